@@ -1,0 +1,107 @@
+"""What a seat may answer. The descriptions are part of the schema that agents are given."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
+
+from remit.rules.values import Kind, Severity, Tier, Value
+
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Topic = Literal["goal", "scope", "one-way", "trust", "budget", "conflict", "other"]
+
+
+class Part(Value):
+    model_config = ConfigDict(serialize_by_alias=True, validate_by_name=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_left_out(cls, data: Any) -> Any:
+        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+
+
+class Question(Part):
+    topic: Topic = Field(alias="class")
+    text: Words
+    options: tuple[Words, ...] = ()
+    recommended: int | None = Field(default=None, description="The option that you would take, counted from 1.")
+
+    @model_validator(mode="after")
+    def _recommends_an_option(self) -> Self:
+        if self.recommended is not None and not 1 <= self.recommended <= len(self.options):
+            raise ValueError("recommended must be the number of one of the options, counted from 1")
+        return self
+
+
+class Reply(Part):
+    question: Question | None = None
+    lessons: tuple[str, ...] = Field(default=(), description="What the next seat in your role should know here.")
+
+
+class ItemPlan(Part):
+    title: Words = Field(description="One short line in the imperative.")
+    delivers: Words = Field(description="The behaviour that can be demonstrated afterwards.")
+    kind: Kind
+    tier: Tier
+    paths: tuple[Words, ...] = Field(default=(), description="Files, folders or globs to change, from the root.")
+    after: tuple[int, ...] = Field(default=(), description="Items that must land first, counted from 1.")
+    accept: tuple[Words, ...] = Field(default=(), description="Shell commands that exit 0 once the item is done.")
+    notes: str = Field(default="", description="The design and the constraints that you found.")
+    agent: str | None = Field(default=None, description="Only to depart from the table: the agent that builds.")
+    agent_reason: str | None = None
+
+
+class LeadReply(Reply):
+    items: tuple[ItemPlan, ...] = ()
+    summary: str = Field(default="", description="What you found. With no items, why there is nothing to do.")
+
+    @model_validator(mode="after")
+    def _is_a_plan(self) -> Self:
+        if not self.model_fields_set & {"items", "question"}:
+            raise ValueError("a plan needs items, or a question")
+        return self
+
+
+class Reasoned(Part):
+    finding: Words = Field(description="The finding's id, as the brief gives it.")
+    reason: Words
+
+
+class BuilderReply(Reply):
+    outcome: Literal["done", "blocked"]
+    summary: str = ""
+    commit_message: str | None = Field(default=None, description="For the whole item, in the repository's style.")
+    untestable: str | None = Field(default=None, description="Why no test can fail without this change, if so.")
+    rebuttals: tuple[Reasoned, ...] = ()
+
+
+class Claim(Part):
+    """A finding, as its gate reports it."""
+
+    severity: Severity
+    path: str = ""
+    line: int | None = None
+    title: Words
+    harm: str = Field(default="", description="Who is hurt, by which input, and how.")
+    probe: str | None = Field(default=None, description="A shell script: exit 42 shows the defect, exit 0 its absence.")
+    cites: str | None = Field(default=None, description="A whole sentence or line of a requirement, quoted exactly.")
+    repeats: str | None = Field(default=None, description="The id of your earlier finding, if this is the same one.")
+    missing_test: bool = Field(default=False, description="True if the code is right and only a test is missing.")
+
+
+class Acceptance(Part):
+    check: Words
+    path: str = ""
+    reason: Words
+
+
+class GateReply(Reply):
+    verdict: Literal["pass", "fix", "escalate"]
+    findings: tuple[Claim, ...] = ()
+    accepts: tuple[Acceptance, ...] = ()
+    withdraws: tuple[Reasoned, ...] = ()
+
+    @model_validator(mode="after")
+    def _escalates_a_question(self) -> Self:
+        if self.verdict == "escalate" and self.question is None:
+            raise ValueError("the verdict escalate needs a question")
+        return self

@@ -1,0 +1,83 @@
+"""The configuration, as a run freezes it."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+
+from remit.rules.values import Tier, Value
+
+
+def _one_or_many(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+def _scalar_as_text(value: object) -> object:
+    return str(value).lower() if isinstance(value, bool | int) else value
+
+
+Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
+Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
+Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
+
+
+class Section(Value):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Project(Section):
+    test: str | None = None
+    lint: Texts = ()
+    setup: str | None = None
+    copied: Texts = Field(default=(), alias="copy")
+    env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+
+class Agent(Section):
+    kind: Literal["claude", "codex", "acp", "command"]
+    model: str | None = None
+    effort: str | None = None
+    command: tuple[str, ...] = ()
+    """The program and its arguments. For `claude` and `codex` it replaces the one on PATH."""
+    pass_env: Texts = ()
+
+    @model_validator(mode="after")
+    def _has_a_program(self) -> Self:
+        if self.kind == "command" and not self.command:
+            raise ValueError('an agent of kind "command" needs command = ["program", "argument"]')
+        return self
+
+
+class Limits(Section):
+    seats: int = Field(default=4, ge=1, le=64)
+    checks: int = Field(default=2, ge=1, le=64)
+    seat_seconds: Seconds = 2700
+    idle_seconds: Seconds = 600
+    check_seconds: Seconds = 1800
+    probe_seconds: Seconds = 120
+    mutant_seconds: float = Field(default=120, ge=0)
+    budget_usd: float | None = Field(default=None, ge=0)
+
+
+class Sandbox(Section):
+    kind: Literal["auto", "bubblewrap", "srt", "none"] = "auto"
+    read: Texts = ()
+    write: Texts = ()
+    check_network: bool = False
+
+
+class Tiers(Section):
+    light_files: int = Field(default=1, ge=0)
+    standard_files: int = Field(default=3, ge=0)
+    risky: Texts = ()
+
+
+class Settings(Section):
+    owner: str | None = None
+    project: Project = Project()
+    agents: dict[str, Agent] = {}
+    roles: dict[str, str | dict[Tier, str]] = {}
+    limits: Limits = Limits()
+    sandbox: Sandbox = Sandbox()
+    tiers: Tiers = Tiers()

@@ -1,0 +1,77 @@
+"""The words that every other module shares."""
+
+from typing import Any, Literal, Self, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+Tier = Literal["light", "standard", "full"]
+Kind = Literal["fix", "feature", "refactor", "removal", "performance", "test", "docs", "chore", "research", "design"]
+Severity = Literal["low", "medium", "high", "critical"]
+Status = Literal["pass", "skip", "note", "flag", "fail"]
+
+TIERS: tuple[Tier, ...] = get_args(Tier)
+KINDS: tuple[Kind, ...] = get_args(Kind)
+GATES = ("quality", "security", "arch", "goal", "contrarian")
+ROLES = ("planner", "lead", "builder", *GATES, "researcher", "shepherd", "steward")
+
+
+class Value(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        return self
+
+    def but(self, **changes: Any) -> Self:
+        return self.model_copy(update=changes)
+
+
+class Change(Value):
+    """An item's diff. Its id hashes paths, modes and blobs, so it survives a move to another base."""
+
+    id: str
+    base: str
+    head: str
+    tree: str
+    files: tuple[str, ...]
+    added: int = 0
+    removed: int = 0
+    new_dependencies: tuple[str, ...] = ()
+
+
+class CheckResult(Value):
+    name: str
+    status: Status
+    detail: str
+    paths: tuple[str, ...] = ()
+    """The files that a flag names."""
+    output: str = ""
+    """The end of what the deciding command printed."""
+    needs_owner: bool = False
+    """A fail that no builder can mend, such as a missing setting."""
+
+
+class Tokens(Value):
+    """`input` leaves out what was read from or written to the prompt cache."""
+
+    input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.cache_read + self.cache_write + self.output
+
+
+class ToolCall(Value):
+    name: str
+    summary: str
+
+
+class Failure(Value):
+    """Why a job gave no result."""
+
+    kind: Literal["crash", "timeout", "invalid", "login", "balance", "limit", "unreachable", "setup"]
+    text: str
+    until: float | None = None
+    """For `limit`: when the agent can be used again, in seconds since the epoch."""
