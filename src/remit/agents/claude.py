@@ -1,0 +1,79 @@
+"""Claude Code."""
+
+import json
+
+from remit.agents import claude_login, logins, program
+from remit.agents.base import Call, Environment, Launch, Reader
+from remit.agents.claude_events import ClaudeReader
+from remit.rules.grants import Grant
+from remit.rules.settings import Agent
+
+FLAGS = (
+    "--print",
+    "--output-format=stream-json",
+    "--verbose",
+    # Without these events a long answer looks idle, and an ended seat has no count of its output.
+    "--include-partial-messages",
+    "--setting-sources=",
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+    "--no-session-persistence",
+    # Root may not bypass permissions. This mode allows the listed tools and denies the rest.
+    "--permission-mode=dontAsk",
+)
+
+ENV = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_MAX_RETRIES": "6",
+}
+
+
+def discover(host: Environment) -> dict[str, Agent]:
+    if program.which("claude", host) is None:
+        return {}
+    return {alias: Agent(kind="claude", model=alias, effort="high") for alias in ("opus", "sonnet")}
+
+
+def login(agent: Agent, host: Environment) -> str:
+    return claude_login.find(agent, host).how
+
+
+def launch(call: Call) -> Launch:
+    found = program.locate(call.agent, call.host)
+    access = claude_login.find(call.agent, call.host)
+    inside = call.folder_inside / "claude"
+    own = {"CLAUDE_CONFIG_DIR": str(inside), "CLAUDE_ENV_FILE": str(inside / "shell.sh")}
+    env = ENV | program.passed(call.agent, call.host) | access.env | own
+    # The shell tool runs this file before each command.
+    unset = "".join(f"unset {name}\n" for name in logins.secret_names(access.env))
+    logins.write_private(call.folder / "claude", access.files | {"shell.sh": unset})
+
+    tools = ",".join(_tools(call.grant))
+    options = {
+        "tools": tools,
+        "allowedTools": tools,
+        "json-schema": json.dumps(call.schema),
+        "model": call.agent.model,
+        "effort": call.agent.effort,
+        # Claude Code refuses a budget of zero.
+        "max-budget-usd": None if call.budget_usd is None else f"{max(call.budget_usd, 0.0001):.4f}",
+    }
+    argv = (*found.argv, *FLAGS, *(f"--{name}={value}" for name, value in options.items() if value))
+    return Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
+
+
+def reader(call: Call) -> Reader:
+    return ClaudeReader()
+
+
+def _tools(grant: Grant) -> list[str]:
+    tools = ["Read", "Glob", "Grep"]
+    if grant.shell:
+        tools += ["Bash"]
+    if grant.writes != "nothing":
+        tools += ["Edit", "Write", "NotebookEdit"]
+    if grant.web:
+        tools += ["WebSearch", "WebFetch"]
+    return tools

@@ -1,0 +1,102 @@
+"""Codex."""
+
+import json
+import subprocess
+import tempfile
+from typing import Any
+
+import tomlkit
+
+from remit.agents import codex_login, logins, program
+from remit.agents.base import Call, Environment, Launch, Reader
+from remit.agents.codex_events import CodexReader
+from remit.agents.strict_schema import strict
+from remit.errors import Refusal
+from remit.rules.settings import Agent
+
+# Codex's own sandbox is off: it makes .git read-only, and leaves the commands that it denies out of the events.
+FLAGS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")
+
+FEATURES_OFF = (
+    "apps",
+    "browser_use",
+    "computer_use",
+    "goals",
+    "hooks",
+    "image_generation",
+    "plugins",
+    "shell_snapshot",
+    "unbounded_connection_retries",
+)
+
+
+def discover(host: Environment) -> dict[str, Agent]:
+    if program.which("codex", host) is None:
+        return {}
+    owner = codex_login.owner_config(host)
+    listed = [model for model in _catalog(Agent(kind="codex"), host) if model.get("visibility") == "list"]
+    names = [model["slug"] for model in sorted(listed, key=lambda model: model["priority"])]
+    first = owner.get("model") or next(iter(names), None)
+    agents = {"codex": Agent(kind="codex", model=first)}
+    # What comes before the owner's own choice is stronger than it, not faster.
+    weaker = names[names.index(first) + 1 :] if first in names else names[1:]
+    if weaker and owner.get("model_provider", "openai") == "openai":
+        agents["codex-fast"] = Agent(kind="codex", model=weaker[0])
+    return agents
+
+
+def login(agent: Agent, host: Environment) -> str:
+    access, _ = codex_login.find(agent, host)
+    return access.how
+
+
+def launch(call: Call) -> Launch:
+    found = program.locate(call.agent, call.host)
+    access, server = codex_login.find(call.agent, call.host)
+    inside = call.folder_inside / "codex"
+    config = server | _config(call, hidden=list(access.env))
+    files = access.files | {"schema.json": json.dumps(strict(call.schema))}
+    if call.grant.writes == "nothing" and (models := _catalog(call.agent, call.host)):
+        # No setting removes the edit tool, but a model's entry in the catalog does.
+        files["models.json"] = json.dumps({"models": [model | {"apply_patch_tool_type": None} for model in models]})
+        config["model_catalog_json"] = str(inside / "models.json")
+    logins.write_private(call.folder / "codex", files | {"config.toml": tomlkit.dumps(config)})
+    env = program.passed(call.agent, call.host) | access.env | {"CODEX_HOME": str(inside)}
+    argv = (*found.argv, *FLAGS, "--output-schema", str(inside / "schema.json"), "-")
+    return Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
+
+
+def reader(call: Call) -> Reader:
+    return CodexReader(_model(call))
+
+
+def _model(call: Call) -> str | None:
+    return call.agent.model or codex_login.owner_config(call.host).get("model")
+
+
+def _config(call: Call, hidden: list[str]) -> dict[str, Any]:
+    chosen = {"model": _model(call), "model_reasoning_effort": call.agent.effort}
+    return {name: value for name, value in chosen.items() if value} | {
+        "web_search": "live" if call.grant.web else "disabled",
+        "project_doc_max_bytes": 0,
+        # A login shell would replace the PATH that the seat was given.
+        "allow_login_shell": False,
+        "features": dict.fromkeys(FEATURES_OFF, False) | {"shell_tool": call.grant.shell},
+        "agents": {"enabled": False},
+        "analytics": {"enabled": False},
+        "skills": {"include_instructions": False, "bundled": {"enabled": False}},
+        "projects": {str(call.cwd): {"trust_level": "untrusted"}},
+        "shell_environment_policy": {"exclude": hidden},
+    }
+
+
+def _catalog(agent: Agent, host: Environment) -> list[dict[str, Any]]:
+    """The models built into the program, or none if it will not tell. This needs no network and no login."""
+    try:
+        argv = [*program.locate(agent, host).argv, "debug", "models", "--bundled"]
+        with tempfile.TemporaryDirectory() as empty:
+            env = {**host, "CODEX_HOME": empty}
+            done = subprocess.run(argv, cwd=empty, env=env, input=b"", capture_output=True, timeout=30)
+        return list(json.loads(done.stdout)["models"])
+    except (Refusal, OSError, subprocess.TimeoutExpired, ValueError, LookupError, TypeError):
+        return []

@@ -1,0 +1,81 @@
+"""Reads the output of `codex exec --json`."""
+
+import json
+import re
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from remit.agents.events import EventReader, api_failure, no_reply, one_line
+from remit.rules.values import Failure, Tokens, ToolCall
+
+
+class CodexReader(EventReader):
+    def __init__(self, model: str | None) -> None:
+        super().__init__()
+        self.progress.model = model
+        self._seen: set[str] = set()
+        self._running: set[str] = set()
+        self._said = ""
+
+    def take(self, event: Any) -> None:
+        match event:
+            case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
+                self._said = text
+            case {"type": "item.completed", "item": {"type": "error", "message": str(message)}}:
+                if rerouted := re.match(r"model rerouted: \S+ -> (\S+)", message):
+                    self.progress.model = rerouted[1]
+            case {"type": "item.started" | "item.completed" as stage, "item": {"id": str(key)} as item}:
+                if call := _tool_call(item):
+                    self._track(key, call, running=stage == "item.started")
+            case {"type": "turn.failed", "error": {"message": str(message)}}:
+                self.finish(api_failure(message, until=_until(message)))
+            case {"type": "turn.completed"}:
+                self.finish(_reply(self._said))
+                self.progress.tokens = _tokens(event["usage"])
+
+    def _track(self, key: str, call: ToolCall, running: bool) -> None:
+        if key not in self._seen:
+            self._seen.add(key)
+            self.progress.tools.append(call)
+        self._running = self._running | {key} if running else self._running - {key}
+        self.progress.busy = bool(self._running)
+
+
+def _tool_call(item: Any) -> ToolCall | None:
+    match item:
+        case {"type": "command_execution", "command": str(command)}:
+            return ToolCall(name="shell", summary=one_line(command))
+        case {"type": "file_change", "changes": list(changes)}:
+            return ToolCall(name="apply_patch", summary=one_line(", ".join(change["path"] for change in changes)))
+        case {"type": "web_search", "query": str(query)} if query:
+            return ToolCall(name="web_search", summary=one_line(query))
+        case {"type": "mcp_tool_call", "server": str(server), "tool": str(tool)}:
+            return ToolCall(name=tool, summary=server)
+    return None
+
+
+def _reply(said: str) -> dict[str, Any] | Failure:
+    """Codex passes the schema on, but does not hold the answer to it."""
+    with suppress(ValueError):
+        if isinstance(reply := json.loads(said), dict):
+            return reply
+    return no_reply(said)
+
+
+def _tokens(usage: dict[str, int]) -> Tokens:
+    read, written = usage.get("cached_input_tokens", 0), usage.get("cache_write_input_tokens", 0)
+    fresh = max(usage["input_tokens"] - read - written, 0)
+    return Tokens(input=fresh, cache_read=read, cache_write=written, output=usage["output_tokens"])
+
+
+def _until(message: str) -> float | None:
+    """Codex gives the end of a limit only in words, cut to the minute, and with no date if it is today."""
+    found = re.search(r"again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", message)
+    if found is None:
+        return None
+    day = f"{found[1]} {found[2]}" if found[1] else f"{datetime.now():%b %d %Y}"
+    try:
+        return datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p").timestamp() + 60
+    except ValueError:
+        return None

@@ -1,0 +1,90 @@
+"""Finds the login that the owner's own Codex would use, and the server that it would go to."""
+
+import base64
+import json
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from remit.agents import logins, program
+from remit.agents.base import Environment
+from remit.agents.logins import Login
+from remit.errors import Refusal
+from remit.rules.settings import Agent
+
+LOG_IN = "Run: codex login"
+
+
+def owner_config(host: Environment) -> dict[str, Any]:
+    path = _folder(host) / "config.toml"
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8"))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (OSError, ValueError) as error:
+        raise Refusal(f"{path} cannot be read: {error}", "Mend the file.") from error
+
+
+def find(agent: Agent, host: Environment) -> tuple[Login, dict[str, Any]]:
+    """The login, and the settings that name its server."""
+    argv = program.locate(agent, host).argv
+    owner = owner_config(host)
+    server = {key: owner[key] for key in ("model_provider", "openai_base_url") if key in owner}
+    name = owner.get("model_provider", "openai")
+    if name != "openai":
+        provider = owner.get("model_providers", {}).get(name, {})
+        server |= {"model_providers": {name: provider}} if provider else {}
+        if "env_key" in provider or not provider.get("requires_openai_auth"):
+            return _of_provider(name, provider, host), server
+
+    # Codex itself ignores OPENAI_BASE_URL, so it goes with a key from the environment and never with a saved login.
+    beside_key = {"openai_base_url": host["OPENAI_BASE_URL"]} if host.get("OPENAI_BASE_URL") else {}
+    if key := host.get("CODEX_API_KEY"):
+        return Login("CODEX_API_KEY", {"CODEX_API_KEY": key}), beside_key | server
+    if access := _of_file(_folder(host) / "auth.json", argv, host):
+        return access, server
+    if key := host.get("OPENAI_API_KEY"):
+        return Login("OPENAI_API_KEY", {"CODEX_API_KEY": key}), server | beside_key
+    if owner.get("cli_auth_credentials_store") in ("keyring", "auto"):
+        raise Refusal(
+            "Codex keeps its login in the keyring, which a seat cannot read.",
+            "Run: codex login -c cli_auth_credentials_store=file",
+        )
+    raise Refusal("Codex is not logged in.", LOG_IN)
+
+
+def _folder(host: Environment) -> Path:
+    return Path(host.get("CODEX_HOME") or program.home(host) / ".codex")
+
+
+def _of_provider(name: str, provider: dict[str, Any], host: Environment) -> Login:
+    key = provider.get("env_key")
+    if key and not host.get(key):
+        raise Refusal(f"Codex's provider {name} takes its key from {key}, which is not set.", f"Set {key}.")
+    env = {each: host[each] for each in (key, *provider.get("env_http_headers", {}).values()) if each in host}
+    secrets = (*env.values(), provider.get("experimental_bearer_token", ""))
+    return Login(f"{key} for provider {name}" if key else f"provider {name}", env, secrets=secrets)
+
+
+def _of_file(file: Path, argv: tuple[str, ...], host: Environment) -> Login | None:
+    auth = logins.saved(file)
+    if auth.get("auth_mode") != "apikey" and logins.saved(file, "tokens").get("access_token"):
+        logins.renew(file, _expiry, [*argv, "debug", "models"], host, LOG_IN)
+        auth = logins.saved(file)
+        # Codex does not accept the file without the field.
+        tokens = auth["tokens"] | {"refresh_token": ""}
+        copy = {key: auth[key] for key in ("auth_mode", "last_refresh") if key in auth} | {"tokens": tokens}
+        secrets = (tokens["access_token"], tokens.get("id_token", ""))
+        return Login("subscription", files={file.name: json.dumps(copy)}, secrets=secrets)
+    if key := auth.get("OPENAI_API_KEY"):
+        return Login("saved API key", {"CODEX_API_KEY": str(key)})
+    return None
+
+
+def _expiry(file: Path) -> float | None:
+    """The access token is a JWT."""
+    try:
+        claims = logins.saved(file, "tokens")["access_token"].split(".")[1]
+        return float(json.loads(base64.urlsafe_b64decode(claims + "=="))["exp"])
+    except (LookupError, ValueError, TypeError):
+        return None

@@ -1,0 +1,72 @@
+"""Any program that reads a brief on standard input and prints a JSON reply."""
+
+from typing import Any
+
+from remit.agents import logins, program
+from remit.agents.base import Call, Environment, Launch, Progress, Reader
+from remit.agents.events import ended, no_reply
+from remit.agents.last_object import LastObject
+from remit.rules.settings import Agent
+from remit.rules.values import Tokens
+
+
+def discover(host: Environment) -> dict[str, Agent]:
+    return {}
+
+
+def login(agent: Agent, host: Environment) -> str:
+    program.locate(agent, host)
+    return "none needed"
+
+
+def launch(call: Call) -> Launch:
+    found = program.locate(call.agent, call.host)
+    env = program.passed(call.agent, call.host)
+    return Launch(found.argv, env, found.read, logins.secrets(env))
+
+
+def reader(call: Call) -> Reader:
+    return CommandReader(call)
+
+
+class CommandReader:
+    def __init__(self, call: Call) -> None:
+        self.progress = Progress(model=call.agent.model)
+        self._schema = call.schema
+        self._output = LastObject()
+        self._last_line = ""
+
+    def feed(self, line: str) -> None:
+        self._output.feed(line)
+        self._last_line = line.strip()[-200:] or self._last_line
+        self.progress.finished = self._output.at_end and self._is_reply(self._output.found)
+
+    def close(self, exit_code: int | None, stderr: str) -> None:
+        found = self._output.found
+        if found is not None:
+            self._take_usage(found.get("usage"))
+        if exit_code or (exit_code is None and not self._is_reply(found)):
+            self.progress.failure = ended(exit_code, stderr)
+        elif found is None:
+            self.progress.failure = no_reply(self._last_line)
+        else:
+            self.progress.reply = {key: value for key, value in found.items() if key != "usage"}
+
+    def _is_reply(self, found: dict[str, Any] | None) -> bool:
+        """Tells a reply from a line of a JSON log."""
+        if found is None:
+            return False
+        if required := self._schema.get("required"):
+            return all(key in found for key in required)
+        properties = self._schema.get("properties", {})
+        return any(key in found for key in (("items", "question") if "items" in properties else properties))
+
+    def _take_usage(self, usage: object) -> None:
+        if not isinstance(usage, dict):
+            return
+        sane = {key: value for key, value in usage.items() if type(value) in (int, float) and 0 <= value < 1e12}
+        if "cost_usd" in sane:
+            self.progress.cost_usd = float(sane["cost_usd"])
+        counts = {key: value for key, value in sane.items() if isinstance(value, int)}
+        if counts.keys() & {"input_tokens", "output_tokens"}:
+            self.progress.tokens = Tokens(input=counts.get("input_tokens", 0), output=counts.get("output_tokens", 0))

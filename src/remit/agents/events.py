@@ -1,0 +1,65 @@
+"""What the readers share: one-line summaries, kinds of failure, and streams of JSON events."""
+
+import json
+import re
+from abc import ABC, abstractmethod
+from contextlib import suppress
+from typing import Any
+
+from remit.agents.base import Progress
+from remit.rules.values import Failure
+
+# Neither program gives every error a code, so the words decide. The first match wins.
+SIGNS = {
+    "balance": r"credit balance|billing_error|insufficient_quota|quota exceeded|out of credits|status:? 402",
+    "limit": r"rate.?limit|usage.limit|hit your .*limit|status:? 429",
+    "login": r"authentication|unauthorized|api key|not logged in|(log|sign) in again|refresh token|status:? 40[13]",
+    "unreachable": r"status:? 5\d\d|server_error|overloaded|high demand|at capacity|connect|timed out|sending request",
+}
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    text = " ".join(text.split())
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def api_failure(text: str, *, codes: str = "", until: float | None = None) -> Failure:
+    kind = next((kind for kind, sign in SIGNS.items() if re.search(sign, f"{codes} {text}", re.IGNORECASE)), "crash")
+    fields = {"kind": kind, "text": one_line(text, 400), "until": until if kind == "limit" else None}
+    return Failure.model_validate(fields)
+
+
+def no_reply(said: str) -> Failure:
+    ending = f" It said: {one_line(said)}" if said.strip() else ""
+    return Failure(kind="invalid", text=f"The agent gave no structured reply.{ending}")
+
+
+def ended(exit_code: int | None, stderr: str) -> Failure:
+    if exit_code is None:
+        return Failure(kind="timeout", text="The agent was ended before it replied.")
+    said = " ".join(stderr[-2000:].split())[-400:]
+    return Failure(kind="crash", text=f"The agent exited with code {exit_code}" + (f": {said}" if said else "."))
+
+
+class EventReader(ABC):
+    """For a program that prints one JSON event a line, the last of which holds a reply or a failure."""
+
+    def __init__(self) -> None:
+        self.progress = Progress()
+
+    @abstractmethod
+    def take(self, event: Any) -> None: ...
+
+    def feed(self, line: str) -> None:
+        with suppress(ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError):
+            self.take(json.loads(line))
+
+    def finish(self, outcome: dict[str, Any] | Failure) -> None:
+        self.progress.reply, self.progress.failure = (
+            (None, outcome) if isinstance(outcome, Failure) else (outcome, None)
+        )
+        self.progress.finished, self.progress.busy = True, False
+
+    def close(self, exit_code: int | None, stderr: str) -> None:
+        if not self.progress.finished:
+            self.finish(ended(exit_code, stderr))

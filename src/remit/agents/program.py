@@ -1,0 +1,96 @@
+"""Finds an agent's program on the host, and the paths that a sandbox must show for it to start."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from remit.agents.base import Environment
+from remit.errors import Refusal
+from remit.rules.settings import Agent
+
+
+@dataclass(frozen=True)
+class Program:
+    argv: tuple[str, ...]
+    read: tuple[Path, ...]
+
+
+def home(host: Environment) -> Path:
+    return Path(host.get("HOME") or "/nonexistent")
+
+
+def passed(agent: Agent, host: Environment) -> dict[str, str]:
+    return {name: host[name] for name in agent.pass_env if name in host}
+
+
+def which(name: str, host: Environment) -> Path | None:
+    """Relative paths and PATH entries are not searched: they would name a file that a seat can change."""
+    name = _expand(name, host)
+    folders = [folder for folder in host.get("PATH", "").split(os.pathsep) if Path(folder).is_absolute()]
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    return Path(found) if found and Path(found).is_absolute() else None
+
+
+def locate(agent: Agent, host: Environment) -> Program:
+    name, *words = agent.command or (agent.kind,)
+    found = which(name, host)
+    if found is None:
+        raise Refusal(
+            f"The program {name} was not found, or is not executable.",
+            "Install it on PATH, or give its absolute path as the agent's `command` in .remit/config.toml.",
+        )
+    argv, read = [str(_entry(found))], list(_needs(found, host))
+    for word in words:
+        word = _expand(word, host)
+        # Unlike Path.is_file, this accepts a word that is too long to be a file name.
+        if word.startswith("/") and os.path.isfile(word):  # noqa: PTH113
+            word = os.path.realpath(word)
+            read.append(_package(Path(word)))
+        argv.append(word)
+    return Program(tuple(argv), tuple(dict.fromkeys(read)))
+
+
+def _expand(word: str, host: Environment) -> str:
+    return str(home(host) / word[2:]) if word.startswith("~/") else word
+
+
+def _entry(found: Path) -> Path:
+    """Links are followed here, as a sandbox may hide their steps, except where a program acts on its own path."""
+    real, named = found.resolve(), found.parent.resolve() / found.name
+    is_venv = found.name.startswith("python") and (named.parent.parent / "pyvenv.cfg").is_file()
+    is_system_alias = real.parent == named.parent and real.is_relative_to("/usr")
+    return named if is_venv or is_system_alias or named.parent.name == "shims" else real
+
+
+def _needs(found: Path, host: Environment, is_interpreter: bool = False) -> Iterator[Path]:
+    real = found.resolve()
+    yield _package(real)
+    if real.parent.name == "bin" and (real.parent.parent / "lib").is_dir():
+        yield real.parent.parent / "lib"
+    root = found.parent.resolve().parent
+    if (root / "pyvenv.cfg").is_file():
+        yield root
+        if found.is_symlink() and (base := found.readlink()).is_absolute() and base != real:
+            yield base.parent.parent
+    elif found.parent.name == "shims":
+        yield root
+    if not is_interpreter and (interpreter := _interpreter(real, host)):
+        yield from _needs(interpreter, host, is_interpreter=True)
+
+
+def _package(file: Path) -> Path:
+    """The installed tree that the file cannot run without, or else the file."""
+    for folder in reversed(file.parents):
+        if folder.name == "node_modules" or (folder / "codex-package.json").is_file():
+            return folder
+    return file
+
+
+def _interpreter(script: Path, host: Environment) -> Path | None:
+    with script.open("rb") as file:
+        line = os.fsdecode(file.readline(256))
+    words = line[2:].split() if line.startswith("#!") else []
+    name = next((word for word in words if Path(word).name != "env" and word[0] != "-" and "=" not in word), None)
+    return which(name, host) if name else None

@@ -1,0 +1,166 @@
+"""A scripted model server that speaks Anthropic Messages and OpenAI Responses.
+
+A script is a list of conversations. The first whose `when` strings are all in the request's user text answers:
+
+    {"when": ["builder"], "steps": [{"shell": "make"}, {"reply": {...}}], "served_model": "m"}
+    {"when": [], "fail": {"status": 429, "headers": {...}, "body": {...}}}
+
+A step is `shell`, `write` ({"path", "text"}), `reply` or `text`; the last one repeats. The step is chosen by
+counting the model's turns in the request, so retries and parallel seats do not disturb one another.
+"""
+
+import json
+import uuid
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+INPUT, CACHE_READ, CACHE_WRITE, OUTPUT = 100, 1000, 200, 50
+"""The tokens that every answer reports."""
+
+NO_MATCH = {"fail": {"status": 400, "body": {"error": {"message": "no scripted conversation matches this request"}}}}
+
+
+def user_text(body):
+    """What the user said, without tool results."""
+    texts = []
+    for message in _history(body):
+        if message.get("role") == "user":
+            content = message["content"]
+            texts += [content] if isinstance(content, str) else [part.get("text", "") for part in content]
+    return "\n".join(texts)
+
+
+def _history(body):
+    return body.get("messages") or body.get("input") or []
+
+
+def _turns(body):
+    calls = ("function_call", "custom_tool_call")
+    return sum(entry.get("role") == "assistant" or entry.get("type") in calls for entry in _history(body))
+
+
+def _fresh(prefix):
+    return f"{prefix}_{uuid.uuid4().hex}"
+
+
+def _anthropic(step, model, body):
+    match step:
+        case {"shell": command}:
+            tool, arguments = "Bash", {"command": command}
+        case {"write": {"path": path, "text": text}}:
+            tool, arguments = "Write", {"file_path": path, "content": text}
+        case {"reply": reply}:
+            tool, arguments = "StructuredOutput", reply
+        case _:
+            tool, arguments = None, None
+    if tool:
+        block = {"type": "tool_use", "id": _fresh("toolu"), "name": tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["text"]}
+    usage = {
+        "input_tokens": INPUT,
+        "cache_read_input_tokens": CACHE_READ,
+        "cache_creation_input_tokens": CACHE_WRITE,
+        "output_tokens": 1,
+    }
+    message = {"id": _fresh("msg"), "type": "message", "role": "assistant", "model": model, "content": []}
+    stop = {"stop_reason": "tool_use" if tool else "end_turn"}
+    return [
+        {"type": "message_start", "message": message | {"usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": stop, "usage": {"output_tokens": OUTPUT}},
+        {"type": "message_stop"},
+    ]
+
+
+def _codex_call(tool, arguments, body):
+    """Some Codex models call tools directly; the others write JavaScript for the one tool `exec`."""
+    call = {"call_id": _fresh("call"), "name": tool}
+    if not any(offered.get("name") == "exec_command" for offered in body.get("tools") or []):
+        script = f'// @exec: {{"yield_time_ms": 30000}}\ntext(await tools.{tool}({json.dumps(arguments)}))'
+        return call | {"type": "custom_tool_call", "name": "exec", "input": script}
+    if isinstance(arguments, str):
+        return call | {"type": "custom_tool_call", "input": arguments}
+    return call | {"type": "function_call", "arguments": json.dumps(arguments)}
+
+
+def _openai(step, model, body):
+    match step:
+        case {"shell": command}:
+            item = _codex_call("exec_command", {"cmd": command, "yield_time_ms": 30000}, body)
+        case {"write": {"path": path, "text": text}}:
+            lines = "".join(f"+{line}\n" for line in text.splitlines())
+            item = _codex_call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n", body)
+        case _:
+            text = json.dumps(step["reply"]) if "reply" in step else step["text"]
+            content = [{"type": "output_text", "text": text}]
+            item = {"type": "message", "id": _fresh("msg"), "role": "assistant", "content": content}
+    usage = {
+        "input_tokens": INPUT + CACHE_READ + CACHE_WRITE,
+        "input_tokens_details": {"cached_tokens": CACHE_READ, "cache_write_tokens": CACHE_WRITE},
+        "output_tokens": OUTPUT,
+        "total_tokens": INPUT + CACHE_READ + CACHE_WRITE + OUTPUT,
+    }
+    response = {"id": _fresh("resp"), "model": model}
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.done", "output_index": 0, "item": item},
+        {"type": "response.completed", "response": response | {"usage": usage}},
+    ]
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+
+    def do_GET(self):
+        # 426 sends Codex from WebSocket to HTTP at once; any other refusal is retried for seconds.
+        self.answer(426 if "upgrade" in self.headers else 404, "{}")
+
+    def do_POST(self):
+        raw = self.rfile.read(int(self.headers.get("content-length", 0)))
+        path = self.path.partition("?")[0]
+        speak = {"messages": _anthropic, "responses": _openai}.get(path.rpartition("/")[2])
+        if speak is None:
+            return self.answer(404, "{}")
+        # Codex compresses with zstd under a subscription. Such a request counts as having no text and no turns.
+        body = {} if "content-encoding" in self.headers else json.loads(raw)
+        text = user_text(body)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self.server.requests.append({"path": path, "headers": headers, "body": body, "text": text})
+        matches = (each for each in self.server.conversations if all(part in text for part in each.get("when", [])))
+        conversation = next(matches, NO_MATCH)
+        if fail := conversation.get("fail"):
+            return self.answer(fail["status"], json.dumps(fail.get("body", {})), fail.get("headers"))
+        steps = conversation["steps"]
+        served = conversation.get("served_model")
+        events = speak(steps[min(_turns(body), len(steps) - 1)], served or body.get("model"), body)
+        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        rerouted = {"openai-model": served} if served else {}
+        return self.answer(200, stream, {"content-type": "text/event-stream"} | rerouted)
+
+    def answer(self, status, text, headers=None):
+        data = text.encode()
+        self.send_response(status)
+        for name, value in (
+            {"content-type": "application/json", "content-length": len(data)} | (headers or {})
+        ).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(data)
+
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
+
+    def log_message(self, *_):
+        pass
+
+
+class ModelServer(ThreadingHTTPServer):
+    def __init__(self, conversations, port):
+        super().__init__(("127.0.0.1", port), Handler)
+        self.conversations = conversations
+        self.requests = []
