@@ -1,0 +1,224 @@
+"""Everything that the ledger can hold. A released fact only ever gains fields, each with a default."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from remit.rules.replies import BuilderReply, GateReply, LeadReply, Question
+from remit.rules.settings import Settings
+from remit.rules.values import Change, CheckResult, Failure, Kind, Tier, Tokens, Value
+
+Source = Literal["request", "rules"]
+
+
+class RunStarted(Value):
+    type: Literal["run-started"] = "run-started"
+    request: str
+    target: str
+    base: str
+    root: str
+    """The working tree whose dependency folders the run borrows."""
+    settings: Settings
+    standards: str = ""
+    kind: Kind | None = None
+    tier: Tier | None = None
+    without: tuple[str, ...] = ()
+
+
+class Configured(Value):
+    """The owner's configuration was read again, for a retry."""
+
+    type: Literal["configured"] = "configured"
+    settings: Settings
+    standards: str = ""
+
+
+class Fact(Value):
+    item: str | None = None
+    """None for what belongs to the whole run."""
+
+
+class Seat(Value):
+    role: str
+    agent: str
+    model: str | None
+    effort: str | None = None
+    tier: Tier = "light"
+    """The column of the table that chose the agent."""
+    why: str = "the table"
+
+
+class Started(Fact):
+    type: Literal["started"] = "started"
+    task: str
+    seat: Seat | None = None
+    brief: str | None = None
+
+
+class SeatEnded(Fact):
+    type: Literal["seat-ended"] = "seat-ended"
+    seat: Seat
+    served: str | None = None
+    seconds: float = 0
+    tokens: Tokens | None = None
+    cost_usd: float | None = None
+    tool_calls: int | None = None
+    """None where the agent does not report them."""
+    brief: str | None = None
+    tools: str | None = None
+    transcript: str | None = None
+
+    @property
+    def model(self) -> str:
+        return self.served or self.seat.model or self.seat.agent
+
+
+class Failed(Fact):
+    type: Literal["failed"] = "failed"
+    task: str
+    failure: Failure
+    agent: str | None = None
+
+
+class Planned(Fact):
+    type: Literal["planned"] = "planned"
+    reply: LeadReply
+    by: Literal["lead", "owner"]
+    infer_kind: bool = False
+
+
+class Built(Fact):
+    type: Literal["built"] = "built"
+    reply: BuilderReply
+    change: Change | None
+    """None if the builder's files equal the base, or were refused."""
+    refused: str | None = None
+
+
+class Saved(Fact):
+    """The files of a builder that did not get to reply."""
+
+    type: Literal["saved"] = "saved"
+    change: Change
+
+
+class Checked(Fact):
+    type: Literal["checked"] = "checked"
+    head: str
+    results: tuple[CheckResult, ...]
+    sandbox: str = ""
+
+
+class Reviewed(Fact):
+    type: Literal["reviewed"] = "reviewed"
+    gate: str
+    change: Change
+    reply: GateReply
+    cited: tuple[Source | None, ...] = ()
+    """For each finding, where Remit found its quotation."""
+    last_fix: tuple[str, ...] = ()
+    """The files that changed since this gate's previous review."""
+
+
+class Probed(Fact):
+    type: Literal["probed"] = "probed"
+    finding: str
+    tree: str
+    script: str
+    code: int | None
+    """None after a time-out."""
+    output: str = ""
+    clean_on_base: bool = False
+
+
+class Asked(Fact):
+    type: Literal["asked"] = "asked"
+    question: Question
+    by: str
+    about: str | None = None
+    """The gap that waits for the answer, or `budget`."""
+
+
+class Answered(Fact):
+    type: Literal["answered"] = "answered"
+    question: str
+    text: str
+    option: int | None = None
+    owner: str = ""
+
+
+class Waived(Fact):
+    type: Literal["waived"] = "waived"
+    change: str
+    gap: str
+    why: str
+    owner: str = ""
+
+
+class Retried(Fact):
+    type: Literal["retried"] = "retried"
+    note: str = ""
+    owner: str = ""
+
+
+class Rebased(Fact):
+    """The target moved, and the change was put on its new tip."""
+
+    type: Literal["rebased"] = "rebased"
+    change: Change
+    conflicts: tuple[str, ...] = ()
+
+
+class Landing(Fact):
+    """The intent to move the target. After a crash, the target itself says whether that happened."""
+
+    type: Literal["landing"] = "landing"
+    commit: str
+
+
+class Landed(Fact):
+    type: Literal["landed"] = "landed"
+    commit: str
+
+
+class Obstructed(Fact):
+    """The change is ready, and something of the owner's is in its way."""
+
+    type: Literal["obstructed"] = "obstructed"
+    text: str
+
+
+ItemFact = (
+    Started
+    | SeatEnded
+    | Failed
+    | Planned
+    | Built
+    | Saved
+    | Checked
+    | Reviewed
+    | Probed
+    | Asked
+    | Answered
+    | Waived
+    | Retried
+    | Rebased
+    | Landing
+    | Landed
+    | Obstructed
+)
+AnyFact = RunStarted | Configured | ItemFact
+
+
+class Entry(Value):
+    """A fact in its place in the ledger."""
+
+    version: Literal[1] = 1
+    seq: int
+    run: int
+    at: float
+    fact: Annotated[AnyFact, Field(discriminator="type")]
+    job: str | None = None
+    """Set on the last fact of a job's result."""
+    previous: str = ""
+    """The hash of the entry before."""

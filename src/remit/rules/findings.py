@@ -1,0 +1,102 @@
+"""G5, G6 and G9: where a finding stands."""
+
+from typing import Literal, NamedTuple
+
+from remit.rules.facts import Probed
+from remit.rules.replies import Question
+from remit.rules.state import Finding, Item
+
+DEFECT_SHOWN = 42
+LAST_ROUND = 3
+FIX_IT, LET_IT_LAND = 1, 2
+
+Position = Literal["blocks", "unprobed", "broken-probe", "for-owner", "follow-up", "waived", "ended"]
+HOLDS_THE_ITEM = ("blocks", "unprobed", "broken-probe", "for-owner")
+
+
+class Standing(NamedTuple):
+    position: Position
+    why: str
+
+
+def probe_result(item: Item, finding: Finding) -> Probed | None:
+    """What the finding's present probe did on the item's present tree."""
+    tree = item.change.tree if item.change else None
+    return next((p for p in reversed(finding.probes) if (p.tree, p.script) == (tree, finding.claim.probe)), None)
+
+
+def shown(item: Item, finding: Finding) -> bool:
+    probed = probe_result(item, finding)
+    return finding.cited is not None or (probed is not None and probed.code == DEFECT_SHOWN)
+
+
+def standing(item: Item, finding: Finding) -> Standing:
+    if finding.withdrawn is not None:
+        return Standing("ended", f"withdrawn: {finding.withdrawn}")
+    ruling = _ruling(item, finding)
+    if item.waived(finding.gap) or ruling == LET_IT_LAND:
+        return Standing("waived", "the owner let it land")
+    on_merit = _on_merit(item, finding)
+    if on_merit.position in ("follow-up", "ended", "unprobed"):
+        return on_merit
+    if ruling is not None:
+        return Standing("blocks", "the owner sent it to the builder")
+    severity = finding.claim.severity
+    if finding.claim.missing_test and severity != "critical" and item.blocked_rounds >= LAST_ROUND:
+        return Standing("follow-up", "a test that was still missing after the last round")
+    if finding.late and not finding.has_blocked and on_merit.position == "blocks":
+        late = "raised in the last round, outside what the fix changed"
+        return Standing("for-owner" if severity in ("high", "critical") else "follow-up", late)
+    return on_merit
+
+
+def _on_merit(item: Item, finding: Finding) -> Standing:
+    claim, probed = finding.claim, probe_result(item, finding)
+    if not finding.current and not finding.proven:
+        if finding.has_blocked:
+            return Standing("ended", "its gate no longer raises it")
+        return Standing("follow-up", "raised in an earlier review")
+    if claim.severity == "low" and not finding.proven:
+        return Standing("follow-up", "low severity")
+    if claim.probe and probed is None:
+        return Standing("unprobed", "its probe has not run on this tree")
+    failing = probed is not None and probed.code == DEFECT_SHOWN
+    if failing and finding.proven:
+        return Standing("blocks", "its probe shows the defect")
+    if finding.current and claim.severity == "critical":
+        return Standing("blocks", "critical")
+    if failing or (finding.current and finding.cited and claim.severity != "low"):
+        in_diff = item.change is not None and claim.path in item.change.files
+        if in_diff or finding.cited == "request" or (failing and probed is not None and probed.clean_on_base):
+            return Standing("blocks", "its probe shows the defect" if failing else "it cites a requirement")
+        return Standing("follow-up", "not caused by this change")
+    if probed is not None and probed.code != 0:
+        broken = "its probe timed out" if probed.code is None else f"its probe is broken (exit {probed.code})"
+        returned = item.change is not None and (finding.gate, item.change.id) in item.sent_back
+        return Standing("for-owner" if returned else "broken-probe", broken)
+    if finding.proven:
+        return Standing("ended", "its probe now passes")
+    return Standing("follow-up", "its probe shows no defect" if probed else "not shown by a probe or a requirement")
+
+
+def _ruling(item: Item, finding: Finding) -> int | None:
+    """The owner's answer about this finding, on this change. Free text goes to the builder with the finding."""
+    for inquiry in reversed(item.inquiries):
+        if inquiry.answer and inquiry.asked.about == finding.gap and item.change and inquiry.change == item.change.id:
+            return inquiry.answer.option or FIX_IT
+    return None
+
+
+def having(item: Item, *positions: Position) -> list[Finding]:
+    return [finding for finding in item.findings.values() if standing(item, finding).position in positions]
+
+
+def question_about(item: Item, finding: Finding) -> Question:
+    claim = finding.claim
+    return Question(
+        topic="scope",
+        text=f"The {finding.gate} gate reports a {claim.severity} finding in {claim.path or 'the change'}: "
+        f"{claim.title} ({standing(item, finding).why}). {claim.harm}".strip(),
+        options=("Send it to the builder", "Let the change land, and keep the finding as a follow-up"),
+        recommended=LET_IT_LAND if claim.severity == "medium" else FIX_IT,
+    )

@@ -1,0 +1,63 @@
+"""What an item still lacks. Landing needs this list to be empty, and the owner is shown the same list."""
+
+from dataclasses import dataclass
+
+from remit.rules import findings, gates
+from remit.rules.state import Item
+from remit.rules.values import CheckResult
+
+
+@dataclass(frozen=True)
+class Gap:
+    id: str
+    text: str
+    waivable: bool = True
+    """The owner can waive a result, but not the absence of work to judge."""
+
+
+def failed_checks(item: Item) -> list[CheckResult]:
+    return [check for check in item.checks or () if check.status == "fail" and not item.waived(f"check:{check.name}")]
+
+
+def gaps(item: Item) -> list[Gap]:
+    if item.landed:
+        return []
+    return [*_work(item), *_checks(item), *_gates(item), *_findings(item)]
+
+
+def _work(item: Item) -> list[Gap]:
+    if item.owed or item.change is None:
+        return [Gap("check:built", item.owed or "there is no change", waivable=False)]
+    if item.checks is None:
+        return [Gap("check:tests", "the checks have not run on this tree", waivable=False)]
+    return []
+
+
+def _checks(item: Item) -> list[Gap]:
+    failed = [Gap(f"check:{check.name}", check.detail) for check in failed_checks(item)]
+    flagged = [
+        Gap(f"check:{flag.name}", f"{flag.detail} (a flag that the quality gate has not accepted)")
+        for flag in gates.unaccepted_flags(item)
+    ]
+    return failed + flagged
+
+
+def _gates(item: Item) -> list[Gap]:
+    asking = {inquiry.asked.by: inquiry.id for inquiry in item.open_inquiries}
+
+    def text(gate: str) -> str:
+        if gate in asking:
+            return f"waits for the answer to {asking[gate]}"
+        failures = item.failures.get(gate)
+        return f"no verdict: {failures[-1].text}" if failures else "has not reviewed this change"
+
+    return [Gap(f"gate:{gate}", text(gate), item.change is not None) for gate in gates.without_verdict(item)]
+
+
+def _findings(item: Item) -> list[Gap]:
+    standings = ((finding, findings.standing(item, finding)) for finding in item.findings.values())
+    return [
+        Gap(finding.gap, f"{finding.claim.severity}: {finding.claim.title} ({why})", item.change is not None)
+        for finding, (position, why) in standings
+        if position in findings.HOLDS_THE_ITEM
+    ]

@@ -1,0 +1,79 @@
+"""G1, G2, G7 and G8: which gates an item needs, and which of them still owe a verdict."""
+
+from remit.rules import findings, paths
+from remit.rules.facts import Reviewed
+from remit.rules.state import Item
+from remit.rules.values import CheckResult, Tier
+
+BY_TIER: dict[Tier, tuple[str, ...]] = {
+    "light": ("quality", "security"),
+    "standard": ("quality", "security", "arch"),
+    "full": ("quality", "security", "arch", "goal"),
+}
+
+
+def verdict(item: Item, gate: str) -> Reviewed | None:
+    """The gate's review of the item's present change, unless it ended in a question."""
+    review = item.reviews.get(gate)
+    if review and item.change and review.change.id == item.change.id and review.reply.question is None:
+        return review
+    return None
+
+
+def required(item: Item) -> list[str]:
+    prose = item.change is not None and all(map(paths.is_prose, item.change.files))
+    without = item.run.started.without
+    gates = [gate for gate in (("quality",) if prose else BY_TIER[item.tier]) if gate not in without]
+    if "contrarian" not in without and (item.contrarian or _everyone_passed(item, gates)):
+        gates.append("contrarian")
+    return gates
+
+
+def _everyone_passed(item: Item, gates: list[str]) -> bool:
+    passed = [gate for gate in gates if verdict(item, gate)]
+    return (
+        len(passed) >= 2
+        and all(gate in passed or item.waived(f"gate:{gate}") for gate in gates)
+        and not item.ever_blocked
+        and not findings.having(item, "blocks", "unprobed", "broken-probe", "for-owner")
+        and not unaccepted_flags(item)
+    )
+
+
+def without_verdict(item: Item) -> list[str]:
+    return [gate for gate in required(item) if not verdict(item, gate) and not item.waived(f"gate:{gate}")]
+
+
+def due(item: Item) -> list[str]:
+    """Gates to seat now: those without a verdict, and those that must hear a rebuttal or mend a probe."""
+    recalled = {finding.gate for finding in findings.having(item, "broken-probe")}
+    recalled |= {raised_by(item, gap) for gap in item.rebuttals if not item.waived(gap)}
+    probing = {finding.gate for finding in findings.having(item, "unprobed")}
+    asking = {inquiry.asked.by for inquiry in item.open_inquiries}
+    gates = dict.fromkeys([*without_verdict(item), *sorted(recalled)])
+    return [gate for gate in gates if gate not in probing | asking]
+
+
+def raised_by(item: Item, gap: str) -> str:
+    finding = item.findings.get(gap.removeprefix("finding:"))
+    return finding.gate if finding else "quality"
+
+
+def unaccepted(item: Item, flag: CheckResult) -> list[str]:
+    """The files of a flag that the quality gate has not accepted. A flag without files counts as one, named ''."""
+    review = verdict(item, "quality")
+    accepted = {one.path for one in review.reply.accepts if one.check == flag.name} if review else set()
+    if not flag.paths:
+        return [] if accepted else [""]
+    return [path for path in flag.paths if path not in accepted]
+
+
+def unaccepted_flags(item: Item) -> list[CheckResult]:
+    flags = [check for check in item.checks or () if check.status == "flag" and not item.waived(f"check:{check.name}")]
+    return [flag for flag in flags if unaccepted(item, flag)]
+
+
+def blocked(item: Item) -> bool:
+    """Whether the gates send the item back to its builder."""
+    rejected_flag = verdict(item, "quality") is not None and bool(unaccepted_flags(item))
+    return rejected_flag or bool(findings.having(item, "blocks"))

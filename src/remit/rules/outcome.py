@@ -1,0 +1,63 @@
+"""G4, G6 and G11: how an item ends, and what the owner can do about one that has not."""
+
+from typing import Literal
+
+from remit.rules import findings, gates
+from remit.rules.gaps import gaps
+from remit.rules.state import Finding, Item, Run, run_of
+from remit.rules.steps import Step, step, unlanded_ancestors
+
+Verdict = Literal["pass", "pass with caveats", "fail"]
+
+
+def follow_ups(item: Item) -> list[Finding]:
+    return findings.having(item, "follow-up", "waived")
+
+
+def caveats(item: Item) -> list[str]:
+    found = [
+        f"{check.name} ({'accepted flag' if check.status == 'flag' else check.status}): {check.detail}"
+        for check in item.checks or ()
+        if check.status in ("skip", "note") or (check.status == "flag" and not gates.unaccepted(item, check))
+    ]
+    found += [
+        f"{gap} waived: {why}"
+        for (change, gap), why in item.waivers.items()
+        if item.change and change == item.change.id
+    ]
+    found += [
+        f"{one.gap} let through by the owner" for one in findings.having(item, "waived") if not item.waived(one.gap)
+    ]
+    found += [f"the owner turned the {gate} gate off" for gate in item.run.started.without]
+    if item.sandbox == "none":
+        found.append("no sandbox")
+    builder = item.last_seat("builder")
+    reviewers = [seat for gate in gates.required(item) if gates.verdict(item, gate) and (seat := item.last_seat(gate))]
+    if builder and reviewers and all(seat.model == builder.model for seat in reviewers):
+        found.append(f"every gate ran on the builder's model ({builder.model})")
+    return found
+
+
+def verdict(item: Item) -> Verdict:
+    if gaps(item):
+        return "fail"
+    return "pass with caveats" if caveats(item) else "pass"
+
+
+def ways_out(scope: Run | Item, its: Step) -> list[str]:
+    """The commands that move on what is at rest."""
+    if its.stage == "landed" or not its.at_rest:
+        return []
+    if isinstance(scope, Item) and not scope.run.stopped and (ahead := unlanded_ancestors(scope)):
+        return [way for other in ahead for way in ways_out(other, step(other))]
+    if its.stage == "waiting":
+        return [f"remit answer {one.id} CHOICE" for one in scope.open_inquiries or run_of(scope).open_inquiries]
+    ways = [f"remit retry {scope.id}"]
+    if isinstance(scope, Item) and not scope.owed:
+        judged = [gap for gap in gaps(scope) if gap.waivable and _has_result(scope, gap.id)]
+        ways += [f'remit waive {scope.id} {gap.id} --why "..."' for gap in judged]
+    return ways
+
+
+def _has_result(item: Item, gap: str) -> bool:
+    return not gap.startswith("gate:") or gap.removeprefix("gate:") in item.failures

@@ -1,0 +1,106 @@
+"""What sort of file a path names, and whether two sets of planned paths can meet."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from pathspec import PathSpec
+
+_TESTS = (
+    "tests/", "test/", "__tests__/", "spec/", "testdata/", "__snapshots__/", "__mocks__/", "e2e/",
+    "test_*.py", "*_test.py", "conftest.py", "tests.py", "test.py", "*_test.go", "*.test.*", "*.spec.*", "*.snap",
+    "*_spec.rb", "*_test.rb", "tests.rs", "test.js", "test-*.js", "*_test.js", "test_*.sh", "*_test.sh", "*.bats",
+)  # fmt: skip
+_LOCKS = ("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "go.sum", "bun.lockb", "pylock*.toml")
+_PROSE = re.compile(
+    r".*\.(md|markdown|rst|adoc)|(.*/)?docs?/(?!.*requirements).*\.txt"
+    r"|(.*/)?(readme|license|notice|authors|changelog|changes|news)(\.txt)?"
+)
+_INSTRUCTIONS = (
+    "agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "skill.md", ".cursorrules",
+    ".mcp.json", ".claude/", ".codex/", ".cursor/", ".agents/", ".gemini/", ".remit/", ".bemyagent/",
+    "copilot-instructions.md", "*.instructions.md",
+)  # fmt: skip
+_DESIGN = ("design.md", "architecture.md", "decisions.md", "adr/", "adrs/", "decisions/", "rfcs/", "design/", "specs/")
+_RISKY = (
+    "migrations/", "migrate/", "alembic/", ".github/workflows/", ".github/actions/", "codeowners", ".gitlab-ci.yml",
+    ".circleci/", ".ci/", ".buildkite/", ".husky/", ".pre-commit-config.yaml", "jenkinsfile", "dockerfile*",
+    "*compose.y*ml", "*.tf", "*.tfvars", "terraform/", "k8s/", "kubernetes/", "helm/", "infra/", "infrastructure/",
+    "deploy/", ".env*", "*.pem", "*.key",
+)  # fmt: skip
+_RISKY_WORDS = re.compile(
+    r"o?auth[nz2]?|authenticat\w*|authori[sz]\w*|login|secrets?|credentials?|passwords?|permissions?|crypto|jwt"
+)
+_WILDCARD = re.compile(r"[*?]")
+
+
+@cache
+def _spec(patterns: tuple[str, ...]) -> PathSpec:  # type: ignore[type-arg]
+    return PathSpec.from_lines("gitignore", patterns)
+
+
+def matches(path: str, patterns: tuple[str, ...]) -> bool:
+    """As a `.gitignore` would read the patterns."""
+    return _spec(patterns).match_file(path)
+
+
+def is_test(path: str) -> bool:
+    return matches(path.lower(), _TESTS) or matches(path, ("*Test.java", "*Test.kt", "*Tests.cs", "*Tests.swift"))
+
+
+def is_instruction(path: str) -> bool:
+    return matches(path.lower(), _INSTRUCTIONS)
+
+
+def _is_text(path: str) -> bool:
+    return _PROSE.fullmatch(path.lower()) is not None
+
+
+def is_design(path: str) -> bool:
+    return _is_text(path) and matches(path.lower(), _DESIGN)
+
+
+def is_prose(path: str) -> bool:
+    return _is_text(path) and not is_design(path) and not is_instruction(path)
+
+
+def is_lock(path: str) -> bool:
+    return matches(path.lower(), _LOCKS)
+
+
+def is_source(path: str) -> bool:
+    return not (is_test(path) or is_prose(path) or is_lock(path))
+
+
+def is_risky(path: str, extra: tuple[str, ...] = ()) -> bool:
+    if is_instruction(path) or matches(path, extra):
+        return True
+    words = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", path)
+    named = any(_RISKY_WORDS.fullmatch(word.lower()) for word in words)
+    return is_source(path) and (named or matches(path.lower(), _RISKY))
+
+
+def tidy(planned: str) -> str:
+    return "/".join(part for part in planned.split("/") if part not in ("", "."))
+
+
+def covers(planned: Iterable[str], path: str) -> bool:
+    """Planned paths are files, folders or globs from the root. Brackets are literal, as in `app/[id].tsx`."""
+    patterns = tuple("/" + (re.sub(r"([\[\]\\])", r"\\\1", tidy(one)) or "**") for one in planned)
+    return matches(path, patterns)
+
+
+def overlap(ours: Iterable[str], theirs: Iterable[str]) -> bool:
+    """Whether some file could lie in both. Between two globs it errs towards yes."""
+    others = [tidy(one) for one in theirs]
+    return any(_meet(a, b) or _meet(b, a) for a in map(tidy, ours) for b in others)
+
+
+def _meet(a: str, b: str) -> bool:
+    if not _WILDCARD.search(a):
+        return not a or f"{b}/".startswith(f"{a}/")
+    stem = _WILDCARD.split(a)[0]
+    if _WILDCARD.search(b):
+        return b.startswith(stem)
+    may_be_folder = "." not in b.rpartition("/")[2]
+    return covers([a], b) or (may_be_folder and "**" in a and b.startswith(stem))

@@ -1,0 +1,44 @@
+"""G8 and G10: when trying again stops."""
+
+from remit.rules import findings, gates
+from remit.rules.state import Item, Scope
+
+MOST_FAILED_BUILDS = 3
+MOST_ATTEMPTS = 2
+MOST_PAUSES = 6
+
+
+def number(item: Item, role: str) -> int:
+    """The round that a seat works in."""
+    return item.rounds if item.round_open and role != "builder" else item.rounds + 1
+
+
+def blocked_rounds(item: Item) -> int:
+    return item.blocked_rounds + (item.round_open and gates.blocked(item))
+
+
+def after_failed_fix(item: Item) -> bool:
+    return blocked_rounds(item) >= 2 or item.failed_builds >= 2
+
+
+def no_more_builds(item: Item) -> str | None:
+    if item.failed_builds >= MOST_FAILED_BUILDS:
+        return f"{MOST_FAILED_BUILDS} builds in a row failed"
+    blocked = blocked_rounds(item)
+    if blocked < findings.LAST_ROUND or not (item.round_open and gates.blocked(item)):
+        return None
+    only_tests = all(finding.claim.missing_test for finding in findings.having(item, "blocks"))
+    if blocked == findings.LAST_ROUND and only_tests and not gates.unaccepted_flags(item):
+        return None
+    return f"the gates blocked {blocked} rounds"
+
+
+def no_more_attempts(scope: Scope, task: str) -> str | None:
+    failures = scope.failures.get(task)
+    if not failures:
+        return None
+    pauses = sum(failure.kind == "limit" for failure in failures)
+    hopeless = failures[-1].kind in ("login", "balance", "setup")
+    if hopeless or len(failures) - pauses >= MOST_ATTEMPTS or pauses >= MOST_PAUSES:
+        return f"{task} failed: {failures[-1].text}"
+    return None
