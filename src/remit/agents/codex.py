@@ -62,6 +62,9 @@ def launch(call: Call) -> Launch:
         config["model_catalog_json"] = str(inside / "models.json")
     logins.write_private(call.folder / "codex", files | {"config.toml": tomlkit.dumps(config)})
     env = program.passed(call.agent, call.host) | access.env | {"CODEX_HOME": str(inside)}
+    if "TZ" in call.host:
+        # Codex tells the end of a limit in local time.
+        env["TZ"] = call.host["TZ"]
     argv = (*found.argv, *FLAGS, "--output-schema", str(inside / "schema.json"), "-")
     return Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
 

@@ -29,7 +29,7 @@ def find(agent: Agent, host: Environment) -> tuple[Login, dict[str, Any]]:
     """The login, and the settings that name its server."""
     argv = program.locate(agent, host).argv
     owner = owner_config(host)
-    server = {key: owner[key] for key in ("model_provider", "openai_base_url") if key in owner}
+    server: dict[str, Any] = {key: owner[key] for key in ("model_provider", "openai_base_url") if key in owner}
     name = owner.get("model_provider", "openai")
     if name != "openai":
         provider = owner.get("model_providers", {}).get(name, {})
@@ -58,7 +58,7 @@ def _folder(host: Environment) -> Path:
 
 
 def _of_provider(name: str, provider: dict[str, Any], host: Environment) -> Login:
-    key = provider.get("env_key")
+    key = provider.get("env_key", "")
     if key and not host.get(key):
         raise Refusal(f"Codex's provider {name} takes its key from {key}, which is not set.", f"Set {key}.")
     env = {each: host[each] for each in (key, *provider.get("env_http_headers", {}).values()) if each in host}

@@ -49,7 +49,10 @@ def locate(agent: Agent, host: Environment) -> Program:
             word = os.path.realpath(word)
             read.append(_package(Path(word)))
         argv.append(word)
-    return Program(tuple(argv), tuple(dict.fromkeys(read)))
+    # Every sandbox shows /usr.
+    return Program(
+        tuple(argv), tuple(path for path in dict.fromkeys(read) if not path.resolve().is_relative_to("/usr"))
+    )
 
 
 def _expand(word: str, host: Environment) -> str:
@@ -72,8 +75,11 @@ def _needs(found: Path, host: Environment, is_interpreter: bool = False) -> Iter
     root = found.parent.resolve().parent
     if (root / "pyvenv.cfg").is_file():
         yield root
-        if found.is_symlink() and (base := found.readlink()).is_absolute() and base != real:
-            yield base.parent.parent
+        # The environment reaches its Python through links, and each step must be there.
+        while found.is_symlink():
+            found = Path(os.path.normpath(found.parent / found.readlink()))
+            if found.parent.name == "bin" and not found.is_relative_to(root):
+                yield from filter(Path.is_dir, (found.parent, found.parent.parent / "lib"))
     elif found.parent.name == "shims":
         yield root
     if not is_interpreter and (interpreter := _interpreter(real, host)):

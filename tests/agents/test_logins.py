@@ -1,0 +1,142 @@
+import base64
+import json
+import time
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from support.offline import URL
+
+from remit.agents import adapter, claude, codex
+from remit.errors import Refusal
+from remit.rules.settings import Agent
+
+DONE = {"outcome": "done"}
+FILES = {"claude": ".credentials.json", "codex": "auth.json"}
+both = pytest.mark.parametrize("kind", FILES)
+
+
+def jwt(**claims):
+    return "e30." + base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=") + ".c2ln"
+
+
+def subscription(kind, seconds):
+    """A saved login that ends in so many seconds, and its access token."""
+    end = int(time.time()) + seconds
+    token = jwt(exp=end)
+    if kind == "claude":
+        login = {"accessToken": token, "refreshToken": "ONCE", "expiresAt": end * 1000, "scopes": ["user:inference"]}
+        return {"claudeAiOauth": login, "mcpOAuth": {"other": "ONCE"}}, token
+    tokens = {"id_token": jwt(), "access_token": token, "refresh_token": "ONCE", "account_id": "a"}
+    return {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z"}, token
+
+
+def launched(owner, kind, **agent):
+    call = owner.call(kind, **agent)
+    launch = adapter(kind).launch(call)
+    return launch, tomllib.loads((call.folder / "codex/config.toml").read_text()) if kind == "codex" else None
+
+
+@both
+def test_a_seat_gets_the_subscription_without_its_refresh_token(owner, kind):
+    saved, token = subscription(kind, 86400)
+    owner.write(f"moved/{FILES[kind]}", saved)
+    owner.write("moved/config.toml", f'openai_base_url = "{URL}/v1"')
+    owner.host |= dict.fromkeys(("CLAUDE_CONFIG_DIR", "CODEX_HOME"), str(owner.root / "moved"))
+    owner.host["ANTHROPIC_BASE_URL"] = URL
+    call = owner.call(kind)
+
+    seat = owner.run(call, {"reply": DONE}, when=[])
+    assert seat.progress.reply == DONE
+    assert seat.result.requests[0]["headers"]["authorization"] == f"Bearer {token}"
+    copy = call.folder / kind / FILES[kind]
+    assert "ONCE" not in copy.read_text() and copy.stat().st_mode & 0o777 == 0o600
+    assert token in seat.launch.secrets
+    assert adapter(kind).login(call.agent, owner.host) == "subscription"
+
+
+@both
+def test_seats_that_start_together_renew_a_login_once(owner, kind):
+    """A script stands in for the program."""
+    file = owner.write(f"home/.{kind}/{FILES[kind]}", subscription(kind, 100)[0])
+    saved, token = subscription(kind, 86400)
+    fresh, count = owner.write("fresh", saved), owner.root / "count"
+    script = owner.write("renew", f"#!/bin/sh\necho >> {count}; sleep 0.2; mv {fresh} {file}", 0o755)
+    with ThreadPoolExecutor() as pool:
+        launches = list(pool.map(adapter(kind).launch, [owner.call(kind, command=(str(script),)) for _ in range(4)]))
+    assert all(token in launch.secrets for launch in launches)
+    assert count.read_text() == "\n"
+
+
+def test_codex_itself_renews_an_expired_login(owner):
+    file = owner.write("home/.codex/auth.json", subscription("codex", -10)[0])
+    owner.host["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = f"{URL}/v1/responses"
+    token = subscription("codex", 86400)[1]
+    answer = {"fail": {"status": 200, "body": {"access_token": token, "refresh_token": "NEXT"}}}
+    assert token in owner.offline(codex.launch, owner.call("codex"), conversations=[answer]).secrets
+    assert "NEXT" in file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("kind", "files", "message"),
+    [
+        ("claude", {}, "not logged in.\nRun: claude auth login"),
+        ("claude", {".claude.json": {"oauthAccount": {"accountUuid": "a"}}}, "keychain.*\n.*claude setup-token"),
+        ("claude", {".claude/.credentials.json": subscription("claude", -10)[0]}, "expired.*\nRun: claude auth login"),
+        ("claude", {".claude/.credentials.json": "{"}, "cannot be read"),
+        ("claude", {".claude/settings.json": {"apiKeyHelper": "vault"}}, "apiKeyHelper"),
+        ("claude", {".claude/settings.json": {"env": {"CLAUDE_CODE_USE_VERTEX": 1}}}, "Vertex.*\n.*pass_env"),
+        ("codex", {}, "not logged in.\nRun: codex login"),
+        ("codex", {".codex/config.toml": 'cli_auth_credentials_store = "keyring"'}, "keyring.*\nRun: codex login -c"),
+        ("codex", {".codex/auth.json": subscription("codex", -10)[0]}, "expired.*\nRun: codex login"),
+        ("codex", {".codex/config.toml": "model ="}, "cannot be read"),
+        ("codex", {".codex/config.toml": 'model_provider = "p"\nmodel_providers.p.env_key = "P"'}, "Set P"),
+    ],
+)
+def test_a_refusal_names_the_fix(owner, kind, files, message):
+    for name, content in files.items():
+        owner.write(f"home/{name}", content)
+    with pytest.raises(Refusal, match=message):
+        adapter(kind).login(Agent(kind=kind, command=("true",)), owner.host)
+
+
+def test_claude_takes_a_saved_console_key_to_the_gateway_in_its_settings(owner):
+    owner.write("home/.claude.json", {"primaryApiKey": "console-key"})
+    owner.write("home/.claude/settings.json", {"env": {"ANTHROPIC_BASE_URL": URL, "OTHER": "1"}})
+    seat = owner.run(owner.call("claude"), {"reply": DONE})
+    assert seat.result.requests[0]["headers"]["x-api-key"] == "console-key"
+    assert "OTHER" not in seat.launch.env
+
+
+@pytest.mark.parametrize("name", ["ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"])
+def test_claude_takes_a_token(owner, name):
+    owner.host |= {name: "made-up-token", "ANTHROPIC_BASE_URL": URL}
+    seat = owner.run(owner.call("claude"), {"reply": DONE})
+    assert seat.result.requests[0]["headers"]["authorization"] == "Bearer made-up-token"
+
+
+def test_claude_on_a_cloud_gets_no_anthropic_key(owner):
+    owner.host |= {"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_SECRET_ACCESS_KEY": "aws", "ANTHROPIC_API_KEY": "other"}
+    call = owner.call("claude", pass_env=("CLAUDE_CODE_USE_BEDROCK", "AWS_SECRET_ACCESS_KEY"))
+    assert claude.login(call.agent, owner.host) == "Bedrock"
+    assert claude.launch(call).secrets == ("aws",)
+
+
+def test_codex_carries_over_only_the_model_and_its_provider(owner):
+    owner.host |= {"P": "provider-key", "OPENAI_API_KEY": "other"}
+    providers = 'model_providers.p.env_key = "P"\nmodel_providers.q.env_key = "Q"'
+    owner.write("home/.codex/config.toml", f'model = "mine"\nmodel_provider = "p"\nnotify = ["x"]\n{providers}')
+    launch, config = launched(owner, "codex")
+    assert (config["model"], config["model_providers"]) == ("mine", {"p": {"env_key": "P"}})
+    assert "notify" not in config and launch.secrets == ("provider-key",)
+
+
+def test_a_saved_codex_key_does_not_go_to_the_server_of_another_key(owner):
+    owner.use_keys()
+    owner.write("home/.codex/auth.json", {"auth_mode": "apikey", "OPENAI_API_KEY": "saved"})
+    launch, config = launched(owner, "codex")
+    assert launch.secrets == ("saved",) and "openai_base_url" not in config
+
+    owner.host["CODEX_API_KEY"] = "first"
+    launch, config = launched(owner, "codex")
+    assert launch.secrets == ("first",) and config["openai_base_url"] == f"{URL}/v1"
