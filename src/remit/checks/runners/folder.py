@@ -1,0 +1,67 @@
+"""The report folder. The code under test could write to it, so nothing in it is trusted."""
+
+import os
+import stat
+from itertools import islice
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from remit.checks.runners.base import Report
+
+MAX_ENTRIES = 5000
+MAX_BYTES = 64 * 2**20
+MAX_DEPTH = 4
+
+CHAIN_STARTED = "remit-chain-started"
+CHAIN_ENDED = "remit-chain-ended"
+
+
+def report_name(runner: str, step: int, folder: str | None) -> str:
+    """The name is all that passes from `instrument` to `collect`."""
+    return f"remit.{runner}.{step}.{quote(folder or '', safe='')}.report"
+
+
+def reports_of(runner: str, contents: dict[str, bytes]) -> list[Report]:
+    return [
+        Report(content, unquote(name.removesuffix(".report").split(".", 3)[-1]) or None)
+        for name, content in contents.items()
+        if name.startswith(f"remit.{runner}.")
+    ]
+
+
+def load(folder: Path) -> tuple[dict[str, bytes], bool]:
+    """The regular files that may be reports, by path, and whether all of them could be read."""
+    contents: dict[str, bytes] = {}
+    entries, room, whole = MAX_ENTRIES, MAX_BYTES, True
+
+    def visit(name: str, path: str, parent: int | None) -> None:
+        nonlocal entries, room, whole
+        # Without O_NONBLOCK, opening a named pipe waits for a writer.
+        handle = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
+        try:
+            status = os.fstat(handle)
+            if stat.S_ISREG(status.st_mode) and status.st_size <= room:
+                room -= status.st_size
+                with os.fdopen(handle, "rb", closefd=False) as file:
+                    contents[path.removeprefix("/")] = file.read(status.st_size)
+            elif stat.S_ISDIR(status.st_mode) and path.count("/") <= MAX_DEPTH:
+                with os.scandir(handle) as scan:
+                    found = list(islice(scan, entries + 1))
+                if len(found) > entries:
+                    whole = False
+                    return
+                entries -= len(found)
+                for entry in sorted(found, key=lambda entry: entry.name):
+                    wanted = entry.name.startswith("remit") or entry.name.endswith(".xml")
+                    if entry.is_dir(follow_symlinks=False) or (wanted and entry.is_file(follow_symlinks=False)):
+                        visit(entry.name, f"{path}/{entry.name}", handle)
+            else:
+                whole = False
+        finally:
+            os.close(handle)
+
+    try:
+        visit(str(folder), "", None)
+    except OSError:
+        whole = False
+    return contents, whole

@@ -1,0 +1,50 @@
+"""JUnit XML, from any runner."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from junitparser import TestCase
+
+from remit.checks.runners.base import Case, Outcome, Results, relative, tally
+
+
+class Entry(NamedTuple):
+    group: str
+    name: str
+    file: str
+    outcome: Outcome
+
+
+class _NoDoctype(ElementTree.TreeBuilder):
+    def doctype(self, name: str, pubid: str | None, system: str | None) -> None:
+        raise ValueError("entities could expand without bound")
+
+
+def parse(content: bytes, identify: Callable[[Entry], Case]) -> Results | None:
+    """None for XML of another kind, such as a coverage report."""
+    try:
+        tree = ElementTree.fromstring(content, ElementTree.XMLParser(target=_NoDoctype()))
+    except (ElementTree.ParseError, ValueError, LookupError):
+        return tally([], complete=False) if b"<testsuite" in content else None
+    if tree.tag not in ("testsuites", "testsuite"):
+        return None
+    cases = []
+    # Not suite by suite: some runners put cases straight under the root.
+    for element in tree.iter("testcase"):
+        if element.find(".//testcase") is not None:
+            return tally([], complete=False)
+        # A nameless case is one that was cut off.
+        if name := element.get("name"):
+            case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
+            outcome: Outcome = "fail" if case.is_failure or case.is_error else "skip" if case.is_skipped else "pass"
+            cases.append(identify(Entry(element.get("classname", ""), name, element.get("file", ""), outcome)))
+    return tally(cases, complete=True)
+
+
+def parse_any(content: bytes, root: str) -> Results | None:
+    def identify(entry: Entry) -> Case:
+        test = "::".join(filter(None, (entry.group, entry.name))).replace(f"{root}/", "")
+        return Case(test, entry.outcome, relative(entry.file, root) if entry.file else None)
+
+    return parse(content, identify)

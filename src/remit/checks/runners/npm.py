@@ -1,0 +1,60 @@
+"""Scripts in package.json: the step that a package manager ends up running, and how to reach it."""
+
+import json
+from dataclasses import replace
+
+from remit.checks.runners import shell
+from remit.checks.runners.base import Read, join
+from remit.checks.runners.shell import Step, Words
+
+
+def scripts(read: Read, folder: str = ".") -> dict[str, str]:
+    try:
+        found = json.loads(read(join(folder, "package.json")) or "{}")["scripts"]
+        return {name: text for name, text in found.items() if isinstance(text, str)}
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return {}
+
+
+def _call(step: Step) -> tuple[str, Words] | None:
+    """The script's name, and the arguments that are handed on to it."""
+    args = tuple(word for word in step.args if word != "--silent")
+    if step.program not in ("npm", "pnpm", "yarn", "bun") or not args:
+        return None
+    if args[0] in ("run", "run-script") and len(args) > 1:
+        args = args[1:]
+    # `bun test` is Bun's own runner.
+    elif step.program == "bun" or (step.program == "npm" and args[0] != "test"):
+        return None
+    if step.program == "npm":
+        return (args[0], args[2:]) if args[1:2] in ((), ("--",)) else None
+    return None if "--" in args else (args[0], args[1:])
+
+
+def expand(step: Step, read: Read) -> list[Step] | None:
+    """The steps of the script that this step calls, with the handed-on arguments on the last."""
+    call = _call(step)
+    steps = call and shell.parse(scripts(read, step.folder).get(call[0], ""), step.folder)
+    # After a closing `;`, handed-on arguments would be a command of their own.
+    if not call or not steps or scripts(read, step.folder)[call[0]].rstrip(" ").endswith((";", "\n")):
+        return None
+    return [*steps[:-1], steps[-1].with_args(*steps[-1].args, *call[1])]
+
+
+def hand_on(step: Step, old: Words, new: Words) -> Words | None:
+    """The step's arguments if its script's last step is to get `new` for `old`. Only appending is possible."""
+    if new[: len(old)] != old:
+        return None
+    extra = new[len(old) :]
+    return (*step.args, *(("--",) if extra and step.program == "npm" and "--" not in step.args else ()), *extra)
+
+
+def inline(step: Step, inner: Step, read: Read) -> Step | None:
+    """The script's only step as a command of its own, if it needs nothing from the package manager but the path."""
+    call = _call(step)
+    hooked = call and f"pre{call[0]}" in scripts(read, step.folder)
+    if hooked or step.program == "yarn" or len(step.lead) > 1 or "npm_" in shell.render([inner]):
+        return None
+    folders = ["$PWD" + "/.." * up for up in range(1 if step.folder == "." else step.folder.count("/") + 2)]
+    path = "".join(f"{folder}/node_modules/.bin:" for folder in folders)
+    return replace(inner, lead=(f'PATH="{path}$PATH"', *inner.lead))

@@ -1,0 +1,118 @@
+"""pytest, through its JUnit report."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+from functools import partial
+from pathlib import PurePosixPath
+
+from remit.checks.runners import junit, shell
+from remit.checks.runners.base import Case, Read, Report, Results, join, merge, tally
+from remit.checks.runners.shell import Step, Words
+
+_SECTIONS = {
+    "pytest.toml": "",
+    ".pytest.toml": "",
+    "pytest.ini": "",
+    ".pytest.ini": "",
+    "pyproject.toml": "[tool.pytest",
+    "tox.ini": "[pytest]",
+    "setup.cfg": "[tool:pytest]",
+}
+_VALUED = {"-k", "-m", "-n", "-o", "-p", "-c", "-r", "-W", "--cov", "--cov-report", "--deselect", "--dist"}
+_VALUED |= {"--durations", "--ignore", "--import-mode", "--maxfail", "--rootdir", "--tb", "--timeout"}
+_FLAGS = {"-q", "-qq", "-v", "-vv", "-x", "-s", "-l", "-ra", "-rA", "--quiet", "--verbose", "--exitfirst"}
+_FLAGS |= {"--doctest-modules", "--strict-markers"}
+_STOPPED = re.compile(r"^(?:!+ (?:stopping after|.*(?:Interrupt|Exit)).* !+$|INTERNALERROR>)", re.M)
+_TOTALS = re.compile(r"^(?:=+ )?\d+ (?:passed|failed|skipped|errors?)\b[\w, ]* in [\d.]+s", re.M)
+
+
+def config(read: Read, folder: str = ".") -> str | None:
+    """The text of the file that configures pytest in this folder."""
+    texts = ((read(join(folder, name)), section) for name, section in _SECTIONS.items())
+    return next((text for text, section in texts if text is not None and section in text), None)
+
+
+def options(report: str) -> Words:
+    # Only the xunit1 family names each test's file.
+    wanted = (f"--junitxml={report}", "-o", "junit_family=xunit1", "--continue-on-collection-errors", "--maxfail=0")
+    return tuple(map(shlex.quote, wanted))
+
+
+def can_report(command: str, read: Read, folder: str = ".") -> bool:
+    """With its JUnit plug-in turned off, pytest would reject the options."""
+    texts = (command, config(read, folder), read(join(folder, "Makefile")))
+    return not any("no:junitxml" in text for text in texts if text)
+
+
+def without_captured_output(output: str) -> str:
+    """What a failing test printed may look like another runner's results."""
+    kept, inside = [], False
+    for line in output.split("\n"):
+        if re.fullmatch(r"=+ (?:FAILURES|ERRORS|PASSES) =+", line):
+            inside = True
+        elif "= short test summary info =" in line or _TOTALS.match(line):
+            inside = False
+        if not inside:
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def matches(step: Step) -> bool:
+    return step.program in ("pytest", "py.test")
+
+
+def folder(step: Step, read: Read) -> str:
+    """pytest's rootdir: the nearest configured folder at or above its operands."""
+    _, operands = shell.split(step.args, _VALUED, _FLAGS) or ((), ())
+    targets = [join(step.folder, shell.unquote(word).partition("::")[0]) for word in operands]
+    start = PurePosixPath(posixpath.commonpath([t for t in targets if not t.startswith("/")] or [step.folder]))
+    above = [str(path) for path in (start, *start.parents) if path.suffix != ".py"]
+    found = [path for path in above if config(read, path) is not None]
+    for name in ("pyproject.toml", "setup.py"):
+        found += [path for path in above if read(join(path, name)) is not None]
+    return found[0] if found else step.folder
+
+
+def instrument(step: Step, read: Read, report: str) -> Words | None:
+    if shell.has(step.args, "--junitxml", "--junit-xml"):
+        return None
+    usable = can_report(shell.render([step]), read, folder(step, read))
+    return shell.add(step.args, *options(report)) if usable else None
+
+
+def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
+    parts = shell.split(step.args, _VALUED, _FLAGS)
+    if not parts or shell.has(step.args, "--pyargs") or not all(re.fullmatch(r"[^\[:]+\.py", file) for file in files):
+        return None
+    # A bare --cov would take the first file as its value.
+    if parts[0][-1:] == ("--cov",):
+        return step.with_args(*shell.paths(files), *parts[0])
+    return step.with_args(*parts[0], *shell.paths(files))
+
+
+def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
+    # A script that starts pytest twice overwrites the first report.
+    whole = not _STOPPED.search(output) and len(_TOTALS.findall(output)) <= len(reports)
+    parts = [junit.parse(report.content, partial(_identify, report.folder or ".")) for report in reports]
+    results = merge([part or tally([], complete=False) for part in parts])
+    return results and results.but(complete=results.complete and whole)
+
+
+def _identify(rootdir: str, entry: junit.Entry) -> Case:
+    """Undoes the report's dotted form of a node id."""
+    dotted = entry.group or entry.name
+    module = entry.file.removesuffix(".py").replace("/", ".")
+    if module and f"{dotted}.".startswith(f"{module}."):
+        file, classes = entry.file, dotted[len(module) :].split(".")[1:]
+    elif not entry.group:
+        return Case(entry.name, entry.outcome)
+    else:
+        # An inherited or wrapped test names the file that defines it, not the one that collected it.
+        parts, classes = dotted.split("."), []
+        while len(parts) > 1 and parts[-1].lstrip("_")[:1].isupper():
+            classes.insert(0, parts.pop())
+        file = "/".join(parts) + ".py"
+    file = join(rootdir, file)
+    return Case("::".join((file, *classes, entry.name)) if entry.group else file, entry.outcome, file)

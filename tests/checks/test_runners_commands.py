@@ -1,0 +1,141 @@
+"""Detecting and rewriting commands, and reading a report folder that may hold anything."""
+
+import json
+import os
+
+import pytest
+
+from remit.checks import runners
+from remit.checks.runners import folder
+
+
+def package(**scripts):
+    return {"package.json": json.dumps({"scripts": scripts})}
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"README.md": "", "pyproject.toml": "[tool.pytest.ini_options]"}, None),
+        ({"tests/test_a.py": "def test_a(): pass"}, "python -m pytest -q"),
+        ({"tests/test_a.py": "import unittest", "pytest.ini": ""}, "python -m pytest -q"),
+        ({"tests/test_a.py": "import unittest"}, "python -m unittest discover -s tests"),
+        ({"tests/test_a.py": "", "src/a.py": ""}, "PYTHONPATH=src python -m pytest -q"),
+        ({"tests/test_a.py": "", "src/a.py": "", "src/fast.c": ""}, "python -m pytest -q"),
+        ({"tests.py": "def test_a(): pass"}, "python -m pytest -q tests.py"),
+        ({"node_modules/x/test_a.py": ""}, None),
+        (package(test='echo "Error: no test specified" && exit 1'), None),
+        ({"package.json": "[1"}, None),
+        (package(test="jest") | {"tools/test_a.py": ""}, "npm test"),
+        (package(test="jest") | {"pnpm-lock.yaml": ""}, "pnpm test"),
+        (package(test="jest") | {"yarn.lock": ""}, "yarn test"),
+        (package(test="jest") | {"bun.lock": ""}, "bun run test"),
+        ({"Cargo.toml": "", "src/main.rs": "fn main() {}"}, None),
+        ({"go.mod": "", "main.go": ""}, None),
+    ],
+)
+def test_detect(files, command):
+    assert runners.detect(files, files.get, "python", has_pytest=False) == command
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make test",
+        "echo pytest 'cargo test'",
+        "docker run image pytest",
+        "cargo test | tail",
+        "go test $(go list ./...)",
+        "go test ./... > log",
+        "pytest # all of them",
+        "pytest || true",
+        "if true; then pytest; fi",
+        "pytest 'unclosed",
+        "npm test --workspaces",
+        "npm run lint-last",
+        "npm run loop",
+        "bun test",
+        "",
+    ],
+)
+def test_a_doubtful_command_is_left_alone(command):
+    files = package(test="jest", loop="npm run loop", **{"lint-last": "jest && eslint ."})
+    assert runners.instrument(command, files.get, "/r").command == command
+
+
+@pytest.mark.parametrize(
+    ("command", "part"),
+    [
+        ("A='b c' uv run --frozen pytest -k \"a or b\"", "A='b c' uv run --frozen pytest -k \"a or b\" --junitxml="),
+        ("python -m coverage run -m pytest -- tests", "--maxfail=0 -- tests"),
+        ("cargo +nightly test -- --nocapture", "cargo +nightly test --no-fail-fast -- --nocapture"),
+        ("pnpm test", "pnpm test --json"),
+        ("npm run outer", "npm run outer -- -- --json"),
+        ("npm test -- --ci", "npm test -- --ci --json"),
+    ],
+)
+def test_options_go_where_the_runner_gets_them(command, part):
+    assert part in runners.instrument(command, package(test="tsc && jest", outer="npm test").get, "/r").command
+
+
+@pytest.mark.parametrize(
+    ("command", "file"),
+    [
+        ("make test", "test_a.py"),
+        ("build && pytest", "test_a.py"),
+        ("pytest --unknown word", "test_a.py"),
+        ("pytest", "data.json"),
+        ("cd web && pytest", "test_a.py"),
+        ("cargo test", "src/lib.rs"),
+        ("npm test", "a.test.js"),
+    ],
+)
+def test_files_that_cannot_be_singled_out(command, file):
+    assert runners.for_files(command, package(test="tsc && jest").get, [file]) is None
+
+
+def junit(*cases):
+    return f"<testsuites><testsuite>{''.join(cases)}</testsuite></testsuites>"
+
+
+PASSED = '<testcase classname="c" name="a" file="/repo/a.rb"/>'
+
+
+def test_a_failure_wins_over_a_duplicate(tmp_path):
+    (tmp_path / "a.xml").write_text(junit(PASSED, '<testcase classname="c" name="a"><error/></testcase>', PASSED))
+    (tmp_path / "coverage.xml").write_text("<coverage/>")
+    expected = runners.Results(tests={"c::a": "fail"}, files={"c::a": "a.rb"}, complete=True)
+    assert runners.collect("", tmp_path, "/repo") == expected
+
+
+def test_links_and_pipes_are_not_read(tmp_path):
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/a.xml").write_text(junit(PASSED))
+    reports = tmp_path / "reports"
+    reports.mkdir()
+    (reports / "file.xml").symlink_to(tmp_path / "outside/a.xml")
+    (reports / "folder").symlink_to(tmp_path / "outside")
+    os.mkfifo(reports / "pipe.xml")
+    for path in (reports, reports / "folder", tmp_path / "missing"):
+        assert runners.collect("", path, "/repo") is None
+
+
+def test_a_report_that_is_too_large_leaves_the_results_incomplete(tmp_path):
+    (tmp_path / "a.xml").write_text(junit(PASSED))
+    with (tmp_path / "b.xml").open("wb") as file:
+        file.truncate(folder.MAX_BYTES + 1)
+    results = runners.collect("", tmp_path, "/repo")
+    assert (results.tests, results.complete) == ({"c::a": "pass"}, False)
+
+
+@pytest.mark.parametrize("name", ["a.xml", *(folder.report_name(runner, 0, ".") for runner in runners.RUNNERS)])
+def test_a_malformed_report_is_incomplete(tmp_path, name):
+    for content in (
+        b"<testsuite><testcase",
+        b"\xff\x00<testsuite",
+        b'<?xml version="1.0" encoding="nonsense"?><testsuite/>',
+        b'<!DOCTYPE a [<!ENTITY b "c">]><testsuite><testcase name="&b;"/></testsuite>',
+        b'{"testResults": [{"name": "<testsuite"}]}',
+    ):
+        (tmp_path / name).write_bytes(content)
+        assert runners.collect("", tmp_path, "/repo") == runners.Results(tests={}, files={}, complete=False)
