@@ -212,7 +212,7 @@ describe("group", () => {
 OUTCOMES = {"fails": "fail", "passes": "pass", "skips": "skip"}
 
 
-@pytest.mark.parametrize("script", ["node --test test/", "node --test --test-reporter=spec"])
+@pytest.mark.parametrize("script", ["node --test test/*.js", "node --test --test-reporter=spec"])
 def test_node(project, script):
     head = 'const { describe, it } = require("node:test")\n'
     other = head + 'it("other # one", () => {})'

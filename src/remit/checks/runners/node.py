@@ -58,7 +58,10 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
                 groups.append((depth, found[2]))
                 continue
             name = re.sub(r"\\([\\#])", r"\1", " > ".join((*(title for _, title in groups), found[3])))
-            outcome: Outcome = "skip" if found[4] else "fail" if found[2] else "pass"
+            # Node 18 closes a group with no verdict.
+            closes = line.lstrip().startswith("▶")
+            failed = found[2] or (closes and any(c.outcome == "fail" and c.id.startswith(f"{name} > ") for c in cases))
+            outcome: Outcome = "skip" if found[4] else "fail" if failed else "pass"
             # A file that fails to load, or holds no test, is reported as a test of its own.
             file = relative(name, root) if name.startswith(f"{root}/") else None
             cases.append(Case(name.replace(f"{root}/", ""), outcome, file))
