@@ -16,7 +16,7 @@ def discover(host: Environment) -> dict[str, Agent]:
 
 def login(agent: Agent, host: Environment) -> str:
     program.locate(agent, host)
-    return "none needed"
+    return "no login"
 
 
 def launch(call: Call) -> Launch:

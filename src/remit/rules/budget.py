@@ -31,7 +31,7 @@ def spent(run: Run) -> bool:
 
 
 def _top_up(run: Run) -> float:
-    return run.settings.limits.budget_usd or 5
+    return run.started.budget_usd or run.settings.limits.budget_usd or 5
 
 
 def question(run: Run) -> Question:

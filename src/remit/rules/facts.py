@@ -18,8 +18,14 @@ class RunStarted(Value):
     base: str
     root: str
     """The working tree whose dependency folders the run borrows."""
+    installed_for: str
+    """What that tree had checked out."""
     settings: Settings
+    """Complete: with what Remit detected filled in."""
+    config_file: str | None = None
+    config_hash: str = ""
     standards: str = ""
+    budget_usd: float | None = None
     kind: Kind | None = None
     tier: Tier | None = None
     without: tuple[str, ...] = ()
@@ -30,6 +36,8 @@ class Configured(Value):
 
     type: Literal["configured"] = "configured"
     settings: Settings
+    config_file: str | None = None
+    config_hash: str = ""
     standards: str = ""
 
 
@@ -52,7 +60,6 @@ class Started(Fact):
     type: Literal["started"] = "started"
     task: str
     seat: Seat | None = None
-    brief: str | None = None
 
 
 class SeatEnded(Fact):
@@ -173,7 +180,8 @@ class Landing(Fact):
     """The intent to move the target. After a crash, the target itself says whether that happened."""
 
     type: Literal["landing"] = "landing"
-    commit: str
+    commit: str | None
+    """None calls an earlier intent off."""
 
 
 class Landed(Fact):

@@ -23,20 +23,14 @@ def fold(entries: Iterable[Entry]) -> State:
 def apply(state: State, entry: Entry) -> None:
     fact = entry.fact
     if isinstance(fact, facts.RunStarted):
-        state[entry.run] = Run(
-            id=str(entry.run),
-            started=fact,
-            at=entry.at,
-            settings=fact.settings,
-            standards=fact.standards,
-            budget_usd=fact.settings.limits.budget_usd,
-        )
+        limit = fact.settings.limits.budget_usd if fact.budget_usd is None else fact.budget_usd
+        state[entry.run] = Run(id=str(entry.run), started=fact, at=entry.at, configured=fact, budget_usd=limit)
         return
     run = state[entry.run]
     if isinstance(fact, facts.Configured):
         if fact.settings.limits.budget_usd != run.settings.limits.budget_usd:
             run.budget_usd = fact.settings.limits.budget_usd
-        run.settings, run.standards = fact.settings, fact.standards
+        run.configured = fact
         return
     scope = run.items[fact.item] if fact.item else run
     if isinstance(fact, facts.Answered | facts.Waived | facts.Retried):
@@ -121,7 +115,7 @@ def _apply_to_item(
             if not same:
                 _close_round(item)
             _move(item, fact.change)
-            item.in_queue, item.conflicts = same, fact.conflicts
+            item.in_queue, item.conflicts = same, (*item.conflicts, *fact.conflicts)
             if fact.conflicts:
                 item.owed = f"the target moved, and conflicts in {', '.join(fact.conflicts)}"
         case facts.Landing():
@@ -200,8 +194,6 @@ def _built(item: Item, fact: facts.Built) -> None:
         item.owed, item.gave_up = "the builder has not finished", reply.question is None
         return
     item.owed = fact.refused or (None if fact.change else "the builder changed nothing")
-    if not fact.refused:
-        item.conflicts = ()
     item.checks_count_as_build = item.checks is None and not item.owed
     already_judged = item.checks is not None and not gates.due(item)
     still_failing = any(check.status == "fail" for check in item.checks or ())

@@ -52,6 +52,8 @@ def ways_out(scope: Run | Item, its: Step) -> list[str]:
         return [way for other in ahead for way in ways_out(other, step(other))]
     if its.stage == "waiting":
         return [f"remit answer {one.id} CHOICE" for one in scope.open_inquiries or run_of(scope).open_inquiries]
+    if isinstance(scope, Item) and its.why == scope.obstruction:
+        return ["remit resume"]
     ways = [f"remit retry {scope.id}"]
     if isinstance(scope, Item) and not scope.owed:
         judged = [gap for gap in gaps(scope) if gap.waivable and _has_result(scope, gap.id)]

@@ -21,6 +21,11 @@ class Schedule:
     def at_rest(self, run: Run) -> bool:
         return all(self.steps[scope.id].at_rest for scope in run.scopes if scope.id in self.steps)
 
+    def finished(self, run: Run) -> bool:
+        """At rest, with no question open and no landing that `resume` could try again."""
+        stages = {self.steps[scope.id].stage for scope in run.scopes if scope.id in self.steps}
+        return stages <= {"landed", "parked", "stopped"} and not any(item.obstruction for item in run.items.values())
+
 
 def next_jobs(state: State, now: float) -> Schedule:
     runs = [state[number] for number in sorted(state)]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from remit.rules.values import Tier, Value
 
@@ -24,14 +24,36 @@ class Section(Value):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+def _takes_files(command: str) -> str:
+    if "{files}" not in command:
+        raise ValueError("the command needs {files} where the names of the test files go")
+    return command
+
+
+ForFiles = Annotated[str, AfterValidator(_takes_files)]
+
+
+class Suite(Section):
+    test: str
+    test_files: ForFiles | None = None
+    paths: Texts = ()
+    """What the suite tests. Empty means everything."""
+
+
 class Project(Section):
     test: str | None = None
+    test_files: ForFiles | None = None
+    suites: tuple[Suite, ...] = ()
     lint: Texts = ()
     setup: str | None = None
     copied: Texts = Field(default=(), alias="copy")
     env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
 
     model_config = ConfigDict(serialize_by_alias=True)
+
+    @property
+    def all_suites(self) -> tuple[Suite, ...]:
+        return (*([Suite(test=self.test, test_files=self.test_files)] if self.test else []), *self.suites)
 
 
 class Agent(Section):

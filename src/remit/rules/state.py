@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
-from remit.rules.facts import Answered, Asked, Entry, Probed, Reviewed, RunStarted, SeatEnded, Source
+from remit.rules.facts import Answered, Asked, Configured, Entry, Probed, Reviewed, RunStarted, SeatEnded, Source
 from remit.rules.replies import BuilderReply, Claim, ItemPlan
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Failure, Tier
@@ -115,8 +115,7 @@ class Item(Scope):
 class Run(Scope):
     started: RunStarted
     at: float
-    settings: Settings
-    standards: str
+    configured: RunStarted | Configured
     budget_usd: float | None
     items: dict[str, Item] = field(default_factory=dict)
     planned: bool = False
@@ -124,6 +123,10 @@ class Run(Scope):
     paused: dict[str, float] = field(default_factory=dict)
     """By agent: when its usage limit ends."""
     stopped: str | None = None
+
+    @property
+    def settings(self) -> Settings:
+        return self.configured.settings
 
     @property
     def number(self) -> int:

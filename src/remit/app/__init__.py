@@ -1,0 +1,1 @@
+"""What the owner can do. The command line is a thin front over this."""

@@ -1,0 +1,79 @@
+"""Fills in what the owner has not configured."""
+
+import os
+import shutil
+import subprocess
+from functools import partial
+
+from remit.agents import ADAPTERS
+from remit.charter.files import suggest
+from remit.checks import runners
+from remit.errors import Refusal
+from remit.rules import roster
+from remit.rules.settings import Agent, Settings
+from remit.rules.values import TIERS
+from remit.workspace.site import Site
+
+NO_AGENT = (
+    "Install Claude Code (npm install -g @anthropic-ai/claude-code) or Codex (npm install -g @openai/codex),\n"
+    "or name an agent under [agents] in .remit/config.toml. To see Remit without one: remit demo"
+)
+
+
+def with_agents(settings: Settings) -> tuple[Settings, list[str]]:
+    """The settings with a whole table of roles, and why any installed program was left out."""
+    named = {
+        name for entry in settings.roles.values() for name in ([entry] if isinstance(entry, str) else entry.values())
+    }
+    default = settings.roles.get("default")
+    has_default = isinstance(default, str) or len(default or ()) == len(TIERS)
+    offered = {name: agent for name, agent in settings.agents.items() if name not in named}
+    left_out: list[str] = []
+    if named - settings.agents.keys() or not (has_default or offered):
+        installed, left_out = _installed(named - settings.agents.keys())
+        offered = {**installed, **offered} if not offered else {**offered, **installed}
+        if not installed and not settings.agents:
+            raise Refusal("\n".join(left_out)) if left_out else Refusal("No coding agent was found on PATH.", NO_AGENT)
+    offered = {name: settings.agents.get(name, agent) for name, agent in offered.items()} or settings.agents
+    for name in sorted(named - offered.keys() - settings.agents.keys()):
+        raise Refusal(f"[roles] names the unknown agent {name!r}.", suggest(name, {**offered, **settings.agents}))
+    return roster.complete(settings, offered), left_out
+
+
+def _installed(wanted: set[str]) -> tuple[dict[str, Agent], list[str]]:
+    agents: dict[str, Agent] = {}
+    left_out = []
+    for kind in ADAPTERS.values():
+        found: dict[str, Agent] = {}
+        try:
+            if found := kind.discover(os.environ):
+                kind.login(next(iter(found.values())), os.environ)
+            agents |= found
+        except Refusal as refusal:
+            if wanted & found.keys():
+                raise
+            left_out.append(str(refusal))
+    return agents, left_out
+
+
+def with_test_command(site: Site, commit: str) -> Settings:
+    settings, repo = site.settings, site.repo
+    if settings.project.test is not None or settings.project.suites:
+        return settings
+    files = repo.files(commit)
+    own = site.environment is not None or settings.project.setup is not None
+    python = "python" if own or not shutil.which("python3") else "python3"
+    has_pytest = any(file.endswith(".py") for file in files) and _has_pytest(site, python)
+    test = runners.detect(files, partial(repo.read, commit), python, has_pytest)
+    if test and not own and not has_pytest and shutil.which("pytest"):
+        test = test.replace(f"{python} -m pytest", "pytest")
+    return settings.but(project=settings.project.but(test=test))
+
+
+def _has_pytest(site: Site, python: str) -> bool:
+    program = site.environment / "bin/python" if site.environment else shutil.which(python)
+    if program is None or not os.access(program, os.X_OK):
+        return False
+    # In the repository, so that a version manager picks its Python; the script drops that folder from its path.
+    script = "import sys; del sys.path[0]; import importlib.util as u; sys.exit(not u.find_spec('pytest'))"
+    return subprocess.run([program, "-c", script], cwd=site.repo.root, capture_output=True).returncode == 0

@@ -1,0 +1,112 @@
+"""O2 and O4: the owner's decisions. Each only records a fact, and returns the run that it concerns."""
+
+import re
+from pathlib import Path
+
+from remit.app import preflight
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.app.start import fingerprint
+from remit.charter import files
+from remit.errors import Refusal
+from remit.rules import budget
+from remit.rules.facts import Answered, AnyFact, Asked, Configured, Retried, Waived
+from remit.rules.gaps import gaps
+from remit.rules.outcome import ways_out
+from remit.rules.state import Item, Run, run_of
+from remit.rules.steps import unlanded_ancestors
+
+
+def _owner(run: Run) -> str:
+    return run.settings.owner or ""
+
+
+def answer(project: Project, question: str, choice: str) -> int:
+    found = re.fullmatch(r"q?([0-9]{1,15})", question.strip().lower())
+    seq = int(found[1]) if found else 0
+    entry = next(iter(list(project.ledger.entries(after=seq - 1, until=seq))), None)
+    if entry is None or not isinstance(entry.fact, Asked):
+        raise Refusal(f"There is no question {question!r}.", "See the open ones with: remit status")
+    asked, choice = entry.fact, choice.strip()
+    scope, options = project.find(asked.item or str(entry.run)), asked.question.options
+    option = int(choice) if options and re.fullmatch(r"[+-]?[0-9]{1,9}", choice) else None
+    if option is None and choice.casefold() in (folded := [text.casefold() for text in options]):
+        option = folded.index(choice.casefold()) + 1
+    if not choice or (option is not None and not 1 <= option <= len(options)):
+        numbers = f"a number from 1 to {len(options)}, or " if options else ""
+        raise Refusal(f"{choice!r} is not an answer to q{seq}.", f"Give {numbers}your own words.")
+    if asked.about == "budget" and option is None and not budget.amount(choice):
+        raise Refusal(f"{choice!r} is not an amount.", "Give an option's number, or a new total such as '$50'.")
+    with project.journal.writing() as writer:
+        if not any(inquiry.id == f"q{seq}" for inquiry in scope.open_inquiries):
+            raise Refusal(f"q{seq} is no longer open.", "See the open questions with: remit status")
+        text = options[option - 1] if option else choice
+        fact = Answered(item=asked.item, question=f"q{seq}", text=text, option=option, owner=_owner(run_of(scope)))
+        writer.append(entry.run, [fact])
+    return entry.run
+
+
+def waive(project: Project, item_id: str, gap_id: str, why: str) -> int:
+    item = project.item(item_id)
+    if not why.strip():
+        raise Refusal("A waiver needs a reason.", 'Give one with --why "..."')
+    with project.journal.writing() as writer:
+        lacking = {gap.id: gap for gap in gaps(item)}
+        if gap_id not in lacking:
+            fix = files.suggest(gap_id, lacking) if lacking else "It lacks nothing."
+            raise Refusal(f"{item.id} has no gap {gap_id!r}.", fix)
+        if not lacking[gap_id].waivable or item.change is None:
+            way = ways_out(item, project.journal.schedule().steps[item.id]) or ["remit resume"]
+            raise Refusal(f"{gap_id} cannot be waived: {lacking[gap_id].text}.", f"Go on with: {way[0]}")
+        fact = Waived(item=item.id, change=item.change.id, gap=gap_id, why=why.strip(), owner=_owner(item.run))
+        writer.append(item.run.number, [fact])
+    return item.run.number
+
+
+def retry(project: Project, id: str, note: str, config: Path | None, say: Say) -> int:
+    scope = project.find(id)
+    run = run_of(scope)
+    facts: list[AnyFact] = [*_configured_anew(project, run, config, say)]
+    with project.journal.writing() as writer:
+        steps = project.journal.schedule().steps
+        named: list[Run | Item] = [*run.items.values()] if scope is run and run.items else [scope]
+        stuck = [one for one in named if steps[one.id].stage in ("parked", "stopped")]
+        own = [one for one in stuck if isinstance(one, Run) or run.stopped or not unlanded_ancestors(one)]
+        if not own:
+            its = steps[named[0].id]
+            way = ways_out(named[0], its) or ["remit status" if its.stage == "landed" else "remit resume"]
+            raise Refusal(
+                f"There is nothing to retry: {named[0].id} is {its.stage}. {its.why}".strip(), f"Try: {way[0]}"
+            )
+        for one in own:
+            facts.append(Retried(item=None if one is run else one.id, note=note.strip(), owner=_owner(run)))
+        writer.append(run.number, facts)
+    return run.number
+
+
+def _configured_anew(project: Project, run: Run, config: Path | None, say: Say) -> list[Configured]:
+    """A run keeps its configuration, but a retry is often the owner's answer to a mistake in it."""
+    root = Path(run.started.root) if Path(run.started.root) in project.repo.worktrees() else project.repo.root
+    earlier = run.configured.config_file
+    if config is None and earlier and not Path(earlier).is_file():
+        return []
+    file = config.resolve() if config else Path(earlier) if earlier else None
+    written, standards = files.read_settings(root, file), files.read_standards(root)
+    digest = fingerprint(written, standards)
+    if digest == run.configured.config_hash:
+        return []
+    say(Line("Configuration", f"changed, and now holds for run {run.id}"))
+    settings = preflight.agents(written, run.started.without, say)
+    settings = settings.but(owner=settings.owner or run.settings.owner)
+    site = preflight.site(project.repo, settings, project.repo.tip(run.started.target) or run.started.base, say)
+    name = str(file) if file else None
+    return [Configured(settings=site.settings, config_file=name, config_hash=digest, standards=standards)]
+
+
+def resume(project: Project) -> list[int]:
+    """The unfinished runs. A landing that something stood in the way of is tried again."""
+    with project.journal.writing() as writer:
+        for number, run in project.journal.state.items():
+            if again := [Retried(item=item.id, owner=_owner(run)) for item in run.items.values() if item.obstruction]:
+                writer.append(number, again)
+        return sorted(project.journal.state)

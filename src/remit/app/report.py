@@ -1,0 +1,136 @@
+"""Runs and items as plain data. This is the JSON that scripts read, so fields are only ever added."""
+
+import json
+from typing import Any
+
+from remit.app.project import Project
+from remit.git import changes
+from remit.rules import budget, findings, gates, outcome
+from remit.rules.facts import SeatEnded
+from remit.rules.gaps import gaps
+from remit.rules.schedule import Schedule
+from remit.rules.state import Finding, Item, Run
+
+Data = dict[str, Any]
+
+RECENT_RUNS = 20
+
+
+def of_runs(project: Project, numbers: list[int]) -> list[Data]:
+    journal = project.journal
+    with journal.reading():
+        runs = [run for number in numbers if (run := journal.load(number))]
+        return [_run(run, journal.schedule()) for run in runs]
+
+
+def status(project: Project, everything: bool) -> list[Data]:
+    ledger = project.ledger
+    return of_runs(
+        project, sorted({*ledger.runs(unfinished=True), *ledger.runs(newest=None if everything else RECENT_RUNS)})
+    )
+
+
+def exit_code(runs: list[Data]) -> int:
+    if any(run["questions"] for run in runs):
+        return 3
+    return 0 if all(run["state"] == "landed" for run in runs) else 1
+
+
+def _run(run: Run, schedule: Schedule) -> Data:
+    own = schedule.steps.get(run.id)
+    stages = {schedule.steps[id].stage for id in run.items}
+    at_rest = next((stage for stage in ("waiting", "parked", "stopped") if stage in stages), "landed")
+    return {
+        "run": run.number,
+        "request": run.started.request,
+        "target": run.started.target,
+        "started_at": run.at,
+        "state": own.stage if own else at_rest if schedule.at_rest(run) else "working",
+        "why": own.why if own else "",
+        "next": outcome.ways_out(run, own) if own else [],
+        **_spending(run.all_seats),
+        "items": [_item(item, schedule) for item in run.items.values()],
+        "questions": [
+            {"id": one.id, "item": one.asked.item, "by": one.asked.by, **one.asked.question.model_dump(mode="json")}
+            for scope in run.scopes
+            for one in scope.open_inquiries
+            if not (run.stopped or (isinstance(scope, Item) and scope.landed))
+        ],
+    }
+
+
+def _spending(seats: list[SeatEnded]) -> Data:
+    return {
+        "cost_usd": budget.cost(seats),
+        "known_cost_usd": budget.known_cost(seats),
+        "seats_run": len(seats),
+        "seats_unpriced": sum(seat.cost_usd is None for seat in seats),
+    }
+
+
+def _item(item: Item, schedule: Schedule) -> Data:
+    its = schedule.steps[item.id]
+    return {
+        "id": item.id,
+        "title": item.plan.title,
+        "state": its.stage,
+        "why": its.why,
+        "kind": item.plan.kind,
+        "tier": item.tier,
+        "rounds": item.rounds,
+        "commit": item.landed,
+        "branch": item.branch,
+        "has_work": item.change is not None,
+        "verdict": outcome.verdict(item) if its.stage in ("landed", "parked", "stopped") else None,
+        "gaps": [{"id": gap.id, "text": gap.text} for gap in gaps(item)],
+        "caveats": outcome.caveats(item),
+        "follow_ups": [finding(item, one) for one in outcome.follow_ups(item)],
+        "next": outcome.ways_out(item, its),
+        **_spending(item.seats),
+    }
+
+
+def finding(item: Item, one: Finding) -> Data:
+    standing = findings.standing(item, one)
+    return {
+        "id": one.id,
+        "gate": one.gate,
+        **one.claim.model_dump(mode="json", exclude={"repeats"}),
+        "shown": findings.shown(item, one) or one.proven,
+        "blocks": standing.position in findings.HOLDS_THE_ITEM,
+        "standing": standing.position,
+        "why": standing.why,
+        "probe_runs": [probed.model_dump(include={"tree", "code", "output"}) for probed in one.probes],
+    }
+
+
+def _seats(project: Project, seats: list[SeatEnded]) -> list[Data]:
+    return [
+        {
+            **seat.seat.model_dump(),
+            **seat.model_dump(exclude={"type", "item", "seat", "tools"}),
+            "tools": json.loads(project.ledger.blob(seat.tools)) if seat.tools else [],
+        }
+        for seat in seats
+    ]
+
+
+def in_full(project: Project, scope: Run | Item) -> Data:
+    with project.journal.reading():
+        schedule = project.journal.schedule()
+        if isinstance(scope, Run):
+            return {**_run(scope, schedule), "seats": _seats(project, scope.seats)}
+        change = scope.change
+        reviews = {gate: gates.verdict(scope, gate) for gate in gates.required(scope)}
+        return {
+            **_item(scope, schedule),
+            "run": scope.run.number,
+            "request": scope.run.started.request,
+            "plan": scope.plan.model_dump(mode="json"),
+            "summary": scope.builds[-1].summary if scope.builds else "",
+            "checks": [check.model_dump(mode="json") for check in scope.checks or ()],
+            "gates": [{"role": gate, "reviewed": review is not None} for gate, review in reviews.items()],
+            "findings": [finding(scope, one) for one in scope.findings.values()],
+            "seats": _seats(project, scope.seats),
+            "diff": changes.patch(project.repo, change.base, change.head) if change else "",
+        }

@@ -1,0 +1,92 @@
+"""`init` and `doctor`: getting a repository ready."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import jinja2
+import tomlkit
+
+from remit.agents import adapter
+from remit.agents.base import Call
+from remit.app import detect, preflight
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.charter import files
+from remit.errors import Refusal
+from remit.rules.grants import GRANTS
+from remit.rules.settings import Settings
+from remit.sandbox.none import NoSandbox
+from remit.sandbox.process import Watch
+from remit.workspace.site import Site
+from remit.workspace.workspace import workspace
+
+T = TypeVar("T")
+
+
+def init(project: Project) -> Path:
+    repo = project.repo
+    path = repo.root / files.CONFIG
+    if path.exists():
+        raise Refusal(f"{files.CONFIG} already exists.", "Edit it, or remove it to start again.")
+    settings = Settings()
+    if commit := repo.commit_at("HEAD"):
+        settings = detect.with_test_command(Site(repo, settings, NoSandbox(), commit), commit)
+    with suppress(Refusal):
+        settings, _ = detect.with_agents(settings)
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("remit.charter"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["toml"] = lambda value: tomlkit.item(value).as_string()
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(templates.get_template("config.toml.j2").render(settings=settings), encoding="utf-8")
+    return path
+
+
+def doctor(project: Project, config: Path | None, say: Say) -> None:
+    """What `run` tests before it spends, and more. One problem does not hide the next."""
+
+    def attempt(topic: str, action: Callable[[], T]) -> T | None:
+        try:
+            return action()
+        except Refusal as refusal:
+            say(Line(topic, str(refusal), "problem"))
+            return None
+
+    repo = project.repo
+    written = files.read_settings(repo.root, config)
+    attempt("Standards", lambda: files.read_standards(repo.root))
+    attempt("Target", lambda: preflight.target(repo, None, say))
+    with_agents = attempt("Agent", lambda: preflight.agents(written, (), say))
+    facts = attempt("Ledger", lambda: project.ledger.audit())
+    if facts is not None:
+        say(Line("Ledger", f"{facts} facts, unaltered"))
+    if (commit := repo.commit_at("HEAD")) is None:
+        return
+    site = attempt("Sandbox", lambda: preflight.site(repo, with_agents or written, commit, say))
+    if site and with_agents:
+        attempt("Agent", lambda: _start_each_program(site, commit, say))
+    if site and facts is not None:
+        attempt("Tests", lambda: preflight.base_tests(site, project.ledger, commit, say))
+
+
+def _start_each_program(site: Site, commit: str, say: Say) -> None:
+    """Asking for the version spends nothing, and shows that the program works where a seat would run it."""
+    programs = {(one.kind, one.command): one for one in site.settings.agents.values() if one.kind != "command"}
+    for agent in programs.values():
+        with workspace(site, commit) as space:
+            call = Call(agent, GRANTS["lead"], {}, space.root, *space.share("agent", writable=True), os.environ)
+            launch = adapter(agent.kind).launch(call)
+            argv = [*launch.argv[: len(agent.command) or 1], "--version"]
+            ran = space.run(argv, Watch(60), network=False, env=launch.env, read=launch.read)
+        said = ran.output.strip().splitlines()[-1:] or ["no output"]
+        if ran.code != 0:
+            raise Refusal(
+                f"{argv[0]} does not start in the sandbox: {said[0]}", "List its files in read under [sandbox]."
+            )
+        say(Line("Program", f"{said[0]} starts in the sandbox"))

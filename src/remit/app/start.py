@@ -1,0 +1,124 @@
+"""From the owner's request to a run in the ledger."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from remit.app import preflight
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.charter import files
+from remit.errors import Refusal
+from remit.git.repo import Repo
+from remit.rules import plans
+from remit.rules.facts import Planned, RunStarted
+from remit.rules.replies import ItemPlan, LeadReply
+from remit.rules.settings import Settings
+from remit.rules.values import GATES, KINDS, TIERS, Kind, Tier
+
+LONGEST_TITLE = 72
+
+
+@dataclass(frozen=True)
+class Order:
+    request: str | None = None
+    file: Path | None = None
+    plan: Path | None = None
+    config: Path | None = None
+    onto: str | None = None
+    kind: str | None = None
+    tier: str | None = None
+    without: tuple[str, ...] = ()
+    budget_usd: float | None = None
+    red_base: bool = False
+
+
+def kind_named(name: str | None) -> Kind | None:
+    kind = next((kind for kind in KINDS if kind == name), None)
+    if name is not None and kind is None:
+        raise Refusal(f"{name!r} is not a kind.", files.suggest(name, KINDS))
+    return kind
+
+
+def tier_named(name: str | None) -> Tier | None:
+    tier = next((tier for tier in TIERS if tier == name), None)
+    if name is not None and tier is None:
+        raise Refusal(f"{name!r} is not a tier.", files.suggest(name, TIERS))
+    return tier
+
+
+def gates_named(names: tuple[str, ...]) -> tuple[str, ...]:
+    gates = tuple(dict.fromkeys(part.strip() for name in names for part in name.split(",")))
+    for gate in set(gates) - set(GATES):
+        raise Refusal(f"{gate!r} is not a gate.", files.suggest(gate, GATES))
+    return gates
+
+
+def fingerprint(written: Settings, standards: str) -> str:
+    return hashlib.sha256((written.model_dump_json(exclude_defaults=True) + standards).encode()).hexdigest()
+
+
+def start(project: Project, order: Order, say: Say) -> int:
+    repo = project.repo
+    kind, tier, without = kind_named(order.kind), tier_named(order.tier), gates_named(order.without)
+    plan = files.read_plan(order.plan) if order.plan else None
+    request = _request(order, plan)
+    if order.budget_usd is not None and not 0 < order.budget_usd < float("inf"):
+        raise Refusal("--budget must be more than 0.", "Give it in dollars, such as: --budget 20")
+    written, standards = files.read_settings(repo.root, order.config), files.read_standards(repo.root)
+
+    target, base = preflight.target(repo, order.onto, say)
+    settings = preflight.agents(written, without, say)
+    if plan and (problem := plans.problem(plan.items, settings.agents)):
+        raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
+    site = preflight.site(repo, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
+    preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
+    for gate in without:
+        say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
+
+    if repo.tip(target) is None:
+        repo.git("branch", "--no-track", target, base)
+    started = RunStarted(
+        request=request,
+        target=target,
+        base=base,
+        root=str(repo.root),
+        installed_for=site.installed_for,
+        settings=site.settings,
+        config_file=str(order.config.resolve()) if order.config else None,
+        config_hash=fingerprint(written, standards),
+        standards=standards,
+        budget_usd=order.budget_usd,
+        kind=kind,
+        tier=tier,
+        without=without,
+    )
+    planned = [Planned(reply=plan, by="owner")] if plan else []
+    if not plan and tier == "light":
+        item = ItemPlan(title=title_of(request), delivers=request, kind=kind or "fix", tier="light")
+        planned = [Planned(reply=LeadReply(items=(item,)), by="owner", infer_kind=kind is None)]
+    with project.journal.writing() as writer:
+        return writer.start_run(started, *planned, at_least=_first_free_number(repo))
+
+
+def _request(order: Order, plan: LeadReply | None) -> str:
+    if order.request is not None and order.file:
+        raise Refusal("The request was given both as text and with --file.", "Give one of them.")
+    request = files.read_text(order.file) if order.file else order.request
+    if request is None and plan:
+        request = "\n".join(f"- {item.title}: {item.delivers}" for item in plan.items)
+    if not request or not request.strip():
+        raise Refusal("The request is empty.", 'Say what you want, such as: remit run "fix the rounding in total()"')
+    return request.strip().encode(errors="replace").decode()
+
+
+def title_of(request: str) -> str:
+    line = " ".join(request.splitlines()[0].lstrip("# ").split()) or "The owner's request"
+    return line if len(line) <= LONGEST_TITLE else line[: LONGEST_TITLE - 3].rsplit(" ", 1)[0] + "..."
+
+
+def _first_free_number(repo: Repo) -> int:
+    """Branches outlive a ledger that was moved away, and must not be overwritten."""
+    refs = repo.git("for-each-ref", "--format=%(refname)", "refs/heads/remit/", "refs/remit/work/")
+    return 1 + max(map(int, re.findall(r"/(\d{1,9})(?:\.\d+)+$", refs, re.M)), default=0)

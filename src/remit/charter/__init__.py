@@ -1,0 +1,1 @@
+"""What the owner writes, and what seats are told."""

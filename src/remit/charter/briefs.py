@@ -1,0 +1,134 @@
+"""P2 and G3: what each seat is told. The text that never changes comes first, for the prompt cache."""
+
+import json
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from remit.charter import texts
+from remit.git import changes
+from remit.git.repo import Repo
+from remit.rules import findings, gates, rounds
+from remit.rules.facts import Probed
+from remit.rules.gaps import failed_checks
+from remit.rules.replies import BuilderReply, GateReply, LeadReply, Reply
+from remit.rules.state import Finding, Item, Run, run_of
+
+LONGEST_DIFF = 100_000
+LONGEST_INSTRUCTIONS = 40_000
+
+
+def _fenced(text: str, language: str = "") -> str:
+    """No text can close this fence and go on as if it were the brief."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("remit.charter"),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"fenced": _fenced, "inline": lambda text: " ".join(text.split())}
+    return environment
+
+
+@cache
+def schema(reply: type[Reply]) -> dict[str, Any]:
+    return reply.model_json_schema()
+
+
+def _cut(text: str, most: int, where: str) -> str:
+    return text if len(text) <= most else f"{text[:most]}\n\n[This is only the start. Read the rest {where}.]"
+
+
+def _render(template: str, role: str, reply: type[Reply], repo: Repo, scope: Run | Item, base: str, **more: Any) -> str:
+    run = run_of(scope)
+    scopes = [run] if scope is run else [run, scope]
+    touched = (*scope.plan.paths, *(scope.change.files if scope.change else ())) if isinstance(scope, Item) else ()
+    answered = [one for each in scopes for one in each.inquiries if one.answer and one.asked.about != "budget"]
+    if reply is GateReply:
+        answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
+    failures = scope.failures.get(role)
+    return (
+        _templates()
+        .get_template(f"{template}.md.j2")
+        .render(
+            role=role,
+            run=run,
+            charter=texts.charter(role),
+            standards=texts.standards_for(role, run.configured.standards),
+            instructions={
+                path: _cut(text, LONGEST_INSTRUCTIONS, f"with `git show {base}:{path}`")
+                for path, text in texts.instructions(repo, base, touched).items()
+            },
+            answered=answered,
+            notes=[note for each in scopes for note in each.notes],
+            failure=failures[-1].text if failures and failures[-1].kind in ("invalid", "timeout") else None,
+            schema=json.dumps(schema(reply)),
+            **more,
+        )
+    )
+
+
+def _gate_may_hear(gate: str, asker: str, about: str | None) -> bool:
+    """The owner's answers amend the request, so gates get them. Those about another gate's findings stay out."""
+    return asker in (gate, "lead", "builder") or (about or "").startswith(f"finding:{gate}-")
+
+
+def _told(item: Item, chosen: Iterable[Finding]) -> list[tuple[Finding, str, Probed | None]]:
+    return [(one, findings.standing(item, one).why, findings.probe_result(item, one)) for one in chosen]
+
+
+def for_lead(repo: Repo, run: Run, base: str) -> str:
+    return _render("lead", "lead", LeadReply, repo, run, base)
+
+
+def for_builder(repo: Repo, item: Item, base: str) -> str:
+    rejected = gates.unaccepted_flags(item) if gates.verdict(item, "quality") else []
+    still_open = [one for one in item.findings.values() if one.has_blocked and one.current]
+    open_now = findings.having(item, "blocks") or still_open
+    return _render(
+        "builder",
+        "builder",
+        BuilderReply,
+        repo,
+        item,
+        base,
+        item=item,
+        checks=[*failed_checks(item), *(flag.but(paths=gates.unaccepted(item, flag)) for flag in rejected)],
+        findings=_told(item, [one for one in open_now if one not in findings.having(item, "ended", "waived")]),
+        recent=repo.git("log", "-8", "--no-merges", "--no-show-signature", "--format=%s", base),
+    )
+
+
+def for_gate(repo: Repo, item: Item, gate: str) -> str:
+    """Nothing of the builder's but the diff and a rebuttal, and nothing of another gate's."""
+    change, earlier = item.change, item.reviews.get(gate)
+    assert change
+    own = [one for one in item.findings.values() if one.gate == gate and one.withdrawn is None]
+    since = ""
+    if earlier and earlier.change.id != change.id:
+        patch = changes.patch(repo, earlier.change.head, change.head, (*earlier.change.files, *change.files))
+        since = _cut(patch, LONGEST_DIFF, f"with `git diff {earlier.change.head} HEAD`")
+    return _render(
+        "gate",
+        gate,
+        GateReply,
+        repo,
+        item,
+        change.base,
+        item=item,
+        round=rounds.number(item, gate),
+        rule_files=texts.rule_files(repo, change.base),
+        diff=_cut(changes.patch(repo, change.base, change.head), LONGEST_DIFF, f"with `git diff {change.base} HEAD`"),
+        since=since,
+        findings=_told(item, [one for one in own if one.current or one.proven]),
+        rebuttals={gap: why for gap, why in item.rebuttals.items() if gates.raised_by(item, gap) == gate},
+    )

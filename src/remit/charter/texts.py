@@ -1,0 +1,70 @@
+"""The standing texts of a brief: charters, the owner's standards, and the repository's own rules."""
+
+import re
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import PurePosixPath
+
+from remit.git.repo import Repo
+from remit.rules import paths
+from remit.rules.values import GATES, ROLES
+
+_WRITES_FOR_PEOPLE = ("planner", "lead", "builder", "researcher", "shepherd", "steward")
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md")
+_RULE_NAMES = ("contributing.md", "contributing.rst", "conventions.md", "style.md", "security.md", "standards.md")
+_HEADING = re.compile(r"(#+)\s+(.*)")
+_ADDRESSED = re.compile(r"\s*(?:[-*+]\s+)?(?:\[(?P<bracketed>[^]]+)\]|\**(?P<named>[\w ,]+?)\**:)")
+
+
+def charter(role: str) -> str:
+    parts = ["common", *(["writing"] if role in _WRITES_FOR_PEOPLE else []), *(["gate"] if role in GATES else []), role]
+    folder = files("remit.charter") / "charters"
+    return "\n\n".join((folder / f"{part}.md").read_text(encoding="utf-8").strip() for part in parts)
+
+
+def _audience(text: str) -> set[str] | None:
+    """The roles that a heading or a prefix names, if it names nothing else."""
+    groups = {"all": ROLES, "everyone": ROLES, "gates": GATES} | {
+        n: (role,) for role in ROLES for n in (role, f"{role}s")
+    }
+    words = [word for word in re.findall(r"\w+", text.lower()) if word not in ("and", "for", "the")]
+    return {role for word in words for role in groups[word]} if words and set(words) <= set(groups) else None
+
+
+def standards_for(role: str, standards: str) -> str:
+    """Lines are for everyone unless their heading, or a prefix such as `builder:`, names roles."""
+    kept, sections = [], [(0, set(ROLES))]
+    for line in standards.splitlines():
+        if heading := _HEADING.fullmatch(line.strip()):
+            sections = [section for section in sections if section[0] < len(heading[1])]
+            sections.append((len(heading[1]), _audience(heading[2]) or sections[-1][1]))
+        elif line.strip():
+            prefix = _ADDRESSED.match(line)
+            named = _audience(prefix["bracketed"] or prefix["named"]) if prefix else None
+            if role in (named or sections[-1][1]):
+                kept.append(line.rstrip())
+    return "\n".join(kept)
+
+
+def instructions(repo: Repo, base: str, touched: Iterable[str] = ()) -> dict[str, str]:
+    """P2: as the base has them, so that a change cannot instruct its own reviewers."""
+    folders = {folder for path in touched for folder in (PurePosixPath(path), *PurePosixPath(path).parents)}
+    wanted = {*_INSTRUCTION_FILES, *(str(folder / name) for folder in folders for name in _INSTRUCTION_FILES[:2])}
+    found: dict[str, str] = {}
+    for path in sorted(wanted.intersection(repo.files(base)), key=lambda path: (path.count("/"), path)):
+        text = (repo.read(base, path) or "").strip()
+        # One of these is often a copy of the other, or a link to it.
+        if text and text not in found.values() and text.removeprefix("@") not in wanted:
+            found[path] = text
+    return found
+
+
+def rule_files(repo: Repo, base: str) -> list[str]:
+    """G5: the files that a finding may cite."""
+    return [
+        path
+        for path in repo.files(base)
+        if paths.is_design(path)
+        or (paths.is_instruction(path) and path.endswith((".md", ".mdc", "rules")))
+        or PurePosixPath(path).name.lower() in _RULE_NAMES
+    ]

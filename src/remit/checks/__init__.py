@@ -1,0 +1,1 @@
+"""The checks: evidence about a change that needs no model."""

@@ -1,0 +1,106 @@
+"""Runs the owner's commands on commits, each in a fresh workspace, and remembers the results."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Literal
+
+from remit.checks import runners
+from remit.checks.runners import Results
+from remit.rules.settings import Suite
+from remit.rules.values import Value
+from remit.sandbox import toolchains
+from remit.store.ledger import Ledger
+from remit.workspace.site import Site
+from remit.workspace.workspace import workspace
+
+SHOWN_OUTPUT = 6000
+
+Reuse = Literal["any", "green", "none"]
+
+
+class Outcome(Value):
+    command: str
+    code: int | None
+    """None after a time-out."""
+    output: str
+    seconds: float
+    results: Results | None = None
+    did_not_run: str | None = None
+
+    def having(self, status: str) -> set[str]:
+        return {test for test, its in self.results.tests.items() if its == status} if self.results else set()
+
+    @property
+    def green(self) -> bool:
+        return self.code == 0 and not self.having("fail")
+
+    @property
+    def ending(self) -> str:
+        return "timed out" if self.code is None else f"exits {self.code}"
+
+
+class Bench:
+    def __init__(self, site: Site, ledger: Ledger) -> None:
+        self.site, self.repo, self.ledger = site, site.repo, ledger
+        self._known: dict[str, Outcome] = {}
+
+    def test(self, commit: str, command: str, *, reuse: Reuse = "any", seconds: float | None = None) -> Outcome:
+        return self._cached(commit, command, True, reuse, seconds)
+
+    def run(self, commit: str, command: str, *, reuse: Reuse = "any") -> Outcome:
+        return self._cached(commit, command, False, reuse, None)
+
+    def command_for(self, suite: Suite, commit: str, files: Sequence[str]) -> str:
+        """The command for only these test files, or for the whole suite where there is none."""
+        if suite.test_files and files:
+            return suite.test_files.replace("{files}", shlex.join(f"./{f}" if f[0] == "-" else f for f in files))
+        return runners.for_files(suite.test, partial(self.repo.read, commit), files) or suite.test
+
+    def _cached(self, commit: str, command: str, per_test: bool, reuse: Reuse, seconds: float | None) -> Outcome:
+        identity = repr((self.repo.tree_of(commit), command, per_test, self._environment))
+        key = hashlib.sha256(identity.encode()).hexdigest()
+        if key not in self._known and (stored := self.ledger.recall(key)):
+            self._known[key] = Outcome.model_validate_json(stored)
+        if key in self._known and (reuse == "any" or (reuse == "green" and self._known[key].green)):
+            return self._known[key]
+        outcome = self._known[key] = self._execute(commit, command, per_test, seconds)
+        if outcome.code is not None and not outcome.did_not_run:
+            self.ledger.remember(key, outcome.model_dump_json().encode())
+        return outcome
+
+    def _execute(self, commit: str, command: str, per_test: bool, seconds: float | None) -> Outcome:
+        with workspace(self.site, commit) as space:
+            if failed := space.set_up():
+                why = f"the setup command `{self.site.setup_for(commit)}` failed"
+                output = failed.output[-SHOWN_OUTPUT:]
+                return Outcome(command=command, code=failed.code, output=output, seconds=0, did_not_run=why)
+            reports, inside = space.share("reports", writable=True)
+            script, env = command, {"REMIT_REPORTS": str(inside)}
+            if per_test:
+                instrumented = runners.instrument(command, partial(self.repo.read, commit), str(inside))
+                script = instrumented.command
+                own = self.site.settings.project.env
+                env |= {name: f"{own.get(name, '')} {value}".strip() for name, value in instrumented.env.items()}
+            ran = space.shell(script, seconds or self.site.settings.limits.check_seconds, env=env)
+            return Outcome(
+                command=command,
+                code=ran.code,
+                output=ran.output[-SHOWN_OUTPUT:],
+                seconds=ran.seconds,
+                results=runners.collect(ran.output, reports, str(space.root)) if per_test else None,
+                did_not_run=runners.did_not_run(ran.code, ran.output) if ran.code else None,
+            )
+
+    @cached_property
+    def _environment(self) -> str:
+        """What a result depends on beside the tree and the command. Installing a package touches its folder."""
+        site, settings = self.site, self.site.settings
+        places = [site.repo.root / path for path in (*site.dependency_folders, *site.copies)]
+        places += [folder for place in (*places, site.environment) if place for folder in place.glob("lib/*/site-p*")]
+        places += toolchains.search_path(os.environ)
+        stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
+        variables = toolchains.variables(os.environ, network=False)
+        return repr((stamps, variables, settings.project.setup, settings.project.env, settings.sandbox))

@@ -1,0 +1,77 @@
+"""E2: for a fix or a feature, the head's tests fail on the base's source and pass on the head."""
+
+from remit.checks import mixing
+from remit.checks.bench import Outcome
+from remit.checks.subject import Subject, counted, listed
+from remit.rules import paths
+from remit.rules.settings import Suite
+from remit.rules.values import CheckResult, Status
+
+NAME = "fails-first"
+
+
+def check(subject: Subject) -> CheckResult:
+    if subject.kind not in ("fix", "feature"):
+        return _result("skip", f"not asked of a change of kind {subject.kind}")
+    if not subject.suites:
+        return _result("skip", "there is no test command")
+    mixed, test_files = mixing.new_tests_on_old_source(subject)
+    found = [_suite(subject, suite, mixed, test_files) for suite in subject.suites]
+    if proof := next((result for result in found if result and result.status == "pass"), None):
+        return proof
+    if subject.untestable:
+        sources = tuple(filter(paths.is_source, subject.change.files)) or subject.change.files
+        return _result("flag", f"no test fails without the change, said to be untestable: {subject.untestable}").but(
+            paths=sources
+        )
+    if unjudged := next(filter(None, found), None):
+        return unjudged
+    if mixing.adds_tested_rust_file(subject):
+        return _result("skip", "the new tests are inside a new Rust file, so they cannot run without it")
+    detail = "the tests also pass without the change" if test_files else "no test was added or changed"
+    if subject.inferred:
+        return _result("note", f"{detail}; that matters only for a fix or a feature, and the kind was inferred")
+    return _result("fail", f"{detail}; a {subject.kind} needs a test that fails on the old code")
+
+
+def _result(status: Status, detail: str) -> CheckResult:
+    return CheckResult(name=NAME, status=status, detail=detail)
+
+
+def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) -> CheckResult | None:
+    """None if the suite shows that nothing fails first."""
+    bench, change = subject.bench, subject.change
+    head = bench.test(change.head, suite.test)
+    if not head.green and not head.having("pass"):
+        return _result("skip", "the tests do not pass at the head")
+    base = bench.test(change.base, suite.test)
+    ours = [path for path in test_files if not suite.paths or paths.covers(suite.paths, path)]
+    # A changed helper or data file can affect any test, and so can a fix of a test that was already red.
+    runnable = set(head.results.files.values()) if head.results else set()
+    narrow = ours and base.green and (set(ours) <= runnable or (suite.test_files and not runnable))
+    command = bench.command_for(suite, mixed, ours) if narrow else suite.test
+    before = bench.test(mixed, command, seconds=max(60, 5 * head.seconds))
+    if failing := _turned_green(before, head):
+        return _result("pass", f"{counted(len(failing), 'failure')} on the old code: {listed(failing, 3)}")
+    if not before.green and not before.having("fail") and bench.test(change.head, command).green:
+        return _result("pass", f"`{command}` {before.ending} on the old code")
+    if not head.green and not (head.results and head.results.complete):
+        return _result("skip", "the tests stop early at the head")
+    skipped = head.having("skip") - base.having("skip") - base.having("pass")
+    if skipped and base.having("skip") and not head.having("pass") - base.having("pass"):
+        return _result("skip", f"the new tests are skipped here, as some old ones are: {listed(skipped, 3)}")
+    return None
+
+
+def _turned_green(before: Outcome, head: Outcome) -> set[str]:
+    """A file that does not load has one entry, which gives way at the head to the entries of its tests."""
+    if not before.results or not head.results:
+        return set()
+    passing = head.having("pass")
+    working_files = {None, *(head.results.files.get(test) for test in passing)}
+    return {
+        test
+        for test in before.having("fail")
+        if test in passing
+        or (test not in head.results.tests and (before.results.files.get(test) in working_files or head.green))
+    }

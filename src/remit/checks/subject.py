@@ -1,0 +1,60 @@
+"""The change that is being checked, and helpers for saying what was found."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from remit.checks.bench import Bench
+from remit.git import changes
+from remit.rules import paths
+from remit.rules.settings import Suite
+from remit.rules.values import Change, CheckResult, Kind, Status
+
+_WORST_FIRST: tuple[Status, ...] = ("fail", "flag", "note", "pass", "skip")
+
+
+@dataclass(frozen=True)
+class Subject:
+    bench: Bench
+    change: Change
+    kind: Kind
+    inferred: bool = False
+    untestable: str | None = None
+    accept: tuple[str, ...] = ()
+    territory: tuple[str, ...] | None = None
+    """The item's planned paths. None for a change that no seat made."""
+    conflicts: tuple[str, ...] = ()
+
+    @cached_property
+    def edits(self) -> list[changes.Edit]:
+        return changes.edits(self.bench.repo, self.change.base, self.change.head)
+
+    @cached_property
+    def suites(self) -> list[Suite]:
+        """Those that the change touches. A file that no suite claims could affect any of them."""
+        suites = self.bench.site.settings.project.all_suites
+        claimed = [path for suite in suites for path in suite.paths]
+        files = [file for file in self.change.files if not paths.is_prose(file)] or self.change.files
+        if not all(paths.covers(claimed, file) for file in files):
+            return list(suites)
+        return [suite for suite in suites if not suite.paths or any(paths.covers(suite.paths, f) for f in files)]
+
+
+def listed(things: Collection[str], most: int = 5) -> str:
+    ordered = sorted(things)
+    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def worst(results: Iterable[CheckResult]) -> CheckResult:
+    """Several results of one check as one."""
+    ordered = sorted(results, key=lambda result: _WORST_FIRST.index(result.status))
+    alike = [result for result in ordered if result.status == ordered[0].status]
+    return ordered[0].but(
+        detail="; ".join(dict.fromkeys(result.detail for result in alike)),
+        paths=tuple(dict.fromkeys(path for result in alike for path in result.paths)),
+        output="\n".join(result.output for result in alike if result.output),
+    )

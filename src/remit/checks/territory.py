@@ -1,0 +1,26 @@
+"""E8: a seat's change keeps out of the owner's folder, and what it changes outside its plan is shown."""
+
+import re
+
+from remit.checks.subject import Subject, listed
+from remit.rules import paths, plans
+from remit.rules.values import CheckResult, Status
+
+NAME = "territory"
+
+_MARKER = re.compile(r"^(?:<{7}|>{7}) [0-9a-f]{40}", re.M)
+
+
+def check(subject: Subject) -> CheckResult:
+    change, repo = subject.change, subject.bench.repo
+    if owners := list(filter(plans.is_owners, change.files)):
+        return _result("fail", f"only the owner may change {listed(owners)}", owners)
+    if marked := [path for path in subject.conflicts if _MARKER.search(repo.read(change.head, path) or "")]:
+        return _result("fail", f"conflict markers remain in {listed(marked)}", marked)
+    if drift := [path for path in change.files if subject.territory and not paths.covers(subject.territory, path)]:
+        return _result("note", f"drift: changes {listed(drift)}, outside the planned paths", drift)
+    return _result("pass", "stays within its paths", [])
+
+
+def _result(status: Status, detail: str, files: list[str]) -> CheckResult:
+    return CheckResult(name=NAME, status=status, detail=detail, paths=tuple(files))

@@ -1,0 +1,202 @@
+"""Commands and their flags. Each imports what it needs when it runs, so that `--help` stays quick."""
+
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+app = typer.Typer(
+    help="Run a team of coding agents on this repository. Nothing lands without evidence that Remit ran itself.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+START, DECIDE, MORE = "Start here", "Your decisions", "Set up and look closer"
+
+Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
+Config = Annotated[Path | None, Option(metavar="FILE", help="Use this in place of .remit/config.toml.")]
+KindName = Annotated[str | None, Option("--kind", metavar="KIND", help="fix, feature, refactor, docs, chore, ...")]
+Without = Annotated[list[str] | None, Option(metavar="GATE", help="Turn a gate off for this run; a caveat.")]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"remit {version('remit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(_: Annotated[bool, Option("--version", callback=_version, help="Print the version.")] = False) -> None:
+    pass
+
+
+@app.command(rich_help_panel=START)
+def run(
+    request: Annotated[str | None, Argument(metavar="REQUEST", help="What you want, in your own words.")] = None,
+    file: Annotated[Path | None, Option(metavar="F", help="Read the request from a file, or from - .")] = None,
+    plan: Annotated[Path | None, Option(metavar="PLAN.json", help="Your own plan; skips the lead.")] = None,
+    onto: Annotated[str | None, Option(metavar="BRANCH", help="Land here; made if missing.")] = None,
+    kind: KindName = None,
+    tier: Annotated[
+        str | None, Option("--tier", metavar="TIER", help="light (skips the lead), standard, full.")
+    ] = None,
+    without: Without = None,
+    budget: Annotated[float | None, Option(metavar="USD", help="Ask before spending more.")] = None,
+    red_base: Annotated[bool, Option("--red-base", help="Start although the base's tests cannot load.")] = False,
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Plan, build, check, review and land a request."""
+    from remit.app.project import Project
+    from remit.app.start import Order, start
+    from remit.cli import follow, terminal
+
+    project = Project.here()
+    order = Order(request, file, plan, config, onto, kind, tier, tuple(without or ()), budget, red_base)
+    return follow.to_the_end(project, [start(project, order, terminal.say)], json)
+
+
+@app.command(rich_help_panel=START)
+def status(
+    everything: Annotated[bool, Option("--all", help="Every run, not just unfinished and recent ones.")] = False,
+    json: Json = False,
+) -> None:
+    """What each item still lacks, and what waits for you."""
+    from remit.app import report
+    from remit.app.project import Project
+    from remit.cli import terminal, views
+
+    project = Project.here()
+    runs, served = report.status(project, everything), project.ledger.is_served()
+    terminal.emit({"runs": runs, "served": served}, json, lambda: views.status(runs, served))
+
+
+@app.command(rich_help_panel=START)
+def show(
+    id: Annotated[str, Argument(metavar="ID", help="An item, a run, or the hash of a brief or transcript.")],
+    json: Json = False,
+) -> None:
+    """One item's story and diff."""
+    from remit.app.project import Project
+    from remit.cli import story
+
+    story.show(Project.here(), id, json)
+
+
+@app.command(rich_help_panel=START)
+def demo(json: Json = False) -> int:
+    """A whole run on a sample repository, with scripted agents and everything else real."""
+    from remit.cli import follow, terminal
+    from remit.lab import demo
+
+    project, number = demo.begin(terminal.say)
+    code = follow.to_the_end(project, [number], json)
+    terminal.progress(terminal.line(f"The agents were scripted. To look around, first: cd {project.repo.root}", "dim"))
+    return code
+
+
+@app.command(rich_help_panel=DECIDE)
+def answer(
+    question: Annotated[str, Argument(metavar="QUESTION", help="Such as q3.")],
+    choice: Annotated[str, Argument(metavar="CHOICE", help="An option's number from 1, or your own words.")],
+    json: Json = False,
+) -> int:
+    """Answer a question."""
+    from remit.app import owner
+    from remit.app.project import Project
+    from remit.cli import follow
+
+    project = Project.here()
+    return follow.after_decision(project, owner.answer(project, question, choice), json)
+
+
+@app.command(rich_help_panel=DECIDE)
+def waive(
+    item: Annotated[str, Argument(metavar="ITEM")],
+    gap: Annotated[str, Argument(metavar="GAP", help="As status lists it, such as gate:security.")],
+    why: Annotated[str, Option(metavar="TEXT", help="Your reason, for the record.")],
+    json: Json = False,
+) -> int:
+    """Let one change land despite one gap."""
+    from remit.app import owner
+    from remit.app.project import Project
+    from remit.cli import follow
+
+    project = Project.here()
+    return follow.after_decision(project, owner.waive(project, item, gap, why), json)
+
+
+@app.command(rich_help_panel=DECIDE)
+def retry(
+    item: Annotated[str, Argument(metavar="ITEM", help="An item, or a run for all its parked items.")],
+    note: Annotated[str, Option(metavar="TEXT", help="What to do differently.")] = "",
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Give a parked item a fresh set of attempts."""
+    from remit.app import owner
+    from remit.app.project import Project
+    from remit.cli import follow, terminal
+
+    project = Project.here()
+    return follow.after_decision(project, owner.retry(project, item, note, config, terminal.say), json)
+
+
+@app.command(rich_help_panel=DECIDE)
+def resume(
+    config: Annotated[Path | None, Option(hidden=True, help="A run keeps its own configuration.")] = None,
+    json: Json = False,
+) -> int:
+    """Carry on all unfinished work."""
+    from remit.app import owner
+    from remit.app.project import Project
+    from remit.cli import follow
+
+    project = Project.here()
+    return follow.to_the_end(project, owner.resume(project) or project.ledger.runs(newest=1), json)
+
+
+@app.command(rich_help_panel=MORE)
+def init(json: Json = False) -> None:
+    """Write a commented configuration."""
+    from remit.app import setup
+    from remit.app.project import Project
+    from remit.cli import terminal
+
+    path = setup.init(Project.here())
+    terminal.emit({"config": str(path)}, json, lambda: [terminal.line(f"Wrote {path}. Test it with: remit doctor")])
+
+
+@app.command(rich_help_panel=MORE)
+def doctor(config: Config = None, json: Json = False) -> int:
+    """Test the agents, logins, sandbox and test command. Spends nothing."""
+    from remit.app import setup
+    from remit.app.preflight import Line
+    from remit.app.project import Project
+    from remit.cli import terminal
+
+    lines: list[Line] = []
+
+    def say(line: Line) -> None:
+        lines.append(line)
+        if not json:
+            terminal.result([terminal.labelled(line)])
+
+    setup.doctor(Project.here(), config, say)
+    ok = all(line.status != "problem" for line in lines)
+    verdict = terminal.line("Ready.", "green") if ok else terminal.line("Not ready. Mend the problems above.", "red")
+    terminal.emit({"ok": ok, "checks": [vars(line) for line in lines]}, json, lambda: [verdict])
+    return 0 if ok else 2
+
+
+@app.command(rich_help_panel=MORE)
+def log(id: Annotated[str | None, Argument(metavar="ID", help="A run or an item.")] = None, json: Json = False) -> None:
+    """The recorded facts, oldest first."""
+    from remit.app.project import Project
+    from remit.cli import story
+
+    story.log(Project.here(), id, json)

@@ -1,0 +1,104 @@
+"""Each fact in a line or a few."""
+
+from collections.abc import Iterator
+from typing import assert_never
+
+from rich.text import Text
+
+from remit.cli.terminal import dollars, duration, line, short
+from remit.rules import facts
+from remit.rules.findings import DEFECT_SHOWN
+from remit.rules.state import Run
+
+STATUS_STYLES = {"pass": "green", "skip": "dim", "note": "", "flag": "yellow", "fail": "red"}
+PROBE_RESULTS: dict[int | None, tuple[str, str]] = {0: ("passes", "green"), DEFECT_SHOWN: ("shows the defect", "red")}
+
+Said = tuple[str, str, str]
+
+
+def narrate(entry: facts.Entry, run: Run) -> Iterator[Text]:
+    """`run` is as it was just after the entry."""
+    scope = getattr(entry.fact, "item", None) or str(entry.run)
+    for who, what, style in _said(entry, run):
+        yield Text.assemble((f"{scope:<5} ", "dim"), f"{who:<11} ", line(short(what, 300), style))
+
+
+def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
+    match fact := entry.fact:
+        case facts.RunStarted():
+            yield "owner", f"asks: {fact.request}", ""
+        case facts.Configured():
+            yield "owner", "changed the configuration", ""
+        case facts.Started():
+            if seat := fact.seat:
+                yield (
+                    seat.role,
+                    f"starts on {seat.agent}" + ("" if seat.why == "the table" else f" ({seat.why})"),
+                    "dim",
+                )
+        case facts.SeatEnded():
+            tokens = f", {fact.tokens.total:,} tokens" if fact.tokens else ""
+            yield fact.seat.role, f"{fact.model}, {duration(fact.seconds)}{tokens}, {dollars(fact.cost_usd)}", "dim"
+        case facts.Failed():
+            yield fact.task.partition(":")[0], f"{fact.failure.kind}: {fact.failure.text}", "red"
+        case facts.Planned():
+            for item in run.items.values():
+                yield fact.by, f"plans {item.id} ({item.plan.kind}, {item.plan.tier}): {item.plan.title}", ""
+            if not run.items:
+                yield fact.by, f"plans nothing. {fact.reply.summary}", "yellow"
+        case facts.Built():
+            change, trouble = fact.change, fact.refused or (not fact.change and "changed nothing")
+            size = f"changed {', '.join(change.files[:4])}{', ...' * (len(change.files) > 4)}" if change else ""
+            size += f" (+{change.added} -{change.removed})" if change else ""
+            blocked = ", and is blocked" if fact.reply.outcome == "blocked" else ""
+            yield "builder", f"{trouble or size}{blocked}", "yellow" if trouble or blocked else ""
+            for rebuttal in fact.reply.rebuttals:
+                yield "builder", f"disputes {rebuttal.finding}: {rebuttal.reason}", ""
+        case facts.Saved():
+            yield "builder", "was interrupted; its files are kept", "yellow"
+        case facts.Checked():
+            if passed := [check.name for check in fact.results if check.status == "pass"]:
+                yield "checks", f"pass: {', '.join(passed)}", "green"
+            for check in fact.results:
+                if check.status != "pass":
+                    yield "checks", f"{check.status}: {check.name}: {check.detail}", STATUS_STYLES[check.status]
+        case facts.Reviewed():
+            yield from _review(fact, run)
+        case facts.Probed():
+            broken = "timed out" if fact.code is None else f"is broken (exit {fact.code})"
+            what, style = PROBE_RESULTS.get(fact.code, (broken, "yellow"))
+            last = fact.output.strip().splitlines()[-1:] if fact.code else []
+            yield "probe", ": ".join([f"{fact.finding} {what}", *last]), style
+        case facts.Asked():
+            yield fact.by, f"asks q{entry.seq}: {fact.question.text}", "yellow"
+        case facts.Answered():
+            yield "owner", f"answers {fact.question}: {fact.text}", ""
+        case facts.Waived():
+            yield "owner", f"waives {fact.gap}: {fact.why}", ""
+        case facts.Retried():
+            yield "owner", f"asks for another try. {fact.note}", ""
+        case facts.Rebased():
+            conflicts = f"conflicts in {', '.join(fact.conflicts)}" if fact.conflicts else "testing a new candidate"
+            yield "landing", f"{run.started.target} moved to {fact.change.base[:7]}; {conflicts}", ""
+        case facts.Landing():
+            pass
+        case facts.Landed():
+            yield "landing", f"{fact.commit[:7]} is on {run.started.target}", "green"
+        case facts.Obstructed():
+            yield "landing", fact.text, "yellow"
+        case _:
+            assert_never(fact)
+
+
+def _review(fact: facts.Reviewed, run: Run) -> Iterator[Said]:
+    raised = [one for one in run.items[fact.item or ""].findings.values() if one.gate == fact.gate and one.current]
+    if not raised and not fact.reply.question:
+        yield fact.gate, "finds nothing", "green"
+    for finding in raised:
+        claim = finding.claim
+        place = f"{claim.path}:{claim.line}" if claim.line else claim.path
+        yield fact.gate, f"{finding.id}, {claim.severity}, {place}: {claim.title}", "yellow"
+    for withdrawal in fact.reply.withdraws:
+        yield fact.gate, f"withdraws {withdrawal.finding}: {withdrawal.reason}", ""
+    for accepted in fact.reply.accepts:
+        yield fact.gate, f"accepts the {accepted.check} flag on {accepted.path}: {accepted.reason}", ""

@@ -1,0 +1,105 @@
+"""`show` and `log`: what happened, from the record."""
+
+import re
+import time
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from remit.app import report
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.cli import terminal, views
+from remit.cli.narrate import STATUS_STYLES, narrate
+from remit.cli.terminal import dollars, duration, line, safe, short
+from remit.rules.facts import Entry
+from remit.rules.fold import apply
+from remit.rules.state import Item, Run, State, run_of
+
+
+def _entries(project: Project, scope: Run | Item | None) -> Iterator[tuple[Entry, Run]]:
+    state: State = {}
+    for entry in project.ledger.entries(run=run_of(scope).number if scope else None):
+        apply(state, entry)
+        if not isinstance(scope, Item) or getattr(entry.fact, "item", None) in (None, scope.id):
+            yield entry, state[entry.run]
+
+
+def _timeline(project: Project, scope: Run | Item | None, clock: str) -> Iterator[Text]:
+    for entry, run in _entries(project, scope):
+        for text in narrate(entry, run):
+            yield Text.assemble((time.strftime(clock, time.localtime(entry.at)) + " ", "dim"), text)
+
+
+def log(project: Project, id: str | None, as_json: bool) -> None:
+    scope = project.find(id) if id else None
+    project.ledger.check_tail()
+    entries = [entry.model_dump(mode="json") for entry, _ in _entries(project, scope)] if as_json else []
+    terminal.emit({"facts": entries}, as_json, lambda: _timeline(project, scope, "%Y-%m-%d %H:%M:%S"))
+
+
+def show(project: Project, id: str, as_json: bool) -> None:
+    if re.fullmatch(r"[0-9a-f]{10,64}", id) and (text := project.ledger.blob_named(id)) is not None:
+        terminal.emit({"text": text}, as_json, lambda: [Text(safe(text))])
+        return
+    scope = project.find(id)
+    data = report.in_full(project, scope)
+    terminal.emit(data, as_json, lambda: _story(project, scope, data))
+
+
+def _heading(text: str) -> Iterator[Text]:
+    yield line()
+    yield line(text, "bold")
+
+
+def _story(project: Project, scope: Run | Item, data: Data) -> Iterator[Text]:
+    yield from views.run(data, in_full=True) if isinstance(scope, Run) else views.item(data, in_full=True)
+    yield from _heading("Request")
+    yield line(data["request"], indent=2)
+    yield from _heading("Story")
+    yield from _timeline(project, scope, "  %H:%M:%S")
+    if isinstance(scope, Item):
+        yield from _evidence(data)
+    if data["seats"]:
+        yield from _heading("Seats (remit show HASH prints a brief or a transcript)")
+    for seat in data["seats"]:
+        calls = "" if seat["tool_calls"] is None else f", {seat['tool_calls']} tool calls"
+        spent = f"{duration(seat['seconds'])}, {dollars(seat['cost_usd'])}{calls}"
+        blobs = f"brief {seat['brief'][:10]}, transcript {seat['transcript'][:10]}"
+        yield line(f"{seat['role']:<11} {short(seat['served'] or seat['agent'])}, {spent}; {blobs}", indent=2)
+    if data.get("diff"):
+        yield from _heading("Diff")
+        for text in safe(data["diff"]).split("\n"):
+            yield Text(text, {"+": "green", "-": "red", "@": "cyan"}.get(text[:1], ""))
+    for way in data["next"]:
+        yield line(f"Next: {way}", "bold")
+
+
+def _evidence(data: Data) -> Iterator[Text]:
+    if data["summary"]:
+        yield from _heading("The builder says (not verified)")
+        yield line(data["summary"], indent=2)
+    if data["checks"]:
+        yield from _heading("Checks")
+    yield from checks(data["checks"])
+    if data["findings"]:
+        yield from _heading("Findings")
+    yield from findings(data["findings"])
+
+
+def checks(results: list[Data]) -> Iterator[Text]:
+    for check in results:
+        status = (f"{check['status']:<5}", STATUS_STYLES[check["status"]])
+        yield Text.assemble(f"  {check['name']:<12} ", status, " ", line(short(check["detail"], 600)))
+        if check["status"] != "pass":
+            for text in check["output"].strip().splitlines()[-20:]:
+                yield line(f"| {text}", "dim", 4)
+
+
+def findings(found: list[Data]) -> Iterator[Text]:
+    for one in found:
+        yield line(f"{views.place(one)}: {one['severity']}: {short(one['title'])}", "red" if one["blocks"] else "", 2)
+        shown = "shown" if one["shown"] else "not shown"
+        yield line(f"{one['id']}, {shown}, {one['standing']}: {short(one['why'])}", "dim", 4)
+        if one["harm"]:
+            yield line(one["harm"], indent=4)

@@ -1,0 +1,73 @@
+"""Writing to the terminal. All text passes through `line`, so nobody's words can act as escapes or markup."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from remit.app.preflight import Line
+
+LABEL_WIDTH = 12
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+out = Console(soft_wrap=True, highlight=False, markup=False, emoji=False)
+err = Console(soft_wrap=True, highlight=False, markup=False, emoji=False, stderr=True)
+
+
+def safe(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+def line(text: str = "", style: str = "", indent: int = 0) -> Text:
+    """Later lines are indented further, so that they cannot pass for Remit's own."""
+    return Text(" " * indent + safe(text).replace("\n", "\n" + " " * (indent + 2)), style)
+
+
+def short(text: str, most: int = 200) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= most else flat[: most - 3] + "..."
+
+
+def labelled(said: "Line") -> Text:
+    style = {"ok": "", "warning": "yellow", "problem": "red"}[said.status]
+    text = said.text if said.status == "ok" else f"{said.status}: {said.text}"
+    body = safe(text).replace("\n", "\n" + " " * (LABEL_WIDTH + 1))
+    return Text.assemble((f"{said.topic:<{LABEL_WIDTH}} ", "bold"), (body, style))
+
+
+def say(said: "Line") -> None:
+    progress(labelled(said))
+
+
+def progress(text: Text) -> None:
+    err.print(text)
+
+
+def result(lines: Iterable[Text]) -> None:
+    for text in lines:
+        out.print(text)
+
+
+def emit(data: object, as_json: bool, for_people: Callable[[], Iterable[Text]]) -> None:
+    if as_json:
+        print(json.dumps(data, indent=2))
+    else:
+        result(for_people())
+
+
+def attended() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds < 60 else f"{int(seconds // 60)} min {int(seconds % 60):02d} s"
+
+
+def dollars(amount: float | None) -> str:
+    return "cost unknown" if amount is None else f"${amount:.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"

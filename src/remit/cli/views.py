@@ -1,0 +1,103 @@
+"""Runs and items, for people."""
+
+from collections.abc import Iterator
+
+from rich.text import Text
+
+from remit.app.report import Data
+from remit.cli.terminal import dollars, line, short
+
+_STYLES = {"landed": "green", "waiting": "yellow", "parked": "red", "stopped": "red"}
+_AT_REST = ("landed", "waiting", "parked", "stopped")
+
+
+def cost(spending: Data) -> str:
+    seats, unpriced = spending["seats_run"], spending["seats_unpriced"]
+    if not seats:
+        return "nothing spent"
+    count = f"{seats} seat{'s' * (seats != 1)}"
+    if 0 < unpriced < seats:
+        return f"{count}, {dollars(spending['known_cost_usd'])} and {unpriced} of unknown cost"
+    return f"{count}, {dollars(spending['cost_usd'])}"
+
+
+def place(finding: Data) -> str:
+    return f"{finding['path']}:{finding['line']}" if finding["line"] else str(finding["path"])
+
+
+def item(data: Data, *, in_full: bool) -> Iterator[Text]:
+    state = data["state"]
+    commit = f"  {data['commit'][:7]}" if data["commit"] else ""
+    yield Text.assemble(
+        line(f"{data['id']:<5} {state:<9}", _STYLES.get(state, "")), line(f" {short(data['title'])}{commit}")
+    )
+    if data["why"]:
+        yield line(short(data["why"], 600), indent=6)
+    if data["has_work"]:
+        unjudged = [gap["id"] for gap in data["gaps"] if gap["text"] == "has not reviewed this change"]
+        for gap in data["gaps"]:
+            if gap["id"] not in unjudged:
+                yield line(f"lacks {gap['id']}: {short(gap['text'], 300)}", indent=6)
+        if unjudged:
+            yield line(f"lacks {', '.join(unjudged)}", indent=6)
+        if state in ("parked", "stopped", "waiting"):
+            yield line(f"The work is on the branch {data['branch']}.", "dim", 6)
+    if in_full and state == "landed":
+        yield line(f"{data['verdict']}, after {data['rounds']} review round{'s' * (data['rounds'] != 1)}", indent=6)
+        for caveat in data["caveats"]:
+            yield line(f"caveat: {short(caveat)}", "dim", 6)
+        for one in data["follow_ups"]:
+            yield line(f"follow-up {one['id']}, {one['severity']}, {place(one)}: {short(one['title'])}", "dim", 6)
+
+
+def question(data: Data) -> Iterator[Text]:
+    yield line(f"{data['id']}, from {data['by']} ({data['class']}): {data['text']}", "yellow")
+    for number, option in enumerate(data["options"], 1):
+        yield line(f"{number}. {short(option, 400)}{'  (recommended)' * (number == data['recommended'])}", indent=2)
+
+
+def run(data: Data, *, in_full: bool) -> Iterator[Text]:
+    landed = sum(one["state"] == "landed" for one in data["items"])
+    tally = f"{landed} of {len(data['items'])} landed on {data['target']}" if data["items"] else data["state"]
+    yield line(f"Run {data['run']}: {tally}; {cost(data)}", "bold")
+    if not data["items"]:
+        yield line(short(data["why"] or data["request"], 600), indent=2)
+    for one in data["items"]:
+        yield from item(one, in_full=in_full)
+    for asked in data["questions"]:
+        yield from question(asked)
+
+
+def next_steps(runs: list[Data], served: bool) -> list[str]:
+    ways = [way for data in runs for scope in (data, *data["items"]) for way in scope["next"]]
+    ways += [f"remit answer {asked['id']} CHOICE" for data in runs for asked in data["questions"]]
+    if not served and any(data["state"] not in _AT_REST for data in runs):
+        ways.insert(0, "remit resume")
+    return list(dict.fromkeys(ways))
+
+
+def _next(ways: list[str]) -> Iterator[Text]:
+    for number, way in enumerate(ways):
+        yield Text.assemble("Next: " if number == 0 else "  or: ", line(way, "bold"))
+
+
+def endings(runs: list[Data]) -> Iterator[Text]:
+    for data in runs:
+        yield line()
+        yield from run(data, in_full=True)
+    last = runs[-1]
+    yield from _next(
+        next_steps(runs, False) or [f"remit show {last['items'][0]['id'] if len(last['items']) == 1 else last['run']}"]
+    )
+
+
+def status(runs: list[Data], served: bool) -> Iterator[Text]:
+    if not runs:
+        yield line('No runs yet. Start one with: remit run "..."')
+    for data in runs:
+        yield from run(data, in_full=False)
+        if data["state"] not in _AT_REST and not served:
+            yield line("No Remit is working on this run.", "yellow")
+        yield from _next(next_steps([data], served))
+        if data is not runs[-1]:
+            yield line()

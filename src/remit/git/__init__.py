@@ -1,0 +1,1 @@
+"""The owner's repository, through the git program."""

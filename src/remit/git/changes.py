@@ -1,0 +1,90 @@
+"""Trees, and the changes between them."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from remit.git.repo import Repo, names, printable, run_git
+from remit.rules.values import Change
+
+ABSENT, SYMLINK, SUBMODULE = "000000", "120000", "160000"
+_MOST_ARGUMENTS = 500
+
+# Work commits carry no author or time of their own, so the same tree on the same base is always the same commit.
+_NOBODY = {
+    f"GIT_{who}_{field}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "Remit"), ("EMAIL", "remit@localhost"), ("DATE", "2000-01-01T00:00:00Z"))
+}
+
+
+@dataclass(frozen=True)
+class Edit:
+    path: str
+    old_mode: str
+    new_mode: str
+    old_blob: str
+    new_blob: str
+
+
+def edits(repo: Repo, old: str, new: str) -> list[Edit]:
+    fields = names(repo.raw("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new))
+    return [Edit(path, *meta[1:].split()[:4]) for meta, path in zip(fields[::2], fields[1::2], strict=True)]
+
+
+def describe(repo: Repo, base: str, head: str) -> Change | None:
+    """None if the two hold the same files."""
+    changed = edits(repo, base, head)
+    if not changed:
+        return None
+    identity = "\0".join(f"{e.old_mode} {e.new_mode} {e.old_blob} {e.new_blob} {e.path}" for e in changed)
+    counts = [
+        line.split("\t") for line in names(repo.raw("diff-tree", "-r", "-z", "--no-renames", "--numstat", base, head))
+    ]
+    return Change(
+        id=hashlib.sha256(os.fsencode(identity)).hexdigest(),
+        base=base,
+        head=head,
+        tree=repo.tree_of(head),
+        files=tuple(printable(edit.path) for edit in changed),
+        added=sum(int(count[0]) for count in counts if count[0] != "-"),
+        removed=sum(int(count[1]) for count in counts if count[1] != "-"),
+    )
+
+
+def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
+    # With an empty index and no working tree, no .gitattributes can pass a source file off as binary.
+    with tempfile.TemporaryDirectory() as empty:
+        env = {"GIT_DIR": str(repo.common), "GIT_WORK_TREE": empty, "GIT_INDEX_FILE": f"{empty}/index"}
+        diff = ("diff-tree", "-r", "-p", "-M", old, new, "--", *(only if len(only) < _MOST_ARGUMENTS else ()))
+        return repo.git("-C", empty, "-c", "core.quotePath=false", *diff, env=env)
+
+
+def work_commit(repo: Repo, tree: str, parent: str, title: str) -> str:
+    return repo.git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=title.encode() + b"\n", env=_NOBODY)
+
+
+def is_work_commit(repo: Repo, commit: str) -> bool:
+    return repo.git("log", "-1", "--no-show-signature", "--format=%ce", commit) == _NOBODY["GIT_COMMITTER_EMAIL"]
+
+
+def with_edits(repo: Repo, commit: str, chosen: Iterable[Edit]) -> str:
+    """A commit on top of `commit` that holds only the chosen edits."""
+    lines = [os.fsencode(f"{edit.new_mode} {edit.new_blob}\t{edit.path}\0") for edit in chosen]
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        repo.git("read-tree", commit, env=env)
+        repo.git("update-index", "-z", "--add", "--replace", "--index-info", stdin=b"".join(lines), env=env)
+        return work_commit(repo, repo.git("write-tree", env=env), commit, "Part of a change")
+
+
+def carried_to(repo: Repo, change: Change, tip: str) -> tuple[str, tuple[str, ...]]:
+    """The tree of the change on a new tip, and the files that hold conflict markers."""
+    # Git 2.38 cannot be told the merge base. Giving the tip's tree that parent also survives rewritten history.
+    ours = work_commit(repo, repo.tree_of(tip), change.base, "The target")
+    merge = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, change.head)
+    merged = run_git(repo.root, *merge, ok=(0, 1))
+    tree, *conflicts = names(merged.stdout)
+    return tree, tuple(map(printable, conflicts)) or (change.files if merged.returncode else ())

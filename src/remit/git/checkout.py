@@ -1,0 +1,50 @@
+"""A private repository that borrows the owner's objects."""
+
+import os
+import shutil
+from pathlib import Path
+
+from remit.git.repo import Repo, run_git
+
+# The owner's configuration can name filters and monitors, which a tracked .gitattributes would then start.
+UNCONFIGURED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
+
+
+def object_folders(repo: Repo) -> list[Path]:
+    """The repository's own, then those that it borrows from."""
+    folders = [repo.common / "objects"]
+    for folder in folders:
+        listing = folder / "info" / "alternates"
+        lines = listing.read_text().splitlines() if listing.exists() else []
+        found = [(folder / line).resolve() for line in lines if line and not line.startswith("#")]
+        folders += [one for one in found if one not in folders]
+    return folders
+
+
+def create(repo: Repo, commit: str, folder: Path, objects_inside: Path) -> None:
+    """Check `commit` out in a new folder. This is the last time that git runs there outside a sandbox."""
+    git = folder / ".git"
+    for name in ("objects/info", "refs/heads", "info"):
+        (git / name).mkdir(parents=True)
+    (git / "HEAD").write_text("ref: refs/heads/work\n")
+    (git / "refs/heads/work").write_text(f"{commit}\n")
+    (git / "config").write_text(
+        "[core]\n\trepositoryformatversion = 1\n\tfilemode = true\n"
+        f"[extensions]\n\tobjectformat = {repo.object_format}\n"
+        "[user]\n\tname = Remit\n\temail = remit@localhost\n[gc]\n\tauto = 0\n"
+    )
+    # Builds that take their version from `git describe` need the tags.
+    (git / "packed-refs").write_bytes(repo.raw("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"))
+    if (repo.common / "shallow").exists():
+        shutil.copy(repo.common / "shallow", git)
+    alternates = git / "objects/info/alternates"
+    alternates.write_bytes(bytes(repo.common / "objects") + b"\n")
+    run_git(folder, "read-tree", "-u", "--reset", commit, env=UNCONFIGURED)
+    alternates.write_bytes(bytes(objects_inside) + b"\n")
+
+
+def owners_ignores(repo: Repo) -> bytes:
+    """The ignore rules that are not in the tree."""
+    config_home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    files = (Path(repo.config("core.excludesFile", "path") or config_home / "git/ignore"), repo.common / "info/exclude")
+    return b"\n".join(file.read_bytes() for file in files if file.is_file())

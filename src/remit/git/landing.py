@@ -1,0 +1,72 @@
+"""Moving the target branch without ever overwriting the owner's work."""
+
+from remit.errors import Refusal
+from remit.git.repo import GitError, Repo
+from remit.rules import paths
+from remit.rules.values import Change
+
+
+class Obstacle(Exception):
+    """Something that only the owner can clear away."""
+
+
+def signs(repo: Repo) -> bool:
+    return repo.config("commit.gpgSign", "bool") == "true"
+
+
+def commit(repo: Repo, tree: str, parent: str, message: str) -> str:
+    # Unlike `git commit`, `commit-tree` does not read commit.gpgSign.
+    signing = ["-S"] if signs(repo) else []
+    text = message.replace("\0", "").strip() + "\n"
+    return repo.git("commit-tree", *signing, "-p", parent, tree, stdin=text.encode())
+
+
+def rehearse(repo: Repo, tip: str) -> None:
+    """Make a commit that nothing points to, so that a missing identity or signer shows before anything is spent."""
+    try:
+        commit(repo, repo.tree_of(tip), tip, "Rehearsal")
+    except GitError as error:
+        if "ident" in str(error) or "tell me who you are" in str(error):
+            raise Refusal(
+                "git does not know who you are, so nothing could be committed.",
+                'Run: git config --global user.name "Your Name" && git config --global user.email you@example.org',
+            ) from None
+        raise Refusal(
+            f"A commit cannot be made without you at the keyboard: {error}",
+            "Unlock your signing key in its agent, or turn signing off here: git config commit.gpgSign false",
+        ) from None
+
+
+def move(repo: Repo, target: str, change: Change, candidate: str) -> bool:
+    """False if the target is no longer at the change's base."""
+    if _being_rewritten(repo, target):
+        raise Obstacle(f"{target} is being rebased. Finish that")
+    holder = next((folder for folder, branch in repo.worktrees().items() if branch == target), None)
+    if repo.tip(target) != change.base:
+        return False
+    try:
+        if holder is None:
+            repo.git("update-ref", "-m", "remit: land", f"refs/heads/{target}", candidate, change.base)
+        else:
+            _fast_forward(Repo(holder, repo.common), change, candidate)
+    except GitError as error:
+        if repo.tip(target) != change.base:
+            return False
+        raise Obstacle(f"{' '.join(str(error).split())} Clear that") from None
+    return True
+
+
+def _fast_forward(tree: Repo, change: Change, candidate: str) -> None:
+    # Git itself would silently bring back a file that the owner has deleted.
+    touched = [path for path in tree.uncommitted("all") if paths.covers(change.files, path)]
+    if touched:
+        raise Obstacle(f"landing would overwrite your uncommitted work in {', '.join(touched)}. Commit or stash it")
+    options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
+    tree.git("merge", "--quiet", *options, candidate, env={"GIT_REFLOG_ACTION": "remit: land"})
+
+
+def _being_rewritten(repo: Repo, target: str) -> bool:
+    """During a rebase the branch is not checked out anywhere, and git still expects to find it unmoved."""
+    folders = (repo.common, *repo.common.glob("worktrees/*"))
+    marks = (folder / name for folder in folders for name in ("rebase-merge/head-name", "rebase-apply/head-name"))
+    return any(mark.is_file() and mark.read_text().strip() == f"refs/heads/{target}" for mark in marks)

@@ -1,0 +1,128 @@
+"""Running git on the owner's repository. It never runs on a seat's files."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from remit.errors import Refusal
+
+# A hook that starts Remit exports these, and they would point git at another repository or index.
+_LOCATORS = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DIR", "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS",
+)  # fmt: skip
+_OLDEST_GIT = (2, 38)
+
+
+class GitError(Refusal):
+    pass
+
+
+def run_git(
+    folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, ok: tuple[int, ...] = (0,)
+) -> subprocess.CompletedProcess[bytes]:
+    environment = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
+    environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", **(env or {})}
+    # Hooks are off because a hook folder can be tracked, and so be written by an agent.
+    argv = ["git", "-c", f"core.hooksPath={os.devnull}", "--literal-pathspecs", *args]
+    done = subprocess.run(argv, cwd=folder, input=stdin, env=environment, capture_output=True, start_new_session=True)
+    if done.returncode not in ok:
+        raise GitError(f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+    return done
+
+
+def names(output: bytes) -> list[str]:
+    return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def printable(path: str) -> str:
+    """A file name that is not UTF-8 cannot be stored or shown as it is."""
+    return os.fsencode(path).decode(errors="backslashreplace")
+
+
+@dataclass(frozen=True)
+class Repo:
+    root: Path
+    common: Path
+
+    @staticmethod
+    def find(folder: Path) -> "Repo":
+        try:
+            found = run_git(folder, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir")
+        except FileNotFoundError:
+            raise Refusal("git is not installed.", "Install git 2.38 or newer.") from None
+        except GitError as error:
+            if "not a git repository" not in str(error):
+                raise
+            raise Refusal(
+                f"{folder} is not in a git repository.", "Go to your project's folder, or start one with: git init"
+            ) from None
+        *_, root, common = os.fsdecode(found.stdout).splitlines()
+        return Repo(Path(root), Path(common))
+
+    def require_recent_git(self) -> None:
+        version = self.git("version").split()[2]
+        if tuple(map(int, version.split(".")[:2])) < _OLDEST_GIT:
+            raise Refusal(f"git {version} is too old to merge without a working tree.", "Install git 2.38 or newer.")
+
+    def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        return run_git(self.root, *args, stdin=stdin, env=env).stdout
+
+    def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
+        return self.raw(*args, stdin=stdin, env=env).decode(errors="replace").removesuffix("\n")
+
+    def ask(self, *args: str) -> str | None:
+        """The output of a command that exits 1 to say no."""
+        done = run_git(self.root, *args, ok=(0, 1))
+        return None if done.returncode else done.stdout.decode(errors="replace").removesuffix("\n")
+
+    def commit_at(self, revision: str) -> str | None:
+        return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def tip(self, branch: str) -> str | None:
+        return self.commit_at(f"refs/heads/{branch}")
+
+    def tree_of(self, commit: str) -> str:
+        return self.git("rev-parse", f"{commit}^{{tree}}")
+
+    def branch(self) -> str | None:
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    def config(self, key: str, kind: str | None = None) -> str | None:
+        return self.ask("config", *([f"--type={kind}"] if kind else []), "--get", key)
+
+    def contains(self, tip: str, commit: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", commit, tip) is not None
+
+    def files(self, commit: str) -> list[str]:
+        return names(self.raw("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit))
+
+    def read(self, commit: str, path: str) -> str | None:
+        done = run_git(self.root, "cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
+        return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
+
+    def uncommitted(self, untracked: str = "normal") -> list[str]:
+        entries = names(self.raw("status", "--porcelain", "-z", "--no-renames", f"--untracked-files={untracked}"))
+        return [printable(entry[3:]) for entry in entries]
+
+    def worktrees(self) -> dict[Path, str | None]:
+        """Each working tree that still exists, with the branch that it has checked out."""
+        found: dict[Path, str | None] = {}
+        for line in names(self.raw("worktree", "list", "--porcelain", "-z")):
+            if line.startswith("worktree "):
+                folder = Path(line.removeprefix("worktree "))
+                found[folder] = None
+            elif line.startswith("branch "):
+                found[folder] = line.removeprefix("branch refs/heads/")
+        # Git names the main working tree of a submodule, or of a separate git directory, by that directory.
+        found = {self.root if folder == self.common else folder: branch for folder, branch in found.items()}
+        return {folder: branch for folder, branch in found.items() if folder.is_dir()}
+
+    @cached_property
+    def object_format(self) -> str:
+        return self.git("rev-parse", "--show-object-format")

@@ -1,0 +1,1 @@
+"""One file per job. A job does one thing, and its result is facts."""

@@ -1,0 +1,42 @@
+"""The tested tree becomes one commit on the target."""
+
+from remit.git import changes, landing
+from remit.jobs.context import Context
+from remit.rules.facts import ItemFact, Landed, Landing, Obstructed, Rebased
+from remit.rules.gaps import gaps
+
+
+def land(context: Context) -> list[ItemFact]:
+    item, change, repo, tip = context.item, context.change, context.repo, context.tip()
+    if item.intent and repo.commit_at(item.intent) and repo.contains(tip, item.intent):
+        return _landed(context, item.intent)
+    if tip != change.base:
+        return _rebase(context, tip)
+
+    message = next((build.commit_message for build in reversed(item.builds) if build.commit_message), "").strip()
+    candidate = landing.commit(repo, change.tree, change.base, message or item.plan.title)
+    with context.journal.writing() as writer:
+        present = context.journal.state[context.run.number].items[item.id]
+        if gaps(present) or present.change != change:
+            return [Landing(item=item.id, commit=None)]
+        writer.append(context.run.number, [Landing(item=item.id, commit=candidate)])
+    try:
+        moved = landing.move(repo, context.run.started.target, change, candidate)
+    except landing.Obstacle as obstacle:
+        return [Obstructed(item=item.id, text=f"{obstacle}, and resume")]
+    return _landed(context, candidate) if moved else _rebase(context, context.tip())
+
+
+def _landed(context: Context, commit: str) -> list[ItemFact]:
+    if context.branch_is_remits():
+        context.repo.git("update-ref", "-d", f"refs/heads/{context.item.branch}")
+    return [Landed(item=context.item.id, commit=commit)]
+
+
+def _rebase(context: Context, tip: str) -> list[ItemFact]:
+    tree, conflicts = changes.carried_to(context.repo, context.change, tip)
+    change = context.keep(tree, tip)
+    if change is None:
+        why = f"it conflicts in {', '.join(conflicts)}" if conflicts else "it already holds this change"
+        return [Obstructed(item=context.item.id, text=f"nothing is left to land on the target: {why}")]
+    return [Rebased(item=context.item.id, change=change, conflicts=conflicts)]

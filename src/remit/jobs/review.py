@@ -1,0 +1,57 @@
+"""One gate reviews one change."""
+
+import re
+
+from remit.charter import briefs, texts
+from remit.git import changes
+from remit.git.repo import printable
+from remit.jobs.context import Context
+from remit.jobs.seat import asked, sit
+from remit.rules import citations, paths
+from remit.rules.facts import ItemFact, Reviewed, Source
+from remit.rules.replies import GateReply
+from remit.workspace.workspace import workspace
+
+
+def review(context: Context) -> list[ItemFact]:
+    item, change, gate = context.item, context.change, context.job.task
+    with workspace(context.site, change.head) as space:
+        space.set_up()
+        reply = sit(context, space, briefs.for_gate(context.repo, item, gate), GateReply)
+
+    def located(path: str) -> str:
+        """As git names it, however the gate wrote it."""
+        plain = paths.tidy(path.strip().removeprefix(f"{space.root}/"))
+        forms = (plain, re.sub(r"(:\d+(-\d+)?)+$", "", plain), plain.removeprefix("b/"))
+        return next((form for form in forms if form in change.files), plain)
+
+    claims = tuple(one.but(path=located(one.path), probe=(one.probe or "").strip() or None) for one in reply.findings)
+    reply = reply.but(findings=claims, accepts=tuple(one.but(path=located(one.path)) for one in reply.accepts))
+    reviewed = Reviewed(
+        item=item.id,
+        gate=gate,
+        change=change,
+        reply=reply,
+        cited=tuple(_source(context, claim.cites) if claim.cites else None for claim in claims),
+        last_fix=_last_fix(context, gate),
+    )
+    return [reviewed, *asked(context, reply, about=f"gate:{gate}")]
+
+
+def _source(context: Context, quotation: str) -> Source | None:
+    run, plan, base = context.run, context.item.plan, context.change.base
+    owners_words = [one.answer.text for scope in (run, context.item) for one in scope.inquiries if one.answer]
+    asked_for = [run.started.request, *run.notes, *context.item.notes, *owners_words]
+    if citations.quotes(quotation, [*asked_for, plan.title, plan.delivers, plan.notes, *plan.accept]):
+        return "request"
+    rules = [context.repo.read(base, path) or "" for path in texts.rule_files(context.repo, base)]
+    return "rules" if citations.quotes(quotation, [run.configured.standards, *rules]) else None
+
+
+def _last_fix(context: Context, gate: str) -> tuple[str, ...]:
+    earlier, change = context.item.reviews.get(gate), context.change
+    if earlier is None:
+        return change.files
+    if earlier.change.id == change.id and context.item.round_open:
+        return earlier.last_fix
+    return tuple(printable(edit.path) for edit in changes.edits(context.repo, earlier.change.head, change.head))

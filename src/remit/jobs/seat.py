@@ -1,0 +1,122 @@
+"""One agent process in one role: a brief goes in, and one typed reply comes out."""
+
+import json
+import os
+from collections.abc import Iterable
+from typing import TypeVar
+
+from pydantic import ValidationError
+
+from remit.agents import adapter
+from remit.agents.base import Call, Progress
+from remit.charter import briefs
+from remit.charter.files import explain
+from remit.errors import Refusal
+from remit.jobs.context import Context, JobFailed
+from remit.rules import budget, rounds
+from remit.rules.facts import Asked, SeatEnded
+from remit.rules.grants import GRANTS
+from remit.rules.replies import Reply
+from remit.rules.state import Item
+from remit.rules.values import Failure
+from remit.sandbox.process import Ran, Watch
+from remit.workspace.workspace import Cancelled, Workspace
+
+LONGEST_REPLY = 2**20
+SHORTEST_SECRET = 8
+
+R = TypeVar("R", bound=Reply)
+
+
+def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
+    """Raises JobFailed unless the seat gave a valid reply. Either way, the seat is put on the record."""
+    seat, settings, scope = context.seat, context.run.settings, context.scope
+    assert seat
+    agent = settings.agents[seat.agent]
+    schema = briefs.schema(reply)
+    given, given_inside = space.share("given", writable=False)
+    (given / "schema.json").write_text(json.dumps(schema))
+    folder, folder_inside = space.share("agent", writable=True)
+    call = Call(
+        agent, GRANTS[seat.role], schema, space.root, folder, folder_inside, os.environ, budget.left(context.run)
+    )
+    try:
+        launch, reader = adapter(agent.kind).launch(call), adapter(agent.kind).reader(call)
+    except Refusal as refusal:
+        raise JobFailed(Failure(kind="login", text=str(refusal))) from None
+    progress = context.progress = reader.progress
+    ran = space.run(
+        launch.argv,
+        Watch(
+            settings.limits.seat_seconds,
+            context.cancelled,
+            settings.limits.idle_seconds,
+            reader.feed,
+            busy=lambda: progress.busy,
+            finished=lambda: progress.finished,
+        ),
+        network=True,
+        read=launch.read,
+        stdin=brief.encode(errors="replace"),
+        env={
+            **launch.env,
+            "REMIT_ROLE": seat.role,
+            "REMIT_ITEM": scope.id,
+            "REMIT_ROUND": str(rounds.number(scope, seat.role) if isinstance(scope, Item) else 1),
+            "REMIT_SCHEMA": str(given_inside / "schema.json"),
+        },
+    )
+    reader.close(ran.code, ran.errors)
+
+    ledger, secrets = context.journal.ledger, launch.secrets
+    context.facts.append(
+        SeatEnded(
+            item=context.item_id,
+            seat=seat,
+            served=progress.model,
+            seconds=round(ran.seconds, 3),
+            tokens=progress.tokens,
+            cost_usd=progress.cost_usd,
+            tool_calls=None if agent.kind == "command" else len(progress.tools),
+            brief=ledger.store(brief),
+            tools=ledger.store(_redact(json.dumps([dict(tool) for tool in progress.tools]), secrets)),
+            transcript=ledger.store(_redact(ran.output + ran.errors, secrets)),
+        )
+    )
+    if progress.failure or progress.reply is None:
+        failure = _failure(context, ran, progress)
+        raise JobFailed(failure.but(text=_redact(failure.text, secrets)))
+    return _validated(_redact(json.dumps(progress.reply), secrets), reply)
+
+
+def _failure(context: Context, ran: Ran, progress: Progress) -> Failure:
+    limits, left = context.run.settings.limits, budget.left(context.run)
+    if ran.ending == "cancelled" or (left is not None and (progress.cost_usd or 0) >= left):
+        raise Cancelled
+    if ran.ending == "timeout":
+        return Failure(kind="timeout", text=f"no reply within {limits.seat_seconds:g} s (limits.seat_seconds)")
+    if ran.ending == "idle":
+        return Failure(kind="timeout", text=f"silent for {limits.idle_seconds:g} s (limits.idle_seconds)")
+    return progress.failure or Failure(kind="invalid", text="it gave no reply")
+
+
+def _validated(text: str, reply: type[R]) -> R:
+    if len(text) > LONGEST_REPLY:
+        raise JobFailed(Failure(kind="invalid", text="its reply is larger than 1 MB"))
+    try:
+        return reply.model_validate_json(text)
+    except ValidationError as error:
+        raise JobFailed(Failure(kind="invalid", text=f"its reply does not fit the schema: {explain(error)}")) from None
+
+
+def _redact(text: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        if len(secret) >= SHORTEST_SECRET:
+            text = text.replace(secret, "[redacted]")
+    return text
+
+
+def asked(context: Context, reply: Reply, about: str | None = None) -> list[Asked]:
+    if reply.question is None:
+        return []
+    return [Asked(item=context.item_id, question=reply.question, by=context.job.task, about=about)]

@@ -1,0 +1,160 @@
+"""The Linux sandbox. It starts from an empty file system and shows only what is listed."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from remit.errors import Refusal
+from remit.sandbox.base import Mount, Room
+from remit.sandbox.folders import remove
+
+Layering = Literal["overlay", "unshare", "copy"]
+
+SYSTEM = (
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys", "/snap", "/nix/store",
+    "/gnu/store", "/run/current-system", "/home/linuxbrew",
+)  # fmt: skip
+# Root owns these, and keeps an owner's right to read them even without its capabilities.
+SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
+ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+OR_NONE = 'Or run without a sandbox, and trust the agents with your account: kind = "none" under [sandbox].'
+
+# Relative names keep the commas and colons of real paths out of the mount options.
+_MOUNT_THEN_RUN = """
+while [ "$1" != -- ]; do
+  (cd "$1" && mount -t overlay -o userxattr,lowerdir=lower,upperdir=upper,workdir=work overlay merged) || exit 125
+  shift
+done
+shift
+exec "$@"
+"""
+
+
+@dataclass(frozen=True)
+class Bubblewrap:
+    program: str
+    name = "bubblewrap"
+    isolates = True
+
+    @staticmethod
+    @cache
+    def find() -> "Bubblewrap":
+        if sys.platform != "linux":
+            raise Refusal("There is no sandbox for this system: bubblewrap needs Linux.", OR_NONE)
+        program = shutil.which("bwrap")
+        if program is None:
+            raise Refusal(
+                "There is no sandbox: bubblewrap is not installed.",
+                f"Install it, for example with: sudo apt install bubblewrap\n{OR_NONE}",
+            )
+        sandbox = Bubblewrap(program)
+        if error := sandbox._trial(Room((), (), Path("/"), network=False, layers=Path("/")), {}):
+            restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
+            raise Refusal(f"There is no sandbox: {error}", f"{remedy(program, restricted)}\n{OR_NONE}")
+        return sandbox
+
+    def wrap(self, room: Room, argv: Sequence[str]) -> list[str]:
+        layered = [mount.source for mount in room.mounts if mount.mode in ("layer", "cache")]
+        return self._wrap(room, argv, {source: _layering(self, source, room.layers.parents[1]) for source in layered})
+
+    def _wrap(self, room: Room, argv: Sequence[str], layering: dict[Path, Layering]) -> list[str]:
+        system = [Mount(Path(name), Path(name)) for name in SYSTEM if Path(name).exists()]
+        resolver = Path("/etc/resolv.conf").resolve()
+        mounts = _needed([*system, *([Mount(resolver, resolver)] if resolver.exists() else []), *room.mounts])
+        options: list[tuple[Path, list[str]]] = []
+        to_mount: list[str] = []
+        for mount in mounts:
+            source, way = mount.source, layering.get(mount.source) if mount.mode in ("layer", "cache") else None
+            flags = ["--bind" if mount.mode == "write" else "--ro-bind", str(source)]
+            if way and (way != "copy" or mount.mode == "layer"):
+                layer = _prepare_layer(room.layers, source, way)
+                flags = ["--bind", str(layer / "merged")]
+                if way == "overlay":
+                    flags = ["--overlay-src", str(source), "--overlay", str(layer / "upper"), str(layer / "work")]
+                elif way == "unshare":
+                    to_mount.append(str(layer))
+            options.append((mount.target, flags))
+        for path in (*room.hidden, *map(Path, SYSTEM_SECRETS)):
+            showing = _deepest(mounts, path)
+            if showing and showing.source == showing.target and path.exists():
+                options.append((path, ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]))
+
+        command = [self.program, *ISOLATION, *(["--share-net"] if room.network else [])]
+        for target, flags in sorted(options, key=lambda option: len(option[0].parts)):
+            command += [*flags, str(target)]
+        command += ["--proc", "/proc", "--dev", "/dev", "--remount-ro", "/", "--chdir", str(room.cwd)]
+        if not to_mount:
+            return [*command, "--", *argv]
+        as_the_owner = ["--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
+        outer = [shutil.which("unshare") or "unshare", "-Urm", "/bin/sh", "-c", _MOUNT_THEN_RUN, "sh", *to_mount, "--"]
+        return [*outer, *command, *as_the_owner, "--", *argv]
+
+    def _trial(self, room: Room, layering: dict[Path, Layering]) -> str | None:
+        """What goes wrong when a command starts in this room, if anything."""
+        try:
+            done = subprocess.run(self._wrap(room, ["/bin/sh", "-c", ":"], layering), capture_output=True, timeout=30)
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return str(error)
+        return (done.stderr.decode(errors="replace").strip() or "bwrap failed") if done.returncode else None
+
+
+def remedy(program: str, apparmor_restricts: bool) -> str:
+    if not apparmor_restricts:
+        return (
+            "bubblewrap needs user namespaces. Allow them with: sudo sysctl user.max_user_namespaces=15000\n"
+            "In a container, start it with: --security-opt seccomp=unconfined --security-opt systempaths=unconfined"
+        )
+    profile = f"abi <abi/4.0>,\\nprofile bwrap {program} flags=(unconfined) {{\\n  userns,\\n}}\\n"
+    return (
+        "AppArmor restricts user namespaces, as on Ubuntu 24.04 and later. Allow them for bubblewrap alone:\n"
+        f"  printf '{profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"
+    )
+
+
+@cache
+def _layering(sandbox: Bubblewrap, source: Path, near: Path) -> Layering:
+    """Whether an overlay works depends on bubblewrap's version, the kernel and both file systems. So try."""
+    ways: tuple[Layering, ...] = ("overlay", "unshare")
+    for way in ways:
+        folder = Path(tempfile.mkdtemp(prefix="trial-", dir=near))
+        room = Room((Mount(source, Path("/layer"), "layer"),), (), Path("/"), network=False, layers=folder)
+        error = sandbox._trial(room, {source: way})
+        remove(folder)
+        if not error:
+            return way
+    return "copy"
+
+
+def _prepare_layer(layers: Path, source: Path, way: Layering) -> Path:
+    layer = layers / hashlib.sha256(bytes(source)).hexdigest()[:12]
+    if not layer.exists():
+        for name in ("upper", "work", "merged"):
+            (layer / name).mkdir(parents=True)
+        (layer / "lower").symlink_to(source)
+        if way == "copy":
+            subprocess.run(["cp", "-a", "--reflink=auto", f"{source}/.", layer / "merged"], check=True)
+    return layer
+
+
+def _deepest(mounts: Sequence[Mount], path: Path) -> Mount | None:
+    above = [mount for mount in reversed(mounts) if path.is_relative_to(mount.target)]
+    return max(above, key=lambda mount: len(mount.target.parts), default=None)
+
+
+def _needed(mounts: list[Mount]) -> list[Mount]:
+    """Drop read-only mounts that another already shows: a mount point cannot be made through a symbolic link."""
+    kept: list[Mount] = []
+    for mount in sorted(mounts, key=lambda mount: (len(mount.target.parts), mount.source != mount.target)):
+        above = _deepest(kept, mount.target)
+        if not (mount.mode == "read" and mount.source == mount.target and above and above.source == above.target):
+            kept.append(mount)
+    return kept

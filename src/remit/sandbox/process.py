@@ -1,0 +1,127 @@
+"""Running one process to its end, within limits, and leaving nothing of it behind."""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Literal
+
+Ending = Literal["exited", "timeout", "idle", "finished", "cancelled"]
+
+KEPT_BYTES = 8 * 2**20
+LONGEST_LINE = 16 * 2**20
+GRACE_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Watch:
+    seconds: float
+    cancelled: Callable[[], bool] = lambda: False
+    idle_seconds: float | None = None
+    on_line: Callable[[str], None] | None = None
+    """With this, standard error is kept apart from standard output."""
+    busy: Callable[[], bool] = lambda: False
+    finished: Callable[[], bool] = lambda: False
+
+
+@dataclass(frozen=True)
+class Ran:
+    code: int | None
+    """None if Remit ended the process."""
+    ending: Ending
+    output: str
+    errors: str
+    seconds: float
+
+
+class _Stream:
+    """Keeps the end of a stream, however much it carries."""
+
+    def __init__(self, on_line: Callable[[str], None] | None) -> None:
+        self.kept, self.line, self.on_line = bytearray(), bytearray(), on_line
+
+    def take(self, data: bytes) -> None:
+        self.kept += data
+        del self.kept[:-KEPT_BYTES]
+        if self.on_line is None:
+            return
+        *ends, rest = data.split(b"\n") if data or not self.line else (b"", b"")
+        for end in ends:
+            self.on_line((self.line + end).decode(errors="replace"))
+            self.line.clear()
+        if len(self.line) < LONGEST_LINE:
+            self.line += rest
+
+    @property
+    def text(self) -> str:
+        return self.kept.decode(errors="replace")
+
+
+def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
+    began = time.monotonic()
+    output, errors = _Stream(watch.on_line), _Stream(None)
+    # A file cannot fill up as a pipe does, and it ends, so nothing waits for more input.
+    with tempfile.TemporaryFile() as source:
+        source.write(stdin)
+        source.seek(0)
+        stderr = subprocess.PIPE if watch.on_line else subprocess.STDOUT
+        with subprocess.Popen(
+            argv, cwd=cwd, env=env, stdin=source, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+        ) as process:
+            try:
+                ending = _follow(process, {process.stdout: output, process.stderr: errors}, watch)
+            finally:
+                with contextlib.suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+    output.take(b"")
+    code = process.returncode if ending == "exited" else None
+    return Ran(code, ending, output.text, errors.text, time.monotonic() - began)
+
+
+def _follow(process: subprocess.Popen[bytes], streams: dict[IO[bytes] | None, _Stream], watch: Watch) -> Ending:
+    began = heard = time.monotonic()
+    exited: float | None = None
+    with selectors.DefaultSelector() as selector:
+        for pipe, stream in streams.items():
+            if pipe:
+                selector.register(pipe, selectors.EVENT_READ, stream)
+        while True:
+            ready = selector.select(0 if exited else 0.1) if selector.get_map() else []
+            for key, _ in ready:
+                if data := os.read(key.fd, 2**16):
+                    key.data.take(data)
+                    heard = time.monotonic()
+                else:
+                    selector.unregister(key.fileobj)
+            if not selector.get_map():
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(0.1)
+            now = time.monotonic()
+            if exited and (not ready or now - exited > GRACE_SECONDS):
+                return "exited"
+            if exited or process.poll() is not None:
+                exited = exited or now
+            elif watch.cancelled():
+                return "cancelled"
+            elif now - began > watch.seconds:
+                return "timeout"
+            elif watch.finished() and now - heard > GRACE_SECONDS:
+                return "finished"
+            elif watch.idle_seconds and not watch.busy() and now - heard > watch.idle_seconds:
+                return "idle"
+
+
+def end_marked(variable: str, value: str) -> None:
+    """End the processes that left their group, found by a variable that only one workspace's processes have."""
+    import psutil
+
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error):
+            if process.environ().get(variable) == value:
+                process.kill()

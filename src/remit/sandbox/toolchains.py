@@ -1,0 +1,79 @@
+"""The parts of the owner's machine and environment that builds need, and no more."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from remit.sandbox.base import Mount
+
+_MANAGERS = (
+    ".pyenv", ".nvm", ".rustup", ".cargo/bin", ".asdf", ".tool-versions", ".volta", ".rbenv", ".sdkman/candidates",
+    ".bun/bin", ".deno/bin", ".local/lib", ".local/share/uv/python", ".local/share/mise", ".local/share/fnm",
+    ".cache/ms-playwright", ".cache/node/corepack",
+)  # fmt: skip
+_CACHES = (
+    ".cargo/registry", ".cargo/git", "go/pkg/mod", ".m2/repository", ".gradle/caches", ".gradle/wrapper",
+    ".cache/pypoetry/virtualenvs", ".local/share/virtualenvs", ".local/share/hatch/env",
+)  # fmt: skip
+_PLAIN = (
+    "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN", "GOFLAGS",
+    "GOTOOLCHAIN", "GOPATH", "CARGO_HOME",
+)  # fmt: skip
+_PLACES = (
+    "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "RUSTUP_HOME", "GOROOT", "JAVA_HOME", "NVM_DIR", "ASDF_DATA_DIR",
+    "VOLTA_HOME", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT",
+)  # fmt: skip
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")
+
+
+def variables(host: Mapping[str, str], network: bool) -> dict[str, str]:
+    wanted = (*_PLAIN, *_PLACES, *(_PROXIES if network else ()))
+    return {name: host[name] for name in wanted if name in host}
+
+
+def search_path(host: Mapping[str, str], name: str = "PATH") -> list[Path]:
+    return [Path(os.path.normpath(entry)) for entry in host.get(name, "").split(os.pathsep) if entry.startswith("/")]
+
+
+def mounts(host: Mapping[str, str], home: Path, interpreters: list[Path]) -> list[Mount]:
+    """`interpreters` are virtual environments, whose Python may live anywhere."""
+    folders = [folder for folder in search_path(host) if folder.is_dir()]
+    readable = [home / name for name in _MANAGERS]
+    readable += [path for name in _PLACES for path in search_path(host, name)]
+    readable += [_installation(folder, home) for folder in folders]
+    readable += [path for folder in folders if folder.is_relative_to(home) for path in _linked_from(folder, home)]
+    readable += [path for folder in (*readable, *interpreters) for path in _base_python(folder, home)]
+    shown = {form for path in readable if path.exists() for form in (path, path.resolve())}
+    caches = [home / name for name in _CACHES]
+    caches += [path / name for path in search_path(host, "CARGO_HOME") for name in ("registry", "git")]
+    caches += [path / "pkg/mod" for path in search_path(host, "GOPATH")]
+    return [
+        *(Mount(path, path) for path in sorted(shown) if not home.is_relative_to(path)),
+        *(Mount(path.resolve(), path, "cache") for path in dict.fromkeys(caches) if path.is_dir()),
+    ]
+
+
+def _installation(folder: Path, home: Path) -> Path:
+    """A `bin` folder's programs need what is installed beside it."""
+    if "node_modules" in folder.parts:
+        return Path(*folder.parts[: folder.parts.index("node_modules") + 1])
+    parent = folder.parent
+    personal = home.is_relative_to(parent) or parent == home / ".local" or (parent / ".git").exists()
+    installed = any((parent / name).exists() for name in ("pyvenv.cfg", "lib", "libexec", "pkg/tool"))
+    return parent if folder.name == "bin" and installed and not personal else folder
+
+
+def _linked_from(folder: Path, home: Path) -> Iterator[Path]:
+    for link in folder.iterdir():
+        if link.is_symlink() and link.is_file():
+            installation = _installation(link.resolve().parent, home)
+            yield link.resolve() if installation == link.resolve().parent else installation
+
+
+def _base_python(environment: Path, home: Path) -> Iterator[Path]:
+    link = environment / "bin" / "python"
+    while (environment / "pyvenv.cfg").is_file() and link.exists() and link.is_symlink():
+        link = Path(os.path.normpath(link.parent / link.readlink()))
+        if not link.is_relative_to(environment):
+            yield _installation(link.parent, home)

@@ -1,0 +1,1 @@
+"""The record: facts and blobs in one SQL database."""

@@ -1,0 +1,67 @@
+"""The state of all unfinished runs, kept in step with the ledger."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from remit.rules.facts import Entry
+from remit.rules.fold import apply
+from remit.rules.schedule import Schedule, next_jobs
+from remit.rules.state import Run, State
+from remit.store.ledger import Ledger, Writer
+
+
+class Journal:
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+        self.state: State = {}
+        self.listeners: list[Callable[[Entry, Run], None]] = []
+        self._lock = threading.RLock()
+        self._schedule: Schedule | None = None
+        ledger.check_tail()
+        self._seq = ledger.last_seq()
+        for run in ledger.runs(unfinished=True):
+            self.load(run)
+
+    def load(self, run: int) -> Run | None:
+        with self._lock:
+            if run not in self.state:
+                self._schedule = None
+                for entry in self.ledger.entries(run=run, until=self._seq):
+                    apply(self.state, entry)
+            return self.state.get(run)
+
+    @contextmanager
+    def reading(self) -> Iterator[State]:
+        """The state as of now. It holds still until this ends."""
+        with self._lock:
+            if self.ledger.last_seq() != self._seq:
+                for entry in list(self.ledger.entries(after=self._seq)):
+                    self.load(entry.run)
+                    apply(self.state, entry)
+                    self._seq, self._schedule = entry.seq, None
+                    for listener in self.listeners:
+                        listener(entry, self.state[entry.run])
+            yield self.state
+
+    @contextmanager
+    def writing(self) -> Iterator[Writer]:
+        """For a decision and its facts: nothing can be appended between reading `state` and writing."""
+        with self._lock, self.ledger.writing() as writer, self.reading():
+            yield writer
+
+    def schedule(self) -> Schedule:
+        """Call this while reading or writing."""
+        now = time.time()
+        if self._schedule is None or now >= (self._schedule.wake or float("inf")):
+            self._schedule = next_jobs(self.state, now)
+        return self._schedule
+
+    def close_finished_runs(self) -> None:
+        """Later commands need not read these. Any new fact opens a run again."""
+        with self.writing() as writer:
+            schedule = self.schedule()
+            for number, run in self.state.items():
+                if schedule.finished(run):
+                    writer.mark(number, unfinished=False)

@@ -1,0 +1,182 @@
+"""The append-only, hash-chained ledger (M1)."""
+
+import hashlib
+import sqlite3
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+import sqlalchemy as sa
+from filelock import BaseFileLock, FileLock, Timeout
+from pydantic import ValidationError
+
+from remit.errors import Refusal
+from remit.rules.facts import AnyFact, Entry, RunStarted
+from remit.store import schema
+from remit.store.schema import blobs, cache, facts, head, runs
+
+CACHE_SECONDS = 24 * 3600
+
+
+class Altered(Refusal):
+    def __init__(self, where: str) -> None:
+        super().__init__(
+            f"The ledger was changed outside Remit: {where}.",
+            "Restore remit/ledger.db in the git directory from a backup, or move that folder away to start afresh.",
+        )
+
+
+def _hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+class Ledger:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        folder.mkdir(mode=0o700, exist_ok=True)
+        url = sa.URL.create("sqlite", database=str(folder / "ledger.db"))
+        self.engine = sa.create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
+        try:
+            with self.engine.connect() as connection:
+                if not schema.is_current(connection):
+                    with FileLock(folder / "migrate.lock"):
+                        connection.exec_driver_sql("PRAGMA journal_mode=wal")
+                        # The driver would otherwise commit after each table, and a crash would leave half of them.
+                        connection.exec_driver_sql("BEGIN IMMEDIATE")
+                        schema.migrate(connection)
+                        connection.commit()
+        except sa.exc.DatabaseError as error:
+            raise Refusal(f"The ledger {url.database} cannot be opened: {error.orig}.") from None
+
+    def serving_lock(self) -> BaseFileLock:
+        return FileLock(self.folder / "serve.lock", blocking=False)
+
+    def is_served(self) -> bool:
+        with suppress(Timeout), self.serving_lock():
+            return False
+        return True
+
+    def job_database(self) -> Path:
+        """The engine's queues. They hold nothing that the facts cannot give again."""
+        path = self.folder / "jobs.db"
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("PRAGMA journal_mode=wal")
+        return path
+
+    def last_seq(self) -> int:
+        with self.engine.connect() as connection:
+            return int(connection.execute(sa.select(head.c.seq)).scalar_one())
+
+    def runs(self, *, unfinished: bool = False, newest: int | None = None) -> list[int]:
+        query = sa.select(runs.c.run).order_by(runs.c.run.desc()).limit(newest)
+        with self.engine.connect() as connection:
+            return sorted(connection.scalars(query.where(runs.c.unfinished) if unfinished else query))
+
+    def entries(self, *, run: int | None = None, after: int = 0, until: int | None = None) -> Iterator[Entry]:
+        """Each is held against its own hash and its predecessor's as it is read."""
+        before = facts.alias()
+        query = (
+            sa.select(facts.c.seq, facts.c.run, facts.c.body, facts.c.hash, before.c.hash)
+            .outerjoin(before, before.c.seq == facts.c.seq - 1)
+            .where(facts.c.seq > after)
+            .order_by(facts.c.seq)
+        )
+        query = query if run is None else query.where(facts.c.run == run)
+        query = query if until is None else query.where(facts.c.seq <= until)
+        with self.engine.connect() as connection:
+            for seq, number, body, stored, previous in connection.execute(query):
+                if not isinstance(body, bytes) or _hash(body) != stored:
+                    raise Altered(f"fact {seq} does not match its hash")
+                try:
+                    entry = Entry.model_validate_json(body)
+                except ValidationError:
+                    raise Refusal(f"Fact {seq} of the ledger was written by a newer Remit.", "Upgrade Remit.") from None
+                if (entry.seq, entry.run, entry.previous) != (seq, number, previous or ""):
+                    raise Altered(f"fact {seq} does not follow the one before it")
+                yield entry
+
+    def check_tail(self) -> None:
+        last = sa.select(facts.c.hash).order_by(facts.c.seq.desc()).limit(1).scalar_subquery()
+        with self.engine.connect() as connection:
+            seq, recorded, found = connection.execute(sa.select(head.c.seq, head.c.hash, last)).one()
+        if recorded != (found or ""):
+            raise Altered(f"it should end with fact {seq}")
+
+    def audit(self) -> int:
+        """Check every fact and blob, and return the number of facts."""
+        self.check_tail()
+        with self.engine.connect() as connection:
+            for name in connection.scalars(sa.select(blobs.c.hash)).all():
+                self.blob(name)
+        return sum(1 for _ in self.entries())
+
+    @contextmanager
+    def writing(self) -> Iterator["Writer"]:
+        """No other writer, in any process, gets in until this ends."""
+        with self.engine.begin() as connection:
+            seq, last = connection.execute(
+                head.update().values(seq=head.c.seq).returning(head.c.seq, head.c.hash)
+            ).one()
+            yield Writer(connection, seq, last)
+
+    def store(self, text: str) -> str:
+        data = text.encode(errors="replace")
+        with suppress(sa.exc.IntegrityError), self.engine.begin() as connection:
+            connection.execute(blobs.insert().values(hash=_hash(data), data=zlib.compress(data, 1)))
+        return _hash(data)
+
+    def blob(self, name: str) -> str:
+        with self.engine.connect() as connection:
+            packed = connection.scalar(sa.select(blobs.c.data).where(blobs.c.hash == name))
+        with suppress(zlib.error, TypeError):
+            if _hash(data := zlib.decompress(packed)) == name:
+                return data.decode()
+        raise Altered(f"blob {name[:12]} does not match its hash")
+
+    def blob_named(self, prefix: str) -> str | None:
+        query = sa.select(blobs.c.hash).where(blobs.c.hash.between(prefix, f"{prefix}g")).limit(1)
+        with self.engine.connect() as connection:
+            name = connection.scalar(query)
+        return None if name is None else self.blob(name)
+
+    def recall(self, key: str) -> bytes | None:
+        query = sa.select(cache.c.data).where(cache.c.key == key, cache.c.at > time.time() - CACHE_SECONDS)
+        with self.engine.connect() as connection:
+            packed = connection.scalar(query)
+        return None if packed is None else zlib.decompress(packed)
+
+    def remember(self, key: str, data: bytes) -> None:
+        now = time.time()
+        with self.engine.begin() as connection:
+            connection.execute(cache.delete().where((cache.c.key == key) | (cache.c.at < now - CACHE_SECONDS)))
+            connection.execute(cache.insert().values(key=key, at=now, data=zlib.compress(data, 1)))
+
+
+class Writer:
+    def __init__(self, connection: sa.Connection, seq: int, last: str) -> None:
+        self.connection, self.seq, self.last = connection, seq, last
+
+    def start_run(self, started: RunStarted, *more: AnyFact, at_least: int = 1) -> int:
+        run = max(at_least, (self.connection.scalar(sa.select(sa.func.max(runs.c.run))) or 0) + 1)
+        self.connection.execute(runs.insert().values(run=run, unfinished=True))
+        self.append(run, [started, *more])
+        return run
+
+    def append(self, run: int, new: Sequence[AnyFact], job: str | None = None) -> None:
+        """With a job's id these facts are its result, of which there is only ever one."""
+        if job and self.connection.scalar(sa.select(facts.c.seq).where(facts.c.job == job)):
+            job, new = None, ()
+        for number, fact in enumerate(new, 1):
+            own = job if number == len(new) else None
+            self.seq += 1
+            entry = Entry(seq=self.seq, run=run, at=time.time(), fact=fact, job=own, previous=self.last)
+            body = entry.model_dump_json().encode()
+            self.last = _hash(body)
+            self.connection.execute(facts.insert().values(seq=self.seq, run=run, job=own, body=body, hash=self.last))
+        self.connection.execute(head.update().values(seq=self.seq, hash=self.last))
+        self.mark(run, unfinished=True)
+
+    def mark(self, run: int, *, unfinished: bool) -> None:
+        self.connection.execute(runs.update().where(runs.c.run == run).values(unfinished=unfinished))

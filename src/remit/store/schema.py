@@ -1,0 +1,66 @@
+"""The tables as they are today. `migrations/` brings any earlier database here."""
+
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from remit.errors import Refusal
+
+REVISION = "1"
+
+metadata = sa.MetaData()
+
+facts = sa.Table(
+    "remit_facts",
+    metadata,
+    sa.Column("seq", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("run", sa.Integer, nullable=False, index=True),
+    sa.Column("job", sa.Text, unique=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sa.Column("hash", sa.Text, nullable=False),
+)
+# One row. Writers lock it first, which puts all appends in one order on any database.
+head = sa.Table(
+    "remit_head",
+    metadata,
+    sa.Column("seq", sa.BigInteger, nullable=False),
+    sa.Column("hash", sa.Text, nullable=False),
+)
+# An index over the facts, so that finished runs need not be read.
+runs = sa.Table(
+    "remit_runs",
+    metadata,
+    sa.Column("run", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("unfinished", sa.Boolean, nullable=False, index=True),
+)
+blobs = sa.Table(
+    "remit_blobs",
+    metadata,
+    sa.Column("hash", sa.Text, primary_key=True),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+# Results that can be made again. They are no part of the record.
+cache = sa.Table(
+    "remit_cache",
+    metadata,
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("at", sa.Float, nullable=False),
+    sa.Column("data", sa.LargeBinary, nullable=False),
+)
+
+
+def is_current(connection: sa.Connection) -> bool:
+    if not sa.inspect(connection).has_table("remit_version"):
+        return False
+    return bool(connection.scalar(sa.text("SELECT version_num FROM remit_version")) == REVISION)
+
+
+def migrate(connection: sa.Connection) -> None:
+    from alembic import command, config, util
+
+    settings = config.Config(attributes={"connection": connection})
+    settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    try:
+        command.upgrade(settings, "head")
+    except util.CommandError:
+        raise Refusal("The ledger was written by a newer Remit.", "Upgrade Remit.") from None

@@ -1,0 +1,94 @@
+"""What all workspaces of one run have in common."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from remit.errors import Refusal
+from remit.git import checkout
+from remit.git.repo import Repo
+from remit.rules.settings import Settings
+from remit.sandbox import toolchains
+from remit.sandbox.base import Mount, Sandbox
+from remit.workspace import dependencies, manifests
+
+
+@dataclass(frozen=True)
+class Site:
+    repo: Repo
+    settings: Settings
+    sandbox: Sandbox
+    installed_for: str
+    """The commit that the owner's dependency folders are taken to fit."""
+    cancelled: Callable[[], bool] = lambda: False
+
+    @cached_property
+    def home(self) -> Path:
+        return Path.home().resolve()
+
+    @cached_property
+    def _untracked(self) -> list[Path]:
+        return dependencies.untracked(self.repo)
+
+    @cached_property
+    def dependency_folders(self) -> list[Path]:
+        return [path for path in self._untracked if dependencies.is_installed(self.repo.root / path)]
+
+    @cached_property
+    def environment(self) -> Path | None:
+        """The Python environment that the tests run in: the active one if it is the repository's, else its own."""
+        root = self.repo.root
+        own = [root / path for path in self.dependency_folders if dependencies.is_environment(root / path)]
+        active = toolchains.search_path(os.environ, "VIRTUAL_ENV")
+        at_root = sorted((path for path in own if path.parent == root), key=lambda path: path.name != ".venv")
+        return next(iter([path for path in active if path in own] or at_root or active), None)
+
+    @cached_property
+    def copies(self) -> list[Path]:
+        """Untracked files that each checkout gets."""
+        found = [path for path in self._untracked if dependencies.is_generated(self.repo.root / path)]
+        for pattern in self.settings.project.copied:
+            if pattern.startswith(("/", "~")) or {"..", ".git"} & set(Path(pattern).parts) or not Path(pattern).parts:
+                raise Refusal(
+                    f"project.copy names {pattern!r}, which is not a file of the repository.",
+                    "Use a path from the repository's root, or list it in read under [sandbox].",
+                )
+            matched = [path.relative_to(self.repo.root) for path in self.repo.root.glob(pattern)]
+            if not matched:
+                raise Refusal(f"project.copy names {pattern!r}, which does not exist.", "Create it, or take it out.")
+            found += matched
+        return found
+
+    @cached_property
+    def mounts(self) -> list[Mount]:
+        root = self.repo.root
+        environments = [root / path for path in self.dependency_folders if dependencies.is_environment(root / path)]
+        tools = toolchains.mounts(os.environ, self.home, environments)
+        # An environment that is only linked from the repository still has its real path in its scripts.
+        tools += [Mount(path.resolve(), path.resolve()) for path in environments if path.is_symlink()]
+        borrowed = [Mount(folder, folder) for folder in checkout.object_folders(self.repo)[1:]]
+        read = [Mount(path, path) for path in self._listed("read", self.settings.sandbox.read)]
+        write = [Mount(path, path, "write") for path in self._listed("write", self.settings.sandbox.write)]
+        return [*(mount for mount in tools if not mount.target.is_relative_to(root)), *borrowed, *read, *write]
+
+    def _listed(self, key: str, listed: tuple[str, ...]) -> list[Path]:
+        paths = [Path(os.path.normpath(self.repo.root / Path(name).expanduser())) for name in listed]
+        for path in paths:
+            if not path.exists():
+                raise Refusal(f"sandbox.{key} names {path}, which does not exist.", "Create it, or take it out.")
+        return paths
+
+    @cached_property
+    def ignores(self) -> bytes:
+        return checkout.owners_ignores(self.repo)
+
+    def stale_for(self, commit: str) -> list[str]:
+        """The manifests by which the owner's installed dependencies do not fit this commit."""
+        return dependencies.changed(self.repo, self.installed_for, commit)
+
+    def setup_for(self, commit: str) -> str | None:
+        if self.settings.project.setup or not self.stale_for(commit):
+            return self.settings.project.setup
+        return manifests.install_command(self.repo.files(commit))
