@@ -1,0 +1,13 @@
+import pytest
+from support.world import CART, TESTS, World
+
+
+@pytest.fixture
+def empty_world(tmp_path):
+    return World(tmp_path)
+
+
+@pytest.fixture
+def world(empty_world):
+    empty_world.commit({"cart.py": CART, "test_cart.py": TESTS, ".gitignore": "__pycache__/\n"}, "Add the cart")
+    return empty_world
