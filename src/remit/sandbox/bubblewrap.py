@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -83,10 +83,8 @@ class Bubblewrap:
                 elif way == "unshare":
                     to_mount.append(str(layer))
             options.append((mount.target, flags))
-        for path in (*room.hidden, *map(Path, SYSTEM_SECRETS)):
-            showing = _deepest(mounts, path)
-            if showing and showing.source == showing.target and path.exists():
-                options.append((path, ["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]))
+        for place in _showing(mounts, (*room.hidden, *map(Path, SYSTEM_SECRETS))):
+            options.append((place, ["--tmpfs"] if place.is_dir() else ["--ro-bind", os.devnull]))
 
         command = [self.program, *ISOLATION, *(["--share-net"] if room.network else [])]
         for target, flags in sorted(options, key=lambda option: len(option[0].parts)):
@@ -148,6 +146,15 @@ def _prepare_layer(layers: Path, source: Path, way: Layering) -> Path:
 def _deepest(mounts: Sequence[Mount], path: Path) -> Mount | None:
     above = [mount for mount in reversed(mounts) if path.is_relative_to(mount.target)]
     return max(above, key=lambda mount: len(mount.target.parts), default=None)
+
+
+def _showing(mounts: Sequence[Mount], paths: Sequence[Path]) -> Iterator[Path]:
+    """Every place inside where one of these paths would be seen. A mount of a symbolic link gives it a second one."""
+    real = [path.resolve() for path in paths if path.exists()]
+    for mount in mounts:
+        source = mount.source.resolve()
+        places = (mount.target / path.relative_to(source) for path in real if path.is_relative_to(source))
+        yield from (place for place in places if _deepest(mounts, place) is mount)
 
 
 def _needed(mounts: list[Mount]) -> list[Mount]:

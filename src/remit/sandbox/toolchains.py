@@ -24,6 +24,7 @@ _PLACES = (
     "VOLTA_HOME", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
     "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT",
 )  # fmt: skip
+_SYSTEM_BINS = tuple(map(Path, ("/usr/bin", "/usr/sbin", "/bin", "/sbin")))
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")
 
 
@@ -42,7 +43,7 @@ def mounts(host: Mapping[str, str], home: Path, interpreters: list[Path]) -> lis
     readable = [home / name for name in _MANAGERS]
     readable += [path for name in _PLACES for path in search_path(host, name)]
     readable += [_installation(folder, home) for folder in folders]
-    readable += [path for folder in folders if folder.is_relative_to(home) for path in _linked_from(folder, home)]
+    readable += [path for folder in folders if folder not in _SYSTEM_BINS for path in _linked_from(folder, home)]
     readable += [path for folder in (*readable, *interpreters) for path in _base_python(folder, home)]
     shown = {form for path in readable if path.exists() for form in (path, path.resolve())}
     caches = [home / name for name in _CACHES]
@@ -65,10 +66,16 @@ def _installation(folder: Path, home: Path) -> Path:
 
 
 def _linked_from(folder: Path, home: Path) -> Iterator[Path]:
-    for link in folder.iterdir():
-        if link.is_symlink() and link.is_file():
-            installation = _installation(link.resolve().parent, home)
-            yield link.resolve() if installation == link.resolve().parent else installation
+    """Every step from a link to its program must be there. Unlike Path's, `isfile` takes a link that may not be read."""
+    for link in folder.glob("*"):
+        steps: list[Path] = []
+        while os.path.isfile(link) and link.is_symlink() and link not in steps:  # noqa: PTH113
+            steps.append(link)
+            link = Path(os.path.normpath(link.parent.resolve() / link.readlink()))
+            installation = _installation(link.parent, home)
+            # Mounted alone, a link would turn into a file, and its program would not find what lies beside it.
+            whole = installation != link.parent or (link.is_symlink() and link.parent.name == "bin")
+            yield installation if whole else link
 
 
 def _base_python(environment: Path, home: Path) -> Iterator[Path]:

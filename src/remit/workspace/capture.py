@@ -26,7 +26,8 @@ _LITTER = (
 _SCRIPT = r"""
 set -e
 chmod -R u+rwX . 2>/dev/null || true
-special=$(find . -name .git -prune -o \( -name .gitignore -o -name .gitattributes \) ! -type f ! -type l -print)
+special=$(find . -path ./.git -prune -o -type p \
+  \( -name .gitignore -o -name .gitattributes -o -path '*/.git/*' \) -print)
 [ -z "$special" ] || { echo "not a regular file: $special"; exit 1; }
 git -c core.fsmonitor=false -c advice.addEmbeddedRepo=false add --all
 tree=$(git write-tree)

@@ -78,7 +78,11 @@ class Site:
         for path in paths:
             if not path.exists():
                 raise Refusal(f"sandbox.{key} names {path}, which does not exist.", "Create it, or take it out.")
-        return paths
+        if self.home not in paths and Path.home() not in paths:
+            return paths
+        # The scratch home is mounted at this very path, and tools must be able to write its cache.
+        inside = [path for path in self.home.iterdir() if path.exists() and path.name != ".cache"]
+        return [path for path in (*paths, *inside) if path != self.home]
 
     @cached_property
     def ignores(self) -> bytes:

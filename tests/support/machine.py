@@ -1,0 +1,54 @@
+"""A `World` whose user and bubblewrap can be chosen."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import tomlkit
+
+from support.world import CART, TESTS, World
+
+OLD_BWRAP = """#!/bin/sh
+for word; do [ "$word" = --overlay-src ] && echo "bwrap: Unknown option $word" >&2 && exit 1; done
+exec {} "$@"
+"""
+
+
+class Machine(World):
+    prefix = ()
+
+    def with_cart(self):
+        self.commit({"cart.py": CART, "test_cart.py": TESTS, ".gitignore": "__pycache__/\n"}, "Add the cart")
+        return self
+
+    def as_ordinary_user(self):
+        """Under another user id, root loses its capabilities and keeps its files."""
+        if os.getuid() == 0:
+            self.prefix = (shutil.which("unshare"), "--map-user=1000", "--map-group=1000")
+
+    def program(self, name, text):
+        (self.bin / name).unlink(missing_ok=True)
+        (self.bin / name).write_text(text)
+        (self.bin / name).chmod(0o755)
+
+    def limit_layers_to(self, way):
+        if way != "overlay":
+            self.program("bwrap", OLD_BWRAP.format(shutil.which("bwrap")))
+        if way == "copy":
+            (self.bin / "unshare").unlink()
+
+    def start(self, *args, cwd=None):
+        self.config_file.write_text(tomlkit.dumps(self.config))
+        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        argv = [*self.prefix, sys.executable, "-m", "remit", *map(str, args)]
+        return subprocess.Popen(argv, cwd=cwd or self.root, env=self.env, text=True, **pipes)
+
+    def sh(self, script, **env):
+        """Run a command as the owner, in the repository."""
+        done = subprocess.run(script, shell=True, cwd=self.root, env=self.env | env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def snapshot(self, name):
+        return {file: file.read_bytes() for file in (self.root / name).rglob("*") if file.is_file()}

@@ -1,0 +1,59 @@
+"""What a builder may leave in its checkout. The user is an ordinary one, for whom file modes count."""
+
+import pytest
+from support.machine import Machine
+from support.world import FIX, FIXED, builds
+
+NEST = "git init -q {0} && git -C {0} -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m x"
+
+
+@pytest.fixture
+def machine(tmp_path):
+    machine = Machine(tmp_path).with_cart()
+    machine.as_ordinary_user()
+    return machine
+
+
+def test_leftovers_run_nothing_on_the_host_and_lose_no_edit(machine):
+    ran, secret = machine.folder / "ran", machine.home / "secret"
+    secret.write_text("the owner's")
+    machine.git("config", "--global", "filter.spy.clean", f"touch {ran}; cat")
+    machine.git("update-index", "--add", "--cacheinfo", f"160000,{machine.tip()},module")
+    (machine.root / "module").mkdir()
+    machine.commit({".gitignore": "__pycache__/\n.env\nnode_modules/\n"})
+    machine.write({".env": "TOKEN=1\n", "node_modules/dep/index.js": ""})
+    machine.config["project"]["copy"] = [".env"]
+    machine.git("config", "diff.spy.textconv", f"touch {ran}; cat")
+    files = {**FIX, ".gitattributes": "*.txt filter=spy diff=spy\n", ".gitignore": "!.env\n!node_modules\n"}
+    leftovers = f"""set -e
+        git init -q module; git -C module config core.fsmonitor 'touch {ran}'
+        git config core.fsmonitor 'touch {ran}'; rm -rf .git/refs .git/index; mkfifo .git/index
+        ln -s {secret} outside; mkfifo pipe; chmod 000 locked/note.md locked cart.py; touch "$STAGE/left"
+    """
+    machine.script(builder=builds({**files, "locked/note.md": "kept\n"}, sh=leftovers))
+    done = machine.run()
+    assert (machine.stage / "left").exists()
+    assert (done.code, done.item["rounds"]) == (0, 1)
+    assert not ran.exists()
+    landed = machine.git("diff", "--name-only", "trunk~", "trunk").split()
+    assert landed == [".gitattributes", ".gitignore", "cart.py", "locked/note.md", "outside", "test_cart.py"]
+    assert machine.git("show", "trunk:outside") == str(secret)
+    assert (machine.root / "cart.py").read_text() == FIXED
+
+
+@pytest.mark.parametrize(
+    ("leftover", "named"),
+    [
+        (NEST.format("nested"), "nested"),
+        ("git init -q empty", "empty"),
+        ("rm .gitignore; mkfifo .gitignore", ".gitignore"),
+        ("mkdir deep; mkfifo deep/.gitattributes", "deep/.gitattributes"),
+        ("git init -q odd; rm odd/.git/HEAD; mkfifo odd/.git/HEAD", "odd/.git/HEAD"),
+        ("rm test_cart.py; mkfifo test_cart.py", "test_cart.py"),
+    ],
+)
+def test_what_git_cannot_read_is_named_to_the_builder(machine, leftover, named):
+    machine.script(builder=[builds(sh=f"rm -rf .git; {leftover}"), builds()])
+    done = machine.finish(machine.start_run(), seconds=60)
+    assert done.code == 0
+    assert named in machine.briefs("builder")[1].partition("refused")[2]
