@@ -1,6 +1,7 @@
 """An owner's machine in miniature: a home, a repository and scripted agents. Nothing of the real environment gets in."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import tomlkit
 
 AGENT = Path(__file__).with_name("scripted_agent.py")
 PYTHON = str(Path(sys.executable).resolve())
+MACHINE_PATH = os.environ["PATH"]
 
 CART = "def total(prices):\n    return sum(prices)\n"
 FIXED = "def total(prices):\n    return max(0, sum(prices))\n"
@@ -101,7 +103,7 @@ class World:
         self.script(lead=plans(item()), builder=builds())
 
     def provide(self, name):
-        found = shutil.which(name)
+        found = shutil.which(name, path=MACHINE_PATH)
         assert found, f"{name} is not installed; run scripts/test"
         (self.bin / name).symlink_to(found)
 

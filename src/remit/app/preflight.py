@@ -127,7 +127,7 @@ def _require_it_ran(outcome: Outcome, may_be_intended: bool) -> None:
     if outcome.code is None:
         raise Refusal(f"`{outcome.command}` timed out on the base.", f"Raise check_seconds under [limits] {IN_CONFIG}.")
     if outcome.did_not_run:
-        tail = "\n".join(f"  | {line}" for line in outcome.output.strip().splitlines()[-8:])
+        tail = "\n".join(f"  | {line}" for line in outcome.output.strip().splitlines()[-8:] if line[:9] != "Traceback")
         raise Refusal(
             f"`{outcome.command}` does not run in a fresh checkout: {outcome.did_not_run}\n{tail}",
             f"Install what it needs, or mend it {IN_CONFIG}: under [project], test is the command, "

@@ -9,6 +9,7 @@ import typer
 
 from remit.cli.commands import app
 from remit.errors import Refusal
+from remit.rules.text import safe
 
 
 def main() -> None:
@@ -31,8 +32,6 @@ def main() -> None:
 
 
 def _refuse(message: str) -> int:
-    from remit.cli.terminal import safe
-
     with suppress(BrokenPipeError):
         print(f"remit: {safe(message)}", file=sys.stderr)
         if "--json" in sys.argv:

@@ -11,10 +11,11 @@ from remit.app.project import Project
 from remit.app.report import Data
 from remit.cli import terminal, views
 from remit.cli.narrate import STATUS_STYLES, narrate
-from remit.cli.terminal import dollars, duration, line, safe, short
+from remit.cli.terminal import dollars, duration, line, short
 from remit.rules.facts import Entry
 from remit.rules.fold import apply
 from remit.rules.state import Item, Run, State, run_of
+from remit.rules.text import safe
 
 
 def _entries(project: Project, scope: Run | Item | None) -> Iterator[tuple[Entry, Run]]:

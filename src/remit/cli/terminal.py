@@ -1,7 +1,6 @@
 """Writing to the terminal. All text passes through `line`, so nobody's words can act as escapes or markup."""
 
 import json
-import re
 import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
@@ -9,19 +8,15 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
+from remit.rules.text import safe
+
 if TYPE_CHECKING:
     from remit.app.preflight import Line
 
 LABEL_WIDTH = 12
 
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
 out = Console(soft_wrap=True, highlight=False, markup=False, emoji=False)
 err = Console(soft_wrap=True, highlight=False, markup=False, emoji=False, stderr=True)
-
-
-def safe(text: str) -> str:
-    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def line(text: str = "", style: str = "", indent: int = 0) -> Text:

@@ -3,6 +3,7 @@
 from remit.errors import Refusal
 from remit.git.repo import GitError, Repo
 from remit.rules import paths
+from remit.rules.text import safe
 from remit.rules.values import Change
 
 
@@ -17,7 +18,7 @@ def signs(repo: Repo) -> bool:
 def commit(repo: Repo, tree: str, parent: str, message: str) -> str:
     # Unlike `git commit`, `commit-tree` does not read commit.gpgSign.
     signing = ["-S"] if signs(repo) else []
-    text = message.replace("\0", "").strip() + "\n"
+    text = safe(message).strip() + "\n"
     return repo.git("commit-tree", *signing, "-p", parent, tree, stdin=text.encode())
 
 

@@ -13,6 +13,7 @@ from remit.git.repo import Repo
 from remit.rules.facts import ItemFact, Seat
 from remit.rules.state import Item, Run, run_of
 from remit.rules.steps import Job
+from remit.rules.text import safe
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
 from remit.workspace import dependencies
@@ -71,7 +72,7 @@ class Context:
 
     def keep(self, tree: str, base: str) -> Change | None:
         """Make the tree the item's work, on its branch. None if it changes nothing."""
-        head = changes.work_commit(self.repo, tree, base, " ".join(self.item.plan.title.replace("\0", "").split()))
+        head = changes.work_commit(self.repo, tree, base, " ".join(safe(self.item.plan.title).split()))
         change = changes.describe(self.repo, base, head)
         if change is None:
             return None

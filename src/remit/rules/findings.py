@@ -67,7 +67,12 @@ def _on_merit(item: Item, finding: Finding) -> Standing:
         return Standing("blocks", "critical")
     if failing or (finding.current and finding.cited and claim.severity != "low"):
         in_diff = item.change is not None and claim.path in item.change.files
-        if in_diff or finding.cited == "request" or (failing and probed is not None and probed.clean_on_base):
+        if (
+            in_diff
+            or finding.proven
+            or finding.cited == "request"
+            or (failing and probed is not None and probed.clean_on_base)
+        ):
             return Standing("blocks", "its probe shows the defect" if failing else "it cites a requirement")
         return Standing("follow-up", "not caused by this change")
     if probed is not None and probed.code != 0:

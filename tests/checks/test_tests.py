@@ -1,0 +1,76 @@
+import pytest
+from support.checking import subject
+from support.world import CART, FIX, FIXED, MORE_TESTS, TESTS
+
+from remit.checks import accept, fails_first, tests
+
+RED = TESTS.replace("[1, 2]), 3", "[1, 2]), 4")
+BY_EXIT_CODE = "python3 -m unittest >/dev/null 2>&1"
+
+
+@pytest.mark.parametrize(
+    ("base", "head", "by_test", "by_exit_code"),
+    [
+        ({}, FIX, "pass", "pass"),
+        ({}, {"cart.py": "def total(prices):\n    return 0\n"}, "fail", "fail"),
+        ({}, {"cart.py": "def total(:\n"}, "fail", "fail"),
+        ({"test_old.py": RED}, FIX, "pass", "flag"),
+        ({"test_old.py": RED}, {"test_new.py": RED}, "fail", "flag"),
+    ],
+)
+def test_only_new_failures_count(checking, base, head, by_test, by_exit_code):
+    checking.commit({"notes.txt": "", **base})
+    assert tests.check(subject(checking, head)).status == by_test
+    checking.git("reset", "--hard", "HEAD^")
+    checking.config["project"]["test"] = BY_EXIT_CODE
+    assert tests.check(subject(checking, head)).status == by_exit_code
+
+
+@pytest.mark.parametrize("head", [{"cart.py": "import os\nos._exit(0)\n"}, {"test_cart.py": ""}])
+def test_tests_that_did_not_really_run_fail(checking, head):
+    assert tests.check(subject(checking, head)).status == "fail"
+
+
+def test_a_pass_on_the_second_try_is_a_note(checking):
+    mark = checking.stage / "tried"
+    flaky = (
+        f"import os\nfirst = not os.path.exists({str(mark)!r})\nopen({str(mark)!r}, 'w').close()\nassert not first\n"
+    )
+    found = tests.check(subject(checking, {"test_flaky.py": flaky}))
+    assert (found.status, found.detail[:5]) == ("note", "flaky")
+
+
+def test_no_test_command_is_a_skip_and_lint_still_counts(checking):
+    checking.config["project"] = {"lint": ["! grep TODO cart.py"]}
+    assert tests.check(subject(checking, FIX)).status == "skip"
+    assert tests.check(subject(checking, {"cart.py": CART + "# TODO\n"})).status == "fail"
+
+
+@pytest.mark.parametrize("command", ["python3 -m unittest", BY_EXIT_CODE])
+@pytest.mark.parametrize(
+    ("head", "options", "status"),
+    [
+        (FIX, {}, "pass"),
+        ({"tax.py": "RATE = 1\n", "test_tax.py": "import tax\n" + TESTS}, {"kind": "feature"}, "pass"),
+        ({"cart.py": FIXED}, {}, "fail"),
+        ({"cart.py": FIXED, "test_more.py": TESTS}, {}, "fail"),
+        ({"cart.py": FIXED}, {"inferred": True}, "note"),
+        ({"cart.py": FIXED}, {"untestable": "Styling."}, "flag"),
+        ({"cart.py": FIXED}, {"kind": "refactor"}, "skip"),
+    ],
+)
+def test_fails_first(checking, command, head, options, status):
+    checking.config["project"]["test"] = command
+    assert fails_first.check(subject(checking, head, **options)).status == status
+
+
+def test_a_test_that_was_red_is_proof_only_if_it_turns_green(checking):
+    checking.commit({"test_cart.py": MORE_TESTS, "test_old.py": RED})
+    assert fails_first.check(subject(checking, {"cart.py": CART + "# No fix.\n"})).status == "fail"
+    assert fails_first.check(subject(checking, {"cart.py": FIXED})).status == "pass"
+
+
+def test_every_acceptance_command_must_pass(checking):
+    found = accept.check(subject(checking, FIX, accept=("grep max cart.py", "echo missing; exit 3")))
+    assert (found.status, found.output) == ("fail", "missing\n")
+    assert accept.check(subject(checking, {"a.txt": ""}, accept=("grep max cart.py",))).status == "pass"

@@ -1,0 +1,72 @@
+import pytest
+from support.story import Story, change
+from support.world import item, question
+
+from remit.rules import facts, paths, plans
+from remit.rules.replies import ItemPlan
+
+
+def stages(story):
+    return [step.stage for step in story.schedule.steps.values()]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "meet"),
+    [
+        ("a.py", "./a.py", True),
+        ("src/", "src/a.py", True),
+        ("src", "src2/a.py", False),
+        ("src/*.py", "src/a.py", True),
+        ("src/*.py", "src/a.js", False),
+        ("src/*.py", "src", True),
+        ("**/*.py", "docs", True),
+        ("src/**", "lib/**", False),
+        ("app/[id].tsx", "app/i.tsx", False),
+        (".", "anything", True),
+    ],
+)
+def test_overlap(ours, theirs, meet):
+    assert paths.overlap([ours], [theirs]) is paths.overlap([theirs], [ours]) is meet
+
+
+def test_an_item_that_waits_gives_up_its_paths_and_must_take_them_again():
+    story = Story(item(), item(), item(paths=["other.py"]))
+    assert stages(story) == ["building", "queued", "building"]
+    story.build("a", outcome="blocked", question=question()).begin("builder", "1.2")
+    assert stages(story.answer(1)) == ["queued", "building", "building"]
+
+
+def test_a_candidate_keeps_its_turn_while_it_is_tested_again():
+    story = Story(item(), item(paths=["other.py"]))
+    story.build("b", id="1.2").check(id="1.2").others_pass("1.2")
+    story.do("land", facts.Rebased(item="1.2", change=change("b", base="new")), id="1.2")
+    assert stages(story.build("a").check().others_pass()) == ["queued", "checking"]
+
+
+def test_dependants_park_with_their_item():
+    story = Story(item(), item(after=[1]), item(after=[2])).build(None, outcome="blocked")
+    assert stages(story) == ["parked"] * 3
+
+
+def test_a_spent_budget_is_a_question_and_not_another_seat():
+    story = Story(budget_usd=1).build("a", cost=1.5).check()
+    assert story.tasks == ["ask"]
+    assert story.ask().answer(1).tasks == ["quality", "security"]
+    assert story.run.budget_usd == 2.5
+    assert Story(budget_usd=1).build("a", cost=1.5).check().ask().answer(2).stage == "stopped"
+
+
+@pytest.mark.parametrize(
+    ("items", "problem"),
+    [
+        ([item(after=[2]), item(after=[1])], "cycle"),
+        ([item(after=[1])], "cycle"),
+        ([item(after=[0])], "numbered 1 to 1"),
+        ([item(paths=["../up"])], "relative"),
+        ([item(paths=["/etc/passwd"])], "relative"),
+        ([item(paths=["./.remit/config.toml"])], "no seat may change"),
+        ([item(agent="opus")], "agent_reason"),
+    ],
+)
+def test_unusable_plans(items, problem):
+    assert problem in plans.problem([ItemPlan.model_validate(one) for one in items], ["opus"])

@@ -1,0 +1,79 @@
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from support.story import Story
+
+from remit.errors import Refusal
+from remit.rules import facts
+from remit.store import schema
+from remit.store.journal import Journal
+from remit.store.ledger import Altered, Ledger
+
+
+@pytest.fixture
+def ledger(tmp_path):
+    ledger = Ledger(tmp_path / "odd? name%")
+    started, *rest = Story().build("a").check().entries
+    with ledger.writing() as writer:
+        run = writer.start_run(started.fact)
+        for entry in rest:
+            writer.append(run, [entry.fact], entry.job)
+    ledger.store("a brief")
+    return ledger
+
+
+def tamper(ledger, statement):
+    with closing(sqlite3.connect(ledger.folder / "ledger.db")) as connection, connection:
+        connection.execute(statement)
+
+
+def test_the_migrations_make_todays_tables(ledger):
+    with ledger.engine.connect() as connection:
+        context = MigrationContext.configure(connection, opts={"version_table": "remit_version"})
+        assert compare_metadata(context, schema.metadata) == []
+        assert schema.is_current(connection)
+
+
+def test_a_job_has_one_result_whoever_writes_it(ledger):
+    before = ledger.last_seq()
+
+    def write(number):
+        with Ledger(ledger.folder).writing() as writer:
+            writer.append(1, [facts.Retried(), facts.Retried()], f"1/lead/{number % 10}")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, range(40)))
+    assert ledger.audit() == before + 20
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE remit_facts SET body = CAST(replace(body, 'Clamp', 'Erase') AS BLOB) WHERE seq = 1",
+        "UPDATE remit_facts SET body = replace(body, 'Clamp', 'Erase') WHERE seq = 1",
+        "DELETE FROM remit_facts WHERE seq = 3",
+        "DELETE FROM remit_facts WHERE seq > 4",
+        "UPDATE remit_facts SET run = 2 WHERE seq = 3",
+        "UPDATE remit_blobs SET data = x'00'",
+    ],
+)
+def test_a_change_to_the_record_is_detected(ledger, statement):
+    tamper(ledger, statement)
+    with pytest.raises(Altered):
+        ledger.audit()
+
+
+def test_no_command_works_from_an_altered_fact(ledger):
+    tamper(ledger, "DELETE FROM remit_facts WHERE seq = 3")
+    with pytest.raises(Altered):
+        Journal(ledger)
+
+
+def test_a_newer_ledger_is_refused(ledger):
+    tamper(ledger, "UPDATE remit_version SET version_num = '999'")
+    with pytest.raises(Refusal, match="newer Remit"):
+        Ledger(ledger.folder)
