@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import tomlkit
-
 from support.world import CART, TESTS, World
 
 OLD_BWRAP = """#!/bin/sh

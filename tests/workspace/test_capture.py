@@ -1,10 +1,20 @@
-"""What a builder may leave in its checkout. The user is an ordinary one, for whom file modes count."""
+"""What a builder may leave in its checkout. Whole runs have an ordinary user, for whom file modes count."""
+
+import os
+import shutil
 
 import pytest
 from support.machine import Machine
 from support.world import FIX, FIXED, builds
 
-NEST = "git init -q {0} && git -C {0} -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m x"
+from remit.git.repo import Repo
+from remit.rules.settings import Settings
+from remit.sandbox.bubblewrap import Bubblewrap
+from remit.workspace import capture
+from remit.workspace.site import Site
+from remit.workspace.workspace import workspace
+
+NEST = "git init -q nested && git -C nested -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m x"
 
 
 @pytest.fixture
@@ -44,7 +54,6 @@ def test_leftovers_run_nothing_on_the_host_and_lose_no_edit(machine):
 @pytest.mark.parametrize(
     ("leftover", "named"),
     [
-        (NEST.format("nested"), "nested"),
         ("git init -q empty", "empty"),
         ("rm .gitignore; mkfifo .gitignore", ".gitignore"),
         ("mkdir deep; mkfifo deep/.gitattributes", "deep/.gitattributes"),
@@ -52,8 +61,18 @@ def test_leftovers_run_nothing_on_the_host_and_lose_no_edit(machine):
         ("rm test_cart.py; mkfifo test_cart.py", "test_cart.py"),
     ],
 )
-def test_what_git_cannot_read_is_named_to_the_builder(machine, leftover, named):
-    machine.script(builder=[builds(sh=f"rm -rf .git; {leftover}"), builds()])
-    done = machine.finish(machine.start_run(), seconds=60)
-    assert done.code == 0
-    assert named in machine.briefs("builder")[1].partition("refused")[2]
+def test_what_git_cannot_read_is_named_at_once(machine, monkeypatch, leftover, named):
+    monkeypatch.setattr(os, "environ", machine.env)
+    monkeypatch.setattr(capture, "SECONDS", 20)
+    site = Site(Repo.find(machine.root), Settings(), Bubblewrap(shutil.which("bwrap")), machine.tip())
+    with workspace(site, machine.tip()) as space:
+        files = capture.Capture(space)
+        assert space.shell(leftover, 20).code == 0
+        with pytest.raises(capture.Unusable, match=named):
+            files.tree()
+
+
+def test_a_nested_repository_goes_back_to_the_builder(machine):
+    machine.script(builder=[builds(sh=f"rm -rf .git; {NEST}"), builds()])
+    assert machine.run().code == 0
+    assert "nested is a git repository of its own" in machine.briefs("builder")[1]

@@ -41,15 +41,16 @@ def install_cart(machine, *how):
         {"pyproject.toml": PYPROJECT, "src/cart/__init__.py": CART, "tests/test_cart.py": "import dep\n" + TESTS}
     )
     subprocess.run([PYTHON, "-m", "venv", "--without-pip", machine.root / ".venv"], check=True)
-    pip = [sys.executable, "-m", "pip", "--python", machine.root / ".venv/bin/python", "install", "--quiet"]
+    pip = [Path(sys.executable).with_name("uv"), "pip", "install", "--quiet", "--python", machine.root / ".venv"]
     subprocess.run([*pip, *how, machine.root], check=True)
     [packages] = machine.root.glob(".venv/lib/*/site-packages")
     (packages / "dep.py").write_text("")
     return packages
 
 
-@pytest.mark.parametrize("ignored", [True, False])
-def test_a_virtual_environment_with_an_editable_install(machine, ignored):
+@pytest.mark.parametrize(("ignored", "sandbox"), [(True, "auto"), (False, "auto"), (False, "none")])
+def test_a_virtual_environment_with_an_editable_install(machine, ignored, sandbox):
+    machine.config["sandbox"]["kind"] = sandbox
     if ignored:
         machine.commit({".gitignore": ".venv\n"})
     packages = install_cart(machine, "--editable")
@@ -59,6 +60,9 @@ def test_a_virtual_environment_with_an_editable_install(machine, ignored):
         machine.config["project"]["test"] = ".venv/bin/python -m unittest discover -s tests"
     before = machine.snapshot(".venv")
     spoil = f"echo 'raise SystemExit(1)' >'{packages}/dep.py' && touch \"$STAGE/spoilt\""
+    if sandbox == "none":
+        spoil = 'touch "$STAGE/spoilt"'
+        machine.config["project"]["env"] = {"PYTHONDONTWRITEBYTECODE": "1"}
     lands(machine, {"src/cart/__init__.py": FIXED, "tests/test_cart.py": "import dep\n" + MORE_TESTS}, sh=spoil)
     assert (machine.stage / "spoilt").exists()
     assert machine.snapshot(".venv") == before
@@ -142,13 +146,14 @@ def test_copy_env_setup_and_the_slot_reach_seats_and_checks(machine):
 
 
 def test_new_dependencies_park_the_item_until_setup_is_set(machine):
-    machine.with_cart()
+    machine.with_cart().config["project"]["test"] = "python3 -m unittest"
     files = {**FIX, "cart.py": "import dep\n" + FIXED, "requirements.txt": "dep==1\n"}
     machine.script(lead=plans(item(paths=list(files))), builder=builds(files))
     parked = machine.run()
     assert (parked.code, parked.item["state"], len(machine.seats("builder"))) == (1, "parked", 1)
     assert "Set setup under [project]" in json.dumps(parked.item)
     machine.config["project"]["setup"] = "if grep -qs dep requirements.txt; then touch dep.py; fi"
-    done = machine.remit("retry", "1.1", "--json")
+    assert machine.remit("retry", "1.1").code == 0
+    done = machine.remit("resume", "--json")
     assert (done.code, done.item["commit"]) == (0, machine.tip())
     assert machine.git("diff", "--name-only", "trunk~", "trunk").split() == sorted(files)

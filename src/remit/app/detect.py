@@ -62,7 +62,7 @@ def with_test_command(site: Site, commit: str) -> Settings:
         return settings
     files = repo.files(commit)
     own = site.environment is not None or settings.project.setup is not None
-    python = "python" if own or not shutil.which("python3") else "python3"
+    python = "python" if site.environment or not shutil.which("python3") else "python3"
     has_pytest = any(file.endswith(".py") for file in files) and _has_pytest(site, python)
     test = runners.detect(files, partial(repo.read, commit), python, has_pytest)
     if test and not own and not has_pytest and shutil.which("pytest"):

@@ -11,6 +11,7 @@ _MANAGERS = (
     ".bun/bin", ".deno/bin", ".local/lib", ".local/share/uv/python", ".local/share/mise", ".local/share/fnm",
     ".cache/ms-playwright", ".cache/node/corepack",
 )  # fmt: skip
+_LINKED_VERSIONS = (".pyenv/versions/*", ".rustup/toolchains/*")
 _CACHES = (
     ".cargo/registry", ".cargo/git", "go/pkg/mod", ".m2/repository", ".gradle/caches", ".gradle/wrapper",
     ".cache/pypoetry/virtualenvs", ".local/share/virtualenvs", ".local/share/hatch/env",
@@ -41,6 +42,7 @@ def mounts(host: Mapping[str, str], home: Path, interpreters: list[Path]) -> lis
     """`interpreters` are virtual environments, whose Python may live anywhere."""
     folders = [folder for folder in search_path(host) if folder.is_dir()]
     readable = [home / name for name in _MANAGERS]
+    readable += [path for pattern in _LINKED_VERSIONS for path in home.glob(pattern) if path.is_symlink()]
     readable += [path for name in _PLACES for path in search_path(host, name)]
     readable += [_installation(folder, home) for folder in folders]
     readable += [path for folder in folders if folder not in _SYSTEM_BINS for path in _linked_from(folder, home)]
@@ -66,7 +68,7 @@ def _installation(folder: Path, home: Path) -> Path:
 
 
 def _linked_from(folder: Path, home: Path) -> Iterator[Path]:
-    """Every step from a link to its program must be there. Unlike Path's, `isfile` takes a link that may not be read."""
+    """Every step from a link to its program must be there. `Path.is_file` would raise on a forbidden one."""
     for link in folder.glob("*"):
         steps: list[Path] = []
         while os.path.isfile(link) and link.is_symlink() and link not in steps:  # noqa: PTH113
