@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from remit.checks.bench import Bench
-from remit.git import changes
+from remit.git import changes, lines
 from remit.rules import paths
+from remit.rules.replies import Rename
 from remit.rules.settings import Suite
 from remit.rules.values import Change, CheckResult, Kind, Status
 
@@ -21,6 +22,7 @@ class Subject:
     inferred: bool = False
     untestable: str | None = None
     accept: tuple[str, ...] = ()
+    renames: tuple[Rename, ...] = ()
     territory: tuple[str, ...] | None = None
     """The item's planned paths. None for a change that no seat made."""
     conflicts: tuple[str, ...] = ()
@@ -28,6 +30,11 @@ class Subject:
     @cached_property
     def edits(self) -> list[changes.Edit]:
         return changes.edits(self.bench.repo, self.change.base, self.change.head)
+
+    @cached_property
+    def added_lines(self) -> dict[str, dict[int, str]]:
+        """By path and by line number at the head, which counts from 1. A renamed file has only what is new in it."""
+        return lines.added(self.bench.repo, self.change.base, self.change.head)
 
     @cached_property
     def suites(self) -> list[Suite]:
