@@ -55,6 +55,7 @@ def test_every_key_parses_and_survives_the_ledger(tmp_path):
     ("text", "message"),
     [
         ("[project]\ntests = 'x'", "project.tests: unknown key. Did you mean test?"),
+        ("[project]\nlint = 'ruff\xa0check'", "no-break space"),
         ("[limit]", "Did you mean limits?"),
         ("test = 'x'", "It belongs under [project]."),
         ("[agents.a]\nkind = 'claude'\nmodle = 'x'", "agents.a.modle: unknown key. Did you mean model?"),

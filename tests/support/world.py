@@ -1,4 +1,4 @@
-"""An owner's machine in miniature: a home, a repository and scripted agents. Nothing of the real environment gets in."""
+"""An owner's machine in miniature: a home, a repository and scripted agents. The real environment stays out."""
 
 import json
 import os

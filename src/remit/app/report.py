@@ -48,7 +48,7 @@ def _run(run: Run, schedule: Schedule) -> Data:
         "state": own.stage if own else at_rest if schedule.at_rest(run) else "working",
         "why": own.why if own else "",
         "next": outcome.ways_out(run, own) if own else [],
-        **_spending(run.all_seats),
+        **spending(run.all_seats),
         "items": [_item(item, schedule) for item in run.items.values()],
         "questions": [
             {"id": one.id, "item": one.asked.item, "by": one.asked.by, **one.asked.question.model_dump(mode="json")}
@@ -59,7 +59,7 @@ def _run(run: Run, schedule: Schedule) -> Data:
     }
 
 
-def _spending(seats: list[SeatEnded]) -> Data:
+def spending(seats: list[SeatEnded]) -> Data:
     return {
         "cost_usd": budget.cost(seats),
         "known_cost_usd": budget.known_cost(seats),
@@ -86,7 +86,7 @@ def _item(item: Item, schedule: Schedule) -> Data:
         "caveats": outcome.caveats(item),
         "follow_ups": [finding(item, one) for one in outcome.follow_ups(item)],
         "next": outcome.ways_out(item, its),
-        **_spending(item.seats),
+        **spending(item.seats),
     }
 
 

@@ -16,7 +16,6 @@ from remit.cli import terminal, views
 from remit.cli.narrate import narrate
 from remit.cli.terminal import dollars, duration, line, short
 from remit.jobs.worker import Worker
-from remit.rules import budget
 from remit.rules.facts import Entry, Started
 from remit.rules.state import Item, Run
 
@@ -117,7 +116,6 @@ def _table(worker: Worker, runs: list[int]) -> Table:
                 and not (isinstance(scope, Item) and scope.after)
             ):
                 table.add_row(scope.id, its.stage, "", "", "", line(short(its.why), "dim"))
-        seats = run.all_seats
-        total = dollars(budget.known_cost(seats)) + ("" if budget.cost(seats) is not None or not seats else " or more")
+        total = views.cost(report.spending(run.all_seats))
         table.add_row(*(line(cell, "dim") for cell in (run.id, "in all", "", duration(now - run.at), total)))
     return table

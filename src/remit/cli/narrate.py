@@ -50,6 +50,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             change, trouble = fact.change, fact.refused or (not fact.change and "changed nothing")
             size = f"changed {', '.join(change.files[:4])}{', ...' * (len(change.files) > 4)}" if change else ""
             size += f" (+{change.added} -{change.removed})" if change else ""
+            size = "left the change as it was" if run.items[fact.item or ""].unchanged else size
             blocked = ", and is blocked" if fact.reply.outcome == "blocked" else ""
             yield "builder", f"{trouble or size}{blocked}", "yellow" if trouble or blocked else ""
             for rebuttal in fact.reply.rebuttals:

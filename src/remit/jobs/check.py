@@ -16,6 +16,7 @@ def check(context: Context) -> list[ItemFact]:
         inferred=item.infer_kind,
         untestable=item.builds[-1].untestable if item.builds else None,
         accept=item.plan.accept,
+        renames=item.plan.renames,
         territory=item.plan.paths,
         conflicts=item.conflicts,
     )

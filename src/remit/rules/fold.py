@@ -183,6 +183,7 @@ def _built(item: Item, fact: facts.Built) -> None:
         for gap in open_gaps & {rebuttal.finding, f"finding:{rebuttal.finding}", f"check:{rebuttal.finding}"}:
             item.rebuttals[gap] = rebuttal.reason
     new_excuse = bool(item.builds) and bool(item.builds[-1].untestable) != bool(reply.untestable)
+    item.unchanged = fact.change is not None and fact.change == item.change
     item.builds.append(reply)
     _close_round(item)
     if not fact.refused:

@@ -37,6 +37,11 @@ class Reply(Part):
     lessons: tuple[str, ...] = Field(default=(), description="What the next seat in your role should know here.")
 
 
+class Rename(Part):
+    old: Words = Field(description="A name, a dotted module name or a path.")
+    new: Words
+
+
 class ItemPlan(Part):
     title: Words = Field(description="One short line in the imperative.")
     delivers: Words = Field(description="The behaviour that can be demonstrated afterwards.")
@@ -46,6 +51,7 @@ class ItemPlan(Part):
     after: tuple[int, ...] = Field(default=(), description="Items that must land first, counted from 1.")
     accept: tuple[Words, ...] = Field(default=(), description="Shell commands that exit 0 once the item is done.")
     notes: str = Field(default="", description="The design and the constraints that you found.")
+    renames: tuple[Rename, ...] = Field(default=(), description="Remit applies these to the old tests first.")
     agent: str | None = Field(default=None, description="Only to depart from the table: the agent that builds.")
     agent_reason: str | None = None
 

@@ -24,28 +24,35 @@ class Section(Value):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
+def _as_a_shell_reads_it(command: str) -> str:
+    if "\xa0" in command:
+        raise ValueError("it holds a no-break space, which a shell does not read as a space; type it again")
+    return command
+
+
 def _takes_files(command: str) -> str:
     if "{files}" not in command:
         raise ValueError("the command needs {files} where the names of the test files go")
     return command
 
 
-ForFiles = Annotated[str, AfterValidator(_takes_files)]
+Command = Annotated[str, AfterValidator(_as_a_shell_reads_it)]
+ForFiles = Annotated[Command, AfterValidator(_takes_files)]
 
 
 class Suite(Section):
-    test: str
+    test: Command
     test_files: ForFiles | None = None
     paths: Texts = ()
     """What the suite tests. Empty means everything."""
 
 
 class Project(Section):
-    test: str | None = None
+    test: Command | None = None
     test_files: ForFiles | None = None
     suites: tuple[Suite, ...] = ()
-    lint: Texts = ()
-    setup: str | None = None
+    lint: Annotated[tuple[Command, ...], BeforeValidator(_one_or_many)] = ()
+    setup: Command | None = None
     copied: Texts = Field(default=(), alias="copy")
     env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
 

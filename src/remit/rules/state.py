@@ -79,6 +79,8 @@ class Item(Scope):
     """Why the builder must work before anything is judged."""
     conflicts: tuple[str, ...] = ()
     gave_up: bool = False
+    unchanged: bool = False
+    """The last build left the change as it was."""
     failed_builds: int = 0
     checks: tuple[CheckResult, ...] | None = None
     checks_count_as_build: bool = False
