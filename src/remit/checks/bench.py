@@ -3,7 +3,9 @@
 import hashlib
 import os
 import shlex
-from collections.abc import Sequence
+import threading
+import time
+from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 from typing import Literal
 
@@ -14,7 +16,7 @@ from remit.rules.values import Value
 from remit.sandbox import toolchains
 from remit.store.ledger import Ledger
 from remit.workspace.site import Site
-from remit.workspace.workspace import workspace
+from remit.workspace.workspace import Workspace, workspace
 
 SHOWN_OUTPUT = 6000
 
@@ -42,16 +44,41 @@ class Outcome(Value):
         return "timed out" if self.code is None else f"exits {self.code}"
 
 
+_TURNS: dict[int, threading.Semaphore] = {}
+"""Shared by every Bench of the process, since several changes can be checked at once."""
+
+
 class Bench:
     def __init__(self, site: Site, ledger: Ledger) -> None:
         self.site, self.repo, self.ledger = site, site.repo, ledger
         self._known: dict[str, Outcome] = {}
+        at_once = site.settings.limits.checks
+        self._turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
 
     def test(self, commit: str, command: str, *, reuse: Reuse = "any", seconds: float | None = None) -> Outcome:
         return self._cached(commit, command, True, reuse, seconds)
 
     def run(self, commit: str, command: str, *, reuse: Reuse = "any") -> Outcome:
         return self._cached(commit, command, False, reuse, None)
+
+    def trial(
+        self, commit: str, command: str, files: Mapping[str, bytes], seconds: float, deadline: float
+    ) -> Outcome | None:
+        """Tests a commit with some of its files overwritten. Nothing is stored, so the output is not shortened.
+
+        None if the deadline, on the monotonic clock, came before the end.
+        """
+        with self._turn:
+            if time.monotonic() >= deadline:
+                return None
+            with workspace(self.site, commit) as space:
+                for path, content in files.items():
+                    (space.checkout / path).write_bytes(content)
+                if failed := self._set_up(space, command):
+                    return failed
+                allowed = min(seconds, deadline - time.monotonic())
+                outcome = self._execute(space, command, True, allowed)
+                return None if outcome.code is None and allowed < seconds else outcome
 
     def command_for(self, suite: Suite, commit: str, files: Sequence[str]) -> str:
         """The command for only these test files, or for the whole suite where there is none."""
@@ -66,33 +93,38 @@ class Bench:
             self._known[key] = Outcome.model_validate_json(stored)
         if key in self._known and (reuse == "any" or (reuse == "green" and self._known[key].green)):
             return self._known[key]
-        outcome = self._known[key] = self._execute(commit, command, per_test, seconds)
+        with self._turn, workspace(self.site, commit) as space:
+            seconds = seconds or self.site.settings.limits.check_seconds
+            outcome = self._set_up(space, command) or self._execute(space, command, per_test, seconds)
+        outcome = self._known[key] = outcome.but(output=outcome.output[-SHOWN_OUTPUT:])
         if outcome.code is not None and not outcome.did_not_run:
             self.ledger.remember(key, outcome.model_dump_json().encode())
         return outcome
 
-    def _execute(self, commit: str, command: str, per_test: bool, seconds: float | None) -> Outcome:
-        with workspace(self.site, commit) as space:
-            if failed := space.set_up():
-                why = f"the setup command `{self.site.setup_for(commit)}` failed"
-                output = failed.output[-SHOWN_OUTPUT:]
-                return Outcome(command=command, code=failed.code, output=output, seconds=0, did_not_run=why)
-            reports, inside = space.share("reports", writable=True)
-            script, env = command, {"REMIT_REPORTS": str(inside)}
-            if per_test:
-                instrumented = runners.instrument(command, partial(self.repo.read, commit), str(inside))
-                script = instrumented.command
-                own = self.site.settings.project.env
-                env |= {name: f"{own.get(name, '')} {value}".strip() for name, value in instrumented.env.items()}
-            ran = space.shell(script, seconds or self.site.settings.limits.check_seconds, env=env)
-            return Outcome(
-                command=command,
-                code=ran.code,
-                output=ran.output[-SHOWN_OUTPUT:],
-                seconds=ran.seconds,
-                results=runners.collect(ran.output, reports, str(space.root)) if per_test else None,
-                did_not_run=runners.did_not_run(ran.code, ran.output) if ran.code else None,
-            )
+    def _set_up(self, space: Workspace, command: str) -> Outcome | None:
+        """Only a failure has an outcome."""
+        if not (failed := space.set_up()):
+            return None
+        why = f"the setup command `{self.site.setup_for(space.commit)}` failed"
+        return Outcome(command=command, code=failed.code, output=failed.output, seconds=0, did_not_run=why)
+
+    def _execute(self, space: Workspace, command: str, per_test: bool, seconds: float) -> Outcome:
+        reports, inside = space.share("reports", writable=True)
+        script, env = command, {"REMIT_REPORTS": str(inside)}
+        if per_test:
+            instrumented = runners.instrument(command, partial(self.repo.read, space.commit), str(inside))
+            script = instrumented.command
+            own = self.site.settings.project.env
+            env |= {name: f"{own.get(name, '')} {value}".strip() for name, value in instrumented.env.items()}
+        ran = space.shell(script, seconds, env=env)
+        return Outcome(
+            command=command,
+            code=ran.code,
+            output=ran.output,
+            seconds=ran.seconds,
+            results=runners.collect(ran.output, reports, str(space.root)) if per_test else None,
+            did_not_run=runners.did_not_run(ran.code, ran.output) if ran.code else None,
+        )
 
     @cached_property
     def _environment(self) -> str:

@@ -1,0 +1,194 @@
+"""E7: the diff adds no secret. A known key format fails, and a mere look-alike is a flag."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+from remit.checks.subject import Subject, listed
+from remit.git import lines
+from remit.git.repo import printable
+from remit.rules import paths
+from remit.rules.values import CheckResult, Status
+
+NAME = "secrets"
+
+MOST_CHARACTERS = 1_000_000
+"""How much added text is searched for look-alikes. Known formats have no limit."""
+_LONGEST_LINE = 2000
+_MOST_SHOWN = 50
+
+# Each starts with fixed text, which keeps the search fast. The group is the random part.
+_FORMATS = (
+    ("an Anthropic key", r"sk-ant-(?:[a-z]+\d\d-)?([\w-]{32,})"),
+    ("an OpenAI key", r"sk-(?:(?:proj|svcacct|admin)-(?=[\w-]{40})|(?=[A-Za-z0-9]{48}\b))([\w-]+)"),
+    ("a GitHub token", r"gh[pousr]_([A-Za-z0-9]{36,})"),
+    ("a GitHub token", r"github_pat_(\w{60,})"),
+    ("a GitLab token", r"glpat-([\w-]{20,})"),
+    ("an AWS key", r"A[KS]IA([A-Z0-9]{16})\b"),
+    ("an AWS key", r"secret_access_key[\"' :=]{1,8}([A-Za-z0-9+/]{40})(?![\w+/])"),
+    ("an AWS key", r"SECRET_ACCESS_KEY[\"' :=]{1,8}([A-Za-z0-9+/]{40})(?![\w+/])"),
+    ("a Slack token", r"xox[abeprs]-(?:\d{1,14}-){1,3}([A-Za-z0-9]{20,})"),
+    ("a Slack token", r"xapp-\d-\w{8,14}-\d{8,14}-([A-Za-z0-9]{32,})"),
+    ("a Slack webhook", r"hooks\.slack\.com/services/T\w{6,14}/B\w{6,14}/([A-Za-z0-9]{20,})"),
+    ("a Stripe key", r"sk_live_([A-Za-z0-9]{24,})"),
+    ("a Stripe key", r"rk_live_([A-Za-z0-9]{24,})"),
+    ("a Google key", r"AIza([\w-]{35})(?![\w+/-])"),
+    ("a Google client secret", r"GOCSPX-([\w-]{28})(?![\w-])"),
+    ("an npm token", r"npm_([A-Za-z0-9]{36})\b"),
+    ("a PyPI token", r"pypi-AgE([\w-]{60,})"),
+    ("a Hugging Face token", r"hf_([A-Za-z]{34})\b"),
+    ("a SendGrid key", r"SG\.([\w-]{22}\.[\w-]{43})(?![\w-])"),
+    ("an Azure storage key", r"AccountKey=([A-Za-z0-9+/]{86})=="),
+)
+_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]{1,200}|-(?!-)){0,100})")
+_KEY_ROW = re.compile(r"[A-Za-z0-9+/]{40,}")
+_MID_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})")
+_STAND_INS = ("example", "sample", "placeholder", "your", "dummy", "fake", "redacted", "changeme", "xxxxx")
+_STAND_IN = re.compile("|".join(form for word in _STAND_INS for form in (word, word.upper(), word.title())))
+_PHRASE = re.compile(r"(?:[A-Za-z][a-z]{0,14}[-_]|[A-Z]{1,15}[-_]){4}")
+_WORD = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,3}|[A-Z]{4,}")
+_ASSIGNED = re.compile(
+    r"""(?<![\w.-])([\w.-]{3,80})["'\]]{0,2}(?:: ?\w{1,12})?\s{0,20}(?::=|=>|[:=])\s{0,20}(?:b?(["'`]))?"""
+    r"""(?:Bearer |Basic )?(?=((?(2)[^\s"'`]|[\w+/=!@#%^&*~-]){12,200})(?(2)\2|(?:\s|$)))"""
+)
+_DIGEST_WORDS = re.compile(r"sha\d|\bsha\b|md5|hash|checksum|digest|integrity|commit|fingerprint|public|nonce", re.I)
+_NOT_A_KEY_NAME = re.compile(r"(?:id|url|uri|path|file|name|pattern|regex|_re)$", re.I)
+
+
+class _Found(NamedTuple):
+    path: str
+    line: int
+    what: str
+    value: str
+
+
+def check(subject: Subject) -> CheckResult:
+    if keys := list(islice(_new_keys(subject), _MOST_SHOWN)):
+        return _report("fail", keys, "; take it out, and revoke it if it is real")
+    alike, unread = _look_alikes(subject.added_lines)
+    if alike:
+        removed = lines.added(subject.bench.repo, subject.change.head, subject.change.base)
+        old = {found.value for found in _look_alikes(removed)[0]}
+        alike = [found for found in alike if found.value not in old]
+    limit = f"; past {MOST_CHARACTERS:,} characters, only known formats were sought: {listed(unread)}" if unread else ""
+    if alike:
+        return _report("flag", alike, limit)
+    return CheckResult(name=NAME, status="note" if unread else "pass", detail=f"no secret was found{limit}")
+
+
+def _report(status: Status, findings: list[_Found], more: str) -> CheckResult:
+    said = list(dict.fromkeys(f"{printable(found.path)}:{found.line}: {found.what}" for found in findings))
+    return CheckResult(
+        name=NAME,
+        status=status,
+        detail=listed(said, 3) + more,
+        paths=tuple(dict.fromkeys(printable(found.path) for found in findings)),
+        output="\n".join(said[:_MOST_SHOWN]),
+    )
+
+
+def _new_keys(subject: Subject) -> Iterator[_Found]:
+    """Whole files are compared, since a private key can be replaced between first and last lines that stay."""
+    repo = subject.bench.repo
+    after = {edit.path: edit.new_blob for edit in subject.edits if lines.is_file(edit.new_mode)}
+    contents = lines.blobs(repo, after.values())
+
+    @cache
+    def old_keys() -> set[str]:
+        before = lines.blobs(repo, (edit.old_blob for edit in subject.edits if lines.is_file(edit.old_mode)))
+        return {value for content in before.values() for _, _, value in _keys(content.decode(errors="replace"))}
+
+    for path, blob in after.items():
+        text = contents[blob].decode(errors="replace")
+        for start, what, value in _keys(text):
+            if value not in old_keys():
+                yield _Found(path, text.count("\n", 0, start) + 1, what, value)
+
+
+def _keys(text: str) -> Iterator[tuple[int, str, str]]:
+    for what, pattern in _FORMATS:
+        for match in re.finditer(pattern, text, re.ASCII):
+            if not _MID_WORD.match(text, match.start()) and not _is_placeholder(match[1]):
+                yield match.start(), what, match[1]
+    for match in _PRIVATE_KEY.finditer(text):
+        body = match[1].replace("\\n", "\n")
+        # Code that only names the first line has no row of key material right after it.
+        first = _KEY_ROW.search(body, 0, 300)
+        if first and first[0] not in (first[0].lower(), first[0].upper()) and not _STAND_IN.search(first[0]):
+            yield match.start(), "a private key", "".join(_KEY_ROW.findall(body))
+
+
+def _is_placeholder(value: str) -> bool:
+    """It says so, is a phrase, or mostly repeats a character or counts up."""
+    value = value[:100]
+    if _STAND_IN.search(value) or _PHRASE.match(value):
+        return True
+    return 2 * sum(0 <= b - a <= 1 for a, b in pairwise(value.encode())) > len(value)
+
+
+def _is_random(value: str) -> bool:
+    plain = re.sub(r"[\W_]", "", value)
+    kinds = sum(any(map(test, plain)) for test in (str.islower, str.isupper, str.isdigit))
+    in_words = sum(map(len, _WORD.findall(value)))
+    shapeless = value.isascii() and not re.search(r"[(){}<>\[\]\\]|://|^[$./~]", value)
+    return shapeless and kinds > 1 and len(set(plain)) >= 8 and in_words < 0.7 * len(plain)
+
+
+def _look_alikes(added: Mapping[str, Mapping[int, str]]) -> tuple[list[_Found], list[str]]:
+    """Also the files that were not read to their end. Small files go first, so a huge one hides nothing."""
+    found: list[_Found] = []
+    unread: list[str] = []
+    left = MOST_CHARACTERS
+    sizes = {path: sum(map(len, rows.values())) for path, rows in added.items() if not paths.is_lock(path)}
+    for path in sorted(sizes, key=sizes.__getitem__):
+        # Tests and data are full of encoded samples, so there it takes a name that says what the value is.
+        unnamed = paths.is_source(path) and not path.endswith((".svg", ".ipynb", ".map"))
+        for number, piece in _pieces(added[path].items()):
+            if (left := left - len(piece)) < 0:
+                unread.append(printable(path))
+                break
+            if re.search(r"\S{12}", piece):
+                found += [_Found(path, number, what, value) for what, value in _heuristics()(piece, unnamed)]
+    return found, unread
+
+
+def _pieces(rows: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    for number, row in rows:
+        for start in range(0, len(row), _LONGEST_LINE):
+            yield number, row[max(0, start - 300) : start + _LONGEST_LINE]
+
+
+@cache
+def _heuristics() -> Callable[[str, bool], Iterator[tuple[str, str]]]:
+    """Only `analyze_string` is used. It reads no global settings, honours no allow comment and verifies nothing."""
+    from detect_secrets.filters.heuristic import is_potential_uuid
+    from detect_secrets.plugins.basic_auth import BasicAuthDetector
+    from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
+    from detect_secrets.plugins.keyword import DENYLIST
+
+    names = re.compile("|".join((*DENYLIST, "token", "credential", "authorization", "(?:access|signing)_?key")), re.I)
+    in_address, quoted = BasicAuthDetector(), Base64HighEntropyString()
+
+    def candidates(line: str, unnamed: bool) -> Iterator[tuple[str, str]]:
+        for name, _, value in _ASSIGNED.findall(line):
+            if names.search(name.replace("-", "_")) and not (
+                _DIGEST_WORDS.search(name) or _NOT_A_KEY_NAME.search(name)
+            ):
+                yield "a random-looking value under the name of a secret", value
+        if "@" in line:
+            yield from (("a password in an address", value) for value in in_address.analyze_string(line))
+        if unnamed and not _DIGEST_WORDS.search(line):
+            for value in quoted.analyze_string(line):
+                # A string alone on its line is most often one row of encoded data.
+                alone = line.strip(" \t\"'b,+\\") == value.strip("b+")
+                if 32 <= len(value) <= 100 and not alone and quoted.calculate_shannon_entropy(value) > 4.5:
+                    yield "a string with high entropy", value
+
+    def search(line: str, unnamed: bool) -> Iterator[tuple[str, str]]:
+        for what, value in candidates(line, unnamed):
+            if _is_random(value) and not (_is_placeholder(value) or is_potential_uuid(value)):
+                yield what, value
+
+    return search
