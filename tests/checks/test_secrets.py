@@ -1,5 +1,6 @@
 """The keys are made up at run time, so that the repository holds none."""
 
+import base64
 import random
 import socket
 import string
@@ -17,6 +18,10 @@ HEX = "0123456789abcdef"
 
 def noise(length, alphabet=string.ascii_letters + string.digits, seed=0):
     return "".join(random.Random(f"{length} {seed}").choices(alphabet, k=length))
+
+
+def basic(password):
+    return f'"Authorization": "Basic {base64.b64encode(f"username:{password}".encode()).decode()}"'
 
 
 def private_key(seed=0, newline="\n"):
@@ -41,6 +46,7 @@ KEYS = [
     private_key(newline="\\n"),
 ]
 ALIKE = [
+    basic(noise(12)),
     f'password = "{noise(14)}"  # pragma: allowlist secret',
     f"SERVICE_TOKEN={noise(32, HEX)}",
     f'{{"user": "me", "apiKey": "{noise(24)}"}}',
@@ -66,13 +72,16 @@ def test_look_alikes_are_flags_in_any_thread_and_without_the_network(checking, m
     change = subject(checking, files)
     monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: pytest.fail("it looked up a host"))
     with ThreadPoolExecutor() as pool:
-        [found] = set(pool.map(secrets.check, [change] * 4))
+        found, *others = pool.map(secrets.check, [change] * 4)
+    assert others == [found] * 3
     assert (found.status, set(found.paths)) == ("flag", set(files))
     assert noise(14) not in found.model_dump_json()
 
 
 def test_hashes_and_placeholders_are_neither(checking):
     lines = [
+        basic("password"),
+        'url = "http://user:p%C3%A4ssword@example.org"',
         f'REVISION = "{noise(40, HEX)}"',
         f'sha256 = "{noise(43)}="',
         f'<script integrity="sha384-{noise(64)}">',

@@ -1,10 +1,13 @@
 """E7: the diff adds no secret. A known key format fails, and a mere look-alike is a flag."""
 
+import base64
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from itertools import islice, pairwise
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from remit.checks.subject import Subject, listed
 from remit.git import lines
@@ -136,6 +139,13 @@ def _is_random(value: str) -> bool:
     return shapeless and kinds > 1 and len(set(plain)) >= 8 and in_words < 0.7 * len(plain)
 
 
+def _password_in(basic: str) -> str:
+    """HTTP's Basic scheme makes even `user:password` look random."""
+    with suppress(ValueError):
+        return base64.b64decode(basic).decode().partition(":")[2]
+    return basic
+
+
 def _look_alikes(added: Mapping[str, Mapping[int, str]]) -> tuple[list[_Found], list[str]]:
     """Also the files that were not read to their end. Small files go first, so a huge one hides nothing."""
     found: list[_Found] = []
@@ -176,9 +186,10 @@ def _heuristics() -> Callable[[str, bool], Iterator[tuple[str, str]]]:
             if names.search(name.replace("-", "_")) and not (
                 _DIGEST_WORDS.search(name) or _NOT_A_KEY_NAME.search(name)
             ):
-                yield "a random-looking value under the name of a secret", value
+                plain = _password_in(value) if f"Basic {value}" in line else value
+                yield "a random-looking value under the name of a secret", plain
         if "@" in line:
-            yield from (("a password in an address", value) for value in in_address.analyze_string(line))
+            yield from (("a password in an address", unquote(value)) for value in in_address.analyze_string(line))
         if unnamed and not _DIGEST_WORDS.search(line):
             for value in quoted.analyze_string(line):
                 # A string alone on its line is most often one row of encoded data.
