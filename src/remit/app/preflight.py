@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from remit import sandbox
@@ -16,13 +17,12 @@ from remit.git import landing
 from remit.git.repo import Repo
 from remit.rules import gates, roster
 from remit.rules.settings import Settings
-from remit.rules.values import TIERS
+from remit.rules.values import GATES, TIERS
 from remit.store.ledger import Ledger
 from remit.workspace import dependencies
 from remit.workspace.site import Site
 
 IN_CONFIG = "in .remit/config.toml (remit init writes one)"
-_SEATED = ("lead", "builder", *gates.BY_TIER["full"], "contrarian")
 _MISSING_MODULE = re.compile(r"ModuleNotFoundError: .*|.*Cannot find (?:module|package) .*")
 
 
@@ -60,17 +60,15 @@ def target(repo: Repo, onto: str | None, say: Say) -> tuple[str, str]:
     tip = repo.tip(name)
     landing.rehearse(repo, tip or current)
     say(Line("Target", f"{name} at {tip[:7]}" if tip else f"{name}, a new branch from {current[:7]}"))
-    if edits := repo.uncommitted():
-        say(Line("Uncommitted", f"the builder will not see {listed(edits)}", "warning"))
     return name, tip or current
 
 
-def agents(written: Settings, without: tuple[str, ...], say: Say) -> Settings:
+def agents(written: Settings, without: tuple[str, ...], say: Say, *, building: bool = True) -> Settings:
     settings, left_out = detect.with_agents(written)
     for reason in left_out:
         say(Line("Left out", reason, "warning"))
     seats: dict[str, list[str]] = {}
-    for role in (role for role in _SEATED if role not in without):
+    for role in (role for role in (("lead", "builder", *GATES) if building else GATES) if role not in without):
         names = [roster.agent_for(settings, role, tier) for tier in TIERS]
         for name in dict.fromkeys(names):
             tiers = [tier for tier, its in zip(TIERS, names, strict=True) if its == name]
@@ -81,7 +79,7 @@ def agents(written: Settings, without: tuple[str, ...], say: Say) -> Settings:
         facts = ", ".join(filter(None, (agent.kind, agent.model and f"model {agent.model}", login)))
         say(Line("Agent", f"{name} ({facts}): {', '.join(roles)}"))
     kept = {tier: [gate for gate in gates.BY_TIER[tier] if gate not in without] for tier in TIERS}
-    if any(roster.lacks_second_model(settings, kept[tier], tier) for tier in TIERS):
+    if building and any(roster.lacks_second_model(settings, kept[tier], tier) for tier in TIERS):
         advice = "Give quality another agent under [roles]"
         say(Line("Models", f"no gate runs on another model than the builder; that is a caveat. {advice}", "warning"))
     return settings
@@ -105,6 +103,12 @@ def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
     return replace(found, settings=detect.with_test_command(found, commit))
 
 
+def uncommitted(site: Site, say: Say) -> None:
+    seen = (*site.dependency_folders, *site.copies, Path(".remit"))
+    if edits := [path for path in site.repo.uncommitted() if not any(map(Path(path).is_relative_to, seen))]:
+        say(Line("Uncommitted", f"the builder will not see {listed(edits)}", "warning"))
+
+
 def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red: bool = False) -> None:
     bench, project = Bench(site, ledger), site.settings.project
     if not project.all_suites:
@@ -112,27 +116,30 @@ def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red:
     for suite in project.all_suites:
         say(Line("Tests", suite.test + (f"  (in {site.environment.name})" if site.environment else "")))
         outcome = bench.test(commit, suite.test, reuse="green")
-        missing = (
-            None if may_be_red or outcome.having("pass") or outcome.green else _MISSING_MODULE.search(outcome.output)
-        )
-        _require_it_ran(outcome.but(did_not_run=missing[0].strip()) if missing else outcome, bool(missing))
+        if not may_be_red or outcome.did_not_run or outcome.code is None:
+            require_it_ran(outcome, "If the missing module is what you are asking for, add --red-base.")
         say(_summary(outcome))
     for command in project.lint:
         outcome = bench.run(commit, command, reuse="green")
-        _require_it_ran(outcome, False)
+        require_it_ran(outcome)
         say(Line("Lint", command) if outcome.green else Line("Lint", f"{command} fails on the base", "warning"))
 
 
-def _require_it_ran(outcome: Outcome, may_be_intended: bool) -> None:
+def cannot_start(outcome: Outcome) -> str | None:
+    missing = None if outcome.green or outcome.having("pass") else _MISSING_MODULE.search(outcome.output)
+    return outcome.did_not_run or (missing[0].strip() if missing else None)
+
+
+def require_it_ran(outcome: Outcome, if_intended: str = "") -> None:
     if outcome.code is None:
         raise Refusal(f"`{outcome.command}` timed out on the base.", f"Raise check_seconds under [limits] {IN_CONFIG}.")
-    if outcome.did_not_run:
+    if why := cannot_start(outcome):
         tail = "\n".join(f"  | {line}" for line in outcome.output.strip().splitlines()[-8:] if line[:9] != "Traceback")
         raise Refusal(
-            f"`{outcome.command}` does not run in a fresh checkout: {outcome.did_not_run}\n{tail}",
+            f"`{outcome.command}` does not run in a fresh checkout: {why}\n{tail}",
             f"Install what it needs, or mend it {IN_CONFIG}: under [project], test is the command, "
             "setup prepares a checkout and copy brings ignored files; read under [sandbox] shows more folders."
-            + ("\nIf the missing module is what you are asking for, add --red-base." if may_be_intended else ""),
+            + (f"\n{if_intended}" if if_intended and not outcome.did_not_run else ""),
         )
 
 

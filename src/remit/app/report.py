@@ -10,6 +10,7 @@ from remit.rules.facts import SeatEnded
 from remit.rules.gaps import gaps
 from remit.rules.schedule import Schedule
 from remit.rules.state import Finding, Item, Run
+from remit.rules.values import CheckResult
 
 Data = dict[str, Any]
 
@@ -25,21 +26,21 @@ def of_runs(project: Project, numbers: list[int]) -> list[Data]:
 
 def status(project: Project, everything: bool) -> list[Data]:
     ledger = project.ledger
-    return of_runs(
-        project, sorted({*ledger.runs(unfinished=True), *ledger.runs(newest=None if everything else RECENT_RUNS)})
-    )
+    numbers = {*ledger.runs(unfinished=True), *ledger.runs(newest=None if everything else RECENT_RUNS)}
+    return [run for run in of_runs(project, sorted(numbers)) if everything or run["state"] != "reviewed"]
 
 
 def exit_code(runs: list[Data]) -> int:
     if any(run["questions"] for run in runs):
         return 3
-    return 0 if all(run["state"] == "landed" for run in runs) else 1
+    done = all(run["state"] in ("landed", "reviewed") for run in runs)
+    return 0 if done and not any(item["gaps"] for run in runs for item in run["items"]) else 1
 
 
 def _run(run: Run, schedule: Schedule) -> Data:
     own = schedule.steps.get(run.id)
     stages = {schedule.steps[id].stage for id in run.items}
-    at_rest = next((stage for stage in ("waiting", "parked", "stopped") if stage in stages), "landed")
+    at_rest = next((stage for stage in ("waiting", "parked", "stopped", "reviewed") if stage in stages), "landed")
     return {
         "run": run.number,
         "request": run.started.request,
@@ -79,15 +80,20 @@ def _item(item: Item, schedule: Schedule) -> Data:
         "tier": item.tier,
         "rounds": item.rounds,
         "commit": item.landed,
-        "branch": item.branch,
+        "branch": None if item.run.started.review_only else item.branch,
         "has_work": item.change is not None,
-        "verdict": outcome.verdict(item) if its.stage in ("landed", "parked", "stopped") else None,
+        "verdict": outcome.verdict(item) if its.stage in ("landed", "parked", "stopped", "reviewed") else None,
         "gaps": [{"id": gap.id, "text": gap.text} for gap in gaps(item)],
         "caveats": outcome.caveats(item),
         "follow_ups": [finding(item, one) for one in outcome.follow_ups(item)],
         "next": outcome.ways_out(item, its),
         **spending(item.seats),
     }
+
+
+def check(project: Project, result: CheckResult) -> Data:
+    images = [str(project.ledger.export(blob, name)) for name, blob in result.images.items()]
+    return {**result.model_dump(mode="json", exclude={"needs_owner"}), "images": images}
 
 
 def finding(item: Item, one: Finding) -> Data:
@@ -128,7 +134,7 @@ def in_full(project: Project, scope: Run | Item) -> Data:
             "request": scope.run.started.request,
             "plan": scope.plan.model_dump(mode="json"),
             "summary": scope.builds[-1].summary if scope.builds else "",
-            "checks": [check.model_dump(mode="json") for check in scope.checks or ()],
+            "checks": [check(project, result) for result in scope.checks or ()],
             "gates": [{"role": gate, "reviewed": review is not None} for gate, review in reviews.items()],
             "findings": [finding(scope, one) for one in scope.findings.values()],
             "seats": _seats(project, scope.seats),

@@ -73,6 +73,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
     site = preflight.site(repo, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
+    preflight.uncommitted(site, say)
     preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
@@ -99,7 +100,7 @@ def start(project: Project, order: Order, say: Say) -> int:
         item = ItemPlan(title=title_of(request), delivers=request, kind=kind or "fix", tier="light")
         planned = [Planned(reply=LeadReply(items=(item,)), by="owner", infer_kind=kind is None)]
     with project.journal.writing() as writer:
-        return writer.start_run(started, *planned, at_least=_first_free_number(repo))
+        return writer.start_run(started, *planned, at_least=first_free_number(repo))
 
 
 def _request(order: Order, plan: LeadReply | None) -> str:
@@ -118,7 +119,7 @@ def title_of(request: str) -> str:
     return line if len(line) <= LONGEST_TITLE else line[: LONGEST_TITLE - 3].rsplit(" ", 1)[0] + "..."
 
 
-def _first_free_number(repo: Repo) -> int:
+def first_free_number(repo: Repo) -> int:
     """Branches outlive a ledger that was moved away, and must not be overwritten."""
     refs = repo.git("for-each-ref", "--format=%(refname)", "refs/heads/remit/", "refs/remit/work/")
     return 1 + max(map(int, re.findall(r"/(\d{1,9})(?:\.\d+)+$", refs, re.M)), default=0)

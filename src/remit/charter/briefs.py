@@ -108,7 +108,7 @@ def for_builder(repo: Repo, item: Item, base: str) -> str:
     )
 
 
-def for_gate(repo: Repo, item: Item, gate: str) -> str:
+def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
     """Nothing of the builder's but the diff and a rebuttal, and nothing of another gate's."""
     change, earlier = item.change, item.reviews.get(gate)
     assert change
@@ -129,6 +129,7 @@ def for_gate(repo: Repo, item: Item, gate: str) -> str:
         rule_files=texts.rule_files(repo, change.base),
         diff=_cut(changes.patch(repo, change.base, change.head), LONGEST_DIFF, f"with `git diff {change.base} HEAD`"),
         since=since,
+        images=images,
         findings=_told(item, [one for one in own if one.current or one.proven]),
         rebuttals={gap: why for gap, why in item.rebuttals.items() if gates.raised_by(item, gap) == gate},
     )

@@ -2,7 +2,7 @@
 
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -21,6 +21,11 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document on standar
 Config = Annotated[Path | None, Option(metavar="FILE", help="Use this in place of .remit/config.toml.")]
 KindName = Annotated[str | None, Option("--kind", metavar="KIND", help="fix, feature, refactor, docs, chore, ...")]
 Without = Annotated[list[str] | None, Option(metavar="GATE", help="Turn a gate off for this run; a caveat.")]
+Span = Annotated[str | None, Argument(metavar="[BASE..HEAD]", help="By default, your work against the default branch.")]
+Renames = Annotated[list[str] | None, Option(metavar="OLD=NEW", help="Apply this rename to the old tests first.")]
+Copy = Annotated[bool, Option("--copy", help="Give someone else's change the files of project.copy.")]
+NoSandbox = Annotated[bool, Option("--no-sandbox", help="For a machine that is thrown away, as in CI.")]
+Form = Annotated[Literal["table", "markdown", "sarif"], Option("--format")]
 
 
 def _version(asked: bool) -> None:
@@ -58,6 +63,62 @@ def run(
     project = Project.here()
     order = Order(request, file, plan, config, onto, kind, tier, tuple(without or ()), budget, red_base)
     return follow.to_the_end(project, [start(project, order, terminal.say)], json)
+
+
+@app.command(rich_help_panel=START)
+def check(
+    span: Span = None,
+    kind: KindName = None,
+    accept: Annotated[
+        list[str] | None, Option(metavar="CHECK[:PATH]", help="Accept a flag that you looked at.")
+    ] = None,
+    rename: Renames = None,
+    copy: Copy = False,
+    no_sandbox: NoSandbox = False,
+    form: Form = "table",
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Run the checks on any change. Needs no agent."""
+    from remit.app import examine
+    from remit.app.project import Project
+    from remit.cli import evidence, terminal, views
+
+    def tell(result: dict[str, object]) -> None:
+        if form == "table" and not json:
+            terminal.result(views.checks([result]))
+
+    ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox)
+    data = examine.check(Project.here(), ask, accept or (), terminal.say, tell)
+    evidence.emit(data, "json" if json else form, lambda: evidence.check_ending(data))
+    return examine.check_exit_code(data)
+
+
+@app.command(rich_help_panel=START)
+def review(
+    span: Span = None,
+    kind: KindName = None,
+    goal: Annotated[str | None, Option(metavar="TEXT", help="What the change is meant to do.")] = None,
+    each: Annotated[bool, Option("--each", help="Take the range commit by commit.")] = False,
+    without: Without = None,
+    rename: Renames = None,
+    copy: Copy = False,
+    no_sandbox: NoSandbox = False,
+    form: Form = "table",
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Run the checks and the gates on any change. Lands nothing."""
+    from remit.app import examine, report
+    from remit.app.project import Project
+    from remit.cli import evidence, follow, terminal
+
+    project, ask = Project.here(), examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox)
+    number = examine.start_review(project, ask, goal, each, tuple(without or ()), terminal.say)
+    follow.serve(project, [number])
+    data = examine.review_result(project, number)
+    evidence.emit(data, "json" if json else form, lambda: evidence.review(data))
+    return report.exit_code([data])
 
 
 @app.command(rich_help_panel=START)
@@ -200,3 +261,30 @@ def log(id: Annotated[str | None, Argument(metavar="ID", help="A run or an item.
     from remit.cli import story
 
     story.log(Project.here(), id, json)
+
+
+@app.command(rich_help_panel=MORE)
+def verify(
+    revision: Annotated[str | None, Argument(metavar="[REV]", help="A commit or a range; else the ledger.")] = None,
+    key: Annotated[list[Path] | None, Option(metavar="FILE", help="Trust only this public key.")] = None,
+    json: Json = False,
+) -> int:
+    """Check the receipts of landed commits, or the ledger."""
+    from remit.app import verify
+    from remit.app.project import Project
+    from remit.cli import evidence, terminal
+
+    project = Project.here()
+    data = verify.commits(project, revision, key or ()) if revision else verify.ledger(project, key or ())
+    terminal.emit(data, json, lambda: evidence.verification(data))
+    return 0 if data["ok"] else 1
+
+
+@app.command(rich_help_panel=MORE)
+def key(json: Json = False) -> None:
+    """Print the public key that verifies your receipts."""
+    from remit.app import verify
+    from remit.cli import terminal
+
+    text = verify.own_public_key()
+    terminal.emit({"key": text}, json, lambda: map(terminal.line, text.splitlines()))

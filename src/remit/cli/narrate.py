@@ -5,12 +5,11 @@ from typing import assert_never
 
 from rich.text import Text
 
-from remit.cli.terminal import dollars, duration, line, short
+from remit.cli.terminal import STATUS_STYLES, dollars, duration, line, short
 from remit.rules import facts
 from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.state import Run
 
-STATUS_STYLES = {"pass": "green", "skip": "dim", "note": "", "flag": "yellow", "fail": "red"}
 PROBE_RESULTS: dict[int | None, tuple[str, str]] = {0: ("passes", "green"), DEFECT_SHOWN: ("shows the defect", "red")}
 
 Said = tuple[str, str, str]
@@ -57,6 +56,8 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
                 yield "builder", f"disputes {rebuttal.finding}: {rebuttal.reason}", ""
         case facts.Saved():
             yield "builder", "was interrupted; its files are kept", "yellow"
+        case facts.Supplied():
+            yield "owner", f"supplies {fact.commit[:7]} (+{fact.change.added} -{fact.change.removed})", ""
         case facts.Checked():
             if passed := [check.name for check in fact.results if check.status == "pass"]:
                 yield "checks", f"pass: {', '.join(passed)}", "green"

@@ -10,7 +10,7 @@ from remit.app import report
 from remit.app.project import Project
 from remit.app.report import Data
 from remit.cli import terminal, views
-from remit.cli.narrate import STATUS_STYLES, narrate
+from remit.cli.narrate import narrate
 from remit.cli.terminal import dollars, duration, line, short
 from remit.rules.facts import Entry
 from remit.rules.fold import apply
@@ -82,25 +82,7 @@ def _evidence(data: Data) -> Iterator[Text]:
         yield line(data["summary"], indent=2)
     if data["checks"]:
         yield from _heading("Checks")
-    yield from checks(data["checks"])
+    yield from views.checks(data["checks"])
     if data["findings"]:
         yield from _heading("Findings")
-    yield from findings(data["findings"])
-
-
-def checks(results: list[Data]) -> Iterator[Text]:
-    for check in results:
-        status = (f"{check['status']:<5}", STATUS_STYLES[check["status"]])
-        yield Text.assemble(f"  {check['name']:<12} ", status, " ", line(short(check["detail"], 600)))
-        if check["status"] != "pass":
-            for text in check["output"].strip().splitlines()[-20:]:
-                yield line(f"| {text}", "dim", 4)
-
-
-def findings(found: list[Data]) -> Iterator[Text]:
-    for one in found:
-        yield line(f"{views.place(one)}: {one['severity']}: {short(one['title'])}", "red" if one["blocks"] else "", 2)
-        shown = "shown" if one["shown"] else "not shown"
-        yield line(f"{one['id']}, {shown}, {one['standing']}: {short(one['why'])}", "dim", 4)
-        if one["harm"]:
-            yield line(one["harm"], indent=4)
+    yield from views.findings(data["findings"])

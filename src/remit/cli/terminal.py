@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from remit.app.preflight import Line
 
 LABEL_WIDTH = 12
+STATUS_STYLES = {"pass": "green", "skip": "dim", "note": "", "flag": "yellow", "fail": "red"}
 
 out = Console(soft_wrap=True, highlight=False, markup=False, emoji=False)
 err = Console(soft_wrap=True, highlight=False, markup=False, emoji=False, stderr=True)

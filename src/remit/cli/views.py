@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from remit.app.report import Data
-from remit.cli.terminal import dollars, line, short
+from remit.cli.terminal import STATUS_STYLES, dollars, line, short
 
 _STYLES = {"landed": "green", "waiting": "yellow", "parked": "red", "stopped": "red"}
-_AT_REST = ("landed", "waiting", "parked", "stopped")
+_AT_REST = ("landed", "waiting", "parked", "stopped", "reviewed")
 
 
 def cost(spending: Data) -> str:
@@ -40,7 +40,7 @@ def item(data: Data, *, in_full: bool) -> Iterator[Text]:
                 yield line(f"lacks {gap['id']}: {short(gap['text'], 300)}", indent=6)
         if unjudged:
             yield line(f"lacks {', '.join(unjudged)}", indent=6)
-        if state in ("parked", "stopped", "waiting"):
+        if data["branch"] and state in ("parked", "stopped", "waiting"):
             yield line(f"The work is on the branch {data['branch']}.", "dim", 6)
     if in_full and state == "landed":
         yield line(f"{data['verdict']}, after {data['rounds']} review round{'s' * (data['rounds'] != 1)}", indent=6)
@@ -59,6 +59,7 @@ def question(data: Data) -> Iterator[Text]:
 def run(data: Data, *, in_full: bool) -> Iterator[Text]:
     landed = sum(one["state"] == "landed" for one in data["items"])
     tally = f"{landed} of {len(data['items'])} landed on {data['target']}" if data["items"] else data["state"]
+    tally = tally if data["target"] else "a review"
     yield line(f"Run {data['run']}: {tally}; {cost(data)}", "bold")
     if not data["items"]:
         yield line(short(data["why"] or data["request"], 600), indent=2)
@@ -68,16 +69,12 @@ def run(data: Data, *, in_full: bool) -> Iterator[Text]:
         yield from question(asked)
 
 
-def next_steps(runs: list[Data], served: bool) -> list[str]:
+def next_lines(runs: list[Data], served: bool, otherwise: str | None = None) -> Iterator[Text]:
     ways = [way for data in runs for scope in (data, *data["items"]) for way in scope["next"]]
     ways += [f"remit answer {asked['id']} CHOICE" for data in runs for asked in data["questions"]]
     if not served and any(data["state"] not in _AT_REST for data in runs):
         ways.insert(0, "remit resume")
-    return list(dict.fromkeys(ways))
-
-
-def _next(ways: list[str]) -> Iterator[Text]:
-    for number, way in enumerate(ways):
+    for number, way in enumerate(dict.fromkeys(ways or filter(None, [otherwise]))):
         yield Text.assemble("Next: " if number == 0 else "  or: ", line(way, "bold"))
 
 
@@ -86,8 +83,8 @@ def endings(runs: list[Data]) -> Iterator[Text]:
         yield line()
         yield from run(data, in_full=True)
     last = runs[-1]
-    yield from _next(
-        next_steps(runs, False) or [f"remit show {last['items'][0]['id'] if len(last['items']) == 1 else last['run']}"]
+    yield from next_lines(
+        runs, False, f"remit show {last['items'][0]['id'] if len(last['items']) == 1 else last['run']}"
     )
 
 
@@ -98,6 +95,27 @@ def status(runs: list[Data], served: bool) -> Iterator[Text]:
         yield from run(data, in_full=False)
         if data["state"] not in _AT_REST and not served:
             yield line("No Remit is working on this run.", "yellow")
-        yield from _next(next_steps([data], served))
+        yield from next_lines([data], served)
         if data is not runs[-1]:
             yield line()
+
+
+def checks(results: list[Data]) -> Iterator[Text]:
+    for check in results:
+        status = (f"{check['status']:<5}", STATUS_STYLES[check["status"]])
+        detail = check["detail"] + " (accepted)" * check.get("accepted", False)
+        yield Text.assemble(f"  {check['name']:<12} ", status, " ", line(short(detail, 600)))
+        for image in check["images"]:
+            yield line(image, "dim", 4)
+        if check["status"] != "pass":
+            for text in check["output"].strip().splitlines()[-20:]:
+                yield line(f"| {text}", "dim", 4)
+
+
+def findings(found: list[Data]) -> Iterator[Text]:
+    for one in found:
+        yield line(f"{place(one)}: {one['severity']}: {short(one['title'])}", "red" if one["blocks"] else "", 2)
+        shown = "shown" if one["shown"] else "not shown"
+        yield line(f"{one['id']}, {shown}, {one['standing']}: {short(one['why'])}", "dim", 4)
+        if one["harm"]:
+            yield line(one["harm"], indent=4)

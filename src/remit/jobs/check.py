@@ -17,7 +17,7 @@ def check(context: Context) -> list[ItemFact]:
         untestable=item.builds[-1].untestable if item.builds else None,
         accept=item.plan.accept,
         renames=item.plan.renames,
-        territory=item.plan.paths,
+        territory=None if item.supplied else item.plan.paths,
         conflicts=item.conflicts,
     )
     results = run_checks(subject)

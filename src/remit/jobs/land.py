@@ -1,9 +1,12 @@
 """The tested tree becomes one commit on the target."""
 
-from remit.git import changes, landing
+from remit.git import changes, landing, notes
 from remit.jobs.context import Context
+from remit.rules import receipt
 from remit.rules.facts import ItemFact, Landed, Landing, Obstructed, Rebased
 from remit.rules.gaps import gaps
+from remit.store import receipts
+from remit.workspace.slots import state_folder
 
 
 def land(context: Context) -> list[ItemFact]:
@@ -20,6 +23,9 @@ def land(context: Context) -> list[ItemFact]:
         if gaps(present) or present.change != change:
             return [Landing(item=item.id, commit=None)]
         writer.append(context.run.number, [Landing(item=item.id, commit=candidate)])
+        present = present.snapshot()
+    statement = receipts.Statement(candidate, change.tree, receipt.of(present, context.journal.ledger.anchor()))
+    notes.write(repo, candidate, receipts.seal(statement, receipts.signer(state_folder())))
     try:
         moved = landing.move(repo, context.run.started.target, change, candidate)
     except landing.Obstacle as obstacle:

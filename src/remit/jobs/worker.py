@@ -1,6 +1,5 @@
 """Takes a job from its id to its recorded result."""
 
-import copy
 import threading
 import traceback
 from collections.abc import Callable
@@ -74,7 +73,7 @@ class Worker:
             if job is None or self.closed or job_id in self.running:
                 return None
             run = self.journal.state[job.run]
-            scope = copy.deepcopy(run.items[job.scope], {id(run): run}) if job.scope in run.items else run
+            scope = run.items[job.scope].snapshot() if job.scope in run.items else run
             seat = roster.seat(scope, job.task) if job.kind in SEATED else None
             context = Context(job, scope, seat, self.repo, self.journal, self.cancel.is_set)
             if job.kind != "ask":

@@ -29,6 +29,7 @@ class RunStarted(Value):
     kind: Kind | None = None
     tier: Tier | None = None
     without: tuple[str, ...] = ()
+    review_only: bool = False
 
 
 class Configured(Value):
@@ -107,6 +108,14 @@ class Saved(Fact):
 
     type: Literal["saved"] = "saved"
     change: Change
+
+
+class Supplied(Fact):
+    """A change that no seat built."""
+
+    type: Literal["supplied"] = "supplied"
+    change: Change
+    commit: str
 
 
 class Checked(Fact):
@@ -203,6 +212,7 @@ ItemFact = (
     | Planned
     | Built
     | Saved
+    | Supplied
     | Checked
     | Reviewed
     | Probed

@@ -80,6 +80,7 @@ def _apply_to_item(
     item: Item,
     fact: facts.Built
     | facts.Saved
+    | facts.Supplied
     | facts.Checked
     | facts.Reviewed
     | facts.Probed
@@ -96,6 +97,10 @@ def _apply_to_item(
             _close_round(item)
             _move(item, fact.change)
             item.owed = "the builder was interrupted; its files are kept"
+        case facts.Supplied():
+            _close_round(item)
+            _move(item, fact.change)
+            item.owed, item.supplied = None, fact.commit
         case facts.Checked():
             if item.change and fact.head == item.change.head:
                 item.checks, item.sandbox = fact.results, fact.sandbox
@@ -163,7 +168,7 @@ def _move(item: Item, change: Change | None) -> None:
             inquiry.moot = inquiry.asked.about is not None
     item.change, item.intent, item.obstruction, item.in_queue = change, None, None, False
     if change:
-        if item.infer_kind:
+        if item.infer_kind and not item.run.started.review_only:
             item.plan = item.plan.but(kind=tiers.kind_of(change.files))
         item.tier = tiers.higher(item.tier, tiers.tier_of(change, item.plan.kind, item.run.settings.tiers))
 
@@ -185,6 +190,7 @@ def _built(item: Item, fact: facts.Built) -> None:
     new_excuse = bool(item.builds) and bool(item.builds[-1].untestable) != bool(reply.untestable)
     item.unchanged = fact.change is not None and fact.change == item.change
     item.builds.append(reply)
+    item.supplied = item.supplied if item.unchanged else None
     _close_round(item)
     if not fact.refused:
         _move(item, fact.change)

@@ -46,7 +46,7 @@ def verdict(item: Item) -> Verdict:
 
 def ways_out(scope: Run | Item, its: Step) -> list[str]:
     """The commands that move on what is at rest."""
-    if its.stage == "landed" or not its.at_rest:
+    if its.stage in ("landed", "reviewed") or not its.at_rest:
         return []
     if isinstance(scope, Item) and not scope.run.stopped and (ahead := unlanded_ancestors(scope)):
         return [way for other in ahead for way in ways_out(other, step(other))]
@@ -55,7 +55,7 @@ def ways_out(scope: Run | Item, its: Step) -> list[str]:
     if isinstance(scope, Item) and its.why == scope.obstruction:
         return ["remit resume"]
     ways = [f"remit retry {scope.id}"]
-    if isinstance(scope, Item) and not scope.owed:
+    if isinstance(scope, Item) and not scope.owed and not scope.run.started.review_only:
         judged = [gap for gap in gaps(scope) if gap.waivable and _has_result(scope, gap.id)]
         ways += [f'remit waive {scope.id} {gap.id} --why "..."' for gap in judged]
     return ways

@@ -24,7 +24,9 @@ class Schedule:
     def finished(self, run: Run) -> bool:
         """At rest, with no question open and no landing that `resume` could try again."""
         stages = {self.steps[scope.id].stage for scope in run.scopes if scope.id in self.steps}
-        return stages <= {"landed", "parked", "stopped"} and not any(item.obstruction for item in run.items.values())
+        return stages <= {"landed", "parked", "stopped", "reviewed"} and not any(
+            item.obstruction for item in run.items.values()
+        )
 
 
 def next_jobs(state: State, now: float) -> Schedule:

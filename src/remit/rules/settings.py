@@ -53,6 +53,8 @@ class Project(Section):
     suites: tuple[Suite, ...] = ()
     lint: Annotated[tuple[Command, ...], BeforeValidator(_one_or_many)] = ()
     setup: Command | None = None
+    preview: Command | None = None
+    preview_paths: Texts = ()
     copied: Texts = Field(default=(), alias="copy")
     env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
 

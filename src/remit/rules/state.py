@@ -1,5 +1,6 @@
 """What the facts add up to. Only `fold` changes these."""
 
+import copy
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
@@ -78,6 +79,8 @@ class Item(Scope):
     owed: str | None = "nothing has been built yet"
     """Why the builder must work before anything is judged."""
     conflicts: tuple[str, ...] = ()
+    supplied: str | None = None
+    """The commit that the change came from, if no seat built it."""
     gave_up: bool = False
     unchanged: bool = False
     """The last build left the change as it was."""
@@ -108,6 +111,10 @@ class Item(Scope):
     @property
     def branch(self) -> str:
         return f"remit/{self.id}"
+
+    def snapshot(self) -> "Item":
+        """A copy that later facts leave alone. It shares its run."""
+        return copy.deepcopy(self, {id(self.run): self.run})
 
     def waived(self, gap: str) -> bool:
         return self.change is not None and (self.change.id, gap) in self.waivers
@@ -145,7 +152,17 @@ class Run(Scope):
 
 State = dict[int, Run]
 Stage = Literal[
-    "planning", "queued", "building", "checking", "reviewing", "landing", "waiting", "parked", "stopped", "landed"
+    "planning",
+    "queued",
+    "building",
+    "checking",
+    "reviewing",
+    "landing",
+    "waiting",
+    "parked",
+    "stopped",
+    "landed",
+    "reviewed",
 ]
 
 

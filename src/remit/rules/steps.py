@@ -39,7 +39,7 @@ class Step:
     @property
     def at_rest(self) -> bool:
         """Nothing more happens here without the owner."""
-        return self.stage in ("waiting", "parked", "stopped", "landed") and not self.jobs
+        return self.stage in ("waiting", "parked", "stopped", "landed", "reviewed") and not self.jobs
 
 
 def step(item: Item) -> Step:
@@ -55,7 +55,7 @@ def step(item: Item) -> Step:
         return _waiting(item) or _build(item)
     if item.checks is None:
         return _do(item, "checking", ("check", "check"))
-    if failed := failed_checks(item):
+    if (failed := failed_checks(item)) and not item.run.started.review_only:
         beyond_the_builder = next((check for check in failed if check.needs_owner), None)
         return Step("parked", why=beyond_the_builder.detail) if beyond_the_builder else _waiting(item) or _build(item)
     probes: list[tuple[JobKind, str]] = [("probe", f"probe:{one.id}") for one in findings.having(item, "unprobed")]
@@ -64,6 +64,8 @@ def step(item: Item) -> Step:
         return _do(item, "reviewing", *probes, *reviews)
     if waiting := _ask_about_findings(item) or _waiting(item):
         return waiting
+    if item.run.started.review_only:
+        return Step("reviewed")
     if gates.blocked(item):
         return _build(item)
     if lacking := gaps(item):

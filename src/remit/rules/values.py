@@ -46,6 +46,8 @@ class CheckResult(Value):
     """The files that a flag names."""
     output: str = ""
     """The end of what the deciding command printed."""
+    images: dict[str, str] = {}
+    """Blobs, by file name."""
     needs_owner: bool = False
     """A fail that no builder can mend, such as a missing setting."""
 

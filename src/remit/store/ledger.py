@@ -14,6 +14,7 @@ from pydantic import ValidationError
 
 from remit.errors import Refusal
 from remit.rules.facts import AnyFact, Entry, RunStarted
+from remit.rules.receipt import Anchor
 from remit.store import schema
 from remit.store.schema import blobs, cache, facts, head, runs
 
@@ -97,6 +98,15 @@ class Ledger:
                     raise Altered(f"fact {seq} does not follow the one before it")
                 yield entry
 
+    def hash_at(self, seq: int) -> str:
+        with self.engine.connect() as connection:
+            return connection.scalar(sa.select(facts.c.hash).where(facts.c.seq == seq)) or ""
+
+    def anchor(self) -> Anchor:
+        """A ledger is known by its first fact, which survives a move, and by its place, which survives a rewrite."""
+        seq, place = self.last_seq(), _hash(bytes(self.folder))
+        return Anchor(first=self.hash_at(1), place=place, seq=seq, hash=self.hash_at(seq))
+
     def check_tail(self) -> None:
         last = sa.select(facts.c.hash).order_by(facts.c.seq.desc()).limit(1).scalar_subquery()
         with self.engine.connect() as connection:
@@ -121,18 +131,28 @@ class Ledger:
             ).one()
             yield Writer(connection, seq, last)
 
-    def store(self, text: str) -> str:
-        data = text.encode(errors="replace")
+    def store(self, content: str | bytes) -> str:
+        data = content.encode(errors="replace") if isinstance(content, str) else content
         with suppress(sa.exc.IntegrityError), self.engine.begin() as connection:
             connection.execute(blobs.insert().values(hash=_hash(data), data=zlib.compress(data, 1)))
         return _hash(data)
 
     def blob(self, name: str) -> str:
+        return self.data(name).decode(errors="replace")
+
+    def export(self, name: str, file_name: str) -> Path:
+        """A blob as a file that the owner can open."""
+        path = self.folder / "previews" / name[:12] / file_name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(self.data(name))
+        return path
+
+    def data(self, name: str) -> bytes:
         with self.engine.connect() as connection:
             packed = connection.scalar(sa.select(blobs.c.data).where(blobs.c.hash == name))
         with suppress(zlib.error, TypeError):
             if _hash(data := zlib.decompress(packed)) == name:
-                return data.decode()
+                return data
         raise Altered(f"blob {name[:12]} does not match its hash")
 
     def blob_named(self, prefix: str) -> str | None:

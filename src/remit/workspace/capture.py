@@ -19,7 +19,7 @@ from remit.workspace.workspace import INSIDE, Workspace
 SECONDS = 120
 MOST_BYTES = 200 * 2**20
 
-_LITTER = (
+LITTER = (
     "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", "*.egg-info/",
     ".coverage", ".tox/", ".nox/", ".venv/", "node_modules/", ".DS_Store",
 )  # fmt: skip
@@ -52,7 +52,7 @@ class Capture:
         site = self.workspace.site
         literal = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", str(path)) for path in self.workspace.foreign]
         cargo = ["/target/"] if (site.repo.root / "Cargo.toml").exists() else []
-        rules = os.fsencode("\n".join(("", *_LITTER, *cargo, *literal, "")))
+        rules = os.fsencode("\n".join(("", *LITTER, *cargo, *literal, "")))
         (git / "info" / "exclude").write_bytes(site.ignores + rules)
 
     def tree(self) -> str:

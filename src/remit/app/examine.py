@@ -1,0 +1,225 @@
+"""`check` and `review`: evidence about a change that anyone may have written."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from remit.app import detect, preflight, report
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.app.start import first_free_number, gates_named, kind_named
+from remit.charter import files
+from remit.checks.all import CHECKS, run_checks, skipped
+from remit.checks.bench import Bench
+from remit.checks.subject import Subject, counted, listed
+from remit.errors import Refusal
+from remit.git import changes, ranges
+from remit.git.ranges import Range
+from remit.git.repo import Repo
+from remit.rules import gates, tiers
+from remit.rules.facts import Planned, RunStarted, Supplied
+from remit.rules.gaps import gaps
+from remit.rules.replies import ItemPlan, LeadReply, Rename
+from remit.rules.settings import Settings
+from remit.rules.values import Change, CheckResult, Kind
+from remit.workspace import dependencies
+from remit.workspace.capture import LITTER
+from remit.workspace.site import Site
+
+NO_GOAL = "No goal was given. Judge the change by what its diff sets out to do."
+MOST_COMMITS = 50
+
+_PREFIXES: dict[str, Kind] = {
+    "feat": "feature", "fix": "fix", "refactor": "refactor", "perf": "performance", "chore": "chore",
+    "build": "chore", "ci": "chore", "style": "chore",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Ask:
+    range: str | None = None
+    kind: str | None = None
+    config: Path | None = None
+    renames: tuple[str, ...] = ()
+    copy: bool = False
+    sandboxed: bool = True
+
+
+@dataclass(frozen=True)
+class _Prepared:
+    span: Range
+    change: Change | None
+    settings: Settings
+    standards: str
+    renames: tuple[Rename, ...]
+
+
+def _prepare(repo: Repo, ask: Ask, say: Say) -> _Prepared:
+    preflight.head(repo)
+    kind_named(ask.kind)
+    renames = tuple(map(_rename, ask.renames))
+    span = ranges.resolve(repo, ask.range, (*LITTER, "/.remit/"))
+    change = _change(repo, span.base, span.head)
+    size = f"{counted(len(change.files), 'file')}, +{change.added} -{change.removed}" if change else "no change"
+    say(Line("Change", f"{span.name}: {size}"))
+    if change and any(path.startswith(".remit/") for path in change.files):
+        standards = repo.read(span.base, files.STANDARDS) or ""
+        settings = _settings_of_the_base(repo, span, ask.config, say)
+    else:
+        settings, standards = files.read_settings(repo.root, ask.config), files.read_standards(repo.root)
+    if settings.project.copied and not ask.copy and not ranges.is_own(repo, span):
+        withheld = listed(settings.project.copied)
+        say(Line("Copies", f"this is not only your work, so it does not get {withheld}; --copy allows it", "warning"))
+        settings = settings.but(project=settings.project.but(copied=()))
+    if not ask.sandboxed:
+        settings = settings.but(sandbox=settings.sandbox.but(kind="none"))
+    return _Prepared(span, change, settings, standards, renames)
+
+
+def _settings_of_the_base(repo: Repo, span: Range, chosen: Path | None, say: Say) -> Settings:
+    text = repo.read(span.base, files.CONFIG)
+    if chosen or (text is None and repo.read(span.head, files.CONFIG) is None):
+        return files.read_settings(repo.root, chosen)
+    say(Line("Config", "the change touches .remit/, so the base's copy holds"))
+    return files.parse_settings(text or "", f"{files.CONFIG} of the base")
+
+
+def _rename(typed: str) -> Rename:
+    old, _, new = typed.partition("=")
+    if not old.strip() or not new.strip():
+        raise Refusal(f"{typed!r} is not a rename.", "Write it as: --rename OLD=NEW")
+    return Rename(old=old, new=new)
+
+
+def _change(repo: Repo, base: str, head: str) -> Change | None:
+    """On a commit of Remit's own, so that no gate reads the author's messages."""
+    change = changes.describe(repo, base, changes.work_commit(repo, repo.tree_of(head), base, "The change"))
+    return change and change.but(new_dependencies=dependencies.added(repo, base, head))
+
+
+def _site(project: Project, prepared: _Prepared, settings: Settings, say: Say) -> Site:
+    span = prepared.span
+    site = replace(preflight.site(project.repo, settings, span.base, say), installed_for=span.base)
+    site = replace(site, settings=detect.with_test_command(site, span.head))
+    if site.settings.project.all_suites and (stale := site.stale_for(span.head)) and not site.setup_for(span.head):
+        raise Refusal(
+            f"{listed(stale)} changed, so the tests need freshly installed dependencies.",
+            f"Set setup under [project] {preflight.IN_CONFIG} to the command that installs them.",
+        )
+    return site
+
+
+def _require_tests_to_run(bench: Bench, change: Change, say: Say) -> None:
+    """A command that runs on neither side is a fault of the set-up, and not of the change."""
+    for suite in Subject(bench, change, "chore").suites:
+        say(Line("Tests", suite.test))
+        if preflight.cannot_start(bench.test(change.head, suite.test, reuse="green")):
+            preflight.require_it_ran(bench.test(change.base, suite.test, reuse="green"))
+
+
+def _kind(repo: Repo, ask: Ask, change: Change, tip: str, say: Say) -> Kind:
+    if given := kind_named(ask.kind):
+        return given
+    kind, source = tiers.kind_of(change.files), "the files"
+    subjects = repo.git("log", "--no-show-signature", "--format=%s", f"{change.base}..{tip}")
+    said = set(re.findall(r"^(\w+)(?:\(.*?\))?!?:", subjects, re.M))
+    if kind == "fix" and (prefix := next((prefix for prefix in _PREFIXES if prefix in said), None)):
+        kind, source = _PREFIXES[prefix], "the commit messages"
+    say(Line("Kind", f"{kind}, inferred from {source}; set it with --kind"))
+    return kind
+
+
+def check(project: Project, ask: Ask, accepts: Sequence[str], say: Say, tell: Callable[[Data], None]) -> Data:
+    names = [one.NAME for one in CHECKS]
+    for name in {accept.partition(":")[0] for accept in accepts} - set(names):
+        raise Refusal(f"--accept names {name!r}, which is not a check.", files.suggest(name, names))
+
+    def as_data(result: CheckResult) -> Data:
+        each = bool(result.paths) and all(f"{result.name}:{path}" in accepts for path in result.paths)
+        accepted = result.status == "flag" and (each or result.name in accepts)
+        return {**report.check(project, result), "accepted": accepted}
+
+    prepared = _prepare(project.repo, ask, say)
+    span, change, kind = prepared.span, prepared.change, None
+    if change is None:
+        results = tuple(skipped(one, "there is no change") for one in CHECKS)
+    else:
+        kind = _kind(project.repo, ask, change, span.tip, say)
+        bench = Bench(_site(project, prepared, prepared.settings, say), project.ledger)
+        _require_tests_to_run(bench, change, say)
+        subject = Subject(bench, change, kind, inferred=ask.kind is None, renames=prepared.renames)
+        results = run_checks(subject, lambda result: tell(as_data(result)))
+    inferred = ask.kind is None
+    return {
+        "base": span.base,
+        "head": span.tip,
+        "kind": kind,
+        "inferred": inferred,
+        "checks": list(map(as_data, results)),
+    }
+
+
+def check_exit_code(data: Data) -> int:
+    if any(check["status"] == "fail" for check in data["checks"]):
+        return 1
+    return 3 if any(check["status"] == "flag" and not check["accepted"] for check in data["checks"]) else 0
+
+
+def start_review(project: Project, ask: Ask, goal: str | None, each: bool, without: tuple[str, ...], say: Say) -> int:
+    repo, without = project.repo, gates_named(without)
+    prepared = _prepare(repo, ask, say)
+    span = prepared.span
+    pairs = ranges.commits(repo, span) if each else [(span.base, span.head)]
+    if len(pairs) > MOST_COMMITS:
+        raise Refusal(f"{len(pairs)} commits are too many to review one by one.", f"The limit is {MOST_COMMITS}.")
+    parts = [(head, change) for base, head in pairs if (change := _change(repo, base, head))]
+    if not parts:
+        raise Refusal(f"There is no change to review in {span.name}.", "Name a range, such as: main..HEAD")
+    site = _site(project, prepared, preflight.agents(prepared.settings, without, say, building=False), say)
+    _require_tests_to_run(Bench(site, project.ledger), prepared.change or parts[-1][1], say)
+
+    request = (goal or "").strip() or NO_GOAL
+    items = tuple(
+        ItemPlan(
+            title=f"The change from {change.base[:7]} to {head[:7]}",
+            delivers=request if len(parts) == 1 else "One step of a series. Later steps may complete the request.",
+            kind=_kind(repo, ask, change, head, say),
+            tier="light",
+            renames=prepared.renames,
+        )
+        for head, change in parts
+    )
+    started = RunStarted(
+        request=request,
+        target="",
+        review_only=True,
+        base=span.base,
+        root=str(repo.root),
+        installed_for=span.base,
+        settings=site.settings,
+        standards=prepared.standards,
+        without=without,
+    )
+    with project.journal.writing() as writer:
+        planned = Planned(reply=LeadReply(items=items), by="owner", infer_kind=ask.kind is None)
+        run = writer.start_run(started, planned, at_least=first_free_number(repo))
+        for number, (head, change) in enumerate(parts, 1):
+            repo.git("update-ref", f"refs/remit/work/{run}.{number}", change.head)
+            writer.append(run, [Supplied(item=f"{run}.{number}", change=change, commit=head)])
+    return run
+
+
+def review_result(project: Project, number: int) -> Data:
+    [run] = report.of_runs(project, [number])
+    checks, found = [], []
+    with project.journal.reading() as state:
+        for item in state[number].items.values():
+            where = {"item": item.id, "commit": item.supplied}
+            for result in item.checks or ():
+                accepted = result.status == "flag" and not gates.unaccepted(item, result)
+                checks.append({**report.check(project, result), "accepted": accepted, **where})
+            found += [{**report.finding(item, one), **where} for one in item.findings.values()]
+        passes = run["state"] == "reviewed" and not any(map(gaps, state[number].items.values()))
+    return {**run, "ok": passes, "checks": checks, "findings": found}

@@ -1,0 +1,100 @@
+"""M1 and M2: checking receipts and the ledger, offline."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.charter import files
+from remit.errors import Refusal
+from remit.git import notes, ranges
+from remit.git.repo import Repo
+from remit.rules.facts import Landed
+from remit.rules.receipt import Receipt, shortfalls
+from remit.store import receipts
+from remit.store.ledger import Altered
+from remit.store.receipts import Invalid, Key
+from remit.workspace.slots import state_folder
+
+TRUSTED_KEYS = ".remit/keys/"
+FETCH = f"git fetch origin {notes.REF}:{notes.REF}"
+
+
+def own_public_key() -> str:
+    receipts.signer(state_folder())
+    return (state_folder() / receipts.PUBLIC_KEY).read_text()
+
+
+def _trusted(repo: Repo, given: Sequence[Path], base: str | None) -> list[Key]:
+    if given:
+        return [receipts.public_key(files.read_text(path), str(path)) for path in given]
+    keys = []
+    if (state_folder() / receipts.PRIVATE_KEY).exists():
+        keys.append(receipts.public_key(own_public_key(), "Your own key"))
+    for path in repo.files(base) if base else ():
+        if path.startswith(TRUSTED_KEYS) and path.endswith((".pub", ".pem")):
+            keys.append(receipts.public_key(repo.read(base or "", path) or "", path))
+    return keys
+
+
+def _receipt(repo: Repo, commit: str, note: str | None, keys: Sequence[Key]) -> Receipt:
+    if note is None:
+        raise Invalid("it has no receipt" + ("" if repo.commit_at(notes.REF) else f"; fetch receipts with: {FETCH}"))
+    statement = receipts.unseal(repo.raw("cat-file", "blob", note), keys)
+    if statement.tree != repo.tree_of(commit):
+        raise Invalid(f"its files are not those that were tested: its receipt is for {statement.commit[:7]}")
+    if statement.commit != commit:
+        raise Invalid(f"its receipt was copied from another commit, {statement.commit[:7]}")
+    if lacking := shortfalls(statement.receipt):
+        raise Invalid(f"its receipt falls short of what it required: {'; '.join(lacking)}")
+    return statement.receipt
+
+
+def commits(project: Project, typed: str, given: Sequence[Path]) -> Data:
+    repo = project.repo
+    first, last = ranges.ends(typed)
+    base = ranges.commit_named(repo, first) if last else None
+    head = ranges.commit_named(repo, last or first)
+    chosen = repo.git("rev-list", "--reverse", f"{base}..{head}").split() if base else [head]
+    if not chosen:
+        raise Refusal(f"{typed} holds no commits.", "Give the older end first, as in: remit verify main..HEAD")
+    keys, listed = _trusted(repo, given, base), notes.listing(repo)
+    verified, problems = [], []
+    for commit in chosen:
+        try:
+            receipt = _receipt(repo, commit, listed.get(commit), keys)
+            verified.append({"commit": commit, **receipt.model_dump(mode="json")})
+        except Invalid as invalid:
+            problems.append(f"{commit[:7]}: {invalid}")
+    if not keys:
+        problems.append(f"No key is trusted. Give --key FILE, or a range whose base has keys in {TRUSTED_KEYS}")
+    return {"ok": not problems, "problems": problems, "receipts": verified}
+
+
+def ledger(project: Project, given: Sequence[Path]) -> Data:
+    """A chain can be cut short, or hashed again from some point on. The receipts hold signed hashes of it."""
+    repo, record = project.repo, project.ledger
+    try:
+        count = record.audit()
+    except Altered as altered:
+        return {"ok": False, "problems": [str(altered).partition("\n")[0]], "facts": None, "anchors": 0}
+    keys, listed, now = _trusted(repo, given, None), notes.listing(repo), record.anchor()
+    problems, anchored = [], set()
+    for commit, note in listed.items():
+        # Receipts by other people, or from another clone, speak of other ledgers.
+        with suppress(Invalid):
+            statement = receipts.unseal(repo.raw("cat-file", "blob", note), keys)
+            then = statement.receipt.ledger
+            if then.first == now.first or then.place == now.place:
+                anchored.add(statement.commit)
+                if record.hash_at(then.seq) != then.hash:
+                    what = f"ends at fact {count}" if then.seq > count else "was rewritten"
+                    problems.append(
+                        f"The ledger {what}: the receipt of {commit[:7]} vouches for another fact {then.seq}."
+                    )
+    landed = [entry.fact.commit for entry in record.entries() if isinstance(entry.fact, Landed)]
+    problems += [
+        f"{commit[:7]} landed, and has no receipt by a trusted key." for commit in landed if commit not in anchored
+    ]
+    return {"ok": not problems, "problems": problems, "facts": count, "anchors": len(anchored)}

@@ -1,0 +1,47 @@
+"""Screenshots of a visual change, before and after, for the gates and the owner."""
+
+import re
+from pathlib import Path
+
+from remit.checks.subject import Subject, counted
+from remit.rules import paths
+from remit.rules.values import CheckResult
+from remit.workspace.workspace import workspace
+
+NAME = "preview"
+MOST_IMAGES = 12
+MOST_BYTES = 5 * 2**20
+
+_IMAGE = re.compile(r"\w[\w .@+-]{0,80}\.(?:png|jpe?g|gif|webp)", re.IGNORECASE)
+
+
+def wanted(subject: Subject) -> bool:
+    project = subject.bench.site.settings.project
+    visual = project.preview_paths or (".",)
+    return bool(project.preview) and any(paths.covers(visual, path) for path in subject.change.files)
+
+
+def check(subject: Subject) -> CheckResult:
+    after, output = _shoot(subject, subject.change.head, "after")
+    if not after:
+        return CheckResult(name=NAME, status="note", detail="the preview command left no images", output=output)
+    before, _ = _shoot(subject, subject.change.base, "before")
+    detail = f"{counted(len(after), 'image')} of the change, and {len(before)} of the base"
+    return CheckResult(name=NAME, status="pass", detail=detail, images={**before, **after})
+
+
+def _shoot(subject: Subject, commit: str, side: str) -> tuple[dict[str, str], str]:
+    site = subject.bench.site
+    with workspace(site, commit) as space:
+        folder, inside = space.share("preview", writable=True)
+        command, seconds = site.settings.project.preview or "", site.settings.limits.check_seconds
+        ran = space.set_up() or space.shell(command, seconds, env={"REMIT_PREVIEW": str(inside)})
+        images = list(filter(_is_image, sorted(folder.iterdir())))[:MOST_IMAGES]
+        stored = {f"{side}-{image.name}": subject.bench.ledger.store(image.read_bytes()) for image in images}
+    return stored, ran.output[-2000:]
+
+
+def _is_image(path: Path) -> bool:
+    """The change's own code wrote the folder, and a link in it could point at any file of the owner's."""
+    plain = not path.is_symlink() and path.is_file()
+    return plain and _IMAGE.fullmatch(path.name) is not None and path.stat().st_size <= MOST_BYTES

@@ -1,0 +1,70 @@
+"""The results of `check` and `review` for other programs to show: Markdown and SARIF."""
+
+import re
+from collections.abc import Iterator
+from importlib.metadata import version
+from urllib.parse import quote
+
+from remit.app.report import Data
+from remit.cli.terminal import short
+from remit.cli.views import place
+from remit.rules.text import safe
+
+_LEVELS = {"fail": "error", "flag": "warning", "note": "note"}
+
+
+def _ticks(text: str, fewest: int) -> str:
+    return "`" * max(fewest, 1 + max(map(len, re.findall(r"`+", text)), default=0))
+
+
+def _cell(text: str) -> str:
+    """In a code span, no name or message can link, mention anyone or break the table."""
+    flat = short(safe(text), 600).replace("\\|", "\\ |").replace("|", "\\|")
+    return f"{_ticks(flat, 1)} {flat} {_ticks(flat, 1)}"
+
+
+def markdown(data: Data) -> str:
+    lines = ["| Check | Result | Detail |", "|---|---|---|"]
+    for check in data["checks"]:
+        lines.append(
+            f"| {check['name']} | {check['status']}{', accepted' * check['accepted']} | {_cell(check['detail'])} |"
+        )
+    if data.get("findings"):
+        lines += ["", "| Where | Gate | Severity | Finding | Shown | Blocks |", "|---|---|---|---|---|---|"]
+    for one in data.get("findings", ()):
+        flags = " | ".join("yes" if one[key] else "no" for key in ("shown", "blocks"))
+        lines.append(f"| {_cell(place(one))} | {one['gate']} | {one['severity']} | {_cell(one['title'])} | {flags} |")
+    for check in data["checks"]:
+        if check["status"] in _LEVELS and (output := safe(check["output"]).strip()):
+            lines += ["", f"### {check['name']}", "", _ticks(output, 3), output, _ticks(output, 3)]
+    return "\n".join(lines)
+
+
+def _result(rule: str, level: str, text: str, path: str, line: int | None) -> Data:
+    # SARIF reads braces as placeholders, and brackets as links.
+    plain = re.sub(r"([\[\]\\])", r"\\\1", safe(text)).replace("{", "{{").replace("}", "}}")
+    where = {"artifactLocation": {"uri": quote(path or ".")}, "region": {"startLine": max(1, line or 1)}}
+    return {"ruleId": rule, "level": level, "message": {"text": plain}, "locations": [{"physicalLocation": where}]}
+
+
+def _check_results(check: Data) -> Iterator[Data]:
+    level = "note" if check["accepted"] else _LEVELS[check["status"]]
+    for path in check["paths"] or [""]:
+        lines = re.findall(rf"^{re.escape(path)}:(\d+): (.*)", check["output"], re.M) if path else []
+        mention = re.search(rf"{re.escape(path)}:(\d+)", check["detail"]) if path else None
+        for line, text in lines or [(mention[1] if mention else 1, check["detail"])]:
+            yield _result(check["name"], level, text, path, int(line))
+
+
+def sarif(data: Data) -> Data:
+    results = [one for check in data["checks"] if check["status"] in _LEVELS for one in _check_results(check)]
+    for one in data.get("findings", ()):
+        text, level = f"{one['title']}\n{one['harm']}".strip(), "error" if one["blocks"] else "note"
+        results.append(_result(f"gate/{one['gate']}", level, text, one["path"], one["line"]))
+    rules = [{"id": rule} for rule in dict.fromkeys(result["ruleId"] for result in results)]
+    driver = {"name": "Remit", "version": version("remit"), "rules": rules}
+    return {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": results}],
+    }

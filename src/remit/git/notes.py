@@ -1,0 +1,15 @@
+"""Where receipts are kept: a git note on each landed commit."""
+
+from remit.git.repo import Repo
+
+REF = "refs/notes/remit"
+
+
+def write(repo: Repo, commit: str, data: bytes) -> None:
+    repo.git("notes", f"--ref={REF}", "add", "--force", "--file=-", commit, stdin=data)
+
+
+def listing(repo: Repo) -> dict[str, str]:
+    """Each commit's note, as the id of a blob."""
+    lines = repo.git("notes", f"--ref={REF}", "list").splitlines()
+    return {commit: blob for blob, commit in map(str.split, lines)}

@@ -1,0 +1,93 @@
+"""From what a person types to the two commits of a change."""
+
+import os
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from remit.errors import Refusal
+from remit.git import changes
+from remit.git.repo import Repo, names
+
+_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+
+
+@dataclass(frozen=True)
+class Range:
+    base: str
+    """The merge base."""
+    tip: str
+    """The newest real commit."""
+    head: str
+    """The tip, or a commit on top of it that holds the uncommitted work."""
+    name: str
+
+
+def commit_named(repo: Repo, revision: str) -> str:
+    commit = repo.commit_at(revision)
+    if commit is None:
+        raise Refusal(f"{revision!r} is not a commit here.", "Check the name, or fetch it first.")
+    return commit
+
+
+def ends(typed: str) -> tuple[str, str | None]:
+    base, dots, head = typed.replace("...", "..").partition("..")
+    return base or "HEAD", (head or "HEAD") if dots else None
+
+
+def resolve(repo: Repo, typed: str | None, untracked_left_out: tuple[str, ...]) -> Range:
+    """`BASE..HEAD` is between commits. With only a base, or nothing, the head is the working tree."""
+    base_name, head_name = ends(typed) if typed else (None, None)
+    tip = commit_named(repo, head_name or "HEAD")
+    bases = [base_name] if base_name else _default_branch(repo)
+    base = repo.ask("merge-base", tip, *(commit_named(repo, name) for name in bases))
+    if base is None:
+        raise Refusal(
+            f"{bases[0]} and {head_name or 'HEAD'} have no commit in common.",
+            "In a shallow clone, fetch more history: git fetch --unshallow",
+        )
+    head = tip if head_name else _with_uncommitted(repo, tip, untracked_left_out)
+    name = f"{head_name or repo.branch() or 'HEAD'}{' and uncommitted work' * (head != tip)} against {bases[0]}"
+    return Range(base, tip, head, name)
+
+
+def _default_branch(repo: Repo) -> list[str]:
+    """Its local and remote names. On the branch itself only the remote one counts, so unpushed commits are checked."""
+    remote = (repo.ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD") or "").partition("/")[2]
+    known = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes/origin").splitlines()
+    own = [name for name in known if not name.startswith(("origin/", "remit/"))]
+    for name in filter(None, (remote, repo.config("init.defaultBranch"), *_USUAL_DEFAULTS, *own * (len(own) == 1))):
+        if found := [form for form in (name, f"origin/{name}") if form in known]:
+            return found[-1:] if name == repo.branch() else found
+    raise Refusal("Remit cannot tell which branch is the default one.", "Name the base, such as: remit check BASE")
+
+
+def _with_uncommitted(repo: Repo, tip: str, left_out: tuple[str, ...]) -> str:
+    index = repo.root / repo.git("rev-parse", "--git-path", "index")
+    excludes = (f"--exclude={pattern}" for pattern in left_out)
+    untracked = names(repo.raw("ls-files", "-z", "--others", "--exclude-standard", *excludes))
+    files = b"".join(os.fsencode(name) + b"\0" for name in untracked if not name.endswith("/"))
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        if index.exists():
+            shutil.copy2(index, Path(folder, "index"))
+        repo.git("add", "--update", env=env)
+        repo.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=files, env=env)
+        tree = repo.git("write-tree", env=env)
+    return tip if tree == repo.tree_of(tip) else changes.work_commit(repo, tree, tip, "Uncommitted work")
+
+
+def commits(repo: Repo, span: Range) -> list[tuple[str, str]]:
+    """Each commit with its first parent, oldest first."""
+    lines = repo.git("rev-list", "--reverse", "--first-parent", "--parents", f"{span.base}..{span.head}").splitlines()
+    return [(ids[1], ids[0]) for ids in map(str.split, lines) if len(ids) > 1]
+
+
+def is_own(repo: Repo, span: Range) -> bool:
+    """Names in commits can be forged, so the work must also be here by the user's own act: checked out, or a branch."""
+    people = set(
+        repo.git("log", "--no-show-signature", "--format=%ae%n%ce", f"{span.base}..{span.tip}").lower().split()
+    )
+    local = repo.contains("HEAD", span.tip) or bool(repo.git("for-each-ref", "--contains", span.tip, "refs/heads"))
+    return local and people <= {(repo.config("user.email") or "").lower()}

@@ -1,0 +1,139 @@
+"""M2: what a receipt says, and whether that adds up. A released receipt only ever gains fields, each with a default."""
+
+from typing import Literal
+
+from remit.rules import findings, gates, outcome
+from remit.rules.facts import SeatEnded
+from remit.rules.state import Item
+from remit.rules.values import Value
+
+
+class Required(Value):
+    checks: tuple[str, ...]
+    gates: tuple[str, ...]
+
+
+class CheckEntry(Value):
+    name: str
+    status: str
+    detail: str
+    paths: tuple[str, ...] = ()
+    accepted: dict[str, str] | None = None
+    """For a flag that the quality gate accepted in full: its reason for each file."""
+
+
+class SeatEntry(Value):
+    role: str
+    agent: str
+    model: str
+    change: str
+    ran_anything: bool | None
+    """Whether it called a tool. None where the agent does not say."""
+
+
+class FindingEntry(Value):
+    id: str
+    severity: str
+    path: str
+    line: int | None
+    title: str
+    harm: str
+    standing: str
+    why: str
+
+
+class Anchor(Value):
+    """Where the ledger stood, so that a cut tail shows."""
+
+    first: str
+    place: str
+    seq: int
+    hash: str
+
+
+class Receipt(Value):
+    version: Literal[1] = 1
+    item: str
+    title: str
+    kind: str
+    tier: str
+    owner: str
+    base: str
+    change: str
+    sandbox: str
+    required: Required
+    checks: tuple[CheckEntry, ...]
+    builder: SeatEntry | None
+    gates: tuple[SeatEntry, ...]
+    findings: tuple[FindingEntry, ...]
+    waivers: dict[str, str]
+    caveats: tuple[str, ...]
+    verdict: str
+    ledger: Anchor
+
+
+def of(item: Item, anchor: Anchor) -> Receipt:
+    change, checks, quality = item.change, item.checks or (), gates.verdict(item, "quality")
+    assert change
+
+    def seat(ended: SeatEnded) -> SeatEntry:
+        ran = None if ended.tool_calls is None else ended.tool_calls > 0
+        role, agent = ended.seat.role, ended.seat.agent
+        return SeatEntry(role=role, agent=agent, model=ended.model, change=change.id, ran_anything=ran)
+
+    def accepted(name: str) -> dict[str, str]:
+        return {one.path: one.reason for one in (quality.reply.accepts if quality else ()) if one.check == name}
+
+    builder = item.last_seat("builder")
+    return Receipt(
+        item=item.id,
+        title=item.plan.title,
+        kind=item.plan.kind,
+        tier=item.tier,
+        owner=item.run.settings.owner or "",
+        base=change.base,
+        change=change.id,
+        sandbox=item.sandbox,
+        required=Required(checks=tuple(check.name for check in checks), gates=tuple(gates.required(item))),
+        checks=tuple(
+            CheckEntry(
+                **check.model_dump(include={"name", "status", "detail", "paths"}),
+                accepted=accepted(check.name) if check.status == "flag" and not gates.unaccepted(item, check) else None,
+            )
+            for check in checks
+        ),
+        builder=seat(builder) if builder else None,
+        gates=tuple(
+            seat(ended) for g in gates.required(item) if gates.verdict(item, g) and (ended := item.last_seat(g))
+        ),
+        findings=tuple(
+            FindingEntry(
+                id=one.id,
+                **one.claim.model_dump(include={"severity", "path", "line", "title", "harm"}),
+                standing=findings.standing(item, one).position,
+                why=findings.standing(item, one).why,
+            )
+            for one in item.findings.values()
+        ),
+        waivers={gap: why for (waived, gap), why in item.waivers.items() if waived == change.id},
+        caveats=tuple(outcome.caveats(item)),
+        verdict=outcome.verdict(item),
+        ledger=anchor,
+    )
+
+
+def shortfalls(receipt: Receipt) -> list[str]:
+    """Held against the receipt's own list of what was required, so that later rules do not void it."""
+    results = {check.name: check for check in receipt.checks}
+    reviewed = {gate.role for gate in receipt.gates if gate.change == receipt.change}
+    lacking = {}
+    for name in receipt.required.checks:
+        check = results.get(name)
+        if check is None:
+            lacking[f"check:{name}"] = "has no result"
+        elif check.status not in ("pass", "skip", "note") and not (check.status == "flag" and check.accepted):
+            lacking[f"check:{name}"] = f"ended as {check.status}"
+    lacking |= {f"gate:{role}": "gave no verdict" for role in receipt.required.gates if role not in reviewed}
+    unsettled = (one for one in receipt.findings if one.standing not in ("ended", "follow-up", "waived"))
+    lacking |= {f"finding:{one.id}": "still blocks" for one in unsettled}
+    return [f"{gap} {text}" for gap, text in lacking.items() if gap not in receipt.waivers]
