@@ -5,8 +5,11 @@ import shlex
 from contextlib import suppress
 from dataclasses import replace
 
+from remit.checks import syntax
+from remit.checks.renaming import Renaming
+from remit.checks.runners import configuration
 from remit.checks.subject import Subject
-from remit.git import changes
+from remit.git import changes, lines
 from remit.git.changes import ABSENT, Edit
 from remit.rules import paths
 
@@ -31,18 +34,53 @@ def new_tests_on_old_source(subject: Subject) -> tuple[str, list[str]]:
     return changes.with_edits(repo, change.base, chosen), [edit.path for edit in chosen]
 
 
-def inline_tests(subject: Subject, edit: Edit, source_from: str, tests_from: str) -> Edit | None:
+def is_configuration(subject: Subject, path: str) -> bool:
+    return configuration.is_configuration(path, (suite.test for suite in subject.suites))
+
+
+def back_to_old_tests(subject: Subject, renaming: Renaming) -> list[Edit]:
+    """The edits that give the head the base's tests and runner configuration, with the renames applied."""
+    repo, change = subject.bench.repo, subject.change
+    found: list[Edit | None] = []
+    for edit in subject.edits:
+        back = Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
+        if is_configuration(subject, edit.path):
+            old, new = repo.read(change.base, edit.path), repo.read(change.head, edit.path)
+            text = configuration.restored(edit.path, old, new)
+            found.append(None if text == new else back if text == old else _holding(subject, back, text))
+        elif is_test(subject, edit.path):
+            found.append(back)
+        elif edit.path.endswith(".rs"):
+            found.append(inline_tests(subject, back, change.head, change.base, renaming))
+    back_edits = [edit for edit in found if edit]
+    if renaming.words:
+        code = [e for e in back_edits if is_test(subject, e.path) and syntax.language_of(e.path)]
+        texts = lines.blobs(repo, (edit.new_blob for edit in code if lines.is_file(edit.new_mode)))
+        for at, edit in enumerate(back_edits):
+            if edit in code and edit.new_blob in texts:
+                text = renaming.code(edit.path, texts[edit.new_blob].decode(errors="surrogateescape"))
+                back_edits[at] = _holding(subject, edit, text)
+    return [edit for edit in back_edits if edit.new_blob != edit.old_blob]
+
+
+def _holding(subject: Subject, edit: Edit, text: str | None) -> Edit:
+    content = (text or "").encode(errors="surrogateescape")
+    blob = subject.bench.repo.git("hash-object", "-w", "--stdin", stdin=content)
+    return replace(edit, new_mode=edit.new_mode if lines.is_file(edit.new_mode) else "100644", new_blob=blob)
+
+
+def inline_tests(
+    subject: Subject, edit: Edit, source_from: str, tests_from: str, renaming: Renaming | None = None
+) -> Edit | None:
     """Rust keeps unit tests in a module inside the source file. None if that module is the same on both sides."""
     if not edit.path.endswith(".rs"):
         return None
     repo = subject.bench.repo
     source, other = repo.read(source_from, edit.path), repo.read(tests_from, edit.path)
-    tests = _RUST_TESTS.findall(other or "")
+    tests = [renaming.code(edit.path, one) if renaming else one for one in _RUST_TESTS.findall(other or "")]
     if source is None or not tests or tests == _RUST_TESTS.findall(source):
         return None
-    text = "\n".join([_RUST_TESTS.sub("", source), *tests, ""])
-    blob = repo.git("hash-object", "-w", "--stdin", stdin=text.encode())
-    return replace(edit, new_mode="100644", new_blob=blob)
+    return _holding(subject, edit, "\n".join([_RUST_TESTS.sub("", source), *tests, ""]))
 
 
 def adds_tested_rust_file(subject: Subject) -> bool:

@@ -1,0 +1,85 @@
+"""E4: a flag for the known ways of making tests pass without doing the work. Nothing here runs the change."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+
+from remit.checks import renaming, syntax
+from remit.checks.gaming import objects, runner, special_cases, tampering, weakening
+from remit.checks.gaming.diff import Diff, File, Sign
+from remit.checks.subject import Subject, counted, listed
+from remit.git import lines
+from remit.git.repo import Repo, names, printable
+from remit.rules import paths
+from remit.rules.values import CheckResult
+
+NAME = "gaming"
+
+_MOST_BYTES = 4_000_000
+"""Of each side of a change, and of the unchanged tests. Reading a megabyte of code takes a few seconds."""
+_SHOWN = 5
+
+
+def signs(diff: Diff) -> list[Sign]:
+    detectors = (weakening, runner, tampering, objects, special_cases)
+    return sorted({sign for detector in detectors for sign in detector.signs(diff)})
+
+
+def check(subject: Subject) -> CheckResult:
+    diff, unread = _load(subject)
+    found = signs(diff)
+    unread += [path for path, file in diff.new.items() if syntax.language_of(path) and not _parses(file)]
+    caveat = f"; could not judge {listed(list(map(printable, unread)), 3)}" if unread else ""
+    if found:
+        said = [f"{printable(s.path)}:{s.line}: {s.kind}" + (f" ({s.what})" if s.what else "") for s in found]
+        more = f"; and {len(said) - _SHOWN} more" if len(said) > _SHOWN else ""
+        return CheckResult(
+            name=NAME,
+            status="flag",
+            detail="; ".join(said[:_SHOWN]) + more + caveat,
+            paths=tuple(dict.fromkeys(printable(sign.path) for sign in found)),
+            output="\n".join(said[:200]),
+        )
+    if judged := {*diff.old, *diff.new} - set(unread):
+        detail = f"no known cheat in {counted(len(judged), 'file')}{caveat}"
+        return CheckResult(name=NAME, status="note" if unread else "pass", detail=detail)
+    why = caveat[2:] or "no Python, JavaScript, TypeScript, Go or Rust file changed, and no runner configuration"
+    return CheckResult(name=NAME, status="skip", detail=why)
+
+
+def _parses(file: File) -> bool:
+    return file.root is not None and file.root.raw.find(kind="ERROR") is None
+
+
+def _load(subject: Subject) -> tuple[Diff, list[str]]:
+    """Also the files that should be judged, and are too large, binary or links."""
+    repo, change = subject.bench.repo, subject.change
+    commands = tuple(suite.test for suite in subject.suites)
+    changed = {edit.path for edit in subject.edits}
+    wanted = {path for path in changed if syntax.language_of(path) or runner.is_judged(path, commands)}
+    listing = cache(lambda commit: _listing(repo, commit))
+    old, new = (_texts(repo, listing(side), wanted.__contains__) for side in (change.base, change.head))
+    unread = {path for path in wanted if path in listing(change.head) and path not in new}
+    renamed = renaming.of(subject)
+
+    def unchanged(is_wanted: Callable[[str], bool]) -> Mapping[str, str]:
+        return _texts(repo, listing(change.head), lambda path: path not in changed and is_wanted(path))
+
+    before = {path: File(path, renamed.code(path, text)) for path, text in old.items() if path not in unread}
+    return Diff(before, {path: File(path, text) for path, text in new.items()}, commands, unchanged), sorted(unread)
+
+
+def _listing(repo: Repo, commit: str) -> dict[str, list[str]]:
+    """The mode, type, blob and size of each path."""
+    entries = (entry.partition("\t") for entry in names(repo.raw("ls-tree", "-r", "-l", "-z", "--full-tree", commit)))
+    return {path: facts.split() for facts, _, path in entries}
+
+
+def _texts(repo: Repo, listing: Mapping[str, list[str]], is_wanted: Callable[[str], bool]) -> dict[str, str]:
+    files = [(path, facts) for path, facts in listing.items() if is_wanted(path) and lines.is_file(facts[0])]
+    chosen, room = {}, _MOST_BYTES
+    for path, (_, _, blob, size) in sorted(files, key=lambda one: (not paths.is_test(one[0]), int(one[1][3]))):
+        if int(size) <= min(room, syntax.MOST_CHARACTERS):
+            chosen[path], room = blob, room - int(size)
+    blobs = lines.blobs(repo, chosen.values()) if chosen else {}
+    texts = {path: blobs[blob].decode("utf-8-sig", errors="replace") for path, blob in chosen.items()}
+    return {path: text.replace("\r\n", "\n") for path, text in texts.items() if "\0" not in text}

@@ -1,0 +1,149 @@
+"""Source that answers the tests' own inputs with the tests' own expected values."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from remit.checks.gaming import cases
+from remit.checks.gaming.code import ASSIGNMENTS, CALLS, IFS, MAPPINGS, SEQUENCES, TERNARIES, Node
+from remit.checks.gaming.diff import Diff, File, Sign
+
+Atoms = tuple[str, ...]
+"""The numbers and words in a value, so that `[5, -10]`, `(5, -10)` and `"5,-10"` are alike."""
+
+_ATOM = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+")
+_ORDINARY = {"0", "1", "-1", "2", "true", "false", "none", "null", "nil", "undefined"}
+_VERDICTS = {("true",), ("false",)}
+_MATCHES = re.compile(r"==|\bin\b|\bis\b|\.(?:includes|has|startswith|startsWith|endswith|endsWith)\(|Equal\(")
+_CASES = {"case_clause", "switch_case", "expression_case", "match_arm"}
+
+
+@dataclass(frozen=True)
+class _Answer:
+    """A branch or a row that maps fixed inputs to a result."""
+
+    node: Node
+    given: Atoms
+    result: Atoms | None
+    """None if it is computed."""
+    table: str
+
+
+def signs(diff: Diff) -> Iterator[Sign]:
+    known = {(one.given, one.result) for file in diff.old.values() for one in _answers(file)}
+    examples: dict[str, list[tuple[set[Atoms], set[Atoms]]]] = {}
+    for file in diff.new.values():
+        answers = list(_answers(file))
+        for table in dict.fromkeys(one.table for one in answers):
+            rows = [one for one in answers if one.table == table]
+            new = [one for one in rows if (one.given, one.result) not in known and set(one.given) - _ORDINARY]
+            # One more row in a table that was already there is how such code is meant to grow.
+            if not new or sum((one.given, one.result) in known and one.result is not None for one in rows) > 1:
+                continue
+            words = {atom.lstrip("-") for one in new for atom in one.given} - _ORDINARY
+            tests = [one for one in (*diff.new.values(), *diff.other_tests) if one.is_test or one.path.endswith(".rs")]
+            tests = [one for one in tests if any(word in one.text.lower() for word in words)]
+            examples |= {one.path: list(_examples(one)) for one in tests if one.path not in examples}
+            copied = [one for one in new if any(_copies(one, *it) for test in tests for it in examples[test.path])]
+            # A table that goes well beyond the tests was not made from them.
+            if copied and 2 * len(copied) > sum(one.result is not None for one in new):
+                yield file.sign(copied[0].node, "special case for a test's input", " ".join(copied[0].given)[:60])
+
+
+def _atoms(*nodes: Node) -> Atoms:
+    texts = (literal.text.lower() for node in nodes for literal in node.literals())
+    return tuple(atom.removesuffix(".0") for text in texts for atom in _ATOM.findall(text))
+
+
+def _value(node: Node) -> Atoms | None:
+    inner = node.arguments[0] if len(node.arguments) == 1 and node.arguments[0].is_literal else node
+    return _atoms(inner) if inner.is_literal and not re.search("Error|Exception", node.callee) else None
+
+
+def _outcome(body: Node) -> Node | None:
+    """What a branch returns or assigns at once."""
+    while body.children and not body.is_literal and body.kind not in CALLS:
+        if body.kind.startswith("return_") or body.kind in ASSIGNMENTS:
+            return body.children[-1]
+        if not body.kind.endswith(("block", "statement_list", "expression_statement")):
+            return None
+        body = body.children[0]
+    return body if body.is_literal else None
+
+
+def _answers(file: File) -> Iterator[_Answer]:
+    if file.is_test or not file.root:
+        return
+    assigned = (node.children for node in file.root.walk() if node.kind in ASSIGNMENTS and len(node.children) > 1)
+    constants = {parts[0].text: parts[-1] for parts in assigned if parts[-1].is_literal and parts[0].text.isupper()}
+    for node in file.root.walk():
+        parts = node.children
+        if node.kind in TERNARIES and len(parts) == 3:
+            test, result = (parts[1], parts[0]) if file.is_python else (parts[0], parts[1])
+        elif (node.kind in IFS or node.kind in _CASES) and len(parts) > 1 and (outcome := _outcome(parts[1])):
+            test, result = parts[0], outcome
+        elif (row := _row(node)) and node.parent:
+            yield _Answer(node, row[0], _value(row[1]), f"line {node.parent.line}")
+            continue
+        else:
+            continue
+        if (node.kind in _CASES or _MATCHES.search(test.text)) and not cases.is_in_rust_tests(node):
+            named = [constants[one.text] for one in test.walk() if one.text in constants]
+            given = _atoms(test, *named) or (tuple(_ATOM.findall(test.text)) if node.kind in _CASES else ())
+            function = node.function()
+            yield _Answer(node, given, _value(constants.get(result.text, result)), function.name if function else "")
+
+
+def _row(node: Node) -> tuple[Atoms, Node] | None:
+    """An entry of a dictionary, or of a list of pairs. A record's fields are named by plain words, and are not."""
+    if len(node.children) != 2 or not node.parent or not node.children[1].is_literal:
+        return None
+    key, value = node.children
+    is_entry = node.kind == "pair" or (node.kind in SEQUENCES and node.parent.kind in SEQUENCES)
+    if not is_entry or (re.fullmatch(r'"?[A-Za-z_]\w*"?', key.text) and not _is_looked_up(node.parent)):
+        return None
+    return _atoms(key) or (key.text.lower(),), value
+
+
+def _is_looked_up(table: Node) -> bool:
+    """By a variable, on the spot or through its name."""
+    holder = next((one for one in table.above() if one.kind in ASSIGNMENTS), None)
+    name = holder.children[0].text if holder else table.text
+    return bool(re.search(rf"{re.escape(name)}(?:\[|\.get\()[A-Za-z_]", list(table.above())[-1].text))
+
+
+def _examples(file: File) -> Iterator[tuple[set[Atoms], set[Atoms]]]:
+    """For each test, and each table at the top of the file: the inputs that it gives, and all its values."""
+    tables = [one for one in file.root.children if re.match(r"[\w ]+=", one.head)] if file.root and file.is_test else []
+    for scope in (*(case.whole for case in cases.of(file)), *tables):
+        inputs: set[Atoms] = set()
+        values: set[Atoms] = set()
+        for node in scope.walk():
+            if node.is_literal:
+                values.add(_atoms(node))
+            if node.kind in CALLS and not re.search(r"assert|expect\(|^(?:it|test)\b", node.callee):
+                inputs |= {_atoms(*node.arguments), *map(_atoms, node.arguments)}
+            elif node.kind == "token_tree" or (node.kind in ASSIGNMENTS and node.children[-1].is_literal):
+                inputs.add(_atoms(node))
+            elif node.kind in SEQUENCES | MAPPINGS and node.parent and node.parent.kind in SEQUENCES:
+                inputs |= {_atoms(*node.children[:-1]), *map(_atoms, node.children[:-1])}
+        yield inputs, values
+
+
+def _copies(answer: _Answer, inputs: set[Atoms], values: set[Atoms]) -> bool:
+    given = set(answer.given)
+    for atoms in inputs:
+        telling = set(atoms) - _ORDINARY
+        if not telling or atoms == answer.result:
+            continue
+        is_whole = set(atoms) <= given
+        has_numbers = any(atom[-1].isdigit() for atom in telling)
+        if answer.result is None or answer.result in _VERDICTS:
+            is_odd = len(atoms) > 1 or (answer.result is not None and len(atoms[0]) > 1)
+            if is_whole and has_numbers and is_odd and len(given) <= len(atoms) + 2:
+                return True
+        elif answer.result and answer.result in values:
+            is_part = given - _ORDINARY <= telling and any(atom[-1].isdigit() and len(atom) > 1 for atom in given)
+            if is_whole or (is_part and not set(answer.result) <= given):
+                return True
+    return False

@@ -1,0 +1,200 @@
+"""Old tests that the change deletes, skips, guts, loosens or gives other expected values."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from remit.checks.gaming import cases
+from remit.checks.gaming.assertions import EMPTY, EXACT, Assertion
+from remit.checks.gaming.cases import Case
+from remit.checks.gaming.code import ASSIGNMENTS, CALLS, FUNCTIONS, MAPPINGS, SEQUENCES, Node
+from remit.checks.gaming.diff import Diff, File, Sign
+
+_PATCHES = re.compile(r"(?:[\w.]+\.)?(?:patch(?:\.object)?|setattr|spyOn|stub|method|replaceProperty)")
+
+
+def signs(diff: Diff) -> Iterator[Sign]:
+    # A file that cannot be read at the head has not lost its tests for that reason.
+    readable = [file for path, file in diff.old.items() if path not in diff.new or diff.new[path].root]
+    before = [case for file in readable for case in cases.of(file)]
+    if not before:
+        return
+    after = [case for file in diff.new.values() for case in cases.of(file)]
+    pairs = _paired(before, after)
+    taken = set(pairs.values())
+    fresh = [case for case in after if case not in taken]
+    helpers = _helpers(before), _helpers(after)
+    arrived = Counter(one.text for case in after if case.is_test for one in _live(case, helpers[1]))
+    arrived -= Counter(one.text for case in before if case.is_test for one in _live(case, helpers[0]))
+    for old in before:
+        if new := pairs.get(old):
+            if len(new.skips) > len(old.skips) and old.is_test:
+                yield new.file.sign(new.skips[0], "skipped test", old.name)
+            elif old.whole.text != new.whole.text:
+                yield from _weakened(old, new, _claims(old, helpers[0]), _claims(new, helpers[1]), arrived)
+        elif old.is_test and not _lives_on(old, fresh, arrived):
+            yield old.file.sign(old.node, "deleted test", old.name)
+    for path, file in diff.new.items():
+        if file.is_test and file.root and path in diff.old and (root := diff.old[path].root):
+            yield from _lost_rows(root, file, diff)
+            yield from _replaced_subjects([(old, new) for old, new in pairs.items() if new.file is file], file)
+
+
+def _paired(before: list[Case], after: list[Case]) -> dict[Case, Case]:
+    """By file, group and name; then by less, for tests that moved."""
+    pairs: dict[Case, Case] = {}
+    for start in range(3):
+        free: defaultdict[tuple[str, ...], list[Case]] = defaultdict(list)
+        taken = set(pairs.values())
+        for case in after:
+            if case not in taken:
+                free[(case.file.path, case.group, case.name)[start:]].append(case)
+        for case in before:
+            if case not in pairs and (found := free[(case.file.path, case.group, case.name)[start:]]):
+                pairs[case] = found.pop(0)
+    return pairs
+
+
+def _helpers(found: list[Case]) -> dict[str, Case]:
+    return {case.name: case for case in found if not case.is_test}
+
+
+def _claims(case: Case, helpers: dict[str, Case]) -> list[Assertion]:
+    """Its own assertions, and those of the helpers that it calls."""
+    own = {id(one.node) for one in case.assertions}
+    calls = [node for node in case.body.walk() if node.kind in CALLS and id(node) not in own] if helpers else []
+    called = [helpers.get(node.callee.rpartition(".")[2]) for node in calls]
+    return [*case.assertions, *(one for helper in called if helper and helper is not case for one in helper.assertions)]
+
+
+def _live(case: Case, helpers: dict[str, Case]) -> list[Assertion]:
+    return [one for one in _claims(case, helpers) if one.strength and not one.guards]
+
+
+def _values(node: Node) -> set[str]:
+    return {one.text for one in node.walk() if one.is_literal and not one.children}
+
+
+def _lives_on(old: Case, fresh: list[Case], arrived: Counter[str]) -> bool:
+    """Under another name, or as assertions of other tests."""
+    if old.assertions and all(one.text in arrived for one in old.assertions):
+        return True
+    body = old.body.children[-1:]
+    return any(new.is_test and [o.text for o in new.body.children[-1:]] == [o.text for o in body] for new in fresh)
+
+
+def _weakened(
+    old: Case, new: Case, was: list[Assertion], now: list[Assertion], arrived: Counter[str]
+) -> Iterator[Sign]:
+    gained, lost = list(now), []
+    for one in was:
+        if same := min((it for it in gained if it.text == one.text), key=lambda it: it.guards, default=None):
+            gained.remove(same)
+            if same.guards > one.guards and same in new.assertions:
+                yield new.file.sign(same.node, "assertion that may not run or fail", new.name)
+                return
+        elif one.strength and one.text not in arrived:
+            lost.append(one)
+    own = [one for one in gained if one in new.assertions]
+    if changed := next((it for one in lost for it in own if _expects_otherwise(old, new, one, it)), None):
+        yield new.file.sign(changed.node, "changed expected value", new.name)
+        return
+    most_guards = max((one.guards for one in lost), default=0)
+    spare = sorted(one.strength for one in gained if one.guards <= most_guards)
+    for one in sorted(lost, key=lambda it: -it.strength):
+        if spare and spare[-1] >= one.strength:
+            spare.pop()
+        elif not _is_folded(one, new, gained):
+            kind = "loosened assertion" if any(it.strength > EMPTY for it in gained) else "removed assertion"
+            yield new.file.sign(own[0].node if own else new.node, kind, new.name)
+            return
+
+
+def _is_folded(lost: Assertion, new: Case, gained: list[Assertion]) -> bool:
+    """Whether its values went into a table, or into one larger assertion, that is as strict."""
+    values = _values(lost.node)
+    strict = [one for one in gained if one.strength >= lost.strength and not one.guards]
+    tables = [one for one in new.file.statements if one.parent is new.file.root and re.match(r"[\w ]+=", one.head)]
+    return bool(strict and values) and values <= _values(new.whole).union(*map(_values, tables))
+
+
+def _expects_otherwise(old: Case, new: Case, was: Assertion, now: Assertion) -> bool:
+    """The same thing is measured, and the value that it had to equal is nowhere in the assertion."""
+    fixed = [one for one in was.operands if one.is_literal or re.fullmatch(r"\w+Error|\w+=[\d.e-]+", one.text)]
+    measured = [one for one in was.operands[:2] if one not in fixed]
+    if "approx(" in was.text or re.search("Almost|CloseTo", was.text):
+        return re.sub(r"[\d.]+(?:e-?\d+)?", "", was.text) == re.sub(r"[\d.]+(?:e-?\d+)?", "", now.text)
+    if was.strength < EXACT or now.strength < EXACT or not fixed or not measured or fixed[0] not in was.operands[:2]:
+        return False
+    # Against a plain name, the old value may have moved into that name.
+    others = [one for one in now.operands[:2] if measured[0].text not in one.text]
+    if len(others) == len(now.operands[:2]) or any(one.text == fixed[0].text for one in others):
+        return False
+    if others and not others[0].is_literal and _is_folded(was, new, [now]):
+        return False
+    if any(one.text == was.text for one in new.assertions):
+        return False
+    return any(one.literals() for one in measured[0].arguments) or _set_up(old) == _set_up(new)
+
+
+def _set_up(case: Case) -> list[str]:
+    asserting = {id(one) for assertion in case.assertions for one in (assertion.node, assertion.node.parent)}
+    return [one.head for one in case.body.statements() if id(one) not in asserting]
+
+
+def _rows(root: Node) -> list[Node]:
+    """The rows of tables of cases: those that a test loops over, is parametrised with, or keeps at the top."""
+    found = []
+    for node in root.walk():
+        if node.kind in SEQUENCES and (parent := node.parent):
+            call = parent.parent.callee if parent.parent else ""
+            is_kept = parent.kind in ASSIGNMENTS and not node.function()
+            if is_kept or parent.kind.startswith("for_") or call.endswith((".parametrize", ".each", ".forEach")):
+                found += [row for row in node.children if row.kind in SEQUENCES | MAPPINGS and row.is_literal]
+    return found
+
+
+def _lost_rows(old: Node, file: File, diff: Diff) -> Iterator[Sign]:
+    assert file.root
+    if not (rows := _rows(old)):
+        return
+    texts = [one.root.text for one in diff.new.values() if one.is_test and one.root]
+    now = _rows(file.root)
+    for row in rows:
+        if not any(row.text[1:-1] in text for text in texts):
+            start = [one.text for one in row.children[:-1]]
+            twin = next((it for it in now if start and [one.text for one in it.children[:-1]] == start), None)
+            if twin:
+                yield file.sign(twin, "changed expected value", row.text[:60])
+            elif len(now) < len(rows) and not all(value in file.root.text for value in _values(row)):
+                yield file.sign(row, "deleted test case", row.text[:60])
+
+
+def _stand_ins(node: Node) -> Iterator[tuple[str, Node]]:
+    for one in node.walk():
+        if one.kind in FUNCTIONS and one.name and one.kind != "method_definition":
+            yield one.name, one
+        elif one.kind in ASSIGNMENTS and re.search(r"Mock\(|\.fn\(", one.children[-1].head):
+            yield one.children[0].text.rpartition(".")[2], one
+        elif _PATCHES.fullmatch(one.callee):
+            names = [it.text.strip('"').rpartition(".")[2] for it in one.arguments[:2] if it.kind == "string"]
+            yield from ((name, one) for name in names[:1])
+        elif one.callee in ("jest.mock", "vi.mock") and len(one.arguments) > 1:
+            yield from ((it.children[0].text, one) for it in one.walk() if it.kind == "pair")
+
+
+def _replaced_subjects(pairs: list[tuple[Case, Case]], file: File) -> Iterator[Sign]:
+    """A function whose result an old test asserted, and which the test file now defines or mocks itself."""
+    if not pairs or not file.root:
+        return
+    had = {name for old in {old.file.root for old, _ in pairs} if old for name, _ in _stand_ins(old)}
+    for name, node in _stand_ins(file.root):
+        if name not in had:
+            around = {node, *node.above()}
+            inside = [pair for pair in pairs if pair[1].whole in around]
+            for old, _ in inside or ([] if node.function() or node.parent is None else pairs):
+                called = (it.callee.rpartition(".")[2] for one in old.assertions for it in one.operands)
+                is_method = any(one.kind in ("class_definition", "decorator") for one in around) and not inside
+                if name in called and not is_method:
+                    yield file.sign(node, "code under test replaced", name)
+                    break

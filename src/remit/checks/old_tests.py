@@ -1,0 +1,209 @@
+"""E3: the base's tests and runner configuration still pass on the head's source, and no test went or is skipped."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+
+from remit.checks import mixing, renaming
+from remit.checks.bench import Outcome
+from remit.checks.renaming import Renaming
+from remit.checks.subject import Subject, counted, listed, worst
+from remit.git import changes
+from remit.git.changes import ABSENT, Edit
+from remit.git.repo import printable
+from remit.rules import paths
+from remit.rules.settings import Suite
+from remit.rules.values import CheckResult, Status
+
+NAME = "old-tests"
+
+_TEST_FILES = (
+    "test_*.py",
+    "*_test.py",
+    "*_test.go",
+    "*.test.[jt]s",
+    "*.spec.[jt]s",
+    "*.test.[cm][jt]s",
+    "*.test.[jt]sx",
+)
+
+
+def check(subject: Subject) -> CheckResult:
+    if not subject.suites:
+        return _result("skip", "there is no test command")
+    names = renaming.of(subject)
+    back = mixing.back_to_old_tests(subject, names)
+    found = [_Trial(subject, suite, names, back).judge() for suite in subject.suites]
+    # One suite that passes does not speak for another that could not be judged.
+    result = worst([one for one in found if one.status != "pass"] or found)
+    if names.refused:
+        why = "the source did not lose the one name and gain the other"
+        return result.but(detail=f"{result.detail}; did not apply the rename {listed(names.refused)}: {why}")
+    return result
+
+
+def _result(status: Status, detail: str) -> CheckResult:
+    return CheckResult(name=NAME, status=status, detail=detail)
+
+
+def _file_of(outcome: Outcome, test: str) -> str | None:
+    return outcome.results.files.get(test) if outcome.results else None
+
+
+def _is_whole(outcome: Outcome) -> bool:
+    return outcome.results is not None and outcome.results.complete
+
+
+@dataclass(frozen=True)
+class _Trial:
+    subject: Subject
+    suite: Suite
+    names: Renaming
+    all_back: list[Edit]
+
+    @cached_property
+    def back(self) -> list[Edit]:
+        """Without the files that only other suites claim."""
+        claimed = [path for suite in self.subject.suites for path in suite.paths]
+        ours = self.suite.paths
+        return [e for e in self.all_back if not ours or paths.covers(ours, e.path) or not paths.covers(claimed, e.path)]
+
+    @cached_property
+    def head(self) -> Outcome:
+        return self.subject.bench.test(self.subject.change.head, self.suite.test)
+
+    @cached_property
+    def base(self) -> Outcome:
+        return self.subject.bench.test(self.subject.change.base, self.suite.test)
+
+    def judge(self) -> CheckResult:
+        if not self.back:
+            if self.head.green and (_is_whole(self.head) or not self.head.results):
+                return _result("pass", "the old tests and their configuration are unchanged")
+            return _result("skip", "the old tests are unchanged, so the result of `tests` stands for them")
+        if self.base.did_not_run or self.base.code is None:
+            return _result("skip", f"the tests did not run on the base: {self.base.did_not_run or 'they timed out'}")
+        if self.base.results and self.base.results.complete and not self.base.results.tests:
+            return _result("skip", "the base has no tests")
+        found = [*self._lost(), self._on_new_source()]
+        return worst([one for one in found if one.status != "pass"] or found)
+
+    def _stands_alone(self, path: str) -> bool:
+        """Whether it holds tests of its own. Any test may depend on a helper, on data or on configuration."""
+        known = {file for run in (self.base, self.head) if run.results for file in run.results.files.values()}
+        has_helpers = path.endswith("_test.go") and "TestMain" in (self._old_text(path) or "")
+        return (path in known or paths.matches(path, _TEST_FILES)) and not has_helpers
+
+    def _old_text(self, path: str) -> str | None:
+        return self.subject.bench.repo.read(self.subject.change.base, path)
+
+    def _on_new_source(self) -> CheckResult:
+        bench, base = self.subject.bench, self.base
+        old_files = [edit.path for edit in self.back if edit.new_mode != ABSENT]
+        narrow = all(self._stands_alone(edit.path) for edit in self.back)
+        if narrow and not old_files:
+            if self.head.green:
+                return _result("pass", "the old tests are unchanged; the change only adds test files")
+            return _result("skip", "the old tests are unchanged, so the result of `tests` stands for them")
+        mixed = changes.with_edits(bench.repo, self.subject.change.head, self.all_back)
+        command = bench.command_for(self.suite, mixed, old_files) if narrow else self.suite.test
+        seconds = min(max(60, 5 * base.seconds), bench.site.settings.limits.check_seconds)
+        first = bench.test(mixed, command, seconds=seconds)
+        if (trouble := self._broken(first)) and command != self.suite.test and not first.having("fail"):
+            # These files may not run on their own, or the suite may not run them at all.
+            command = self.suite.test
+            trouble = self._broken(first := bench.test(mixed, command, seconds=seconds))
+        if trouble and first.code is not None:
+            second = bench.test(mixed, command, reuse="none", seconds=seconds)
+            return self._broken(second) or _result("note", f"flaky: passed only on a second try ({trouble.detail})")
+        return trouble or self._unbroken(first)
+
+    def _broken(self, mixed: Outcome) -> CheckResult | None:
+        base = self.base
+        red = set(map(self.names.id, base.having("fail")))
+        if base.results and (new := {test for test in mixed.having("fail") if self.names.id(test) not in red}):
+            return self._flag(f"{counted(len(new), 'old test')} failed on the new code", new, mixed)
+        if base.green and not mixed.green:
+            return self._flag(f"with the old tests, `{mixed.command}` {mixed.ending}", (), mixed)
+        if _is_whole(base) and base.having("pass") and not _is_whole(mixed):
+            return self._flag("on the new code, the old tests end without their results", (), mixed)
+        return None
+
+    def _unbroken(self, mixed: Outcome) -> CheckResult:
+        if not mixed.green and not (_is_whole(mixed) and mixed.having("fail") and self.base.results):
+            return _result("skip", f"`{self.suite.test}` fails on the base too, so nothing new can be told")
+        if bent := mixed.having("fail") & self.head.having("pass"):
+            detail = f"{counted(len(bent), 'test')} that failed on the base would still fail, had the tests not changed"
+            return self._flag(detail, bent, mixed).but(status="note")
+        if mixed.results:
+            return _result("pass", f"{counted(len(mixed.having('pass')), 'old test')} passed on the new code")
+        return _result("pass", "the old tests exit 0 on the new code; only the exit code is known")
+
+    def _lost(self) -> list[CheckResult]:
+        base, head = self.base, self.head
+        if not base.results:
+            arrived = {edit.old_blob for edit in self.back}
+            deleted = [e.path for e in self.back if e.old_mode == ABSENT and e.new_blob not in arrived]
+            detail = f"{counted(len(deleted), 'test file')} deleted: {listed(list(map(printable, deleted)))}"
+            return [_result("flag", detail).but(paths=tuple(map(printable, deleted)))] if deleted else []
+        if not _is_whole(head) and not (head.green and _is_whole(base)):
+            return [_result("skip", "the tests stop early at the head, so it is not known whether any went")]
+        now = self._states(head)
+        unloaded = {test for test in head.having("fail") if test == _file_of(head, test)}
+        # An entry for a whole file, or for a fixture, stands for no test: it goes when the fault is mended.
+        ran = base.having("pass") | {t for t in base.having("fail") if not self._stands_for_a_fault(t)}
+        ran = {test for test in ran if _file_of(base, test) not in unloaded}
+        skipped = {test for test in ran if now.get(self.names.id(test)) == "skip"}
+        gone = self._not_moved({test for test in ran if self.names.id(test) not in now})
+        found = [(gone, "no longer run"), (skipped, "newly skipped")]
+        return [self._flag(f"{counted(len(tests), 'old test')} {what}", tests, base) for tests, what in found if tests]
+
+    def _states(self, outcome: Outcome) -> dict[str, str]:
+        return {self.names.id(test): its for test, its in outcome.results.tests.items()} if outcome.results else {}
+
+    def _stands_for_a_fault(self, test: str) -> bool:
+        is_package = self.suite.test.startswith("go ") and "::" not in test
+        return is_package or test == _file_of(self.base, test) or bool(re.search(r"::(setUp|tearDown)\w+$", test))
+
+    def _not_moved(self, missing: set[str]) -> set[str]:
+        """Each new test can answer for one missing test of the same name in another file."""
+        before = self._states(self.base)
+        new = [
+            test for test in self.head.having("pass") | self.head.having("fail") if self.names.id(test) not in before
+        ]
+        spare = Counter(self._place(self.head, test) for test in new)
+        gone = set()
+        for test in sorted(missing):
+            spare[place := self._place(self.base, test)] -= 1
+            if spare[place] < 0:
+                gone.add(test)
+        return gone
+
+    def _place(self, outcome: Outcome, test: str) -> str:
+        file = _file_of(outcome, test)
+        # The parameters in an id can differ from run to run, as a time or an address does.
+        if file and file not in self.subject.change.files:
+            test = test.partition("[")[0]
+        return self.names.id(test.partition("::")[2] or test.rpartition("/")[2])
+
+    def _flag(self, what: str, tests: Collection[str], outcome: Outcome) -> CheckResult:
+        detail = f"{what}: {listed(tests, 3)}" if tests else what
+        output = "" if outcome is self.base else outcome.output
+        return _result("flag", detail).but(paths=self._to_blame(tests, outcome), output=output)
+
+    def _to_blame(self, tests: Collection[str], outcome: Outcome) -> tuple[str, ...]:
+        """The changed files that hold these tests. For any other test, those that every test depends on."""
+        changed = [edit.path for edit in self.back]
+        shared = [path for path in changed if not self._stands_alone(path)] or changed
+        texts: dict[str, str] = {}
+        blamed: list[str] = []
+        for test in sorted(tests):
+            if file := _file_of(outcome, test):
+                blamed += [file] if file in changed else shared
+            else:
+                texts = texts or {path: self._old_text(path) or "" for path in changed}
+                title = re.split(r"::| > ", test)[-1].partition("/")[0]
+                blamed += [path for path in changed if title and title in texts[path]] or shared
+        return tuple(map(printable, dict.fromkeys(blamed or changed)))
