@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from remit.checks import accept, fails_first, preview, territory, tests
+from remit.checks import accept, fails_first, mutants, preview, secrets, territory, tests
 from remit.checks.subject import Subject
 from remit.rules.values import CheckResult
 
@@ -14,9 +14,9 @@ class Check(Protocol):
     def check(self, subject: Subject) -> CheckResult: ...
 
 
-CHECKS: tuple[Check, ...] = (tests, fails_first, accept)
-_READ_ONLY_THE_DIFF = (territory,)
-_SLOW_AND_NEVER_DECISIVE = (preview,)
+CHECKS: tuple[Check, ...] = (tests, fails_first, accept, secrets, mutants)
+_READ_ONLY_THE_DIFF = (secrets, territory)
+_SLOW_AND_NEVER_DECISIVE = (mutants, preview)
 
 
 def run_checks(subject: Subject, tell: Callable[[CheckResult], None] = lambda _: None) -> tuple[CheckResult, ...]:
