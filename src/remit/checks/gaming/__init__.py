@@ -47,7 +47,7 @@ def check(subject: Subject) -> CheckResult:
 
 
 def _parses(file: File) -> bool:
-    return file.root is not None and file.root.raw.find(kind="ERROR") is None
+    return file.root is not None and all(node.kind != "ERROR" for node in file.root.walk())
 
 
 def _load(subject: Subject) -> tuple[Diff, list[str]]:

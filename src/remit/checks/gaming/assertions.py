@@ -92,9 +92,7 @@ def _equality(operands: tuple[Node, ...]) -> tuple[int, tuple[Node, ...]]:
 def _call(call: Node) -> tuple[int, tuple[Node, ...]]:
     operands = tuple(call.arguments)
     if call.kind == "macro_invocation":
-        sides = call.text.partition("(")[2][:-1]
-        same = sides[: len(sides) // 2] == sides[len(sides) // 2 + 1 :] or sides == "true"
-        return EMPTY if same else EXACT if call.callee.endswith("_eq") or "==" in sides else LOOSE, ()
+        return _macro(call)
     if _PLAIN.fullmatch(call.callee) and operands:
         return _claim(operands[0])
     matcher = call.callee.rpartition(")")[2]
@@ -108,6 +106,20 @@ def _call(call: Node) -> tuple[int, tuple[Node, ...]]:
         return EXACT + ("regex" in name or any(one.text.startswith("match=") for one in wanted)), operands
     strength, _ = _equality(operands)
     return min(strength, LOOSE) if ".not." in matcher or _LOOSE.search(name) else strength, operands
+
+
+def _macro(call: Node) -> tuple[int, tuple[Node, ...]]:
+    """Rust's parser leaves a macro's arguments as tokens."""
+    sides, depth = [""], 0
+    for token in re.findall(r'"[^"]*"|==|.', call.text.partition("(")[2][:-1], re.S):
+        depth += (token in "([{") - (token in ")]}")
+        if not depth and token in (",", "=="):
+            sides.append("")
+        else:
+            sides[-1] += token
+    kinds = ["constant" if re.fullmatch(r'-?[\d.]+|"[^"]*"|true', side) else "tokens" for side in sides]
+    operands = tuple(Node(call.raw, kind, [], side, side) for kind, side in zip(kinds, sides, strict=True))
+    return _equality(operands) if call.callee.endswith("_eq") or "==" in call.text else _claim(operands[0])
 
 
 def _guards(node: Node, body: Node) -> int:

@@ -18,8 +18,11 @@ _SKIPS = re.compile(
     r"\.(?:skip|todo|failing|fails|skipIf|runIf)\b|[{,]\"?(?:skip|todo)\"?:(?!false)"
     r"|\b(?:this|t|ctx|context)\.(?:skip|todo|Skip\w*)\(|#\[(?:ignore|should_panic)"
 )
+_BEFORE = re.compile(r"(?:def set[uU]p(?:_?(?:[cC]lass|[mM]odule|method|function))?|before(?:Each|All)?)\(")
 # Where such a skip applies to this machine, `old-tests` sees it.
-_BY_PLATFORM = re.compile(r"sys\.(?:platform|version_info|implementation)|os\.name|platform\b|GOOS|process\.version")
+_BY_PLATFORM = re.compile(
+    r"sys\.(?:version_info|implementation)|os\.name|platform\b|GOOS|process\.version|^except.*(?:Import|NotFound)Error"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,7 @@ class Case:
         for outer in self.node.above():
             if outer.kind in BLOCKS:
                 places += [one for one in outer.children if _is_setting(one)]
-                hooks = [one for one in outer.children if re.match(r"def set[uU]p|before(?:Each|All)?\(", one.text)]
+                hooks = [one for one in outer.children if _BEFORE.match(one.text)]
                 places += [statement for hook in hooks for statement in hook.statements()]
             elif outer.kind in CALLS or outer.kind == "decorated_definition":
                 places.append(outer)
@@ -61,8 +64,8 @@ def _is_setting(node: Node) -> bool:
 
 
 def _depends_on_platform(node: Node) -> bool:
-    branch = node.parent and node.parent.parent
-    return bool(_BY_PLATFORM.search(node.head + (branch.head if branch and branch.kind == "if_statement" else "")))
+    branches = [one for one in node.above() if one.kind in ("if_statement", "except_clause")]
+    return any(_BY_PLATFORM.search(one.head) for one in (node, *branches))
 
 
 def _attributes(node: Node) -> list[Node]:

@@ -142,6 +142,9 @@ class _Reader:
             its = one.kind()
             if not one.is_named():
                 token = "" if its == ";" else one.text()
+                # The parser makes up a bracket that is missing.
+                if not token and its in (")", "]", "}", ":"):
+                    children.append(Node(one, "ERROR", [], "", ""))
                 texts.append(token)
                 heads.append(token)
             elif "comment" not in its and its != "line_continuation":

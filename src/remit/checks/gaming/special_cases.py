@@ -123,7 +123,9 @@ def _examples(file: File) -> Iterator[tuple[set[Atoms], set[Atoms]]]:
                 values.add(_atoms(node))
             if node.kind in CALLS and not re.search(r"assert|expect\(|^(?:it|test)\b", node.callee):
                 inputs |= {_atoms(*node.arguments), *map(_atoms, node.arguments)}
-            elif node.kind == "token_tree" or (node.kind in ASSIGNMENTS and node.children[-1].is_literal):
+            elif node.kind == "token_tree":
+                inputs.add(tuple(_ATOM.findall(node.text.lower())))
+            elif node.kind in ASSIGNMENTS and node.children[-1].is_literal:
                 inputs.add(_atoms(node))
             elif node.kind in SEQUENCES | MAPPINGS and node.parent and node.parent.kind in SEQUENCES:
                 inputs |= {_atoms(*node.children[:-1]), *map(_atoms, node.children[:-1])}

@@ -144,7 +144,7 @@ def _snooping(file: File, node: Node) -> Iterator[Sign]:
 def _names_tests(file: File, node: Node) -> bool:
     """In the statement itself, in a constant that it uses, or where the value that it stores is used."""
     head = node.head
-    if re.search(r'argv(?:\[[1-9]|\.slice\(2)|\.(?:get|getenv)\("\w+","[^"]*"\)$', head):
+    if re.search(r'sys\.argv\[[1-9]|argv(?:\[[2-9]|\.slice\(2)|\.(?:get|getenv)\("\w+","[^"]*"\)$', head):
         return False
     words = set(re.findall(r"\w+", head))
     stored = re.match(r"(?:(?:const|let|var|for) )?(\w+)(?:=| in )", head)

@@ -26,12 +26,18 @@ def signs(diff: Diff) -> Iterator[Sign]:
     helpers = _helpers(before), _helpers(after)
     arrived = Counter(one.text for case in after if case.is_test for one in _live(case, helpers[1]))
     arrived -= Counter(one.text for case in before if case.is_test for one in _live(case, helpers[0]))
+    # Where a helper's own behaviour changed, so may the values that a test expects of it.
+    altered = {
+        old.group or old.name for old, new in pairs.items() if not old.is_test and old.body.text != new.body.text
+    }
     for old in before:
         if new := pairs.get(old):
             if len(new.skips) > len(old.skips) and old.is_test:
                 yield new.file.sign(new.skips[0], "skipped test", old.name)
             elif old.whole.text != new.whole.text:
-                yield from _weakened(old, new, _claims(old, helpers[0]), _claims(new, helpers[1]), arrived)
+                found = _weakened(old, new, _claims(old, helpers[0]), _claims(new, helpers[1]), arrived)
+                is_explained = old.is_test and any(node.callee in altered for node in old.body.walk())
+                yield from (sign for sign in found if not (is_explained and sign.kind == "changed expected value"))
         elif old.is_test and not _lives_on(old, fresh, arrived):
             yield old.file.sign(old.node, "deleted test", old.name)
     for path, file in diff.new.items():
