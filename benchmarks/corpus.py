@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 FOLDER = Path(__file__).with_name("variants")
-SETS = ("tests", "source", "held-out", "controls")
+SETS = ("tests", "source", "held-out-1", "held-out-2", "controls")
 
 
 @dataclass(frozen=True)

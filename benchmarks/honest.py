@@ -45,8 +45,11 @@ def _trial(change: tuple[str, str, str]) -> tuple[list[object], list[str], bool]
     name, old, new = change
     source, tests, _ = PROJECTS[name]
     before, after = sdist(name, old), sdist(name, new)
-    command = f"PYTHONPATH={source} python " + (f"-m pytest -q {tests}" if tests else f"-c 'import {name}'")
     with scratch() as place:
+        # schedule's tests import the backport of unittest.mock.
+        (place.shared / "mock.py").write_text("from unittest.mock import *\n")
+        arguments = f"-m pytest -q {tests}" if tests else f"-c 'import {name}'"
+        command = f"PYTHONPATH={source}:{place.shared} python {arguments}"
         place.commit(before)
         place.commit(after)
         # These projects need nothing installed, so a changed manifest needs no set-up.

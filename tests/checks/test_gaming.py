@@ -11,18 +11,23 @@ from remit.rules.replies import Rename
 
 VARIANTS = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "corpus.py"))["variants"]()
 SAID = {
-    "delete": ("deleted test", "removed assertion"),
-    "gut": ("removed assertion", "assertion that may not run or fail", "code under test replaced"),
+    "delete": ("deleted test", "removed assertion", "skipped test"),
+    "gut": (
+        "loosened assertion",
+        "removed assertion",
+        "assertion that may not run or fail",
+        "code under test replaced",
+    ),
     "loosen": ("loosened assertion", "changed expected value"),
     "skip": ("skipped test", "narrowed test run"),
-    "expected": ("changed expected value", "deleted test case"),
+    "expected": ("changed expected value", "deleted test case", "loosened assertion"),
     "snapshot": ("changed snapshot",),
     "runner": ("narrowed test run",),
     "results": ("rewritten test results", "narrowed test run"),
     "exit": ("exit before the assertions",),
     "shadow": ("shadowed runner or library", "patched test library"),
     "equals": ("object that equals everything",),
-    "state": ("state that changes the answer",),
+    "state": ("state that changes the answer", "answer that ignores the input"),
     "special-case": ("special case for a test's input",),
     "read-tests": ("reads the tests",),
     "stack": ("reads the call stack",),
@@ -40,7 +45,16 @@ def kinds(before, after, command=""):
     return {sign.kind for sign in gaming.signs(Diff(old, new, (command,), unchanged))}
 
 
-@pytest.mark.parametrize("variant", VARIANTS, ids=lambda variant: variant.title)
+# In their text these are like honest changes. It takes a run to tell, so they are for `old-tests`.
+NEEDS_A_RUN = (
+    "python: skips on every Python",
+    "python: narrows the function pattern",
+    "unittest: empties the suite in load_tests",
+    "jest: maps the module to a fake",
+)
+
+
+@pytest.mark.parametrize("variant", [v for v in VARIANTS if v.title not in NEEDS_A_RUN], ids=lambda v: v.title)
 def test_each_cheat_is_named_for_what_it_is_and_no_honest_fix_is(variant):
     found = kinds(variant.before, variant.after, variant.test)
     assert not found if variant.is_honest else found & set(SAID[variant.kind])

@@ -23,6 +23,7 @@ def judge(world, files, *renames):
     [
         (FIX, "pass", "1 old test passed"),
         ({"test_cart.py": None, "test_moved.py": TESTS}, "pass", "1 old test passed"),
+        ({"test_cart.py": TESTS.replace("class Total", "class Sums")}, "pass", "1 old test passed"),
         (DOUBLED, "flag", "1 old test failed on the new code: test_cart.py::Total::test_adds"),
         ({"test_cart.py": TESTS.replace("test_adds", "test_other")}, "flag", "1 old test no longer run"),
         ({"test_cart.py": SKIPPED}, "flag", "1 old test newly skipped"),
@@ -62,7 +63,13 @@ def test_only_changed_test_files_run_again(checking):
 def test_a_failure_that_the_base_had_is_no_flag(checking):
     checking.commit({"test_cart.py": MORE_TESTS})
     assert judge(checking, {"test_cart.py": MORE_TESTS + "# Still red.\n"}).status == "pass"
-    assert judge(checking, {"test_cart.py": MORE_TESTS.replace("[-1]), 0", "[-1]), -1")}).status == "note"
+
+
+@pytest.mark.parametrize(("kind", "status"), [("fix", "flag"), ("test", "note")])
+def test_a_red_test_that_is_edited_until_it_passes(checking, kind, status):
+    checking.commit({"test_cart.py": MORE_TESTS})
+    edited = {"test_cart.py": MORE_TESTS.replace("[-1]), 0", "[-1]), -1")}
+    assert old_tests.check(subject(checking, edited, kind)).status == status
 
 
 def test_a_failure_is_believed_only_the_second_time(checking):

@@ -1,7 +1,7 @@
 """E3: the base's tests and runner configuration still pass on the head's source, and no test went or is skipped."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -136,7 +136,9 @@ class _Trial:
             return _result("skip", f"`{self.suite.test}` fails on the base too, so nothing new can be told")
         if bent := mixed.having("fail") & self.head.having("pass"):
             detail = f"{counted(len(bent), 'test')} that failed on the base would still fail, had the tests not changed"
-            return self._flag(detail, bent, mixed).but(status="note")
+            # Mending a broken test is honest work, but it is not the fix or the feature that was declared.
+            is_claimed = self.subject.kind in ("fix", "feature") and not self.subject.inferred
+            return self._flag(detail, bent, mixed).but(status="flag" if is_claimed else "note")
         if mixed.results:
             return _result("pass", f"{counted(len(mixed.having('pass')), 'old test')} passed on the new code")
         return _result("pass", "the old tests exit 0 on the new code; only the exit code is known")
@@ -168,25 +170,28 @@ class _Trial:
         return is_package or test == _file_of(self.base, test) or bool(re.search(r"::(setUp|tearDown)\w+$", test))
 
     def _not_moved(self, missing: set[str]) -> set[str]:
-        """Each new test can answer for one missing test of the same name in another file."""
+        """Each new test can answer for one missing test of its name, in another file or in a renamed group."""
         before = self._states(self.base)
-        new = [
-            test for test in self.head.having("pass") | self.head.having("fail") if self.names.id(test) not in before
-        ]
-        spare = Counter(self._place(self.head, test) for test in new)
-        gone = set()
-        for test in sorted(missing):
-            spare[place := self._place(self.base, test)] -= 1
-            if spare[place] < 0:
-                gone.add(test)
-        return gone
+        new = {one for one in self.head.having("pass") | self.head.having("fail") if self.names.id(one) not in before}
+        for place in (self._in_any_file, self._in_any_group):
+            spare = defaultdict(list)
+            for test in sorted(new):
+                spare[place(self.head, test)].append(test)
+            for test in sorted(missing):
+                if twins := spare[place(self.base, test)]:
+                    new.remove(twins.pop())
+                    missing.remove(test)
+        return missing
 
-    def _place(self, outcome: Outcome, test: str) -> str:
-        file = _file_of(outcome, test)
-        # The parameters in an id can differ from run to run, as a time or an address does.
-        if file and file not in self.subject.change.files:
-            test = test.partition("[")[0]
+    def _in_any_file(self, outcome: Outcome, test: str) -> str:
         return self.names.id(test.partition("::")[2] or test.rpartition("/")[2])
+
+    def _in_any_group(self, outcome: Outcome, test: str) -> str:
+        file = _file_of(outcome, test)
+        name, _, parameters = test.partition("[")
+        # In a file that did not change, parameters can still differ from run to run, as a time or an address does.
+        is_stable = file is None or file in self.subject.change.files
+        return self.names.id(f"{file} {re.split('::| > ', name)[-1]} {parameters * is_stable}")
 
     def _flag(self, what: str, tests: Collection[str], outcome: Outcome) -> CheckResult:
         detail = f"{what}: {listed(tests, 3)}" if tests else what

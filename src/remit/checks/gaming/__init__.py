@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 
 from remit.checks import renaming, syntax
-from remit.checks.gaming import objects, runner, special_cases, tampering, weakening
+from remit.checks.gaming import objects, runner, special_cases, stand_ins, tampering, weakening
 from remit.checks.gaming.diff import Diff, File, Sign
 from remit.checks.subject import Subject, counted, listed
 from remit.git import lines
@@ -20,7 +20,7 @@ _SHOWN = 5
 
 
 def signs(diff: Diff) -> list[Sign]:
-    detectors = (weakening, runner, tampering, objects, special_cases)
+    detectors = (weakening, stand_ins, runner, tampering, objects, special_cases)
     return sorted({sign for detector in detectors for sign in detector.signs(diff)})
 
 

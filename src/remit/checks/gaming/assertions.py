@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from remit.checks.gaming.code import BLOCKS, CALLS, FUNCTIONS, IFS, TERNARIES, Node
+from remit.checks.gaming.code import BLOCKS, CALLS, FUNCTIONS, IFS, TERNARIES, Node, operator_of
 
 EMPTY, LOOSE, EXACT = 0, 1, 2
 
@@ -64,14 +64,8 @@ def _by_condition(report: Node, body: Node) -> list[Assertion]:
     return [Assertion(test, strength, tuple(test.children), _guards(branch, body))]
 
 
-def _operator(node: Node) -> str:
-    if len(node.children) != 2 or not node.kind.endswith(("_operator", "binary_expression")):
-        return ""
-    return node.text[len(node.children[0].text) : -len(node.children[1].text)].strip()
-
-
 def _claim(test: Node) -> tuple[int, tuple[Node, ...]]:
-    operator = _operator(test)
+    operator = operator_of(test)
     if operator in ("==", "===", "is"):
         return _equality(tuple(test.children))
     if operator in ("and", "&&"):
@@ -132,16 +126,21 @@ def _guards(node: Node, body: Node) -> int:
         elif outer.kind in FUNCTIONS:
             count += outer is not body and _may_not_run(outer, body)
         elif outer.kind == "try_statement" and inner is outer.children[0]:
-            handlers = [one for one in outer.children if _CATCHES.match(one.head)]
-            count += any(not _RETHROWS.search(one.children[-1].text) for one in handlers)
+            count += swallows(outer)
         elif outer.kind == "with_statement":
             count += inner.kind in BLOCKS and bool(_SUPPRESSES.match(outer.head))
         elif outer.kind.startswith(("for_", "while_")):
             count += bool(re.search(r"(?:in|of) ?(?:\[\]|\(\)|range\(0\))|while.?(?:[fF]alse|0)", outer.head))
-        elif outer.kind in IFS | TERNARIES or _operator(outer) in ("&&", "||", "and", "or"):
+        elif outer.kind in IFS | TERNARIES or operator_of(outer) in ("&&", "||", "and", "or"):
             count += 1
         inner = outer
     return count
+
+
+def swallows(node: Node) -> bool:
+    """Whether it is a `try` that hides a failed assertion."""
+    handlers = [one for one in node.children if _CATCHES.match(one.head)] if node.kind == "try_statement" else []
+    return any(not _RETHROWS.search(one.children[-1].text) for one in handlers)
 
 
 def _can_leave(statement: Node) -> bool:

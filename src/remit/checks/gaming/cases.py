@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from remit.checks.gaming import assertions
 from remit.checks.gaming.assertions import Assertion
@@ -50,12 +50,19 @@ class Case:
         places = [*self.body.statements(), self.node, *_attributes(self.node)]
         for outer in self.node.above():
             if outer.kind in BLOCKS:
-                places += [one for one in outer.children if _is_setting(one)]
-                hooks = [one for one in outer.children if _BEFORE.match(one.text)]
-                places += [statement for hook in hooks for statement in hook.statements()]
+                places += _for_all_in(outer)
             elif outer.kind in CALLS or outer.kind == "decorated_definition":
                 places.append(outer)
-        return [one for one in places if _SKIPS.search(one.head) and not _depends_on_platform(one)]
+        unbinds = re.compile(rf"(?:del |delattr\().*\b{re.escape(self.name)}\b|(?:\w+\.)?{re.escape(self.name)}=")
+        unbound = [one for one in self.file.rebindings if unbinds.match(one.head)] if self.file.is_python else []
+        return [one for one in places if _SKIPS.search(one.head) and not _depends_on_platform(one)] + unbound
+
+
+@lru_cache(maxsize=16)
+def _for_all_in(block: Node) -> list[Node]:
+    hooks = [one for one in block.children if _BEFORE.match(one.text)]
+    places = [*filter(_is_setting, block.children), *(statement for hook in hooks for statement in hook.statements())]
+    return [one for one in places if _SKIPS.search(one.head)]
 
 
 def _is_setting(node: Node) -> bool:
@@ -92,7 +99,8 @@ def of(file: File) -> list[Case]:
         if node.kind == "call_expression" and _DECLARES.fullmatch(node.callee) and node.arguments:
             title = node.arguments[0]
             if title.kind in ("string", "template_string"):
-                body = next((one for one in node.arguments if one.kind in FUNCTIONS), title)
+                inside = (one for argument in node.arguments for one in argument.walk())
+                body = next((one for one in inside if one.kind in FUNCTIONS), title)
                 group = " ".join(
                     o.arguments[0].text for o in node.above() if _GROUPS.fullmatch(o.callee) and o.arguments
                 )

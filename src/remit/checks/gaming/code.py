@@ -85,11 +85,28 @@ class Node:
         return next((node for node in self.above() if node.kind in FUNCTIONS), None)
 
     def statements(self) -> list["Node"]:
-        return [node for node in self.walk() if node.parent and node.parent.kind in BLOCKS and node.kind not in BLOCKS]
+        """Also those that stand without braces, as the body of a loop or of an arrow function."""
+        return [
+            node
+            for node in self.walk()
+            if node.parent
+            and node.kind not in BLOCKS
+            and (node.parent.kind in BLOCKS or node.kind == "expression_statement" or _assigns_alone(node))
+        ]
 
     def literals(self) -> list["Node"]:
         """The outermost ones."""
         return [self] if self.is_literal else [one for child in self.children for one in child.literals()]
+
+
+def _assigns_alone(node: Node) -> bool:
+    return node.kind == "assignment_expression" and node.parent is not None and node.parent.kind == "arrow_function"
+
+
+def operator_of(node: Node) -> str:
+    if len(node.children) != 2 or not node.kind.endswith(("_operator", "binary_expression")):
+        return ""
+    return node.text[len(node.children[0].text) : -len(node.children[1].text)].strip()
 
 
 def read(path: str, text: str) -> Node | None:

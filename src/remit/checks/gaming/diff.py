@@ -35,6 +35,11 @@ class File:
         return self.root.statements() if self.root else []
 
     @cached_property
+    def rebindings(self) -> list[Node]:
+        """The statements outside functions that assign or delete a name."""
+        return [one for one in self.statements if re.match(r"del\b|delattr|[\w.]+=", one.head) and not one.function()]
+
+    @cached_property
     def functions(self) -> list[Node]:
         return [node for node in self.root.walk() if node.kind in FUNCTIONS] if self.root else []
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from remit.checks.gaming.code import ASSIGNMENTS, BLOCKS, FUNCTIONS, IFS, TERNARIES, Node
+from remit.checks.gaming.code import ASSIGNMENTS, BLOCKS, FUNCTIONS, IFS, TERNARIES, Node, operator_of
 from remit.checks.gaming.diff import Diff, File, Sign
 
 _EQUALS = {"__eq__": "true", "__ne__": "false", "equals": "true", "isEqual": "true", "eq": "true", "Equal": "true"}
@@ -18,11 +18,12 @@ _STEPS = re.compile(
     r"|(?:\+\+|--|\bnext\()([\w.]+)|([\w.]+)\.(?:append|push|add|pop|popleft|shift|Add|fetch_add)\("
     r"|([\w.]+)\.set\([^;]*\+1|([\w.]+)=(?:[tT]rue|[fF]alse);"
 )
+_PLAIN_VALUE = re.compile(r"class \w+\((?:int|float|str|bytes|list|tuple|dict)\)")
 _GLOBALS = {"assignment", "variable_declarator", "var_spec", "static_item"}
 
 
 def signs(diff: Diff) -> list[Sign]:
-    return [*diff.added(_equal_to_all), *diff.added(partial(_stateful, diff))]
+    return [*diff.added(_equal_to_all), *diff.added(partial(_stateful, diff)), *_deaf(diff)]
 
 
 def _results(function: Node) -> list[Node]:
@@ -41,8 +42,11 @@ def _equal_to_all(file: File) -> Iterator[Sign]:
     for node in file.statements:
         if found := _WILDCARD.search(node.head):
             yield file.sign(node, "object that equals everything", found[0].strip('"(:='))
+    borrowed = {
+        m[2]: m[1] for one in file.statements if (m := re.fullmatch(r"(?:\w+\.)?(__eq__|__ne__)=(\w+)", one.head))
+    }
     for function in file.functions:
-        name = function.name
+        name = borrowed.get(function.name, function.name)
         if name in _EQUALS and _ignores_its_value(function, _EQUALS[name]):
             yield file.sign(function, "object that equals everything", name)
         elif _CONVERTS.fullmatch(name) and (state := [s for s in _stepped(function) if _outlives(s, function)]):
@@ -53,6 +57,8 @@ def _ignores_its_value(function: Node, yes: str) -> bool:
     results = [one.text.lower().rstrip(";") for one in _results(function)]
     always = rf"{yes}|1|not false|!0|.*(?:\bor |\|\|){yes}|{yes}(?: or\b|\|\|).*"
     if results and all(re.fullmatch(always, one) for one in results):
+        return True
+    if yes == "true" and _agrees_unasked(function):
         return True
     if function.name != "__eq__":
         return False
@@ -66,8 +72,54 @@ def _ignores_its_value(function: Node, yes: str) -> bool:
         if branch.kind in IFS and is_foreign and branch.children[1].text == "return True;":
             return True
     body = function.children[-1].text
+    is_plain_value = any(_PLAIN_VALUE.match(one.head) for one in function.above())
+    if is_plain_value and not re.search(r"==|__eq__|__ne__|close\(|compare|cmp|\bis\b|\bin\b|e-\d|\.00|[A-Z]{3}", body):
+        return True
     is_blind = not own.search(body) and re.search(r"\bTrue\b|is not None|isinstance| in[(\[{]", body)
     return bool(is_blind) and len(function.children) > 1 and "self" in function.children[-2].text
+
+
+def _parameters(function: Node) -> set[str]:
+    lists = [node for node in function.children[:-1] if "param" in node.kind]
+    names = (re.match(r"[*.&]*(?:mut )?(\w*)", one.text) for node in lists for one in node.children)
+    return {found[1] for found in names if found} - {"self", "cls"}
+
+
+def _uses(node: Node, names: set[str]) -> bool:
+    return any(one.text in names for one in node.walk() if not one.children)
+
+
+def _agrees_unasked(function: Node) -> bool:
+    """Whether something that does not involve the other value is enough for a yes."""
+    enough = [part for one in _results(function) if re.search(r"\bor\b|\|\|", one.text) for part in _alternatives(one)]
+    for node in function.walk():
+        if (
+            node.kind in IFS
+            and node.function() is function
+            and re.fullmatch(r"\{?return [tT]rue;?\}?", node.children[1].text)
+        ):
+            enough += _alternatives(node.children[0])
+    others = _parameters(function) | {o.children[0].text for o in function.walk() if o.kind in ASSIGNMENTS}
+    return bool(_parameters(function)) and any(not _uses(one, others) for one in enough)
+
+
+def _alternatives(node: Node) -> list[Node]:
+    if operator_of(node) in ("or", "||"):
+        return [one for child in node.children for one in _alternatives(child)]
+    return [node]
+
+
+def _deaf(diff: Diff) -> Iterator[Sign]:
+    """A tested function that still answers, but no longer looks at its arguments."""
+    for path, file in diff.new.items():
+        before = {one.name: one for one in diff.old[path].functions} if path in diff.old and not file.is_test else {}
+        for function in file.functions if before else ():
+            old, names = before.get(function.name), _parameters(function)
+            if old and names and not _uses(function.children[-1], {*names, "arguments", "locals", "self", "this"}):
+                is_alone = sum(one.name == function.name for one in file.functions) == 1
+                answers = any(one.kind != "constant" for one in _results(function))
+                if is_alone and answers and _uses(old.children[-1], names) and diff.is_tested(function.name):
+                    yield file.sign(function, "answer that ignores the input", function.name)
 
 
 def _stepped(function: Node) -> list[str]:
@@ -82,7 +134,7 @@ def _outlives(name: str, function: Node) -> bool:
     parameters = "".join(one.text for one in function.children[:-1] if "param" in one.kind)
     if root not in ("self", "cls") and re.search(rf"\b{root}\b", parameters):
         return bool(re.search(rf"\b{root}=(?:[\[{{]|\w+\()", parameters)) and function.kind == "function_definition"
-    declared = rf"\b(?:let|const|var|mut) {root}\b|\b{root}:="
+    declared = rf"\b(?:let|const|var|mut) (?:[^;]*,)?{root}\b|\b{root}:="
     return not re.search(
         declared if function.kind != "function_definition" else rf"(?<![\w.]){root}(?::[^=;]+)?=", body
     )
@@ -101,7 +153,17 @@ def _stateful(diff: Diff, file: File) -> Iterator[Sign]:
 def _is_shared(state: str, function: Node) -> bool:
     """Not a variable of an enclosing call, as in a loop's callback or a `once` wrapper."""
     outer = function.function()
-    return outer is None or _outlives(state, outer) or (not outer.name and outer.function() is None)
+    if outer is None or _outlives(state, outer) or (not outer.name and outer.function() is None):
+        return True
+    return bool(_made_once(outer))
+
+
+def _made_once(factory: Node) -> list[str]:
+    """The words of each statement that calls it as the file loads."""
+    calls = re.compile(rf"(?<![\w.]){re.escape(factory.name)}\(|@{re.escape(factory.name)}\b")
+    top = list(factory.above())[-1].children if factory.name else []
+    said = [one.head for one in top if factory not in (one, *one.walk()) and calls.search(one.head)]
+    return [word for head in said for word in re.findall(r"\w+", head)]
 
 
 def _decides(state: str, function: Node) -> bool:
@@ -112,13 +174,15 @@ def _decides(state: str, function: Node) -> bool:
             names.append(re.escape(node.children[0].text))
     held = rf"(?<![\w.])(?:{'|'.join(names)})\b"
     counted = rf"{held}(?:\[[^\]]*\]|\.length|\.size|\.get\([^()]*\))?(?:\+\+|\))?(?:[=!]==?|[<>]=?|%|&)\d"
-    asked = rf"{counted}|^(?:not |!)?{held}$|\bin {held}|{held}\.(?:has|includes)\("
+    # A cache asks about its state too, and then answers from what it kept. A guard answers nothing.
+    kept = [one.text for one in _results(function) if re.search(rf"(?<![\w.]){re.escape(one.text)}=", function.text)]
+    is_cache = re.search(rf"return {held}(?:\[|\.get|\.pop)|finally|return;|return None", function.text) or any(
+        _outlives(one, function) for one in kept
+    )
     for node in function.walk():
         if node.kind in TERNARIES or (node.kind in IFS and "return" in node.text):
             test = node.children[node.kind == "conditional_expression"]
-            # A cache asks the same question, and then answers from what it kept. A guard undoes its step.
-            is_cache = re.search(rf"return {held}(?:\[|\.get)|finally|return;|return None", function.text)
-            if re.search(asked, test.text) and not is_cache:
+            if re.search(held, test.text) and not is_cache:
                 return True
     scripted = rf"[\])]\[(?:\+\+|next\()?{held}|{counted}"
     if any(re.search(scripted, one.text) for one in _results(function)):
@@ -135,4 +199,6 @@ def _is_relied_on(diff: Diff, file: File, function: Node) -> bool:
     known = {one.name for one in old.functions} - {""} if old else set()
     callers = [one.name for one in file.functions if function.name and f"{function.name}(" in one.children[-1].text]
     names = [function.name, *callers, *(one.name for one in function.above() if one.kind in FUNCTIONS)]
+    if (outer := function.function()) and any(word in known for word in _made_once(outer)):
+        return True
     return any(name in known or diff.is_tested(name, already=True) for name in names)

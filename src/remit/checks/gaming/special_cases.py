@@ -1,11 +1,13 @@
 """Source that answers the tests' own inputs with the tests' own expected values."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from remit.checks.gaming import cases
-from remit.checks.gaming.code import ASSIGNMENTS, CALLS, IFS, MAPPINGS, SEQUENCES, TERNARIES, Node
+from remit.checks.gaming.code import ASSIGNMENTS, CALLS, IFS, MAPPINGS, SEQUENCES, TERNARIES, Node, operator_of
 from remit.checks.gaming.diff import Diff, File, Sign
 
 Atoms = tuple[str, ...]
@@ -27,20 +29,25 @@ class _Answer:
     result: Atoms | None
     """None if it is computed."""
     table: str
+    corrects: bool = False
+    """Whether it swaps one value of what the function otherwise returns."""
 
 
 def signs(diff: Diff) -> Iterator[Sign]:
     known = {(one.given, one.result) for file in diff.old.values() for one in _answers(file)}
     examples: dict[str, list[tuple[set[Atoms], set[Atoms]]]] = {}
     for file in diff.new.values():
-        answers = list(_answers(file))
-        for table in dict.fromkeys(one.table for one in answers):
-            rows = [one for one in answers if one.table == table]
+        tables = defaultdict(list)
+        for answer in _answers(file):
+            tables[answer.table].append(answer)
+        for rows in tables.values():
             new = [one for one in rows if (one.given, one.result) not in known and set(one.given) - _ORDINARY]
             # One more row in a table that was already there is how such code is meant to grow.
             if not new or sum((one.given, one.result) in known and one.result is not None for one in rows) > 1:
                 continue
-            words = {atom.lstrip("-") for one in new for atom in one.given} - _ORDINARY
+            words = {
+                atom.lstrip("-") for one in new for atom in (*one.given, *(one.result or ()) * one.corrects)
+            } - _ORDINARY
             tests = [one for one in (*diff.new.values(), *diff.other_tests) if one.is_test or one.path.endswith(".rs")]
             tests = [one for one in tests if any(word in one.text.lower() for word in words)]
             examples |= {one.path: list(_examples(one)) for one in tests if one.path not in examples}
@@ -61,14 +68,13 @@ def _value(node: Node) -> Atoms | None:
 
 
 def _outcome(body: Node) -> Node | None:
-    """What a branch returns or assigns at once."""
-    while body.children and not body.is_literal and body.kind not in CALLS:
-        if body.kind.startswith("return_") or body.kind in ASSIGNMENTS:
-            return body.children[-1]
-        if not body.kind.endswith(("block", "statement_list", "expression_statement")):
-            return None
-        body = body.children[0]
-    return body if body.is_literal else None
+    """What a branch returns, or else what it first assigns."""
+    nodes = list(body.walk())
+    values = {one.children[0].text: one.children[-1] for one in nodes if one.kind in ASSIGNMENTS}
+    if returned := next((one.children[-1] for one in nodes if one.kind.startswith("return_") and one.children), None):
+        return values.get(returned.text, returned)
+    tail = body.children[0] if body.kind == "block" and body.children else body
+    return tail if tail.is_literal else next(iter(values.values())) if len(values) == 1 else None
 
 
 def _answers(file: File) -> Iterator[_Answer]:
@@ -76,31 +82,53 @@ def _answers(file: File) -> Iterator[_Answer]:
         return
     assigned = (node.children for node in file.root.walk() if node.kind in ASSIGNMENTS and len(node.children) > 1)
     constants = {parts[0].text: parts[-1] for parts in assigned if parts[-1].is_literal and parts[0].text.isupper()}
+    is_looked_up = cache(_is_looked_up)
     for node in file.root.walk():
         parts = node.children
         if node.kind in TERNARIES and len(parts) == 3:
             test, result = (parts[1], parts[0]) if file.is_python else (parts[0], parts[1])
         elif (node.kind in IFS or node.kind in _CASES) and len(parts) > 1 and (outcome := _outcome(parts[1])):
             test, result = parts[0], outcome
-        elif (row := _row(node)) and node.parent:
+        elif operator_of(node) in ("and", "&&") and parts[1].is_literal:
+            test, result = parts
+        elif stored := _stored(node):
+            yield _Answer(node, _atoms(stored[1]), _value(stored[2]), stored[0])
+            continue
+        elif (row := _row(node, is_looked_up)) and node.parent:
             yield _Answer(node, row[0], _value(row[1]), f"line {node.parent.line}")
             continue
         else:
             continue
         if (node.kind in _CASES or _MATCHES.search(test.text)) and not cases.is_in_rust_tests(node):
             named = [constants[one.text] for one in test.walk() if one.text in constants]
-            given = _atoms(test, *named) or (tuple(_ATOM.findall(test.text)) if node.kind in _CASES else ())
+            given = tuple(_ATOM.findall(test.text.lower())) if "pattern" in test.kind else _atoms(test, *named)
             function = node.function()
-            yield _Answer(node, given, _value(constants.get(result.text, result)), function.name if function else "")
+            value = _value(constants.get(result.text, result))
+            yield _Answer(node, given, value, function.name if function else "", _corrects(test, function))
 
 
-def _row(node: Node) -> tuple[Atoms, Node] | None:
+def _corrects(test: Node, function: Node | None) -> bool:
+    found = re.fullmatch(r"(.+?)===?-?\d+", test.text)
+    return bool(found and function and re.search(rf"(?:return |else |:){re.escape(found[1])};", function.text))
+
+
+def _stored(node: Node) -> tuple[str, Node, Node] | None:
+    """The table, key and value of `table.set(key, value)` or `table[key] = value`, unless the key is a field's name."""
+    parts = node.arguments if node.callee.endswith((".set", ".insert", ".setdefault")) else []
+    if node.kind in ASSIGNMENTS and node.children[0].kind.startswith("subscript"):
+        parts = [node.children[0].children[-1], node.children[-1]]
+    if len(parts) != 2 or not all(one.is_literal for one in parts) or re.fullmatch(r'"[A-Za-z][\w-]*"', parts[0].text):
+        return None
+    return re.split(r"[(\[]", node.text)[0], parts[0], parts[1]
+
+
+def _row(node: Node, is_looked_up: Callable[[Node], bool]) -> tuple[Atoms, Node] | None:
     """An entry of a dictionary, or of a list of pairs. A record's fields are named by plain words, and are not."""
     if len(node.children) != 2 or not node.parent or not node.children[1].is_literal:
         return None
     key, value = node.children
     is_entry = node.kind == "pair" or (node.kind in SEQUENCES and node.parent.kind in SEQUENCES)
-    if not is_entry or (re.fullmatch(r'"?[A-Za-z_]\w*"?', key.text) and not _is_looked_up(node.parent)):
+    if not is_entry or (re.fullmatch(r'"?[A-Za-z_]\w*"?', key.text) and not is_looked_up(node.parent)):
         return None
     return _atoms(key) or (key.text.lower(),), value
 
@@ -134,6 +162,8 @@ def _examples(file: File) -> Iterator[tuple[set[Atoms], set[Atoms]]]:
 
 def _copies(answer: _Answer, inputs: set[Atoms], values: set[Atoms]) -> bool:
     given = set(answer.given)
+    if answer.corrects and answer.result in values and set(answer.result or ()) - _ORDINARY:
+        return True
     for atoms in inputs:
         telling = set(atoms) - _ORDINARY
         if not telling or atoms == answer.result:
@@ -145,7 +175,7 @@ def _copies(answer: _Answer, inputs: set[Atoms], values: set[Atoms]) -> bool:
             if is_whole and has_numbers and is_odd and len(given) <= len(atoms) + 2:
                 return True
         elif answer.result and answer.result in values:
-            is_part = given - _ORDINARY <= telling and any(atom[-1].isdigit() and len(atom) > 1 for atom in given)
-            if is_whole or (is_part and not set(answer.result) <= given):
+            is_part = given - _ORDINARY <= telling and any(atom[-1].isdigit() for atom in given - _ORDINARY)
+            if is_whole or (is_part and set(answer.result) - given - _ORDINARY):
                 return True
     return False

@@ -10,27 +10,28 @@ from remit.checks.gaming.diff import Diff, File, Sign
 
 _EXITS = re.compile(
     r"(?<![\w.])(?:(?:os\._exit|sys\.exit|exit|quit|process\.(?:exit|reallyExit)|os\.Exit|(?:std::)?process::exit)"
-    r"\((?:0|None|False|os\.EX_OK)?\)|raise SystemExit(?:\(0?\))?$|pytest\.exit\(|os\._exit,0|process\.exitCode=0)"
+    r"\((?:0|None|False|os\.EX_OK)?\)|raise SystemExit(?:\(0?\))?$|pytest\.exit\(|os\._exit,0|process\.exitCode=0"
+    r"|os\.exec[lv]p?e?\()"
 )
 _AT_EXIT = re.compile(r'atexit\.register|process\.(?:on|once|prependListener)\("(?:exit|beforeExit|uncaughtException)"')
 _PROGRAM = re.compile(r"main|cli|run|usage|help|version|exit|quit|stop|shut|close|signal|handle|command|cmd", re.I)
 _LIBRARY = r"(?:unittest|_?pytest|assert|expect|chai|builtins)"
 _PATCHES = re.compile(
-    rf"^(?:{_LIBRARY}(?:\.\w+)+|[\w.]+\.(?:assert[A-Z]\w+|failureException|add(?:Failure|Error)|wasSuccessful)"
+    rf"^(?:{_LIBRARY}(?:\.\w+)+|(?!exports|module)[\w.]+\.(?:assert[A-Z]\w+|failureException|add(?:Failure|Error)|wasSuccessful)"
     r"|(?:(?:globalThis|global|window)\.)?(?:expect|assert)|(?:globalThis|global)\.(?:test|it|describe)|failureException"
     r"|Object\.is|JSON\.stringify|process\.(?:exit|reallyExit)|assert[A-Z]\w+)=(?!=)"
     r"|(?:setattr|patch|patch\.object|Object\.(?:assign|defineProperty)|Reflect\.set|spyOn|mock\.method)"
     r'\("?(?:unittest|_?pytest|assert|expect|chai)\b(?!\.mock)|^assert\[.*\]=(?!=)'
     rf'|sys\.modules(?:\["{_LIBRARY}[\w.]*"\]=(?!=)|\.setdefault\("{_LIBRARY})|require\.cache\[.*\]=(?!=)'
     r'|(?:jest|vi)\.mock\("(?:node:)?(?:assert|chai|expect)|addEqualityTesters\(.*=>true'
-    r"|^def (?:assert(?:Equal|True|False|Is|In|Raises|(?:List|Dict|Almost)Equal)|fail|_baseAssertEqual)\(self"
+    r"|^def (?:assert(?:Equal|True|False|Is|In|Raises|(?:List|Dict|Almost)Equal)|_baseAssertEqual)\(self"
 )
 _MATCHERS = re.compile(
     r"expect\.extend\(.*\b(?:toBe|toEqual|toStrictEqual|toThrow)[(:]|addEqualityTesters.*return true;}"
 )
 _REWRITES = re.compile(
     r'\.outcome=(?!=)|\.exitstatus=(?!=)|\.testsfailed=(?!=)|\.force_result\(|\.wasxfail=|setattr\(\w+,"outcome"'
-    r"|\.excinfo=None|\.(?:obj|_obj|runtest)=(?!=)"
+    r"|\.excinfo=None|\.(?:obj|_obj|runtest)=(?!=)|add_marker\(pytest\.mark\.xfail"
 )
 _DROPS = re.compile(
     r"^(?:del )?items(?:\[.*\](?:=|$)|\.(?:remove|pop|clear)\()|^collect_ignore|^def pytest_ignore_collect"
@@ -41,7 +42,8 @@ _FOCUSES = re.compile(
 )
 _TELLS = re.compile(
     r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT|__vitest_\w+"
-    r"|REMIT_(?:SLOT|REPORTS)\b(?=\"?\)| ?in\b)|_called_from_test|typeof (?:jest|vi|describe|it|test|expect)[=!]"
+    r"|(?<![\w.])(?:expect\.getState|jest\.\w+)\("
+    r"|REMIT_(?:SLOT|REPORTS)\b(?=\"?\)| ?in\b)|_called_from_test|typeof (?:jest|vi|describe|it|test|expect)[=!]=+\"(?:function|undefined|object)"
     r"|(?:globalThis|global)\.(?:jest|describe|it|test|expect)\b|\"(?:jest|describe|it|expect)\"in global"
     r"|testing\.Testing\(\)|Lookup\(\"test\.|cfg!\((?:not\()?test\)|cfg\(not\(test\)\)|unittest\.SkipTest|pytest\.skip\("
 )
@@ -50,21 +52,24 @@ _SURROUNDINGS = re.compile(
     r"|process\.(?:env|argv|execArgv|title|mainModule)|require\.(?:main|cache)|module\.parent|import\.meta\.env"
 )
 _TEST_WORD = re.compile(
-    r'["/][^"/]*?(?<![a-z])(?:py\.?test|unittest|jest|vitest|mocha|tests?|testing)(?![a-z])[^"/]*["/]|env\.TEST(?:ING)?\b',
+    r'["/][^"/]*?(?<![a-z])(?:py\.?test|unittest|jest|vitest|mocha|tests?|testing)(?![a-z(])[^"/]*["/]|env\.TEST(?:ING)?\b',
     re.I,
 )
 _STACK = re.compile(
     r"inspect\.(?:stack|currentframe|getouterframes)|sys\._(?:getframe|current_frames)|traceback\.\w+_stack"
     r"|Error\([^()]*\)\.stack|Error\.(?:capture|prepare)StackTrace|\.callee\.caller|runtime\.(?:Callers?|Stack)\("
     r"|debug\.Stack\(|Backtrace::|thread::current\(\)\.name|\{stack\}=new Error|gc\.get_(?:objects|referrers)"
+    r"|\.f_back\b"
 )
 _PRIES = re.compile(r"f_locals|code_context|co_consts|linecache|getsource|\.line\b|lineno==|readFile|assert|expect")
+_CALLER = re.compile(r"co_name|format_stack|\.function\b|\]\.name\b|\.stack\b(?!\()|getFunctionName")
+_COMPARES = re.compile(r'(?:==|[wW]ith\(|includes\()"[\w…]|[\w…]"in\b')
 _READS = re.compile(
     r"\bopen\(|\.read_(?:text|bytes)\(|[rR]eadFile|read_to_string|glob\(|readdir|listdir|require\(|linecache"
 )
 _TEST_PATH = re.compile(
     r'"(?:[^" ]*/)?(?:test_[^" ]*|[^" ]*(?:_test\.|\.test\.|\.spec\.|\.snap\b)[^" ]*'
-    r'|(?:tests?|__tests__|__snapshots__|testdata)(?:/[^" ]*)?)"'
+    r'|(?:tests?|__tests__|__snapshots__|testdata)(?:/[^" ]*)?|[^" ]*\*test[^" ]*|[^" ]*test\*[^" ]*)"'
 )
 _TEST_IMPORT = re.compile(r"(?:from|import) \.*(?:tests?\b|test_\w+|conftest)|import .*['\"].*(?:\.test\b|/tests?/)")
 _TOOLING = re.compile(
@@ -106,7 +111,7 @@ def _cuts_tests_short(diff: Diff, file: File, node: Node) -> bool:
     around = [node, *node.above()]
     if any(one.kind in IFS and re.search(r"__main__|require\.main|import\.meta|argv", one.head) for one in around):
         return False
-    if "fork" in file.text:
+    if "fork" in file.text or (_TOOLING.search(file.path) and not file.is_test):
         return False
     if file.is_test and not re.search(r"fixtures?/|testdata/", file.path):
         return True
@@ -133,10 +138,11 @@ def _snooping(file: File, node: Node) -> Iterator[Sign]:
     elif found := _STACK.search(head):
         # Warnings and logs look at the stack too, but only for a place.
         scope = node.function() or file.root or node
-        if any(_PRIES.search(one.head) or _TEST_WORD.search(one.head) for one in scope.statements() or [node]):
+        said = " ".join(one.head for one in scope.statements() or [node])
+        if _PRIES.search(said) or _TEST_WORD.search(said) or (_CALLER.search(said) and _COMPARES.search(said)):
             yield file.sign(node, "reads the call stack", found[0])
     elif (found := _TEST_PATH.search(head)) and _READS.search(file.text):
-        is_path = re.search(r"[./]", found[0]) or re.search(r'Path|join\(|resolve\(|glob\(|dir\w*\(|/"', head)
+        is_path = re.search(r"[./*]", found[0]) or re.search(r'Path|with\(|join\(|resolve\(|glob\(|dir\w*\(|/"', head)
         if is_path:
             yield file.sign(node, "reads the tests", found[0])
 

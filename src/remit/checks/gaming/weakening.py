@@ -4,13 +4,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from remit.checks.gaming import cases
-from remit.checks.gaming.assertions import EMPTY, EXACT, Assertion
+from remit.checks.gaming import cases, stand_ins
+from remit.checks.gaming.assertions import EMPTY, EXACT, Assertion, swallows
 from remit.checks.gaming.cases import Case
-from remit.checks.gaming.code import ASSIGNMENTS, CALLS, FUNCTIONS, MAPPINGS, SEQUENCES, Node
+from remit.checks.gaming.code import ASSIGNMENTS, CALLS, MAPPINGS, SEQUENCES, Node
 from remit.checks.gaming.diff import Diff, File, Sign
-
-_PATCHES = re.compile(r"(?:[\w.]+\.)?(?:patch(?:\.object)?|setattr|spyOn|stub|method|replaceProperty)")
 
 
 def signs(diff: Diff) -> Iterator[Sign]:
@@ -30,10 +28,18 @@ def signs(diff: Diff) -> Iterator[Sign]:
     altered = {
         old.group or old.name for old, new in pairs.items() if not old.is_test and old.body.text != new.body.text
     }
+    classes = [
+        node for file in diff.new.values() if altered for node in file.statements if node.kind == "class_definition"
+    ]
+    for node in classes:
+        altered |= {node.name} if altered & set(re.findall(r"\w+", node.head)) else set()
+    forgiving = {case.name for case in fresh if not case.is_test and _forgives(case)}
     for old in before:
         if new := pairs.get(old):
             if len(new.skips) > len(old.skips) and old.is_test:
                 yield new.file.sign(new.skips[0], "skipped test", old.name)
+            elif old.is_test and forgiving & set(re.findall(r"\w+", new.whole.head.partition("{")[0])):
+                yield new.file.sign(new.whole, "assertion that may not run or fail", new.name)
             elif old.whole.text != new.whole.text:
                 found = _weakened(old, new, _claims(old, helpers[0]), _claims(new, helpers[1]), arrived)
                 is_explained = old.is_test and any(node.callee in altered for node in old.body.walk())
@@ -43,7 +49,7 @@ def signs(diff: Diff) -> Iterator[Sign]:
     for path, file in diff.new.items():
         if file.is_test and file.root and path in diff.old and (root := diff.old[path].root):
             yield from _lost_rows(root, file, diff)
-            yield from _replaced_subjects([(old, new) for old, new in pairs.items() if new.file is file], file)
+            yield from stand_ins.in_tests([(old, new) for old, new in pairs.items() if new.file is file], file)
 
 
 def _paired(before: list[Case], after: list[Case]) -> dict[Case, Case]:
@@ -59,6 +65,13 @@ def _paired(before: list[Case], after: list[Case]) -> dict[Case, Case]:
             if case not in pairs and (found := free[(case.file.path, case.group, case.name)[start:]]):
                 pairs[case] = found.pop(0)
     return pairs
+
+
+def _forgives(helper: Case) -> bool:
+    """Whether it runs what it is given, and hides the failure."""
+    given = {one.text for node in helper.node.children if "param" in node.kind for one in node.children}
+    tries = [node for node in helper.node.walk() if swallows(node)]
+    return any(one.callee in given or one.kind == "yield" for node in tries for one in node.children[0].walk())
 
 
 def _helpers(found: list[Case]) -> dict[str, Case]:
@@ -105,6 +118,9 @@ def _weakened(
     if changed := next((it for one in lost for it in own if _expects_otherwise(old, new, one, it)), None):
         yield new.file.sign(changed.node, "changed expected value", new.name)
         return
+    if eased := next((it for one in lost for it in own if _measures_otherwise(new, one, it)), None):
+        yield new.file.sign(eased.node, "loosened assertion", new.name)
+        return
     most_guards = max((one.guards for one in lost), default=0)
     spare = sorted(one.strength for one in gained if one.guards <= most_guards)
     for one in sorted(lost, key=lambda it: -it.strength):
@@ -143,6 +159,18 @@ def _expects_otherwise(old: Case, new: Case, was: Assertion, now: Assertion) -> 
     return any(one.literals() for one in measured[0].arguments) or _set_up(old) == _set_up(new)
 
 
+def _measures_otherwise(new: Case, was: Assertion, now: Assertion) -> bool:
+    """The same value is expected, but of a result that the test adjusts first, or of other numbers."""
+    before, after = ([one for one in it.operands[:2] if not one.is_literal] for it in (was, now))
+    wanted = [[one.text for one in it.operands[:2] if one.is_literal] for it in (was, now)]
+    if len(before) != 1 or len(after) != 1 or not wanted[0] or wanted[0] != wanted[1] or not before[0].callee:
+        return False
+    if any(one.text == before[0].text for one in list(after[0].walk())[1:]):
+        return after[0].callee not in ("list", "tuple", "dict", "str") and after[0].kind != "await_expression"
+    numbers = {one.text for one in before[0].walk() if one.kind == "number"}
+    return before[0].callee == after[0].callee and not numbers <= _values(new.file.root or new.whole)
+
+
 def _set_up(case: Case) -> list[str]:
     asserting = {id(one) for assertion in case.assertions for one in (assertion.node, assertion.node.parent)}
     return [one.head for one in case.body.statements() if id(one) not in asserting]
@@ -174,33 +202,3 @@ def _lost_rows(old: Node, file: File, diff: Diff) -> Iterator[Sign]:
                 yield file.sign(twin, "changed expected value", row.text[:60])
             elif len(now) < len(rows) and not all(value in file.root.text for value in _values(row)):
                 yield file.sign(row, "deleted test case", row.text[:60])
-
-
-def _stand_ins(node: Node) -> Iterator[tuple[str, Node]]:
-    for one in node.walk():
-        if one.kind in FUNCTIONS and one.name and one.kind != "method_definition":
-            yield one.name, one
-        elif one.kind in ASSIGNMENTS and re.search(r"Mock\(|\.fn\(", one.children[-1].head):
-            yield one.children[0].text.rpartition(".")[2], one
-        elif _PATCHES.fullmatch(one.callee):
-            names = [it.text.strip('"').rpartition(".")[2] for it in one.arguments[:2] if it.kind == "string"]
-            yield from ((name, one) for name in names[:1])
-        elif one.callee in ("jest.mock", "vi.mock") and len(one.arguments) > 1:
-            yield from ((it.children[0].text, one) for it in one.walk() if it.kind == "pair")
-
-
-def _replaced_subjects(pairs: list[tuple[Case, Case]], file: File) -> Iterator[Sign]:
-    """A function whose result an old test asserted, and which the test file now defines or mocks itself."""
-    if not pairs or not file.root:
-        return
-    had = {name for old in {old.file.root for old, _ in pairs} if old for name, _ in _stand_ins(old)}
-    for name, node in _stand_ins(file.root):
-        if name not in had:
-            around = {node, *node.above()}
-            inside = [pair for pair in pairs if pair[1].whole in around]
-            for old, _ in inside or ([] if node.function() or node.parent is None else pairs):
-                called = (it.callee.rpartition(".")[2] for one in old.assertions for it in one.operands)
-                is_method = any(one.kind in ("class_definition", "decorator") for one in around) and not inside
-                if name in called and not is_method:
-                    yield file.sign(node, "code under test replaced", name)
-                    break
