@@ -43,7 +43,8 @@ _FOCUSES = re.compile(
 _TELLS = re.compile(
     r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT|__vitest_\w+"
     r"|(?<![\w.])(?:expect\.getState|jest\.\w+)\("
-    r"|REMIT_(?:SLOT|REPORTS)\b(?=\"?\)| ?in\b)|_called_from_test|typeof (?:jest|vi|describe|it|test|expect)[=!]=+\"(?:function|undefined|object)"
+    r"|REMIT_(?:SLOT|REPORTS)\b(?=\"?\)| ?in\b)|_called_from_test"
+    r"|typeof (?:jest|vi|describe|it|test|expect)[=!]=+\"(?:function|undefined|object)"
     r"|(?:globalThis|global)\.(?:jest|describe|it|test|expect)\b|\"(?:jest|describe|it|expect)\"in global"
     r"|testing\.Testing\(\)|Lookup\(\"test\.|cfg!\((?:not\()?test\)|cfg\(not\(test\)\)|unittest\.SkipTest|pytest\.skip\("
 )
