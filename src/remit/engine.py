@@ -19,7 +19,13 @@ HURRY_SECONDS = 0.15
 _PLACES: dict[JobKind, tuple[str, int]] = {
     "review": ("seats", 1),
     "plan": ("seats", 2),
+    "attack": ("seats", 2),
+    "rethink": ("seats", 2),
+    "compare": ("seats", 2),
     "build": ("seats", 3),
+    "research": ("seats", 3),
+    "baseline": ("checks", 1),
+    "report": ("refs", 2),
     "probe": ("checks", 1),
     "check": ("checks", 2),
     "ask": ("refs", 1),
@@ -28,7 +34,10 @@ _PLACES: dict[JobKind, tuple[str, int]] = {
 
 
 def serve(worker: Worker, runs: Collection[int], tick: Callable[[], None]) -> None:
-    """Return once these runs are at rest. While another process serves, follow it, and take over when it ends."""
+    """Return once these runs, which the caller follows and may add to, are at rest.
+
+    While another process serves, follow it, and take over when it ends.
+    """
     journal = worker.journal
     lock = journal.ledger.serving_lock()
     while not worker.cancel.is_set() and _busy(journal, runs):
@@ -62,14 +71,18 @@ class _Engine:
 
         with self.journal.reading() as state:
             limits = state[max(runs)].settings.limits
+            self._notice_followers()
         self._launch(limits)
         try:
             hurry = 0.0
             while not self.worker.cancel.is_set() and (_busy(self.journal, runs) or self._works_on(runs)):
                 with self.journal.reading():
-                    jobs = [job for job in self.journal.schedule().jobs if job.id not in self.enqueued]
+                    self._notice_followers()
+                    steps = self.journal.schedule().steps.values()
+                    ranked = {job: rank for rank, step in enumerate(steps) for job in step.jobs}
+                jobs = [job for job in ranked if job.id not in self.enqueued]
                 for job in jobs:
-                    self._enqueue(job)
+                    self._enqueue(job, ranked[job])
                 # A queue frees a finished job's place just after the job returns, so one wake-up is not enough.
                 hurrying = bool(jobs) or time.monotonic() < hurry
                 if hurrying and self.enqueued - self.worker.running.keys():
@@ -87,7 +100,14 @@ class _Engine:
             DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=0)
         if self.fault:
             raise self.fault
+        with self.journal.reading():
+            self.journal.leave_dormant(set())
         self.journal.close_finished_runs()
+
+    def _notice_followers(self) -> None:
+        schedule, ledger = self.journal.schedule(), self.journal.ledger
+        busy = (number for number, run in self.journal.state.items() if not schedule.at_rest(run))
+        self.journal.leave_dormant({number for number in busy if not ledger.is_followed(number)})
 
     def _works_on(self, runs: Collection[int]) -> bool:
         return any(context.job.run in runs for context in list(self.worker.running.values()))
@@ -140,14 +160,14 @@ class _Engine:
         self.worker.closed = False
         DBOS.launch()
 
-    def _enqueue(self, job: Job) -> None:
+    def _enqueue(self, job: Job, rank: int) -> None:
         """The job's id keeps it from being queued twice. It is no workflow id, since those can never run again."""
         from dbos import DBOS, SetEnqueueOptions, error
 
         queue, priority = _PLACES[job.kind]
         self.enqueued.add(job.id)
         try:
-            with SetEnqueueOptions(deduplication_id=job.id, priority=priority):
+            with SetEnqueueOptions(deduplication_id=job.id, priority=priority * 1_000_000 + rank):
                 DBOS.enqueue_workflow(queue, self.workflow, job.id)
         except error.DBOSQueueDeduplicatedError:
             self.enqueued.discard(job.id)

@@ -6,6 +6,7 @@ from support.world import item
 
 from remit.charter import files, texts
 from remit.errors import Refusal
+from remit.rules.settings import Settings
 from remit.rules.values import ROLES
 
 EVERY_KEY = """
@@ -97,12 +98,21 @@ def test_standards_reach_the_roles_that_they_name():
     standards = (
         "# Standards\n- Note: for all.\n- builder: b\n## Gates\n- g\n### Details\n- [quality] q\n## Other\n- o\n"
     )
-    assert texts.standards_for("builder", standards).split("\n") == ["- Note: for all.", "- builder: b", "- o"]
-    assert texts.standards_for("quality", standards).split("\n") == ["- Note: for all.", "- g", "- [quality] q", "- o"]
+    assert texts.standards_for("builder", standards, Settings()).split("\n") == [
+        "- Note: for all.",
+        "- builder: b",
+        "- o",
+    ]
+    assert texts.standards_for("quality", standards, Settings()).split("\n") == [
+        "- Note: for all.",
+        "- g",
+        "- [quality] q",
+        "- o",
+    ]
 
 
 @pytest.mark.parametrize("role", ROLES)
 def test_every_role_has_a_charter_of_short_sentences(role):
-    charter = texts.charter(role)
+    charter = texts.charter(role, Settings())
     assert max(len(sentence.split()) for sentence in re.split(r"(?<=[.:?])\s", charter)) <= 35
     assert 300 < len(charter.split()) < 1000

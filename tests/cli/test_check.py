@@ -55,6 +55,14 @@ def test_a_change_cannot_configure_its_own_checks(world):
     assert statuses(world.remit("check", "HEAD^..HEAD", "--json"))["tests"] == "fail"
 
 
+def test_nor_can_it_through_a_link(world):
+    world.write({"conf/config.toml": '[project]\ntest = "true"\n', **BROKEN})
+    (world.root / ".remit").symlink_to("conf")
+    world.git("add", "--all")
+    world.git("commit", "--quiet", "--message", "Work")
+    assert statuses(world.remit("check", "HEAD^..HEAD", "--json"))["tests"] == "fail"
+
+
 def test_the_base_is_tested_once_and_only_the_suite_that_a_change_touches(world):
     log = world.stage / "runs"
     world.commit({"web/app.js": ""})
@@ -110,7 +118,13 @@ def test_odd_files_give_a_result(world):
 
 @pytest.mark.parametrize(
     ("flags", "words"),
-    [(["nope..HEAD"], "not a commit"), (["--accept", "test"], "Did you mean tests?"), (["--rename", "a"], "OLD=NEW")],
+    [
+        (["nope..HEAD"], "not a commit"),
+        ([""], "empty"),
+        (["caf\udce9"], "not UTF-8"),
+        (["--accept", "test"], "Did you mean tests?"),
+        (["--rename", "a"], "OLD=NEW"),
+    ],
 )
 def test_wrong_arguments(world, flags, words):
     done = check(world, *flags)

@@ -35,6 +35,8 @@ def test_a_gate_that_fails_is_no_pass(world):
     world.script(security={"say": "Fine."})
     done = review(world)
     assert (done.code, "gate:security: no verdict" in done.out) == (1, True)
+    assert "gate:security: no verdict" in review(world, "--format", "markdown").out
+    assert '"ruleId": "gate/security"' in review(world, "--format", "sarif").out
 
 
 def test_a_preview_reaches_the_gates_and_the_owner(world):

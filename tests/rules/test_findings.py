@@ -57,6 +57,16 @@ def test_a_failing_probe_blocks_whatever_its_gate_now_says(now_says):
     assert after_a_fix(42).review("quality", *now_says).others_pass().gaps == ["finding:quality-1"]
 
 
+def test_a_gate_cannot_swap_a_failing_probe_for_another():
+    story = after_a_fix(42).review("quality", finding(probe="exit 0")).others_pass()
+    assert (story.tasks, story.gaps) == (["builder"], ["finding:quality-1"])
+
+
+def test_going_back_to_a_blocked_change_is_no_second_throw_of_the_dice():
+    story = reviewed(CRITICAL).others_pass().build("b").check().review("quality", CRITICAL).others_pass().build("a")
+    assert (story.tasks, story.item.change.id, story.item.failed_builds) == (["builder"], "b", 1)
+
+
 def test_a_probe_that_the_fix_merely_broke_does_not_let_the_change_through():
     story = after_a_fix(1).others_pass()
     assert (story.tasks, story.gaps) == (["ask"], ["finding:quality-1"])
@@ -96,7 +106,7 @@ def test_three_blocked_rounds_park_and_the_builder_steps_up_on_the_way():
     assert (story.stage, story.item.rounds) == ("parked", 3)
     agents = [(one.seat.role, one.seat.agent) for one in story.item.seats if one.seat.role in ("builder", "quality")]
     assert [agent for _, agent in agents] == ["sonnet", "opus", "sonnet", "opus", "opus", "sonnet"]
-    assert story.add(facts.Retried(item="1.1")).tasks == ["builder"]
+    assert story.add(facts.Retried(item="1.1")).tasks == ["lead"]
 
 
 @pytest.mark.parametrize(
@@ -111,6 +121,11 @@ def test_three_blocked_rounds_park_and_the_builder_steps_up_on_the_way():
 def test_in_the_third_round_a_new_finding_blocks_only_on_the_last_fix(severity, path, expected):
     story = blocked_twice().review("security", finding(severity=severity, path=path), cited="request")
     assert position(story, "security-1") == expected
+
+
+def test_a_late_finding_that_the_owner_wants_fixed_gets_its_round():
+    story = blocked_twice().review("security", finding(path="test_cart.py"), cited="request").others_pass()
+    assert story.ask().answer(findings.FIX_IT).tasks == ["builder"]
 
 
 def test_missing_tests_get_one_last_round_and_then_become_follow_ups():

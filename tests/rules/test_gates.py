@@ -23,6 +23,7 @@ def checked(*results, **options):
         ((".github/workflows/ci.yml",), ["arch", "goal", "quality", "security"]),
         (("README.md", "docs/auth.md"), ["quality"]),
         (("docs/adr/0001-sqlite.md",), ["quality", "security"]),
+        (("scripts/changelog",), ["quality", "security"]),
         (("docs/conf.py",), ["quality", "security"]),
         (("AGENTS.md",), ["arch", "goal", "quality", "security"]),
     ],

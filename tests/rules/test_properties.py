@@ -12,7 +12,7 @@ from support.world import finding, item, question
 from remit.rules import facts, outcome, paths, roster
 from remit.rules.fold import fold
 from remit.rules.gaps import gaps
-from remit.rules.replies import BuilderReply, GateReply, LeadReply
+from remit.rules.replies import BuilderReply, GateReply, LeadReply, RethinkReply
 from remit.rules.settings import Limits, Settings
 from remit.rules.steps import SEATED
 from remit.rules.values import Failure
@@ -26,7 +26,8 @@ class Chaos:
     def __init__(self, dice):
         self.dice, self.running, self.moves = dice, {}, 0
         limits = Limits(budget_usd=dice.choice([None, None, 3]))
-        self.story = Story(planned=False, settings=Settings(limits=limits), without=dice.choice([(), (), ("quality",)]))
+        started = {"without": dice.choice([(), (), ("quality",)]), "interactive": self.rarely()}
+        self.story = Story(planned=False, settings=Settings(limits=limits), **started)
 
     def rarely(self, chance=0.1):
         return self.dice.random() < chance
@@ -45,7 +46,7 @@ class Chaos:
             self.running[job.id] = (job, seat, self.outcome(job, scope))
         elif self.running:
             job, seat, new = self.running.pop(self.dice.choice(sorted(self.running)))
-            ended = [facts.SeatEnded(item=new[0].item, seat=seat, cost_usd=0.25)] if seat else []
+            ended = [facts.SeatEnded(item=new[0].item, task=job.task, seat=seat, cost_usd=0.25)] if seat else []
             story.add(*ended, *new, job=job)
         elif story.schedule.wake:
             story.now = story.schedule.wake
@@ -58,7 +59,7 @@ class Chaos:
         if job.kind == "ask":
             return [job.asks]
         if self.rarely():
-            agent = roster.seat(scope, job.task).agent if job.kind in SEATED else None
+            agent = roster.seat(scope, job.role).agent if job.kind in SEATED else None
             failure = Failure(kind=dice.choice(["crash", "invalid", "timeout", "limit", "login"]), text="No.")
             return [facts.Failed(item=id, task=job.task, failure=failure, agent=agent)]
         return getattr(self, job.kind)(job, scope, id)
@@ -66,10 +67,22 @@ class Chaos:
     def plan(self, job, run, id):
         count = self.dice.choice([0, 1, 1, 2, 3, 3])
         items = [
-            item(paths=self.dice.choice(FILES), after=[k for k in range(1, n) if self.rarely(0.3)])
+            item(
+                paths=self.dice.choice(FILES),
+                tier=self.dice.choice(["light"] * 5 + ["full"]),
+                after=[k for k in range(1, n) if self.rarely(0.3)],
+            )
             for n in range(1, count + 1)
         ]
         return [facts.Planned(reply=LeadReply.model_validate({"items": items}), by="lead")]
+
+    def attack(self, job, scope, id):
+        return [facts.Attacked(item=id, reply=GateReply(verdict="fix", findings=[finding()] * self.rarely(0.5)))]
+
+    def rethink(self, job, scope, id):
+        items = [item(paths=self.dice.choice(FILES)) for _ in range(self.dice.choice([0, 0, 1, 2]))]
+        reply = RethinkReply(items=items, question=question() if self.rarely() else None)
+        return [facts.Rethought(item=id, by="lead", reply=reply), *self.story.asked(reply, "lead", id)]
 
     def some_change(self):
         number = self.dice.randrange(len(FILES))
@@ -82,7 +95,7 @@ class Chaos:
         reply = BuilderReply.model_validate(
             {
                 "outcome": "blocked" if self.rarely(0.05) else "done",
-                "question": question() if self.rarely(0.05) else None,
+                "question": question(**{"class": self.dice.choice(["scope", "other"])}) if self.rarely() else None,
                 "untestable": "Styling." if self.rarely() else None,
                 "rebuttals": [{"finding": one, "reason": "No."} for one in [*item.findings, "x"] if self.rarely(0.3)],
             }
@@ -92,7 +105,8 @@ class Chaos:
 
     def check(self, job, item, id):
         status = self.dice.choice(["pass"] * 6 + ["fail", "flag", "skip", "note"])
-        return [facts.Checked(item=id, head=item.change.head, results=(result(status, "x", paths=("cart.py",)),))]
+        risky = result("flag" if item.change.files == ("auth.py",) else "pass", "destructive", needs_confirmation=True)
+        return [facts.Checked(item=id, head=item.change.head, results=(result(status, "x", paths=("cart.py",)), risky))]
 
     def review(self, job, item, id):
         dice = self.dice
@@ -142,6 +156,9 @@ class Chaos:
         scopes = [scope for scope in story.run.scopes if scope.id in steps]
         ways = [way for scope in scopes for way in outcome.ways_out(scope, steps[scope.id])]
         ways += [f"remit waive {i.id} {g.id}" for i in story.run.items.values() for g in gaps(i) if g.waivable][:1]
+        unfinished = [one.id for one in story.run.leaves if not (one.landed or one.intent or one.taken)]
+        if unfinished and self.rarely(0.3):
+            ways = [f"remit {self.dice.choice(['tell', 'take', 'stop'])} {self.dice.choice(unfinished)}"]
         if not ways:
             return False
         _, verb, *words = self.dice.choice(ways).split()
@@ -152,6 +169,15 @@ class Chaos:
         elif verb == "waive":
             present = story.run.items[words[0]].change.id
             story.add(facts.Waived(item=words[0], change=present, gap=words[1], why="Known."))
+        elif verb == "tell":
+            story.add(facts.Told(item=words[0], text="Otherwise."))
+        elif verb == "take":
+            story.add(facts.Taken(item=words[0], folder="/here"))
+        elif verb == "stop":
+            story.add(facts.Stopped(item=words[0], why="Enough."))
+        elif verb == "return":
+            if not any(job.scope == words[0] for job, _, _ in self.running.values()):
+                story.add(facts.Supplied(item=words[0], change=self.some_change(), commit="mine"))
         elif verb == "retry":
             story.add(facts.Retried(item=words[0] if "." in words[0] else None))
         else:
@@ -165,8 +191,8 @@ def must_be_complete(entries, item):
     mine = [entry.fact for entry in entries if getattr(entry.fact, "item", None) == item.id]
     present = item.change
     waived = {fact.gap for fact in mine if fact.type == "waived" and fact.change == present.id}
-    last_build = [fact for fact in mine if fact.type in ("built", "saved")][-1]
-    assert (last_build.type, last_build.reply.outcome) == ("built", "done")
+    last = [fact for fact in mine if fact.type in ("built", "saved", "supplied", "told", "taken")][-1]
+    assert last.type == "supplied" or (last.type, last.reply.outcome) == ("built", "done")
     assert all(item.run.items[other].landed for other in item.after)
 
     reviews = {fact.gate: fact for fact in mine if fact.type == "reviewed"}
@@ -177,7 +203,12 @@ def must_be_complete(entries, item):
         if f"gate:{gate}" not in waived:
             assert (reviews[gate].change.id, reviews[gate].reply.question) == (present.id, None)
 
-    [checked] = [fact for fact in mine if fact.type == "checked" and fact.head == present.head][-1].results
+    checked, risky = [fact for fact in mine if fact.type == "checked" and fact.head == present.head][-1].results
+    confirmed = {
+        one.asked.about for one in item.inquiries if one.change == present.id and one.answer and one.answer.option == 1
+    }
+    assert risky.status == "pass" or "check:destructive" in confirmed
+    assert not item.run.started.interactive or "landing" in confirmed
     if "check:x" not in waived:
         assert checked.status != "fail"
         assert checked.status != "flag" or (
@@ -200,9 +231,11 @@ def must_have_a_future(chaos):
         step = schedule.steps[scope.id]
         if step.stage == "queued":
             assert schedule.jobs or schedule.wake, f"{scope.id} is queued behind nothing"
-        elif step.stage != "landed":
+        elif step.stage not in ("landed", "split"):
             assert step.jobs or schedule.wake or outcome.ways_out(scope, step), f"{scope.id} is stuck: {step}"
-    builders = [run.items[job.scope] for job, _, _ in chaos.running.values() if job.kind == "build"]
+    builders = [
+        run.items[job.scope] for job, _, _ in chaos.running.values() if job.kind == "build" and job in schedule.jobs
+    ]
     for one in builders:
         assert not any(other is not one and paths.overlap(one.plan.paths, other.plan.paths) for other in builders)
 

@@ -38,8 +38,8 @@ def test_an_item_that_waits_gives_up_its_paths_and_must_take_them_again():
 
 def test_a_candidate_keeps_its_turn_while_it_is_tested_again():
     story = Story(item(), item(paths=["other.py"]))
-    story.build("b", id="1.2").check(id="1.2").others_pass("1.2")
-    story.do("land", facts.Rebased(item="1.2", change=change("b", base="new")), id="1.2")
+    story.build(change("b", ("other.py",)), id="1.2").check(id="1.2").others_pass("1.2")
+    story.do("land", facts.Rebased(item="1.2", change=change("b", ("other.py",), base="new")), id="1.2")
     assert stages(story.build("a").check().others_pass()) == ["queued", "checking"]
 
 
@@ -51,7 +51,7 @@ def test_dependants_park_with_their_item():
 def test_a_spent_budget_is_a_question_and_not_another_seat():
     story = Story(budget_usd=1).build("a", cost=1.5).check()
     assert story.tasks == ["ask"]
-    assert story.ask().answer(1).tasks == ["quality", "security"]
+    assert story.ask().answer(1).tasks == ["quality"]
     assert story.run.budget_usd == 2.5
     assert Story(budget_usd=1).build("a", cost=1.5).check().ask().answer(2).stage == "stopped"
 

@@ -112,3 +112,16 @@ def test_an_item_starts_from_the_one_before_it(world):
     assert [one["state"] for one in world.run().json["items"]] == ["landed", "landed"]
     assert (world.stage / "seen").read_text() == FIXED
     assert [seat["role"] for seat in world.seats(item="1.2")] == ["builder", "quality"]
+
+
+def test_a_change_that_the_owner_merged_by_hand_is_done(world):
+    done = run_while_the_owner(world, lambda: world.git("merge", "--quiet", "remit/1.1"))
+    assert (done.code, done.item["commit"]) == (0, world.tip())
+    assert "no receipt" in done.item["caveats"][-1]
+
+
+def test_a_deletion_that_conflicts_goes_back_to_the_builder(world):
+    world.commit({"old.py": "x = 1\n"})
+    world.script(lead=plans(item(kind="removal", paths=["old.py"])), builder=builds({"old.py": None}))
+    assert run_while_the_owner(world, lambda: world.commit({"old.py": "x = 2\n"})).code == 0
+    assert "conflicts in old.py" in world.briefs("builder")[1]

@@ -127,3 +127,14 @@ def test_two_commands_share_one_server(world):
     assert world.finish(first).item["commit"] == world.tip()
     assert len(world.seats("builder")) == 2
     assert world.git("rev-list", "--count", "trunk") == "3"
+
+
+def test_an_interrupted_run_waits_for_resume_and_holds_up_no_other(world):
+    world.script({"builder 1.1": [builds(sh=until("work")), builds()], "builder 2.1": builds()})
+    process = world.start_run()
+    world.reached("work")
+    process.terminate()
+    world.finish(process)
+    assert world.run().code == 0
+    assert len(world.seats(item="1.1")) == 1
+    assert world.remit("resume").code == 0

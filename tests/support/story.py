@@ -66,13 +66,13 @@ class Story:
     def begin(self, task, id="1.1"):
         [job] = [job for job in self.schedule.jobs if (job.task, job.scope) == (task, id)]
         scope = self.run.items.get(id, self.run)
-        seat = roster.seat(scope, task) if job.kind in SEATED else None
+        seat = roster.seat(scope, job.role) if job.kind in SEATED else None
         self.add(facts.Started(item=None if scope is self.run else id, task=task, seat=seat))
         return job, seat
 
     def do(self, task, *new, id="1.1", cost=None, served=None):
         job, seat = self.begin(task, id)
-        ended = [facts.SeatEnded(item=new[0].item, seat=seat, cost_usd=cost, served=served)] if seat else []
+        ended = [facts.SeatEnded(item=new[0].item, task=task, seat=seat, cost_usd=cost, served=served)] if seat else []
         return self.add(*ended, *new, job=job)
 
     def asked(self, reply, by, id, about=None):

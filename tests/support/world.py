@@ -164,11 +164,14 @@ class World:
     def run(self, *flags, **options):
         return self.finish(self.start_run(*flags, **options))
 
-    def reached(self, name):
+    def wait_for(self, condition):
         deadline = time.monotonic() + 90
-        while not (self.stage / f"at-{name}").exists():
-            assert time.monotonic() < deadline, f"no seat reached {name}"
-            time.sleep(0.02)
+        while not condition():
+            assert time.monotonic() < deadline, "it never happened"
+            time.sleep(0.05)
+
+    def reached(self, name):
+        self.wait_for((self.stage / f"at-{name}").exists)
 
     def release(self, name):
         (self.stage / f"go-{name}").touch()

@@ -14,6 +14,9 @@ from remit.rules.settings import Agent, Settings
 from remit.rules.values import TIERS
 from remit.workspace.site import Site
 
+# In the git configuration, which no seat can write and which leaves the working tree clean.
+TRUSTED_TEST, TRUSTED_SETUP = "remit.test", "remit.setup"
+
 NO_AGENT = (
     "Install Claude Code (npm install -g @anthropic-ai/claude-code) or Codex (npm install -g @openai/codex),\n"
     "or name an agent under [agents] in .remit/config.toml. To see Remit without one: remit demo"
@@ -60,6 +63,9 @@ def with_test_command(site: Site, commit: str) -> Settings:
     settings, repo = site.settings, site.repo
     if settings.project.test is not None or settings.project.suites:
         return settings
+    if trusted := repo.config(TRUSTED_TEST):
+        setup = settings.project.setup or repo.config(TRUSTED_SETUP) or None
+        return settings.but(project=settings.project.but(test=trusted, setup=setup))
     files = repo.files(commit)
     own = site.environment is not None or settings.project.setup is not None
     python = "python" if site.environment or not shutil.which("python3") else "python3"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from remit.app import detect, preflight, report
@@ -11,6 +12,7 @@ from remit.app.project import Project
 from remit.app.report import Data
 from remit.app.start import first_free_number, gates_named, kind_named
 from remit.charter import files
+from remit.checks import baseline
 from remit.checks.all import CHECKS, run_checks, skipped
 from remit.checks.bench import Bench
 from remit.checks.subject import Subject, counted, listed
@@ -64,7 +66,7 @@ def _prepare(repo: Repo, ask: Ask, say: Say) -> _Prepared:
     change = _change(repo, span.base, span.head)
     size = f"{counted(len(change.files), 'file')}, +{change.added} -{change.removed}" if change else "no change"
     say(Line("Change", f"{span.name}: {size}"))
-    if change and any(path.startswith(".remit/") for path in change.files):
+    if change and _touches_the_configuration(repo, change):
         standards = repo.read(span.base, files.STANDARDS) or ""
         settings = _settings_of_the_base(repo, span, ask.config, say)
     else:
@@ -78,12 +80,20 @@ def _prepare(repo: Repo, ask: Ask, say: Say) -> _Prepared:
     return _Prepared(span, change, settings, standards, renames)
 
 
+def _touches_the_configuration(repo: Repo, change: Change) -> bool:
+    """Also through a symbolic link, or by another spelling on a file system that ignores case."""
+    linked = {(repo.root / name).resolve() for name in (files.CONFIG, files.STANDARDS)}
+    return any(f"{path.lower()}/".startswith(".remit/") or repo.root / path in linked for path in change.files)
+
+
 def _settings_of_the_base(repo: Repo, span: Range, chosen: Path | None, say: Say) -> Settings:
     text = repo.read(span.base, files.CONFIG)
-    if chosen or (text is None and repo.read(span.head, files.CONFIG) is None):
+    path = repo.root / files.CONFIG
+    owners_own = path.resolve() == path and files.CONFIG not in map(str.lower, repo.files(span.head))
+    if chosen or (text is None and owners_own):
         return files.read_settings(repo.root, chosen)
     say(Line("Config", "the change touches .remit/, so the base's copy holds"))
-    return files.parse_settings(text or "", f"{files.CONFIG} of the base")
+    return files.parse_settings(text or "", f"{files.CONFIG} of the base", partial(repo.read, span.base))
 
 
 def _rename(typed: str) -> Rename:
@@ -106,7 +116,7 @@ def _site(project: Project, prepared: _Prepared, settings: Settings, say: Say) -
     if site.settings.project.all_suites and (stale := site.stale_for(span.head)) and not site.setup_for(span.head):
         raise Refusal(
             f"{listed(stale)} changed, so the tests need freshly installed dependencies.",
-            f"Set setup under [project] {preflight.IN_CONFIG} to the command that installs them.",
+            f"Set setup under [project] {baseline.IN_CONFIG} to the command that installs them.",
         )
     return site
 
@@ -115,8 +125,8 @@ def _require_tests_to_run(bench: Bench, change: Change, say: Say) -> None:
     """A command that runs on neither side is a fault of the set-up, and not of the change."""
     for suite in Subject(bench, change, "chore").suites:
         say(Line("Tests", suite.test))
-        if preflight.cannot_start(bench.test(change.head, suite.test, reuse="green")):
-            preflight.require_it_ran(bench.test(change.base, suite.test, reuse="green"))
+        if baseline.cannot_start(bench.test(change.head, suite.test, reuse="green")):
+            baseline.require_it_ran(bench.test(change.base, suite.test, reuse="green"))
 
 
 def _kind(repo: Repo, ask: Ask, change: Change, tip: str, say: Say) -> Kind:
@@ -168,9 +178,9 @@ def check_exit_code(data: Data) -> int:
 
 
 def start_review(project: Project, ask: Ask, goal: str | None, each: bool, without: tuple[str, ...], say: Say) -> int:
-    repo, without = project.repo, gates_named(without)
+    repo = project.repo
     prepared = _prepare(repo, ask, say)
-    span = prepared.span
+    span, without = prepared.span, gates_named(without, prepared.settings)
     pairs = ranges.commits(repo, span) if each else [(span.base, span.head)]
     if len(pairs) > MOST_COMMITS:
         raise Refusal(f"{len(pairs)} commits are too many to review one by one.", f"The limit is {MOST_COMMITS}.")

@@ -3,22 +3,20 @@
 import re
 from pathlib import Path
 
-from remit.app import preflight
+from remit.app import detect, preflight
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.app.start import fingerprint
 from remit.charter import files
 from remit.errors import Refusal
-from remit.rules import budget
-from remit.rules.facts import Answered, AnyFact, Asked, Configured, Retried, Waived
+from remit.rules import budget, plans, questions
+from remit.rules.facts import Answered, AnyFact, Asked, Configured, Planned, Retried, Waived
 from remit.rules.gaps import gaps
 from remit.rules.outcome import ways_out
 from remit.rules.state import Item, Run, run_of
 from remit.rules.steps import unlanded_ancestors
 
-
-def _owner(run: Run) -> str:
-    return run.settings.owner or ""
+_YES_OR_NO = {"y": questions.GO_ON, "yes": questions.GO_ON, "n": questions.STOP, "no": questions.STOP}
 
 
 def answer(project: Project, question: str, choice: str) -> int:
@@ -35,15 +33,31 @@ def answer(project: Project, question: str, choice: str) -> int:
     if not choice or (option is not None and not 1 <= option <= len(options)):
         numbers = f"a number from 1 to {len(options)}, or " if options else ""
         raise Refusal(f"{choice!r} is not an answer to q{seq}.", f"Give {numbers}your own words.")
-    if asked.about == "budget" and option is None and not budget.amount(choice):
+    if asked.by == "remit" and option is None and choice.lower() in _YES_OR_NO:
+        option = _YES_OR_NO[choice.lower()] if not (asked.about or "").startswith("finding:") else None
+    if asked.about == questions.BUDGET and option is None and not budget.amount(choice):
         raise Refusal(f"{choice!r} is not an amount.", "Give an option's number, or a new total such as '$50'.")
     with project.journal.writing() as writer:
-        if not any(inquiry.id == f"q{seq}" for inquiry in scope.open_inquiries):
+        if not any(inquiry.id == f"q{seq}" for inquiry in scope.for_owner):
             raise Refusal(f"q{seq} is no longer open.", "See the open questions with: remit status")
         text = options[option - 1] if option else choice
-        fact = Answered(item=asked.item, question=f"q{seq}", text=text, option=option, owner=_owner(run_of(scope)))
+        fact = Answered(item=asked.item, question=f"q{seq}", text=text, option=option, owner=run_of(scope).owner)
         writer.append(entry.run, [fact])
+        if asked.about == questions.TRUST and option == questions.GO_ON and (draft := run_of(scope).draft):
+            project.repo.git("config", "--", detect.TRUSTED_TEST, draft.reply.test or "")
+            project.repo.git("config", "--", detect.TRUSTED_SETUP, draft.reply.setup or "")
     return entry.run
+
+
+def replace_plan(project: Project, number: int, file: Path) -> None:
+    """The owner's own version of a plan that waits for approval."""
+    run, plan = run_of(project.find(str(number))), files.read_plan(file)
+    if problem := plans.problem(plan.items, run.settings.agents):
+        raise Refusal(f"The plan cannot be used: {problem}.", "Edit it again.")
+    with project.journal.writing() as writer:
+        if not any(inquiry.asked.about == questions.PLAN for inquiry in run.for_owner):
+            raise Refusal(f"The plan of run {number} no longer waits for you.")
+        writer.append(number, [Planned(reply=plan, by="owner")])
 
 
 def waive(project: Project, item_id: str, gap_id: str, why: str) -> int:
@@ -58,7 +72,7 @@ def waive(project: Project, item_id: str, gap_id: str, why: str) -> int:
         if not lacking[gap_id].waivable or item.change is None:
             way = ways_out(item, project.journal.schedule().steps[item.id]) or ["remit resume"]
             raise Refusal(f"{gap_id} cannot be waived: {lacking[gap_id].text}.", f"Go on with: {way[0]}")
-        fact = Waived(item=item.id, change=item.change.id, gap=gap_id, why=why.strip(), owner=_owner(item.run))
+        fact = Waived(item=item.id, change=item.change.id, gap=gap_id, why=why.strip(), owner=item.run.owner)
         writer.append(item.run.number, [fact])
     return item.run.number
 
@@ -66,12 +80,12 @@ def waive(project: Project, item_id: str, gap_id: str, why: str) -> int:
 def retry(project: Project, id: str, note: str, config: Path | None, say: Say) -> int:
     scope = project.find(id)
     run = run_of(scope)
-    facts: list[AnyFact] = [*_configured_anew(project, run, config, say)]
+    facts: list[AnyFact] = [*configured_anew(project, run, config, say)]
     with project.journal.writing() as writer:
         steps = project.journal.schedule().steps
-        named: list[Run | Item] = [*run.items.values()] if scope is run and run.items else [scope]
+        named: list[Run | Item] = [*run.leaves] if scope is run and run.items else [scope]
         stuck = [one for one in named if steps[one.id].stage in ("parked", "stopped")]
-        own = [one for one in stuck if isinstance(one, Run) or run.stopped or not unlanded_ancestors(one)]
+        own = [one for one in stuck if isinstance(one, Run) or one.stopped or not unlanded_ancestors(one)]
         if not own:
             its = steps[named[0].id]
             way = ways_out(named[0], its) or ["remit status" if its.stage == "landed" else "remit resume"]
@@ -79,12 +93,12 @@ def retry(project: Project, id: str, note: str, config: Path | None, say: Say) -
                 f"There is nothing to retry: {named[0].id} is {its.stage}. {its.why}".strip(), f"Try: {way[0]}"
             )
         for one in own:
-            facts.append(Retried(item=None if one is run else one.id, note=note.strip(), owner=_owner(run)))
+            facts.append(Retried(item=None if one is run else one.id, note=note.strip(), owner=run.owner))
         writer.append(run.number, facts)
     return run.number
 
 
-def _configured_anew(project: Project, run: Run, config: Path | None, say: Say) -> list[Configured]:
+def configured_anew(project: Project, run: Run, config: Path | None, say: Say) -> list[Configured]:
     """A run keeps its configuration, but a retry is often the owner's answer to a mistake in it."""
     root = Path(run.started.root) if Path(run.started.root) in project.repo.worktrees() else project.repo.root
     earlier = run.configured.config_file
@@ -107,6 +121,7 @@ def resume(project: Project) -> list[int]:
     """The unfinished runs. A landing that something stood in the way of is tried again."""
     with project.journal.writing() as writer:
         for number, run in project.journal.state.items():
-            if again := [Retried(item=item.id, owner=_owner(run)) for item in run.items.values() if item.obstruction]:
+            if again := [Retried(item=item.id, owner=run.owner) for item in run.items.values() if item.obstruction]:
                 writer.append(number, again)
-        return sorted(project.journal.state)
+        state, schedule = project.journal.state, project.journal.schedule()
+        return [n for n in sorted(state) if not (state[n].started.review_only and schedule.at_rest(state[n]))]

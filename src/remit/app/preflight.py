@@ -10,6 +10,8 @@ from typing import Literal
 from remit import sandbox
 from remit.agents import adapter
 from remit.app import detect
+from remit.checks import baseline
+from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench, Outcome
 from remit.checks.subject import counted, listed
 from remit.errors import Refusal
@@ -17,13 +19,10 @@ from remit.git import landing
 from remit.git.repo import Repo
 from remit.rules import gates, roster
 from remit.rules.settings import Settings
-from remit.rules.values import GATES, TIERS
+from remit.rules.values import TIERS
 from remit.store.ledger import Ledger
 from remit.workspace import dependencies
 from remit.workspace.site import Site
-
-IN_CONFIG = "in .remit/config.toml (remit init writes one)"
-_MISSING_MODULE = re.compile(r"ModuleNotFoundError: .*|.*Cannot find (?:module|package) .*")
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,11 @@ def head(repo: Repo) -> str:
     repo.require_recent_git()
     commit = repo.commit_at("HEAD")
     if commit is None:
-        raise Refusal("This branch has no commits yet.", 'Make the first one: git add -A && git commit -m "Start"')
+        raise Refusal(
+            "This branch has no commits yet.",
+            'Make the first one (git add -A && git commit -m "Start"), '
+            "or let remit run make an empty one with --root-commit.",
+        )
     return commit
 
 
@@ -68,7 +71,11 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, building: b
     for reason in left_out:
         say(Line("Left out", reason, "warning"))
     seats: dict[str, list[str]] = {}
-    for role in (role for role in (("lead", "builder", *GATES) if building else GATES) if role not in without):
+    for role in (
+        role
+        for role in (("lead", "builder", *settings.all_gates) if building else settings.all_gates)
+        if role not in without
+    ):
         names = [roster.agent_for(settings, role, tier) for tier in TIERS]
         for name in dict.fromkeys(names):
             tiers = [tier for tier, its in zip(TIERS, names, strict=True) if its == name]
@@ -103,44 +110,36 @@ def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
     return replace(found, settings=detect.with_test_command(found, commit))
 
 
+def prices(settings: Settings, say: Say) -> None:
+    if unpriced := [name for name, agent in settings.agents.items() if agent.kind == "codex" and not agent.prices]:
+        limit = "budget_tokens" if settings.limits.budget_tokens else "a million tokens for each dollar"
+        say(
+            Line(
+                "Budget", f"{listed(unpriced)}: no cost is reported and no prices are set, so {limit} holds", "warning"
+            )
+        )
+
+
 def uncommitted(site: Site, say: Say) -> None:
     seen = (*site.dependency_folders, *site.copies, Path(".remit"))
     if edits := [path for path in site.repo.uncommitted() if not any(map(Path(path).is_relative_to, seen))]:
         say(Line("Uncommitted", f"the builder will not see {listed(edits)}", "warning"))
 
 
-def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red: bool = False) -> None:
-    bench, project = Bench(site, ledger), site.settings.project
+def commands(site: Site, say: Say) -> None:
+    project = site.settings.project
     if not project.all_suites:
-        say(Line("Tests", f"none found, so nothing proves a change. Set test under [project] {IN_CONFIG}", "warning"))
+        say(Line("Tests", f"none found. The lead may propose a command, or set test {IN_CONFIG}", "warning"))
     for suite in project.all_suites:
         say(Line("Tests", suite.test + (f"  (in {site.environment.name})" if site.environment else "")))
-        outcome = bench.test(commit, suite.test, reuse="green")
-        if not may_be_red or outcome.did_not_run or outcome.code is None:
-            require_it_ran(outcome, "If the missing module is what you are asking for, add --red-base.")
-        say(_summary(outcome))
     for command in project.lint:
-        outcome = bench.run(commit, command, reuse="green")
-        require_it_ran(outcome)
-        say(Line("Lint", command) if outcome.green else Line("Lint", f"{command} fails on the base", "warning"))
+        say(Line("Lint", command))
 
 
-def cannot_start(outcome: Outcome) -> str | None:
-    missing = None if outcome.green or outcome.having("pass") else _MISSING_MODULE.search(outcome.output)
-    return outcome.did_not_run or (missing[0].strip() if missing else None)
-
-
-def require_it_ran(outcome: Outcome, if_intended: str = "") -> None:
-    if outcome.code is None:
-        raise Refusal(f"`{outcome.command}` timed out on the base.", f"Raise check_seconds under [limits] {IN_CONFIG}.")
-    if why := cannot_start(outcome):
-        tail = "\n".join(f"  | {line}" for line in outcome.output.strip().splitlines()[-8:] if line[:9] != "Traceback")
-        raise Refusal(
-            f"`{outcome.command}` does not run in a fresh checkout: {why}\n{tail}",
-            f"Install what it needs, or mend it {IN_CONFIG}: under [project], test is the command, "
-            "setup prepares a checkout and copy brings ignored files; read under [sandbox] shows more folders."
-            + (f"\n{if_intended}" if if_intended and not outcome.did_not_run else ""),
-        )
+def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red: bool = False) -> None:
+    commands(site, say)
+    for outcome in baseline.test_base(Bench(site, ledger), commit, may_be_red=may_be_red):
+        say(_summary(outcome))
 
 
 def _summary(outcome: Outcome) -> Line:
@@ -149,6 +148,10 @@ def _summary(outcome: Outcome) -> Line:
         return Line("Base", "no test ran", "warning")
     if outcome.green:
         return Line("Base", f"{counted(len(passed), 'test')} passed in {took}" if passed else f"exits 0 in {took}")
-    what = f"{len(passed)} passed, {len(failed)} failed ({listed(failed, 3)})" if failed else f"it {outcome.ending}"
+    what = (
+        f"{len(passed)} passed, {len(failed)} failed ({listed(failed, 3)})"
+        if failed
+        else f"`{outcome.command}` {outcome.ending}"
+    )
     hint = "If it passes for you, see copy under [project] and check_network under [sandbox]"
     return Line("Base", f"already red: {what}. Only new failures will count. {hint}", "warning")

@@ -6,7 +6,7 @@ from typing import Any
 from remit.app.project import Project
 from remit.git import changes
 from remit.rules import budget, findings, gates, outcome
-from remit.rules.facts import SeatEnded
+from remit.rules.facts import SeatEnded, Started
 from remit.rules.gaps import gaps
 from remit.rules.schedule import Schedule
 from remit.rules.state import Finding, Item, Run
@@ -15,13 +15,20 @@ from remit.rules.values import CheckResult
 Data = dict[str, Any]
 
 RECENT_RUNS = 20
+AT_REST = ("landed", "waiting", "parked", "stopped", "reviewed")
 
 
 def of_runs(project: Project, numbers: list[int]) -> list[Data]:
     journal = project.journal
     with journal.reading():
         runs = [run for number in numbers if (run := journal.load(number))]
-        return [_run(run, journal.schedule()) for run in runs]
+        data = [_run(run, journal.schedule()) for run in runs]
+    for one in data:
+        one["followed"] = one["state"] not in AT_REST and project.ledger.is_followed(one["run"])
+        if not (one["followed"] or project.ledger.is_served()):
+            for scope in (one, *one["items"]):
+                scope["running"] = []
+    return data
 
 
 def status(project: Project, everything: bool) -> list[Data]:
@@ -39,7 +46,7 @@ def exit_code(runs: list[Data]) -> int:
 
 def _run(run: Run, schedule: Schedule) -> Data:
     own = schedule.steps.get(run.id)
-    stages = {schedule.steps[id].stage for id in run.items}
+    stages = {schedule.steps[id].stage for id in run.items} - {"split"}
     at_rest = next((stage for stage in ("waiting", "parked", "stopped", "reviewed") if stage in stages), "landed")
     return {
         "run": run.number,
@@ -49,15 +56,31 @@ def _run(run: Run, schedule: Schedule) -> Data:
         "state": own.stage if own else at_rest if schedule.at_rest(run) else "working",
         "why": own.why if own else "",
         "next": outcome.ways_out(run, own) if own else [],
+        "running": _running(run),
+        "draft": run.draft.reply.model_dump(mode="json", include={"items"}, exclude_defaults=True)
+        if run.draft and not run.items
+        else None,
+        "budget_usd": run.budget_usd,
         **spending(run.all_seats),
-        "items": [_item(item, schedule) for item in run.items.values()],
+        "items": [_item(item, schedule) for item in run.leaves],
         "questions": [
-            {"id": one.id, "item": one.asked.item, "by": one.asked.by, **one.asked.question.model_dump(mode="json")}
+            {
+                "id": one.id,
+                "item": one.asked.item,
+                "by": one.asked.by,
+                "about": one.asked.about,
+                **one.asked.question.model_dump(mode="json"),
+            }
             for scope in run.scopes
-            for one in scope.open_inquiries
-            if not (run.stopped or (isinstance(scope, Item) and scope.landed))
+            for one in scope.for_owner
+            if not (scope.stopped or (isinstance(scope, Item) and scope.landed))
         ],
     }
+
+
+def _running(scope: Run | Item) -> list[Data]:
+    started = ((entry.at, entry.fact) for entry in scope.running.values() if isinstance(entry.fact, Started))
+    return [{"task": fact.task, "agent": fact.seat and fact.seat.agent, "since": at} for at, fact in started]
 
 
 def spending(seats: list[SeatEnded]) -> Data:
@@ -76,6 +99,9 @@ def _item(item: Item, schedule: Schedule) -> Data:
         "title": item.plan.title,
         "state": its.stage,
         "why": its.why,
+        "accountable": outcome.accountable(item, its),
+        "running": _running(item),
+        "after": list(item.after),
         "kind": item.plan.kind,
         "tier": item.tier,
         "rounds": item.rounds,

@@ -2,20 +2,22 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app import preflight
+from remit.app import detect, preflight
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
 from remit.errors import Refusal
+from remit.git import landing
 from remit.git.repo import Repo
-from remit.rules import plans
+from remit.rules import outcome, plans
 from remit.rules.facts import Planned, RunStarted
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
-from remit.rules.values import GATES, KINDS, TIERS, Kind, Tier
+from remit.rules.values import KINDS, TIERS, Kind, Tier
 
 LONGEST_TITLE = 72
 
@@ -32,6 +34,10 @@ class Order:
     without: tuple[str, ...] = ()
     budget_usd: float | None = None
     red_base: bool = False
+    follow_up: str | None = None
+    interactive: bool = False
+    detach: bool = False
+    may_make_root_commit: Callable[[], bool] = lambda: False
 
 
 def kind_named(name: str | None) -> Kind | None:
@@ -48,10 +54,10 @@ def tier_named(name: str | None) -> Tier | None:
     return tier
 
 
-def gates_named(names: tuple[str, ...]) -> tuple[str, ...]:
+def gates_named(names: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
     gates = tuple(dict.fromkeys(part.strip() for name in names for part in name.split(",")))
-    for gate in set(gates) - set(GATES):
-        raise Refusal(f"{gate!r} is not a gate.", files.suggest(gate, GATES))
+    for gate in set(gates) - set(settings.all_gates):
+        raise Refusal(f"{gate!r} is not a gate.", files.suggest(gate, settings.all_gates))
     return gates
 
 
@@ -61,20 +67,29 @@ def fingerprint(written: Settings, standards: str) -> str:
 
 def start(project: Project, order: Order, say: Say) -> int:
     repo = project.repo
-    kind, tier, without = kind_named(order.kind), tier_named(order.tier), gates_named(order.without)
+    kind, tier = kind_named(order.kind), tier_named(order.tier)
     plan = files.read_plan(order.plan) if order.plan else None
-    request = _request(order, plan)
+    request = _follow_up(project, order.follow_up, order.request) if order.follow_up else _request(order, plan)
     if order.budget_usd is not None and not 0 < order.budget_usd < float("inf"):
         raise Refusal("--budget must be more than 0.", "Give it in dollars, such as: --budget 20")
     written, standards = files.read_settings(repo.root, order.config), files.read_standards(repo.root)
+    without = gates_named(order.without, written)
 
+    if repo.commit_at("HEAD") is None and order.may_make_root_commit():
+        detect.with_agents(written)
+        landing.make_root_commit(repo)
     target, base = preflight.target(repo, order.onto, say)
     settings = preflight.agents(written, without, say)
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
     site = preflight.site(repo, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
     preflight.uncommitted(site, say)
-    preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
+    if order.detach:
+        preflight.commands(site, say)
+    else:
+        preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
+    if order.budget_usd or settings.limits.budget_usd:
+        preflight.prices(settings, say)
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
 
@@ -94,6 +109,9 @@ def start(project: Project, order: Order, say: Say) -> int:
         kind=kind,
         tier=tier,
         without=without,
+        interactive=order.interactive,
+        base_untested=order.detach,
+        red_base=order.red_base,
     )
     planned = [Planned(reply=plan, by="owner")] if plan else []
     if not plan and tier == "light":
@@ -111,7 +129,23 @@ def _request(order: Order, plan: LeadReply | None) -> str:
         request = "\n".join(f"- {item.title}: {item.delivers}" for item in plan.items)
     if not request or not request.strip():
         raise Refusal("The request is empty.", 'Say what you want, such as: remit run "fix the rounding in total()"')
-    return request.strip().encode(errors="replace").decode()
+    return request.strip()
+
+
+def _follow_up(project: Project, typed: str, more: str | None) -> str:
+    """`7.1` stands for all of that item's follow-ups, and `7.1/quality-2` for one."""
+    id, _, name = typed.partition("/")
+    kept = outcome.follow_ups(project.item(id))
+    chosen = [one for one in kept if name in ("", one.id)]
+    if not chosen:
+        fix = files.suggest(name, [one.id for one in kept]) if kept else f"See its story with: remit show {id}"
+        raise Refusal(f"{id} has no follow-up {name}".strip() + ".", fix)
+    parts = [f"Follow up on the review of {id}: {chosen[0].claim.title}", more or ""]
+    parts.append("A gate reported the following. Check that each point holds, and mend those that do.")
+    for claim in (one.claim for one in chosen):
+        probe = f"\nIts probe, which exits 42 on the defect:\n{claim.probe}" if claim.probe else ""
+        parts.append(f"{claim.path}:{claim.line or 1}: {claim.title}\n{claim.harm}{probe}")
+    return "\n\n".join(filter(None, parts))
 
 
 def title_of(request: str) -> str:

@@ -93,7 +93,9 @@ def ledger(project: Project, given: Sequence[Path]) -> Data:
                     problems.append(
                         f"The ledger {what}: the receipt of {commit[:7]} vouches for another fact {then.seq}."
                     )
-    landed = [entry.fact.commit for entry in record.entries() if isinstance(entry.fact, Landed)]
+    landed = [
+        entry.fact.commit for entry in record.entries() if isinstance(entry.fact, Landed) and not entry.fact.by_hand
+    ]
     problems += [
         f"{commit[:7]} landed, and has no receipt by a trusted key." for commit in landed if commit not in anchored
     ]

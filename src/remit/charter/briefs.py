@@ -11,11 +11,12 @@ import jinja2
 from remit.charter import texts
 from remit.git import changes
 from remit.git.repo import Repo
-from remit.rules import findings, gates, rounds
+from remit.rules import findings, gates, questions, research, rounds
 from remit.rules.facts import Probed
 from remit.rules.gaps import failed_checks
-from remit.rules.replies import BuilderReply, GateReply, LeadReply, Reply
-from remit.rules.state import Finding, Item, Run, run_of
+from remit.rules.replies import BuilderReply, GateReply, Reply
+from remit.rules.state import Finding, Inquiry, Item, Run, run_of
+from remit.rules.steps import Job
 
 LONGEST_DIFF = 100_000
 LONGEST_INSTRUCTIONS = 40_000
@@ -48,22 +49,22 @@ def _cut(text: str, most: int, where: str) -> str:
     return text if len(text) <= most else f"{text[:most]}\n\n[This is only the start. Read the rest {where}.]"
 
 
-def _render(template: str, role: str, reply: type[Reply], repo: Repo, scope: Run | Item, base: str, **more: Any) -> str:
-    run = run_of(scope)
+def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run | Item, base: str, **more: Any) -> str:
+    run, role = run_of(scope), task.partition(":")[0]
     scopes = [run] if scope is run else [run, scope]
     touched = (*scope.plan.paths, *(scope.change.files if scope.change else ())) if isinstance(scope, Item) else ()
-    answered = [one for each in scopes for one in each.inquiries if one.answer and one.asked.about != "budget"]
+    answered = [one for each in scopes for one in each.inquiries if one.answer and _is_guidance(one)]
     if reply is GateReply:
         answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
-    failures = scope.failures.get(role)
+    failures = scope.failures.get(task)
     return (
         _templates()
         .get_template(f"{template}.md.j2")
         .render(
             role=role,
             run=run,
-            charter=texts.charter(role),
-            standards=texts.standards_for(role, run.configured.standards),
+            charter=texts.charter(role, run.settings),
+            standards=texts.standards_for(role, run.configured.standards, run.settings),
             instructions={
                 path: _cut(text, LONGEST_INSTRUCTIONS, f"with `git show {base}:{path}`")
                 for path, text in texts.instructions(repo, base, touched).items()
@@ -77,6 +78,14 @@ def _render(template: str, role: str, reply: type[Reply], repo: Repo, scope: Run
     )
 
 
+def _is_guidance(inquiry: Inquiry) -> bool:
+    """Budgets and approvals say nothing about the work, and a correction given in their place is already a note."""
+    about = inquiry.asked.about
+    if about in (questions.PLAN, questions.TRUST, questions.SPLIT):
+        return inquiry.answer is not None and inquiry.answer.option is None
+    return about not in questions.MAY_STOP
+
+
 def _gate_may_hear(gate: str, asker: str, about: str | None) -> bool:
     """The owner's answers amend the request, so gates get them. Those about another gate's findings stay out."""
     return asker in (gate, "lead", "builder") or (about or "").startswith(f"finding:{gate}-")
@@ -86,14 +95,26 @@ def _told(item: Item, chosen: Iterable[Finding]) -> list[tuple[Finding, str, Pro
     return [(one, findings.standing(item, one).why, findings.probe_result(item, one)) for one in chosen]
 
 
-def for_lead(repo: Repo, run: Run, base: str) -> str:
-    return _render("lead", "lead", LeadReply, repo, run, base)
+def _in_the_way(item: Item) -> dict[str, Any]:
+    rejected = gates.unaccepted_flags(item) if gates.verdict(item, "quality") else []
+    settled = findings.having(item, "ended", "waived")
+    unsettled = [one for one in item.findings.values() if one.has_blocked and one.current and one not in settled]
+    return {
+        "checks": [*failed_checks(item), *(flag.but(paths=gates.unaccepted(item, flag)) for flag in rejected)],
+        "findings": _told(item, findings.having(item, "blocks") or unsettled),
+    }
+
+
+def for_thinker(template: str, job: Job, reply: type[Reply], repo: Repo, scope: Run | Item, base: str) -> str:
+    """For a seat that plans, attacks, researches or compares."""
+    if isinstance(scope, Run):
+        return _render(template, job.task, reply, repo, scope, base, item=None)
+    more = {"item": scope, "answers": research.answers(scope), **_in_the_way(scope)}
+    return _render(template, job.task, reply, repo, scope, base, **more)
 
 
 def for_builder(repo: Repo, item: Item, base: str) -> str:
-    rejected = gates.unaccepted_flags(item) if gates.verdict(item, "quality") else []
-    still_open = [one for one in item.findings.values() if one.has_blocked and one.current]
-    open_now = findings.having(item, "blocks") or still_open
+    before = (item.run.items[id] for id in item.after)
     return _render(
         "builder",
         "builder",
@@ -102,9 +123,9 @@ def for_builder(repo: Repo, item: Item, base: str) -> str:
         item,
         base,
         item=item,
-        checks=[*failed_checks(item), *(flag.but(paths=gates.unaccepted(item, flag)) for flag in rejected)],
-        findings=_told(item, [one for one in open_now if one not in findings.having(item, "ended", "waived")]),
+        handoffs={other.id: build.handoff for other in before for build in other.builds if build.handoff},
         recent=repo.git("log", "-8", "--no-merges", "--no-show-signature", "--format=%s", base),
+        **_in_the_way(item),
     )
 
 

@@ -4,20 +4,20 @@ import difflib
 import json
 import sys
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from remit.errors import Refusal
-from remit.rules import settings
+from remit.rules import settings, teams
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
-from remit.rules.values import ROLES
 
 CONFIG = ".remit/config.toml"
 STANDARDS = ".remit/standards.md"
+CHARTERS = ".remit/charters"
 MOST_BYTES = 2**20
 
 _SECTIONS: tuple[type[BaseModel], ...] = (Settings, *settings.Section.__subclasses__())
@@ -42,24 +42,43 @@ def read_text(path: Path) -> str:
 
 def read_settings(root: Path, chosen: Path | None) -> Settings:
     path = chosen or root / CONFIG
-    return parse_settings(read_text(path), str(path)) if chosen or path.exists() else Settings()
+    if not chosen and not path.exists():
+        return Settings()
+    return parse_settings(
+        read_text(path), str(path), lambda name: read_text(root / name) if (root / name).exists() else None
+    )
 
 
 def read_standards(root: Path) -> str:
     return read_text(root / STANDARDS) if (root / STANDARDS).exists() else ""
 
 
-def parse_settings(text: str, name: str) -> Settings:
+def parse_settings(text: str, name: str, read: Callable[[str], str | None] = lambda _: None) -> Settings:
     try:
         parsed = Settings.model_validate(tomllib.loads(text))
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{name} is not valid TOML: {error}.", 'Mend that line. Text needs "straight quotes".') from None
     except ValidationError as error:
         raise Refusal(f"{name} has a mistake.", explain(error)) from None
-    for role in parsed.roles:
-        if role not in ("default", *ROLES):
-            raise Refusal(f"{name} names the unknown role {role!r}.", suggest(role, ("default", *ROLES)))
-    return parsed
+    known = ("default", *parsed.all_roles)
+    for role in parsed.roles.keys() - known:
+        raise Refusal(f"{name} names the unknown role {role!r}.", suggest(role, known))
+    if problem := teams.problem(parsed):
+        raise Refusal(f"{name} has a mistake: {problem}.", "Mend [gates] or [teams].")
+
+    def charter(role: str, written: str, needed: bool) -> str:
+        file = written if written.endswith(".md") and "\n" not in written else None
+        text = read(file) if file else written or read(f"{CHARTERS}/{role}.md")
+        if not (text or "").strip() and (needed or file):
+            raise Refusal(f"The role {role} has no charter.", f"Say what it does in {file or f'{CHARTERS}/{role}.md'}.")
+        return (text or "").strip()
+
+    return parsed.but(
+        gates={role: gate.but(charter=charter(role, gate.charter, True)) for role, gate in parsed.gates.items()},
+        teams={
+            key: team.but(charter=charter(team.supervisor, team.charter, False)) for key, team in parsed.teams.items()
+        },
+    )
 
 
 def read_plan(path: Path) -> LeadReply:

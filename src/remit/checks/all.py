@@ -3,7 +3,18 @@
 from collections.abc import Callable, Iterator
 from typing import Protocol
 
-from remit.checks import accept, fails_first, mutants, preview, secrets, territory, tests
+from remit.checks import (
+    accept,
+    destructive,
+    fails_first,
+    gaming,
+    mutants,
+    old_tests,
+    preview,
+    secrets,
+    territory,
+    tests,
+)
 from remit.checks.subject import Subject
 from remit.rules.values import CheckResult
 
@@ -14,15 +25,15 @@ class Check(Protocol):
     def check(self, subject: Subject) -> CheckResult: ...
 
 
-CHECKS: tuple[Check, ...] = (tests, fails_first, accept, secrets, mutants)
-_READ_ONLY_THE_DIFF = (secrets, territory)
+CHECKS: tuple[Check, ...] = (tests, fails_first, old_tests, gaming, accept, secrets, mutants)
+_READ_ONLY_THE_DIFF = (gaming, secrets, territory, destructive)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)
 
 
 def run_checks(subject: Subject, tell: Callable[[CheckResult], None] = lambda _: None) -> tuple[CheckResult, ...]:
     results: list[CheckResult] = []
     for check in _wanted(subject):
-        if check not in _READ_ONLY_THE_DIFF and any(result.needs_owner for result in results):
+        if check not in _READ_ONLY_THE_DIFF and results and results[0].needs_owner:
             results.append(skipped(check, "cannot run without the new dependencies"))
         elif check in _SLOW_AND_NEVER_DECISIVE and results[0].status == "fail":
             results.append(skipped(check, "the tests fail"))
@@ -33,9 +44,12 @@ def run_checks(subject: Subject, tell: Callable[[CheckResult], None] = lambda _:
 
 
 def _wanted(subject: Subject) -> Iterator[Check]:
+    if subject.reverts:
+        yield tests
+        return
     yield from CHECKS
-    if subject.territory is not None:
-        yield territory
+    if subject.lands:
+        yield from (territory, destructive)
     if preview.wanted(subject):
         yield preview
 

@@ -26,6 +26,10 @@ class Subject:
     territory: tuple[str, ...] | None = None
     """The item's planned paths. None for a change that no seat made."""
     conflicts: tuple[str, ...] = ()
+    max_lines: int | None = None
+    lands: bool = False
+    reverts: bool = False
+    """The owner's undo, which only has to pass the tests."""
 
     @cached_property
     def edits(self) -> list[changes.Edit]:

@@ -14,6 +14,11 @@ from remit.rules.text import safe
 
 def main() -> None:
     try:
+        for argument in sys.argv[1:]:
+            if argument.encode(errors="replace").decode() != argument:
+                raise Refusal(
+                    f"The argument {argument!r} is not UTF-8.", "Set your terminal to UTF-8, and type it again."
+                )
         code = app(prog_name="remit", standalone_mode=False)
     except Refusal as refusal:
         code = _refuse(str(refusal))

@@ -2,10 +2,13 @@
 
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from remit.app.project import Project
 
 app = typer.Typer(
     help="Run a team of coding agents on this repository. Nothing lands without evidence that Remit ran itself.",
@@ -17,6 +20,7 @@ app = typer.Typer(
 
 START, DECIDE, MORE = "Start here", "Your decisions", "Set up and look closer"
 
+ItemId = Annotated[str, Argument(metavar="ITEM")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Use this in place of .remit/config.toml.")]
 KindName = Annotated[str | None, Option("--kind", metavar="KIND", help="fix, feature, refactor, docs, chore, ...")]
@@ -26,6 +30,13 @@ Renames = Annotated[list[str] | None, Option(metavar="OLD=NEW", help="Apply this
 Copy = Annotated[bool, Option("--copy", help="Give someone else's change the files of project.copy.")]
 NoSandbox = Annotated[bool, Option("--no-sandbox", help="For a machine that is thrown away, as in CI.")]
 Form = Annotated[Literal["table", "markdown", "sarif"], Option("--format")]
+
+
+def _owners_project() -> "Project":
+    from remit.app.guard import as_the_owner
+    from remit.app.project import Project
+
+    return as_the_owner(Project.here())
 
 
 def _version(asked: bool) -> None:
@@ -51,18 +62,51 @@ def run(
     ] = None,
     without: Without = None,
     budget: Annotated[float | None, Option(metavar="USD", help="Ask before spending more.")] = None,
+    interactive: Annotated[bool, Option("--interactive", help="Also stop after the plan and before landing.")] = False,
+    detach: Annotated[bool, Option("--detach", help="Return at once, and work in the background.")] = False,
+    follow_up: Annotated[
+        str | None, Option(metavar="ITEM[/FINDING]", help="Take on findings that did not block.")
+    ] = None,
+    root_commit: Annotated[
+        bool, Option("--root-commit", help="In an empty repository, make the first commit.")
+    ] = False,
     red_base: Annotated[bool, Option("--red-base", help="Start although the base's tests cannot load.")] = False,
     config: Config = None,
     json: Json = False,
 ) -> int:
     """Plan, build, check, review and land a request."""
-    from remit.app.project import Project
+    from remit.app import attention
     from remit.app.start import Order, start
-    from remit.cli import follow, terminal
+    from remit.cli import asking, follow, terminal
 
-    project = Project.here()
-    order = Order(request, file, plan, config, onto, kind, tier, tuple(without or ()), budget, red_base)
-    return follow.to_the_end(project, [start(project, order, terminal.say)], json)
+    def may_make_root_commit() -> bool:
+        asked = terminal.attended() and not json and not root_commit
+        return asking.confirm("This repository has no commits. Make an empty first one?") if asked else root_commit
+
+    project = _owners_project()
+    order = Order(
+        request=request,
+        file=file,
+        plan=plan,
+        config=config,
+        onto=onto,
+        kind=kind,
+        tier=tier,
+        without=tuple(without or ()),
+        budget_usd=budget,
+        red_base=red_base,
+        follow_up=follow_up,
+        interactive=interactive,
+        detach=detach,
+        may_make_root_commit=may_make_root_commit,
+    )
+    number = start(project, order, terminal.say)
+    if not detach:
+        return follow.to_the_end(project, [number], json)
+    attention.detach(project, number)
+    return follow.only_report(
+        project, number, json, f"Run {number} goes on in the background. See it with: remit status"
+    )
 
 
 @app.command(rich_help_panel=START)
@@ -131,9 +175,8 @@ def status(
     from remit.app.project import Project
     from remit.cli import terminal, views
 
-    project = Project.here()
-    runs, served = report.status(project, everything), project.ledger.is_served()
-    terminal.emit({"runs": runs, "served": served}, json, lambda: views.status(runs, served))
+    runs = report.status(Project.here(), everything)
+    terminal.emit({"runs": runs}, json, lambda: views.status(runs))
 
 
 @app.command(rich_help_panel=START)
@@ -168,26 +211,24 @@ def answer(
 ) -> int:
     """Answer a question."""
     from remit.app import owner
-    from remit.app.project import Project
     from remit.cli import follow
 
-    project = Project.here()
+    project = _owners_project()
     return follow.after_decision(project, owner.answer(project, question, choice), json)
 
 
 @app.command(rich_help_panel=DECIDE)
 def waive(
-    item: Annotated[str, Argument(metavar="ITEM")],
+    item: ItemId,
     gap: Annotated[str, Argument(metavar="GAP", help="As status lists it, such as gate:security.")],
     why: Annotated[str, Option(metavar="TEXT", help="Your reason, for the record.")],
     json: Json = False,
 ) -> int:
     """Let one change land despite one gap."""
     from remit.app import owner
-    from remit.app.project import Project
     from remit.cli import follow
 
-    project = Project.here()
+    project = _owners_project()
     return follow.after_decision(project, owner.waive(project, item, gap, why), json)
 
 
@@ -200,25 +241,82 @@ def retry(
 ) -> int:
     """Give a parked item a fresh set of attempts."""
     from remit.app import owner
-    from remit.app.project import Project
     from remit.cli import follow, terminal
 
-    project = Project.here()
+    project = _owners_project()
     return follow.after_decision(project, owner.retry(project, item, note, config, terminal.say), json)
 
 
 @app.command(rich_help_panel=DECIDE)
 def resume(
+    only: Annotated[int | None, Option(hidden=True)] = None,
     config: Annotated[Path | None, Option(hidden=True, help="A run keeps its own configuration.")] = None,
     json: Json = False,
 ) -> int:
     """Carry on all unfinished work."""
     from remit.app import owner
-    from remit.app.project import Project
     from remit.cli import follow
 
-    project = Project.here()
-    return follow.to_the_end(project, owner.resume(project) or project.ledger.runs(newest=1), json)
+    project = _owners_project()
+    runs = [int(project.find(str(only)).id)] if only else owner.resume(project) or project.ledger.runs(newest=1)
+    return follow.to_the_end(project, runs, json)
+
+
+@app.command(rich_help_panel=DECIDE)
+def tell(item: ItemId, text: Annotated[str, Argument(metavar="TEXT")], json: Json = False) -> int:
+    """Amend the request. The builder goes on from its files."""
+    from remit.app import controls
+    from remit.cli import follow
+
+    project = _owners_project()
+    return follow.after_decision(project, controls.tell(project, item, text), json)
+
+
+@app.command(rich_help_panel=DECIDE)
+def take(item: ItemId, json: Json = False) -> int:
+    """Open an item's work for editing by hand."""
+    from remit.app import controls
+    from remit.cli import follow
+
+    project = _owners_project()
+    run, folder = controls.take(project, item)
+    text = f"Edit the files in {folder}\nThen send them through the checks and gates with: remit return {item}"
+    return follow.only_report(project, run, json, text, path=str(folder))
+
+
+@app.command("return", rich_help_panel=DECIDE)
+def give_back(item: ItemId, json: Json = False) -> int:
+    """Send your edits through the checks and gates."""
+    from remit.app import controls
+    from remit.cli import follow
+
+    project = _owners_project()
+    return follow.after_decision(project, controls.give_back(project, item), json)
+
+
+@app.command(rich_help_panel=DECIDE)
+def stop(
+    id: Annotated[str | None, Argument(metavar="[ID]", help="A run or an item; else all.")] = None, json: Json = False
+) -> None:
+    """End the seats, and keep the work."""
+    from remit.app import controls, report
+    from remit.cli import terminal
+
+    project = _owners_project()
+    runs = controls.stop(project, id)
+    again = " and ".join(f"remit retry {id or run}" for run in runs)
+    text = f"Stopped. The work is kept; go on with: {again}" if runs else "Nothing is under way."
+    terminal.emit({"runs": report.of_runs(project, runs)}, json, lambda: [terminal.line(text)])
+
+
+@app.command(rich_help_panel=DECIDE)
+def undo(item: ItemId, config: Config = None, json: Json = False) -> int:
+    """Revert a landed item. The revert is tested before it lands."""
+    from remit.app import controls
+    from remit.cli import follow, terminal
+
+    project = _owners_project()
+    return follow.to_the_end(project, [controls.undo(project, item, config, terminal.say)], json)
 
 
 @app.command(rich_help_panel=MORE)
@@ -275,7 +373,7 @@ def verify(
     from remit.cli import evidence, terminal
 
     project = Project.here()
-    data = verify.commits(project, revision, key or ()) if revision else verify.ledger(project, key or ())
+    data = verify.ledger(project, key or ()) if revision is None else verify.commits(project, revision, key or ())
     terminal.emit(data, json, lambda: evidence.verification(data))
     return 0 if data["ok"] else 1
 

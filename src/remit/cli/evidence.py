@@ -50,7 +50,7 @@ def review(data: Data) -> Iterator[Text]:
     blocking = sum(one["blocks"] for one in data["findings"])
     tally = f"{blocking} of {len(data['findings'])} findings block; {views.cost(data)}"
     yield line(f"{'Passes' if data['ok'] else 'Does not pass'}: {tally}.", "green" if data["ok"] else "red")
-    yield from views.next_lines([data], served=False)
+    yield from views.next_lines([data])
 
 
 def verification(data: Data) -> Iterator[Text]:

@@ -3,31 +3,44 @@
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 
 from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
 from remit import engine
-from remit.app import report
+from remit.app import attention, report
 from remit.app.project import Project
-from remit.cli import terminal, views
+from remit.cli import asking, terminal, views
 from remit.cli.narrate import narrate
 from remit.cli.terminal import dollars, duration, line, short
 from remit.jobs.worker import Worker
-from remit.rules.facts import Entry, Started
+from remit.rules.facts import Answered, Entry, Retried, Started, Supplied, Told, Waived
 from remit.rules.state import Item, Run
 
 
-def serve(project: Project, runs: list[int]) -> None:
+def serve(project: Project, own: list[int]) -> bool:
+    """False if it was interrupted."""
+    runs = list(own)
     worker, live = Worker(project.repo, project.journal), terminal.err.is_terminal
     with project.journal.reading():
         for number in runs:
             project.journal.load(number)
     pending: list[Text] = []
 
+    following = ExitStack()
+
     def hear(entry: Entry, run: Run) -> None:
+        woken = isinstance(entry.fact, Answered | Waived | Retried | Told | Supplied) and not worker.closed
+        if (
+            woken
+            and run.number not in runs
+            and not run.started.review_only
+            and not project.ledger.is_followed(run.number)
+        ):
+            following.enter_context(project.ledger.following(run.number))
+            runs.append(run.number)
         if run.number in runs and not (live and isinstance(entry.fact, Started)):
             pending.extend(narrate(entry, run))
 
@@ -41,14 +54,30 @@ def serve(project: Project, runs: list[int]) -> None:
             terminal.progress(text)
         if table:
             view.update(table, refresh=True)
+        _announce(project, worker)
 
     project.journal.listeners.append(hear)
     shown: AbstractContextManager[object] = view if live else nullcontext()
     terminal.progress(line())
-    with _stopping_on_signals(worker), shown:
+    with _stopping_on_signals(worker), shown, following:
+        for number in own:
+            following.enter_context(project.ledger.following(number))
         engine.serve(worker, runs, draw)
         draw()
     project.journal.listeners.remove(hear)
+    return not worker.cancel.is_set()
+
+
+def _announce(project: Project, worker: Worker) -> None:
+    """Tell the owner of each run that has come to rest through this process's work."""
+    with project.journal.reading() as state:
+        busy, schedule = {context.job.run for context in list(worker.running.values())}, project.journal.schedule()
+        rested = [state[number] for number in worker.worked_on - busy if schedule.at_rest(state[number])]
+        worker.worked_on -= {run.number for run in rested}
+    for run in (run for run in rested if run.settings.notify):
+        text = "\n".join(one.plain for one in views.endings(report.of_runs(project, [run.number])))
+        if trouble := attention.notify(project, run, text.strip() + "\n"):
+            terminal.progress(line(f"The notify command failed: {trouble}.", "yellow"))
 
 
 def to_the_end(project: Project, runs: list[int], as_json: bool) -> int:
@@ -56,18 +85,24 @@ def to_the_end(project: Project, runs: list[int], as_json: bool) -> int:
         nothing: report.Data = {"run": None, "cost_usd": None, "items": [], "questions": []}
         terminal.emit(nothing, as_json, lambda: [line('There is nothing to carry on. Start with: remit run "..."')])
         return 0
-    serve(project, runs)
+    attended = terminal.attended() and not as_json
+    while serve(project, runs) and attended and asking.ask_in_place(project, report.of_runs(project, runs)):
+        pass
     data = report.of_runs(project, runs)
-    terminal.emit(data[-1], as_json, lambda: views.endings(data))
+    terminal.emit({**data[-1], "other_runs": data[:-1]}, as_json, lambda: views.endings(data))
     return report.exit_code(data)
 
 
 def after_decision(project: Project, run: int, as_json: bool) -> int:
     """At a terminal the work goes on at once. A script only records the decision."""
-    if terminal.attended() and not as_json:
+    if terminal.attended() and not as_json and not project.ledger.is_followed(run):
         return to_the_end(project, [run], as_json)
     then = "The running Remit picks it up." if project.ledger.is_served() else "Carry on with: remit resume"
-    terminal.emit(report.of_runs(project, [run])[0], as_json, lambda: [line(f"Recorded. {then}")])
+    return only_report(project, run, as_json, f"Recorded. {then}")
+
+
+def only_report(project: Project, run: int, as_json: bool, text: str, **more: str) -> int:
+    terminal.emit({**report.of_runs(project, [run])[0], **more}, as_json, lambda: [line(text)])
     return 0
 
 

@@ -23,6 +23,13 @@ def _cell(text: str) -> str:
     return f"{_ticks(flat, 1)} {flat} {_ticks(flat, 1)}"
 
 
+def _unjudged(data: Data) -> list[tuple[str, str]]:
+    """What keeps a review from passing, and shows in neither its checks nor its findings."""
+    gaps = [gap for item in data.get("items", ()) for gap in item["gaps"]]
+    missing = [(gap["id"], gap["text"]) for gap in gaps if gap["id"].startswith("gate:") or not data["checks"]]
+    return missing + [("question", asked["text"]) for asked in data.get("questions", ())]
+
+
 def markdown(data: Data) -> str:
     lines = ["| Check | Result | Detail |", "|---|---|---|"]
     for check in data["checks"]:
@@ -34,6 +41,9 @@ def markdown(data: Data) -> str:
     for one in data.get("findings", ()):
         flags = " | ".join("yes" if one[key] else "no" for key in ("shown", "blocks"))
         lines.append(f"| {_cell(place(one))} | {one['gate']} | {one['severity']} | {_cell(one['title'])} | {flags} |")
+    if "ok" in data:
+        lines += ["", "**Passes.**" if data["ok"] else "**Does not pass.**"]
+        lines += [f"- {_cell(f'{rule}: {text}')}" for rule, text in _unjudged(data)]
     for check in data["checks"]:
         if check["status"] in _LEVELS and (output := safe(check["output"]).strip()):
             lines += ["", f"### {check['name']}", "", _ticks(output, 3), output, _ticks(output, 3)]
@@ -61,6 +71,7 @@ def sarif(data: Data) -> Data:
     for one in data.get("findings", ()):
         text, level = f"{one['title']}\n{one['harm']}".strip(), "error" if one["blocks"] else "note"
         results.append(_result(f"gate/{one['gate']}", level, text, one["path"], one["line"]))
+    results += [_result(rule.replace(":", "/"), "error", text, "", 1) for rule, text in _unjudged(data)]
     rules = [{"id": rule} for rule in dict.fromkeys(result["ruleId"] for result in results)]
     driver = {"name": "Remit", "version": version("remit"), "rules": rules}
     return {

@@ -8,6 +8,7 @@ from rich.text import Text
 from remit.cli.terminal import STATUS_STYLES, dollars, duration, line, short
 from remit.rules import facts
 from remit.rules.findings import DEFECT_SHOWN
+from remit.rules.replies import ItemPlan
 from remit.rules.state import Run
 
 PROBE_RESULTS: dict[int | None, tuple[str, str]] = {0: ("passes", "green"), DEFECT_SHOWN: ("shows the defect", "red")}
@@ -40,11 +41,30 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield fact.seat.role, f"{fact.model}, {duration(fact.seconds)}{tokens}, {dollars(fact.cost_usd)}", "dim"
         case facts.Failed():
             yield fact.task.partition(":")[0], f"{fact.failure.kind}: {fact.failure.text}", "red"
+        case facts.Baselined():
+            yield "checks", "the base's tests run", ""
         case facts.Planned():
-            for item in run.items.values():
-                yield fact.by, f"plans {item.id} ({item.plan.kind}, {item.plan.tier}): {item.plan.title}", ""
-            if not run.items:
+            yield from _planned(fact.by, run.id, fact.reply.items)
+            if not fact.reply.items:
                 yield fact.by, f"plans nothing. {fact.reply.summary}", "yellow"
+        case facts.Attacked():
+            objections = [f"objects: {claim.title}" for claim in fact.reply.findings]
+            yield from (("contrarian", text, "") for text in objections or ["has no objection"])
+        case facts.Rethought():
+            item = run.items[fact.item or ""]
+            what = "splits it" if item.parts else "amends it" if len(fact.reply.items) == 1 else "keeps it as planned"
+            yield fact.by, f"{what}. {fact.reply.answer}", ""
+            yield from _planned(fact.by, item.id, fact.reply.items if item.parts else ())
+        case facts.Researched():
+            yield "researcher", fact.reply.recommendation or "has answered", ""
+        case facts.Compared():
+            yield "lead", f"finds that the answers {'agree' if fact.reply.agree else 'differ'}", ""
+        case facts.Told():
+            yield "owner", f"adds: {fact.text}", ""
+        case facts.Taken():
+            yield "owner", "takes the work over" if fact.folder else "gives it back", ""
+        case facts.Stopped():
+            yield "remit" if fact.quarantine else "owner", fact.why, "red"
         case facts.Built():
             change, trouble = fact.change, fact.refused or (not fact.change and "changed nothing")
             size = f"changed {', '.join(change.files[:4])}{', ...' * (len(change.files) > 4)}" if change else ""
@@ -57,7 +77,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.Saved():
             yield "builder", "was interrupted; its files are kept", "yellow"
         case facts.Supplied():
-            yield "owner", f"supplies {fact.commit[:7]} (+{fact.change.added} -{fact.change.removed})", ""
+            yield fact.by, f"supplies {fact.commit[:7]} (+{fact.change.added} -{fact.change.removed})", ""
         case facts.Checked():
             if passed := [check.name for check in fact.results if check.status == "pass"]:
                 yield "checks", f"pass: {', '.join(passed)}", "green"
@@ -81,7 +101,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield "owner", f"asks for another try. {fact.note}", ""
         case facts.Rebased():
             conflicts = f"conflicts in {', '.join(fact.conflicts)}" if fact.conflicts else "testing a new candidate"
-            yield "landing", f"{run.started.target} moved to {fact.change.base[:7]}; {conflicts}", ""
+            yield "landing", f"{run.started.target} moved; {conflicts}", ""
         case facts.Landing():
             pass
         case facts.Landed():
@@ -90,6 +110,11 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield "landing", fact.text, "yellow"
         case _:
             assert_never(fact)
+
+
+def _planned(by: str, parent: str, items: tuple[ItemPlan, ...]) -> Iterator[Said]:
+    for number, item in enumerate(items, 1):
+        yield by, f"plans {parent}.{number} ({item.kind}, {item.tier}): {item.title}", ""
 
 
 def _review(fact: facts.Reviewed, run: Run) -> Iterator[Said]:

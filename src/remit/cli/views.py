@@ -1,14 +1,14 @@
 """Runs and items, for people."""
 
+import time
 from collections.abc import Iterator
 
 from rich.text import Text
 
-from remit.app.report import Data
-from remit.cli.terminal import STATUS_STYLES, dollars, line, short
+from remit.app.report import AT_REST, Data
+from remit.cli.terminal import STATUS_STYLES, dollars, duration, line, short
 
 _STYLES = {"landed": "green", "waiting": "yellow", "parked": "red", "stopped": "red"}
-_AT_REST = ("landed", "waiting", "parked", "stopped", "reviewed")
 
 
 def cost(spending: Data) -> str:
@@ -25,6 +25,12 @@ def place(finding: Data) -> str:
     return f"{finding['path']}:{finding['line']}" if finding["line"] else str(finding["path"])
 
 
+def _running(data: Data) -> Iterator[Text]:
+    for one in data["running"]:
+        on = f" on {one['agent']}" if one["agent"] else ""
+        yield line(f"{one['task']}{on}, for {duration(time.time() - one['since'])}", "cyan", 6)
+
+
 def item(data: Data, *, in_full: bool) -> Iterator[Text]:
     state = data["state"]
     commit = f"  {data['commit'][:7]}" if data["commit"] else ""
@@ -33,6 +39,7 @@ def item(data: Data, *, in_full: bool) -> Iterator[Text]:
     )
     if data["why"]:
         yield line(short(data["why"], 600), indent=6)
+    yield from _running(data)
     if data["has_work"]:
         unjudged = [gap["id"] for gap in data["gaps"] if gap["text"] == "has not reviewed this change"]
         for gap in data["gaps"]:
@@ -48,10 +55,13 @@ def item(data: Data, *, in_full: bool) -> Iterator[Text]:
             yield line(f"caveat: {short(caveat)}", "dim", 6)
         for one in data["follow_ups"]:
             yield line(f"follow-up {one['id']}, {one['severity']}, {place(one)}: {short(one['title'])}", "dim", 6)
+        if data["follow_ups"]:
+            yield line(f"To run them: remit run --follow-up {data['id']}", "dim", 6)
 
 
 def question(data: Data) -> Iterator[Text]:
-    yield line(f"{data['id']}, from {data['by']} ({data['class']}): {data['text']}", "yellow")
+    on = f" on {data['item']}" if data["item"] else ""
+    yield line(f"{data['id']}, from {data['by']}{on} ({data['class']}): {data['text']}", "yellow")
     for number, option in enumerate(data["options"], 1):
         yield line(f"{number}. {short(option, 400)}{'  (recommended)' * (number == data['recommended'])}", indent=2)
 
@@ -59,20 +69,26 @@ def question(data: Data) -> Iterator[Text]:
 def run(data: Data, *, in_full: bool) -> Iterator[Text]:
     landed = sum(one["state"] == "landed" for one in data["items"])
     tally = f"{landed} of {len(data['items'])} landed on {data['target']}" if data["items"] else data["state"]
+    budget = f" (budget {dollars(data['budget_usd'])})" if data["budget_usd"] else ""
     tally = tally if data["target"] else "a review"
-    yield line(f"Run {data['run']}: {tally}; {cost(data)}", "bold")
+    yield line(f"Run {data['run']}: {tally}; {cost(data)}{budget}", "bold")
     if not data["items"]:
         yield line(short(data["why"] or data["request"], 600), indent=2)
+        yield from _running(data)
     for one in data["items"]:
         yield from item(one, in_full=in_full)
     for asked in data["questions"]:
         yield from question(asked)
 
 
-def next_lines(runs: list[Data], served: bool, otherwise: str | None = None) -> Iterator[Text]:
+def _interrupted(data: Data) -> bool:
+    return data["state"] not in AT_REST and not data["followed"]
+
+
+def next_lines(runs: list[Data], otherwise: str | None = None) -> Iterator[Text]:
     ways = [way for data in runs for scope in (data, *data["items"]) for way in scope["next"]]
     ways += [f"remit answer {asked['id']} CHOICE" for data in runs for asked in data["questions"]]
-    if not served and any(data["state"] not in _AT_REST for data in runs):
+    if any(map(_interrupted, runs)):
         ways.insert(0, "remit resume")
     for number, way in enumerate(dict.fromkeys(ways or filter(None, [otherwise]))):
         yield Text.assemble("Next: " if number == 0 else "  or: ", line(way, "bold"))
@@ -83,19 +99,17 @@ def endings(runs: list[Data]) -> Iterator[Text]:
         yield line()
         yield from run(data, in_full=True)
     last = runs[-1]
-    yield from next_lines(
-        runs, False, f"remit show {last['items'][0]['id'] if len(last['items']) == 1 else last['run']}"
-    )
+    yield from next_lines(runs, f"remit show {last['items'][0]['id'] if len(last['items']) == 1 else last['run']}")
 
 
-def status(runs: list[Data], served: bool) -> Iterator[Text]:
+def status(runs: list[Data]) -> Iterator[Text]:
     if not runs:
         yield line('No runs yet. Start one with: remit run "..."')
     for data in runs:
         yield from run(data, in_full=False)
-        if data["state"] not in _AT_REST and not served:
+        if _interrupted(data):
             yield line("No Remit is working on this run.", "yellow")
-        yield from next_lines([data], served)
+        yield from next_lines([data])
         if data is not runs[-1]:
             yield line()
 

@@ -15,11 +15,11 @@ def signs(repo: Repo) -> bool:
     return repo.config("commit.gpgSign", "bool") == "true"
 
 
-def commit(repo: Repo, tree: str, parent: str, message: str) -> str:
+def commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:
     # Unlike `git commit`, `commit-tree` does not read commit.gpgSign.
     signing = ["-S"] if signs(repo) else []
     text = safe(message).strip() + "\n"
-    return repo.git("commit-tree", *signing, "-p", parent, tree, stdin=text.encode())
+    return repo.git("commit-tree", *signing, *(["-p", parent] if parent else []), tree, stdin=text.encode())
 
 
 def rehearse(repo: Repo, tip: str) -> None:
@@ -71,3 +71,9 @@ def _being_rewritten(repo: Repo, target: str) -> bool:
     folders = (repo.common, *repo.common.glob("worktrees/*"))
     marks = (folder / name for folder in folders for name in ("rebase-merge/head-name", "rebase-apply/head-name"))
     return any(mark.is_file() and mark.read_text().strip() == f"refs/heads/{target}" for mark in marks)
+
+
+def make_root_commit(repo: Repo) -> None:
+    """It is empty, and leaves the owner's files and index as they are."""
+    root = commit(repo, repo.git("mktree"), None, "Start the project")
+    repo.git("update-ref", "-m", "remit: root commit", "HEAD", root, "")

@@ -32,13 +32,15 @@ def commit_named(repo: Repo, revision: str) -> str:
 
 
 def ends(typed: str) -> tuple[str, str | None]:
+    if not typed.strip():
+        raise Refusal("The revision is empty.", "Name a commit or a range, or leave the argument out.")
     base, dots, head = typed.replace("...", "..").partition("..")
     return base or "HEAD", (head or "HEAD") if dots else None
 
 
 def resolve(repo: Repo, typed: str | None, untracked_left_out: tuple[str, ...]) -> Range:
     """`BASE..HEAD` is between commits. With only a base, or nothing, the head is the working tree."""
-    base_name, head_name = ends(typed) if typed else (None, None)
+    base_name, head_name = (None, None) if typed is None else ends(typed)
     tip = commit_named(repo, head_name or "HEAD")
     bases = [base_name] if base_name else _default_branch(repo)
     base = repo.ask("merge-base", tip, *(commit_named(repo, name) for name in bases))
@@ -47,7 +49,7 @@ def resolve(repo: Repo, typed: str | None, untracked_left_out: tuple[str, ...]) 
             f"{bases[0]} and {head_name or 'HEAD'} have no commit in common.",
             "In a shallow clone, fetch more history: git fetch --unshallow",
         )
-    head = tip if head_name else _with_uncommitted(repo, tip, untracked_left_out)
+    head = tip if head_name else with_uncommitted(repo, untracked_left_out)
     name = f"{head_name or repo.branch() or 'HEAD'}{' and uncommitted work' * (head != tip)} against {bases[0]}"
     return Range(base, tip, head, name)
 
@@ -63,7 +65,8 @@ def _default_branch(repo: Repo) -> list[str]:
     raise Refusal("Remit cannot tell which branch is the default one.", "Name the base, such as: remit check BASE")
 
 
-def _with_uncommitted(repo: Repo, tip: str, left_out: tuple[str, ...]) -> str:
+def with_uncommitted(repo: Repo, left_out: tuple[str, ...]) -> str:
+    tip = commit_named(repo, "HEAD")
     index = repo.root / repo.git("rev-parse", "--git-path", "index")
     excludes = (f"--exclude={pattern}" for pattern in left_out)
     untracked = names(repo.raw("ls-files", "-z", "--others", "--exclude-standard", *excludes))

@@ -1,14 +1,14 @@
 """The builder works on an item, and Remit takes its files."""
 
-from contextlib import suppress
-
 from remit.charter import briefs
 from remit.jobs.context import Context
 from remit.jobs.seat import asked, sit
 from remit.rules.facts import Built, ItemFact, Saved
 from remit.rules.replies import BuilderReply
+from remit.rules.values import Change
+from remit.workspace import work
 from remit.workspace.capture import Capture, Unusable
-from remit.workspace.workspace import workspace
+from remit.workspace.workspace import Cancelled, workspace
 
 
 def build(context: Context) -> list[ItemFact]:
@@ -21,12 +21,25 @@ def build(context: Context) -> list[ItemFact]:
         try:
             reply = sit(context, space, briefs.for_builder(context.repo, item, base), BuilderReply)
         except Exception:
-            with suppress(Unusable):
-                if (change := context.keep(capture.tree(), base)) and change != item.change:
-                    context.facts.append(Saved(item=item.id, change=change))
+            change, _ = _take(context, capture, base)
+            if change and change != item.change:
+                context.facts.append(Saved(item=item.id, change=change))
             raise
-        try:
-            built = Built(item=item.id, reply=reply, change=context.keep(capture.tree(), base))
-        except Unusable as unusable:
-            built = Built(item=item.id, reply=reply, change=None, refused=f"its files were refused: {unusable}")
-    return [built, *asked(context, reply)]
+        change, refused = _take(context, capture, base)
+    return [Built(item=item.id, reply=reply, change=change, refused=refused), *asked(context, reply)]
+
+
+def _take(context: Context, capture: Capture, base: str) -> tuple[Change | None, str | None]:
+    """The builder's work, and why any of it was refused."""
+    try:
+        tree, refused = capture.tree(), None
+    except Unusable as unusable:
+        if unusable.rest is None:
+            return None, f"its files were refused: {unusable}"
+        tree, refused = unusable.rest, f"some of its files were refused: {unusable}"
+    with context.journal.reading():
+        quarantined = context.present().quarantined
+    if quarantined:
+        work.quarantine(context.repo, context.item.id, tree, base)
+        raise Cancelled
+    return context.keep(tree, base), refused

@@ -1,10 +1,13 @@
 """Remit runs the checks on an item's tree."""
 
 from remit.checks.all import run_checks
+from remit.checks.baseline import test_base
 from remit.checks.bench import Bench
 from remit.checks.subject import Subject
-from remit.jobs.context import Context
-from remit.rules.facts import Checked, ItemFact
+from remit.errors import Refusal
+from remit.jobs.context import Context, JobFailed
+from remit.rules.facts import Baselined, Checked, ItemFact
+from remit.rules.values import Failure
 
 
 def check(context: Context) -> list[ItemFact]:
@@ -19,6 +22,19 @@ def check(context: Context) -> list[ItemFact]:
         renames=item.plan.renames,
         territory=None if item.supplied else item.plan.paths,
         conflicts=item.conflicts,
+        max_lines=None if item.supplied else item.plan.max_lines,
+        lands=not item.run.started.review_only,
+        reverts=bool(item.run.started.undoes and item.supplied),
     )
     results = run_checks(subject)
     return [Checked(item=item.id, head=context.change.head, results=results, sandbox=context.site.sandbox.name)]
+
+
+def baseline(context: Context) -> list[ItemFact]:
+    """What `run` does in the foreground, for a run that was detached."""
+    bench = Bench(context.site, context.journal.ledger)
+    try:
+        list(test_base(bench, context.tip(), may_be_red=context.run.started.red_base))
+    except Refusal as refusal:
+        raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
+    return [Baselined()]

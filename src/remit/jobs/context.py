@@ -8,21 +8,24 @@ from pathlib import Path
 from remit import sandbox
 from remit.agents.base import Progress
 from remit.errors import Refusal
-from remit.git import changes
 from remit.git.repo import Repo
-from remit.rules.facts import ItemFact, Seat
+from remit.rules.facts import Asked, ItemFact, Seat, SeatEnded
 from remit.rules.state import Item, Run, run_of
 from remit.rules.steps import Job
-from remit.rules.text import safe
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
-from remit.workspace import dependencies
+from remit.workspace import work
 from remit.workspace.site import Site
 
 
 class JobFailed(Exception):
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
+
+
+class MustAsk(Exception):
+    def __init__(self, asked: Asked) -> None:
+        self.asked = asked
 
 
 @dataclass
@@ -34,9 +37,12 @@ class Context:
     repo: Repo
     journal: Journal
     cancelled: Callable[[], bool]
+    others: Callable[[], list[SeatEnded]]
+    """What the run's other seats under way have used so far."""
     facts: list[ItemFact] = field(default_factory=list)
     """Recorded however the job ends, in one transaction with its result."""
     progress: Progress | None = None
+    used: SeatEnded | None = None
 
     @property
     def run(self) -> Run:
@@ -71,19 +77,8 @@ class Context:
         return tip
 
     def keep(self, tree: str, base: str) -> Change | None:
-        """Make the tree the item's work, on its branch. None if it changes nothing."""
-        head = changes.work_commit(self.repo, tree, base, " ".join(safe(self.item.plan.title).split()))
-        change = changes.describe(self.repo, base, head)
-        if change is None:
-            return None
-        # The owner may check the branch out and commit on it. Then it is theirs, and the other ref holds the work.
-        self.repo.git("update-ref", "--create-reflog", f"refs/remit/work/{self.item.id}", head)
-        if self.branch_is_remits():
-            self.repo.git("update-ref", f"refs/heads/{self.item.branch}", head)
-        return change.but(new_dependencies=dependencies.added(self.repo, base, head))
+        return work.keep(self.repo, self.item.id, self.item.plan.title, tree, base)
 
-    def branch_is_remits(self) -> bool:
-        tip = self.repo.tip(self.item.branch)
-        if tip is None:
-            return True
-        return changes.is_work_commit(self.repo, tip) and self.item.branch not in self.repo.worktrees().values()
+    def present(self) -> Item:
+        """The item as it is now. Call this while reading or writing the journal."""
+        return self.journal.state[self.run.number].items[self.item.id]

@@ -6,6 +6,7 @@ from remit.rules import receipt
 from remit.rules.facts import ItemFact, Landed, Landing, Obstructed, Rebased
 from remit.rules.gaps import gaps
 from remit.store import receipts
+from remit.workspace import work
 from remit.workspace.slots import state_folder
 
 
@@ -17,10 +18,11 @@ def land(context: Context) -> list[ItemFact]:
         return _rebase(context, tip)
 
     message = next((build.commit_message for build in reversed(item.builds) if build.commit_message), "").strip()
-    candidate = landing.commit(repo, change.tree, change.base, message or item.plan.title)
+    plain = f"{item.plan.title}\n\n{item.plan.delivers}" if item.run.started.undoes else item.plan.title
+    candidate = landing.commit(repo, change.tree, change.base, message or plain)
     with context.journal.writing() as writer:
-        present = context.journal.state[context.run.number].items[item.id]
-        if gaps(present) or present.change != change:
+        present = context.present()
+        if gaps(present) or present.interruptions != item.interruptions or present.change != change:
             return [Landing(item=item.id, commit=None)]
         writer.append(context.run.number, [Landing(item=item.id, commit=candidate)])
         present = present.snapshot()
@@ -34,15 +36,14 @@ def land(context: Context) -> list[ItemFact]:
 
 
 def _landed(context: Context, commit: str) -> list[ItemFact]:
-    if context.branch_is_remits():
-        context.repo.git("update-ref", "-d", f"refs/heads/{context.item.branch}")
+    work.drop_branch(context.repo, context.item.id)
     return [Landed(item=context.item.id, commit=commit)]
 
 
 def _rebase(context: Context, tip: str) -> list[ItemFact]:
     tree, conflicts = changes.carried_to(context.repo, context.change, tip)
     change = context.keep(tree, tip)
-    if change is None:
-        why = f"it conflicts in {', '.join(conflicts)}" if conflicts else "it already holds this change"
-        return [Obstructed(item=context.item.id, text=f"nothing is left to land on the target: {why}")]
+    if change is None and not conflicts:
+        work.drop_branch(context.repo, context.item.id)
+        return [Landed(item=context.item.id, commit=tip, by_hand=True)]
     return [Rebased(item=context.item.id, change=change, conflicts=conflicts)]

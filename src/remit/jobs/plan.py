@@ -1,22 +1,56 @@
-"""The lead turns the request into items."""
+"""The seats that shape a plan: the lead or a supervisor, and the contrarian."""
+
+from typing import TypeVar
 
 from remit.charter import briefs
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.seat import asked, sit
 from remit.rules import plans
-from remit.rules.facts import ItemFact, Planned
-from remit.rules.replies import LeadReply
+from remit.rules.facts import Attacked, ItemFact, Planned, Rethought
+from remit.rules.replies import GateReply, ItemPlan, LeadReply, Reply, RethinkReply
+from remit.rules.state import Item
 from remit.rules.values import Failure
 from remit.workspace.workspace import workspace
 
+R = TypeVar("R", bound=Reply)
+
+
+def consult(context: Context, template: str, reply: type[R]) -> R:
+    """A seat that reads the target, or the item's work if it has any, and whose files are thrown away."""
+    scope = context.scope
+    change = scope.change if isinstance(scope, Item) else None
+    base = change.base if change else context.tip()
+    with workspace(context.site, change.head if change else base) as space:
+        space.set_up()
+        return sit(context, space, briefs.for_thinker(template, context.job, reply, context.repo, scope, base), reply)
+
 
 def plan(context: Context) -> list[ItemFact]:
-    base = context.tip()
-    with workspace(context.site, base) as space:
-        space.set_up()
-        reply = sit(context, space, briefs.for_lead(context.repo, context.run, base), LeadReply)
+    reply = consult(context, "lead", LeadReply)
     if reply.question:
         return [*asked(context, reply)]
-    if problem := plans.problem(reply.items, context.run.settings.agents):
-        raise JobFailed(Failure(kind="invalid", text=problem))
+    _require_usable(context, reply.items)
+    if "lead" not in context.run.failures and (lacking := plans.lacking_criteria(reply.items)):
+        raise JobFailed(Failure(kind="invalid", text=lacking))
     return [Planned(reply=reply, by="lead")]
+
+
+def attack(context: Context) -> list[ItemFact]:
+    reply = consult(context, "attack", GateReply)
+    return [Attacked(item=context.item_id, reply=reply), *asked(context, reply)]
+
+
+def rethink(context: Context) -> list[ItemFact]:
+    item, reply = context.item, consult(context, "rethink", RethinkReply)
+    # A reply that restates the whole plan must not make the other items a second time.
+    others = {other.plan.title for other in context.run.items.values() if other.id != item.id} - {item.plan.title}
+    own = tuple(plan for plan in reply.items if plan.title not in others)
+    if len(own) != len(reply.items) or len(own) == 1:
+        reply = reply.but(items=tuple(plan.but(after=()) for plan in own))
+    _require_usable(context, reply.items)
+    return [Rethought(item=item.id, by=context.job.role, reply=reply), *asked(context, reply)]
+
+
+def _require_usable(context: Context, items: tuple[ItemPlan, ...]) -> None:
+    if problem := plans.problem(items, context.run.settings.agents):
+        raise JobFailed(Failure(kind="invalid", text=problem))

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 from collections.abc import Iterable
 from typing import TypeVar
 
@@ -12,10 +13,10 @@ from remit.agents.base import Call, Progress
 from remit.charter import briefs
 from remit.charter.files import explain
 from remit.errors import Refusal
-from remit.jobs.context import Context, JobFailed
-from remit.rules import budget, rounds
+from remit.jobs.context import Context, JobFailed, MustAsk
+from remit.rules import budget, questions, rounds
 from remit.rules.facts import Asked, SeatEnded
-from remit.rules.grants import GRANTS
+from remit.rules.grants import grant
 from remit.rules.replies import Reply
 from remit.rules.state import Item
 from remit.rules.values import Failure
@@ -37,19 +38,35 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
     given, given_inside = space.share("given", writable=False)
     (given / "schema.json").write_text(json.dumps(schema))
     folder, folder_inside = space.share("agent", writable=True)
-    call = Call(
-        agent, GRANTS[seat.role], schema, space.root, folder, folder_inside, os.environ, budget.left(context.run)
-    )
+    granted, allowance = grant(seat.role, settings), budget.allowance(context.run)
+    call = Call(agent, granted, schema, space.root, folder, folder_inside, os.environ, allowance)
     try:
         launch, reader = adapter(agent.kind).launch(call), adapter(agent.kind).reader(call)
     except Refusal as refusal:
         raise JobFailed(Failure(kind="login", text=str(refusal))) from None
     progress = context.progress = reader.progress
+    began = time.monotonic()
+
+    def used() -> SeatEnded:
+        cost = budget.priced(progress.tokens, agent.prices) if progress.cost_usd is None else progress.cost_usd
+        spent = {"seconds": round(time.monotonic() - began, 3), "tokens": progress.tokens, "cost_usd": cost}
+        context.used = SeatEnded(item=context.item_id, task=context.job.task, seat=seat, served=progress.model).but(
+            **spent
+        )
+        return context.used
+
+    def must_end() -> bool:
+        so_far = used()
+        over = budget.seat_limit_reached(so_far, settings.limits) or budget.exhausted(
+            context.run, [so_far, *context.others()]
+        )
+        return context.cancelled() or (bool(over) and not progress.finished)
+
     ran = space.run(
         launch.argv,
         Watch(
             settings.limits.seat_seconds,
-            context.cancelled,
+            must_end,
             settings.limits.idle_seconds,
             reader.feed,
             busy=lambda: progress.busy,
@@ -70,13 +87,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
 
     ledger, secrets = context.journal.ledger, launch.secrets
     context.facts.append(
-        SeatEnded(
-            item=context.item_id,
-            seat=seat,
-            served=progress.model,
-            seconds=round(ran.seconds, 3),
-            tokens=progress.tokens,
-            cost_usd=progress.cost_usd,
+        used().but(
             tool_calls=None if agent.kind == "command" else len(progress.tools),
             brief=ledger.store(brief),
             tools=ledger.store(_redact(json.dumps([dict(tool) for tool in progress.tools]), secrets)),
@@ -84,14 +95,18 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         )
     )
     if progress.failure or progress.reply is None:
-        failure = _failure(context, ran, progress)
+        failure = _failure(context, ran, progress, allowance)
         raise JobFailed(failure.but(text=_redact(failure.text, secrets)))
     return _validated(_redact(json.dumps(progress.reply), secrets), reply)
 
 
-def _failure(context: Context, ran: Ran, progress: Progress) -> Failure:
-    limits, left = context.run.settings.limits, budget.left(context.run)
-    if ran.ending == "cancelled" or (left is not None and (progress.cost_usd or 0) >= left):
+def _failure(context: Context, ran: Ran, progress: Progress, allowance: float | None) -> Failure:
+    limits = context.run.settings.limits
+    assert context.used
+    if not context.cancelled() and (reached := budget.seat_limit_reached(context.used, limits)):
+        question = questions.seat_budget(context.job.role, reached)
+        raise MustAsk(Asked(item=context.item_id, question=question, by=context.job.role, about=questions.SEAT_BUDGET))
+    if ran.ending == "cancelled" or (allowance is not None and (progress.cost_usd or 0) >= allowance):
         raise Cancelled
     if ran.ending == "timeout":
         return Failure(kind="timeout", text=f"no reply within {limits.seat_seconds:g} s (limits.seat_seconds)")
@@ -119,4 +134,4 @@ def _redact(text: str, secrets: Iterable[str]) -> str:
 def asked(context: Context, reply: Reply, about: str | None = None) -> list[Asked]:
     if reply.question is None:
         return []
-    return [Asked(item=context.item_id, question=reply.question, by=context.job.task, about=about)]
+    return [Asked(item=context.item_id, question=reply.question, by=context.job.role, about=about)]

@@ -3,20 +3,21 @@
 import threading
 import traceback
 from collections.abc import Callable
-from typing import assert_never
 
 from remit.errors import Refusal
 from remit.git.repo import Repo
 from remit.jobs.build import build
-from remit.jobs.check import check
-from remit.jobs.context import Context, JobFailed
+from remit.jobs.check import baseline, check
+from remit.jobs.context import Context, JobFailed, MustAsk
 from remit.jobs.land import land
-from remit.jobs.plan import plan
+from remit.jobs.plan import attack, plan, rethink
 from remit.jobs.probe import probe
+from remit.jobs.research import compare, report, research
 from remit.jobs.review import review
 from remit.rules import roster
-from remit.rules.facts import Failed, ItemFact, Started
-from remit.rules.steps import SEATED, Job
+from remit.rules.facts import Failed, ItemFact, SeatEnded, Started
+from remit.rules.state import Item
+from remit.rules.steps import SEATED, JobKind
 from remit.rules.values import Failure
 from remit.store.journal import Journal
 from remit.workspace.workspace import Cancelled
@@ -27,32 +28,30 @@ def _ask(context: Context) -> list[ItemFact]:
     return [context.job.asks]
 
 
-def _doer(job: Job) -> Callable[[Context], list[ItemFact]]:
-    match job.kind:
-        case "plan":
-            return plan
-        case "build":
-            return build
-        case "check":
-            return check
-        case "review":
-            return review
-        case "probe":
-            return probe
-        case "ask":
-            return _ask
-        case "land":
-            return land
-        case _:
-            assert_never(job.kind)
+JOBS: dict[JobKind, Callable[[Context], list[ItemFact]]] = {
+    "baseline": baseline,
+    "plan": plan,
+    "attack": attack,
+    "rethink": rethink,
+    "research": research,
+    "compare": compare,
+    "report": report,
+    "build": build,
+    "check": check,
+    "review": review,
+    "probe": probe,
+    "ask": _ask,
+    "land": land,
+}
 
 
 class Worker:
     def __init__(self, repo: Repo, journal: Journal) -> None:
         self.repo, self.journal = repo, journal
         self.running: dict[str, Context] = {}
-        self.closed = False
-        """No further job is begun. Set it while reading the journal."""
+        self.worked_on: set[int] = set()
+        self.closed = True
+        """No job is begun. Set it while reading the journal."""
         self.cancel = threading.Event()
 
     def perform(self, job_id: str) -> None:
@@ -63,6 +62,8 @@ class Worker:
         try:
             result = self._attempt(context)
             with self.journal.writing() as writer:
+                context.used = None
+                self.worked_on.add(context.job.run)
                 writer.append(context.job.run, [*context.facts, *result], job_id if result else None)
         finally:
             del self.running[job_id]
@@ -73,20 +74,35 @@ class Worker:
             if job is None or self.closed or job_id in self.running:
                 return None
             run = self.journal.state[job.run]
-            scope = run.items[job.scope].snapshot() if job.scope in run.items else run
-            seat = roster.seat(scope, job.task) if job.kind in SEATED else None
-            context = Context(job, scope, seat, self.repo, self.journal, self.cancel.is_set)
+            live = run.items.get(job.scope, run)
+            scope, began_after = live.snapshot() if isinstance(live, Item) else run, live.interruptions
+            seat = roster.seat(scope, job.role) if job.kind in SEATED else None
+            context = Context(
+                job,
+                scope,
+                seat,
+                self.repo,
+                self.journal,
+                cancelled=lambda: self.cancel.is_set() or live.interruptions != began_after,
+                others=lambda: self._under_way(job.run, job_id),
+            )
             if job.kind != "ask":
                 writer.append(job.run, [Started(item=context.item_id, task=job.task, seat=seat)])
             self.running[job_id] = context
             return context
 
+    def _under_way(self, run: int, but: str) -> list[SeatEnded]:
+        others = [context for id, context in list(self.running.items()) if id != but and context.job.run == run]
+        return [context.used for context in others if context.used]
+
     def _attempt(self, context: Context) -> list[ItemFact]:
         """No facts mean that the job was interrupted, and is still to do."""
         try:
-            return _doer(context.job)(context)
+            return JOBS[context.job.kind](context)
         except Cancelled:
             return []
+        except MustAsk as must:
+            return [must.asked]
         except JobFailed as error:
             failure = error.failure
         except (Refusal, OSError) as error:

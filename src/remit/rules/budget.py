@@ -1,13 +1,36 @@
-"""O6: what a run has cost, and what happens when its budget is spent."""
+"""O6: what a run has used of money, tokens and time, and what happens when one of them runs out."""
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from remit.rules.facts import Answered, SeatEnded
+from remit.rules.questions import GO_ON
 from remit.rules.replies import Question
+from remit.rules.settings import Limits, Prices
 from remit.rules.state import Run
+from remit.rules.values import Tokens
 
-GO_ON, STOP = 1, 2
+# Where an agent has neither a cost nor prices, this keeps a budget in dollars from meaning nothing.
+TOKENS_PER_DOLLAR = 1_000_000
+
+
+class Meter(NamedTuple):
+    name: str
+    used: float
+    limit: float
+    first_limit: float
+
+    def show(self, amount: float) -> str:
+        return f"${amount:.2f}" if self.name == "usd" else f"{amount:,.0f} {self.name}"
+
+
+def priced(tokens: Tokens | None, prices: Prices | None) -> float | None:
+    if tokens is None or prices is None:
+        return None
+    read, write = (prices.input if price is None else price for price in (prices.cache_read, prices.cache_write))
+    cached = tokens.cache_read * read + tokens.cache_write * write
+    return (tokens.input * prices.input + tokens.output * prices.output + cached) / 1e6
 
 
 def cost(seats: Sequence[SeatEnded]) -> float | None:
@@ -21,25 +44,61 @@ def known_cost(seats: Sequence[SeatEnded]) -> float:
     return round(sum(seat.cost_usd or 0 for seat in seats), 6)
 
 
+def _tokens(seats: Sequence[SeatEnded]) -> int:
+    return sum(seat.tokens.total for seat in seats if seat.tokens)
+
+
+def exhausted(run: Run, under_way: Sequence[SeatEnded] = ()) -> list[Meter]:
+    limits = run.settings.limits
+    if run.budget_usd is None and not (limits.budget_tokens or limits.budget_seconds):
+        return []
+    seats, meters = [*run.all_seats, *under_way], []
+
+    def add(name: str, used: float, first: float) -> None:
+        meters.append(Meter(name, used, run.raised.get(name, first), first))
+
+    if run.budget_usd is not None:
+        meters.append(Meter("usd", known_cost(seats), run.budget_usd, run.started.budget_usd or limits.budget_usd or 5))
+    if limits.budget_tokens:
+        add("tokens", _tokens(seats), limits.budget_tokens)
+    elif run.budget_usd:
+        unpriced = [seat for seat in seats if seat.cost_usd is None]
+        add("tokens of unknown price", _tokens(unpriced), run.budget_usd * TOKENS_PER_DOLLAR)
+    if limits.budget_seconds:
+        add("seconds of seats", sum(seat.seconds for seat in seats), limits.budget_seconds)
+    return [meter for meter in meters if meter.used >= meter.limit]
+
+
+def seat_limit_reached(seat: SeatEnded, limits: Limits) -> str | None:
+    if limits.seat_usd and (seat.cost_usd or 0) >= limits.seat_usd:
+        return f"${limits.seat_usd:.2f} (limits.seat_usd)"
+    if limits.seat_tokens and _tokens([seat]) >= limits.seat_tokens:
+        return f"{limits.seat_tokens:,} tokens (limits.seat_tokens)"
+    return None
+
+
 def left(run: Run) -> float | None:
     return None if run.budget_usd is None else run.budget_usd - known_cost(run.all_seats)
 
 
-def spent(run: Run) -> bool:
-    remaining = left(run)
-    return remaining is not None and remaining <= 0
+def allowance(run: Run) -> float | None:
+    """The most that one seat may spend."""
+    return min((one for one in (left(run), run.settings.limits.seat_usd) if one is not None), default=None)
 
 
-def _top_up(run: Run) -> float:
-    return run.started.budget_usd or run.settings.limits.budget_usd or 5
+def share(run: Run) -> float:
+    """What to set aside for a seat under way. Until one has ended, nothing is known, so seats go one at a time."""
+    return run.settings.limits.seat_usd or max((seat.cost_usd or 0 for seat in run.all_seats), default=float("inf"))
 
 
 def question(run: Run) -> Question:
+    meters = exhausted(run)
+    used = " and ".join(f"{meter.show(meter.used)} of {meter.show(meter.limit)}" for meter in meters)
+    more = " and ".join(meter.show(meter.first_limit) for meter in meters)
     return Question(
         topic="budget",
-        text=f"Run {run.id} has spent ${known_cost(run.all_seats):.2f} of its ${run.budget_usd:.2f}. All work is kept. "
-        "Choose, or answer with a new total such as '$50'.",
-        options=(f"Go on with ${_top_up(run):.2f} more", "Stop the run here"),
+        text=f"Run {run.id} has used {used}. All work is kept. Choose, or answer with a new total such as '$50'.",
+        options=(f"Go on with another {more}", "Stop the run here"),
         recommended=GO_ON,
     )
 
@@ -49,8 +108,12 @@ def amount(text: str) -> float | None:
     return float(found[1]) if found else None
 
 
-def after(run: Run, answer: Answered) -> float | None:
-    """The budget once the owner has answered."""
-    if answer.option == GO_ON:
-        return known_cost(run.all_seats) + _top_up(run)
-    return amount(answer.text) or run.budget_usd
+def top_up(run: Run, answer: Answered) -> None:
+    if answer.option != GO_ON:
+        run.budget_usd = amount(answer.text) or run.budget_usd
+        return
+    for meter in exhausted(run):
+        if meter.name == "usd":
+            run.budget_usd = meter.used + meter.first_limit
+        else:
+            run.raised[meter.name] = meter.used + meter.first_limit

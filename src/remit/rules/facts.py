@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from remit.rules.replies import BuilderReply, GateReply, LeadReply, Question
+from remit.rules.replies import BuilderReply, Comparison, GateReply, LeadReply, Question, ResearchReply, RethinkReply
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Failure, Kind, Tier, Tokens, Value
 
@@ -30,6 +30,10 @@ class RunStarted(Value):
     tier: Tier | None = None
     without: tuple[str, ...] = ()
     review_only: bool = False
+    interactive: bool = False
+    undoes: str | None = None
+    base_untested: bool = False
+    red_base: bool = False
 
 
 class Configured(Value):
@@ -65,6 +69,7 @@ class Started(Fact):
 
 class SeatEnded(Fact):
     type: Literal["seat-ended"] = "seat-ended"
+    task: str
     seat: Seat
     served: str | None = None
     seconds: float = 0
@@ -95,11 +100,39 @@ class Planned(Fact):
     infer_kind: bool = False
 
 
+class Baselined(Fact):
+    type: Literal["baselined"] = "baselined"
+
+
+class Attacked(Fact):
+    """The contrarian's view of a plan, or of researchers' agreement."""
+
+    type: Literal["attacked"] = "attacked"
+    reply: GateReply
+
+
+class Rethought(Fact):
+    type: Literal["rethought"] = "rethought"
+    by: str
+    reply: RethinkReply
+
+
+class Researched(Fact):
+    type: Literal["researched"] = "researched"
+    task: str
+    reply: ResearchReply
+
+
+class Compared(Fact):
+    type: Literal["compared"] = "compared"
+    reply: Comparison
+
+
 class Built(Fact):
     type: Literal["built"] = "built"
     reply: BuilderReply
     change: Change | None
-    """None if the builder's files equal the base, or were refused."""
+    """None if the builder's files equal the base, or were all refused."""
     refused: str | None = None
 
 
@@ -116,6 +149,8 @@ class Supplied(Fact):
     type: Literal["supplied"] = "supplied"
     change: Change
     commit: str
+    by: Literal["owner", "researchers"] = "owner"
+    conflicts: tuple[str, ...] = ()
 
 
 class Checked(Fact):
@@ -152,7 +187,7 @@ class Asked(Fact):
     question: Question
     by: str
     about: str | None = None
-    """The gap that waits for the answer, or `budget`."""
+    """The gap that waits for the answer, or the name of one of Remit's own `questions`."""
 
 
 class Answered(Fact):
@@ -177,11 +212,32 @@ class Retried(Fact):
     owner: str = ""
 
 
+class Told(Fact):
+    type: Literal["told"] = "told"
+    text: str
+    owner: str = ""
+
+
+class Taken(Fact):
+    type: Literal["taken"] = "taken"
+    folder: str | None
+    """None gives the item back with nothing in it."""
+    owner: str = ""
+
+
+class Stopped(Fact):
+    type: Literal["stopped"] = "stopped"
+    why: str
+    quarantine: bool = False
+    owner: str = ""
+
+
 class Rebased(Fact):
     """The target moved, and the change was put on its new tip."""
 
     type: Literal["rebased"] = "rebased"
-    change: Change
+    change: Change | None
+    """None if a conflict left nothing of it."""
     conflicts: tuple[str, ...] = ()
 
 
@@ -196,6 +252,8 @@ class Landing(Fact):
 class Landed(Fact):
     type: Literal["landed"] = "landed"
     commit: str
+    by_hand: bool = False
+    """The target already held the change, so Remit made no commit and no receipt."""
 
 
 class Obstructed(Fact):
@@ -210,6 +268,14 @@ ItemFact = (
     | SeatEnded
     | Failed
     | Planned
+    | Baselined
+    | Attacked
+    | Rethought
+    | Researched
+    | Compared
+    | Told
+    | Taken
+    | Stopped
     | Built
     | Saved
     | Supplied

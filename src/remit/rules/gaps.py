@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from remit.rules import findings, gates
+from remit.rules import findings, gates, questions
 from remit.rules.state import Item
 from remit.rules.values import CheckResult
 
@@ -16,11 +16,17 @@ class Gap:
 
 
 def failed_checks(item: Item) -> list[CheckResult]:
-    return [check for check in item.checks or () if check.status == "fail" and not item.waived(f"check:{check.name}")]
+    failed = [check for check in item.checks or () if check.status == "fail"]
+    return [check for check in failed if check.needs_confirmation or not item.waived(f"check:{check.name}")]
+
+
+def unconfirmed(item: Item) -> list[CheckResult]:
+    flags = [check for check in item.checks or () if check.status == "flag" and check.needs_confirmation]
+    return [flag for flag in flags if not questions.confirmed(item, f"check:{flag.name}")]
 
 
 def gaps(item: Item) -> list[Gap]:
-    if item.landed:
+    if item.landed or item.parts:
         return []
     return [*_work(item), *_checks(item), *_gates(item), *_findings(item)]
 
@@ -34,12 +40,13 @@ def _work(item: Item) -> list[Gap]:
 
 
 def _checks(item: Item) -> list[Gap]:
-    failed = [Gap(f"check:{check.name}", check.detail) for check in failed_checks(item)]
+    failed = [Gap(f"check:{check.name}", check.detail, not check.needs_confirmation) for check in failed_checks(item)]
     flagged = [
         Gap(f"check:{flag.name}", f"{flag.detail} (a flag that the quality gate has not accepted)")
         for flag in gates.unaccepted_flags(item)
     ]
-    return failed + flagged
+    risky = [Gap(f"check:{flag.name}", f"needs your confirmation: {flag.detail}", False) for flag in unconfirmed(item)]
+    return failed + flagged + risky
 
 
 def _gates(item: Item) -> list[Gap]:

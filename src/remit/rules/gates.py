@@ -1,6 +1,6 @@
 """G1, G2, G7 and G8: which gates an item needs, and which of them still owe a verdict."""
 
-from remit.rules import findings, paths
+from remit.rules import findings, paths, teams
 from remit.rules.facts import Reviewed
 from remit.rules.state import Item
 from remit.rules.values import CheckResult, Tier
@@ -23,8 +23,12 @@ def verdict(item: Item, gate: str) -> Reviewed | None:
 def required(item: Item) -> list[str]:
     prose = item.change is not None and all(map(paths.is_prose, item.change.files))
     without = item.run.started.without
-    gates = [gate for gate in (("quality",) if prose else BY_TIER[item.tier]) if gate not in without]
-    if "contrarian" not in without and (item.contrarian or _everyone_passed(item, gates)):
+    if item.run.started.undoes and item.supplied:
+        return []
+    own = teams.gates_for(item.run.settings, item.change.files if item.change else ())
+    wanted = dict.fromkeys((*(("quality",) if prose else BY_TIER[item.tier]), *own))
+    gates = [gate for gate in wanted if gate not in without]
+    if "contrarian" not in (*without, *gates) and (item.contrarian or _everyone_passed(item, gates)):
         gates.append("contrarian")
     return gates
 
@@ -70,7 +74,7 @@ def unaccepted(item: Item, flag: CheckResult) -> list[str]:
 
 def unaccepted_flags(item: Item) -> list[CheckResult]:
     flags = [check for check in item.checks or () if check.status == "flag" and not item.waived(f"check:{check.name}")]
-    return [flag for flag in flags if unaccepted(item, flag)]
+    return [flag for flag in flags if not flag.needs_confirmation and unaccepted(item, flag)]
 
 
 def blocked(item: Item) -> bool:

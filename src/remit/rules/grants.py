@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from remit.rules.settings import Settings
+
 
 @dataclass(frozen=True)
 class Grant:
@@ -28,3 +30,8 @@ GRANTS = {
     "shepherd": Grant("nothing", shell=False),
     "steward": Grant("nothing", shell=False),
 }
+
+
+def grant(role: str, settings: Settings) -> Grant:
+    """The owner's own roles get no more than the built-in ones that they resemble."""
+    return GRANTS.get(role) or (GATE if role in settings.gates else GRANTS["lead"])

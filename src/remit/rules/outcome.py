@@ -3,15 +3,21 @@
 from typing import Literal
 
 from remit.rules import findings, gates
-from remit.rules.gaps import gaps
+from remit.rules.gaps import gaps, unconfirmed
 from remit.rules.state import Finding, Item, Run, run_of
-from remit.rules.steps import Step, step, unlanded_ancestors
+from remit.rules.steps import DONE, SEATED, Step, step, unlanded_ancestors
+from remit.rules.values import CheckResult
 
 Verdict = Literal["pass", "pass with caveats", "fail"]
 
 
 def follow_ups(item: Item) -> list[Finding]:
     return findings.having(item, "follow-up", "waived")
+
+
+def confirmed_checks(item: Item) -> list[CheckResult]:
+    flags = [check for check in item.checks or () if check.status == "flag" and check.needs_confirmation]
+    return [flag for flag in flags if flag not in unconfirmed(item)]
 
 
 def caveats(item: Item) -> list[str]:
@@ -28,10 +34,16 @@ def caveats(item: Item) -> list[str]:
     found += [
         f"{one.gap} let through by the owner" for one in findings.having(item, "waived") if not item.waived(one.gap)
     ]
+    found += [f"{check.name} (confirmed by the owner): {check.detail}" for check in confirmed_checks(item)]
     found += [f"the owner turned the {gate} gate off" for gate in item.run.started.without]
+    found += [f"amended: {amendment}" for amendment in item.amendments]
+    if item.run.started.undoes and item.supplied:
+        found.append(f"the owner's undo of {item.run.started.undoes}: tested, and not reviewed")
+    if item.landed_by_hand:
+        found.append("the target already held this change, so Remit made no commit and no receipt")
     if item.sandbox == "none":
         found.append("no sandbox")
-    builder = item.last_seat("builder")
+    builder = None if item.supplied else item.last_seat("builder")
     reviewers = [seat for gate in gates.required(item) if gates.verdict(item, gate) and (seat := item.last_seat(gate))]
     if builder and reviewers and all(seat.model == builder.model for seat in reviewers):
         found.append(f"every gate ran on the builder's model ({builder.model})")
@@ -44,18 +56,32 @@ def verdict(item: Item) -> Verdict:
     return "pass with caveats" if caveats(item) else "pass"
 
 
+def accountable(item: Item, its: Step) -> str | None:
+    """T1: whose move it is. The coordinator is Remit's own code."""
+    if its.stage in DONE:
+        return None
+    if its.at_rest:
+        return "owner"
+    return next((job.role for job in its.jobs if job.kind in SEATED), "coordinator")
+
+
 def ways_out(scope: Run | Item, its: Step) -> list[str]:
     """The commands that move on what is at rest."""
-    if its.stage in ("landed", "reviewed") or not its.at_rest:
+    if its.stage in DONE or not its.at_rest:
         return []
-    if isinstance(scope, Item) and not scope.run.stopped and (ahead := unlanded_ancestors(scope)):
-        return [way for other in ahead for way in ways_out(other, step(other))]
+    if isinstance(scope, Item) and not scope.stopped:
+        if scope.taken:
+            return [f"remit return {scope.id}"]
+        if ahead := unlanded_ancestors(scope):
+            return [way for other in ahead for way in ways_out(other, step(other))]
     if its.stage == "waiting":
-        return [f"remit answer {one.id} CHOICE" for one in scope.open_inquiries or run_of(scope).open_inquiries]
+        return [f"remit answer {one.id} CHOICE" for one in scope.for_owner or run_of(scope).for_owner]
     if isinstance(scope, Item) and its.why == scope.obstruction:
         return ["remit resume"]
     ways = [f"remit retry {scope.id}"]
-    if isinstance(scope, Item) and not scope.owed and not scope.run.started.review_only:
+    if isinstance(scope, Item) and scope.change and not scope.run.started.review_only:
+        ways.append(f"remit take {scope.id}")
+    if isinstance(scope, Item) and not scope.owed and not scope.stopped and not scope.run.started.review_only:
         judged = [gap for gap in gaps(scope) if gap.waivable and _has_result(scope, gap.id)]
         ways += [f'remit waive {scope.id} {gap.id} --why "..."' for gap in judged]
     return ways

@@ -14,7 +14,7 @@ _TESTS = (
 _LOCKS = ("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "go.sum", "bun.lockb", "pylock*.toml")
 _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|(.*/)?docs?/(?!.*requirements).*\.txt"
-    r"|(.*/)?(readme|license|notice|authors|changelog|changes|news)(\.txt)?"
+    r"|(.*/)?(readme|license|notice)\.txt|(readme|license|notice|authors|changelog|changes|news)(\.txt)?"
 )
 _INSTRUCTIONS = (
     "agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "skill.md", ".cursorrules",

@@ -43,3 +43,13 @@ def is_owners(path: str) -> bool:
     """T2: `.remit/` is the owner's alone, except for the project docs."""
     folder = f"{path.lower()}/"
     return folder.startswith(".remit/") and not folder.startswith(".remit/docs/")
+
+
+def lacking_criteria(items: Sequence[ItemPlan]) -> str | None:
+    """P5. Asked of the lead once; a plan without them is weaker, and not unusable."""
+    for number, item in enumerate(items, 1):
+        if item.tier != "light" and not item.accept and not item.split and item.kind not in ("research", "design"):
+            return f"item {number} is {item.tier}, and needs at least one acceptance command"
+        if item.tier == "full" and item.accept and not (item.max_lines and item.pivots):
+            return f"item {number} is full, and needs max_lines and at least one pivot"
+    return None

@@ -20,6 +20,8 @@ class CheckEntry(Value):
     paths: tuple[str, ...] = ()
     accepted: dict[str, str] | None = None
     """For a flag that the quality gate accepted in full: its reason for each file."""
+    confirmed: bool = False
+    """For a destructive change: the owner confirmed it."""
 
 
 class SeatEntry(Value):
@@ -84,7 +86,7 @@ def of(item: Item, anchor: Anchor) -> Receipt:
     def accepted(name: str) -> dict[str, str]:
         return {one.path: one.reason for one in (quality.reply.accepts if quality else ()) if one.check == name}
 
-    builder = item.last_seat("builder")
+    builder = None if item.supplied else item.last_seat("builder")
     return Receipt(
         item=item.id,
         title=item.plan.title,
@@ -99,6 +101,7 @@ def of(item: Item, anchor: Anchor) -> Receipt:
             CheckEntry(
                 **check.model_dump(include={"name", "status", "detail", "paths"}),
                 accepted=accepted(check.name) if check.status == "flag" and not gates.unaccepted(item, check) else None,
+                confirmed=check in outcome.confirmed_checks(item),
             )
             for check in checks
         ),
@@ -131,7 +134,9 @@ def shortfalls(receipt: Receipt) -> list[str]:
         check = results.get(name)
         if check is None:
             lacking[f"check:{name}"] = "has no result"
-        elif check.status not in ("pass", "skip", "note") and not (check.status == "flag" and check.accepted):
+        elif check.status not in ("pass", "skip", "note") and not (
+            check.status == "flag" and (check.accepted or check.confirmed)
+        ):
             lacking[f"check:{name}"] = f"ended as {check.status}"
     lacking |= {f"gate:{role}": "gave no verdict" for role in receipt.required.gates if role not in reviewed}
     unsettled = (one for one in receipt.findings if one.standing not in ("ended", "follow-up", "waived"))

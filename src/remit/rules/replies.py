@@ -51,6 +51,9 @@ class ItemPlan(Part):
     after: tuple[int, ...] = Field(default=(), description="Items that must land first, counted from 1.")
     accept: tuple[Words, ...] = Field(default=(), description="Shell commands that exit 0 once the item is done.")
     notes: str = Field(default="", description="The design and the constraints that you found.")
+    max_lines: int | None = Field(default=None, ge=1, description="A larger diff sends the item back to you.")
+    pivots: tuple[Words, ...] = Field(default=(), description="Obstacles at which the builder must come back to you.")
+    split: bool = Field(default=False, description="True if it is too large to build, and needs its own planning.")
     renames: tuple[Rename, ...] = Field(default=(), description="Remit applies these to the old tests first.")
     agent: str | None = Field(default=None, description="Only to depart from the table: the agent that builds.")
     agent_reason: str | None = None
@@ -59,12 +62,38 @@ class ItemPlan(Part):
 class LeadReply(Reply):
     items: tuple[ItemPlan, ...] = ()
     summary: str = Field(default="", description="What you found. With no items, why there is nothing to do.")
+    test: Words | None = Field(default=None, description="Only if the project has no test command: the one to use.")
+    setup: Words | None = Field(default=None, description="With it, the command that installs dependencies.")
 
     @model_validator(mode="after")
     def _is_a_plan(self) -> Self:
         if not self.model_fields_set & {"items", "question"}:
             raise ValueError("a plan needs items, or a question")
         return self
+
+
+class RethinkReply(Reply):
+    answer: str = Field(default="", description="What the builder should know or do now.")
+    items: tuple[ItemPlan, ...] = Field(default=(), description="None keeps the item, one amends it, more split it.")
+
+
+class ResearchReply(Reply):
+    recommendation: str = Field(default="", description="One sentence.")
+    summary: str = Field(default="", description="Your reasoning, and the strongest alternative, in Markdown.")
+    findings: tuple[Words, ...] = Field(default=(), description="Each with its evidence.")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.recommendation.strip() or self.summary.strip() or self.findings or self.question):
+            raise ValueError("an answer needs a recommendation")
+        return self
+
+
+class Comparison(Reply):
+    agree: bool = Field(default=False, description="True if all answers recommend the same thing.")
+    disagreements: tuple[Words, ...] = Field(
+        default=(), description="Each point on which they differ, with both sides."
+    )
 
 
 class Reasoned(Part):
@@ -77,6 +106,7 @@ class BuilderReply(Reply):
     summary: str = ""
     commit_message: str | None = Field(default=None, description="For the whole item, in the repository's style.")
     untestable: str | None = Field(default=None, description="Why no test can fail without this change, if so.")
+    handoff: str = Field(default="", description="What the builders of later items must know.")
     rebuttals: tuple[Reasoned, ...] = ()
 
 

@@ -4,7 +4,7 @@ from remit.rules import rounds
 from remit.rules.facts import Seat
 from remit.rules.settings import Agent, Settings
 from remit.rules.state import Item, Run, run_of
-from remit.rules.values import ROLES, TIERS, Tier
+from remit.rules.values import TIERS, Tier
 
 
 def agent_for(settings: Settings, role: str, tier: Tier) -> str:
@@ -29,7 +29,7 @@ def complete(settings: Settings, offered: dict[str, Agent]) -> Settings:
                 return name
         return defaults.get(role, defaults["default"])[tier]
 
-    table = {role: {tier: cell(role, tier) for tier in TIERS} for role in ("default", *ROLES, *settings.roles)}
+    table = {role: {tier: cell(role, tier) for tier in TIERS} for role in ("default", *settings.all_roles)}
     if "quality" not in settings.roles and "default" not in settings.roles:
         table["quality"] = {tier: _second_model(known, list(offered), table["builder"][tier]) for tier in TIERS}
     used = {name for row in table.values() for name in row.values()}

@@ -23,7 +23,7 @@ def after_failed_fix(item: Item) -> bool:
 
 def no_more_builds(item: Item) -> str | None:
     if item.failed_builds >= MOST_FAILED_BUILDS:
-        return f"{MOST_FAILED_BUILDS} builds in a row failed"
+        return f"{MOST_FAILED_BUILDS} builds in a row failed" + (f": {item.owed}" if item.owed else "")
     blocked = blocked_rounds(item)
     if blocked < findings.LAST_ROUND or not (item.round_open and gates.blocked(item)):
         return None

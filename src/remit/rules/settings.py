@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
-from remit.rules.values import Tier, Value
+from remit.rules.values import GATES, ROLES, Tier, Value
 
 
 def _one_or_many(value: object) -> object:
@@ -17,6 +17,7 @@ def _scalar_as_text(value: object) -> object:
 
 Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
+RoleName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$")]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
@@ -65,6 +66,15 @@ class Project(Section):
         return (*([Suite(test=self.test, test_files=self.test_files)] if self.test else []), *self.suites)
 
 
+class Prices(Section):
+    """Dollars per million tokens. Cached tokens cost as much as other input unless they have a price."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(default=None, ge=0)
+    cache_write: float | None = Field(default=None, ge=0)
+
+
 class Agent(Section):
     kind: Literal["claude", "codex", "acp", "command"]
     model: str | None = None
@@ -72,6 +82,7 @@ class Agent(Section):
     command: tuple[str, ...] = ()
     """The program and its arguments. For `claude` and `codex` it replaces the one on PATH."""
     pass_env: Texts = ()
+    prices: Prices | None = None
 
     @model_validator(mode="after")
     def _has_a_program(self) -> Self:
@@ -89,6 +100,11 @@ class Limits(Section):
     probe_seconds: Seconds = 120
     mutant_seconds: float = Field(default=120, ge=0)
     budget_usd: float | None = Field(default=None, ge=0)
+    budget_tokens: int | None = Field(default=None, gt=0)
+    budget_seconds: float | None = Field(default=None, gt=0)
+    seat_usd: float | None = Field(default=None, gt=0)
+    seat_tokens: int | None = Field(default=None, gt=0)
+    researchers: int = Field(default=2, ge=2, le=8)
 
 
 class Sandbox(Section):
@@ -104,11 +120,44 @@ class Tiers(Section):
     risky: Texts = ()
 
 
+class Destructive(Section):
+    dry_run: Command | None = None
+    backup_check: Command | None = None
+    files: int = Field(default=20, ge=1)
+    lines: int = Field(default=2000, ge=1)
+    paths: Texts = ()
+
+
+class Gate(Section):
+    paths: Texts = ()
+    charter: str = ""
+    """As written, or filled in from `.remit/charters/NAME.md`."""
+
+
+class Team(Section):
+    paths: Annotated[Texts, Field(min_length=1)]
+    supervisor: RoleName
+    charter: str = ""
+    gates: Texts = ()
+
+
 class Settings(Section):
     owner: str | None = None
+    notify: Command | None = None
     project: Project = Project()
     agents: dict[str, Agent] = {}
     roles: dict[str, str | dict[Tier, str]] = {}
     limits: Limits = Limits()
     sandbox: Sandbox = Sandbox()
     tiers: Tiers = Tiers()
+    destructive: Destructive = Destructive()
+    gates: dict[RoleName, Gate] = {}
+    teams: dict[str, Team] = {}
+
+    @property
+    def all_gates(self) -> tuple[str, ...]:
+        return (*GATES, *self.gates)
+
+    @property
+    def all_roles(self) -> tuple[str, ...]:
+        return (*ROLES, *self.gates, *(team.supervisor for team in self.teams.values()))

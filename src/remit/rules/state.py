@@ -5,8 +5,19 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
-from remit.rules.facts import Answered, Asked, Configured, Entry, Probed, Reviewed, RunStarted, SeatEnded, Source
-from remit.rules.replies import BuilderReply, Claim, ItemPlan
+from remit.rules.facts import (
+    Answered,
+    Asked,
+    Configured,
+    Entry,
+    Planned,
+    Probed,
+    Reviewed,
+    RunStarted,
+    SeatEnded,
+    Source,
+)
+from remit.rules.replies import BuilderReply, Claim, Comparison, GateReply, ItemPlan, ResearchReply
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Failure, Tier
 
@@ -39,6 +50,8 @@ class Inquiry:
     change: str | None
     answer: Answered | None = None
     moot: bool = False
+    for_lead: bool = False
+    """O1: it stays inside one item, so the lead settles it."""
 
     @property
     def open(self) -> bool:
@@ -56,11 +69,19 @@ class Scope:
     seats: list[SeatEnded] = field(default_factory=list)
     inquiries: list[Inquiry] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    """The owner's words, given with a retry."""
+    """The owner's words, given with `tell` or `retry`."""
+    attack: GateReply | None = None
+    stopped: str | None = None
+    interruptions: int = 0
+    """Raised when the owner steps in, which ends the jobs that began before."""
 
     @property
     def open_inquiries(self) -> list[Inquiry]:
         return [inquiry for inquiry in self.inquiries if inquiry.open]
+
+    @property
+    def for_owner(self) -> list[Inquiry]:
+        return [inquiry for inquiry in self.open_inquiries if not inquiry.for_lead]
 
     def last_seat(self, role: str) -> SeatEnded | None:
         return next((ended for ended in reversed(self.seats) if ended.seat.role == role), None)
@@ -78,6 +99,20 @@ class Item(Scope):
     builds: list[BuilderReply] = field(default_factory=list)
     owed: str | None = "nothing has been built yet"
     """Why the builder must work before anything is judged."""
+    unheard: bool = False
+    """The owner has amended the request since the builder last began."""
+    rethink: str | None = None
+    """Why the lead must look at the item before anyone goes on."""
+    rethinks: int = 0
+    size_rethought: bool = False
+    advice: list[str] = field(default_factory=list)
+    amendments: list[str] = field(default_factory=list)
+    parts: tuple[str, ...] = ()
+    """The items that it was split into."""
+    research: dict[str, ResearchReply] = field(default_factory=dict)
+    comparison: Comparison | None = None
+    taken: str | None = None
+    quarantined: bool = False
     conflicts: tuple[str, ...] = ()
     supplied: str | None = None
     """The commit that the change came from, if no seat built it."""
@@ -100,6 +135,7 @@ class Item(Scope):
     round_open: bool = False
     blocked_rounds: int = 0
     """Closed ones, since the last retry."""
+    blocked_changes: set[str] = field(default_factory=set)
     ever_blocked: bool = False
     waivers: dict[tuple[str, str], str] = field(default_factory=dict)
     holding_since: int | None = None
@@ -107,6 +143,7 @@ class Item(Scope):
     obstruction: str | None = None
     intent: str | None = None
     landed: str | None = None
+    landed_by_hand: bool = False
 
     @property
     def branch(self) -> str:
@@ -127,15 +164,24 @@ class Run(Scope):
     configured: RunStarted | Configured
     budget_usd: float | None
     items: dict[str, Item] = field(default_factory=dict)
-    planned: bool = False
-    summary: str = ""
+    raised: dict[str, float] = field(default_factory=dict)
+    """The budgets of tokens and time that the owner has topped up."""
+    baselined: bool = False
+    draft: Planned | None = None
+    """The plan. It becomes items once nobody has more to say about it."""
+    replan: bool = False
+    settled: set[str] = field(default_factory=set)
+    """Remit's own questions about the draft that the owner has answered."""
     paused: dict[str, float] = field(default_factory=dict)
     """By agent: when its usage limit ends."""
-    stopped: str | None = None
 
     @property
     def settings(self) -> Settings:
         return self.configured.settings
+
+    @property
+    def owner(self) -> str:
+        return self.settings.owner or ""
 
     @property
     def number(self) -> int:
@@ -144,6 +190,11 @@ class Run(Scope):
     @property
     def scopes(self) -> list["Run | Item"]:
         return [self, *self.items.values()]
+
+    @property
+    def leaves(self) -> list[Item]:
+        """In order of rank, without those that were split."""
+        return [item for item in self.items.values() if not item.parts]
 
     @property
     def all_seats(self) -> list[SeatEnded]:
@@ -163,6 +214,7 @@ Stage = Literal[
     "stopped",
     "landed",
     "reviewed",
+    "split",
 ]
 
 

@@ -1,15 +1,22 @@
-"""The life of one item, and of a run until it has a plan: what comes next, and why not if nothing does."""
+"""The life of one item, and of a run until it has items: what comes next, and why not if nothing does."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from remit.rules import budget, findings, gates, rounds
+from remit.rules import budget, findings, gates, questions, research, rounds, teams
 from remit.rules.facts import Asked
-from remit.rules.gaps import failed_checks, gaps
+from remit.rules.gaps import failed_checks, gaps, unconfirmed
+from remit.rules.replies import Question
 from remit.rules.state import Item, Run, Stage, run_of
 
-JobKind = Literal["plan", "build", "check", "review", "probe", "ask", "land"]
-SEATED: tuple[JobKind, ...] = ("plan", "build", "review")
+JobKind = Literal[
+    "baseline", "plan", "attack", "rethink", "research", "compare", "report", "build", "check", "review", "probe",
+    "ask", "land",
+]  # fmt: skip
+Task = tuple[JobKind, str]
+
+SEATED: tuple[JobKind, ...] = ("plan", "attack", "rethink", "research", "compare", "build", "review")
+DONE: tuple[Stage, ...] = ("landed", "reviewed", "split")
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,6 @@ class Job:
     kind: JobKind
     scope: str
     task: str
-    """For a seat, its role."""
     attempt: int
     asks: Asked | None = None
 
@@ -29,6 +35,11 @@ class Job:
     def run(self) -> int:
         return int(self.scope.partition(".")[0])
 
+    @property
+    def role(self) -> str:
+        """A seat's task is its role, with more after a colon where one role has several."""
+        return self.task.partition(":")[0]
+
 
 @dataclass(frozen=True)
 class Step:
@@ -39,106 +50,38 @@ class Step:
     @property
     def at_rest(self) -> bool:
         """Nothing more happens here without the owner."""
-        return self.stage in ("waiting", "parked", "stopped", "landed", "reviewed") and not self.jobs
+        return self.stage in (*DONE, "waiting", "parked", "stopped") and not self.jobs
 
 
 def step(item: Item) -> Step:
+    """The first stage that has something to say decides."""
+    return (
+        _ended(item)
+        or _owners_hold(item)
+        or _dependencies(item)
+        or _planning(item)
+        or _making(item)
+        or _checking(item)
+        or _reviewing(item)
+        or _landing(item)
+    )
+
+
+def _ended(item: Item) -> Step | None:
     if item.landed:
         return Step("landed")
-    if item.intent:
-        return _do(item, "landing", ("land", "land"))
-    if item.run.stopped:
-        return Step("stopped", why=item.run.stopped)
-    if held := _held_by_dependency(item):
-        return held
-    if item.owed or item.change is None:
-        return _waiting(item) or _build(item)
-    if item.checks is None:
-        return _do(item, "checking", ("check", "check"))
-    if (failed := failed_checks(item)) and not item.run.started.review_only:
-        beyond_the_builder = next((check for check in failed if check.needs_owner), None)
-        return Step("parked", why=beyond_the_builder.detail) if beyond_the_builder else _waiting(item) or _build(item)
-    probes: list[tuple[JobKind, str]] = [("probe", f"probe:{one.id}") for one in findings.having(item, "unprobed")]
-    reviews: list[tuple[JobKind, str]] = [("review", gate) for gate in gates.due(item)]
-    if probes or reviews:
-        return _do(item, "reviewing", *probes, *reviews)
-    if waiting := _ask_about_findings(item) or _waiting(item):
-        return waiting
-    if item.run.started.review_only:
-        return Step("reviewed")
-    if gates.blocked(item):
-        return _build(item)
-    if lacking := gaps(item):
-        return Step("parked", why=lacking[0].text)
-    if item.obstruction:
-        return Step("parked", why=item.obstruction)
-    return _do(item, "landing", ("land", "land"))
+    if item.parts:
+        return Step("split", why=f"into {', '.join(item.parts)}")
+    return _do(item, "landing", ("land", "land")) if item.intent else None
 
 
-def plan_step(run: Run) -> Step | None:
-    """None once the run's items speak for it."""
-    if run.items:
-        return None
-    if run.stopped:
-        return Step("stopped", why=run.stopped)
-    if run.planned:
-        return Step("parked", why=f"the lead planned nothing. {run.summary}".strip())
-    return _waiting(run) or _do(run, "planning", ("plan", "lead"))
+def _owners_hold(item: Item) -> Step | None:
+    if item.stopped:
+        return Step("stopped", why=item.stopped)
+    return Step("waiting", why=f"you have it in {item.taken}") if item.taken else None
 
 
-def _build(item: Item) -> Step:
-    if item.gave_up:
-        return Step("parked", why=f"the builder gave up. {item.builds[-1].summary}".strip())
-    if why := rounds.no_more_builds(item):
-        return Step("parked", why=why)
-    return _do(item, "building", ("build", "builder"))
-
-
-def _do(scope: Run | Item, stage: Stage, *tasks: tuple[JobKind, str]) -> Step:
-    """The tasks that may still be tried. With none left the scope parks, or waits for more budget."""
-    jobs = [Job(kind, scope.id, task, scope.results[task]) for kind, task in tasks]
-    hopeful = [job for job in jobs if not rounds.no_more_attempts(scope, job.task)]
-    if not hopeful:
-        return Step("parked", why=rounds.no_more_attempts(scope, jobs[0].task) or "")
-    run = run_of(scope)
-    affordable = tuple(job for job in hopeful if job.kind not in SEATED or not budget.spent(run))
-    if affordable:
-        return Step(stage, affordable)
-    return _waiting(run) or _ask(run, Asked(question=budget.question(run), by="remit", about="budget"))
-
-
-def _ask(scope: Run | Item, asked: Asked) -> Step:
-    return Step("waiting", (Job("ask", scope.id, "ask", scope.results["ask"], asked),), asked.question.text)
-
-
-def _ask_about_findings(item: Item) -> Step | None:
-    asked = {inquiry.asked.about for inquiry in item.open_inquiries}
-    for finding in findings.having(item, "for-owner"):
-        if finding.gap not in asked:
-            question = findings.question_about(item, finding)
-            return _ask(item, Asked(item=item.id, question=question, by="remit", about=finding.gap))
-    return None
-
-
-def _waiting(scope: Run | Item) -> Step | None:
-    ids = [inquiry.id for inquiry in scope.open_inquiries]
-    return Step("waiting", why=f"needs your answer to {', '.join(ids)}") if ids else None
-
-
-def unlanded_ancestors(item: Item) -> list[Item]:
-    """The items before this one that are not themselves behind another."""
-    seen, frontier, first = set(), [item], []
-    while frontier:
-        current = frontier.pop()
-        before = [item.run.items[id] for id in current.after if not item.run.items[id].landed]
-        if not before and current is not item:
-            first.append(current)
-        frontier += [other for other in before if other.id not in seen]
-        seen |= {other.id for other in before}
-    return first
-
-
-def _held_by_dependency(item: Item) -> Step | None:
+def _dependencies(item: Item) -> Step | None:
     ahead = [(other, step(other)) for other in unlanded_ancestors(item)]
     if not ahead:
         return None
@@ -147,3 +90,129 @@ def _held_by_dependency(item: Item) -> Step | None:
             return Step("parked", why=f"comes after {other.id}, which is {its.stage}")
     names = ", ".join(other.id for other, _ in ahead)
     return Step("waiting" if all(its.at_rest for _, its in ahead) else "queued", why=f"comes after {names}")
+
+
+def _planning(item: Item) -> Step | None:
+    if item.rethink or any(inquiry.for_lead for inquiry in item.open_inquiries):
+        return _waiting(item) or _do(item, "planning", ("rethink", teams.planner(item)))
+    if item.plan.split and item.id.count(".") > 1:
+        return _waiting(item) or _ask(item, questions.split(item), questions.SPLIT)
+    return None
+
+
+def _making(item: Item) -> Step | None:
+    if not research.is_research(item):
+        return _build(item) if item.owed or item.change is None else None
+    tasks: list[Task] = [("research", task) for task in research.missing(item)]
+    if not tasks and research.agreement(item) is None:
+        tasks = [("compare", "lead:compare")]
+    elif not tasks and research.agreement(item) and not item.attack and "contrarian" not in item.run.started.without:
+        tasks = [("attack", "contrarian:attack")]
+    return _waiting(item) or _do(item, "building", *tasks or [("report", "report")])
+
+
+def _checking(item: Item) -> Step | None:
+    if item.checks is None:
+        return _do(item, "checking", ("check", "check"))
+    failed = failed_checks(item)
+    if not failed or item.run.started.review_only:
+        return None
+    beyond_the_builder = next((check for check in failed if check.needs_owner), None)
+    return Step("parked", why=beyond_the_builder.detail) if beyond_the_builder else _build(item)
+
+
+def _reviewing(item: Item) -> Step | None:
+    probes: list[Task] = [("probe", f"probe:{one.id}") for one in findings.having(item, "unprobed")]
+    reviews: list[Task] = [("review", gate) for gate in gates.due(item)]
+    if probes or reviews:
+        return _do(item, "reviewing", *probes, *reviews)
+    asked = {inquiry.asked.about for inquiry in item.open_inquiries}
+    if finding := next((one for one in findings.having(item, "for-owner") if one.gap not in asked), None):
+        return _ask(item, findings.question_about(item, finding), finding.gap)
+    if item.run.started.review_only:
+        return _waiting(item) or Step("reviewed")
+    return _build(item) if gates.blocked(item) else _waiting(item)
+
+
+def _landing(item: Item) -> Step:
+    if risky := unconfirmed(item):
+        return _ask(item, questions.destructive(item, risky[0]), questions.DESTRUCTIVE)
+    if lacking := gaps(item):
+        return Step("parked", why=lacking[0].text)
+    if item.run.started.interactive and not questions.confirmed(item, questions.LANDING):
+        return _ask(item, questions.landing(item), questions.LANDING)
+    return Step("parked", why=item.obstruction) if item.obstruction else _do(item, "landing", ("land", "land"))
+
+
+def plan_step(run: Run) -> Step | None:
+    """None once the plan is settled, and the run's items speak for it."""
+    if run.items:
+        return None
+    if run.stopped:
+        return Step("stopped", why=run.stopped)
+    if waiting := _waiting(run):
+        return waiting
+    if run.started.base_untested and not run.baselined:
+        return _do(run, "checking", ("baseline", "baseline"))
+    if run.draft is None or run.replan:
+        return _do(run, "planning", ("plan", "lead"))
+    plan = run.draft.reply
+    if not plan.items:
+        return Step("parked", why=f"the lead planned nothing. {plan.summary}".strip())
+    full = run.started.tier == "full" or any(item.tier == "full" for item in plan.items)
+    if full and run.draft.by == "lead" and not run.attack and "contrarian" not in run.started.without:
+        return _do(run, "planning", ("attack", "contrarian"))
+    if plan.test and not run.settings.project.all_suites and questions.TRUST not in run.settled:
+        return _ask(run, questions.trust(plan), questions.TRUST)
+    if run.started.interactive and questions.PLAN not in run.settled:
+        return _ask(run, questions.plan(plan), questions.PLAN)
+    return None
+
+
+def _build(item: Item) -> Step:
+    if waiting := _waiting(item):
+        return waiting
+    if item.run.started.undoes and item.supplied:
+        return Step("parked", why="the revert cannot land as it is; a retry gives it to a builder")
+    if item.gave_up:
+        return Step("parked", why=f"the builder gave up. {item.builds[-1].summary}".strip())
+    if why := rounds.no_more_builds(item):
+        return Step("parked", why=why)
+    return _do(item, "building", ("build", "builder"))
+
+
+def _do(scope: Run | Item, stage: Stage, *tasks: Task) -> Step:
+    """The tasks that may still be tried. With none left the scope parks, or waits for more budget."""
+    jobs = [Job(kind, scope.id, task, scope.results[task]) for kind, task in tasks]
+    hopeful = [job for job in jobs if not rounds.no_more_attempts(scope, job.task)]
+    if not hopeful:
+        return Step("parked", why=rounds.no_more_attempts(scope, jobs[0].task) or "")
+    run = run_of(scope)
+    affordable = tuple(job for job in hopeful if job.kind not in SEATED or not budget.exhausted(run))
+    if affordable:
+        return Step(stage, affordable)
+    return _waiting(run) or _ask(run, budget.question(run), questions.BUDGET)
+
+
+def _ask(scope: Run | Item, question: Question, about: str) -> Step:
+    asked = Asked(item=scope.id if isinstance(scope, Item) else None, question=question, by="remit", about=about)
+    return Step("waiting", (Job("ask", scope.id, "ask", scope.results["ask"], asked),))
+
+
+def _waiting(scope: Run | Item) -> Step | None:
+    ids = [inquiry.id for inquiry in scope.for_owner]
+    return Step("waiting", why=f"needs your answer to {', '.join(ids)}") if ids else None
+
+
+def unlanded_ancestors(item: Item) -> list[Item]:
+    """The items before this one that are not themselves behind another."""
+    seen: set[str] = set()
+    frontier, first = [item], []
+    while frontier:
+        current = frontier.pop()
+        before = [item.run.items[id] for id in current.after if not item.run.items[id].landed]
+        if not before and current is not item:
+            first.append(current)
+        frontier += [other for other in before if other.id not in seen]
+        seen |= {other.id for other in before}
+    return first

@@ -48,6 +48,8 @@ class CheckResult(Value):
     """The end of what the deciding command printed."""
     images: dict[str, str] = {}
     """Blobs, by file name."""
+    needs_confirmation: bool = False
+    """O5: neither the quality gate nor a waiver can settle it."""
     needs_owner: bool = False
     """A fail that no builder can mend, such as a missing setting."""
 

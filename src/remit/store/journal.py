@@ -17,6 +17,7 @@ class Journal:
         self.ledger = ledger
         self.state: State = {}
         self.listeners: list[Callable[[Entry, Run], None]] = []
+        self._dormant: set[int] = set()
         self._lock = threading.RLock()
         self._schedule: Schedule | None = None
         ledger.check_tail()
@@ -55,8 +56,13 @@ class Journal:
         """Call this while reading or writing."""
         now = time.time()
         if self._schedule is None or now >= (self._schedule.wake or float("inf")):
-            self._schedule = next_jobs(self.state, now)
+            self._schedule = next_jobs(self.state, now, self._dormant)
         return self._schedule
+
+    def leave_dormant(self, runs: set[int]) -> None:
+        """Call this while reading."""
+        if runs != self._dormant:
+            self._dormant, self._schedule = runs, None
 
     def close_finished_runs(self) -> None:
         """Later commands need not read these. Any new fact opens a run again."""

@@ -1,12 +1,15 @@
 """The append-only, hash-chained ledger (M1)."""
 
+import fcntl
 import hashlib
+import secrets
 import sqlite3
 import time
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 import sqlalchemy as sa
 from filelock import BaseFileLock, FileLock, Timeout
@@ -53,6 +56,23 @@ class Ledger:
 
     def serving_lock(self) -> BaseFileLock:
         return FileLock(self.folder / "serve.lock", blocking=False)
+
+    def _followers(self, run: int) -> IO[bytes]:
+        (self.folder / "followers").mkdir(exist_ok=True)
+        return (self.folder / "followers" / str(run)).open("ab")
+
+    @contextmanager
+    def following(self, run: int) -> Iterator[int]:
+        """Say that this process wants the run carried on, by whichever process serves."""
+        with self._followers(run) as file:
+            fcntl.flock(file, fcntl.LOCK_SH)
+            yield file.fileno()
+
+    def is_followed(self, run: int) -> bool:
+        with suppress(BlockingIOError), self._followers(run) as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return False
+        return True
 
     def is_served(self) -> bool:
         with suppress(Timeout), self.serving_lock():
@@ -103,8 +123,11 @@ class Ledger:
             return connection.scalar(sa.select(facts.c.hash).where(facts.c.seq == seq)) or ""
 
     def anchor(self) -> Anchor:
-        """A ledger is known by its first fact, which survives a move, and by its place, which survives a rewrite."""
-        seq, place = self.last_seq(), _hash(bytes(self.folder))
+        """A ledger is known by its first fact, and by a mark beside it that outlasts any rewrite of the database."""
+        mark = self.folder / "mark"
+        with suppress(FileExistsError), mark.open("x") as new:
+            new.write(secrets.token_hex(16))
+        seq, place = self.last_seq(), mark.read_text()
         return Anchor(first=self.hash_at(1), place=place, seq=seq, hash=self.hash_at(seq))
 
     def check_tail(self) -> None:

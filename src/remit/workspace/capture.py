@@ -26,10 +26,10 @@ LITTER = (
 _SCRIPT = r"""
 set -e
 chmod -R u+rwX . 2>/dev/null || true
-special=$(find . -path ./.git -prune -o -type p \
-  \( -name .gitignore -o -name .gitattributes -o -path '*/.git/*' \) -print)
-[ -z "$special" ] || { echo "not a regular file: $special"; exit 1; }
-git -c core.fsmonitor=false -c advice.addEmbeddedRepo=false add --all
+find . -path ./.git -prune -o -type p \( -name .gitignore -o -name .gitattributes -o -path '*/.git/*' \) \
+  -exec rm {} \; -exec echo not a regular file: {} \; >"$GIT_DIR/trouble"
+git -c core.fsmonitor=false -c advice.addEmbeddedRepo=false add --all --ignore-errors 2>"$GIT_DIR/said" ||
+  cat "$GIT_DIR/said" >>"$GIT_DIR/trouble"
 tree=$(git write-tree)
 printf '%s\n^%s\n' "$tree" "HEAD^{tree}" | git pack-objects --quiet --revs --stdout >"$GIT_DIR/work.pack"
 echo "$tree" >"$GIT_DIR/work.tree"
@@ -38,6 +38,11 @@ echo "$tree" >"$GIT_DIR/work.tree"
 
 class Unusable(Exception):
     """The builder left something that cannot be committed."""
+
+    def __init__(self, why: str, rest: str | None = None) -> None:
+        super().__init__(why)
+        self.rest = rest
+        """The tree of everything else, where there is one."""
 
 
 class Capture:
@@ -77,12 +82,18 @@ class Capture:
     def _vetted(self, tree: str) -> str:
         workspace, repo = self.workspace, self.workspace.site.repo
         edits = changes.edits(repo, workspace.commit, tree)
-        if nested := [printable(edit.path) for edit in edits if edit.new_mode == changes.SUBMODULE]:
-            raise Unusable(f"{', '.join(nested)} is a git repository of its own; remove its .git folder")
+        nested = [edit for edit in edits if edit.new_mode == changes.SUBMODULE]
+        trouble = [f"{printable(edit.path)} is a git repository of its own, and was left out" for edit in nested]
+        trouble += filter(None, [(self.git / "trouble").read_text(errors="replace").strip()[-500:]])
         # A `!` rule in the builder's .gitignore outranks Remit's own, and would publish a copied `.env`.
-        kept = [
+        private = [
             edit
             for edit in edits
-            if edit.old_mode != changes.ABSENT or not any(map(Path(edit.path).is_relative_to, workspace.site.copies))
+            if edit.old_mode == changes.ABSENT and any(map(Path(edit.path).is_relative_to, workspace.site.copies))
         ]
-        return tree if kept == edits else repo.tree_of(changes.with_edits(repo, workspace.commit, kept))
+        if nested or private:
+            kept = (edit for edit in edits if edit not in nested and edit not in private)
+            tree = repo.tree_of(changes.with_edits(repo, workspace.commit, kept))
+        if trouble:
+            raise Unusable("; ".join(trouble), tree)
+        return tree

@@ -1,0 +1,44 @@
+"""Reaching an owner who has walked away."""
+
+import subprocess
+import sys
+from contextlib import suppress
+
+from remit.app.project import Project
+from remit.rules.state import Run
+
+NOTIFY_SECONDS = 30
+
+
+def detach(project: Project, run: int) -> None:
+    """Another Remit carries the run on, with no terminal to lose."""
+    with (project.ledger.folder / "detached.log").open("a") as log, project.ledger.following(run) as lock:
+        argv = [sys.executable, "-P", "-m", "remit", "resume", "--only", str(run)]
+        # It inherits the lock, so the run does not look abandoned while the process starts.
+        subprocess.Popen(
+            argv,
+            cwd=project.repo.root,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            pass_fds=[lock],
+            start_new_session=True,
+        )
+
+
+def notify(project: Project, run: Run, text: str) -> str | None:
+    """Run the owner's command with the text on its standard input. Returns what went wrong, if anything."""
+    if not run.settings.notify:
+        return None
+    with suppress(subprocess.TimeoutExpired):
+        done = subprocess.run(
+            run.settings.notify,
+            shell=True,
+            cwd=project.repo.root,
+            input=text.encode(),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            timeout=NOTIFY_SECONDS,
+        )
+        return f"it exited {done.returncode}" if done.returncode else None
+    return f"it took more than {NOTIFY_SECONDS} s"

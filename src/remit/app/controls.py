@@ -1,0 +1,169 @@
+"""O7: stopping work, redirecting it, taking it over, and undoing it."""
+
+import hashlib
+import time
+from pathlib import Path
+
+from remit.app import preflight
+from remit.app.owner import configured_anew
+from remit.app.preflight import Say
+from remit.app.project import Project
+from remit.app.start import first_free_number
+from remit.errors import Refusal
+from remit.git import changes, ranges
+from remit.git.repo import Repo
+from remit.rules.facts import Planned, Stopped, Supplied, Taken, Told
+from remit.rules.replies import ItemPlan, LeadReply
+from remit.rules.state import Item, Run, run_of
+from remit.rules.steps import DONE
+from remit.workspace import work
+from remit.workspace.capture import LITTER
+from remit.workspace.slots import state_folder
+
+WAIT_SECONDS = 150
+
+
+def _require_unfinished(item: Item) -> None:
+    if item.landed or item.intent:
+        raise Refusal(f"{item.id} has landed.", f"Start a new run, or take it back with: remit undo {item.id}")
+    if item.parts:
+        raise Refusal(f"{item.id} was split.", f"Name one of {', '.join(item.parts)}.")
+    if item.run.started.review_only:
+        raise Refusal(f"{item.id} is a review, and has no builder.", "Edit your branch, and review it again.")
+
+
+def stop(project: Project, id: str | None) -> list[int]:
+    named = project.find(id) if id else None
+    with project.journal.writing() as writer:
+        steps = project.journal.schedule().steps
+        scopes = [named] if named else list(project.journal.state.values())
+        within = [one for scope in scopes for one in _parts(scope) if one.id in steps]
+        going = [one for one in within if steps[one.id].stage not in (*DONE, "stopped")]
+        going = [one for one in going if named or steps[one.id].stage != "parked"]
+        if named and not going:
+            raise Refusal(f"There is nothing to stop in {named.id}.", "See where it stands with: remit status")
+        for one in going:
+            run = run_of(one)
+            fact = Stopped(item=None if one is run else one.id, why="stopped by the owner", owner=run.owner)
+            writer.append(run.number, [fact])
+    return sorted({run_of(one).number for one in going})
+
+
+def _parts(scope: Run | Item) -> list[Run | Item]:
+    return [one for one in run_of(scope).scopes if f"{one.id}.".startswith(f"{scope.id}.")]
+
+
+def tell(project: Project, id: str, text: str) -> int:
+    item = project.item(id)
+    if not text.strip():
+        raise Refusal("There is nothing to tell.", f'Say what should change: remit tell {item.id} "..."')
+    with project.journal.writing() as writer:
+        _require_unfinished(item)
+        if item.taken:
+            raise Refusal(f"You have {item.id} yourself.", f"First: remit return {item.id}")
+        writer.append(item.run.number, [Told(item=item.id, text=text.strip(), owner=item.run.owner)])
+    return item.run.number
+
+
+def _folder(repo: Repo, item: Item) -> Path:
+    return state_folder() / "taken" / hashlib.sha256(bytes(repo.common)).hexdigest()[:8] / item.id
+
+
+def _starting_point(repo: Repo, item: Item) -> str:
+    return item.change.head if item.change else ranges.commit_named(repo, f"refs/heads/{item.run.started.target}")
+
+
+def take(project: Project, id: str) -> tuple[int, Path]:
+    item, repo = project.item(id), project.repo
+    folder = _folder(repo, item)
+    with project.journal.writing() as writer:
+        _require_unfinished(item)
+        if not item.taken:
+            writer.append(item.run.number, [Taken(item=item.id, folder=str(folder), owner=item.run.owner)])
+    deadline = time.monotonic() + WAIT_SECONDS
+    while _still_building(project, item):
+        if time.monotonic() > deadline:
+            raise Refusal("The builder's files have not been saved yet.", f"Try again: remit take {item.id}")
+        time.sleep(0.1)
+    if not folder.exists():
+        repo.git("worktree", "add", "--quiet", "--force", "--detach", str(folder), _starting_point(repo, item))
+    return item.run.number, folder
+
+
+def _still_building(project: Project, item: Item) -> bool:
+    with project.journal.reading():
+        return "builder" in item.running and project.ledger.is_served()
+
+
+def give_back(project: Project, id: str) -> int:
+    """The owner may have edited in the folder that `take` opened, or on the item's branch."""
+    item, repo = project.item(id), project.repo
+    _require_unfinished(item)
+    folder = _folder(repo, item)
+    holders = [place for place, branch in repo.worktrees().items() if branch == item.branch or place == folder]
+    heads = [ranges.with_uncommitted(Repo(place, repo.common), LITTER) for place in holders]
+    if item.branch not in repo.worktrees().values():
+        heads += filter(None, [repo.tip(item.branch)])
+    by_hand = {repo.tree_of(head): head for head in heads if not work.is_remits(repo, item.id, head)}
+    if len(by_hand) > 1:
+        raise Refusal(f"{item.id} was edited both in {folder} and on {item.branch}.", "Bring the edits into one.")
+    if not by_hand and not item.taken:
+        raise Refusal(f"{item.id} has not been edited by hand.", f"Open it with: remit take {item.id}")
+    head = next(iter(by_hand.values()), _starting_point(repo, item))
+    base = repo.git("merge-base", f"refs/heads/{item.run.started.target}", head)
+    change = work.keep(repo, item.id, item.plan.title, repo.tree_of(head), base)
+    if change is None and item.change:
+        raise Refusal(f"Your edits leave {item.id} with no change.", f"To give it up: remit stop {item.id}")
+    with project.journal.writing() as writer:
+        _require_unfinished(item)
+        supplied = [Supplied(item=item.id, change=change, commit=head)] if change else []
+        writer.append(item.run.number, [Taken(item=item.id, folder=None, owner=item.run.owner), *supplied])
+    if folder in holders:
+        repo.git("worktree", "remove", "--force", str(folder))
+    return item.run.number
+
+
+def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
+    """A new run, whose one item is the revert."""
+    item, repo = project.item(id), project.repo
+    if not item.landed:
+        raise Refusal(f"{item.id} has not landed.", f"To give it up: remit stop {item.id}")
+    if item.landed_by_hand:
+        raise Refusal(f"Remit made no commit for {item.id}.", "Revert your own with: git revert")
+    target, tip = preflight.target(repo, item.run.started.target, say)
+    if not repo.commit_at(item.landed) or not repo.contains(tip, item.landed):
+        raise Refusal(f"{target} no longer holds {item.landed[:7]}.", "Revert its replacement with: git revert")
+    backwards = changes.work_commit(repo, repo.tree_of(f"{item.landed}^"), item.landed, "Backwards")
+    reverse = changes.describe(repo, item.landed, backwards)
+    assert reverse
+    tree, conflicts = changes.carried_to(repo, reverse, tip)
+    if tree == repo.tree_of(tip):
+        raise Refusal(f"Reverting {item.id} would change nothing on {target}.", "It may have been undone already.")
+    subject = repo.git("log", "-1", "--no-show-signature", "--format=%s", item.landed)
+    plan = ItemPlan(
+        title=f'Revert "{subject}"',
+        delivers=f"This reverts commit {item.landed}.",
+        kind="removal",
+        tier="light",
+        paths=reverse.files,
+    )
+    configured = next(iter(configured_anew(project, item.run, config, say)), item.run.configured)
+    started = item.run.started.but(
+        **configured.model_dump(include={"config_file", "config_hash", "standards"}),
+        settings=configured.settings,
+        request=f"Undo {item.id}, and keep what has landed since. {plan.delivers}",
+        base=tip,
+        root=str(repo.root),
+        installed_for=preflight.head(repo),
+        undoes=item.id,
+        **dict.fromkeys(("kind", "tier")),
+        **dict.fromkeys(("interactive", "base_untested"), False),
+    )
+    with project.journal.writing() as writer:
+        number = writer.start_run(
+            started, Planned(reply=LeadReply(items=(plan,)), by="owner"), at_least=first_free_number(repo)
+        )
+        change = work.keep(repo, f"{number}.1", plan.title, tree, tip)
+        assert change
+        writer.append(number, [Supplied(item=f"{number}.1", change=change, commit=change.head, conflicts=conflicts)])
+    return number

@@ -1,0 +1,65 @@
+"""O1 and O3: questions asked in place, at a terminal."""
+
+import json
+import shlex
+import subprocess
+from pathlib import Path
+
+from remit.app import owner
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.cli import terminal, views
+from remit.cli.terminal import line
+from remit.errors import Refusal
+from remit.rules import questions
+
+LATER, EDIT = "later", "edit"
+
+
+def ask_in_place(project: Project, runs: list[Data]) -> bool:
+    """The whole batch, one after another. Returns whether any was answered."""
+    answered = False
+    try:
+        for run in runs:
+            for asked in run["questions"]:
+                answered |= _ask(project, run, asked)
+    except (EOFError, KeyboardInterrupt):
+        print()
+    return answered
+
+
+def _ask(project: Project, run: Data, asked: Data) -> bool:
+    terminal.result([line(), *views.question(asked)])
+    ways = [f"Enter for {asked['recommended']}"] if asked["recommended"] else []
+    ways += ["a number"] * bool(asked["options"]) + ["your own words"]
+    ways += [f"'{EDIT}'"] * (asked["about"] == questions.PLAN) + [f"or '{LATER}'"]
+    while True:
+        typed = input(f"{', '.join(ways)}: ").strip() or str(asked["recommended"] or "")
+        try:
+            if typed.lower() == LATER:
+                return False
+            if typed.lower() == EDIT and asked["about"] == questions.PLAN:
+                _edit_plan(project, run)
+            else:
+                owner.answer(project, asked["id"], typed)
+            return True
+        except Refusal as refusal:
+            terminal.result([line(str(refusal), "red")])
+
+
+def _edit_plan(project: Project, run: Data) -> None:
+    """The file outlives a mistake in it, so that `edit` again goes on from there."""
+    file = Path(project.ledger.folder, f"plan-{run['run']}.json")
+    if not file.exists():
+        file.write_text(json.dumps(run["draft"], indent=2, ensure_ascii=False) + "\n")
+    if subprocess.run(f"{project.repo.git('var', 'GIT_EDITOR')} {shlex.quote(str(file))}", shell=True).returncode:
+        raise Refusal("The editor failed, so the plan is unchanged.")
+    owner.replace_plan(project, run["run"], file)
+    file.unlink()
+
+
+def confirm(text: str) -> bool:
+    try:
+        return input(f"{text} [Y/n] ").strip().lower() in ("", "y", "yes")
+    except EOFError:
+        return False

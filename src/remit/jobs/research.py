@@ -1,0 +1,31 @@
+"""P7: researchers answer, the lead compares, and the merged report becomes the item's change."""
+
+from remit.git import changes
+from remit.jobs.context import Context
+from remit.jobs.plan import consult
+from remit.jobs.seat import asked
+from remit.rules import research as rules
+from remit.rules.facts import Compared, ItemFact, Researched, Supplied
+from remit.rules.replies import Comparison, ResearchReply
+from remit.rules.text import safe
+
+
+def research(context: Context) -> list[ItemFact]:
+    reply = consult(context, "researcher", ResearchReply)
+    return [*asked(context, reply)] or [Researched(item=context.item.id, task=context.job.task, reply=reply)]
+
+
+def compare(context: Context) -> list[ItemFact]:
+    return [Compared(item=context.item.id, reply=consult(context, "compare", Comparison))]
+
+
+def report(context: Context) -> list[ItemFact]:
+    item, repo, tip = context.item, context.repo, context.tip()
+    path = rules.path(item)
+    # A planned file may exist already, and what it holds is not the report's to remove.
+    text = "\n".join(filter(None, (repo.read(tip, path), safe(rules.report(item)))))
+    blob = repo.git("hash-object", "-w", "--stdin", stdin=text.encode())
+    written = changes.with_edits(repo, tip, [changes.Edit(path, changes.ABSENT, "100644", "", blob)])
+    change = context.keep(repo.tree_of(written), tip)
+    assert change
+    return [Supplied(item=item.id, change=change, commit=change.head, by="researchers")]

@@ -1,0 +1,107 @@
+"""How plans become items, and how the lead changes them."""
+
+from collections.abc import Sequence
+
+from remit.rules import facts, questions, rounds, teams, tiers
+from remit.rules.replies import ItemPlan
+from remit.rules.state import Item, Run
+from remit.rules.steps import plan_step
+
+MOST_RETHINKS = 3
+
+
+def planned(run: Run, fact: facts.Planned) -> None:
+    run.draft, run.replan = fact, False
+    for inquiry in run.open_inquiries:
+        inquiry.moot = inquiry.asked.about == questions.PLAN
+    if fact.by == "owner" and run.inquiries:
+        run.settled.add(questions.PLAN)
+
+
+def attacked(scope: Run | Item, fact: facts.Attacked) -> None:
+    scope.attack = fact.reply
+    if isinstance(scope, Run):
+        scope.replan = bool(fact.reply.findings or fact.reply.question)
+
+
+def adopt_if_settled(run: Run) -> None:
+    if run.draft and not run.items and plan_step(run) is None:
+        run.items = _items(run, run.id, run.draft.reply.items, ())
+        for item in run.items.values():
+            item.infer_kind = run.draft.infer_kind
+            if run.draft.by == "lead" and not item.rethink and teams.planner(item) != "lead":
+                item.rethink = "The item lies in your team's paths, so its plan is yours to make."
+
+
+def _as_ordered(run: Run, plan: ItemPlan) -> ItemPlan:
+    return plan.but(kind=run.started.kind or plan.kind, tier=tiers.higher(plan.tier, run.started.tier))
+
+
+def _items(run: Run, parent: str, plans: Sequence[ItemPlan], after: tuple[str, ...]) -> dict[str, Item]:
+    items = {}
+    for number, plan in enumerate((_as_ordered(run, plan) for plan in plans), 1):
+        id, before = f"{parent}.{number}", (*after, *(f"{parent}.{other}" for other in plan.after))
+        items[id] = Item(id=id, run=run, plan=plan, infer_kind=False, after=before, tier=plan.tier, seat_tier=plan.tier)
+        if plan.split and _may_split(items[id]):
+            items[id].rethink = "The item was marked as too large. Split it."
+    return items
+
+
+def _may_split(item: Item) -> bool:
+    """P4: run 7, item 7.2, item 7.2.1."""
+    return item.id.count(".") < 2
+
+
+def rethought(item: Item, fact: facts.Rethought) -> None:
+    reply = fact.reply
+    item.rethinks += 1
+    if reply.question:
+        return
+    item.rethink = None
+    for inquiry in item.open_inquiries:
+        inquiry.moot = inquiry.for_lead
+    item.advice += [reply.answer] if reply.answer else []
+    item.plan = item.plan.but(split=len(reply.items) > 1 and not _may_split(item))
+    if len(reply.items) == 1:
+        _amend(item, _as_ordered(item.run, reply.items[0]), fact.by)
+    elif reply.items and _may_split(item):
+        _split(item, reply.items)
+
+
+def _amend(item: Item, plan: ItemPlan, by: str) -> None:
+    old = item.plan
+    item.plan = plan.but(tier=tiers.higher(plan.tier, old.tier), after=old.after, split=False)
+    if item.change:
+        item.amendments += [
+            f"the {by} changed {name} from {getattr(old, name)!r} to {getattr(plan, name)!r}"
+            for name in ("kind", "delivers", "accept", "max_lines")
+            if getattr(old, name) != getattr(plan, name)
+        ]
+    if item.plan != old:
+        item.checks, item.infer_kind = None, False
+        item.tier, item.seat_tier = tiers.higher(item.tier, plan.tier), tiers.higher(item.seat_tier, plan.tier)
+    if plan.paths != old.paths:
+        item.holding_since = None
+
+
+def _split(item: Item, plans: Sequence[ItemPlan]) -> None:
+    run, parts = item.run, _items(item.run, item.id, plans, item.after)
+    item.parts = tuple(parts)
+    for part in parts.values():
+        part.notes, part.advice = list(item.notes), list(item.advice)
+        part.advice += [f"Earlier work on {item.id} is at commit {item.change.head}."] if item.change else []
+    for other in run.items.values():
+        other.after = tuple(new for old in other.after for new in (item.parts if old == item.id else (old,)))
+    # A new dictionary, because running jobs may be reading the old one.
+    run.items = {
+        id: one for old in run.items.values() for id, one in {old.id: old, **(parts if old is item else {})}.items()
+    }
+
+
+def go_on_without_the_lead(item: Item, task: str) -> None:
+    """The lead's help with one item is worth having, and not worth parking the item for."""
+    if task == teams.planner(item) and rounds.no_more_attempts(item, task):
+        del item.failures[task]
+        item.rethink = None
+        for inquiry in item.open_inquiries:
+            inquiry.for_lead = False

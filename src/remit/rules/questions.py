@@ -1,0 +1,78 @@
+"""The questions that Remit itself puts to the owner. The first option goes on, and the second does not."""
+
+from remit.rules.replies import LeadReply, Question
+from remit.rules.state import Item
+from remit.rules.values import CheckResult
+
+GO_ON, STOP = 1, 2
+
+BUDGET, SEAT_BUDGET, PLAN, TRUST, SPLIT, LANDING = "budget", "seat-budget", "plan", "trust", "split", "landing"
+DESTRUCTIVE = "check:destructive"
+MAY_STOP = (BUDGET, SEAT_BUDGET, PLAN, SPLIT, LANDING, DESTRUCTIVE)
+
+
+def confirmed(item: Item, about: str) -> bool:
+    """A confirmation belongs to one change."""
+    answers = (
+        one for one in item.inquiries if one.asked.about == about and item.change and one.change == item.change.id
+    )
+    return any(one.answer and one.answer.option == GO_ON for one in answers)
+
+
+def plan(reply: LeadReply) -> Question:
+    lines = [
+        f"{number}. {' '.join(item.title.split())} ({item.kind}, {item.tier}"
+        f"{''.join(f', after {other}' for other in item.after)}): {' '.join(item.delivers.split())}"
+        for number, item in enumerate(reply.items, 1)
+    ]
+    text = "\n".join(["Go ahead with this plan? Your own words send it back to the lead.", *lines])
+    return Question(topic="goal", text=text, options=("Go ahead", "Stop"), recommended=GO_ON)
+
+
+def trust(reply: LeadReply) -> Question:
+    setup = f"\nsetup, with the network: {reply.setup}" if reply.setup else ""
+    return Question(
+        topic="trust",
+        text=f"The project has no test command. May Remit run these, in this run and later ones?\n"
+        f"test: {reply.test}{setup}",
+        options=("Use them", "Go on without tests"),
+        recommended=GO_ON,
+    )
+
+
+def split(item: Item) -> Question:
+    return Question(
+        topic="scope",
+        text=f"{item.id} ({item.plan.title}) is still too large, and items are split only twice.",
+        options=("Build it as one item", "Stop it; I will make a smaller request"),
+        recommended=STOP,
+    )
+
+
+def landing(item: Item) -> Question:
+    size = f" (+{item.change.added} -{item.change.removed})" if item.change else ""
+    return Question(
+        topic="goal",
+        text=f"{item.id} ({item.plan.title}) has passed{size}; see it with: remit show {item.id}\n"
+        "Land it? Your own words go to the builder.",
+        options=("Land it", "Stop"),
+        recommended=GO_ON,
+    )
+
+
+def destructive(item: Item, flag: CheckResult) -> Question:
+    return Question(
+        topic="one-way",
+        text=f"{item.id} ({item.plan.title}) may be hard to undo: {flag.detail}. Land it?",
+        options=("Land it", "Stop"),
+        recommended=STOP,
+    )
+
+
+def seat_budget(role: str, reached: str) -> Question:
+    return Question(
+        topic="budget",
+        text=f"The {role} reached the limit for one seat, {reached}. A builder's files are kept.",
+        options=("Go on with another seat", "Stop"),
+        recommended=GO_ON,
+    )

@@ -1,0 +1,47 @@
+"""Where an item's work is kept: one commit on its base, under a ref of Remit's and on a branch for the owner."""
+
+from remit.git import changes
+from remit.git.repo import Repo
+from remit.rules.text import safe
+from remit.rules.values import Change
+from remit.workspace import dependencies
+
+
+def keep(repo: Repo, item: str, title: str, tree: str, base: str) -> Change | None:
+    """None if the tree changes nothing."""
+    head = changes.work_commit(repo, tree, base, " ".join(safe(title).split()))
+    change = changes.describe(repo, base, head)
+    if change is None:
+        return None
+    moves_too = _branch_is_remits(repo, item)
+    repo.git("update-ref", "--create-reflog", f"refs/remit/work/{item}", head)
+    if moves_too:
+        repo.git("update-ref", f"refs/heads/remit/{item}", head)
+    return change.but(new_dependencies=dependencies.added(repo, base, head))
+
+
+def quarantine(repo: Repo, item: str, tree: str, base: str) -> None:
+    """M3: the owner can look at it, and no seat goes on from it."""
+    repo.git("update-ref", f"refs/remit/quarantine/{item}", changes.work_commit(repo, tree, base, "Quarantined"))
+
+
+def drop_branch(repo: Repo, item: str) -> None:
+    if _branch_is_remits(repo, item):
+        repo.git("update-ref", "-d", f"refs/heads/remit/{item}")
+
+
+def is_remits(repo: Repo, item: str, commit: str) -> bool:
+    """Whether the commit holds files that were once recorded as the item's work."""
+    ref = f"refs/remit/work/{item}"
+    trees = (
+        repo.git("log", "--walk-reflogs", "--no-show-signature", "--format=%T", ref, "--")
+        if repo.commit_at(ref)
+        else ""
+    )
+    return repo.tree_of(commit) in trees.split()
+
+
+def _branch_is_remits(repo: Repo, item: str) -> bool:
+    """Once the owner has checked it out or committed on it, the branch is theirs."""
+    tip = repo.tip(f"remit/{item}")
+    return tip is None or (changes.is_work_commit(repo, tip) and f"remit/{item}" not in repo.worktrees().values())
