@@ -27,7 +27,7 @@ _SCRIPT = r"""
 set -e
 chmod -R u+rwX . 2>/dev/null || true
 find . -path ./.git -prune -o -type p \( -name .gitignore -o -name .gitattributes -o -path '*/.git/*' \) \
-  -exec rm {} \; -exec echo not a regular file: {} \; >"$GIT_DIR/trouble"
+  -print -exec rm {} \; >"$GIT_DIR/trouble"
 git -c core.fsmonitor=false -c advice.addEmbeddedRepo=false add --all --ignore-errors 2>"$GIT_DIR/said" ||
   cat "$GIT_DIR/said" >>"$GIT_DIR/trouble"
 tree=$(git write-tree)
@@ -84,7 +84,8 @@ class Capture:
         edits = changes.edits(repo, workspace.commit, tree)
         nested = [edit for edit in edits if edit.new_mode == changes.SUBMODULE]
         trouble = [f"{printable(edit.path)} is a git repository of its own, and was left out" for edit in nested]
-        trouble += filter(None, [(self.git / "trouble").read_text(errors="replace").strip()[-500:]])
+        if unread := (self.git / "trouble").read_text(errors="replace").strip():
+            trouble.append(f"git could not read these: {unread[-500:]}")
         # A `!` rule in the builder's .gitignore outranks Remit's own, and would publish a copied `.env`.
         private = [
             edit
