@@ -16,6 +16,7 @@ BY_EXIT_CODE = "python3 -m unittest >/dev/null 2>&1"
         ({}, {"cart.py": "def total(:\n"}, "fail", "fail"),
         ({"test_old.py": RED}, FIX, "pass", "flag"),
         ({"test_old.py": RED}, {"test_new.py": RED}, "fail", "flag"),
+        ({"test_cart.py": RED}, {"cart.py": FIXED}, "flag", "flag"),
     ],
 )
 def test_only_new_failures_count(checking, base, head, by_test, by_exit_code):
@@ -68,6 +69,18 @@ def test_a_test_that_was_red_is_proof_only_if_it_turns_green(checking):
     checking.commit({"test_cart.py": MORE_TESTS, "test_old.py": RED})
     assert fails_first.check(subject(checking, {"cart.py": CART + "# No fix.\n"})).status == "fail"
     assert fails_first.check(subject(checking, {"cart.py": FIXED})).status == "pass"
+
+
+def test_a_new_test_that_is_skipped_proves_nothing(checking):
+    skipped = TESTS.replace("class Total", "@unittest.skip('later')\nclass Total")
+    checking.commit({"test_old.py": skipped})
+    found = fails_first.check(subject(checking, {"cart.py": FIXED, "test_new.py": skipped}))
+    assert (found.status, found.paths) == ("flag", ("test_new.py",))
+
+
+def test_a_new_projects_first_tests_must_pass(checking):
+    checking.config["project"]["test"] = "sh run.sh"
+    assert tests.check(subject(checking, {"run.sh": "exit 1"})).status == "fail"
 
 
 def test_every_acceptance_command_must_pass(checking):

@@ -59,7 +59,8 @@ def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) ->
         return _result("skip", "the tests stop early at the head")
     skipped = head.having("skip") - base.having("skip") - base.having("pass")
     if skipped and base.having("skip") and not head.having("pass") - base.having("pass"):
-        return _result("skip", f"the new tests are skipped here, as some old ones are: {listed(skipped, 3)}")
+        detail = f"the new tests are skipped here, as some old ones are: {listed(skipped, 3)}"
+        return _result("note", detail) if subject.inferred else _result("flag", detail).but(paths=tuple(ours))
     return None
 
 

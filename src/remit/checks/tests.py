@@ -59,7 +59,9 @@ def _judge(head: Outcome, base: Outcome) -> CheckResult:
         return _result("skip", f"{command} ran no tests")
     if head.green:
         return _result("pass", f"{command} exits 0")
-    if base.results and whole and (old := head.having("fail")):
+    if base.did_not_run or (base.results and base.results.complete and not base.results.tests):
+        return _result("fail", f"{command} {head.ending}", head)
+    if base.results and whole and head.having("pass") and (old := head.having("fail")):
         return _result("pass", f"{len(head.having('pass'))} passed; {len(old)} failed, as on the base")
     return _result("flag", f"{command} fails on the base too, so new failures cannot be told from old ones", head)
 

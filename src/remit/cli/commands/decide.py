@@ -1,0 +1,134 @@
+"""The owner's decisions and controls."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from remit.cli.commands.shared import (
+    Config,
+    ItemId,
+    Json,
+    owners_project,
+)
+
+PANEL = "Your decisions"
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def answer(
+    question: Annotated[str, Argument(metavar="QUESTION", help="Such as q3.")],
+    choice: Annotated[str, Argument(metavar="CHOICE", help="An option's number from 1, or your own words.")],
+    json: Json = False,
+) -> int:
+    """Answer a question."""
+    from remit.app import owner
+    from remit.cli import follow
+
+    project = owners_project()
+    return follow.after_decision(project, owner.answer(project, question, choice), json)
+
+
+@app.command(rich_help_panel=PANEL)
+def waive(
+    item: ItemId,
+    gap: Annotated[str, Argument(metavar="GAP", help="As status lists it, such as gate:security.")],
+    why: Annotated[str, Option(metavar="TEXT", help="Your reason, for the record.")],
+    json: Json = False,
+) -> int:
+    """Let one change land despite one gap."""
+    from remit.app import owner
+    from remit.cli import follow
+
+    project = owners_project()
+    return follow.after_decision(project, owner.waive(project, item, gap, why), json)
+
+
+@app.command(rich_help_panel=PANEL)
+def retry(
+    item: Annotated[str, Argument(metavar="ITEM", help="An item, or a run for all its parked items.")],
+    note: Annotated[str, Option(metavar="TEXT", help="What to do differently.")] = "",
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Give a parked item a fresh set of attempts."""
+    from remit.app import owner
+    from remit.cli import follow, terminal
+
+    project = owners_project()
+    return follow.after_decision(project, owner.retry(project, item, note, config, terminal.say), json)
+
+
+@app.command(rich_help_panel=PANEL)
+def resume(
+    only: Annotated[int | None, Option(hidden=True)] = None,
+    config: Annotated[Path | None, Option(hidden=True, help="A run keeps its own configuration.")] = None,
+    json: Json = False,
+) -> int:
+    """Carry on all unfinished work."""
+    from remit.app import owner
+    from remit.cli import follow
+
+    project = owners_project()
+    runs = [int(project.find(str(only)).id)] if only else owner.resume(project) or project.ledger.runs(newest=1)
+    return follow.to_the_end(project, runs, json)
+
+
+@app.command(rich_help_panel=PANEL)
+def tell(item: ItemId, text: Annotated[str, Argument(metavar="TEXT")], json: Json = False) -> int:
+    """Amend the request. The builder goes on from its files."""
+    from remit.app import controls
+    from remit.cli import follow
+
+    project = owners_project()
+    return follow.after_decision(project, controls.tell(project, item, text), json)
+
+
+@app.command(rich_help_panel=PANEL)
+def take(item: ItemId, json: Json = False) -> int:
+    """Open an item's work for editing by hand."""
+    from remit.app import controls
+    from remit.cli import follow
+
+    project = owners_project()
+    run, folder = controls.take(project, item)
+    text = f"Edit the files in {folder}\nThen send them through the checks and gates with: remit return {item}"
+    return follow.only_report(project, run, json, text, path=str(folder))
+
+
+@app.command("return", rich_help_panel=PANEL)
+def give_back(item: ItemId, json: Json = False) -> int:
+    """Send your edits through the checks and gates."""
+    from remit.app import controls
+    from remit.cli import follow
+
+    project = owners_project()
+    return follow.after_decision(project, controls.give_back(project, item), json)
+
+
+@app.command(rich_help_panel=PANEL)
+def stop(
+    id: Annotated[str | None, Argument(metavar="[ID]", help="A run or an item; else all.")] = None, json: Json = False
+) -> None:
+    """End the seats, and keep the work."""
+    from remit.app import controls, report
+    from remit.cli import terminal
+
+    project = owners_project()
+    runs = controls.stop(project, id)
+    again = " and ".join(f"remit retry {id or run}" for run in runs)
+    text = f"Stopped. The work is kept; go on with: {again}" if runs else "Nothing is under way."
+    terminal.emit({"runs": report.of_runs(project, runs)}, json, lambda: [terminal.line(text)])
+
+
+@app.command(rich_help_panel=PANEL)
+def undo(item: ItemId, config: Config = None, json: Json = False) -> int:
+    """Revert a landed item. The revert is tested before it lands."""
+    from remit.app import controls
+    from remit.cli import follow, terminal
+
+    project = owners_project()
+    return follow.to_the_end(project, [controls.undo(project, item, config, terminal.say)], json)

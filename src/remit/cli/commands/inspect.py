@@ -1,0 +1,85 @@
+"""Setting up, and looking closer."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from remit.cli.commands.shared import (
+    Config,
+    Json,
+)
+
+PANEL = "Set up and look closer"
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def init(json: Json = False) -> None:
+    """Write a commented configuration."""
+    from remit.app import setup
+    from remit.app.project import Project
+    from remit.cli import terminal
+
+    path = setup.init(Project.here())
+    terminal.emit({"config": str(path)}, json, lambda: [terminal.line(f"Wrote {path}. Test it with: remit doctor")])
+
+
+@app.command(rich_help_panel=PANEL)
+def doctor(config: Config = None, json: Json = False) -> int:
+    """Test the agents, logins, sandbox and test command. Spends nothing."""
+    from remit.app import setup
+    from remit.app.preflight import Line
+    from remit.app.project import Project
+    from remit.cli import terminal
+
+    lines: list[Line] = []
+
+    def say(line: Line) -> None:
+        lines.append(line)
+        if not json:
+            terminal.result([terminal.labelled(line)])
+
+    setup.doctor(Project.here(), config, say)
+    ok = all(line.status != "problem" for line in lines)
+    verdict = terminal.line("Ready.", "green") if ok else terminal.line("Not ready. Mend the problems above.", "red")
+    terminal.emit({"ok": ok, "checks": [vars(line) for line in lines]}, json, lambda: [verdict])
+    return 0 if ok else 2
+
+
+@app.command(rich_help_panel=PANEL)
+def log(id: Annotated[str | None, Argument(metavar="ID", help="A run or an item.")] = None, json: Json = False) -> None:
+    """The recorded facts, oldest first."""
+    from remit.app.project import Project
+    from remit.cli import story
+
+    story.log(Project.here(), id, json)
+
+
+@app.command(rich_help_panel=PANEL)
+def verify(
+    revision: Annotated[str | None, Argument(metavar="[REV]", help="A commit or a range; else the ledger.")] = None,
+    key: Annotated[list[Path] | None, Option(metavar="FILE", help="Trust only this public key.")] = None,
+    json: Json = False,
+) -> int:
+    """Check the receipts of landed commits, or the ledger."""
+    from remit.app import verify
+    from remit.app.project import Project
+    from remit.cli import evidence, terminal
+
+    project = Project.here()
+    data = verify.ledger(project, key or ()) if revision is None else verify.commits(project, revision, key or ())
+    terminal.emit(data, json, lambda: evidence.verification(data))
+    return 0 if data["ok"] else 1
+
+
+@app.command(rich_help_panel=PANEL)
+def key(json: Json = False) -> None:
+    """Print the public key that verifies your receipts."""
+    from remit.app import verify
+    from remit.cli import terminal
+
+    text = verify.own_public_key()
+    terminal.emit({"key": text}, json, lambda: map(terminal.line, text.splitlines()))

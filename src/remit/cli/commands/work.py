@@ -1,0 +1,177 @@
+"""The commands that a newcomer needs first."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from remit.cli.commands.shared import (
+    Config,
+    Copy,
+    Form,
+    Json,
+    KindName,
+    NoSandbox,
+    Renames,
+    Span,
+    Without,
+    owners_project,
+)
+
+PANEL = "Start here"
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def run(
+    request: Annotated[str | None, Argument(metavar="REQUEST", help="What you want, in your own words.")] = None,
+    file: Annotated[Path | None, Option(metavar="F", help="Read the request from a file, or from - .")] = None,
+    plan: Annotated[Path | None, Option(metavar="PLAN.json", help="Your own plan; skips the lead.")] = None,
+    onto: Annotated[str | None, Option(metavar="BRANCH", help="Land here; made if missing.")] = None,
+    kind: KindName = None,
+    tier: Annotated[
+        str | None, Option("--tier", metavar="TIER", help="light (skips the lead), standard, full.")
+    ] = None,
+    without: Without = None,
+    budget: Annotated[float | None, Option(metavar="USD", help="Ask before spending more.")] = None,
+    interactive: Annotated[bool, Option("--interactive", help="Also stop after the plan and before landing.")] = False,
+    detach: Annotated[bool, Option("--detach", help="Return at once, and work in the background.")] = False,
+    follow_up: Annotated[
+        str | None, Option(metavar="ITEM[/FINDING]", help="Take on findings that did not block.")
+    ] = None,
+    root_commit: Annotated[
+        bool, Option("--root-commit", help="In an empty repository, make the first commit.")
+    ] = False,
+    red_base: Annotated[bool, Option("--red-base", help="Start although the base's tests cannot load.")] = False,
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Plan, build, check, review and land a request."""
+    from remit.app import attention
+    from remit.app.start import Order, start
+    from remit.cli import asking, follow, terminal
+
+    def may_make_root_commit() -> bool:
+        asked = terminal.attended() and not json and not root_commit
+        return asking.confirm("This repository has no commits. Make an empty first one?") if asked else root_commit
+
+    project = owners_project()
+    order = Order(
+        request=request,
+        file=file,
+        plan=plan,
+        config=config,
+        onto=onto,
+        kind=kind,
+        tier=tier,
+        without=tuple(without or ()),
+        budget_usd=budget,
+        red_base=red_base,
+        follow_up=follow_up,
+        interactive=interactive,
+        detach=detach,
+        may_make_root_commit=may_make_root_commit,
+    )
+    number = start(project, order, terminal.say)
+    if not detach:
+        return follow.to_the_end(project, [number], json)
+    attention.detach(project, number)
+    return follow.only_report(
+        project, number, json, f"Run {number} goes on in the background. See it with: remit status"
+    )
+
+
+@app.command(rich_help_panel=PANEL)
+def check(
+    span: Span = None,
+    kind: KindName = None,
+    accept: Annotated[
+        list[str] | None, Option(metavar="CHECK[:PATH]", help="Accept a flag that you looked at.")
+    ] = None,
+    rename: Renames = None,
+    copy: Copy = False,
+    no_sandbox: NoSandbox = False,
+    form: Form = "table",
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Run the checks on any change. Needs no agent."""
+    from remit.app import examine
+    from remit.app.project import Project
+    from remit.cli import evidence, terminal, views
+
+    def tell(result: dict[str, object]) -> None:
+        if form == "table" and not json:
+            terminal.result(views.checks([result]))
+
+    ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox)
+    data = examine.check(Project.here(), ask, accept or (), terminal.say, tell)
+    evidence.emit(data, "json" if json else form, lambda: evidence.check_ending(data))
+    return examine.check_exit_code(data)
+
+
+@app.command(rich_help_panel=PANEL)
+def review(
+    span: Span = None,
+    kind: KindName = None,
+    goal: Annotated[str | None, Option(metavar="TEXT", help="What the change is meant to do.")] = None,
+    each: Annotated[bool, Option("--each", help="Take the range commit by commit.")] = False,
+    without: Without = None,
+    rename: Renames = None,
+    copy: Copy = False,
+    no_sandbox: NoSandbox = False,
+    form: Form = "table",
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Run the checks and the gates on any change. Lands nothing."""
+    from remit.app import examine, report
+    from remit.app.project import Project
+    from remit.cli import evidence, follow, terminal
+
+    project, ask = Project.here(), examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox)
+    number = examine.start_review(project, ask, goal, each, tuple(without or ()), terminal.say)
+    follow.serve(project, [number])
+    data = examine.review_result(project, number)
+    evidence.emit(data, "json" if json else form, lambda: evidence.review(data))
+    return report.exit_code([data])
+
+
+@app.command(rich_help_panel=PANEL)
+def status(
+    everything: Annotated[bool, Option("--all", help="Every run, not just unfinished and recent ones.")] = False,
+    json: Json = False,
+) -> None:
+    """What each item still lacks, and what waits for you."""
+    from remit.app import report
+    from remit.app.project import Project
+    from remit.cli import terminal, views
+
+    runs = report.status(Project.here(), everything)
+    terminal.emit({"runs": runs}, json, lambda: views.status(runs))
+
+
+@app.command(rich_help_panel=PANEL)
+def show(
+    id: Annotated[str, Argument(metavar="ID", help="An item, a run, or the hash of a brief or transcript.")],
+    json: Json = False,
+) -> None:
+    """One item's story and diff."""
+    from remit.app.project import Project
+    from remit.cli import story
+
+    story.show(Project.here(), id, json)
+
+
+@app.command(rich_help_panel=PANEL)
+def demo(json: Json = False) -> int:
+    """A whole run on a sample repository, with scripted agents and everything else real."""
+    from remit.cli import follow, terminal
+    from remit.lab import demo
+
+    project, number = demo.begin(terminal.say)
+    code = follow.to_the_end(project, [number], json)
+    terminal.progress(terminal.line(f"The agents were scripted. To look around, first: cd {project.repo.root}", "dim"))
+    return code
