@@ -48,8 +48,9 @@ def serve(worker: Worker, runs: Collection[int], tick: Callable[[], None]) -> No
             worker.cancel.wait(TICK_SECONDS)
             continue
         try:
-            slots.sweep()
+            slots.require_space(journal.ledger.folder)
             _Engine(worker, tick).run_until_rest(runs)
+            worker.tidy_up()
         finally:
             lock.release()
 
@@ -171,3 +172,6 @@ class _Engine:
                 DBOS.enqueue_workflow(queue, self.workflow, job.id)
         except error.DBOSQueueDeduplicatedError:
             self.enqueued.discard(job.id)
+        except Exception:
+            slots.require_space(self.journal.ledger.folder)
+            raise

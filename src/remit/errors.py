@@ -1,4 +1,4 @@
-"""The one expected failure."""
+"""The failures that Remit expects."""
 
 
 class Refusal(Exception):
@@ -6,3 +6,14 @@ class Refusal(Exception):
 
     def __init__(self, cause: str, fix: str = "") -> None:
         super().__init__(f"{cause}\n{fix}" if fix else cause)
+
+
+class DiskFull(Refusal):
+    def __init__(self, where: str) -> None:
+        super().__init__(
+            f"The disk that holds {where} is full. No work is lost.", "Free some space, then run: remit resume"
+        )
+
+
+class Interrupted(Refusal):
+    """The work had begun, so something may have been spent."""

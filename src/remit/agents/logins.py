@@ -1,7 +1,6 @@
 """What the Claude Code and Codex logins share."""
 
 import json
-import re
 import subprocess
 import time
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ from filelock import FileLock
 
 from remit.agents.base import Environment
 from remit.errors import Refusal
+from remit.rules.keys import has_secret_name
 
 RENEW_SECONDS = 300
 """Both programs renew a token only this close to its end, so asking earlier would do nothing."""
@@ -30,8 +30,7 @@ class Login:
 
 
 def secret_names(env: Environment) -> list[str]:
-    pattern = r"(KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|HEADERS)(_|$)"
-    return [name for name, value in env.items() if value and re.search(pattern, name.upper())]
+    return [name for name, value in env.items() if value and has_secret_name(name)]
 
 
 def secrets(env: Environment, *more: str) -> tuple[str, ...]:

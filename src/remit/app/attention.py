@@ -32,7 +32,7 @@ def notify(project: Project, run: Run, text: str) -> str | None:
         return None
     with suppress(subprocess.TimeoutExpired):
         done = subprocess.run(
-            run.settings.notify,
+            project.ledger.redactor.restore({"command": run.settings.notify})["command"],
             shell=True,
             cwd=project.repo.root,
             input=text.encode(),

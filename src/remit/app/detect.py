@@ -1,9 +1,10 @@
 """Fills in what the owner has not configured."""
 
 import os
+import shlex
 import shutil
 import subprocess
-from functools import partial
+from pathlib import Path
 
 from remit.agents import ADAPTERS
 from remit.charter.files import suggest
@@ -16,6 +17,8 @@ from remit.workspace.site import Site
 
 # In the git configuration, which no seat can write and which leaves the working tree clean.
 TRUSTED_TEST, TRUSTED_SETUP = "remit.test", "remit.setup"
+
+_PACKAGE_MARKS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
 
 NO_AGENT = (
     "Install Claude Code (npm install -g @anthropic-ai/claude-code) or Codex (npm install -g @openai/codex),\n"
@@ -70,7 +73,17 @@ def with_test_command(site: Site, commit: str) -> Settings:
     own = site.environment is not None or settings.project.setup is not None
     python = "python" if site.environment or not shutil.which("python3") else "python3"
     has_pytest = any(file.endswith(".py") for file in files) and _has_pytest(site, python)
-    test = runners.detect(files, partial(repo.read, commit), python, has_pytest)
+
+    def within(folder: Path) -> str | None:
+        prefix = f"{folder}/".removeprefix("./")
+        inside = [file.removeprefix(prefix) for file in files if file.startswith(prefix)]
+        found = runners.detect(inside, lambda path: repo.read(commit, prefix + path), python, has_pytest)
+        return f"cd {shlex.quote(f'./{folder}')} && {found}" if found and prefix else found
+
+    # In a monorepo whose root has no tests of its own, the package that the owner stands in gives the command.
+    here = Path.cwd().relative_to(repo.root) if Path.cwd().is_relative_to(repo.root) else Path()
+    packages = [one for one in (here, *here.parents) if any(str(one / name) in files for name in _PACKAGE_MARKS)]
+    test = next(filter(None, map(within, (*reversed(packages), Path()))), None)
     if test and not own and not has_pytest and shutil.which("pytest"):
         test = test.replace(f"{python} -m pytest", "pytest")
     return settings.but(project=settings.project.but(test=test))

@@ -23,6 +23,7 @@ from remit.rules.values import TIERS
 from remit.store.ledger import Ledger
 from remit.workspace import dependencies
 from remit.workspace.site import Site
+from remit.workspace.workspace import workspace
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,8 @@ def target(repo: Repo, onto: str | None, say: Say) -> tuple[str, str]:
     tip = repo.tip(name)
     landing.rehearse(repo, tip or current)
     say(Line("Target", f"{name} at {tip[:7]}" if tip else f"{name}, a new branch from {current[:7]}"))
+    if hooks := landing.commit_hooks(repo):
+        say(Line("Hooks", f"{listed(hooks)} will not run. Put what they check into lint under [project]", "warning"))
     return name, tip or current
 
 
@@ -101,6 +104,10 @@ def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
         say(Line("Sandbox", "none: agents and tests can do whatever your account can", "warning"))
     found = Site(repo, settings, chosen, head(repo))
     _ = found.mounts, found.copies
+    # Submodules and LFS can make a checkout impossible, and a cached test result would not show that.
+    if {".gitmodules", ".gitattributes"} & set(repo.files(commit)):
+        with workspace(found, commit):
+            pass
     copy = found.environment and dependencies.installed_copy(found.environment, repo.root)
     if copy and not settings.project.setup:
         raise Refusal(

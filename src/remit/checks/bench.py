@@ -52,6 +52,7 @@ class Bench:
     def __init__(self, site: Site, ledger: Ledger) -> None:
         self.site, self.repo, self.ledger = site, site.repo, ledger
         self._known: dict[str, Outcome] = {}
+        ledger.redactor.learn_from({**site.settings.project.env, **site.copied_variables})
         at_once = site.settings.limits.checks
         self._turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
 
@@ -96,7 +97,8 @@ class Bench:
         with self._turn, workspace(self.site, commit) as space:
             seconds = seconds or self.site.settings.limits.check_seconds
             outcome = self._set_up(space, command) or self._execute(space, command, per_test, seconds)
-        outcome = self._known[key] = outcome.but(output=outcome.output[-SHOWN_OUTPUT:])
+        output = self.ledger.redactor.text(outcome.output[-2 * SHOWN_OUTPUT :])[-SHOWN_OUTPUT:]
+        outcome = self._known[key] = outcome.but(output=output)
         if outcome.code is not None and not outcome.did_not_run:
             self.ledger.remember(key, outcome.model_dump_json().encode())
         return outcome

@@ -5,14 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from remit.checks.subject import Subject, listed
 from remit.git import lines
 from remit.git.repo import printable
-from remit.rules import paths
+from remit.rules import keys, paths
 from remit.rules.values import CheckResult, Status
 
 NAME = "secrets"
@@ -22,35 +22,6 @@ MOST_CHARACTERS = 1_000_000
 _LONGEST_LINE = 2000
 _MOST_SHOWN = 50
 
-# Each starts with fixed text, which keeps the search fast. The group is the random part.
-_FORMATS = (
-    ("an Anthropic key", r"sk-ant-(?:[a-z]+\d\d-)?([\w-]{32,})"),
-    ("an OpenAI key", r"sk-(?:(?:proj|svcacct|admin)-(?=[\w-]{40})|(?=[A-Za-z0-9]{48}\b))([\w-]+)"),
-    ("a GitHub token", r"gh[pousr]_([A-Za-z0-9]{36,})"),
-    ("a GitHub token", r"github_pat_(\w{60,})"),
-    ("a GitLab token", r"glpat-([\w-]{20,})"),
-    ("an AWS key", r"A[KS]IA([A-Z0-9]{16})\b"),
-    ("an AWS key", r"secret_access_key[\"' :=]{1,8}([A-Za-z0-9+/]{40})(?![\w+/])"),
-    ("an AWS key", r"SECRET_ACCESS_KEY[\"' :=]{1,8}([A-Za-z0-9+/]{40})(?![\w+/])"),
-    ("a Slack token", r"xox[abeprs]-(?:\d{1,14}-){1,3}([A-Za-z0-9]{20,})"),
-    ("a Slack token", r"xapp-\d-\w{8,14}-\d{8,14}-([A-Za-z0-9]{32,})"),
-    ("a Slack webhook", r"hooks\.slack\.com/services/T\w{6,14}/B\w{6,14}/([A-Za-z0-9]{20,})"),
-    ("a Stripe key", r"sk_live_([A-Za-z0-9]{24,})"),
-    ("a Stripe key", r"rk_live_([A-Za-z0-9]{24,})"),
-    ("a Google key", r"AIza([\w-]{35})(?![\w+/-])"),
-    ("a Google client secret", r"GOCSPX-([\w-]{28})(?![\w-])"),
-    ("an npm token", r"npm_([A-Za-z0-9]{36})\b"),
-    ("a PyPI token", r"pypi-AgE([\w-]{60,})"),
-    ("a Hugging Face token", r"hf_([A-Za-z]{34})\b"),
-    ("a SendGrid key", r"SG\.([\w-]{22}\.[\w-]{43})(?![\w-])"),
-    ("an Azure storage key", r"AccountKey=([A-Za-z0-9+/]{86})=="),
-)
-_PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]{1,200}|-(?!-)){0,100})")
-_KEY_ROW = re.compile(r"[A-Za-z0-9+/]{40,}")
-_MID_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})")
-_STAND_INS = ("example", "sample", "placeholder", "your", "dummy", "fake", "redacted", "changeme", "xxxxx")
-_STAND_IN = re.compile("|".join(form for word in _STAND_INS for form in (word, word.upper(), word.title())))
-_PHRASE = re.compile(r"(?:[A-Za-z][a-z]{0,14}[-_]|[A-Z]{1,15}[-_]){4}")
 _WORD = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,3}|[A-Z]{4,}")
 _ASSIGNED = re.compile(
     r"""(?<![\w.-])([\w.-]{3,80})["'\]]{0,2}(?:: ?\w{1,12})?\s{0,20}(?::=|=>|[:=])\s{0,20}(?:b?(["'`]))?"""
@@ -68,8 +39,8 @@ class _Found(NamedTuple):
 
 
 def check(subject: Subject) -> CheckResult:
-    if keys := list(islice(_new_keys(subject), _MOST_SHOWN)):
-        return _report("fail", keys, "; take it out, and revoke it if it is real")
+    if known := list(islice(_new_keys(subject), _MOST_SHOWN)):
+        return _report("fail", known, "; take it out, and revoke it if it is real")
     alike, unread = _look_alikes(subject.added_lines)
     if alike:
         removed = lines.added(subject.bench.repo, subject.change.head, subject.change.base)
@@ -101,34 +72,13 @@ def _new_keys(subject: Subject) -> Iterator[_Found]:
     @cache
     def old_keys() -> set[str]:
         before = lines.blobs(repo, (edit.old_blob for edit in subject.edits if lines.is_file(edit.old_mode)))
-        return {value for content in before.values() for _, _, value in _keys(content.decode(errors="replace"))}
+        return {value for content in before.values() for _, _, value in keys.find(content.decode(errors="replace"))}
 
     for path, blob in after.items():
         text = contents[blob].decode(errors="replace")
-        for start, what, value in _keys(text):
+        for start, what, value in keys.find(text):
             if value not in old_keys():
                 yield _Found(path, text.count("\n", 0, start) + 1, what, value)
-
-
-def _keys(text: str) -> Iterator[tuple[int, str, str]]:
-    for what, pattern in _FORMATS:
-        for match in re.finditer(pattern, text, re.ASCII):
-            if not _MID_WORD.match(text, match.start()) and not _is_placeholder(match[1]):
-                yield match.start(), what, match[1]
-    for match in _PRIVATE_KEY.finditer(text):
-        body = match[1].replace("\\n", "\n")
-        # Code that only names the first line has no row of key material right after it.
-        first = _KEY_ROW.search(body, 0, 300)
-        if first and first[0] not in (first[0].lower(), first[0].upper()) and not _STAND_IN.search(first[0]):
-            yield match.start(), "a private key", "".join(_KEY_ROW.findall(body))
-
-
-def _is_placeholder(value: str) -> bool:
-    """It says so, is a phrase, or mostly repeats a character or counts up."""
-    value = value[:100]
-    if _STAND_IN.search(value) or _PHRASE.match(value):
-        return True
-    return 2 * sum(0 <= b - a <= 1 for a, b in pairwise(value.encode())) > len(value)
 
 
 def _is_random(value: str) -> bool:
@@ -199,7 +149,7 @@ def _heuristics() -> Callable[[str, bool], Iterator[tuple[str, str]]]:
 
     def search(line: str, unnamed: bool) -> Iterator[tuple[str, str]]:
         for what, value in candidates(line, unnamed):
-            if _is_random(value) and not (_is_placeholder(value) or is_potential_uuid(value)):
+            if _is_random(value) and not (keys.is_placeholder(value) or is_potential_uuid(value)):
                 yield what, value
 
     return search

@@ -8,7 +8,8 @@ from contextlib import suppress
 import typer
 
 from remit.cli.commands import app
-from remit.errors import Refusal
+from remit.errors import Interrupted, Refusal
+from remit.rules import keys
 from remit.rules.text import safe
 
 
@@ -21,7 +22,7 @@ def main() -> None:
                 )
         code = app(prog_name="remit", standalone_mode=False)
     except Refusal as refusal:
-        code = _refuse(str(refusal))
+        code = _refuse(str(refusal), 1 if isinstance(refusal, Interrupted) else 2)
     except typer.TyperException as error:
         message = getattr(error, "format_message", error.__str__)()
         command = getattr(getattr(error, "ctx", None), "command_path", "remit")
@@ -36,9 +37,10 @@ def main() -> None:
     sys.exit(code or 0)
 
 
-def _refuse(message: str) -> int:
-    with suppress(BrokenPipeError):
+def _refuse(message: str, code: int = 2) -> int:
+    message = keys.hidden(message)
+    with suppress(OSError):
         print(f"remit: {safe(message)}", file=sys.stderr)
         if "--json" in sys.argv:
             print(json.dumps({"error": message}))
-    return 2
+    return code

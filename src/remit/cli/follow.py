@@ -15,6 +15,7 @@ from remit.app.project import Project
 from remit.cli import asking, terminal, views
 from remit.cli.narrate import narrate
 from remit.cli.terminal import dollars, duration, line, short
+from remit.errors import DiskFull, Interrupted
 from remit.jobs.worker import Worker
 from remit.rules.facts import Answered, Entry, Retried, Started, Supplied, Told, Waived
 from remit.rules.state import Item, Run
@@ -62,7 +63,10 @@ def serve(project: Project, own: list[int]) -> bool:
     with _stopping_on_signals(worker), shown, following:
         for number in own:
             following.enter_context(project.ledger.following(number))
-        engine.serve(worker, runs, draw)
+        try:
+            engine.serve(worker, runs, draw)
+        except DiskFull as full:
+            raise Interrupted(str(full)) from None
         draw()
     project.journal.listeners.remove(hear)
     return not worker.cancel.is_set()

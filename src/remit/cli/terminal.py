@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.text import Text
 
+from remit.rules import keys
 from remit.rules.text import safe
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ def short(text: str, most: int = 200) -> str:
 def labelled(said: "Line") -> Text:
     style = {"ok": "", "warning": "yellow", "problem": "red"}[said.status]
     text = said.text if said.status == "ok" else f"{said.status}: {said.text}"
-    body = safe(text).replace("\n", "\n" + " " * (LABEL_WIDTH + 1))
+    body = safe(keys.hidden(text)).replace("\n", "\n" + " " * (LABEL_WIDTH + 1))
     return Text.assemble((f"{said.topic:<{LABEL_WIDTH}} ", "bold"), (body, style))
 
 

@@ -4,6 +4,7 @@ import os
 import shutil
 from pathlib import Path
 
+from remit.git import extras
 from remit.git.repo import Repo, run_git
 
 # The owner's configuration can name filters and monitors, which a tracked .gitattributes would then start.
@@ -40,7 +41,23 @@ def create(repo: Repo, commit: str, folder: Path, objects_inside: Path) -> None:
     alternates = git / "objects/info/alternates"
     alternates.write_bytes(bytes(repo.common / "objects") + b"\n")
     run_git(folder, "read-tree", "-u", "--reset", commit, env=UNCONFIGURED)
+    if (repo.common / "lfs").exists() or (folder / ".gitattributes").exists():
+        _add_lfs(repo, folder)
     alternates.write_bytes(bytes(objects_inside) + b"\n")
+    if (folder / ".gitmodules").exists():
+        for path, submodule, wanted in extras.submodules(repo, commit):
+            create(submodule, wanted, folder / path, submodule.common / "objects")
+            shutil.rmtree(folder / path / ".git")
+
+
+def _add_lfs(repo: Repo, folder: Path) -> None:
+    if paths := extras.lfs_paths(folder, UNCONFIGURED):
+        extras.fill_in_lfs(repo, folder, paths)
+        # Git trusts a size that differs from the index's, and would list these as changed without cleaning them.
+        entries = run_git(folder, "ls-files", "--stage", "-z", env=UNCONFIGURED).stdout
+        run_git(folder, "update-index", "-z", "--index-info", stdin=entries, env=UNCONFIGURED)
+        with (folder / ".git/config").open("a") as config:
+            config.write(extras.LFS_FILTER)
 
 
 def owners_ignores(repo: Repo) -> bytes:

@@ -1,10 +1,14 @@
 """Moving the target branch without ever overwriting the owner's work."""
 
+import os
+
 from remit.errors import Refusal
-from remit.git.repo import GitError, Repo
+from remit.git.repo import GitError, Repo, run_git
 from remit.rules import paths
 from remit.rules.text import safe
 from remit.rules.values import Change
+
+SIGNING_SECONDS = 30
 
 
 class Obstacle(Exception):
@@ -19,7 +23,8 @@ def commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:
     # Unlike `git commit`, `commit-tree` does not read commit.gpgSign.
     signing = ["-S"] if signs(repo) else []
     text = safe(message).strip() + "\n"
-    return repo.git("commit-tree", *signing, *(["-p", parent] if parent else []), tree, stdin=text.encode())
+    arguments = ("commit-tree", *signing, *(["-p", parent] if parent else []), tree)
+    return run_git(repo.root, *arguments, stdin=text.encode(), seconds=SIGNING_SECONDS).stdout.decode().strip()
 
 
 def rehearse(repo: Repo, tip: str) -> None:
@@ -77,3 +82,12 @@ def make_root_commit(repo: Repo) -> None:
     """It is empty, and leaves the owner's files and index as they are."""
     root = commit(repo, repo.git("mktree"), None, "Start the project")
     repo.git("update-ref", "-m", "remit: root commit", "HEAD", root, "")
+
+
+def commit_hooks(repo: Repo) -> list[str]:
+    """Those that `git commit` would run."""
+    # Remit's own setting, which turns hooks off, comes last.
+    configured = repo.git("config", "--type=path", "--get-all", "core.hooksPath").splitlines()[:-1]
+    folder = repo.root / configured[-1] if configured else repo.common / "hooks"
+    usual = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
+    return [name for name in usual if os.access(folder / name, os.X_OK)]

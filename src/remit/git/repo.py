@@ -23,13 +23,23 @@ class GitError(Refusal):
 
 
 def run_git(
-    folder: Path, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, ok: tuple[int, ...] = (0,)
+    folder: Path,
+    *args: str,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    ok: tuple[int, ...] = (0,),
+    seconds: int | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
     environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", **(env or {})}
     # Hooks are off because a hook folder can be tracked, and so be written by an agent.
     argv = ["git", "-c", f"core.hooksPath={os.devnull}", "--literal-pathspecs", *args]
-    done = subprocess.run(argv, cwd=folder, input=stdin, env=environment, capture_output=True, start_new_session=True)
+    try:
+        done = subprocess.run(
+            argv, cwd=folder, input=stdin, env=environment, capture_output=True, start_new_session=True, timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git {args[0]} did not finish within {seconds} s") from None
     if done.returncode not in ok:
         raise GitError(f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}")
     return done

@@ -8,24 +8,24 @@ from remit.rules.replies import BuilderReply
 from remit.rules.values import Change
 from remit.workspace import work
 from remit.workspace.capture import Capture, Unusable
-from remit.workspace.workspace import Cancelled, workspace
+from remit.workspace.workspace import Cancelled
 
 
 def build(context: Context) -> list[ItemFact]:
     item = context.item
-    base = item.change.base if item.change else context.tip()
-    with workspace(context.site, item.change.head if item.change else base) as space:
-        capture = Capture(space)
-        # A setup that the earlier work broke is the builder's to mend, so its failure does not stop the seat.
-        space.set_up()
-        try:
-            reply = sit(context, space, briefs.for_builder(context.repo, item, base), BuilderReply)
-        except Exception:
-            change, _ = _take(context, capture, base)
-            if change and change != item.change:
-                context.facts.append(Saved(item=item.id, change=change))
-            raise
-        change, refused = _take(context, capture, base)
+    space = context.seat_workspace(item.change.head if item.change else context.tip())
+    base = item.change.base if item.change else space.commit
+    capture = Capture(space)
+    # A setup that the earlier work broke is the builder's to mend, so its failure does not stop the seat.
+    space.set_up()
+    try:
+        reply = sit(context, space, briefs.for_builder(context.repo, item, base), BuilderReply)
+    except Exception:
+        change, _ = _take(context, capture, base)
+        if change and change != item.change:
+            context.facts.append(Saved(item=item.id, change=change))
+        raise
+    change, refused = _take(context, capture, base)
     return [Built(item=item.id, reply=reply, change=change, refused=refused), *asked(context, reply)]
 
 

@@ -1,6 +1,7 @@
 """What a job is given."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +11,14 @@ from remit.agents.base import Progress
 from remit.errors import Refusal
 from remit.git.repo import Repo
 from remit.rules.facts import Asked, ItemFact, Seat, SeatEnded
+from remit.rules.settings import Settings
 from remit.rules.state import Item, Run, run_of
 from remit.rules.steps import Job
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
-from remit.workspace import work
+from remit.workspace import slots, work
 from remit.workspace.site import Site
+from remit.workspace.workspace import Workspace
 
 
 class JobFailed(Exception):
@@ -41,6 +44,8 @@ class Context:
     """What the run's other seats under way have used so far."""
     facts: list[ItemFact] = field(default_factory=list)
     """Recorded however the job ends, in one transaction with its result."""
+    held: ExitStack = field(default_factory=ExitStack)
+    """Let go only once the result is on the record."""
     progress: Progress | None = None
     used: SeatEnded | None = None
 
@@ -63,11 +68,35 @@ class Context:
         return self.item.change
 
     @cached_property
+    def settings(self) -> Settings:
+        """With their secrets, which the record does not hold."""
+        return Settings.model_validate(self.journal.ledger.redactor.restore(self.run.settings.model_dump(mode="json")))
+
+    @cached_property
     def site(self) -> Site:
-        started, settings, repo = self.run.started, self.run.settings, self.repo
+        started, settings, repo = self.run.started, self.settings, self.repo
         if Path(started.root) != repo.root and Path(started.root) in repo.worktrees():
             repo = Repo(Path(started.root), repo.common)
-        return Site(repo, settings, sandbox.choose(settings.sandbox.kind), started.installed_for, self.cancelled)
+        site = Site(repo, settings, sandbox.choose(settings.sandbox.kind), started.installed_for, self.cancelled)
+        self.journal.ledger.redactor.learn_from(site.copied_variables)
+        return site
+
+    def _identity(self) -> tuple[str, str, str | None]:
+        change = self.scope.change if isinstance(self.scope, Item) else None
+        return str(self.journal.ledger.folder), self.job.id, change.head if change else None
+
+    def seat_workspace(self, commit: str) -> Workspace:
+        """A fresh checkout of the commit, unless this job's seat has left one behind in a crash."""
+        if found := self.held.enter_context(slots.abandoned(*self._identity())):
+            return Workspace(self.site, found[1].commit, *found)
+        return Workspace(self.site, commit, self.held.enter_context(slots.slot()))
+
+    def label(self, space: Workspace) -> None:
+        ledger, job, head = self._identity()
+        label = slots.Label(
+            ledger=ledger, job=job, work=head, commit=space.commit, interruptions=self.scope.interruptions
+        )
+        slots.put_label(space.folder, label)
 
     def tip(self) -> str:
         target = self.run.started.target

@@ -10,7 +10,6 @@ from remit.rules.facts import Attacked, ItemFact, Planned, Rethought
 from remit.rules.replies import GateReply, ItemPlan, LeadReply, Reply, RethinkReply
 from remit.rules.state import Item
 from remit.rules.values import Failure
-from remit.workspace.workspace import workspace
 
 R = TypeVar("R", bound=Reply)
 
@@ -20,9 +19,9 @@ def consult(context: Context, template: str, reply: type[R]) -> R:
     scope = context.scope
     change = scope.change if isinstance(scope, Item) else None
     base = change.base if change else context.tip()
-    with workspace(context.site, change.head if change else base) as space:
-        space.set_up()
-        return sit(context, space, briefs.for_thinker(template, context.job, reply, context.repo, scope, base), reply)
+    space = context.seat_workspace(change.head if change else base)
+    space.set_up()
+    return sit(context, space, briefs.for_thinker(template, context.job, reply, context.repo, scope, base), reply)
 
 
 def plan(context: Context) -> list[ItemFact]:

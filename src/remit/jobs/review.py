@@ -10,19 +10,18 @@ from remit.jobs.seat import asked, sit
 from remit.rules import citations, paths
 from remit.rules.facts import ItemFact, Reviewed, Source
 from remit.rules.replies import GateReply
-from remit.workspace.workspace import workspace
 
 
 def review(context: Context) -> list[ItemFact]:
     item, change, gate = context.item, context.change, context.job.task
-    with workspace(context.site, change.head) as space:
-        space.set_up()
-        images = {name: blob for check in item.checks or () for name, blob in check.images.items()}
-        folder, inside = space.share("preview", writable=False)
-        for name, blob in images.items():
-            (folder / name).write_bytes(context.journal.ledger.data(blob))
-        brief = briefs.for_gate(context.repo, item, gate, [str(inside / name) for name in images])
-        reply = sit(context, space, brief, GateReply)
+    space = context.seat_workspace(change.head)
+    space.set_up()
+    images = {name: blob for check in item.checks or () for name, blob in check.images.items()}
+    folder, inside = space.share("preview", writable=False)
+    for name, blob in images.items():
+        (folder / name).write_bytes(context.journal.ledger.data(blob))
+    brief = briefs.for_gate(context.repo, item, gate, [str(inside / name) for name in images])
+    reply = sit(context, space, brief, GateReply)
 
     def located(path: str) -> str:
         """As git names it, however the gate wrote it."""

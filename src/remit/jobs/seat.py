@@ -3,7 +3,6 @@
 import json
 import os
 import time
-from collections.abc import Iterable
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -20,18 +19,18 @@ from remit.rules.grants import grant
 from remit.rules.replies import Reply
 from remit.rules.state import Item
 from remit.rules.values import Failure
+from remit.sandbox import process
 from remit.sandbox.process import Ran, Watch
 from remit.workspace.workspace import Cancelled, Workspace
 
 LONGEST_REPLY = 2**20
-SHORTEST_SECRET = 8
 
 R = TypeVar("R", bound=Reply)
 
 
 def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
     """Raises JobFailed unless the seat gave a valid reply. Either way, the seat is put on the record."""
-    seat, settings, scope = context.seat, context.run.settings, context.scope
+    seat, settings, scope = context.seat, context.settings, context.scope
     assert seat
     agent = settings.agents[seat.agent]
     schema = briefs.schema(reply)
@@ -62,42 +61,48 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         )
         return context.cancelled() or (bool(over) and not progress.finished)
 
-    ran = space.run(
-        launch.argv,
-        Watch(
-            settings.limits.seat_seconds,
-            must_end,
-            settings.limits.idle_seconds,
-            reader.feed,
-            busy=lambda: progress.busy,
-            finished=lambda: progress.finished,
-        ),
-        network=True,
-        read=launch.read,
-        stdin=brief.encode(errors="replace"),
-        env={
+    watch = Watch(
+        settings.limits.seat_seconds,
+        must_end,
+        settings.limits.idle_seconds,
+        reader.feed,
+        busy=lambda: progress.busy,
+        finished=lambda: progress.finished,
+        spool=space.folder / "output",
+    )
+    ledger = context.journal.ledger
+    ledger.redactor.learn(launch.secrets)
+    if space.left:
+        ran, brief = process.replay(watch), (space.folder / "brief").read_text()
+    else:
+        brief = ledger.redactor.text(brief)
+        (space.folder / "brief").write_text(brief, errors="replace")
+        context.label(space)
+        env = {
             **launch.env,
             "REMIT_ROLE": seat.role,
             "REMIT_ITEM": scope.id,
             "REMIT_ROUND": str(rounds.number(scope, seat.role) if isinstance(scope, Item) else 1),
             "REMIT_SCHEMA": str(given_inside / "schema.json"),
-        },
-    )
+        }
+        ran = space.run(
+            launch.argv, watch, network=True, read=launch.read, stdin=brief.encode(errors="replace"), env=env
+        )
     reader.close(ran.code, ran.errors)
 
-    ledger, secrets = context.journal.ledger, launch.secrets
     context.facts.append(
         used().but(
             tool_calls=None if agent.kind == "command" else len(progress.tools),
             brief=ledger.store(brief),
-            tools=ledger.store(_redact(json.dumps([dict(tool) for tool in progress.tools]), secrets)),
-            transcript=ledger.store(_redact(ran.output + ran.errors, secrets)),
+            tools=ledger.store(json.dumps([dict(tool) for tool in progress.tools])),
+            transcript=ledger.store(ran.output + ran.errors),
         )
     )
-    if progress.failure or progress.reply is None:
-        failure = _failure(context, ran, progress, allowance)
-        raise JobFailed(failure.but(text=_redact(failure.text, secrets)))
-    return _validated(_redact(json.dumps(progress.reply), secrets), reply)
+    if space.left and space.left.interruptions != scope.interruptions:
+        raise Cancelled
+    if progress.failure or progress.reply is None or ran.ending == "flood":
+        raise JobFailed(_failure(context, ran, progress, allowance))
+    return _validated(json.dumps(progress.reply), reply)
 
 
 def _failure(context: Context, ran: Ran, progress: Progress, allowance: float | None) -> Failure:
@@ -108,6 +113,8 @@ def _failure(context: Context, ran: Ran, progress: Progress, allowance: float | 
         raise MustAsk(Asked(item=context.item_id, question=question, by=context.job.role, about=questions.SEAT_BUDGET))
     if ran.ending == "cancelled" or (allowance is not None and (progress.cost_usd or 0) >= allowance):
         raise Cancelled
+    if ran.ending == "flood":
+        return Failure(kind="invalid", text=f"it printed more than {process.MOST_SPOOLED // 2**20} MB")
     if ran.ending == "timeout":
         return Failure(kind="timeout", text=f"no reply within {limits.seat_seconds:g} s (limits.seat_seconds)")
     if ran.ending == "idle":
@@ -122,13 +129,6 @@ def _validated(text: str, reply: type[R]) -> R:
         return reply.model_validate_json(text)
     except ValidationError as error:
         raise JobFailed(Failure(kind="invalid", text=f"its reply does not fit the schema: {explain(error)}")) from None
-
-
-def _redact(text: str, secrets: Iterable[str]) -> str:
-    for secret in secrets:
-        if len(secret) >= SHORTEST_SECRET:
-            text = text.replace(secret, "[redacted]")
-    return text
 
 
 def asked(context: Context, reply: Reply, about: str | None = None) -> list[Asked]:

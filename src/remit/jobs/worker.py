@@ -1,10 +1,12 @@
 """Takes a job from its id to its recorded result."""
 
+import errno
 import threading
 import traceback
 from collections.abc import Callable
+from pathlib import Path
 
-from remit.errors import Refusal
+from remit.errors import DiskFull, Refusal
 from remit.git.repo import Repo
 from remit.jobs.build import build
 from remit.jobs.check import baseline, check
@@ -20,6 +22,7 @@ from remit.rules.state import Item
 from remit.rules.steps import SEATED, JobKind
 from remit.rules.values import Failure
 from remit.store.journal import Journal
+from remit.workspace.slots import Label, require_space, sweep
 from remit.workspace.workspace import Cancelled
 
 
@@ -60,13 +63,30 @@ class Worker:
         if context is None:
             return
         try:
-            result = self._attempt(context)
-            with self.journal.writing() as writer:
-                context.used = None
-                self.worked_on.add(context.job.run)
-                writer.append(context.job.run, [*context.facts, *result], job_id if result else None)
+            with context.held:
+                require_space(self.repo.common)
+                result = self._attempt(context)
+                require_space(self.repo.common)
+                with self.journal.writing() as writer:
+                    context.used = None
+                    self.worked_on.add(context.job.run)
+                    writer.append(context.job.run, [*context.facts, *result], job_id if result else None)
         finally:
             del self.running[job_id]
+
+    def tidy_up(self) -> None:
+        """Call this while no job of this repository runs anywhere."""
+
+        def still_wanted(label: Label) -> bool:
+            if label.ledger != str(self.journal.ledger.folder):
+                return Path(label.ledger).exists()
+            id, task, attempt = label.job.split("/")
+            scope = next((one for run in state.values() for one in run.scopes if one.id == id), None)
+            done = isinstance(scope, Item) and bool(scope.landed or scope.parts)
+            return scope is not None and not done and scope.results[task] == int(attempt)
+
+        with self.journal.reading() as state:
+            sweep(still_wanted)
 
     def _claim(self, job_id: str) -> Context | None:
         with self.journal.writing() as writer:
@@ -105,7 +125,11 @@ class Worker:
             return [must.asked]
         except JobFailed as error:
             failure = error.failure
+        except DiskFull:
+            raise
         except (Refusal, OSError) as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "No space left" in str(error):
+                raise DiskFull("the checkouts or the repository") from None
             failure = Failure(kind="crash", text=str(error))
         except Exception as error:
             trace = self.journal.ledger.store(traceback.format_exc())

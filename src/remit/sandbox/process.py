@@ -12,10 +12,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
-Ending = Literal["exited", "timeout", "idle", "finished", "cancelled"]
+Ending = Literal["exited", "timeout", "idle", "finished", "cancelled", "flood"]
 
 KEPT_BYTES = 8 * 2**20
 LONGEST_LINE = 16 * 2**20
+MOST_SPOOLED = 256 * 2**20
 GRACE_SECONDS = 3
 
 
@@ -28,6 +29,8 @@ class Watch:
     """With this, standard error is kept apart from standard output."""
     busy: Callable[[], bool] = lambda: False
     finished: Callable[[], bool] = lambda: False
+    spool: Path | None = None
+    """A file that takes standard output directly, so that what was printed outlives Remit."""
 
 
 @dataclass(frozen=True)
@@ -67,15 +70,19 @@ def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, wa
     began = time.monotonic()
     output, errors = _Stream(watch.on_line), _Stream(None)
     # A file cannot fill up as a pipe does, and it ends, so nothing waits for more input.
-    with tempfile.TemporaryFile() as source:
+    with tempfile.TemporaryFile() as source, contextlib.ExitStack() as files:
         source.write(stdin)
         source.seek(0)
+        stdout = files.enter_context(watch.spool.open("wb")) if watch.spool else subprocess.PIPE
+        spooled = files.enter_context(watch.spool.open("rb")) if watch.spool else None
         stderr = subprocess.PIPE if watch.on_line else subprocess.STDOUT
         with subprocess.Popen(
-            argv, cwd=cwd, env=env, stdin=source, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
+            argv, cwd=cwd, env=env, stdin=source, stdout=stdout, stderr=stderr, start_new_session=True
         ) as process:
             try:
-                ending = _follow(process, {process.stdout: output, process.stderr: errors}, watch)
+                ending = _follow(
+                    process, {process.stdout: output, process.stderr: errors}, watch, lambda: _catch_up(spooled, output)
+                )
             finally:
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
@@ -84,7 +91,31 @@ def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, wa
     return Ran(code, ending, output.text, errors.text, time.monotonic() - began)
 
 
-def _follow(process: subprocess.Popen[bytes], streams: dict[IO[bytes] | None, _Stream], watch: Watch) -> Ending:
+def replay(watch: Watch) -> Ran:
+    """Read the spool of a process that ended with an earlier Remit."""
+    assert watch.spool
+    output = _Stream(watch.on_line)
+    watch.spool.touch()
+    with watch.spool.open("rb") as spooled:
+        while spooled.tell() <= MOST_SPOOLED and _catch_up(spooled, output):
+            pass
+    output.take(b"")
+    return Ran(None, "cancelled", output.text, "", 0)
+
+
+def _catch_up(spooled: IO[bytes] | None, output: _Stream) -> bool:
+    data = spooled.read(2**20) if spooled else b""
+    if data:
+        output.take(data)
+    return bool(data)
+
+
+def _follow(
+    process: subprocess.Popen[bytes],
+    streams: dict[IO[bytes] | None, _Stream],
+    watch: Watch,
+    catch_up: Callable[[], bool],
+) -> Ending:
     began = heard = time.monotonic()
     exited: float | None = None
     with selectors.DefaultSelector() as selector:
@@ -92,18 +123,22 @@ def _follow(process: subprocess.Popen[bytes], streams: dict[IO[bytes] | None, _S
             if pipe:
                 selector.register(pipe, selectors.EVENT_READ, stream)
         while True:
-            ready = selector.select(0 if exited else 0.1) if selector.get_map() else []
+            if more := catch_up():
+                heard = time.monotonic()
+            ready = selector.select(0 if exited or more else 0.1) if selector.get_map() else []
             for key, _ in ready:
                 if data := os.read(key.fd, 2**16):
                     key.data.take(data)
                     heard = time.monotonic()
                 else:
                     selector.unregister(key.fileobj)
-            if not selector.get_map():
+            if not selector.get_map() and not more:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     process.wait(0.1)
             now = time.monotonic()
-            if exited and (not ready or now - exited > GRACE_SECONDS):
+            if watch.spool and watch.spool.stat().st_size > MOST_SPOOLED:
+                return "flood"
+            if exited and not more and (not ready or now - exited > GRACE_SECONDS):
                 return "exited"
             if exited or process.poll() is not None:
                 exited = exited or now

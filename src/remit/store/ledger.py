@@ -15,10 +15,11 @@ import sqlalchemy as sa
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
 
-from remit.errors import Refusal
+from remit.errors import DiskFull, Refusal
 from remit.rules.facts import AnyFact, Entry, RunStarted
 from remit.rules.receipt import Anchor
 from remit.store import schema
+from remit.store.redaction import Redactor
 from remit.store.schema import blobs, cache, facts, head, runs
 
 CACHE_SECONDS = 24 * 3600
@@ -40,8 +41,10 @@ class Ledger:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         folder.mkdir(mode=0o700, exist_ok=True)
+        self.redactor = Redactor(folder / "vault")
         url = sa.URL.create("sqlite", database=str(folder / "ledger.db"))
         self.engine = sa.create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
+        sa.event.listen(self.engine, "handle_error", self._name_a_full_disk)
         try:
             with self.engine.connect() as connection:
                 if not schema.is_current(connection):
@@ -53,6 +56,10 @@ class Ledger:
                         connection.commit()
         except sa.exc.DatabaseError as error:
             raise Refusal(f"The ledger {url.database} cannot be opened: {error.orig}.") from None
+
+    def _name_a_full_disk(self, error: sa.engine.ExceptionContext) -> None:
+        if getattr(error.original_exception, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
+            raise DiskFull(str(self.folder))
 
     def serving_lock(self) -> BaseFileLock:
         return FileLock(self.folder / "serve.lock", blocking=False)
@@ -80,8 +87,10 @@ class Ledger:
         return True
 
     def job_database(self) -> Path:
-        """The engine's queues. They hold nothing that the facts cannot give again."""
+        """Empty queues for the engine. The facts give their content again, so no crash or upgrade can spoil them."""
         path = self.folder / "jobs.db"
+        for old in self.folder.glob("jobs.db*"):
+            old.unlink()
         with closing(sqlite3.connect(path)) as connection:
             connection.execute("PRAGMA journal_mode=wal")
         return path
@@ -152,10 +161,10 @@ class Ledger:
             seq, last = connection.execute(
                 head.update().values(seq=head.c.seq).returning(head.c.seq, head.c.hash)
             ).one()
-            yield Writer(connection, seq, last)
+            yield Writer(connection, seq, last, self.redactor)
 
     def store(self, content: str | bytes) -> str:
-        data = content.encode(errors="replace") if isinstance(content, str) else content
+        data = self.redactor.text(content).encode(errors="replace") if isinstance(content, str) else content
         with suppress(sa.exc.IntegrityError), self.engine.begin() as connection:
             connection.execute(blobs.insert().values(hash=_hash(data), data=zlib.compress(data, 1)))
         return _hash(data)
@@ -194,12 +203,16 @@ class Ledger:
         now = time.time()
         with self.engine.begin() as connection:
             connection.execute(cache.delete().where((cache.c.key == key) | (cache.c.at < now - CACHE_SECONDS)))
-            connection.execute(cache.insert().values(key=key, at=now, data=zlib.compress(data, 1)))
+            connection.execute(
+                cache.insert().values(
+                    key=key, at=now, data=zlib.compress(self.redactor.text(data.decode()).encode(), 1)
+                )
+            )
 
 
 class Writer:
-    def __init__(self, connection: sa.Connection, seq: int, last: str) -> None:
-        self.connection, self.seq, self.last = connection, seq, last
+    def __init__(self, connection: sa.Connection, seq: int, last: str, redactor: Redactor) -> None:
+        self.connection, self.seq, self.last, self.redactor = connection, seq, last, redactor
 
     def start_run(self, started: RunStarted, *more: AnyFact, at_least: int = 1) -> int:
         run = max(at_least, (self.connection.scalar(sa.select(sa.func.max(runs.c.run))) or 0) + 1)
@@ -214,6 +227,7 @@ class Writer:
         for number, fact in enumerate(new, 1):
             own = job if number == len(new) else None
             self.seq += 1
+            fact = fact.model_validate(self.redactor.fact(fact.model_dump(mode="json")))
             entry = Entry(seq=self.seq, run=run, at=time.time(), fact=fact, job=own, previous=self.last)
             body = entry.model_dump_json().encode()
             self.last = _hash(body)

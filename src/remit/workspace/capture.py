@@ -9,11 +9,12 @@ import re
 import shutil
 from pathlib import Path
 
-from remit.git import changes
+from remit.git import changes, extras
 from remit.git.checkout import UNCONFIGURED
 from remit.git.repo import GitError, printable
 from remit.sandbox.base import Mount
 from remit.sandbox.process import Watch
+from remit.workspace.slots import require_space
 from remit.workspace.workspace import INSIDE, Workspace
 
 SECONDS = 120
@@ -50,8 +51,9 @@ class Capture:
         """Call this before anything has run in the workspace."""
         self.workspace = workspace
         self.git = workspace.folder / "capture"
-        shutil.copytree(workspace.checkout / ".git", self.git)
-        self._write_ignores(workspace.checkout / ".git")
+        if not workspace.left:
+            shutil.copytree(workspace.checkout / ".git", self.git)
+            self._write_ignores(workspace.checkout / ".git")
 
     def _write_ignores(self, git: Path) -> None:
         site = self.workspace.site
@@ -63,11 +65,13 @@ class Capture:
     def tree(self) -> str:
         workspace, site = self.workspace, self.workspace.site
         self._write_ignores(self.git)
+        (self.git / "index.lock").unlink(missing_ok=True)
         inside = INSIDE / "git" if site.sandbox.isolates else self.git
         tools = [mount for mount in site.mounts if mount.mode == "read" and workspace.root not in mount.target.parents]
         own = [Mount(workspace.checkout, workspace.root, "write"), Mount(self.git, inside, "write"), workspace.objects]
         env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_DIR": str(inside), "GIT_WORK_TREE": ".", **UNCONFIGURED}
         ran = workspace.enter([*tools, *own], ["/bin/sh", "-c", _SCRIPT], Watch(SECONDS), network=False, env=env)
+        require_space(site.repo.common)
         if ran.code != 0:
             raise Unusable(f"git could not read the builder's files: {ran.output.strip()[-500:] or 'it timed out'}")
         pack = self.git / "work.pack"
@@ -76,7 +80,9 @@ class Capture:
         try:
             site.repo.git("unpack-objects", "-q", "--strict", stdin=pack.read_bytes())
         except GitError as error:
+            require_space(site.repo.common)
             raise Unusable(str(error)) from None
+        extras.take_lfs_objects(site.repo, self.git)
         return self._vetted((self.git / "work.tree").read_text().strip())
 
     def _vetted(self, tree: str) -> str:

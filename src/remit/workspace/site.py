@@ -1,6 +1,7 @@
 """What all workspaces of one run have in common."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -60,6 +61,13 @@ class Site:
                 raise Refusal(f"project.copy names {pattern!r}, which does not exist.", "Create it, or take it out.")
             found += matched
         return found
+
+    @cached_property
+    def copied_variables(self) -> dict[str, str]:
+        """What the copied `.env` files set."""
+        files = (self.repo.root / path for path in self.copies if ".env" in path.name)
+        text = "\n".join(file.read_text(errors="replace") for file in files if file.is_file())
+        return dict(re.findall(r"""^(?:export )?(\w+) ?= ?["']?([^\s"']+)""", text, re.M))
 
     @cached_property
     def mounts(self) -> list[Mount]:

@@ -1,24 +1,46 @@
-"""Numbered folders for workspaces. A lock shows that one is in use, so a crash leaves nothing claimed."""
+"""Numbered folders for workspaces. A lock shows that one is in use, so a crash leaves nothing claimed.
+
+A seat's folder gets a label. If Remit dies, that folder is kept until the same job has taken what is in it.
+"""
 
 import itertools
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
-from remit.errors import Refusal
+from remit.errors import DiskFull, Refusal
+from remit.rules.values import Value
 from remit.sandbox.folders import remove
 
 SLOTS = 255
+LEAST_FREE_BYTES = 8 * 2**20
 
 # Taking turns gives a port or a database that is named after a slot time to become free.
 _turns = itertools.cycle(range(1, SLOTS + 1))
 
 
+class Label(Value):
+    ledger: str
+    job: str
+    work: str | None
+    """The item's work when the seat began."""
+    commit: str
+    interruptions: int
+
+
 def state_folder() -> Path:
     return user_state_path("remit").resolve()
+
+
+def require_space(*folders: Path) -> None:
+    """On a full disk tests fail and files go missing for reasons that are not theirs, so no result can be trusted."""
+    for folder in (_slots(), *folders):
+        if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+            raise DiskFull(str(folder))
 
 
 def _slots() -> Path:
@@ -27,30 +49,79 @@ def _slots() -> Path:
     return folder
 
 
+def _lock(folder: Path) -> FileLock:
+    return FileLock(f"{folder}.lock", blocking=False)
+
+
+def _label(folder: Path) -> Label | None:
+    with suppress(OSError, ValueError):
+        return Label.model_validate_json((folder / "label").read_bytes())
+    return None
+
+
+def put_label(folder: Path, label: Label) -> None:
+    (folder / "label").write_text(label.model_dump_json())
+
+
+def _clear(folder: Path) -> None:
+    # The label goes first, so that a folder that is half removed is never taken for a seat's work.
+    (folder / "label").unlink(missing_ok=True)
+    remove(folder)
+
+
+@contextmanager
+def _held(folder: Path, lock: FileLock) -> Iterator[None]:
+    try:
+        yield
+        _clear(folder)
+    finally:
+        if not _label(folder):
+            _clear(folder)
+        lock.release()
+
+
 @contextmanager
 def slot() -> Iterator[Path]:
     """An empty folder, whose name no other workspace of this user has for now."""
     slots = _slots()
     for number in itertools.islice(_turns, 2 * SLOTS):
-        folder, lock = slots / str(number), FileLock(slots / f"{number}.lock", blocking=False)
+        folder = slots / str(number)
+        lock = _lock(folder)
         try:
             lock.acquire()
         except Timeout:
             continue
-        try:
-            remove(folder)
+        if _label(folder):
+            lock.release()
+            continue
+        with _held(folder, lock):
+            _clear(folder)
             folder.mkdir()
             yield folder
-        finally:
-            remove(folder)
-            lock.release()
         return
-    raise Refusal(f"All {SLOTS} checkouts are in use.", "Lower seats and checks under [limits].")
+    raise Refusal(f"All {SLOTS} checkouts are in use.", f"Resume or stop your other runs, or empty {slots}.")
 
 
-def sweep() -> None:
-    """Remove what a killed Remit has left."""
-    for folder in _slots().iterdir():
-        if folder.name.isdigit():
-            with suppress(Timeout), FileLock(f"{folder}.lock", blocking=False):
-                remove(folder)
+@contextmanager
+def abandoned(ledger: str, job: str, work: str | None) -> Iterator[tuple[Path, Label] | None]:
+    """The folder in which this job's seat sat when an earlier Remit died, if there is one."""
+    for folder in _folders():
+        if (label := _label(folder)) and (label.ledger, label.job, label.work) == (ledger, job, work):
+            lock = _lock(folder)
+            lock.acquire(blocking=True, timeout=60)
+            with _held(folder, lock):
+                yield folder, label
+            return
+    yield None
+
+
+def sweep(still_wanted: Callable[[Label], bool]) -> None:
+    """Remove what a killed Remit has left, and no job will come back for."""
+    for folder in _folders():
+        with suppress(Timeout), _lock(folder):
+            if not ((label := _label(folder)) and still_wanted(label)):
+                _clear(folder)
+
+
+def _folders() -> list[Path]:
+    return [folder for folder in _slots().iterdir() if folder.name.isdigit()]

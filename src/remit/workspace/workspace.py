@@ -21,7 +21,9 @@ class Cancelled(Exception):
 
 
 class Workspace:
-    def __init__(self, site: Site, commit: str, folder: Path) -> None:
+    def __init__(self, site: Site, commit: str, folder: Path, left: slots.Label | None = None) -> None:
+        self.left = left
+        """Set if this is what an earlier Remit left behind. Nothing is run in it again but the capture."""
         self.site, self.commit, self.folder = site, commit, folder
         self.checkout = folder / "checkout"
         self.root = site.repo.root if site.sandbox.isolates else self.checkout
@@ -29,10 +31,12 @@ class Workspace:
         """What Remit put into the checkout, which must not become part of a change."""
         self._shared: list[Mount] = []
         self._layers: list[Mount] = []
-        for name in ("home", "tmp", "layers"):
-            (folder / name).mkdir()
         objects = site.repo.common / "objects"
         self.objects = Mount(objects, INSIDE / "objects" if site.sandbox.isolates else objects)
+        if left:
+            return
+        for name in ("home", "tmp", "layers"):
+            (folder / name).mkdir()
         checkout.create(site.repo, commit, self.checkout, self.objects.target)
         self._furnish()
 
@@ -56,7 +60,7 @@ class Workspace:
 
     def share(self, name: str, *, writable: bool) -> tuple[Path, Path]:
         """A new folder outside the checkout: its path on the host, and as seen inside."""
-        name = f"{name}-{len(self._shared)}"
+        name = f"{name}-{len(list(self.folder.glob(f'{name}-*')))}"
         host = self.folder / name
         host.mkdir()
         inside = INSIDE / name if self.site.sandbox.isolates else host
@@ -124,7 +128,7 @@ class Workspace:
     def set_up(self) -> Ran | None:
         """Run the setup command, if there is one. Returns only a run that failed."""
         command = self.site.setup_for(self.commit)
-        if command is None:
+        if command is None or self.left:
             return None
         ran = self.shell(command, self.site.settings.limits.check_seconds, network=True, env={"UV_NO_SYNC": "0"})
         return None if ran.code == 0 else ran
@@ -179,3 +183,4 @@ def _copy_missing(source: Path, place: Path) -> None:
 def workspace(site: Site, commit: str) -> Iterator[Workspace]:
     with slots.slot() as folder:
         yield Workspace(site, commit, folder)
+        slots.require_space()
