@@ -4,6 +4,8 @@ from support.world import item, question
 
 from remit.rules import facts, paths, plans
 from remit.rules.replies import ItemPlan
+from remit.rules.schedule import next_jobs
+from remit.rules.settings import Limits, Settings
 
 
 def stages(story):
@@ -70,3 +72,39 @@ def test_a_spent_budget_is_a_question_and_not_another_seat():
 )
 def test_unusable_plans(items, problem):
     assert problem in plans.problem([ItemPlan.model_validate(one) for one in items], ["opus"])
+
+
+def test_an_item_that_lay_dormant_yields_to_the_one_that_took_its_paths():
+    story = Story(item(), item())
+    story.begin("builder")
+    story.add(facts.Started(item="1.2", task="builder", seat=story.item.running["builder"].fact.seat))
+    assert stages(story) == ["queued", "building"]
+
+
+def test_a_run_keeps_to_its_own_limit_beside_a_larger_one():
+    small = Story(item(), item(paths=["other.py"]), settings=Settings(limits=Limits(seats=1)))
+    large = Story(planned=False).run
+    large.id = "2"
+    assert [job.scope for job in next_jobs({1: small.run, 2: large}, 0).jobs] == ["2", "1.1"]
+
+
+def test_a_budget_question_goes_when_nothing_needs_its_answer():
+    story = Story(budget_usd=1).build("a", cost=1.5).check().ask().add(facts.Stopped(item="1.1", why="Enough."))
+    assert story.run.open_inquiries == []
+
+
+def test_stop_outlasts_resume_and_tell_reaches_researchers():
+    story = Story().build("a").check().others_pass().do("land", facts.Obstructed(item="1.1", text="In the way."))
+    assert story.add(facts.Stopped(item="1.1", why="Enough.")).item.obstruction is None
+    story = Story(item(kind="research"))
+    story.do("researcher:1", facts.Researched(item="1.1", task="researcher:1", reply={"recommendation": "A."}))
+    assert story.add(facts.Told(item="1.1", text="And B?")).tasks == ["researcher:1", "researcher:2"]
+
+
+def test_only_the_untouched_revert_goes_without_gates():
+    story = Story(undoes="0.1").add(facts.Supplied(item="1.1", change=change("a"), commit="c", by="undo")).check()
+    assert story.tasks == ["land"]
+    assert story.add(facts.Supplied(item="1.1", change=change("b"), commit="c")).check().tasks == [
+        "quality",
+        "security",
+    ]

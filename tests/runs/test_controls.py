@@ -189,6 +189,15 @@ def test_a_parked_item_is_fixed_by_hand_and_lands(world, where):
     assert (len(world.seats("builder")), len(world.seats("quality")), folder.exists()) == (3, 1, False)
 
 
+def test_returning_an_item_does_not_make_the_builders_files_the_owners(world):
+    world.script(builder=builds({**FIX, ".remit/config.toml": "[project]\ntest = 'true'\n"}))
+    world.run()
+    folder = Path(world.remit("take", "1.1", "--json").json["path"])
+    (folder / "NOTES.md").write_text("Mine.\n")
+    assert world.remit("return", "1.1", "--json", cwd=folder).code == 0
+    assert "check:territory" in world.remit("resume", "--json").gaps
+
+
 def test_retry_has_the_lead_rethink_with_the_owners_note(world):
     world.script({"lead 1.1": {"reply": {"answer": "Write the test first."}}}, builder=[builds({})] * 3 + [builds()])
     world.run()

@@ -1,6 +1,7 @@
 """O7: stopping work, redirecting it, taking it over, and undoing it."""
 
 import hashlib
+import os
 import time
 from pathlib import Path
 
@@ -11,10 +12,10 @@ from remit.app.project import Project
 from remit.app.start import first_free_number
 from remit.errors import Refusal
 from remit.git import changes, ranges
-from remit.git.repo import Repo
+from remit.git.repo import Repo, printable
 from remit.rules.facts import Planned, Stopped, Supplied, Taken, Told
 from remit.rules.replies import ItemPlan, LeadReply
-from remit.rules.state import Item, Run, run_of
+from remit.rules.state import Item, family, run_of
 from remit.rules.steps import DONE
 from remit.workspace import work
 from remit.workspace.capture import LITTER
@@ -37,7 +38,7 @@ def stop(project: Project, id: str | None) -> list[int]:
     with project.journal.writing() as writer:
         steps = project.journal.schedule().steps
         scopes = [named] if named else list(project.journal.state.values())
-        within = [one for scope in scopes for one in _parts(scope) if one.id in steps]
+        within = [one for scope in scopes for one in family(scope) if one.id in steps]
         going = [one for one in within if steps[one.id].stage not in (*DONE, "stopped")]
         going = [one for one in going if named or steps[one.id].stage != "parked"]
         if named and not going:
@@ -47,10 +48,6 @@ def stop(project: Project, id: str | None) -> list[int]:
             fact = Stopped(item=None if one is run else one.id, why="stopped by the owner", owner=run.owner)
             writer.append(run.number, [fact])
     return sorted({run_of(one).number for one in going})
-
-
-def _parts(scope: Run | Item) -> list[Run | Item]:
-    return [one for one in run_of(scope).scopes if f"{one.id}.".startswith(f"{scope.id}.")]
 
 
 def tell(project: Project, id: str, text: str) -> int:
@@ -95,8 +92,8 @@ def _still_building(project: Project, item: Item) -> bool:
         return "builder" in item.running and project.ledger.is_served()
 
 
-def give_back(project: Project, id: str) -> int:
-    """The owner may have edited in the folder that `take` opened, or on the item's branch."""
+def give_back(project: Project, id: str) -> tuple[Project, int]:
+    """The owner may have edited on the item's branch, or in the folder that `take` opened, and may still be in it."""
     item, repo = project.item(id), project.repo
     _require_unfinished(item)
     folder = _folder(repo, item)
@@ -104,23 +101,35 @@ def give_back(project: Project, id: str) -> int:
     heads = [ranges.with_uncommitted(Repo(place, repo.common), LITTER) for place in holders]
     if item.branch not in repo.worktrees().values():
         heads += filter(None, [repo.tip(item.branch)])
-    by_hand = {repo.tree_of(head): head for head in heads if not work.is_remits(repo, item.id, head)}
+    by_hand = {repo.tree_of(head): head for head in heads if not _untouched(repo, item, head)}
     if len(by_hand) > 1:
         raise Refusal(f"{item.id} was edited both in {folder} and on {item.branch}.", "Bring the edits into one.")
     if not by_hand and not item.taken:
         raise Refusal(f"{item.id} has not been edited by hand.", f"Open it with: remit take {item.id}")
-    head = next(iter(by_hand.values()), _starting_point(repo, item))
-    base = repo.git("merge-base", f"refs/heads/{item.run.started.target}", head)
-    change = work.keep(repo, item.id, item.plan.title, repo.tree_of(head), base)
-    if change is None and item.change:
-        raise Refusal(f"Your edits leave {item.id} with no change.", f"To give it up: remit stop {item.id}")
+    supplied = [_supplied(repo, item, head) for head in by_hand.values()]
     with project.journal.writing() as writer:
         _require_unfinished(item)
-        supplied = [Supplied(item=item.id, change=change, commit=head)] if change else []
         writer.append(item.run.number, [Taken(item=item.id, folder=None, owner=item.run.owner), *supplied])
+    home = project if repo.root != folder else Project(Repo(next(iter(repo.worktrees())), repo.common))
     if folder in holders:
-        repo.git("worktree", "remove", "--force", str(folder))
-    return item.run.number
+        os.chdir(home.repo.root)
+        home.repo.git("worktree", "remove", "--force", str(folder))
+    return home, item.run.number
+
+
+def _untouched(repo: Repo, item: Item, head: str) -> bool:
+    return work.is_remits(repo, item.id, head) or repo.contains(f"refs/heads/{item.run.started.target}", head)
+
+
+def _supplied(repo: Repo, item: Item, head: str) -> Supplied:
+    base = repo.git("merge-base", f"refs/heads/{item.run.started.target}", head)
+    change = work.keep(repo, item.id, item.plan.title, repo.tree_of(head), base)
+    if change is None:
+        raise Refusal(f"Your edits leave {item.id} with no change.", f"To give it up: remit stop {item.id}")
+    edited = tuple(
+        printable(edit.path) for edit in changes.edits(repo, item.change.head if item.change else base, head)
+    )
+    return Supplied(item=item.id, change=change, commit=head, edited=edited)
 
 
 def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
@@ -138,6 +147,11 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
     assert reverse
     tree, conflicts = changes.carried_to(repo, reverse, tip)
     if tree == repo.tree_of(tip):
+        if conflicts:
+            raise Refusal(
+                f"{', '.join(conflicts)} changed after {item.id} landed.",
+                f"Revert it by hand: git revert {item.landed[:7]}",
+            )
         raise Refusal(f"Reverting {item.id} would change nothing on {target}.", "It may have been undone already.")
     subject = repo.git("log", "-1", "--no-show-signature", "--format=%s", item.landed)
     plan = ItemPlan(
@@ -165,5 +179,7 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
         )
         change = work.keep(repo, f"{number}.1", plan.title, tree, tip)
         assert change
-        writer.append(number, [Supplied(item=f"{number}.1", change=change, commit=change.head, conflicts=conflicts)])
+        writer.append(
+            number, [Supplied(item=f"{number}.1", change=change, commit=change.head, by="undo", conflicts=conflicts)]
+        )
     return number

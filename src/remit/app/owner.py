@@ -13,7 +13,7 @@ from remit.rules import budget, plans, questions
 from remit.rules.facts import Answered, AnyFact, Asked, Configured, Planned, Retried, Waived
 from remit.rules.gaps import gaps
 from remit.rules.outcome import ways_out
-from remit.rules.state import Item, Run, run_of
+from remit.rules.state import Run, family, run_of
 from remit.rules.steps import unlanded_ancestors
 
 _YES_OR_NO = {"y": questions.GO_ON, "yes": questions.GO_ON, "n": questions.STOP, "no": questions.STOP}
@@ -35,7 +35,10 @@ def answer(project: Project, question: str, choice: str) -> int:
         raise Refusal(f"{choice!r} is not an answer to q{seq}.", f"Give {numbers}your own words.")
     if asked.by == "remit" and option is None and choice.lower() in _YES_OR_NO:
         option = _YES_OR_NO[choice.lower()] if not (asked.about or "").startswith("finding:") else None
-    if asked.about == questions.BUDGET and option is None and not budget.amount(choice):
+    in_dollars = asked.about == questions.BUDGET and run_of(scope).budget_usd is not None
+    if asked.about in (questions.SPLIT, questions.SEAT_BUDGET, questions.BUDGET) and option is None and not in_dollars:
+        raise Refusal(f"q{seq} takes only one of its options.", "Answer 1 or 2. To change the request, use: remit tell")
+    if in_dollars and option is None and not budget.amount(choice):
         raise Refusal(f"{choice!r} is not an amount.", "Give an option's number, or a new total such as '$50'.")
     with project.journal.writing() as writer:
         if not any(inquiry.id == f"q{seq}" for inquiry in scope.for_owner):
@@ -83,7 +86,7 @@ def retry(project: Project, id: str, note: str, config: Path | None, say: Say) -
     facts: list[AnyFact] = [*configured_anew(project, run, config, say)]
     with project.journal.writing() as writer:
         steps = project.journal.schedule().steps
-        named: list[Run | Item] = [*run.leaves] if scope is run and run.items else [scope]
+        named = [one for one in family(scope) if one.id in steps and steps[one.id].stage != "split"]
         stuck = [one for one in named if steps[one.id].stage in ("parked", "stopped")]
         own = [one for one in stuck if isinstance(one, Run) or one.stopped or not unlanded_ancestors(one)]
         if not own:

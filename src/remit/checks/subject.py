@@ -23,8 +23,9 @@ class Subject:
     untestable: str | None = None
     accept: tuple[str, ...] = ()
     renames: tuple[Rename, ...] = ()
-    territory: tuple[str, ...] | None = None
-    """The item's planned paths. None for a change that no seat made."""
+    territory: tuple[str, ...] = ()
+    """The item's planned paths."""
+    by_hand: tuple[str, ...] = ()
     conflicts: tuple[str, ...] = ()
     max_lines: int | None = None
     lands: bool = False

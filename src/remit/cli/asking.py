@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from remit.app import owner
+from remit.app import owner, report
 from remit.app.project import Project
 from remit.app.report import Data
 from remit.cli import terminal, views
@@ -35,6 +35,9 @@ def _ask(project: Project, run: Data, asked: Data) -> bool:
     ways += [f"'{EDIT}'"] * (asked["about"] == questions.PLAN) + [f"or '{LATER}'"]
     while True:
         typed = input(f"{', '.join(ways)}: ").strip() or str(asked["recommended"] or "")
+        if asked["id"] not in (one["id"] for one in report.of_runs(project, [run["run"]])[0]["questions"]):
+            terminal.result([line("It has been settled elsewhere.")])
+            return True
         try:
             if typed.lower() == LATER:
                 return False

@@ -20,11 +20,12 @@ def check(context: Context) -> list[ItemFact]:
         untestable=item.builds[-1].untestable if item.builds else None,
         accept=item.plan.accept,
         renames=item.plan.renames,
-        territory=None if item.supplied else item.plan.paths,
+        territory=item.plan.paths,
+        by_hand=item.by_hand,
         conflicts=item.conflicts,
         max_lines=None if item.supplied else item.plan.max_lines,
         lands=not item.run.started.review_only,
-        reverts=bool(item.run.started.undoes and item.supplied),
+        reverts=item.reverts,
     )
     results = run_checks(subject)
     return [Checked(item=item.id, head=context.change.head, results=results, sandbox=context.site.sandbox.name)]

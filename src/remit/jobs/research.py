@@ -28,4 +28,4 @@ def report(context: Context) -> list[ItemFact]:
     written = changes.with_edits(repo, tip, [changes.Edit(path, changes.ABSENT, "100644", "", blob)])
     change = context.keep(repo.tree_of(written), tip)
     assert change
-    return [Supplied(item=item.id, change=change, commit=change.head, by="researchers")]
+    return [Supplied(item=item.id, change=change, commit=change.head, by="researchers", edited=change.files)]

@@ -97,7 +97,8 @@ def question(run: Run) -> Question:
     more = " and ".join(meter.show(meter.first_limit) for meter in meters)
     return Question(
         topic="budget",
-        text=f"Run {run.id} has used {used}. All work is kept. Choose, or answer with a new total such as '$50'.",
+        text=f"Run {run.id} has used {used}. All work is kept."
+        + " Choose, or answer with a new total such as '$50'." * any(meter.name == "usd" for meter in meters),
         options=(f"Go on with another {more}", "Stop the run here"),
         recommended=GO_ON,
     )

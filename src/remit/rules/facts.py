@@ -149,7 +149,9 @@ class Supplied(Fact):
     type: Literal["supplied"] = "supplied"
     change: Change
     commit: str
-    by: Literal["owner", "researchers"] = "owner"
+    by: Literal["owner", "researchers", "undo"] = "owner"
+    edited: tuple[str, ...] = ()
+    """The files in it that are no builder's work."""
     conflicts: tuple[str, ...] = ()
 
 

@@ -23,7 +23,7 @@ def verdict(item: Item, gate: str) -> Reviewed | None:
 def required(item: Item) -> list[str]:
     prose = item.change is not None and all(map(paths.is_prose, item.change.files))
     without = item.run.started.without
-    if item.run.started.undoes and item.supplied:
+    if item.reverts:
         return []
     own = teams.gates_for(item.run.settings, item.change.files if item.change else ())
     wanted = dict.fromkeys((*(("quality",) if prose else BY_TIER[item.tier]), *own))

@@ -37,7 +37,7 @@ def caveats(item: Item) -> list[str]:
     found += [f"{check.name} (confirmed by the owner): {check.detail}" for check in confirmed_checks(item)]
     found += [f"the owner turned the {gate} gate off" for gate in item.run.started.without]
     found += [f"amended: {amendment}" for amendment in item.amendments]
-    if item.run.started.undoes and item.supplied:
+    if item.reverts:
         found.append(f"the owner's undo of {item.run.started.undoes}: tested, and not reviewed")
     if item.landed_by_hand:
         found.append("the target already held this change, so Remit made no commit and no receipt")

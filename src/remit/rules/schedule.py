@@ -1,11 +1,12 @@
 """What should run now, across all unfinished runs."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from remit.rules import budget, paths, roster
 from remit.rules.state import Item, Run, State, run_of
-from remit.rules.steps import DONE, SEATED, Job, Step, plan_step, step
+from remit.rules.steps import DONE, SEATED, Job, JobKind, Step, plan_step, step
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedu
 
     active = [item for item in items if steps[item.id].jobs and steps[item.id].stage != "waiting"]
     steps |= _one_writer_per_path(active, steps)
-    steps |= _drifters_wait(active, steps)
+    steps |= _drifters_wait([item for item in active if steps[item.id].jobs], steps)
     steps |= _one_landing_at_a_time(active, steps)
 
     wake = None
@@ -47,7 +48,7 @@ def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedu
         steps[scope.id], until = _without_paused_agents(scope, steps[scope.id], now)
         wake = min(filter(None, (wake, until)), default=None)
     for run in runs:
-        steps |= _within_budget(run, steps)
+        steps |= _within_limits(run, runs, steps)
     return Schedule(steps, wake)
 
 
@@ -57,15 +58,16 @@ def _territory(item: Item) -> tuple[str, ...]:
 
 def _one_writer_per_path(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:
     """T2: an item starts building only once it can take all its paths."""
-    holders = [item for item in active if item.holding_since is not None]
+    # Two can claim the same paths only if the earlier lay dormant while the later took them, so the later keeps them.
+    claims = sorted((item for item in active if item.holding_since), key=lambda item: -(item.holding_since or 0))
+    claims += [item for item in active if not item.holding_since and steps[item.id].stage == "building"]
+    holders: list[Item] = []
     held = {}
-    for item in active:
-        if item.holding_since is None and steps[item.id].stage == "building":
-            rival = next((other for other in holders if paths.overlap(_territory(item), _territory(other))), None)
-            if rival:
-                held[item.id] = Step("queued", why=f"{rival.id} holds some of its paths")
-            else:
-                holders.append(item)
+    for item in claims:
+        if rival := next((other for other in holders if paths.overlap(_territory(item), _territory(other))), None):
+            held[item.id] = Step("queued", why=f"{rival.id} holds some of its paths")
+        else:
+            holders.append(item)
     return held
 
 
@@ -87,20 +89,30 @@ def _drifters_wait(active: list[Item], steps: dict[str, Step]) -> dict[str, Step
     return held
 
 
-def _within_budget(run: Run, steps: dict[str, Step]) -> dict[str, Step]:
-    """O6: each seat under way has a share set aside, and what is left goes to the highest-ranked items."""
-    left, share = budget.left(run), budget.share(run)
-    if left is None or not share:
-        return {}
-    scopes = [scope for scope in run.scopes if scope.id in steps]
-    seats = [(scope, job) for scope in scopes for job in steps[scope.id].jobs if job.kind in SEATED]
-    seats.sort(key=lambda seat: seat[1].task not in seat[0].running)
+def _within_limits(run: Run, runs: list[Run], steps: dict[str, Step]) -> dict[str, Step]:
     held: dict[str, Step] = {}
-    for place, (scope, job) in enumerate(seats):
-        if place and place * share >= left and job.task not in scope.running:
+
+    def allow(kinds: tuple[JobKind, ...], most: int, why: str) -> None:
+        """Jobs under way come first, then the highest-ranked."""
+        jobs = [(one, job) for one in run.scopes if one.id in steps for job in held.get(one.id, steps[one.id]).jobs]
+        jobs = sorted(
+            (pair for pair in jobs if pair[1].kind in kinds), key=lambda pair: pair[1].task not in pair[0].running
+        )
+        for scope, job in (pair for pair in jobs[most:] if pair[1].task not in pair[0].running):
             its = held.get(scope.id, steps[scope.id])
             rest = tuple(other for other in its.jobs if other != job)
-            held[scope.id] = Step(its.stage if rest else "queued", rest, "waits to see what is left of the budget")
+            held[scope.id] = Step(its.stage if rest else "queued", rest, why)
+
+    # O6: each seat under way has a share of the budget set aside.
+    left, share = budget.left(run), budget.share(run)
+    if left is not None and share:
+        allow(SEATED, max(1, math.ceil(left / share)), "waits to see what is left of the budget")
+    # The engine's queues have one size, which may be another run's larger one.
+    limits = run.settings.limits
+    if any(other.settings.limits.seats > limits.seats for other in runs):
+        allow(SEATED, limits.seats, "waits for a seat")
+    if any(other.settings.limits.checks > limits.checks for other in runs):
+        allow(("baseline", "check", "probe"), limits.checks, "waits for its turn to be checked")
     return held
 
 

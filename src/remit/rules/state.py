@@ -116,6 +116,9 @@ class Item(Scope):
     conflicts: tuple[str, ...] = ()
     supplied: str | None = None
     """The commit that the change came from, if no seat built it."""
+    by_hand: tuple[str, ...] = ()
+    reverts: bool = False
+    """The change is the revert that `undo` worked out, and nobody has touched it."""
     gave_up: bool = False
     unchanged: bool = False
     """The last build left the change as it was."""
@@ -220,3 +223,8 @@ Stage = Literal[
 
 def run_of(scope: Run | Item) -> Run:
     return scope if isinstance(scope, Run) else scope.run
+
+
+def family(scope: Run | Item) -> list[Run | Item]:
+    """Itself, and the items that came from it."""
+    return [one for one in run_of(scope).scopes if f"{one.id}.".startswith(f"{scope.id}.")]

@@ -172,7 +172,7 @@ def plan_step(run: Run) -> Step | None:
 def _build(item: Item) -> Step:
     if waiting := _waiting(item):
         return waiting
-    if item.run.started.undoes and item.supplied:
+    if item.reverts:
         return Step("parked", why="the revert cannot land as it is; a retry gives it to a builder")
     if item.gave_up:
         return Step("parked", why=f"the builder gave up. {item.builds[-1].summary}".strip())

@@ -105,8 +105,7 @@ def give_back(item: ItemId, json: Json = False) -> int:
     from remit.app import controls
     from remit.cli import follow
 
-    project = owners_project()
-    return follow.after_decision(project, controls.give_back(project, item), json)
+    return follow.after_decision(*controls.give_back(owners_project(), item), json)
 
 
 @app.command(rich_help_panel=PANEL)

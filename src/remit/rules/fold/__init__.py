@@ -27,6 +27,7 @@ def apply(state: State, entry: Entry) -> None:
     run = state[entry.run]
     if isinstance(fact, facts.Configured):
         owner.configured(run, fact)
+        owner.drop_needless_budget_question(run)
         return
     scope = run.items[fact.item] if fact.item else run
     if isinstance(fact, facts.Answered | facts.Waived | facts.Retried | facts.Told | facts.Supplied):
@@ -38,6 +39,7 @@ def apply(state: State, entry: Entry) -> None:
         scope.running.pop(task, None)
         if not isinstance(fact, facts.Failed):
             scope.failures.pop(task, None)
+    owner.drop_needless_budget_question(run)
     if isinstance(scope, Item):
         work.remember_what_blocked(scope)
     else:
@@ -79,6 +81,7 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
         case facts.Supplied():
             if fact.by == "owner":
                 owner.start_afresh(_item(scope))
+                _item(scope).checks = None
             work.supplied(_item(scope), fact)
         case facts.Checked():
             work.checked(_item(scope), fact)

@@ -14,6 +14,12 @@ def configured(run: Run, fact: facts.Configured) -> None:
     run.configured = fact
 
 
+def drop_needless_budget_question(run: Run) -> None:
+    for inquiry in (one for one in run.open_inquiries if one.asked.about == questions.BUDGET):
+        going = [item for item in run.leaves if not (item.landed or item.stopped)]
+        inquiry.moot = not budget.exhausted(run) or bool(run.items and not going)
+
+
 def release_paths(run: Run) -> None:
     """An item that was at rest gave up its paths, and must take them again when the owner wakes it."""
     for item in run.items.values():
@@ -87,12 +93,11 @@ def retried(scope: Run | Item, fact: facts.Retried) -> None:
         scope.stopped, scope.replan = None, scope.replan or not (scope.draft and scope.draft.reply.items)
         return
     stuck = "the builder gave up" if scope.gave_up else rounds.no_more_builds(scope)
-    undo_failed = scope.run.started.undoes and scope.supplied and (scope.owed or failed_checks(scope))
+    if scope.reverts and (scope.owed or failed_checks(scope)):
+        _no_longer_a_plain_revert(scope)
     start_afresh(scope)
     if stuck:
         scope.rethink = f"The item was parked: {stuck}. The owner asks for another try. Find out what went wrong."
-    if undo_failed:
-        scope.supplied = None
 
 
 def told(item: Item, text: str) -> None:
@@ -100,9 +105,15 @@ def told(item: Item, text: str) -> None:
     start_afresh(item)
     item.notes.append(text)
     item.unheard, item.owed = True, work.AMENDED
-    item.supplied = None if item.run.started.undoes else item.supplied
+    item.research, item.comparison, item.attack = {}, None, None
+    _no_longer_a_plain_revert(item)
     for inquiry in item.open_inquiries:
         inquiry.moot = inquiry.asked.about is not None
+
+
+def _no_longer_a_plain_revert(item: Item) -> None:
+    if item.reverts:
+        item.reverts, item.checks = False, None
 
 
 def taken(item: Item, fact: facts.Taken) -> None:
@@ -118,7 +129,7 @@ def stop(scope: Run | Item, why: str, *, quarantine: bool = False) -> None:
         for inquiry in one.open_inquiries:
             inquiry.moot = True
         if isinstance(one, Item):
-            one.quarantined = quarantine
+            one.quarantined, one.obstruction = quarantine, None
 
 
 def _interrupt(scope: Run | Item) -> None:

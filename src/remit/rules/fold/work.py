@@ -42,7 +42,8 @@ def built(item: Item, fact: facts.Built) -> None:
     new_excuse = bool(item.builds) and bool(item.builds[-1].untestable) != bool(reply.untestable)
     item.unchanged = fact.change is not None and fact.change == item.change
     item.builds.append(reply)
-    item.supplied = item.supplied if item.unchanged else None
+    if not item.unchanged:
+        item.supplied, item.by_hand = None, ()
     close_round(item)
     judged_before = fact.change and fact.change.id in item.blocked_changes and not item.unchanged
     if judged_before and not item.rebuttals:
@@ -67,6 +68,7 @@ def built(item: Item, fact: facts.Built) -> None:
 
 
 def saved(item: Item, fact: facts.Saved) -> None:
+    item.supplied, item.by_hand = None, ()
     close_round(item)
     move(item, fact.change)
     item.owed = AMENDED if item.unheard else "the builder was interrupted; its files are kept"
@@ -75,7 +77,8 @@ def saved(item: Item, fact: facts.Saved) -> None:
 def supplied(item: Item, fact: facts.Supplied) -> None:
     close_round(item)
     move(item, fact.change)
-    item.supplied, item.conflicts, item.owed = fact.commit, fact.conflicts, _conflicts(fact.conflicts)
+    item.supplied, item.by_hand, item.reverts = fact.commit, (*item.by_hand, *fact.edited), fact.by == "undo"
+    item.conflicts, item.owed = (*item.conflicts, *fact.conflicts), _conflicts(fact.conflicts)
     item.unheard, item.taken = False, None
 
 
