@@ -77,6 +77,8 @@ class Done:
 
 
 class World:
+    echo = True
+
     def __init__(self, folder):
         self.folder, self.home, self.stage, self.bin = folder, folder / "home", folder / "stage", folder / "bin"
         self.root = self.home / "my project"
@@ -150,7 +152,8 @@ class World:
             out, err = process.communicate(timeout=seconds)
         finally:
             process.kill()
-        print(err, out)
+        if self.echo:
+            print(err, out)
         assert "Traceback" not in err
         assert "a fault in Remit" not in err
         return Done(process.returncode, out, err)

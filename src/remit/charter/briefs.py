@@ -123,6 +123,7 @@ def for_builder(repo: Repo, item: Item, base: str) -> str:
         item,
         base,
         item=item,
+        submodules=repo.read(base, ".gitmodules") is not None,
         handoffs={other.id: build.handoff for other in before for build in other.builds if build.handoff},
         recent=repo.git("log", "-8", "--no-merges", "--no-show-signature", "--format=%s", base),
         **_in_the_way(item),
