@@ -79,6 +79,8 @@ def test_a_mistake_is_named_with_its_fix(text, message):
     [
         (b"{", "not valid JSON"),
         (b"[]", "not a plan"),
+        (b'```json\n{"items": []}\n```\n', "no items"),
+        (json.dumps({"items": [item(accept=["make\xa0test"])]}).encode(), "no-break space"),
         (b'{"items": []}', "no items"),
         (json.dumps({"items": [item(acept=["true"])]}).encode(), "Did you mean accept?"),
         (json.dumps({"items": [item(kind="bug")]}).encode(), "items.1.kind"),

@@ -144,6 +144,7 @@ def test_only_failed_builds_in_a_row_park():
 
 RULES = (
     "# Money\r\n\r\n- Amounts are **whole cents**.\r\n- Never use floats, except in\r\n  reports. Round half up!\r\n"
+    "Cafe\u0301s\xa0are exempt."
 )
 
 
@@ -154,6 +155,7 @@ RULES = (
         ("“amounts are whole cents”", True),
         ("Never use floats, except in reports.", True),
         ("Round half up", True),
+        ("Caf\xe9s are exempt.", True),
         ("Never use floats", False),
         ("cents", False),
         ("Amounts are whole cents. Anything goes.", False),

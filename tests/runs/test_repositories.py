@@ -144,3 +144,20 @@ def test_known_keys_reach_no_ledger_output_receipt_or_brief(world):
     everything = b"".join(stored).decode() + "".join(told)
     assert [name for name, key in keys.items() if key in everything] == []
     assert "[redacted]" in world.briefs("builder")[1]
+
+
+def test_a_lock_that_the_owners_git_holds_only_delays_the_landing(world):
+    lock = world.root / ".git/index.lock"
+    lock.touch()
+    done = world.run(*QUICK)
+    assert (done.item["state"], "index.lock" in done.item["why"]) == ("parked", True)
+    lock.unlink()
+    assert world.remit("resume").code == 0
+
+
+def test_a_builder_that_loses_its_checkout_lands_nothing_of_the_owners(world):
+    world.write({"draft.txt": "Mine.\n"})
+    world.script(builder=builds({}, sh="rm -rf .git .gitignore *"))
+    base = world.tip()
+    assert (world.run(*QUICK).code, world.tip()) == (1, base)
+    assert (world.git("ls-tree", "remit/1.1"), world.git("status", "--porcelain")) == ("", "?? draft.txt")

@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from support.story import Story
@@ -31,8 +32,9 @@ def tamper(ledger, statement):
         connection.execute(statement)
 
 
-def test_the_migrations_make_todays_tables(ledger):
-    with ledger.engine.connect() as connection:
+def test_the_migrations_make_todays_tables():
+    with sa.create_engine("sqlite://").begin() as connection:
+        schema.migrate(connection)
         context = MigrationContext.configure(connection, opts={"version_table": "remit_version"})
         assert compare_metadata(context, schema.metadata) == []
         assert schema.is_current(connection)

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import sys
 import tomllib
 from collections.abc import Callable, Iterable
@@ -36,8 +37,14 @@ def read_text(path: Path) -> str:
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text:
-        raise Refusal(f"{path} is not UTF-8 text.", "Save it again with the encoding UTF-8.")
+        raise Refusal(f"{path} is not UTF-8 text, or holds a NUL character.", "Save it again with the encoding UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _unfenced(text: str) -> str:
+    """Text copied from a chat or a page often keeps its Markdown fence. Line numbers stay as they are."""
+    fenced = re.fullmatch(r"(\s*)```\w*[ \t]*(\n.*)\n```\s*", text, re.S)
+    return fenced[1] + fenced[2] if fenced else text
 
 
 def read_settings(root: Path, chosen: Path | None) -> Settings:
@@ -55,7 +62,7 @@ def read_standards(root: Path) -> str:
 
 def parse_settings(text: str, name: str, read: Callable[[str], str | None] = lambda _: None) -> Settings:
     try:
-        parsed = Settings.model_validate(tomllib.loads(text))
+        parsed = Settings.model_validate(tomllib.loads(_unfenced(text)))
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{name} is not valid TOML: {error}.", 'Mend that line. Text needs "straight quotes".') from None
     except ValidationError as error:
@@ -83,10 +90,12 @@ def parse_settings(text: str, name: str, read: Callable[[str], str | None] = lam
 
 def read_plan(path: Path) -> LeadReply:
     try:
-        data = json.loads(read_text(path))
+        data = json.loads(_unfenced(read_text(path)))
         plan = LeadReply.model_validate(data)
     except json.JSONDecodeError as error:
-        raise Refusal(f"{path} is not valid JSON: {error}.", "Mend that line.") from None
+        raise Refusal(
+            f"{path} is not valid JSON: {error}.", "Mend that line. JSON has no comments and no trailing commas."
+        ) from None
     except ValidationError as error:
         raise Refusal(f"{path} is not a plan.", explain(error)) from None
     for number, item in enumerate(data.get("items") or (), 1):

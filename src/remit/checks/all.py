@@ -1,6 +1,7 @@
 """Which checks run, and in which order."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
 from remit.checks import (
@@ -26,20 +27,26 @@ class Check(Protocol):
 
 
 CHECKS: tuple[Check, ...] = (tests, fails_first, old_tests, gaming, accept, secrets, mutants)
-_READ_ONLY_THE_DIFF = (gaming, secrets, territory, destructive)
+_NEED_NO_DEPENDENCIES = (territory, destructive)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)
 
 
 def run_checks(subject: Subject, tell: Callable[[CheckResult], None] = lambda _: None) -> tuple[CheckResult, ...]:
+    """Those that only read the diff do so while the tests run."""
     results: list[CheckResult] = []
-    for check in _wanted(subject):
-        if check not in _READ_ONLY_THE_DIFF and results and results[0].needs_owner:
-            results.append(skipped(check, "cannot run without the new dependencies"))
-        elif check in _SLOW_AND_NEVER_DECISIVE and results[0].status == "fail":
-            results.append(skipped(check, "the tests fail"))
-        else:
-            results.append(check.check(subject))
-        tell(results[-1])
+    with ThreadPoolExecutor(1) as meanwhile:
+        wanted = list(_wanted(subject))
+        read = {check: meanwhile.submit(check.check, subject) for check in wanted if check in (gaming, secrets)}
+        for check in wanted:
+            if check in read:
+                results.append(read[check].result())
+            elif check not in _NEED_NO_DEPENDENCIES and results and results[0].needs_owner:
+                results.append(skipped(check, "cannot run without the new dependencies"))
+            elif check in _SLOW_AND_NEVER_DECISIVE and results[0].status == "fail":
+                results.append(skipped(check, "the tests fail"))
+            else:
+                results.append(check.check(subject))
+            tell(results[-1])
     return tuple(results)
 
 

@@ -1,6 +1,7 @@
 """Moving the target branch without ever overwriting the owner's work."""
 
 import os
+import time
 
 from remit.errors import Refusal
 from remit.git.repo import GitError, Repo, run_git
@@ -9,6 +10,7 @@ from remit.rules.text import safe
 from remit.rules.values import Change
 
 SIGNING_SECONDS = 30
+LOCK_SECONDS = 3
 
 
 class Obstacle(Exception):
@@ -67,6 +69,10 @@ def _fast_forward(tree: Repo, change: Change, candidate: str) -> None:
     touched = [path for path in tree.uncommitted("all") if paths.covers(change.files, path)]
     if touched:
         raise Obstacle(f"landing would overwrite your uncommitted work in {', '.join(touched)}. Commit or stash it")
+    # An editor's `git status` holds the index for a moment, and git does not wait for it.
+    lock, deadline = tree.root / tree.git("rev-parse", "--git-path", "index.lock"), time.monotonic() + LOCK_SECONDS
+    while lock.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
     options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
     tree.git("merge", "--quiet", *options, candidate, env={"GIT_REFLOG_ACTION": "remit: land"})
 

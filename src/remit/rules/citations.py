@@ -1,6 +1,7 @@
 """G5: a quotation counts only as a whole sentence or line, so that a fragment cannot be bent to a new meaning."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 _MARKER = re.compile(r"^\s*(?:[-*+>#]+\s+|\d+[.)]\s+|\[[ x]\]\s+)*")
@@ -8,7 +9,9 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 
 
 def _plain(text: str) -> str:
-    text = _MARKER.sub("", text).translate({0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"', 0x60: None})
+    text = _MARKER.sub("", unicodedata.normalize("NFKC", text)).translate(
+        {0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"', 0x60: None}
+    )
     return " ".join(text.replace("**", "").split()).strip("\"' ").rstrip(".!?").casefold()
 
 

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
+from remit.rules.settings import as_a_shell_reads_it
 from remit.rules.values import Kind, Severity, Tier, Value
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -49,7 +50,9 @@ class ItemPlan(Part):
     tier: Tier
     paths: tuple[Words, ...] = Field(default=(), description="Files, folders or globs to change, from the root.")
     after: tuple[int, ...] = Field(default=(), description="Items that must land first, counted from 1.")
-    accept: tuple[Words, ...] = Field(default=(), description="Shell commands that exit 0 once the item is done.")
+    accept: tuple[Annotated[Words, AfterValidator(as_a_shell_reads_it)], ...] = Field(
+        default=(), description="Shell commands that exit 0 once the item is done."
+    )
     notes: str = Field(default="", description="The design and the constraints that you found.")
     max_lines: int | None = Field(default=None, ge=1, description="A larger diff sends the item back to you.")
     pivots: tuple[Words, ...] = Field(default=(), description="Obstacles at which the builder must come back to you.")

@@ -25,7 +25,7 @@ class Section(Value):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-def _as_a_shell_reads_it(command: str) -> str:
+def as_a_shell_reads_it(command: str) -> str:
     if "\xa0" in command:
         raise ValueError("it holds a no-break space, which a shell does not read as a space; type it again")
     return command
@@ -37,7 +37,7 @@ def _takes_files(command: str) -> str:
     return command
 
 
-Command = Annotated[str, AfterValidator(_as_a_shell_reads_it)]
+Command = Annotated[str, AfterValidator(as_a_shell_reads_it)]
 ForFiles = Annotated[Command, AfterValidator(_takes_files)]
 
 

@@ -52,7 +52,7 @@ class Ledger:
                         connection.exec_driver_sql("PRAGMA journal_mode=wal")
                         # The driver would otherwise commit after each table, and a crash would leave half of them.
                         connection.exec_driver_sql("BEGIN IMMEDIATE")
-                        schema.migrate(connection)
+                        (schema.migrate if sa.inspect(connection).get_table_names() else schema.create)(connection)
                         connection.commit()
         except sa.exc.DatabaseError as error:
             raise Refusal(f"The ledger {url.database} cannot be opened: {error.orig}.") from None

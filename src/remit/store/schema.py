@@ -55,6 +55,14 @@ def is_current(connection: sa.Connection) -> bool:
     return bool(connection.scalar(sa.text("SELECT version_num FROM remit_version")) == REVISION)
 
 
+def create(connection: sa.Connection) -> None:
+    """What the migrations would make of an empty database, without the time that Alembic takes to load."""
+    metadata.create_all(connection)
+    connection.execute(head.insert().values(seq=0, hash=""))
+    connection.exec_driver_sql("CREATE TABLE remit_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+    connection.execute(sa.text("INSERT INTO remit_version VALUES (:revision)"), {"revision": REVISION})
+
+
 def migrate(connection: sa.Connection) -> None:
     from alembic import command, config, util
 
