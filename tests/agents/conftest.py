@@ -1,5 +1,6 @@
 import json
 import pickle
+import re
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -37,15 +38,22 @@ class Seat:
     def sent(self):
         return json.dumps([request["body"] for request in self.result.requests])
 
+    @property
+    def offered(self):
+        body = self.result.requests[0]["body"]
+        tools = [*body.get("tools", []), *(tool for item in body.get("input", []) for tool in item.get("tools", []))]
+        # Codex lists most tools as headings in the description of `exec`.
+        return {"".join(names) for names in re.findall(r'"name": "(\w+)"|### `(\w+)`', json.dumps(tools))}
+
 
 class Owner:
-    """A made-up owner with a home, a checkout, and both pinned programs on PATH."""
+    """A made-up owner with a home, a checkout, and the pinned programs on PATH."""
 
     def __init__(self, root):
         self.root, self.home, self.checkout = root, root / "home", root / "checkout"
         self.home.mkdir()
         (self.checkout / ".git").mkdir(parents=True)
-        self.bin = programs.link(root / "bin", "claude", "codex")
+        self.bin = programs.link(root / "bin", *programs.PATTERNS)
         self.host = {"HOME": str(self.home), "PATH": f"{self.bin}:/usr/bin:/bin", **PROXY}
 
     def write(self, name, content, mode=0o644):
@@ -58,6 +66,10 @@ class Owner:
     def use_keys(self):
         self.host |= {"ANTHROPIC_API_KEY": "made-up-key", "ANTHROPIC_BASE_URL": URL}
         self.host |= {"OPENAI_API_KEY": "made-up-key", "OPENAI_BASE_URL": f"{URL}/v1"}
+        self.host |= {"GEMINI_API_KEY": "made-up-key", "GOOGLE_GEMINI_BASE_URL": URL}
+        options = {"baseURL": f"{URL}/v1", "apiKey": "{env:OPENAI_API_KEY}"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"coder": {}}}
+        self.write("home/.config/opencode/opencode.json", {"model": "local/coder", "provider": {"local": provider}})
 
     def call(self, kind, role="builder", reply=BuilderReply, budget=None, **agent):
         folder = Path(tempfile.mkdtemp(dir=self.root))
@@ -75,7 +87,8 @@ class Owner:
     def run(self, call, *steps, **conversation):
         """Run a seat in a sandbox that shows only the system, its own folders and `Launch.read`."""
         kind = adapter(call.agent.kind)
-        launch = self.offline(kind.launch, call) if call.grant.writes == "nothing" else kind.launch(call)
+        starts_codex = call.agent.kind == "codex" and call.grant.writes == "nothing"
+        launch = self.offline(kind.launch, call) if starts_codex else kind.launch(call)
         argv = ["bwrap", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--tmpfs", self.home]
         for path in ("/usr", "/etc", "/bin", "/lib", "/lib64", *launch.read):
             argv += ["--ro-bind-try", path, path]

@@ -1,34 +1,18 @@
-import base64
 import json
-import time
+import threading
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.offline import URL
+from support.subscriptions import FILES, subscription
 
 from remit.agents import adapter, claude, codex
 from remit.errors import Refusal
 from remit.rules.settings import Agent
 
 DONE = {"outcome": "done"}
-FILES = {"claude": ".credentials.json", "codex": "auth.json"}
 both = pytest.mark.parametrize("kind", FILES)
-
-
-def jwt(**claims):
-    return "e30." + base64.urlsafe_b64encode(json.dumps(claims).encode()).decode().rstrip("=") + ".c2ln"
-
-
-def subscription(kind, seconds):
-    """A saved login that ends in so many seconds, and its access token."""
-    end = int(time.time()) + seconds
-    token = jwt(exp=end)
-    if kind == "claude":
-        login = {"accessToken": token, "refreshToken": "ONCE", "expiresAt": end * 1000, "scopes": ["user:inference"]}
-        return {"claudeAiOauth": login, "mcpOAuth": {"other": "ONCE"}}, token
-    tokens = {"id_token": jwt(), "access_token": token, "refresh_token": "ONCE", "account_id": "a"}
-    return {"auth_mode": "chatgpt", "tokens": tokens, "last_refresh": "2020-01-01T00:00:00Z"}, token
 
 
 def launched(owner, kind, **agent):
@@ -66,6 +50,34 @@ def test_seats_that_start_together_renew_a_login_once(owner, kind):
         launches = list(pool.map(adapter(kind).launch, [owner.call(kind, command=(str(script),)) for _ in range(4)]))
     assert all(token in launch.secrets for launch in launches)
     assert count.read_text() == "\n"
+
+
+@pytest.mark.parametrize("linked", ["codex", "codex/auth.json"])
+def test_a_renewed_login_is_not_written_through_a_link(owner, linked):
+    owner.write("home/.codex/auth.json", subscription("codex", 7200)[0])
+    call, precious = owner.call("codex"), owner.write("outside/codex/auth.json", "precious")
+    launch = codex.launch(call)
+    (call.folder / linked).rename(call.folder / "aside")
+    (call.folder / linked).symlink_to(owner.root / "outside" / linked)
+    saved, token = subscription("codex", 86400)
+    owner.write("home/.codex/auth.json", saved)
+    launch.tend()
+    assert token in launch.secrets
+    assert [file.read_text() for file in precious.parent.iterdir()] == ["precious"]
+
+
+def test_a_renewal_that_fails_is_not_repeated_at_once_and_harms_nothing(owner):
+    saved, count = subscription("codex", 7200)[0], owner.root / "count"
+    owner.write("home/.codex/auth.json", saved)
+    call = owner.call("codex", command=(str(owner.write("renew", f"#!/bin/sh\necho >> {count}", 0o755)),))
+    launch, others = codex.launch(call), set(threading.enumerate())
+    ended = subscription("codex", -10)[0]
+    for content in ("{", ended, ended):
+        file = owner.write("home/.codex/auth.json", content)
+        launch.tend()
+        for thread in set(threading.enumerate()) - others:
+            thread.join()
+    assert count.read_text() == "\n" and json.loads(file.read_text()) == ended
 
 
 def test_codex_itself_renews_an_expired_login(owner):

@@ -1,7 +1,6 @@
 """The real Claude Code and Codex on the real cachetools. Only the model is scripted, by a server on loopback."""
 
 import json
-import os
 import re
 import shutil
 import sys
@@ -19,8 +18,6 @@ from remit.store.ledger import Ledger
 
 KEY = "made-up-key-5f0c1e77"
 KEYS = {"ANTHROPIC_API_KEY": KEY, "OPENAI_API_KEY": KEY, "OPENAI_BASE_URL": f"{URL}/v1"}
-# For root, the outer bubblewrap covers parts of /proc, and the kernel then refuses the inner one a /proc of its own.
-FRESH_PROC = [shutil.which("unshare"), "--mount-proc"] if os.getuid() == 0 else []
 REQUEST = "Add keys.listkey, a hashkey that also takes lists as arguments."
 CODE, TESTS = "src/cachetools/keys.py", "tests/test_keys.py"
 
@@ -88,7 +85,7 @@ def owner(tmp_path):
 
 def remit(owner, *args):
     ran = run_offline(
-        [*FRESH_PROC, sys.executable, "-m", "remit", *args],
+        [sys.executable, "-m", "remit", *args],
         cwd=owner.root,
         env=owner.env,
         conversations=SCRIPT,

@@ -1,15 +1,19 @@
-"""A scripted model server that speaks Anthropic Messages and OpenAI Responses.
+"""A scripted model server that speaks Anthropic Messages, OpenAI Responses, chat completions and Gemini.
 
 A script is a list of conversations. The first whose `when` strings are all in the request's user text answers:
 
     {"when": ["builder"], "steps": [{"shell": "make"}, {"reply": {...}}], "served_model": "m"}
     {"when": [], "fail": {"status": 429, "headers": {...}, "body": {...}}}
 
-A step is `shell`, `write` ({"path", "text"}), `reply` or `text`; the last one repeats. The step is chosen by
+A step is `shell`, `write` ({"path", "text"}), `read`, `reply` or `text`; the last one repeats. The step is chosen by
 counting the model's turns in the request, so retries and parallel seats do not disturb one another.
+
+A conversation can also be limited to requests that carry a `key`, to those from its `turn` on, or to so many `times`.
+A `fail` with `resets_in` is a usage limit that ends so many seconds later.
 """
 
 import json
+import time
 import uuid
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,18 +29,18 @@ def user_text(body):
     texts = []
     for message in _history(body):
         if message.get("role") == "user":
-            content = message["content"]
+            content = message.get("content") or message.get("parts", [])
             texts += [content] if isinstance(content, str) else [part.get("text", "") for part in content]
     return "\n".join(texts)
 
 
 def _history(body):
-    return body.get("messages") or body.get("input") or []
+    return body.get("messages") or body.get("input") or body.get("contents") or []
 
 
 def _turns(body):
     calls = ("function_call", "custom_tool_call")
-    return sum(entry.get("role") == "assistant" or entry.get("type") in calls for entry in _history(body))
+    return sum(entry.get("role") in ("assistant", "model") or entry.get("type") in calls for entry in _history(body))
 
 
 def _fresh(prefix):
@@ -49,6 +53,8 @@ def _anthropic(step, model, body):
             tool, arguments = "Bash", {"command": command}
         case {"write": {"path": path, "text": text}}:
             tool, arguments = "Write", {"file_path": path, "content": text}
+        case {"read": path}:
+            tool, arguments = "Read", {"file_path": path}
         case {"reply": reply}:
             tool, arguments = "StructuredOutput", reply
         case _:
@@ -76,6 +82,10 @@ def _anthropic(step, model, body):
     ]
 
 
+def _said(step):
+    return json.dumps(step["reply"]) if "reply" in step else step["text"]
+
+
 def _codex_call(tool, arguments, body):
     """Some Codex models call tools directly; the others write JavaScript for the one tool `exec`."""
     call = {"call_id": _fresh("call"), "name": tool}
@@ -91,12 +101,13 @@ def _openai(step, model, body):
     match step:
         case {"shell": command}:
             item = _codex_call("exec_command", {"cmd": command, "yield_time_ms": 30000}, body)
+        case {"read": path}:
+            item = _codex_call("exec_command", {"cmd": f"cat {path}"}, body)
         case {"write": {"path": path, "text": text}}:
             lines = "".join(f"+{line}\n" for line in text.splitlines())
             item = _codex_call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n", body)
         case _:
-            text = json.dumps(step["reply"]) if "reply" in step else step["text"]
-            content = [{"type": "output_text", "text": text}]
+            content = [{"type": "output_text", "text": _said(step)}]
             item = {"type": "message", "id": _fresh("msg"), "role": "assistant", "content": content}
     usage = {
         "input_tokens": INPUT + CACHE_READ + CACHE_WRITE,
@@ -112,6 +123,69 @@ def _openai(step, model, body):
     ]
 
 
+def _function(step, shell, write, read, path_name):
+    match step:
+        case {"shell": command}:
+            return shell, {"command": command, "description": "A step"}
+        case {"write": {"path": path, "text": text}}:
+            return write, {path_name: path, "content": text}
+        case {"read": path}:
+            return read, {path_name: path}
+    return None, None
+
+
+def _chat(step, model, body):
+    """With OpenCode's names for the tools."""
+    name, arguments = _function(step, "bash", "write", "read", "filePath")
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    call = {"index": 0, "id": _fresh("call"), "type": "function", "function": function}
+    delta = {"role": "assistant"} | ({"tool_calls": [call]} if name else {"content": _said(step)})
+    usage = {
+        "prompt_tokens": INPUT + CACHE_READ,
+        "prompt_tokens_details": {"cached_tokens": CACHE_READ},
+        "completion_tokens": OUTPUT,
+    }
+    choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if name else "stop"}
+    return [{"id": _fresh("chat"), "model": model, "choices": [choice], "usage": usage}]
+
+
+def _gemini(step, model, body):
+    name, arguments = _function(step, "run_shell_command", "write_file", "read_file", "file_path")
+    part = {"functionCall": {"id": _fresh("call"), "name": name, "args": arguments}} if name else {"text": _said(step)}
+    usage = {
+        "promptTokenCount": INPUT + CACHE_READ,
+        "cachedContentTokenCount": CACHE_READ,
+        "candidatesTokenCount": OUTPUT,
+    }
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return [{"candidates": [candidate], "usageMetadata": usage, "modelVersion": model}]
+
+
+FORMATS = {"messages": _anthropic, "responses": _openai, "completions": _chat, "streamGenerateContent": _gemini}
+
+
+def _usage_limit(seconds):
+    """Claude Code reads the headers, and Codex the body."""
+    end = int(time.time()) + seconds
+    unified = {"status": "rejected", "reset": end, "representative-claim": "five_hour"}
+    headers = {f"anthropic-ratelimit-unified-{name}": value for name, value in unified.items()}
+    body = {"type": "error", "error": {"type": "usage_limit_reached", "message": "No.", "resets_at": end}}
+    return {"status": 429, "headers": headers, "body": body}
+
+
+def _frame(event):
+    return (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+
+
+def _fits(conversation, request):
+    return (
+        all(part in request["text"] for part in conversation.get("when", []))
+        and conversation.get("key", "") in json.dumps(request["headers"])
+        and conversation.get("turn", 0) <= _turns(request["body"])
+        and conversation.get("times") != 0
+    )
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
@@ -122,22 +196,24 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = self.path.partition("?")[0]
-        speak = {"messages": _anthropic, "responses": _openai}.get(path.rpartition("/")[2])
+        speak = FORMATS.get(path.replace(":", "/").rpartition("/")[2])
         if speak is None:
             return self.answer(404, "{}")
         # Codex compresses with zstd under a subscription. Such a request counts as having no text and no turns.
         body = {} if "content-encoding" in self.headers else json.loads(raw)
-        text = user_text(body)
         headers = {name.lower(): value for name, value in self.headers.items()}
-        self.server.requests.append({"path": path, "headers": headers, "body": body, "text": text})
-        matches = (each for each in self.server.conversations if all(part in text for part in each.get("when", [])))
-        conversation = next(matches, NO_MATCH)
+        request = {"path": path, "headers": headers, "body": body, "text": user_text(body), "at": time.time()}
+        self.server.requests.append(request)
+        conversation = next((each for each in self.server.conversations if _fits(each, request)), NO_MATCH)
+        if "times" in conversation:
+            conversation["times"] -= 1
         if fail := conversation.get("fail"):
+            fail = _usage_limit(fail["resets_in"]) if "resets_in" in fail else fail
             return self.answer(fail["status"], json.dumps(fail.get("body", {})), fail.get("headers"))
         steps = conversation["steps"]
         served = conversation.get("served_model")
         events = speak(steps[min(_turns(body), len(steps) - 1)], served or body.get("model"), body)
-        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        stream = "".join(_frame(event) for event in events)
         rerouted = {"openai-model": served} if served else {}
         return self.answer(200, stream, {"content-type": "text/event-stream"} | rerouted)
 

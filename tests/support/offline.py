@@ -1,6 +1,7 @@
 """Runs a command beside the scripted model server, in a network namespace that has only loopback."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from support.model_server import ModelServer
 
 PORT = 8377
 URL = f"http://127.0.0.1:{PORT}"
-"""The value for ANTHROPIC_BASE_URL. OPENAI_BASE_URL is this plus `/v1`."""
+"""The value for ANTHROPIC_BASE_URL and GOOGLE_GEMINI_BASE_URL. OPENAI_BASE_URL is this plus `/v1`."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Result:
     stdout: str
     stderr: str
     requests: list[dict]
-    """The model requests in order, each with `path`, `headers` (lower-case names), `body` and the user's `text`."""
+    """The model requests in order, each with `path`, `headers` (lower-case names), `body`, the user's `text`, `at`."""
 
 
 def run_offline(argv, *, cwd, env, conversations, stdin=None, timeout=120):
@@ -30,6 +31,9 @@ def run_offline(argv, *, cwd, env, conversations, stdin=None, timeout=120):
     bwrap = shutil.which("bwrap")
     assert bwrap, "these tests need bubblewrap"
     isolate = [bwrap, "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--die-with-parent"]
+    if os.getuid() == 0:
+        # For root, bubblewrap covers parts of /proc, and the kernel then refuses an inner sandbox a /proc of its own.
+        isolate += [shutil.which("unshare"), "--mount-proc"]
     with tempfile.TemporaryDirectory() as folder:
         job, seen = Path(folder, "job.json"), Path(folder, "requests.json")
         job.write_text(json.dumps([list(argv), cwd, dict(env), conversations], default=str))

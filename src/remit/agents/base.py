@@ -1,6 +1,6 @@
 """What Remit needs from an agent program. Each kind is a module that fits `Adapter`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
@@ -30,6 +30,10 @@ class Call:
     budget_usd: float | None = None
 
 
+def _nothing() -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class Launch:
     argv: tuple[str, ...]
@@ -37,8 +41,10 @@ class Launch:
     """Added to the sandbox's own environment."""
     read: tuple[Path, ...] = ()
     """Host paths that the program needs, shown read-only at the same place."""
-    secrets: tuple[str, ...] = ()
-    """The keys and tokens handed over, to be kept out of the record."""
+    secrets: Sequence[str] = ()
+    """The keys and tokens handed over, to be kept out of the record. `tend` adds to them."""
+    tend: Callable[[], None] = _nothing
+    """To be called often while the seat runs. It keeps the login fresh, and never waits."""
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import json
 
-from remit.agents import claude_login, logins, program
+from remit.agents import claude_login, lease, logins, program
 from remit.agents.base import Call, Environment, Launch, Reader
 from remit.agents.claude_events import ClaudeReader
 from remit.rules.grants import Grant
@@ -61,7 +61,8 @@ def launch(call: Call) -> Launch:
         "max-budget-usd": None if call.budget_usd is None else f"{max(call.budget_usd, 0.0001):.4f}",
     }
     argv = (*found.argv, *FLAGS, *(f"--{name}={value}" for name, value in options.items() if value))
-    return Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
+    ready = Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
+    return lease.tended(ready, access.subscription, call.folder / "claude")
 
 
 def reader(call: Call) -> Reader:

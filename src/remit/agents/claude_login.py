@@ -1,11 +1,12 @@
 """Finds the login that the owner's own Claude Code would use, and the server that it would go to."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from remit.agents import logins, program
 from remit.agents.base import Environment
-from remit.agents.logins import Login
+from remit.agents.logins import Login, Subscription
 from remit.errors import Refusal
 from remit.rules.settings import Agent
 
@@ -48,10 +49,8 @@ def find(agent: Agent, host: Environment) -> Login:
         raise Refusal("Claude Code gets its key from apiKeyHelper, which seats do not run.", "Set ANTHROPIC_API_KEY.")
 
     file = folder / ".credentials.json"
-    if _subscription(file).get("accessToken"):
-        logins.renew(file, _expiry, [*argv, "auth", "status"], host, LOG_IN)
-        copy = {key: value for key, value in _subscription(file).items() if key != "refreshToken"}
-        return Login("subscription", server, {file.name: json.dumps({"claudeAiOauth": copy})}, (copy["accessToken"],))
+    if lent := Subscription(file, _expiry, _copy, [*argv, "auth", "status"], host, LOG_IN).lend():
+        return replace(lent, env=server)
 
     state = logins.saved((folder if moved else program.home(host)) / ".claude.json")
     if key := state.get("primaryApiKey"):
@@ -64,8 +63,11 @@ def find(agent: Agent, host: Environment) -> Login:
     raise Refusal("Claude Code is not logged in.", LOG_IN)
 
 
-def _subscription(file: Path) -> dict[str, str]:
-    return logins.saved(file, "claudeAiOauth")
+def _copy(file: Path) -> Login | None:
+    copy = {key: value for key, value in logins.saved(file, "claudeAiOauth").items() if key != "refreshToken"}
+    if not copy.get("accessToken"):
+        return None
+    return Login("subscription", {}, {file.name: json.dumps({"claudeAiOauth": copy})}, (copy["accessToken"],))
 
 
 def _expiry(file: Path) -> float | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from remit.agents import codex_login, logins, program
+from remit.agents import codex_login, lease, logins, program
 from remit.agents.base import Call, Environment, Launch, Reader
 from remit.agents.codex_events import CodexReader
 from remit.agents.strict_schema import strict
@@ -66,7 +66,8 @@ def launch(call: Call) -> Launch:
         # Codex tells the end of a limit in local time.
         env["TZ"] = call.host["TZ"]
     argv = (*found.argv, *FLAGS, "--output-schema", str(inside / "schema.json"), "-")
-    return Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
+    ready = Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
+    return lease.tended(ready, access.subscription, call.folder / "codex")
 
 
 def reader(call: Call) -> Reader:

@@ -8,7 +8,7 @@ from typing import Any
 
 from remit.agents import logins, program
 from remit.agents.base import Environment
-from remit.agents.logins import Login
+from remit.agents.logins import Login, Subscription
 from remit.errors import Refusal
 from remit.rules.settings import Agent
 
@@ -67,18 +67,23 @@ def _of_provider(name: str, provider: dict[str, Any], host: Environment) -> Logi
 
 
 def _of_file(file: Path, argv: tuple[str, ...], host: Environment) -> Login | None:
-    auth = logins.saved(file)
-    if auth.get("auth_mode") != "apikey" and logins.saved(file, "tokens").get("access_token"):
-        logins.renew(file, _expiry, [*argv, "debug", "models"], host, LOG_IN)
-        auth = logins.saved(file)
-        # Codex does not accept the file without the field.
-        tokens = auth["tokens"] | {"refresh_token": ""}
-        copy = {key: auth[key] for key in ("auth_mode", "last_refresh") if key in auth} | {"tokens": tokens}
-        secrets = (tokens["access_token"], tokens.get("id_token", ""))
-        return Login("subscription", files={file.name: json.dumps(copy)}, secrets=secrets)
-    if key := auth.get("OPENAI_API_KEY"):
+    if lent := Subscription(file, _expiry, _copy, [*argv, "debug", "models"], host, LOG_IN).lend():
+        return lent
+    if key := logins.saved(file).get("OPENAI_API_KEY"):
         return Login("saved API key", {"CODEX_API_KEY": str(key)})
     return None
+
+
+def _copy(file: Path) -> Login | None:
+    auth = logins.saved(file)
+    tokens = auth.get("tokens")
+    if auth.get("auth_mode") == "apikey" or not (isinstance(tokens, dict) and tokens.get("access_token")):
+        return None
+    copy = {key: value for key, value in auth.items() if key in ("auth_mode", "last_refresh")}
+    # Codex does not accept the file without the field.
+    copy["tokens"] = tokens | {"refresh_token": ""}
+    secrets = (tokens["access_token"], tokens.get("id_token", ""))
+    return Login("subscription", files={file.name: json.dumps(copy)}, secrets=secrets)
 
 
 def _expiry(file: Path) -> float | None:

@@ -9,12 +9,19 @@ from typing import Any
 from remit.agents.base import Progress
 from remit.rules.values import Failure
 
-# Neither program gives every error a code, so the words decide. The first match wins.
+# No program gives every error a code, so the words decide. The first match wins.
 SIGNS = {
     "balance": r"credit balance|billing_error|insufficient_quota|quota exceeded|out of credits|status:? 402",
     "limit": r"rate.?limit|usage.limit|hit your .*limit|status:? 429",
     "login": r"authentication|unauthorized|api key|not logged in|(log|sign) in again|refresh token|status:? 40[13]",
     "unreachable": r"status:? 5\d\d|server_error|overloaded|high demand|at capacity|connect|timed out|sending request",
+}
+ADVICE = {
+    "balance": "Add credit to this agent's account, or give its roles another agent under [roles].",
+    "limit": "Wait for the limit to end, or give this agent's roles another agent under [roles].",
+    "login": "Log in to this agent's program again or set a valid key; `remit doctor` shows which login it uses.",
+    "unreachable": "Check the network, the provider's status and any base URL that you have set.",
+    "crash": "Check this agent's login, and its `model` and `effort` in .remit/config.toml.",
 }
 
 
@@ -25,7 +32,8 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def api_failure(text: str, *, codes: str = "", until: float | None = None) -> Failure:
     kind = next((kind for kind, sign in SIGNS.items() if re.search(sign, f"{codes} {text}", re.IGNORECASE)), "crash")
-    fields = {"kind": kind, "text": one_line(text, 400), "until": until if kind == "limit" else None}
+    text = f"{one_line(text, 400).rstrip('.')}. {ADVICE[kind]}"
+    fields = {"kind": kind, "text": text, "until": until if kind == "limit" else None}
     return Failure.model_validate(fields)
 
 

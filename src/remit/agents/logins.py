@@ -1,4 +1,4 @@
-"""What the Claude Code and Codex logins share."""
+"""What the programs' logins share."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,10 @@ from remit.errors import Refusal
 RENEW_SECONDS = 300
 """Both programs renew a token only this close to its end, so asking earlier would do nothing."""
 
+COMMENT = r"//[^\n]*+|/\*.*?\*/"
+NOT_JSON = re.compile(rf'("(?:[^"\\]|\\.)*+")|{COMMENT}|,(?=(?>\s|{COMMENT})*+[]}}])', re.DOTALL)
+"""A string, which is kept, or else a comment or a last comma, which OpenCode's settings may have."""
+
 
 @dataclass(frozen=True)
 class Login:
@@ -27,6 +31,7 @@ class Login:
     """Names and contents, for the program's own folder."""
     secrets: tuple[str, ...] = ()
     """The secrets that `secret_names` would not find in `env`."""
+    subscription: "Subscription | None" = None
 
 
 def secret_names(env: Environment) -> list[str]:
@@ -41,7 +46,7 @@ def secrets(env: Environment, *more: str) -> tuple[str, ...]:
 def saved(path: Path, *keys: str) -> dict[str, Any]:
     """The object under `keys` in one of a program's JSON files; empty if there is none."""
     try:
-        value = json.loads(path.read_bytes())
+        value = json.loads(NOT_JSON.sub(lambda found: found[1] or "", path.read_text(encoding="utf-8-sig")))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError) as error:
@@ -58,21 +63,46 @@ def write_private(folder: Path, files: dict[str, str]) -> None:
         (folder / name).write_text(text, encoding="utf-8")
 
 
-def renew(path: Path, expiry: Callable[[Path], float | None], argv: Sequence[str], host: Environment, fix: str) -> None:
-    """Have the program renew the login saved at `path`, if it is about to end.
+@dataclass(frozen=True)
+class Subscription:
+    """A saved login whose refresh token works once. So seats never get it, and one process at a time may spend it."""
 
-    A refresh token works once. So seats never get it, and only one process at a time may spend it.
-    """
+    file: Path
+    expiry: Callable[[Path], float | None]
+    copy: Callable[[Path], Login | None]
+    """What a seat gets of the file, if it holds a subscription."""
+    argv: Sequence[str]
+    """A command that makes the program renew the login."""
+    host: Environment
+    fix: str
 
-    def ends_within(seconds: float) -> bool:
-        end = expiry(path)
+    def lend(self) -> Login | None:
+        if self.copy(self.file):
+            self.renew()
+        copy = self.copy(self.file)
+        return replace(copy, subscription=self) if copy else None
+
+    def renew(self) -> None:
+        """Have the program renew the login, if it is about to end."""
+        if not self._ends_within(RENEW_SECONDS):
+            return
+        lock = FileLock(self.file.with_name("remit-refresh.lock"), timeout=120)
+        with suppress(OSError, subprocess.TimeoutExpired), lock:
+            if self._ends_within(RENEW_SECONDS):
+                subprocess.run(
+                    self.argv,
+                    # Not in the repository, whose settings the program would load with no sandbox around it.
+                    cwd=self.file.parent,
+                    env=self.host,
+                    input=b"",
+                    capture_output=True,
+                    timeout=60,
+                    # Ctrl-C must not come between spending the old token and saving the new one.
+                    start_new_session=True,
+                )
+        if self._ends_within(60):
+            raise Refusal(f"The login in {self.file} has expired, and renewing it did not work.", self.fix)
+
+    def _ends_within(self, seconds: float) -> bool:
+        end = self.expiry(self.file)
         return end is not None and end < time.time() + seconds
-
-    if not ends_within(RENEW_SECONDS):
-        return
-    with suppress(OSError, subprocess.TimeoutExpired), FileLock(path.with_name("remit-refresh.lock"), timeout=120):
-        if ends_within(RENEW_SECONDS):
-            # Not in the repository, whose settings the program would load with no sandbox around it.
-            subprocess.run(argv, cwd=path.parent, env=host, input=b"", capture_output=True, timeout=60)
-    if ends_within(60):
-        raise Refusal(f"The login in {path} has expired, and renewing it did not work.", fix)

@@ -27,14 +27,14 @@ def passed(agent: Agent, host: Environment) -> dict[str, str]:
 
 def which(name: str, host: Environment) -> Path | None:
     """Relative paths and PATH entries are not searched: they would name a file that a seat can change."""
-    name = _expand(name, host)
+    name = expand(name, host)
     folders = [folder for folder in host.get("PATH", "").split(os.pathsep) if Path(folder).is_absolute()]
     found = shutil.which(name, path=os.pathsep.join(folders))
     return Path(found) if found and Path(found).is_absolute() else None
 
 
 def locate(agent: Agent, host: Environment) -> Program:
-    name, *words = agent.command or (agent.kind,)
+    name, *words = agent.command or (agent.preset or agent.kind,)
     found = which(name, host)
     if found is None:
         raise Refusal(
@@ -43,7 +43,7 @@ def locate(agent: Agent, host: Environment) -> Program:
         )
     argv, read = [str(_entry(found))], list(_needs(found, host))
     for word in words:
-        word = _expand(word, host)
+        word = expand(word, host)
         # Unlike Path.is_file, this accepts a word that is too long to be a file name.
         if word.startswith("/") and os.path.isfile(word):  # noqa: PTH113
             word = os.path.realpath(word)
@@ -55,7 +55,7 @@ def locate(agent: Agent, host: Environment) -> Program:
     )
 
 
-def _expand(word: str, host: Environment) -> str:
+def expand(word: str, host: Environment) -> str:
     return str(home(host) / word[2:]) if word.startswith("~/") else word
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 import jinja2
 import tomlkit
 
-from remit.agents import adapter
+from remit.agents import adapter, program
 from remit.agents.base import Call
 from remit.app import detect, preflight
 from remit.app.preflight import Line, Say
@@ -77,12 +77,13 @@ def doctor(project: Project, config: Path | None, say: Say) -> None:
 
 def _start_each_program(site: Site, commit: str, say: Say) -> None:
     """Asking for the version spends nothing, and shows that the program works where a seat would run it."""
-    programs = {(one.kind, one.command): one for one in site.settings.agents.values() if one.kind != "command"}
+    known = (one for one in site.settings.agents.values() if one.preset or one.kind in ("claude", "codex"))
+    programs = {(one.kind, one.preset, one.command): one for one in known}
     for agent in programs.values():
         with workspace(site, commit) as space:
             call = Call(agent, GRANTS["lead"], {}, space.root, *space.share("agent", writable=True), os.environ)
             launch = adapter(agent.kind).launch(call)
-            argv = [*launch.argv[: len(agent.command) or 1], "--version"]
+            argv = [*program.locate(agent, os.environ).argv, "--version"]
             ran = space.run(argv, Watch(60), network=False, env=launch.env, read=launch.read)
         said = ran.output.strip().splitlines()[-1:] or ["no output"]
         if ran.code != 0:

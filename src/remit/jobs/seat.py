@@ -56,6 +56,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         return context.used
 
     def must_end() -> bool:
+        launch.tend()
         so_far = used()
         over = budget.seat_limit_reached(so_far, settings.limits) or budget.exhausted(
             context.run, [so_far, *context.others()]

@@ -77,10 +77,11 @@ class Prices(Section):
 
 class Agent(Section):
     kind: Literal["claude", "codex", "acp", "command"]
+    preset: Literal["gemini", "opencode"] | None = None
     model: str | None = None
     effort: str | None = None
     command: tuple[str, ...] = ()
-    """The program and its arguments. For `claude` and `codex` it replaces the one on PATH."""
+    """The program and its arguments. For `claude`, `codex` and a preset it replaces the one on PATH."""
     pass_env: Texts = ()
     prices: Prices | None = None
 
@@ -88,6 +89,8 @@ class Agent(Section):
     def _has_a_program(self) -> Self:
         if self.kind == "command" and not self.command:
             raise ValueError('an agent of kind "command" needs command = ["program", "argument"]')
+        if self.preset and self.kind != "acp":
+            raise ValueError('a preset needs kind = "acp"')
         return self
 
 

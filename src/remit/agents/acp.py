@@ -1,0 +1,62 @@
+"""Any program that speaks the Agent Client Protocol. A preset adds one program's login and settings."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from remit.agents import gemini, logins, opencode, program
+from remit.agents.acp_events import AcpReader
+from remit.agents.base import Call, Environment, Launch, Reader
+from remit.errors import Refusal
+from remit.rules.grants import Grant
+from remit.rules.settings import Agent
+
+PRESETS = {"gemini": gemini, "opencode": opencode}
+BRIDGE = Path(__file__).with_name("acp_bridge.py")
+
+
+def discover(host: Environment) -> dict[str, Agent]:
+    return {}
+
+
+def login(agent: Agent, host: Environment) -> str:
+    _locate(agent, host)
+    return str(PRESETS[agent.preset].find(agent, host).how) if agent.preset else "no login"
+
+
+def launch(call: Call) -> Launch:
+    agent = call.agent
+    found = _locate(agent, call.host)
+    own: Launch = PRESETS[agent.preset].prepare(call) if agent.preset else Launch((), {})
+    # A preset names the model in the program's settings.
+    wanted = {"model": None if agent.preset else agent.model, "thought_level": agent.effort}
+    given = {
+        "denied": _denied(call.grant),
+        "options": {name: value for name, value in wanted.items() if value},
+        "unsafe": opencode.PLUGINS if agent.preset == "opencode" else {},
+    }
+    python = os.path.realpath(sys.executable)
+    bridge = program.locate(Agent(kind="command", command=(python, "-I", "-S", str(BRIDGE))), call.host)
+    env = program.passed(agent, call.host) | own.env
+    argv = (*bridge.argv, json.dumps(given), *found.argv, *own.argv)
+    return Launch(argv, env, (*bridge.read, *found.read), logins.secrets(env, *own.secrets))
+
+
+def reader(call: Call) -> Reader:
+    # OpenCode reports only its last request, which would pass for the whole seat.
+    return AcpReader(call.agent.model, counts_tokens=call.agent.preset != "opencode")
+
+
+def _locate(agent: Agent, host: Environment) -> program.Program:
+    if not (agent.preset or agent.command):
+        raise Refusal(
+            'An agent of kind "acp" names no program.', f"Give it a command or a preset: {', '.join(PRESETS)}."
+        )
+    return program.locate(agent, host)
+
+
+def _denied(grant: Grant) -> list[str]:
+    edits = grant.writes != "nothing"
+    allowed = {"execute": grant.shell, "edit": edits, "delete": edits, "move": edits, "fetch": grant.web}
+    return [kind for kind, granted in allowed.items() if not granted]

@@ -1,0 +1,72 @@
+"""Keeps a running seat's copy of a subscription current."""
+
+import os
+import time
+import uuid
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from threading import Thread
+
+from remit.agents.base import Launch
+from remit.agents.logins import RENEW_SECONDS, Subscription
+from remit.errors import Refusal
+
+RETRY_SECONDS = 30
+
+
+def tended(launch: Launch, subscription: Subscription | None, folder: Path) -> Launch:
+    """`folder` holds the copy, and lies directly in the seat's own folder."""
+    if subscription is None:
+        return launch
+    lease = Lease(subscription, folder, list(launch.secrets))
+    return replace(launch, secrets=lease.secrets, tend=lease.tend)
+
+
+class Lease:
+    def __init__(self, subscription: Subscription, folder: Path, secrets: list[str]) -> None:
+        self.secrets = secrets
+        self._subscription, self._folder = subscription, folder
+        self._version: tuple[int, ...] = ()
+        self._end: float | None = None
+        self._renewal: Thread | None = None
+        self._not_before = 0.0
+
+    def tend(self) -> None:
+        # Whatever goes wrong, the seat keeps the copy that it has, and fails with a login error when that ends.
+        with suppress(OSError, Refusal):
+            self._follow()
+        now = time.time()
+        due = self._end is not None and now > max(self._end - RENEW_SECONDS, self._not_before)
+        if due and not (self._renewal and self._renewal.is_alive()):
+            self._not_before = now + RETRY_SECONDS
+            # The seat's output must be read meanwhile. No daemon: a renewal cut short could lose the new token.
+            self._renewal = Thread(target=self._renew, daemon=False)
+            self._renewal.start()
+
+    def _renew(self) -> None:
+        with suppress(Refusal):
+            self._subscription.renew()
+
+    def _follow(self) -> None:
+        """Another seat, or the owner's own program, may be the one that renewed."""
+        file = self._subscription.file
+        status = file.stat()
+        version = (status.st_ino, status.st_mtime_ns, status.st_size)
+        if version == self._version:
+            return
+        self._version, self._end = version, self._subscription.expiry(file)
+        if copy := self._subscription.copy(file):
+            self.secrets += [secret for secret in copy.secrets if secret and secret not in self.secrets]
+            _replace(self._folder, file.name, copy.files[file.name])
+
+
+def _replace(folder: Path, name: str, text: str) -> None:
+    """The seat can put a link in the place of the folder or of the file. Neither is followed."""
+    with ExitStack() as stack:
+        at = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        stack.callback(os.close, at)
+        draft = uuid.uuid4().hex
+        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=at), "wb") as file:
+            file.write(text.encode())
+        os.replace(draft, name, src_dir_fd=at, dst_dir_fd=at)
