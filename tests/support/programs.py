@@ -4,7 +4,7 @@ from pathlib import Path
 
 MODULES = Path(__file__).resolve().parents[2] / ".tools" / "node_modules"
 
-# Native binaries: npm's launchers for Claude Code and OpenCode need an install script, and Codex's needs Node.
+# Native binaries: npm's launcher for Claude Code needs an install script, and the one for Codex needs Node.
 PATTERNS = {
     "claude": "@anthropic-ai/claude-code-*/claude",
     "codex": "@openai/codex-*/vendor/*/bin/codex",
