@@ -114,4 +114,5 @@ def test_the_model_that_really_answered_decides_the_second_model_caveat():
     story = checked()
     for gate in ("quality", "security", "contrarian"):
         story.review(gate, served="sonnet")
-    assert outcome.caveats(story.item) == ["every gate ran on the builder's model (sonnet)"]
+    first, *_, last = outcome.caveats(story.item)
+    assert (first, last) == ("quality asked for opus, and got sonnet", "every gate ran on the builder's model (sonnet)")

@@ -118,7 +118,9 @@ def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
 
 
 def prices(settings: Settings, say: Say) -> None:
-    if unpriced := [name for name, agent in settings.agents.items() if agent.kind == "codex" and not agent.prices]:
+    if unpriced := [
+        name for name, agent in settings.agents.items() if agent.kind in ("codex", "acp") and not agent.prices
+    ]:
         limit = "budget_tokens" if settings.limits.budget_tokens else "a million tokens for each dollar"
         say(
             Line(

@@ -39,6 +39,12 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.SeatEnded():
             tokens = f", {fact.tokens.total:,} tokens" if fact.tokens else ""
             yield fact.seat.role, f"{fact.model}, {duration(fact.seconds)}{tokens}, {dollars(fact.cost_usd)}", "dim"
+            if fact.swapped:
+                yield (
+                    fact.seat.role,
+                    f"asked for {fact.seat.model}, and the provider answered with {fact.served}",
+                    "yellow",
+                )
         case facts.Failed():
             yield fact.task.partition(":")[0], f"{fact.failure.kind}: {fact.failure.text}", "red"
         case facts.Baselined():

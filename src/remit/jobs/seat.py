@@ -90,6 +90,8 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
             launch.argv, watch, network=True, read=launch.read, stdin=brief.encode(errors="replace"), env=env
         )
     reader.close(ran.code, ran.errors)
+    # A login that was renewed meanwhile has added a token.
+    ledger.redactor.learn(launch.secrets)
 
     context.facts.append(
         used().but(

@@ -85,6 +85,11 @@ class SeatEnded(Fact):
     def model(self) -> str:
         return self.served or self.seat.model or self.seat.agent
 
+    @property
+    def swapped(self) -> bool:
+        """An alias such as `opus` is part of the name of the model that it stands for."""
+        return bool(self.served and self.seat.model and self.seat.model.partition("[")[0] not in self.served)
+
 
 class Failed(Fact):
     type: Literal["failed"] = "failed"

@@ -45,6 +45,8 @@ def caveats(item: Item) -> list[str]:
         found.append("no sandbox")
     builder = None if item.supplied else item.last_seat("builder")
     reviewers = [seat for gate in gates.required(item) if gates.verdict(item, gate) and (seat := item.last_seat(gate))]
+    swapped = (seat for seat in (builder, *reviewers) if seat and seat.swapped)
+    found += [f"{seat.seat.role} asked for {seat.seat.model}, and got {seat.served}" for seat in swapped]
     if builder and reviewers and all(seat.model == builder.model for seat in reviewers):
         found.append(f"every gate ran on the builder's model ({builder.model})")
     return found

@@ -15,7 +15,7 @@ def agent_for(settings: Settings, role: str, tier: Tier) -> str:
 
 def model_of(settings: Settings, name: str) -> str:
     agent = settings.agents[name]
-    return agent.model or " ".join(agent.command) or agent.kind
+    return agent.model or agent.preset or " ".join(agent.command) or agent.kind
 
 
 def complete(settings: Settings, offered: dict[str, Agent]) -> Settings:

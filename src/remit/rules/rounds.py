@@ -40,5 +40,6 @@ def no_more_attempts(scope: Scope, task: str) -> str | None:
     pauses = sum(failure.kind == "limit" for failure in failures)
     hopeless = failures[-1].kind in ("login", "balance", "setup")
     if hopeless or len(failures) - pauses >= MOST_ATTEMPTS or pauses >= MOST_PAUSES:
-        return f"{task} failed: {failures[-1].text}"
+        advice = ". If a retry does no better, give the role another agent" * (failures[-1].kind == "invalid")
+        return f"{task} failed: {failures[-1].text.rstrip('.') if advice else failures[-1].text}{advice}"
     return None
