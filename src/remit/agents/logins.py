@@ -1,6 +1,7 @@
 """What the programs' logins share."""
 
 import json
+import re
 import subprocess
 import time
 from collections.abc import Callable, Sequence
