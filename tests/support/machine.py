@@ -4,10 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import tomlkit
 from support.world import CART, TESTS, World
 
+SRT = Path(__file__).resolve().parents[2] / ".tools/srt/node_modules/.bin"
 OLD_BWRAP = """#!/bin/sh
 for word; do [ "$word" = --overlay-src ] && echo "bwrap: Unknown option $word" >&2 && exit 1; done
 exec {} "$@"
@@ -19,6 +21,16 @@ class Machine(World):
 
     def with_cart(self):
         self.commit({"cart.py": CART, "test_cart.py": TESTS, ".gitignore": "__pycache__/\n"}, "Add the cart")
+        return self
+
+    def with_sandbox(self, kind):
+        self.config["sandbox"]["kind"] = kind
+        if kind == "srt":
+            for name in ("srt", "node"):
+                assert (SRT / name).exists(), f"{name} is not installed; run scripts/test"
+                (self.bin / name).symlink_to((SRT / name).resolve())
+            for name in ("socat", "rg", "which"):
+                self.provide(name)
         return self
 
     def as_ordinary_user(self):

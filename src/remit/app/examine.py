@@ -127,6 +127,7 @@ def _require_tests_to_run(bench: Bench, change: Change, say: Say) -> None:
         say(Line("Tests", suite.test))
         if baseline.cannot_start(bench.test(change.head, suite.test, reuse="green")):
             baseline.require_it_ran(bench.test(change.base, suite.test, reuse="green"))
+    preflight.own_code(bench, [change.head, change.base], say)
 
 
 def _kind(repo: Repo, ask: Ask, change: Change, tip: str, say: Say) -> Kind:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -10,7 +10,7 @@ from typing import Literal
 from remit import sandbox
 from remit.agents import adapter
 from remit.app import detect
-from remit.checks import baseline
+from remit.checks import baseline, planted
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench, Outcome
 from remit.checks.subject import counted, listed
@@ -95,13 +95,15 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, building: b
 def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
     """With the test command filled in."""
     chosen = sandbox.choose(settings.sandbox.kind)
-    if chosen.isolates:
+    if chosen.confines:
         say(Line("Sandbox", chosen.name))
     else:
         say(Line("Sandbox", "none: agents and tests can do whatever your account can", "warning"))
     found = Site(repo, settings, chosen, head(repo))
     _ = found.mounts, found.copies
     copy = found.environment and dependencies.installed_copy(found.environment, repo.root)
+    if settings.sandbox.allow_domains is not None and chosen.name != "srt":
+        say(Line("Network", 'allow_domains holds only with kind = "srt" under [sandbox]', "warning"))
     if copy and not settings.project.setup:
         raise Refusal(
             f"{copy} is installed in {found.environment} as a copy, so the tests would not load a checkout's code.",
@@ -140,6 +142,13 @@ def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red:
     commands(site, say)
     for outcome in baseline.test_base(Bench(site, ledger), commit, may_be_red=may_be_red):
         say(_summary(outcome))
+    own_code(Bench(site, ledger), [commit], say)
+
+
+def own_code(bench: Bench, commits: Sequence[str], say: Say) -> None:
+    for proved, text in planted.prove(bench, commits):
+        unproved = Line("Checkout", f"no proof that tests load the checkout's code: {text}", "warning")
+        say(Line("Checkout", text) if proved else unproved)
 
 
 def _summary(outcome: Outcome) -> Line:

@@ -10,6 +10,7 @@ from remit.app import detect, preflight
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
+from remit.checks.bench import Bench
 from remit.errors import Refusal
 from remit.git import landing
 from remit.git.repo import Repo
@@ -86,6 +87,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     preflight.uncommitted(site, say)
     if order.detach:
         preflight.commands(site, say)
+        preflight.own_code(Bench(site, project.journal.ledger), [base], say)
     else:
         preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
     if order.budget_usd or settings.limits.budget_usd:

@@ -20,7 +20,7 @@ from remit.workspace.workspace import Workspace, workspace
 
 SHOWN_OUTPUT = 6000
 
-Reuse = Literal["any", "green", "none"]
+Reuse = Literal["any", "green", "red", "none"]
 
 
 class Outcome(Value):
@@ -91,7 +91,7 @@ class Bench:
         key = hashlib.sha256(identity.encode()).hexdigest()
         if key not in self._known and (stored := self.ledger.recall(key)):
             self._known[key] = Outcome.model_validate_json(stored)
-        if key in self._known and (reuse == "any" or (reuse == "green" and self._known[key].green)):
+        if key in self._known and reuse in ("any", "green" if self._known[key].green else "red"):
             return self._known[key]
         with self._turn, workspace(self.site, commit) as space:
             seconds = seconds or self.site.settings.limits.check_seconds

@@ -1,5 +1,6 @@
 """Remit runs the checks on an item's tree."""
 
+from remit.checks import planted
 from remit.checks.all import run_checks
 from remit.checks.baseline import test_base
 from remit.checks.bench import Bench
@@ -26,6 +27,12 @@ def check(context: Context) -> list[ItemFact]:
         lands=not item.run.started.review_only,
         reverts=bool(item.run.started.undoes and item.supplied),
     )
+    if not context.run.started.settings.project.all_suites:
+        # The test command came after the start, so nothing has proved it yet.
+        try:
+            list(planted.prove(subject.bench, [context.change.base]))
+        except Refusal as refusal:
+            raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
     results = run_checks(subject)
     return [Checked(item=item.id, head=context.change.head, results=results, sandbox=context.site.sandbox.name)]
 

@@ -2,6 +2,7 @@
 
 from remit.git import changes, landing, notes
 from remit.jobs.context import Context
+from remit.jobs.trespass import LANDING
 from remit.rules import receipt
 from remit.rules.facts import ItemFact, Landed, Landing, Obstructed, Rebased
 from remit.rules.gaps import gaps
@@ -29,7 +30,8 @@ def land(context: Context) -> list[ItemFact]:
     statement = receipts.Statement(candidate, change.tree, receipt.of(present, context.journal.ledger.anchor()))
     notes.write(repo, candidate, receipts.seal(statement, receipts.signer(state_folder())))
     try:
-        moved = landing.move(repo, context.run.started.target, change, candidate)
+        with LANDING:
+            moved = landing.move(repo, context.run.started.target, change, candidate)
     except landing.Obstacle as obstacle:
         return [Obstructed(item=item.id, text=f"{obstacle}, and resume")]
     return _landed(context, candidate) if moved else _rebase(context, context.tip())

@@ -14,12 +14,14 @@ from remit.charter import briefs
 from remit.charter.files import explain
 from remit.errors import Refusal
 from remit.jobs.context import Context, JobFailed, MustAsk
+from remit.jobs.trespass import Lookout
 from remit.rules import budget, questions, rounds
 from remit.rules.facts import Asked, SeatEnded
 from remit.rules.grants import grant
 from remit.rules.replies import Reply
 from remit.rules.state import Item
 from remit.rules.values import Failure
+from remit.sandbox import domains
 from remit.sandbox.process import Ran, Watch
 from remit.workspace.workspace import Cancelled, Workspace
 
@@ -45,7 +47,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
     except Refusal as refusal:
         raise JobFailed(Failure(kind="login", text=str(refusal))) from None
     progress = context.progress = reader.progress
-    began = time.monotonic()
+    began, lookout = time.monotonic(), Lookout(context)
 
     def used() -> SeatEnded:
         cost = budget.priced(progress.tokens, agent.prices) if progress.cost_usd is None else progress.cost_usd
@@ -56,6 +58,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         return context.used
 
     def must_end() -> bool:
+        lookout.glance()
         so_far = used()
         over = budget.seat_limit_reached(so_far, settings.limits) or budget.exhausted(
             context.run, [so_far, *context.others()]
@@ -74,6 +77,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         ),
         network=True,
         read=launch.read,
+        servers=domains.of_agent(agent.kind, (*launch.argv, *launch.env.values()), folder),
         stdin=brief.encode(errors="replace"),
         env={
             **launch.env,
@@ -83,6 +87,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
             "REMIT_SCHEMA": str(given_inside / "schema.json"),
         },
     )
+    lookout.look()
     reader.close(ran.code, ran.errors)
 
     ledger, secrets = context.journal.ledger, launch.secrets
@@ -94,6 +99,8 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
             transcript=ledger.store(_redact(ran.output + ran.errors, secrets)),
         )
     )
+    if lookout.found:
+        raise Cancelled
     if progress.failure or progress.reply is None:
         failure = _failure(context, ran, progress, allowance)
         raise JobFailed(failure.but(text=_redact(failure.text, secrets)))

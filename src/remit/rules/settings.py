@@ -112,6 +112,7 @@ class Sandbox(Section):
     read: Texts = ()
     write: Texts = ()
     check_network: bool = False
+    allow_domains: Texts | None = None
 
 
 class Tiers(Section):

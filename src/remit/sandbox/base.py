@@ -1,9 +1,19 @@
 """What every sandbox is told."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
+
+from remit.sandbox.process import Ran, Watch
+
+SYSTEM = (
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys", "/snap", "/nix/store",
+    "/gnu/store", "/run/current-system", "/home/linuxbrew",
+)  # fmt: skip
+# Root owns these, and keeps an owner's right to read them even without its capabilities.
+SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
+OR_NONE = 'Or run without a sandbox, and trust the agents with your account: kind = "none" under [sandbox].'
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,8 @@ class Room:
     network: bool
     layers: Path
     """A host folder for what is written to layers."""
+    domains: tuple[str, ...] = ()
+    """What the network is limited to, in a sandbox that can limit it."""
 
 
 class Sandbox(Protocol):
@@ -30,7 +42,11 @@ class Sandbox(Protocol):
     def name(self) -> str: ...
 
     @property
-    def isolates(self) -> bool:
-        """If not, every host folder is seen at its own path, and mounts mean nothing."""
+    def confines(self) -> bool:
+        """Whether a process is kept to its mounts."""
 
-    def wrap(self, room: Room, argv: Sequence[str]) -> list[str]: ...
+    @property
+    def isolates(self) -> bool:
+        """If not, every host folder is seen at its own path, whatever a mount's target."""
+
+    def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran: ...

@@ -6,27 +6,22 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
 from remit.errors import Refusal
-from remit.sandbox.base import Mount, Room
+from remit.sandbox import process
+from remit.sandbox.base import OR_NONE, SYSTEM, SYSTEM_SECRETS, Mount, Room
 from remit.sandbox.folders import remove
+from remit.sandbox.process import Ran, Watch
 
 Layering = Literal["overlay", "unshare", "copy"]
 
-SYSTEM = (
-    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys", "/snap", "/nix/store",
-    "/gnu/store", "/run/current-system", "/home/linuxbrew",
-)  # fmt: skip
-# Root owns these, and keeps an owner's right to read them even without its capabilities.
-SYSTEM_SECRETS = ("/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-", "/etc/ssh", "/etc/ssl/private")
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-OR_NONE = 'Or run without a sandbox, and trust the agents with your account: kind = "none" under [sandbox].'
 
 # Relative names keep the commas and colons of real paths out of the mount options.
 _MOUNT_THEN_RUN = """
@@ -43,13 +38,17 @@ exec "$@"
 class Bubblewrap:
     program: str
     name = "bubblewrap"
+    confines = True
     isolates = True
 
     @staticmethod
     @cache
     def find() -> "Bubblewrap":
         if sys.platform != "linux":
-            raise Refusal("There is no sandbox for this system: bubblewrap needs Linux.", OR_NONE)
+            raise Refusal(
+                "There is no sandbox for this system: bubblewrap needs Linux.",
+                f'On macOS, use kind = "srt".\n{OR_NONE}',
+            )
         program = shutil.which("bwrap")
         if program is None:
             raise Refusal(
@@ -61,6 +60,9 @@ class Bubblewrap:
             restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
             raise Refusal(f"There is no sandbox: {error}", f"{remedy(program, restricted)}\n{OR_NONE}")
         return sandbox
+
+    def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
+        return process.run(self.wrap(room, argv), Path("/"), env, stdin, watch)
 
     def wrap(self, room: Room, argv: Sequence[str]) -> list[str]:
         layered = [mount.source for mount in room.mounts if mount.mode in ("layer", "cache")]

@@ -1,13 +1,17 @@
 """No sandbox: the process has a checkout and an environment of its own, and otherwise all the owner's powers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from remit.sandbox import lifeline, process
 from remit.sandbox.base import Room
+from remit.sandbox.process import Ran, Watch
 
 
 class NoSandbox:
     name = "none"
+    confines = False
     isolates = False
 
-    def wrap(self, room: Room, argv: Sequence[str]) -> list[str]:
-        return list(argv)
+    def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
+        with lifeline.held() as line:
+            return process.run(argv, room.cwd, env, stdin, watch, line)

@@ -12,6 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
 
+from remit.sandbox import lifeline
+from remit.sandbox.lifeline import Lifeline
+
 Ending = Literal["exited", "timeout", "idle", "finished", "cancelled"]
 
 KEPT_BYTES = 8 * 2**20
@@ -63,7 +66,10 @@ class _Stream:
         return self.kept.decode(errors="replace")
 
 
-def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
+def run(
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, watch: Watch, line: Lifeline | None = None
+) -> Ran:
+    env = {**env, lifeline.MARK: line.mark} if line else env
     began = time.monotonic()
     output, errors = _Stream(watch.on_line), _Stream(None)
     # A file cannot fill up as a pipe does, and it ends, so nothing waits for more input.
@@ -75,8 +81,12 @@ def run(argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, wa
             argv, cwd=cwd, env=env, stdin=source, stdout=subprocess.PIPE, stderr=stderr, start_new_session=True
         ) as process:
             try:
+                if line:
+                    line.hold(process.pid)
                 ending = _follow(process, {process.stdout: output, process.stderr: errors}, watch)
             finally:
+                if line:
+                    lifeline.end(line.mark, process.pid)
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
     output.take(b"")
@@ -115,13 +125,3 @@ def _follow(process: subprocess.Popen[bytes], streams: dict[IO[bytes] | None, _S
                 return "finished"
             elif watch.idle_seconds and not watch.busy() and now - heard > watch.idle_seconds:
                 return "idle"
-
-
-def end_marked(variable: str, value: str) -> None:
-    """End the processes that left their group, found by a variable that only one workspace's processes have."""
-    import psutil
-
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            if process.environ().get(variable) == value:
-                process.kill()

@@ -26,11 +26,11 @@ _PLACES = (
     "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT",
 )  # fmt: skip
 _SYSTEM_BINS = tuple(map(Path, ("/usr/bin", "/usr/sbin", "/bin", "/sbin")))
-_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")
+PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")
 
 
 def variables(host: Mapping[str, str], network: bool) -> dict[str, str]:
-    wanted = (*_PLAIN, *_PLACES, *(_PROXIES if network else ()))
+    wanted = (*_PLAIN, *_PLACES, *(PROXIES if network else ()))
     return {name: host[name] for name in wanted if name in host}
 
 
@@ -55,6 +55,15 @@ def mounts(host: Mapping[str, str], home: Path, interpreters: list[Path]) -> lis
         *(Mount(path, path) for path in sorted(shown) if not home.is_relative_to(path)),
         *(Mount(path.resolve(), path, "cache") for path in dict.fromkeys(caches) if path.is_dir()),
     ]
+
+
+def link_into(scratch: Path, home: Path, shown: list[Mount]) -> None:
+    """Version managers look for their toolchains under HOME, so a scratch home at another path needs links."""
+    for path in sorted(mount.target for mount in shown if home in mount.target.parents):
+        place = scratch / path.relative_to(home)
+        if place.resolve() == place and not place.exists():
+            place.parent.mkdir(parents=True, exist_ok=True)
+            place.symlink_to(path)
 
 
 def _installation(folder: Path, home: Path) -> Path:

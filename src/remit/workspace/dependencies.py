@@ -1,6 +1,8 @@
 """The owner's installed dependencies, and whether they still fit a commit."""
 
+import ast
 import json
+import re
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 
@@ -57,5 +59,8 @@ def editable_folders(environment: Path, root: Path) -> list[Path]:
     """Where an editable install points inside the repository, relative to its root."""
     site = "lib/python*/site-packages"
     lines = [line for file in environment.glob(f"{site}/*.pth") for line in file.read_text().splitlines()]
-    folders = [Path(line).relative_to(root) for line in lines if Path(line).is_relative_to(root)]
-    return folders + [Path() for _ in environment.glob(f"{site}/__editable__*_finder.py")]
+    folders = list(map(Path, lines))
+    for finder in environment.glob(f"{site}/__editable__*_finder.py"):
+        for mapping in re.findall(r"^MAPPING\b.*?= (\{.*\})$", finder.read_text(), re.M):
+            folders += [Path(place).parent for name, place in ast.literal_eval(mapping).items() if "." not in name]
+    return [folder.relative_to(root) for folder in dict.fromkeys(folders) if folder.is_relative_to(root)]

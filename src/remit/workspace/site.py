@@ -10,7 +10,7 @@ from remit.errors import Refusal
 from remit.git import checkout
 from remit.git.repo import Repo
 from remit.rules.settings import Settings
-from remit.sandbox import toolchains
+from remit.sandbox import domains, toolchains
 from remit.sandbox.base import Mount, Sandbox
 from remit.workspace import dependencies, manifests
 
@@ -72,6 +72,25 @@ class Site:
         read = [Mount(path, path) for path in self._listed("read", self.settings.sandbox.read)]
         write = [Mount(path, path, "write") for path in self._listed("write", self.settings.sandbox.write)]
         return [*(mount for mount in tools if not mount.target.is_relative_to(root)), *borrowed, *read, *write]
+
+    @cached_property
+    def linked_environments(self) -> list[Mount]:
+        """Their scripts name their own path, so a checkout at another path links to them."""
+        folders = (self.repo.root / path for path in self.dependency_folders)
+        return [Mount(folder, folder) for folder in folders if dependencies.is_environment(folder)]
+
+    def python_path(self, checkout: Path) -> list[Path]:
+        """PYTHONPATH for a checkout at another path: what leads into the owner's tree leads into the checkout."""
+        root = self.repo.root
+        editable = dependencies.editable_folders(self.environment, root) if self.environment else []
+        given = [path.resolve() for path in toolchains.search_path(os.environ, "PYTHONPATH")]
+        moved = [checkout / path.relative_to(root) if path.is_relative_to(root) else path for path in given]
+        return [*moved, *(checkout / folder for folder in editable)]
+
+    @property
+    def domains(self) -> tuple[str, ...]:
+        allowed = self.settings.sandbox.allow_domains
+        return domains.REGISTRIES if allowed is None else allowed
 
     def _listed(self, key: str, listed: tuple[str, ...]) -> list[Path]:
         paths = [Path(os.path.normpath(self.repo.root / Path(name).expanduser())) for name in listed]

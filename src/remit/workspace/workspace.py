@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from remit.git import checkout
-from remit.sandbox import process, toolchains
+from remit.sandbox import toolchains
 from remit.sandbox.base import Mount, Room
 from remit.sandbox.process import Ran, Watch
 from remit.workspace import dependencies, slots
@@ -35,6 +35,8 @@ class Workspace:
         self.objects = Mount(objects, INSIDE / "objects" if site.sandbox.isolates else objects)
         checkout.create(site.repo, commit, self.checkout, self.objects.target)
         self._furnish()
+        if site.sandbox.confines and not site.sandbox.isolates:
+            toolchains.link_into(folder / "home", site.home, site.mounts)
 
     def _furnish(self) -> None:
         site = self.site
@@ -71,6 +73,7 @@ class Workspace:
         network: bool,
         env: Mapping[str, str] = {},
         read: Iterable[Path] = (),
+        servers: Sequence[str] = (),
         stdin: bytes = b"",
     ) -> Ran:
         site = self.site
@@ -84,11 +87,13 @@ class Workspace:
             Mount(self.checkout, self.root, "write"),
             self.objects,
             *self._layers,
+            *([] if site.sandbox.isolates else site.linked_environments),
             *self._shared,
         ]
         over = (mount.target for mount in (*site.mounts, *programs))
         self.foreign += [path.relative_to(self.root) for path in over if self.root in path.parents]
-        return self.enter(mounts, argv, watch, network=network, env={**self._variables(network), **env}, stdin=stdin)
+        env = {**self._variables(network), **env}
+        return self.enter(mounts, argv, watch, network=network, env=env, servers=servers, stdin=stdin)
 
     def enter(
         self,
@@ -98,15 +103,13 @@ class Workspace:
         *,
         network: bool,
         env: Mapping[str, str],
+        servers: Sequence[str] = (),
         stdin: bytes = b"",
     ) -> Ran:
-        hidden = (slots.state_folder(), self.site.repo.common)
-        room = Room(tuple(mounts), hidden, self.root, network, self.folder / "layers")
-        try:
-            return process.run(self.site.sandbox.wrap(room, argv), self.checkout, env, stdin, watch)
-        finally:
-            if not self.site.sandbox.isolates:
-                process.end_marked("TMPDIR", str(self.folder / "tmp"))
+        site = self.site
+        hidden = (slots.state_folder(), site.repo.common, *([] if site.sandbox.isolates else [site.repo.root]))
+        room = Room(tuple(mounts), hidden, self.root, network, self.folder / "layers", (*site.domains, *servers))
+        return site.sandbox.run(room, argv, env, stdin, watch)
 
     def shell(self, script: str, seconds: float, *, network: bool | None = None, env: Mapping[str, str] = {}) -> Ran:
         """Run a command of a check. It has no agent's key, and by default no network."""
@@ -131,7 +134,9 @@ class Workspace:
 
     @property
     def _home(self) -> Path:
-        """At the owner's own path, where version managers look for their toolchains."""
+        """If it can be, at the owner's own path, where version managers look for their toolchains."""
+        if not self.site.sandbox.isolates:
+            return self.folder / "home"
         usable = self.site.home not in (Path("/"), Path("/tmp"), self.site.repo.root)
         return self.site.home if usable else INSIDE / "home"
 
@@ -147,13 +152,12 @@ class Workspace:
         elif site.settings.project.setup:
             path.insert(0, self.root / ".venv/bin")
             found["UV_NO_SYNC"] = "1"
-        if site.environment and not isolates:
-            ahead = [str(self.root / one) for one in dependencies.editable_folders(site.environment, site.repo.root)]
-            found["PYTHONPATH"] = os.pathsep.join(filter(None, [*ahead, found.get("PYTHONPATH")]))
+        if not isolates and (ahead := site.python_path(self.root)):
+            found["PYTHONPATH"] = os.pathsep.join(map(str, ahead))
         return {
             **found,
             "PATH": os.pathsep.join(map(str, path)),
-            "HOME": str(self._home if isolates else site.home),
+            "HOME": str(self._home if site.sandbox.confines else site.home),
             "TMPDIR": "/tmp" if isolates else str(self.folder / "tmp"),
             "TERM": "dumb",
             **site.settings.project.env,

@@ -1,0 +1,107 @@
+"""Anthropic's sandbox runtime, for macOS and Linux. It cannot move a folder, only hide it or keep it read-only."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from remit.errors import Refusal
+from remit.sandbox import domains, lifeline, process, toolchains
+from remit.sandbox.base import OR_NONE, SYSTEM, SYSTEM_SECRETS, Room
+from remit.sandbox.process import Ran, Watch
+
+INSTALL = (
+    "Install it, with Node 22.12 or later: npm install --global @anthropic-ai/sandbox-runtime\n"
+    "It needs ripgrep, and on Linux also bubblewrap and socat."
+)
+_ALSO_SYSTEM = ("/proc", "/dev", "/System", "/Library", "/Applications", "/private")
+# srt lets every sandbox write here, so seats could meet in it.
+_SHARED_BY_DEFAULT = (Path("/tmp/claude"), Path("/private/tmp/claude"))
+_CARRIED = "REMIT_INSIDE_"
+
+
+@dataclass(frozen=True)
+class Srt:
+    program: Path
+    name = "srt"
+    confines = True
+    isolates = False
+
+    @staticmethod
+    @cache
+    def find() -> "Srt":
+        program = shutil.which("srt")
+        if program is None:
+            raise Refusal("There is no sandbox: srt is not installed.", f"{INSTALL}\n{OR_NONE}")
+        sandbox, root = Srt(Path(program).resolve()), Path("/")
+        room = Room(tuple(toolchains.mounts(os.environ, Path.home(), [])), (), root, network=False, layers=root)
+        ran = sandbox.run(room, ["/bin/sh", "-c", "echo inside"], {}, b"", Watch(60))
+        if ran.code != 0 or "inside" not in ran.output.split():
+            said = ran.output.strip()[-500:] or "it ran nothing"
+            raise Refusal(f"There is no sandbox: {program} does not work: {said}", f"{INSTALL}\n{OR_NONE}")
+        return sandbox
+
+    def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
+        """srt itself runs on the host, so it gets neither the checkout as its folder nor the command's environment.
+
+        In its folder it would put placeholders, and PATH or NODE_OPTIONS could make it load a builder's files.
+        """
+        inner = {name: value for name, value in env.items() if name not in toolchains.PROXIES}
+        inner = {name: value for name, value in inner.items() if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)}
+        # Its sockets go here, and the path of a socket holds only about 100 bytes.
+        with tempfile.TemporaryDirectory(prefix="remit-", dir="/tmp") as name:
+            own = Path(name).resolve()
+            (own / "settings.json").write_text(json.dumps(self._settings(room, own)))
+            (own / "enter").write_bytes(os.fsencode(_entry(room, argv, inner)))
+            outer = {
+                **{name: os.environ[name] for name in toolchains.PROXIES if name in os.environ},
+                **{_CARRIED + name: value for name, value in inner.items()},
+                "PATH": os.pathsep.join(map(str, toolchains.search_path(os.environ))),
+                "HOME": str(Path.home()),
+                "TMPDIR": str(own),
+            }
+            command = [str(self.program), "--settings", str(own / "settings.json"), "--", "/bin/sh", str(own / "enter")]
+            with lifeline.held(own) as line:
+                return process.run(command, own, outer, stdin, watch, line)
+
+    def _settings(self, room: Room, own: Path) -> dict[str, object]:
+        hidden = {path.resolve() for path in (*room.hidden, *map(Path, SYSTEM_SECRETS))}
+        system = [Path(name) for name in (*SYSTEM, *_ALSO_SYSTEM)]
+        others = [path for path in Path("/").iterdir() if path not in system and not path.is_symlink()]
+        private = [*others, *(Path(name).resolve() for name in (Path.home(), "/tmp", tempfile.gettempdir()))]
+        # On Linux, a helper from srt's own package starts the command.
+        helpers = self.program.parents[1] / "vendor"
+        shown = [own, helpers, *(path for path in system if len(path.parts) > 2)]
+        shown += [form for mount in room.mounts for form in (mount.source, mount.source.resolve())]
+        allowed = sorted(set(room.domains)) if room.network else []
+        return {
+            "network": {"allowedDomains": allowed, "deniedDomains": [], "allowLocalBinding": room.network},
+            "filesystem": {
+                "denyRead": _literal(path for path in (*private, *hidden) if path != Path("/")),
+                "allowRead": _literal(path for path in shown if path.resolve() not in hidden),
+                "allowWrite": _literal(mount.source.resolve() for mount in room.mounts if mount.mode == "write"),
+                "denyWrite": _literal(_SHARED_BY_DEFAULT),
+            },
+        }
+
+
+def _literal(paths: Iterable[Path]) -> list[dict[str, object]]:
+    """A plain string would be read as a pattern."""
+    return [{"path": str(path), "literal": True} for path in sorted(set(paths)) if os.path.exists(path)]  # noqa: PTH110
+
+
+def _entry(room: Room, argv: Sequence[str], names: Iterable[str]) -> str:
+    """The script that starts the command. Values travel in the environment, to keep keys out of files and `ps`."""
+    lines = [f'export {name}="${_CARRIED}{name}"; unset {_CARRIED}{name}' for name in names]
+    if room.network and any(map(domains.is_local, room.domains)):
+        # srt exempts local addresses from its proxy, which is the only way to them.
+        lines.append("unset NO_PROXY no_proxy")
+    # srt exits 0 if its child dies of one of these signals, so this shell stays and gives a code.
+    lines.append("trap 'exit 143' INT TERM")
+    return "\n".join([*lines, f"cd {shlex.quote(str(room.cwd))} && {shlex.join(argv)}", ""])
