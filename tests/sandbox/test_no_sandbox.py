@@ -1,5 +1,7 @@
 """What Remit notices and ends where nothing confines a scripted agent."""
 
+import base64
+import json
 import shlex
 
 import psutil
@@ -35,7 +37,8 @@ def test_a_seat_that_changes_the_owners_repository_is_ended_and_retry_goes_on(ma
     machine.remit("retry", "1.1")
     assert machine.remit("resume").code == 0
     assert machine.git("diff", "--name-only", base).split() == ["cart.py", "test_cart.py"]
-    assert "no sandbox" in machine.git("notes", "--ref=remit", "show", "trunk")
+    receipt = json.loads(machine.git("notes", "--ref=remit", "show", "trunk"))
+    assert b"no sandbox" in base64.b64decode(receipt["payload"])
 
 
 def test_another_items_landing_is_no_trespass(machine):

@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 from support.machine import Machine
-from support.world import CART, FIX, TESTS
+from support.world import CART, FIX, TESTS, builds, item, plans
 
 from remit.checks import planted
 from remit.checks.bench import Bench
@@ -43,6 +43,18 @@ def test_tests_that_load_the_owners_code_are_refused_before_any_seat(machine, co
     assert (done.code, machine.seats()) == (2, [])
     assert "test_cart.py imports cart" in done.err
     assert "Set setup" in done.err
+
+
+def test_a_command_that_the_lead_proposes_is_proved_before_anything_lands(machine):
+    base = machine.commit({"src/cart.py": CART, "e2e/adds.py": "import cart\n"})
+    machine.config["project"] = {"env": {"PYTHONPATH": str(machine.root / "src")}}
+    plan = plans(item(kind="chore", paths=["src"]), test="python3 e2e/adds.py")
+    machine.script(lead=plan, builder=builds({"src/cart.py": FIX["cart.py"]}))
+    [asked] = machine.run("--without", "contrarian").json["questions"]
+    machine.remit("answer", asked["id"], "1")
+    done = machine.remit("resume")
+    assert (done.code, machine.tip()) == (1, base)
+    assert "e2e/adds.py imports cart" in done.out + done.err
 
 
 def test_the_owners_python_path_is_moved_to_the_checkout(machine):

@@ -125,12 +125,13 @@ def test_a_whole_run_is_confined_and_lands_only_the_builders_files(machine):
     assert (to_listed, to_own, to_other) == (["/builder"], ["/builder"], [])
 
 
-def test_a_readable_home_and_a_checks_network_open_no_more_than_they_name(machine):
+@pytest.mark.parametrize("key", ["read", "write"])
+def test_an_open_home_and_a_checks_network_open_no_more_than_they_name(machine, key):
     planted = private(machine)
     with server() as (listed, _), server() as (other, _), mock.patch.dict(os.environ, machine.env, clear=True):
-        tries = trying(machine, planted, read=planted, get={"listed": listed, "other": other})
+        tries = trying(machine, planted, read=planted, write=planted, get={"listed": listed, "other": other})
         machine.config["sandbox"] |= {"check_network": True, "allow_domains": f"127.0.0.1:{listed}"}
-        machine.config["sandbox"]["read"] += ["~"]
+        machine.config["sandbox"][key] += ["~"]
         chosen = Srt((machine.bin / "srt").resolve())
         site = Site(Repo.find(machine.root), Settings.model_validate(machine.config), chosen, machine.tip())
         with workspace(site, machine.tip()) as space:
@@ -139,6 +140,8 @@ def test_a_readable_home_and_a_checks_network_open_no_more_than_they_name(machin
     assert ran.code == 7, ran.output
     seen = json.loads((machine.stage / "check").read_text())
     assert (seen["read"], seen["get"]) == (["home", "toolchain", "environment"], ["listed"])
+    changed = [name for name, path in planted.items() if path.read_text() != "the owner's"]
+    assert changed == (["home", "toolchain"] if key == "write" else [])
     assert not (machine.home / "escaped").exists(), "srt's own Node is outside the sandbox"
 
 
@@ -154,8 +157,9 @@ def test_a_real_agent_program_reaches_its_scripted_server(machine, kind):
     machine.config_file.write_text(tomlkit.dumps(machine.config))
     steps = [{"shell": "echo written >NOTES.md"}, {"reply": {"outcome": "done", "summary": "Wrote it."}}]
     argv = [sys.executable, "-m", "remit", "run", "Take notes.", "--config", str(machine.config_file)]
+    argv += ["--without", "contrarian"]
     script = [{"when": ["NOTES.md"], "steps": steps}]
-    done = run_offline([*argv, "--without", "contrarian"], cwd=machine.root, env=machine.env, conversations=script)
+    done = run_offline(argv, own_processes=False, cwd=machine.root, env=machine.env, conversations=script)
     assert done.code == 0, done.stderr + done.stdout
     assert machine.git("show", "trunk:NOTES.md") == "written"
 

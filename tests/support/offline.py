@@ -25,11 +25,15 @@ class Result:
     """The model requests in order, each with `path`, `headers` (lower-case names), `body` and the user's `text`."""
 
 
-def run_offline(argv, *, cwd, env, conversations, stdin=None, timeout=120):
-    """`env` is the command's whole environment. Whatever the command started ends with it."""
+def run_offline(argv, *, cwd, env, conversations, stdin=None, timeout=120, own_processes=True):
+    """`env` is the command's whole environment. Whatever the command started ends with it.
+
+    That needs `own_processes`, under which no further sandbox can mount its /proc.
+    """
     bwrap = shutil.which("bwrap")
     assert bwrap, "these tests need bubblewrap"
-    isolate = [bwrap, "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc", "--die-with-parent"]
+    isolate = [bwrap, "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
+    isolate += ["--unshare-pid", "--proc", "/proc"] if own_processes else []
     with tempfile.TemporaryDirectory() as folder:
         job, seen = Path(folder, "job.json"), Path(folder, "requests.json")
         job.write_text(json.dumps([list(argv), cwd, dict(env), conversations], default=str))

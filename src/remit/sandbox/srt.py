@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -79,16 +79,24 @@ class Srt:
         helpers = self.program.parents[1] / "vendor"
         shown = [own, helpers, *(path for path in system if len(path.parts) > 2)]
         shown += [form for mount in room.mounts for form in (mount.source, mount.source.resolve())]
+        writable = {mount.source.resolve() for mount in room.mounts if mount.mode == "write"} - hidden
+        exposed = (path for path in hidden if writable.intersection(path.parents))
         allowed = sorted(set(room.domains)) if room.network else []
         return {
             "network": {"allowedDomains": allowed, "deniedDomains": [], "allowLocalBinding": room.network},
             "filesystem": {
                 "denyRead": _literal(path for path in (*private, *hidden) if path != Path("/")),
                 "allowRead": _literal(path for path in shown if path.resolve() not in hidden),
-                "allowWrite": _literal(mount.source.resolve() for mount in room.mounts if mount.mode == "write"),
-                "denyWrite": _literal(_SHARED_BY_DEFAULT),
+                "allowWrite": _literal(writable),
+                "denyWrite": _literal([*_SHARED_BY_DEFAULT, *_all_but(exposed, writable)]),
             },
         }
+
+
+def _all_but(paths: Iterable[Path], kept: set[Path]) -> Iterator[Path]:
+    """srt cannot allow a write beneath a denied folder, so such a folder's other entries are denied one by one."""
+    for path in set(paths) - kept:
+        yield from _all_but(path.iterdir(), kept) if any(path in one.parents for one in kept) else [path]
 
 
 def _literal(paths: Iterable[Path]) -> list[dict[str, object]]:

@@ -79,12 +79,15 @@ class Site:
         folders = (self.repo.root / path for path in self.dependency_folders)
         return [Mount(folder, folder) for folder in folders if dependencies.is_environment(folder)]
 
+    def moved(self, path: Path, checkout: Path) -> Path:
+        """What leads into the owner's tree leads into the checkout."""
+        return checkout / path.relative_to(self.repo.root) if path.is_relative_to(self.repo.root) else path
+
     def python_path(self, checkout: Path) -> list[Path]:
-        """PYTHONPATH for a checkout at another path: what leads into the owner's tree leads into the checkout."""
+        """PYTHONPATH for a checkout at another path."""
         root = self.repo.root
         editable = dependencies.editable_folders(self.environment, root) if self.environment else []
-        given = [path.resolve() for path in toolchains.search_path(os.environ, "PYTHONPATH")]
-        moved = [checkout / path.relative_to(root) if path.is_relative_to(root) else path for path in given]
+        moved = [self.moved(path.resolve(), checkout) for path in toolchains.search_path(os.environ, "PYTHONPATH")]
         return [*moved, *(checkout / folder for folder in editable)]
 
     @property
