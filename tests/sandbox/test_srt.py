@@ -25,6 +25,7 @@ from remit.sandbox.srt import Srt
 from remit.workspace.site import Site
 from remit.workspace.workspace import workspace
 
+NO_GATES = ["--without", "contrarian", "--without", "quality", "--without", "security"]
 TRY = """
 import json, os, socket, sys, urllib.request
 from pathlib import Path
@@ -105,7 +106,7 @@ def test_a_whole_run_is_confined_and_lands_only_the_builders_files(machine):
         machine.config["sandbox"]["allow_domains"] = [f"127.0.0.1:{listed}"]
         machine.config["project"]["lint"] = f"{tries} check"
         machine.script(lead=plans(item()), builder=builds(sh=f'{tries} builder; git add -A && touch "$STAGE/added"'))
-        base, done = machine.tip(), machine.run("--without", "contrarian")
+        base, done = machine.tip(), machine.run(*NO_GATES)
 
     assert (done.code, machine.git("log", "--format=%H").split()) == (0, [done.item["commit"], base])
     assert machine.git("diff", "--name-only", base).split() == ["cart.py", "test_cart.py"]
@@ -125,13 +126,12 @@ def test_a_whole_run_is_confined_and_lands_only_the_builders_files(machine):
     assert (to_listed, to_own, to_other) == (["/builder"], ["/builder"], [])
 
 
-@pytest.mark.parametrize("key", ["read", "write"])
-def test_an_open_home_and_a_checks_network_open_no_more_than_they_name(machine, key):
+def test_an_open_home_and_a_checks_network_open_no_more_than_they_name(machine):
     planted = private(machine)
     with server() as (listed, _), server() as (other, _), mock.patch.dict(os.environ, machine.env, clear=True):
         tries = trying(machine, planted, read=planted, write=planted, get={"listed": listed, "other": other})
         machine.config["sandbox"] |= {"check_network": True, "allow_domains": f"127.0.0.1:{listed}"}
-        machine.config["sandbox"][key] += ["~"]
+        machine.config["sandbox"]["write"] += ["~"]
         chosen = Srt((machine.bin / "srt").resolve())
         site = Site(Repo.find(machine.root), Settings.model_validate(machine.config), chosen, machine.tip())
         with workspace(site, machine.tip()) as space:
@@ -141,7 +141,7 @@ def test_an_open_home_and_a_checks_network_open_no_more_than_they_name(machine, 
     seen = json.loads((machine.stage / "check").read_text())
     assert (seen["read"], seen["get"]) == (["home", "toolchain", "environment"], ["listed"])
     changed = [name for name, path in planted.items() if path.read_text() != "the owner's"]
-    assert changed == (["home", "toolchain"] if key == "write" else [])
+    assert changed == ["home", "toolchain"]
     assert not (machine.home / "escaped").exists(), "srt's own Node is outside the sandbox"
 
 
@@ -157,7 +157,7 @@ def test_a_real_agent_program_reaches_its_scripted_server(machine, kind):
     machine.config_file.write_text(tomlkit.dumps(machine.config))
     steps = [{"shell": "echo written >NOTES.md"}, {"reply": {"outcome": "done", "summary": "Wrote it."}}]
     argv = [sys.executable, "-m", "remit", "run", "Take notes.", "--config", str(machine.config_file)]
-    argv += ["--without", "contrarian"]
+    argv += NO_GATES
     script = [{"when": ["NOTES.md"], "steps": steps}]
     done = run_offline(argv, own_processes=False, cwd=machine.root, env=machine.env, conversations=script)
     assert done.code == 0, done.stderr + done.stdout

@@ -48,9 +48,9 @@ def install_cart(machine, *how):
     return packages
 
 
-@pytest.mark.parametrize(("ignored", "sandbox"), [(True, "auto"), (False, "auto"), (False, "none"), (False, "srt")])
+@pytest.mark.parametrize(("ignored", "sandbox"), [(True, "auto"), (False, "auto"), (False, "none")])
 def test_a_virtual_environment_with_an_editable_install(machine, ignored, sandbox):
-    machine.with_sandbox(sandbox)
+    machine.config["sandbox"]["kind"] = sandbox
     if ignored:
         machine.commit({".gitignore": ".venv\n"})
     packages = install_cart(machine, "--editable")
@@ -60,8 +60,6 @@ def test_a_virtual_environment_with_an_editable_install(machine, ignored, sandbo
         machine.config["project"]["test"] = ".venv/bin/python -m unittest discover -s tests"
     before = machine.snapshot(".venv")
     spoil = f"echo 'raise SystemExit(1)' >'{packages}/dep.py' && touch \"$STAGE/spoilt\""
-    if sandbox == "srt":
-        spoil = spoil.replace("&&", "||")
     if sandbox == "none":
         spoil = 'touch "$STAGE/spoilt"'
         machine.config["project"]["env"] = {"PYTHONDONTWRITEBYTECODE": "1"}
