@@ -13,13 +13,14 @@ from remit.charter import briefs
 from remit.charter.files import explain
 from remit.errors import Refusal
 from remit.jobs.context import Context, JobFailed, MustAsk
+from remit.jobs.trespass import Lookout
 from remit.rules import budget, questions, rounds
 from remit.rules.facts import Asked, SeatEnded
 from remit.rules.grants import grant
 from remit.rules.replies import Reply
 from remit.rules.state import Item
 from remit.rules.values import Failure
-from remit.sandbox import process
+from remit.sandbox import domains, process
 from remit.sandbox.process import Ran, Watch
 from remit.workspace.workspace import Cancelled, Workspace
 
@@ -44,7 +45,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
     except Refusal as refusal:
         raise JobFailed(Failure(kind="login", text=str(refusal))) from None
     progress = context.progress = reader.progress
-    began = time.monotonic()
+    began, lookout = time.monotonic(), Lookout(context)
 
     def used() -> SeatEnded:
         cost = budget.priced(progress.tokens, agent.prices) if progress.cost_usd is None else progress.cost_usd
@@ -56,6 +57,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
 
     def must_end() -> bool:
         launch.tend()
+        lookout.glance()
         so_far = used()
         over = budget.seat_limit_reached(so_far, settings.limits) or budget.exhausted(
             context.run, [so_far, *context.others()]
@@ -86,9 +88,10 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
             "REMIT_ROUND": str(rounds.number(scope, seat.role) if isinstance(scope, Item) else 1),
             "REMIT_SCHEMA": str(given_inside / "schema.json"),
         }
-        ran = space.run(
-            launch.argv, watch, network=True, read=launch.read, stdin=brief.encode(errors="replace"), env=env
-        )
+        servers = domains.of_agent(agent.preset or agent.kind, (*launch.argv, *launch.env.values()), folder)
+        stdin = brief.encode(errors="replace")
+        ran = space.run(launch.argv, watch, network=True, read=launch.read, servers=servers, stdin=stdin, env=env)
+        lookout.look()
     reader.close(ran.code, ran.errors)
     # A login that was renewed meanwhile has added a token.
     ledger.redactor.learn(launch.secrets)
@@ -101,7 +104,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
             transcript=ledger.store(ran.output + ran.errors),
         )
     )
-    if space.left and space.left.interruptions != scope.interruptions:
+    if lookout.found or (space.left and space.left.interruptions != scope.interruptions):
         raise Cancelled
     if progress.failure or progress.reply is None or ran.ending == "flood":
         raise JobFailed(_failure(context, ran, progress, allowance))
