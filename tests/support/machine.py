@@ -9,7 +9,7 @@ from pathlib import Path
 import tomlkit
 from support.world import CART, TESTS, World
 
-SRT = Path(__file__).resolve().parents[2] / ".tools/srt/node_modules/.bin"
+SRT = Path(__file__).resolve().parents[2] / ".tools/node_modules/.bin/srt"
 OLD_BWRAP = """#!/bin/sh
 for word; do [ "$word" = --overlay-src ] && echo "bwrap: Unknown option $word" >&2 && exit 1; done
 exec {} "$@"
@@ -26,10 +26,9 @@ class Machine(World):
     def with_sandbox(self, kind):
         self.config["sandbox"]["kind"] = kind
         if kind == "srt":
-            for name in ("srt", "node"):
-                assert (SRT / name).exists(), f"{name} is not installed; run scripts/test"
-                (self.bin / name).symlink_to((SRT / name).resolve())
-            for name in ("socat", "rg", "which"):
+            assert SRT.exists(), "srt is not installed; run scripts/test"
+            (self.bin / "srt").symlink_to(SRT.resolve())
+            for name in ("node", "socat", "rg", "which"):
                 self.provide(name)
         return self
 

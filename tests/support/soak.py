@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import shutil
 import signal
 import tempfile
 import time
@@ -81,6 +82,7 @@ def soak(folder, kills, seed):
     while done.total() < kills:
         done += one_run(world, dice, kills - done.total())
         runs += 1
+        print(f"run {runs} has landed; {done.total()} kills so far", flush=True)
     check(world, runs)
     assert not [one for one in (world.home / ".local/state/remit/checkouts").iterdir() if one.name.isdigit()]
     return done, runs
@@ -92,6 +94,8 @@ if __name__ == "__main__":
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     World.echo = False
-    with tempfile.TemporaryDirectory(prefix="remit-soak-") as name:
-        done, runs = soak(Path(name), options.kills, options.seed)
+    folder = Path(tempfile.mkdtemp(prefix="remit-soak-"))
+    print(f"Working in {folder}, which is kept if the soak fails.")
+    done, runs = soak(folder, options.kills, options.seed)
+    shutil.rmtree(folder)
     print(f"{done.total()} kills ({dict(done)}) across {runs} runs of 3 items: nothing lost, repeated or left running.")

@@ -95,6 +95,9 @@ def run(
                     lifeline.end(line.mark, process.pid)
                 with contextlib.suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)
+        # A reply can arrive between the last look and the end.
+        while spooled and ending != "flood" and spooled.tell() <= MOST_SPOOLED and _catch_up(spooled, output):
+            pass
     output.take(b"")
     code = process.returncode if ending == "exited" else None
     return Ran(code, ending, output.text, errors.text, time.monotonic() - began)
