@@ -262,3 +262,11 @@ def test_at_a_terminal_questions_are_asked_in_place_and_the_plan_can_be_edited(w
     assert "Make it smaller" in world.briefs("lead")[1]
     assert "The owner's answer: Raise" in world.briefs("builder")[1]
     assert ("Land it?" in shown, world.git("log", "-1", "--format=%s")) == (True, "My own title")
+
+
+def test_taking_a_running_builders_work_ends_its_seat_first(world):
+    world.script(builder=builds({"cart.py": FIXED}, sh=until("work")))
+    process = world.start_run("--tier", "light")
+    world.reached("work")
+    assert Path(world.remit("take", "1.1", "--json").json["path"], "cart.py").read_text() == FIXED
+    assert world.finish(process).item["next"] == ["remit return 1.1"]

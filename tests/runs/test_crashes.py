@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 
 import psutil
+import pytest
 from support.soak import soak, survivors
 from support.world import FIXED, MORE_TESTS, builds, until
 
@@ -30,6 +31,18 @@ def test_a_reply_that_remit_never_got_to_read_is_not_paid_for_again(world):
     world.finish(process)
     assert world.remit("resume").code == 0
     assert len(world.seats("builder")) == 1
+
+
+@pytest.mark.parametrize("command", ["take", "stop"])
+def test_after_a_kill_the_owners_controls_find_the_builders_files(world, command):
+    world.script(builder=builds({"cart.py": FIXED}, sh=until("work")))
+    process = world.start_run("--tier", "light")
+    world.reached("work")
+    process.kill()
+    world.finish(process)
+    assert world.remit(command, "1.1").code == 0
+    assert world.git("show", "remit/1.1:cart.py") == FIXED.strip()
+    assert not list(world.home.glob(".local/state/remit/checkouts/*/label"))
 
 
 def test_a_closed_terminal_ends_the_seat_and_keeps_its_files(world):

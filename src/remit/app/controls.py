@@ -13,6 +13,7 @@ from remit.app.start import first_free_number
 from remit.errors import Refusal
 from remit.git import changes, ranges
 from remit.git.repo import Repo, printable
+from remit.jobs.build import salvage
 from remit.rules.facts import Planned, Stopped, Supplied, Taken, Told
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.state import Item, family, run_of
@@ -47,6 +48,8 @@ def stop(project: Project, id: str | None) -> list[int]:
             run = run_of(one)
             fact = Stopped(item=None if one is run else one.id, why="stopped by the owner", owner=run.owner)
             writer.append(run.number, [fact])
+    for item in (one for one in going if isinstance(one, Item) and "builder" in one.running):
+        salvage(project.repo, project.journal, item)
     return sorted({run_of(one).number for one in going})
 
 
@@ -77,6 +80,7 @@ def take(project: Project, id: str) -> tuple[int, Path]:
         _require_unfinished(item)
         if not item.taken:
             writer.append(item.run.number, [Taken(item=item.id, folder=str(folder), owner=item.run.owner)])
+    salvage(repo, project.journal, item)
     deadline = time.monotonic() + WAIT_SECONDS
     while _still_building(project, item):
         if time.monotonic() > deadline:
@@ -89,7 +93,7 @@ def take(project: Project, id: str) -> tuple[int, Path]:
 
 def _still_building(project: Project, item: Item) -> bool:
     with project.journal.reading():
-        return "builder" in item.running and project.ledger.is_served()
+        return "builder" in item.running and project.ledger.is_followed(item.run.number)
 
 
 def give_back(project: Project, id: str) -> tuple[Project, int]:

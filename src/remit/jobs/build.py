@@ -1,11 +1,17 @@
 """The builder works on an item, and Remit takes its files."""
 
+from contextlib import suppress
+
 from remit.charter import briefs
+from remit.git.repo import Repo
 from remit.jobs.context import Context
 from remit.jobs.seat import asked, sit
 from remit.rules.facts import Built, ItemFact, Saved
 from remit.rules.replies import BuilderReply
+from remit.rules.state import Item
+from remit.rules.steps import Job
 from remit.rules.values import Change
+from remit.store.journal import Journal
 from remit.workspace import work
 from remit.workspace.capture import Capture, Unusable
 from remit.workspace.workspace import Cancelled
@@ -27,6 +33,17 @@ def build(context: Context) -> list[ItemFact]:
         raise
     change, refused = _take(context, capture, base)
     return [Built(item=item.id, reply=reply, change=change, refused=refused), *asked(context, reply)]
+
+
+def salvage(repo: Repo, journal: Journal, item: Item) -> None:
+    """Save the files of a builder that died with its Remit, for an item that is not going to build again soon."""
+    job = Job("build", item.id, "builder", item.results["builder"])
+    context = Context(job, item.snapshot(), None, repo, journal, cancelled=lambda: False, others=list)
+    with context.held, suppress(Cancelled):
+        if space := context.abandoned_workspace(0):
+            change, _ = _take(context, Capture(space), item.change.base if item.change else space.commit)
+            with journal.writing() as writer:
+                writer.append(job.run, [Saved(item=item.id, change=change)] if change else [])
 
 
 def _take(context: Context, capture: Capture, base: str) -> tuple[Change | None, str | None]:

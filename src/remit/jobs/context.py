@@ -85,11 +85,13 @@ class Context:
         change = self.scope.change if isinstance(self.scope, Item) else None
         return str(self.journal.ledger.folder), self.job.id, change.head if change else None
 
+    def abandoned_workspace(self, patience: float) -> Workspace | None:
+        found = self.held.enter_context(slots.abandoned(*self._identity(), patience))
+        return Workspace(self.site, found[1].commit, *found) if found else None
+
     def seat_workspace(self, commit: str) -> Workspace:
         """A fresh checkout of the commit, unless this job's seat has left one behind in a crash."""
-        if found := self.held.enter_context(slots.abandoned(*self._identity())):
-            return Workspace(self.site, found[1].commit, *found)
-        return Workspace(self.site, commit, self.held.enter_context(slots.slot()))
+        return self.abandoned_workspace(60) or Workspace(self.site, commit, self.held.enter_context(slots.slot()))
 
     def label(self, space: Workspace) -> None:
         ledger, job, head = self._identity()

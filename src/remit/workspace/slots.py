@@ -103,12 +103,15 @@ def slot() -> Iterator[Path]:
 
 
 @contextmanager
-def abandoned(ledger: str, job: str, work: str | None) -> Iterator[tuple[Path, Label] | None]:
+def abandoned(ledger: str, job: str, work: str | None, patience: float) -> Iterator[tuple[Path, Label] | None]:
     """The folder in which this job's seat sat when an earlier Remit died, if there is one."""
     for folder in _folders():
         if (label := _label(folder)) and (label.ledger, label.job, label.work) == (ledger, job, work):
             lock = _lock(folder)
-            lock.acquire(blocking=True, timeout=60)
+            try:
+                lock.acquire(blocking=True, timeout=patience)
+            except Timeout:
+                break
             with _held(folder, lock):
                 yield folder, label
             return

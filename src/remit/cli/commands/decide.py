@@ -70,9 +70,11 @@ def resume(
 ) -> int:
     """Carry on all unfinished work."""
     from remit.app import owner
-    from remit.cli import follow
+    from remit.cli import follow, terminal
 
     project = owners_project()
+    if config:
+        terminal.progress(terminal.line("Each run keeps its own configuration; remit retry reads a new one.", "dim"))
     runs = [int(project.find(str(only)).id)] if only else owner.resume(project) or project.ledger.runs(newest=1)
     return follow.to_the_end(project, runs, json)
 
