@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from filelock import Timeout
 
@@ -50,9 +51,11 @@ def serve(worker: Worker, runs: Collection[int], tick: Callable[[], None]) -> No
         try:
             slots.require_space(journal.ledger.folder)
             _Engine(worker, tick).run_until_rest(runs)
-            worker.tidy_up()
         finally:
             lock.release()
+    # Also with nothing to serve: a Remit may have been killed between its last result and its tidying.
+    with suppress(Timeout), lock:
+        worker.tidy_up()
 
 
 def _busy(journal: Journal, runs: Collection[int]) -> bool:
@@ -153,7 +156,7 @@ class _Engine:
                 self.enqueued.discard(job_id)
                 self.changed.set()
 
-        @DBOS.workflow(name="job", max_recovery_attempts=None)
+        @DBOS.workflow(name="job")
         def workflow(job_id: str) -> None:
             perform(job_id)
 

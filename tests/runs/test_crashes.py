@@ -19,6 +19,14 @@ def test_a_short_soak(tmp_path):
     assert kills["SIGKILL"]
 
 
+def test_a_checkout_left_after_the_last_result_goes_although_there_is_nothing_to_serve(world):
+    left = world.home / ".local/state/remit/checkouts/17"
+    assert world.run("--tier", "light").code == 0
+    (left / "work").mkdir(parents=True)
+    assert world.remit("resume").code == 0
+    assert not left.exists()
+
+
 def test_a_reply_that_remit_never_got_to_read_is_not_paid_for_again(world):
     world.script(builder=builds(sh=until("work")))
     process = world.start_run()

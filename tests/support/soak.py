@@ -36,6 +36,8 @@ def one_run(world, dice, most_kills):
     while True:
         unfinished = [run for run in world.remit("status", "--json").json["runs"] if run["state"] != "landed"]
         if not unfinished and len(world.git("rev-list", "trunk").split()) > before:
+            # The last kill may have come after the landing, while Remit was tidying up.
+            assert world.remit("resume").code == 0
             return kills
         assert all(run["state"] in ("working", "planning") for run in unfinished), unfinished
         lines = (world.stage / "log").stat().st_size, world.tip()
