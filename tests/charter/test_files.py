@@ -5,6 +5,7 @@ import pytest
 from support.world import item
 
 from remit.charter import files, texts
+from remit.charter.standards import standards_for
 from remit.errors import Refusal
 from remit.rules.settings import Settings
 from remit.rules.values import ROLES
@@ -100,12 +101,12 @@ def test_standards_reach_the_roles_that_they_name():
     standards = (
         "# Standards\n- Note: for all.\n- builder: b\n## Gates\n- g\n### Details\n- [quality] q\n## Other\n- o\n"
     )
-    assert texts.standards_for("builder", standards, Settings()).split("\n") == [
+    assert standards_for("builder", standards, Settings()).split("\n") == [
         "- Note: for all.",
         "- builder: b",
         "- o",
     ]
-    assert texts.standards_for("quality", standards, Settings()).split("\n") == [
+    assert standards_for("quality", standards, Settings()).split("\n") == [
         "- Note: for all.",
         "- g",
         "- [quality] q",

@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from remit.charter import texts
+from remit.charter import standards, texts
 from remit.git import changes
 from remit.git.repo import Repo
 from remit.rules import findings, gates, questions, research, rounds
@@ -64,7 +64,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             role=role,
             run=run,
             charter=texts.charter(role, run.settings),
-            standards=texts.standards_for(role, run.configured.standards, run.settings),
+            standards=standards.standards_for(role, run.configured.standards, run.settings),
             instructions={
                 path: _cut(text, LONGEST_INSTRUCTIONS, f"with `git show {base}:{path}`")
                 for path, text in texts.instructions(repo, base, touched).items()

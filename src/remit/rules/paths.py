@@ -16,6 +16,7 @@ _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|(.*/)?docs?/(?!.*requirements).*\.txt"
     r"|(.*/)?(readme|license|notice)\.txt|(readme|license|notice|authors|changelog|changes|news)(\.txt)?"
 )
+DOC_FOLDERS = (".bemyagent/docs/", ".remit/docs/")
 _INSTRUCTIONS = (
     "agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "skill.md", ".cursorrules",
     ".mcp.json", ".claude/", ".codex/", ".cursor/", ".agents/", ".gemini/", ".remit/", ".bemyagent/",
@@ -48,8 +49,14 @@ def is_test(path: str) -> bool:
     return matches(path.lower(), _TESTS) or matches(path, ("*Test.java", "*Test.kt", "*Tests.cs", "*Tests.swift"))
 
 
+def is_project_doc(path: str) -> bool:
+    """M7. What instructs agents is never one, wherever it lies."""
+    inside = next((path.removeprefix(folder) for folder in DOC_FOLDERS if path.startswith(folder)), "")
+    return inside.endswith(".md") and not matches(inside.lower(), (*_INSTRUCTIONS, "00-ai-rules.md"))
+
+
 def is_instruction(path: str) -> bool:
-    return matches(path.lower(), _INSTRUCTIONS)
+    return matches(path.lower(), _INSTRUCTIONS) and not is_project_doc(path)
 
 
 def _is_text(path: str) -> bool:
@@ -57,7 +64,7 @@ def _is_text(path: str) -> bool:
 
 
 def is_design(path: str) -> bool:
-    return _is_text(path) and matches(path.lower(), _DESIGN)
+    return is_project_doc(path) or (_is_text(path) and matches(path.lower(), _DESIGN))
 
 
 def is_prose(path: str) -> bool:
@@ -69,7 +76,7 @@ def is_lock(path: str) -> bool:
 
 
 def is_source(path: str) -> bool:
-    return not (is_test(path) or is_prose(path) or is_lock(path))
+    return not (is_test(path) or is_prose(path) or is_lock(path) or is_project_doc(path))
 
 
 def is_risky(path: str, extra: tuple[str, ...] = ()) -> bool:

@@ -132,6 +132,12 @@ class Destructive(Section):
     paths: Texts = ()
 
 
+class Learning(Section):
+    retros: bool = True
+    clean_runs: int = Field(default=10, ge=0)
+    """How many runs without a retrospective call for one. 0 means never."""
+
+
 class Gate(Section):
     paths: Texts = ()
     charter: str = ""
@@ -155,6 +161,7 @@ class Settings(Section):
     sandbox: Sandbox = Sandbox()
     tiers: Tiers = Tiers()
     destructive: Destructive = Destructive()
+    learning: Learning = Learning()
     gates: dict[RoleName, Gate] = {}
     teams: dict[str, Team] = {}
 

@@ -8,6 +8,8 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from remit.app.project import Project
 
+LEARNING = "Learning and project docs"
+
 ItemId = Annotated[str, Argument(metavar="ITEM")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]
 Config = Annotated[Path | None, Option(metavar="FILE", help="Use this in place of .remit/config.toml.")]

@@ -1,0 +1,1 @@
+"""M7: the project docs, held against the repository."""

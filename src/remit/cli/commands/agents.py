@@ -1,0 +1,5 @@
+"""Agent files for other tools."""
+
+import typer
+
+app = typer.Typer()

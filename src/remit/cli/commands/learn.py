@@ -1,0 +1,5 @@
+"""Memory, retrospectives and standards."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""What the team knows beside the code: role memory and project docs."""
