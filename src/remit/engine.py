@@ -25,6 +25,8 @@ _PLACES: dict[JobKind, tuple[str, int]] = {
     "compare": ("seats", 2),
     "build": ("seats", 3),
     "research": ("seats", 3),
+    "document": ("seats", 3),
+    "retro": ("seats", 4),
     "baseline": ("checks", 1),
     "report": ("refs", 2),
     "probe": ("checks", 1),

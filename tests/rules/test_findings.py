@@ -86,7 +86,7 @@ def test_a_rebuttal_recalls_only_the_gate_that_raised_the_finding():
 
 def test_an_unchanged_change_is_not_reviewed_again():
     story = reviewed(CRITICAL).others_pass()
-    assert [story.build("a").tasks for _ in range(3)] == [["builder"], ["builder"], []]
+    assert [story.build("a").tasks for _ in range(3)] == [["builder"], ["builder"], ["steward"]]
     assert (story.stage, story.item.rounds) == ("parked", 1)
 
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from support.story import Story, change, result
 from support.world import finding, item, question
 
-from remit.rules import facts, outcome, paths, roster
+from remit.rules import facts, outcome, paths, retro, roster
 from remit.rules.fold import fold
 from remit.rules.gaps import gaps
-from remit.rules.replies import BuilderReply, GateReply, LeadReply, RethinkReply
+from remit.rules.replies import BuilderReply, GateReply, LeadReply, RethinkReply, RetroReply
 from remit.rules.settings import Limits, Settings
 from remit.rules.steps import SEATED
 from remit.rules.values import Failure
@@ -150,6 +150,10 @@ class Chaos:
             return [facts.Obstructed(item=id, text="In the way.")]
         return [facts.Landing(item=id, commit="c"), facts.Landed(item=id, commit="c")]
 
+    def retro(self, job, run, id):
+        covers = tuple(key for own in retro.missing(run).values() for key in own)
+        return [facts.Retrospected(reply=RetroReply(summary="So."), covers=covers)]
+
     def owner_acts(self):
         """Types one of the commands that Remit offers, or waives some gap unasked."""
         story, steps = self.story, self.story.schedule.steps
@@ -265,5 +269,7 @@ def test_without_the_owner_every_run_comes_to_rest(first):
         chaos, rested = play(seed, owner=False, moves=1500)
         assert rested
         assert chaos.story.schedule.at_rest(chaos.story.run)
+        run = chaos.story.run
+        assert not (chaos.story.schedule.over(run) and retro.owed(run)) or retro.hindrance(run, chaos.story.now)
         endings.update(step.stage for step in chaos.story.schedule.steps.values())
     assert min(endings["landed"], endings["parked"], endings["waiting"]) >= 5

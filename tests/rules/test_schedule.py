@@ -47,7 +47,7 @@ def test_a_candidate_keeps_its_turn_while_it_is_tested_again():
 
 def test_dependants_park_with_their_item():
     story = Story(item(), item(after=[1]), item(after=[2])).build(None, outcome="blocked")
-    assert stages(story) == ["parked"] * 3
+    assert stages(story.look_back()) == ["parked"] * 3
 
 
 def test_a_spent_budget_is_a_question_and_not_another_seat():

@@ -48,9 +48,15 @@ def quality():
     return {"verdict": "pass", "findings": found * (item.endswith(".2") and round == "1")}
 
 
+def steward():
+    story = dict.fromkeys(("what_happened", "root_cause", "prevention"), "It must be 2.")
+    return {"failures": [{"accountable": "builder", **story}]}
+
+
 time.sleep(0.05)
+turns = {"lead": lead, "builder": builder, "quality": quality, "steward": steward}
 print(
-    json.dumps({"lead": lead, "builder": builder, "quality": quality}.get(role, lambda: {"verdict": "pass"})()),
+    json.dumps(turns.get(role, lambda: {"verdict": "pass"})()),
     flush=True,
 )
 log("replied")

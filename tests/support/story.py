@@ -2,10 +2,10 @@
 
 from support.world import item
 
-from remit.rules import facts, roster
+from remit.rules import facts, retro, roster
 from remit.rules.fold import apply
 from remit.rules.gaps import gaps
-from remit.rules.replies import BuilderReply, GateReply, LeadReply
+from remit.rules.replies import BuilderReply, GateReply, LeadReply, RetroReply
 from remit.rules.schedule import next_jobs
 from remit.rules.settings import Agent, Settings
 from remit.rules.steps import SEATED
@@ -107,6 +107,10 @@ class Story:
         agent = roster.seat(self.item, task).agent
         failure = Failure(kind=kind, text=kind, **more)
         return self.do(task, facts.Failed(item="1.1", task=task, failure=failure, agent=agent))
+
+    def look_back(self):
+        covers = tuple(key for own in retro.missing(self.run).values() for key in own)
+        return self.do("steward", facts.Retrospected(reply=RetroReply(summary="So."), covers=covers), id="1")
 
     def ask(self):
         [job] = [job for job in self.schedule.jobs if job.kind == "ask"]

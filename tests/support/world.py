@@ -51,6 +51,12 @@ def question(**changes):
     return {"class": "scope", "text": "Clamp or raise?", "options": ["Clamp", "Raise"], "recommended": 1, **changes}
 
 
+def explains(*items, **reply):
+    """A steward's turn."""
+    story = {"what_happened": "None crashed it.", "root_cause": "No test had None.", "prevention": "Try None too."}
+    return {"reply": {"failures": [{"item": id, "accountable": "builder", **story} for id in items], **reply}}
+
+
 def until(name):
     """Shell for a seat: say that it has got here, and wait for `World.release`."""
     return f'touch "$STAGE/at-{name}"; for i in $(seq 1200); do [ -e "$STAGE/go-{name}" ] && break; sleep 0.05; done'
@@ -102,7 +108,7 @@ class World:
             "limits": {"mutant_seconds": 0},
             "sandbox": {"write": [str(self.stage)], "read": [sys.base_prefix]},
         }
-        self.script(lead=plans(item()), builder=builds())
+        self.script(lead=plans(item()), builder=builds(), steward=explains("1.1"))
 
     def provide(self, name):
         found = shutil.which(name, path=MACHINE_PATH)

@@ -16,7 +16,8 @@ from remit.git.repo import Repo, printable
 from remit.jobs.build import salvage
 from remit.rules.facts import Planned, Stopped, Supplied, Taken, Told
 from remit.rules.replies import ItemPlan, LeadReply
-from remit.rules.state import Item, family, run_of
+from remit.rules.schedule import retro_of
+from remit.rules.state import Item, Run, family, run_of
 from remit.rules.steps import DONE
 from remit.workspace import work
 from remit.workspace.capture import LITTER
@@ -41,8 +42,11 @@ def stop(project: Project, id: str | None) -> list[int]:
         scopes = [named] if named else list(project.journal.state.values())
         within = [one for scope in scopes for one in family(scope) if one.id in steps]
         going = [one for one in within if steps[one.id].stage not in (*DONE, "stopped")]
-        going = [one for one in going if named or steps[one.id].stage != "parked"]
-        if named and not going:
+        looking_back = [one for one in scopes if isinstance(one, Run) and retro_of(one) in steps]
+        going = [one for one in going if (named and not looking_back) or steps[one.id].stage != "parked"]
+        for run in looking_back:
+            writer.append(run.number, [Stopped(why="stopped the retrospective", owner=run.owner, retro=True)])
+        if named and not going and not looking_back:
             raise Refusal(f"There is nothing to stop in {named.id}.", "See where it stands with: remit status")
         for one in going:
             run = run_of(one)
@@ -50,7 +54,7 @@ def stop(project: Project, id: str | None) -> list[int]:
             writer.append(run.number, [fact])
     for item in (one for one in going if isinstance(one, Item) and "builder" in one.running):
         salvage(project.repo, project.journal, item)
-    return sorted({run_of(one).number for one in going})
+    return sorted({run_of(one).number for one in (*going, *looking_back)})
 
 
 def tell(project: Project, id: str, text: str) -> int:
@@ -175,7 +179,7 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
         installed_for=preflight.head(repo),
         undoes=item.id,
         **dict.fromkeys(("kind", "tier")),
-        **dict.fromkeys(("interactive", "base_untested"), False),
+        **dict.fromkeys(("interactive", "base_untested", "writes_docs", "ends_stretch"), False),
     )
     with project.journal.writing() as writer:
         number = writer.start_run(

@@ -30,5 +30,6 @@ def as_the_owner(project: Project) -> Project:
         for run in project.journal.state.values():
             for scope in (scope for scope in run.scopes if scope.id == inside.get("REMIT_ITEM")):
                 why = f"the {role} tried to act as the owner; its seat was ended and its work quarantined"
-                writer.append(run.number, [Stopped(item=None if scope is run else scope.id, why=why, quarantine=True)])
+                stopped = Stopped(item=None if scope is run else scope.id, why=why, quarantine=True)
+                writer.append(run.number, [stopped.but(retro=role == "steward")])
     raise Refusal("Only the owner decides, and this command was started by a seat or a check.", "Ask in your reply.")

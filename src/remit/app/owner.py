@@ -127,4 +127,6 @@ def resume(project: Project) -> list[int]:
             if again := [Retried(item=item.id, owner=run.owner) for item in run.items.values() if item.obstruction]:
                 writer.append(number, again)
         state, schedule = project.journal.state, project.journal.schedule()
-        return [n for n in sorted(state) if not (state[n].started.review_only and schedule.at_rest(state[n]))]
+        reviews = [run for run in state.values() if run.started.review_only and schedule.at_rest(run)]
+        resting = [*reviews, *filter(schedule.over, state.values())]
+        return sorted(state.keys() - {run.number for run in resting})

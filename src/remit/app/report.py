@@ -1,15 +1,19 @@
 """Runs and items as plain data. This is the JSON that scripts read, so fields are only ever added."""
 
 import json
+import time
 from typing import Any
 
 from remit.app.project import Project
+from remit.charter import sizes
+from remit.errors import Refusal
 from remit.git import changes
-from remit.rules import budget, findings, gates, outcome
+from remit.knowledge import history
+from remit.rules import budget, findings, gates, outcome, retro
 from remit.rules.facts import SeatEnded, Started
 from remit.rules.gaps import gaps
-from remit.rules.schedule import Schedule
-from remit.rules.state import Finding, Item, Run
+from remit.rules.schedule import Schedule, retro_of
+from remit.rules.state import Finding, Item, Run, family, run_of
 from remit.rules.values import CheckResult
 
 Data = dict[str, Any]
@@ -23,8 +27,14 @@ def of_runs(project: Project, numbers: list[int]) -> list[Data]:
     with journal.reading():
         runs = [run for number in numbers if (run := journal.load(number))]
         data = [_run(run, journal.schedule()) for run in runs]
+        with_a_steward = {run.number for run in runs if retro_of(run) in journal.schedule().steps}
+    waiting = proposals(project) if any(run.retros for run in runs) else []
     for one in data:
-        one["followed"] = one["state"] not in AT_REST and project.ledger.is_followed(one["run"])
+        looking_back = one["run"] in with_a_steward
+        one["followed"] = (one["state"] not in AT_REST or looking_back) and project.ledger.is_followed(one["run"])
+        one["retro"]["proposals"] = [proposal for proposal in waiting if proposal["run"] == one["run"]]
+        if looking_back and not one["followed"]:
+            one["retro"] |= {"state": "missing", "why": "it was interrupted"}
         if not (one["followed"] or project.ledger.is_served()):
             for scope in (one, *one["items"]):
                 scope["running"] = []
@@ -53,7 +63,7 @@ def _run(run: Run, schedule: Schedule) -> Data:
         "request": run.started.request,
         "target": run.started.target,
         "started_at": run.at,
-        "state": own.stage if own else at_rest if schedule.at_rest(run) else "working",
+        "state": own.stage if own else at_rest if schedule.settled(run) else "working",
         "why": own.why if own else "",
         "next": outcome.ways_out(run, own) if own else [],
         "running": _running(run),
@@ -62,6 +72,7 @@ def _run(run: Run, schedule: Schedule) -> Data:
         else None,
         "budget_usd": run.budget_usd,
         **spending(run.all_seats),
+        "retro": _retro(run, schedule),
         "items": [_item(item, schedule) for item in run.leaves],
         "questions": [
             {
@@ -76,6 +87,35 @@ def _run(run: Run, schedule: Schedule) -> Data:
             if not (scope.stopped or (isinstance(scope, Item) and scope.landed))
         ],
     }
+
+
+def _retro(run: Run, schedule: Schedule) -> Data:
+    """`due` is one that waits for the run's end or is under way. `missing` takes the owner's command."""
+    state = "done" if run.retros else "none"
+    if retro.owed(run):
+        state = "missing" if schedule.over(run) else "due"
+    return {
+        "state": state,
+        "why": (retro.hindrance(run, time.time()) or "") if state == "missing" else "",
+        "lacking": list(retro.missing(run)),
+        "summary": run.retros[-1].reply.summary if run.retros else "",
+        "failures": [one.model_dump() for done in run.retros for one in done.reply.failures],
+    }
+
+
+def proposals(project: Project, *, decided: bool = False) -> list[Data]:
+    """Proposed standards: by default, those that wait for the owner."""
+    return [
+        {
+            "id": one.id,
+            "run": one.run,
+            "by": one.by,
+            **one.proposal.model_dump(mode="json"),
+            "state": "open" if one.decided is None else "promoted" if one.decided.promoted else "dismissed",
+        }
+        for one in history.proposals(project.ledger)
+        if decided or one.decided is None
+    ]
 
 
 def _running(scope: Run | Item) -> list[Data]:
@@ -149,13 +189,12 @@ def _seats(project: Project, seats: list[SeatEnded]) -> list[Data]:
 
 def in_full(project: Project, scope: Run | Item) -> Data:
     with project.journal.reading():
-        schedule = project.journal.schedule()
         if isinstance(scope, Run):
-            return {**_run(scope, schedule), "seats": _seats(project, scope.seats)}
+            return {**of_runs(project, [scope.number])[0], "seats": _seats(project, scope.seats)}
         change = scope.change
         reviews = {gate: gates.verdict(scope, gate) for gate in gates.required(scope)}
         return {
-            **_item(scope, schedule),
+            **_item(scope, project.journal.schedule()),
             "run": scope.run.number,
             "request": scope.run.started.request,
             "plan": scope.plan.model_dump(mode="json"),
@@ -166,3 +205,17 @@ def in_full(project: Project, scope: Run | Item) -> Data:
             "seats": _seats(project, scope.seats),
             "diff": changes.patch(project.repo, change.base, change.head) if change else "",
         }
+
+
+def brief(project: Project, scope: Run | Item, wanted: str) -> Data:
+    """A seat is named by its number in the scope's story, or by its role for the latest of that role."""
+    numbered = {str(number): seat for number, seat in enumerate(scope.seats, 1)}
+    seats = {seat.seat.role: seat for seat in (*run_of(scope).seats, *scope.seats)} | numbered
+    seat = seats.get(wanted.strip().lower())
+    if seat is None or seat.brief is None:
+        below = [one.id for one in family(scope) if one is not scope and one.last_seat(wanted)]
+        fix = f"Try: remit show {below[0]} --brief {wanted}" if below else f"It has: {', '.join(seats) or 'none'}."
+        raise Refusal(f"No seat {wanted!r} of {scope.id} has ended.", fix)
+    text = project.ledger.blob(seat.brief)
+    parts = [{"name": part.name, "bytes": part.bytes, "tokens": part.tokens} for part in sizes.parts(text)]
+    return {"role": seat.seat.role, "text": text, "parts": parts}

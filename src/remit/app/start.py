@@ -14,6 +14,7 @@ from remit.checks.bench import Bench
 from remit.errors import Refusal
 from remit.git import landing
 from remit.git.repo import Repo
+from remit.knowledge import docs, filing, history
 from remit.rules import outcome, plans
 from remit.rules.facts import Planned, RunStarted
 from remit.rules.replies import ItemPlan, LeadReply
@@ -38,6 +39,7 @@ class Order:
     follow_up: str | None = None
     interactive: bool = False
     detach: bool = False
+    docs: bool = False
     may_make_root_commit: Callable[[], bool] = lambda: False
 
 
@@ -69,7 +71,7 @@ def fingerprint(written: Settings, standards: str) -> str:
 def start(project: Project, order: Order, say: Say) -> int:
     repo = project.repo
     kind, tier = kind_named(order.kind), tier_named(order.tier)
-    plan = files.read_plan(order.plan) if order.plan else None
+    plan = files.read_plan(order.plan) if order.plan else _docs_plan(repo) if order.docs else None
     request = _follow_up(project, order.follow_up, order.request) if order.follow_up else _request(order, plan)
     if order.budget_usd is not None and not 0 < order.budget_usd < float("inf"):
         raise Refusal("--budget must be more than 0.", "Give it in dollars, such as: --budget 20")
@@ -85,6 +87,7 @@ def start(project: Project, order: Order, say: Say) -> int:
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
     site = preflight.site(repo, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
     preflight.uncommitted(site, say)
+    filing.catch_up(repo, project.journal).check()
     if order.detach:
         preflight.commands(site, say)
         preflight.own_code(Bench(site, project.journal.ledger), [base], say)
@@ -114,6 +117,8 @@ def start(project: Project, order: Order, say: Say) -> int:
         interactive=order.interactive,
         base_untested=order.detach,
         red_base=order.red_base,
+        writes_docs=order.docs,
+        ends_stretch=written.learning.retros and history.ends_a_stretch(project.journal, written.learning.clean_runs),
     )
     planned = [Planned(reply=plan, by="owner")] if plan else []
     if not plan and tier == "light":
@@ -121,6 +126,21 @@ def start(project: Project, order: Order, say: Say) -> int:
         planned = [Planned(reply=LeadReply(items=(item,)), by="owner", infer_kind=kind is None)]
     with project.journal.writing() as writer:
         return writer.start_run(started, *planned, at_least=first_free_number(repo))
+
+
+def _docs_plan(repo: Repo) -> LeadReply:
+    """Only the pages that are missing or empty, so nothing that the owner wrote is replaced."""
+    found = docs.read(repo, preflight.head(repo))
+    wanted = [page for page in dict.fromkeys(map(found.layout.page, found.layout.names)) if page not in found.pages]
+    if not wanted:
+        raise Refusal(f"The project docs are already in {found.layout.folder}.", "Test them with: remit audit")
+    if mine := [path for path in repo.uncommitted("all") if path in wanted]:
+        raise Refusal(f"You have uncommitted work in {', '.join(mine)}.", "Commit it first.")
+    delivers = f"Each of these describes the repository truly: {', '.join(wanted)}."
+    item = ItemPlan(
+        title="Write the project docs", delivers=delivers, kind="docs", tier="standard", paths=tuple(wanted)
+    )
+    return LeadReply(items=(item,))
 
 
 def _request(order: Order, plan: LeadReply | None) -> str:

@@ -3,23 +3,28 @@
 import json
 import re
 from collections.abc import Iterable
+from datetime import date
 from functools import cache
 from typing import Any
 
 import jinja2
+from pydantic.json_schema import GenerateJsonSchema
 
 from remit.charter import standards, texts
 from remit.git import changes
 from remit.git.repo import Repo
+from remit.knowledge import docs, recall
+from remit.knowledge.memory import Memory, Note
 from remit.rules import findings, gates, questions, research, rounds
 from remit.rules.facts import Probed
 from remit.rules.gaps import failed_checks
-from remit.rules.replies import BuilderReply, GateReply, Reply
+from remit.rules.replies import BuilderReply, GateReply, Reply, RetroReply
 from remit.rules.state import Finding, Inquiry, Item, Run, run_of
 from remit.rules.steps import Job
 
 LONGEST_DIFF = 100_000
 LONGEST_INSTRUCTIONS = 40_000
+STEWARDS_DIFFS = 24_000
 
 
 def _fenced(text: str, language: str = "") -> str:
@@ -40,9 +45,14 @@ def _templates() -> jinja2.Environment:
     return environment
 
 
+class _Untitled(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
 @cache
 def schema(reply: type[Reply]) -> dict[str, Any]:
-    return reply.model_json_schema()
+    return reply.model_json_schema(schema_generator=_Untitled)
 
 
 def _cut(text: str, most: int, where: str) -> str:
@@ -57,6 +67,8 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
     if reply is GateReply:
         answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
     failures = scope.failures.get(task)
+    query = " ".join([*_subject(scope), *touched, run.started.request])
+    project_docs = docs.read(repo, base)
     return (
         _templates()
         .get_template(f"{template}.md.j2")
@@ -72,10 +84,22 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             answered=answered,
             notes=[note for each in scopes for note in each.notes],
             failure=failures[-1].text if failures and failures[-1].kind in ("invalid", "timeout") else None,
-            schema=json.dumps(schema(reply)),
+            memory=recall.recall(_notes(repo, run, role), query, date.today()),
+            docs=project_docs,
+            passages=project_docs.passages(query),
+            schema=json.dumps(schema(reply), separators=(",", ":")),
             **more,
         )
     )
+
+
+def _subject(scope: Run | Item) -> list[str]:
+    return [scope.plan.title, scope.plan.delivers, scope.plan.notes] if isinstance(scope, Item) else []
+
+
+def _notes(repo: Repo, run: Run, role: str) -> list[Note]:
+    notes = Memory.of(repo).notes(role)
+    return recall.for_a_gate(notes, run.id) if role in run.settings.all_gates else notes
 
 
 def _is_guidance(inquiry: Inquiry) -> bool:
@@ -155,3 +179,11 @@ def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
         findings=_told(item, [one for one in own if one.current or one.proven]),
         rebuttals={gap: why for gap, why in item.rebuttals.items() if gates.raised_by(item, gap) == gate},
     )
+
+
+def for_steward(repo: Repo, run: Run, failures: dict[str, dict[str, str]], undone: Item | None, **more: Any) -> str:
+    items = [undone] if undone else [run.items[id] for id in failures if id in run.items]
+    patches = {one.id: changes.patch(repo, one.change.base, one.change.head) if one.change else "" for one in items}
+    diffs = {id: patch[: STEWARDS_DIFFS // len(items)] for id, patch in patches.items()}
+    more |= {"failures": failures, "undone": undone, "diffs": diffs}
+    return _render("steward", "steward", RetroReply, repo, run, run.started.base, **more)

@@ -20,7 +20,7 @@ def check(subject: Subject) -> CheckResult:
         return _result("fail", f"conflict markers remain in {listed(marked)}", marked)
     if subject.max_lines and (size := change.added + change.removed) > subject.max_lines:
         return _result("fail", f"the diff has {size} lines, and the plan allows {subject.max_lines}", [])
-    if drift := [path for path in seats_files if subject.territory and not paths.covers(subject.territory, path)]:
+    if subject.territory and (drift := paths.drift(subject.territory, seats_files)):
         return _result("note", f"drift: changes {listed(drift)}, outside the planned paths", drift)
     return _result("pass", "stays within its paths", [])
 

@@ -114,6 +114,14 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield "landing", f"{fact.commit[:7]} is on {run.started.target}", "green"
         case facts.Obstructed():
             yield "landing", fact.text, "yellow"
+        case facts.RetroAsked():
+            yield "owner", f"asks for a retrospective. {fact.correction}", ""
+        case facts.Retrospected():
+            yield from (("steward", f"{one.item}: {one.root_cause}", "") for one in fact.reply.failures)
+            if not fact.reply.failures:
+                yield "steward", fact.reply.summary or "has nothing to add", ""
+        case facts.StandardDecided():
+            yield "owner", f"{'promotes' if fact.promoted else 'dismisses'} {fact.proposal}: {fact.text}", ""
         case _:
             assert_never(fact)
 

@@ -1,6 +1,7 @@
 """`show` and `log`: what happened, from the record."""
 
 import re
+import sys
 import time
 from collections.abc import Iterator
 
@@ -9,7 +10,7 @@ from rich.text import Text
 from remit.app import report
 from remit.app.project import Project
 from remit.app.report import Data
-from remit.cli import terminal, views
+from remit.cli import learning, terminal, views
 from remit.cli.narrate import narrate
 from remit.cli.terminal import dollars, duration, line, short
 from remit.rules.facts import Entry
@@ -48,6 +49,20 @@ def show(project: Project, id: str, as_json: bool) -> None:
     terminal.emit(data, as_json, lambda: _story(project, scope, data))
 
 
+def brief(project: Project, id: str, seat: str, as_json: bool) -> None:
+    data = report.brief(project, project.find(id), seat)
+    if as_json:
+        terminal.emit(data, True, list)
+        return
+    # Into a file or a pipe it goes byte for byte.
+    sys.stdout.write(safe(data["text"]) if sys.stdout.isatty() else data["text"])
+    sys.stdout.flush()
+    total: Data = {"name": "in all", **{key: sum(part[key] for part in data["parts"]) for key in ("bytes", "tokens")}}
+    terminal.progress(line(f"{'bytes':>8} {'~tokens':>8}  part", "bold"))
+    for part in (*data["parts"], total):
+        terminal.progress(line(f"{part['bytes']:>8,} {part['tokens']:>8,}  {short(part['name'], 60)}"))
+
+
 def _heading(text: str) -> Iterator[Text]:
     yield line()
     yield line(text, "bold")
@@ -61,13 +76,17 @@ def _story(project: Project, scope: Run | Item, data: Data) -> Iterator[Text]:
     yield from _timeline(project, scope, "  %H:%M:%S")
     if isinstance(scope, Item):
         yield from _evidence(data)
+    else:
+        yield from learning.analyses(data["retro"])
     if data["seats"]:
-        yield from _heading("Seats (remit show HASH prints a brief or a transcript)")
-    for seat in data["seats"]:
+        yield from _heading(f"Seats (see more with: remit show {scope.id} --brief NUMBER, or: remit show HASH)")
+    for number, seat in enumerate(data["seats"], 1):
         calls = "" if seat["tool_calls"] is None else f", {seat['tool_calls']} tool calls"
         spent = f"{duration(seat['seconds'])}, {dollars(seat['cost_usd'])}{calls}"
         blobs = f"brief {seat['brief'][:10]}, transcript {seat['transcript'][:10]}"
-        yield line(f"{seat['role']:<11} {short(seat['served'] or seat['agent'])}, {spent}; {blobs}", indent=2)
+        yield line(
+            f"{number:<2} {seat['role']:<11} {short(seat['served'] or seat['agent'])}, {spent}; {blobs}", indent=2
+        )
     if data.get("diff"):
         yield from _heading("Diff")
         for text in safe(data["diff"]).split("\n"):

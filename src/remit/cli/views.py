@@ -74,11 +74,26 @@ def run(data: Data, *, in_full: bool) -> Iterator[Text]:
     yield line(f"Run {data['run']}: {tally}; {cost(data)}{budget}", "bold")
     if not data["items"]:
         yield line(short(data["why"] or data["request"], 600), indent=2)
-        yield from _running(data)
     for one in data["items"]:
         yield from item(one, in_full=in_full)
+    yield from _running(data)
+    if data["retro"]["state"] == "missing":
+        why = short(data["retro"]["why"]).rstrip(".")
+        yield line(f"Its retrospective is missing ({why}). Run it with: remit retro {data['run']}", "yellow")
+    if in_full:
+        yield from proposals(data["retro"]["proposals"])
     for asked in data["questions"]:
         yield from question(asked)
+
+
+def proposals(waiting: list[Data]) -> Iterator[Text]:
+    for one in waiting:
+        what = "to remove" if one["remove"] else f"for {', '.join(one['roles']) or 'every role'}"
+        yield line(f"{one['id']}, a proposed standard {what}: {one['text']}", "yellow")
+        if one["why"]:
+            yield line(short(one["why"], 400), "dim", 2)
+    if waiting:
+        yield line("Decide with: remit standards promote ID, or: remit standards dismiss ID", "dim")
 
 
 def _interrupted(data: Data) -> bool:

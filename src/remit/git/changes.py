@@ -3,10 +3,12 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from remit.git.repo import Repo, names, printable, run_git
+from remit.rules import paths
 from remit.rules.values import Change
 
 ABSENT, SYMLINK, SUBMODULE = "000000", "120000", "160000"
@@ -80,6 +82,14 @@ def with_edits(repo: Repo, commit: str, chosen: Iterable[Edit]) -> str:
         return work_commit(repo, repo.git("write-tree", env=env), commit, "Part of a change")
 
 
+def with_texts(repo: Repo, commit: str, texts: Mapping[str, str]) -> str:
+    """The commit's tree, with these files written."""
+    blobs = {path: repo.git("hash-object", "-w", "--stdin", stdin=text.encode()) for path, text in texts.items()}
+    return repo.tree_of(
+        with_edits(repo, commit, [Edit(path, ABSENT, "100644", "", new) for path, new in blobs.items()])
+    )
+
+
 def carried_to(repo: Repo, change: Change, tip: str) -> tuple[str, tuple[str, ...]]:
     """The tree of the change on a new tip, and the files that hold conflict markers."""
     # Git 2.38 cannot be told the merge base. Giving the tip's tree that parent also survives rewritten history.
@@ -87,4 +97,26 @@ def carried_to(repo: Repo, change: Change, tip: str) -> tuple[str, tuple[str, ..
     merge = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, change.head)
     merged = run_git(repo.root, *merge, ok=(0, 1))
     tree, *conflicts = names(merged.stdout)
-    return tree, tuple(map(printable, conflicts)) or (change.files if merged.returncode else ())
+    if merged.returncode and not conflicts:
+        return tree, change.files
+    both = {path: _both_additions(repo, path, change.base, tip, change.head) for path in conflicts}
+    if joined := {path: text for path, text in both.items() if text is not None}:
+        tree = with_texts(repo, work_commit(repo, tree, tip, "Merged"), joined)
+    return tree, tuple(printable(path) for path in conflicts if path not in joined)
+
+
+def _both_additions(repo: Repo, path: str, base: str, ours: str, theirs: str) -> str | None:
+    """M7: two items that each only add lines to a project doc do not conflict."""
+    if not paths.is_project_doc(path) or repo.read(base, path) is None:
+        return None
+    if any(
+        repo.git("diff-tree", "-r", "--numstat", base, side, "--", path).split()[1:2] != ["0"]
+        for side in (ours, theirs)
+    ):
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+        for file, commit in zip(files, (ours, base, theirs), strict=True):
+            file.write_bytes(repo.raw("cat-file", "blob", f"{commit}:{path}"))
+        # Without diff3, git would keep only once a line that both additions happen to share.
+        return repo.raw("merge-file", "--stdout", "--union", "--diff3", *map(str, files)).decode(errors="replace")

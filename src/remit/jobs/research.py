@@ -24,8 +24,6 @@ def report(context: Context) -> list[ItemFact]:
     path = rules.path(item)
     # A planned file may exist already, and what it holds is not the report's to remove.
     text = "\n".join(filter(None, (repo.read(tip, path), safe(rules.report(item)))))
-    blob = repo.git("hash-object", "-w", "--stdin", stdin=text.encode())
-    written = changes.with_edits(repo, tip, [changes.Edit(path, changes.ABSENT, "100644", "", blob)])
-    change = context.keep(repo.tree_of(written), tip)
+    change = context.keep(changes.with_texts(repo, tip, {path: text}), tip)
     assert change
     return [Supplied(item=item.id, change=change, commit=change.head, by="researchers", edited=change.files)]

@@ -2,7 +2,7 @@
 
 import re
 
-from remit.charter import briefs, texts
+from remit.charter import briefs, standards, texts
 from remit.git import changes
 from remit.git.repo import printable
 from remit.jobs.context import Context
@@ -49,7 +49,8 @@ def _source(context: Context, quotation: str) -> Source | None:
     if citations.quotes(quotation, [*asked_for, plan.title, plan.delivers, plan.notes, *plan.accept]):
         return "request"
     rules = [context.repo.read(base, path) or "" for path in texts.rule_files(context.repo, base)]
-    return "rules" if citations.quotes(quotation, [run.configured.standards, *rules]) else None
+    rules += [run.configured.standards, *(one.text for one in standards.parse(run.configured.standards, run.settings))]
+    return "rules" if citations.quotes(quotation, rules) else None
 
 
 def _last_fix(context: Context, gate: str) -> tuple[str, ...]:

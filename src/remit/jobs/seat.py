@@ -38,7 +38,10 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
     given, given_inside = space.share("given", writable=False)
     (given / "schema.json").write_text(json.dumps(schema))
     folder, folder_inside = space.share("agent", writable=True)
-    granted, allowance = grant(seat.role, settings), budget.allowance(context.run)
+    # The owner may ask for a retrospective of a run whose budget is spent.
+    on_budget = not (context.job.kind == "retro" and context.run.retro == "asked")
+    allowance = budget.allowance(context.run) if on_budget else settings.limits.seat_usd
+    granted = grant(seat.role, settings)
     call = Call(agent, granted, schema, space.root, folder, folder_inside, os.environ, allowance)
     try:
         launch, reader = adapter(agent.kind).launch(call), adapter(agent.kind).reader(call)
@@ -59,9 +62,8 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         launch.tend()
         lookout.glance()
         so_far = used()
-        over = budget.seat_limit_reached(so_far, settings.limits) or budget.exhausted(
-            context.run, [so_far, *context.others()]
-        )
+        spent = on_budget and budget.exhausted(context.run, [so_far, *context.others()])
+        over = budget.seat_limit_reached(so_far, settings.limits) or spent
         return context.cancelled() or (bool(over) and not progress.finished)
 
     watch = Watch(
@@ -108,13 +110,17 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         raise Cancelled
     if progress.failure or progress.reply is None or ran.ending == "flood":
         raise JobFailed(_failure(context, ran, progress, allowance))
-    return _validated(json.dumps(progress.reply), reply)
+    valid = _validated(json.dumps(progress.reply), reply)
+    context.facts[-1] = context.facts[-1].but(lessons=valid.lessons)
+    return valid
 
 
 def _failure(context: Context, ran: Ran, progress: Progress, allowance: float | None) -> Failure:
     limits = context.run.settings.limits
     assert context.used
     if not context.cancelled() and (reached := budget.seat_limit_reached(context.used, limits)):
+        if context.job.kind == "retro":
+            return Failure(kind="setup", text=f"it reached the limit for one seat, {reached}")
         question = questions.seat_budget(context.job.role, reached)
         raise MustAsk(Asked(item=context.item_id, question=question, by=context.job.role, about=questions.SEAT_BUDGET))
     if ran.ending == "cancelled" or (allowance is not None and (progress.cost_usd or 0) >= allowance):

@@ -65,7 +65,8 @@ class Lookout:
         )
         with context.journal.writing() as writer:
             if not (context.item_id and context.present().quarantined):
-                writer.append(context.run.number, [Stopped(item=context.item_id, why=why, quarantine=True)])
+                stopped = Stopped(item=context.item_id, why=why, quarantine=True, retro=context.job.kind == "retro")
+                writer.append(context.run.number, [stopped])
 
 
 def _survey(repo: Repo) -> dict[str, str]:
@@ -77,7 +78,8 @@ def _survey(repo: Repo) -> dict[str, str]:
         entries = names(repo.raw("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"))
     for entry in entries:
         state, path = entry[:2], entry[3:]
-        if not (state == "??" and paths.matches(path, LITTER)) and not _is_remits_output(repo.root / path):
+        remits = path.startswith(f"{paths.TRACKED_MEMORY}/") or _is_remits_output(repo.root / path)
+        if not (state == "??" and paths.matches(path, LITTER)) and not remits:
             found[f"./{path}"] = f"{state} {_stamp(repo.root / path)}"
     for file in (repo.common / "config", *repo.common.glob("hooks/*")):
         found[f".git/{file.relative_to(repo.common)}"] = _stamp(file)

@@ -4,6 +4,7 @@ import errno
 import threading
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from remit.errors import DiskFull, Refusal
@@ -11,11 +12,14 @@ from remit.git.repo import Repo
 from remit.jobs.build import build
 from remit.jobs.check import baseline, check
 from remit.jobs.context import Context, JobFailed, MustAsk
+from remit.jobs.document import document
 from remit.jobs.land import land
 from remit.jobs.plan import attack, plan, rethink
 from remit.jobs.probe import probe
 from remit.jobs.research import compare, report, research
+from remit.jobs.retro import retro
 from remit.jobs.review import review
+from remit.knowledge import filing
 from remit.rules import roster
 from remit.rules.facts import Failed, ItemFact, SeatEnded, Started
 from remit.rules.state import Item
@@ -45,6 +49,8 @@ JOBS: dict[JobKind, Callable[[Context], list[ItemFact]]] = {
     "probe": probe,
     "ask": _ask,
     "land": land,
+    "document": document,
+    "retro": retro,
 }
 
 
@@ -87,6 +93,9 @@ class Worker:
 
         with self.journal.reading() as state:
             sweep(still_wanted)
+        # A note that cannot be filed now is filed before the next seat, which says what stands in the way.
+        with suppress(Refusal, OSError):
+            filing.catch_up(self.repo, self.journal)
 
     def _claim(self, job_id: str) -> Context | None:
         with self.journal.writing() as writer:
@@ -118,6 +127,8 @@ class Worker:
     def _attempt(self, context: Context) -> list[ItemFact]:
         """No facts mean that the job was interrupted, and is still to do."""
         try:
+            if context.seat:
+                filing.catch_up(self.repo, self.journal)
             return JOBS[context.job.kind](context)
         except Cancelled:
             return []

@@ -52,6 +52,18 @@ def quality() -> dict[str, object]:
     return {"verdict": "fix", "findings": [finding]}
 
 
+def steward() -> dict[str, object]:
+    failure = {
+        "item": "1.1",
+        "what_happened": "The first split() lost a cent.",
+        "root_cause": "its only test used an amount that divides evenly",
+        "accountable": "builder",
+        "prevention": "Test a division of money with an amount that leaves a remainder.",
+    }
+    standard = {"text": "Shares of an amount add up to that amount.", "roles": ["builder", "quality"]}
+    return {"failures": [failure], "standards": [standard]}
+
+
 if __name__ == "__main__":
-    act = {"lead": lead, "builder": builder, "quality": quality}.get(os.environ["REMIT_ROLE"])
+    act = {"lead": lead, "builder": builder, "quality": quality, "steward": steward}.get(os.environ["REMIT_ROLE"])
     print(json.dumps({**(act() if act else {"verdict": "pass"}), "usage": {"cost_usd": 0}}))

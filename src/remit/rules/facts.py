@@ -4,7 +4,17 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from remit.rules.replies import BuilderReply, Comparison, GateReply, LeadReply, Question, ResearchReply, RethinkReply
+from remit.rules.replies import (
+    BuilderReply,
+    Comparison,
+    GateReply,
+    LeadReply,
+    Proposal,
+    Question,
+    ResearchReply,
+    RethinkReply,
+    RetroReply,
+)
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Failure, Kind, Tier, Tokens, Value
 
@@ -34,6 +44,9 @@ class RunStarted(Value):
     undoes: str | None = None
     base_untested: bool = False
     red_base: bool = False
+    writes_docs: bool = False
+    ends_stretch: bool = False
+    """M5: it gets a retrospective even if nothing fails."""
 
 
 class Configured(Value):
@@ -80,6 +93,7 @@ class SeatEnded(Fact):
     brief: str | None = None
     tools: str | None = None
     transcript: str | None = None
+    lessons: tuple[str, ...] = ()
 
     @property
     def model(self) -> str:
@@ -154,7 +168,7 @@ class Supplied(Fact):
     type: Literal["supplied"] = "supplied"
     change: Change
     commit: str
-    by: Literal["owner", "researchers", "undo"] = "owner"
+    by: Literal["owner", "researchers", "lead", "undo"] = "owner"
     edited: tuple[str, ...] = ()
     """The files in it that are no builder's work."""
     conflicts: tuple[str, ...] = ()
@@ -237,6 +251,8 @@ class Stopped(Fact):
     why: str
     quarantine: bool = False
     owner: str = ""
+    retro: bool = False
+    """Only the retrospective is stopped."""
 
 
 class Rebased(Fact):
@@ -270,6 +286,30 @@ class Obstructed(Fact):
     text: str
 
 
+class RetroAsked(Fact):
+    type: Literal["retro-asked"] = "retro-asked"
+    correction: str = ""
+    owner: str = ""
+
+
+class Retrospected(Fact):
+    type: Literal["retrospected"] = "retrospected"
+    reply: RetroReply
+    covers: tuple[str, ...]
+    """The keys of the setbacks that the steward was shown."""
+    idle: tuple[Proposal, ...] = ()
+    """Remit's own proposals: to remove standards that catch nothing."""
+
+
+class StandardDecided(Fact):
+    type: Literal["standard-decided"] = "standard-decided"
+    proposal: str
+    text: str
+    removal: bool
+    promoted: bool
+    owner: str = ""
+
+
 ItemFact = (
     Started
     | SeatEnded
@@ -297,6 +337,9 @@ ItemFact = (
     | Landing
     | Landed
     | Obstructed
+    | RetroAsked
+    | Retrospected
+    | StandardDecided
 )
 AnyFact = RunStarted | Configured | ItemFact
 

@@ -16,6 +16,7 @@ _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|(.*/)?docs?/(?!.*requirements).*\.txt"
     r"|(.*/)?(readme|license|notice)\.txt|(readme|license|notice|authors|changelog|changes|news)(\.txt)?"
 )
+TRACKED_MEMORY = ".remit/memory"
 DOC_FOLDERS = (".bemyagent/docs/", ".remit/docs/")
 _INSTRUCTIONS = (
     "agents.md", "agents.override.md", "claude.md", "claude.local.md", "gemini.md", "skill.md", ".cursorrules",
@@ -95,6 +96,15 @@ def covers(planned: Iterable[str], path: str) -> bool:
     """Planned paths are files, folders or globs from the root. Brackets are literal, as in `app/[id].tsx`."""
     patterns = tuple("/" + (re.sub(r"([\[\]\\])", r"\\\1", tidy(one)) or "**") for one in planned)
     return matches(path, patterns)
+
+
+def in_project_docs(planned: str) -> bool:
+    return f"{tidy(planned)}/".startswith(DOC_FOLDERS)
+
+
+def drift(planned: Iterable[str], changed: Iterable[str]) -> list[str]:
+    """Any item may keep the project docs current."""
+    return [path for path in changed if not covers(planned, path) and not is_project_doc(path)]
 
 
 def overlap(ours: Iterable[str], theirs: Iterable[str]) -> bool:

@@ -99,6 +99,52 @@ class Comparison(Reply):
     )
 
 
+class Page(Part):
+    path: Words
+    text: Words = Field(description="The whole page, in Markdown.")
+
+
+class DocsReply(Reply):
+    pages: tuple[Page, ...] = ()
+
+
+class Analysis(Part):
+    item: str = Field(default="", description="The item or run that failed, as the brief names it.")
+    what_happened: Words
+    root_cause: Words
+    accountable: Words = Field(description="One role, or `owner` if no seat could have prevented it.")
+    prevention: Words = Field(description="One short sentence to that role, which makes sense without this story.")
+
+
+class Memo(Part):
+    role: Words
+    shelf: Literal["long-term", "anti-patterns", "patterns"] = Field(
+        description="The first two are in each of the role's briefs. Patterns and techniques come only when relevant."
+    )
+    text: Words = Field(description="One short sentence.")
+
+
+class Proposal(Part):
+    text: Words = Field(description="One sentence that can be checked. To remove one: its exact text.")
+    roles: tuple[Words, ...] = Field(default=(), description="Who gets it. None means every role.")
+    why: str = Field(default="", description="The failure that it would have prevented, or why it can go.")
+    remove: bool = False
+
+
+class RetroReply(Reply):
+    summary: str = Field(default="", description="What the owner should take from this, in a sentence or two.")
+    failures: tuple[Analysis, ...] = ()
+    remember: tuple[Memo, ...] = ()
+    forget: tuple[str, ...] = Field(default=(), description="The ids of notes.")
+    standards: tuple[Proposal, ...] = ()
+
+    @model_validator(mode="after")
+    def _looks_back(self) -> Self:
+        if not self.model_fields_set - {"question", "lessons"}:
+            raise ValueError("a retrospective needs a summary")
+        return self
+
+
 class Reasoned(Part):
     finding: Words = Field(description="The finding's id, as the brief gives it.")
     reason: Words

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from remit.rules import budget, paths, roster
+from remit.rules import budget, paths, retro, roster
 from remit.rules.state import Item, Run, State, run_of
 from remit.rules.steps import DONE, SEATED, Job, JobKind, Step, plan_step, step
 
@@ -12,7 +12,7 @@ from remit.rules.steps import DONE, SEATED, Job, JobKind, Step, plan_step, step
 @dataclass(frozen=True)
 class Schedule:
     steps: dict[str, Step]
-    """By the id of each item, and of each run that has no items."""
+    """By the id of each item, of each run that has no items, and by `retro_of` a run."""
     wake: float | None
     """When to look again even if no fact arrives."""
 
@@ -20,13 +20,28 @@ class Schedule:
     def jobs(self) -> list[Job]:
         return list({job.id: job for step in self.steps.values() for job in step.jobs}.values())
 
-    def at_rest(self, run: Run) -> bool:
+    def settled(self, run: Run) -> bool:
+        """Its work is at rest, which no retrospective changes."""
         return all(self.steps[scope.id].at_rest for scope in run.scopes if scope.id in self.steps)
 
-    def finished(self, run: Run) -> bool:
+    def at_rest(self, run: Run) -> bool:
+        return retro_of(run) not in self.steps and self.settled(run)
+
+    def over(self, run: Run) -> bool:
         """At rest, with no question open and no landing that `resume` could try again."""
-        stages = {self.steps[scope.id].stage for scope in run.scopes if scope.id in self.steps}
-        return stages <= {*DONE, "parked", "stopped"} and not any(item.obstruction for item in run.items.values())
+        return retro_of(run) not in self.steps and _work_is_over(run, self.steps)
+
+    def finished(self, run: Run) -> bool:
+        return self.over(run) and not retro.owed(run)
+
+
+def retro_of(run: Run) -> str:
+    return f"{run.id}/retro"
+
+
+def _work_is_over(run: Run, steps: dict[str, Step]) -> bool:
+    stages = {steps[scope.id].stage for scope in run.scopes if scope.id in steps}
+    return stages <= {*DONE, "parked", "stopped"} and not any(item.obstruction for item in run.items.values())
 
 
 def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedule:
@@ -49,11 +64,14 @@ def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedu
         wake = min(filter(None, (wake, until)), default=None)
     for run in runs:
         steps |= _within_limits(run, runs, steps)
+        if (run.retro == "asked" or _work_is_over(run, steps)) and (job := retro.job(run, now)):
+            steps[retro_of(run)] = Step("queued") if run.number in dormant else Step("reviewing", (job,))
     return Schedule(steps, wake)
 
 
 def _territory(item: Item) -> tuple[str, ...]:
-    return item.plan.paths or (".",)
+    """Project docs are shared (M7), unless they are all that the item is about."""
+    return tuple(path for path in item.plan.paths if not paths.in_project_docs(path)) or item.plan.paths or (".",)
 
 
 def _one_writer_per_path(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:
@@ -82,7 +100,7 @@ def _drifters_wait(active: list[Item], steps: dict[str, Step]) -> dict[str, Step
             and not item.running
             and steps[item.id].stage not in ("building", "planning")
         ):
-            drift = [path for path in item.change.files if not paths.covers(_territory(item), path)]
+            drift = paths.drift(_territory(item), item.change.files)
             others = (other for other in holders if other is not item and other.id not in held)
             if rival := next((o for o in others if any(paths.covers(_territory(o), path) for path in drift)), None):
                 held[item.id] = Step("queued", why=f"it changes paths that {rival.id} holds")

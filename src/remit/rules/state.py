@@ -12,6 +12,7 @@ from remit.rules.facts import (
     Entry,
     Planned,
     Probed,
+    Retrospected,
     Reviewed,
     RunStarted,
     SeatEnded,
@@ -30,6 +31,8 @@ class Finding:
     cited: Source | None
     late: bool
     """First raised in the third round, outside what the last fix changed (G10)."""
+    model: str = ""
+    """The one that first raised it."""
     current: bool = True
     """Its gate's latest review lists it."""
     has_blocked: bool = False
@@ -71,6 +74,8 @@ class Scope:
     notes: list[str] = field(default_factory=list)
     """The owner's words, given with `tell` or `retry`."""
     attack: GateReply | None = None
+    setbacks: dict[str, str] = field(default_factory=dict)
+    """What a retrospective must explain, by a key of its own."""
     stopped: str | None = None
     interruptions: int = 0
     """Raised when the owner steps in, which ends the jobs that began before."""
@@ -147,6 +152,7 @@ class Item(Scope):
     intent: str | None = None
     landed: str | None = None
     landed_by_hand: bool = False
+    corrected_after_landing: bool = False
 
     @property
     def branch(self) -> str:
@@ -177,6 +183,9 @@ class Run(Scope):
     """Remit's own questions about the draft that the owner has answered."""
     paused: dict[str, float] = field(default_factory=dict)
     """By agent: when its usage limit ends."""
+    retros: list[Retrospected] = field(default_factory=list)
+    retro: Literal["automatic", "asked", "held"] = "automatic"
+    """Held after a stop, since the owner wanted no more spent."""
 
     @property
     def settings(self) -> Settings:

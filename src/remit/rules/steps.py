@@ -11,11 +11,13 @@ from remit.rules.state import Item, Run, Stage, run_of
 
 JobKind = Literal[
     "baseline", "plan", "attack", "rethink", "research", "compare", "report", "build", "check", "review", "probe",
-    "ask", "land",
+    "ask", "land", "document", "retro",
 ]  # fmt: skip
 Task = tuple[JobKind, str]
 
-SEATED: tuple[JobKind, ...] = ("plan", "attack", "rethink", "research", "compare", "build", "review")
+SEATED: tuple[JobKind, ...] = (
+    "plan", "attack", "rethink", "research", "compare", "build", "review", "document", "retro",
+)  # fmt: skip
 DONE: tuple[Stage, ...] = ("landed", "reviewed", "split")
 
 
@@ -101,6 +103,8 @@ def _planning(item: Item) -> Step | None:
 
 
 def _making(item: Item) -> Step | None:
+    if item.run.started.writes_docs and item.change is None and not item.builds:
+        return _waiting(item) or _do(item, "building", ("document", "lead:docs"))
     if not research.is_research(item):
         return _build(item) if item.owed or item.change is None else None
     tasks: list[Task] = [("research", task) for task in research.missing(item)]

@@ -127,6 +127,13 @@ class Ledger:
                     raise Altered(f"fact {seq} does not follow the one before it")
                 yield entry
 
+    def results(self, task: str) -> list[Entry]:
+        """The last fact of each job whose task begins like this, in any run."""
+        query = sa.select(facts.c.seq).where(facts.c.job > "", facts.c.job.contains(f"/{task}", autoescape=True))
+        with self.engine.connect() as connection:
+            found = sorted(connection.scalars(query))
+        return [entry for seq in found for entry in self.entries(after=seq - 1, until=seq)]
+
     def hash_at(self, seq: int) -> str:
         with self.engine.connect() as connection:
             return connection.scalar(sa.select(facts.c.hash).where(facts.c.seq == seq)) or ""

@@ -120,9 +120,11 @@ def stop(
 
     project = owners_project()
     runs = controls.stop(project, id)
-    again = " and ".join(f"remit retry {id or run}" for run in runs)
+    data = report.of_runs(project, runs)
+    halted = {run["run"] for run in data if "stopped" in (run["state"], *(one["state"] for one in run["items"]))}
+    again = " and ".join(f"remit retry {id or run}" if run in halted else f"remit retro {run}" for run in runs)
     text = f"Stopped. The work is kept; go on with: {again}" if runs else "Nothing is under way."
-    terminal.emit({"runs": report.of_runs(project, runs)}, json, lambda: [terminal.line(text)])
+    terminal.emit({"runs": data}, json, lambda: [terminal.line(text)])
 
 
 @app.command(rich_help_panel=PANEL)

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from remit.cli.commands.shared import (
     Config,
     Json,
+    owners_project,
 )
 
 PANEL = "Set up and look closer"
@@ -17,14 +18,23 @@ app = typer.Typer()
 
 
 @app.command(rich_help_panel=PANEL)
-def init(json: Json = False) -> None:
+def init(
+    docs: Annotated[bool, Option("--docs", help="Instead, have the lead write project docs, as a run.")] = False,
+    config: Config = None,
+    json: Json = False,
+) -> int:
     """Write a commented configuration."""
     from remit.app import setup
     from remit.app.project import Project
-    from remit.cli import terminal
+    from remit.app.start import Order, start
+    from remit.cli import follow, terminal
 
+    if docs:
+        project = owners_project()
+        return follow.to_the_end(project, [start(project, Order(config=config, docs=True), terminal.say)], json)
     path = setup.init(Project.here())
     terminal.emit({"config": str(path)}, json, lambda: [terminal.line(f"Wrote {path}. Test it with: remit doctor")])
+    return 0
 
 
 @app.command(rich_help_panel=PANEL)

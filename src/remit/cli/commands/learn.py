@@ -1,5 +1,93 @@
 """Memory, retrospectives and standards."""
 
+from typing import Annotated
+
 import typer
+from typer import Argument, Option
+
+from remit.cli.commands.shared import LEARNING, Config, Json, owners_project
+
+Proposals = Annotated[list[str], Argument(metavar="ID...", help="Such as s1.")]
 
 app = typer.Typer()
+
+
+@app.command(rich_help_panel=LEARNING)
+def retro(
+    id: Annotated[str | None, Argument(metavar="[ID]", help="A run or an item; else all that lack one.")] = None,
+    correction: Annotated[str, Option(metavar="TEXT", help="What went wrong, in your own words.")] = "",
+    figures: Annotated[bool, Option("--figures", help="Only the figures, which cost nothing.")] = False,
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Have the steward look back, with figures from the ledger."""
+    from remit.app import learn
+    from remit.cli import follow, learning, terminal
+    from remit.rules.state import run_of
+
+    project = owners_project()
+    if figures and correction:
+        raise typer.BadParameter("A correction needs the steward, and --figures calls none.")
+    if figures:
+        runs = [run_of(project.find(id)).number] if id else []
+    else:
+        runs = learn.ask_for_retro(project, id, correction, config, terminal.say)
+        follow.serve(project, runs)
+    data = learn.retrospectives(project, runs)
+    data["retros"] = [] if figures else data["retros"]
+    terminal.emit(data, json, lambda: learning.retrospectives(data))
+    return 0 if all(one["state"] == "done" for one in data["retros"]) else 1
+
+
+@app.command(rich_help_panel=LEARNING)
+def memory(
+    role: Annotated[str | None, Argument(metavar="[ROLE]", help="Show what its briefs always hold.")] = None,
+    search: Annotated[str | None, Option(metavar="WORDS", help="Show the notes that match best.")] = None,
+    track: Annotated[bool, Option("--track", help="Move it to .remit/memory, for you to commit.")] = False,
+    json: Json = False,
+) -> None:
+    """What each role remembers."""
+    from remit.app import learn
+    from remit.cli import learning, terminal
+
+    project = owners_project()
+    if track:
+        learn.track_memory(project)
+    data = learn.memory(project, role, search)
+    terminal.emit(data, json, lambda: learning.memory(data, listing=role is None and search is None))
+
+
+standards = typer.Typer()
+app.add_typer(standards, name="standards", rich_help_panel=LEARNING)
+
+
+@standards.callback(invoke_without_command=True)
+def _standards(context: typer.Context, config: Config = None, json: Json = False) -> None:
+    """Your standards, and those that the steward proposes."""
+    if context.invoked_subcommand is None:
+        from remit.app import learn
+        from remit.app.project import Project
+        from remit.cli import learning, terminal
+
+        data = learn.standards_now(Project.here(), config)
+        terminal.emit(data, json, lambda: learning.standards(data))
+
+
+@standards.command()
+def promote(ids: Proposals, json: Json = False) -> None:
+    """Carry a proposal out in .remit/standards.md."""
+    _decide(ids, json, "Changed .remit/standards.md, which holds from the next run. It is yours to commit.", True)
+
+
+@standards.command()
+def dismiss(ids: Proposals, json: Json = False) -> None:
+    """Turn a proposal down. It is not made again."""
+    _decide(ids, json, "Dismissed.", False)
+
+
+def _decide(ids: list[str], json: bool, text: str, promote: bool) -> None:
+    from remit.app import learn
+    from remit.cli import terminal
+
+    decided = learn.decide(owners_project(), ids, promote=promote)
+    terminal.emit({"proposals": decided}, json, lambda: [terminal.line(text)])

@@ -149,20 +149,27 @@ def status(
     from remit.app.project import Project
     from remit.cli import terminal, views
 
-    runs = report.status(Project.here(), everything)
-    terminal.emit({"runs": runs}, json, lambda: views.status(runs))
+    project = Project.here()
+    runs, waiting = report.status(project, everything), report.proposals(project)
+    terminal.emit({"runs": runs, "proposals": waiting}, json, lambda: [*views.status(runs), *views.proposals(waiting)])
 
 
 @app.command(rich_help_panel=PANEL)
 def show(
     id: Annotated[str, Argument(metavar="ID", help="An item, a run, or the hash of a brief or transcript.")],
+    brief: Annotated[
+        str | None, Option(metavar="SEAT", help="Print a seat's exact brief: a role's latest, or by its number.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """One item's story and diff."""
     from remit.app.project import Project
     from remit.cli import story
 
-    story.show(Project.here(), id, json)
+    if brief is None:
+        story.show(Project.here(), id, json)
+    else:
+        story.brief(Project.here(), id, brief, json)
 
 
 @app.command(rich_help_panel=PANEL)

@@ -5,7 +5,7 @@ from typing import assert_never
 
 from remit.rules import facts
 from remit.rules.facts import Entry
-from remit.rules.fold import owner, planning, work
+from remit.rules.fold import learning, owner, planning, work
 from remit.rules.state import Item, Run, State, run_of
 
 FIRST_PAUSE_SECONDS = 30
@@ -32,6 +32,7 @@ def apply(state: State, entry: Entry) -> None:
     scope = run.items[fact.item] if fact.item else run
     if isinstance(fact, facts.Answered | facts.Waived | facts.Retried | facts.Told | facts.Supplied):
         owner.release_paths(run)
+    learning.before(scope, fact, entry.seq)
     _apply(scope, fact, entry)
     if entry.job:
         task = entry.job.split("/")[1]
@@ -42,6 +43,8 @@ def apply(state: State, entry: Entry) -> None:
     owner.drop_needless_budget_question(run)
     if isinstance(scope, Item):
         work.remember_what_blocked(scope)
+        if isinstance(fact, facts.Reviewed | facts.Probed | facts.Answered):
+            learning.note_rejection(scope)
     else:
         planning.adopt_if_settled(scope)
 
@@ -111,7 +114,13 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
         case facts.Taken():
             owner.taken(_item(scope), fact)
         case facts.Stopped():
-            owner.stop(scope, fact.why, quarantine=fact.quarantine)
+            owner.stopped(scope, fact)
+        case facts.RetroAsked():
+            learning.asked(scope, fact)
+        case facts.Retrospected():
+            learning.retrospected(run_of(scope), fact)
+        case facts.StandardDecided():
+            pass
         case _:
             assert_never(fact)
 

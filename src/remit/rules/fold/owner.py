@@ -121,7 +121,16 @@ def taken(item: Item, fact: facts.Taken) -> None:
     item.stopped, item.taken = None, fact.folder
 
 
+def stopped(scope: Run | Item, fact: facts.Stopped) -> None:
+    if fact.retro:
+        _interrupt(scope)
+        run_of(scope).retro = "held"
+    else:
+        stop(scope, fact.why, quarantine=fact.quarantine)
+
+
 def stop(scope: Run | Item, why: str, *, quarantine: bool = False) -> None:
+    run_of(scope).retro = "held"
     for one in scope.scopes if isinstance(scope, Run) else [scope]:
         _interrupt(one)
         if not (isinstance(one, Run) and one.items):

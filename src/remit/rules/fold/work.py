@@ -136,8 +136,9 @@ def reviewed(item: Item, fact: facts.Reviewed) -> None:
             )
             earlier.cited, earlier.current, earlier.withdrawn = cited, True, None
         else:
+            seat = item.last_seat(gate)
             late = item.blocked_rounds >= findings.LAST_ROUND - 1 and claim.path not in fact.last_fix
-            own.append(Finding(f"{gate}-{len(own) + 1}", gate, claim, cited, late))
+            own.append(Finding(f"{gate}-{len(own) + 1}", gate, claim, cited, late, seat.model if seat else ""))
             item.findings[own[-1].id] = own[-1]
 
 

@@ -1,0 +1,144 @@
+"""M4 to M6 for the owner: memory, retrospectives on demand, and deciding on standards."""
+
+import shutil
+from datetime import date
+from pathlib import Path
+
+from remit.app import report
+from remit.app.owner import configured_anew
+from remit.app.preflight import Say
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.charter import files, standards
+from remit.errors import Refusal
+from remit.knowledge import filing, history, ranking, recall
+from remit.knowledge.memory import ROOM, Note, is_overfull
+from remit.rules import retro
+from remit.rules.facts import RetroAsked, StandardDecided
+from remit.rules.paths import TRACKED_MEMORY
+from remit.rules.state import Item, Run, run_of
+from remit.rules.values import ROLES
+
+MOST_FOUND = 20
+
+
+def memory(project: Project, role: str | None, search: str | None) -> Data:
+    """With a role, the notes that its next brief would hold. With words to search for, the best matches."""
+    kept = filing.catch_up(project.repo, project.journal)
+    known = list(dict.fromkeys([*ROLES, *kept.roles()]))
+    if role is not None and role not in known:
+        raise Refusal(f"{role!r} is not a role.", files.suggest(role, known))
+    by_role = {one: kept.notes(one) for one in ([role] if role else kept.roles())}
+    everything = [note for notes in by_role.values() for note in notes]
+    shown: list[Note] = []
+    if search is not None:
+        shown = [everything[index] for index in ranking.relevant([n.text for n in everything], search)[:MOST_FOUND]]
+    elif role:
+        shown = [note for part in recall.recall(everything, "", date.today()).values() for note in part]
+    return {
+        "folder": str(kept.folder),
+        "roles": {one: len(notes) for one, notes in by_role.items()},
+        "notes": [
+            {"role": n.role, "kind": n.kind, "source": n.source, "text": n.text, "line": n.lines.start + 1}
+            | {"file": f"{n.role}/{n.shelf}.md"}
+            for n in shown
+        ],
+        "overfull": [
+            f"{one}/{shelf}.md"
+            for one, notes in by_role.items()
+            for shelf in ROOM
+            if is_overfull(shelf, [note for note in notes if note.shelf == shelf])
+        ],
+    }
+
+
+def track_memory(project: Project) -> None:
+    kept, tracked = filing.catch_up(project.repo, project.journal), project.repo.root / TRACKED_MEMORY
+    if kept.folder != tracked:
+        kept.folder.mkdir(exist_ok=True)
+        tracked.parent.mkdir(exist_ok=True)
+        shutil.move(kept.folder, tracked)
+
+
+def ask_for_retro(project: Project, id: str | None, correction: str, config: Path | None, say: Say) -> list[int]:
+    """With no id and no correction, every run whose retrospective is missing. Failing that, the newest run."""
+    journal = project.journal
+    if id and not id.strip().replace(".", "").removeprefix("remit/").isdigit():
+        raise Refusal(f"{id!r} is not a run or an item.", 'Give your own words with: remit retro --correction "..."')
+    with journal.reading() as state:
+        owed = [run for run in state.values() if retro.owed(run) and journal.schedule().settled(run)]
+        newest = history.recent_runs(journal, max(project.ledger.runs(newest=1), default=0), 1)
+    scopes: list[Run | Item] = [project.find(id)] if id else [*(newest if correction.strip() else owed or newest)]
+    if not scopes:
+        raise Refusal("There is no run to look back on.", 'Start one with: remit run "..."')
+    for scope in scopes:
+        run = run_of(scope)
+        if run.started.review_only:
+            raise Refusal(f"Run {run.id} is a review of someone else's change.", "Name a run that built something.")
+        about = run.leaves[0] if scope is run and len(run.leaves) == 1 else scope
+        asked = RetroAsked(item=None if about is run else about.id, correction=correction.strip(), owner=run.owner)
+        configured = configured_anew(project, run, config, say)
+        with journal.writing() as writer:
+            if not journal.schedule().settled(run):
+                raise Refusal(f"Run {run.id} has not come to rest.", "Wait for it, or carry it on with: remit resume")
+            writer.append(run.number, [*configured, asked])
+    return sorted(run_of(scope).number for scope in scopes)
+
+
+def retrospectives(project: Project, runs: list[int]) -> Data:
+    with project.journal.reading():
+        until = max(runs or project.ledger.runs(newest=1), default=0)
+        figures = history.figures_of(project.journal, history.recent_runs(project.journal, until))
+    return {
+        "retros": [{"run": run["run"], **run["retro"]} for run in report.of_runs(project, runs)],
+        "figures": figures.model_dump(mode="json"),
+        "proposals": report.proposals(project),
+    }
+
+
+def standards_now(project: Project, config: Path | None) -> Data:
+    root, journal = project.repo.root, project.journal
+    in_force = standards.parse(files.read_standards(root), files.read_settings(root, config))
+    with journal.reading():
+        runs = history.recent_runs(journal, max(project.ledger.runs(newest=1), default=0))
+        used = [(one, *standards.usage(one, runs)) for one in in_force]
+    return {
+        "standards": [
+            {"line": one.line, "text": one.text, "roles": sorted(one.roles), "runs": held, "cited": cited}
+            for one, held, cited in used
+        ],
+        "proposals": report.proposals(project),
+    }
+
+
+def decide(project: Project, ids: list[str], *, promote: bool) -> list[Data]:
+    waiting = {one.id: one for one in history.proposals(project.ledger) if one.decided is None}
+    ids = list(dict.fromkeys(f"s{id.strip().lower().removeprefix('s')}" for id in ids))
+    for id in set(ids) - waiting.keys():
+        raise Refusal(f"No proposal {id} waits for you.", "See those that do with: remit standards")
+    for one in map(waiting.__getitem__, ids):
+        run, proposal = run_of(project.find(str(one.run))), one.proposal
+        if promote:
+            _edit_standards(project.repo.root, run, one)
+        fact = StandardDecided(
+            proposal=one.id, text=proposal.text, removal=proposal.remove, promoted=promote, owner=run.owner
+        )
+        with project.journal.writing() as writer:
+            writer.append(one.run, [fact], f"{one.run}/standard:{one.id}/0")
+    project.journal.close_finished_runs()
+    return [one for one in report.proposals(project, decided=True) if one["id"] in ids]
+
+
+def _edit_standards(root: Path, run: Run, proposed: history.Proposed) -> None:
+    path, proposal, text = root / files.STANDARDS, proposed.proposal, files.read_standards(root)
+    same = [one.line for one in standards.parse(text, run.settings) if one.text == proposal.text]
+    lines = text.removesuffix("\n").split("\n") if text.strip() else ["# Standards", ""]
+    if proposal.remove:
+        gone = {line for one in same for line in one.split("\n")}
+        lines = [line for line in lines if line.rstrip() not in gone]
+    elif not same:
+        # The prefix always stands, since the last heading of the file may name other roles.
+        lines.append(f"- {', '.join(proposal.roles) or 'all'}: {proposal.text}")
+    ending = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline=ending)

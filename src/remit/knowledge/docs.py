@@ -1,0 +1,83 @@
+"""M7: project docs load lazily. A brief gets an index, and the few passages that bear on its item."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from remit.git.repo import Repo, names
+from remit.knowledge import layout, ranking
+from remit.knowledge.layout import Layout
+from remit.rules import paths
+from remit.rules.text import one_line
+
+INDEX_BUDGET, PASSAGES_BUDGET = 400, 1200
+"""Bytes."""
+LONGEST_PASSAGE = 500
+
+
+@dataclass(frozen=True)
+class Passage:
+    path: str
+    line: int
+    heading: str
+    text: str
+
+    def __str__(self) -> str:
+        return one_line(f"{self.path}:{self.line} ({self.heading}): {self.text}", LONGEST_PASSAGE + 100)
+
+
+@dataclass(frozen=True)
+class Docs:
+    layout: Layout
+    pages: dict[str, str]
+    """Those with content, by their path from the repository's root."""
+
+    @property
+    def index(self) -> str:
+        own = [path.removeprefix(f"{self.layout.folder}/") for path in self.pages]
+        main = [name for name in dict.fromkeys(self.layout.names.values()) if name in own]
+        folders = Counter(name.partition("/")[0] for name in own if "/" in name)
+        listed = [*main, *(f"{name}/ ({count})" for name, count in folders.items())]
+        return one_line(", ".join([*listed, *(one for one in own if "/" not in one and one not in main)]), INDEX_BUDGET)
+
+    def passages(self, query: str) -> list[Passage]:
+        found = [one for path, text in self.pages.items() for one in _passages(path, text)]
+        chosen, room = [], PASSAGES_BUDGET
+        for index in ranking.relevant([f"{one.heading} {one.text}" for one in found], query)[:20]:
+            if (cost := len(str(found[index]).encode()) + 1) <= room:
+                chosen.append(found[index])
+                room -= cost
+        return chosen
+
+
+@lru_cache(maxsize=4)
+def read(repo: Repo, commit: str) -> Docs:
+    rows = (row.split(maxsplit=3) for row in names(repo.raw("ls-tree", "-r", "-z", commit, "--", *paths.DOC_FOLDERS)))
+    blobs = {path: blob for mode, _, blob, path in rows if mode.startswith("100")}
+    where = layout.of(blobs)
+    wanted = [
+        path
+        for path in blobs
+        if path.startswith(where.folder) and paths.is_project_doc(path) and not path.endswith("/_template.md")
+    ]
+    texts = dict(zip(wanted, repo.texts([blobs[path] for path in wanted]), strict=True))
+    return Docs(where, {path: text for path, text in texts.items() if _has_content(text)})
+
+
+def _has_content(text: str) -> bool:
+    return bool(text.strip()) and "UNPOPULATED" not in text.lstrip().partition("\n")[0]
+
+
+def _passages(path: str, text: str) -> Iterator[Passage]:
+    heading, start, held = "", 1, ""
+    for number, line in enumerate([*text.split("\n"), "# "], 1):
+        titled = re.match(r"#+ (.*)", line)
+        if held and (titled or len(held) + len(line) > LONGEST_PASSAGE):
+            yield Passage(path, start, heading, held)
+            held = ""
+        if titled:
+            heading = one_line(titled[1], 60)
+        elif line.strip():
+            start, held = start if held else number, f"{held} {line.strip()}".lstrip()

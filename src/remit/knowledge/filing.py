@@ -1,0 +1,108 @@
+"""M4: from the ledger's facts to the roles' memory. Each fact is filed once, so the owner's edits last."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from typing import Any
+
+from filelock import FileLock
+
+from remit.git.repo import Repo
+from remit.knowledge.memory import ANTI_PATTERNS, Memory, Note, written
+from remit.rules import facts, outcome
+from remit.rules.state import Item, Run
+from remit.store.journal import Journal
+
+MOST_LESSONS = 10
+"""Of one reply."""
+
+Filed = tuple[str, str, str]
+"""The role, the kind of note, and its text."""
+
+
+def catch_up(repo: Repo, journal: Journal) -> Memory:
+    memory, ledger = Memory.of(repo), journal.ledger
+    mark = ledger.folder / "filed.json"
+    with FileLock(ledger.folder / "memory.lock"):
+        last: dict[str, Any] = json.loads(mark.read_text()) if mark.exists() else {"seq": 0, "configuration": None}
+        entries = list(ledger.entries(after=last["seq"]))
+        if not entries:
+            return memory
+        shelves: dict[tuple[str, str], list[Note]] = defaultdict(list)
+        with journal.reading():
+            for entry in entries:
+                run = journal.load(entry.run)
+                assert run
+                # A review judges someone else's change, which must not get to write the gates' memory.
+                for note in () if run.started.review_only else _notes(entry, run, last):
+                    shelves[note.role, note.shelf].append(note)
+        forgotten = {id for one in entries if isinstance(one.fact, facts.Retrospected) for id in one.fact.reply.forget}
+        if forgotten:
+            known = (note for role in memory.roles() for note in memory.notes(role))
+            memory.remove([note for note in known if note.kind and note.id in forgotten])
+        for (role, shelf), notes in shelves.items():
+            memory.add(role, shelf, notes)
+        draft = mark.with_suffix(".new")
+        draft.write_text(json.dumps({**last, "seq": entries[-1].seq}))
+        draft.replace(mark)
+    return memory
+
+
+def _notes(entry: facts.Entry, run: Run, last: dict[str, Any]) -> Iterator[Note]:
+    fact, log = entry.fact, f"log/{date.fromtimestamp(entry.at)}"
+    if isinstance(fact, facts.RunStarted | facts.Configured):
+        now = _flat(fact.settings.model_dump(mode="json", exclude_defaults=True))
+        for text in _configuration_changes(last["configuration"] or now, now):
+            yield written("lead", log, "configuration", run.id, text)
+        last["configuration"] = now
+    elif isinstance(fact, facts.Retrospected):
+        for one in fact.reply.failures:
+            role = one.accountable if one.accountable in run.settings.all_roles else "lead"
+            yield written(role, log, "mistake", one.item, f"{one.what_happened} Cause: {one.root_cause}")
+            if role == one.accountable:
+                yield written(role, ANTI_PATTERNS, "steward", one.item, one.prevention)
+        for kept in fact.reply.remember:
+            yield written(kept.role, kept.shelf, "steward", run.id, kept.text)
+    else:
+        scope = run.items[fact.item] if fact.item else run
+        yield from (written(role, log, kind, scope.id, text) for role, kind, text in _logged(fact, scope, run))
+
+
+def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed]:
+    match fact:
+        case facts.SeatEnded():
+            yield from ((fact.seat.role, "lesson", lesson) for lesson in fact.lessons[:MOST_LESSONS])
+        case facts.Answered():
+            asked = next((one.asked for one in scope.inquiries if one.id == fact.question), None)
+            if asked and asked.by in run.settings.all_roles and asked.question.topic != "budget":
+                yield asked.by, "decision", f"Decided at the time: {fact.text} The question: {asked.question.text}"
+        case facts.Rethought() if fact.reply.answer:
+            yield fact.by, "decision", fact.reply.answer
+        case facts.Waived():
+            yield "lead", "decision", f"{fact.gap} was waived for one change: {fact.why}"
+        case facts.StandardDecided(promoted=True):
+            text = f"A standard was {'removed' if fact.removal else 'added'}; to roll back, edit .remit/standards.md"
+            yield "lead", "configuration", f"{text}: {fact.text}"
+        case facts.Landed() if isinstance(scope, Item):
+            text = f"Landed as {fact.commit[:7]} ({outcome.verdict(scope)}, {scope.rounds} rounds): {scope.plan.title}"
+            yield from ((role, "outcome", text) for role in ("lead", "builder"))
+
+
+def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    found: dict[str, str] = {}
+    for key, value in table.items():
+        found |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: json.dumps(value)}
+    return found
+
+
+def _configuration_changes(old: dict[str, str], new: dict[str, str]) -> Iterator[str]:
+    for key in sorted({*old, *new}):
+        if old.get(key) == new.get(key):
+            continue
+        if key.startswith(("project.env.", "charters.")) or key.endswith(".charter"):
+            # Memory may be committed, and these values are private or long.
+            yield f"{key} changed. To roll back, find the earlier value with: remit log --json"
+        else:
+            back = f"set it to {old[key]}" if key in old else "remove it"
+            yield f"{key} is now {new.get(key, 'unset')}. To roll back, {back}."

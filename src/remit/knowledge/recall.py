@@ -1,0 +1,43 @@
+"""M4: which of a role's notes go into one brief."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from remit.knowledge import ranking
+from remit.knowledge.memory import ANTI_PATTERNS, LONG_TERM, MOST_ANTI_PATTERNS, ROOM, Note, size
+
+BUDGET = 5000
+"""Bytes, for all four parts. What one leaves unused goes to the others."""
+
+RECENT, RELEVANT = "recent", "relevant"
+_SHARES = {**ROOM, RELEVANT: 900, RECENT: 700}
+
+
+def recall(notes: Sequence[Note], query: str, today: date) -> dict[str, list[Note]]:
+    """By part. Where a part does not fit, relevant notes go first, and then the newest."""
+    days = {f"log/{today}", f"log/{today - timedelta(days=1)}"}
+    best = ranking.relevant([note.text for note in notes], query)
+    bearing, wanted = set(best), {part: list[int]() for part in _SHARES}
+    for index in dict.fromkeys([*best, *reversed(range(len(notes)))]):
+        shelf = notes[index].shelf
+        if shelf in (ANTI_PATTERNS, LONG_TERM) or shelf in days:
+            wanted[RECENT if shelf in days else shelf].append(index)
+        elif index in bearing:
+            wanted[RELEVANT].append(index)
+    del wanted[ANTI_PATTERNS][MOST_ANTI_PATTERNS:]
+
+    chosen, said, left = {part: list[int]() for part in _SHARES}, set[str](), BUDGET
+    for part, share in [*_SHARES.items(), *dict.fromkeys(_SHARES, BUDGET).items()]:
+        room = min(share, left)
+        for index in wanted[part]:
+            note = notes[index]
+            if note.text not in said and (cost := size([note])) <= room:
+                chosen[part].append(index)
+                said.add(note.text)
+                room, left = room - cost, left - cost
+    return {part: [notes[index] for index in sorted(indexes)] for part, indexes in chosen.items() if indexes}
+
+
+def for_a_gate(notes: Sequence[Note], run: str) -> list[Note]:
+    """G3: the steward has read the builder and the other gates, so what it wrote of this run stays out."""
+    return [note for note in notes if note.kind in (None, "lesson") or note.source.partition(".")[0] != run]

@@ -1,0 +1,88 @@
+"""What runs add up to: rounds, cost, what each gate caught, and what escaped."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from remit.rules import budget, gates
+from remit.rules.state import Item, Run
+from remit.rules.steps import step
+from remit.rules.values import Value
+
+
+class GateFigures(Value):
+    gate: str
+    model: str
+    reviews: int
+    raised: int
+    caught: int
+    """Findings that blocked, and that the gate did not withdraw."""
+    withdrawn: int
+    cost_usd: float | None
+
+
+class Escape(Value):
+    """An item that landed, and that the owner then undid or corrected."""
+
+    item: str
+    title: str
+    how: str
+    passed_by: tuple[str, ...]
+
+
+class Figures(Value):
+    runs: tuple[int, ...]
+    items: int
+    landed: int
+    parked: int
+    rounds: int
+    landed_first_round: int
+    seats: int
+    seats_unpriced: int
+    cost_usd: float | None
+    known_cost_usd: float
+    gates: tuple[GateFigures, ...]
+    escaped: tuple[Escape, ...]
+
+
+def of(runs: Sequence[Run], undone: Sequence[Item] = ()) -> Figures:
+    """`undone` holds the items that these runs reverted, which may belong to earlier runs."""
+    items = [item for run in runs if not run.started.undoes for item in run.leaves]
+    seats = [seat for run in runs for seat in run.all_seats]
+    escaped = [_escape(item, "undone") for item in undone]
+    escaped += [_escape(item, "corrected") for item in items if item.corrected_after_landing and item not in undone]
+    return Figures(
+        runs=tuple(run.number for run in runs),
+        items=len(items),
+        landed=sum(bool(item.landed) for item in items),
+        parked=sum(step(item).stage == "parked" for item in items),
+        rounds=sum(item.rounds for item in items),
+        landed_first_round=sum(bool(item.landed) and not item.ever_blocked for item in items),
+        seats=len(seats),
+        seats_unpriced=sum(seat.cost_usd is None for seat in seats),
+        cost_usd=budget.cost(seats),
+        known_cost_usd=budget.known_cost(seats),
+        gates=_by_gate(items),
+        escaped=tuple(escaped),
+    )
+
+
+def _escape(item: Item, how: str) -> Escape:
+    passed = tuple(gate for gate in gates.required(item) if gates.verdict(item, gate))
+    return Escape(item=item.id, title=item.plan.title, how=how, passed_by=passed)
+
+
+def _by_gate(items: Sequence[Item]) -> tuple[GateFigures, ...]:
+    seats = [seat for item in items for seat in item.seats if seat.task in item.run.settings.all_gates]
+    raised = [one for item in items for one in item.findings.values()]
+    return tuple(
+        GateFigures(
+            gate=gate,
+            model=model,
+            reviews=reviews,
+            raised=len(own := [one for one in raised if (one.gate, one.model) == (gate, model)]),
+            caught=sum(one.has_blocked and one.withdrawn is None for one in own),
+            withdrawn=sum(one.withdrawn is not None for one in own),
+            cost_usd=budget.cost([seat for seat in seats if (seat.task, seat.model) == (gate, model)]),
+        )
+        for (gate, model), reviews in sorted(Counter((seat.task, seat.model) for seat in seats).items())
+    )

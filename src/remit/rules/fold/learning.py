@@ -1,0 +1,51 @@
+"""M5: what counts as a setback, noted when it happens because later facts hide it."""
+
+from remit.rules import facts, findings, gates, questions, retro
+from remit.rules.state import Item, Run, run_of
+
+_CORRECTABLE = (questions.PLAN, questions.LANDING, questions.DESTRUCTIVE)
+
+
+def before(scope: Run | Item, fact: facts.ItemFact, seq: int) -> None:
+    if isinstance(fact, facts.Retried | facts.Waived | facts.Told | facts.Taken | facts.Supplied | facts.Stopped):
+        scope.setbacks |= retro.parked(scope)
+    if text := _setback(scope, fact):
+        scope.setbacks[f"{scope.id}/{seq}"] = text
+    if isinstance(fact, facts.Started) and fact.task != retro.STEWARD:
+        run_of(scope).failures.pop(retro.STEWARD, None)
+        run_of(scope).retro = "automatic"
+
+
+def _setback(scope: Run | Item, fact: facts.ItemFact) -> str | None:
+    match fact:
+        case facts.Told(text=text) | facts.Retried(note=text) | facts.RetroAsked(correction=text) if text:
+            return f"The owner corrected it: {text}"
+        case facts.Answered(option=None):
+            about = next((one.asked.about for one in scope.open_inquiries if one.id == fact.question), None)
+            return f"The owner corrected it: {fact.text}" if about in _CORRECTABLE else None
+        case facts.Supplied(by="owner") if fact.edited:
+            return f"The owner corrected it by hand, in {', '.join(fact.edited)}."
+        case facts.Supplied(by="undo"):
+            return f"The owner undid {run_of(scope).started.undoes}, which had landed."
+        case facts.Stopped(quarantine=True):
+            return f"Its work was quarantined: {fact.why}"
+    return None
+
+
+def note_rejection(item: Item) -> None:
+    if item.change and item.round_open and gates.blocked(item):
+        blocking = [f"{one.id}, {one.claim.title}" for one in findings.having(item, "blocks")]
+        blocking += [f"the {flag.name} flag" for flag in gates.unaccepted_flags(item)]
+        item.setbacks[f"{item.id}/round/{item.rounds}"] = f"Round {item.rounds} was blocked by: {'; '.join(blocking)}"
+
+
+def asked(scope: Run | Item, fact: facts.RetroAsked) -> None:
+    run_of(scope).retro = "asked"
+    run_of(scope).failures.pop(retro.STEWARD, None)
+    if isinstance(scope, Item) and scope.landed and fact.correction:
+        scope.corrected_after_landing = True
+
+
+def retrospected(run: Run, fact: facts.Retrospected) -> None:
+    run.retros.append(fact)
+    run.retro = "automatic"
