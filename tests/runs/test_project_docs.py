@@ -49,3 +49,19 @@ def test_only_additions_to_a_project_doc_are_joined(checking):
     tip = world.commit(dict(zip(names, ("Old\n## B\nSame\n", "B\n", "Old\nB\n"), strict=True)))
     tree, conflicts = changes.carried_to(repo, changes.describe(repo, base, head), tip)
     assert (repo.read(tree, MAP), conflicts) == ("Old\n## B\nSame\n## A\nSame\n", names[1:])
+
+
+def test_a_bemyagent_workspace_gives_its_docs_settings_and_open_tasks(world):
+    rows = (
+        "| Task | Description | Status |\n|---|---|---|\n| 1.1 | Add the cart | done |\n| 1.2 | Clamp totals | todo |\n"
+    )
+    settings = '{"language": "it", "strictVerification": true, "interactiveMode": true, "obstacleThreshold": 5}'
+    files = {"settings.json": settings, "docs/06-implementation-plan.md": rows, "docs/00-ai-rules.md": "Totals: obey."}
+    world.commit({f".bemyagent/{name}": text for name, text in files.items()})
+    assert "'1.1' is not an open task" in world.remit("run", "--task", "1.1").err
+    done = world.remit("run", "--task", "1.2", "--config", world.config_file, "--json")
+    assert (done.code, done.json["questions"][0]["about"]) == (3, "plan")
+    assert "1 open task for --task: 1.2" in done.err
+    [brief] = world.briefs("lead")
+    assert all(text in brief for text in ("task 1.2 of", "1.2: Clamp totals", '"it"', "at least standard"))
+    assert "obey" not in brief

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app import detect, preflight
+from remit.app import detect, preflight, tasks
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
@@ -40,6 +40,7 @@ class Order:
     interactive: bool = False
     detach: bool = False
     docs: bool = False
+    task: str | None = None
     may_make_root_commit: Callable[[], bool] = lambda: False
 
 
@@ -72,7 +73,10 @@ def start(project: Project, order: Order, say: Say) -> int:
     repo = project.repo
     kind, tier = kind_named(order.kind), tier_named(order.tier)
     plan = files.read_plan(order.plan) if order.plan else _docs_plan(repo) if order.docs else None
-    request = _follow_up(project, order.follow_up, order.request) if order.follow_up else _request(order, plan)
+    if order.task:
+        request = tasks.request(repo, repo.tip(order.onto or "") or preflight.head(repo), order.task, order.request)
+    else:
+        request = _follow_up(project, order.follow_up, order.request) if order.follow_up else _request(order, plan)
     if order.budget_usd is not None and not 0 < order.budget_usd < float("inf"):
         raise Refusal("--budget must be more than 0.", "Give it in dollars, such as: --budget 20")
     written, standards = files.read_settings(repo.root, order.config), files.read_standards(repo.root)
@@ -82,6 +86,8 @@ def start(project: Project, order: Order, say: Say) -> int:
         detect.with_agents(written)
         landing.make_root_commit(repo)
     target, base = preflight.target(repo, order.onto, say)
+    wishes = tasks.settings(repo, base, say)
+    tier = tier or ("standard" if wishes.strict_verification else None)
     settings = preflight.agents(written, without, say)
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
@@ -114,7 +120,8 @@ def start(project: Project, order: Order, say: Say) -> int:
         kind=kind,
         tier=tier,
         without=without,
-        interactive=order.interactive,
+        interactive=order.interactive or wishes.interactive_mode,
+        steps_up=wishes.auto_model_switching,
         base_untested=order.detach,
         red_base=order.red_base,
         writes_docs=order.docs,

@@ -13,17 +13,19 @@ from pydantic.json_schema import GenerateJsonSchema
 from remit.charter import standards, texts
 from remit.git import changes
 from remit.git.repo import Repo
-from remit.knowledge import docs, recall
+from remit.knowledge import bemyagent, docs, ranking, recall
 from remit.knowledge.memory import Memory, Note
-from remit.rules import findings, gates, questions, research, rounds
+from remit.rules import findings, gates, paths, questions, research, rounds
 from remit.rules.facts import Probed
 from remit.rules.gaps import failed_checks
 from remit.rules.replies import BuilderReply, GateReply, Reply, RetroReply
 from remit.rules.state import Finding, Inquiry, Item, Run, run_of
 from remit.rules.steps import Job
+from remit.rules.text import one_line
 
 LONGEST_DIFF = 100_000
 LONGEST_INSTRUCTIONS = 40_000
+MOST_TASKS = 10
 STEWARDS_DIFFS = 24_000
 
 
@@ -68,7 +70,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
         answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
     failures = scope.failures.get(task)
     query = " ".join([*_subject(scope), *touched, run.started.request])
-    project_docs = docs.read(repo, base)
+    project_docs, workspace = docs.read(repo, base), bemyagent.read(repo, base)
     return (
         _templates()
         .get_template(f"{template}.md.j2")
@@ -86,6 +88,8 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             failure=failures[-1].text if failures and failures[-1].kind in ("invalid", "timeout") else None,
             memory=recall.recall(_notes(repo, run, role), query, date.today()),
             docs=project_docs,
+            workspace=workspace,
+            open_tasks=_open_tasks(workspace, query) if workspace and template == "lead" else [],
             passages=project_docs.passages(query),
             schema=json.dumps(schema(reply), separators=(",", ":")),
             **more,
@@ -100,6 +104,11 @@ def _subject(scope: Run | Item) -> list[str]:
 def _notes(repo: Repo, run: Run, role: str) -> list[Note]:
     notes = Memory.of(repo).notes(role)
     return recall.for_a_gate(notes, run.id) if role in run.settings.all_gates else notes
+
+
+def _open_tasks(workspace: bemyagent.Workspace, query: str) -> list[str]:
+    lines = [one_line(f"{task.id}: {task.title}", 100) for task in workspace.tasks if task.open]
+    return [lines[index] for index in dict.fromkeys([*ranking.relevant(lines, query), *range(len(lines))])][:MOST_TASKS]
 
 
 def _is_guidance(inquiry: Inquiry) -> bool:
@@ -172,7 +181,7 @@ def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
         change.base,
         item=item,
         round=rounds.number(item, gate),
-        rule_files=texts.rule_files(repo, change.base),
+        rule_files=[path for path in texts.rule_files(repo, change.base) if not paths.is_project_doc(path)],
         diff=_cut(changes.patch(repo, change.base, change.head), LONGEST_DIFF, f"with `git diff {change.base} HEAD`"),
         since=since,
         images=images,

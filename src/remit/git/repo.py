@@ -1,6 +1,5 @@
 """Running git on the owner's repository. It never runs on a seat's files."""
 
-import io
 import os
 import subprocess
 from collections.abc import Mapping
@@ -116,16 +115,6 @@ class Repo:
     def read(self, commit: str, path: str) -> str | None:
         done = run_git(self.root, "cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
         return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
-
-    def texts(self, blobs: list[str]) -> list[str]:
-        """Many at once."""
-        stream, found = (
-            io.BytesIO(self.raw("cat-file", "--batch", stdin="\n".join(blobs).encode()) if blobs else b""),
-            [],
-        )
-        for header in stream:
-            found.append(stream.read(int(header.split()[2]) + 1)[:-1].decode("utf-8-sig", errors="replace"))
-        return found
 
     def uncommitted(self, untracked: str = "normal") -> list[str]:
         entries = names(self.raw("status", "--porcelain", "-z", "--no-renames", f"--untracked-files={untracked}"))

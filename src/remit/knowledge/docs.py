@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from remit.git.repo import Repo, names
+from remit.git import lines
+from remit.git.repo import Repo, names, printable
 from remit.knowledge import layout, ranking
 from remit.knowledge.layout import Layout
 from remit.rules import paths
@@ -55,14 +56,15 @@ class Docs:
 @lru_cache(maxsize=4)
 def read(repo: Repo, commit: str) -> Docs:
     rows = (row.split(maxsplit=3) for row in names(repo.raw("ls-tree", "-r", "-z", commit, "--", *paths.DOC_FOLDERS)))
-    blobs = {path: blob for mode, _, blob, path in rows if mode.startswith("100")}
+    blobs = {path: blob for mode, _, blob, path in rows if lines.is_file(mode)}
     where = layout.of(blobs)
     wanted = [
         path
         for path in blobs
         if path.startswith(where.folder) and paths.is_project_doc(path) and not path.endswith("/_template.md")
     ]
-    texts = dict(zip(wanted, repo.texts([blobs[path] for path in wanted]), strict=True))
+    contents = lines.blobs(repo, (blobs[path] for path in wanted)) if wanted else {}
+    texts = {printable(path): contents[blobs[path]].decode("utf-8-sig", errors="replace") for path in wanted}
     return Docs(where, {path: text for path, text in texts.items() if _has_content(text)})
 
 

@@ -45,6 +45,7 @@ class RunStarted(Value):
     base_untested: bool = False
     red_base: bool = False
     writes_docs: bool = False
+    steps_up: bool = True
     ends_stretch: bool = False
     """M5: it gets a retrospective even if nothing fails."""
 

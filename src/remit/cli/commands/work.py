@@ -41,6 +41,7 @@ def run(
     follow_up: Annotated[
         str | None, Option(metavar="ITEM[/FINDING]", help="Take on findings that did not block.")
     ] = None,
+    task: Annotated[str | None, Option(metavar="ID", help="Take on an open task of .bemyagent/.")] = None,
     root_commit: Annotated[
         bool, Option("--root-commit", help="In an empty repository, make the first commit.")
     ] = False,
@@ -70,6 +71,7 @@ def run(
         budget_usd=budget,
         red_base=red_base,
         follow_up=follow_up,
+        task=task,
         interactive=interactive,
         detach=detach,
         may_make_root_commit=may_make_root_commit,
