@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
-from remit.app import detect, preflight, report
+from remit.app import base_config, detect, preflight, report
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.app.report import Data
@@ -66,9 +65,9 @@ def _prepare(repo: Repo, ask: Ask, say: Say) -> _Prepared:
     change = _change(repo, span.base, span.head)
     size = f"{counted(len(change.files), 'file')}, +{change.added} -{change.removed}" if change else "no change"
     say(Line("Change", f"{span.name}: {size}"))
-    if change and _touches_the_configuration(repo, change):
+    if change and base_config.is_touched(repo, change):
         standards = repo.read(span.base, files.STANDARDS) or ""
-        settings = _settings_of_the_base(repo, span, ask.config, say)
+        settings = base_config.settings(repo, span, ask.config, say)
     else:
         settings, standards = files.read_settings(repo.root, ask.config), files.read_standards(repo.root)
     if settings.project.copied and not ask.copy and not ranges.is_own(repo, span):
@@ -78,22 +77,6 @@ def _prepare(repo: Repo, ask: Ask, say: Say) -> _Prepared:
     if not ask.sandboxed:
         settings = settings.but(sandbox=settings.sandbox.but(kind="none"))
     return _Prepared(span, change, settings, standards, renames)
-
-
-def _touches_the_configuration(repo: Repo, change: Change) -> bool:
-    """Also through a symbolic link, or by another spelling on a file system that ignores case."""
-    linked = {(repo.root / name).resolve() for name in (files.CONFIG, files.STANDARDS)}
-    return any(f"{path.lower()}/".startswith(".remit/") or repo.root / path in linked for path in change.files)
-
-
-def _settings_of_the_base(repo: Repo, span: Range, chosen: Path | None, say: Say) -> Settings:
-    text = repo.read(span.base, files.CONFIG)
-    path = repo.root / files.CONFIG
-    owners_own = path.resolve() == path and files.CONFIG not in map(str.lower, repo.files(span.head))
-    if chosen or (text is None and owners_own):
-        return files.read_settings(repo.root, chosen)
-    say(Line("Config", "the change touches .remit/, so the base's copy holds"))
-    return files.parse_settings(text or "", f"{files.CONFIG} of the base", partial(repo.read, span.base))
 
 
 def _rename(typed: str) -> Rename:

@@ -1,11 +1,13 @@
-"""Reading the files that the owner writes: configuration, plan, request and standards."""
+"""Reading the files that the owner writes: configuration, charters, plan, request and standards."""
 
 import difflib
 import json
+import os
 import re
 import sys
 import tomllib
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,12 @@ from remit.errors import Refusal
 from remit.rules import settings, teams
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
+from remit.rules.values import ROLES
 
 CONFIG = ".remit/config.toml"
 STANDARDS = ".remit/standards.md"
 CHARTERS = ".remit/charters"
+PARTS = ("common", "writing", "gate", *ROLES)
 MOST_BYTES = 2**20
 
 _SECTIONS: tuple[type[BaseModel], ...] = (Settings, *settings.Section.__subclasses__())
@@ -47,45 +51,120 @@ def _unfenced(text: str) -> str:
     return fenced[1] + fenced[2] if fenced else text
 
 
-def read_settings(root: Path, chosen: Path | None) -> Settings:
+@dataclass(frozen=True)
+class Source:
+    """Where charters are read from: a working tree or a commit."""
+
+    read: Callable[[str], str | None] = lambda _: None
+    names: tuple[str, ...] = ()
+    """What `.remit/charters/` holds."""
+
+
+def working_tree(root: Path) -> Source:
+    def read(name: str) -> str | None:
+        path, real = root / name, Path(os.path.realpath(root / name))
+        inside = any(real.is_relative_to(home.resolve()) for home in (root, root / ".remit"))
+        # A cloned repository could otherwise have any file of the owner's sent to a model.
+        if not inside and name in {f"{CHARTERS}/{file}" for file in _override_names()}:
+            raise Refusal(f"{name} is a link that leads out of the repository.", "Put the text itself there.")
+        return read_text(path) if os.path.lexists(path) else None
+
+    return Source(read, tuple(path.name for path in (root / CHARTERS).glob("*") if not path.is_dir()))
+
+
+def _config(root: Path, chosen: Path | None) -> tuple[str, str]:
     path = chosen or root / CONFIG
-    if not chosen and not path.exists():
-        return Settings()
-    return parse_settings(
-        read_text(path), str(path), lambda name: read_text(root / name) if (root / name).exists() else None
-    )
+    return read_text(path) if chosen or path.exists() else "", str(path)
+
+
+def read_settings(root: Path, chosen: Path | None, source: Source | None = None) -> Settings:
+    return parse_settings(*_config(root, chosen), source or working_tree(root), only_config=chosen is None)
+
+
+def own_charter_files(root: Path, chosen: Path | None) -> dict[str, str]:
+    """Where the charter of each of the owner's roles is written."""
+    text, name = _config(root, chosen)
+    written = _own_charters(_as_written(text, name))
+    return {role: _charter_file(role, one) or str(chosen or CONFIG) for role, one in written.items()}
 
 
 def read_standards(root: Path) -> str:
     return read_text(root / STANDARDS) if (root / STANDARDS).exists() else ""
 
 
-def parse_settings(text: str, name: str, read: Callable[[str], str | None] = lambda _: None) -> Settings:
+def _as_written(text: str, name: str) -> Settings:
     try:
         parsed = Settings.model_validate(tomllib.loads(_unfenced(text)))
     except tomllib.TOMLDecodeError as error:
         raise Refusal(f"{name} is not valid TOML: {error}.", 'Mend that line. Text needs "straight quotes".') from None
     except ValidationError as error:
         raise Refusal(f"{name} has a mistake.", explain(error)) from None
+    if "charters" in parsed.model_fields_set:
+        raise Refusal(f"{name} has the unknown key 'charters'.", f"Charters are files, such as {CHARTERS}/builder.md.")
     known = ("default", *parsed.all_roles)
     for role in parsed.roles.keys() - known:
         raise Refusal(f"{name} names the unknown role {role!r}.", suggest(role, known))
     if problem := teams.problem(parsed):
         raise Refusal(f"{name} has a mistake: {problem}.", "Mend [gates] or [teams].")
+    return parsed
+
+
+def _own_charters(parsed: Settings) -> dict[str, str]:
+    supervisors = {team.supervisor: team.charter for team in parsed.teams.values()}
+    return {role: gate.charter for role, gate in parsed.gates.items()} | supervisors
+
+
+def _charter_file(role: str, written: str) -> str | None:
+    """None if the configuration holds the text itself."""
+    if not written:
+        return f"{CHARTERS}/{role}.md"
+    return written if written.endswith(".md") and "\n" not in written else None
+
+
+def parse_settings(text: str, name: str, source: Source | None = None, only_config: bool = True) -> Settings:
+    parsed, source = _as_written(text, name), source or Source()
 
     def charter(role: str, written: str, needed: bool) -> str:
-        file = written if written.endswith(".md") and "\n" not in written else None
-        text = read(file) if file else written or read(f"{CHARTERS}/{role}.md")
-        if not (text or "").strip() and (needed or file):
-            raise Refusal(f"The role {role} has no charter.", f"Say what it does in {file or f'{CHARTERS}/{role}.md'}.")
-        return (text or "").strip()
+        file = _charter_file(role, written)
+        text = ((source.read(file) if file else written) or "").strip()
+        if not text and (needed or file == written):
+            raise Refusal(f"The role {role} has no charter.", f"Say what it does in {file or name}.")
+        return text
 
     return parsed.but(
+        charters=_overrides(parsed, source, only_config),
         gates={role: gate.but(charter=charter(role, gate.charter, True)) for role, gate in parsed.gates.items()},
         teams={
             key: team.but(charter=charter(team.supervisor, team.charter, False)) for key, team in parsed.teams.items()
         },
     )
+
+
+def _override_names() -> list[str]:
+    return [f"{part}{ending}" for ending in (".md", ".replace.md") for part in PARTS]
+
+
+def _overrides(parsed: Settings, source: Source, only_config: bool) -> dict[str, str]:
+    own = _own_charters(parsed)
+    taken = {os.path.normpath(file) for role, one in own.items() if (file := _charter_file(role, one))}
+    known, found = [*_override_names(), *(f"{role}.md" for role in own)], {}
+    for name in sorted(source.names):
+        path = f"{CHARTERS}/{name}"
+        if path in taken or name.startswith((".", "#")) or name.endswith("~") or name.lower() == "readme.md":
+            continue
+        # Beside a configuration that was chosen with --config, a file may be for a role of another one.
+        near = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8)
+        if name in _override_names():
+            found[name] = (source.read(path) or "").strip()
+        elif name not in known and (near or only_config):
+            stem = name.lower().partition(".")[0]
+            hint = f"Did you mean {near[0]}?" if near else suggest(stem, (*PARTS, *own)).replace("?", ".md?")
+            raise Refusal(
+                f"{path} is not the name of a charter.",
+                f"{hint}\nNAME.md extends a packaged charter, and NAME.replace.md replaces it. "
+                f"A role of your own needs [gates] or [teams] in {CONFIG}.",
+            )
+    return found
 
 
 def read_plan(path: Path) -> LeadReply:
@@ -133,6 +212,7 @@ def _nearest_key(location: list[str | int]) -> str:
         section.__name__.lower(): [field.alias or name for name, field in section.model_fields.items()]
         for section in _SECTIONS
     }
+    keys["settings"].remove("charters")
     tables = ["settings", *(str(part) for part in location[:-1])]
     own = next(keys[name] for table in reversed(tables) for name in (table, table.removesuffix("s")) if name in keys)
     key = str(location[-1])

@@ -164,6 +164,8 @@ class Settings(Section):
     learning: Learning = Learning()
     gates: dict[RoleName, Gate] = {}
     teams: dict[str, Team] = {}
+    charters: dict[str, str] = {}
+    """T6: the files of `.remit/charters/` that extend or replace a packaged part, by name. No key sets this."""
 
     @property
     def all_gates(self) -> tuple[str, ...]:

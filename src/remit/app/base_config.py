@@ -1,0 +1,51 @@
+"""A change does not write the configuration or the charters that it is judged under."""
+
+import os
+from pathlib import Path
+
+from remit.app.preflight import Line, Say
+from remit.charter import files
+from remit.git.ranges import Range
+from remit.git.repo import Repo
+from remit.rules.settings import Settings
+from remit.rules.values import Change
+
+
+def is_touched(repo: Repo, change: Change) -> bool:
+    """Also through a symbolic link, or by another spelling on a file system that ignores case."""
+    names = (files.CONFIG, files.STANDARDS, files.CHARTERS, *map(str, (repo.root / files.CHARTERS).glob("*")))
+    linked = {os.path.realpath(repo.root / name) for name in names}
+    return any(
+        f"{path.lower()}/".startswith(".remit/") or any((repo.root / path).is_relative_to(one) for one in linked)
+        for path in change.files
+    )
+
+
+def settings(repo: Repo, span: Range, chosen: Path | None, say: Say) -> Settings:
+    changed, tree = set(map(str.lower, repo.files(span.head))), files.working_tree(repo.root)
+
+    def is_owners_own(name: str) -> bool:
+        """Not committed, so the change did not bring it."""
+        path = repo.root / name
+        return os.path.realpath(path) == os.path.normpath(path) and os.path.normpath(name).lower() not in changed
+
+    def read(name: str) -> str | None:
+        text = _following_links(repo, span.base, os.path.normpath(name))
+        return tree.read(name) if text is None and is_owners_own(name) else text
+
+    names = {Path(path).name for path in repo.files(span.base) if Path(path).parent == Path(files.CHARTERS)}
+    names |= {name for name in tree.names if is_owners_own(f"{files.CHARTERS}/{name}")}
+    source, text = files.Source(read, tuple(names)), _following_links(repo, span.base, files.CONFIG)
+    if chosen or (text is None and is_owners_own(files.CONFIG)):
+        return files.read_settings(repo.root, chosen, source)
+    say(Line("Config", "the change touches .remit/, so the base's copy holds"))
+    return files.parse_settings(text or "", f"{files.CONFIG} of the base", source)
+
+
+def _following_links(repo: Repo, commit: str, path: str) -> str | None:
+    if path.startswith(("/", "../")):
+        return None
+    output = repo.raw("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{commit}:{path}\n"))
+    header, _, content = output.partition(b"\n")
+    is_file = header.split()[1] == b"blob"
+    return content[:-1].decode("utf-8-sig", errors="replace").replace("\r\n", "\n") if is_file else None

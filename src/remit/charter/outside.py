@@ -1,0 +1,54 @@
+"""T6: the charters for agents that Remit did not start: no sandbox, no private copy, and nobody who runs probes."""
+
+import json
+import re
+from collections.abc import Sequence
+from importlib.resources import files
+from tomllib import loads
+
+from remit.charter import limits, texts
+from remit.charter.files import CHARTERS
+from remit.rules.settings import Settings
+
+_WORDING = loads((files("remit.charter") / "outside.toml").read_text(encoding="utf-8"))
+REWORDED: dict[str, str] = _WORDING["reworded"]
+QUOTED: list[str] = _WORDING["quoted"]
+
+
+def parts(role: str, settings: Settings) -> list[texts.Part]:
+    """The owner's own words stay as they are."""
+
+    def reworded(text: str) -> str:
+        for old, new in REWORDED.items():
+            text = text.replace(old, new)
+        return re.sub(r"(?m)^ +| +$| (?= )", "", text)
+
+    return [one if one.file else texts.Part(one.name, reworded(one.text)) for one in texts.parts(role, settings)]
+
+
+def mark(role: str) -> str:
+    return f"# Written by `remit agents build` for the role {role}."
+
+
+def agent_file(role: str, settings: Settings, tools: Sequence[str]) -> str:
+    """In Claude Code's format. JSON's quoting is also YAML's."""
+    its = parts(role, settings)
+    own = "\n\n".join(re.sub(r"(?m)^#.*", "", part.text) for part in its if part.name == role)
+    opening = " ".join(" ".join(words) for _, words in list(limits.sentences(own))[:2])
+    description = f"Use when asked for Remit's {role} role." + (f" Its charter opens: {opening}" if opening else "")
+    header = [
+        f"{mark(role)} To change it, edit {CHARTERS}/{role}.md and build again.",
+        f"name: remit-{role}",
+        f"description: {json.dumps(description, ensure_ascii=False)}",
+        f"tools: {', '.join(tools)}",
+    ]
+    return "\n".join(["---", *header, "---", "", *(f"{part.text}\n" for part in its), _WORDING["closing"], ""])
+
+
+def block_body(settings: Settings) -> str:
+    """It quotes only what the charters still say, and points to the owner's text, which can be long."""
+    builder = parts("builder", settings)
+    said = " ".join(part.text for part in builder)
+    rules = [f"- {rule}" for rule in QUOTED if rule in said]
+    rules += [f"- Read `{part.file}`, and follow it." for part in builder if part.file and part.name != "builder"]
+    return "\n\n".join(filter(None, [_WORDING["opening"], "\n".join(rules), _WORDING["ending"]]))
