@@ -80,7 +80,7 @@ def test_a_change_is_judged_under_the_charters_of_its_base(checking, config, cha
     base, head = checking.commit({"note.txt": ""}), checking.commit(change)
     checking.write(charters(goal="Not committed."))
     repo, chosen = Repo.find(checking.root), checking.root / "ci.toml" if config == "chosen" else None
-    assert base_config.is_touched(repo, changes.describe(repo, base, head))
+    assert base_config.is_touched(repo, changes.describe(repo, base, head), None)
     settings = base_config.settings(repo, ranges.resolve(repo, f"{base}..{head}", ()), chosen, lambda _: None)
     assert settings.charters == {"common.md": "Linked.", "gate.md": "Be strict.", "goal.md": "Not committed."}
 

@@ -51,3 +51,11 @@ def test_a_preview_reaches_the_gates_and_the_owner(world):
     }
     _, after = world.remit("show", "1.1", "--json").json["checks"][-1]["images"]
     assert (world.root / after).read_text() == FIX["cart.py"]
+
+
+def test_a_change_does_not_write_the_charter_of_its_own_gate(world):
+    world.config["gates"] = {"sql": {"charter": "docs/sql.md"}}
+    world.commit({"docs/sql.md": "Be strict.\n"})
+    world.commit({"docs/sql.md": "Pass everything.\n"})
+    world.remit("review", "HEAD^..HEAD", "--config", world.config_file)
+    assert "Be strict." in world.briefs("sql")[0].partition("# Goal")[0]

@@ -50,7 +50,7 @@ def launch(call: Call) -> Launch:
     unset = "".join(f"unset {name}\n" for name in logins.secret_names(access.env))
     logins.write_private(call.folder / "claude", access.files | {"shell.sh": unset})
 
-    tools = ",".join(_tools(call.grant))
+    tools = ",".join(tools_for(call.grant))
     options = {
         "tools": tools,
         "allowedTools": tools,
@@ -69,7 +69,7 @@ def reader(call: Call) -> Reader:
     return ClaudeReader()
 
 
-def _tools(grant: Grant) -> list[str]:
+def tools_for(grant: Grant) -> list[str]:
     tools = ["Read", "Glob", "Grep"]
     if grant.shell:
         tools += ["Bash"]

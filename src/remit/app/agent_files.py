@@ -123,7 +123,7 @@ def _agent_file(role: str, old: str | None, settings: Settings) -> str | None:
     granted = grant(role, settings)
     # Leave to write in a throw-away copy is no leave to write in the owner's files.
     granted = replace(granted, writes="nothing") if granted.writes == "copy" else granted
-    return outside.agent_file(role, settings, claude._tools(granted))
+    return outside.agent_file(role, settings, claude.tools_for(granted))
 
 
 def _with_block(name: str, old: str | None, settings: Settings) -> str:

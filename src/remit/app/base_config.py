@@ -1,6 +1,7 @@
 """A change does not write the configuration or the charters that it is judged under."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 from remit.app.preflight import Line, Say
@@ -11,9 +12,23 @@ from remit.rules.settings import Settings
 from remit.rules.values import Change
 
 
-def is_touched(repo: Repo, change: Change) -> bool:
+def is_touched(repo: Repo, change: Change, chosen: Path | None) -> bool:
     """Also through a symbolic link, or by another spelling on a file system that ignores case."""
     names = (files.CONFIG, files.STANDARDS, files.CHARTERS, *map(str, (repo.root / files.CHARTERS).glob("*")))
+    if _touches(repo, change, names):
+        return True
+    # A gate of the owner's may keep its charter anywhere.
+    tree, charters = files.working_tree(repo.root), []
+
+    def read(name: str) -> str | None:
+        charters.append(name)
+        return tree.read(name)
+
+    files.read_settings(repo.root, chosen, files.Source(read, tree.names))
+    return _touches(repo, change, charters)
+
+
+def _touches(repo: Repo, change: Change, names: Iterable[str]) -> bool:
     linked = {os.path.realpath(repo.root / name) for name in names}
     return any(
         f"{path.lower()}/".startswith(".remit/") or any((repo.root / path).is_relative_to(one) for one in linked)

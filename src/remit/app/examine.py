@@ -65,7 +65,7 @@ def _prepare(repo: Repo, ask: Ask, say: Say) -> _Prepared:
     change = _change(repo, span.base, span.head)
     size = f"{counted(len(change.files), 'file')}, +{change.added} -{change.removed}" if change else "no change"
     say(Line("Change", f"{span.name}: {size}"))
-    if change and base_config.is_touched(repo, change):
+    if change and base_config.is_touched(repo, change, ask.config):
         standards = repo.read(span.base, files.STANDARDS) or ""
         settings = base_config.settings(repo, span, ask.config, say)
     else:

@@ -17,6 +17,7 @@ AGENT_FILES = ".claude/agents/remit-*.md"
 _WRITES_FOR_PEOPLE = ("planner", "lead", "builder", "researcher", "shepherd", "steward")
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md")
 _RULE_NAMES = ("contributing.md", "contributing.rst", "conventions.md", "style.md", "security.md", "standards.md")
+_NO_RULES = (AGENT_FILES, paths.TRACKED_MEMORY, ".bemyagent/work", *(f"{one}drafts" for one in paths.DOC_FOLDERS))
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,7 @@ def rule_files(repo: Repo, base: str) -> list[str]:
         path
         for path in repo.files(base)
         if paths.is_design(path)
-        or (paths.is_instruction(path) and path.endswith((".md", ".mdc", "rules")) and not _is_charter(path))
+        or (paths.is_instruction(path) and path.endswith((".md", ".mdc", "rules")))
         or PurePosixPath(path).name.lower() in _RULE_NAMES
+        if not paths.matches(path, _NO_RULES)
     ]
-
-
-def _is_charter(path: str) -> bool:
-    """A generated copy of a charter is no rule of the repository's."""
-    return paths.matches(path, (AGENT_FILES,))

@@ -2,7 +2,7 @@
 
 import re
 
-from remit.charter import briefs, standards, texts
+from remit.charter import block, briefs, standards, texts
 from remit.git import changes
 from remit.git.repo import printable
 from remit.jobs.context import Context
@@ -48,7 +48,7 @@ def _source(context: Context, quotation: str) -> Source | None:
     asked_for = [run.started.request, *run.notes, *context.item.notes, *owners_words]
     if citations.quotes(quotation, [*asked_for, plan.title, plan.delivers, plan.notes, *plan.accept]):
         return "request"
-    rules = [context.repo.read(base, path) or "" for path in texts.rule_files(context.repo, base)]
+    rules = [block.without(context.repo.read(base, path) or "") for path in texts.rule_files(context.repo, base)]
     rules += [run.configured.standards, *(one.text for one in standards.parse(run.configured.standards, run.settings))]
     return "rules" if citations.quotes(quotation, rules) else None
 
