@@ -11,7 +11,7 @@ import tomlkit
 
 from remit.agents import adapter, program
 from remit.agents.base import Call
-from remit.app import detect, preflight
+from remit.app import audit, detect, preflight
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
@@ -66,6 +66,8 @@ def doctor(project: Project, config: Path | None, say: Say) -> None:
     facts = attempt("Ledger", lambda: project.ledger.audit())
     if facts is not None:
         say(Line("Ledger", f"{facts} facts, unaltered"))
+    if due := attempt("Audit", lambda: audit.reminder(repo)):
+        say(due)
     if (commit := repo.commit_at("HEAD")) is None:
         return
     site = attempt("Sandbox", lambda: preflight.site(repo, with_agents or written, commit, say))
