@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Set
 
 from remit.audit import history, mentions, source
 from remit.audit.findings import Finding, Outcome, skip
@@ -40,11 +40,11 @@ def check(tree: Tree) -> Outcome:
     present, past = _Places(tree.files), _Places(history.removed(tree.repo))
     product = [file for file in tree.ours if is_product(file) and posixpath.basename(file) not in _GLUE]
     findings, named = [], set[str]()
-    for mention in mentions.of(page):
+    for mention in mentions.of(page, lambda written: bool(present.find(written) or past.find(written))):
         if mention.name:
             if text := _lost_name(tree, mention, present.find(mention.path)):
                 findings.append(Finding(path, mention.line, text, mention.name))
-        elif found := _resolve(tree, mention.path, present, past):
+        elif found := _resolve(mention.path, present, past):
             named.update(found)
         elif _is_lost(tree, mention, present, past):
             text = f"{mention.path} {'matches nothing' if '*' in mention.path else 'is not'} in the tree"
@@ -53,17 +53,14 @@ def check(tree: Tree) -> Outcome:
     return Outcome(f"compared with {counted(len(product), 'source file')}", tuple(findings))
 
 
-def _resolve(tree: Tree, written: str, present: _Places, past: _Places) -> list[str]:
+def _resolve(written: str, present: _Places, past: _Places) -> list[str]:
     if (found := present.find(written)) or past.find(written):
         return found
     if not is_code(written) and "*" not in written and re.search(r"[./]|[a-z][A-Z]", written):
         # A module, or a class with a file of its own.
         module = written if "/" in written else written.replace(".", "/")
         return present.find(module) or [file for file in present.find(f"{module}.*") if is_code(file)]
-    # The top of a drawn tree is the repository, under whatever name it was cloned.
-    top, _, rest = written.partition("/")
-    known = present.find(top) or past.find(top)
-    return present.find(rest) if not known and rest and (tree.repo.root / rest).exists() else []
+    return []
 
 
 def _is_lost(tree: Tree, mention: Mention, present: _Places, past: _Places) -> bool:
@@ -76,15 +73,7 @@ def _is_lost(tree: Tree, mention: Mention, present: _Places, past: _Places) -> b
         return False
     # What git ignores is made later, and what lies in a submodule is not listed.
     elsewhere = any(folder in tree.tracked for folder in folders_above(path))
-    is_the_top = mention.path == f"{top}/" and mention.line in _tops(tree)
-    return not (elsewhere or is_the_top or tree.ignores(path) or tree.ignores(f"{path}/x"))
-
-
-def _tops(tree: Tree) -> set[int]:
-    """The lines that are the single top of a drawn tree."""
-    rows = tree.pages[tree.layout.page("code map")].rows
-    first = (row for row in rows[1:-1] if row.fence is not None and rows[row.number - 2].text.startswith("```"))
-    return {row.number for row in first if rows[row.number].text[:1] in " ├└│|"}
+    return not (elsewhere or tree.ignores(path) or tree.ignores(f"{path}/x"))
 
 
 def _lost_name(tree: Tree, mention: Mention, files: list[str]) -> str | None:
@@ -104,18 +93,23 @@ def _lost_name(tree: Tree, mention: Mention, files: list[str]) -> str | None:
     return f"{mention.name} is not in the code"
 
 
-def _unreached(product: Iterable[str], named: set[str]) -> Iterator[Finding]:
-    """A map may be as coarse as it likes, but where it goes into a folder it must not leave out a part."""
-    entered = {folder for path in named for folder in folders_above(path)}
-    by_folder: dict[str, list[str]] = defaultdict(list)
+def _unreached(product: list[str], named: set[str], folder: str = "") -> Iterator[Finding]:
+    """A map may be as coarse as it likes, but where it lists the parts of a folder it must not leave one out."""
+    reached = named.union(*map(folders_above, named))
+    parts: dict[str, list[str]] = defaultdict(list)
     for file in product:
-        by_folder[posixpath.dirname(file)].append(file)
-    for folder, files in by_folder.items():
-        outermost = next((above for above in folders_above(files[0]) if above not in entered), None)
-        if outermost is None:
-            left_out = [file for file in files if file not in named]
-            listed = len(files) - len(left_out)
-            if listed >= len(left_out) + (folder in named) or not (folder or listed):
-                yield from (Finding(file, 1, "the code map leaves out this file", file) for file in left_out)
-        elif outermost not in named:
-            yield Finding(files[0], 1, f"the code map never reaches {outermost}/", f"{outermost}/")
+        parts[posixpath.join(folder, file.removeprefix(f"{folder}/").partition("/")[0])].append(file)
+    files = {part for part, inside in parts.items() if inside == [part]}
+    folders = parts.keys() - files
+
+    def lead(some: Set[str]) -> int:
+        """How many more of them the map has than it lacks."""
+        return len(some & reached) - len(some - reached)
+
+    if lead(files) >= (folder in named) or not (folder or files & reached):
+        yield from (Finding(file, 1, "the code map leaves out this file", file) for file in files - reached)
+    for part in folders:
+        if part in reached:
+            yield from _unreached(parts[part], named, part)
+        elif folder not in named or lead(folders) > 0 or lead(parts.keys()) >= 0:
+            yield Finding(parts[part][0], 1, f"the code map never reaches {part}/", f"{part}/")

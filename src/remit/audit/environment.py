@@ -79,5 +79,7 @@ def _uses(path: str, text: str, name: str) -> bool:
     splits = [(name[: cut.start()], name[cut.end() :]) for cut in re.finditer("_+", name)]
     rests = [rest for prefix, rest in splits if prefix in text and re.search(rf"""["'`]{prefix}_?["'`{{$%]""", text)]
     if by_field:
-        return any(re.search(rf"\b{rest.replace('_', '_?')}\b", text, re.I) for rest in (name, *rests))
+        text = source.blanked(path, text)
+        nested = any(all(part in text.upper() for part in rest.split("_")) for rest in rests)
+        return nested or re.search(rf"\b{name.replace('_', '_?')}\b", text, re.I) is not None
     return any(re.search(rf"""["']{rest}["']""", text, re.I) for rest in rests)

@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from remit.audit.page import LEAD, LINK, SPAN, Page, Row
 from remit.audit.tree import is_code
@@ -26,20 +27,28 @@ class Mention:
     """Whether it can only be meant as a path of this repository, unlike a route, a package or a program's output."""
 
 
-def of(page: Page) -> Iterator[Mention]:
+def of(page: Page, is_known: Callable[[str], bool]) -> Iterator[Mention]:
+    for fence, rows in groupby(page.rows, lambda row: row.fence):
+        block = list(rows)
+        if fence is None:
+            yield from (mention for row in block for mention in _in_text(page, row))
+        elif fence in ("", "text", "txt", "tree", "plaintext") or any("├─" in row.text for row in block):
+            yield from _in_drawing(block, is_known)
+
+
+def _in_drawing(rows: list[Row], is_known: Callable[[str], bool]) -> Iterator[Mention]:
+    branches = [(row.number, len(one["indent"]), one["name"]) for row in rows if (one := _BRANCH.match(row.text))]
+    # A single top that the tree never had is the repository itself, under whatever name it was cloned.
+    if branches[1:] and all(depth > branches[0][1] for _, depth, _ in branches[1:]) and not is_known(branches[0][2]):
+        del branches[0]
     above: list[tuple[int, str]] = []
-    for row in page.rows:
-        if row.fence is None:
-            yield from _in_text(page, row)
-        if row.fence not in ("", "text", "txt", "tree", "plaintext") and "──" not in row.text:
-            above = []
-        elif row.fence is not None and (branch := _BRANCH.match(row.text)):
-            depth, name = len(branch["indent"]), branch["name"]
-            above = [folder for folder in above if folder[0] < depth]
-            path = posixpath.join(*(folder for _, folder in above), name)
-            if name.strip(".") and not re.search(r"\w\(", name):
+    for line, depth, name in branches:
+        above = [folder for folder in above if folder[0] < depth]
+        path = posixpath.join(*(folder for _, folder in above), name)
+        if name.strip(".") and not re.search(r"\w\(", name):
+            yield Mention(line, path, certain=name.endswith("/") or is_code(name))
+            if name.endswith("/") or is_known(path):
                 above.append((depth, name))
-                yield Mention(row.number, path, certain=name.endswith("/") or is_code(name))
 
 
 def _in_text(page: Page, row: Row) -> Iterator[Mention]:

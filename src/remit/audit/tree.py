@@ -22,7 +22,8 @@ _NOT_OURS = (
 )  # fmt: skip
 _BESIDE_THE_PRODUCT = (
     ".*", "docs/", "doc/", "examples/", "example/", "benchmarks/", "benches/", "migrations/", "*.config.*", "*.d.ts",
-    "/setup.py", "noxfile.py", "manage.py", "_version.py", "version.py", "__version__.py", "build.rs",
+    "/setup.py", "noxfile.py", "manage.py", "hatch_build.py", "_version.py", "version.py", "__version__.py", "build.rs",
+    "Gruntfile.js", "gulpfile.js",
 )  # fmt: skip
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import posixpath
 import re
+from functools import cache
 from itertools import chain, repeat
 
 from remit.audit import source
@@ -19,6 +20,7 @@ _RUST_TESTS = "#[cfg(test)]"
 def check(tree: Tree, recent: Recent) -> Outcome:
     if recent.unknown:
         return skip(recent.unknown)
+    tests_of = cache(lambda index: _changed_tests(tree, recent.steps[index]))
     findings, changed = [], 0
     touched = {path for step in recent.steps for path in step.files}
     for path in sorted(filter(is_product, touched.intersection(tree.ours))):
@@ -27,9 +29,9 @@ def check(tree: Tree, recent: Recent) -> Outcome:
         changed += 1
         index, before = last
         step, text = recent.steps[index], tree.text(path)
-        later = {file for one in recent.steps[:index] for file in one.files if paths.is_test(file)}
+        later = {file for one in range(index) for file in tests_of(one)}
         inline = path.endswith(".rs") and before.partition(_RUST_TESTS)[2] != text.partition(_RUST_TESTS)[2]
-        if inline or any(map(paths.is_test, step.files)) or _is_named(tree, path, later):
+        if inline or tests_of(index) or _is_named(tree, path, later):
             continue
         where = f"in {step.commit[:8]}" if step.commit else "in the working tree"
         pairs = zip(text.rstrip("\n").split("\n"), chain(before.split("\n"), repeat(None)), strict=False)
@@ -50,6 +52,18 @@ def _last_change(tree: Tree, recent: Recent, path: str) -> tuple[int, str] | Non
             if now and _essence(path, before) != now:
                 return index, before
     return None
+
+
+def _changed_tests(tree: Tree, step: Step) -> list[str]:
+    """A formatter's pass over the tests is no test change."""
+
+    def differs(path: str) -> bool:
+        if step.parent is None:
+            return True
+        after = tree.repo.read(step.commit, path) or "" if step.commit else tree.text(path)
+        return "".join(after.split()) != "".join(_before(tree, step, step.files[path]).split())
+
+    return [path for path in step.files if paths.is_test(path) and differs(path)]
 
 
 def _before(tree: Tree, step: Step, path: str) -> str:

@@ -68,8 +68,11 @@ def _in_code(path: str, tree: Tree) -> Iterator[tuple[str, int]]:
     patterns = _READS.get(posixpath.splitext(path)[1], ())
     matches = [match for pattern in patterns for match in re.finditer(pattern, tree.text(path))]
     code = source.blanked(path, tree.text(path), strings=True) if matches else ""
+    # In WSGI, `environ` is the request.
+    is_imported = re.search(r"^\s*from os import .*\benviron\b", code, re.M)
     for match in matches:
-        if code[match.start()] == " ":
+        of_os = is_imported or code.endswith("os.", 0, match.start()) or "os." in match[0]
+        if code[match.start()] == " " or ("environ" in match[0] and not of_os):
             continue
         groups = match.groupdict()
         if constant := groups.get("constant"):
