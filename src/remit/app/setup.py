@@ -11,11 +11,12 @@ import tomlkit
 
 from remit.agents import adapter, program
 from remit.agents.base import Call
-from remit.app import audit, detect, preflight
+from remit.app import audit, detect, preflight, tasks
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
 from remit.errors import Refusal
+from remit.knowledge.memory import Memory
 from remit.rules.grants import GRANTS
 from remit.rules.settings import Settings
 from remit.sandbox.none import NoSandbox
@@ -70,6 +71,8 @@ def doctor(project: Project, config: Path | None, say: Say) -> None:
         say(due)
     if (commit := repo.commit_at("HEAD")) is None:
         return
+    tasks.settings(repo, commit, say)
+    attempt("Memory", Memory.of(repo).check)
     site = attempt("Sandbox", lambda: preflight.site(repo, with_agents or written, commit, say))
     if site and with_agents:
         attempt("Agent", lambda: _start_each_program(site, commit, say))
