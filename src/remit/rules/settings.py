@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
+from remit.rules.pull_values import ForgeKind, MergeMethod
 from remit.rules.values import GATES, ROLES, Tier, Value
 
 
@@ -138,6 +139,21 @@ class Learning(Section):
     """How many runs without a retrospective call for one. 0 means never."""
 
 
+class Forge(Section):
+    remote: str | None = None
+    kind: ForgeKind | None = None
+    api: str | None = None
+    trusted: Texts = ()
+    merge: bool = False
+    merge_method: MergeMethod = "squash"
+    approvals: int = Field(default=0, ge=0)
+    poll_seconds: Seconds = 30
+    ci_seconds: float = Field(default=120, ge=0)
+    """How long after a push CI may take to show up."""
+    stale_days: float = Field(default=3, gt=0)
+    watch_seconds: float | None = Field(default=None, ge=0)
+
+
 class Gate(Section):
     paths: Texts = ()
     charter: str = ""
@@ -162,6 +178,7 @@ class Settings(Section):
     tiers: Tiers = Tiers()
     destructive: Destructive = Destructive()
     learning: Learning = Learning()
+    forge: Forge = Forge()
     gates: dict[RoleName, Gate] = {}
     teams: dict[str, Team] = {}
     charters: dict[str, str] = {}

@@ -1,0 +1,108 @@
+"""What Remit needs of a forge. Lists are whole, however many pages they take."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol
+
+from remit.errors import Refusal
+from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
+from remit.rules.values import Value
+
+STATUS = "remit"
+"""The name of Remit's own commit status."""
+
+
+class Unavailable(Refusal):
+    """It may work later: the network, a server error or a rate limit. A write may or may not have been carried out."""
+
+    def __init__(self, cause: str, until: float | None = None) -> None:
+        super().__init__(cause, "Try again later.")
+        self.until = until
+
+
+class Denied(Refusal):
+    """A 4xx answer, which repeating will not change."""
+
+    def __init__(self, status: int, said: str, cause: str, fix: str = "") -> None:
+        super().__init__(cause, fix)
+        self.status, self.said = status, said
+
+
+class Pull(Value):
+    number: int
+    url: str
+    state: Literal["open", "closed", "merged"]
+    title: str
+    author: str
+    head: str
+    """The commit."""
+    base_branch: str
+    mergeable: bool | None
+    """None while the forge is still working it out."""
+    behind: bool = False
+    """The base's protection wants the branch brought up to date first."""
+    draft: bool = False
+    merge_commit: str | None = None
+    """Only once it is merged: the commit that the base branch was moved to."""
+    requested: tuple[str, ...] = ()
+    """Users, and teams as `org/team`, whose review is asked for."""
+
+
+class LineComment(Value):
+    path: str
+    line: int
+    """In the head's version of the file, and within a hunk of the diff."""
+    text: str
+
+
+class Forge(Protocol):
+    remote: Remote
+
+    def me(self) -> str:
+        """The login that the token acts as."""
+
+    def require_push(self) -> None:
+        """Refuse, with the fix, if the token is bad or is known to be unable to write to the repository."""
+
+    def issue(self, number: int) -> Issue: ...
+
+    def pulls_from(self, branch: str, base: str) -> list[Pull]:
+        """Those of this repository's own branch, in any state, newest first. An open one is never missed."""
+
+    def open_pull(self, branch: str, base: str, title: str, text: str) -> Pull: ...
+
+    def pull(self, number: int) -> Pull: ...
+
+    def recent_authors(self, paths: Sequence[str], commit: str) -> list[str]:
+        """The logins of people, not bots, who last changed these files, the most frequent first."""
+
+    def request_reviews(self, number: int, names: Sequence[str]) -> list[str]:
+        """Users, and teams as `org/team`. One whom the forge refuses does not keep the others out. Returns the rest."""
+
+    def comments(self, number: int) -> list[Comment]:
+        """The conversation, the texts of submitted reviews, and comments on lines; oldest first."""
+
+    def verdicts(self, number: int) -> dict[str, Literal["approved", "changes"]]:
+        """Each reviewer's latest that is not dismissed."""
+
+    def comment(self, number: int, text: str) -> None: ...
+
+    def edit(self, comment: Comment, text: str) -> None:
+        """One that `comment` made."""
+
+    def reply(self, number: int, to: Comment, text: str) -> None:
+        """In its thread if it is on a line, and else in the conversation. `comments` then lists the reply."""
+
+    def review(self, number: int, commit: str, text: str, lines: Sequence[LineComment]) -> None:
+        """One review that neither approves nor rejects."""
+
+    def set_status(self, commit: str, state: CiState, description: str) -> None: ...
+
+    def ci(self, commit: str) -> list[CiJob]:
+        """The latest result of each job or status, without Remit's own."""
+
+    def log(self, job: CiJob) -> str:
+        """The end of what it printed, 200 kB at most, or else what the forge knows. A job's `url` is never fetched."""
+
+    def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:
+        """Merge only if the head is still this commit, and only as far as protection lets someone who cannot bypass
+        it. Returns why not, for the owner, or None once it is merged."""
