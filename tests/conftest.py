@@ -4,6 +4,21 @@ from unittest import mock
 import pytest
 from support.world import CART, TESTS, World
 
+SLOW_FOLDERS = ("real", "runs", "agents", "sandbox")
+
+
+def pytest_collection_modifyitems(items):
+    """With the short tests last, the workers finish together."""
+    rank = {name: number for number, name in enumerate(SLOW_FOLDERS)}
+    items.sort(key=lambda item: rank.get(item.path.parent.name, len(rank)))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Whole runs spend part of their time waiting, so one worker for each core would leave cores idle."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores * 3 // 2
+
 
 @pytest.fixture
 def empty_world(tmp_path):

@@ -42,10 +42,11 @@ def test_a_running_remit_picks_up_an_answer_to_another_run(world):
     world.script({"builder 1.1": [stuck, builds()], "lead 2": plans(NOTES)})
     world.script({"builder 2.1": builds({"NOTES.md": "x\n"}, sh=until("other"))})
     [asked] = world.run().json["questions"]
-    process = world.start_run()
+    base, process = world.tip(), world.start_run()
     world.reached("other")
     assert "picks it up" in world.remit("answer", asked["id"], "1").out
-    world.wait_for(lambda: (world.root / "cart.py").read_text() == FIXED)
+    world.wait_for(lambda: world.tip() != base)
+    assert (world.root / "cart.py").read_text() == FIXED
     world.release("other")
     assert world.finish(process).code == 0
 

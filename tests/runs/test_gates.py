@@ -28,7 +28,8 @@ def lands_nothing(world, *flags):
     ids=["crashes", "hangs", "rambles", "prose", "wrong word", "no question"],
 )
 def test_a_gate_without_a_valid_reply_is_retried_once_and_is_no_pass(world, turn):
-    world.config["limits"] |= {"idle_seconds": 2, "seat_seconds": 3}
+    if "sh" in turn:
+        world.config["limits"] |= {"idle_seconds": 3, "seat_seconds": 4}
     world.script(security=turn)
     assert lands_nothing(world).gaps == ["gate:security"]
     assert (len(world.seats("security")), len(world.seats("quality"))) == (2, 1)

@@ -26,14 +26,14 @@ def facts(world):
 
 def test_twenty_items_land_on_four_seats(world):
     items, turns = [], {}
+    four_have_sat = 'until set -- "$STAGE"/seat-builder-*; [ $# -ge 4 ]; do sleep 0.05; done'
     for number in range(1, 21):
         shared = [f"shared{number % 3}.txt"] if number % 2 else []
         after = [number - 4] if number % 3 == 0 and number > 4 else []
         items.append(module(f"m{number}", after=after))
         items[-1]["paths"] += shared
-        turns[f"builder 1.{number}"] = writes(
-            f"m{number}", sh="".join(f"echo {number} >>{s};" for s in shared) + "sleep 0.5"
-        )
+        appends = "".join(f"echo {number} >>{name};" for name in shared)
+        turns[f"builder 1.{number}"] = writes(f"m{number}", sh=f"{appends} {four_have_sat}; sleep 0.5")
     world.script(turns, lead=plans(*items))
     done = world.finish(world.start_run("--without", "contrarian,arch"), seconds=500)
     assert (done.code, set(states(done).values())) == (0, {"landed"})

@@ -3,10 +3,8 @@
 import os
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
-import tomlkit
 from support.world import CART, TESTS, World
 
 SRT = Path(__file__).resolve().parents[2] / ".tools/node_modules/.bin/srt"
@@ -17,8 +15,6 @@ exec {} "$@"
 
 
 class Machine(World):
-    prefix = ()
-
     def with_cart(self):
         self.commit({"cart.py": CART, "test_cart.py": TESTS, ".gitignore": "__pycache__/\n"}, "Add the cart")
         return self
@@ -47,12 +43,6 @@ class Machine(World):
             self.program("bwrap", OLD_BWRAP.format(shutil.which("bwrap")))
         if way == "copy":
             (self.bin / "unshare").unlink()
-
-    def start(self, *args, cwd=None):
-        self.config_file.write_text(tomlkit.dumps(self.config))
-        pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        argv = [*self.prefix, sys.executable, "-m", "remit", *map(str, args)]
-        return subprocess.Popen(argv, cwd=cwd or self.root, env=self.env, text=True, **pipes)
 
     def sh(self, script, **env):
         """Run a command as the owner, in the repository."""

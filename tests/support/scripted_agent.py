@@ -11,9 +11,17 @@ role, item = os.environ["REMIT_ROLE"], os.environ["REMIT_ITEM"]
 script = json.loads((stage / "script.json").read_text())
 turns = script.get(f"{role} {item}") or script.get(role) or [{"reply": {"verdict": "pass"}}]
 
-number = len(list(stage.glob(f"seat-{role}-{item}-*.json")))
 seen = {"role": role, "item": item, "brief": sys.stdin.read(), "env": dict(os.environ), "cwd": str(Path.cwd())}
-(stage / f"seat-{role}-{item}-{number:03}.json").write_text(json.dumps(seen))
+# A link appears whole, and only one of two seats that start together gets each number.
+draft, number = stage / f"draft-{os.urandom(8).hex()}", 0
+draft.write_text(json.dumps(seen))
+while True:
+    try:
+        os.link(draft, stage / f"seat-{role}-{item}-{number:03}.json")
+        break
+    except FileExistsError:
+        number += 1
+draft.unlink()
 
 turn = turns[min(number, len(turns) - 1)]
 for name, text in turn.get("files", {}).items():

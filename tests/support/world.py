@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import tomlkit
+from support import forks
 
 AGENT = Path(__file__).with_name("scripted_agent.py")
 PYTHON = str(Path(sys.executable).resolve())
@@ -53,7 +54,14 @@ def question(**changes):
 
 def until(name):
     """Shell for a seat: say that it has got here, and wait for `World.release`."""
-    return f'touch "$STAGE/at-{name}"; for i in $(seq 1200); do [ -e "$STAGE/go-{name}" ] && break; sleep 0.05; done'
+    return f'touch "$STAGE/at-{name}"; for i in $(seq 3600); do [ -e "$STAGE/go-{name}" ] && break; sleep 0.05; done'
+
+
+def _replace(file, text):
+    """A process that is under way may be reading the file."""
+    new = file.with_suffix(".new")
+    new.write_text(text)
+    new.replace(file)
 
 
 @dataclass
@@ -77,7 +85,10 @@ class Done:
 
 
 class World:
+    """`remit` and `run` use a fork where that makes no difference. `start` and `start_run` never do."""
+
     echo = True
+    prefix = ()
 
     def __init__(self, folder):
         self.folder, self.home, self.stage, self.bin = folder, folder / "home", folder / "stage", folder / "bin"
@@ -133,7 +144,7 @@ class World:
         """Turns by role, or by "role item". One turn stands for a list of one."""
         file = self.stage / "script.json"
         new = {key: one if isinstance(one, list) else [one] for key, one in {**(turns or {}), **by_role}.items()}
-        file.write_text(json.dumps({**(json.loads(file.read_text()) if file.exists() else {}), **new}))
+        _replace(file, json.dumps({**(json.loads(file.read_text()) if file.exists() else {}), **new}))
 
     def seats(self, role="*", item="*"):
         return [json.loads(file.read_text()) for file in sorted(self.stage.glob(f"seat-{role}-{item}-*.json"))]
@@ -142,9 +153,9 @@ class World:
         return [seat["brief"] for seat in self.seats(role, item)]
 
     def start(self, *args, cwd=None):
-        self.config_file.write_text(tomlkit.dumps(self.config))
+        _replace(self.config_file, tomlkit.dumps(self.config))
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        argv = [sys.executable, "-m", "remit", *map(str, args)]
+        argv = [*self.prefix, sys.executable, "-m", "remit", *map(str, args)]
         return subprocess.Popen(argv, cwd=cwd or self.root, env=self.env, text=True, **pipes)
 
     def finish(self, process, seconds=180):
@@ -159,13 +170,20 @@ class World:
         return Done(process.returncode, out, err)
 
     def remit(self, *args, cwd=None):
-        return self.finish(self.start(*args, cwd=cwd))
+        args = list(map(str, args))
+        if self.prefix or not forks.can_run(args, self.env):
+            return self.finish(self.start(*args, cwd=cwd))
+        _replace(self.config_file, tomlkit.dumps(self.config))
+        return self.finish(forks.Fork(args, cwd or self.root, self.env))
 
-    def start_run(self, *flags, request="Totals must never be negative.", cwd=None):
-        return self.start("run", request, "--config", self.config_file, "--json", *flags, cwd=cwd)
+    def _run(self, *flags, request="Totals must never be negative."):
+        return "run", request, "--config", self.config_file, "--json", *flags
 
-    def run(self, *flags, **options):
-        return self.finish(self.start_run(*flags, **options))
+    def start_run(self, *flags, cwd=None, **options):
+        return self.start(*self._run(*flags, **options), cwd=cwd)
+
+    def run(self, *flags, cwd=None, **options):
+        return self.remit(*self._run(*flags, **options), cwd=cwd)
 
     def wait_for(self, condition):
         deadline = time.monotonic() + 90

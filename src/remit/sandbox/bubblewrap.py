@@ -145,8 +145,13 @@ def _prepare_layer(layers: Path, source: Path, way: Layering) -> Path:
     return layer
 
 
+def _within(path: Path, folder: Path) -> bool:
+    """`is_relative_to` for absolute paths, at a fraction of its cost. Each start asks this hundreds of times."""
+    return path.parts[: len(folder.parts)] == folder.parts
+
+
 def _deepest(mounts: Sequence[Mount], path: Path) -> Mount | None:
-    above = [mount for mount in reversed(mounts) if path.is_relative_to(mount.target)]
+    above = [mount for mount in reversed(mounts) if _within(path, mount.target)]
     return max(above, key=lambda mount: len(mount.target.parts), default=None)
 
 
@@ -155,7 +160,7 @@ def _showing(mounts: Sequence[Mount], paths: Sequence[Path]) -> Iterator[Path]:
     real = [path.resolve() for path in paths if path.exists()]
     for mount in mounts:
         source = mount.source.resolve()
-        places = (mount.target / path.relative_to(source) for path in real if path.is_relative_to(source))
+        places = (mount.target / path.relative_to(source) for path in real if _within(path, source))
         yield from (place for place in places if _deepest(mounts, place) is mount)
 
 

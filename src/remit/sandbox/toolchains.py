@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 from remit.sandbox.base import Mount
@@ -78,12 +79,14 @@ def _installation(folder: Path, home: Path) -> Path:
 
 def _linked_from(folder: Path, home: Path) -> Iterator[Path]:
     """Every step from a link to its program must be there. `Path.is_file` would raise on a forbidden one."""
+    # Most links lead into the same few folders.
+    resolved, installation_of = cache(Path.resolve), cache(_installation)
     for link in folder.glob("*"):
         steps: list[Path] = []
         while os.path.isfile(link) and link.is_symlink() and link not in steps:  # noqa: PTH113
             steps.append(link)
-            link = Path(os.path.normpath(link.parent.resolve() / link.readlink()))
-            installation = _installation(link.parent, home)
+            link = Path(os.path.normpath(resolved(link.parent) / link.readlink()))
+            installation = installation_of(link.parent, home)
             # Mounted alone, a link would turn into a file, and its program would not find what lies beside it.
             whole = installation != link.parent or (link.is_symlink() and link.parent.name == "bin")
             yield installation if whole else link

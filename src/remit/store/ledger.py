@@ -24,6 +24,9 @@ from remit.store.schema import blobs, cache, facts, head, runs
 
 CACHE_SECONDS = 24 * 3600
 
+# Built once, since every look at the state runs it.
+_LAST_SEQ = sa.select(head.c.seq)
+
 
 class Altered(Refusal):
     def __init__(self, where: str) -> None:
@@ -97,7 +100,7 @@ class Ledger:
 
     def last_seq(self) -> int:
         with self.engine.connect() as connection:
-            return int(connection.execute(sa.select(head.c.seq)).scalar_one())
+            return int(connection.execute(_LAST_SEQ).scalar_one())
 
     def runs(self, *, unfinished: bool = False, newest: int | None = None) -> list[int]:
         query = sa.select(runs.c.run).order_by(runs.c.run.desc()).limit(newest)
