@@ -10,7 +10,6 @@ from filelock import Timeout
 from remit.jobs.worker import Worker
 from remit.rules.settings import Limits
 from remit.rules.steps import Job, JobKind
-from remit.store.journal import Journal
 from remit.workspace import slots
 
 TICK_SECONDS = 0.2
@@ -33,6 +32,11 @@ _PLACES: dict[JobKind, tuple[str, int]] = {
     "check": ("checks", 2),
     "ask": ("refs", 1),
     "land": ("refs", 2),
+    "publish": ("refs", 2),
+    "shepherd": ("seats", 2),
+    # One at a time, so that each merge is of a change that was tested on the tip that it goes onto.
+    "post": ("forge", 1),
+    "watch": ("forge", 2),
 }
 
 
@@ -43,7 +47,7 @@ def serve(worker: Worker, runs: Collection[int], tick: Callable[[], None]) -> No
     """
     journal = worker.journal
     lock = journal.ledger.serving_lock()
-    while not worker.cancel.is_set() and _busy(journal, runs):
+    while not worker.cancel.is_set() and _busy(worker, runs):
         try:
             lock.acquire()
         except Timeout:
@@ -60,9 +64,16 @@ def serve(worker: Worker, runs: Collection[int], tick: Callable[[], None]) -> No
         worker.tidy_up()
 
 
-def _busy(journal: Journal, runs: Collection[int]) -> bool:
-    with journal.reading() as state:
-        return not all(journal.schedule().at_rest(state[run]) for run in runs)
+def _busy(worker: Worker, runs: Collection[int]) -> bool:
+    """A run that has only watched its pull requests for as long as the owner allows is left for `resume`."""
+    with worker.journal.reading() as state:
+        schedule = worker.journal.schedule()
+        for run in (state[number] for number in runs if not schedule.at_rest(state[number])):
+            seconds = run.settings.forge.watch_seconds
+            jobs = [] if seconds is None else [job for job in schedule.jobs if job.run == run.number]
+            if not jobs or not all(worker.has_waited(job, seconds) for job in jobs):
+                return True
+        return False
 
 
 class _Engine:
@@ -81,18 +92,18 @@ class _Engine:
         self._launch(limits)
         try:
             hurry = 0.0
-            while not self.worker.cancel.is_set() and (_busy(self.journal, runs) or self._works_on(runs)):
+            while not self.worker.cancel.is_set() and (_busy(self.worker, runs) or self._works_on(runs)):
                 with self.journal.reading():
                     self._notice_followers()
                     steps = self.journal.schedule().steps.values()
                     ranked = {job: rank for rank, step in enumerate(steps) for job in step.jobs}
-                jobs = [job for job in ranked if job.id not in self.enqueued]
+                jobs = [job for job in ranked if job.id not in self.enqueued and self.worker.is_due(job)]
                 for job in jobs:
                     self._enqueue(job, ranked[job])
                 # A queue frees a finished job's place just after the job returns, so one wake-up is not enough.
                 hurrying = bool(jobs) or time.monotonic() < hurry
                 if hurrying and self.enqueued - self.worker.running.keys():
-                    for queue in ("seats", "checks", "refs"):
+                    for queue in {queue for queue, _ in _PLACES.values()}:
                         DBOS.wake_queue(queue)
                 self.tick()
                 if self.changed.wait(0.02 if hurrying else TICK_SECONDS) or jobs:
@@ -132,7 +143,7 @@ class _Engine:
         # Queues that exist before the launch are polled at once, and not a second later.
         DBOS.migrate(url)
         client = DBOSClient(system_database_url=url)
-        for queue, size in (("seats", limits.seats), ("checks", limits.checks), ("refs", 1)):
+        for queue, size in (("seats", limits.seats), ("checks", limits.checks), ("refs", 1), ("forge", 1)):
             client.register_queue(queue, worker_concurrency=size)
         client.destroy()
         DBOS(

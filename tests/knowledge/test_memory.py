@@ -85,3 +85,19 @@ def test_a_file_that_is_not_utf8_or_leads_elsewhere_is_named_and_left_alone(tmp_
         with pytest.raises(Refusal, match=message):
             lessons(Memory(folder.parent), shelf, "More.")
     assert (folder / "patterns.md").read_text(encoding="utf-16") == "- Mine."
+
+
+def test_a_line_that_the_owner_adds_below_a_note_outlives_it(tmp_path):
+    memory = Memory(tmp_path)
+    lessons(memory, "long-term", "Stale.")
+    with memory.path("builder", "long-term").open("a") as file:
+        file.write("Mine.\n")
+    memory.remove(memory.notes("builder")[:1])
+    assert recalled(memory) == {"long-term": ["Mine."]}
+
+
+def test_a_gate_hears_only_the_stewards_of_earlier_runs():
+    notes = [
+        written("quality", "long-term", kind, f"{n}.1", f"{kind} {n}") for kind in ("steward", "lesson") for n in "123"
+    ]
+    assert [note.text for note in recall.for_a_gate(notes, 2)] == ["steward 1", "lesson 1", "lesson 2", "lesson 3"]

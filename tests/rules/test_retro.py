@@ -66,7 +66,7 @@ def test_one_seat_covers_the_run_and_waits_for_its_end():
 
 def test_a_parking_that_the_owner_has_mended_is_still_explained_but_only_once():
     story = Story().fail("builder", "login")
-    assert (story.tasks, retro.hindrance(story.run, 0)) == ([], "an agent is not available")
+    assert (story.tasks, retro.hindrance(story.run, 0)) == ([], "an agent or the forge is not available")
     land(story.add(facts.Retried(item="1.1")).build("a").check())
     assert story.tasks == ["steward"]
 

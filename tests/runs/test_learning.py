@@ -38,6 +38,7 @@ def test_a_failure_becomes_a_retrospective_a_standard_and_a_line_in_one_roles_br
     assert "(mistake, 1.1) None crashed it. Cause: No test had None." in log.read_text()
     log.write_text(log.read_text().replace("use unittest", "are quick"))
     world.config["limits"]["seats"] = 3
+    world.config["notify"] = "true private-hook"
     world.script(lead=plans(item(kind="chore")), builder=builds(AGAIN), quality=PASS)
     assert world.run().code == 0
     briefs = {seat["role"]: seat["brief"] for seat in world.seats() if seat["item"].startswith("2")}
@@ -46,12 +47,12 @@ def test_a_failure_becomes_a_retrospective_a_standard_and_a_line_in_one_roles_br
     def readers(text):
         return [role for role, brief in briefs.items() if text in brief]
 
-    assert readers(STANDARD) == ["builder", "lead"]
+    assert readers(STANDARD) == ["builder"]
     assert STANDARD in briefs["builder"].partition("# Goal")[0]
     assert readers("Try None too.") == readers("The tests are quick.") == ["builder"]
     assert readers("Try None first.") == ["quality"]
     assert readers("limits.seats is now 3. To roll back, remove it.") == ["lead"]
-    assert readers("use unittest") == []
+    assert readers("use unittest") == readers("private-hook") == []
     assert "not the owner's orders" in briefs["builder"].partition("The tests are quick.")[0].partition("# Goal")[2]
 
     shown = world.remit("show", "2.1", "--brief", "builder")
@@ -76,8 +77,27 @@ def test_a_missing_retrospective_stays_visible_and_the_owner_can_correct_and_cur
     assert "missing" not in world.remit("status").out
 
     assert world.remit("memory", "--search", "stale", "--json").json["notes"] == []
-    assert world.remit("memory", "--track").code == 0
-    assert kept["text"] in (world.root / ".remit/memory/quality/long-term.md").read_text()
+    world.commit({".remit/memory/quality/long-term.md": "- A colleague's.\n"})
+    assert "colleague" not in world.remit("memory", "quality").out
+    notes = world.remit("memory", "quality", "--track", "--json").json["notes"]
+    assert [note["text"] for note in notes] == ["A colleague's.", kept["text"]]
+    world.remit("review", "HEAD^..HEAD", "--config", world.config_file)
+    assert "Your role's memory" not in world.briefs("quality", "2.1")[0]
+
+
+def test_a_retrospective_takes_only_the_stewards_agent_from_a_changed_configuration(world):
+    world.config["gates"] = {"sql": {"charter": "Be strict."}}
+    world.script(sql={"exit": 1}, steward={"exit": 1})
+    assert world.run("--tier", "light").item["state"] == "parked"
+    del world.config["gates"]
+    world.config["roles"]["steward"] = "maker"
+    world.script(
+        steward=explains("1.1", standards=[{"text": "A.", "roles": ["gates"]}, {"text": "B.", "roles": ["x"]}])
+    )
+    done = world.remit("retro", "--json")
+    assert (done.code, [one["text"] for one in done.json["proposals"]]) == (0, ["A."])
+    run = world.remit("show", "1", "--json")
+    assert (run.item["state"], run.json["seats"][-1]["agent"]) == ("parked", "maker")
 
 
 def test_what_the_steward_wrote_of_a_run_never_reaches_that_runs_gates(world):

@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 
 from remit.app.project import Project
+from remit.rules.schedule import Schedule
 from remit.rules.state import Run
 
 NOTIFY_SECONDS = 30
@@ -24,6 +25,16 @@ def detach(project: Project, run: int) -> None:
             pass_fds=[lock],
             start_new_session=True,
         )
+
+
+def needs(run: Run, schedule: Schedule) -> set[str]:
+    """A key for each thing in a run with pull requests that the owner should hear of."""
+    found = {one.id for scope in run.scopes for one in scope.for_owner}
+    for item in run.leaves:
+        found |= {f"{item.id} {its.why}"} if (its := schedule.steps[item.id]).stage == "parked" else set()
+        if item.pull:
+            found.add(f"{item.pull.url} {item.pull.active_at if item.pull.seen and item.pull.seen.stale else 'opened'}")
+    return found
 
 
 def notify(project: Project, run: Run, text: str) -> str | None:

@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from remit.app import preflight
+from remit.app import forges, owner, preflight
 from remit.app.owner import configured_anew
 from remit.app.preflight import Say
 from remit.app.project import Project
@@ -14,7 +14,8 @@ from remit.errors import Refusal
 from remit.git import changes, ranges
 from remit.git.repo import Repo, printable
 from remit.jobs.build import salvage
-from remit.rules.facts import Planned, Stopped, Supplied, Taken, Told
+from remit.rules import pulls, questions
+from remit.rules.facts import Answered, Planned, Stopped, Supplied, Taken, Told
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.schedule import retro_of
 from remit.rules.state import Item, Run, family, run_of
@@ -27,7 +28,7 @@ WAIT_SECONDS = 150
 
 
 def _require_unfinished(item: Item) -> None:
-    if item.landed or item.intent:
+    if item.landed or item.intent or pulls.is_merged(item):
         raise Refusal(f"{item.id} has landed.", f"Start a new run, or take it back with: remit undo {item.id}")
     if item.parts:
         raise Refusal(f"{item.id} was split.", f"Name one of {', '.join(item.parts)}.")
@@ -74,7 +75,7 @@ def _folder(repo: Repo, item: Item) -> Path:
 
 
 def _starting_point(repo: Repo, item: Item) -> str:
-    return item.change.head if item.change else ranges.commit_named(repo, f"refs/heads/{item.run.started.target}")
+    return item.change.head if item.change else ranges.commit_named(repo, item.run.target_ref)
 
 
 def take(project: Project, id: str) -> tuple[int, Path]:
@@ -126,11 +127,11 @@ def give_back(project: Project, id: str) -> tuple[Project, int]:
 
 
 def _untouched(repo: Repo, item: Item, head: str) -> bool:
-    return work.is_remits(repo, item.id, head) or repo.contains(f"refs/heads/{item.run.started.target}", head)
+    return work.is_remits(repo, item.id, head) or repo.contains(item.run.target_ref, head)
 
 
 def _supplied(repo: Repo, item: Item, head: str) -> Supplied:
-    base = repo.git("merge-base", f"refs/heads/{item.run.started.target}", head)
+    base = repo.git("merge-base", item.run.target_ref, head)
     change = work.keep(repo, item.id, item.plan.title, repo.tree_of(head), base)
     if change is None:
         raise Refusal(f"Your edits leave {item.id} with no change.", f"To give it up: remit stop {item.id}")
@@ -147,10 +148,12 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
         raise Refusal(f"{item.id} has not landed.", f"To give it up: remit stop {item.id}")
     if item.landed_by_hand:
         raise Refusal(f"Remit made no commit for {item.id}.", "Revert your own with: git revert")
-    target, tip = preflight.target(repo, item.run.started.target, say)
+    git = forges.for_pull_requests(project, item.run.settings, say)[1] if item.run.started.remote else None
+    target, tip = preflight.target(repo, item.run.started.target, say, git)
     if not repo.commit_at(item.landed) or not repo.contains(tip, item.landed):
         raise Refusal(f"{target} no longer holds {item.landed[:7]}.", "Revert its replacement with: git revert")
-    backwards = changes.work_commit(repo, repo.tree_of(f"{item.landed}^"), item.landed, "Backwards")
+    assert item.change
+    backwards = changes.work_commit(repo, repo.tree_of(item.change.base), item.landed, "Backwards")
     reverse = changes.describe(repo, item.landed, backwards)
     assert reverse
     tree, conflicts = changes.carried_to(repo, reverse, tip)
@@ -178,10 +181,13 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
         root=str(repo.root),
         installed_for=preflight.head(repo),
         undoes=item.id,
-        **dict.fromkeys(("kind", "tier")),
+        **dict.fromkeys(("kind", "tier", "issue")),
         **dict.fromkeys(("interactive", "base_untested", "writes_docs", "ends_stretch"), False),
     )
     with project.journal.writing() as writer:
+        for offer in (one for one in item.for_owner if one.asked.about == questions.REVERT):
+            taken = Answered(item=item.id, question=offer.id, text="Revert it", option=questions.GO_ON)
+            writer.append(item.run.number, [taken.but(owner=item.run.owner)])
         number = writer.start_run(
             started, Planned(reply=LeadReply(items=(plan,)), by="owner"), at_least=first_free_number(repo)
         )
@@ -191,3 +197,11 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
             number, [Supplied(item=f"{number}.1", change=change, commit=change.head, by="undo", conflicts=conflicts)]
         )
     return number
+
+
+def answer(project: Project, question: str, choice: str, say: Say) -> int:
+    """Returns the run that goes on, which is a new one if the owner takes the offer of a revert."""
+    scope, asked, fact = owner.understand(project, question, choice)
+    if asked.about == questions.REVERT and fact.option == questions.GO_ON:
+        return undo(project, scope.id, None, say)
+    return owner.record_answer(project, scope, asked, fact)

@@ -1,20 +1,20 @@
 """M4 to M6 for the owner: memory, retrospectives on demand, and deciding on standards."""
 
+import re
 import shutil
 from datetime import date
 from pathlib import Path
 
 from remit.app import report
 from remit.app.owner import configured_anew
-from remit.app.preflight import Say
 from remit.app.project import Project
 from remit.app.report import Data
 from remit.charter import files, standards
 from remit.errors import Refusal
 from remit.knowledge import filing, history, ranking, recall
-from remit.knowledge.memory import ROOM, Note, is_overfull
-from remit.rules import retro
-from remit.rules.facts import RetroAsked, StandardDecided
+from remit.knowledge.memory import ROOM, Memory, Note, is_overfull
+from remit.rules import retro, roster
+from remit.rules.facts import Configured, RetroAsked, StandardDecided
 from remit.rules.paths import TRACKED_MEMORY
 from remit.rules.state import Item, Run, run_of
 from remit.rules.values import ROLES
@@ -37,6 +37,9 @@ def memory(project: Project, role: str | None, search: str | None) -> Data:
         shown = [note for part in recall.recall(everything, "", date.today()).values() for note in part]
     return {
         "folder": str(kept.folder),
+        "unused": TRACKED_MEMORY
+        if kept.folder != (shared := project.repo.root / TRACKED_MEMORY) and shared.exists()
+        else None,
         "roles": {one: len(notes) for one, notes in by_role.items()},
         "notes": [
             {"role": n.role, "kind": n.kind, "source": n.source, "text": n.text, "line": n.lines.start + 1}
@@ -53,14 +56,22 @@ def memory(project: Project, role: str | None, search: str | None) -> Data:
 
 
 def track_memory(project: Project) -> None:
-    kept, tracked = filing.catch_up(project.repo, project.journal), project.repo.root / TRACKED_MEMORY
-    if kept.folder != tracked:
-        kept.folder.mkdir(exist_ok=True)
-        tracked.parent.mkdir(exist_ok=True)
-        shutil.move(kept.folder, tracked)
+    """What a colleague has committed there stays, and the notes of this clone are added to it."""
+    private, tracked = filing.catch_up(project.repo, project.journal), Memory(project.repo.root / TRACKED_MEMORY)
+    if private == tracked:
+        return
+    tracked.check()
+    for file in private.folder.rglob("*.md"):
+        role, *shelf = file.relative_to(private.folder).with_suffix("").parts
+        if not (new := tracked.folder / file.relative_to(private.folder)).exists():
+            new.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, new)
+        elif shelf:
+            tracked.add(role, "/".join(shelf), private.shelf(role, "/".join(shelf)))
+    Memory.choice(project.repo).touch()
 
 
-def ask_for_retro(project: Project, id: str | None, correction: str, config: Path | None, say: Say) -> list[int]:
+def ask_for_retro(project: Project, id: str | None, correction: str, config: Path | None) -> list[int]:
     """With no id and no correction, every run whose retrospective is missing. Failing that, the newest run."""
     journal = project.journal
     if id and not id.strip().replace(".", "").removeprefix("remit/").isdigit():
@@ -77,12 +88,23 @@ def ask_for_retro(project: Project, id: str | None, correction: str, config: Pat
             raise Refusal(f"Run {run.id} is a review of someone else's change.", "Name a run that built something.")
         about = run.leaves[0] if scope is run and len(run.leaves) == 1 else scope
         asked = RetroAsked(item=None if about is run else about.id, correction=correction.strip(), owner=run.owner)
-        configured = configured_anew(project, run, config, say)
+        configured = [_only_the_steward(run, new) for new in configured_anew(project, run, config, lambda _: None)]
         with journal.writing() as writer:
             if not journal.schedule().settled(run):
                 raise Refusal(f"Run {run.id} has not come to rest.", "Wait for it, or carry it on with: remit resume")
             writer.append(run.number, [*configured, asked])
     return sorted(run_of(scope).number for scope in scopes)
+
+
+def _only_the_steward(run: Run, new: Configured) -> Configured:
+    """Any other change to the configuration could set the run's work going again."""
+    old, name = run.settings, roster.agent_for(new.settings, retro.STEWARD, run.started.tier or "full")
+    agent = new.settings.agents[name]
+    name = name if old.agents.get(name, agent) == agent else f"{name}-{retro.STEWARD}"
+    settings = old.but(agents={**old.agents, name: agent}, roles={**old.roles, retro.STEWARD: name})
+    return Configured(
+        settings=settings, **run.configured.model_dump(include={"config_file", "config_hash", "standards"})
+    )
 
 
 def retrospectives(project: Project, runs: list[int]) -> Data:
@@ -131,14 +153,17 @@ def decide(project: Project, ids: list[str], *, promote: bool) -> list[Data]:
 
 def _edit_standards(root: Path, run: Run, proposed: history.Proposed) -> None:
     path, proposal, text = root / files.STANDARDS, proposed.proposal, files.read_standards(root)
-    same = [one.line for one in standards.parse(text, run.settings) if one.text == proposal.text]
-    lines = text.removesuffix("\n").split("\n") if text.strip() else ["# Standards", ""]
+    in_force = standards.parse(text, run.settings)
+    if not standards.changes_something(proposal, in_force, run.settings):
+        return
+    text = text.removesuffix("\n") + "\n" if text.strip() else "# Standards\n\n"
     if proposal.remove:
-        gone = {line for one in same for line in one.split("\n")}
-        lines = [line for line in lines if line.rstrip() not in gone]
-    elif not same:
+        for block in (one.line for one in in_force if one.text == proposal.text):
+            # Blank lines and spaces at the ends of its lines are no part of a standard.
+            text = re.sub("^" + r"\s*\n".join(map(re.escape, block.split("\n"))) + r"[ \t]*\n", "", text, flags=re.M)
+    else:
         # The prefix always stands, since the last heading of the file may name other roles.
-        lines.append(f"- {', '.join(proposal.roles) or 'all'}: {proposal.text}")
+        text += f"- {', '.join(proposal.roles) or 'all'}: {proposal.text}\n"
     ending = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
     path.parent.mkdir(exist_ok=True)
-    path.write_text("\n".join(lines) + "\n", encoding="utf-8", newline=ending)
+    path.write_text(text, encoding="utf-8", newline=ending)

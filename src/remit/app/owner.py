@@ -13,13 +13,14 @@ from remit.rules import budget, plans, questions
 from remit.rules.facts import Answered, AnyFact, Asked, Configured, Planned, Retried, Waived
 from remit.rules.gaps import gaps
 from remit.rules.outcome import ways_out
-from remit.rules.state import Run, family, run_of
+from remit.rules.state import Item, Run, family, run_of
 from remit.rules.steps import unlanded_ancestors
 
+_ONLY_OPTIONS = (questions.SPLIT, questions.SEAT_BUDGET, questions.BUDGET, questions.REVERT)
 _YES_OR_NO = {"y": questions.GO_ON, "yes": questions.GO_ON, "n": questions.STOP, "no": questions.STOP}
 
 
-def answer(project: Project, question: str, choice: str) -> int:
+def understand(project: Project, question: str, choice: str) -> tuple[Run | Item, Asked, Answered]:
     found = re.fullmatch(r"q?([0-9]{1,15})", question.strip().lower())
     seq = int(found[1]) if found else 0
     entry = next(iter(list(project.ledger.entries(after=seq - 1, until=seq))), None)
@@ -33,23 +34,33 @@ def answer(project: Project, question: str, choice: str) -> int:
     if not choice or (option is not None and not 1 <= option <= len(options)):
         numbers = f"a number from 1 to {len(options)}, or " if options else ""
         raise Refusal(f"{choice!r} is not an answer to q{seq}.", f"Give {numbers}your own words.")
-    if asked.by == "remit" and option is None and choice.lower() in _YES_OR_NO:
+    if asked.by in ("remit", "shepherd") and option is None and choice.lower() in _YES_OR_NO:
         option = _YES_OR_NO[choice.lower()] if not (asked.about or "").startswith("finding:") else None
     in_dollars = asked.about == questions.BUDGET and run_of(scope).budget_usd is not None
-    if asked.about in (questions.SPLIT, questions.SEAT_BUDGET, questions.BUDGET) and option is None and not in_dollars:
+    if asked.about in _ONLY_OPTIONS and option is None and not in_dollars:
         raise Refusal(f"q{seq} takes only one of its options.", "Answer 1 or 2. To change the request, use: remit tell")
     if in_dollars and option is None and not budget.amount(choice):
         raise Refusal(f"{choice!r} is not an amount.", "Give an option's number, or a new total such as '$50'.")
+    with project.journal.reading():
+        _require_open(scope, f"q{seq}")
+    text = options[option - 1] if option else choice
+    return scope, asked, Answered(item=asked.item, question=f"q{seq}", text=text, option=option)
+
+
+def _require_open(scope: Run | Item, id: str) -> None:
+    if not any(inquiry.id == id for inquiry in scope.for_owner):
+        raise Refusal(f"{id} is no longer open.", "See the open questions with: remit status")
+
+
+def record_answer(project: Project, scope: Run | Item, asked: Asked, fact: Answered) -> int:
+    run = run_of(scope)
     with project.journal.writing() as writer:
-        if not any(inquiry.id == f"q{seq}" for inquiry in scope.for_owner):
-            raise Refusal(f"q{seq} is no longer open.", "See the open questions with: remit status")
-        text = options[option - 1] if option else choice
-        fact = Answered(item=asked.item, question=f"q{seq}", text=text, option=option, owner=run_of(scope).owner)
-        writer.append(entry.run, [fact])
-        if asked.about == questions.TRUST and option == questions.GO_ON and (draft := run_of(scope).draft):
-            project.repo.git("config", "--", detect.TRUSTED_TEST, draft.reply.test or "")
-            project.repo.git("config", "--", detect.TRUSTED_SETUP, draft.reply.setup or "")
-    return entry.run
+        _require_open(scope, fact.question)
+        writer.append(run.number, [fact.but(owner=run.owner)])
+        if asked.about == questions.TRUST and fact.option == questions.GO_ON and run.draft:
+            project.repo.git("config", "--", detect.TRUSTED_TEST, run.draft.reply.test or "")
+            project.repo.git("config", "--", detect.TRUSTED_SETUP, run.draft.reply.setup or "")
+    return run.number
 
 
 def replace_plan(project: Project, number: int, file: Path) -> None:
@@ -114,8 +125,9 @@ def configured_anew(project: Project, run: Run, config: Path | None, say: Say) -
         return []
     say(Line("Configuration", f"changed, and now holds for run {run.id}"))
     settings = preflight.agents(written, run.started.without, say)
-    settings = settings.but(owner=settings.owner or run.settings.owner)
-    site = preflight.site(project.repo, settings, project.repo.tip(run.started.target) or run.started.base, say)
+    forge = settings.forge.but(merge=settings.forge.merge or run.started.merges)
+    settings = settings.but(owner=settings.owner or run.settings.owner, forge=forge)
+    site = preflight.site(project.repo, settings, project.repo.commit_at(run.target_ref) or run.started.base, say)
     name = str(file) if file else None
     return [Configured(settings=site.settings, config_file=name, config_hash=digest, standards=standards)]
 

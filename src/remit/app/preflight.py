@@ -16,6 +16,7 @@ from remit.checks.bench import Bench, Outcome
 from remit.checks.subject import counted, listed
 from remit.errors import Refusal
 from remit.git import landing
+from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.rules import gates, roster
 from remit.rules.settings import Settings
@@ -48,7 +49,7 @@ def head(repo: Repo) -> str:
     return commit
 
 
-def target(repo: Repo, onto: str | None, say: Say) -> tuple[str, str]:
+def target(repo: Repo, onto: str | None, say: Say, remote: GitRemote | None = None) -> tuple[str, str]:
     """The branch to land on, and its tip."""
     current = head(repo)
     name = repo.branch() if onto is None else onto
@@ -61,9 +62,12 @@ def target(repo: Repo, onto: str | None, say: Say) -> tuple[str, str]:
             "Remit keeps unfinished work on branches such as remit/1.1, and a branch of yours is in their way.",
             "Switch to another branch, or rename it with: git branch -m OLD NEW",
         )
-    tip = repo.tip(name)
+    tip = remote.tip(name) if remote else repo.tip(name)
     landing.rehearse(repo, tip or current)
-    say(Line("Target", f"{name} at {tip[:7]}" if tip else f"{name}, a new branch from {current[:7]}"))
+    shown = f"{remote.name}/{name}" if remote else name
+    say(Line("Target", f"{shown} at {tip[:7]}" if tip else f"{name}, a new branch from {current[:7]}"))
+    if remote and tip and (local := repo.tip(name)) and not repo.contains(tip, local):
+        say(Line("Unpushed", f"the builder will not see your commits that {shown} lacks", "warning"))
     if hooks := landing.commit_hooks(repo):
         say(Line("Hooks", f"{listed(hooks)} will not run. Put what they check into lint under [project]", "warning"))
     return name, tip or current

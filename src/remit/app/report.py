@@ -12,6 +12,7 @@ from remit.knowledge import history
 from remit.rules import budget, findings, gates, outcome, retro
 from remit.rules.facts import SeatEnded, Started
 from remit.rules.gaps import gaps
+from remit.rules.questions import REVERT
 from remit.rules.schedule import Schedule, retro_of
 from remit.rules.state import Finding, Item, Run, family, run_of
 from remit.rules.values import CheckResult
@@ -51,7 +52,9 @@ def exit_code(runs: list[Data]) -> int:
     if any(run["questions"] for run in runs):
         return 3
     done = all(run["state"] in ("landed", "reviewed") for run in runs)
-    return 0 if done and not any(item["gaps"] for run in runs for item in run["items"]) else 1
+    return (
+        0 if done and not any(item["verdict"] == "fail" or item["gaps"] for run in runs for item in run["items"]) else 1
+    )
 
 
 def _run(run: Run, schedule: Schedule) -> Data:
@@ -62,6 +65,7 @@ def _run(run: Run, schedule: Schedule) -> Data:
         "run": run.number,
         "request": run.started.request,
         "target": run.started.target,
+        "remote": run.started.remote and run.started.remote.name,
         "started_at": run.at,
         "state": own.stage if own else at_rest if schedule.settled(run) else "working",
         "why": own.why if own else "",
@@ -84,7 +88,7 @@ def _run(run: Run, schedule: Schedule) -> Data:
             }
             for scope in run.scopes
             for one in scope.for_owner
-            if not (scope.stopped or (isinstance(scope, Item) and scope.landed))
+            if not (scope.stopped or (isinstance(scope, Item) and scope.landed)) or one.asked.about == REVERT
         ],
     }
 
@@ -147,6 +151,7 @@ def _item(item: Item, schedule: Schedule) -> Data:
         "rounds": item.rounds,
         "commit": item.landed,
         "branch": None if item.run.started.review_only else item.branch,
+        "pull_request": _pull(item),
         "has_work": item.change is not None,
         "verdict": outcome.verdict(item) if its.stage in ("landed", "parked", "stopped", "reviewed") else None,
         "gaps": [{"id": gap.id, "text": gap.text} for gap in gaps(item)],
@@ -155,6 +160,27 @@ def _item(item: Item, schedule: Schedule) -> Data:
         "next": outcome.ways_out(item, its),
         **spending(item.seats),
     }
+
+
+def _pull(item: Item) -> Data | None:
+    if (pull := item.pull) is None:
+        return None
+    seen, failed = pull.seen, item.failures.get("post")
+    return {
+        "number": pull.number,
+        "url": pull.url,
+        "branch": item.remote_branch,
+        "head": pull.head,
+        "state": "merged" if pull.merged else "closed" if pull.closed else "open",
+        "ci": {job.name: job.state for job in seen.ci} if seen else {},
+        "stale": not (pull.merged or pull.closed) and time.time() > pull.active_at + _stale_seconds(item),
+        "not_heard": list(seen.strangers) if seen else [],
+        "not_posted": failed[-1].text if failed else None,
+    }
+
+
+def _stale_seconds(item: Item) -> float:
+    return item.run.settings.forge.stale_days * 86400
 
 
 def check(project: Project, result: CheckResult) -> Data:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app import detect, preflight, tasks
+from remit.app import detect, forges, preflight, tasks
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
@@ -17,6 +17,7 @@ from remit.git.repo import Repo
 from remit.knowledge import docs, filing, history
 from remit.rules import outcome, plans
 from remit.rules.facts import Planned, RunStarted
+from remit.rules.pull_values import Issue
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
 from remit.rules.values import KINDS, TIERS, Kind, Tier
@@ -41,6 +42,9 @@ class Order:
     detach: bool = False
     docs: bool = False
     task: str | None = None
+    issue: str | None = None
+    pull_requests: bool = False
+    merge: bool = False
     may_make_root_commit: Callable[[], bool] = lambda: False
 
 
@@ -73,19 +77,24 @@ def start(project: Project, order: Order, say: Say) -> int:
     repo = project.repo
     kind, tier = kind_named(order.kind), tier_named(order.tier)
     plan = files.read_plan(order.plan) if order.plan else _docs_plan(repo) if order.docs else None
-    if order.task:
-        request = tasks.request(repo, repo.tip(order.onto or "") or preflight.head(repo), order.task, order.request)
-    else:
-        request = _follow_up(project, order.follow_up, order.request) if order.follow_up else _request(order, plan)
+    written, standards = files.read_settings(repo.root, order.config), files.read_standards(repo.root)
+    if sum(map(bool, (order.task, order.follow_up, order.issue))) > 1:
+        raise Refusal("--issue, --task and --follow-up each make the request.", "Give one of them.")
+    if order.merge and not order.pull_requests:
+        raise Refusal("--merge is about pull requests.", "Add --pr, or leave it out to land on your own branch.")
+    issue = forges.issue(project, written, order.issue, say) if order.issue else None
+    request = _request(project, order, plan, issue)
     if order.budget_usd is not None and not 0 < order.budget_usd < float("inf"):
         raise Refusal("--budget must be more than 0.", "Give it in dollars, such as: --budget 20")
-    written, standards = files.read_settings(repo.root, order.config), files.read_standards(repo.root)
     without = gates_named(order.without, written)
 
     if repo.commit_at("HEAD") is None and order.may_make_root_commit():
         detect.with_agents(written)
         landing.make_root_commit(repo)
-    target, base = preflight.target(repo, order.onto, say)
+    digest = fingerprint(written, standards)
+    written = written.but(forge=written.forge.but(merge=written.forge.merge or order.merge))
+    remote, git = forges.for_pull_requests(project, written, say) if order.pull_requests else (None, None)
+    target, base = preflight.target(repo, order.onto, say, git)
     wishes = tasks.settings(repo, base, say)
     tier = tier or ("standard" if wishes.strict_verification else None)
     settings = preflight.agents(written, without, say)
@@ -104,7 +113,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
 
-    if repo.tip(target) is None:
+    if repo.tip(target) is None and not remote:
         repo.git("branch", "--no-track", target, base)
     started = RunStarted(
         request=request,
@@ -114,7 +123,10 @@ def start(project: Project, order: Order, say: Say) -> int:
         installed_for=site.installed_for,
         settings=site.settings,
         config_file=str(order.config.resolve()) if order.config else None,
-        config_hash=fingerprint(written, standards),
+        config_hash=digest,
+        issue=issue,
+        remote=remote,
+        merges=order.merge,
         standards=standards,
         budget_usd=order.budget_usd,
         kind=kind,
@@ -129,7 +141,9 @@ def start(project: Project, order: Order, say: Say) -> int:
     )
     planned = [Planned(reply=plan, by="owner")] if plan else []
     if not plan and tier == "light":
-        item = ItemPlan(title=title_of(request), delivers=request, kind=kind or "fix", tier="light")
+        item = ItemPlan(
+            title=title_of(issue.title if issue else request), delivers=request, kind=kind or "fix", tier="light"
+        )
         planned = [Planned(reply=LeadReply(items=(item,)), by="owner", infer_kind=kind is None)]
     with project.journal.writing() as writer:
         return writer.start_run(started, *planned, at_least=first_free_number(repo))
@@ -150,10 +164,16 @@ def _docs_plan(repo: Repo) -> LeadReply:
     return LeadReply(items=(item,))
 
 
-def _request(order: Order, plan: LeadReply | None) -> str:
+def _request(project: Project, order: Order, plan: LeadReply | None, issue: Issue | None) -> str:
     if order.request is not None and order.file:
         raise Refusal("The request was given both as text and with --file.", "Give one of them.")
-    request = files.read_text(order.file) if order.file else order.request
+    repo, request = project.repo, files.read_text(order.file) if order.file else order.request
+    if order.task:
+        return tasks.request(repo, repo.tip(order.onto or "") or preflight.head(repo), order.task, request)
+    if order.follow_up:
+        return _follow_up(project, order.follow_up, request)
+    if issue:
+        return f"Resolve the issue {issue.url}\n\n{request or ''}".strip()
     if request is None and plan:
         request = "\n".join(f"- {item.title}: {item.delivers}" for item in plan.items)
     if not request or not request.strip():

@@ -94,7 +94,9 @@ def ledger(project: Project, given: Sequence[Path]) -> Data:
                         f"The ledger {what}: the receipt of {commit[:7]} vouches for another fact {then.seq}."
                     )
     landed = [
-        entry.fact.commit for entry in record.entries() if isinstance(entry.fact, Landed) and not entry.fact.by_hand
+        fact.commit
+        for fact in (entry.fact for entry in record.entries())
+        if isinstance(fact, Landed) and not (fact.by_hand or fact.unsealed)
     ]
     problems += [
         f"{commit[:7]} landed, and has no receipt by a trusted key." for commit in landed if commit not in anchored

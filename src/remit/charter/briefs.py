@@ -1,7 +1,6 @@
 """P2 and G3: what each seat is told. The text that never changes comes first, for the prompt cache."""
 
 import json
-import re
 from collections.abc import Iterable
 from datetime import date
 from functools import cache
@@ -15,10 +14,11 @@ from remit.git import changes
 from remit.git.repo import Repo
 from remit.knowledge import bemyagent, docs, ranking, recall
 from remit.knowledge.memory import Memory, Note
-from remit.rules import findings, gates, paths, questions, research, rounds
+from remit.rules import findings, gates, markdown, paths, questions, research, rounds
 from remit.rules.facts import Probed
 from remit.rules.gaps import failed_checks
-from remit.rules.replies import BuilderReply, GateReply, Reply, RetroReply
+from remit.rules.pull_values import Comment
+from remit.rules.replies import BuilderReply, GateReply, Reply, RetroReply, ShepherdReply
 from remit.rules.state import Finding, Inquiry, Item, Run, run_of
 from remit.rules.steps import Job
 from remit.rules.text import one_line
@@ -29,12 +29,6 @@ MOST_TASKS = 10
 STEWARDS_DIFFS = 24_000
 
 
-def _fenced(text: str, language: str = "") -> str:
-    """No text can close this fence and go on as if it were the brief."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -43,7 +37,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"fenced": _fenced, "inline": lambda text: " ".join(text.split())}
+    environment.filters |= {"fenced": markdown.fenced, "inline": lambda text: " ".join(text.split())}
     return environment
 
 
@@ -69,7 +63,8 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
     if reply is GateReply:
         answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
     failures = scope.failures.get(task)
-    query = " ".join([*_subject(scope), *touched, run.started.request])
+    issue = [run.started.issue.title, run.started.issue.text] if run.started.issue else []
+    query = " ".join([*_subject(scope), *touched, run.started.request, *issue])
     project_docs, workspace = docs.read(repo, base), bemyagent.read(repo, base)
     return (
         _templates()
@@ -86,7 +81,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             answered=answered,
             notes=[note for each in scopes for note in each.notes],
             failure=failures[-1].text if failures and failures[-1].kind in ("invalid", "timeout") else None,
-            memory=recall.recall(_notes(repo, run, role), query, date.today()),
+            memory=recall.recall(_notes(repo, run, role, touched), query, date.today()),
             docs=project_docs,
             workspace=workspace,
             open_tasks=_open_tasks(workspace, query) if workspace and template == "lead" else [],
@@ -101,9 +96,13 @@ def _subject(scope: Run | Item) -> list[str]:
     return [scope.plan.title, scope.plan.delivers, scope.plan.notes] if isinstance(scope, Item) else []
 
 
-def _notes(repo: Repo, run: Run, role: str) -> list[Note]:
-    notes = Memory.of(repo).notes(role)
-    return recall.for_a_gate(notes, run.id) if role in run.settings.all_gates else notes
+def _notes(repo: Repo, run: Run, role: str, touched: Iterable[str]) -> list[Note]:
+    memory = Memory.of(repo)
+    # A change does not write the memory of its own reviewers.
+    if any((repo.root / path.lower()).is_relative_to(memory.folder) for path in touched):
+        return []
+    notes = memory.notes(role)
+    return recall.for_a_gate(notes, run.number) if role in run.settings.all_gates else notes
 
 
 def _open_tasks(workspace: bemyagent.Workspace, query: str) -> list[str]:
@@ -121,7 +120,7 @@ def _is_guidance(inquiry: Inquiry) -> bool:
 
 def _gate_may_hear(gate: str, asker: str, about: str | None) -> bool:
     """The owner's answers amend the request, so gates get them. Those about another gate's findings stay out."""
-    return asker in (gate, "lead", "builder") or (about or "").startswith(f"finding:{gate}-")
+    return asker in (gate, "lead", "builder", "shepherd") or (about or "").startswith(f"finding:{gate}-")
 
 
 def _told(item: Item, chosen: Iterable[Finding]) -> list[tuple[Finding, str, Probed | None]]:
@@ -196,3 +195,17 @@ def for_steward(repo: Repo, run: Run, failures: dict[str, dict[str, str]], undon
     diffs = {id: patch[: STEWARDS_DIFFS // len(items)] for id, patch in patches.items()}
     more |= {"failures": failures, "undone": undone, "diffs": diffs}
     return _render("steward", "steward", RetroReply, repo, run, run.started.base, **more)
+
+
+def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:
+    change, pull = item.change, item.pull
+    assert change and pull
+
+    def before(comment: Comment) -> list[str]:
+        heard = [one for one in pull.known.values() if one.thread == comment.thread and one not in pull.unheard]
+        replies = {to.id: f"\n\nRemit: {text}" for to, text in pull.replies}
+        return [f"{one.author}: {one.text}{replies.get(one.id, '')}" for one in heard[-4:]]
+
+    diff = _cut(changes.patch(repo, change.base, change.head), LONGEST_DIFF, "in the files")
+    more = {"item": item, "diff": diff, "comments": comments, "earlier": {one.id: before(one) for one in comments}}
+    return _render("shepherd", "shepherd", ShepherdReply, repo, item, change.base, **more)

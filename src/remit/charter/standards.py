@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from remit.rules import citations
+from remit.rules.replies import Proposal
 from remit.rules.settings import Settings
 from remit.rules.state import Run
 
 IDLE_RUNS = 20
 
 _HEADING = re.compile(r"(#+)\s+(.*)")
-_BULLET = re.compile(r"\s*(?:[-*+]\s+)?")
-_ADDRESSED = re.compile(r"\s*(?:[-*+]\s+)?(?:\[(?P<bracketed>[^]]+)\]|\**(?P<named>[\w ,-]+?)\**:\**)")
+_PIECE = re.compile(r"^[ \t]*(?:```(?s:.*?)\n[ \t]*```|<!--(?s:.*?)-->).*|^.*", re.M)
+_BULLET = re.compile(r"\A(?:[-*+]|\d+[.)])\s+")
+_ADDRESSED = re.compile(r"(?:\[(?P<bracketed>[^]]+)\]|\**(?P<named>[\w ,-]+?)\**:\**)")
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Standard:
     roles: frozenset[str]
 
 
-def _audience(text: str, settings: Settings) -> set[str] | None:
+def audience(text: str, settings: Settings) -> set[str] | None:
     """The roles that a heading or a prefix names, if it names nothing else."""
     groups = {"all": settings.all_roles, "everyone": settings.all_roles, "gates": settings.all_gates}
     groups |= {name: (role,) for role in settings.all_roles for name in (role, f"{role}s")}
@@ -32,24 +34,52 @@ def _audience(text: str, settings: Settings) -> set[str] | None:
 
 
 def parse(standards: str, settings: Settings) -> list[Standard]:
-    """Lines are for everyone unless their heading, or a prefix such as `builder:`, names roles."""
+    """A standard is for everyone unless its heading, or a prefix such as `builder:`, names roles."""
     found: list[Standard] = []
     sections = [(0, set(settings.all_roles))]
-    for line in standards.splitlines():
-        if heading := _HEADING.fullmatch(line.strip()):
+    for block in _blocks(standards, settings):
+        if heading := _HEADING.fullmatch(block.strip()):
             sections = [section for section in sections if section[0] < len(heading[1])]
-            sections.append((len(heading[1]), _audience(heading[2], settings) or sections[-1][1]))
-        elif line.strip():
-            prefix = _ADDRESSED.match(line)
-            named = _audience(prefix["bracketed"] or prefix["named"], settings) if prefix else None
-            text = line[prefix.end() :] if prefix and named else _BULLET.sub("", line, 1)
-            if found and not named and line[0].isspace() and text == line.lstrip():
-                # A list item that was wrapped.
-                last = found.pop()
-                found.append(Standard(f"{last.line}\n{line.rstrip()}", f"{last.text} {text.strip()}", last.roles))
-            else:
-                found.append(Standard(line.rstrip(), text.strip(), frozenset(named or sections[-1][1])))
+            sections.append((len(heading[1]), audience(heading[2], settings) or sections[-1][1]))
+        else:
+            named, text = _addressed(block, settings)
+            found.append(Standard(block, " ".join(text.split()), frozenset(named or sections[-1][1])))
     return found
+
+
+def _addressed(text: str, settings: Settings) -> tuple[set[str] | None, str]:
+    text = _BULLET.sub("", text.lstrip(), 1)
+    prefix = _ADDRESSED.match(text)
+    named = audience(prefix["bracketed"] or prefix["named"], settings) if prefix else None
+    return named, text[prefix.end() :] if prefix and named else text
+
+
+def _blocks(standards: str, settings: Settings) -> list[str]:
+    """Each heading, and each line together with what Markdown puts under it: wrapped lines, sub-items and code."""
+    blocks: list[str] = []
+    after_blank = True
+    for piece in (found[0].rstrip() for found in _PIECE.finditer(standards)):
+        if piece.strip() and not piece.lstrip().startswith("<!--"):
+            last, is_item = blocks[-1] if blocks else "# ", bool(_BULLET.match(piece.lstrip()))
+            nested = _indent(piece) > _indent(last) or piece.lstrip().startswith("```")
+            wrapped = bool(_BULLET.match(last.lstrip())) and not (is_item or after_blank)
+            apart = (
+                _HEADING.fullmatch(last.strip()) or _HEADING.fullmatch(piece.strip()) or _addressed(piece, settings)[0]
+            )
+            blocks += [f"{blocks.pop()}\n{piece}" if (nested or wrapped) and not apart else piece]
+        after_blank = not piece.strip()
+    return blocks
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(text.lstrip())
+
+
+def changes_something(proposal: Proposal, in_force: Sequence[Standard], settings: Settings) -> bool:
+    having = {role for one in in_force if one.text == proposal.text for role in one.roles}
+    return bool(
+        having if proposal.remove else (audience(" ".join(proposal.roles) or "all", settings) or set()) - having
+    )
 
 
 def standards_for(role: str, standards: str, settings: Settings) -> str:

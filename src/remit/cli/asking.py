@@ -5,7 +5,7 @@ import shlex
 import subprocess
 from pathlib import Path
 
-from remit.app import owner, report
+from remit.app import controls, owner, report
 from remit.app.project import Project
 from remit.app.report import Data
 from remit.cli import terminal, views
@@ -16,19 +16,19 @@ from remit.rules import questions
 LATER, EDIT = "later", "edit"
 
 
-def ask_in_place(project: Project, runs: list[Data]) -> bool:
-    """The whole batch, one after another. Returns whether any was answered."""
-    answered = False
+def ask_in_place(project: Project, runs: list[Data]) -> set[int]:
+    """The whole batch, one after another. Returns the runs that can now go on."""
+    going = set()
     try:
         for run in runs:
             for asked in run["questions"]:
-                answered |= _ask(project, run, asked)
+                going.add(_ask(project, run, asked))
     except (EOFError, KeyboardInterrupt):
         print()
-    return answered
+    return {number for number in going if number is not None}
 
 
-def _ask(project: Project, run: Data, asked: Data) -> bool:
+def _ask(project: Project, run: Data, asked: Data) -> int | None:
     terminal.result([line(), *views.question(asked)])
     ways = [f"Enter for {asked['recommended']}"] if asked["recommended"] else []
     ways += ["a number"] * bool(asked["options"]) + ["your own words"]
@@ -37,15 +37,14 @@ def _ask(project: Project, run: Data, asked: Data) -> bool:
         typed = input(f"{', '.join(ways)}: ").strip() or str(asked["recommended"] or "")
         if asked["id"] not in (one["id"] for one in report.of_runs(project, [run["run"]])[0]["questions"]):
             terminal.result([line("It has been settled elsewhere.")])
-            return True
+            return int(run["run"])
         try:
             if typed.lower() == LATER:
-                return False
+                return None
             if typed.lower() == EDIT and asked["about"] == questions.PLAN:
                 _edit_plan(project, run)
-            else:
-                owner.answer(project, asked["id"], typed)
-            return True
+                return int(run["run"])
+            return controls.answer(project, asked["id"], typed, terminal.say)
         except Refusal as refusal:
             terminal.result([line(str(refusal), "red")])
 

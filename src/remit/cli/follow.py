@@ -29,6 +29,7 @@ def serve(project: Project, own: list[int]) -> bool:
         for number in runs:
             project.journal.load(number)
     pending: list[Text] = []
+    told: set[str] = set()
 
     following = ExitStack()
 
@@ -55,7 +56,7 @@ def serve(project: Project, own: list[int]) -> bool:
             terminal.progress(text)
         if table:
             view.update(table, refresh=True)
-        _announce(project, worker)
+        _announce(project, worker, told)
 
     project.journal.listeners.append(hear)
     shown: AbstractContextManager[object] = view if live else nullcontext()
@@ -72,12 +73,21 @@ def serve(project: Project, own: list[int]) -> bool:
     return not worker.cancel.is_set()
 
 
-def _announce(project: Project, worker: Worker) -> None:
-    """Tell the owner of each run that has come to rest through this process's work."""
+def _announce(project: Project, worker: Worker, told: set[str]) -> None:
+    """Tell the owner of each run that has come to rest through this process's work.
+
+    A run that watches pull requests may not rest for days, so its owner hears of each new thing that needs them.
+    """
     with project.journal.reading() as state:
         busy, schedule = {context.job.run for context in list(worker.running.values())}, project.journal.schedule()
-        rested = [state[number] for number in worker.worked_on - busy if schedule.at_rest(state[number])]
-        worker.worked_on -= {run.number for run in rested}
+        worked = [state[number] for number in worker.worked_on - busy]
+        rested = [run for run in worked if schedule.at_rest(run)]
+        watching = [run for run in worked if schedule.only_watches(run)]
+        worker.worked_on -= {run.number for run in (*rested, *watching)}
+        for run in watching:
+            if news := attention.needs(run, schedule) - told:
+                told |= news
+                rested.append(run)
     for run in (run for run in rested if run.settings.notify):
         text = "\n".join(one.plain for one in views.endings(report.of_runs(project, [run.number])))
         if trouble := attention.notify(project, run, text.strip() + "\n"):
@@ -90,8 +100,8 @@ def to_the_end(project: Project, runs: list[int], as_json: bool) -> int:
         terminal.emit(nothing, as_json, lambda: [line('There is nothing to carry on. Start with: remit run "..."')])
         return 0
     attended = terminal.attended() and not as_json
-    while serve(project, runs) and attended and asking.ask_in_place(project, report.of_runs(project, runs)):
-        pass
+    while serve(project, runs) and attended and (more := asking.ask_in_place(project, report.of_runs(project, runs))):
+        runs = sorted({*runs, *more})
     data = report.of_runs(project, runs)
     terminal.emit({**data[-1], "other_runs": data[:-1]}, as_json, lambda: views.endings(data))
     return report.exit_code(data)

@@ -6,21 +6,11 @@ from importlib.metadata import version
 from urllib.parse import quote
 
 from remit.app.report import Data
-from remit.cli.terminal import short
 from remit.cli.views import place
+from remit.rules.markdown import cell, fenced
 from remit.rules.text import safe
 
 _LEVELS = {"fail": "error", "flag": "warning", "note": "note"}
-
-
-def _ticks(text: str, fewest: int) -> str:
-    return "`" * max(fewest, 1 + max(map(len, re.findall(r"`+", text)), default=0))
-
-
-def _cell(text: str) -> str:
-    """In a code span, no name or message can link, mention anyone or break the table."""
-    flat = short(safe(text), 600).replace("\\|", "\\ |").replace("|", "\\|")
-    return f"{_ticks(flat, 1)} {flat} {_ticks(flat, 1)}"
 
 
 def _unjudged(data: Data) -> list[tuple[str, str]]:
@@ -34,19 +24,19 @@ def markdown(data: Data) -> str:
     lines = ["| Check | Result | Detail |", "|---|---|---|"]
     for check in data["checks"]:
         lines.append(
-            f"| {check['name']} | {check['status']}{', accepted' * check['accepted']} | {_cell(check['detail'])} |"
+            f"| {check['name']} | {check['status']}{', accepted' * check['accepted']} | {cell(check['detail'])} |"
         )
     if data.get("findings"):
         lines += ["", "| Where | Gate | Severity | Finding | Shown | Blocks |", "|---|---|---|---|---|---|"]
     for one in data.get("findings", ()):
         flags = " | ".join("yes" if one[key] else "no" for key in ("shown", "blocks"))
-        lines.append(f"| {_cell(place(one))} | {one['gate']} | {one['severity']} | {_cell(one['title'])} | {flags} |")
+        lines.append(f"| {cell(place(one))} | {one['gate']} | {one['severity']} | {cell(one['title'])} | {flags} |")
     if "ok" in data:
         lines += ["", "**Passes.**" if data["ok"] else "**Does not pass.**"]
-        lines += [f"- {_cell(f'{rule}: {text}')}" for rule, text in _unjudged(data)]
+        lines += [f"- {cell(f'{rule}: {text}')}" for rule, text in _unjudged(data)]
     for check in data["checks"]:
         if check["status"] in _LEVELS and (output := safe(check["output"]).strip()):
-            lines += ["", f"### {check['name']}", "", _ticks(output, 3), output, _ticks(output, 3)]
+            lines += ["", f"### {check['name']}", "", fenced(output)]
     return "\n".join(lines)
 
 

@@ -25,6 +25,8 @@ def memory(data: Data, *, listing: bool) -> Iterator[Text]:
         yield line("There are no notes yet." if listing else "No notes to show.")
     for file in data["overfull"]:
         yield line(f"{file} is too long for a brief, which gets only its most relevant notes.", "yellow")
+    if data["unused"]:
+        yield line(f"{data['unused']} is not used in this clone. To use it: remit memory --track", "yellow")
     yield line(f"The files are yours to edit, in {data['folder']}", "dim")
 
 

@@ -123,6 +123,29 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.StandardDecided():
             yield "owner", f"{'promotes' if fact.promoted else 'dismisses'} {fact.proposal}: {fact.text}", ""
         case _:
+            yield from _pull_request(fact, run)
+
+
+def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Said]:
+    match fact:
+        case facts.Published():
+            asked = f"; asks {', '.join(fact.reviewers)} to review" * bool(fact.reviewers)
+            yield "forge", f"{fact.commit[:7]} is in {fact.url}{asked}", "green"
+        case facts.Observed():
+            yield from (("forge", f"{one.author} comments: {one.text}", "") for one in fact.comments)
+            if what := "was closed" if fact.closed else "has gone stale" if fact.stale else fact.waits_for:
+                yield "forge", what, "yellow" if fact.closed or fact.stale else "dim"
+        case facts.CiFailed():
+            yield "forge", f"CI failed: {', '.join(job.name for job in fact.jobs)}", "red"
+        case facts.Shepherded():
+            yield from (("shepherd", f"{one.action}: {one.text}", "") for one in fact.reply.comments)
+        case facts.Merged():
+            yield "forge", f"merged it as {fact.commit[:7]}", "green"
+        case facts.Settled():
+            yield from [("forge", f"{run.started.target} went red: {', '.join(fact.red)}", "red")] * bool(fact.red)
+        case facts.Posted():
+            pass
+        case _:
             assert_never(fact)
 
 

@@ -37,6 +37,13 @@ def item(data: Data, *, in_full: bool) -> Iterator[Text]:
     yield Text.assemble(
         line(f"{data['id']:<5} {state:<9}", _STYLES.get(state, "")), line(f" {short(data['title'])}{commit}")
     )
+    if pull := data["pull_request"]:
+        stale = "; it has gone stale" * pull["stale"]
+        yield line(f"{pull['url']} is {pull['state']}{stale}", "yellow" if stale else "", 6)
+        if pull["not_heard"] and pull["state"] == "open":
+            yield line(f"not acted on: comments by {', '.join(pull['not_heard'])} (see forge.trusted)", "dim", 6)
+        if pull["not_posted"]:
+            yield line(f"its evidence could not be posted: {short(pull['not_posted'], 400)}", "yellow", 6)
     if data["why"]:
         yield line(short(data["why"], 600), indent=6)
     yield from _running(data)
@@ -68,7 +75,8 @@ def question(data: Data) -> Iterator[Text]:
 
 def run(data: Data, *, in_full: bool) -> Iterator[Text]:
     landed = sum(one["state"] == "landed" for one in data["items"])
-    tally = f"{landed} of {len(data['items'])} landed on {data['target']}" if data["items"] else data["state"]
+    target = f"{data['remote']}/{data['target']}" if data["remote"] else data["target"]
+    tally = f"{landed} of {len(data['items'])} landed on {target}" if data["items"] else data["state"]
     budget = f" (budget {dollars(data['budget_usd'])})" if data["budget_usd"] else ""
     tally = tally if data["target"] else "a review"
     yield line(f"Run {data['run']}: {tally}; {cost(data)}{budget}", "bold")

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 
 from remit.errors import Refusal
 from remit.git.repo import GitError, Repo, run_git
@@ -21,18 +22,18 @@ def signs(repo: Repo) -> bool:
     return repo.config("commit.gpgSign", "bool") == "true"
 
 
-def commit(repo: Repo, tree: str, parent: str | None, message: str) -> str:
+def commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:
     # Unlike `git commit`, `commit-tree` does not read commit.gpgSign.
     signing = ["-S"] if signs(repo) else []
     text = safe(message).strip() + "\n"
-    arguments = ("commit-tree", *signing, *(["-p", parent] if parent else []), tree)
+    arguments = ("commit-tree", *signing, *(word for parent in parents for word in ("-p", parent)), tree)
     return run_git(repo.root, *arguments, stdin=text.encode(), seconds=SIGNING_SECONDS).stdout.decode().strip()
 
 
 def rehearse(repo: Repo, tip: str) -> None:
     """Make a commit that nothing points to, so that a missing identity or signer shows before anything is spent."""
     try:
-        commit(repo, repo.tree_of(tip), tip, "Rehearsal")
+        commit(repo, repo.tree_of(tip), [tip], "Rehearsal")
     except GitError as error:
         if "ident" in str(error) or "tell me who you are" in str(error):
             raise Refusal(
@@ -86,7 +87,7 @@ def _being_rewritten(repo: Repo, target: str) -> bool:
 
 def make_root_commit(repo: Repo) -> None:
     """It is empty, and leaves the owner's files and index as they are."""
-    root = commit(repo, repo.git("mktree"), None, "Start the project")
+    root = commit(repo, repo.git("mktree"), [], "Start the project")
     repo.git("update-ref", "-m", "remit: root commit", "HEAD", root, "")
 
 

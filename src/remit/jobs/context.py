@@ -9,8 +9,11 @@ from pathlib import Path
 from remit import sandbox
 from remit.agents.base import Progress
 from remit.errors import Refusal
+from remit.forge.base import Forge
+from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.rules.facts import Asked, ItemFact, Seat, SeatEnded
+from remit.rules.gaps import gaps
 from remit.rules.settings import Settings
 from remit.rules.state import Item, Run, run_of
 from remit.rules.steps import Job
@@ -29,6 +32,13 @@ class JobFailed(Exception):
 class MustAsk(Exception):
     def __init__(self, asked: Asked) -> None:
         self.asked = asked
+
+
+class Later(Exception):
+    """There is nothing to record, and the job is to be done again after a pause."""
+
+    def __init__(self, until: float | None = None) -> None:
+        self.until = until
 
 
 @dataclass
@@ -81,6 +91,20 @@ class Context:
         self.journal.ledger.redactor.learn_from(site.copied_variables)
         return site
 
+    @cached_property
+    def forge(self) -> Forge:
+        from remit.forge import locate
+
+        assert self.run.started.remote
+        self.journal.ledger.redactor.learn([locate.token_for(self.run.started.remote) or ""])
+        return locate.connect(self.run.started.remote)
+
+    @cached_property
+    def remote(self) -> GitRemote:
+        from remit.forge import locate
+
+        return GitRemote(self.repo, self.forge.remote.name, locate.git_env(self.forge.remote))
+
     def _identity(self) -> tuple[str, str, str | None]:
         change = self.scope.change if isinstance(self.scope, Item) else None
         return str(self.journal.ledger.folder), self.job.id, change.head if change else None
@@ -102,6 +126,8 @@ class Context:
 
     def tip(self) -> str:
         target = self.run.started.target
+        if self.run.started.remote:
+            return self.remote.tip(target)
         tip = self.repo.tip(target)
         if tip is None:
             raise Refusal(f"The branch {target} is gone.", f"Bring it back with: git branch {target} COMMIT")
@@ -113,3 +139,12 @@ class Context:
     def present(self) -> Item:
         """The item as it is now. Call this while reading or writing the journal."""
         return self.journal.state[self.run.number].items[self.item.id]
+
+    def still_ready(self) -> bool:
+        """Whether the item lacks nothing, and the owner has not stepped in since the job began."""
+        with self.journal.reading():
+            now = self.present()
+            return not gaps(now) and now.interruptions == self.item.interruptions and now.change == self.change
+
+    def as_recorded(self, fact: ItemFact) -> ItemFact:
+        return fact.model_validate(self.journal.ledger.redactor.fact(fact.model_dump(mode="json")))

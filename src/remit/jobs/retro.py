@@ -40,7 +40,7 @@ def retro(context: Context) -> list[ItemFact]:
     reply = _usable(sit(context, context.seat_workspace(run.started.base), brief, RetroReply), run, list(failures))
 
     said = {(one.proposal.text, one.proposal.remove) for one in earlier}
-    wanted = [one for one in reply.standards if one.remove == any(one.text == old.text for old in in_force)]
+    wanted = [one for one in reply.standards if standards.changes_something(one, in_force, run.settings)]
     fresh = list({one.text: one for one in wanted if (one.text, one.remove) not in said}.values())[:MOST_PROPOSALS]
     said |= {(one.text, one.remove) for one in fresh}
     why = f"No finding has cited it in {standards.IDLE_RUNS} runs."
@@ -55,9 +55,9 @@ def retro(context: Context) -> list[ItemFact]:
 
 def _to_curate(memory: Memory, runs: list[Run]) -> list[Note]:
     """The shelves that every brief holds, and the lessons of recent runs, newest first."""
-    notes, ids = [note for role in memory.roles() for note in memory.notes(role)], {run.id for run in runs}
-    lessons = [note for note in notes if note.kind == "lesson" and note.source.partition(".")[0] in ids]
-    lessons.sort(key=lambda note: -int(note.source.partition(".")[0]))
+    notes = [note for role in memory.roles() for note in memory.notes(role) if note.run <= runs[-1].number]
+    lessons = [note for note in notes if note.kind == "lesson" and note.run >= runs[0].number]
+    lessons.sort(key=lambda note: -note.run)
     chosen, room = [], MOST_CURATED_BYTES
     for note in [*(note for note in notes if note.shelf in (LONG_TERM, ANTI_PATTERNS)), *lessons]:
         if (room := room - size([note])) >= 0:
@@ -69,11 +69,10 @@ def _usable(reply: RetroReply, run: Run, failed: list[str]) -> RetroReply:
     analyses = [one.but(item=failed[0]) if len(failed) == 1 else one for one in reply.failures]
     if lacking := [id for id in failed if not any(one.item == id for one in analyses)]:
         raise JobFailed(Failure(kind="invalid", text=f"`failures` has no entry for {', '.join(lacking)}"))
-    roles = run.settings.all_roles
-    named = [*(one.role for one in reply.remember), *(role for one in reply.standards for role in one.roles)]
-    if unknown := next((role for role in named if role not in roles), None):
-        raise JobFailed(Failure(kind="invalid", text=f"{unknown!r} is no role; there are {', '.join(roles)}"))
+    # A note or a proposal for a role that does not exist is not worth another seat.
+    named = ((one, standards.audience(" ".join(one.roles) or "all", run.settings)) for one in reply.standards)
     return reply.but(
         failures=tuple(one for one in analyses if one.item in failed),
-        standards=tuple(one.but(text=one_line(one.text)) for one in reply.standards),
+        remember=tuple(one for one in reply.remember if one.role in run.settings.all_roles),
+        standards=tuple(one.but(text=one_line(one.text)) for one, roles in named if roles),
     )

@@ -46,6 +46,7 @@ def _source(context: Context, quotation: str) -> Source | None:
     run, plan, base = context.run, context.item.plan, context.change.base
     owners_words = [one.answer.text for scope in (run, context.item) for one in scope.inquiries if one.answer]
     asked_for = [run.started.request, *run.notes, *context.item.notes, *owners_words]
+    asked_for += [run.started.issue.title, run.started.issue.text] if run.started.issue else []
     if citations.quotes(quotation, [*asked_for, plan.title, plan.delivers, plan.notes, *plan.accept]):
         return "request"
     rules = [block.without(context.repo.read(base, path) or "") for path in texts.rule_files(context.repo, base)]

@@ -62,7 +62,9 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         launch.tend()
         lookout.glance()
         so_far = used()
-        spent = on_budget and budget.exhausted(context.run, [so_far, *context.others()])
+        # A seat that ends moves from the others to the record, and must not be counted in both.
+        with context.journal.reading():
+            spent = on_budget and budget.exhausted(context.run, [so_far, *context.others()])
         over = budget.seat_limit_reached(so_far, settings.limits) or spent
         return context.cancelled() or (bool(over) and not progress.finished)
 

@@ -2,20 +2,26 @@
 
 import errno
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from remit.errors import DiskFull, Refusal
+from remit.forge.base import Denied, Unavailable
 from remit.git.repo import Repo
 from remit.jobs.build import build
 from remit.jobs.check import baseline, check
-from remit.jobs.context import Context, JobFailed, MustAsk
+from remit.jobs.context import Context, JobFailed, Later, MustAsk
 from remit.jobs.document import document
 from remit.jobs.land import land
 from remit.jobs.plan import attack, plan, rethink
 from remit.jobs.probe import probe
+from remit.jobs.pulls.post import post
+from remit.jobs.pulls.publish import publish
+from remit.jobs.pulls.shepherd import shepherd
+from remit.jobs.pulls.watch import watch
 from remit.jobs.research import compare, report, research
 from remit.jobs.retro import retro
 from remit.jobs.review import review
@@ -23,7 +29,7 @@ from remit.knowledge import filing
 from remit.rules import roster
 from remit.rules.facts import Failed, ItemFact, SeatEnded, Started
 from remit.rules.state import Item
-from remit.rules.steps import SEATED, JobKind
+from remit.rules.steps import SEATED, Job, JobKind
 from remit.rules.values import Failure
 from remit.store.journal import Journal
 from remit.workspace.slots import Label, require_space, sweep
@@ -51,7 +57,12 @@ JOBS: dict[JobKind, Callable[[Context], list[ItemFact]]] = {
     "land": land,
     "document": document,
     "retro": retro,
+    "publish": publish,
+    "watch": watch,
+    "post": post,
+    "shepherd": shepherd,
 }
+_UNANNOUNCED: tuple[JobKind, ...] = ("ask", "watch", "post")
 
 
 class Worker:
@@ -62,6 +73,14 @@ class Worker:
         self.closed = True
         """No job is begun. Set it while reading the journal."""
         self.cancel = threading.Event()
+        self._put_off: dict[str, tuple[float, float]] = {}
+        """For each job that found nothing to record: since when, and until when it pauses."""
+
+    def is_due(self, job: Job) -> bool:
+        return time.time() >= self._put_off.get(job.id, (0, 0))[1]
+
+    def has_waited(self, job: Job, seconds: float | None) -> bool:
+        return seconds is not None and job.id in self._put_off and time.time() - self._put_off[job.id][0] >= seconds
 
     def perform(self, job_id: str) -> None:
         """Does nothing unless the rules still want the job, so asking twice runs it once."""
@@ -77,6 +96,10 @@ class Worker:
                     context.used = None
                     self.worked_on.add(context.job.run)
                     writer.append(context.job.run, [*context.facts, *result], job_id if result else None)
+        except Later as later:
+            now = time.time()
+            pause = max(later.until or 0, now + context.run.settings.forge.poll_seconds)
+            self._put_off[job_id] = (self._put_off.get(job_id, (now,))[0], pause)
         finally:
             del self.running[job_id]
 
@@ -115,7 +138,7 @@ class Worker:
                 cancelled=lambda: self.cancel.is_set() or live.interruptions != began_after,
                 others=lambda: self._under_way(job.run, job_id),
             )
-            if job.kind != "ask":
+            if job.kind not in _UNANNOUNCED:
                 writer.append(job.run, [Started(item=context.item_id, task=job.task, seat=seat)])
             self.running[job_id] = context
             return context
@@ -136,8 +159,14 @@ class Worker:
             return [must.asked]
         except JobFailed as error:
             failure = error.failure
-        except DiskFull:
+        except (DiskFull, Later):
             raise
+        except Denied as error:
+            failure = Failure(kind="login" if error.status == 401 else "setup", text=str(error))
+        except Unavailable as error:
+            if error.until:
+                raise Later(error.until) from None
+            failure = Failure(kind="unreachable", text=str(error))
         except (Refusal, OSError) as error:
             if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "No space left" in str(error):
                 raise DiskFull("the checkouts or the repository") from None

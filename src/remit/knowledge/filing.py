@@ -1,6 +1,7 @@
 """M4: from the ledger's facts to the roles' memory. Each fact is filed once, so the owner's edits last."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
@@ -16,6 +17,8 @@ from remit.store.journal import Journal
 
 MOST_LESSONS = 10
 """Of one reply."""
+
+_PLAIN = re.compile(r"(limits|roles|tiers|learning|sandbox)\..*|forge\.(?!api).*|agents\..*\.(kind|model|effort)")
 
 Filed = tuple[str, str, str]
 """The role, the kind of note, and its text."""
@@ -82,8 +85,8 @@ def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed
         case facts.Waived():
             yield "lead", "decision", f"{fact.gap} was waived for one change: {fact.why}"
         case facts.StandardDecided(promoted=True):
-            text = f"A standard was {'removed' if fact.removal else 'added'}; to roll back, edit .remit/standards.md"
-            yield "lead", "configuration", f"{text}: {fact.text}"
+            what = f"The proposed standard {fact.proposal} was promoted."
+            yield "lead", "configuration", f"{what} To roll back, edit .remit/standards.md."
         case facts.Landed() if isinstance(scope, Item):
             text = f"Landed as {fact.commit[:7]} ({outcome.verdict(scope)}, {scope.rounds} rounds): {scope.plan.title}"
             yield from ((role, "outcome", text) for role in ("lead", "builder"))
@@ -100,8 +103,8 @@ def _configuration_changes(old: dict[str, str], new: dict[str, str]) -> Iterator
     for key in sorted({*old, *new}):
         if old.get(key) == new.get(key):
             continue
-        if key.startswith(("project.env.", "charters.")) or key.endswith(".charter"):
-            # Memory may be committed, and these values are private or long.
+        if not _PLAIN.fullmatch(key):
+            # Memory may be committed, and a command or a variable may hold a secret.
             yield f"{key} changed. To roll back, find the earlier value with: remit log --json"
         else:
             back = f"set it to {old[key]}" if key in old else "remove it"

@@ -18,7 +18,7 @@ ROOM = {ANTI_PATTERNS: 2200, LONG_TERM: 1200}
 """Bytes. A brief holds these two shelves whole, so Remit moves its oldest notes off one that is full."""
 
 _BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+")
-_TAG = re.compile(r"\((lesson|steward|decision|outcome|mistake|configuration), ([0-9]+(?:\.[0-9]+)*)\) ")
+_TAG = re.compile(r"\((lesson|steward|decision|outcome|mistake|configuration), ([0-9]{1,9}(?:\.[0-9]+)*)\) ")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,10 @@ class Note:
         return hashlib.sha256(f"{self.role}/{self.shelf}/{self.text}".encode()).hexdigest()[:8]
 
     @property
+    def run(self) -> int:
+        return int(self.source.partition(".")[0] or 0)
+
+    @property
     def line(self) -> str:
         return f"- ({self.kind}, {self.source}) {self.text}" if self.kind else f"- {self.text}"
 
@@ -52,8 +56,12 @@ class Memory:
 
     @staticmethod
     def of(repo: Repo) -> "Memory":
-        tracked = repo.root / TRACKED_MEMORY
-        return Memory(tracked if tracked.is_dir() else repo.common / "remit" / "memory")
+        return Memory(repo.root / TRACKED_MEMORY if Memory.choice(repo).exists() else repo.common / "remit" / "memory")
+
+    @staticmethod
+    def choice(repo: Repo) -> Path:
+        """Only the owner makes this file, so no commit can swap the memory for its own."""
+        return repo.common / "remit" / "memory-is-tracked"
 
     def roles(self) -> list[str]:
         return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
@@ -140,7 +148,8 @@ def _blocks(lines: list[str]) -> Iterator[tuple[range, str]]:
     start, words = 0, list[str]()
     for number, line in enumerate([*lines, ""]):
         bullet, blank = _BULLET.match(line), not line.strip() or re.match(r"#+\s|---+\s*$", line)
-        if words and (bullet or blank):
+        # Remit's notes are one line, so a line below one is the owner's.
+        if words and (bullet or blank or _TAG.match(" ".join(words))):
             yield range(start, number), " ".join(words)
             words = []
         if not blank:

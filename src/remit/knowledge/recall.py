@@ -38,6 +38,6 @@ def recall(notes: Sequence[Note], query: str, today: date) -> dict[str, list[Not
     return {part: [notes[index] for index in sorted(indexes)] for part, indexes in chosen.items() if indexes}
 
 
-def for_a_gate(notes: Sequence[Note], run: str) -> list[Note]:
-    """G3: the steward has read the builder and the other gates, so what it wrote of this run stays out."""
-    return [note for note in notes if note.kind in (None, "lesson") or note.source.partition(".")[0] != run]
+def for_a_gate(notes: Sequence[Note], run: int) -> list[Note]:
+    """G3: a steward reads the builders and gates of its run and earlier ones, so only earlier stewards are heard."""
+    return [note for note in notes if note.kind in (None, "lesson") or note.run < run]

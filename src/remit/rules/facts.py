@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from remit.rules.pull_values import CiJob, Comment, FailedJob, Issue, Remote
 from remit.rules.replies import (
     BuilderReply,
     Comparison,
@@ -14,6 +15,7 @@ from remit.rules.replies import (
     ResearchReply,
     RethinkReply,
     RetroReply,
+    ShepherdReply,
 )
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Failure, Kind, Tier, Tokens, Value
@@ -44,6 +46,11 @@ class RunStarted(Value):
     undoes: str | None = None
     base_untested: bool = False
     red_base: bool = False
+    issue: Issue | None = None
+    remote: Remote | None = None
+    """Where the target is, if items land through pull requests."""
+    merges: bool = False
+    """By the owner's flag, whatever the configuration says."""
     writes_docs: bool = False
     steps_up: bool = True
     ends_stretch: bool = False
@@ -169,7 +176,7 @@ class Supplied(Fact):
     type: Literal["supplied"] = "supplied"
     change: Change
     commit: str
-    by: Literal["owner", "researchers", "lead", "undo"] = "owner"
+    by: Literal["owner", "researchers", "lead", "undo", "person"] = "owner"
     edited: tuple[str, ...] = ()
     """The files in it that are no builder's work."""
     conflicts: tuple[str, ...] = ()
@@ -263,6 +270,8 @@ class Rebased(Fact):
     change: Change | None
     """None if a conflict left nothing of it."""
     conflicts: tuple[str, ...] = ()
+    must_update: bool = False
+    """The pull request needs the new tip, even if the change is the same."""
 
 
 class Landing(Fact):
@@ -278,6 +287,8 @@ class Landed(Fact):
     commit: str
     by_hand: bool = False
     """The target already held the change, so Remit made no commit and no receipt."""
+    unsealed: bool = False
+    """The forge's commit did not pass, so it has no receipt."""
 
 
 class Obstructed(Fact):
@@ -311,6 +322,65 @@ class StandardDecided(Fact):
     owner: str = ""
 
 
+class Published(Fact):
+    type: Literal["published"] = "published"
+    number: int
+    url: str
+    commit: str
+    change: Change
+    evidence: str
+    reviewers: tuple[str, ...] = ()
+
+
+class Observed(Fact):
+    """How a pull request stands, whenever that has changed."""
+
+    type: Literal["observed"] = "observed"
+    closed: bool = False
+    activity: str = ""
+    """A hash of what keeps it from going stale."""
+    ci: tuple[CiJob, ...] = ()
+    comments: tuple[Comment, ...] = ()
+    """New ones, by the people whom the owner has named."""
+    strangers: tuple[str, ...] = ()
+    """The others who have commented."""
+    waits_for: str = ""
+    stale: bool = False
+
+
+class CiFailed(Fact):
+    type: Literal["ci-failed"] = "ci-failed"
+    jobs: tuple[FailedJob, ...]
+
+
+class Shepherded(Fact):
+    type: Literal["shepherded"] = "shepherded"
+    reply: ShepherdReply
+    quoted: dict[str, str] = {}
+    """By comment: the evidence for its answer, as Remit found it."""
+
+
+class Posted(Fact):
+    type: Literal["posted"] = "posted"
+    digest: str
+
+
+class Merged(Fact):
+    """The forge made this commit, which is judged before it counts as landed."""
+
+    type: Literal["merged"] = "merged"
+    commit: str
+    change: Change
+
+
+class Settled(Fact):
+    """The target's CI has had its say on the merged commit."""
+
+    type: Literal["settled"] = "settled"
+    red: tuple[str, ...] = ()
+
+
+PullFact = Published | Observed | CiFailed | Shepherded | Posted | Merged | Settled
 ItemFact = (
     Started
     | SeatEnded
@@ -341,6 +411,7 @@ ItemFact = (
     | RetroAsked
     | Retrospected
     | StandardDecided
+    | PullFact
 )
 AnyFact = RunStarted | Configured | ItemFact
 

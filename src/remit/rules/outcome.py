@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from remit.rules import findings, gates
+from remit.rules import findings, gates, pulls
 from remit.rules.gaps import gaps, unconfirmed
 from remit.rules.state import Finding, Item, Run, run_of
 from remit.rules.steps import DONE, SEATED, Step, step, unlanded_ancestors
@@ -41,6 +41,8 @@ def caveats(item: Item) -> list[str]:
         found.append(f"the owner's undo of {item.run.started.undoes}: tested, and not reviewed")
     if item.landed_by_hand:
         found.append("the target already held this change, so Remit made no commit and no receipt")
+    if item.unsealed:
+        found.append("the commit that the forge made did not pass, so it has no receipt")
     if item.sandbox == "none":
         found.append("no sandbox")
     builder = None if item.supplied else item.last_seat("builder")
@@ -53,7 +55,7 @@ def caveats(item: Item) -> list[str]:
 
 
 def verdict(item: Item) -> Verdict:
-    if gaps(item):
+    if gaps(item) or item.unsealed:
         return "fail"
     return "pass with caveats" if caveats(item) else "pass"
 
@@ -81,7 +83,7 @@ def ways_out(scope: Run | Item, its: Step) -> list[str]:
     if isinstance(scope, Item) and its.why == scope.obstruction:
         return ["remit resume"]
     ways = [f"remit retry {scope.id}"]
-    if isinstance(scope, Item) and scope.change and not scope.run.started.review_only:
+    if isinstance(scope, Item) and scope.change and not scope.run.started.review_only and not pulls.is_merged(scope):
         ways.append(f"remit take {scope.id}")
     if isinstance(scope, Item) and not scope.owed and not scope.stopped and not scope.run.started.review_only:
         judged = [gap for gap in gaps(scope) if gap.waivable and _has_result(scope, gap.id)]

@@ -49,3 +49,8 @@ class CiJob(Value):
     url: str = ""
     id: str = ""
     """What the forge needs to find its log."""
+
+
+class FailedJob(Value):
+    name: str
+    log: str

@@ -1,14 +1,19 @@
 """The questions that Remit itself puts to the owner. The first option goes on, and the second does not."""
 
+from remit.rules.pull_values import Comment
 from remit.rules.replies import LeadReply, Question
 from remit.rules.state import Item
+from remit.rules.text import one_line
 from remit.rules.values import CheckResult
 
 GO_ON, STOP = 1, 2
 
 BUDGET, SEAT_BUDGET, PLAN, TRUST, SPLIT, LANDING = "budget", "seat-budget", "plan", "trust", "split", "landing"
 DESTRUCTIVE = "check:destructive"
-MAY_STOP = (BUDGET, SEAT_BUDGET, PLAN, SPLIT, LANDING, DESTRUCTIVE)
+WIDER, REVERT, COMMENT = "wider", "revert", "comment:"
+CORRECTABLE = (LANDING, DESTRUCTIVE, WIDER)
+"""The owner's own words go to the builder."""
+MAY_STOP = (BUDGET, SEAT_BUDGET, PLAN, SPLIT, *CORRECTABLE)
 
 
 def confirmed(item: Item, about: str) -> bool:
@@ -51,11 +56,12 @@ def split(item: Item) -> Question:
 
 def landing(item: Item) -> Question:
     size = f" (+{item.change.added} -{item.change.removed})" if item.change else ""
+    act = "Push it" if item.run.started.remote else "Land it"
     return Question(
         topic="goal",
         text=f"{item.id} ({item.plan.title}) has passed{size}; see it with: remit show {item.id}\n"
-        "Land it? Your own words go to the builder.",
-        options=("Land it", "Stop"),
+        f"{act}? Your own words go to the builder.",
+        options=(act, "Stop"),
         recommended=GO_ON,
     )
 
@@ -74,5 +80,32 @@ def seat_budget(role: str, reached: str) -> Question:
         topic="budget",
         text=f"The {role} reached the limit for one seat, {reached}. A builder's files are kept.",
         options=("Go on with another seat", "Stop"),
+        recommended=GO_ON,
+    )
+
+
+def comment(said: Comment, why: str) -> Question:
+    return Question(
+        topic="scope",
+        text=f"{said.author} asks in the pull request: {one_line(said.text, 1000)}\nThe shepherd says: {why}",
+        options=("Do it in this pull request", "Leave it out"),
+        recommended=STOP,
+    )
+
+
+def wider(item: Item, files: list[str]) -> Question:
+    return Question(
+        topic="scope",
+        text=f"For a reviewer, the builder of {item.id} changed files outside the item: {', '.join(files)}. "
+        f"See it with: remit show {item.id}\nPush it? Your own words go to the builder.",
+        options=("Push it", "Stop"),
+    )
+
+
+def revert(item: Item, why: str) -> Question:
+    return Question(
+        topic="conflict",
+        text=f"{item.id} ({item.plan.title}) is merged, and {why}. Open a pull request that reverts it?",
+        options=("Revert it", "Leave it"),
         recommended=GO_ON,
     )

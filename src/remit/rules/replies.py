@@ -145,6 +145,27 @@ class RetroReply(Reply):
         return self
 
 
+class Decision(Part):
+    comment: str = Field(default="", description="Its id, as the brief gives it.")
+    action: Literal["fix", "answer", "ask", "none"] = Field(
+        description="`fix` within the item's scope, `answer` with evidence, or `ask` the owner about more than that."
+    )
+    text: str = Field(
+        default="", description="What the builder must change, your answer, or what the owner must weigh."
+    )
+    evidence: tuple[Words, ...] = Field(default=(), description="PATH:LINE, PATH:FIRST-LAST, or a check's name.")
+
+    @model_validator(mode="after")
+    def _says_what(self) -> Self:
+        if self.action != "none" and not self.text.strip():
+            raise ValueError(f"the action {self.action} needs a text")
+        return self
+
+
+class ShepherdReply(Reply):
+    comments: tuple[Decision, ...]
+
+
 class Reasoned(Part):
     finding: Words = Field(description="The finding's id, as the brief gives it.")
     reason: Words

@@ -17,7 +17,7 @@ def parked(scope: Run | Item) -> dict[str, str]:
         return {}
     if isinstance(scope, Item) and (scope.obstruction or unlanded_ancestors(scope)):
         return {}
-    jobs = sum(count for task, count in scope.results.items() if not task.startswith((STEWARD, "standard:")))
+    jobs = sum(count for task, count in scope.results.items() if not task.startswith((STEWARD, "standard:", "post")))
     return {f"{scope.id}/parked/{jobs}": f"It was parked: {its.why}"}
 
 
@@ -53,4 +53,4 @@ def hindrance(run: Run, now: float) -> str | None:
     if budget.exhausted(run):
         return "the budget is used up"
     last = (each[-1] for scope in run.scopes for task, each in scope.failures.items() if each and task != STEWARD)
-    return "an agent is not available" if any(one.kind in _OUTAGES for one in last) else None
+    return "an agent or the forge is not available" if any(one.kind in _OUTAGES for one in last) else None

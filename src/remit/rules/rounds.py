@@ -1,6 +1,6 @@
 """G8 and G10: when trying again stops."""
 
-from remit.rules import findings, gates
+from remit.rules import findings, gates, pulls
 from remit.rules.state import Item, Scope
 
 MOST_FAILED_BUILDS = 3
@@ -22,6 +22,8 @@ def after_failed_fix(item: Item) -> bool:
 
 
 def no_more_builds(item: Item) -> str | None:
+    if item.pull and item.pull.red and item.pull.ci_fixes > pulls.MOST_CI_FIXES:
+        return f"CI still fails after {pulls.MOST_CI_FIXES} fixes"
     if item.failed_builds >= MOST_FAILED_BUILDS:
         return f"{MOST_FAILED_BUILDS} builds in a row failed" + (f": {item.owed}" if item.owed else "")
     blocked = blocked_rounds(item)

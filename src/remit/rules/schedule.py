@@ -4,15 +4,17 @@ import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from remit.rules import budget, paths, retro, roster
+from remit.rules import budget, letters, paths, retro, roster, rounds
 from remit.rules.state import Item, Run, State, run_of
-from remit.rules.steps import DONE, SEATED, Job, JobKind, Step, plan_step, step
+from remit.rules.steps import SEATED, Job, JobKind, Step, plan_step, step
+
+_HOLDS_NO_PATHS = ("waiting", "watching", "landed")
 
 
 @dataclass(frozen=True)
 class Schedule:
     steps: dict[str, Step]
-    """By the id of each item, of each run that has no items, and by `retro_of` a run."""
+    """By the id of each item, of each run that has no items, and for a run's chores beside its work."""
     wake: float | None
     """When to look again even if no fact arrives."""
 
@@ -25,11 +27,14 @@ class Schedule:
         return all(self.steps[scope.id].at_rest for scope in run.scopes if scope.id in self.steps)
 
     def at_rest(self, run: Run) -> bool:
-        return retro_of(run) not in self.steps and self.settled(run)
+        return retro_of(run) not in self.steps and _posts_of(run) not in self.steps and self.settled(run)
+
+    def only_watches(self, run: Run) -> bool:
+        return {job.kind for job in self.jobs if job.run == run.number} == {"watch"}
 
     def over(self, run: Run) -> bool:
         """At rest, with no question open and no landing that `resume` could try again."""
-        return retro_of(run) not in self.steps and _work_is_over(run, self.steps)
+        return self.at_rest(run) and _work_is_over(run, self.steps)
 
     def finished(self, run: Run) -> bool:
         return self.over(run) and not retro.owed(run)
@@ -39,9 +44,25 @@ def retro_of(run: Run) -> str:
     return f"{run.id}/retro"
 
 
+def _posts_of(run: Run) -> str:
+    return f"{run.id}/posts"
+
+
 def _work_is_over(run: Run, steps: dict[str, Step]) -> bool:
-    stages = {steps[scope.id].stage for scope in run.scopes if scope.id in steps}
-    return stages <= {*DONE, "parked", "stopped"} and not any(item.obstruction for item in run.items.values())
+    own = [steps[scope.id] for scope in run.scopes if scope.id in steps]
+    open_ends = any(item.obstruction or (item.landed and item.for_owner) for item in run.items.values())
+    return all(its.at_rest and its.stage != "waiting" for its in own) and not open_ends
+
+
+def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
+    """What a pull request shows is kept current beside whatever else its item does."""
+    return tuple(
+        Job("post", item.id, "post", item.results["post"])
+        for item in run.items.values()
+        if item.pull
+        and item.pull.posted != letters.of(item, steps[item.id]).digest
+        and not rounds.no_more_attempts(item, "post")
+    )
 
 
 def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedule:
@@ -50,10 +71,13 @@ def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedu
     items = [item for run in runs for item in run.items.values()]
     steps = {run.id: planning for run in runs if (planning := plan_step(run))}
     steps |= {item.id: step(item) for item in items}
+    for run in runs:
+        if posts := _posts(run, steps):
+            steps[_posts_of(run)] = Step("queued") if run.number in dormant else Step("watching", posts)
     resting = (scope.id for run in runs if run.number in dormant for scope in run.scopes if scope.id in steps)
     steps |= {id: Step("queued", why="was interrupted") for id in resting if steps[id].jobs}
 
-    active = [item for item in items if steps[item.id].jobs and steps[item.id].stage != "waiting"]
+    active = [item for item in items if steps[item.id].jobs and steps[item.id].stage not in _HOLDS_NO_PATHS]
     steps |= _one_writer_per_path(active, steps)
     steps |= _drifters_wait([item for item in active if steps[item.id].jobs], steps)
     steps |= _one_landing_at_a_time(active, steps)

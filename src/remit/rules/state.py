@@ -1,6 +1,7 @@
 """What the facts add up to. Only `fold` changes these."""
 
 import copy
+import hashlib
 from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
@@ -10,6 +11,7 @@ from remit.rules.facts import (
     Asked,
     Configured,
     Entry,
+    Observed,
     Planned,
     Probed,
     Retrospected,
@@ -18,6 +20,7 @@ from remit.rules.facts import (
     SeatEnded,
     Source,
 )
+from remit.rules.pull_values import Comment, FailedJob
 from remit.rules.replies import BuilderReply, Claim, Comparison, GateReply, ItemPlan, ResearchReply
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Failure, Tier
@@ -59,6 +62,39 @@ class Inquiry:
     @property
     def open(self) -> bool:
         return self.answer is None and not self.moot
+
+
+@dataclass
+class PullRequest:
+    number: int
+    url: str
+    head: str
+    pushed_at: float
+    """Or when it was merged."""
+    active_at: float
+    first_builds: int
+    vouched: str | None = None
+    """The change that the head holds, once it has passed."""
+    base: str = ""
+    files: tuple[str, ...] = ()
+    evidence: str = ""
+    must_update: bool = False
+    seen: Observed | None = None
+    activity: str = ""
+    known: dict[str, Comment] = field(default_factory=dict)
+    unheard: list[Comment] = field(default_factory=list)
+    fixes: list[tuple[Comment, str]] = field(default_factory=list)
+    fenced: bool = False
+    """A fix is under way that only a reviewer has asked for."""
+    replies: list[tuple[Comment, str]] = field(default_factory=list)
+    posted: str = ""
+    red: tuple[FailedJob, ...] = ()
+    ci_fixes: int = 0
+    ci_tried: set[str] = field(default_factory=set)
+    closed: bool = False
+    may_replace: bool = False
+    merged: str | None = None
+    settled: bool = False
 
 
 @dataclass(kw_only=True)
@@ -153,10 +189,17 @@ class Item(Scope):
     landed: str | None = None
     landed_by_hand: bool = False
     corrected_after_landing: bool = False
+    pull: PullRequest | None = None
+    unsealed: bool = False
 
     @property
     def branch(self) -> str:
         return f"remit/{self.id}"
+
+    @property
+    def remote_branch(self) -> str:
+        """Every clone numbers its runs from 1."""
+        return f"{self.branch}-{hashlib.sha256(repr(self.run.at).encode()).hexdigest()[:6]}"
 
     def snapshot(self) -> "Item":
         """A copy that later facts leave alone. It shares its run."""
@@ -196,6 +239,11 @@ class Run(Scope):
         return self.settings.owner or ""
 
     @property
+    def target_ref(self) -> str:
+        remote, target = self.started.remote, self.started.target
+        return f"refs/remotes/{remote.name}/{target}" if remote else f"refs/heads/{target}"
+
+    @property
     def number(self) -> int:
         return int(self.id)
 
@@ -221,6 +269,7 @@ Stage = Literal[
     "checking",
     "reviewing",
     "landing",
+    "watching",
     "waiting",
     "parked",
     "stopped",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from remit.rules import budget, findings, gates, questions, research, rounds, teams
+from remit.rules import budget, findings, gates, pulls, questions, research, rounds, teams
 from remit.rules.facts import Asked
 from remit.rules.gaps import failed_checks, gaps, unconfirmed
 from remit.rules.replies import Question
@@ -11,12 +11,12 @@ from remit.rules.state import Item, Run, Stage, run_of
 
 JobKind = Literal[
     "baseline", "plan", "attack", "rethink", "research", "compare", "report", "build", "check", "review", "probe",
-    "ask", "land", "document", "retro",
+    "ask", "land", "document", "retro", "publish", "watch", "post", "shepherd",
 ]  # fmt: skip
 Task = tuple[JobKind, str]
 
 SEATED: tuple[JobKind, ...] = (
-    "plan", "attack", "rethink", "research", "compare", "build", "review", "document", "retro",
+    "plan", "attack", "rethink", "research", "compare", "build", "review", "document", "retro", "shepherd",
 )  # fmt: skip
 DONE: tuple[Stage, ...] = ("landed", "reviewed", "split")
 
@@ -71,15 +71,25 @@ def step(item: Item) -> Step:
 
 def _ended(item: Item) -> Step | None:
     if item.landed:
-        return Step("landed")
+        return _after_the_merge(item) or Step("landed")
     if item.parts:
         return Step("split", why=f"into {', '.join(item.parts)}")
     return _do(item, "landing", ("land", "land")) if item.intent else None
 
 
+def _after_the_merge(item: Item) -> Step | None:
+    if not (item.pull and item.pull.merged) or item.pull.settled or item.unsealed:
+        return None
+    if why := rounds.no_more_attempts(item, "watch"):
+        return Step("landed", why=f"the target's CI was not seen: {why}")
+    return Step("landed", _do(item, "landed", ("watch", "watch")).jobs, "waits for the target's CI")
+
+
 def _owners_hold(item: Item) -> Step | None:
     if item.stopped:
         return Step("stopped", why=item.stopped)
+    if item.pull and item.pull.closed:
+        return Step("parked", why=f"{item.pull.url} was closed. A retry goes on if it is open again, or opens another")
     return Step("waiting", why=f"you have it in {item.taken}") if item.taken else None
 
 
@@ -119,13 +129,15 @@ def _checking(item: Item) -> Step | None:
     if item.checks is None:
         return _do(item, "checking", ("check", "check"))
     failed = failed_checks(item)
-    if not failed or item.run.started.review_only:
+    if not failed or item.run.started.review_only or pulls.is_merged(item):
         return None
     beyond_the_builder = next((check for check in failed if check.needs_owner), None)
     return Step("parked", why=beyond_the_builder.detail) if beyond_the_builder else _build(item)
 
 
 def _reviewing(item: Item) -> Step | None:
+    if pulls.is_merged(item) and failed_checks(item):
+        return None
     probes: list[Task] = [("probe", f"probe:{one.id}") for one in findings.having(item, "unprobed")]
     reviews: list[Task] = [("review", gate) for gate in gates.due(item)]
     if probes or reviews:
@@ -135,17 +147,32 @@ def _reviewing(item: Item) -> Step | None:
         return _ask(item, findings.question_about(item, finding), finding.gap)
     if item.run.started.review_only:
         return _waiting(item) or Step("reviewed")
-    return _build(item) if gates.blocked(item) else _waiting(item)
+    return _build(item) if gates.blocked(item) and not pulls.is_merged(item) else _waiting(item)
 
 
 def _landing(item: Item) -> Step:
     if risky := unconfirmed(item):
         return _ask(item, questions.destructive(item, risky[0]), questions.DESTRUCTIVE)
+    if pulls.is_merged(item):
+        return _do(item, "landing", ("land", "land"))
     if lacking := gaps(item):
         return Step("parked", why=lacking[0].text)
+    if (beyond := pulls.beyond_scope(item)) and not questions.confirmed(item, questions.WIDER):
+        return _ask(item, questions.wider(item, beyond), questions.WIDER)
     if item.run.started.interactive and not questions.confirmed(item, questions.LANDING):
         return _ask(item, questions.landing(item), questions.LANDING)
+    if item.run.started.remote:
+        return _shepherding(item)
     return Step("parked", why=item.obstruction) if item.obstruction else _do(item, "landing", ("land", "land"))
+
+
+def _shepherding(item: Item) -> Step:
+    if item.pull is None or pulls.needs_push(item):
+        return _do(item, "landing", ("publish", "publish"))
+    if item.pull.unheard:
+        return _do(item, "reviewing", ("shepherd", "shepherd"))
+    its, seen = _do(item, "watching", ("watch", "watch")), item.pull.seen
+    return Step(its.stage, its.jobs, its.why or (seen.waits_for if seen else ""))
 
 
 def plan_step(run: Run) -> Step | None:

@@ -9,7 +9,8 @@ from remit.rules.state import Item
 from remit.rules.values import ROLES
 
 # Names that a job or the table of roles already uses.
-_TAKEN = (*ROLES, "default", "owner", "coordinator", "remit", "ask", "baseline", "check", "land", "probe", "report")
+_JOBS = ("ask", "baseline", "check", "land", "probe", "report", "publish", "watch", "post")
+_TAKEN = (*ROLES, *_JOBS, "default", "owner", "coordinator", "remit")
 
 
 def problem(settings: Settings) -> str | None:

@@ -25,11 +25,11 @@ def answer(
     json: Json = False,
 ) -> int:
     """Answer a question."""
-    from remit.app import owner
-    from remit.cli import follow
+    from remit.app import controls
+    from remit.cli import follow, terminal
 
     project = owners_project()
-    return follow.after_decision(project, owner.answer(project, question, choice), json)
+    return follow.after_decision(project, controls.answer(project, question, choice, terminal.say), json)
 
 
 @app.command(rich_help_panel=PANEL)

@@ -31,7 +31,7 @@ def retro(
     if figures:
         runs = [run_of(project.find(id)).number] if id else []
     else:
-        runs = learn.ask_for_retro(project, id, correction, config, terminal.say)
+        runs = learn.ask_for_retro(project, id, correction, config)
         follow.serve(project, runs)
     data = learn.retrospectives(project, runs)
     data["retros"] = [] if figures else data["retros"]
@@ -43,7 +43,7 @@ def retro(
 def memory(
     role: Annotated[str | None, Argument(metavar="[ROLE]", help="Show what its briefs always hold.")] = None,
     search: Annotated[str | None, Option(metavar="WORDS", help="Show the notes that match best.")] = None,
-    track: Annotated[bool, Option("--track", help="Move it to .remit/memory, for you to commit.")] = False,
+    track: Annotated[bool, Option("--track", help="Keep it in .remit/memory, for you to commit.")] = False,
     json: Json = False,
 ) -> None:
     """What each role remembers."""
@@ -76,7 +76,7 @@ def _standards(context: typer.Context, config: Config = None, json: Json = False
 @standards.command()
 def promote(ids: Proposals, json: Json = False) -> None:
     """Carry a proposal out in .remit/standards.md."""
-    _decide(ids, json, "Changed .remit/standards.md, which holds from the next run. It is yours to commit.", True)
+    _decide(ids, json, "Done in .remit/standards.md, which holds from the next run. It is yours to commit.", True)
 
 
 @standards.command()

@@ -28,6 +28,9 @@ app = typer.Typer()
 def run(
     request: Annotated[str | None, Argument(metavar="REQUEST", help="What you want, in your own words.")] = None,
     file: Annotated[Path | None, Option(metavar="F", help="Read the request from a file, or from - .")] = None,
+    issue: Annotated[str | None, Option(metavar="URL", help="Resolve this issue, read as untrusted text.")] = None,
+    pr: Annotated[bool, Option("--pr", help="Land each item through a pull request, and follow it.")] = False,
+    merge: Annotated[bool, Option("--merge", help="With --pr: Remit may merge them.")] = False,
     plan: Annotated[Path | None, Option(metavar="PLAN.json", help="Your own plan; skips the lead.")] = None,
     onto: Annotated[str | None, Option(metavar="BRANCH", help="Land here; made if missing.")] = None,
     kind: KindName = None,
@@ -72,6 +75,9 @@ def run(
         red_base=red_base,
         follow_up=follow_up,
         task=task,
+        issue=issue,
+        pull_requests=pr,
+        merge=merge,
         interactive=interactive,
         detach=detach,
         may_make_root_commit=may_make_root_commit,
@@ -120,6 +126,8 @@ def review(
     kind: KindName = None,
     goal: Annotated[str | None, Option(metavar="TEXT", help="What the change is meant to do.")] = None,
     each: Annotated[bool, Option("--each", help="Take the range commit by commit.")] = False,
+    pr: Annotated[int | None, Option(metavar="N", min=1, help="Review this pull request, and post there.")] = None,
+    post: Annotated[bool, Option(help="With --pr: whether to post the review.")] = True,
     without: Without = None,
     rename: Renames = None,
     copy: Copy = False,
@@ -129,14 +137,23 @@ def review(
     json: Json = False,
 ) -> int:
     """Run the checks and the gates on any change. Lands nothing."""
-    from remit.app import examine, report
+    from remit.app import examine, pull_review, report
     from remit.app.project import Project
-    from remit.cli import evidence, follow, terminal
+    from remit.charter import files
+    from remit.cli import evidence, follow, formats, terminal
 
-    project, ask = Project.here(), examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox)
+    if pr and (span or each):
+        raise typer.BadParameter("--pr reviews the pull request as one change, so it takes no range and no --each.")
+    project = owners_project() if pr else Project.here()
+    pull = pull_review.fetch(project, files.read_settings(project.repo.root, config), pr, terminal.say) if pr else None
+    ask = examine.Ask(pull.range if pull else span, kind, config, tuple(rename or ()), copy, not no_sandbox)
     number = examine.start_review(project, ask, goal, each, tuple(without or ()), terminal.say)
-    follow.serve(project, [number])
+    finished = follow.serve(project, [number])
     data = examine.review_result(project, number)
+    if pull and post and finished:
+        data["posted"] = pull_review.post(project, pull, data["findings"], formats.markdown(data))
+        said = "Posted on" if data["posted"] else "The same review is already on"
+        terminal.progress(terminal.line(f"{said} {pull.pull.url}"))
     evidence.emit(data, "json" if json else form, lambda: evidence.review(data))
     return report.exit_code([data])
 

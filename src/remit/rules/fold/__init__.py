@@ -1,11 +1,10 @@
 """From facts to state, one entry at a time."""
 
 from collections.abc import Iterable
-from typing import assert_never
 
 from remit.rules import facts
 from remit.rules.facts import Entry
-from remit.rules.fold import learning, owner, planning, work
+from remit.rules.fold import learning, owner, planning, pulls, work
 from remit.rules.state import Item, Run, State, run_of
 
 FIRST_PAUSE_SECONDS = 30
@@ -85,6 +84,8 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
             if fact.by == "owner":
                 owner.start_afresh(_item(scope))
                 _item(scope).checks = None
+            if fact.by == "person":
+                pulls.pushed(_item(scope), fact.commit, entry.at)
             work.supplied(_item(scope), fact)
         case facts.Checked():
             work.checked(_item(scope), fact)
@@ -98,7 +99,7 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
             _item(scope).intent = fact.commit
         case facts.Landed():
             _item(scope).intent, _item(scope).landed = None, fact.commit
-            _item(scope).landed_by_hand = fact.by_hand
+            _item(scope).landed_by_hand, _item(scope).unsealed = fact.by_hand, fact.unsealed
         case facts.Obstructed():
             _item(scope).intent, _item(scope).obstruction = None, fact.text
         case facts.Asked():
@@ -122,7 +123,7 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
         case facts.StandardDecided():
             pass
         case _:
-            assert_never(fact)
+            pulls.apply(_item(scope), fact, entry.at)
 
 
 def _seated(item: Item, task: str, seat: facts.Seat, seq: int) -> None:

@@ -3,7 +3,7 @@
 from remit.rules import facts, findings, gates, questions, retro
 from remit.rules.state import Item, Run, run_of
 
-_CORRECTABLE = (questions.PLAN, questions.LANDING, questions.DESTRUCTIVE)
+_CORRECTABLE = (questions.PLAN, *questions.CORRECTABLE)
 
 
 def before(scope: Run | Item, fact: facts.ItemFact, seq: int) -> None:
@@ -27,6 +27,8 @@ def _setback(scope: Run | Item, fact: facts.ItemFact) -> str | None:
             return f"The owner corrected it by hand, in {', '.join(fact.edited)}."
         case facts.Supplied(by="undo"):
             return f"The owner undid {run_of(scope).started.undoes}, which had landed."
+        case facts.CiFailed():
+            return f"The gates passed it, and CI failed: {', '.join(job.name for job in fact.jobs)}"
         case facts.Stopped(quarantine=True):
             return f"Its work was quarantined: {fact.why}"
     return None

@@ -1,7 +1,7 @@
 """How questions and the owner's commands change a run."""
 
 from remit.rules import budget, facts, findings, gates, questions, rounds, teams
-from remit.rules.fold import work
+from remit.rules.fold import pulls, work
 from remit.rules.fold.planning import MOST_RETHINKS
 from remit.rules.gaps import failed_checks
 from remit.rules.state import Inquiry, Item, Run, run_of
@@ -50,8 +50,10 @@ def answered(scope: Run | Item, fact: facts.Answered) -> None:
         _settle(scope, about, fact.option)
     elif isinstance(scope, Item) and about == questions.SPLIT:
         scope.plan = scope.plan.but(split=False)
-    elif isinstance(scope, Item) and about in (questions.LANDING, questions.DESTRUCTIVE) and fact.option is None:
+    elif isinstance(scope, Item) and about in questions.CORRECTABLE and fact.option is None:
         told(scope, fact.text)
+    elif isinstance(scope, Item) and (about or "").startswith(questions.COMMENT):
+        pulls.answered(scope, inquiry, fact)
     elif isinstance(scope, Item) and (about or "").startswith("finding:") and fact.option != findings.LET_IT_LAND:
         # The owner asked for a fix, so there must be a round left for it.
         scope.blocked_rounds = min(scope.blocked_rounds, findings.LAST_ROUND - 2)
@@ -81,6 +83,8 @@ def start_afresh(item: Item) -> None:
     item.blocked_changes.clear()
     item.failed_builds = item.blocked_rounds = item.rethinks = 0
     item.gave_up = item.quarantined = False
+    if item.pull:
+        item.pull.ci_fixes = 0
     item.obstruction = item.stopped = item.rethink = None
     if failed_checks(item):
         item.checks = None
@@ -96,6 +100,7 @@ def retried(scope: Run | Item, fact: facts.Retried) -> None:
     if scope.reverts and (scope.owed or failed_checks(scope)):
         _no_longer_a_plain_revert(scope)
     start_afresh(scope)
+    pulls.retried(scope)
     if stuck:
         scope.rethink = f"The item was parked: {stuck}. The owner asks for another try. Find out what went wrong."
 
@@ -104,6 +109,8 @@ def told(item: Item, text: str) -> None:
     _interrupt(item)
     start_afresh(item)
     item.notes.append(text)
+    if item.pull:
+        item.pull.fenced = False
     item.unheard, item.owed = True, work.AMENDED
     item.research, item.comparison, item.attack = {}, None, None
     _no_longer_a_plain_revert(item)

@@ -101,6 +101,8 @@ def rebased(item: Item, fact: facts.Rebased) -> None:
     move(item, fact.change)
     item.in_queue, item.conflicts = same, (*item.conflicts, *fact.conflicts)
     item.owed = _conflicts(fact.conflicts) or item.owed
+    if item.pull:
+        item.pull.must_update |= fact.must_update
 
 
 def _conflicts(files: tuple[str, ...]) -> str | None:

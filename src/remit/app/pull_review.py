@@ -1,0 +1,71 @@
+"""`review --pr`: someone else's pull request, with the findings posted on their lines."""
+
+import hashlib
+from dataclasses import dataclass
+
+from remit.app import forges, preflight
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.errors import Refusal
+from remit.forge import locate
+from remit.forge.base import LineComment, Pull
+from remit.git import lines
+from remit.rules import letters, markdown
+from remit.rules.pull_values import Remote
+from remit.rules.settings import Settings
+
+LONGEST_PROBE, LONGEST_SUMMARY = 3000, 50_000
+
+
+@dataclass(frozen=True)
+class Fetched:
+    remote: Remote
+    pull: Pull
+    base: str
+    head: str
+
+    @property
+    def range(self) -> str:
+        return f"{self.base}..{self.head}"
+
+
+def fetch(project: Project, settings: Settings, number: int, say: Say) -> Fetched:
+    preflight.head(project.repo)
+    remote, git = forges.connect(project, settings)
+    pull = locate.connect(remote).pull(number)
+    if pull.state != "open":
+        raise Refusal(f"{pull.url} is {pull.state}.", "Review its commits with: remit review BASE..HEAD")
+    head = git.fetch(f"refs/pull/{number}/head", f"refs/remit/reviewed/{number}")
+    if head is None or head != pull.head:
+        raise Refusal(f"{pull.url} is being pushed to.", "Try again in a moment.")
+    say(Line("Pull request", f"{pull.url} by {pull.author}, at {head[:7]}"))
+    return Fetched(remote, pull, project.repo.git("merge-base", git.tip(pull.base_branch), head), head)
+
+
+def post(project: Project, fetched: Fetched, findings: list[Data], summary: str) -> bool:
+    """False if the same review is there already. Findings that are not on a changed line are only in the summary."""
+    forge, number = locate.connect(fetched.remote), fetched.pull.number
+    said = repr((fetched.head, sorted((one["path"], one["title"], one["blocks"]) for one in findings)))
+    mark, me = f"{letters.MARK}review {hashlib.sha256(said.encode()).hexdigest()[:16]} -->", forge.me()
+    if any(one.author == me and one.text.startswith(mark) for one in forge.comments(number)):
+        return False
+    added = lines.added(project.repo, fetched.base, fetched.head)
+    placed = [
+        LineComment(path=one["path"], line=one["line"], text=_finding(one))
+        for one in findings
+        if one["line"] in added.get(one["path"], ())
+    ]
+    text = f"{mark}\n\n**Remit's review of {fetched.head}**\n\n{markdown.defused(summary[:LONGEST_SUMMARY])}"
+    forge.review(number, fetched.head, text, placed)
+    return True
+
+
+def _finding(one: Data) -> str:
+    standing = f"{'blocks' if one['blocks'] else 'does not block'}: {one['why']}"
+    parts = [f"{letters.MARK}finding -->", f"**{one['severity']}**, from the {one['gate']} gate; {standing}"]
+    parts += map(markdown.prose, filter(None, (one["title"], one["harm"])))
+    if one["probe"] and one["shown"]:
+        parts += ["An agent wrote this probe. Read it before you run it."]
+        parts += [markdown.fenced(markdown.defused(one["probe"][:LONGEST_PROBE]), "sh")]
+    return "\n\n".join(parts)

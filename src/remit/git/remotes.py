@@ -1,0 +1,71 @@
+"""Fetching from and pushing to the forge. Nothing is ever forced there."""
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from remit.errors import Refusal
+from remit.git import notes
+from remit.git.repo import GitError, Repo, run_git
+from remit.rules.text import one_line
+
+SECONDS = 600
+_THEIR_NOTES = "refs/notes/remit-remote"
+# Two fetches into one ref would fail on its lock.
+_FETCHING = threading.Lock()
+
+
+class Behind(Refusal):
+    """Someone else pushed first."""
+
+
+@dataclass(frozen=True)
+class GitRemote:
+    repo: Repo
+    name: str
+    env: Mapping[str, str]
+
+    def fetch(self, ref: str, into: str) -> str | None:
+        """The commit, or None if the remote has no such ref."""
+        options = ("--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
+        try:
+            with _FETCHING:
+                self._git("fetch", *options, "--no-auto-maintenance", "--", self.name, f"+{ref}:{into}")
+                return self.repo.commit_at(into)
+        except GitError as error:
+            if "couldn't find remote ref" in str(error):
+                return None
+            raise Refusal(one_line(str(error), 600), f"Check that this works: git fetch {self.name}") from None
+
+    def tip(self, branch: str) -> str:
+        if tip := self.fetch(f"refs/heads/{branch}", f"refs/remotes/{self.name}/{branch}"):
+            return tip
+        raise Refusal(f"{self.name} has no branch {branch}.", "Push it first, or name another target with --onto.")
+
+    def push(self, source: str, ref: str) -> None:
+        if "filter=lfs" in (self.repo.read(source, ".gitattributes") or ""):
+            # Hooks are off, and it is git's pre-push hook that uploads these.
+            self._git("lfs", "push", self.name, source)
+        options = ("--no-follow-tags", "--no-recurse-submodules", "--no-signed", "--quiet")
+        try:
+            self._git("push", *options, "--", self.name, f"{source}:{ref}")
+        except GitError as error:
+            said = one_line(str(error).removeprefix("git push failed: "), 600)
+            if any(words in said for words in ("(fetch first)", "(non-fast-forward)", "cannot lock ref")):
+                raise Behind(f"Someone else has pushed to {ref}.") from None
+            fix = "Check the token's rights, and that the branch is not protected. The work is kept."
+            raise Refusal(f"{self.name} refuses the push to {ref}: {said}", fix) from None
+
+    def share_receipts(self) -> None:
+        for tries_left in (2, 1, 0):
+            if self.fetch(notes.REF, _THEIR_NOTES):
+                self.repo.git("notes", f"--ref={notes.REF}", "merge", "--quiet", "--strategy=ours", _THEIR_NOTES)
+            try:
+                self.push(notes.REF, notes.REF)
+                return
+            except Behind:
+                if not tries_left:
+                    raise
+
+    def _git(self, *args: str) -> None:
+        run_git(self.repo.root, *args, env=self.env, seconds=SECONDS)

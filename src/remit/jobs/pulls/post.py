@@ -1,0 +1,26 @@
+"""Remit's comments and commit status. Each comment starts with a mark of its own, so none is posted twice."""
+
+from remit.jobs.context import Context
+from remit.rules import letters
+from remit.rules.facts import ItemFact, Posted
+from remit.rules.steps import step
+
+
+def post(context: Context) -> list[ItemFact]:
+    item, forge = context.item, context.forge
+    assert item.pull
+    number, due, me = item.pull.number, letters.of(item, step(item)), forge.me()
+    own = {_mark(one.text): one for one in forge.comments(number) if one.author == me}
+    if (present := own.get(_mark(due.evidence))) is None:
+        forge.comment(number, due.evidence)
+    elif present.text.split() != due.evidence.split():
+        forge.edit(present, due.evidence)
+    for to, text in due.replies:
+        if _mark(text) not in own:
+            forge.reply(number, to, text)
+    forge.set_status(due.head, due.status, due.headline)
+    return [Posted(item=item.id, digest=due.digest)]
+
+
+def _mark(text: str) -> str:
+    return text.strip().partition("\n")[0].strip()

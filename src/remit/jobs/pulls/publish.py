@@ -1,0 +1,106 @@
+"""A change with no gaps goes to the forge: as a new pull request, or as one more commit on it."""
+
+from contextlib import suppress
+
+from remit.errors import Refusal
+from remit.forge import owners
+from remit.forge.base import Denied, Pull
+from remit.git import changes, landing
+from remit.git.remotes import Behind
+from remit.jobs import land
+from remit.jobs.context import Context, JobFailed
+from remit.jobs.pulls import events
+from remit.rules import letters, markdown, receipt
+from remit.rules.facts import ItemFact, Published
+from remit.rules.text import one_line
+from remit.rules.values import Failure
+
+MOST_AUTHORS = 2
+
+
+def publish(context: Context) -> list[ItemFact]:
+    item, change, forge, target = context.item, context.change, context.forge, context.run.started.target
+    known, head = item.pull, events.fetch_head(context)
+    pull = _existing(context)
+    # A push that a crash kept off the record holds exactly the tested tree.
+    pushed_before = head is not None and context.repo.tree_of(head) == change.tree
+    if known and pull and pull.number == known.number:
+        happened = events.of(context, pull, head_may_lag=True)
+        if happened and not (pushed_before and pull.state == "open"):
+            return happened
+    if head is None and changes.carried_to(context.repo, change, tip := context.tip())[1]:
+        return land.rebase(context, tip)
+
+    commit = _commit(context, head)
+    if not context.still_ready():
+        return []
+    land.write_receipt(context, item, commit)
+    try:
+        context.remote.push(commit, f"refs/heads/{item.remote_branch}")
+    except Behind:
+        return []
+    except Refusal as refusal:
+        raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
+    # Receipts are shared again after the merge, where a refusal is reported.
+    with suppress(Refusal):
+        context.remote.share_receipts()
+    pull = pull or forge.open_pull(item.remote_branch, target, title(context), letters.description(item))
+    asked = () if known and known.number == pull.number else _ask_for_reviews(context, pull)
+    evidence = letters.evidence(receipt.of(item, context.journal.ledger.anchor()), commit)
+    return [
+        Published(
+            item=item.id,
+            number=pull.number,
+            url=pull.url,
+            commit=commit,
+            change=change,
+            evidence=evidence,
+            reviewers=asked,
+        )
+    ]
+
+
+def title(context: Context) -> str:
+    return one_line(markdown.defused(land.message(context.item).partition("\n")[0]), 200)
+
+
+def _existing(context: Context) -> Pull | None:
+    """Looking first is what keeps a crash from opening a second one."""
+    item, forge = context.item, context.forge
+    pull = forge.pull(item.pull.number) if item.pull else None
+    if pull and not (pull.state == "closed" and item.pull and item.pull.may_replace):
+        return pull
+    found = forge.pulls_from(item.remote_branch, context.run.started.target)
+    return next((one for one in found if pull is None or one.number > pull.number), None)
+
+
+def _commit(context: Context, head: str | None) -> str:
+    """On top of what is there, with a newer base as a second parent."""
+    repo, change, pull = context.repo, context.change, context.item.pull
+    merges = head is not None and not repo.contains(head, change.base)
+    if head and repo.tree_of(head) == change.tree and not merges:
+        return head
+    if pull is None or head is None:
+        message = land.message(context.item)
+    elif merges:
+        message = f"Merge {context.run.started.target}"
+    else:
+        message = "Answer the review" if pull.fixes else "Mend what CI found" if pull.red else "Revise the change"
+    parents = [head, change.base] if head and merges else [head or change.base]
+    return landing.commit(repo, change.tree, parents, markdown.defused(message))
+
+
+def _ask_for_reviews(context: Context, pull: Pull) -> tuple[str, ...]:
+    """CODEOWNERS as the base has it, else recent authors. A pull request is worth having without either."""
+    forge, change = context.forge, context.change
+
+    def others(names: list[str]) -> list[str]:
+        return [name for name in names if name.casefold() != pull.author.casefold()]
+
+    try:
+        wanted = others(owners.code_owners(context.repo, change.base, forge.remote.kind, change.files))
+        wanted = wanted or others(forge.recent_authors(change.files, change.base))[:MOST_AUTHORS]
+        new = [name for name in wanted if name.casefold() not in map(str.casefold, pull.requested)]
+        return (*pull.requested, *(forge.request_reviews(pull.number, new) if new else ()))
+    except Denied:
+        return pull.requested

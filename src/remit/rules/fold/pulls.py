@@ -1,0 +1,107 @@
+"""How a pull request's events change its item."""
+
+from typing import assert_never
+
+from remit.rules import facts, questions
+from remit.rules.fold import work
+from remit.rules.markdown import prose
+from remit.rules.pull_values import Comment
+from remit.rules.state import Inquiry, Item, PullRequest
+
+
+def apply(item: Item, fact: facts.PullFact, at: float) -> None:
+    if isinstance(fact, facts.Published):
+        _published(item, fact, at)
+        return
+    pull = item.pull
+    if pull is None:
+        return
+    match fact:
+        case facts.Observed():
+            _observed(item, pull, fact, at)
+        case facts.CiFailed():
+            pull.red, pull.ci_fixes = fact.jobs, pull.ci_fixes + 1
+            pull.ci_tried.add(pull.head)
+            item.owed, item.failed_builds = "the pull request's CI failed", 0
+        case facts.Shepherded():
+            _shepherded(item, pull, fact)
+        case facts.Posted():
+            pull.posted = fact.digest
+        case facts.Merged():
+            work.close_round(item)
+            work.move(item, fact.change)
+            pull.merged, pull.pushed_at, item.owed, item.size_rethought = fact.commit, at, None, True
+        case facts.Settled():
+            pull.settled = True
+        case _:
+            assert_never(fact)
+
+
+def _published(item: Item, fact: facts.Published, at: float) -> None:
+    if item.pull is None or item.pull.number != fact.number:
+        first_builds = item.pull.first_builds if item.pull else len(item.builds)
+        item.pull = PullRequest(fact.number, fact.url, fact.commit, at, at, first_builds)
+    pull = item.pull
+    pull.may_replace = False
+    changed = pull.vouched != fact.change.id
+    said = f"This is changed in {fact.commit}." if changed else "The builder looked at this, and changed nothing."
+    pull.replies += [(comment, said) for comment, _ in pull.fixes]
+    if pull.head != fact.commit:
+        pull.head, pull.pushed_at, pull.active_at, pull.seen = fact.commit, at, at, None
+    pull.vouched, pull.base, pull.files = fact.change.id, fact.change.base, fact.change.files
+    pull.evidence, pull.fixes, pull.red, pull.must_update, pull.fenced = fact.evidence, [], (), False, False
+    # What follows is a new task, with its own rounds. Meanwhile others may take the item's paths.
+    work.close_round(item)
+    item.blocked_rounds, item.holding_since, item.in_queue = 0, None, False
+
+
+def _observed(item: Item, pull: PullRequest, fact: facts.Observed, at: float) -> None:
+    if fact.activity != pull.activity:
+        pull.activity, pull.active_at = fact.activity, at
+    pull.seen, pull.closed = fact, fact.closed
+    pull.unheard += fact.comments
+    pull.known |= {comment.id: comment for comment in fact.comments}
+    if fact.ci and all(job.state == "success" for job in fact.ci):
+        pull.ci_fixes = 0
+    item.failures.pop("post", None)
+
+
+def _shepherded(item: Item, pull: PullRequest, fact: facts.Shepherded) -> None:
+    for decision in fact.reply.comments:
+        comment = pull.known[decision.comment]
+        if decision.action == "fix":
+            _fix(item, pull, comment, decision.text)
+            pull.fenced = True
+        elif decision.action == "answer":
+            pull.replies.append((comment, f"{prose(decision.text)}\n\n{fact.quoted[decision.comment]}"))
+        elif decision.action == "ask":
+            pull.replies.append((comment, "This goes beyond what was planned, so Remit has asked its owner."))
+    heard = {decision.comment for decision in fact.reply.comments}
+    pull.unheard = [comment for comment in pull.unheard if comment.id not in heard]
+
+
+def _fix(item: Item, pull: PullRequest, comment: Comment, what: str) -> None:
+    pull.fixes.append((comment, what))
+    item.amendments.append(f"{comment.author} asked in the pull request for this: {what}")
+    item.owed, item.failed_builds = "a reviewer asks for a change", 0
+
+
+def answered(item: Item, inquiry: Inquiry, fact: facts.Answered) -> None:
+    pull = item.pull
+    if pull and (comment := pull.known.get((inquiry.asked.about or "").removeprefix(questions.COMMENT))):
+        if fact.option == questions.STOP:
+            pull.replies.append((comment, "The owner leaves this out of this pull request."))
+        else:
+            _fix(item, pull, comment, fact.text if fact.option is None else comment.text[:1000])
+            pull.fenced = False
+
+
+def pushed(item: Item, commit: str, at: float) -> None:
+    if pull := item.pull:
+        pull.head, pull.vouched, pull.seen, pull.pushed_at, pull.active_at = commit, None, None, at, at
+
+
+def retried(item: Item) -> None:
+    """After a close, the next push goes to the same pull request if it is open again, and else to a new one."""
+    if item.pull and item.pull.closed:
+        item.pull.closed, item.pull.must_update, item.pull.may_replace = False, True, True

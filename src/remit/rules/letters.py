@@ -1,0 +1,86 @@
+"""What Remit says on a pull request. It follows from the facts, so saying it again after a crash changes nothing."""
+
+import hashlib
+from dataclasses import dataclass
+
+from remit.rules import markdown
+from remit.rules.markdown import cell
+from remit.rules.pull_values import CiState, Comment
+from remit.rules.receipt import Receipt
+from remit.rules.state import Item
+from remit.rules.steps import Step
+
+MARK = "<!-- remit:"
+MOST_ROWS = 25
+
+
+@dataclass(frozen=True)
+class Letters:
+    head: str
+    status: CiState
+    headline: str
+    evidence: str
+    """The one comment that is kept current. Its first line is its mark, as a reply's is."""
+    replies: tuple[tuple[Comment, str], ...]
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()
+
+
+def of(item: Item, its: Step) -> Letters:
+    pull = item.pull
+    assert pull
+    status: CiState = "success" if pull.vouched else "failure" if its.stage in ("parked", "stopped") else "pending"
+    headline = {
+        "success": f"{pull.head[:7]} has passed Remit's checks and gates.",
+        "pending": f"{pull.head[:7]} is going through Remit's checks and gates.",
+        "failure": f"{pull.head[:7]} has not passed Remit's checks and gates.",
+    }[status]
+    parts = [f"{MARK}evidence -->", f"**{headline}**", _news(item, its), pull.evidence]
+    replies = tuple((to, f"{MARK}reply {number} -->\n\n{text}") for number, (to, text) in enumerate(pull.replies, 1))
+    return Letters(pull.head, status, headline, "\n\n".join(filter(None, parts)), replies)
+
+
+def _news(item: Item, its: Step) -> str:
+    assert item.pull
+    if item.landed:
+        sealed = "did not pass, and has no receipt" if item.unsealed else "has passed too, and has a signed receipt"
+        return f"It was merged as {item.landed[:7]}, which {sealed}."
+    if its.stage in ("parked", "stopped", "waiting"):
+        return "Remit is not following this pull request until its owner has decided something."
+    if item.pull.seen and item.pull.seen.stale:
+        return f"Nothing has happened here for {item.run.settings.forge.stale_days:g} days."
+    return ""
+
+
+def evidence(receipt: Receipt, commit: str) -> str:
+    lines = [f"Evidence for {commit}: {receipt.verdict}.", "", "| Check | Result | Detail |", "|---|---|---|"]
+    lines += [f"| {one.name} | {one.status} | {_cell(one.detail)} |" for one in receipt.checks]
+    if seats := [seat for seat in (receipt.builder, *receipt.gates) if seat]:
+        lines += ["", "| Role | Model |", "|---|---|", *(f"| {one.role} | {_cell(one.model)} |" for one in seats)]
+    kept = [one for one in receipt.findings if one.standing != "ended"]
+    notes = {
+        "Waivers": [f"{gap}: {why}" for gap, why in receipt.waivers.items()],
+        "Caveats": [caveat for caveat in receipt.caveats if caveat.partition(" waived: ")[0] not in receipt.waivers],
+        "Findings that did not block": [f"{one.severity}, {one.path}: {one.title}" for one in kept],
+    }
+    for title, texts in notes.items():
+        more = [f"- and {len(texts) - MOST_ROWS} more"] * (len(texts) > MOST_ROWS)
+        lines += ["", f"{title}:", *(f"- {_cell(text)}" for text in texts[:MOST_ROWS]), *more] if texts else []
+    return "\n".join(lines)
+
+
+def description(item: Item) -> str:
+    """Only Remit's own line can close the issue, and only in the last pull request of its run."""
+    issue, remote = item.run.started.issue, item.run.started.remote
+    parts = [markdown.prose(item.plan.delivers)]
+    if issue and remote:
+        last = all(other.landed for other in item.run.leaves if other.id != item.id)
+        ours = issue.url.casefold().startswith(f"{remote.web}/".casefold())
+        parts.append(f"{'Closes' if last and ours else 'Part of'} {f'#{issue.number}' if ours else issue.url}")
+    return "\n\n".join([*parts, "Coding agents wrote this change. Remit keeps its evidence in a comment below."])
+
+
+def _cell(text: str) -> str:
+    return cell(markdown.defused(text))
