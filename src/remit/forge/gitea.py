@@ -1,0 +1,278 @@
+"""Gitea, and Forgejo, which has the same API."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+from typing import Any, Literal
+from urllib.parse import quote, urljoin, urlsplit
+
+from remit.errors import Refusal
+from remit.forge.base import STATUS, Denied, LineComment, Pull
+from remit.forge.http import MOST_PAGES, Api
+from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
+from remit.rules.text import one_line
+
+ADVICE = "Set GITEA_TOKEN to a token with the scopes write:repository, write:issue and read:user."
+SETTLING = (0.25, 0.25, 0.5, 1, 2, 2)
+"""Seconds between looks at a pull request that may still be being checked for conflicts."""
+_STATES: dict[str, CiState] = {"pending": "pending", "success": "success", "skipped": "success", "warning": "success"}
+_VERDICTS: dict[str, Literal["approved", "changes"]] = {"APPROVED": "approved", "REQUEST_CHANGES": "changes"}
+_BARE = {"stat": "false", "verification": "false", "files": "false"}
+
+
+class Gitea:
+    def __init__(self, remote: Remote, token: str | None) -> None:
+        self.remote, self._repo = remote, f"/repos/{remote.slug}"
+        self._api = Api(remote.api, {"Authorization": f"token {token}"} if token else {}, ADVICE)
+        self._conflicts: set[tuple[str, str]] = set()
+        self._refused_as_behind: set[str] = set()
+
+    @cached_property
+    def _login(self) -> str:
+        return str(self._api.get("/user")["login"])
+
+    @cached_property
+    def _page_size(self) -> int:
+        return min(50, int(self._api.get("/settings/api")["max_response_items"]))
+
+    def _list(self, path: str, key: str | None = None, **query: str) -> Iterator[Any]:
+        """Some lists have no Link header, and other people's drafts leave holes in a page of reviews."""
+        for page in range(1, MOST_PAGES + 1):
+            params = {**query, "page": page, "limit": self._page_size}
+            response = self._api.request("GET", f"{self.remote.api}{self._repo}{path}", params=params)
+            found = (response.json()[key] if key else response.json()) or ()
+            yield from filter(None, found)
+            if len(found) < self._page_size and page * self._page_size >= int(response.headers.get("x-total-count", 0)):
+                return
+        raise Denied(0, "", f"{path} has more than {MOST_PAGES} pages, which is more than Remit reads.")
+
+    def _post(self, path: str, **body: Any) -> Any:
+        return self._api.send("POST", self._repo + path, body)
+
+    def me(self) -> str:
+        return self._login
+
+    def require_push(self) -> None:
+        login, repository = self.me(), self._api.get(self._repo)
+        if repository["archived"] or not repository["permissions"]["push"]:
+            raise Refusal(f"{login} cannot push to {self.remote.web}.", f"Ask for write access. {ADVICE}")
+        # A token's scopes cannot be read, but they are checked before an empty request is turned down.
+        for path in ("/pulls", "/issues/0/comments"):
+            try:
+                self._post(path)
+            except Denied as denied:
+                if denied.status == 403:
+                    raise Refusal(f"The token cannot write to {self.remote.web}: {denied.said}", ADVICE) from None
+
+    def issue(self, number: int) -> Issue:
+        issue = self._api.get(f"{self._repo}/issues/{number}")
+        comments = tuple(map(_comment, self._api.get(f"{self._repo}/issues/{number}/comments")))
+        title, text = issue["title"], issue["body"]
+        return Issue(url=issue["html_url"], number=number, title=title, text=text, author=_by(issue), comments=comments)
+
+    def pulls_from(self, branch: str, base: str) -> list[Pull]:
+        listed = [
+            *self._list("/pulls", state="open"),
+            *islice(self._list("/pulls", state="closed", sort="recentupdate"), 100),
+        ]
+        # The label, unlike the ref, outlives the branch.
+        ours = {
+            one["number"]
+            for one in listed
+            if (one["head"]["label"], one["head"]["repo_id"], one["base"]["ref"])
+            == (branch, one["base"]["repo_id"], base)
+        }
+        return [self.pull(number) for number in sorted(ours, reverse=True)]
+
+    def open_pull(self, branch: str, base: str, title: str, text: str) -> Pull:
+        return self._pull(self._post("/pulls", head=branch, base=base, title=title, body=text))
+
+    def pull(self, number: int) -> Pull:
+        """Gitea says "not mergeable" both of a conflict and while it checks, so only what lasts counts as a conflict."""
+        for pause in (*SETTLING, None):
+            data = self._api.get(f"{self._repo}/pulls/{number}")
+            if data["mergeable"] or data["state"] != "open" or data.get("draft") or _ends(data) in self._conflicts:
+                break
+            if pause is None:
+                self._conflicts.add(_ends(data))
+            time.sleep(pause or 0)
+        return self._pull(data)
+
+    def _pull(self, data: Any) -> Pull:
+        # `requested_reviewers` also lists everyone who has reviewed.
+        asked = [one for one in self._list(f"/pulls/{data['number']}/reviews") if one["state"] == "REQUEST_REVIEW"]
+        organisation = self.remote.slug.partition("/")[0]
+        return Pull(
+            number=data["number"],
+            url=data["html_url"],
+            state="merged" if data["merged"] else data["state"],
+            title=data["title"],
+            author=_by(data),
+            head=data["head"]["sha"],
+            base_branch=data["base"]["ref"],
+            mergeable=data["mergeable"] or (False if _ends(data) in self._conflicts else None),
+            behind=data["state"] == "open" and self._is_behind(data),
+            draft=data.get("draft", False),
+            merge_commit=data["merge_commit_sha"] if data["merged"] else None,
+            requested=tuple(f"{organisation}/{one['team']['name']}" if one["team"] else _by(one) for one in asked),
+        )
+
+    def _is_behind(self, data: Any) -> bool:
+        (head, tip), base = _ends(data), data["base"]["ref"]
+        if not tip or data["merge_base"] == tip:
+            return False
+        if base not in self._refused_as_behind:
+            # Only an admin is told the rule. Anyone else learns of it when a merge is refused.
+            rule = quote(self._api.get(f"{self._repo}/branches/{quote(base)}")["effective_branch_protection_name"], "")
+            if not rule or not self._api.get(f"{self._repo}/branch_protections/{rule}")["block_on_outdated_branch"]:
+                return False
+        # `merge_base` lags behind a push.
+        return bool(self._api.get(f"{self._repo}/commits", sha=tip, limit=1, **{"not": head}, **_BARE))
+
+    def recent_authors(self, paths: Sequence[str], commit: str) -> list[str]:
+        authors = []
+        for path in paths[:20]:
+            # A new file has no history, which is a 404.
+            with suppress(Denied):
+                commits = self._api.get(f"{self._repo}/commits", sha=commit, path=path, limit=20, **_BARE)
+                authors += [one["author"]["login"] for one in commits if one["author"] and one["author"]["id"] > 0]
+        # The API does not say which accounts are bots.
+        return [name for name, _ in Counter(authors).most_common() if not re.search(r"(?i)(^|[-_.])bot$", name)]
+
+    def request_reviews(self, number: int, names: Sequence[str]) -> list[str]:
+        asked, ours = [], self.remote.slug.partition("/")[0].lower()
+        for name in names:
+            organisation, _, last = name.rpartition("/")
+            if organisation.lower() not in ("", ours):
+                continue
+            try:
+                self._post(
+                    f"/pulls/{number}/requested_reviewers", **{"team_" * bool(organisation) + "reviewers": [last]}
+                )
+                asked.append(name)
+            except Denied as denied:
+                if denied.status not in (404, 422):
+                    raise
+        return asked
+
+    def _reviews(self, number: int) -> list[Any]:
+        return list(self._list(f"/pulls/{number}/reviews"))
+
+    def _on_lines(self, number: int, reviews: Sequence[Any]) -> list[Any]:
+        submitted = (one["id"] for one in reviews if one["state"] != "PENDING" and one["comments_count"])
+        found = (one for id in submitted for one in self._api.get(f"{self._repo}/pulls/{number}/reviews/{id}/comments"))
+        return sorted(found, key=lambda one: one["id"])
+
+    def comments(self, number: int) -> list[Comment]:
+        """All kinds draw their numbers from one sequence. A thread is whatever is on the same line."""
+        reviews, threads = self._reviews(number), dict[tuple[str, int, int], str]()
+        found = [(one["id"], _comment(one)) for one in self._api.get(f"{self._repo}/issues/{number}/comments")]
+        for one in reviews:
+            if one["body"] and one["state"] != "PENDING":
+                place = re.search(r"#issuecomment-(\d+)$", one["html_url"])
+                found.append((int(place[1]) if place else 0, _comment(one, "review-")))
+        for one in self._on_lines(number, reviews):
+            thread = threads.setdefault((one["path"], one["position"], one["original_position"]), str(one["id"]))
+            found.append((one["id"], _comment(one).but(thread=thread, path=one["path"], line=one["position"] or None)))
+        return [comment for _, comment in sorted(found, key=lambda pair: pair[0])]
+
+    def verdicts(self, number: int) -> dict[str, Literal["approved", "changes"]]:
+        reviews = sorted(self._reviews(number), key=lambda one: one["id"])
+        return {
+            _by(one): _VERDICTS[one["state"]] for one in reviews if one["state"] in _VERDICTS and not one["dismissed"]
+        }
+
+    def comment(self, number: int, text: str) -> None:
+        self._post(f"/issues/{number}/comments", body=text)
+
+    def edit(self, comment: Comment, text: str) -> None:
+        self._api.send("PATCH", f"{self._repo}/issues/comments/{comment.id}", {"body": text})
+
+    def _has_draft(self, reviews: Sequence[Any]) -> bool:
+        """A new review would publish it."""
+        return any(one["state"] == "PENDING" and _by(one) == self.me() for one in reviews)
+
+    def reply(self, number: int, to: Comment, text: str) -> None:
+        reviews = self._reviews(number) if to.path else []
+        first = next((one for one in self._on_lines(number, reviews) if str(one["id"]) == to.id), None)
+        if first is None or self._has_draft(reviews):
+            self.comment(number, text)
+        else:
+            place = {"path": to.path, "new_position": first["position"], "old_position": first["original_position"]}
+            self._post(f"/pulls/{number}/reviews", event="COMMENT", comments=[{**place, "body": text}])
+
+    def review(self, number: int, commit: str, text: str, lines: Sequence[LineComment]) -> None:
+        if self._has_draft(self._reviews(number)):
+            raise Refusal(
+                f"{self.me()} has an unsubmitted review of #{number}, which another review would publish.",
+                f"Submit or delete it at {self.remote.web}/pulls/{number}/files",
+            )
+        comments = [{"path": one.path, "new_position": one.line, "body": one.text} for one in lines]
+        self._post(f"/pulls/{number}/reviews", event="COMMENT", commit_id=commit, body=text, comments=comments)
+
+    def set_status(self, commit: str, state: CiState, description: str) -> None:
+        self._post(f"/statuses/{commit}", context=STATUS, state=state, description=one_line(description, 255))
+
+    def ci(self, commit: str) -> list[CiJob]:
+        """Gitea Actions reports each job as a status too."""
+        return [
+            CiJob(
+                name=one["context"],
+                state=_STATES.get(one["status"], "failure"),
+                description=one["description"],
+                url=urljoin(self.remote.web, link) if (link := one["target_url"]).startswith("/") else link,
+                id=commit,
+            )
+            for one in self._list(f"/commits/{commit}/status", "statuses")
+            if one["context"] != STATUS
+        ]
+
+    def log(self, job: CiJob) -> str:
+        if job.url.startswith(f"{self.remote.web}/actions/runs/"):
+            # Logs expire, and not every version serves them.
+            with suppress(Denied, KeyError):
+                for run in self._list("/actions/runs", "workflow_runs", head_sha=job.id):
+                    for one in self._list(f"/actions/runs/{run['id']}/jobs", "jobs"):
+                        if urlsplit(one["html_url"]).path == urlsplit(job.url).path:
+                            url = f"{self.remote.api}{self._repo}/actions/jobs/{one['id']}/logs"
+                            return self._api.request("GET", url).content[-200_000:].decode(errors="ignore")
+        return job.description
+
+    def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:
+        """Protection binds an admin too, unless `force_merge` is sent."""
+        pull = self.pull(number)
+        if pull.head != commit:
+            return f"its head is now {pull.head[:7]}, not {commit[:7]}"
+        if pull.state == "merged":
+            return None
+        if pull.state == "closed" or pull.mergeable is False:
+            return "it is closed" if pull.state == "closed" else f"it conflicts with {pull.base_branch}"
+        try:
+            message = {"MergeTitleField": title, "MergeMessageField": text}
+            self._post(f"/pulls/{number}/merge", Do=method, head_commit_id=commit, **message)
+        except Denied as denied:
+            if denied.status not in (405, 409, 422):
+                raise
+            if "behind the base" in denied.said:
+                self._refused_as_behind.add(pull.base_branch)
+            return denied.said or "Gitea refused, and gave no reason"
+        return None
+
+
+def _ends(pull: Any) -> tuple[str, str]:
+    return pull["head"]["sha"], pull["base"]["sha"]
+
+
+def _by(data: Any) -> str:
+    """What was imported from another forge is filed under the importer's account, and must not be trusted as theirs."""
+    if data.get("original_author"):
+        return f"{data['original_author']} (imported)"
+    return str(data["user"]["login"]) if data["user"] else "Ghost"
+
+
+def _comment(data: Any, prefix: str = "") -> Comment:
+    return Comment(id=f"{prefix}{data['id']}", thread=f"{prefix}{data['id']}", author=_by(data), text=data["body"])

@@ -1,0 +1,31 @@
+"""Fixtures that put `world` on a forge: a real Gitea, or the stand-in for GitHub. A process starts each server once."""
+
+import importlib
+from contextlib import ExitStack
+
+import pytest
+
+_servers = {}
+
+
+def host(request, kind, world):
+    if kind not in _servers:
+        stack, folder = ExitStack(), request.getfixturevalue("tmp_path_factory").mktemp(kind)
+        request.config.add_cleanup(stack.close)
+        _servers[kind] = stack.enter_context(importlib.import_module(f"support.{kind}").serving(folder))
+    return _servers[kind].repository(world)
+
+
+@pytest.fixture(params=["gitea", "github"])
+def hosted(request, world):
+    return host(request, request.param, world)
+
+
+@pytest.fixture
+def on_gitea(request, world):
+    return host(request, "gitea", world)
+
+
+@pytest.fixture
+def on_github(request, world):
+    return host(request, "github", world)
