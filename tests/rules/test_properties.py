@@ -9,14 +9,16 @@ from hypothesis import strategies as st
 from support.story import Story, change, result
 from support.world import finding, item, question
 
-from remit.rules import facts, outcome, paths, retro, roster
+from remit.rules import facts, letters, outcome, paths, pulls, retro, roster
 from remit.rules.fold import fold
 from remit.rules.gaps import gaps
-from remit.rules.replies import BuilderReply, GateReply, LeadReply, RethinkReply, RetroReply
+from remit.rules.pull_values import Comment, FailedJob, Remote
+from remit.rules.replies import BuilderReply, GateReply, LeadReply, RethinkReply, RetroReply, ShepherdReply
 from remit.rules.settings import Limits, Settings
-from remit.rules.steps import SEATED
+from remit.rules.steps import SEATED, step
 from remit.rules.values import Failure
 
+REMOTE = Remote(name="origin", kind="gitea", api="api", web="web", slug="team/cart")
 FILES = [("cart.py",), ("a.py", "b.py"), ("README.md",), ("auth.py",)]
 
 
@@ -27,6 +29,7 @@ class Chaos:
         self.dice, self.running, self.moves = dice, {}, 0
         limits = Limits(budget_usd=dice.choice([None, None, 3]))
         started = {"without": dice.choice([(), (), ("quality",)]), "interactive": self.rarely()}
+        started["remote"] = REMOTE if self.rarely(0.35) else None
         self.story = Story(planned=False, settings=Settings(limits=limits), **started)
 
     def rarely(self, chance=0.1):
@@ -40,7 +43,7 @@ class Chaos:
         if offered and (not self.running or self.rarely(0.5)):
             job = self.dice.choice(offered)
             scope = story.run.items.get(job.scope, story.run)
-            if job.kind == "land" and not scope.intent:
+            if job.kind in ("land", "publish", "watch") and not (scope.intent or (scope.pull and scope.pull.merged)):
                 must_be_complete(story.entries, scope)
             _, seat = story.begin(job.task, job.scope)
             self.running[job.id] = (job, seat, self.outcome(job, scope))
@@ -140,7 +143,37 @@ class Chaos:
         ran = {"code": self.dice.choice([0, 0, 42, 42, 1, None]), "clean_on_base": self.rarely(0.5)}
         return [facts.Probed(item=id, finding=one.id, tree=item.change.tree, script=one.claim.probe, **ran)]
 
+    def publish(self, job, item, id):
+        return [facts.Published(item=id, number=1, url="u", commit=item.change.head, change=item.change, evidence="")]
+
+    def post(self, job, item, id):
+        return [facts.Posted(item=id, digest=letters.of(item, step(item)).digest)]
+
+    def watch(self, job, item, id):
+        self.moves += 1
+        if item.landed:
+            return [facts.Settled(item=id)]
+        assert item.pull.vouched == item.change.id
+        moved, other = change(item.change.id, item.change.files, base=f"base-{self.moves}"), self.some_change()
+        events = [
+            facts.Observed(item=id, closed=self.rarely(0.3)),
+            facts.Observed(item=id, comments=(Comment(id=str(self.moves), author="named", text="Why?"),)),
+            facts.CiFailed(item=id, jobs=(FailedJob(name="lint", log=""),)),
+            facts.Supplied(item=id, change=other, commit=other.head, by="person"),
+            facts.Rebased(item=id, change=moved, must_update=self.rarely(0.5), conflicts=("a.py",) * self.rarely(0.3)),
+            *(facts.Merged(item=id, commit="m", change=one) for one in (item.change, moved, other)),
+        ]
+        return [self.dice.choice(events)]
+
+    def shepherd(self, job, item, id):
+        said, action = item.pull.unheard[0], self.dice.choice(["fix", "answer", "ask", "none"])
+        reply = ShepherdReply(comments=[{"comment": said.id, "action": action, "text": "So."}])
+        asked = facts.Asked(item=id, question=question(), by="shepherd", about=f"comment:{said.id}")
+        return [facts.Shepherded(item=id, reply=reply, quoted={said.id: "x"}), *[asked] * (action == "ask")]
+
     def land(self, job, item, id):
+        if item.pull:
+            return [facts.Landed(item=id, commit="m", unsealed=bool(gaps(item)))]
         if self.rarely(0.3):
             self.moves += 1
             name = f"merged-{self.moves}" if self.rarely(0.3) else item.change.id
@@ -160,7 +193,9 @@ class Chaos:
         scopes = [scope for scope in story.run.scopes if scope.id in steps]
         ways = [way for scope in scopes for way in outcome.ways_out(scope, steps[scope.id])]
         ways += [f"remit waive {i.id} {g.id}" for i in story.run.items.values() for g in gaps(i) if g.waivable][:1]
-        unfinished = [one.id for one in story.run.leaves if not (one.landed or one.intent or one.taken)]
+        unfinished = [
+            one.id for one in story.run.leaves if not (one.landed or one.intent or one.taken or pulls.is_merged(one))
+        ]
         if unfinished and self.rarely(0.3):
             ways = [f"remit {self.dice.choice(['tell', 'take', 'stop'])} {self.dice.choice(unfinished)}"]
         if not ways:

@@ -17,12 +17,13 @@ from functools import cache
 LANG = "C.UTF-8"
 # A fork sets these after the imports, so no import may depend on them. tests/test_forks.py checks that.
 LATE = {"HOME", "PATH", "TMPDIR"}
+TOKENS = {"GITEA_TOKEN", "GH_ENTERPRISE_TOKEN"}
 LARGEST_REQUEST = 2**16
 
 
 def can_run(args, env):
     """Any other variable might be read at an import, which only a new interpreter would repeat."""
-    plain = env.keys() == {"LANG", *LATE} and env["LANG"] == LANG
+    plain = env.keys() - TOKENS == {"LANG", *LATE} and env["LANG"] == LANG
     alone = threading.current_thread() is threading.main_thread()
     return plain and alone and len(json.dumps([args, env])) < LARGEST_REQUEST / 2
 
