@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import httpx
@@ -20,6 +20,9 @@ MOST_PAGES, MOST_CACHED = 100, 500
 class Api:
     def __init__(self, root: str, headers: Mapping[str, str], token_advice: str) -> None:
         self.root, self.token_advice = root, token_advice
+        # The error that httpx would give for such a header quotes it.
+        if not all(value.isascii() and value.isprintable() and value == value.strip() for value in headers.values()):
+            raise Denied(0, "", "The token holds a line break or another character that no token has.", token_advice)
         # On a redirect to another host, httpx leaves the token out.
         self.client = httpx.Client(headers={"User-Agent": "remit", **headers}, timeout=30, follow_redirects=True)
         self._cached: dict[str, httpx.Response] = {}
@@ -27,7 +30,7 @@ class Api:
         # GitHub asks that requests be made one after another.
         self._lock = threading.Lock()
 
-    def get(self, path: str, **query: str | int) -> Any:
+    def get(self, path: str, /, **query: str | int) -> Any:
         return self._json(self._conditional(str(httpx.URL(self.root + path, params=query or None))))
 
     def pages(self, path: str, key: str | None = None, **query: str | int) -> Iterator[Any]:
@@ -35,7 +38,11 @@ class Api:
         url = httpx.URL(self.root + path, params=query or None)
         for _ in range(MOST_PAGES):
             response = self._conditional(str(url))
-            yield from (self._json(response)[key] if key else self._json(response)) or ()
+            elements = (self._json(response)[key] if key else self._json(response)) or ()
+            if "next" not in response.links and len(elements) == query.get("per_page"):
+                # A full page stays "not modified" when another begins after it.
+                self._cached.pop(str(url), None)
+            yield from elements
             if "next" not in response.links:
                 return
             # Only the query is taken, so that no reply can send the token elsewhere.
@@ -44,7 +51,23 @@ class Api:
 
     def send(self, method: str, path: str, body: Mapping[str, Any]) -> Any:
         response = self.request(method, self.root + path, json=body)
+        if response.request.method != method:
+            cause = f"{self.root} redirects to {response.url}, so nothing was written."
+            raise Denied(0, "", cause, "Correct the remote's URL, or api under [forge].")
         return self._json(response) if response.content else None
+
+    def tail(self, path: str, most_bytes: int) -> str:
+        """The end of a text of any length, which is never held whole."""
+        end = bytearray()
+
+        def keep(response: httpx.Response) -> None:
+            end.clear()
+            for chunk in response.iter_bytes():
+                end.extend(chunk)
+                del end[:-most_bytes]
+
+        self.request("GET", self.root + path, keep)
+        return end.decode(errors="replace")
 
     def _json(self, response: httpx.Response) -> Any:
         try:
@@ -55,12 +78,17 @@ class Api:
     def _conditional(self, url: str) -> httpx.Response:
         known = self._cached.pop(url, None)
         response = self.request("GET", url, headers={"If-None-Match": known.headers["etag"]} if known else {})
-        response = known if known and response.status_code == 304 else response
+        if known and response.status_code == 304:
+            if "link" in response.headers:
+                known.headers["link"] = response.headers["link"]
+            response = known
         if "etag" in response.headers:
             self._cached = dict([*list(self._cached.items())[-MOST_CACHED:], (url, response)])
         return response
 
-    def request(self, method: str, url: str, **options: Any) -> httpx.Response:
+    def request(
+        self, method: str, url: str, read: Callable[[httpx.Response], object] = httpx.Response.read, **options: Any
+    ) -> httpx.Response:
         """A POST that may have arrived is never repeated. Its caller looks whether it did."""
         host = httpx.URL(url).host
         for pause in (*PAUSES, None):
@@ -68,10 +96,10 @@ class Api:
                 raise Unavailable(f"{host} limits requests for another {wait:.0f} s.", self._limited_until)
             time.sleep(max(0, wait))
             try:
-                with self._lock:
-                    response = self.client.request(method, url, **options)
+                with self._lock, self.client.stream(method, url, **options) as response:
+                    read(response) if response.is_success else response.read()
             except httpx.HTTPError as error:
-                trouble = f"{host} cannot be reached: {error or type(error).__name__}."
+                trouble = f"{host} cannot be reached: {str(error) or type(error).__name__}."
                 may_have_arrived = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             else:
                 if until := _limit(response):
@@ -91,7 +119,7 @@ class Api:
         status, url = response.status_code, response.request.url
         try:
             data = response.json()
-            details = (one.get("message", "") if isinstance(one, dict) else one for one in data.get("errors") or ())
+            details = map(_detail, data.get("errors") or ())
             said = one_line(" ".join(map(str, [data.get("message", ""), *details])), 400)
         except (ValueError, AttributeError):
             said = response.reason_phrase
@@ -99,6 +127,12 @@ class Api:
             return Denied(status, said, f"{url.host} does not accept the token: {said}", self.token_advice)
         fix = f"The token may lack access. {self.token_advice}" if status in (403, 404) else ""
         return Denied(status, said, f"{url.host} refuses {response.request.method} {url.path} ({status}): {said}", fix)
+
+
+def _detail(error: object) -> object:
+    if isinstance(error, dict):
+        return error.get("message") or f"{error.get('field', '')} {error.get('code', '')}"
+    return error
 
 
 def _limit(response: httpx.Response) -> float | None:

@@ -1,0 +1,168 @@
+"""The GitHub stand-in's HTTP: the API as Enterprise lays it out, git, and a second address that stores logs."""
+
+import base64
+import hashlib
+import json
+import subprocess
+import threading
+import traceback
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode
+
+from support import github_schema
+from support.github_api import Listing, Operations
+from support.github_repository import GIT_ENV, ORG, PEOPLE, Refused
+
+API = "/api/v3"
+TOKENS = {f"made-up-token-{n}": login for n, login in enumerate((*PEOPLE, "reader", "github-actions[bot]", "app[bot]"))}
+
+
+@dataclass
+class Fault:
+    """The answer to the next requests for an operation. With `after`, they take effect first."""
+
+    operation: str
+    status: int
+    times: int = 1
+    after: bool = False
+    message: str = "Server Error"
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Seen:
+    operation: str
+    status: int
+    login: str | None
+
+
+@contextmanager
+def listening(answer):
+    """`answer` takes a request and its body, and gives a status, headers and bytes, or None to hang up."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def handle_any(self):
+            if (answered := answer(self, _body(self))) is not None:
+                status, headers, data = answered
+                self.send_response(status)
+                for name, value in {"Content-Length": len(data), **headers}.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(data)
+
+        do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = handle_any
+
+        def log_message(self, *args):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def _body(request):
+    if request.headers["Transfer-Encoding"] != "chunked":
+        return request.rfile.read(int(request.headers["Content-Length"] or 0))
+    data = b""
+    while size := int(request.rfile.readline(), 16):
+        data += request.rfile.read(size + 2)[:-2]
+    request.rfile.readline()
+    return data
+
+
+class Server:
+    page_size = 3
+    url = storage_url = None
+
+    def __init__(self, folder):
+        self.folder, self.lock = folder, threading.RLock()
+        self.repositories, self.faults, self.seen, self.violations = {}, [], [], []
+
+    def answer(self, request, body):
+        path, _, query = request.path.partition("?")
+        try:
+            with self.lock:
+                if path.startswith(f"{API}/"):
+                    return self._api(request, path.removeprefix(API), dict(parse_qsl(query)), body)
+                if path.endswith(("/info/refs", "/git-upload-pack", "/git-receive-pack")):
+                    return self._git(request, path, query, body)
+                return 404, {}, b"Not Found"
+        except Exception as error:
+            self.violations.append(str(error) if isinstance(error, github_schema.Violation) else traceback.format_exc())
+            return 400, {}, json.dumps({"message": self.violations[-1]}).encode()
+
+    def stored_log(self, request, body):
+        if request.headers["Authorization"]:
+            self.violations.append("The token was sent to the host that stores logs")
+        _, name, job = request.path.split("/")
+        return 200, {"Content-Type": "text/plain"}, self.repositories[name].logs[int(job)]
+
+    def _api(self, request, path, query, body):
+        body = json.loads(body) if body else None
+        name, given = github_schema.check_request(request.command, path, query, body)
+        token = (request.headers["Authorization"] or "").partition(" ")[2]
+        fault = next((one for one in self.faults if one.operation == name and one.times), None)
+        if not fault or fault.after:
+            status, data = self._carry_out(request.command, name, token, given, body)
+        headers = {"Content-Type": "application/json; charset=utf-8", "X-GitHub-Enterprise-Version": "3.17.0"}
+        if fault:
+            fault.times -= 1
+            status, data, headers = fault.status, {"message": fault.message}, headers | fault.headers
+        if isinstance(data, Listing):
+            size, page = min(given.get("per_page", 30), self.page_size), given.get("page", 1)
+            if len(data.elements) > page * size:
+                headers["Link"] = f'<{self.url}{API}{path}?{urlencode(query | {"page": page + 1})}>; rel="next"'
+            part = data.elements[(page - 1) * size : page * size]
+            data = {"total_count": len(data.elements), data.key: part} if data.key else part
+        if status == 302:
+            headers["Location"] = f"{self.storage_url}/{given['repo']}/{given['job_id']}"
+        content = github_schema.reply(name, status, json.dumps(data))
+        if request.command == "GET" and status == 200:
+            headers["ETag"] = f'W/"{hashlib.sha256(content).hexdigest()}"'
+            if request.headers["If-None-Match"] == headers["ETag"]:
+                status, content = 304, b""
+        self.seen.append(Seen(name, status, TOKENS.get(token)))
+        return status, headers, content
+
+    def _carry_out(self, method, name, token, given, body):
+        repository, login = self.repositories.get(given.get("repo")), TOKENS.get(token)
+        try:
+            if not login and (token or method != "GET"):
+                raise Refused(401, "Bad credentials" if token else "Requires authentication")
+            if "repo" in given and not (repository and given["owner"] == ORG):
+                raise Refused(404, "Not Found")
+            if method != "GET" and login == "reader":
+                raise Refused(403, "Resource not accessible by personal access token")
+            return getattr(Operations(repository, login, given, body), name.replace("/", "_").replace("-", "_"))()
+        except Refused as refused:
+            return refused.status, refused.data
+
+    def _git(self, request, path, query, body):
+        scheme, _, credentials = (request.headers["Authorization"] or "").partition(" ")
+        login = scheme.lower() == "basic" and TOKENS.get(base64.b64decode(credentials).decode().partition(":")[2])
+        if not login:
+            return 401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"Invalid username or token."
+        if login == "reader" and "git-receive-pack" in request.path:
+            return 403, {"Content-Type": "text/plain"}, b"Write access to repository not granted."
+        cgi = {
+            "GIT_PROJECT_ROOT": str(self.folder),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROTOCOL": request.headers["Git-Protocol"] or "",
+            "PATH_INFO": path,
+            "QUERY_STRING": query,
+            "REQUEST_METHOD": request.command,
+            "REMOTE_USER": login,
+            "CONTENT_TYPE": request.headers["Content-Type"] or "",
+            "HTTP_CONTENT_ENCODING": request.headers["Content-Encoding"] or "",
+        }
+        done = subprocess.run(["git", "http-backend"], input=body, env=GIT_ENV | cgi, capture_output=True)
+        head, _, data = done.stdout.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        if path.endswith("/git-receive-pack"):
+            self.repositories[path.split("/")[2].removesuffix(".git")].follow_branches()
+        return int(headers.pop("Status", "200")[:3]), headers, data
