@@ -20,10 +20,15 @@ def serving(folder):
         try:
             yield server
         finally:
-            assert not server.violations, "\n".join(server.violations)
+            server.check()
 
 
 class StandIn(Server):
+    def check(self):
+        """Tests that share a server call this as each ends, so that the one at fault fails."""
+        found, self.violations = self.violations, []
+        assert not found, "\n".join(found)
+
     def repository(self, world):
         name = f"cart-{len(self.repositories) + 1}"
         self.repositories[name] = Repository(self.folder / ORG / f"{name}.git", self.url)

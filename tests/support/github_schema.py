@@ -59,7 +59,8 @@ def editions():
 
 def _fetch(file):
     with tempfile.TemporaryDirectory(dir=CACHE) as folder:
-        subprocess.run(["npm", "pack", "--silent", PACKAGE], cwd=folder, env=ENVIRONMENT, check=True)
+        pack = ["npm", "pack", "--prefer-offline", "--loglevel=error", PACKAGE]
+        subprocess.run(pack, cwd=folder, env=ENVIRONMENT, stdout=subprocess.DEVNULL, check=True)
         [archive] = Path(folder).iterdir()
         assert base64.b64encode(hashlib.sha512(archive.read_bytes()).digest()).decode() == SHA512
         names, kept = {f"package/generated/{edition}.json": edition for edition in EDITIONS}, {}
