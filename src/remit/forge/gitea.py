@@ -21,7 +21,7 @@ SETTLING = (0.25, 0.25, 0.5, 1, 2, 2)
 """Seconds between looks at a pull request that may still be being checked for conflicts."""
 _STATES: dict[str, CiState] = {"pending": "pending", "success": "success", "skipped": "success", "warning": "success"}
 _VERDICTS: dict[str, Literal["approved", "changes"]] = {"APPROVED": "approved", "REQUEST_CHANGES": "changes"}
-_BARE = {"stat": "false", "verification": "false", "files": "false"}
+_FEW = {"limit": "20", "stat": "false", "verification": "false", "files": "false"}
 
 
 class Gitea:
@@ -75,24 +75,18 @@ class Gitea:
         return Issue(url=issue["html_url"], number=number, title=title, text=text, author=_by(issue), comments=comments)
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
-        listed = [
-            *self._list("/pulls", state="open"),
-            *islice(self._list("/pulls", state="closed", sort="recentupdate"), 100),
-        ]
+        recently_closed = islice(self._list("/pulls", state="closed", sort="recentupdate"), 100)
+        listed = [*self._list("/pulls", state="open"), *recently_closed]
+        own = [one for one in listed if one["head"]["repo_id"] == one["base"]["repo_id"]]
         # The label, unlike the ref, outlives the branch.
-        ours = {
-            one["number"]
-            for one in listed
-            if (one["head"]["label"], one["head"]["repo_id"], one["base"]["ref"])
-            == (branch, one["base"]["repo_id"], base)
-        }
+        ours = {one["number"] for one in own if (one["head"]["label"], one["base"]["ref"]) == (branch, base)}
         return [self.pull(number) for number in sorted(ours, reverse=True)]
 
     def open_pull(self, branch: str, base: str, title: str, text: str) -> Pull:
         return self._pull(self._post("/pulls", head=branch, base=base, title=title, body=text))
 
     def pull(self, number: int) -> Pull:
-        """Gitea says "not mergeable" both of a conflict and while it checks, so only what lasts counts as a conflict."""
+        """Gitea says "not mergeable" both of a conflict and while it checks, so only what lasts is a conflict."""
         for pause in (*SETTLING, None):
             data = self._api.get(f"{self._repo}/pulls/{number}")
             if data["mergeable"] or data["state"] != "open" or data.get("draft") or _ends(data) in self._conflicts:
@@ -104,7 +98,7 @@ class Gitea:
 
     def _pull(self, data: Any) -> Pull:
         # `requested_reviewers` also lists everyone who has reviewed.
-        asked = [one for one in self._list(f"/pulls/{data['number']}/reviews") if one["state"] == "REQUEST_REVIEW"]
+        asked = [one for one in self._reviews(data["number"]) if one["state"] == "REQUEST_REVIEW"]
         organisation = self.remote.slug.partition("/")[0]
         return Pull(
             number=data["number"],
@@ -131,14 +125,14 @@ class Gitea:
             if not rule or not self._api.get(f"{self._repo}/branch_protections/{rule}")["block_on_outdated_branch"]:
                 return False
         # `merge_base` lags behind a push.
-        return bool(self._api.get(f"{self._repo}/commits", sha=tip, limit=1, **{"not": head}, **_BARE))
+        return bool(self._api.get(f"{self._repo}/commits", sha=tip, **{"not": head}, **_FEW))
 
     def recent_authors(self, paths: Sequence[str], commit: str) -> list[str]:
         authors = []
         for path in paths[:20]:
             # A new file has no history, which is a 404.
             with suppress(Denied):
-                commits = self._api.get(f"{self._repo}/commits", sha=commit, path=path, limit=20, **_BARE)
+                commits = self._api.get(f"{self._repo}/commits", sha=commit, path=path, **_FEW)
                 authors += [one["author"]["login"] for one in commits if one["author"] and one["author"]["id"] > 0]
         # The API does not say which accounts are bots.
         return [name for name, _ in Counter(authors).most_common() if not re.search(r"(?i)(^|[-_.])bot$", name)]
@@ -149,10 +143,9 @@ class Gitea:
             organisation, _, last = name.rpartition("/")
             if organisation.lower() not in ("", ours):
                 continue
+            whom = {"team_reviewers" if organisation else "reviewers": [last]}
             try:
-                self._post(
-                    f"/pulls/{number}/requested_reviewers", **{"team_" * bool(organisation) + "reviewers": [last]}
-                )
+                self._post(f"/pulls/{number}/requested_reviewers", **whom)
                 asked.append(name)
             except Denied as denied:
                 if denied.status not in (404, 422):
@@ -238,8 +231,7 @@ class Gitea:
                 for run in self._list("/actions/runs", "workflow_runs", head_sha=job.id):
                     for one in self._list(f"/actions/runs/{run['id']}/jobs", "jobs"):
                         if urlsplit(one["html_url"]).path == urlsplit(job.url).path:
-                            url = f"{self.remote.api}{self._repo}/actions/jobs/{one['id']}/logs"
-                            return self._api.request("GET", url).content[-200_000:].decode(errors="ignore")
+                            return self._api.tail(f"{self._repo}/actions/jobs/{one['id']}/logs", 200_000)
         return job.description
 
     def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:
@@ -249,8 +241,10 @@ class Gitea:
             return f"its head is now {pull.head[:7]}, not {commit[:7]}"
         if pull.state == "merged":
             return None
-        if pull.state == "closed" or pull.mergeable is False:
-            return "it is closed" if pull.state == "closed" else f"it conflicts with {pull.base_branch}"
+        if pull.state == "closed":
+            return "it is closed"
+        if pull.mergeable is False or pull.behind:
+            return f"it {'is behind' if pull.behind else 'conflicts with'} {pull.base_branch}"
         try:
             message = {"MergeTitleField": title, "MergeMessageField": text}
             self._post(f"/pulls/{number}/merge", Do=method, head_commit_id=commit, **message)

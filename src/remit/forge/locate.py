@@ -1,6 +1,5 @@
 """From a git remote to its forge, and to the token that may be sent there."""
 
-import base64
 import ipaddress
 import os
 import re
@@ -19,6 +18,8 @@ from remit.rules.pull_values import ForgeKind, Remote
 
 _API_PATHS: dict[ForgeKind, str] = {"gitea": "/api/v1", "github": "/api/v3"}
 _SLUG = r"(?!\.\.?/)[\w.-]+/(?!\.\.?(?:/|$))[\w.-]+"
+_HELPER = '!f() { echo username=x-access-token; printf "password=%s\\n" "$REMIT_FORGE_TOKEN"; }; f'
+"""Unlike a header, a credential helper is not asked when a redirect leads to another host."""
 _SETTINGS = 'Set kind ("github" or "gitea") and api under [forge].'
 
 
@@ -145,7 +146,8 @@ def _variables(remote: Remote) -> tuple[str, ...]:
 def _is_for(variable: str, remote: Remote) -> bool:
     """`tea` and `gh` each have a variable that says which server a token belongs to."""
     if variable in ("GH_TOKEN", "GITHUB_TOKEN"):
-        return _host(remote.web) in ("github.com", os.environ.get("GH_HOST", "").lower())
+        named = os.environ.get("GH_HOST", "").lower()
+        return _host(remote.web) == (named if _is_cloud(named) else "github.com")
     instance = os.environ.get("GITEA_INSTANCE_URL") if variable == "GITEA_TOKEN" else None
     return not instance or _host(instance if "://" in instance else f"//{instance}") == _host(remote.api)
 
@@ -154,8 +156,6 @@ def token_for(remote: Remote) -> str | None:
     """`remote_of` gives a plain http `api` only on loopback or where the owner configured it."""
     for variable in _variables(remote):
         if (token := os.environ.get(variable, "").strip()) and _is_for(variable, remote):
-            if not re.fullmatch("[!-~]+", token):
-                raise Refusal(f"{variable} holds characters that no token has.", "Set it to the token alone.")
             return token
     if remote.kind != "github":
         return None
@@ -195,17 +195,13 @@ def _client(remote: Remote, token: str | None) -> Forge:
 def git_env(remote: Remote) -> dict[str, str]:
     """For fetching and pushing. Over ssh the owner's own keys serve, and the token is not used."""
     env = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
-    site = remote.web.removesuffix(remote.slug)
-    may_see = _is_private(site) or _origin(site) == _origin(remote.api)
-    if may_see and (token := token_for(remote)):
-        header = f"Authorization: Basic {base64.b64encode(f'x-access-token:{token}'.encode()).decode()}"
-        # The empty value drops headers that were set before, as by actions/checkout: two would be refused.
-        # Git sends these headers on to wherever a redirect leads.
-        entries = [("extraHeader", ""), ("extraHeader", header), ("followRedirects", "false")]
+    site = _origin(remote.web)
+    if (_is_private(site) or site == _origin(remote.api)) and (token := token_for(remote)):
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-        for number, (key, value) in enumerate(entries, first):
-            env |= {f"GIT_CONFIG_KEY_{number}": f"http.{site}.{key}", f"GIT_CONFIG_VALUE_{number}": value}
-        env["GIT_CONFIG_COUNT"] = str(first + len(entries))
+        # The empty one turns off the owner's helpers for this site, which would store the token.
+        for number, helper in enumerate(("", _HELPER), first):
+            env |= {f"GIT_CONFIG_KEY_{number}": f"credential.{site}.helper", f"GIT_CONFIG_VALUE_{number}": helper}
+        env |= {"GIT_CONFIG_COUNT": str(first + 2), "REMIT_FORGE_TOKEN": token}
     return env
 
 

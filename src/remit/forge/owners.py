@@ -52,7 +52,7 @@ def _by_gitea(lines: Sequence[str], files: Sequence[str]) -> Iterator[str]:
     for words in filter(None, map(_words, lines)):
         pattern, *names = (re.sub(r"\\(.)", r"\1", word) for word in words)
         with suppress(re.error):
-            # Gitea adds the anchors with no brackets, which matters to `a|b`.
-            rule = re.compile(f"^{pattern.removeprefix('!')}$")
+            # Gitea just adds the anchors. So `a|b` has one each, and in `*.py` the star makes the first optional.
+            rule = re.compile(f"(?:^){pattern.removeprefix('!')}$")
             if any(bool(rule.search(file)) != pattern.startswith("!") for file in files):
                 yield from (name.removeprefix("@") for name in names)
