@@ -4,6 +4,8 @@ from unittest import mock
 import pytest
 from support.world import CART, TESTS, World
 
+pytest_plugins = ["support.hosting"]
+
 SLOW_FOLDERS = ("real", "runs", "agents", "sandbox")
 
 

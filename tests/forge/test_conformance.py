@@ -5,7 +5,6 @@ from unittest import mock
 
 import pytest
 from support.gitea import eventually
-from support.hosting import hosted  # noqa: F401
 from support.world import CART, FIXED
 
 from remit.errors import Refusal
@@ -18,7 +17,7 @@ BRANCH = "remit/1.1"
 
 
 @pytest.fixture
-def site(hosted, world):  # noqa: F811
+def site(hosted, world):
     with mock.patch.dict(os.environ, world.env, clear=True):
         yield hosted
 

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 from support.gitea import eventually
-from support.hosting import on_gitea  # noqa: F401
 from support.world import FIXED
 
 from remit.errors import Refusal
@@ -19,7 +18,7 @@ WORKFLOW = "name: CI\non: push\njobs:\n" + "".join(
 
 
 @pytest.fixture
-def site(on_gitea):  # noqa: F811
+def site(on_gitea):
     return on_gitea
 
 

@@ -13,6 +13,8 @@ def host(request, kind, world):
         stack, folder = ExitStack(), request.getfixturevalue("tmp_path_factory").mktemp(kind)
         request.config.add_cleanup(stack.close)
         _servers[kind] = stack.enter_context(importlib.import_module(f"support.{kind}").serving(folder))
+    if kind == "github":
+        request.addfinalizer(_servers[kind].check)
     return _servers[kind].repository(world)
 
 

@@ -8,8 +8,6 @@ from contextlib import suppress
 from functools import cache
 from urllib.parse import urlsplit
 
-import httpx
-
 from remit.errors import Refusal
 from remit.forge.base import Forge, Unavailable
 from remit.git.repo import Repo
@@ -119,6 +117,8 @@ def _is_private(url: str) -> bool:
 @cache
 def _ask(site: str) -> ForgeKind:
     """A server that wants a login first still answers in its own way."""
+    import httpx
+
     try:
         with httpx.Client(timeout=15, headers={"User-Agent": "remit"}) as client:
             gitea = client.get(f"{site}/api/v1/version")

@@ -329,6 +329,7 @@ class Published(Fact):
     commit: str
     change: Change
     evidence: str
+    author: str = ""
     reviewers: tuple[str, ...] = ()
 
 

@@ -73,6 +73,8 @@ class PullRequest:
     """Or when it was merged."""
     active_at: float
     first_builds: int
+    author: str = ""
+    """An app's token cannot ask who it is, so this is how Remit knows its own comments."""
     vouched: str | None = None
     """The change that the head holds, once it has passed."""
     base: str = ""

@@ -10,7 +10,7 @@ def post(context: Context) -> list[ItemFact]:
     item, forge = context.item, context.forge
     assert item.pull
     number, due, me = item.pull.number, letters.of(item, step(item)), forge.me()
-    own = {_mark(one.text): one for one in forge.comments(number) if one.author == me}
+    own = {_mark(one.text): one for one in forge.comments(number) if one.author in (me, item.pull.author)}
     if (present := own.get(_mark(due.evidence))) is None:
         forge.comment(number, due.evidence)
     elif present.text.split() != due.evidence.split():

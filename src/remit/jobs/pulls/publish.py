@@ -55,6 +55,7 @@ def publish(context: Context) -> list[ItemFact]:
             commit=commit,
             change=change,
             evidence=evidence,
+            author=pull.author,
             reviewers=asked,
         )
     ]

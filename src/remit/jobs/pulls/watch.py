@@ -39,7 +39,8 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
     if happened := events.of(context, pull):
         return happened
     me, ci, verdicts = forge.me(), forge.ci(known.head), forge.verdicts(known.number)
-    said = [one for one in forge.comments(known.number) if not (one.author == me and one.text.startswith(letters.MARK))]
+    comments = forge.comments(known.number)
+    said = [one for one in comments if not (one.author in (me, known.author) and one.text.startswith(letters.MARK))]
     trusted = {name for name in (*verdicts, *(one.author for one in said)) if pulls.is_trusted(name, me, settings)}
     new = [one for one in said if one.author in trusted and one.id not in known.known and one.text.strip()]
     # A bot's or a stranger's chatter does not keep a pull request fresh.

@@ -40,7 +40,7 @@ def apply(item: Item, fact: facts.PullFact, at: float) -> None:
 def _published(item: Item, fact: facts.Published, at: float) -> None:
     if item.pull is None or item.pull.number != fact.number:
         first_builds = item.pull.first_builds if item.pull else len(item.builds)
-        item.pull = PullRequest(fact.number, fact.url, fact.commit, at, at, first_builds)
+        item.pull = PullRequest(fact.number, fact.url, fact.commit, at, at, first_builds, fact.author)
     pull = item.pull
     pull.may_replace = False
     changed = pull.vouched != fact.change.id
