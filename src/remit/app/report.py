@@ -16,6 +16,7 @@ from remit.rules.questions import REVERT
 from remit.rules.schedule import Schedule, retro_of
 from remit.rules.state import Finding, Item, Run, family, run_of
 from remit.rules.values import CheckResult
+from remit.store import live
 
 Data = dict[str, Any]
 
@@ -213,10 +214,21 @@ def _seats(project: Project, seats: list[SeatEnded]) -> list[Data]:
     ]
 
 
+def _live(project: Project, scope: Run | Item) -> list[Data]:
+    if not (scope.running and project.ledger.is_served()):
+        return []
+    seated = {task: entry for task, entry in scope.running.items() if getattr(entry.fact, "seat", None)}
+    return [{"task": task, "since": entry.at, **live.seen(project.ledger, entry)} for task, entry in seated.items()]
+
+
 def in_full(project: Project, scope: Run | Item) -> Data:
     with project.journal.reading():
         if isinstance(scope, Run):
-            return {**of_runs(project, [scope.number])[0], "seats": _seats(project, scope.seats)}
+            return {
+                **of_runs(project, [scope.number])[0],
+                "seats": _seats(project, scope.seats),
+                "live": _live(project, scope),
+            }
         change = scope.change
         reviews = {gate: gates.verdict(scope, gate) for gate in gates.required(scope)}
         return {
@@ -229,6 +241,7 @@ def in_full(project: Project, scope: Run | Item) -> Data:
             "gates": [{"role": gate, "reviewed": review is not None} for gate, review in reviews.items()],
             "findings": [finding(scope, one) for one in scope.findings.values()],
             "seats": _seats(project, scope.seats),
+            "live": _live(project, scope),
             "diff": changes.patch(project.repo, change.base, change.head) if change else "",
         }
 

@@ -22,6 +22,7 @@ from remit.rules.state import Item
 from remit.rules.values import Failure
 from remit.sandbox import domains, process
 from remit.sandbox.process import Ran, Watch
+from remit.store import live
 from remit.workspace.workspace import Cancelled, Workspace
 
 LONGEST_REPLY = 2**20
@@ -58,13 +59,20 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
         )
         return context.used
 
+    shown = 0
+
     def must_end() -> bool:
+        nonlocal shown
         launch.tend()
         lookout.glance()
         so_far = used()
         # A seat that ends moves from the others to the record, and must not be counted in both.
         with context.journal.reading():
             spent = on_budget and budget.exhausted(context.run, [so_far, *context.others()])
+            started = (context.present() if context.item_id else context.run).running.get(context.job.task)
+        if started and shown != len(progress.tools):
+            shown = len(progress.tools)
+            live.show(context.journal.ledger, started, so_far, progress.tools)
         over = budget.seat_limit_reached(so_far, settings.limits) or spent
         return context.cancelled() or (bool(over) and not progress.finished)
 

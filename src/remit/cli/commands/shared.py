@@ -8,6 +8,7 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from remit.app.project import Project
 
+FRONTS = "Other ways in"
 LEARNING = "Learning and project docs"
 
 ItemId = Annotated[str, Argument(metavar="ITEM")]

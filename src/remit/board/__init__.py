@@ -1,0 +1,1 @@
+"""A live web page, and an item as one file to share."""

@@ -1,0 +1,5 @@
+"""The board."""
+
+import typer
+
+app = typer.Typer()

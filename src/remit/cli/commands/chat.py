@@ -1,0 +1,5 @@
+"""Talking with the planner."""
+
+import typer
+
+app = typer.Typer()

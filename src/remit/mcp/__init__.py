@@ -1,0 +1,1 @@
+"""Remit as tools for the owner's own agent."""
