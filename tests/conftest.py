@@ -1,10 +1,14 @@
 import os
+import signal
 from unittest import mock
 
 import pytest
 from support.world import CART, TESTS, World
 
 pytest_plugins = ["support.hosting"]
+
+# A shell starts background commands with Ctrl-C ignored, and the processes under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 SLOW_FOLDERS = ("real", "runs", "agents", "sandbox")
 

@@ -34,6 +34,7 @@ _PLACES: dict[JobKind, tuple[str, int]] = {
     "land": ("refs", 2),
     "publish": ("refs", 2),
     "shepherd": ("seats", 2),
+    "talk": ("seats", 1),
     # One at a time, so that each merge is of a change that was tested on the tip that it goes onto.
     "post": ("forge", 1),
     "watch": ("forge", 2),

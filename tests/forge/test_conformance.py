@@ -113,7 +113,8 @@ def test_reviewers_are_found_asked_and_heard(world, site, forge):
     site.verdict(number, "changes", "reviewer")
     site.verdict(number, "approved", "reviewer")
     site.comment(number, "One more thought", "reviewer", "cart.py", 2)
-    assert forge.verdicts(number) == {"reviewer": "approved", "stranger": "changes"}
+    assert forge.verdicts(number, [forge.pull(number).head]) == {"reviewer": "approved", "stranger": "changes"}
+    assert forge.verdicts(number, ["another"]) == {"stranger": "changes"}
     assert forge.pull(number).requested == ()
 
 
@@ -141,7 +142,7 @@ def test_comments_form_threads_that_outlive_their_line(world, site, forge):
     assert after["Thanks"].path == ""
     assert list(after).index("Why max?") < list(after).index("It is gone")
     assert sorted(one["text"] for one in site.comments(pull.number)) == sorted(after)
-    assert forge.verdicts(pull.number) == {}
+    assert forge.verdicts(pull.number, [pull.head]) == {}
 
 
 def test_ci_gives_each_jobs_latest_result_and_its_log(world, site, forge):

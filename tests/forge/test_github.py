@@ -129,7 +129,7 @@ def test_a_reply_to_a_reply_goes_to_the_first_comment_of_the_thread(hub, forge, 
 
 def test_an_unsubmitted_review_is_not_read_and_is_named_when_it_is_in_the_way(hub, forge, head):
     hub.repo.review(hub.repo.issues[1], "PENDING", "Draft", "owner", [{"text": "Hm", "path": "cart.py", "line": 2}])
-    assert (forge.comments(1), forge.verdicts(1)) == ([], {})
+    assert (forge.comments(1), forge.verdicts(1, [forge.pull(1).head])) == ([], {})
     with pytest.raises(Denied, match=r"owner has an unsubmitted review.*\nSubmit or discard"):
         forge.review(1, head, "Findings", [])
 
@@ -140,16 +140,16 @@ def test_a_review_is_submitted_whole_or_not_at_all(hub, forge, head):
         forge.review(1, head, "Findings", [good, outside])
     forge.review(1, head, "Findings", [good])
     assert [(one.text, one.line) for one in forge.comments(1)] == [("Findings", None), ("Here", 2)]
-    assert forge.verdicts(1) == {}
+    assert forge.verdicts(1, [forge.pull(1).head]) == {}
 
 
 def test_a_comment_keeps_a_verdict_and_a_dismissal_revives_none(hub, forge, head):
     for verdict, by in [("approved", "reviewer"), ("approved", "stranger"), ("changes", "stranger")]:
         hub.verdict(1, verdict, by)
     hub.comment(1, "Nit", "reviewer", "cart.py", 2)
-    assert forge.verdicts(1) == {"reviewer": "approved", "stranger": "changes"}
+    assert forge.verdicts(1, [forge.pull(1).head]) == {"reviewer": "approved", "stranger": "changes"}
     hub.repo.issues[1].reviews[2]["state"] = "DISMISSED"
-    assert forge.verdicts(1) == {"reviewer": "approved"}
+    assert forge.verdicts(1, [forge.pull(1).head]) == {"reviewer": "approved"}
 
 
 def test_a_status_is_made_to_fit_and_is_not_set_twice(hub, forge, head):

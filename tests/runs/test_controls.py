@@ -216,7 +216,8 @@ def test_undo_is_a_tested_revert(world):
     assert (done.code, done.gaps, world.tip()) == (1, ["check:tests"], tip)
     world.commit({"test_more.py": None})
     assert world.remit("undo", "1.1").code == world.remit("verify", "HEAD").code == 0
-    assert ((world.root / "cart.py").read_text(), len(world.seats())) == (CART, seats)
+    assert ((world.root / "cart.py").read_text(), len(world.seats()) - len(world.seats("steward"))) == (CART, seats)
+    assert "The owner undid 1.1" in world.briefs("steward")[0]
     assert world.git("log", "-1", "--format=%s") == 'Revert "Clamp negative totals"'
     assert "undone already" in world.remit("undo", "1.1").err
 

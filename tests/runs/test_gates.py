@@ -44,7 +44,7 @@ def test_a_critical_finding_beside_three_passes(world):
 def test_a_builder_that_changes_nothing(world):
     world.script(builder=builds({}, sh="python3 -m unittest"))
     assert "changed nothing" in lands_nothing(world).item["gaps"][0]["text"]
-    assert [seat["role"] for seat in world.seats()] == ["builder"] * 3 + ["lead"]
+    assert [seat["role"] for seat in world.seats()] == ["builder"] * 3 + ["lead", "steward"]
 
 
 @pytest.mark.parametrize("tests", [{}, {"test_cart.py": MORE_TESTS.replace("[-1]", "[]")}], ids=["none", "idle"])

@@ -126,11 +126,14 @@ def test_a_bad_token_protected_branches_and_a_close_each_say_so_and_keep_the_wor
     assert (done.item["state"], hosted.token_name in done.item["why"]) == ("parked", True)
 
     world.env[hosted.token_name] = hosted.token
+    theirs = push(world, hosted, hosted.pulls()[0]["branch"], {"mine.py": "X = 1\n"})
     hosted.close(1)
     world.remit("retry", "1.1")
     assert "was closed" in world.remit("resume", "--json").item["why"]
     world.remit("retry", "1.1")
-    assert world.remit("resume", "--json").item["pull_request"]["number"] == 2
+    done = world.remit("resume", "--json")
+    assert (done.item["pull_request"]["number"], head(done)) == (2, theirs)
+    assert "mine.py" in world.briefs("quality")[-1]
 
     hosted.protect("remit/*")
     hosted.ci(head(done), "lint", "failure")
@@ -166,6 +169,12 @@ def test_a_persons_commit_is_judged_and_a_red_base_is_offered_the_revert(world, 
     assert world.remit("answer", offer["id"], "1", "--json").json["run"] == 2
     revert = world.remit("resume", "--json")
     assert world.git("diff", before, head(revert)) == ""
+    assert "already undoing" in world.remit("undo", "1.1").err
+
+    push(world, on_github, on_github.pulls()[1]["branch"], {"extra.py": "Z = 1\n"})
+    on_github.merge(2, "squash")
+    world.remit("resume")
+    assert "+Z = 1" in world.briefs("quality", "2.1")[0]
 
 
 def test_a_merge_of_what_has_not_passed_gets_no_receipt(world, on_github):
@@ -246,3 +255,29 @@ def test_one_remit_follows_to_the_end_and_reports_a_stale_pull_request(world, on
     done = world.finish(process)
     assert (done.code, len(world.seats("quality"))) == (0, 1)
     assert world.remit("verify", "trunk..origin/trunk").code == 0
+
+
+def test_an_approval_does_not_outlast_its_change_and_a_merge_can_overtake_a_fix(world, on_github):
+    configure(world, merge=True, approvals=1)
+    world.run("--pr", "--tier", "light")
+    on_github.verdict(1, "approved", "reviewer")
+    push(world, on_github, on_github.pulls()[0]["branch"], {"cart.py": FIXED + "# Mine.\n"})
+    assert "1 more approval" in world.remit("resume", "--json").item["why"]
+
+    world.script(shepherd=decides("fix", "Reject None."), builder=builds({}, outcome="blocked"))
+    on_github.comment(1, "And None?", "reviewer", path="cart.py", line=2)
+    assert world.remit("resume", "--json").item["state"] == "parked"
+    on_github.merge(1, "squash")
+    on_github.fail("pulls/create-reply-for-review-comment", 404)
+    world.script(builder=builds({"cart.py": FIXED + "# None.\n"}))
+    world.remit("retry", "1.1")
+    caveats = " ".join(world.remit("resume", "--json").item["caveats"])
+    assert ("merged while Remit was still changing it" in caveats, "Reject None." in caveats) == (True, False)
+    assert "merged before Remit had made that change" in ours(on_github, 1)[-1]
+
+
+def test_no_configuration_hands_the_token_to_a_seat(world, on_github):
+    world.config["agents"]["maker"]["pass_env"] = [on_github.token_name]
+    for flags in (["--pr"], ["--issue", on_github.open_issue("Totals", "Negative.", "stranger")]):
+        assert "would hand the forge's token to a seat" in world.run(*flags).err
+    assert world.seats() == []

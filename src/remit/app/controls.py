@@ -15,7 +15,7 @@ from remit.git import changes, ranges
 from remit.git.repo import Repo, printable
 from remit.jobs.build import salvage
 from remit.rules import pulls, questions
-from remit.rules.facts import Answered, Planned, Stopped, Supplied, Taken, Told
+from remit.rules.facts import Answered, Planned, Settled, Stopped, Supplied, Taken, Told
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.schedule import retro_of
 from remit.rules.state import Item, Run, family, run_of
@@ -47,7 +47,10 @@ def stop(project: Project, id: str | None) -> list[int]:
         going = [one for one in going if (named and not looking_back) or steps[one.id].stage != "parked"]
         for run in looking_back:
             writer.append(run.number, [Stopped(why="stopped the retrospective", owner=run.owner, retro=True)])
-        if named and not going and not looking_back:
+        watched = [one for one in within if steps[one.id].stage == "landed" and steps[one.id].jobs]
+        for one in watched:
+            writer.append(run_of(one).number, [Settled(item=one.id)])
+        if named and not (going or looking_back or watched):
             raise Refusal(f"There is nothing to stop in {named.id}.", "See where it stands with: remit status")
         for one in going:
             run = run_of(one)
@@ -148,6 +151,10 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
         raise Refusal(f"{item.id} has not landed.", f"To give it up: remit stop {item.id}")
     if item.landed_by_hand:
         raise Refusal(f"Remit made no commit for {item.id}.", "Revert your own with: git revert")
+    with project.journal.reading() as state:
+        schedule = project.journal.schedule()
+        for other in (run for run in state.values() if run.started.undoes == item.id and not schedule.over(run)):
+            raise Refusal(f"Run {other.id} is already undoing {item.id}.", "Carry it on with: remit resume")
     git = forges.for_pull_requests(project, item.run.settings, say)[1] if item.run.started.remote else None
     target, tip = preflight.target(repo, item.run.started.target, say, git)
     if not repo.commit_at(item.landed) or not repo.contains(tip, item.landed):

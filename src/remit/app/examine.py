@@ -171,7 +171,8 @@ def start_review(project: Project, ask: Ask, goal: str | None, each: bool, witho
     parts = [(head, change) for base, head in pairs if (change := _change(repo, base, head))]
     if not parts:
         raise Refusal(f"There is no change to review in {span.name}.", "Name a range, such as: main..HEAD")
-    site = _site(project, prepared, preflight.agents(prepared.settings, without, say, building=False), say)
+    settings = preflight.agents(prepared.settings, without, say, roles=prepared.settings.all_gates)
+    site = _site(project, prepared, settings, say)
     _require_tests_to_run(Bench(site, project.ledger), prepared.change or parts[-1][1], say)
 
     request = (goal or "").strip() or NO_GOAL

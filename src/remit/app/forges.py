@@ -7,6 +7,7 @@ from remit.app.project import Project
 from remit.errors import Refusal
 from remit.forge import locate
 from remit.git.remotes import GitRemote
+from remit.rules.facts import RunStarted
 from remit.rules.pull_values import Issue, Remote
 from remit.rules.settings import Settings
 
@@ -16,6 +17,7 @@ LONGEST_ISSUE, LONGEST_COMMENT, MOST_COMMENTS = 20_000, 2000, 20
 def issue(project: Project, settings: Settings, typed: str, say: Say) -> Issue:
     """Its text is cut to a size that a brief can hold: the first comments and the last."""
     remote, number = locate.issue_at(project.repo, settings.forge, typed)
+    _guard_the_token(project, settings, remote)
     found = locate.connect(remote, need_token=False).issue(number)
     comments, half = found.comments, MOST_COMMENTS // 2
     kept = comments if len(comments) <= MOST_COMMENTS else (*comments[:half], *comments[-half:])
@@ -31,13 +33,25 @@ def _cut(text: str, most: int) -> str:
 def connect(project: Project, settings: Settings) -> tuple[Remote, GitRemote]:
     remote = locate.remote_of(project.repo, settings.forge)
     locate.connect(remote)
-    token = locate.token_for(remote) or ""
-    project.ledger.redactor.learn([token])
-    passed = {name: os.environ.get(name) for agent in settings.agents.values() for name in agent.pass_env}
-    for name, value in {**passed, **settings.project.env}.items():
-        if token in (value or ""):
-            raise Refusal(f"{name} would hand the forge's token to a seat.", "Take it out, or give it another token.")
+    _guard_the_token(project, settings, remote)
     return remote, GitRemote(project.repo, remote.name, locate.git_env(remote))
+
+
+def keep_the_token_from_seats(project: Project, settings: Settings, started: RunStarted) -> None:
+    """For a run whose configuration is read again."""
+    if started.remote:
+        _guard_the_token(project, settings, started.remote)
+    if started.issue:
+        _guard_the_token(project, settings, locate.issue_at(project.repo, settings.forge, started.issue.url)[0])
+
+
+def _guard_the_token(project: Project, settings: Settings, remote: Remote) -> None:
+    token = locate.token_for(remote)
+    project.ledger.redactor.learn([token or ""])
+    passed = {name: os.environ.get(name, "") for agent in settings.agents.values() for name in agent.pass_env}
+    for name, value in {**passed, **settings.project.env}.items():
+        if token and token in value:
+            raise Refusal(f"{name} would hand the forge's token to a seat.", "Take it out, or give it another token.")
 
 
 def for_pull_requests(project: Project, settings: Settings, say: Say) -> tuple[Remote, GitRemote]:

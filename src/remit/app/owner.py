@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from remit.app import detect, preflight
+from remit.app import detect, forges, preflight
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.app.start import fingerprint
@@ -123,6 +123,7 @@ def configured_anew(project: Project, run: Run, config: Path | None, say: Say) -
     digest = fingerprint(written, standards)
     if digest == run.configured.config_hash:
         return []
+    forges.keep_the_token_from_seats(project, written, run.started)
     say(Line("Configuration", f"changed, and now holds for run {run.id}"))
     settings = preflight.agents(written, run.started.without, say)
     forge = settings.forge.but(merge=settings.forge.merge or run.started.merges)
@@ -139,6 +140,8 @@ def resume(project: Project) -> list[int]:
             if again := [Retried(item=item.id, owner=run.owner) for item in run.items.values() if item.obstruction]:
                 writer.append(number, again)
         state, schedule = project.journal.state, project.journal.schedule()
-        reviews = [run for run in state.values() if run.started.review_only and schedule.at_rest(run)]
+        reviews = [
+            run for run in state.values() if run.started.review_only and (run.started.talk or schedule.at_rest(run))
+        ]
         resting = [*reviews, *filter(schedule.over, state.values())]
         return sorted(state.keys() - {run.number for run in resting})

@@ -73,27 +73,24 @@ def target(repo: Repo, onto: str | None, say: Say, remote: GitRemote | None = No
     return name, tip or current
 
 
-def agents(written: Settings, without: tuple[str, ...], say: Say, *, building: bool = True) -> Settings:
+def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequence[str] = ()) -> Settings:
+    """`roles` are those that will be seated, if that is not the whole team."""
     settings, left_out = detect.with_agents(written)
     for reason in left_out:
         say(Line("Left out", reason, "warning"))
     seats: dict[str, list[str]] = {}
-    for role in (
-        role
-        for role in (("lead", "builder", *settings.all_gates) if building else settings.all_gates)
-        if role not in without
-    ):
+    for role in (role for role in roles or ("lead", "builder", *settings.all_gates) if role not in without):
         names = [roster.agent_for(settings, role, tier) for tier in TIERS]
         for name in dict.fromkeys(names):
             tiers = [tier for tier, its in zip(TIERS, names, strict=True) if its == name]
             seats.setdefault(name, []).append(role if len(tiers) == len(TIERS) else f"{role} ({', '.join(tiers)})")
-    for name, roles in seats.items():
+    for name, seated in seats.items():
         agent = settings.agents[name]
         login = adapter(agent.kind).login(agent, os.environ)
         facts = ", ".join(filter(None, (agent.kind, agent.model and f"model {agent.model}", login)))
-        say(Line("Agent", f"{name} ({facts}): {', '.join(roles)}"))
+        say(Line("Agent", f"{name} ({facts}): {', '.join(seated)}"))
     kept = {tier: [gate for gate in gates.BY_TIER[tier] if gate not in without] for tier in TIERS}
-    if building and any(roster.lacks_second_model(settings, kept[tier], tier) for tier in TIERS):
+    if not roles and any(roster.lacks_second_model(settings, kept[tier], tier) for tier in TIERS):
         advice = "Give quality another agent under [roles]"
         say(Line("Models", f"no gate runs on another model than the builder; that is a caveat. {advice}", "warning"))
     return settings

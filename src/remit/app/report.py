@@ -46,7 +46,11 @@ def of_runs(project: Project, numbers: list[int]) -> list[Data]:
 def status(project: Project, everything: bool) -> list[Data]:
     ledger = project.ledger
     numbers = {*ledger.runs(unfinished=True), *ledger.runs(newest=None if everything else RECENT_RUNS)}
-    return [run for run in of_runs(project, sorted(numbers)) if everything or run["state"] != "reviewed"]
+    return [
+        run
+        for run in of_runs(project, sorted(numbers))
+        if everything or not (run["talk"] or run["state"] == "reviewed")
+    ]
 
 
 def exit_code(runs: list[Data]) -> int:
@@ -67,6 +71,7 @@ def _run(run: Run, schedule: Schedule) -> Data:
         "request": run.started.request,
         "target": run.started.target,
         "remote": run.started.remote and run.started.remote.name,
+        "talk": run.started.talk,
         "started_at": run.at,
         "state": own.stage if own else at_rest if schedule.settled(run) else "working",
         "why": own.why if own else "",

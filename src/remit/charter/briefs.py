@@ -93,7 +93,11 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
 
 
 def _subject(scope: Run | Item) -> list[str]:
-    return [scope.plan.title, scope.plan.delivers, scope.plan.notes] if isinstance(scope, Item) else []
+    return (
+        [scope.plan.title, scope.plan.delivers, scope.plan.notes]
+        if isinstance(scope, Item)
+        else [said.text for said, _ in scope.talk[-1:]]
+    )
 
 
 def _notes(repo: Repo, run: Run, role: str, touched: Iterable[str]) -> list[Note]:

@@ -1,8 +1,12 @@
 """O1 and O3: questions asked in place, at a terminal."""
 
 import json
+import select
 import shlex
 import subprocess
+import sys
+import termios
+from collections.abc import Iterator
 from pathlib import Path
 
 from remit.app import controls, owner, report
@@ -60,8 +64,16 @@ def _edit_plan(project: Project, run: Data) -> None:
     file.unlink()
 
 
-def confirm(text: str) -> bool:
+def confirm(text: str, *, by_default: bool = True) -> bool:
+    """What was typed before the question was shown is no answer to it."""
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
     try:
-        return input(f"{text} [Y/n] ").strip().lower() in ("", "y", "yes")
+        typed = input(f"{text} {'[Y/n]' if by_default else '[y/N]'} ").strip().lower()
     except EOFError:
         return False
+    return typed in ("y", "yes") or (by_default and not typed)
+
+
+def typed_ahead() -> Iterator[str]:
+    while select.select([sys.stdin], [], [], 0.05)[0]:
+        yield input()

@@ -21,7 +21,7 @@ from remit.rules.facts import Answered, Entry, Retried, Started, Supplied, Told,
 from remit.rules.state import Item, Run
 
 
-def serve(project: Project, own: list[int]) -> bool:
+def serve(project: Project, own: list[int], *, quietly: bool = False) -> bool:
     """False if it was interrupted."""
     runs = list(own)
     worker, live = Worker(project.repo, project.journal), terminal.err.is_terminal
@@ -43,7 +43,7 @@ def serve(project: Project, own: list[int]) -> bool:
         ):
             following.enter_context(project.ledger.following(run.number))
             runs.append(run.number)
-        if run.number in runs and not (live and isinstance(entry.fact, Started)):
+        if run.number in runs and not quietly and not (live and isinstance(entry.fact, Started)):
             pending.extend(narrate(entry, run))
 
     view = Live(console=terminal.err, transient=True, auto_refresh=False)
@@ -88,7 +88,7 @@ def _announce(project: Project, worker: Worker, told: set[str]) -> None:
             if news := attention.needs(run, schedule) - told:
                 told |= news
                 rested.append(run)
-    for run in (run for run in rested if run.settings.notify):
+    for run in (run for run in rested if run.settings.notify and not run.started.talk):
         text = "\n".join(one.plain for one in views.endings(report.of_runs(project, [run.number])))
         if trouble := attention.notify(project, run, text.strip() + "\n"):
             terminal.progress(line(f"The notify command failed: {trouble}.", "yellow"))

@@ -120,6 +120,11 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield from (("steward", f"{one.item}: {one.root_cause}", "") for one in fact.reply.failures)
             if not fact.reply.failures:
                 yield "steward", fact.reply.summary or "has nothing to add", ""
+        case facts.Said():
+            yield "owner", f"says: {fact.text}", ""
+        case facts.Replied():
+            yield "planner", fact.reply.text, ""
+            yield from [("planner", f"proposes: {fact.reply.request}", "")] * bool(fact.reply.request)
         case facts.StandardDecided():
             yield "owner", f"{'promotes' if fact.promoted else 'dismisses'} {fact.proposal}: {fact.text}", ""
         case _:

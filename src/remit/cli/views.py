@@ -78,7 +78,7 @@ def run(data: Data, *, in_full: bool) -> Iterator[Text]:
     target = f"{data['remote']}/{data['target']}" if data["remote"] else data["target"]
     tally = f"{landed} of {len(data['items'])} landed on {target}" if data["items"] else data["state"]
     budget = f" (budget {dollars(data['budget_usd'])})" if data["budget_usd"] else ""
-    tally = tally if data["target"] else "a review"
+    tally = tally if data["target"] else "a talk" if data["talk"] else "a review"
     yield line(f"Run {data['run']}: {tally}; {cost(data)}{budget}", "bold")
     if not data["items"]:
         yield line(short(data["why"] or data["request"], 600), indent=2)

@@ -81,8 +81,8 @@ class Forge(Protocol):
     def comments(self, number: int) -> list[Comment]:
         """The conversation, the texts of submitted reviews, and comments on lines; oldest first."""
 
-    def verdicts(self, number: int) -> dict[str, Literal["approved", "changes"]]:
-        """Each reviewer's latest that is not dismissed."""
+    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Literal["approved", "changes"]]:
+        """Each reviewer's latest that is not dismissed. An approval counts only if it is of one of these commits."""
 
     def comment(self, number: int, text: str) -> None: ...
 

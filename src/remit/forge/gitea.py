@@ -173,11 +173,13 @@ class Gitea:
             found.append((one["id"], _comment(one).but(thread=thread, path=one["path"], line=one["position"] or None)))
         return [comment for _, comment in sorted(found, key=lambda pair: pair[0])]
 
-    def verdicts(self, number: int) -> dict[str, Literal["approved", "changes"]]:
+    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Literal["approved", "changes"]]:
         reviews = sorted(self._reviews(number), key=lambda one: one["id"])
-        return {
-            _by(one): _VERDICTS[one["state"]] for one in reviews if one["state"] in _VERDICTS and not one["dismissed"]
+        latest = {_by(one): one for one in reviews if one["state"] in _VERDICTS and not one["dismissed"]}
+        counting = {
+            who: one for who, one in latest.items() if one["state"] != "APPROVED" or one["commit_id"] in commits
         }
+        return {who: _VERDICTS[one["state"]] for who, one in counting.items()}
 
     def comment(self, number: int, text: str) -> None:
         self._post(f"/issues/{number}/comments", body=text)

@@ -123,14 +123,14 @@ class GitHub:
                 dated.append((submitted.get(review, one["created_at"]), comment))
         return [comment for _, comment in sorted(dated, key=lambda pair: pair[0])]
 
-    def verdicts(self, number: int) -> dict[str, Literal["approved", "changes"]]:
+    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Literal["approved", "changes"]]:
         # A dismissal does not bring back what the reviewer said before it.
         reviews = self._all(f"pulls/{number}/reviews")
-        latest = {_author(one): one["state"] for one in reviews if one["state"] not in ("COMMENTED", "PENDING")}
+        latest = {_author(one): one for one in reviews if one["state"] not in ("COMMENTED", "PENDING")}
         return {
-            who: "approved" if state == "APPROVED" else "changes"
-            for who, state in latest.items()
-            if state != "DISMISSED"
+            who: "approved" if one["state"] == "APPROVED" else "changes"
+            for who, one in latest.items()
+            if one["state"] == "CHANGES_REQUESTED" or (one["state"] == "APPROVED" and one["commit_id"] in commits)
         }
 
     def comment(self, number: int, text: str) -> None:

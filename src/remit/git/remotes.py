@@ -15,10 +15,6 @@ _THEIR_NOTES = "refs/notes/remit-remote"
 _FETCHING = threading.Lock()
 
 
-class Behind(Refusal):
-    """Someone else pushed first."""
-
-
 @dataclass(frozen=True)
 class GitRemote:
     repo: Repo
@@ -51,21 +47,20 @@ class GitRemote:
             self._git("push", *options, "--", self.name, f"{source}:{ref}")
         except GitError as error:
             said = one_line(str(error).removeprefix("git push failed: "), 600)
-            if any(words in said for words in ("(fetch first)", "(non-fast-forward)", "cannot lock ref")):
-                raise Behind(f"Someone else has pushed to {ref}.") from None
             fix = "Check the token's rights, and that the branch is not protected. The work is kept."
             raise Refusal(f"{self.name} refuses the push to {ref}: {said}", fix) from None
 
     def share_receipts(self) -> None:
-        for tries_left in (2, 1, 0):
-            if self.fetch(notes.REF, _THEIR_NOTES):
-                self.repo.git("notes", f"--ref={notes.REF}", "merge", "--quiet", "--strategy=ours", _THEIR_NOTES)
-            try:
-                self.push(notes.REF, notes.REF)
-                return
-            except Behind:
-                if not tries_left:
-                    raise
+        """Someone else may push theirs in between, so a refusal is tried once more."""
+        try:
+            self._share_receipts()
+        except Refusal:
+            self._share_receipts()
+
+    def _share_receipts(self) -> None:
+        if self.fetch(notes.REF, _THEIR_NOTES):
+            self.repo.git("notes", f"--ref={notes.REF}", "merge", "--quiet", "--strategy=ours", _THEIR_NOTES)
+        self.push(notes.REF, notes.REF)
 
     def _git(self, *args: str) -> None:
         run_git(self.repo.root, *args, env=self.env, seconds=SECONDS)

@@ -1,5 +1,6 @@
 """The tested tree becomes one commit on the target."""
 
+from remit.errors import Refusal
 from remit.git import changes, landing, notes
 from remit.jobs.context import Context
 from remit.jobs.trespass import LANDING
@@ -57,13 +58,16 @@ def _seal(context: Context, commit: str) -> list[ItemFact]:
         asked = Asked(item=item.id, question=question, by="remit", about=questions.REVERT)
         return [*_landed(context, commit, unsealed=True), asked]
     write_receipt(context, item, commit)
-    context.remote.share_receipts()
+    try:
+        context.remote.share_receipts()
+    except Refusal:
+        return _landed(context, commit, unshared=True)
     return _landed(context, commit)
 
 
-def _landed(context: Context, commit: str, *, unsealed: bool = False) -> list[ItemFact]:
+def _landed(context: Context, commit: str, **more: bool) -> list[ItemFact]:
     work.drop_branch(context.repo, context.item.id)
-    return [Landed(item=context.item.id, commit=commit, unsealed=unsealed)]
+    return [Landed(item=context.item.id, commit=commit).but(**more)]
 
 
 def rebase(context: Context, tip: str, *, must_update: bool = False) -> list[ItemFact]:

@@ -129,7 +129,7 @@ def _failure(context: Context, ran: Ran, progress: Progress, allowance: float | 
     limits = context.run.settings.limits
     assert context.used
     if not context.cancelled() and (reached := budget.seat_limit_reached(context.used, limits)):
-        if context.job.kind == "retro":
+        if context.job.kind in ("retro", "talk"):
             return Failure(kind="setup", text=f"it reached the limit for one seat, {reached}")
         question = questions.seat_budget(context.job.role, reached)
         raise MustAsk(Asked(item=context.item_id, question=question, by=context.job.role, about=questions.SEAT_BUDGET))

@@ -25,6 +25,7 @@ from remit.jobs.pulls.watch import watch
 from remit.jobs.research import compare, report, research
 from remit.jobs.retro import retro
 from remit.jobs.review import review
+from remit.jobs.talk import talk
 from remit.knowledge import filing
 from remit.rules import roster
 from remit.rules.facts import Failed, ItemFact, SeatEnded, Started
@@ -61,6 +62,7 @@ JOBS: dict[JobKind, Callable[[Context], list[ItemFact]]] = {
     "watch": watch,
     "post": post,
     "shepherd": shepherd,
+    "talk": talk,
 }
 _UNANNOUNCED: tuple[JobKind, ...] = ("ask", "watch", "post")
 

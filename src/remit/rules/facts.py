@@ -10,6 +10,7 @@ from remit.rules.replies import (
     Comparison,
     GateReply,
     LeadReply,
+    PlannerReply,
     Proposal,
     Question,
     ResearchReply,
@@ -42,6 +43,8 @@ class RunStarted(Value):
     tier: Tier | None = None
     without: tuple[str, ...] = ()
     review_only: bool = False
+    talk: bool = False
+    """With the planner. Like a review, it lands nothing."""
     interactive: bool = False
     undoes: str | None = None
     base_untested: bool = False
@@ -289,6 +292,8 @@ class Landed(Fact):
     """The target already held the change, so Remit made no commit and no receipt."""
     unsealed: bool = False
     """The forge's commit did not pass, so it has no receipt."""
+    unshared: bool = False
+    """The forge did not take the receipt."""
 
 
 class Obstructed(Fact):
@@ -320,6 +325,20 @@ class StandardDecided(Fact):
     removal: bool
     promoted: bool
     owner: str = ""
+
+
+class Said(Fact):
+    """The owner's message to the planner, and what the planner is shown with it."""
+
+    type: Literal["said"] = "said"
+    text: str
+    head: str
+    status: str = ""
+
+
+class Replied(Fact):
+    type: Literal["replied"] = "replied"
+    reply: PlannerReply
 
 
 class Published(Fact):
@@ -412,6 +431,8 @@ ItemFact = (
     | RetroAsked
     | Retrospected
     | StandardDecided
+    | Said
+    | Replied
     | PullFact
 )
 AnyFact = RunStarted | Configured | ItemFact

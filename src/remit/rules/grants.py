@@ -18,7 +18,7 @@ class Grant:
 GATE = Grant("copy")
 
 GRANTS = {
-    "planner": Grant("nothing", shell=False),
+    "planner": Grant("nothing"),
     "lead": Grant("nothing"),
     "builder": Grant("checkout"),
     "quality": GATE,

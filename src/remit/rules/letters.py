@@ -44,6 +44,8 @@ def of(item: Item, its: Step) -> Letters:
 
 def _news(item: Item, its: Step) -> str:
     assert item.pull
+    if item.landed_by_hand:
+        return "The target already holds this change, so this pull request can be closed."
     if item.landed:
         sealed = "did not pass, and has no receipt" if item.unsealed else "has passed too, and has a signed receipt"
         return f"It was merged as {item.landed[:7]}, which {sealed}."
@@ -72,14 +74,18 @@ def evidence(receipt: Receipt, commit: str) -> str:
 
 
 def description(item: Item) -> str:
-    """Only Remit's own line can close the issue, and only in the last pull request of its run."""
+    note = "Coding agents wrote this change. Remit keeps its evidence in a comment below."
+    return "\n\n".join(filter(None, (markdown.prose(item.plan.delivers), reference(item), note)))
+
+
+def reference(item: Item) -> str:
+    """Only this line of Remit's own can close the issue, and only once the run's other items have landed."""
     issue, remote = item.run.started.issue, item.run.started.remote
-    parts = [markdown.prose(item.plan.delivers)]
-    if issue and remote:
-        last = all(other.landed for other in item.run.leaves if other.id != item.id)
-        ours = issue.url.casefold().startswith(f"{remote.web}/".casefold())
-        parts.append(f"{'Closes' if last and ours else 'Part of'} {f'#{issue.number}' if ours else issue.url}")
-    return "\n\n".join([*parts, "Coding agents wrote this change. Remit keeps its evidence in a comment below."])
+    if not (issue and remote):
+        return ""
+    last = all(other.landed for other in item.run.leaves if other.id != item.id)
+    ours = issue.url.casefold().startswith(f"{remote.web}/".casefold())
+    return f"{'Closes' if last and ours else 'Part of'} {f'#{issue.number}' if ours else issue.url}"
 
 
 def _cell(text: str) -> str:

@@ -41,6 +41,12 @@ def caveats(item: Item) -> list[str]:
         found.append(f"the owner's undo of {item.run.started.undoes}: tested, and not reviewed")
     if item.landed_by_hand:
         found.append("the target already held this change, so Remit made no commit and no receipt")
+    if item.pull and item.pull.overtaken:
+        found.append(item.pull.overtaken)
+    if item.pull and item.landed_by_hand:
+        found.append(f"{item.pull.url} is still open, and is yours to close")
+    if item.unshared and item.run.started.remote:
+        found.append(f"the receipt could not be shared; try: git push {item.run.started.remote.name} refs/notes/remit")
     if item.unsealed:
         found.append("the commit that the forge made did not pass, so it has no receipt")
     if item.sandbox == "none":

@@ -99,6 +99,17 @@ class Comparison(Reply):
     )
 
 
+class PlannerReply(Reply):
+    text: str = Field(default="", description="Your answer to the owner.")
+    request: str = Field(default="", description="A request for the owner to confirm, if there is one to make.")
+
+    @model_validator(mode="after")
+    def _answers(self) -> Self:
+        if not (self.text.strip() or self.request.strip() or self.question):
+            raise ValueError("an answer needs a text")
+        return self
+
+
 class Page(Part):
     path: Words
     text: Words = Field(description="The whole page, in Markdown.")

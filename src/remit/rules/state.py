@@ -17,11 +17,12 @@ from remit.rules.facts import (
     Retrospected,
     Reviewed,
     RunStarted,
+    Said,
     SeatEnded,
     Source,
 )
 from remit.rules.pull_values import Comment, FailedJob
-from remit.rules.replies import BuilderReply, Claim, Comparison, GateReply, ItemPlan, ResearchReply
+from remit.rules.replies import BuilderReply, Claim, Comparison, GateReply, ItemPlan, PlannerReply, ResearchReply
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Failure, Tier
 
@@ -80,6 +81,11 @@ class PullRequest:
     base: str = ""
     files: tuple[str, ...] = ()
     evidence: str = ""
+    same_change: list[str] = field(default_factory=list)
+    """The heads whose approvals still count."""
+    amendments: int = 0
+    """How many of the item's the head holds."""
+    overtaken: str | None = None
     must_update: bool = False
     seen: Observed | None = None
     activity: str = ""
@@ -192,7 +198,10 @@ class Item(Scope):
     landed_by_hand: bool = False
     corrected_after_landing: bool = False
     pull: PullRequest | None = None
+    remote_head: str | None = None
+    """The last commit of its remote branch that its work takes in."""
     unsealed: bool = False
+    unshared: bool = False
 
     @property
     def branch(self) -> str:
@@ -228,6 +237,7 @@ class Run(Scope):
     """Remit's own questions about the draft that the owner has answered."""
     paused: dict[str, float] = field(default_factory=dict)
     """By agent: when its usage limit ends."""
+    talk: list[tuple[Said, PlannerReply | None]] = field(default_factory=list)
     retros: list[Retrospected] = field(default_factory=list)
     retro: Literal["automatic", "asked", "held"] = "automatic"
     """Held after a stop, since the owner wanted no more spent."""

@@ -11,12 +11,12 @@ from remit.rules.state import Item, Run, Stage, run_of
 
 JobKind = Literal[
     "baseline", "plan", "attack", "rethink", "research", "compare", "report", "build", "check", "review", "probe",
-    "ask", "land", "document", "retro", "publish", "watch", "post", "shepherd",
+    "ask", "land", "document", "retro", "publish", "watch", "post", "shepherd", "talk",
 ]  # fmt: skip
 Task = tuple[JobKind, str]
 
 SEATED: tuple[JobKind, ...] = (
-    "plan", "attack", "rethink", "research", "compare", "build", "review", "document", "retro", "shepherd",
+    "plan", "attack", "rethink", "research", "compare", "build", "review", "document", "retro", "shepherd", "talk",
 )  # fmt: skip
 DONE: tuple[Stage, ...] = ("landed", "reviewed", "split")
 
@@ -179,6 +179,8 @@ def plan_step(run: Run) -> Step | None:
     """None once the plan is settled, and the run's items speak for it."""
     if run.items:
         return None
+    if run.started.talk:
+        return _talking(run)
     if run.stopped:
         return Step("stopped", why=run.stopped)
     if waiting := _waiting(run):
@@ -198,6 +200,15 @@ def plan_step(run: Run) -> Step | None:
     if run.started.interactive and questions.PLAN not in run.settled:
         return _ask(run, questions.plan(plan), questions.PLAN)
     return None
+
+
+def _talking(run: Run) -> Step:
+    """P1: whatever is said, a talk never has items."""
+    spent = "the talk has used up a run's budget; start another" if budget.exhausted(run) else None
+    why = run.stopped or rounds.no_more_attempts(run, "planner") or spent
+    if why or not run.talk or run.talk[-1][1]:
+        return Step("reviewed", why=why or "")
+    return _do(run, "planning", ("talk", "planner"))
 
 
 def _build(item: Item) -> Step:

@@ -20,5 +20,5 @@ def show(ledger: Ledger, started: Entry, used: SeatEnded, calls: list[ToolCall])
 
 
 def seen(ledger: Ledger, started: Entry) -> dict[str, Any]:
-    nothing = {"tool_calls": None, "tools": [], "cost_usd": None, "tokens": None}
+    nothing: dict[str, Any] = {"tool_calls": None, "tools": [], "cost_usd": None, "tokens": None}
     return json.loads(found) if (found := ledger.recall(f"live:{started.seq}")) else nothing

@@ -1,5 +1,34 @@
 """Talking with the planner."""
 
+from typing import Annotated
+
 import typer
+from typer import Argument
+
+from remit.cli.commands.shared import FRONTS, Config, Json, owners_project
 
 app = typer.Typer()
+
+
+@app.command(rich_help_panel=FRONTS)
+def chat(
+    message: Annotated[str | None, Argument(metavar="[MESSAGE]", help="Your first message.")] = None,
+    config: Config = None,
+    json: Json = False,
+) -> int:
+    """Talk with the planner, which changes nothing and may propose a request."""
+    from pathlib import Path
+
+    from remit.app import talk
+    from remit.charter import files
+    from remit.cli import chat, terminal
+
+    project = owners_project()
+    if terminal.attended() and not json:
+        chat.converse(project, message, config)
+        return 0
+    text = files.read_text(Path("-")) if message is None else message
+    data = chat.turn(project, talk.prepare(project, config, terminal.say), text, config)
+    how = [terminal.line(f"Nothing has started. To start it: {data['command']}")] if data["command"] else []
+    terminal.emit(data, json, lambda: [*chat.reply(data), *how])
+    return 1 if data["text"] is None else 0

@@ -1,53 +1,64 @@
 """What people did to the pull request itself: closing it, merging it, or pushing to it."""
 
 from remit.forge.base import Pull
-from remit.git import changes
+from remit.git import changes, notes
 from remit.git.repo import Repo
 from remit.jobs.context import Context, JobFailed
 from remit.rules.facts import ItemFact, Merged, Observed, Supplied
 from remit.rules.values import Failure
 
 
-def of(context: Context, pull: Pull, *, head_may_lag: bool = False) -> list[ItemFact]:
-    """The API can lag behind a push, so git has the last word on the head."""
+def of(context: Context, pull: Pull) -> list[ItemFact]:
     item = context.item
     assert item.pull
     if pull.state == "merged":
         return [_merged(context, pull)]
     if pull.state == "closed":
         return [Observed(item=item.id, closed=True)]
-    head = fetch_head(context) if head_may_lag or pull.head != item.pull.head else None
-    return [_pushed(context, head)] if head and head != item.pull.head else []
+    # The API can lag behind a push, so git has the last word on the head.
+    return pushed(context, fetch_head(context)) if pull.head != item.pull.head else []
 
 
 def fetch_head(context: Context) -> str | None:
     return context.remote.fetch(f"refs/heads/{context.item.remote_branch}", f"refs/remit/pulls/{context.item.id}")
 
 
-def _pushed(context: Context, head: str) -> Supplied:
-    """The person's commit, together with whatever Remit has not pushed yet."""
+def pushed(context: Context, head: str | None) -> list[ItemFact]:
+    """A person's commits, together with whatever Remit has not pushed yet."""
     item, repo, change = context.item, context.repo, context.change
-    assert item.pull
+    if head is None or head == item.remote_head:
+        return []
+    # A push of Remit's own may be missing from the record after a crash, but it has its receipt.
+    ours = {*notes.listing(repo), item.remote_head}
+    line = repo.git("rev-list", "--first-parent", head, f"^{change.base}").split()
+    last = next((commit for commit in line if commit in ours), item.remote_head or change.base)
+    if last == head:
+        return []
     tree, bases = repo.tree_of(head), [head]
     conflicts: tuple[str, ...] = ()
-    if change.id != item.pull.vouched:
-        ours = changes.work_commit(repo, change.tree, item.pull.head, "Not pushed yet")
-        tree, conflicts = changes.carried_to(repo, change.but(base=item.pull.head, head=ours), head)
+    if not (item.pull and change.id == item.pull.vouched):
+        unpushed = changes.work_commit(repo, change.tree, last, "Not pushed yet")
+        tree, conflicts = changes.carried_to(repo, change.but(base=last, head=unpushed), head)
         bases = [head, change.base]
     kept = context.keep(tree, repo.git("merge-base", context.tip(), *bases))
     if kept is None:
-        raise JobFailed(Failure(kind="setup", text=f"after the push of {head[:7]}, {item.pull.url} changes nothing"))
-    return Supplied(item=item.id, change=kept, commit=head, by="person", conflicts=conflicts)
+        raise JobFailed(Failure(kind="setup", text=f"after the push of {head[:7]}, the branch changes nothing"))
+    return [Supplied(item=item.id, change=kept, commit=head, by="person", conflicts=conflicts)]
 
 
 def _merged(context: Context, pull: Pull) -> Merged:
     repo, item = context.repo, context.item
-    context.remote.tip(pull.base_branch)
+    tip, target = context.tip(), context.run.started.target
     head = context.remote.fetch(f"refs/pull/{pull.number}/head", f"refs/remit/pulls/{item.id}") or pull.head
     commit = pull.merge_commit and repo.commit_at(pull.merge_commit)
-    change = commit and context.keep(repo.tree_of(commit), _before(repo, commit, head, context.change.base))
-    if not commit or not change:
-        raise JobFailed(Failure(kind="setup", text=f"{pull.url} is merged, and {pull.base_branch} shows nothing of it"))
+    if not commit or not repo.contains(tip, commit):
+        text = (
+            f"{pull.url} was merged into {pull.base_branch}, and {target} does not hold that commit. Retry once it does"
+        )
+        raise JobFailed(Failure(kind="setup", text=text))
+    change = context.keep(repo.tree_of(commit), _before(repo, commit, head, context.change.base))
+    if change is None:
+        raise JobFailed(Failure(kind="setup", text=f"{pull.url} was merged, and that changed nothing on {target}"))
     return Merged(item=item.id, commit=commit, change=change)
 
 

@@ -1,5 +1,6 @@
 """Remit's comments and commit status. Each comment starts with a mark of its own, so none is posted twice."""
 
+from remit.forge.base import Denied
 from remit.jobs.context import Context
 from remit.rules import letters
 from remit.rules.facts import ItemFact, Posted
@@ -10,15 +11,18 @@ def post(context: Context) -> list[ItemFact]:
     item, forge = context.item, context.forge
     assert item.pull
     number, due, me = item.pull.number, letters.of(item, step(item)), forge.me()
+    forge.set_status(due.head, due.status, due.headline)
     own = {_mark(one.text): one for one in forge.comments(number) if one.author in (me, item.pull.author)}
     if (present := own.get(_mark(due.evidence))) is None:
         forge.comment(number, due.evidence)
     elif present.text.split() != due.evidence.split():
         forge.edit(present, due.evidence)
-    for to, text in due.replies:
-        if _mark(text) not in own:
+    for to, text in (reply for reply in due.replies if _mark(reply[1]) not in own):
+        try:
             forge.reply(number, to, text)
-    forge.set_status(due.head, due.status, due.headline)
+        except Denied:
+            # Its thread may have been deleted.
+            forge.comment(number, text)
     return [Posted(item=item.id, digest=due.digest)]
 
 

@@ -6,7 +6,6 @@ from remit.errors import Refusal
 from remit.forge import owners
 from remit.forge.base import Denied, Pull
 from remit.git import changes, landing
-from remit.git.remotes import Behind
 from remit.jobs import land
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.pulls import events
@@ -22,12 +21,10 @@ def publish(context: Context) -> list[ItemFact]:
     item, change, forge, target = context.item, context.change, context.forge, context.run.started.target
     known, head = item.pull, events.fetch_head(context)
     pull = _existing(context)
-    # A push that a crash kept off the record holds exactly the tested tree.
-    pushed_before = head is not None and context.repo.tree_of(head) == change.tree
-    if known and pull and pull.number == known.number:
-        happened = events.of(context, pull, head_may_lag=True)
-        if happened and not (pushed_before and pull.state == "open"):
-            return happened
+    if known and pull and pull.state != "open":
+        return events.of(context, pull)
+    if happened := events.pushed(context, head):
+        return happened
     if head is None and changes.carried_to(context.repo, change, tip := context.tip())[1]:
         return land.rebase(context, tip)
 
@@ -37,11 +34,11 @@ def publish(context: Context) -> list[ItemFact]:
     land.write_receipt(context, item, commit)
     try:
         context.remote.push(commit, f"refs/heads/{item.remote_branch}")
-    except Behind:
-        return []
     except Refusal as refusal:
+        if events.fetch_head(context) != head:
+            return []
         raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
-    # Receipts are shared again after the merge, where a refusal is reported.
+    # Receipts are shared again after the merge, where a refusal becomes a caveat.
     with suppress(Refusal):
         context.remote.share_receipts()
     pull = pull or forge.open_pull(item.remote_branch, target, title(context), letters.description(item))

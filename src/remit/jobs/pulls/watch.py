@@ -38,7 +38,7 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
     pull = forge.pull(known.number)
     if happened := events.of(context, pull):
         return happened
-    me, ci, verdicts = forge.me(), forge.ci(known.head), forge.verdicts(known.number)
+    me, ci, verdicts = forge.me(), forge.ci(known.head), forge.verdicts(known.number, known.same_change)
     comments = forge.comments(known.number)
     said = [one for one in comments if not (one.author in (me, known.author) and one.text.startswith(letters.MARK))]
     trusted = {name for name in (*verdicts, *(one.author for one in said)) if pulls.is_trusted(name, me, settings)}
@@ -94,7 +94,7 @@ def _merge(context: Context, known: PullRequest, pull: Pull) -> str | None:
     """Returns what it still waits for."""
     item, target = context.item, context.run.started.target
     if pull.base_branch != target:
-        return f"now goes into {pull.base_branch}, and was tested for {target}; a person must merge it"
+        return f"now goes into {pull.base_branch}, and was tested for {target}; set that back"
     if pull.draft:
         return "is a draft"
     if pull.mergeable is None or pull.head != known.head:
@@ -103,7 +103,8 @@ def _merge(context: Context, known: PullRequest, pull: Pull) -> str | None:
         return "waits for its evidence to be posted"
     if not context.still_ready():
         raise Later
-    body = markdown.defused(land.message(item).partition("\n")[2].strip())
+    written = markdown.defused(land.message(item).partition("\n")[2])
+    body = f"{written}\n\n{letters.reference(item)}".strip()
     method = context.run.settings.forge.merge_method
     refused = context.forge.merge(known.number, known.head, method, f"{publish.title(context)} (#{known.number})", body)
     return refused and f"cannot be merged yet: {refused}"

@@ -100,6 +100,7 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
         case facts.Landed():
             _item(scope).intent, _item(scope).landed = None, fact.commit
             _item(scope).landed_by_hand, _item(scope).unsealed = fact.by_hand, fact.unsealed
+            _item(scope).unshared = fact.unshared
         case facts.Obstructed():
             _item(scope).intent, _item(scope).obstruction = None, fact.text
         case facts.Asked():
@@ -120,6 +121,11 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
             learning.asked(scope, fact)
         case facts.Retrospected():
             learning.retrospected(run_of(scope), fact)
+        case facts.Said():
+            run_of(scope).talk.append((fact, None))
+            scope.failures, scope.stopped = {}, None
+        case facts.Replied():
+            run_of(scope).talk[-1] = (run_of(scope).talk[-1][0], fact.reply)
         case facts.StandardDecided():
             pass
         case _:

@@ -28,9 +28,7 @@ def apply(item: Item, fact: facts.PullFact, at: float) -> None:
         case facts.Posted():
             pull.posted = fact.digest
         case facts.Merged():
-            work.close_round(item)
-            work.move(item, fact.change)
-            pull.merged, pull.pushed_at, item.owed, item.size_rethought = fact.commit, at, None, True
+            _merged(item, pull, fact, at)
         case facts.Settled():
             pull.settled = True
         case _:
@@ -42,8 +40,9 @@ def _published(item: Item, fact: facts.Published, at: float) -> None:
         first_builds = item.pull.first_builds if item.pull else len(item.builds)
         item.pull = PullRequest(fact.number, fact.url, fact.commit, at, at, first_builds, fact.author)
     pull = item.pull
-    pull.may_replace = False
+    pull.may_replace, pull.amendments, item.remote_head = False, len(item.amendments), fact.commit
     changed = pull.vouched != fact.change.id
+    pull.same_change = [*([] if changed and pull.head != fact.commit else pull.same_change), fact.commit]
     said = f"This is changed in {fact.commit}." if changed else "The builder looked at this, and changed nothing."
     pull.replies += [(comment, said) for comment, _ in pull.fixes]
     if pull.head != fact.commit:
@@ -53,6 +52,19 @@ def _published(item: Item, fact: facts.Published, at: float) -> None:
     # What follows is a new task, with its own rounds. Meanwhile others may take the item's paths.
     work.close_round(item)
     item.blocked_rounds, item.holding_since, item.in_queue = 0, None, False
+
+
+def _merged(item: Item, pull: PullRequest, fact: facts.Merged, at: float) -> None:
+    if pull.fixes or item.owed or (item.change and item.change.id != pull.vouched and not item.supplied):
+        kept = f"; that work is at {item.change.head[:12]}" if item.change and item.change.id != pull.vouched else ""
+        pull.overtaken = f"it was merged while Remit was still changing it{kept}"
+    pull.replies += [(comment, "This was merged before Remit had made that change.") for comment, _ in pull.fixes]
+    del item.amendments[pull.amendments :]
+    if item.reverts and fact.change.id != pull.vouched:
+        item.reverts, item.checks = False, None
+    work.close_round(item)
+    work.move(item, fact.change)
+    pull.merged, pull.pushed_at, pull.fixes, item.owed, item.size_rethought = fact.commit, at, [], None, True
 
 
 def _observed(item: Item, pull: PullRequest, fact: facts.Observed, at: float) -> None:
@@ -97,7 +109,9 @@ def answered(item: Item, inquiry: Inquiry, fact: facts.Answered) -> None:
 
 
 def pushed(item: Item, commit: str, at: float) -> None:
+    item.remote_head = commit
     if pull := item.pull:
+        pull.same_change = [commit]
         pull.head, pull.vouched, pull.seen, pull.pushed_at, pull.active_at = commit, None, None, at, at
 
 

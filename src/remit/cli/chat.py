@@ -1,0 +1,65 @@
+"""`remit chat` at a terminal."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich.text import Text
+
+from remit.app import attention, talk
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.app.start import Order, start
+from remit.cli import asking, follow, terminal
+from remit.cli.terminal import dollars, line
+from remit.errors import Refusal
+from remit.rules.facts import RunStarted
+
+
+def turn(project: Project, so_far: RunStarted | int, text: str, config: Path | None) -> Data:
+    number = talk.add(project, so_far, text)
+    follow.serve(project, [number], quietly=True)
+    return talk.answer(project, number, config)
+
+
+def reply(data: Data) -> Iterator[Text]:
+    """The planner's words are indented, so that they cannot pass for a prompt of Remit's."""
+    if data["text"] is None:
+        yield line(f"The planner did not answer: {data['why']}", "red")
+        return
+    asked = [data["question"]["text"], *(f"- {one}" for one in data["question"]["options"])] if data["question"] else []
+    yield from (line(text, indent=2) for text in "\n".join([data["text"], *asked]).strip().split("\n"))
+    if data["request"]:
+        yield line()
+        yield line("The planner proposes this request:", "bold")
+        yield from (line(f"| {text}", "cyan", 2) for text in data["request"].split("\n"))
+
+
+def converse(project: Project, first: str | None, config: Path | None) -> None:
+    so_far: RunStarted | int = talk.prepare(project, config, terminal.say)
+    terminal.result([line("Talk starts no work until you confirm a request. Leave with Ctrl-D.", "dim")])
+    data: Data | None = None
+    while (text := first or _read()) is not None:
+        first = None
+        try:
+            data = turn(project, so_far, text, config)
+            so_far = data["run"]
+            terminal.result(reply(data))
+            if data["request"] and asking.confirm("Start it?", by_default=False):
+                number = start(project, Order(data["request"], config=config, detach=True), terminal.say)
+                attention.detach(project, number)
+                terminal.result([line(f"Run {number} goes on in the background. See it with: remit status", "green")])
+        except Refusal as refusal:
+            terminal.result([line(str(refusal), "red")])
+    if data:
+        terminal.result([line(f"This talk: {dollars(data['cost_usd'])}. See it with: remit show {data['run']}", "dim")])
+
+
+def _read() -> str | None:
+    """Lines that were pasted together are one message."""
+    try:
+        while not (text := "\n".join([input("\nyou: "), *asking.typed_ahead()]).strip()):
+            pass
+    except (EOFError, KeyboardInterrupt):
+        print()
+        return None
+    return None if text.lower() in ("exit", "quit") else text
