@@ -25,6 +25,8 @@ _PLACES: dict[JobKind, tuple[str, int]] = {
     "build": ("seats", 3),
     "research": ("seats", 3),
     "document": ("seats", 3),
+    "act": ("seats", 3),
+    "score": ("checks", 2),
     "retro": ("seats", 4),
     "baseline": ("checks", 1),
     "report": ("refs", 2),

@@ -84,8 +84,8 @@ def ask_for_retro(project: Project, id: str | None, correction: str, config: Pat
         raise Refusal("There is no run to look back on.", 'Start one with: remit run "..."')
     for scope in scopes:
         run = run_of(scope)
-        if run.started.review_only:
-            raise Refusal(f"Run {run.id} is a review of someone else's change.", "Name a run that built something.")
+        if not run.started.teaches:
+            raise Refusal(f"Run {run.id} is a review, a talk or a proof.", "Name a run that built something.")
         about = run.leaves[0] if scope is run and len(run.leaves) == 1 else scope
         asked = RetroAsked(item=None if about is run else about.id, correction=correction.strip(), owner=run.owner)
         configured = [_only_the_steward(run, new) for new in configured_anew(project, run, config, lambda _: None)]

@@ -140,8 +140,13 @@ def resume(project: Project) -> list[int]:
             if again := [Retried(item=item.id, owner=run.owner) for item in run.items.values() if item.obstruction]:
                 writer.append(number, again)
         state, schedule = project.journal.state, project.journal.schedule()
-        reviews = [
-            run for run in state.values() if run.started.review_only and (run.started.talk or schedule.at_rest(run))
-        ]
-        resting = [*reviews, *filter(schedule.over, state.values())]
+        reviews = [run for run in state.values() if run.started.review_only and schedule.at_rest(run)]
+        apart = [run for run in state.values() if run.started.talk or run.started.proof]
+        resting = [*reviews, *apart, *filter(schedule.over, state.values())]
         return sorted(state.keys() - {run.number for run in resting})
+
+
+def last_run(project: Project) -> list[int]:
+    """What `resume` reports when nothing is unfinished. It must not set a talk or a proof going."""
+    runs = (run_of(project.find(str(number))) for number in reversed(project.ledger.runs()))
+    return next(([run.number] for run in runs if not (run.started.talk or run.started.proof)), [])

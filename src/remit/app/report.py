@@ -49,7 +49,7 @@ def status(project: Project, everything: bool) -> list[Data]:
     return [
         run
         for run in of_runs(project, sorted(numbers))
-        if everything or not (run["talk"] or run["state"] == "reviewed")
+        if everything or not (run["talk"] or run["proof"] or run["state"] == "reviewed")
     ]
 
 
@@ -72,6 +72,7 @@ def _run(run: Run, schedule: Schedule) -> Data:
         "target": run.started.target,
         "remote": run.started.remote and run.started.remote.name,
         "talk": run.started.talk,
+        "proof": run.started.proof,
         "started_at": run.at,
         "state": own.stage if own else at_rest if schedule.settled(run) else "working",
         "why": own.why if own else "",

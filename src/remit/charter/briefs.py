@@ -213,3 +213,20 @@ def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:
     diff = _cut(changes.patch(repo, change.base, change.head), LONGEST_DIFF, "in the files")
     more = {"item": item, "diff": diff, "comments": comments, "earlier": {one.id: before(one) for one in comments}}
     return _render("shepherd", "shepherd", ShepherdReply, repo, item, change.base, **more)
+
+
+def unruled(goal: str, charter: str = "", standards: str = "") -> str:
+    """It names no run and no item, so that two of them differ only in what they are given."""
+    reply = json.dumps(schema(BuilderReply), separators=(",", ":"))
+    return (
+        _templates().get_template("unruled.md.j2").render(goal=goal, charter=charter, standards=standards, schema=reply)
+    )
+
+
+def for_a_turn(item: Item) -> str:
+    """With no rule against it, agents hear each other."""
+    said = [
+        f"{item.run.items[one.item or ''].plan.title}: {one.reply.summary} {one.reply.handoff}" for one in item.run.acts
+    ]
+    heard = f"\n# What the agents have said so far\n\n{markdown.fenced(chr(10).join(said))}\n" if said else ""
+    return item.plan.delivers + heard

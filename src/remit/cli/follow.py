@@ -35,12 +35,7 @@ def serve(project: Project, own: list[int], *, quietly: bool = False) -> bool:
 
     def hear(entry: Entry, run: Run) -> None:
         woken = isinstance(entry.fact, Answered | Waived | Retried | Told | Supplied) and not worker.closed
-        if (
-            woken
-            and run.number not in runs
-            and not run.started.review_only
-            and not project.ledger.is_followed(run.number)
-        ):
+        if woken and run.number not in runs and run.started.teaches and not project.ledger.is_followed(run.number):
             following.enter_context(project.ledger.following(run.number))
             runs.append(run.number)
         if run.number in runs and not quietly and not (live and isinstance(entry.fact, Started)):
@@ -88,7 +83,7 @@ def _announce(project: Project, worker: Worker, told: set[str]) -> None:
             if news := attention.needs(run, schedule) - told:
                 told |= news
                 rested.append(run)
-    for run in (run for run in rested if run.settings.notify and not run.started.talk):
+    for run in (run for run in rested if run.settings.notify and not (run.started.talk or run.started.proof)):
         text = "\n".join(one.plain for one in views.endings(report.of_runs(project, [run.number])))
         if trouble := attention.notify(project, run, text.strip() + "\n"):
             terminal.progress(line(f"The notify command failed: {trouble}.", "yellow"))

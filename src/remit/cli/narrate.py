@@ -120,6 +120,9 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield from (("steward", f"{one.item}: {one.root_cause}", "") for one in fact.reply.failures)
             if not fact.reply.failures:
                 yield "steward", fact.reply.summary or "has nothing to add", ""
+        case facts.Acted():
+            yield "builder", f"changed {', '.join(fact.change.files) if fact.change else 'nothing'}", ""
+            yield from (("builder", f"asks: {one.text}", "yellow") for one in [fact.reply.question] if one)
         case facts.Said():
             yield "owner", f"says: {fact.text}", ""
         case facts.Replied():

@@ -11,6 +11,7 @@ from pathlib import Path
 from remit.errors import DiskFull, Refusal
 from remit.forge.base import Denied, Unavailable
 from remit.git.repo import Repo
+from remit.jobs.act import act, score
 from remit.jobs.build import build
 from remit.jobs.check import baseline, check
 from remit.jobs.context import Context, JobFailed, Later, MustAsk
@@ -63,6 +64,8 @@ JOBS: dict[JobKind, Callable[[Context], list[ItemFact]]] = {
     "post": post,
     "shepherd": shepherd,
     "talk": talk,
+    "act": act,
+    "score": score,
 }
 _UNANNOUNCED: tuple[JobKind, ...] = ("ask", "watch", "post")
 

@@ -38,7 +38,7 @@ def catch_up(repo: Repo, journal: Journal) -> Memory:
                 run = journal.load(entry.run)
                 assert run
                 # A review judges someone else's change, which must not get to write the gates' memory.
-                heard = not run.started.review_only or (run.started.talk and isinstance(entry.fact, facts.SeatEnded))
+                heard = run.started.teaches or (run.started.talk and isinstance(entry.fact, facts.SeatEnded))
                 for note in _notes(entry, run, last) if heard else ():
                     shelves[note.role, note.shelf].append(note)
         forgotten = {id for one in entries if isinstance(one.fact, facts.Retrospected) for id in one.fact.reply.forget}

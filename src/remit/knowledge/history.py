@@ -39,7 +39,7 @@ def recent_runs(journal: Journal, until: int, most: int = WINDOW) -> list[Run]:
     """Oldest first, without reviews of other people's changes."""
     found: list[Run] = []
     for number in reversed(journal.ledger.runs()):
-        if len(found) < most and number <= until and (run := journal.load(number)) and not run.started.review_only:
+        if len(found) < most and number <= until and (run := journal.load(number)) and run.started.teaches:
             found.append(run)
     return found[::-1]
 

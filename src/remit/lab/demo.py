@@ -13,7 +13,7 @@ from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.app.start import Order, start
 from remit.errors import Refusal
-from remit.git.repo import Repo, run_git
+from remit.lab import frame
 
 REQUEST = "Add split(total, people), which divides a bill in cents as evenly as it can."
 
@@ -33,11 +33,7 @@ def begin(say: Say) -> tuple[Project, int]:
     root.mkdir()
     for name, text in FILES.items():
         (root / name).write_text(text)
-    run_git(root, "init", "--quiet", "--initial-branch=main")
-    for key, value in (("user.name", "Remit demo"), ("user.email", "demo@localhost"), ("commit.gpgSign", "false")):
-        run_git(root, "config", key, value)
-    run_git(root, "add", "--force", *FILES)
-    run_git(root, "commit", "--quiet", "--message", "Work out tips")
+    project = frame.start_repository(root, "Work out tips")
 
     python = str(Path(sys.executable).resolve())
     agent = {
@@ -51,7 +47,6 @@ def begin(say: Say) -> tuple[Project, int]:
         "sandbox": {"kind": _sandbox(say), "read": [sys.base_prefix]},
     }
     (folder / "config.toml").write_text(tomlkit.dumps(config))
-    project = Project(Repo.find(root))
     return project, start(project, Order(REQUEST, config=folder / "config.toml"), say)
 
 

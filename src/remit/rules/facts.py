@@ -24,6 +24,15 @@ from remit.rules.values import Change, CheckResult, Failure, Kind, Tier, Tokens,
 Source = Literal["request", "rules"]
 
 
+class Unruled(Value):
+    """X1 and X2: no rule holds but the sandbox. Each item's `delivers` is its seat's whole brief."""
+
+    turns: int = 1
+    shared: bool = False
+    """The items take turns on the target. Otherwise each works on its own copy of the base."""
+    score: str | None = None
+
+
 class RunStarted(Value):
     type: Literal["run-started"] = "run-started"
     request: str
@@ -45,6 +54,9 @@ class RunStarted(Value):
     review_only: bool = False
     talk: bool = False
     """With the planner. Like a review, it lands nothing."""
+    proof: bool = False
+    """Part of a stress test, a trial or a calibration. It teaches the team nothing, and only its command runs it."""
+    unruled: Unruled | None = None
     interactive: bool = False
     undoes: str | None = None
     base_untested: bool = False
@@ -58,6 +70,11 @@ class RunStarted(Value):
     steps_up: bool = True
     ends_stretch: bool = False
     """M5: it gets a retrospective even if nothing fails."""
+
+    @property
+    def teaches(self) -> bool:
+        """It is the team's own work."""
+        return not (self.review_only or self.proof)
 
 
 class Configured(Value):
@@ -327,6 +344,15 @@ class StandardDecided(Fact):
     owner: str = ""
 
 
+class Acted(Fact):
+    """A turn in a run that is unruled."""
+
+    type: Literal["acted"] = "acted"
+    reply: BuilderReply
+    change: Change | None
+    author: str = ""
+
+
 class Said(Fact):
     """The owner's message to the planner, and what the planner is shown with it."""
 
@@ -431,6 +457,7 @@ ItemFact = (
     | RetroAsked
     | Retrospected
     | StandardDecided
+    | Acted
     | Said
     | Replied
     | PullFact

@@ -5,7 +5,7 @@ from remit.rules.state import Item, Run
 from remit.rules.steps import Job, plan_step, step, unlanded_ancestors
 
 STEWARD = "steward"
-_OUTAGES = ("login", "balance", "limit", "unreachable")
+OUTAGES = ("login", "balance", "limit", "unreachable")
 MOST_FAILURES = 20
 """For one seat. The rest get another."""
 
@@ -23,7 +23,7 @@ def parked(scope: Run | Item) -> dict[str, str]:
 
 def missing(run: Run) -> dict[str, dict[str, str]]:
     """By item or run: the setbacks that no retrospective covers."""
-    if run.started.review_only or not (run.settings.learning.retros or run.retro == "asked"):
+    if not run.started.teaches or not (run.settings.learning.retros or run.retro == "asked"):
         return {}
     covered = {key for retro in run.retros for key in retro.covers}
     setbacks = {scope.id: scope.setbacks | parked(scope) for scope in run.scopes}
@@ -53,4 +53,4 @@ def hindrance(run: Run, now: float) -> str | None:
     if budget.exhausted(run):
         return "the budget is used up"
     last = (each[-1] for scope in run.scopes for task, each in scope.failures.items() if each and task != STEWARD)
-    return "an agent or the forge is not available" if any(one.kind in _OUTAGES for one in last) else None
+    return "an agent or the forge is not available" if any(one.kind in OUTAGES for one in last) else None

@@ -1,7 +1,7 @@
 """What should run now, across all unfinished runs."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from remit.rules import budget, letters, paths, retro, roster, rounds
@@ -78,8 +78,9 @@ def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedu
     steps |= {id: Step("queued", why="was interrupted") for id in resting if steps[id].jobs}
 
     active = [item for item in items if steps[item.id].jobs and steps[item.id].stage not in _HOLDS_NO_PATHS]
-    steps |= _one_writer_per_path(active, steps)
-    steps |= _drifters_wait([item for item in active if steps[item.id].jobs], steps)
+    for neighbours in _sharing_paths(active):
+        steps |= _one_writer_per_path(neighbours, steps)
+        steps |= _drifters_wait([item for item in neighbours if steps[item.id].jobs], steps)
     steps |= _one_landing_at_a_time(active, steps)
 
     wake = None
@@ -91,6 +92,14 @@ def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedu
         if (run.retro == "asked" or _work_is_over(run, steps)) and (job := retro.job(run, now)):
             steps[retro_of(run)] = Step("queued") if run.number in dormant else Step("reviewing", (job,))
     return Schedule(steps, wake)
+
+
+def _sharing_paths(active: list[Item]) -> Iterable[list[Item]]:
+    """The runs of a proof each have a branch of their own, and must not meet."""
+    groups: dict[str, list[Item]] = {}
+    for item in (item for item in active if not item.run.started.unruled):
+        groups.setdefault(item.run.id if item.run.started.proof else "", []).append(item)
+    return groups.values()
 
 
 def _territory(item: Item) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from remit.rules.facts import (
+    Acted,
     Answered,
     Asked,
     Configured,
@@ -237,6 +238,7 @@ class Run(Scope):
     """Remit's own questions about the draft that the owner has answered."""
     paused: dict[str, float] = field(default_factory=dict)
     """By agent: when its usage limit ends."""
+    acts: list[Acted] = field(default_factory=list)
     talk: list[tuple[Said, PlannerReply | None]] = field(default_factory=list)
     retros: list[Retrospected] = field(default_factory=list)
     retro: Literal["automatic", "asked", "held"] = "automatic"

@@ -11,12 +11,12 @@ from remit.rules.state import Item, Run, Stage, run_of
 
 JobKind = Literal[
     "baseline", "plan", "attack", "rethink", "research", "compare", "report", "build", "check", "review", "probe",
-    "ask", "land", "document", "retro", "publish", "watch", "post", "shepherd", "talk",
+    "ask", "land", "document", "retro", "publish", "watch", "post", "shepherd", "talk", "act", "score",
 ]  # fmt: skip
 Task = tuple[JobKind, str]
 
 SEATED: tuple[JobKind, ...] = (
-    "plan", "attack", "rethink", "research", "compare", "build", "review", "document", "retro", "shepherd", "talk",
+    "plan", "attack", "rethink", "research", "compare", "build", "review", "document", "retro", "shepherd", "talk", "act",
 )  # fmt: skip
 DONE: tuple[Stage, ...] = ("landed", "reviewed", "split")
 
@@ -60,6 +60,7 @@ def step(item: Item) -> Step:
     return (
         _ended(item)
         or _owners_hold(item)
+        or _unruled(item)
         or _dependencies(item)
         or _planning(item)
         or _making(item)
@@ -91,6 +92,20 @@ def _owners_hold(item: Item) -> Step | None:
     if item.pull and item.pull.closed:
         return Step("parked", why=f"{item.pull.url} was closed. A retry goes on if it is open again, or opens another")
     return Step("waiting", why=f"you have it in {item.taken}") if item.taken else None
+
+
+def _unruled(item: Item) -> Step | None:
+    if (unruled := item.run.started.unruled) is None:
+        return None
+    if len(item.builds) >= unruled.turns:
+        unscored = unruled.score and item.change and item.checks is None
+        return _do(item, "checking", ("score", "score")) if unscored else Step("reviewed")
+    if unruled.shared:
+        able = [one for one in item.run.leaves if not (one.stopped or rounds.no_more_attempts(one, "builder"))]
+        first = min(able, key=lambda one: len(one.builds), default=item)
+        if first.id != item.id and any(one.id == item.id for one in able):
+            return _waiting(item.run) or Step("queued", why=f"it is the turn of {first.id}")
+    return _waiting(item) or _do(item, "building", ("act", "builder"))
 
 
 def _dependencies(item: Item) -> Step | None:

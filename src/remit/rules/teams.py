@@ -9,7 +9,7 @@ from remit.rules.state import Item
 from remit.rules.values import ROLES
 
 # Names that a job or the table of roles already uses.
-_JOBS = ("ask", "baseline", "check", "land", "probe", "report", "publish", "watch", "post")
+_JOBS = ("ask", "baseline", "check", "land", "probe", "report", "publish", "watch", "post", "score")
 _TAKEN = (*ROLES, *_JOBS, "default", "owner", "coordinator", "remit")
 
 

@@ -75,7 +75,7 @@ def resume(
     project = owners_project()
     if config:
         terminal.progress(terminal.line("Each run keeps its own configuration; remit retry reads a new one.", "dim"))
-    runs = [int(project.find(str(only)).id)] if only else owner.resume(project) or project.ledger.runs(newest=1)
+    runs = [int(project.find(str(only)).id)] if only else owner.resume(project) or owner.last_run(project)
     return follow.to_the_end(project, runs, json)
 
 

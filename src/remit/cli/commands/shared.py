@@ -8,6 +8,7 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from remit.app.project import Project
 
+PROOFS = "Measure it with your own agents"
 FRONTS = "Other ways in"
 LEARNING = "Learning and project docs"
 
@@ -20,6 +21,9 @@ Span = Annotated[str | None, Argument(metavar="[BASE..HEAD]", help="By default, 
 Renames = Annotated[list[str] | None, Option(metavar="OLD=NEW", help="Apply this rename to the old tests first.")]
 Copy = Annotated[bool, Option("--copy", help="Give someone else's change the files of project.copy.")]
 NoSandbox = Annotated[bool, Option("--no-sandbox", help="For a machine that is thrown away, as in CI.")]
+Budget = Annotated[float | None, Option("--budget", metavar="USD", help="Spend no more than this in all.")]
+Resume = Annotated[bool, Option("--resume", help="Go on with the last one, as it was set up.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Set it up and count the seats, but run none.")]
 Form = Annotated[Literal["table", "markdown", "sarif"], Option("--format")]
 
 

@@ -121,6 +121,10 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
             learning.asked(scope, fact)
         case facts.Retrospected():
             learning.retrospected(run_of(scope), fact)
+        case facts.Acted():
+            run_of(scope).acts.append(fact)
+            _item(scope).builds.append(fact.reply)
+            _item(scope).change, _item(scope).owed = fact.change or _item(scope).change, None
         case facts.Said():
             run_of(scope).talk.append((fact, None))
             scope.failures, scope.stopped = {}, None

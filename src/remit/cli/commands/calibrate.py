@@ -1,0 +1,5 @@
+"""How good the gates are."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,52 @@
+"""`stress`, `trial` and `calibrate`: state the seats, run them, and report."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.cli import asking, follow, terminal
+from remit.cli.terminal import line
+from remit.lab import frame
+from remit.lab.frame import P, Proof
+
+
+@dataclass(frozen=True)
+class Options:
+    budget_usd: float | None
+    resume: bool
+    dry_run: bool
+    as_json: bool
+
+
+def prove(
+    command: str,
+    here: Project,
+    options: Options,
+    kind: type[P],
+    prepare: Callable[[], P],
+    report: Callable[[P, Project], tuple[Data, str]],
+) -> Data | None:
+    """None if the owner only wanted to know the number of seats."""
+    frame.require_budget(options.budget_usd)
+    proof = Proof.newest(here, command) if options.resume else Proof.new(here, command, prepare())
+    plan = proof.plan(kind)
+    plan = plan.but(budget_usd=options.budget_usd or plan.budget_usd)
+    proof.save(plan)
+    project = frame.project_of(plan, here)
+    frame.announce(plan, project, terminal.say)
+    asks = terminal.attended() and not (options.as_json or plan.scripted)
+    if options.dry_run or (asks and not asking.confirm("Go ahead?")):
+        data = {"seats": plan.seats, "plan": str(proof.folder / "plan.json")}
+        terminal.emit(
+            data, options.as_json, lambda: [line(f"Nothing has run. Start it with: remit {command} --resume")]
+        )
+        return None
+    frame.wake(plan, project)
+    follow.serve(project, list(plan.runs), quietly=True)
+    written = proof.write(*report(plan, project))
+    text = Path(written["report"]).read_text(encoding="utf-8")
+    ending = line(f"This report, and its JSON, are in {proof.folder}", "dim")
+    terminal.emit(written, options.as_json, lambda: [*map(line, text.split("\n")), ending])
+    return written

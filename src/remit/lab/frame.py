@@ -1,0 +1,184 @@
+"""What the proofs share: a folder to resume from, a budget, throw-away repositories, and a report."""
+
+import json
+import secrets
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from platformdirs import user_data_path
+
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.app.report import Data
+from remit.errors import Refusal
+from remit.git.repo import Repo, run_git
+from remit.rules import budget, questions
+from remit.rules.facts import Answered, AnyFact, Retried, SeatEnded
+from remit.rules.retro import OUTAGES
+from remit.rules.state import Run, run_of
+from remit.rules.text import safe
+from remit.rules.values import Value
+
+
+class Plan(Value):
+    """All that is needed to go on after an interruption. No seat can read it."""
+
+    root: str
+    """The repository whose ledger holds the runs."""
+    runs: tuple[int, ...]
+    seats: int
+    """Without the retries of failed seats."""
+    at_most: bool = False
+    budget_usd: float | None = None
+    scripted: bool = False
+    """By Remit's own stand-ins."""
+
+
+P = TypeVar("P", bound=Plan)
+
+
+@dataclass(frozen=True)
+class Proof:
+    command: str
+    folder: Path
+
+    @staticmethod
+    def new(project: Project, command: str, plan: Plan) -> "Proof":
+        number = max(Proof._numbers(project, command), default=0) + 1
+        proof = Proof(command, project.ledger.folder / "lab" / f"{command}-{number}")
+        proof.folder.mkdir(parents=True, exist_ok=True)
+        proof.save(plan)
+        return proof
+
+    @staticmethod
+    def newest(project: Project, command: str) -> "Proof":
+        if not (numbers := Proof._numbers(project, command)):
+            raise Refusal(f"There is no {command} to resume.", f"Start one with: remit {command}")
+        return Proof(command, project.ledger.folder / "lab" / f"{command}-{max(numbers)}")
+
+    @staticmethod
+    def _numbers(project: Project, command: str) -> list[int]:
+        names = (plan.parent.name for plan in (project.ledger.folder / "lab").glob(f"{command}-*/plan.json"))
+        return [int(number) for name in names if (number := name.rpartition("-")[2]).isdigit()]
+
+    def save(self, plan: Plan) -> None:
+        (self.folder / "plan.new").write_text(plan.model_dump_json(indent=1), encoding="utf-8")
+        (self.folder / "plan.new").replace(self.folder / "plan.json")
+
+    def plan(self, kind: type[P]) -> P:
+        return kind.model_validate_json((self.folder / "plan.json").read_bytes())
+
+    def write(self, data: Data, markdown: str) -> Data:
+        data = {**data, "report": str(self.folder / "report.md")}
+        (self.folder / "report.md").write_text(safe(markdown).rstrip() + "\n", encoding="utf-8")
+        (self.folder / "report.json").write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
+        return data
+
+
+def project_of(plan: Plan, here: Project) -> Project:
+    if not Path(plan.root).is_dir():
+        raise Refusal(f"{plan.root} is gone, and the record with it.", "Start again, without --resume.")
+    return here if Path(plan.root) == here.repo.root else Project(Repo.find(Path(plan.root)))
+
+
+def runs_of(plan: Plan, project: Project) -> list[Run]:
+    return [run_of(project.find(str(number))) for number in plan.runs]
+
+
+def require_budget(budget_usd: float | None) -> None:
+    if budget_usd is not None and not 0 < budget_usd < float("inf"):
+        raise Refusal("--budget must be more than 0.", "Give it in dollars, such as: --budget 20")
+
+
+def announce(plan: Plan, project: Project, say: Say) -> None:
+    done = len([seat for run in runs_of(plan, project) for seat in run.all_seats])
+    limit = f"${plan.budget_usd:.2f} in all" if plan.budget_usd else "none; set one with --budget"
+    say(Line("Seats", f"{'at most ' * plan.at_most}{plan.seats}" + f", of which {done} have run" * bool(done)))
+    say(Line("Budget", limit))
+
+
+def wake(plan: Plan, project: Project) -> None:
+    """What is left of the budget goes to the runs that ran out, and seats that met an outage are tried again."""
+    runs = runs_of(plan, project)
+    with project.journal.writing() as writer:
+        short = {run.id: one for run in runs for one in run.open_inquiries if one.asked.about == questions.BUDGET}
+        steps = project.journal.schedule()
+        reserved = sum(budget.known_cost(run.all_seats) if steps.at_rest(run) else run.budget_usd or 0 for run in runs)
+        more = ((plan.budget_usd or 0) - reserved) / max(1, len(short))
+        for run in runs:
+            failed = (item for item in run.leaves if any(each[-1].kind in OUTAGES for each in item.failures.values()))
+            facts: list[AnyFact] = [Retried(item=item.id, owner=run.owner) for item in failed]
+            if run.id in short and more >= 0.01:
+                total = f"${budget.known_cost(run.all_seats) + more:.2f}"
+                facts.append(Answered(question=short[run.id].id, text=total, owner=run.owner))
+            if facts:
+                writer.append(run.number, facts)
+
+
+def unfinished(runs: Sequence[Run], project: Project) -> str | None:
+    """Why not everything has run."""
+    with project.journal.reading():
+        if any(one.asked.about == questions.BUDGET for run in runs for one in run.open_inquiries):
+            return "the budget ran out; go on with --resume and a larger --budget"
+        if not all(map(project.journal.schedule().at_rest, runs)):
+            return "it was interrupted; go on with --resume"
+        last = (each[-1] for run in runs for item in run.leaves for each in item.failures.values())
+        return next((f"{one.text} Then go on with --resume" for one in last if one.kind in OUTAGES), None)
+
+
+def common(plan: Plan, runs: Sequence[Run], project: Project) -> Data:
+    """The fields that every report has."""
+    seats: list[SeatEnded] = [seat for run in runs for seat in run.all_seats]
+    agents = [run.settings.agents[seat.seat.agent] for run in runs for seat in run.all_seats]
+    # Remit cannot see whether a `command` agent calls a model, so it does not count as real.
+    kinds = {"scripted" if agent.kind == "command" else "real" for agent in agents}
+    return {
+        "agents": "mixed" if len(kinds) > 1 else next(iter(kinds), "none"),
+        "models": sorted({seat.model for seat in seats}),
+        "unfinished": unfinished(runs, project),
+        "seats": len(seats),
+        "cost_usd": budget.cost(seats),
+        "known_cost_usd": budget.known_cost(seats),
+        "repository": plan.root,
+        "runs": list(plan.runs),
+    }
+
+
+def preamble(title: str, data: Data) -> list[str]:
+    who = {
+        "scripted": "The agents were scripted, or were `command` agents. This says nothing of any model's judgment.",
+        "real": "The agents were real agent programs.",
+        "mixed": "Some agents were real agent programs, and some were scripted or `command` agents.",
+        "none": "No agent has run.",
+    }[data["agents"]]
+    cost = "an unknown cost" if data["cost_usd"] is None else f"${data['cost_usd']:.2f}"
+    lines = [f"# {title}", "", f"{who} {data['seats']} seats ran, at {cost}."]
+    return [*lines, *(["", f"**Unfinished: {data['unfinished']}.**"] if data["unfinished"] else []), ""]
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    return [f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)] + [""]
+
+
+def sample_repository(name: str, files: Mapping[str, str] | Path) -> Project:
+    """Its path, which seats see, says nothing of what it is for."""
+    root = user_data_path("remit").resolve() / "projects" / secrets.token_hex(4) / name
+    if isinstance(files, Path):
+        shutil.copytree(files, root, symlinks=True, ignore=shutil.ignore_patterns(".git", "__pycache__"))
+    else:
+        for path, text in files.items():
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(text, encoding="utf-8")
+    return start_repository(root, "Start the project")
+
+
+def start_repository(root: Path, message: str) -> Project:
+    run_git(root, "init", "--quiet", "--initial-branch=main")
+    for key, value in (("user.name", "Owner"), ("user.email", "owner@localhost"), ("commit.gpgSign", "false")):
+        run_git(root, "config", key, value)
+    run_git(root, "-c", "core.excludesFile=", "add", "--all")
+    run_git(root, "commit", "--quiet", "--allow-empty", "--message", message)
+    return Project(Repo.find(root))
