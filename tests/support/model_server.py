@@ -5,8 +5,9 @@ A script is a list of conversations. The first whose `when` strings are all in t
     {"when": ["builder"], "steps": [{"shell": "make"}, {"reply": {...}}], "served_model": "m"}
     {"when": [], "fail": {"status": 429, "headers": {...}, "body": {...}}}
 
-A step is `shell`, `write` ({"path", "text"}), `read`, `reply` or `text`; the last one repeats. The step is chosen by
-counting the model's turns in the request, so retries and parallel seats do not disturb one another.
+A step is `shell`, `write` ({"path", "text"}), `read`, `reply` or `text`. Claude Code and Codex also take `tool`,
+with its `arguments`. The last step repeats. The step is chosen by counting the model's turns in the request, so
+retries and parallel seats do not disturb one another.
 
 A conversation can also be limited to requests that carry a `key`, to those from its `turn` on, or to so many `times`.
 A `fail` with `resets_in` is a usage limit that ends so many seconds later.
@@ -57,6 +58,8 @@ def _anthropic(step, model, body):
             tool, arguments = "Read", {"file_path": path}
         case {"reply": reply}:
             tool, arguments = "StructuredOutput", reply
+        case {"tool": tool, "arguments": arguments}:
+            pass
         case _:
             tool, arguments = None, None
     if tool:
@@ -106,6 +109,8 @@ def _openai(step, model, body):
         case {"write": {"path": path, "text": text}}:
             lines = "".join(f"+{line}\n" for line in text.splitlines())
             item = _codex_call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n", body)
+        case {"tool": tool, "arguments": arguments}:
+            item = _codex_call(tool, arguments, body)
         case _:
             content = [{"type": "output_text", "text": _said(step)}]
             item = {"type": "message", "id": _fresh("msg"), "role": "assistant", "content": content}

@@ -1,0 +1,152 @@
+"""What can be put before the owner, and what their yes does."""
+
+import shlex
+import unicodedata
+from collections.abc import Callable
+from functools import partial
+
+from remit.app import attention, controls, examine, owner, preflight, report
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.app.start import Order, fingerprint, start
+from remit.charter import files
+from remit.errors import Refusal
+from remit.mcp import pages
+from remit.mcp.forms import Decision
+from remit.mcp.reading import change_in
+from remit.rules.gaps import gaps
+from remit.rules.text import one_line
+
+START, REVIEW, WAIVE, OWN_WORDS = "Start the run", "Start the review", "Waive it", "Answer in my own words"
+
+_JOINERS = "\u200c\u200d"
+
+
+def run(project: Project, request: str, budget_usd: float | None, interactive: bool, pull_requests: bool) -> Decision:
+    request = _visible(request)
+    if not request:
+        raise Refusal("The request is empty.", "Say what should be true afterwards.")
+    flags = [f"--budget={budget_usd}"] * bool(budget_usd) + ["--interactive"] * interactive + ["--pr"] * pull_requests
+    commands = _typed(project, ["run", *flags, "--", request])
+    branch, _ = preflight.target(project.repo, None, lambda _: None)
+    terms, configuration = _terms(project, budget_usd, commands, building=True)
+    order = Order(
+        request=request,
+        onto=branch,
+        budget_usd=budget_usd,
+        interactive=interactive,
+        pull_requests=pull_requests,
+        detach=True,
+    )
+    lands = f"pushes and opens pull requests against {branch}" if pull_requests else f"lands commits on {branch}"
+    stops = " It asks you after the plan and before landing." * interactive
+    message = [f"Start a Remit run? It pays for agents, and {lands}.{stops}", _quoted(request), *terms]
+    begin = _then_carry_on(project, "The owner confirmed.", lambda _, say: start(project, order, say))
+    return Decision("\n".join(message), {START: begin}, commands, about=configuration)
+
+
+def review(project: Project, span: str | None, goal: str) -> Decision:
+    goal = _visible(goal)
+    name, change = change_in(project, span)
+    commands = _typed(project, ["review", *[f"--goal={goal}"] * bool(goal), *(["--", _visible(span)] if span else [])])
+    terms, configuration = _terms(project, None, commands, building=False)
+    message = [f"Have Remit's gates review {name}? It pays for agents, and lands nothing."]
+    message += [_quoted(goal)] * bool(goal) + terms
+    begin = _then_carry_on(
+        project,
+        "The owner confirmed.",
+        lambda _, say: examine.start_review(project, examine.Ask(span), goal, False, (), say),
+    )
+    return Decision("\n".join(message), {REVIEW: begin}, commands, about=configuration + change)
+
+
+def answer(project: Project, id: str) -> Decision:
+    runs = report.of_runs(project, project.ledger.runs(unfinished=True))
+    found = [(one["run"], asked) for one in runs for asked in one["questions"] if asked["id"] == id]
+    if not found:
+        raise Refusal(f"There is no open question {id!r}.", "The status tool lists the open ones.")
+    [(number, asked)] = found
+
+    def record(option: int | None, words: str, say: Say) -> int:
+        if option and words:
+            raise Refusal("The owner gave both an option and words, so nothing was recorded.", "Ask for one of them.")
+        return controls.answer(project, id, str(option or words), say)
+
+    labels: dict[int | None, str] = {
+        option: f"{option}. {one_line(text)}" for option, text in enumerate(asked["options"], 1)
+    }
+    message = [f"{id} about {asked['item'] or f'run {number}'}, from {asked['by']}:", _quoted(asked["text"])]
+    message += [label + " (recommended)" * (option == asked["recommended"]) for option, label in labels.items()]
+    commands = [_typed(project, ["answer", id, str(option or "")]) for option in (*labels, None)]
+    choices = {
+        label: _then_carry_on(project, "The owner answered.", partial(record, option))
+        for option, label in (labels | {None: OWN_WORDS}).items()
+    }
+    hint = "  # your own words go between the quotes"
+    return Decision("\n".join(message), choices, "\n".join(commands) + hint, words="Your own words, if you chose that")
+
+
+def waiver(project: Project, id: str, gap_id: str) -> Decision:
+    item = project.item(id)
+    with project.journal.reading():
+        change, waivable = item.change, {gap.id: gap for gap in gaps(item) if gap.waivable}
+    if gap_id not in waivable or change is None:
+        raise Refusal(f"{item.id} has no gap {gap_id!r} to waive.", f"It has: {', '.join(waivable) or 'none'}.")
+    message = [
+        f"Let {item.id} go on despite {gap_id}? If it lacks nothing else, it lands. The receipt shows your reason.",
+        _quoted(f"{item.plan.title} (+{change.added} -{change.removed})\n{waivable[gap_id].text}"),
+    ]
+    waive = _then_carry_on(project, "The owner waived it.", lambda why, _: owner.waive(project, item.id, gap_id, why))
+    command = _typed(project, ["waive", item.id, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
+    return Decision("\n".join(message), {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
+
+
+def _then_carry_on(project: Project, lead: str, act: Callable[[str, Say], int]) -> Callable[[str], str]:
+    def chosen(words: str) -> str:
+        lines: list[Line] = []
+        number = act(words, lines.append)
+        attention.carry_on(project, number)
+        said = f"{lead} Run {number} goes on in the background; use the follow tool."
+        return pages.page(said, "\n".join(map(_line, lines))) if lines else said
+
+    return chosen
+
+
+def _terms(project: Project, budget_usd: float | None, commands: str, *, building: bool) -> tuple[list[str], str]:
+    """The agent may have edited the configuration, so the owner sees what it comes to."""
+    root = project.repo.root
+    written, lines = files.read_settings(root, None), [Line("Repository", str(root))]
+    try:
+        settings = preflight.agents(written, (), lines.append, building=building)
+    except Refusal as refusal:
+        advice = "If this client withholds the owner's logins or PATH, the owner can type:"
+        raise Refusal(str(refusal), f"{advice}\n{commands}") from None
+    budget = budget_usd or settings.limits.budget_usd
+    lines.append(Line("Budget", f"${budget:.2f}" if budget else "no limit in dollars"))
+    if settings.sandbox.kind == "none":
+        lines.append(Line("Sandbox", "none: agents and tests can do whatever your account can", "warning"))
+    if settings.forge.merge and building:
+        lines.append(Line("Merging", "Remit may merge its pull requests"))
+    return list(map(_line, lines)), fingerprint(written, files.read_standards(root))
+
+
+def _line(line: Line) -> str:
+    return one_line(f"{line.topic}: {'' if line.status == 'ok' else f'{line.status}: '}{line.text}")
+
+
+def _visible(text: str) -> str:
+    """The owner confirms what they read, so nothing may ride along unseen."""
+    text = text.replace("\r\n", "\n").strip()
+    for one in text:
+        if unicodedata.category(one) in ("Cc", "Cf", "Cs") and one not in f"\n\t{_JOINERS}":
+            raise Refusal(f"The text holds U+{ord(one):04X}, which the owner could not see.", "Leave it out.")
+    return text
+
+
+def _quoted(text: str) -> str:
+    """So that an agent's lines cannot pass for Remit's own."""
+    return "\n".join(f"> {line}" for line in text.splitlines())
+
+
+def _typed(project: Project, arguments: list[str]) -> str:
+    return f"cd {shlex.quote(str(project.repo.root))} && {shlex.join(['remit', *arguments])}"
