@@ -13,12 +13,20 @@ class Planner:
 
     def __init__(self, world):
         self.server, self.forms, self.progress, self.mode = build(world.root), [], [], "auto"
+        self.reads_on = True
+
+    @property
+    def shown(self):
+        return " ".join(word for form in self.forms for word in form["description"].split())
 
     def call(self, tool, owner=None, **arguments):
         """`owner` is the form's content, or a whole reply, or a function that gives one. Without it, no forms."""
 
         async def fill(_, form):
-            self.forms.append(form)
+            field = form.requested_schema["properties"]["decision"]
+            self.forms.append(field)
+            if field["enum"] == ["Read on"] and self.reads_on:
+                return ElicitResult(action="accept", content={"decision": "Read on"})
             reply = owner() if callable(owner) else owner
             return ElicitResult(action="accept", content=reply) if isinstance(reply, dict) else reply
 

@@ -57,10 +57,10 @@ def test_only_an_explicit_yes_starts_a_run(world, planner, detached, mode):
     assert (ledger(world).last_seq(), detached) == (0, [])
 
     assert "Run 1 goes on" in planner.call("propose", YES, request=request, budget_usd=5)
-    form, [entry] = planner.forms[-1], ledger(world).entries()
-    for shown in ("lands commits on trunk", "> --no-sandbox isn't $(touch x)\n> `id`", "Budget: $5.00", "script-a"):
-        assert shown in form.message
-    assert form.requested_schema["properties"]["decision"]["enum"][0] == "Not now"
+    [entry] = ledger(world).entries()
+    for shown in ("lands commits on trunk", "> --no-sandbox isn't $(touch x) > `id`", "Budget: $5.00", "script-a"):
+        assert shown in planner.shown
+    assert planner.forms[-1]["enum"][0] == "Not now"
     assert (entry.fact.request, entry.fact.target, entry.fact.budget_usd, detached) == (request, "trunk", 5, [1])
     assert "the owner can type: remit resume" in planner.call("follow", run=1)
 
@@ -79,6 +79,17 @@ def test_a_yes_holds_only_for_what_was_shown(world, planner, detached, mode, wha
     planner.mode = mode
     assert "Things changed while the form was open" in planner.call("propose", meanwhile, request="Clamp it.")
     assert (ledger(world).last_seq(), detached) == (0, [])
+
+
+@MODES
+def test_a_long_request_is_shown_whole_before_a_yes_counts(world, planner, detached, mode):
+    planner.mode, planner.reads_on, request = mode, False, " ".join(f"word{number}" for number in range(300))
+    assert planner.call("propose", YES, request=request).startswith("Nothing was done.")
+    assert "too long" in planner.call("propose", YES, request="a\n" * 200)
+    planner.reads_on, planner.forms = True, []
+    assert "Run 1 goes on" in planner.call("propose", YES, request=request)
+    assert request in planner.shown.replace("> ", "")
+    assert max(len(form["description"].splitlines()) for form in planner.forms) == 16
 
 
 def test_text_that_the_owner_could_not_see_is_refused(planner):
@@ -104,7 +115,7 @@ def test_the_owner_answers_and_waives_and_the_item_lands(world, planner):
     id, before = asked["id"], ledger(world).last_seq()
     assert "Clamp or raise?" in planner.call("status")
     assert typed(world, planner.call("ask_owner", {}, question=id, answer="1")) == ["answer", id, ""]
-    assert "1. Clamp (recommended)" in planner.forms[-1].message
+    assert "1. Clamp (recommended)" in planner.shown
     for unclear in ({"decision": "Answer in my own words"}, {"decision": "1. Clamp", "words": "No, raise."}):
         assert planner.call("ask_owner", unclear, question=id).startswith("ERROR")
     assert ledger(world).last_seq() == before
@@ -125,7 +136,7 @@ def test_the_owner_answers_and_waives_and_the_item_lands(world, planner):
     assert typed(world, planner.call("ask_waiver", **gap, why="Mine.")) == ["waive", *gap.values(), "--why", ""]
     assert "needs a reason" in planner.call("ask_waiver", {"decision": "Waive it"}, **gap, why="Mine.")
     planner.call("ask_waiver", {"decision": "Waive it", "words": "Internal tool."}, **gap)
-    assert "None crashes" in planner.forms[-1].message
+    assert "None crashes" in planner.shown
     assert "waived: Internal tool." in rest()
     assert (world.root / "cart.py").read_text() == FIX["cart.py"]
 

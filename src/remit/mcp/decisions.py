@@ -40,9 +40,9 @@ def run(project: Project, request: str, budget_usd: float | None, interactive: b
     )
     lands = f"pushes and opens pull requests against {branch}" if pull_requests else f"lands commits on {branch}"
     stops = " It asks you after the plan and before landing." * interactive
-    message = [f"Start a Remit run? It pays for agents, and {lands}.{stops}", _quoted(request), *terms]
+    lines = [*_quoted(request), f"It pays for agents, and {lands}.{stops}", *terms]
     begin = _then_carry_on(project, "The owner confirmed.", lambda _, say: start(project, order, say))
-    return Decision("\n".join(message), {START: begin}, commands, about=configuration)
+    return Decision("Start a Remit run with this request?", lines, {START: begin}, commands, about=configuration)
 
 
 def review(project: Project, span: str | None, goal: str) -> Decision:
@@ -50,14 +50,15 @@ def review(project: Project, span: str | None, goal: str) -> Decision:
     name, change = change_in(project, span)
     commands = _typed(project, ["review", *[f"--goal={goal}"] * bool(goal), *(["--", _visible(span)] if span else [])])
     terms, configuration = _terms(project, None, commands, building=False)
-    message = [f"Have Remit's gates review {name}? It pays for agents, and lands nothing."]
-    message += [_quoted(goal)] * bool(goal) + terms
+    lines = [*_quoted(goal), f"Change: {name}", "It pays for agents, and lands nothing.", *terms]
     begin = _then_carry_on(
         project,
         "The owner confirmed.",
         lambda _, say: examine.start_review(project, examine.Ask(span), goal, False, (), say),
     )
-    return Decision("\n".join(message), {REVIEW: begin}, commands, about=configuration + change)
+    return Decision(
+        "Have Remit's gates review this change?", lines, {REVIEW: begin}, commands, about=configuration + change
+    )
 
 
 def answer(project: Project, id: str) -> Decision:
@@ -75,15 +76,16 @@ def answer(project: Project, id: str) -> Decision:
     labels: dict[int | None, str] = {
         option: f"{option}. {one_line(text)}" for option, text in enumerate(asked["options"], 1)
     }
-    message = [f"{id} about {asked['item'] or f'run {number}'}, from {asked['by']}:", _quoted(asked["text"])]
-    message += [label + " (recommended)" * (option == asked["recommended"]) for option, label in labels.items()]
+    title = f"Question {id} about {asked['item'] or f'run {number}'}, from {asked['by']}"
+    lines = _quoted(asked["text"])
+    lines += [label + " (recommended)" * (option == asked["recommended"]) for option, label in labels.items()]
     commands = [_typed(project, ["answer", id, str(option or "")]) for option in (*labels, None)]
     choices = {
         label: _then_carry_on(project, "The owner answered.", partial(record, option))
         for option, label in (labels | {None: OWN_WORDS}).items()
     }
     hint = "  # your own words go between the quotes"
-    return Decision("\n".join(message), choices, "\n".join(commands) + hint, words="Your own words, if you chose that")
+    return Decision(title, lines, choices, "\n".join(commands) + hint, words="Your own words, if you chose that")
 
 
 def waiver(project: Project, id: str, gap_id: str) -> Decision:
@@ -92,13 +94,14 @@ def waiver(project: Project, id: str, gap_id: str) -> Decision:
         change, waivable = item.change, {gap.id: gap for gap in gaps(item) if gap.waivable}
     if gap_id not in waivable or change is None:
         raise Refusal(f"{item.id} has no gap {gap_id!r} to waive.", f"It has: {', '.join(waivable) or 'none'}.")
-    message = [
-        f"Let {item.id} go on despite {gap_id}? If it lacks nothing else, it lands. The receipt shows your reason.",
-        _quoted(f"{item.plan.title} (+{change.added} -{change.removed})\n{waivable[gap_id].text}"),
+    title = f"Let {item.id} go on despite {gap_id}?"
+    lines = [
+        *_quoted(f"{item.plan.title} (+{change.added} -{change.removed})\n{waivable[gap_id].text}"),
+        "If it lacks nothing else, it lands. The receipt shows your reason.",
     ]
     waive = _then_carry_on(project, "The owner waived it.", lambda why, _: owner.waive(project, item.id, gap_id, why))
     command = _typed(project, ["waive", item.id, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
-    return Decision("\n".join(message), {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
+    return Decision(title, lines, {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
 
 
 def _then_carry_on(project: Project, lead: str, act: Callable[[str, Say], int]) -> Callable[[str], str]:
@@ -143,9 +146,9 @@ def _visible(text: str) -> str:
     return text
 
 
-def _quoted(text: str) -> str:
+def _quoted(text: str) -> list[str]:
     """So that an agent's lines cannot pass for Remit's own."""
-    return "\n".join(f"> {line}" for line in text.splitlines())
+    return [f"> {line}" for line in text.splitlines()]
 
 
 def _typed(project: Project, arguments: list[str]) -> str:

@@ -1,11 +1,13 @@
 """P1 and O2: a decision reaches the owner as a form, which the model neither sees nor fills in."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+import json
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from anyio import to_thread
+from anyio.to_thread import run_sync
 from mcp.server.mcpserver import Context
 from mcp.shared.exceptions import MCPError
 from mcp.types import ElicitRequest, ElicitRequestFormParams, ElicitResult, InputRequiredResult
@@ -14,7 +16,10 @@ from remit.errors import Refusal
 from remit.rules import markdown
 from remit.rules.text import safe
 
-NOT_NOW = "Not now"
+NOT_NOW, READ_ON = "Not now", "Read on"
+
+# Claude Code and Codex both cut off a form that is taller than the terminal, so a long text takes several.
+COLUMNS, ROWS, MOST_FORMS = 58, 16, 8
 
 Call = Context[Any, Any]
 Outcome = str | InputRequiredResult
@@ -22,60 +27,79 @@ Outcome = str | InputRequiredResult
 
 @dataclass(frozen=True)
 class Decision:
-    message: str
+    title: str
+    lines: Sequence[str]
+    """Those that start with `> ` are an agent's."""
     choices: Mapping[str, Callable[[str], str]]
     """What each choice does, given the owner's words. It returns the report for the model."""
     commands: str
     """The same decision, to type in a terminal."""
     words: str | None = None
-    """The title of a field for the owner's own words."""
+    """What a field for the owner's own words is for."""
     about: str = ""
     """Whatever else must stay as it is while the owner thinks."""
 
     @property
-    def form(self) -> ElicitRequestFormParams:
+    def forms(self) -> list[ElicitRequestFormParams]:
+        """The text is a field's description, because Claude Code shows only the first lines of a message."""
+        rows = [
+            row
+            for line in self.lines
+            for row in textwrap.wrap(safe(line), COLUMNS, subsequent_indent="> " if line.startswith(">") else "  ")
+        ]
+        *earlier, last = ["\n".join(rows[first : first + ROWS]) for first in range(0, len(rows), ROWS)]
+        each = [{"decision": _field("Next", text) | {"enum": [READ_ON], "default": READ_ON}} for text in earlier]
         # Some clients accept a form by themselves, with no content. So a yes is a required value with no default,
         # and the value under the cursor is a no.
-        fields: dict[str, object] = {
-            "decision": {"type": "string", "title": "Your decision", "enum": [NOT_NOW, *self.choices]}
-        }
+        each.append({"decision": _field("Decision", last) | {"enum": [NOT_NOW, *self.choices]}})
         if self.words:
-            fields["words"] = {"type": "string", "title": self.words}
-        schema = {"type": "object", "properties": fields, "required": ["decision"]}
-        return ElicitRequestFormParams(message=safe(self.message), requested_schema=schema)
+            each[-1]["words"] = _field("Words", self.words)
+        return [
+            ElicitRequestFormParams(
+                message=self.title + f" ({number} of {len(each)})" * bool(earlier),
+                requested_schema={"type": "object", "properties": fields, "required": ["decision"]},
+            )
+            for number, fields in enumerate(each, 1)
+        ]
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256((self.form.model_dump_json() + self.about).encode()).hexdigest()
+        return hashlib.sha256(repr((self.title, self.lines, self.commands, self.about)).encode()).hexdigest()
+
+
+def _field(title: str, description: str) -> dict[str, object]:
+    return {"type": "string", "title": title, "description": description}
 
 
 async def put(call: Call, prepare: Callable[[], Decision]) -> Outcome:
-    decision = await to_thread.run_sync(prepare)
+    decision = await run_sync(prepare)
     can = call.client_capabilities.elicitation if call.client_capabilities else None
     if can is None or (can.url is not None and can.form is None):
         return _left(decision, "This client cannot show the owner a form.")
-    reply: object
-    if call.session.can_send_request:
-        shown, form = decision.digest, decision.form
+    if len(decision.forms) > MOST_FORMS:
+        return _left(decision, "The text is too long to show the owner in forms.")
+    # Since protocol 2026-07-28 a server cannot ask. The client repeats the call, with the reply and our sealed state.
+    shown, digest = json.loads(call.request_state) if call.request_state else (0, decision.digest)
+    reply: object = (call.input_responses or {}).get("owner")
+    while True:
+        if shown:
+            content = (reply.content or {}) if isinstance(reply, ElicitResult) and reply.action == "accept" else {}
+            choice, words = str(content.get("decision")), str(content.get("words") or "").strip()
+            if digest != decision.digest:
+                raise Refusal("Things changed while the form was open, so nothing was done.", "Ask the owner again.")
+            if shown == len(decision.forms) and choice in decision.choices:
+                return await run_sync(decision.choices[choice], words)
+            if shown == len(decision.forms) or choice != READ_ON:
+                return _left(decision, "The owner said no, or the client answered without showing them the form.")
+        form, shown = decision.forms[shown], shown + 1
+        if not call.session.can_send_request:
+            asking = ElicitRequest(params=form)
+            return InputRequiredResult(input_requests={"owner": asking}, request_state=json.dumps([shown, digest]))
         try:
             reply = await call.session.elicit_form(form.message, form.requested_schema, call.request_id)
         except MCPError:
             return _left(decision, "This client failed to show the owner a form.")
-        decision = await to_thread.run_sync(prepare)
-    elif call.request_state is None:
-        # Since protocol 2026-07-28 a server cannot ask. The client repeats the call, with the reply and this state.
-        asking = ElicitRequest(params=decision.form)
-        return InputRequiredResult(input_requests={"owner": asking}, request_state=decision.digest)
-    else:
-        shown, reply = call.request_state, (call.input_responses or {}).get("owner")
-
-    content = (reply.content or {}) if isinstance(reply, ElicitResult) and reply.action == "accept" else {}
-    choice, words = content.get("decision"), content.get("words")
-    if not isinstance(choice, str) or choice not in decision.choices:
-        return _left(decision, "The owner said no, or the client answered without showing them the form.")
-    if shown != decision.digest:
-        raise Refusal("Things changed while the form was open, so nothing was done.", "Put it to the owner again.")
-    return await to_thread.run_sync(decision.choices[choice], words.strip() if isinstance(words, str) else "")
+        decision = await run_sync(prepare)
 
 
 def _left(decision: Decision, why: str) -> str:

@@ -31,7 +31,9 @@ def clipped(data: object) -> object:
 def page(lead: str, text: str, offset: int | None = None) -> str:
     """Without an offset, the tool has no further pages."""
     text, begin = safe(keys.hidden(text)), offset or 0
-    parts = [lead, NOTICE, markdown.fenced(text[begin : begin + PAGE])]
+    # `markdown.fenced` would drop white space at the end of a page, which may be in the middle of a diff.
+    fence = markdown.ticks(shown := text[begin : begin + PAGE], 3)
+    parts = [lead, NOTICE, f"{fence}\n{shown}\n{fence}"]
     if (left := len(text) - begin - PAGE) > 0:
         more = "" if offset is None else f" Call again with offset={begin + PAGE}."
         parts.append(f"{left} more characters are left out.{more}")
