@@ -21,15 +21,19 @@ def test_a_failure_becomes_a_retrospective_a_standard_and_a_line_in_one_roles_br
     )
     done = world.run()
     assert (done.code, done.json["retro"]["state"], len(world.seats("steward"))) == (0, "done", 1)
-    assert [one["id"] for one in done.json["retro"]["proposals"]] == ["s1", "s2", "s3"]
+    assert [one["id"] for one in done.json["retro"]["proposals"]] == ["s1.1", "s1.2", "s1.3"]
     [seen] = world.briefs("steward")
     assert all(text in seen for text in ("Round 1 was blocked by: quality-1", "Clamped it.", "Try None first."))
     assert not (world.root / ".remit").exists()
 
-    assert f"s1, a proposed standard for builder: {STANDARD}" in world.remit("status").out
+    assert f"s1.1, a proposed standard for builder: {STANDARD}" in world.remit("status").out
     world.write({".remit/standards.md": "## Gates\r\n- Be brief."})
-    assert world.remit("standards", "promote", "s1").code == world.remit("standards", "dismiss", "s2", "s3").code == 0
-    assert "No proposal s1 waits" in world.remit("standards", "promote", "s1").err
+    assert (
+        world.remit("standards", "promote", "s1.1").code
+        == world.remit("standards", "dismiss", "s1.2", "s1.3").code
+        == 0
+    )
+    assert "No proposal s1.1 waits" in world.remit("standards", "promote", "s1.1").err
     assert (world.root / ".remit/standards.md").read_bytes() == (
         f"## Gates\r\n- Be brief.\r\n- builder: {STANDARD}\r\n".encode()
     )

@@ -16,6 +16,9 @@ class Chore:
     every_days: int
 
 
+STRESS = Chore("Stress test", "remit stress", 92)
+
+
 def record(repo: Repo, chore: Chore, day: date | None = None) -> None:
     file = _file(repo, chore)
     file.parent.mkdir(mode=0o700, exist_ok=True)

@@ -134,7 +134,7 @@ def standards_now(project: Project, config: Path | None) -> Data:
 
 
 def decide(project: Project, ids: list[str], *, promote: bool) -> list[Data]:
-    waiting = {one.id: one for one in history.proposals(project.ledger) if one.decided is None}
+    waiting = {one.id: one for one in history.proposals(project.journal) if one.decided is None}
     ids = list(dict.fromkeys(f"s{id.strip().lower().removeprefix('s')}" for id in ids))
     for id in set(ids) - waiting.keys():
         raise Refusal(f"No proposal {id} waits for you.", "See those that do with: remit standards")

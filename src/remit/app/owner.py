@@ -74,7 +74,8 @@ def replace_plan(project: Project, number: int, file: Path) -> None:
         writer.append(number, [Planned(reply=plan, by="owner")])
 
 
-def waive(project: Project, item_id: str, gap_id: str, why: str) -> int:
+def waive(project: Project, item_id: str, gap_id: str, why: str, seen: str | None = None) -> int:
+    """`seen` is the change that the owner was shown, where that was a while ago."""
     item = project.item(item_id)
     if not why.strip():
         raise Refusal("A waiver needs a reason.", 'Give one with --why "..."')
@@ -86,6 +87,8 @@ def waive(project: Project, item_id: str, gap_id: str, why: str) -> int:
         if not lacking[gap_id].waivable or item.change is None:
             way = ways_out(item, project.journal.schedule().steps[item.id]) or ["remit resume"]
             raise Refusal(f"{gap_id} cannot be waived: {lacking[gap_id].text}.", f"Go on with: {way[0]}")
+        if seen not in (None, item.change.id):
+            raise Refusal(f"{item.id} has changed since you looked at it.", "Look again before you waive.")
         fact = Waived(item=item.id, change=item.change.id, gap=gap_id, why=why.strip(), owner=item.run.owner)
         writer.append(item.run.number, [fact])
     return item.run.number

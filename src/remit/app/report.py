@@ -30,11 +30,9 @@ def of_runs(project: Project, numbers: list[int]) -> list[Data]:
         runs = [run for number in numbers if (run := journal.load(number))]
         data = [_run(run, journal.schedule()) for run in runs]
         with_a_steward = {run.number for run in runs if retro_of(run) in journal.schedule().steps}
-    waiting = proposals(project) if any(run.retros for run in runs) else []
     for one in data:
         looking_back = one["run"] in with_a_steward
         one["followed"] = (one["state"] not in AT_REST or looking_back) and project.ledger.is_followed(one["run"])
-        one["retro"]["proposals"] = [proposal for proposal in waiting if proposal["run"] == one["run"]]
         if looking_back and not one["followed"]:
             one["retro"] |= {"state": "missing", "why": "it was interrupted"}
         if not (one["followed"] or project.ledger.is_served()):
@@ -108,6 +106,7 @@ def _retro(run: Run, schedule: Schedule) -> Data:
     return {
         "state": state,
         "why": (retro.hindrance(run, time.time()) or "") if state == "missing" else "",
+        "proposals": [_proposal(one) for one in history.proposed_in(run) if one.decided is None],
         "lacking": list(retro.missing(run)),
         "summary": run.retros[-1].reply.summary if run.retros else "",
         "failures": [one.model_dump() for done in run.retros for one in done.reply.failures],
@@ -115,18 +114,13 @@ def _retro(run: Run, schedule: Schedule) -> Data:
 
 
 def proposals(project: Project, *, decided: bool = False) -> list[Data]:
-    """Proposed standards: by default, those that wait for the owner."""
-    return [
-        {
-            "id": one.id,
-            "run": one.run,
-            "by": one.by,
-            **one.proposal.model_dump(mode="json"),
-            "state": "open" if one.decided is None else "promoted" if one.decided.promoted else "dismissed",
-        }
-        for one in history.proposals(project.ledger)
-        if decided or one.decided is None
-    ]
+    """Proposed standards of any run: by default, those that wait for the owner."""
+    return [_proposal(one) for one in history.proposals(project.journal) if decided or one.decided is None]
+
+
+def _proposal(one: history.Proposed) -> Data:
+    state = "open" if one.decided is None else "promoted" if one.decided.promoted else "dismissed"
+    return {"id": one.id, "run": one.run, "by": one.by, **one.proposal.model_dump(mode="json"), "state": state}
 
 
 def _running(scope: Run | Item) -> list[Data]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,7 +12,7 @@ import tomlkit
 
 from remit.agents import adapter, program
 from remit.agents.base import Call
-from remit.app import audit, detect, preflight, tasks
+from remit.app import audit, detect, last_done, preflight, tasks
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
@@ -67,6 +68,9 @@ def doctor(project: Project, config: Path | None, say: Say) -> None:
     facts = attempt("Ledger", lambda: project.ledger.audit())
     if facts is not None:
         say(Line("Ledger", f"{facts} facts, unaltered"))
+    if facts:
+        first = next(project.ledger.entries(until=1))
+        say(last_done.reminder(repo, last_done.STRESS, date.fromtimestamp(first.at)))
     if due := attempt("Audit", lambda: audit.reminder(repo)):
         say(due)
     if (commit := repo.commit_at("HEAD")) is None:

@@ -20,7 +20,7 @@ MOST_CURATED_BYTES = 24_000
 
 def retro(context: Context) -> list[ItemFact]:
     run, journal = context.run, context.journal
-    earlier = history.proposals(journal.ledger)
+    earlier = history.proposals(journal)
     in_force = standards.parse(run.configured.standards, run.settings)
     with journal.reading():
         failures = dict(islice(rules.missing(run).items(), rules.MOST_FAILURES))

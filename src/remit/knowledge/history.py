@@ -7,7 +7,6 @@ from remit.rules.facts import Retrospected, StandardDecided
 from remit.rules.replies import Proposal
 from remit.rules.state import Item, Run
 from remit.store.journal import Journal
-from remit.store.ledger import Ledger
 
 WINDOW = 20
 
@@ -21,25 +20,32 @@ class Proposed:
     decided: StandardDecided | None
 
 
-def proposals(ledger: Ledger) -> list[Proposed]:
-    """Every standard that was ever proposed, numbered in order."""
-    decisions = (entry.fact for entry in ledger.results("standard:"))
-    decided = {fact.proposal: fact for fact in decisions if isinstance(fact, StandardDecided)}
+def proposed_in(run: Run) -> list[Proposed]:
     made = [
-        (entry.run, by, proposal)
-        for entry in ledger.results("steward/")
-        if isinstance(entry.fact, Retrospected)
-        for by, listed in (("steward", entry.fact.reply.standards), ("remit", entry.fact.idle))
+        (by, proposal)
+        for retro in run.retros
+        for by, listed in (("steward", retro.reply.standards), ("remit", retro.idle))
         for proposal in listed
     ]
-    return [Proposed(f"s{n}", *one, decided.get(f"s{n}")) for n, one in enumerate(made, 1)]
+    ids = (f"s{run.id}.{number}" for number in range(1, len(made) + 1))
+    return [Proposed(id, run.number, *one, run.decided.get(id)) for id, one in zip(ids, made, strict=True)]
+
+
+def proposals(journal: Journal) -> list[Proposed]:
+    """Every standard that was ever proposed."""
+    facts = ((entry.run, entry.fact) for entry in journal.ledger.results("steward/"))
+    numbers = [run for run, fact in facts if isinstance(fact, Retrospected) and (fact.reply.standards or fact.idle)]
+    with journal.reading():
+        return [one for number in dict.fromkeys(numbers) if (run := journal.load(number)) for one in proposed_in(run)]
 
 
 def recent_runs(journal: Journal, until: int, most: int = WINDOW) -> list[Run]:
     """Oldest first, without reviews of other people's changes."""
     found: list[Run] = []
     for number in reversed(journal.ledger.runs()):
-        if len(found) < most and number <= until and (run := journal.load(number)) and run.started.teaches:
+        if len(found) == most:
+            break
+        if number <= until and (run := journal.load(number)) and run.started.teaches:
             found.append(run)
     return found[::-1]
 
@@ -55,10 +61,8 @@ def figures_of(journal: Journal, runs: list[Run]) -> figures.Figures:
 
 def ends_a_stretch(journal: Journal, clean_runs: int) -> bool:
     """Whether a run that starts now is the last of so many without a retrospective."""
-    numbers = journal.ledger.runs()
-    last = max((entry.run for entry in journal.ledger.results("steward/")), default=0)
-    if not clean_runs or sum(number > last for number in numbers) < clean_runs - 1:
+    if not clean_runs:
         return False
     with journal.reading():
-        before = recent_runs(journal, max(numbers, default=0), clean_runs - 1)
+        before = recent_runs(journal, max(journal.ledger.runs(newest=1), default=0), clean_runs - 1)
     return len(before) == clean_runs - 1 and not any(run.retros or run.started.ends_stretch for run in before)

@@ -1,6 +1,5 @@
 """A sample repository and a request for it. The agents are scripted; git, the sandbox and the checks are real."""
 
-import shlex
 import shutil
 import sys
 import tempfile
@@ -35,13 +34,12 @@ def begin(say: Say) -> tuple[Project, int]:
         (root / name).write_text(text)
     project = frame.start_repository(root, "Work out tips")
 
-    python = str(Path(sys.executable).resolve())
     agent = {
         "kind": "command",
-        "command": [python, shutil.copy(Path(__file__).with_name("demo_agent.py"), str(folder))],
+        "command": [frame.interpreter(), shutil.copy(Path(__file__).with_name("demo_agent.py"), str(folder))],
     }
     config = {
-        "project": {"test": "python3 -m unittest" if shutil.which("python3") else f"{shlex.quote(python)} -m unittest"},
+        "project": {"test": f"{frame.python()} -m unittest"},
         "agents": {"maker": {**agent, "model": "script-a"}, "critic": {**agent, "model": "script-b"}},
         "roles": {"default": "critic", "lead": "maker", "builder": "maker"},
         "sandbox": {"kind": _sandbox(say), "read": [sys.base_prefix]},

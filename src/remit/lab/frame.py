@@ -2,7 +2,9 @@
 
 import json
 import secrets
+import shlex
 import shutil
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +20,8 @@ from remit.git.repo import Repo, run_git
 from remit.rules import budget, questions
 from remit.rules.facts import Answered, AnyFact, Retried, SeatEnded
 from remit.rules.retro import OUTAGES
+from remit.rules.settings import Project as ProjectSettings
+from remit.rules.settings import Settings
 from remit.rules.state import Run, run_of
 from remit.rules.text import safe
 from remit.rules.values import Value
@@ -182,3 +186,25 @@ def start_repository(root: Path, message: str) -> Project:
     run_git(root, "-c", "core.excludesFile=", "add", "--all")
     run_git(root, "commit", "--quiet", "--allow-empty", "--message", message)
     return Project(Repo.find(root))
+
+
+def interpreter() -> str:
+    return str(Path(sys.executable).resolve())
+
+
+def python() -> str:
+    """As a shell command."""
+    return "python3" if shutil.which("python3") else shlex.quote(interpreter())
+
+
+def elsewhere(settings: Settings, here: Project, test: str | None) -> Settings:
+    """The owner's agents, limits and sandbox, for a repository that is not theirs."""
+
+    def absolute(listed: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(str(here.repo.root / Path(name).expanduser()) for name in listed)
+
+    sandbox = settings.sandbox
+    sandbox = sandbox.but(read=(*absolute(sandbox.read), sys.base_prefix), write=absolute(sandbox.write))
+    return settings.but(
+        project=ProjectSettings(test=test), sandbox=sandbox, limits=settings.limits.but(mutant_seconds=0)
+    )

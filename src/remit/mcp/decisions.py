@@ -49,7 +49,7 @@ def review(project: Project, span: str | None, goal: str) -> Decision:
     goal = _visible(goal)
     name, change = change_in(project, span)
     commands = _typed(project, ["review", *[f"--goal={goal}"] * bool(goal), *(["--", _visible(span)] if span else [])])
-    terms, configuration = _terms(project, None, commands, building=False)
+    terms, configuration = _terms(project, None, commands, roles=written.all_gates)
     lines = [*_quoted(goal), f"Change: {name}", "It pays for agents, and lands nothing.", *terms]
     begin = _then_carry_on(
         project,
@@ -99,7 +99,10 @@ def waiver(project: Project, id: str, gap_id: str) -> Decision:
         *_quoted(f"{item.plan.title} (+{change.added} -{change.removed})\n{waivable[gap_id].text}"),
         "If it lacks nothing else, it lands. The receipt shows your reason.",
     ]
-    waive = _then_carry_on(project, "The owner waived it.", lambda why, _: owner.waive(project, item.id, gap_id, why))
+    seen = change.id
+    waive = _then_carry_on(
+        project, "The owner waived it.", lambda why, _: owner.waive(project, item.id, gap_id, why, seen)
+    )
     command = _typed(project, ["waive", item.id, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
     return Decision(title, lines, {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
 

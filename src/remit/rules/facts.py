@@ -57,6 +57,8 @@ class RunStarted(Value):
     proof: bool = False
     """Part of a stress test, a trial or a calibration. It teaches the team nothing, and only its command runs it."""
     unruled: Unruled | None = None
+    most_seats: int | None = None
+    """For each item."""
     interactive: bool = False
     undoes: str | None = None
     base_untested: bool = False

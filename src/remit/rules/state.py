@@ -21,6 +21,7 @@ from remit.rules.facts import (
     Said,
     SeatEnded,
     Source,
+    StandardDecided,
 )
 from remit.rules.pull_values import Comment, FailedJob
 from remit.rules.replies import BuilderReply, Claim, Comparison, GateReply, ItemPlan, PlannerReply, ResearchReply
@@ -238,6 +239,7 @@ class Run(Scope):
     """Remit's own questions about the draft that the owner has answered."""
     paused: dict[str, float] = field(default_factory=dict)
     """By agent: when its usage limit ends."""
+    decided: dict[str, StandardDecided] = field(default_factory=dict)
     acts: list[Acted] = field(default_factory=list)
     talk: list[tuple[Said, PlannerReply | None]] = field(default_factory=list)
     retros: list[Retrospected] = field(default_factory=list)

@@ -10,13 +10,14 @@ from remit.rules.replies import Question
 from remit.rules.state import Item, Run, Stage, run_of
 
 JobKind = Literal[
-    "baseline", "plan", "attack", "rethink", "research", "compare", "report", "build", "check", "review", "probe",
-    "ask", "land", "document", "retro", "publish", "watch", "post", "shepherd", "talk", "act", "score",
+    "baseline", "plan", "attack", "rethink", "research", "compare", "report", "document", "build", "check", "review",
+    "probe", "ask", "land", "publish", "watch", "post", "shepherd", "retro", "talk", "act", "score",
 ]  # fmt: skip
 Task = tuple[JobKind, str]
 
 SEATED: tuple[JobKind, ...] = (
-    "plan", "attack", "rethink", "research", "compare", "build", "review", "document", "retro", "shepherd", "talk", "act",
+    "plan", "attack", "rethink", "research", "compare", "document", "build", "review", "shepherd", "retro", "talk",
+    "act",
 )  # fmt: skip
 DONE: tuple[Stage, ...] = ("landed", "reviewed", "split")
 
@@ -245,6 +246,10 @@ def _do(scope: Run | Item, stage: Stage, *tasks: Task) -> Step:
     if not hopeful:
         return Step("parked", why=rounds.no_more_attempts(scope, jobs[0].task) or "")
     run = run_of(scope)
+    if run.started.most_seats is not None:
+        beyond = [job for job in hopeful if job.kind in SEATED][max(0, run.started.most_seats - len(scope.seats)) :]
+        if not (hopeful := [job for job in hopeful if job not in beyond]):
+            return Step("parked", why="it has had all its seats")
     affordable = tuple(job for job in hopeful if job.kind not in SEATED or not budget.exhausted(run))
     if affordable:
         return Step(stage, affordable)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from remit.cli.commands.shared import LEARNING, Config, Json, owners_project
 
-Proposals = Annotated[list[str], Argument(metavar="ID...", help="Such as s1.")]
+Proposals = Annotated[list[str], Argument(metavar="ID...", help="Such as s7.1.")]
 
 app = typer.Typer()
 

@@ -168,8 +168,8 @@ def status(
     from remit.app.project import Project
     from remit.cli import terminal, views
 
-    project = Project.here()
-    runs, waiting = report.status(project, everything), report.proposals(project)
+    runs = report.status(Project.here(), everything)
+    waiting = [one for run in runs for one in run["retro"]["proposals"]]
     terminal.emit({"runs": runs, "proposals": waiting}, json, lambda: [*views.status(runs), *views.proposals(waiting)])
 
 

@@ -131,7 +131,7 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
         case facts.Replied():
             run_of(scope).talk[-1] = (run_of(scope).talk[-1][0], fact.reply)
         case facts.StandardDecided():
-            pass
+            run_of(scope).decided[fact.proposal] = fact
         case _:
             pulls.apply(_item(scope), fact, entry.at)
 

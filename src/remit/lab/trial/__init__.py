@@ -1,0 +1,1 @@
+"""X2: whether one rule changes what a builder makes."""
