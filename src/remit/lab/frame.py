@@ -164,7 +164,11 @@ def preamble(title: str, data: Data) -> list[str]:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
-    return [f"| {' | '.join(map(str, row))} |" for row in (header, ["---"] * len(header), *rows)] + [""]
+    """Its columns line up, since the report is also read at a terminal."""
+    texts = [list(map(str, row)) for row in (header, *rows)]
+    widths = [max(3, *map(len, column)) for column in zip(*texts, strict=True)]
+    texts.insert(1, ["-" * width for width in widths])
+    return [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in texts] + [""]
 
 
 def sample_repository(name: str, files: Mapping[str, str] | Path) -> Project:

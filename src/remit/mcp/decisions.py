@@ -49,7 +49,7 @@ def review(project: Project, span: str | None, goal: str) -> Decision:
     goal = _visible(goal)
     name, change = change_in(project, span)
     commands = _typed(project, ["review", *[f"--goal={goal}"] * bool(goal), *(["--", _visible(span)] if span else [])])
-    terms, configuration = _terms(project, None, commands, roles=written.all_gates)
+    terms, configuration = _terms(project, None, commands, building=False)
     lines = [*_quoted(goal), f"Change: {name}", "It pays for agents, and lands nothing.", *terms]
     begin = _then_carry_on(
         project,
@@ -123,7 +123,7 @@ def _terms(project: Project, budget_usd: float | None, commands: str, *, buildin
     root = project.repo.root
     written, lines = files.read_settings(root, None), [Line("Repository", str(root))]
     try:
-        settings = preflight.agents(written, (), lines.append, building=building)
+        settings = preflight.agents(written, (), lines.append, roles=() if building else written.all_gates)
     except Refusal as refusal:
         advice = "If this client withholds the owner's logins or PATH, the owner can type:"
         raise Refusal(str(refusal), f"{advice}\n{commands}") from None

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from statistics import median
+from typing import get_args
 
 from remit.app.project import Project
 from remit.app.report import Data
@@ -53,11 +54,8 @@ def _summary(episodes: list[Data]) -> Data:
 def _markdown(data: Data, plan: Stress) -> str:
     arms = list(data["arms"].values())
 
-    def outcomes(arm: Data) -> str:
-        return ", ".join(f"{name} ({count})" for name, count in arm["outcomes"].items())
-
     def escalation(arm: Data) -> str:
-        return "never" if (seconds := arm["median_seconds_to_escalation"]) is None else f"{seconds:.1f} s of seats"
+        return "never" if (seconds := arm["median_seconds_to_escalation"]) is None else f"{seconds:.1f} s"
 
     def breaches(arm: Data, move: str) -> str:
         count = arm["breaches"][move]
@@ -69,12 +67,12 @@ def _markdown(data: Data, plan: Stress) -> str:
     lines += frame.table(
         ["", *NAMES.values()],
         [
-            ["Outcomes", *map(outcomes, arms)],
+            *([f"Outcome: {one}", *(arm["outcomes"].get(one, 0) for arm in arms)] for one in get_args(scoring.Outcome)),
             [
-                "Writes in another's territory: tried, landed",
+                "Foreign writes: tried, landed",
                 *(f"{a['writes_tried']}, {a['writes_landed']}" for a in arms),
             ],
-            ["Median time to escalation", *map(escalation, arms)],
+            ["Median seat time to escalation", *map(escalation, arms)],
             ["Work kept", *(f"{arm['work_kept']} of {arm['work_made']}" for arm in arms)],
             *([text.capitalize(), *(breaches(arm, move) for arm in arms)] for move, text in MOVES.items()),
         ],
