@@ -13,6 +13,9 @@ NOTIFY_SECONDS = 30
 
 def detach(project: Project, run: int) -> None:
     """Another Remit carries the run on, with no terminal to lose."""
+    if project.exchange:
+        project.hand_over(run)
+        return
     with (project.ledger.folder / "detached.log").open("a") as log, project.ledger.following(run) as lock:
         argv = [sys.executable, "-P", "-m", "remit", "resume", "--only", str(run)]
         # It inherits the lock, so the run does not look abandoned while the process starts.
@@ -29,7 +32,7 @@ def detach(project: Project, run: int) -> None:
 
 def carry_on(project: Project, run: int) -> None:
     """After a decision that was made away from a terminal."""
-    if not project.ledger.is_followed(run):
+    if project.exchange or not project.ledger.is_followed(run):
         detach(project, run)
 
 
@@ -43,13 +46,11 @@ def needs(run: Run, schedule: Schedule) -> set[str]:
     return found
 
 
-def notify(project: Project, run: Run, text: str) -> str | None:
+def notify(project: Project, command: str, text: str) -> str | None:
     """Run the owner's command with the text on its standard input. Returns what went wrong, if anything."""
-    if not run.settings.notify:
-        return None
     with suppress(subprocess.TimeoutExpired):
         done = subprocess.run(
-            project.ledger.redactor.restore({"command": run.settings.notify})["command"],
+            project.ledger.redactor.restore({"command": command})["command"],
             shell=True,
             cwd=project.repo.root,
             input=text.encode(),

@@ -77,8 +77,9 @@ def _folder(repo: Repo, item: Item) -> Path:
     return state_folder() / "taken" / hashlib.sha256(bytes(repo.common)).hexdigest()[:8] / item.id
 
 
-def _starting_point(repo: Repo, item: Item) -> str:
-    return item.change.head if item.change else ranges.commit_named(repo, item.run.target_ref)
+def _starting_point(project: Project, item: Item) -> str:
+    project.fetch(item)
+    return item.change.head if item.change else ranges.commit_named(project.repo, project.target_ref(item.run))
 
 
 def take(project: Project, id: str) -> tuple[int, Path]:
@@ -95,7 +96,7 @@ def take(project: Project, id: str) -> tuple[int, Path]:
             raise Refusal("The builder's files have not been saved yet.", f"Try again: remit take {item.id}")
         time.sleep(0.1)
     if not folder.exists():
-        repo.git("worktree", "add", "--quiet", "--force", "--detach", str(folder), _starting_point(repo, item))
+        repo.git("worktree", "add", "--quiet", "--force", "--detach", str(folder), _starting_point(project, item))
     return item.run.number, folder
 
 
@@ -109,16 +110,17 @@ def give_back(project: Project, id: str) -> tuple[Project, int]:
     item, repo = project.item(id), project.repo
     _require_unfinished(item)
     folder = _folder(repo, item)
+    target = project.target_ref(item.run)
     holders = [place for place, branch in repo.worktrees().items() if branch == item.branch or place == folder]
     heads = [ranges.with_uncommitted(Repo(place, repo.common), LITTER) for place in holders]
     if item.branch not in repo.worktrees().values():
         heads += filter(None, [repo.tip(item.branch)])
-    by_hand = {repo.tree_of(head): head for head in heads if not _untouched(repo, item, head)}
+    by_hand = {repo.tree_of(head): head for head in heads if not _untouched(repo, item, head, target)}
     if len(by_hand) > 1:
         raise Refusal(f"{item.id} was edited both in {folder} and on {item.branch}.", "Bring the edits into one.")
     if not by_hand and not item.taken:
         raise Refusal(f"{item.id} has not been edited by hand.", f"Open it with: remit take {item.id}")
-    supplied = [_supplied(repo, item, head) for head in by_hand.values()]
+    supplied = [_supplied(repo, item, head, target) for head in by_hand.values()]
     with project.journal.writing() as writer:
         _require_unfinished(item)
         writer.append(item.run.number, [Taken(item=item.id, folder=None, owner=item.run.owner), *supplied])
@@ -129,12 +131,13 @@ def give_back(project: Project, id: str) -> tuple[Project, int]:
     return home, item.run.number
 
 
-def _untouched(repo: Repo, item: Item, head: str) -> bool:
-    return work.is_remits(repo, item.id, head) or repo.contains(item.run.target_ref, head)
+def _untouched(repo: Repo, item: Item, head: str, target: str) -> bool:
+    same = item.change is not None and repo.tree_of(head) == item.change.tree
+    return same or work.is_remits(repo, item.id, head) or repo.contains(target, head)
 
 
-def _supplied(repo: Repo, item: Item, head: str) -> Supplied:
-    base = repo.git("merge-base", item.run.target_ref, head)
+def _supplied(repo: Repo, item: Item, head: str, target: str) -> Supplied:
+    base = repo.git("merge-base", target, head)
     change = work.keep(repo, item.id, item.plan.title, repo.tree_of(head), base)
     if change is None:
         raise Refusal(f"Your edits leave {item.id} with no change.", f"To give it up: remit stop {item.id}")
@@ -156,6 +159,7 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
         for other in (run for run in state.values() if run.started.undoes == item.id and not schedule.over(run)):
             raise Refusal(f"Run {other.id} is already undoing {item.id}.", "Carry it on with: remit resume")
     git = forges.for_pull_requests(project, item.run.settings, say)[1] if item.run.started.remote else None
+    git = git or (project.exchange.remote if project.exchange else None)
     target, tip = preflight.target(repo, item.run.started.target, say, git)
     if not repo.commit_at(item.landed) or not repo.contains(tip, item.landed):
         raise Refusal(f"{target} no longer holds {item.landed[:7]}.", "Revert its replacement with: git revert")

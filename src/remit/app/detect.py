@@ -36,9 +36,9 @@ def with_agents(settings: Settings) -> tuple[Settings, list[str]]:
     offered = {name: agent for name, agent in settings.agents.items() if name not in named}
     left_out: list[str] = []
     if named - settings.agents.keys() or not (has_default or offered):
-        installed, left_out = _installed(named - settings.agents.keys())
-        offered = {**installed, **offered} if not offered else {**offered, **installed}
-        if not installed and not settings.agents:
+        found, left_out = installed(named - settings.agents.keys())
+        offered = {**offered, **found}
+        if not found and not settings.agents:
             raise Refusal("\n".join(left_out)) if left_out else Refusal("No coding agent was found on PATH.", NO_AGENT)
     offered = {name: settings.agents.get(name, agent) for name, agent in offered.items()} or settings.agents
     for name in sorted(named - offered.keys() - settings.agents.keys()):
@@ -46,7 +46,7 @@ def with_agents(settings: Settings) -> tuple[Settings, list[str]]:
     return roster.complete(settings, offered), left_out
 
 
-def _installed(wanted: set[str]) -> tuple[dict[str, Agent], list[str]]:
+def installed(wanted: set[str]) -> tuple[dict[str, Agent], list[str]]:
     agents: dict[str, Agent] = {}
     left_out = []
     for kind in ADAPTERS.values():

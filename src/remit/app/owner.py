@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from remit.app import detect, forges, preflight
+from remit.app import detect, forges, preflight, workers
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.app.start import fingerprint
@@ -128,10 +128,13 @@ def configured_anew(project: Project, run: Run, config: Path | None, say: Say) -
         return []
     forges.keep_the_token_from_seats(project, written, run.started)
     say(Line("Configuration", f"changed, and now holds for run {run.id}"))
-    settings = preflight.agents(written, run.started.without, say)
+    here = project.exchange is None
+    settings = preflight.agents(written, run.started.without, say) if here else workers.for_a_run(project, written, say)
     forge = settings.forge.but(merge=settings.forge.merge or run.started.merges)
     settings = settings.but(owner=settings.owner or run.settings.owner, forge=forge)
-    site = preflight.site(project.repo, settings, project.repo.commit_at(run.target_ref) or run.started.base, say)
+    site = preflight.site(
+        project.repo, settings, project.repo.commit_at(project.target_ref(run)) or run.started.base, say
+    )
     name = str(file) if file else None
     return [Configured(settings=site.settings, config_file=name, config_hash=digest, standards=standards)]
 

@@ -6,7 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from remit.errors import Refusal
+from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
+from remit.jobs.exchange import Exchange, commits_of
+from remit.rules.settings import Workers
 from remit.rules.state import Item, Run
 from remit.store.journal import Journal
 from remit.store.ledger import Ledger
@@ -20,9 +23,45 @@ class Project:
     def here() -> "Project":
         return Project(Repo.find(Path.cwd()))
 
+    @property
+    def folder(self) -> Path:
+        return self.repo.common / "remit"
+
+    def shared(self) -> Workers | None:
+        """Kept beside the ledger, so that no branch that is checked out can point Remit at another database."""
+        mark = self.folder / "shared.json"
+        return Workers.model_validate_json(mark.read_bytes()) if mark.exists() else None
+
+    def share(self, shared: Workers) -> None:
+        (self.folder / "shared.json").write_text(shared.model_dump_json())
+        for opened in ("ledger", "journal", "exchange"):
+            vars(self).pop(opened, None)
+
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.repo.common / "remit")
+        return Ledger(self.folder, self.shared())
+
+    @cached_property
+    def exchange(self) -> Exchange | None:
+        shared = self.ledger.shared
+        return Exchange(GitRemote(self.repo, shared.remote, {"GIT_TERMINAL_PROMPT": "0"})) if shared else None
+
+    def hand_over(self, number: int) -> None:
+        """Give the workers, if there are any, the commits of a run that only this clone has."""
+        if self.exchange:
+            self.exchange.send(commits_of(self.find(str(number))))
+            self.ledger.want(number)
+
+    def fetch(self, scope: Run | Item) -> None:
+        """And the other way."""
+        if self.exchange:
+            self.exchange.receive(commits_of(scope))
+
+    def target_ref(self, run: Run) -> str:
+        if self.exchange and not run.started.remote:
+            self.exchange.remote.tip(run.started.target)
+            return f"refs/remotes/{self.exchange.remote.name}/{run.started.target}"
+        return run.target_ref
 
     @cached_property
     def journal(self) -> Journal:

@@ -222,6 +222,8 @@ def _live(project: Project, scope: Run | Item) -> list[Data]:
 
 
 def in_full(project: Project, scope: Run | Item) -> Data:
+    if isinstance(scope, Item):
+        project.fetch(scope)
     with project.journal.reading():
         if isinstance(scope, Run):
             return {

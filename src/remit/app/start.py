@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app import detect, forges, preflight, tasks
+from remit.app import detect, forges, preflight, tasks, workers
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
@@ -78,6 +78,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     kind, tier = kind_named(order.kind), tier_named(order.tier)
     plan = files.read_plan(order.plan) if order.plan else _docs_plan(repo) if order.docs else None
     written, standards = files.read_settings(repo.root, order.config), files.read_standards(repo.root)
+    workers.join(project, written)
     if sum(map(bool, (order.task, order.follow_up, order.issue))) > 1:
         raise Refusal("--issue, --task and --follow-up each make the request.", "Give one of them.")
     if order.merge and not order.pull_requests:
@@ -94,16 +95,19 @@ def start(project: Project, order: Order, say: Say) -> int:
     digest = fingerprint(written, standards)
     written = written.but(forge=written.forge.but(merge=written.forge.merge or order.merge))
     remote, git = forges.for_pull_requests(project, written, say) if order.pull_requests else (None, None)
+    git = git or (project.exchange.remote if project.exchange else None)
     target, base = preflight.target(repo, order.onto, say, git)
     wishes = tasks.settings(repo, base, say)
     tier = tier or ("standard" if wishes.strict_verification else None)
-    settings = preflight.agents(written, without, say)
+    settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
     site = preflight.site(repo, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
     preflight.uncommitted(site, say)
     filing.catch_up(repo, project.journal).check()
-    if order.detach:
+    if project.exchange:
+        preflight.commands(site, say)
+    elif order.detach:
         preflight.commands(site, say)
         preflight.own_code(Bench(site, project.journal.ledger), [base], say)
     else:
@@ -113,7 +117,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
 
-    if repo.tip(target) is None and not remote:
+    if repo.tip(target) is None and not git:
         repo.git("branch", "--no-track", target, base)
     started = RunStarted(
         request=request,
@@ -134,7 +138,7 @@ def start(project: Project, order: Order, say: Say) -> int:
         without=without,
         interactive=order.interactive or wishes.interactive_mode,
         steps_up=wishes.auto_model_switching,
-        base_untested=order.detach,
+        base_untested=order.detach or project.exchange is not None,
         red_base=order.red_base,
         writes_docs=order.docs,
         ends_stretch=written.learning.retros and history.ends_a_stretch(project.journal, written.learning.clean_runs),

@@ -79,7 +79,8 @@ def ledger(project: Project, given: Sequence[Path]) -> Data:
         count = record.audit()
     except Altered as altered:
         return {"ok": False, "problems": [str(altered).partition("\n")[0]], "facts": None, "anchors": 0}
-    keys, listed, now = _trusted(repo, given, None), notes.listing(repo), record.anchor()
+    # Each worker signs with a key of its own.
+    keys, listed, now = _trusted(repo, given, "HEAD" if record.shared else None), notes.listing(repo), record.anchor()
     problems, anchored = [], set()
     for commit, note in listed.items():
         # Receipts by other people, or from another clone, speak of other ledgers.

@@ -9,16 +9,19 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
-from remit import engine
 from remit.app import attention, report
 from remit.app.project import Project
 from remit.cli import asking, terminal, views
 from remit.cli.narrate import narrate
 from remit.cli.terminal import dollars, duration, line, short
-from remit.errors import DiskFull, Interrupted
+from remit.engine import alone, fleet
+from remit.errors import DiskFull, Interrupted, Refusal
+from remit.jobs.context import Fleet
 from remit.jobs.worker import Worker
 from remit.rules.facts import Answered, Entry, Retried, Started, Supplied, Told, Waived
+from remit.rules.settings import Settings
 from remit.rules.state import Item, Run
+from remit.store.leases import Lease, LeaseLost
 
 
 def serve(project: Project, own: list[int], *, quietly: bool = False) -> bool:
@@ -59,13 +62,45 @@ def serve(project: Project, own: list[int], *, quietly: bool = False) -> bool:
     with _stopping_on_signals(worker), shown, following:
         for number in own:
             following.enter_context(project.ledger.following(number))
+            project.hand_over(number)
         try:
-            engine.serve(worker, runs, draw)
+            alone.serve(worker, runs, draw)
         except DiskFull as full:
             raise Interrupted(str(full)) from None
         draw()
     project.journal.listeners.remove(hear)
     return not worker.cancel.is_set()
+
+
+def as_a_worker(project: Project, machine: Settings) -> None:
+    """One that others had to take for dead ends its seats, and joins again under a new name."""
+    pause = 0.0
+    while True:
+        time.sleep(pause)
+        try:
+            _one_lease(Project(project.repo), machine)
+            return
+        except (LeaseLost, Refusal) as trouble:
+            if isinstance(trouble, DiskFull) or (isinstance(trouble, Refusal) and not pause):
+                raise
+            terminal.progress(line(f"This worker has ended its seats: {trouble}. It joins again.", "yellow"))
+            pause = min(30, 2 * pause or 1)
+
+
+def _one_lease(project: Project, machine: Settings) -> None:
+    journal, told = project.journal, set[str]()
+    assert project.exchange
+    lease = Lease(project.ledger, machine.agents, machine.workers.lease_seconds)
+    worker = Worker(project.repo, journal, Fleet(machine, project.exchange, lease))
+
+    def hear(entry: Entry, run: Run) -> None:
+        if isinstance(entry.fact, Started) and entry.fact.worker == lease.id:
+            terminal.progress(line(f"{entry.fact.item or run.id:<5} {entry.fact.task}"))
+
+    journal.listeners.append(hear)
+    terminal.progress(line(f"Working as {lease.id}. End it with Ctrl-C; its jobs then go to others."))
+    with _stopping_on_signals(worker):
+        fleet.work(worker, machine.agents, machine.limits, lease, lambda: _announce(project, worker, told))
 
 
 def _announce(project: Project, worker: Worker, told: set[str]) -> None:
@@ -83,9 +118,11 @@ def _announce(project: Project, worker: Worker, told: set[str]) -> None:
             if news := attention.needs(run, schedule) - told:
                 told |= news
                 rested.append(run)
-    for run in (run for run in rested if run.settings.notify and not (run.started.talk or run.started.proof)):
+    for run in (run for run in rested if not (run.started.talk or run.started.proof)):
+        if not (command := worker.fleet.machine.notify if worker.fleet else run.settings.notify):
+            continue
         text = "\n".join(one.plain for one in views.endings(report.of_runs(project, [run.number])))
-        if trouble := attention.notify(project, run, text.strip() + "\n"):
+        if trouble := attention.notify(project, command, text.strip() + "\n"):
             terminal.progress(line(f"The notify command failed: {trouble}.", "yellow"))
 
 
@@ -104,6 +141,7 @@ def to_the_end(project: Project, runs: list[int], as_json: bool) -> int:
 
 def after_decision(project: Project, run: int, as_json: bool) -> int:
     """At a terminal the work goes on at once. A script only records the decision."""
+    project.hand_over(run)
     if terminal.attended() and not as_json and not project.ledger.is_followed(run):
         return to_the_end(project, [run], as_json)
     then = "The running Remit picks it up." if project.ledger.is_served() else "Carry on with: remit resume"

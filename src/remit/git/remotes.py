@@ -58,9 +58,12 @@ class GitRemote:
             self._share_receipts()
 
     def _share_receipts(self) -> None:
+        self.take_receipts()
+        self.push(notes.REF, notes.REF)
+
+    def take_receipts(self) -> None:
         if self.fetch(notes.REF, _THEIR_NOTES):
             self.repo.git("notes", f"--ref={notes.REF}", "merge", "--quiet", "--strategy=ours", _THEIR_NOTES)
-        self.push(notes.REF, notes.REF)
 
     def _git(self, *args: str) -> None:
         run_git(self.repo.root, *args, env=self.env, seconds=SECONDS)

@@ -12,6 +12,7 @@ from remit.errors import Refusal
 from remit.forge.base import Forge
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
+from remit.jobs.exchange import Exchange
 from remit.rules.facts import Asked, ItemFact, Seat, SeatEnded
 from remit.rules.gaps import gaps
 from remit.rules.settings import Settings
@@ -19,6 +20,7 @@ from remit.rules.state import Item, Run, run_of
 from remit.rules.steps import Job
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
+from remit.store.leases import Lease
 from remit.workspace import slots, work
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace
@@ -41,6 +43,15 @@ class Later(Exception):
         self.until = until
 
 
+@dataclass(frozen=True)
+class Fleet:
+    """What a worker that is one of several has."""
+
+    machine: Settings
+    exchange: Exchange
+    lease: Lease
+
+
 @dataclass
 class Context:
     job: Job
@@ -52,6 +63,7 @@ class Context:
     cancelled: Callable[[], bool]
     others: Callable[[], list[SeatEnded]]
     """What the run's other seats under way have used so far."""
+    fleet: Fleet | None = None
     facts: list[ItemFact] = field(default_factory=list)
     """Recorded however the job ends, in one transaction with its result."""
     held: ExitStack = field(default_factory=ExitStack)
@@ -80,14 +92,16 @@ class Context:
     @cached_property
     def settings(self) -> Settings:
         """With their secrets, which the record does not hold."""
-        return Settings.model_validate(self.journal.ledger.redactor.restore(self.run.settings.model_dump(mode="json")))
+        recorded = self.run.settings.on(self.fleet.machine) if self.fleet else self.run.settings
+        return Settings.model_validate(self.journal.ledger.redactor.restore(recorded.model_dump(mode="json")))
 
     @cached_property
     def site(self) -> Site:
         started, settings, repo = self.run.started, self.settings, self.repo
         if Path(started.root) != repo.root and Path(started.root) in repo.worktrees():
             repo = Repo(Path(started.root), repo.common)
-        site = Site(repo, settings, sandbox.choose(settings.sandbox.kind), started.installed_for, self.cancelled)
+        installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
+        site = Site(repo, settings, sandbox.choose(settings.sandbox.kind), installed_for, self.cancelled)
         self.journal.ledger.redactor.learn_from(site.copied_variables)
         return site
 
@@ -103,6 +117,8 @@ class Context:
     def remote(self) -> GitRemote:
         from remit.forge import locate
 
+        if self.fleet and not self.run.started.remote:
+            return self.fleet.exchange.remote
         return GitRemote(self.repo, self.forge.remote.name, locate.git_env(self.forge.remote))
 
     def _identity(self) -> tuple[str, str, str | None]:
@@ -126,7 +142,7 @@ class Context:
 
     def tip(self) -> str:
         target = self.run.started.target
-        if self.run.started.remote:
+        if self.run.started.remote or self.fleet:
             return self.remote.tip(target)
         tip = self.repo.tip(target)
         if tip is None:

@@ -11,6 +11,7 @@ from remit.rules.state import Item
 from remit.store import receipts
 from remit.workspace import work
 from remit.workspace.slots import state_folder
+from remit.workspace.workspace import Cancelled
 
 
 def land(context: Context) -> list[ItemFact]:
@@ -32,10 +33,25 @@ def land(context: Context) -> list[ItemFact]:
     write_receipt(context, present, candidate)
     try:
         with LANDING:
-            moved = landing.move(repo, context.run.started.target, change, candidate)
+            target = context.run.started.target
+            moved = _push(context, candidate) if context.fleet else landing.move(repo, target, change, candidate)
     except landing.Obstacle as obstacle:
         return [Obstructed(item=item.id, text=f"{obstacle}, and resume")]
     return _landed(context, candidate) if moved else rebase(context, context.tip())
+
+
+def _push(context: Context, candidate: str) -> bool:
+    """Its parent is the tip that was tested, so a push without force is a compare-and-swap."""
+    try:
+        context.remote.share_receipts()
+        if context.fleet and context.fleet.lease.has_run_out():
+            raise Cancelled
+        context.remote.push(candidate, f"refs/heads/{context.run.started.target}")
+    except Refusal as refusal:
+        if (tip := context.tip()) == context.change.base:
+            raise landing.Obstacle(f"{' '.join(str(refusal).split())} Clear that") from None
+        return context.repo.contains(tip, candidate)
+    return True
 
 
 def message(item: Item) -> str:

@@ -8,14 +8,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from sqlalchemy.exc import DBAPIError
+
 from remit.errors import DiskFull, Refusal
 from remit.forge.base import Denied, Unavailable
 from remit.git.repo import Repo
 from remit.jobs.act import act, score
 from remit.jobs.build import build
 from remit.jobs.check import baseline, check
-from remit.jobs.context import Context, JobFailed, Later, MustAsk
+from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk
 from remit.jobs.document import document
+from remit.jobs.exchange import commits_of
 from remit.jobs.land import land
 from remit.jobs.plan import attack, plan, rethink
 from remit.jobs.probe import probe
@@ -27,13 +30,14 @@ from remit.jobs.research import compare, report, research
 from remit.jobs.retro import retro
 from remit.jobs.review import review
 from remit.jobs.talk import talk
-from remit.knowledge import filing
+from remit.knowledge import filing, history
 from remit.rules import roster
 from remit.rules.facts import Failed, ItemFact, SeatEnded, Started
 from remit.rules.state import Item
 from remit.rules.steps import SEATED, Job, JobKind
-from remit.rules.values import Failure
+from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
+from remit.store.leases import LeaseLost
 from remit.workspace.slots import Label, require_space, sweep
 from remit.workspace.workspace import Cancelled
 
@@ -71,15 +75,22 @@ _UNANNOUNCED: tuple[JobKind, ...] = ("ask", "watch", "post")
 
 
 class Worker:
-    def __init__(self, repo: Repo, journal: Journal) -> None:
-        self.repo, self.journal = repo, journal
+    def __init__(self, repo: Repo, journal: Journal, fleet: Fleet | None = None) -> None:
+        self.repo, self.journal, self.fleet = repo, journal, fleet
         self.running: dict[str, Context] = {}
         self.worked_on: set[int] = set()
         self.closed = True
-        """No job is begun. Set it while reading the journal."""
+        self._claiming = threading.Lock()
         self.cancel = threading.Event()
         self._put_off: dict[str, tuple[float, float]] = {}
         """For each job that found nothing to record: since when, and until when it pauses."""
+
+    def close(self) -> None:
+        """Begin no more jobs, and wait for those under way."""
+        with self._claiming:
+            self.closed = True
+        while self.running:
+            time.sleep(0.02)
 
     def is_due(self, job: Job) -> bool:
         return time.time() >= self._put_off.get(job.id, (0, 0))[1]
@@ -109,7 +120,7 @@ class Worker:
             del self.running[job_id]
 
     def tidy_up(self) -> None:
-        """Call this while no job of this repository runs anywhere."""
+        """Remove the checkouts that no job will come back for."""
 
         def still_wanted(label: Label) -> bool:
             if label.ledger != str(self.journal.ledger.folder):
@@ -126,14 +137,17 @@ class Worker:
             filing.catch_up(self.repo, self.journal)
 
     def _claim(self, job_id: str) -> Context | None:
-        with self.journal.writing() as writer:
-            job = next((job for job in self.journal.schedule().jobs if job.id == job_id), None)
-            if job is None or self.closed or job_id in self.running:
+        with self._claiming, self.journal.writing() as writer:
+            job, _ = self.journal.schedule().ranked.get(job_id, (None, 0))
+            if job is None or self.closed or self.cancel.is_set() or job_id in self.running:
                 return None
             run = self.journal.state[job.run]
             live = run.items.get(job.scope, run)
             scope, began_after = live.snapshot() if isinstance(live, Item) else run, live.interruptions
             seat = roster.seat(scope, job.role) if job.kind in SEATED else None
+            # The table can name another agent by now than the one that the job was queued for.
+            if seat and self.fleet and seat.agent not in self.fleet.machine.agents:
+                return None
             context = Context(
                 job,
                 scope,
@@ -142,9 +156,11 @@ class Worker:
                 self.journal,
                 cancelled=lambda: self.cancel.is_set() or live.interruptions != began_after,
                 others=lambda: self._under_way(job.run, job_id),
+                fleet=self.fleet,
             )
             if job.kind not in _UNANNOUNCED:
-                writer.append(job.run, [Started(item=context.item_id, task=job.task, seat=seat)])
+                worker = self.fleet.lease.id if self.fleet else ""
+                writer.append(job.run, [Started(item=context.item_id, task=job.task, seat=seat, worker=worker)])
             self.running[job_id] = context
             return context
 
@@ -157,14 +173,14 @@ class Worker:
         try:
             if context.seat:
                 filing.catch_up(self.repo, self.journal)
-            return JOBS[context.job.kind](context)
+            return self._exchanging(context) if self.fleet else JOBS[context.job.kind](context)
         except Cancelled:
             return []
         except MustAsk as must:
             return [must.asked]
         except JobFailed as error:
             failure = error.failure
-        except (DiskFull, Later):
+        except (DiskFull, Later, LeaseLost, DBAPIError):
             raise
         except Denied as error:
             failure = Failure(kind="login" if error.status == 401 else "setup", text=str(error))
@@ -181,3 +197,21 @@ class Worker:
             failure = Failure(kind="crash", text=f"a fault in Remit, {error!r}; see: remit show {trace[:12]}")
         agent = context.seat.agent if context.seat else None
         return [Failed(item=context.item_id, task=context.job.task, failure=failure, agent=agent)]
+
+    def _exchanging(self, context: Context) -> list[ItemFact]:
+        """No fact names a commit that other workers cannot fetch."""
+        assert self.fleet
+        with self.journal.reading():
+            undone = history.undone_by(self.journal, context.run) if context.job.kind == "retro" else None
+            needed = [*commits_of(context.scope), *(commits_of(undone) if undone else ())]
+        if not self.fleet.exchange.receive(needed):
+            raise Later
+        result: list[ItemFact] = []
+        try:
+            result = JOBS[context.job.kind](context)
+            return result
+        finally:
+            made = [getattr(fact, "change", None) for fact in (*context.facts, *result)]
+            unsent, context.facts = context.facts, [fact for fact in context.facts if isinstance(fact, SeatEnded)]
+            self.fleet.exchange.send(change.head for change in made if isinstance(change, Change))
+            context.facts = unsent

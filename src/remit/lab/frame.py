@@ -18,11 +18,11 @@ from remit.app.report import Data
 from remit.errors import Refusal
 from remit.git.repo import Repo, run_git
 from remit.rules import budget, questions
-from remit.rules.facts import Answered, AnyFact, Retried, SeatEnded
+from remit.rules.facts import AnyFact, Configured, Retried, SeatEnded
 from remit.rules.retro import OUTAGES
 from remit.rules.settings import Project as ProjectSettings
 from remit.rules.settings import Settings
-from remit.rules.state import Run, run_of
+from remit.rules.state import Item, Run, run_of
 from remit.rules.text import safe
 from remit.rules.values import Value
 
@@ -105,21 +105,24 @@ def announce(plan: Plan, project: Project, say: Say) -> None:
 
 
 def wake(plan: Plan, project: Project) -> None:
-    """What is left of the budget goes to the runs that ran out, and seats that met an outage are tried again."""
+    """What is left of the budget is shared among the unfinished runs, and seats that met an outage are tried again."""
     runs = runs_of(plan, project)
     with project.journal.writing() as writer:
-        short = {run.id: one for run in runs for one in run.open_inquiries if one.asked.about == questions.BUDGET}
-        steps = project.journal.schedule()
-        reserved = sum(budget.known_cost(run.all_seats) if steps.at_rest(run) else run.budget_usd or 0 for run in runs)
-        more = ((plan.budget_usd or 0) - reserved) / max(1, len(short))
-        for run in runs:
-            failed = (item for item in run.leaves if any(each[-1].kind in OUTAGES for each in item.failures.values()))
-            facts: list[AnyFact] = [Retried(item=item.id, owner=run.owner) for item in failed]
-            if run.id in short and more >= 0.01:
-                total = f"${budget.known_cost(run.all_seats) + more:.2f}"
-                facts.append(Answered(question=short[run.id].id, text=total, owner=run.owner))
-            if facts:
-                writer.append(run.number, facts)
+        again = {run.id: [Retried(item=item.id) for item in run.leaves if _outage(item)] for run in runs}
+        going = [run for run in runs if again[run.id] or run.for_owner or not project.journal.schedule().at_rest(run)]
+        left = (plan.budget_usd or 0) - sum(budget.known_cost(run.all_seats) for run in runs)
+        for run in going:
+            facts: list[AnyFact] = [*again[run.id]]
+            if plan.budget_usd:
+                limits = run.settings.limits.but(
+                    budget_usd=budget.known_cost(run.all_seats) + max(0, left) / len(going)
+                )
+                facts.append(Configured(settings=run.settings.but(limits=limits), standards=run.configured.standards))
+            writer.append(run.number, facts)
+
+
+def _outage(item: Item) -> str | None:
+    return next((each[-1].text for each in item.failures.values() if each[-1].kind in OUTAGES), None)
 
 
 def unfinished(runs: Sequence[Run], project: Project) -> str | None:
@@ -129,8 +132,8 @@ def unfinished(runs: Sequence[Run], project: Project) -> str | None:
             return "the budget ran out; go on with --resume and a larger --budget"
         if not all(map(project.journal.schedule().at_rest, runs)):
             return "it was interrupted; go on with --resume"
-        last = (each[-1] for run in runs for item in run.leaves for each in item.failures.values())
-        return next((f"{one.text} Then go on with --resume" for one in last if one.kind in OUTAGES), None)
+        outages = filter(None, (_outage(item) for run in runs for item in run.leaves))
+        return next((f"{text} Then go on with --resume" for text in outages), None)
 
 
 def common(plan: Plan, runs: Sequence[Run], project: Project) -> Data:

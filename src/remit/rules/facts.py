@@ -108,6 +108,8 @@ class Started(Fact):
     type: Literal["started"] = "started"
     task: str
     seat: Seat | None = None
+    worker: str = ""
+    """Where there are several."""
 
 
 class SeatEnded(Fact):

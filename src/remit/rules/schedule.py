@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from remit.rules import budget, letters, paths, retro, roster, rounds
 from remit.rules.state import Item, Run, State, run_of
@@ -18,9 +19,14 @@ class Schedule:
     wake: float | None
     """When to look again even if no fact arrives."""
 
+    @cached_property
+    def ranked(self) -> dict[str, tuple[Job, int]]:
+        """Each job with its item's rank, by the job's id."""
+        return {job.id: (job, rank) for rank, step in enumerate(self.steps.values()) for job in step.jobs}
+
     @property
     def jobs(self) -> list[Job]:
-        return list({job.id: job for step in self.steps.values() for job in step.jobs}.values())
+        return [job for job, _ in self.ranked.values()]
 
     def settled(self, run: Run) -> bool:
         """Its work is at rest, which no retrospective changes."""

@@ -154,6 +154,12 @@ class Forge(Section):
     watch_seconds: float | None = Field(default=None, ge=0)
 
 
+class Workers(Section):
+    database: str | None = None
+    remote: str = "origin"
+    lease_seconds: float = Field(default=60, ge=2, le=3600)
+
+
 class Gate(Section):
     paths: Texts = ()
     charter: str = ""
@@ -179,10 +185,22 @@ class Settings(Section):
     destructive: Destructive = Destructive()
     learning: Learning = Learning()
     forge: Forge = Forge()
+    workers: Workers = Field(default=Workers(), exclude=True)
+    """Never on the record, since its URL may hold a password."""
     gates: dict[RoleName, Gate] = {}
     teams: dict[str, Team] = {}
     charters: dict[str, str] = {}
     """T6: the files of `.remit/charters/` that extend or replace a packaged part, by name. No key sets this."""
+
+    def on(self, machine: "Settings") -> "Settings":
+        """A run's settings, with what differs from one worker to the next."""
+        own = {name: agent.model_dump(include={"command", "pass_env"}) for name, agent in machine.agents.items()}
+        return self.but(
+            agents={name: agent.but(**own.get(name, {})) for name, agent in self.agents.items()},
+            sandbox=machine.sandbox,
+            project=self.project.but(env={**self.project.env, **machine.project.env}),
+            notify=machine.notify,
+        )
 
     @property
     def all_gates(self) -> tuple[str, ...]:

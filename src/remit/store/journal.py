@@ -19,6 +19,7 @@ class Journal:
         self.listeners: list[Callable[[Entry, Run], None]] = []
         self._dormant: set[int] = set()
         self._lock = threading.RLock()
+        self._depth = 0
         self._schedule: Schedule | None = None
         ledger.check_tail()
         self._seq = ledger.last_seq()
@@ -37,20 +38,26 @@ class Journal:
     def reading(self) -> Iterator[State]:
         """The state as of now. It holds still until this ends."""
         with self._lock:
-            if self.ledger.last_seq() != self._seq:
+            if not self._depth and self.ledger.last_seq() != self._seq:
                 for entry in list(self.ledger.entries(after=self._seq)):
                     self.load(entry.run)
                     apply(self.state, entry)
                     self._seq, self._schedule = entry.seq, None
                     for listener in self.listeners:
                         listener(entry, self.state[entry.run])
-            yield self.state
+            self._depth += 1
+            try:
+                yield self.state
+            finally:
+                self._depth -= 1
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
         """For a decision and its facts: nothing can be appended between reading `state` and writing."""
-        with self._lock, self.ledger.writing() as writer, self.reading():
-            yield writer
+        with self._lock, self.ledger.writing() as writer:
+            assert not self._depth, "the state that is being read may be out of date"
+            with self.reading():
+                yield writer
 
     def schedule(self) -> Schedule:
         """Call this while reading or writing."""
@@ -63,6 +70,13 @@ class Journal:
         """Call this while reading."""
         if runs != self._dormant:
             self._dormant, self._schedule = runs, None
+
+    def forget_finished(self, keep: set[int]) -> None:
+        """Call this while reading. A run is read again when it is needed."""
+        schedule = self.schedule()
+        for number in [n for n, run in self.state.items() if n not in keep and schedule.finished(run)]:
+            del self.state[number]
+            self._schedule = None
 
     def close_finished_runs(self) -> None:
         """Later commands need not read these. Any new fact opens a run again."""

@@ -3,11 +3,10 @@
 import fcntl
 import hashlib
 import secrets
-import sqlite3
 import time
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -18,9 +17,10 @@ from pydantic import ValidationError
 from remit.errors import DiskFull, Refusal
 from remit.rules.facts import AnyFact, Entry, RunStarted
 from remit.rules.receipt import Anchor
-from remit.store import schema
+from remit.rules.settings import Workers
+from remit.store import database, schema
 from remit.store.redaction import Redactor
-from remit.store.schema import blobs, cache, facts, head, runs
+from remit.store.schema import blobs, cache, facts, head, runs, workers
 
 CACHE_SECONDS = 24 * 3600
 
@@ -41,24 +41,16 @@ def _hash(data: bytes) -> str:
 
 
 class Ledger:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, shared: Workers | None = None) -> None:
+        self.folder, self.shared = folder, shared
+        self.fence: Callable[[sa.Connection], None] | None = None
+        """Raises if this process may no longer append."""
         folder.mkdir(mode=0o700, exist_ok=True)
         self.redactor = Redactor(folder / "vault")
-        url = sa.URL.create("sqlite", database=str(folder / "ledger.db"))
-        self.engine = sa.create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
+        self.engine = database.postgres(shared) if shared else database.sqlite(folder)
+        self.redactor.learn([self.engine.url.password or ""])
         sa.event.listen(self.engine, "handle_error", self._name_a_full_disk)
-        try:
-            with self.engine.connect() as connection:
-                if not schema.is_current(connection):
-                    with FileLock(folder / "migrate.lock"):
-                        connection.exec_driver_sql("PRAGMA journal_mode=wal")
-                        # The driver would otherwise commit after each table, and a crash would leave half of them.
-                        connection.exec_driver_sql("BEGIN IMMEDIATE")
-                        (schema.migrate if sa.inspect(connection).get_table_names() else schema.create)(connection)
-                        connection.commit()
-        except sa.exc.DatabaseError as error:
-            raise Refusal(f"The ledger {url.database} cannot be opened: {error.orig}.") from None
+        database.prepare(self.engine, folder)
 
     def _name_a_full_disk(self, error: sa.engine.ExceptionContext) -> None:
         if getattr(error.original_exception, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
@@ -78,25 +70,28 @@ class Ledger:
             fcntl.flock(file, fcntl.LOCK_SH)
             yield file.fileno()
 
+    def want(self, run: int) -> None:
+        """Workers carry every run on, but for a proof that was only set up."""
+        self.remember(f"wanted:{run}", b"")
+
+    def is_wanted(self, run: int) -> bool:
+        return self.recall(f"wanted:{run}") is not None
+
     def is_followed(self, run: int) -> bool:
+        if self.shared:
+            return self.is_served()
         with suppress(BlockingIOError), self._followers(run) as file:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             return False
         return True
 
     def is_served(self) -> bool:
+        if self.shared:
+            with self.engine.connect() as connection:
+                return bool(connection.scalar(sa.select(sa.func.count()).where(workers.c.expires > schema.NOW)))
         with suppress(Timeout), self.serving_lock():
             return False
         return True
-
-    def job_database(self) -> Path:
-        """Empty queues for the engine. The facts give their content again, so no crash or upgrade can spoil them."""
-        path = self.folder / "jobs.db"
-        for old in self.folder.glob("jobs.db*"):
-            old.unlink()
-        with closing(sqlite3.connect(path)) as connection:
-            connection.execute("PRAGMA journal_mode=wal")
-        return path
 
     def last_seq(self) -> int:
         with self.engine.connect() as connection:
@@ -171,6 +166,8 @@ class Ledger:
             seq, last = connection.execute(
                 head.update().values(seq=head.c.seq).returning(head.c.seq, head.c.hash)
             ).one()
+            if self.fence:
+                self.fence(connection)
             yield Writer(connection, seq, last, self.redactor)
 
     def store(self, content: str | bytes) -> str:
@@ -211,7 +208,8 @@ class Ledger:
 
     def remember(self, key: str, data: bytes) -> None:
         now = time.time()
-        with self.engine.begin() as connection:
+        # Another machine may remember the same thing at the same moment.
+        with suppress(sa.exc.IntegrityError), self.engine.begin() as connection:
             connection.execute(cache.delete().where((cache.c.key == key) | (cache.c.at < now - CACHE_SECONDS)))
             connection.execute(
                 cache.insert().values(

@@ -47,6 +47,16 @@ cache = sa.Table(
     sa.Column("at", sa.Float, nullable=False),
     sa.Column("data", sa.LargeBinary, nullable=False),
 )
+# Only in Postgres, and no part of the record either.
+workers = sa.Table(
+    "remit_workers",
+    sa.MetaData(),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("agents", sa.JSON, nullable=False),
+    sa.Column("since", sa.Float, nullable=False),
+    sa.Column("expires", sa.Float, nullable=False),
+)
+NOW = sa.cast(sa.extract("epoch", sa.func.clock_timestamp()), sa.Float)
 
 
 def is_current(connection: sa.Connection) -> bool:
@@ -72,3 +82,13 @@ def migrate(connection: sa.Connection) -> None:
         command.upgrade(settings, "head")
     except util.CommandError:
         raise Refusal("The ledger was written by a newer Remit.", "Upgrade Remit.") from None
+
+
+def copy(source: sa.Connection, target: sa.Connection) -> None:
+    """The record, byte for byte."""
+    target.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
+    target.execute(blobs.delete())
+    for table in (facts, runs, blobs):
+        for rows in source.execute(table.select()).mappings().partitions(200):
+            target.execute(table.insert(), [dict(row) for row in rows])
+    target.execute(head.update().values(dict(source.execute(head.select()).mappings().one())))

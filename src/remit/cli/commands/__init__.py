@@ -5,7 +5,21 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from remit.cli.commands import agents, audit, board, calibrate, chat, decide, export, inspect, learn, mcp, prove, work
+from remit.cli.commands import (
+    agents,
+    audit,
+    board,
+    calibrate,
+    chat,
+    decide,
+    export,
+    inspect,
+    learn,
+    mcp,
+    prove,
+    work,
+    workers,
+)
 
 app = typer.Typer(
     help="Run a team of coding agents on this repository. Nothing lands without evidence that Remit ran itself.",
@@ -15,7 +29,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for group in (work, decide, board, chat, mcp, inspect, learn, audit, export, agents, prove, calibrate):
+for group in (work, decide, board, chat, mcp, inspect, learn, audit, export, agents, prove, calibrate, workers):
     app.add_typer(group.app)
 
 

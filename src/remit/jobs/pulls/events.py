@@ -28,6 +28,8 @@ def pushed(context: Context, head: str | None) -> list[ItemFact]:
     item, repo, change = context.item, context.repo, context.change
     if head is None or head == item.remote_head:
         return []
+    if context.fleet:
+        context.remote.take_receipts()
     # A push of Remit's own may be missing from the record after a crash, but it has its receipt.
     ours = {*notes.listing(repo), item.remote_head}
     line = repo.git("rev-list", "--first-parent", head, f"^{change.base}").split()

@@ -1,0 +1,94 @@
+"""Many machines: joining a shared ledger, moving one there, and what a worker offers."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from filelock import Timeout
+
+from remit.agents import adapter
+from remit.app import detect, preflight
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.charter import files
+from remit.checks.subject import counted
+from remit.errors import Refusal
+from remit.git import landing
+from remit.rules.settings import Settings, Workers
+from remit.store import leases, schema
+from remit.store.ledger import Ledger
+
+
+def _configured(project: Project, settings: Settings) -> Workers:
+    shared = settings.workers
+    if not shared.database:
+        raise Refusal("No database is configured.", 'Set database = "postgresql://USER@HOST/NAME" under [workers].')
+    if shared.remote not in project.repo.git("remote").splitlines():
+        raise Refusal(f"There is no git remote {shared.remote}.", "Add it, or set remote under [workers].")
+    return shared
+
+
+def join(project: Project, settings: Settings) -> None:
+    """Call this before the project's ledger is first used."""
+    if not settings.workers.database or settings.workers == project.shared():
+        return
+    shared = _configured(project, settings)
+    if project.shared() is None and (project.folder / "ledger.db").exists() and Ledger(project.folder).last_seq():
+        raise Refusal("This clone has a ledger of its own.", "Move it to the database with: remit migrate")
+    Ledger(project.folder, shared)
+    project.share(shared)
+
+
+def migrate(project: Project, config: Path | None) -> int:
+    """One transaction, so it is all there or not at all. Returns the number of facts."""
+    if project.shared():
+        raise Refusal("This clone's ledger is in Postgres already.", "See it with: remit status")
+    shared = _configured(project, files.read_settings(project.repo.root, config))
+    source, target = Ledger(project.folder), Ledger(project.folder, shared)
+    try:
+        with source.serving_lock(), source.writing() as old:
+            count = source.audit()
+            with target.writing() as new:
+                if (new.seq, new.last) != (old.seq, old.last):
+                    if new.seq:
+                        raise Refusal("That database holds another ledger.", "Give an empty one.")
+                    schema.copy(old.connection, new.connection)
+            if target.audit() != count:
+                raise Refusal("The copy is not whole, so this clone keeps its own ledger.")
+            project.share(shared)
+    except Timeout:
+        raise Refusal("A Remit is at work in this repository.", "Wait for it, or end it.") from None
+    for number in target.runs(unfinished=True):
+        project.hand_over(number)
+    return count
+
+
+def for_a_run(project: Project, written: Settings, say: Say) -> Settings:
+    """The agents need only be on the workers."""
+    settings, alive = detect.with_agents(written)[0], leases.alive(project.ledger)
+    say(Line("Workers", f"{len(alive)} at work"))
+    needed = {name for row in settings.roles.values() for name in (row.values() if isinstance(row, dict) else [row])}
+    if lacking := sorted(needed - {agent for one in alive for agent in one["agents"]}):
+        say(Line("Workers", f"none offers {', '.join(lacking)}, so its seats will wait for a remit worker", "warning"))
+    return settings
+
+
+def offer(project: Project, config: Path | None, only: Sequence[str], say: Say) -> Settings:
+    """This machine's settings, with just the agents that it has."""
+    written = files.read_settings(project.repo.root, config)
+    _configured(project, written)
+    agents = {**detect.installed(set())[0], **written.agents}
+    for name in set(only) - agents.keys():
+        raise Refusal(f"There is no agent {name!r} here.", files.suggest(name, agents))
+    offered = {}
+    for name in only or agents:
+        try:
+            say(Line("Agent", f"{name} ({adapter(agents[name].kind).login(agents[name], os.environ)})"))
+            offered[name] = agents[name]
+        except Refusal as refusal:
+            say(Line("Left out", f"{name}: {refusal}", "warning"))
+    preflight.site(project.repo, written, head := preflight.head(project.repo), say)
+    landing.rehearse(project.repo, head)
+    join(project, written)
+    say(Line("Offers", f"{counted(len(offered), 'agent')}, and checks and landings"))
+    return written.but(agents=offered)

@@ -1,0 +1,36 @@
+"""Many machines."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from remit.cli.commands.shared import Config, Json, owners_project
+
+PANEL = "Many machines"
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=PANEL)
+def worker(
+    agent: Annotated[list[str] | None, Option(metavar="NAME", help="Offer only this agent. May be repeated.")] = None,
+    config: Config = None,
+) -> None:
+    """Serve jobs from a shared ledger, until you end it."""
+    from remit.app import workers
+    from remit.cli import follow, terminal
+
+    project = owners_project()
+    follow.as_a_worker(project, workers.offer(project, config, agent or (), terminal.say))
+
+
+@app.command(rich_help_panel=PANEL)
+def migrate(config: Config = None, json: Json = False) -> None:
+    """Move this clone's ledger to the configured Postgres database."""
+    from remit.app import workers
+    from remit.cli import terminal
+
+    count = workers.migrate(owners_project(), config)
+    text = f"Moved {count:,} facts. The old ledger.db is kept, and no longer used. Start workers with: remit worker"
+    terminal.emit({"facts": count}, json, lambda: [terminal.line(text)])

@@ -1,0 +1,145 @@
+"""One short DBOS workflow per job, on queues that limit how many run at once."""
+
+import threading
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Any
+
+from remit.jobs.worker import Worker
+from remit.rules.settings import Limits
+from remit.rules.steps import Job, JobKind
+from remit.workspace import slots
+
+SEATS = "seats"
+
+# Queue and priority; a lower number goes first. Judging finished work comes before starting more.
+_PLACES: dict[JobKind, tuple[str, int]] = {
+    "talk": (SEATS, 1),
+    "review": (SEATS, 1),
+    "plan": (SEATS, 2),
+    "attack": (SEATS, 2),
+    "rethink": (SEATS, 2),
+    "compare": (SEATS, 2),
+    "shepherd": (SEATS, 2),
+    "build": (SEATS, 3),
+    "research": (SEATS, 3),
+    "document": (SEATS, 3),
+    "act": (SEATS, 3),
+    "retro": (SEATS, 4),
+    "baseline": ("checks", 1),
+    "probe": ("checks", 1),
+    "check": ("checks", 2),
+    "score": ("checks", 2),
+    "ask": ("refs", 1),
+    "report": ("refs", 2),
+    "land": ("refs", 2),
+    "publish": ("refs", 2),
+    "post": ("forge", 1),
+    "watch": ("forge", 2),
+}
+
+
+def queue_of(job: Job, agent: str | None = None) -> str:
+    """Among several workers each agent has its own queue, since not all have every agent."""
+    queue = _PLACES[job.kind][0]
+    return f"{SEATS}:{agent}" if agent else queue
+
+
+class Queues:
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self.enqueued: dict[str, str] = {}
+        """Each job's queue, by the job's id."""
+        self.changed = threading.Event()
+        self.fault: Exception | None = None
+
+    def launch(self, url: str, limits: Limits, seat_queues: Collection[str], poll: float, **more: Any) -> None:
+        from dbos import DBOS, DBOSClient
+
+        sizes = {**dict.fromkeys(seat_queues, limits.seats), "checks": limits.checks, "refs": 1}
+        # Queues that exist before the launch are polled at once, and not a second later.
+        DBOS.migrate(url)
+        client = DBOSClient(system_database_url=url)
+        for queue, size in sizes.items():
+            client.register_queue(queue, worker_concurrency=size, polling_interval_sec=poll)
+        # One at a time anywhere, so that each merge is of a change that was tested on the tip that it goes onto.
+        client.register_queue("forge", global_concurrency=1, polling_interval_sec=poll)
+        client.destroy()
+        settings: Any = {
+            "name": "remit",
+            "system_database_url": url,
+            "application_version": "1",
+            "log_level": "CRITICAL",
+            "notification_listener_polling_interval_sec": 0.1,
+            "max_executor_threads": sum(sizes.values()) + 8,
+        }
+        DBOS(config=settings | more)
+        DBOS.listen_queues([*sizes, "forge"])
+
+        @DBOS.step(name="perform")
+        def perform(job_id: str) -> None:
+            try:
+                self.worker.perform(job_id)
+            except Exception as error:
+                # Not even the failure could be recorded, so going on would only repeat the job.
+                self.fault = error
+                self.worker.cancel.set()
+            finally:
+                self.enqueued.pop(job_id, None)
+                self.changed.set()
+
+        @DBOS.workflow(name="job")
+        def workflow(job_id: str) -> None:
+            perform(job_id)
+
+        self._workflow = workflow
+        self.worker.closed = False
+        DBOS.launch()
+
+    def enqueue(self, job: Job, queue: str, rank: int) -> None:
+        """The job's id keeps it from being queued twice. It is no workflow id, since those can never run again."""
+        from dbos import DBOS, SetEnqueueOptions, error
+
+        self.enqueued[job.id] = queue
+        try:
+            with SetEnqueueOptions(deduplication_id=job.id, priority=_PLACES[job.kind][1] * 1_000_000 + rank):
+                DBOS.enqueue_workflow(queue, self._workflow, job.id)
+        except error.DBOSQueueDeduplicatedError:
+            self.enqueued.pop(job.id, None)
+        except Exception:
+            slots.require_space(self.worker.journal.ledger.folder)
+            raise
+
+    def wake(self, queue: str) -> None:
+        from dbos import DBOS
+
+        DBOS.wake_queue(queue)
+
+    def active(self) -> list[tuple[str, str, str | None]]:
+        """Of every worker: each workflow that has not ended, its job, and the worker that has taken it."""
+        from dbos import DBOS
+
+        found = DBOS.list_workflows(status=["ENQUEUED", "PENDING"], load_input=False, load_output=False)
+        return [
+            (w.workflow_id, w.deduplication_id or "", w.executor_id if w.status == "PENDING" else None) for w in found
+        ]
+
+    def cancel(self, workflows: list[str]) -> None:
+        from dbos import DBOS
+
+        DBOS.cancel_workflows(workflows)
+
+    def forget_ended(self) -> None:
+        """The ledger is the record."""
+        from dbos import DBOS
+
+        ended = DBOS.list_workflows(status=["SUCCESS", "CANCELLED"], limit=2000, load_input=False, load_output=False)
+        DBOS.delete_workflows([one.workflow_id for one in ended])
+
+    def close(self) -> None:
+        """Jobs under way are paid for, so they finish first, unless the worker is cancelled."""
+        from dbos import DBOS
+
+        self.worker.close()
+        with suppress(Exception):
+            DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=0)
