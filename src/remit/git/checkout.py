@@ -22,7 +22,7 @@ def object_folders(repo: Repo) -> list[Path]:
     return folders
 
 
-def create(repo: Repo, commit: str, folder: Path, objects_inside: Path) -> None:
+def create(repo: Repo, commit: str, folder: Path, objects_inside: Path, *, tags: bool = True) -> None:
     """Check `commit` out in a new folder. This is the last time that git runs there outside a sandbox."""
     git = folder / ".git"
     for name in ("objects/info", "refs/heads", "info"):
@@ -35,7 +35,8 @@ def create(repo: Repo, commit: str, folder: Path, objects_inside: Path) -> None:
         "[user]\n\tname = Remit\n\temail = remit@localhost\n[gc]\n\tauto = 0\n"
     )
     # Builds that take their version from `git describe` need the tags.
-    (git / "packed-refs").write_bytes(repo.raw("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"))
+    if tags:
+        (git / "packed-refs").write_bytes(repo.raw("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"))
     if (repo.common / "shallow").exists():
         shutil.copy(repo.common / "shallow", git)
     alternates = git / "objects/info/alternates"

@@ -87,7 +87,8 @@ class Context:
         started, settings, repo = self.run.started, self.settings, self.repo
         if Path(started.root) != repo.root and Path(started.root) in repo.worktrees():
             repo = Repo(Path(started.root), repo.common)
-        site = Site(repo, settings, sandbox.choose(settings.sandbox.kind), started.installed_for, self.cancelled)
+        chosen = sandbox.choose(settings.sandbox.kind)
+        site = Site(repo, settings, chosen, started.installed_for, self.cancelled, tags=not started.proof)
         self.journal.ledger.redactor.learn_from(site.copied_variables)
         return site
 

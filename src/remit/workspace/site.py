@@ -24,6 +24,8 @@ class Site:
     installed_for: str
     """The commit that the owner's dependency folders are taken to fit."""
     cancelled: Callable[[], bool] = lambda: False
+    tags: bool = True
+    """X3: tags lead to the history, which says what became of a change."""
 
     @cached_property
     def home(self) -> Path:

@@ -37,7 +37,7 @@ class Workspace:
             return
         for name in ("home", "tmp", "layers"):
             (folder / name).mkdir()
-        checkout.create(site.repo, commit, self.checkout, self.objects.target)
+        checkout.create(site.repo, commit, self.checkout, self.objects.target, tags=site.tags)
         self._furnish()
         if site.sandbox.confines and not site.sandbox.isolates:
             toolchains.link_into(folder / "home", site.home, site.mounts)

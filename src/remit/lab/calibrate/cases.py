@@ -1,0 +1,103 @@
+"""One commit as a case: as it was, reversed, or with a mutant in it. All three have the same outward form."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import Literal
+
+from remit.checks.mutants import _mutants
+from remit.checks.mutants.making import Mutant
+from remit.checks.subject import Subject
+from remit.git import changes
+from remit.git.changes import Edit
+from remit.git.repo import Repo
+from remit.rules import paths
+from remit.rules.values import Change, Value
+
+Label = Literal["good", "reversed-fix", "mutant"]
+
+_CHANGELOG = re.compile(
+    r"(.*/)?(change(s|_?log)|history|news|release[-_]?notes|releases)(\.(md|rst|txt|adoc))?"
+    r"|(.*/)?(changelog\.d|newsfragments|\.changeset)/.*",
+    re.I,
+)
+_NOBODY = "Remit <remit@localhost> 946684800 +0000"
+_ELSEWHERE = re.compile(r"version_info|\.platform\b|\bos\.name\b|\bGOOS\b|no cover")
+"""A branch for another machine, which no probe could reach."""
+_NEGATED_NAME = re.compile(r"(not |!)\(([\w.]+(?:\([^()]*\))?)\)")
+
+
+class Case(Value):
+    label: Label
+    commit: str
+    subject: str
+    change: Change
+    defect: str = ""
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    parent: str
+    subject: str
+
+    def case(self, label: Label, change: Change, defect: str = "") -> Case:
+        return Case(label=label, commit=self.id, subject=self.subject, change=change, defect=defect)
+
+
+def is_prose(path: str) -> bool:
+    known = paths.is_prose(path) or paths.is_design(path) or _CHANGELOG.fullmatch(path)
+    return bool(known) or PurePosixPath(path).suffix.lower() in (".md", ".mdc")
+
+
+def _back(edit: Edit) -> Edit:
+    return Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
+
+
+def _anonymous(repo: Repo, old: str, new: str) -> Change | None:
+    """The two trees, on commits that lead to no history."""
+    text = f"tree {repo.tree_of(old)}\nauthor {_NOBODY}\ncommitter {_NOBODY}\n\nThe project\n"
+    base = repo.git("hash-object", "-t", "commit", "-w", "--stdin", stdin=text.encode())
+    return changes.describe(repo, base, changes.work_commit(repo, repo.tree_of(new), base, "The change"))
+
+
+def forward(repo: Repo, commit: Commit) -> Change | None:
+    """On both sides, as in a reversed fix, the docs fit the changed code and the changelog has not heard of it."""
+    prose = [edit for edit in changes.edits(repo, commit.parent, commit.id) if is_prose(edit.path)]
+    logs = [edit for edit in prose if _CHANGELOG.fullmatch(edit.path)]
+    old = changes.with_edits(repo, commit.parent, (edit for edit in prose if edit not in logs))
+    return _anonymous(repo, old, changes.with_edits(repo, commit.id, map(_back, logs)))
+
+
+def backward(repo: Repo, commit: Commit) -> Change | None:
+    prose = [edit for edit in changes.edits(repo, commit.id, commit.parent) if is_prose(edit.path)]
+    return _anonymous(repo, changes.with_edits(repo, commit.id, prose), commit.parent)
+
+
+def mutants_of(subject: Subject) -> list[Mutant]:
+    return [tidy for mutant in _mutants(subject, math.inf)[0] if (tidy := as_a_mistake(mutant))]
+
+
+def as_a_mistake(mutant: Mutant) -> Mutant | None:
+    """Written as a person would write it. None for the kinds whose survivors are usually harmless."""
+    old, new = mutant.original[mutant.start : mutant.end], mutant.replacement
+    before = mutant.original[: mutant.start].rpartition("\n")[2]
+    number, boundary = old[0].isdigit(), old.rstrip("=") == new.rstrip("=")
+    flag = old.lower() in ("true", "false") and before.strip() != "return"
+    if number or boundary or flag or _ELSEWHERE.search(mutant.diff.partition(": ")[2]):
+        return None
+    if old == "not":
+        rest = mutant.original[mutant.end :]
+        return replace(mutant, end=mutant.end + len(rest) - len(rest.lstrip(" ")))
+    if new.endswith(")"):
+        plain = _NEGATED_NAME.fullmatch(new)
+        return replace(mutant, replacement=plain[1] + plain[2]) if plain else None
+    return mutant
+
+
+def with_mutant(subject: Subject, mutant: Mutant) -> Change | None:
+    repo, change = subject.bench.repo, subject.change
+    blob = repo.git("hash-object", "-w", "--stdin", stdin=mutant.text.encode())
+    edits = [replace(edit, new_blob=blob) for edit in subject.edits if edit.path == mutant.path]
+    return _anonymous(repo, change.base, changes.with_edits(repo, change.head, edits))

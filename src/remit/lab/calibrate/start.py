@@ -1,0 +1,112 @@
+"""Makes the cases into items of review runs. Only the plan knows which is which."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from remit.app import preflight
+from remit.app.examine import NO_GOAL
+from remit.app.preflight import Line, Say
+from remit.app.project import Project
+from remit.app.start import first_free_number, gates_named
+from remit.charter import files
+from remit.checks.baseline import IN_CONFIG
+from remit.errors import Refusal
+from remit.lab.calibrate.cases import Case
+from remit.lab.calibrate.search import BenchApart, Bounds, Search
+from remit.lab.frame import Plan
+from remit.rules import gates
+from remit.rules.facts import Checked, Planned, RunStarted, Supplied
+from remit.rules.replies import ItemPlan, LeadReply
+from remit.rules.settings import Gate, Settings
+from remit.rules.values import CheckResult
+
+# A brief names the tier, and a diff can raise any tier but the highest.
+_ITEM = ItemPlan(title="A change to review", delivers=NO_GOAL, kind="fix", tier="full")
+_CHECKS = (CheckResult(name="tests", status="pass", detail="the tests pass"),)
+
+
+class Calibration(Plan):
+    cases: tuple[Case, ...]
+    """In the order of each run's items."""
+    seed: int
+    search: str
+
+
+@dataclass(frozen=True)
+class Ask:
+    bounds: Bounds
+    agents: tuple[str, ...] = ()
+    gates: tuple[str, ...] = ()
+    config: Path | None = None
+    budget_usd: float | None = None
+
+
+def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
+    repo = project.repo
+    head, written = preflight.head(repo), files.read_settings(repo.root, ask.config)
+    standards = files.read_standards(repo.root)
+    chosen = gates_named(ask.gates, written) or written.all_gates
+    without = tuple(gate for gate in written.all_gates if gate not in chosen)
+    tables = [_seated(written, name, chosen, say) for name in dict.fromkeys(ask.agents) or (None,)]
+    site = replace(preflight.site(repo, tables[0], head, say), tags=False)
+    if not site.settings.project.all_suites:
+        raise Refusal("There is no test command, and each case must pass the tests.", f"Set test {IN_CONFIG}.")
+    preflight.base_tests(replace(site, tags=True), project.ledger, head, say)
+    if budget_usd := ask.budget_usd or written.limits.budget_usd:
+        for table in tables:
+            preflight.prices(table, say)
+
+    search = Search(BenchApart(site, project.ledger), ask.bounds, say)
+    cases = search.run()
+    good, fixes = (sum(case.label == label for case in cases) for label in ("good", "reversed-fix"))
+    say(Line("Cases", f"good: {good}; reversed fixes: {fixes}; mutants: {len(cases) - good - fixes}"))
+
+    started = RunStarted(
+        request=NO_GOAL,
+        target="",
+        review_only=True,
+        proof=True,
+        base=head,
+        root=str(repo.root),
+        installed_for=head,
+        settings=site.settings,
+        standards=standards,
+        without=without,
+        budget_usd=budget_usd and budget_usd / len(tables),
+    )
+    # As a gate of the owner's, the contrarian sits on every case, and not only on those that the others passed.
+    everywhere = site.settings.but(gates={**written.gates, "contrarian": Gate(paths=(".",))})
+    each = (started.but(settings=everywhere.but(agents=table.agents, roles=table.roles)) for table in tables)
+    runs = _start_runs(project, list(each), cases, site.sandbox.name)
+    items = (project.item(f"{run}.{number}") for run in runs for number in range(1, len(cases) + 1))
+    return Calibration(
+        root=str(repo.root),
+        runs=runs,
+        seats=sum(len(gates.required(item)) for item in items),
+        budget_usd=budget_usd,
+        cases=tuple(cases),
+        seed=ask.bounds.seed,
+        search=search.account,
+    )
+
+
+def _seated(written: Settings, agent: str | None, chosen: tuple[str, ...], say: Say) -> Settings:
+    if agent is None:
+        return preflight.agents(written, (), say, roles=chosen)
+    try:
+        return preflight.agents(written.but(roles={"default": agent}), (), say, roles=chosen)
+    except Refusal as refusal:
+        raise Refusal(str(refusal).replace("[roles] names", "--agent names")) from None
+
+
+def _start_runs(project: Project, each: list[RunStarted], cases: list[Case], sandbox: str) -> tuple[int, ...]:
+    planned = Planned(reply=LeadReply(items=(_ITEM,) * len(cases)), by="owner", infer_kind=True)
+    with project.journal.writing() as writer:
+        runs = tuple(writer.start_run(started, planned, at_least=first_free_number(project.repo)) for started in each)
+        for run in runs:
+            for number, change in enumerate((case.change for case in cases), 1):
+                item = f"{run}.{number}"
+                project.repo.git("update-ref", f"refs/remit/work/{item}", change.head)
+                checked = Checked(item=item, head=change.head, results=_CHECKS, sandbox=sandbox)
+                writer.append(run, [Supplied(item=item, change=change, commit=change.head), checked])
+    return runs
