@@ -101,7 +101,8 @@ class Context:
         if Path(started.root) != repo.root and Path(started.root) in repo.worktrees():
             repo = Repo(Path(started.root), repo.common)
         installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
-        site = Site(repo, settings, sandbox.choose(settings.sandbox.kind), installed_for, self.cancelled)
+        chosen = sandbox.choose(settings.sandbox.kind)
+        site = Site(repo, settings, chosen, installed_for, self.cancelled, tags=not started.proof)
         self.journal.ledger.redactor.learn_from(site.copied_variables)
         return site
 
