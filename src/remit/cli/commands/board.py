@@ -1,5 +1,32 @@
 """The board."""
 
+from typing import Annotated
+
 import typer
+from typer import Option
+
+from remit.cli.commands.shared import FRONTS, Config, Json, owners_project
 
 app = typer.Typer()
+
+
+@app.command(rich_help_panel=FRONTS)
+def board(
+    port: Annotated[int, Option(metavar="N", min=0, max=65535, show_default=False, help="By default, a free one.")] = 0,
+    config: Config = None,
+    json: Json = False,
+) -> None:
+    """A live web page: what waits for you, and each item's evidence."""
+    import sys
+    from contextlib import suppress
+
+    from remit.board import server
+    from remit.cli import terminal
+
+    link, _, serve = server.listen(owners_project(), config, port)
+    with suppress(KeyboardInterrupt):
+        terminal.emit({"url": link}, json, lambda: [terminal.line(link)])
+        sys.stdout.flush()
+        note = "Whoever has this link can decide for you. Ctrl-C closes the board; work under way goes on."
+        terminal.progress(terminal.line(note, "dim"))
+        serve()

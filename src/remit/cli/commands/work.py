@@ -179,13 +179,20 @@ def show(
     brief: Annotated[
         str | None, Option(metavar="SEAT", help="Print a seat's exact brief: a role's latest, or by its number.")
     ] = None,
+    html: Annotated[bool, Option("--html", help="Print its page as one file to share.")] = False,
     json: Json = False,
 ) -> None:
     """One item's story and diff."""
     from remit.app.project import Project
     from remit.cli import story
 
-    if brief is None:
+    if html:
+        from remit.board import pages
+
+        if json or brief is not None:
+            raise typer.BadParameter("--html prints the whole page, so it takes no --json and no --brief.")
+        typer.echo(pages.shared(Project.here(), id).encode())
+    elif brief is None:
         story.show(Project.here(), id, json)
     else:
         story.brief(Project.here(), id, brief, json)

@@ -1,0 +1,69 @@
+"""What the board's forms do. Each records a decision; another process does the work that follows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from remit.app import controls, learn, seen
+from remit.app.preflight import Say
+from remit.app.project import Project
+from remit.app.start import Order, start
+from remit.errors import Refusal
+from remit.rules import budget
+from remit.rules.state import run_of
+
+
+@dataclass(frozen=True)
+class Done:
+    said: str
+    run: int | None = None
+    """The one to carry on."""
+    is_new: bool = False
+
+
+def act(project: Project, config: Path | None, name: str, form: Mapping[str, str], say: Say) -> Done:
+    id, text = form.get("id", ""), form.get("text", "").replace("\r\n", "\n")
+    match name:
+        case "answer":
+            if not (choice := form.get("option") or text.strip()):
+                raise Refusal("There is no answer yet.", "Choose an option, or give your own words.")
+            return Done(f"Answered {id}.", controls.answer(project, id, choice, say))
+        case "waive":
+            gap = form.get("gap", "")
+            return Done(f"Waived {gap} for this change.", seen.waive(project, id, gap, text, form.get("seen", "")))
+        case "retry":
+            return Done(f"{id} gets another try.", seen.retry(project, id, text, form.get("seen", ""), say))
+        case "tell":
+            return Done(f"The builder of {id} goes on with your words.", controls.tell(project, id, text))
+        case "stop":
+            # With no id, `stop` would stop everything.
+            controls.stop(project, project.find(id).id)
+            return Done(f"Stopped {id}. The work is kept.")
+        case "undo":
+            run = controls.undo(project, id, None, say)
+            return Done(f"Run {run} reverts {id}.", run, is_new=True)
+        case "resume":
+            return Done(f"Run {id} goes on.", run_of(project.find(id)).number)
+        case "standard" if form.get("verdict") in ("promote", "dismiss"):
+            [decided] = learn.decide(project, [id], promote=form["verdict"] == "promote")
+            return Done(f"{id} is {decided['state']}.")
+        case "request":
+            run = start(project, _order(text, config, form), say)
+            return Done(f"Run {run} has started.", run, is_new=True)
+    raise Refusal(f"The board cannot {name!r}.", "Reload the page.")
+
+
+def _order(request: str, config: Path | None, form: Mapping[str, str]) -> Order:
+    typed = form.get("budget", "").strip()
+    if typed and not budget.amount(typed):
+        raise Refusal(f"{typed!r} is not a budget.", "Give it in dollars, such as 20, or leave it empty.")
+    return Order(
+        request=request,
+        config=config,
+        onto=form.get("onto", "").strip() or None,
+        tier=form.get("tier") or None,
+        budget_usd=budget.amount(typed),
+        interactive="interactive" in form,
+        pull_requests="pull_requests" in form,
+        detach=True,
+    )

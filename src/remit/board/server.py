@@ -1,0 +1,119 @@
+"""The board's routes, and the server on loopback."""
+
+import mimetypes
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import parse_qsl
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from remit.app import attention
+from remit.app.preflight import Line
+from remit.app.project import Project
+from remit.board import actions, pages
+from remit.board.guard import Guard
+from remit.errors import Refusal
+from remit.rules import keys
+from remit.rules.text import safe
+
+LONGEST_BODY = 2**20
+
+
+@dataclass(frozen=True)
+class Board:
+    project: Project
+    config: Path | None
+    # Asking whether a run is followed takes its lock for a moment, which another thread would take for a follower.
+    one_at_a_time: threading.Lock = field(default_factory=threading.Lock)
+
+    def page(self, request: Request) -> Response:
+        ledger = self.project.ledger
+        with self.one_at_a_time:
+            version = f"{ledger.last_seq()}-{ledger.is_served()}-{time.time() // 30}"
+            if request.headers.get("remit-version") == version:
+                return Response(status_code=204)
+            try:
+                name, until = request.path_params.get("name", ""), request.query_params.get("until", "")
+                return HTMLResponse(pages.named(self.project, name, until, version))
+            except Refusal as refusal:
+                return HTMLResponse(pages.refused(self.project, _words(refusal), version), 404)
+
+    def preview(self, request: Request) -> Response:
+        id, name = request.path_params["id"], request.path_params["name"]
+        try:
+            checks = self.project.item(id).checks or ()
+            blob = next(check.images[name] for check in checks if name in check.images)
+            return Response(self.project.ledger.data(blob), media_type=mimetypes.guess_type(name)[0])
+        except (Refusal, StopIteration):
+            return Response(status_code=404)
+
+    async def decide(self, request: Request) -> Response:
+        body = b""
+        async for chunk in request.stream():
+            if len(body := body + chunk) > LONGEST_BODY:
+                return JSONResponse({"error": "That is too long for the board.\nGive it in the terminal."}, 413)
+        form = dict(parse_qsl(body.decode(errors="replace")))
+        return await run_in_threadpool(self._decide, request.path_params["name"], form)
+
+    def _decide(self, name: str, form: dict[str, str]) -> Response:
+        lines: list[Line] = []
+        try:
+            done = actions.act(self.project, self.config, name, form, lines.append)
+        except Refusal as refusal:
+            return JSONResponse({"error": _words(refusal)}, 409)
+        if done.run:
+            with self.one_at_a_time:
+                attention.carry_on(self.project, done.run)
+        warnings = [_words(f"{line.topic}: {line.text}") for line in lines if line.status != "ok"]
+        return JSONResponse({"said": _words(done.said), "warnings": warnings, "go": done.run if done.is_new else None})
+
+
+def _words(message: object) -> str:
+    return safe(keys.hidden(str(message)))
+
+
+def listen(project: Project, config: Path | None, port: int) -> tuple[str, uvicorn.Server, Callable[[], None]]:
+    """The link, the server, and a function that serves until the server is told to exit."""
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        why = os.strerror(error.errno or 0)
+        raise Refusal(f"The board cannot listen on port {port}: {why}.", "Leave --port out for a free one.") from None
+    board, port, secret = Board(project, config), listener.getsockname()[1], secrets.token_urlsafe(24)
+    app = Starlette(
+        routes=[
+            Route("/", board.page),
+            Route("/{name}", board.page),
+            Route("/do/{name}", board.decide, methods=["POST"]),
+            Route("/previews/{id}/{name}", board.preview),
+            Mount("/static", StaticFiles(directory=pages.STATIC)),
+        ]
+    )
+    app.router.redirect_slashes = False
+    # The ledger is read before the link is printed, so that the link opens at once.
+    pages.named(project, "", "", "")
+    # An access log would hold the secret.
+    settings = uvicorn.Config(
+        Guard(app, port, secret),
+        access_log=False,
+        log_level="error",
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=3,
+    )
+    server = uvicorn.Server(settings)
+    return f"http://127.0.0.1:{port}/{secret}/", server, lambda: server.run([listener])

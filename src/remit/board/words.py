@@ -1,0 +1,50 @@
+"""Amounts and times, as pages show them."""
+
+import time
+
+from remit.app.report import Data
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def dollars(amount: float | None) -> str:
+    return "cost unknown" if amount is None else f"${amount:,.{4 if 0 < amount < 0.01 else 2}f}"
+
+
+def cost(spending: Data) -> str:
+    """What is not known is never shown as nothing."""
+    if not spending["seats_run"]:
+        return ""
+    partly = 0 < spending["seats_unpriced"] < spending["seats_run"]
+    return f"at least {dollars(spending['known_cost_usd'])}" if partly else dollars(spending["cost_usd"])
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.{int(seconds < 10)}f} s"
+    hours, minutes = divmod(int(seconds // 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
+
+
+def since(at: float) -> str:
+    return duration(max(0, time.time() - at))
+
+
+def day(at: float) -> str:
+    local = time.localtime(at)
+    return f"{local.tm_mday} {time.strftime('%b', local)}"
+
+
+def moment(at: float) -> str:
+    return f"{day(at)} {time.strftime('%Y, %H:%M', time.localtime(at))}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def short(text: str, most: int = 200) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= most else flat[: most - 1].rstrip() + "…"
