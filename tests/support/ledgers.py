@@ -24,6 +24,8 @@ class Record:
     def start(self, *items, request="Totals must never be negative.", **more):
         root, settings = str(self.project.repo.root), roster.complete(Settings(), CLAUDE)
         where = {"target": "trunk", "base": self.base, "root": root, "installed_for": self.base}
+        # A retry keeps the settings if their file is gone.
+        more["config_file"] = f"{root}/gone.toml"
         plan = facts.Planned(reply=LeadReply.model_validate({"items": items or [item()]}), by="owner")
         with self.project.ledger.writing() as writer:
             return writer.start_run(facts.RunStarted(request=request, settings=settings, **where, **more), plan)

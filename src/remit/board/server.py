@@ -4,10 +4,10 @@ import mimetypes
 import os
 import secrets
 import socket
-import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import parse_qsl
 
@@ -19,7 +19,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from remit.app import attention
+from remit.app.handover import Handover
 from remit.app.preflight import Line
 from remit.app.project import Project
 from remit.board import actions, pages
@@ -29,19 +29,20 @@ from remit.rules import keys
 from remit.rules.text import safe
 
 LONGEST_BODY = 2**20
+FRESH_SECONDS = 30
+"""A page also changes with no new fact, as when the Remit that followed a run is killed."""
 
 
 @dataclass(frozen=True)
 class Board:
     project: Project
     config: Path | None
-    # Asking whether a run is followed takes its lock for a moment, which another thread would take for a follower.
-    one_at_a_time: threading.Lock = field(default_factory=threading.Lock)
+    handover: Handover
 
     def page(self, request: Request) -> Response:
         ledger = self.project.ledger
-        with self.one_at_a_time:
-            version = f"{ledger.last_seq()}-{ledger.is_served()}-{time.time() // 30}"
+        with self.handover.lock:
+            version = f"{ledger.last_seq()}-{ledger.is_served()}-{time.time() // FRESH_SECONDS}"
             if request.headers.get("remit-version") == version:
                 return Response(status_code=204)
             try:
@@ -74,8 +75,7 @@ class Board:
         except Refusal as refusal:
             return JSONResponse({"error": _words(refusal)}, 409)
         if done.run:
-            with self.one_at_a_time:
-                attention.carry_on(self.project, done.run)
+            self.handover.carry_on(done.run)
         warnings = [_words(f"{line.topic}: {line.text}") for line in lines if line.status != "ok"]
         return JSONResponse({"said": _words(done.said), "warnings": warnings, "go": done.run if done.is_new else None})
 
@@ -91,7 +91,8 @@ def listen(project: Project, config: Path | None, port: int) -> tuple[str, uvico
     except OSError as error:
         why = os.strerror(error.errno or 0)
         raise Refusal(f"The board cannot listen on port {port}: {why}.", "Leave --port out for a free one.") from None
-    board, port, secret = Board(project, config), listener.getsockname()[1], secrets.token_urlsafe(24)
+    board = Board(project, config, Handover(project))
+    port, secret = listener.getsockname()[1], secrets.token_urlsafe(24)
     app = Starlette(
         routes=[
             Route("/", board.page),
@@ -116,4 +117,9 @@ def listen(project: Project, config: Path | None, port: int) -> tuple[str, uvico
         timeout_graceful_shutdown=3,
     )
     server = uvicorn.Server(settings)
-    return f"http://127.0.0.1:{port}/{secret}/", server, lambda: server.run([listener])
+
+    def serve() -> None:
+        with closing(board.handover):
+            server.run([listener])
+
+    return f"http://127.0.0.1:{port}/{secret}/", server, serve
