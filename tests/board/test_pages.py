@@ -4,12 +4,13 @@ import re
 
 import pytest
 from support import ledgers
-from support.world import FIX, finding
+from support.world import FIX, finding, item
 
 from remit.app import dossier, overview
 from remit.board import diff, drawing, pages
 from remit.git import changes
 from remit.rules import facts
+from remit.rules.replies import RethinkReply
 
 
 def test_findings_sit_on_their_lines_whatever_the_files_hold_or_are_called(world, record):
@@ -105,3 +106,24 @@ def test_a_nights_wait_does_not_flatten_the_timeline():
     one, two = drawing.timeline([{"since": 1, "until": 61}, {"since": 40000, "until": 40060}])
     assert one["width"] == two["width"] > 45
     assert one["left"] + one["width"] < two["left"] <= 100 - two["width"]
+
+
+def test_items_that_are_split_taken_pushed_or_undone_say_so(record):
+    change = record.change()
+    record.start(*(item(paths=[f"{n}.py"]) for n in range(4)))
+    split = facts.Rethought(by="lead", reply=RethinkReply.model_validate({"items": [item(), item()]}))
+    record.add("1.1", ledgers.seated("lead", split))
+    record.add("1.2", (None, facts.Taken(folder="elsewhere")))
+    pushed = facts.Published(number=7, url="javascript:alert(1)", commit=change.head, change=change, evidence="")
+    record.add("1.3", ledgers.built(change), ("publish", pushed))
+    record.add("1.4", *ledgers.landed(change))
+    record.start(undoes="1.4")
+    said = {
+        "1.1": 'Split into <a href="1.1.1">',
+        "": "remit return 1.2",
+        "1.3": "<a >Pull request 7</a> is open",
+        "figures": "passed by quality, security, contrarian",
+    }
+    for name, text in said.items():
+        assert text in pages.named(record.project, name, "", "")
+    assert pages.shared(record.project, "1").count('class="story"') == 6

@@ -147,3 +147,10 @@ def test_an_unchanged_page_is_not_sent_again(record, client, monkeypatch):
     assert client.get("", headers=seen).status_code == 204
     record.add("1.1", ledgers.asked())
     assert "Clamp or raise?" in client.get("", headers=seen).text
+
+
+def test_a_whole_run_is_stopped_and_retried(record, client):
+    record.start(item(), item(paths=["other.py"]))
+    client.post("do/stop", data={"id": "1"})
+    assert client.post("do/retry", data={"id": "1", "seen": mark(client, "1")}).status_code == 200
+    assert [[one.item for one in record.facts(kind)] for kind in (facts.Stopped, facts.Retried)] == [["1.1", "1.2"]] * 2

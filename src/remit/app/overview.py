@@ -15,7 +15,8 @@ _ONLY_OPTIONS = (questions.SPLIT, questions.SEAT_BUDGET, questions.REVERT)
 def _choices(scope: Run | Item, data: Data) -> Data:
     """`next` may name the items that this one comes after. Those have choices of their own."""
     own = [(words[1], words[3:4]) for words in map(str.split, data["next"]) if words[2:3] == [scope.id]]
-    retry = ("retry", []) in own or (isinstance(scope, Item) and data["why"] == scope.obstruction)
+    halted = isinstance(scope, Run) and data["state"] in ("parked", "stopped")
+    retry = halted or ("retry", []) in own or (isinstance(scope, Item) and data["why"] == scope.obstruction)
     return {
         "retry": retry,
         "waive": [gap for gap in data.get("gaps", ()) if ("waive", [gap["id"]]) in own],

@@ -8,13 +8,14 @@ from remit.app.project import Project
 from remit.errors import Refusal
 from remit.rules.facts import Waived
 from remit.rules.gaps import gaps
+from remit.rules.retro import STEWARD
 from remit.rules.state import Item, Run
 
 
 def mark(scope: Run | Item) -> str:
     """Changes with an item's change and gaps, and with each new attempt. Call this while reading."""
-    attempts = len(scope.seats) if isinstance(scope, Item) else scope.results["lead"]
-    work = (scope.change and scope.change.id, gaps(scope)) if isinstance(scope, Item) else ()
+    work = (scope.change and scope.change.id, gaps(scope)) if isinstance(scope, Item) else [*map(mark, scope.leaves)]
+    attempts = sum(seat.task != STEWARD for seat in scope.seats)
     return hashlib.sha256(repr((scope.id, attempts, scope.stopped, work)).encode()).hexdigest()[:16]
 
 

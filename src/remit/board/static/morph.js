@@ -15,7 +15,7 @@ function keep(node) {
   const note = Object.assign(document.createElement("p"), { className: "gone-note" });
   const dismiss = Object.assign(document.createElement("button"), { type: "button", textContent: "Dismiss" });
   dismiss.addEventListener("click", () => node.remove());
-  note.append("This no longer waits for you. What you typed is kept. ", dismiss);
+  note.append("This no longer waits for you. Anything that you typed is kept. ", dismiss);
   node.append(note);
 }
 
