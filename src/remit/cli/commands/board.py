@@ -17,6 +17,7 @@ def board(
     json: Json = False,
 ) -> None:
     """A live web page: what waits for you, and each item's evidence."""
+    import gc
     import sys
     from contextlib import suppress
 
@@ -24,6 +25,8 @@ def board(
     from remit.cli import terminal
 
     link, _, serve = server.listen(owners_project(), config, port)
+    # The ledger's state stays for good, so the collector need not walk it while a page waits.
+    gc.freeze()
     with suppress(KeyboardInterrupt):
         terminal.emit({"url": link}, json, lambda: [terminal.line(link)])
         sys.stdout.flush()
