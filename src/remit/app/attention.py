@@ -30,12 +30,6 @@ def detach(project: Project, run: int) -> None:
         )
 
 
-def carry_on(project: Project, run: int) -> None:
-    """After a decision that was made away from a terminal."""
-    if project.exchange or not project.ledger.is_followed(run):
-        detach(project, run)
-
-
 def needs(run: Run, schedule: Schedule) -> set[str]:
     """A key for each thing in a run with pull requests that the owner should hear of."""
     found = {one.id for scope in run.scopes for one in scope.for_owner}

@@ -17,7 +17,7 @@ class Handover:
 
     def carry_on(self, run: int) -> None:
         with self.lock:
-            if not self.project.ledger.is_followed(run):
+            if self.project.exchange or not self.project.ledger.is_followed(run):
                 attention.detach(self.project, run)
                 return
         threading.Thread(target=self._watch, args=(run, self.project.ledger.last_seq()), daemon=True).start()

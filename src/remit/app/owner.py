@@ -1,6 +1,7 @@
 """O2 and O4: the owner's decisions. Each only records a fact, and returns the run that it concerns."""
 
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from remit.app import detect, forges, preflight, workers
@@ -74,12 +75,13 @@ def replace_plan(project: Project, number: int, file: Path) -> None:
         writer.append(number, [Planned(reply=plan, by="owner")])
 
 
-def waive(project: Project, item_id: str, gap_id: str, why: str, seen: str | None = None) -> int:
-    """`seen` is the change that the owner was shown, where that was a while ago."""
+def waive(project: Project, item_id: str, gap_id: str, why: str, guard: Callable[[Item], None] = lambda _: None) -> int:
+    """`guard` may refuse. It runs under the write lock, so that no builder's result comes between it and the waiver."""
     item = project.item(item_id)
     if not why.strip():
         raise Refusal("A waiver needs a reason.", 'Give one with --why "..."')
     with project.journal.writing() as writer:
+        guard(item)
         lacking = {gap.id: gap for gap in gaps(item)}
         if gap_id not in lacking:
             fix = files.suggest(gap_id, lacking) if lacking else "It lacks nothing."
@@ -87,8 +89,6 @@ def waive(project: Project, item_id: str, gap_id: str, why: str, seen: str | Non
         if not lacking[gap_id].waivable or item.change is None:
             way = ways_out(item, project.journal.schedule().steps[item.id]) or ["remit resume"]
             raise Refusal(f"{gap_id} cannot be waived: {lacking[gap_id].text}.", f"Go on with: {way[0]}")
-        if seen not in (None, item.change.id):
-            raise Refusal(f"{item.id} has changed since you looked at it.", "Look again before you waive.")
         fact = Waived(item=item.id, change=item.change.id, gap=gap_id, why=why.strip(), owner=item.run.owner)
         writer.append(item.run.number, [fact])
     return item.run.number

@@ -6,7 +6,6 @@ from remit.app import owner
 from remit.app.preflight import Say
 from remit.app.project import Project
 from remit.errors import Refusal
-from remit.rules.facts import Waived
 from remit.rules.gaps import gaps
 from remit.rules.retro import STEWARD
 from remit.rules.state import Item, Run
@@ -25,17 +24,7 @@ def _require(scope: Run | Item, seen: str) -> None:
 
 
 def waive(project: Project, id: str, gap: str, why: str, seen: str) -> int:
-    item = project.item(id)
-    if not why.strip():
-        raise Refusal("A waiver needs a reason.", "Say why the change may land as it is.")
-    # Under the write lock, so that no builder's result can come between the comparison and the waiver.
-    with project.journal.writing() as writer:
-        _require(item, seen)
-        if item.change is None or not any(one.id == gap and one.waivable for one in gaps(item)):
-            raise Refusal(f"{item.id} has no gap {gap!r} that can be waived.")
-        fact = Waived(item=item.id, change=item.change.id, gap=gap, why=why.strip(), owner=item.run.owner)
-        writer.append(item.run.number, [fact])
-    return item.run.number
+    return owner.waive(project, id, gap, why, lambda item: _require(item, seen))
 
 
 def retry(project: Project, id: str, note: str, seen: str, say: Say) -> int:

@@ -137,4 +137,4 @@ class Bench:
         places += toolchains.search_path(os.environ)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
         variables = toolchains.variables(os.environ, network=False)
-        return repr((stamps, variables, settings.project.setup, settings.project.env, settings.sandbox))
+        return repr((stamps, variables, settings.project.setup, settings.project.env, settings.sandbox, site.tags))

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import partial
 
-from remit.app import attention, controls, examine, owner, preflight, report
+from remit.app import controls, examine, preflight, report, seen
+from remit.app.handover import Handover
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.app.start import Order, fingerprint, start
@@ -92,6 +93,7 @@ def waiver(project: Project, id: str, gap_id: str) -> Decision:
     item = project.item(id)
     with project.journal.reading():
         change, waivable = item.change, {gap.id: gap for gap in gaps(item) if gap.waivable}
+        mark = seen.mark(item)
     if gap_id not in waivable or change is None:
         raise Refusal(f"{item.id} has no gap {gap_id!r} to waive.", f"It has: {', '.join(waivable) or 'none'}.")
     title = f"Let {item.id} go on despite {gap_id}?"
@@ -99,9 +101,8 @@ def waiver(project: Project, id: str, gap_id: str) -> Decision:
         *_quoted(f"{item.plan.title} (+{change.added} -{change.removed})\n{waivable[gap_id].text}"),
         "If it lacks nothing else, it lands. The receipt shows your reason.",
     ]
-    seen = change.id
     waive = _then_carry_on(
-        project, "The owner waived it.", lambda why, _: owner.waive(project, item.id, gap_id, why, seen)
+        project, "The owner waived it.", lambda why, _: seen.waive(project, item.id, gap_id, why, mark)
     )
     command = _typed(project, ["waive", item.id, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
     return Decision(title, lines, {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
@@ -111,7 +112,7 @@ def _then_carry_on(project: Project, lead: str, act: Callable[[str, Say], int]) 
     def chosen(words: str) -> str:
         lines: list[Line] = []
         number = act(words, lines.append)
-        attention.carry_on(project, number)
+        Handover(project).carry_on(number)
         said = f"{lead} Run {number} goes on in the background; use the follow tool."
         return pages.page(said, "\n".join(map(_line, lines))) if lines else said
 

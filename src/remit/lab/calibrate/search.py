@@ -6,7 +6,6 @@ import re
 import time
 from collections import Counter
 from dataclasses import dataclass
-from functools import cached_property
 
 from remit.app.preflight import Line, Say
 from remit.checks import fails_first
@@ -38,14 +37,6 @@ class Bounds:
     seed: int = 1
     history: int = 300
     minutes: float = 15
-
-
-class BenchApart(Bench):
-    """A build can fail for want of tags or history, and no later run may take that for the result of its tree."""
-
-    @cached_property
-    def _environment(self) -> str:
-        return f"{Bench(self.site, self.ledger)._environment} without history"
 
 
 def history(repo: Repo, bounds: Bounds) -> list[Commit]:

@@ -10,9 +10,10 @@ from remit.app.project import Project
 from remit.app.start import first_free_number, gates_named
 from remit.charter import files
 from remit.checks.baseline import IN_CONFIG
+from remit.checks.bench import Bench
 from remit.errors import Refusal
 from remit.lab.calibrate.cases import Case
-from remit.lab.calibrate.search import BenchApart, Bounds, Search
+from remit.lab.calibrate.search import Bounds, Search
 from remit.lab.frame import Plan
 from remit.rules import gates
 from remit.rules.facts import Checked, Planned, RunStarted, Supplied
@@ -56,7 +57,7 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
         for table in tables:
             preflight.prices(table, say)
 
-    search = Search(BenchApart(site, project.ledger), ask.bounds, say)
+    search = Search(Bench(site, project.ledger), ask.bounds, say)
     cases = search.run()
     good, fixes = (sum(case.label == label for case in cases) for label in ("good", "reversed-fix"))
     say(Line("Cases", f"good: {good}; reversed fixes: {fixes}; mutants: {len(cases) - good - fixes}"))

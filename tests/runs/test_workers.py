@@ -1,0 +1,136 @@
+"""Many machines, with a real Postgres and scripted agents."""
+
+import signal
+from collections import Counter
+from contextlib import ExitStack
+
+import psutil
+import pytest
+from support import postgres
+from support.world import builds, item, plans, until
+
+from remit.rules import facts
+from remit.rules.settings import Workers
+from remit.store import leases
+from remit.store.ledger import Ledger
+
+
+@pytest.fixture
+def url():
+    with postgres.serving() as url:
+        yield url
+
+
+@pytest.fixture
+def start():
+    with ExitStack() as stack:
+
+        def worker(machine, *flags):
+            process = machine.start("worker", "--config", machine.config_file, *flags)
+            stack.callback(process.communicate)
+            stack.callback(process.kill)
+            seen = ""
+            while "Working as" not in (said := process.stderr.readline()):
+                seen += said
+                assert said, seen
+            return said.split()[2].rstrip("."), process
+
+        yield worker
+
+
+def record(world):
+    return [entry["fact"] | {"job": entry["job"]} for entry in world.remit("log", "--json").json["facts"]]
+
+
+def builder_of(world, id):
+    started = (
+        one for one in record(world) if (one["type"], one.get("item"), one.get("task")) == ("started", id, "builder")
+    )
+    return [one["worker"] for one in started]
+
+
+def test_every_item_lands_once_although_one_worker_is_killed_and_one_freezes(world, url, start):
+    assert world.run("--tier", "light").code == 0
+    before = world.remit("log", "--json").json
+    postgres.share(world, url, lease_seconds=8)
+    world.config["limits"]["seats"] = 1
+    assert "remit migrate" in world.run().err
+    assert world.remit("migrate", "--config", world.config_file, "--json").json == {"facts": len(before["facts"])}
+    (world.root / ".git/remit/ledger.db").unlink()
+    assert (world.remit("log", "--json").json, world.remit("verify").code) == (before, 0)
+    assert world.remit("show", "1.1", "--brief", "builder").out == world.briefs("builder")[0]
+
+    names = "abcd"
+    world.script(lead=plans(*(item(title=name, kind="chore", paths=[f"{name}.py"]) for name in names)))
+    for number, name in enumerate(names, 1):
+        turn = builds({f"{name}.py": "X = 1\n"})
+        world.script({f"builder 2.{number}": [turn | {"sh": until(name)}, turn] if name in "ab" else turn})
+    machines = [postgres.machine(world, name) for name in ("one", "two", "three")]
+    workers = dict(map(start, machines))
+    following = world.start_run("--without", "contrarian")
+    world.reached("a"), world.reached("b")
+    killed, frozen = (workers[builder_of(world, id)[0]] for id in ("2.1", "2.2"))
+    stuck = psutil.Process(frozen.pid).children(recursive=True)
+    killed.kill()
+    frozen.send_signal(signal.SIGSTOP)
+
+    # The frozen worker's seat is still there when another has begun the same job, and when that one lands.
+    done = world.finish(following, seconds=300)
+    assert any(one.is_running() for one in stuck)
+    assert (done.code, [one["state"] for one in done.json["items"]]) == (0, ["landed"] * 4)
+    settled = record(world)
+    frozen.send_signal(signal.SIGCONT)
+    while "It joins again" not in (said := frozen.stderr.readline()):
+        assert said
+    world.wait_for(lambda: not any(one.is_running() and one.status() != "zombie" for one in stuck))
+    assert record(world) == settled
+
+    world.git("fetch", "--quiet", "origin", "trunk:refs/remotes/origin/trunk", "refs/notes/remit:refs/notes/theirs")
+    assert sorted(world.git("log", "--format=%s", "trunk..origin/trunk").split()) == list(names)
+    assert max(Counter(one["job"] for one in settled if one["job"]).values()) == 1
+    assert all(len(set(builder_of(world, id))) >= 2 for id in ("2.1", "2.2"))
+    assert "private-word" not in str(settled)
+    assert "+X = 1" in world.remit("show", "2.3", "--json").json["diff"]
+    keys = []
+    for machine in machines:
+        (machine.folder / "key.pub").write_text(machine.remit("key").out)
+        keys += ["--key", machine.folder / "key.pub"]
+    world.git("update-ref", "refs/notes/remit", "refs/notes/theirs")
+    assert world.remit("verify", "trunk..origin/trunk", *keys).code == 0
+
+
+def test_a_worker_offers_only_its_agents_and_the_owners_edits_travel(world, url, start):
+    postgres.share(world, url)
+    makes, judges = postgres.machine(world, "one"), postgres.machine(world, "two")
+    lacking = {**world.config["agents"]["critic"], "command": ["no-such-program"]}
+    makes.config = {**world.config, "agents": {**world.config["agents"], "critic": lacking}}
+    maker, _ = start(makes)
+    detached = world.run("--tier", "light", "--detach")
+    assert "none offers critic" in detached.err
+    world.wait_for(
+        lambda: (
+            world.remit("status", "--json").json["runs"][0]["items"][:1]
+            and any(one["type"] == "checked" for one in record(world))
+        )
+    )
+
+    folder = world.remit("take", "1.1", "--json").json["path"]
+    with open(f"{folder}/cart.py", "a") as file:  # noqa: PTH123
+        file.write("# Mine.\n")
+    world.remit("return", "1.1")
+    judge, _ = start(judges, "--agent", "critic")
+    assert world.remit("resume").code == 0
+    seated = {
+        (one["seat"]["agent"], one["worker"]) for one in record(world) if one["type"] == "started" and one["seat"]
+    }
+    assert seated == {("maker", maker), ("critic", judge)}
+    assert "# Mine." in world.git("show", "trunk:cart.py", cwd=world.folder / "remote.git")
+
+
+def test_a_worker_whose_lease_was_revoked_can_append_nothing(tmp_path, url):
+    ledger, other = (Ledger(tmp_path / name, Workers(database=url)) for name in "ab")
+    lease = leases.Lease(ledger, [], seconds=-1)
+    assert leases.revoke_expired(other) == set()
+    with pytest.raises(leases.LeaseLost), ledger.writing() as writer:
+        writer.append(1, [facts.Retried()])
+    assert (other.last_seq(), lease.has_run_out()) == (0, True)
