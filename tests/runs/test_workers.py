@@ -3,6 +3,7 @@
 import signal
 from collections import Counter
 from contextlib import ExitStack
+from pathlib import Path
 
 import psutil
 import pytest
@@ -52,7 +53,7 @@ def builder_of(world, id):
 def test_every_item_lands_once_although_one_worker_is_killed_and_one_freezes(world, url, start):
     assert world.run("--tier", "light").code == 0
     before = world.remit("log", "--json").json
-    postgres.share(world, url, lease_seconds=8)
+    postgres.share(world, url, lease_seconds=10)
     world.config["limits"]["seats"] = 1
     assert "remit migrate" in world.run().err
     assert world.remit("migrate", "--config", world.config_file, "--json").json == {"facts": len(before["facts"])}
@@ -66,10 +67,10 @@ def test_every_item_lands_once_although_one_worker_is_killed_and_one_freezes(wor
         turn = builds({f"{name}.py": "X = 1\n"})
         world.script({f"builder 2.{number}": [turn | {"sh": until(name)}, turn] if name in "ab" else turn})
     machines = [postgres.machine(world, name) for name in ("one", "two", "three")]
-    workers = dict(map(start, machines))
+    workers = {str(machine.root): start(machine)[1] for machine in machines}
     following = world.start_run("--without", "contrarian")
     world.reached("a"), world.reached("b")
-    killed, frozen = (workers[builder_of(world, id)[0]] for id in ("2.1", "2.2"))
+    killed, frozen = (workers[world.seats("builder", id)[0]["cwd"]] for id in ("2.1", "2.2"))
     stuck = psutil.Process(frozen.pid).children(recursive=True)
     killed.kill()
     frozen.send_signal(signal.SIGSTOP)
@@ -107,16 +108,12 @@ def test_a_worker_offers_only_its_agents_and_the_owners_edits_travel(world, url,
     maker, _ = start(makes)
     detached = world.run("--tier", "light", "--detach")
     assert "none offers critic" in detached.err
-    world.wait_for(
-        lambda: (
-            world.remit("status", "--json").json["runs"][0]["items"][:1]
-            and any(one["type"] == "checked" for one in record(world))
-        )
-    )
+    ledger = Ledger(world.root / ".git/remit", Workers(database=url))
+    world.wait_for(lambda: any(entry.fact.type == "checked" for entry in ledger.entries()))
 
     folder = world.remit("take", "1.1", "--json").json["path"]
-    with open(f"{folder}/cart.py", "a") as file:  # noqa: PTH123
-        file.write("# Mine.\n")
+    edited = Path(folder, "cart.py")
+    edited.write_text(edited.read_text() + "# Mine.\n")
     world.remit("return", "1.1")
     judge, _ = start(judges, "--agent", "critic")
     assert world.remit("resume").code == 0

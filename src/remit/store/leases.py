@@ -76,7 +76,7 @@ def alive(ledger: Ledger) -> list[dict[str, Any]]:
 def revoke_expired(ledger: Ledger) -> set[str]:
     """Returns the workers that still hold a lease."""
     with ledger.engine.connect() as connection:
-        held = dict(connection.execute(sa.select(workers.c.id, workers.c.expires > NOW)).tuples().all())
+        held = {row[0]: row[1] for row in connection.execute(sa.select(workers.c.id, workers.c.expires > NOW))}
     if all(held.values()):
         return set(held)
     with ledger.writing() as writer:

@@ -32,7 +32,7 @@ def check(subject: Subject) -> CheckResult:
     if not subject.suites:
         return _result("skip", "there is no test command")
     started = time.monotonic()
-    mutants, unread = mutants_of(subject, started + _PARSING_SHARE * limits.mutant_seconds)
+    mutants, unread = candidates(subject, started + _PARSING_SHARE * limits.mutant_seconds)
     left_out = [f"{counted(unread, 'file')} left out as too large or not UTF-8"] if unread else []
     if not mutants:
         why = "no changed line of Python, JavaScript, TypeScript, Go or Rust source has anything to mutate"
@@ -59,7 +59,7 @@ def _result(status: Status, *details: str) -> CheckResult:
     return CheckResult(name=NAME, status=status, detail="; ".join(details))
 
 
-def mutants_of(subject: Subject, deadline: float) -> tuple[list[Mutant], int]:
+def candidates(subject: Subject, deadline: float) -> tuple[list[Mutant], int]:
     """The files take turns. With them comes the number of files that could not be read, or not in time."""
     chosen = [
         edit

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Literal
 
-from remit.checks.mutants import mutants_of
+from remit.checks.mutants import candidates
 from remit.checks.mutants.making import Mutant
 from remit.checks.subject import Subject
 from remit.git import changes
@@ -76,7 +76,7 @@ def backward(repo: Repo, commit: Commit) -> Change | None:
 
 
 def mutants_of(subject: Subject) -> list[Mutant]:
-    return [tidy for mutant in mutants_of(subject, math.inf)[0] if (tidy := as_a_mistake(mutant))]
+    return [tidy for mutant in candidates(subject, math.inf)[0] if (tidy := as_a_mistake(mutant))]
 
 
 def as_a_mistake(mutant: Mutant) -> Mutant | None:
