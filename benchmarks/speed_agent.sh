@@ -1,0 +1,50 @@
+#!/bin/sh
+# The stand-in agent of both tools: speed_agent.sh FOLDER ITEMS SECONDS [ROLE PROMPT]
+# Remit names the role in the environment, and stargate in the arguments.
+log=$1/seats items=$2 seconds=$3 role=${REMIT_ROLE:-$4}
+case $role in
+  developer) item=${PWD##*/} ;;
+  *) case $REMIT_ITEM in *.*) item=$REMIT_ITEM ;; *) item=- ;; esac ;;
+esac
+echo "$role $item" >>"$log"
+case $seconds/$role in
+  0/* | asleep/lead) ;;
+  asleep/*) sleep 600 ;;
+  *) sleep "$seconds" ;;
+esac
+
+each() {
+  n=1
+  while [ $n -le "$items" ]; do
+    [ $n = 1 ] || printf ,
+    "$1"
+    n=$((n + 1))
+  done
+}
+
+planned() {
+  printf '{"title":"Add value %s","delivers":"One more value.","kind":"feature","tier":"light",' $n
+  printf '"paths":["value_%s.sh","tests/test_%s.sh"]}' $n $n
+}
+
+task() {
+  printf '{"id":"t%s","task":"Add a value."}' $n
+}
+
+build() {
+  echo "VALUE=$1" >"value_$1.sh"
+  printf '. ./value_%s.sh\n[ "$VALUE" = %s ]\n' "$1" "$1" >"tests/test_$1.sh"
+}
+
+case $role in
+  lead) printf '{"items":['; each planned; echo ']}' ;;
+  builder) build "${item#*.}"; echo '{"outcome":"done","summary":"Added it."}' ;;
+  architect)
+    case $5 in
+      *"bare JSON object"*) printf '{"name":"values","tasks":['; each task; echo ']}' ;;
+      *) printf 'NAME: value\n\nAdd a value.\n' ;;
+    esac ;;
+  developer | fixer) build $$; echo done ;;
+  reviewer) echo '{"verdict":"APPROVED","findings":[]}' ;;
+  *) echo '{"verdict":"pass"}' ;;
+esac
