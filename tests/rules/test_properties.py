@@ -14,6 +14,7 @@ from remit.rules.fold import fold
 from remit.rules.gaps import gaps
 from remit.rules.pull_values import Comment, FailedJob, Remote
 from remit.rules.replies import BuilderReply, GateReply, LeadReply, RethinkReply, RetroReply, ShepherdReply
+from remit.rules.schedule import next_jobs
 from remit.rules.settings import Limits, Settings
 from remit.rules.steps import SEATED, step
 from remit.rules.values import Failure
@@ -266,6 +267,7 @@ def must_be_complete(entries, item):
 
 def must_have_a_future(chaos):
     run, schedule = chaos.story.run, chaos.story.schedule
+    assert schedule == next_jobs(chaos.story.state, chaos.story.now)
     for scope in (scope for scope in run.scopes if scope.id in schedule.steps):
         step = schedule.steps[scope.id]
         if step.stage == "queued":

@@ -6,7 +6,7 @@ from remit.rules import facts, retro, roster
 from remit.rules.fold import apply
 from remit.rules.gaps import gaps
 from remit.rules.replies import BuilderReply, GateReply, LeadReply, RetroReply
-from remit.rules.schedule import next_jobs
+from remit.rules.schedule import next_jobs, outdate
 from remit.rules.settings import Agent, Settings
 from remit.rules.steps import SEATED
 from remit.rules.values import Change, CheckResult, Failure
@@ -25,7 +25,7 @@ def result(status="pass", name="tests", **more):
 
 class Story:
     def __init__(self, *items, settings=None, planned=True, **started):
-        self.state, self.entries, self.now = {}, [], 1000.0
+        self.state, self.entries, self.now, self.known = {}, [], 1000.0, {}
         settings = roster.complete(settings or Settings(), CLAUDE)
         where = {"target": "trunk", "base": "base", "root": "/repo", "installed_for": "base"}
         self.add(facts.RunStarted(request="Clamp totals.", settings=settings, **where, **started))
@@ -37,6 +37,7 @@ class Story:
             own = job.id if job and fact is new[-1] else None
             self.entries.append(facts.Entry(seq=len(self.entries) + 1, run=1, at=self.now, fact=fact, job=own))
             apply(self.state, self.entries[-1])
+            outdate(self.known, self.run, fact)
         return self
 
     @property
@@ -49,7 +50,7 @@ class Story:
 
     @property
     def schedule(self):
-        return next_jobs(self.state, self.now)
+        return next_jobs(self.state, self.now, known=self.known)
 
     @property
     def stage(self):

@@ -76,8 +76,9 @@ class Queues:
         DBOS(config=settings | more)
         DBOS.listen_queues([*sizes, "forge"])
 
-        @DBOS.step(name="perform")
-        def perform(job_id: str) -> None:
+        # It is never replayed, so it needs no steps: an interrupted job is enqueued anew.
+        @DBOS.workflow(name="job")
+        def workflow(job_id: str) -> None:
             try:
                 self.worker.perform(job_id)
             except Exception as error:
@@ -87,10 +88,6 @@ class Queues:
             finally:
                 self.enqueued.pop(job_id, None)
                 self.changed.set()
-
-        @DBOS.workflow(name="job")
-        def workflow(job_id: str) -> None:
-            perform(job_id)
 
         self._workflow = workflow
         self.worker.closed = False

@@ -48,9 +48,13 @@ def _tokens(seats: Sequence[SeatEnded]) -> int:
     return sum(seat.tokens.total for seat in seats if seat.tokens)
 
 
+def is_limited(run: Run) -> bool:
+    return run.budget_usd is not None or bool(run.settings.limits.budget_tokens or run.settings.limits.budget_seconds)
+
+
 def exhausted(run: Run, under_way: Sequence[SeatEnded] = ()) -> list[Meter]:
     limits = run.settings.limits
-    if run.budget_usd is None and not (limits.budget_tokens or limits.budget_seconds):
+    if not is_limited(run):
         return []
     seats, meters = [*run.all_seats, *under_way], []
 

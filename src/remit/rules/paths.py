@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from pathspec import PathSpec
 
@@ -88,6 +88,7 @@ def is_risky(path: str, extra: tuple[str, ...] = ()) -> bool:
     return is_source(path) and (named or matches(path.lower(), _RISKY))
 
 
+@lru_cache(maxsize=4096)
 def tidy(planned: str) -> str:
     return "/".join(part for part in planned.split("/") if part not in ("", "."))
 

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from remit.rules import budget, letters, paths, retro, roster, rounds
+from remit.rules import budget, letters, retro, roster, rounds, territory
+from remit.rules.facts import AnyFact, Started
 from remit.rules.state import Item, Run, State, run_of
 from remit.rules.steps import SEATED, Job, JobKind, Step, plan_step, step
 
@@ -30,13 +31,13 @@ class Schedule:
 
     def settled(self, run: Run) -> bool:
         """Its work is at rest, which no retrospective changes."""
-        return all(self.steps[scope.id].at_rest for scope in run.scopes if scope.id in self.steps)
+        return all(self.steps[scope.id].at_rest for scope in reversed(run.scopes) if scope.id in self.steps)
 
     def at_rest(self, run: Run) -> bool:
         return retro_of(run) not in self.steps and _posts_of(run) not in self.steps and self.settled(run)
 
     def only_watches(self, run: Run) -> bool:
-        return {job.kind for job in self.jobs if job.run == run.number} == {"watch"}
+        return bool(run.started.remote) and {job.kind for job in self.jobs if job.run == run.number} == {"watch"}
 
     def over(self, run: Run) -> bool:
         """At rest, with no question open and no landing that `resume` could try again."""
@@ -55,9 +56,9 @@ def _posts_of(run: Run) -> str:
 
 
 def _work_is_over(run: Run, steps: dict[str, Step]) -> bool:
-    own = [steps[scope.id] for scope in run.scopes if scope.id in steps]
-    open_ends = any(item.obstruction or (item.landed and item.for_owner) for item in run.items.values())
-    return all(its.at_rest and its.stage != "waiting" for its in own) and not open_ends
+    own = (steps[scope.id] for scope in reversed(run.scopes) if scope.id in steps)
+    open_ends = (item.obstruction or (item.landed and item.for_owner) for item in run.items.values())
+    return all(its.at_rest and its.stage != "waiting" for its in own) and not any(open_ends)
 
 
 def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
@@ -71,12 +72,27 @@ def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
     )
 
 
-def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedule:
-    """A dormant run was interrupted. It gets no jobs and holds up no other until the owner resumes it."""
+def outdate(known: dict[str, Step], run: Run, fact: AnyFact) -> None:
+    """Forget the steps that a fact may have changed."""
+    item = getattr(fact, "item", None)
+    concerns_all = item is None or run.started.unruled or (budget.is_limited(run) and not isinstance(fact, Started))
+    for id in run.items if concerns_all else [item, *(one.id for one in run.items.values() if one.after)]:
+        known.pop(id or "", None)
+
+
+def next_jobs(
+    state: State, now: float, dormant: Collection[int] = (), known: dict[str, Step] | None = None
+) -> Schedule:
+    """A dormant run was interrupted. It gets no jobs and holds up no other until the owner resumes it.
+
+    `known` keeps the items' steps from one call to the next, for a caller that tells `outdate` of every fact.
+    """
     runs = [state[number] for number in sorted(state)]
     items = [item for run in runs for item in run.items.values()]
     steps = {run.id: planning for run in runs if (planning := plan_step(run))}
-    steps |= {item.id: step(item) for item in items}
+    known = {} if known is None else known
+    known |= {item.id: step(item) for item in items if item.id not in known}
+    steps |= {item.id: known[item.id] for item in items}
     for run in runs:
         if posts := _posts(run, steps):
             steps[_posts_of(run)] = Step("queued") if run.number in dormant else Step("watching", posts)
@@ -85,12 +101,12 @@ def next_jobs(state: State, now: float, dormant: Collection[int] = ()) -> Schedu
 
     active = [item for item in items if steps[item.id].jobs and steps[item.id].stage not in _HOLDS_NO_PATHS]
     for neighbours in _sharing_paths(active):
-        steps |= _one_writer_per_path(neighbours, steps)
-        steps |= _drifters_wait([item for item in neighbours if steps[item.id].jobs], steps)
+        steps |= territory.one_writer_per_path(neighbours, steps)
+        steps |= territory.drifters_wait([item for item in neighbours if steps[item.id].jobs], steps)
     steps |= _one_landing_at_a_time(active, steps)
 
     wake = None
-    for scope in (scope for run in runs for scope in run.scopes if scope.id in steps):
+    for scope in (scope for run in runs if run.paused for scope in run.scopes if scope.id in steps):
         steps[scope.id], until = _without_paused_agents(scope, steps[scope.id], now)
         wake = min(filter(None, (wake, until)), default=None)
     for run in runs:
@@ -108,44 +124,6 @@ def _sharing_paths(active: list[Item]) -> Iterable[list[Item]]:
     return groups.values()
 
 
-def _territory(item: Item) -> tuple[str, ...]:
-    """Project docs are shared (M7), unless they are all that the item is about."""
-    return tuple(path for path in item.plan.paths if not paths.in_project_docs(path)) or item.plan.paths or (".",)
-
-
-def _one_writer_per_path(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:
-    """T2: an item starts building only once it can take all its paths."""
-    # Two can claim the same paths only if the earlier lay dormant while the later took them, so the later keeps them.
-    claims = sorted((item for item in active if item.holding_since), key=lambda item: -(item.holding_since or 0))
-    claims += [item for item in active if not item.holding_since and steps[item.id].stage == "building"]
-    holders: list[Item] = []
-    held = {}
-    for item in claims:
-        if rival := next((other for other in holders if paths.overlap(_territory(item), _territory(other))), None):
-            held[item.id] = Step("queued", why=f"{rival.id} holds some of its paths")
-        else:
-            holders.append(item)
-    return held
-
-
-def _drifters_wait(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:
-    """T2: work that strayed onto another's paths waits for it. Nobody waits for one that waits, so none deadlock."""
-    holders = sorted((item for item in active if item.holding_since), key=lambda item: -(item.holding_since or 0))
-    held: dict[str, Step] = {}
-    for item in holders:
-        if (
-            item.change
-            and not item.intent
-            and not item.running
-            and steps[item.id].stage not in ("building", "planning")
-        ):
-            drift = paths.drift(_territory(item), item.change.files)
-            others = (other for other in holders if other is not item and other.id not in held)
-            if rival := next((o for o in others if any(paths.covers(_territory(o), path) for path in drift)), None):
-                held[item.id] = Step("queued", why=f"it changes paths that {rival.id} holds")
-    return held
-
-
 def _within_limits(run: Run, runs: list[Run], steps: dict[str, Step]) -> dict[str, Step]:
     held: dict[str, Step] = {}
 
@@ -161,8 +139,7 @@ def _within_limits(run: Run, runs: list[Run], steps: dict[str, Step]) -> dict[st
             held[scope.id] = Step(its.stage if rest else "queued", rest, why)
 
     # O6: each seat under way has a share of the budget set aside.
-    left, share = budget.left(run), budget.share(run)
-    if left is not None and share:
+    if (left := budget.left(run)) is not None and (share := budget.share(run)):
         allow(SEATED, max(1, math.ceil(left / share)), "waits to see what is left of the budget")
     # The engine's queues have one size, which may be another run's larger one.
     limits = run.settings.limits

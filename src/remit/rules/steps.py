@@ -1,6 +1,7 @@
 """The life of one item, and of a run until it has items: what comes next, and why not if nothing does."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from remit.rules import budget, findings, gates, pulls, questions, research, rounds, teams
@@ -30,7 +31,7 @@ class Job:
     attempt: int
     asks: Asked | None = None
 
-    @property
+    @cached_property
     def id(self) -> str:
         return f"{self.scope}/{self.task}/{self.attempt}"
 

@@ -7,8 +7,9 @@ from contextlib import contextmanager
 
 from remit.rules.facts import Entry
 from remit.rules.fold import apply
-from remit.rules.schedule import Schedule, next_jobs
+from remit.rules.schedule import Schedule, next_jobs, outdate
 from remit.rules.state import Run, State
+from remit.rules.steps import Step
 from remit.store.ledger import Ledger, Writer
 
 
@@ -20,6 +21,7 @@ class Journal:
         self._dormant: set[int] = set()
         self._lock = threading.RLock()
         self._depth = 0
+        self._steps: dict[str, Step] = {}
         self._schedule: Schedule | None = None
         ledger.check_tail()
         self._seq = ledger.last_seq()
@@ -42,6 +44,7 @@ class Journal:
                 for entry in list(self.ledger.entries(after=self._seq)):
                     self.load(entry.run)
                     apply(self.state, entry)
+                    outdate(self._steps, self.state[entry.run], entry.fact)
                     self._seq, self._schedule = entry.seq, None
                     for listener in self.listeners:
                         listener(entry, self.state[entry.run])
@@ -63,7 +66,7 @@ class Journal:
         """Call this while reading or writing."""
         now = time.time()
         if self._schedule is None or now >= (self._schedule.wake or float("inf")):
-            self._schedule = next_jobs(self.state, now, self._dormant)
+            self._schedule = next_jobs(self.state, now, self._dormant, self._steps)
         return self._schedule
 
     def leave_dormant(self, runs: set[int]) -> None:
@@ -76,7 +79,7 @@ class Journal:
         schedule = self.schedule()
         for number in [n for n, run in self.state.items() if n not in keep and schedule.finished(run)]:
             del self.state[number]
-            self._schedule = None
+            self._schedule, self._steps = None, {}
 
     def close_finished_runs(self) -> None:
         """Later commands need not read these. Any new fact opens a run again."""
