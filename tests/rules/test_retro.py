@@ -4,9 +4,11 @@ import pytest
 from support.story import Story, change
 from support.world import finding, item, question
 
+from remit.app import report
+from remit.cli import views
 from remit.rules import facts, figures, retro
 from remit.rules.settings import Learning, Limits, Settings
-from remit.rules.values import Failure
+from remit.rules.values import Failure, Tokens
 
 
 def land(story, id="1.1"):
@@ -96,6 +98,23 @@ def test_nothing_is_spent_on_it_after_a_stop_or_past_the_budget_unless_the_owner
 def test_it_can_be_turned_off():
     story = parked(settings=Settings(learning=Learning(retros=False)))
     assert story.schedule.finished(story.run)
+
+
+def test_figures_share_all_seats_among_the_landed_items_and_never_take_unknown_for_zero():
+    story = rejected_once()
+    seats, used = story.item.seats, Tokens(input=100, cache_read=600, cache_write=100, output=200)
+
+    def found():
+        one = figures.of([story.run])
+        return one.seats_per_landed, one.tokens_per_landed, one.known_tokens, one.cache_share
+
+    assert found() == (6, None, 0, None)
+    seats[0] = seats[0].but(tokens=used, tool_calls=1)
+    assert found() == (6, None, 1000, 0.75)
+    assert views.cost(report.spending(seats[:2])).startswith("2 seats, at least 1,000 tokens, ")
+    seats[1:] = [seat.but(tokens=Tokens(input=10)) for seat in seats[1:]]
+    assert found() == (6, 1050, 1050, 0.75)
+    assert figures.of([parked().run]).seats_per_landed is None
 
 
 def test_figures_count_what_each_gate_caught_and_what_escaped():

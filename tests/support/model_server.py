@@ -1,13 +1,14 @@
 """A scripted model server that speaks Anthropic Messages, OpenAI Responses, chat completions and Gemini.
 
-A script is a list of conversations. The first whose `when` strings are all in the request's user text answers:
+A script is a list of conversations. The first whose `when` strings are all in the request's system prompt or user
+text answers:
 
     {"when": ["builder"], "steps": [{"shell": "make"}, {"reply": {...}}], "served_model": "m"}
     {"when": [], "fail": {"status": 429, "headers": {...}, "body": {...}}}
 
 A step is `shell`, `write` ({"path", "text"}), `read`, `reply` or `text`. Claude Code and Codex also take `tool`,
-with its `arguments`. The last step repeats. The step is chosen by counting the model's turns in the request, so
-retries and parallel seats do not disturb one another.
+with its `arguments`. The last step repeats. The step is chosen by counting the model's turns since the last
+message that begins with a brief's goal, so retries, parallel and continued seats do not disturb one another.
 
 A conversation can also be limited to requests that carry a `key`, to those from its `turn` on, or to so many `times`.
 A `fail` with `resets_in` is a usage limit that ends so many seconds later.
@@ -41,7 +42,12 @@ def _history(body):
 
 def _turns(body):
     calls = ("function_call", "custom_tool_call")
-    return sum(entry.get("role") in ("assistant", "model") or entry.get("type") in calls for entry in _history(body))
+    turns = 0
+    for entry in _history(body):
+        turns += entry.get("role") in ("assistant", "model") or entry.get("type") in calls
+        if user_text({"messages": [entry]}).startswith("# Goal\n"):
+            turns = 0
+    return turns
 
 
 def _fresh(prefix):
@@ -183,8 +189,9 @@ def _frame(event):
 
 
 def _fits(conversation, request):
+    system = "\n".join(block["text"] for block in request["body"].get("system", []))
     return (
-        all(part in request["text"] for part in conversation.get("when", []))
+        all(part in system + request["text"] for part in conversation.get("when", []))
         and conversation.get("key", "") in json.dumps(request["headers"])
         and conversation.get("turn", 0) <= _turns(request["body"])
         and conversation.get("times") != 0

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from remit.agents.history import Conversation, History
 from remit.rules.grants import Grant
 from remit.rules.settings import Agent
 from remit.rules.values import Failure, Tokens, ToolCall
@@ -28,6 +29,9 @@ class Call:
     host: Environment
     """The owner's environment, from which the adapter picks only what its program needs."""
     budget_usd: float | None = None
+    keeps_history: bool = False
+    earlier: Conversation | None = None
+    """To go on from. Only an agent of the same kind can have left it."""
 
 
 def _nothing() -> None:
@@ -45,6 +49,10 @@ class Launch:
     """The keys and tokens handed over, to be kept out of the record. `tend` adds to them."""
     tend: Callable[[], None] = _nothing
     """To be called often while the seat runs. It keeps the login fresh, and never waits."""
+    start_file: Path | None = None
+    """If set, the brief's stable start is to be written here, and only the rest goes to standard input."""
+    history: History | None = None
+    """Where the program leaves the conversation, if it can go on from one."""
 
 
 @dataclass
@@ -55,6 +63,8 @@ class Progress:
     failure: Failure | None = None
     model: str | None = None
     """The model that really answered, where the program tells."""
+    conversation: str = ""
+    """The program's id for it."""
     tokens: Tokens | None = None
     cost_usd: float | None = None
     tools: list[ToolCall] = field(default_factory=list)

@@ -1,10 +1,12 @@
 """Claude Code."""
 
 import json
+from typing import Any
 
 from remit.agents import claude_login, lease, logins, program
 from remit.agents.base import Call, Environment, Launch, Reader
 from remit.agents.claude_events import ClaudeReader
+from remit.agents.history import History
 from remit.rules.grants import Grant
 from remit.rules.settings import Agent
 
@@ -17,7 +19,6 @@ FLAGS = (
     "--setting-sources=",
     "--strict-mcp-config",
     "--disable-slash-commands",
-    "--no-session-persistence",
     # Root may not bypass permissions. This mode allows the listed tools and denies the rest.
     "--permission-mode=dontAsk",
 )
@@ -28,6 +29,13 @@ ENV = {
     "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
     "CLAUDE_CODE_MAX_RETRIES": "6",
 }
+
+
+def _is_said(entry: dict[str, Any]) -> bool:
+    return entry["type"] in ("user", "assistant", "attachment", "system")
+
+
+HISTORY = History("claude/projects/*/{}.jsonl", "claude/projects/earlier/{}.jsonl", _is_said)
 
 
 def discover(host: Environment) -> dict[str, Agent]:
@@ -48,20 +56,29 @@ def launch(call: Call) -> Launch:
     env = ENV | program.passed(call.agent, call.host) | access.env | own
     # The shell tool runs this file before each command.
     unset = "".join(f"unset {name}\n" for name in logins.secret_names(access.env))
-    logins.write_private(call.folder / "claude", access.files | {"shell.sh": unset})
+    logins.write_private(call.folder / "claude", access.files | {"shell.sh": unset, "start.md": ""})
+    if call.earlier:
+        HISTORY.put(call.folder, call.earlier)
 
     tools = ",".join(tools_for(call.grant))
     options = {
         "tools": tools,
         "allowedTools": tools,
         "json-schema": json.dumps(call.schema),
+        # Claude Code marks only the system prompt and the last message for the cache, and puts the git status between.
+        "append-system-prompt-file": str(inside / "start.md"),
+        "resume": call.earlier and call.earlier.id,
+        # The copy in the conversation's file was the last seat's to change.
+        "system-prompt-snapshot": call.earlier and "off",
         "model": call.agent.model,
         "effort": call.agent.effort,
         # Claude Code refuses a budget of zero.
         "max-budget-usd": None if call.budget_usd is None else f"{max(call.budget_usd, 0.0001):.4f}",
     }
-    argv = (*found.argv, *FLAGS, *(f"--{name}={value}" for name, value in options.items() if value))
-    ready = Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
+    flags = FLAGS if call.keeps_history else (*FLAGS, "--no-session-persistence")
+    argv = (*found.argv, *flags, *(f"--{name}={value}" for name, value in options.items() if value))
+    secrets = logins.secrets(env, *access.secrets)
+    ready = Launch(argv, env, found.read, secrets, start_file=call.folder / "claude/start.md", history=HISTORY)
     return lease.tended(ready, access.subscription, call.folder / "claude")
 
 

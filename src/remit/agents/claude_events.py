@@ -20,6 +20,8 @@ class ClaudeReader(EventReader):
 
     def take(self, event: Any) -> None:
         match event:
+            case {"type": "system", "subtype": "init", "session_id": str(id)}:
+                self.progress.conversation = id
             case {"type": "stream_event", "event": {"type": "message_start", "message": {"usage": dict(usage)}}}:
                 self._usages.append(usage)
                 self.progress.tokens = _tokens(self._usages, STREAM_NAMES)

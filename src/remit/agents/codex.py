@@ -10,12 +10,13 @@ import tomlkit
 from remit.agents import codex_login, lease, logins, program
 from remit.agents.base import Call, Environment, Launch, Reader
 from remit.agents.codex_events import CodexReader
+from remit.agents.history import History
 from remit.agents.strict_schema import strict
 from remit.errors import Refusal
 from remit.rules.settings import Agent
 
 # Codex's own sandbox is off: it makes .git read-only, and leaves the commands that it denies out of the events.
-FLAGS = ("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")
+FLAGS = ("exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")
 
 FEATURES_OFF = (
     "apps",
@@ -27,6 +28,18 @@ FEATURES_OFF = (
     "plugins",
     "shell_snapshot",
     "unbounded_connection_retries",
+)
+
+
+def _is_said(entry: dict[str, Any]) -> bool:
+    kinds = ("session_meta", "turn_context", "world_state", "response_item", "compacted", "event_msg")
+    return entry["type"] in kinds and entry["payload"].get("type") != "token_count"
+
+
+HISTORY = History(
+    "codex/sessions/2???/[01]?/[0-3]?/rollout-*-{}.jsonl",
+    "codex/sessions/2000/01/01/rollout-2000-01-01T00-00-00-{}.jsonl",
+    _is_said,
 )
 
 
@@ -65,8 +78,13 @@ def launch(call: Call) -> Launch:
     if "TZ" in call.host:
         # Codex tells the end of a limit in local time.
         env["TZ"] = call.host["TZ"]
-    argv = (*found.argv, *FLAGS, "--output-schema", str(inside / "schema.json"), "-")
-    ready = Launch(argv, env, found.read, logins.secrets(env, *access.secrets))
+    argv = (*found.argv, *FLAGS, "--output-schema", str(inside / "schema.json"))
+    if call.earlier:
+        HISTORY.put(call.folder, call.earlier)
+        argv += ("resume", call.earlier.id)
+    elif not call.keeps_history:
+        argv += ("--ephemeral",)
+    ready = Launch((*argv, "-"), env, found.read, logins.secrets(env, *access.secrets), history=HISTORY)
     return lease.tended(ready, access.subscription, call.folder / "codex")
 
 

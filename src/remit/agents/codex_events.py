@@ -20,6 +20,8 @@ class CodexReader(EventReader):
 
     def take(self, event: Any) -> None:
         match event:
+            case {"type": "thread.started", "thread_id": str(id)}:
+                self.progress.conversation = id
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
                 self._said = text
             case {"type": "item.completed", "item": {"type": "error", "message": str(message)}}:

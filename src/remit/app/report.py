@@ -9,7 +9,7 @@ from remit.charter import sizes
 from remit.errors import Refusal
 from remit.git import changes
 from remit.knowledge import history
-from remit.rules import budget, findings, gates, outcome, retro
+from remit.rules import budget, figures, findings, gates, outcome, retro
 from remit.rules.facts import SeatEnded, Started
 from remit.rules.gaps import gaps
 from remit.rules.questions import REVERT
@@ -134,6 +134,7 @@ def spending(seats: list[SeatEnded]) -> Data:
         "known_cost_usd": budget.known_cost(seats),
         "seats_run": len(seats),
         "seats_unpriced": sum(seat.cost_usd is None for seat in seats),
+        **dict(figures.usage(seats)),
     }
 
 

@@ -1,6 +1,7 @@
 """P2 and G3: what each seat is told. The text that never changes comes first, for the prompt cache."""
 
 import json
+import re
 from collections.abc import Iterable
 from datetime import date
 from functools import cache
@@ -51,6 +52,21 @@ def schema(reply: type[Reply]) -> dict[str, Any]:
     return reply.model_json_schema(schema_generator=_Untitled)
 
 
+def _schema_text(reply: type[Reply]) -> str:
+    return json.dumps(schema(reply), separators=(",", ":"))
+
+
+def split(brief: str, reply: type[Reply]) -> tuple[str, str]:
+    """The start that all seats of the role share, and the rest."""
+    before, last, rest = brief.partition(f"{markdown.fenced(_schema_text(reply), 'json')}\n\n# Goal\n")
+    return (before + last.removesuffix("# Goal\n"), f"# Goal\n{rest}") if last else ("", brief)
+
+
+def orders(brief: str) -> str:
+    """A builder's brief up to its context. The item's kind and tier are left out, since they follow from its diff."""
+    return re.sub(r"(?m)^(Item [\d.]+) \([a-z, ]+\):", r"\1:", brief.rpartition("\n# Context\n")[0])
+
+
 def _cut(text: str, most: int, where: str) -> str:
     return text if len(text) <= most else f"{text[:most]}\n\n[This is only the start. Read the rest {where}.]"
 
@@ -66,6 +82,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
     issue = [run.started.issue.title, run.started.issue.text] if run.started.issue else []
     query = " ".join([*_subject(scope), *touched, run.started.request, *issue])
     project_docs, workspace = docs.read(repo, base), bemyagent.read(repo, base)
+    instructions = texts.instructions(repo, base, touched)
     return (
         _templates()
         .get_template(f"{template}.md.j2")
@@ -74,10 +91,9 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             run=run,
             charter=texts.charter(role, run.settings),
             standards=standards.standards_for(role, run.configured.standards, run.settings),
-            instructions={
-                path: _cut(text, LONGEST_INSTRUCTIONS, f"with `git show {base}:{path}`")
-                for path, text in texts.instructions(repo, base, touched).items()
-            },
+            instructions={path: _cut(text, LONGEST_INSTRUCTIONS, "in git") for path, text in instructions.items()},
+            everywhere=texts.INSTRUCTION_FILES,
+            cut_short=[f"{base}:{path}" for path, text in instructions.items() if len(text) > LONGEST_INSTRUCTIONS],
             answered=answered,
             notes=[note for each in scopes for note in each.notes],
             failure=failures[-1].text if failures and failures[-1].kind in ("invalid", "timeout") else None,
@@ -86,7 +102,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             workspace=workspace,
             open_tasks=_open_tasks(workspace, query) if workspace and template == "lead" else [],
             passages=project_docs.passages(query),
-            schema=json.dumps(schema(reply), separators=(",", ":")),
+            schema=_schema_text(reply),
             **more,
         )
     )
@@ -166,6 +182,12 @@ def for_builder(repo: Repo, item: Item, base: str) -> str:
     )
 
 
+def for_the_same_builder(repo: Repo, item: Item, base: str) -> str:
+    """For one that goes on with its conversation, in which it has had the same `orders`."""
+    more = {"docs": docs.read(repo, base), "workspace": bemyagent.read(repo, base), **_in_the_way(item)}
+    return _templates().get_template("again.md.j2").render(item=item, **more)
+
+
 def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
     """Nothing of the builder's but the diff and a rebuttal, and nothing of another gate's."""
     change, earlier = item.change, item.reviews.get(gate)
@@ -217,7 +239,7 @@ def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:
 
 def unruled(goal: str, charter: str = "", standards: str = "") -> str:
     """It names no run and no item, so that two of them differ only in what they are given."""
-    reply = json.dumps(schema(BuilderReply), separators=(",", ":"))
+    reply = _schema_text(BuilderReply)
     return (
         _templates().get_template("unruled.md.j2").render(goal=goal, charter=charter, standards=standards, schema=reply)
     )

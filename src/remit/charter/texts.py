@@ -15,7 +15,7 @@ from remit.rules.values import ROLES
 AGENT_FILES = ".claude/agents/remit-*.md"
 
 _WRITES_FOR_PEOPLE = ("planner", "lead", "builder", "researcher", "shepherd", "steward")
-_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md")
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md")
 _RULE_NAMES = ("contributing.md", "contributing.rst", "conventions.md", "style.md", "security.md", "standards.md")
 _NO_RULES = (AGENT_FILES, paths.TRACKED_MEMORY, ".bemyagent/work", *(f"{one}drafts" for one in paths.DOC_FOLDERS))
 
@@ -53,7 +53,7 @@ def charter(role: str, settings: Settings) -> str:
 def instructions(repo: Repo, base: str, touched: Iterable[str] = ()) -> dict[str, str]:
     """P2: as the base has them, so that a change cannot instruct its own reviewers."""
     folders = {folder for path in touched for folder in (PurePosixPath(path), *PurePosixPath(path).parents)}
-    wanted = {*_INSTRUCTION_FILES, *(str(folder / name) for folder in folders for name in _INSTRUCTION_FILES[:2])}
+    wanted = {*INSTRUCTION_FILES, *(str(folder / name) for folder in folders for name in INSTRUCTION_FILES[:2])}
     found: dict[str, str] = {}
     for path in sorted(wanted.intersection(repo.files(base)), key=lambda path: (path.count("/"), path)):
         text = block.without(repo.read(base, path) or "").strip()

@@ -62,6 +62,8 @@ def _figures(data: Data) -> Iterator[Text]:
         "Items": f"{data['items']}: {data['landed']} landed, {data['parked']} parked",
         "Rounds": f"{data['rounds']}; {data['landed_first_round']} landed without being blocked",
         "Cost": views.cost({**data, "seats_run": data["seats"]}),
+        "Per landed": _per_landed(data) if data["landed"] else "",
+        "Cache": "unknown" if data["cache_share"] is None else f"{data['cache_share']:.0%} of input was read from it",
         "Escaped": "" if data["escaped"] else "nothing that you undid or corrected after it landed",
     }
     yield from (line(f"{label:<12} {text}", indent=2) for label, text in rows.items() if text)
@@ -72,6 +74,13 @@ def _figures(data: Data) -> Iterator[Text]:
         counts = f"caught {one['caught']}, raised {one['raised']}, withdrew {one['withdrawn']}"
         text = f"{short(one['model'])}: {counts}, in {one['reviews']} reviews; {dollars(one['cost_usd'])}"
         yield line(f"{one['gate']:<12} {text}", indent=2)
+
+
+def _per_landed(data: Data) -> str:
+    seats, tokens = f"{data['seats_per_landed']:g} seats", data["tokens_per_landed"]
+    if tokens is None:
+        return f"{seats}; tokens unknown for {data['seats_uncounted']} of {data['seats']} seats"
+    return f"{seats}, {tokens:,} tokens"
 
 
 def _span(figures: Data) -> str:

@@ -16,6 +16,8 @@ def cost(spending: Data) -> str:
     if not seats:
         return "nothing spent"
     count = f"{seats} seat{'s' * (seats != 1)}"
+    if spending["seats_uncounted"] < seats:
+        count += f", {'at least ' * (spending['tokens'] is None)}{spending['known_tokens']:,} tokens"
     if 0 < unpriced < seats:
         return f"{count}, {dollars(spending['known_cost_usd'])} and {unpriced} of unknown cost"
     return f"{count}, {dollars(spending['cost_usd'])}"

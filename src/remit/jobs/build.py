@@ -4,8 +4,11 @@ from contextlib import suppress
 
 from remit.charter import briefs
 from remit.git.repo import Repo
+from remit.jobs import conversation
 from remit.jobs.context import Context
+from remit.jobs.conversation import CannotContinue, Thread
 from remit.jobs.seat import asked, sit
+from remit.rules import conversations
 from remit.rules.facts import Built, ItemFact, Saved
 from remit.rules.replies import BuilderReply
 from remit.rules.state import Item
@@ -14,7 +17,7 @@ from remit.rules.values import Change
 from remit.store.journal import Journal
 from remit.workspace import work
 from remit.workspace.capture import Capture, Unusable
-from remit.workspace.workspace import Cancelled
+from remit.workspace.workspace import Cancelled, Workspace
 
 
 def build(context: Context) -> list[ItemFact]:
@@ -25,7 +28,7 @@ def build(context: Context) -> list[ItemFact]:
     # A setup that the earlier work broke is the builder's to mend, so its failure does not stop the seat.
     space.set_up()
     try:
-        reply = sit(context, space, briefs.for_builder(context.repo, item, base), BuilderReply)
+        reply = _sit(context, space, base)
     except Exception:
         change, _ = _take(context, capture, base)
         if change and change != item.change:
@@ -33,6 +36,19 @@ def build(context: Context) -> list[ItemFact]:
         raise
     change, refused = _take(context, capture, base)
     return [Built(item=item.id, reply=reply, change=change, refused=refused), *asked(context, reply)]
+
+
+def _sit(context: Context, space: Workspace, base: str) -> BuilderReply:
+    assert context.seat
+    item, brief = context.item, briefs.for_builder(context.repo, context.item, base)
+    if space.left or not context.settings.limits.continue_builders:
+        return sit(context, space, brief, BuilderReply)
+    terms = conversations.terms(item, context.seat, briefs.orders(brief))
+    if earlier := conversation.earlier(context, terms):
+        with suppress(CannotContinue):
+            news = briefs.for_the_same_builder(context.repo, item, base)
+            return sit(context, space, brief, BuilderReply, Thread(terms, earlier, news))
+    return sit(context, space, brief, BuilderReply, Thread(terms))
 
 
 def salvage(repo: Repo, journal: Journal, item: Item) -> None:

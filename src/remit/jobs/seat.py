@@ -8,11 +8,13 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from remit.agents import adapter
-from remit.agents.base import Call, Progress
+from remit.agents.base import Call, Launch, Progress
 from remit.charter import briefs
 from remit.charter.files import explain
 from remit.errors import Refusal
+from remit.jobs import conversation
 from remit.jobs.context import Context, JobFailed, MustAsk
+from remit.jobs.conversation import CannotContinue, Thread
 from remit.jobs.trespass import Lookout
 from remit.rules import budget, questions, rounds
 from remit.rules.facts import Asked, SeatEnded
@@ -30,7 +32,7 @@ LONGEST_REPLY = 2**20
 R = TypeVar("R", bound=Reply)
 
 
-def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
+def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: Thread | None = None) -> R:
     """Raises JobFailed unless the seat gave a valid reply. Either way, the seat is put on the record."""
     seat, settings, scope = context.seat, context.settings, context.scope
     assert seat
@@ -43,7 +45,8 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
     on_budget = not (context.job.kind == "retro" and context.run.retro == "asked")
     allowance = budget.allowance(context.run) if on_budget else settings.limits.seat_usd
     granted = grant(seat.role, settings)
-    call = Call(agent, granted, schema, space.root, folder, folder_inside, os.environ, allowance)
+    earlier = thread.earlier if thread else None
+    call = Call(agent, granted, schema, space.root, folder, folder_inside, os.environ, allowance, bool(thread), earlier)
     try:
         launch, reader = adapter(agent.kind).launch(call), adapter(agent.kind).reader(call)
     except Refusal as refusal:
@@ -90,7 +93,8 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
     if space.left:
         ran, brief = process.replay(watch), (space.folder / "brief").read_text()
     else:
-        brief = ledger.redactor.text(brief)
+        start, rest = map(ledger.redactor.text, briefs.split(brief, reply))
+        brief = ledger.redactor.text(thread.news) if thread and earlier else start + rest
         (space.folder / "brief").write_text(brief, errors="replace")
         context.label(space)
         env = {
@@ -101,7 +105,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
             "REMIT_SCHEMA": str(given_inside / "schema.json"),
         }
         servers = domains.of_agent(agent.preset or agent.kind, (*launch.argv, *launch.env.values()), folder)
-        stdin = brief.encode(errors="replace")
+        stdin = _hand_over(launch, start, brief)
         ran = space.run(launch.argv, watch, network=True, read=launch.read, servers=servers, stdin=stdin, env=env)
         lookout.look()
     reader.close(ran.code, ran.errors)
@@ -118,11 +122,25 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R]) -> R:
     )
     if lookout.found or (space.left and space.left.interruptions != scope.interruptions):
         raise Cancelled
+    crashed = ran.ending == "exited" and progress.failure and progress.failure.kind == "crash"
+    if earlier and crashed and not progress.tools:
+        raise CannotContinue
     if progress.failure or progress.reply is None or ran.ending == "flood":
         raise JobFailed(_failure(context, ran, progress, allowance))
     valid = _validated(json.dumps(progress.reply), reply)
-    context.facts[-1] = context.facts[-1].but(lessons=valid.lessons)
+    kept = None
+    if thread and launch.history:
+        kept = conversation.keep(context, thread.terms, launch.history.take(folder, progress.conversation))
+    context.facts[-1] = context.facts[-1].but(lessons=valid.lessons, conversation=kept)
     return valid
+
+
+def _hand_over(launch: Launch, start: str, brief: str) -> bytes:
+    """Returns what is left for standard input."""
+    if launch.start_file:
+        launch.start_file.write_bytes(start.encode(errors="replace"))
+        brief = brief.removeprefix(start)
+    return brief.encode(errors="replace")
 
 
 def _failure(context: Context, ran: Ran, progress: Progress, allowance: float | None) -> Failure:

@@ -123,6 +123,8 @@ class SeatEnded(Fact):
     brief: str | None = None
     tools: str | None = None
     transcript: str | None = None
+    conversation: str | None = None
+    """The blob from which the item's next builder may go on."""
     lessons: tuple[str, ...] = ()
 
     @property

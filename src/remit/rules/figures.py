@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from remit.rules import budget, gates
+from remit.rules.facts import SeatEnded
 from remit.rules.state import Item, Run
 from remit.rules.steps import step
 from remit.rules.values import Value
@@ -29,7 +30,16 @@ class Escape(Value):
     passed_by: tuple[str, ...]
 
 
-class Figures(Value):
+class Usage(Value):
+    tokens: int | None
+    """None unless every seat's are known."""
+    known_tokens: int
+    seats_uncounted: int
+    cache_share: float | None
+    """Of the input of those seats that tell, the part that was read from the cache."""
+
+
+class Figures(Usage):
     runs: tuple[int, ...]
     items: int
     landed: int
@@ -40,8 +50,25 @@ class Figures(Value):
     seats_unpriced: int
     cost_usd: float | None
     known_cost_usd: float
+    seats_per_landed: float | None
+    tokens_per_landed: int | None
+    """Both count every seat, also those of plans and of items that did not land."""
     gates: tuple[GateFigures, ...]
     escaped: tuple[Escape, ...]
+
+
+def usage(seats: Sequence[SeatEnded]) -> Usage:
+    counted = [seat.tokens for seat in seats if seat.tokens]
+    known = sum(tokens.total for tokens in counted)
+    # A `command` agent, which reports no tool calls, has no way to tell of a cache either.
+    telling = [seat.tokens for seat in seats if seat.tokens and seat.tool_calls is not None]
+    sent = sum(tokens.total - tokens.output for tokens in telling)
+    return Usage(
+        tokens=known if seats and len(counted) == len(seats) else None,
+        known_tokens=known,
+        seats_uncounted=len(seats) - len(counted),
+        cache_share=round(sum(tokens.cache_read for tokens in telling) / sent, 4) if sent else None,
+    )
 
 
 def of(runs: Sequence[Run], undone: Sequence[Item] = ()) -> Figures:
@@ -50,10 +77,12 @@ def of(runs: Sequence[Run], undone: Sequence[Item] = ()) -> Figures:
     seats = [seat for run in runs for seat in run.all_seats]
     escaped = [_escape(item, "undone") for item in undone]
     escaped += [_escape(item, "corrected") for item in items if item.corrected_after_landing and item not in undone]
+    landed, used = sum(bool(item.landed) for item in items), usage(seats)
     return Figures(
+        **dict(used),
         runs=tuple(run.number for run in runs),
         items=len(items),
-        landed=sum(bool(item.landed) for item in items),
+        landed=landed,
         parked=sum(step(item).stage == "parked" for item in items),
         rounds=sum(item.rounds for item in items),
         landed_first_round=sum(bool(item.landed) and not item.ever_blocked for item in items),
@@ -61,6 +90,8 @@ def of(runs: Sequence[Run], undone: Sequence[Item] = ()) -> Figures:
         seats_unpriced=sum(seat.cost_usd is None for seat in seats),
         cost_usd=budget.cost(seats),
         known_cost_usd=budget.known_cost(seats),
+        seats_per_landed=round(len(seats) / landed, 2) if landed else None,
+        tokens_per_landed=round(used.tokens / landed) if landed and used.tokens is not None else None,
         gates=_by_gate(items),
         escaped=tuple(escaped),
     )

@@ -109,6 +109,7 @@ class Limits(Section):
     seat_usd: float | None = Field(default=None, gt=0)
     seat_tokens: int | None = Field(default=None, gt=0)
     researchers: int = Field(default=2, ge=2, le=8)
+    continue_builders: bool = True
 
 
 class Sandbox(Section):
