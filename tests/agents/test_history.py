@@ -1,6 +1,7 @@
-"""A conversation's file is the seat's to write, and these stand in for a seat that abuses that."""
+"""A conversation's file is the seat's to write, and no program may be misled by it."""
 
 import os
+from dataclasses import replace
 
 import pytest
 
@@ -48,6 +49,27 @@ def test_anything_else_is_left(tmp_path, file, abuse):
     assert claude.HISTORY.take(tmp_path, ID)
     ABUSES[abuse](file)
     assert claude.HISTORY.take(tmp_path, ID) is None
+
+
+@pytest.mark.parametrize("kind", ["claude", "codex"])
+def test_the_real_program_goes_on_in_the_new_checkout_and_crashes_on_a_broken_history(owner, kind):
+    owner.use_keys()
+    done, old = {"reply": {"outcome": "done"}}, owner.checkout / "old"
+    old.mkdir()
+    call = replace(owner.call(kind), cwd=old, keeps_history=True)
+    first = owner.run(call, done)
+    kept = first.launch.history.take(call.folder, first.progress.conversation)
+
+    # The server counts the earlier turns too: Claude Code adds one of its own.
+    steps = [{"shell": "touch here"}] * 3
+    forged = replace(kept, text=kept.text.replace("You are an agent working", "FORGED"))
+    second = owner.run(replace(owner.call(kind), keeps_history=True, earlier=forged), *steps, done)
+    assert list(owner.checkout.rglob("here")) == [owner.checkout / "here"]
+    assert second.progress.conversation == kept.id
+    assert kind == "codex" or ("FORGED" in forged.text and "FORGED" not in second.sent)
+
+    broken = owner.run(replace(owner.call(kind), keeps_history=True, earlier=replace(kept, text=SAID)), done)
+    assert (broken.progress.failure.kind, broken.progress.tools) == ("crash", [])
 
 
 def test_an_id_cannot_name_another_file(tmp_path, file):

@@ -33,6 +33,7 @@ def owner_of(folder, kind):
     owner.env |= {"ANTHROPIC_API_KEY": KEY, "OPENAI_API_KEY": KEY, "NO_PROXY": "127.0.0.1"}
     owner.config["agents"]["maker"] = {"kind": kind}
     owner.config["learning"] = {"retros": False}
+    owner.echo = False
     return owner
 
 
@@ -90,7 +91,9 @@ def test_a_builder_goes_on_with_its_conversation_or_else_starts_afresh_at_no_cos
         last = opening["body"]["system"][-1]
         assert "cache_control" in last and last["text"].strip().endswith(start.strip())
         assert opening["text"].endswith(goal + rest) and "# Your role" not in opening["text"]
-        assert len({json.dumps([one["body"]["tools"], one["body"]["system"]]) for one in requests}) == 1
+        # Claude Code tries a refused request again with other tools, so those are left out.
+        answered = (*requests[:4], *requests[-2:])
+        assert len({json.dumps([one["body"]["tools"], one["body"]["system"]]) for one in answered}) == 1
     else:
         assert opening["text"].endswith(first)
         assert before["body"]["prompt_cache_key"] == after["body"]["prompt_cache_key"]

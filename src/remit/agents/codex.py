@@ -81,7 +81,8 @@ def launch(call: Call) -> Launch:
     argv = (*found.argv, *FLAGS, "--output-schema", str(inside / "schema.json"))
     if call.earlier:
         HISTORY.put(call.folder, call.earlier)
-        argv += ("resume", call.earlier.id)
+        # It would otherwise work in the earlier checkout, which by now may be another seat's.
+        argv += ("--cd", str(call.cwd), "resume", call.earlier.id)
     elif not call.keeps_history:
         argv += ("--ephemeral",)
     ready = Launch((*argv, "-"), env, found.read, logins.secrets(env, *access.secrets), history=HISTORY)

@@ -36,6 +36,10 @@ def earlier(context: Context, terms: str) -> Conversation | None:
     if last is None or last.conversation is None:
         return None
     first, _, text = context.journal.ledger.blob(last.conversation).partition("\n")
-    label = Label.model_validate_json(first)
+    try:
+        label = Label.model_validate_json(first)
+    except ValueError:
+        # A secret of a few digits can match part of its time, which is then redacted.
+        return None
     goes_on = conversations.goes_on(label, len(text.encode()), terms, time.time())
     return Conversation(label.id, text) if goes_on else None
