@@ -1,36 +1,27 @@
-"""Commands and their flags. Each imports what it needs when it runs, so that `--help` stays quick."""
+"""Commands and their flags. Each imports what it needs when it runs, so that it pays for no other."""
 
+from importlib import import_module
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from remit.cli.commands import (
-    agents,
-    audit,
-    board,
-    calibrate,
-    chat,
-    decide,
-    export,
-    inspect,
-    learn,
-    mcp,
-    prove,
-    work,
-    workers,
-)
+from remit.cli import usage
 
-app = typer.Typer(
-    help="Run a team of coding agents on this repository. Nothing lands without evidence that Remit ran itself.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 
-for group in (work, decide, board, chat, mcp, inspect, learn, audit, export, agents, prove, calibrate, workers):
-    app.add_typer(group.app)
+def app_for(first_argument: str) -> typer.Typer:
+    """With only the module of that command. Anything else gets them all, so that a typing error gets a suggestion."""
+    app = typer.Typer(
+        help=usage.ABOUT,
+        callback=_top,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    own = usage.MODULES.get(first_argument)
+    for module in [own] if own else dict.fromkeys(usage.MODULES.values()):
+        app.add_typer(import_module(f"{__name__}.{module}").app)
+    return app
 
 
 def _version(asked: bool) -> None:
@@ -41,6 +32,5 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _top(_: Annotated[bool, Option("--version", callback=_version, help="Print the version.")] = False) -> None:
     pass
