@@ -1,4 +1,4 @@
-"""Run in a repository: prints the seconds of a builder's checkouts, each with its clean-up and without its seat."""
+"""Run in a repository: prints the seconds of a builder's checkouts, each with a short script and the clean-up."""
 
 import json
 import sys
@@ -24,11 +24,9 @@ def main(count: int) -> None:
         began = time.monotonic()
         with workspace(site, commits[number % 2]) as space:
             Capture(space)
-            ready = time.monotonic()
             if (ran := space.shell(SEAT, 60)).code != 0:
                 sys.exit(f"The checkout was not fresh: {ran.output}")
-            left = time.monotonic()
-        times.append(ready - began + time.monotonic() - left)
+        times.append(time.monotonic() - began)
     print(json.dumps(times))
 
 

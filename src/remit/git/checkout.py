@@ -1,11 +1,12 @@
 """A private repository that borrows the owner's objects."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 from remit.git import extras
-from remit.git.repo import Repo, run_git
+from remit.git.repo import Repo, names, run_git
 
 # The owner's configuration can name filters and monitors, which a tracked .gitattributes would then start.
 UNCONFIGURED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
@@ -23,10 +24,13 @@ def object_folders(repo: Repo) -> list[Path]:
 
 
 def create(repo: Repo, commit: str, folder: Path, objects_inside: Path, *, tags: bool = True) -> None:
-    """Check `commit` out in a new folder. This is the last time that git runs there outside a sandbox."""
+    """Check `commit` out in a new folder, or in one that `can_become` it.
+
+    Once a sandbox has written to the folder, git must never again run there outside one.
+    """
     git = folder / ".git"
     for name in ("objects/info", "refs/heads", "info"):
-        (git / name).mkdir(parents=True)
+        (git / name).mkdir(parents=True, exist_ok=True)
     (git / "HEAD").write_text("ref: refs/heads/work\n")
     (git / "refs/heads/work").write_text(f"{commit}\n")
     (git / "config").write_text(
@@ -49,6 +53,28 @@ def create(repo: Repo, commit: str, folder: Path, objects_inside: Path, *, tags:
         for path, submodule, wanted in extras.submodules(repo, commit):
             create(submodule, wanted, folder / path, submodule.common / "objects")
             shutil.rmtree(folder / path / ".git")
+
+
+def file_count(folder: Path) -> int:
+    with (folder / ".git/index").open("rb") as index:
+        return int.from_bytes(index.read(12)[8:])
+
+
+def strip(folder: Path) -> None:
+    """Take out all that Remit has added to a checkout, but for the index, by which git knows what to write again."""
+    entries = run_git(folder, "ls-files", "--stage", "-z", env=UNCONFIGURED).stdout
+    for submodule in re.findall(rb"\x00160000 [^\t]+\t([^\0]+)", b"\0" + entries):
+        shutil.rmtree(folder / os.fsdecode(submodule))
+    run_git(folder, "clean", "-ffdxq", env=UNCONFIGURED)
+    for name in ("packed-refs", "shallow", "info/exclude"):
+        (folder / ".git" / name).unlink(missing_ok=True)
+
+
+def can_become(repo: Repo, commit: str, folder: Path) -> bool:
+    """Git leaves a file alone if its blob is the same, even if new attributes would give it other line ends."""
+    before = (folder / ".git/refs/heads/work").read_text().strip()
+    changed = names(repo.raw("diff-tree", "-r", "-z", "--name-only", before, commit, "--"))
+    return not any(path.lower().endswith(".gitattributes") for path in changed)
 
 
 def _add_lfs(repo: Repo, folder: Path) -> None:

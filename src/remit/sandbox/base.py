@@ -49,4 +49,7 @@ class Sandbox(Protocol):
     def isolates(self) -> bool:
         """If not, every host folder is seen at its own path, whatever a mount's target."""
 
+    def overlays(self, source: Path, layers: Path) -> bool:
+        """Whether it can give a layer over this folder without making a copy."""
+
     def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran: ...

@@ -61,6 +61,9 @@ class Bubblewrap:
             raise Refusal(f"There is no sandbox: {error}", f"{remedy(program, restricted)}\n{OR_NONE}")
         return sandbox
 
+    def overlays(self, source: Path, layers: Path) -> bool:
+        return _layering(self, source, layers.parents[1]) != "copy"
+
     def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
         return process.run(self.wrap(room, argv), Path("/"), env, stdin, watch)
 

@@ -1,6 +1,7 @@
 """No sandbox: the process has a checkout and an environment of its own, and otherwise all the owner's powers."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from remit.sandbox import lifeline, process
 from remit.sandbox.base import Room
@@ -11,6 +12,9 @@ class NoSandbox:
     name = "none"
     confines = False
     isolates = False
+
+    def overlays(self, source: Path, layers: Path) -> bool:
+        return False
 
     def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
         with lifeline.held() as line:

@@ -47,6 +47,9 @@ class Srt:
             raise Refusal(f"There is no sandbox: {program} does not work: {said}", f"{INSTALL}\n{OR_NONE}")
         return sandbox
 
+    def overlays(self, source: Path, layers: Path) -> bool:
+        return False
+
     def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
         """srt itself runs on the host, so it gets neither the checkout as its folder nor the command's environment.
 

@@ -26,7 +26,9 @@ LITTER = (
 )  # fmt: skip
 _SCRIPT = r"""
 set -e
-chmod -R u+rwX . 2>/dev/null || true
+# Only where it is needed: any chmod makes git read the file again, and makes an overlay copy it.
+find . -type d ! -perm -700 -exec chmod -R u+rwX {} \; -prune -o -type f ! -perm -600 -exec chmod u+rw {} + \
+  2>/dev/null || true
 find . -path ./.git -prune -o -type p \( -name .gitignore -o -name .gitattributes -o -path '*/.git/*' \) \
   -print -exec rm {} \; >"$GIT_DIR/trouble"
 git -c core.fsmonitor=false -c advice.addEmbeddedRepo=false add --all --ignore-errors 2>"$GIT_DIR/said" ||
@@ -68,7 +70,7 @@ class Capture:
         (self.git / "index.lock").unlink(missing_ok=True)
         inside = INSIDE / "git" if site.sandbox.isolates else self.git
         tools = [mount for mount in site.mounts if mount.mode == "read" and workspace.root not in mount.target.parents]
-        own = [Mount(workspace.checkout, workspace.root, "write"), Mount(self.git, inside, "write"), workspace.objects]
+        own = [workspace.files, Mount(self.git, inside, "write"), workspace.objects]
         env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_DIR": str(inside), "GIT_WORK_TREE": ".", **UNCONFIGURED}
         ran = workspace.enter([*tools, *own], ["/bin/sh", "-c", _SCRIPT], Watch(SECONDS), network=False, env=env)
         require_space(site.repo.common)

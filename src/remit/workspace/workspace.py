@@ -3,14 +3,18 @@
 import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
+from remit.errors import Refusal
 from remit.git import checkout
+from remit.git.repo import GitError
 from remit.sandbox import toolchains
 from remit.sandbox.base import Mount, Room
+from remit.sandbox.folders import remove
 from remit.sandbox.process import Ran, Watch
-from remit.workspace import dependencies, slots
+from remit.workspace import dependencies, slots, spares
 from remit.workspace.site import Site
 
 INSIDE = Path("/remit")
@@ -34,13 +38,42 @@ class Workspace:
         objects = site.repo.common / "objects"
         self.objects = Mount(objects, INSIDE / "objects" if site.sandbox.isolates else objects)
         if left:
+            if spares.is_marked(folder) and not self._can_overlay():
+                raise Refusal(
+                    f"An interrupted seat's files are in an overlay in {folder}, which this sandbox cannot mount.",
+                    "Go on with the sandbox that it had, or remove that folder to do without them.",
+                )
             return
         for name in ("home", "tmp", "layers"):
             (folder / name).mkdir()
-        checkout.create(site.repo, commit, self.checkout, self.objects.target, tags=site.tags)
+        self._check_out()
         self._furnish()
         if site.sandbox.confines and not site.sandbox.isolates:
             toolchains.link_into(folder / "home", site.home, site.mounts)
+
+    def _check_out(self) -> None:
+        site = self.site
+        spares.take(site.repo, self.folder)
+        create = partial(checkout.create, site.repo, self.commit, self.checkout, self.objects.target, tags=site.tags)
+        reused = False
+        # A power cut can damage a spare.
+        with suppress(GitError, OSError):
+            if checkout.can_become(site.repo, self.commit, self.checkout):
+                create()
+                reused = True
+        if not reused:
+            remove(self.checkout)
+            create()
+        if checkout.file_count(self.checkout) >= spares.LEAST_FILES and self._can_overlay():
+            spares.mark(site.repo, self.folder)
+
+    def _can_overlay(self) -> bool:
+        return self.site.sandbox.overlays(self.checkout, self.folder / "layers")
+
+    @property
+    def files(self) -> Mount:
+        """The checkout as a sandbox has it. With a layer, what the sandbox writes is not in `checkout`."""
+        return Mount(self.checkout, self.root, "layer" if spares.is_marked(self.folder) else "write")
 
     def _furnish(self) -> None:
         site = self.site
@@ -88,7 +121,7 @@ class Workspace:
             Mount(self.folder / "home", self._home, "write"),
             *site.mounts,
             *programs,
-            Mount(self.checkout, self.root, "write"),
+            self.files,
             self.objects,
             *self._layers,
             *([] if site.sandbox.isolates else site.linked_environments),
