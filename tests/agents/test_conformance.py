@@ -120,8 +120,8 @@ def test_a_builder_works_and_replies_with_nothing_of_the_repository_loaded(owner
 
 
 @every_kind
-def test_a_planner_cannot_act_and_its_prose_is_not_a_reply(owner, name):
-    seat = run(owner, name, [{"text": "All finished!"}], role="planner", reply=LeadReply)
+def test_a_steward_cannot_act_and_its_prose_is_not_a_reply(owner, name):
+    seat = run(owner, name, [{"text": "All finished!"}], role="steward", reply=LeadReply)
     assert (seat.progress.reply, seat.progress.failure.kind) == (None, "invalid")
     assert "All finished!" in seat.progress.failure.text
     assert name == "command" or not seat.offered & SHELL_EDIT_WEB_SUBAGENT

@@ -1,5 +1,6 @@
 """What a job is given."""
 
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -24,6 +25,11 @@ from remit.store.leases import Lease
 from remit.workspace import slots, work
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace
+
+SITE_SECONDS = 10
+
+Sites = dict[int, tuple[float, object, Site]]
+"""By run: when it was found, and for which configuration."""
 
 
 class JobFailed(Exception):
@@ -64,6 +70,7 @@ class Context:
     others: Callable[[], list[SeatEnded]]
     """What the run's other seats under way have used so far."""
     fleet: Fleet | None = None
+    sites: Sites = field(default_factory=dict)
     facts: list[ItemFact] = field(default_factory=list)
     """Recorded however the job ends, in one transaction with its result."""
     held: ExitStack = field(default_factory=ExitStack)
@@ -97,12 +104,19 @@ class Context:
 
     @cached_property
     def site(self) -> Site:
+        """Finding the owner's toolchains and dependencies is slow, so jobs that begin together share the result."""
+        found, configured, site = self.sites.get(self.run.number, (0, None, None))
+        if site is None or configured is not self.run.configured or time.monotonic() > found + SITE_SECONDS:
+            site = self._new_site()
+            self.sites[self.run.number] = (time.monotonic(), self.run.configured, site)
+        return site.cancelled_by(self.cancelled)
+
+    def _new_site(self) -> Site:
         started, settings, repo = self.run.started, self.settings, self.repo
         if Path(started.root) != repo.root and Path(started.root) in repo.worktrees():
             repo = Repo(Path(started.root), repo.common)
         installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
-        chosen = sandbox.choose(settings.sandbox.kind)
-        site = Site(repo, settings, chosen, installed_for, self.cancelled, tags=not started.proof)
+        site = Site(repo, settings, sandbox.choose(settings.sandbox.kind), installed_for, tags=not started.proof)
         self.journal.ledger.redactor.learn_from(site.copied_variables)
         return site
 

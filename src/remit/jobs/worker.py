@@ -16,7 +16,7 @@ from remit.git.repo import Repo
 from remit.jobs.act import act, score
 from remit.jobs.build import build
 from remit.jobs.check import baseline, check
-from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk
+from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk, Sites
 from remit.jobs.document import document
 from remit.jobs.exchange import commits_of
 from remit.jobs.land import land
@@ -80,6 +80,7 @@ class Worker:
         self.running: dict[str, Context] = {}
         self.worked_on: set[int] = set()
         self.closed = True
+        self._sites: Sites = {}
         self._claiming = threading.Lock()
         self.cancel = threading.Event()
         self._put_off: dict[str, tuple[float, float]] = {}
@@ -130,6 +131,7 @@ class Worker:
             done = isinstance(scope, Item) and bool(scope.landed or scope.parts)
             return scope is not None and not done and scope.results[task] == int(attempt)
 
+        self._sites.clear()
         with self.journal.reading() as state:
             sweep(still_wanted)
         # A note that cannot be filed now is filed before the next seat, which says what stands in the way.
@@ -157,6 +159,7 @@ class Worker:
                 cancelled=lambda: self.cancel.is_set() or live.interruptions != began_after,
                 others=lambda: self._under_way(job.run, job_id),
                 fleet=self.fleet,
+                sites=self._sites,
             )
             if job.kind not in _UNANNOUNCED:
                 worker = self.fleet.lease.id if self.fleet else ""

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,6 +26,13 @@ class Site:
     cancelled: Callable[[], bool] = lambda: False
     tags: bool = True
     """X3: tags lead to the history, which says what became of a change."""
+
+    def cancelled_by(self, cancelled: Callable[[], bool]) -> "Site":
+        """The same site for another job, with all that has been found out about it."""
+        _ = self.mounts, self.environment, self.ignores
+        other = replace(self, cancelled=cancelled)
+        vars(other).update(vars(self) | vars(other))
+        return other
 
     @cached_property
     def home(self) -> Path:
