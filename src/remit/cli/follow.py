@@ -47,7 +47,7 @@ def serve(project: Project, own: list[int], *, quietly: bool = False) -> bool:
     view = Live(console=terminal.err, transient=True, auto_refresh=False)
 
     def draw() -> None:
-        with project.journal.reading():
+        with project.journal.glancing():
             lines, table = pending.copy(), _table(worker, runs) if live else None
             pending.clear()
         for text in lines:
@@ -67,6 +67,7 @@ def serve(project: Project, own: list[int], *, quietly: bool = False) -> bool:
             alone.serve(worker, runs, draw)
         except DiskFull as full:
             raise Interrupted(str(full)) from None
+        project.journal.catch_up()
         draw()
     project.journal.listeners.remove(hear)
     return not worker.cancel.is_set()
@@ -108,6 +109,8 @@ def _announce(project: Project, worker: Worker, told: set[str]) -> None:
 
     A run that watches pull requests may not rest for days, so its owner hears of each new thing that needs them.
     """
+    if not worker.worked_on - {context.job.run for context in list(worker.running.values())}:
+        return
     with project.journal.reading() as state:
         busy, schedule = {context.job.run for context in list(worker.running.values())}, project.journal.schedule()
         worked = [state[number] for number in worker.worked_on - busy]

@@ -12,7 +12,7 @@ from remit.store import database
 from remit.store.journal import Journal
 from remit.workspace import slots
 
-TICK_SECONDS = 0.25
+TICK_SECONDS = 0.4
 HURRY_SECONDS = 0.15
 POLL_SECONDS = 5
 """A queue is woken whenever it has work, so this is only a net below."""

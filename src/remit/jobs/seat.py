@@ -70,7 +70,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         lookout.glance()
         so_far = used()
         # A seat that ends moves from the others to the record, and must not be counted in both.
-        with context.journal.reading():
+        with context.journal.reading() if budget.is_limited(context.run) else context.journal.glancing():
             spent = on_budget and budget.exhausted(context.run, [so_far, *context.others()])
             started = (context.present() if context.item_id else context.run).running.get(context.job.task)
         if started and shown != len(progress.tools):

@@ -36,9 +36,7 @@ class Journal:
                     apply(self.state, entry)
             return self.state.get(run)
 
-    @contextmanager
-    def reading(self) -> Iterator[State]:
-        """The state as of now. It holds still until this ends."""
+    def catch_up(self) -> None:
         with self._lock:
             if not self._depth and self.ledger.last_seq() != self._seq:
                 for entry in list(self.ledger.entries(after=self._seq)):
@@ -48,11 +46,23 @@ class Journal:
                     self._seq, self._schedule = entry.seq, None
                     for listener in self.listeners:
                         listener(entry, self.state[entry.run])
+
+    @contextmanager
+    def reading(self) -> Iterator[State]:
+        """The state as of now. It holds still until this ends."""
+        with self._lock:
+            self.catch_up()
             self._depth += 1
             try:
                 yield self.state
             finally:
                 self._depth -= 1
+
+    @contextmanager
+    def glancing(self) -> Iterator[State]:
+        """The state as it was last read, for what is done many times a second beside a loop that reads."""
+        with self._lock:
+            yield self.state
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:

@@ -23,6 +23,7 @@ from remit.store.redaction import Redactor
 from remit.store.schema import blobs, cache, facts, head, runs, workers
 
 CACHE_SECONDS = 24 * 3600
+_LAST_SEQ = sa.select(head.c.seq)
 
 # Built once, since every look at the state runs it.
 _LAST_SEQ = sa.select(head.c.seq)
