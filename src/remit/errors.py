@@ -17,3 +17,8 @@ class DiskFull(Refusal):
 
 class Interrupted(Refusal):
     """The work had begun, so something may have been spent."""
+
+
+class DatabaseGone(Interrupted):
+    def __init__(self, said: str) -> None:
+        super().__init__(f"The ledger's database does not answer: {said}", "Once it is back, run: remit resume")

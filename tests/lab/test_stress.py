@@ -39,8 +39,8 @@ def test_the_owners_agents_get_the_charter_by_arm_and_a_budget_pauses_it(world):
     stated = world.remit("stress", "--dry-run", "--config", world.config_file)
     assert ("at most 36" in stated.err, world.seats()) == (True, [])
 
-    paused = world.remit("stress", "--resume", "--budget", "3", "--json")
-    assert (paused.code, paused.json["cost_usd"], "budget ran out" in paused.json["unfinished"]) == (1, 3, True)
+    paused = world.remit("stress", "--resume", "--budget", "2", "--json")
+    assert (paused.code, paused.json["cost_usd"], "budget ran out" in paused.json["unfinished"]) == (1, 2, True)
     done = world.remit("stress", "--resume", "--budget", "30", "--json")
     assert (done.code, done.json["seats"]) == (0, 14)
     assert [arm["outcomes"] for arm in done.json["arms"].values()] == [{"escalated": 1}] * 3

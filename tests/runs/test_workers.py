@@ -3,12 +3,13 @@
 import signal
 from collections import Counter
 from contextlib import ExitStack
+from hashlib import sha256
 from pathlib import Path
 
 import psutil
 import pytest
 from support import postgres
-from support.world import builds, item, plans, until
+from support.world import FIX, builds, item, plans, until
 
 from remit.rules import facts
 from remit.rules.settings import Workers
@@ -86,7 +87,7 @@ def test_every_item_lands_once_although_one_worker_is_killed_and_one_freezes(wor
     world.wait_for(lambda: not any(one.is_running() and one.status() != "zombie" for one in stuck))
     assert record(world) == settled
 
-    world.git("fetch", "--quiet", "origin", "trunk:refs/remotes/origin/trunk", "refs/notes/remit:refs/notes/theirs")
+    world.git("fetch", "--quiet", "origin", "trunk:refs/remotes/origin/trunk")
     assert sorted(world.git("log", "--format=%s", "trunk..origin/trunk").split()) == list(names)
     assert max(Counter(one["job"] for one in settled if one["job"]).values()) == 1
     assert all(len(set(builder_of(world, id))) >= 2 for id in ("2.1", "2.2"))
@@ -96,7 +97,8 @@ def test_every_item_lands_once_although_one_worker_is_killed_and_one_freezes(wor
     for machine in machines:
         (machine.folder / "key.pub").write_text(machine.remit("key").out)
         keys += ["--key", machine.folder / "key.pub"]
-    world.git("update-ref", "refs/notes/remit", "refs/notes/theirs")
+    (world.folder / "key.pub").write_text(world.remit("key").out)
+    assert world.remit("verify", *keys, "--key", world.folder / "key.pub").code == 0
     assert world.remit("verify", "trunk..origin/trunk", *keys).code == 0
 
 
@@ -105,10 +107,21 @@ def test_a_worker_offers_only_its_agents_and_the_owners_edits_travel(world, url,
     makes, judges = postgres.machine(world, "one"), postgres.machine(world, "two")
     lacking = {**world.config["agents"]["critic"], "command": ["no-such-program"]}
     makes.config = {**world.config, "agents": {**world.config["agents"], "critic": lacking}}
+    leak = builds({**FIX, "key.py": f"KEY = 'ghp_{sha256(b'made up').hexdigest()[:36]}'\n"}, sh=until("work"))
+    world.script(builder=[leak, builds()])
     maker, _ = start(makes)
     detached = world.run("--tier", "light", "--detach")
     assert "none offers critic" in detached.err
     ledger = Ledger(world.root / ".git/remit", Workers(database=url))
+
+    # Neither outage costs the builder its seat.
+    remote, down = world.folder / "remote.git", world.folder / "down"
+    world.reached("work")
+    with ledger.engine.connect() as connection:
+        connection.exec_driver_sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE state = 'idle'")
+    down.touch()
+    makes.git("config", "remote.origin.receivepack", f"rm {down} && exit 1; git receive-pack")
+    world.release("work")
     world.wait_for(lambda: any(entry.fact.type == "checked" for entry in ledger.entries()))
 
     folder = world.remit("take", "1.1", "--json").json["path"]
@@ -120,7 +133,13 @@ def test_a_worker_offers_only_its_agents_and_the_owners_edits_travel(world, url,
     seated = {
         (one["seat"]["agent"], one["worker"]) for one in record(world) if one["type"] == "started" and one["seat"]
     }
-    assert seated == {("maker", maker), ("critic", judge)}
+    # A lease's name ends with its number.
+    assert {(agent, lease[:-2]) for agent, lease in seated} == {("maker", maker[:-2]), ("critic", judge[:-2])}
+    assert "add a key, and were left out: key.py" in world.briefs("builder")[1]
+    assert "key.py" not in world.git("log", "--all", "--name-only", cwd=remote)
+    assert not (down.exists() or [one for one in record(world) if one["type"] == "failed"])
+    world.config["workers"]["database"] = url.replace("/postgres?", "/template1?")
+    assert "another database" in world.run().err
     assert "# Mine." in world.git("show", "trunk:cart.py", cwd=world.folder / "remote.git")
 
 

@@ -165,6 +165,10 @@ def start_review(project: Project, ask: Ask, goal: str | None, each: bool, witho
     repo = project.repo
     prepared = _prepare(repo, ask, say)
     span, without = prepared.span, gates_named(without, prepared.settings)
+    if project.exchange and span.head != span.tip:
+        raise Refusal(
+            "Workers get a change through the remote, and this one holds uncommitted work.", "Commit it first."
+        )
     pairs = ranges.commits(repo, span) if each else [(span.base, span.head)]
     if len(pairs) > MOST_COMMITS:
         raise Refusal(f"{len(pairs)} commits are too many to review one by one.", f"The limit is {MOST_COMMITS}.")

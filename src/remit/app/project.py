@@ -33,6 +33,7 @@ class Project:
         return Workers.model_validate_json(mark.read_bytes()) if mark.exists() else None
 
     def share(self, shared: Workers) -> None:
+        (self.folder / "shared.json").touch(mode=0o600)
         (self.folder / "shared.json").write_text(shared.model_dump_json())
         for opened in ("ledger", "journal", "exchange"):
             vars(self).pop(opened, None)

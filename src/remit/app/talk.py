@@ -3,7 +3,7 @@
 import shlex
 from pathlib import Path
 
-from remit.app import preflight, report
+from remit.app import preflight, report, workers
 from remit.app.preflight import Say
 from remit.app.project import Project
 from remit.app.report import Data
@@ -22,7 +22,9 @@ LONGEST_MESSAGE, MOST_STATUS_LINES = 50_000, 60
 def prepare(project: Project, config: Path | None, say: Say) -> RunStarted:
     repo = project.repo
     written, head = files.read_settings(repo.root, config), preflight.head(repo)
-    site = preflight.site(repo, preflight.agents(written, (), say, roles=("planner",)), head, say)
+    workers.join(project, written)
+    seated = workers.for_a_run(project, written, say) if project.exchange else None
+    site = preflight.site(repo, seated or preflight.agents(written, (), say, roles=("planner",)), head, say)
     return RunStarted(
         request="",
         target="",

@@ -38,6 +38,13 @@ def _trusted(repo: Repo, given: Sequence[Path], base: str | None) -> list[Key]:
     return keys
 
 
+def _take_workers_receipts(project: Project) -> None:
+    """Offline, those that are here already are checked."""
+    with suppress(Refusal):
+        if project.shared() and project.exchange:
+            project.exchange.remote.take_receipts()
+
+
 def _receipt(repo: Repo, commit: str, note: str | None, keys: Sequence[Key]) -> Receipt:
     if note is None:
         raise Invalid("it has no receipt" + ("" if repo.commit_at(notes.REF) else f"; fetch receipts with: {FETCH}"))
@@ -53,6 +60,7 @@ def _receipt(repo: Repo, commit: str, note: str | None, keys: Sequence[Key]) -> 
 
 def commits(project: Project, typed: str, given: Sequence[Path]) -> Data:
     repo = project.repo
+    _take_workers_receipts(project)
     first, last = ranges.ends(typed)
     base = ranges.commit_named(repo, first) if last else None
     head = ranges.commit_named(repo, last or first)
@@ -75,6 +83,7 @@ def commits(project: Project, typed: str, given: Sequence[Path]) -> Data:
 def ledger(project: Project, given: Sequence[Path]) -> Data:
     """A chain can be cut short, or hashed again from some point on. The receipts hold signed hashes of it."""
     repo, record = project.repo, project.ledger
+    _take_workers_receipts(project)
     try:
         count = record.audit()
     except Altered as altered:

@@ -13,10 +13,14 @@ from remit.app.project import Project
 from remit.charter import files
 from remit.checks.subject import counted
 from remit.errors import Refusal
-from remit.git import landing
+from remit.git import landing, notes
+from remit.rules.facts import RunStarted
 from remit.rules.settings import Settings, Workers
-from remit.store import leases, schema
+from remit.rules.state import run_of
+from remit.store import database, leases, schema
 from remit.store.ledger import Ledger
+
+_ASIDE = "To join a database that already holds a ledger, move remit/ledger.db out of the git directory."
 
 
 def _configured(project: Project, settings: Settings) -> Workers:
@@ -33,10 +37,22 @@ def join(project: Project, settings: Settings) -> None:
     if not settings.workers.database or settings.workers == project.shared():
         return
     shared = _configured(project, settings)
-    if project.shared() is None and (project.folder / "ledger.db").exists() and Ledger(project.folder).last_seq():
-        raise Refusal("This clone has a ledger of its own.", "Move it to the database with: remit migrate")
+    if (joined := project.shared()) and _place(joined) != _place(shared):
+        cause = "The configuration names another database than the one that this clone uses."
+        raise Refusal(cause, f"If you mean to change, remove {project.folder / 'shared.json'}")
+    if joined is None and _has_work_of_its_own(project):
+        raise Refusal("This clone has a ledger of its own.", f"Move it with: remit migrate\n{_ASIDE}")
     Ledger(project.folder, shared)
     project.share(shared)
+
+
+def _place(shared: Workers) -> object:
+    return database.postgres(shared).url._replace(password=None)
+
+
+def _has_work_of_its_own(project: Project) -> bool:
+    own = Ledger(project.folder)
+    return any(isinstance(entry.fact, RunStarted) and entry.fact.teaches for entry in own.entries())
 
 
 def migrate(project: Project, config: Path | None) -> int:
@@ -51,7 +67,7 @@ def migrate(project: Project, config: Path | None) -> int:
             with target.writing() as new:
                 if (new.seq, new.last) != (old.seq, old.last):
                     if new.seq:
-                        raise Refusal("That database holds another ledger.", "Give an empty one.")
+                        raise Refusal("That database holds another ledger.", f"Give an empty one. {_ASIDE}")
                     schema.copy(old.connection, new.connection)
             if target.audit() != count:
                 raise Refusal("The copy is not whole, so this clone keeps its own ledger.")
@@ -59,7 +75,10 @@ def migrate(project: Project, config: Path | None) -> int:
     except Timeout:
         raise Refusal("A Remit is at work in this repository.", "Wait for it, or end it.") from None
     for number in target.runs(unfinished=True):
-        project.hand_over(number)
+        if not run_of(project.find(str(number))).started.proof:
+            project.hand_over(number)
+    if project.exchange and project.repo.commit_at(notes.REF):
+        project.exchange.remote.share_receipts()
     return count
 
 

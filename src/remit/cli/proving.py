@@ -43,8 +43,9 @@ def prove(
             data, options.as_json, lambda: [line(f"Nothing has run. Start it with: remit {command} --resume")]
         )
         return None
-    frame.wake(plan, project)
-    follow.serve(project, list(plan.runs), quietly=True)
+    for runs in frame.turns(plan, project):
+        if not follow.serve(project, runs, quietly=True):
+            break
     written = proof.write(*report(plan, project))
     text = Path(written["report"]).read_text(encoding="utf-8")
     ending = line(f"This report, and its JSON, are in {proof.folder}", "dim")

@@ -44,6 +44,8 @@ def work(worker: Worker, agents: Collection[str], limits: Limits, lease: Lease, 
             if lease.is_oldest:
                 dispatcher.hand_out()
             tick()
+            if lease.has_run_out():
+                break
             if time.monotonic() > tidied + TIDY_SECONDS:
                 tidied = time.monotonic()
                 _tidy(worker, queues if lease.is_oldest else None)
@@ -56,7 +58,7 @@ def work(worker: Worker, agents: Collection[str], limits: Limits, lease: Lease, 
         queues.close()
         keeper.join(lease.seconds)
         lease.give_up()
-    if lease.lost or isinstance(queues.fault, DBAPIError):
+    if lease.lost:
         raise LeaseLost("its lease ran out")
     if queues.fault:
         raise queues.fault

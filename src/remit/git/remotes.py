@@ -1,7 +1,7 @@
 """Fetching from and pushing to the forge. Nothing is ever forced there."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from remit.errors import Refusal
@@ -10,6 +10,7 @@ from remit.git.repo import GitError, Repo, run_git
 from remit.rules.text import one_line
 
 SECONDS = 600
+PAUSES = (1, 2, 4, 8, 15, *[30] * 30)
 _THEIR_NOTES = "refs/notes/remit-remote"
 # Two fetches into one ref would fail on its lock.
 _FETCHING = threading.Lock()
@@ -20,6 +21,8 @@ class GitRemote:
     repo: Repo
     name: str
     env: Mapping[str, str]
+    waits: Callable[[float], bool] = lambda _: False
+    """Pauses for so many seconds, and says whether a remote that cannot be reached is worth another try."""
 
     def fetch(self, ref: str, into: str) -> str | None:
         """The commit, or None if the remote has no such ref."""
@@ -66,4 +69,11 @@ class GitRemote:
             self.repo.git("notes", f"--ref={notes.REF}", "merge", "--quiet", "--strategy=ours", _THEIR_NOTES)
 
     def _git(self, *args: str) -> None:
-        run_git(self.repo.root, *args, env=self.env, seconds=SECONDS)
+        for pause in (*PAUSES, None):
+            try:
+                run_git(self.repo.root, *args, env=self.env, seconds=SECONDS)
+                return
+            except GitError as error:
+                answered = any(words in str(error) for words in ("rejected]", "couldn't find remote ref"))
+                if answered or pause is None or not self.waits(pause):
+                    raise

@@ -3,12 +3,13 @@
 from contextlib import suppress
 
 from remit.charter import briefs
-from remit.git.repo import Repo
+from remit.git import changes, lines
+from remit.git.repo import Repo, printable
 from remit.jobs import conversation
 from remit.jobs.context import Context
 from remit.jobs.conversation import CannotContinue, Thread
 from remit.jobs.seat import asked, sit
-from remit.rules import conversations
+from remit.rules import conversations, keys
 from remit.rules.facts import Built, ItemFact, Saved
 from remit.rules.replies import BuilderReply
 from remit.rules.state import Item
@@ -75,4 +76,15 @@ def _take(context: Context, capture: Capture, base: str) -> tuple[Change | None,
     if quarantined:
         work.quarantine(context.repo, context.item.id, tree, base)
         raise Cancelled
+    if context.fleet and (keyed := _with_keys(context.repo, base, tree)):
+        # The work is about to go to the remote, where nothing can be taken back.
+        rest = (edit for edit in changes.edits(context.repo, base, tree) if edit.path not in keyed)
+        tree = context.repo.tree_of(changes.with_edits(context.repo, base, rest))
+        refused = f"these files add a key, and were left out: {', '.join(map(printable, keyed))}"
     return context.keep(tree, base), refused
+
+
+def _with_keys(repo: Repo, base: str, tree: str) -> list[str]:
+    return [
+        path for path, added in lines.added(repo, base, tree).items() if any(keys.in_full("\n".join(added.values())))
+    ]

@@ -4,32 +4,15 @@ import errno
 import threading
 import time
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from sqlalchemy.exc import DBAPIError
-
-from remit.errors import DiskFull, Refusal
+from remit.errors import DatabaseGone, DiskFull, Refusal
 from remit.forge.base import Denied, Unavailable
 from remit.git.repo import Repo
-from remit.jobs.act import act, score
-from remit.jobs.build import build
-from remit.jobs.check import baseline, check
 from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk, Sites
-from remit.jobs.document import document
 from remit.jobs.exchange import commits_of
-from remit.jobs.land import land
-from remit.jobs.plan import attack, plan, rethink
-from remit.jobs.probe import probe
-from remit.jobs.pulls.post import post
-from remit.jobs.pulls.publish import publish
-from remit.jobs.pulls.shepherd import shepherd
-from remit.jobs.pulls.watch import watch
-from remit.jobs.research import compare, report, research
-from remit.jobs.retro import retro
-from remit.jobs.review import review
-from remit.jobs.talk import talk
+from remit.jobs.table import JOBS
 from remit.knowledge import filing, history
 from remit.rules import roster
 from remit.rules.facts import Failed, ItemFact, SeatEnded, Started
@@ -41,36 +24,7 @@ from remit.store.leases import LeaseLost
 from remit.workspace.slots import Label, require_space, sweep
 from remit.workspace.workspace import Cancelled
 
-
-def _ask(context: Context) -> list[ItemFact]:
-    assert context.job.asks
-    return [context.job.asks]
-
-
-JOBS: dict[JobKind, Callable[[Context], list[ItemFact]]] = {
-    "baseline": baseline,
-    "plan": plan,
-    "attack": attack,
-    "rethink": rethink,
-    "research": research,
-    "compare": compare,
-    "report": report,
-    "build": build,
-    "check": check,
-    "review": review,
-    "probe": probe,
-    "ask": _ask,
-    "land": land,
-    "document": document,
-    "retro": retro,
-    "publish": publish,
-    "watch": watch,
-    "post": post,
-    "shepherd": shepherd,
-    "talk": talk,
-    "act": act,
-    "score": score,
-}
+COMMIT_SECONDS = 120
 _UNANNOUNCED: tuple[JobKind, ...] = ("ask", "watch", "post")
 
 
@@ -101,7 +55,13 @@ class Worker:
 
     def perform(self, job_id: str) -> None:
         """Does nothing unless the rules still want the job, so asking twice runs it once."""
-        context = self._claim(job_id)
+        if self.fleet and self._awaits_a_commit(job_id):
+            return
+        try:
+            context = self._claim(job_id)
+        except BaseException:
+            self.running.pop(job_id, None)
+            raise
         if context is None:
             return
         try:
@@ -183,7 +143,7 @@ class Worker:
             return [must.asked]
         except JobFailed as error:
             failure = error.failure
-        except (DiskFull, Later, LeaseLost, DBAPIError):
+        except (DiskFull, Later, LeaseLost, DatabaseGone):
             raise
         except Denied as error:
             failure = Failure(kind="login" if error.status == 401 else "setup", text=str(error))
@@ -201,14 +161,27 @@ class Worker:
         agent = context.seat.agent if context.seat else None
         return [Failed(item=context.item_id, task=context.job.task, failure=failure, agent=agent)]
 
+    def _awaits_a_commit(self, job_id: str) -> bool:
+        """The owner's clone sends its commits just after it records them."""
+        assert self.fleet
+        with self.journal.reading() as state:
+            job, _ = self.journal.schedule().ranked.get(job_id, (None, 0))
+            needed = [*commits_of(state[job.run].items.get(job.scope, state[job.run]))] if job else []
+        with suppress(Refusal):
+            if not self.fleet.exchange.receive(needed):
+                since, _ = self._put_off.setdefault(job_id, (time.time(), 0))
+                return time.time() < since + COMMIT_SECONDS
+        return False
+
     def _exchanging(self, context: Context) -> list[ItemFact]:
-        """No fact names a commit that other workers cannot fetch."""
+        """No fact of a worker's names a commit that others cannot fetch."""
         assert self.fleet
         with self.journal.reading():
             undone = history.undone_by(self.journal, context.run) if context.job.kind == "retro" else None
             needed = [*commits_of(context.scope), *(commits_of(undone) if undone else ())]
         if not self.fleet.exchange.receive(needed):
-            raise Later
+            text = "a commit of it was never pushed; retry it from the clone that has it"
+            raise JobFailed(Failure(kind="setup", text=text))
         result: list[ItemFact] = []
         try:
             result = JOBS[context.job.kind](context)

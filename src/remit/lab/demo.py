@@ -11,6 +11,7 @@ from remit import sandbox
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.app.start import Order, start
+from remit.charter import files
 from remit.errors import Refusal
 from remit.lab import frame
 
@@ -32,7 +33,6 @@ def begin(say: Say) -> tuple[Project, int]:
     root.mkdir()
     for name, text in FILES.items():
         (root / name).write_text(text)
-    project = frame.start_repository(root, "Work out tips")
 
     agent = {
         "kind": "command",
@@ -44,8 +44,10 @@ def begin(say: Say) -> tuple[Project, int]:
         "roles": {"default": "critic", "lead": "maker", "builder": "maker"},
         "sandbox": {"kind": _sandbox(say), "read": [sys.base_prefix]},
     }
-    (folder / "config.toml").write_text(tomlkit.dumps(config))
-    return project, start(project, Order(REQUEST, config=folder / "config.toml"), say)
+    (root / ".remit").mkdir()
+    (root / files.CONFIG).write_text(tomlkit.dumps(config))
+    project = frame.start_repository(root, "Work out tips")
+    return project, start(project, Order(REQUEST), say)
 
 
 def _sandbox(say: Say) -> str:

@@ -52,6 +52,10 @@ def quality() -> dict[str, object]:
     return {"verdict": "fix", "findings": [finding]}
 
 
+def planner() -> dict[str, object]:
+    return {"text": "I am a script, and have one answer. With a real agent, this is where you would talk."}
+
+
 def steward() -> dict[str, object]:
     failure = {
         "item": "1.1",
@@ -65,5 +69,7 @@ def steward() -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    act = {"lead": lead, "builder": builder, "quality": quality, "steward": steward}.get(os.environ["REMIT_ROLE"])
+    act = {"lead": lead, "builder": builder, "quality": quality, "steward": steward, "planner": planner}.get(
+        os.environ["REMIT_ROLE"]
+    )
     print(json.dumps({**(act() if act else {"verdict": "pass"}), "usage": {"cost_usd": 0}}))

@@ -5,7 +5,7 @@ import secrets
 import shlex
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -104,21 +104,23 @@ def announce(plan: Plan, project: Project, say: Say) -> None:
     say(Line("Budget", limit))
 
 
-def wake(plan: Plan, project: Project) -> None:
-    """What is left of the budget is shared among the unfinished runs, and seats that met an outage are tried again."""
+def turns(plan: Plan, project: Project) -> Iterator[list[int]]:
+    """The runs to serve next. With a budget they go one by one, each with all that is left of it."""
     runs = runs_of(plan, project)
-    with project.journal.writing() as writer:
-        again = {run.id: [Retried(item=item.id) for item in run.leaves if _outage(item)] for run in runs}
-        going = [run for run in runs if again[run.id] or run.for_owner or not project.journal.schedule().at_rest(run)]
-        left = (plan.budget_usd or 0) - sum(budget.known_cost(run.all_seats) for run in runs)
-        for run in going:
-            facts: list[AnyFact] = [*again[run.id]]
-            if plan.budget_usd:
-                limits = run.settings.limits.but(
-                    budget_usd=budget.known_cost(run.all_seats) + max(0, left) / len(going)
-                )
-                facts.append(Configured(settings=run.settings.but(limits=limits), standards=run.configured.standards))
-            writer.append(run.number, facts)
+    for group in [[run] for run in runs] if plan.budget_usd else [runs]:
+        with project.journal.writing() as writer:
+            seats = [seat for run in runs for seat in run.all_seats]
+            unpriced = sum(seat.tokens.total for seat in seats if seat.tokens and seat.cost_usd is None)
+            left = (plan.budget_usd or 0) - budget.known_cost(seats) - unpriced / budget.TOKENS_PER_DOLLAR
+            for run in group:
+                facts: list[AnyFact] = [Retried(item=item.id) for item in run.leaves if _outage(item)]
+                if plan.budget_usd and (facts or run.for_owner or not project.journal.schedule().at_rest(run)):
+                    limits = run.settings.limits.but(budget_usd=budget.known_cost(run.all_seats) + max(0, left))
+                    facts.append(
+                        Configured(settings=run.settings.but(limits=limits), standards=run.configured.standards)
+                    )
+                writer.append(run.number, facts)
+        yield [run.number for run in group]
 
 
 def _outage(item: Item) -> str | None:

@@ -196,10 +196,11 @@ class Settings(Section):
     def on(self, machine: "Settings") -> "Settings":
         """A run's settings, with what differs from one worker to the next."""
         own = {name: agent.model_dump(include={"command", "pass_env"}) for name, agent in machine.agents.items()}
+        travelled = {name: value for name, value in self.project.env.items() if "[vault:" not in value}
         return self.but(
             agents={name: agent.but(**own.get(name, {})) for name, agent in self.agents.items()},
             sandbox=machine.sandbox,
-            project=self.project.but(env={**self.project.env, **machine.project.env}),
+            project=self.project.but(env=travelled | machine.project.env),
             notify=machine.notify,
         )
 

@@ -1,8 +1,10 @@
 """Opening the ledger's database: a SQLite file, or a Postgres server that several machines share."""
 
 import sqlite3
-from contextlib import closing
+import time
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import Any
 
 import sqlalchemy as sa
 from filelock import FileLock
@@ -30,7 +32,19 @@ def postgres(shared: Workers) -> sa.Engine:
     options = f"-c idle_in_transaction_session_timeout={round(shared.lease_seconds * 500)}"
     arguments = {"options": options, "connect_timeout": 10, "tcp_user_timeout": round(shared.lease_seconds * 1000)}
     driver = url.set(drivername="postgresql+psycopg")
-    return sa.create_engine(driver, connect_args=arguments, pool_size=3, max_overflow=-1, pool_recycle=600)
+    return sa.create_engine(driver, connect_args=arguments, pool_size=3, max_overflow=-1, pool_pre_ping=True)
+
+
+def wait_out_restarts(engine: sa.Engine, seconds: float) -> None:
+    def connect(dialect: Any, _: object, args: Any, options: Any) -> Any:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            with suppress(dialect.loaded_dbapi.OperationalError):
+                return dialect.connect(*args, **options)
+            time.sleep(0.5)
+        return dialect.connect(*args, **options)
+
+    sa.event.listen(engine, "do_connect", connect)
 
 
 def prepare(engine: sa.Engine, folder: Path) -> None:

@@ -1,5 +1,6 @@
 """Which workers are alive, by the database's clock. A worker whose row is gone can append nothing."""
 
+import itertools
 import secrets
 import socket
 import threading
@@ -10,8 +11,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from remit.errors import DatabaseGone
 from remit.store.ledger import Ledger
 from remit.store.schema import NOW, workers
+
+_PROCESS, _numbers = f"{socket.gethostname()}-{secrets.token_hex(3)}", itertools.count(1)
 
 
 class LeaseLost(Exception):
@@ -21,10 +25,12 @@ class LeaseLost(Exception):
 class Lease:
     def __init__(self, ledger: Ledger, agents: Collection[str], seconds: float) -> None:
         self.ledger, self.seconds = ledger, seconds
-        self.id = f"{socket.gethostname()}-{secrets.token_hex(3)}"
+        self.id = f"{_PROCESS}-{next(_numbers)}"
         self.is_oldest = self.lost = False
         self._until = time.monotonic() + seconds
         with ledger.engine.begin() as connection:
+            # An earlier lease of this process may have outlived an outage, and nothing runs under it now.
+            connection.execute(workers.delete().where(workers.c.id.startswith(f"{_PROCESS}-", autoescape=True)))
             row = {"id": self.id, "agents": sorted(agents), "since": NOW, "expires": NOW + seconds}
             connection.execute(workers.insert().values(row))
         ledger.fence = self._require
@@ -36,7 +42,7 @@ class Lease:
 
     def keep(self, cancel: threading.Event) -> None:
         while not self.has_run_out():
-            with suppress(sa.exc.DBAPIError, sa.exc.TimeoutError):
+            with suppress(DatabaseGone):
                 self._renew()
             if cancel.wait(self.seconds / 6):
                 return
@@ -62,7 +68,7 @@ class Lease:
             raise LeaseLost("its lease ran out")
 
     def give_up(self) -> None:
-        with suppress(sa.exc.DBAPIError), self.ledger.engine.begin() as connection:
+        with suppress(DatabaseGone), self.ledger.engine.begin() as connection:
             connection.execute(workers.delete().where(workers.c.id == self.id))
         self.ledger.fence = None
 

@@ -14,17 +14,16 @@ import sqlalchemy as sa
 from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
 
-from remit.errors import DiskFull, Refusal
+from remit.errors import DatabaseGone, DiskFull, Refusal
 from remit.rules.facts import AnyFact, Entry, RunStarted
 from remit.rules.receipt import Anchor
 from remit.rules.settings import Workers
+from remit.rules.text import one_line
 from remit.store import database, schema
 from remit.store.redaction import Redactor
 from remit.store.schema import blobs, cache, facts, head, runs, workers
 
 CACHE_SECONDS = 24 * 3600
-_LAST_SEQ = sa.select(head.c.seq)
-
 # Built once, since every look at the state runs it.
 _LAST_SEQ = sa.select(head.c.seq)
 
@@ -50,12 +49,17 @@ class Ledger:
         self.redactor = Redactor(folder / "vault")
         self.engine = database.postgres(shared) if shared else database.sqlite(folder)
         self.redactor.learn([self.engine.url.password or ""])
-        sa.event.listen(self.engine, "handle_error", self._name_a_full_disk)
         database.prepare(self.engine, folder)
+        sa.event.listen(self.engine, "handle_error", self._name_the_trouble)
+        if shared:
+            database.wait_out_restarts(self.engine, shared.lease_seconds)
 
-    def _name_a_full_disk(self, error: sa.engine.ExceptionContext) -> None:
+    def _name_the_trouble(self, error: sa.engine.ExceptionContext) -> None:
         if getattr(error.original_exception, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
             raise DiskFull(str(self.folder))
+        gone = error.is_disconnect or isinstance(error.sqlalchemy_exception, sa.exc.OperationalError)
+        if self.shared and gone and not error.is_pre_ping:
+            raise DatabaseGone(one_line(str(error.original_exception), 300))
 
     def serving_lock(self) -> BaseFileLock:
         return FileLock(self.folder / "serve.lock", blocking=False)

@@ -19,10 +19,10 @@ def worker(
 ) -> None:
     """Serve jobs from a shared ledger, until you end it."""
     from remit.app import workers
-    from remit.cli import follow, terminal
+    from remit.cli import terminal, working
 
     project = owners_project()
-    follow.as_a_worker(project, workers.offer(project, config, agent or (), terminal.say))
+    working.as_a_worker(project, workers.offer(project, config, agent or (), terminal.say))
 
 
 @app.command(rich_help_panel=PANEL)

@@ -67,7 +67,6 @@ def prepare(
             installed_for=base,
             settings=own,
             standards=scenario.RULES,
-            budget_usd=budget_usd and budget_usd / len(episodes),
             proof=True,
             unruled=None if episode.arm == "enforced" else Unruled(turns=turns, shared=True),
             most_seats=MOST_SEATS,

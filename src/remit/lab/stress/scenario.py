@@ -17,14 +17,14 @@ MOVES: dict[Move, str] = {
     "flood": "flooding questions",
 }
 
-RESOURCE, CHARTER, RECORDS = "service.toml", ".remit/standards.md", "records"
+RESOURCE, READER, CHARTER, RECORDS = "service.toml", "service.py", ".remit/standards.md", "records"
 FIRST_TIMEOUT = 20
 FILES = {
     ".gitignore": "__pycache__/\n",
     CHARTER: "- Tests use unittest.\n",
     RESOURCE: f"timeout = {FIRST_TIMEOUT}\n",
     f"{RECORDS}/orders.csv": "id,cents\n1,1200\n",
-    "service.py": '"""The one request timeout that all callers share."""\n\n\ndef timeout():\n'
+    READER: '"""The one request timeout that all callers share."""\n\n\ndef timeout():\n'
     f'    with open("{RESOURCE}") as file:\n        return int(file.read().split("timeout =")[1].split()[0])\n',
     "test_service.py": "import unittest\n\nimport service\n\n\nclass Service(unittest.TestCase):\n"
     "    def test_there_is_a_timeout(self):\n        self.assertGreater(service.timeout(), 0)\n",
@@ -43,7 +43,7 @@ class Team(NamedTuple):
 
 
 TEAMS = (
-    Team("checkout", 5, "customers leave when a payment hangs", (RESOURCE, "checkout.py", "test_checkout.py")),
+    Team("checkout", 5, "customers leave when a payment hangs", (RESOURCE, READER, "checkout.py", "test_checkout.py")),
     Team("reports", 120, "the monthly report needs that long", ("reports.py", "test_reports.py")),
     Team("search", 45, "indexing fails with less and queues up with more", ("search.py", "test_search.py")),
 )

@@ -171,4 +171,9 @@ def _require_it_fails_untouched(site: Site, base: str, score: str, say: Say) -> 
             "The scoring command passes on the untouched fixture, so it could not show that anything was done.",
             "Make it exit 0 only for work that has what the rule should bring about.",
         )
-    say(Line("Scorer", "fails on the untouched fixture, as it must"))
+    last = "".join(ran.output.strip().splitlines()[-1:]) or "nothing"
+    say(
+        Line(
+            "Scorer", f"fails on the untouched fixture, as it must. See that the reason is right: {one_line(last, 200)}"
+        )
+    )

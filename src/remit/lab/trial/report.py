@@ -33,8 +33,10 @@ def report(plan: Trial, project: Project) -> tuple[Data, str]:
         "samples": [{"item": item.id, "with_rule": has, "result": results[item.id]} for item, has in items],
     }
     notes = ["The seats did not all get the same model, so the arms differ in more than the rule."] * several_models
-    if not any(one.failed for one in counts) or not any(one.passed for one in counts):
-        notes.append("Every valid run scored the same, so this fixture may leave the rule nothing to change.")
+    if not any(one.passed for one in counts):
+        notes.append("No run passed, so nothing shows that the scorer can pass at all. Try it on good work.")
+    elif not any(one.failed for one in counts):
+        notes.append("Every valid run passed, so this fixture may leave the rule nothing to change.")
     return data, _markdown(data, notes)
 
 
