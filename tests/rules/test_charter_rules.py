@@ -1,0 +1,103 @@
+"""Parts of the charter that no other test tries to break."""
+
+import pytest
+from support.story import Story, change, result
+from support.world import finding, item, question
+
+from remit.rules import facts, outcome
+from remit.rules.fold import apply
+from remit.rules.replies import LeadReply, RethinkReply
+from remit.rules.schedule import next_jobs
+from remit.rules.settings import Limits, Settings, Tiers
+
+CRITICAL = finding(severity="critical")
+
+
+def stuck(story, topic, made="a"):
+    return story.build(made, outcome="blocked", question=question(**{"class": topic}))
+
+
+def lead_replies(story, **reply):
+    return story.do("lead", facts.Rethought(item="1.1", by="lead", reply=RethinkReply.model_validate(reply)))
+
+
+def test_it_is_always_somebodys_move_until_the_item_has_landed():
+    def whose(story):
+        return outcome.accountable(story.item, story.schedule.steps["1.1"])
+
+    story = Story()
+    assert whose(story) == "builder"
+    assert whose(stuck(story, "other")) == "lead"
+    assert whose(lead_replies(story, answer="Clamp.").build("a")) == "coordinator"
+    assert whose(story.check()) == "quality"
+    assert whose(story.fail("quality").fail("quality")) == "security"
+    assert whose(story.review("security")) == "owner"
+    assert outcome.ways_out(story.item, story.schedule.steps["1.1"])[0] == "remit retry 1.1"
+    assert whose(story.waive("gate:quality").do("land", facts.Landed(item="1.1", commit="c"))) is None
+
+
+def test_a_second_run_waits_for_the_paths_of_the_first():
+    story = Story()
+    story.begin("builder")
+    plan = LeadReply.model_validate({"items": [item(paths=["*.py"]), item(paths=["NOTES.md"])]})
+    for seq, fact in enumerate([story.run.started, facts.Planned(reply=plan, by="owner")], 100):
+        apply(story.state, facts.Entry(seq=seq, run=2, at=story.now, fact=fact, job=None))
+    schedule = next_jobs(story.state, story.now)
+    assert [job.scope for job in schedule.jobs] == ["1.1", "2.2"]
+    assert schedule.steps["2.1"].why == "1.1 holds some of its paths"
+
+
+def test_an_amendment_cannot_lower_the_tier():
+    story = lead_replies(stuck(Story(item(tier="full")), "other"), items=[item(tier="light")])
+    assert story.build("a").check().tasks == ["arch", "goal", "quality", "security"]
+
+
+def test_the_owners_thresholds_decide_the_tier():
+    settings = Settings(tiers=Tiers(light_files=2, standard_files=4, risky=("billing/",)))
+    diffs = [("a.py", "b.py"), ("a.py", "b.py", "c.py", "d.py"), ("billing/tax.py",)]
+    tiers = [Story(settings=settings).build(change("a", files)).item.tier for files in diffs]
+    assert tiers == ["light", "standard", "full"]
+
+
+def test_research_cannot_be_left_to_one_researcher():
+    with pytest.raises(ValueError, match="researchers"):
+        Limits(researchers=1)
+
+
+def test_a_question_between_two_blocked_rounds_costs_no_round_and_no_build():
+    story = Story().build("a").check().review("quality", CRITICAL).others_pass()
+    for _ in range(4):
+        stuck(story, "scope").answer(1)
+    story.build("b").check().review("quality", CRITICAL).others_pass()
+    assert (story.tasks, story.item.rounds, story.item.failed_builds) == (["builder"], 2, 0)
+
+
+def test_an_item_that_lacks_anything_is_a_fail_and_a_skip_is_a_caveat():
+    def ends_as(*results, findings=()):
+        return outcome.verdict(Story().build("a").check(*results).review("quality", *findings).others_pass().item)
+
+    assert ends_as(result()) == "pass"
+    assert ends_as(result("skip")) == ends_as(result("note")) == "pass with caveats"
+    assert ends_as(result("flag")) == ends_as(result(), findings=[CRITICAL]) == "fail"
+
+
+@pytest.mark.parametrize("topic", ["goal", "scope", "one-way", "trust", "budget", "conflict"])
+def test_the_lead_never_settles_a_question_of_the_owners(topic):
+    story = stuck(Story(), topic)
+    assert (story.stage, story.tasks) == ("waiting", [])
+
+
+def test_the_fourth_small_question_reaches_the_owner():
+    story = Story()
+    for _ in range(3):
+        assert lead_replies(stuck(story, "other"), answer="Clamp.").tasks == ["builder"]
+    assert (stuck(story, "other").stage, story.tasks) == ("waiting", [])
+
+
+def test_an_interactive_run_needs_a_yes_to_the_plan_and_to_the_very_change_that_lands():
+    story = Story(interactive=True)
+    assert (story.run.items, story.tasks) == ({}, ["ask"])
+    assert story.ask().answer(1).build("a").check().others_pass().tasks == ["ask"]
+    assert story.ask().answer(1).tasks == ["land"]
+    story.do("land", facts.Rebased(item="1.1", change=change("merged", base="new")))
+    assert story.check().others_pass().tasks == ["ask"]
