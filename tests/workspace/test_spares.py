@@ -1,11 +1,11 @@
-"""A large checkout is used again. Here every checkout counts as large."""
+"""A large checkout is used again. With the fixture `machine`, every checkout counts as large."""
 
 import os
 import shutil
 
 import pytest
 from support.machine import Machine
-from support.world import CART, FIXED
+from support.world import CART, FIXED, MORE_TESTS, builds, until
 
 from remit.errors import DiskFull, Refusal
 from remit.git.repo import Repo
@@ -121,6 +121,24 @@ def test_a_builders_files_outlive_a_crash(machine):
     with slots.abandoned("l", "j", None, 0) as (folder, label):
         tree = Capture(Workspace(site, commit, folder, label)).tree()
     assert machine.git("diff", "--name-status", commit, tree) == "A\ta/new.txt\nD\tb/one.txt\nM\tcart.py"
+
+
+def test_a_killed_run_in_a_large_repository_lands_for_an_ordinary_user_with_an_old_bubblewrap(tmp_path):
+    machine = Machine(tmp_path).with_cart()
+    machine.as_ordinary_user()
+    machine.limit_layers_to("unshare")
+    machine.write({f"data/{number}": "" for number in range(spares.LEAST_FILES)})
+    machine.git("add", "data")
+    machine.git("commit", "-qm", "Add data")
+    first = builds({"cart.py": FIXED}, sh=f"rm data/0; chmod 000 cart.py data; {until('work')}")
+    machine.script(builder=[first, builds({"test_cart.py": MORE_TESTS})])
+    process = machine.start_run("--tier", "light", "--kind", "fix")
+    machine.reached("work")
+    process.kill()
+    machine.finish(process)
+    assert machine.remit("resume").code == 0
+    assert machine.git("diff", "--name-status", "trunk~", "trunk") == "M\tcart.py\nD\tdata/0\nM\ttest_cart.py"
+    assert shelved(machine)
 
 
 @pytest.mark.parametrize("why", ["small", "no overlay", "no sandbox"])
