@@ -37,3 +37,9 @@ def test_a_gates_standard_that_nobody_cites_in_twenty_runs_catches_nothing():
     runs, found = [citing.run, *(Story(standards=text).run for _ in range(19))], standards.parse(text, Settings())
     assert [standards.catches_nothing(one, runs, Settings()) for one in found] == [False, True, False]
     assert not standards.catches_nothing(found[1], runs[1:], Settings())
+
+
+def test_a_removal_leaves_the_same_words_to_another_role():
+    in_force = standards.parse("- quality: Test None.\n- builder: Test None.", Settings())
+    proposal = Proposal(text="Test None.", roles=["quality"], remove=True)
+    assert standards.removed_by(proposal, in_force, Settings()) == in_force[:1]

@@ -101,3 +101,10 @@ def test_an_interactive_run_needs_a_yes_to_the_plan_and_to_the_very_change_that_
     assert story.ask().answer(1).tasks == ["land"]
     story.do("land", facts.Rebased(item="1.1", change=change("merged", base="new")))
     assert story.check().others_pass().tasks == ["ask"]
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_criteria_that_the_lead_drops_after_a_dispute_are_a_caveat(count):
+    story = Story(item(accept=["make check"])).build(None, outcome="blocked", question=question(**{"class": "other"}))
+    story.do("lead", facts.Rethought(item="1.1", by="lead", reply=RethinkReply(items=[item(kind="chore")] * count)))
+    assert all("make check" in " ".join(outcome.caveats(one)) for one in story.run.leaves)

@@ -10,7 +10,7 @@ from support.story import Story, change, result
 from support.world import finding, item, question
 
 from remit.rules import facts, letters, outcome, paths, pulls, retro, roster
-from remit.rules.fold import fold
+from remit.rules.fold import apply
 from remit.rules.gaps import gaps
 from remit.rules.pull_values import Comment, FailedJob, Remote
 from remit.rules.replies import BuilderReply, GateReply, LeadReply, RethinkReply, RetroReply, ShepherdReply
@@ -294,7 +294,10 @@ def play(seed, owner, moves):
 @given(st.integers())
 def test_nothing_lands_with_a_gap_and_nothing_is_ever_stuck(seed):
     chaos, _ = play(seed, owner=True, moves=300)
-    assert fold(chaos.story.entries) == chaos.story.state
+    again = {}
+    for entry in chaos.story.entries:
+        apply(again, entry)
+    assert again == chaos.story.state
     jobs = [entry.job for entry in chaos.story.entries if entry.job]
     assert len(jobs) == len(set(jobs))
 

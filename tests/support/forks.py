@@ -11,7 +11,6 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
 from functools import cache
 
 LANG = "C.UTF-8"
@@ -84,8 +83,6 @@ def preload():
     import importlib
     import pkgutil
 
-    import jinja2
-
     import remit
     from remit.charter import briefs
 
@@ -94,11 +91,9 @@ def preload():
             importlib.import_module(module.name)
     for name in ("dbos", "detect_secrets.core.scan", "ast_grep_py", "psutil", "sqlalchemy.dialects.sqlite"):
         importlib.import_module(name)
-    templates = briefs._templates()
+    templates = briefs.templates()
     for name in templates.list_templates(extensions=["j2"]):
-        # Some belong to another environment. One that is broken fails again in the fork that needs it.
-        with suppress(jinja2.TemplateError):
-            templates.get_template(name)
+        templates.get_template(name)
 
 
 def serve(line):

@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
-from remit.agents.events import EventReader, api_failure, no_reply, one_line
+from remit.agents.events import EventReader, api_failure, no_reply
 from remit.agents.last_object import MAX_CHARACTERS, LastObject
 from remit.rules.values import Failure, Tokens, ToolCall
+from remit.rules.words import short
 
 NEEDS_LOGIN = -32000
 SUBJECTS = ("command", "filePath", "file_path", "pattern", "url", "query")
@@ -37,7 +38,7 @@ class AcpReader(EventReader):
                 self.progress.model = next(models, self.progress.model)
             case {"error": {"unfit": str(text)}}:
                 advice = "Change that, or give the role another agent under [roles]."
-                self.finish(Failure(kind="setup", text=f"{one_line(text)} {advice}"))
+                self.finish(Failure(kind="setup", text=f"{short(text)} {advice}"))
             case {"error": {"code": code, "message": str(message)} as error}:
                 details = f" {json.dumps(error['data'])}" if error.get("data") else ""
                 # Gemini CLI gives the HTTP status as the code.
@@ -51,7 +52,7 @@ class AcpReader(EventReader):
         tools = self.progress.tools
         if key not in self._places:
             tools.append(
-                ToolCall(name=one_line(str(call.get("kind", "other"))), summary=one_line(str(call.get("title", ""))))
+                ToolCall(name=short(str(call.get("kind", "other"))), summary=short(str(call.get("title", ""))))
             )
             self._places[key] = len(tools) - 1
             self._running.add(key)
@@ -62,11 +63,11 @@ class AcpReader(EventReader):
         self.progress.busy = bool(self._running)
         given = call.get("rawInput") or {}
         if subject := next((given[name] for name in SUBJECTS if name in given), None):
-            tools[self._places[key]] = tools[self._places[key]].but(summary=one_line(str(subject)))
+            tools[self._places[key]] = tools[self._places[key]].but(summary=short(str(subject)))
 
     def _outcome(self, reason: object) -> dict[str, Any] | Failure:
         if reason != "end_turn":
-            return Failure(kind="invalid", text=f"The agent stopped before it replied: {one_line(str(reason))}.")
+            return Failure(kind="invalid", text=f"The agent stopped before it replied: {short(str(reason))}.")
         said, last = "".join(self._said), LastObject()
         for line in said.split("\n"):
             last.feed(line)

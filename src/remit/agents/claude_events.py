@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from remit.agents.events import EventReader, api_failure, no_reply, one_line
+from remit.agents.events import EventReader, api_failure, no_reply
 from remit.rules.values import Failure, Tokens, ToolCall
+from remit.rules.words import short
 
 STREAM_NAMES = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
 RESULT_NAMES = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens", "outputTokens")
@@ -46,7 +47,7 @@ class ClaudeReader(EventReader):
 
     def _start(self, block: dict[str, Any]) -> None:
         subject = next((block["input"][key] for key in SUBJECTS if key in block["input"]), "")
-        self.progress.tools.append(ToolCall(name=block["name"], summary=one_line(str(subject))))
+        self.progress.tools.append(ToolCall(name=block["name"], summary=short(str(subject))))
         self._running.add(block["id"])
         self.progress.busy = True
 
@@ -57,7 +58,7 @@ class ClaudeReader(EventReader):
         if not result.get("is_error") or result.get("subtype") == "error_max_structured_output_retries":
             return no_reply(text)
         if result.get("subtype") == "error_max_budget_usd":
-            return Failure(kind="balance", text=one_line(text))
+            return Failure(kind="balance", text=short(text))
         return api_failure(text, codes=f"{self._error} status {result.get('api_error_status')}", until=self._until)
 
     def _settle_usage(self, result: dict[str, Any]) -> None:

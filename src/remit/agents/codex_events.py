@@ -6,8 +6,9 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from remit.agents.events import EventReader, api_failure, no_reply, one_line
+from remit.agents.events import EventReader, api_failure, no_reply
 from remit.rules.values import Failure, Tokens, ToolCall
+from remit.rules.words import short
 
 
 class CodexReader(EventReader):
@@ -47,11 +48,11 @@ class CodexReader(EventReader):
 def _tool_call(item: Any) -> ToolCall | None:
     match item:
         case {"type": "command_execution", "command": str(command)}:
-            return ToolCall(name="shell", summary=one_line(command))
+            return ToolCall(name="shell", summary=short(command))
         case {"type": "file_change", "changes": list(changes)}:
-            return ToolCall(name="apply_patch", summary=one_line(", ".join(change["path"] for change in changes)))
+            return ToolCall(name="apply_patch", summary=short(", ".join(change["path"] for change in changes)))
         case {"type": "web_search", "query": str(query)} if query:
-            return ToolCall(name="web_search", summary=one_line(query))
+            return ToolCall(name="web_search", summary=short(query))
         case {"type": "mcp_tool_call", "server": str(server), "tool": str(tool)}:
             return ToolCall(name=tool, summary=server)
     return None

@@ -8,6 +8,7 @@ from typing import Any
 
 from remit.agents.base import Progress
 from remit.rules.values import Failure
+from remit.rules.words import short
 
 # No program gives every error a code, so the words decide. The first match wins.
 SIGNS = {
@@ -25,20 +26,15 @@ ADVICE = {
 }
 
 
-def one_line(text: str, limit: int = 200) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
 def api_failure(text: str, *, codes: str = "", until: float | None = None) -> Failure:
     kind = next((kind for kind, sign in SIGNS.items() if re.search(sign, f"{codes} {text}", re.IGNORECASE)), "crash")
-    text = f"{one_line(text, 400).rstrip('.')}. {ADVICE[kind]}"
+    text = f"{short(text, 400).rstrip('.')}. {ADVICE[kind]}"
     fields = {"kind": kind, "text": text, "until": until if kind == "limit" else None}
     return Failure.model_validate(fields)
 
 
 def no_reply(said: str) -> Failure:
-    ending = f" It said: {one_line(said)}" if said.strip() else ""
+    ending = f" It said: {short(said)}" if said.strip() else ""
     return Failure(kind="invalid", text=f"The agent gave no structured reply.{ending}")
 
 

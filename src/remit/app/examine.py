@@ -14,7 +14,7 @@ from remit.charter import files
 from remit.checks import baseline
 from remit.checks.all import CHECKS, run_checks, skipped
 from remit.checks.bench import Bench
-from remit.checks.subject import Subject, counted, listed
+from remit.checks.subject import Subject
 from remit.errors import Refusal
 from remit.git import changes, ranges
 from remit.git.ranges import Range
@@ -25,6 +25,7 @@ from remit.rules.gaps import gaps
 from remit.rules.replies import ItemPlan, LeadReply, Rename
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Kind
+from remit.rules.words import counted, listed
 from remit.workspace import dependencies
 from remit.workspace.capture import LITTER
 from remit.workspace.site import Site

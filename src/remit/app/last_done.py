@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 
 from remit.app.preflight import Line
-from remit.checks.subject import counted
 from remit.git.repo import Repo
+from remit.rules.words import counted
 
 
 @dataclass(frozen=True)

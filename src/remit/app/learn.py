@@ -158,7 +158,7 @@ def _edit_standards(root: Path, run: Run, proposed: history.Proposed) -> None:
         return
     text = text.removesuffix("\n") + "\n" if text.strip() else "# Standards\n\n"
     if proposal.remove:
-        for block in (one.line for one in in_force if one.text == proposal.text):
+        for block in (one.line for one in standards.removed_by(proposal, in_force, run.settings)):
             # Blank lines and spaces at the ends of its lines are no part of a standard.
             text = re.sub("^" + r"\s*\n".join(map(re.escape, block.split("\n"))) + r"[ \t]*\n", "", text, flags=re.M)
     else:

@@ -88,7 +88,7 @@ def waive(project: Project, item_id: str, gap_id: str, why: str, guard: Callable
             raise Refusal(f"{item.id} has no gap {gap_id!r}.", fix)
         if not lacking[gap_id].waivable or item.change is None:
             way = ways_out(item, project.journal.schedule().steps[item.id]) or ["remit resume"]
-            raise Refusal(f"{gap_id} cannot be waived: {lacking[gap_id].text}.", f"Go on with: {way[0]}")
+            raise Refusal(f"{gap_id} cannot be waived now ({lacking[gap_id].text}).", f"Go on with: {way[0]}")
         fact = Waived(item=item.id, change=item.change.id, gap=gap_id, why=why.strip(), owner=item.run.owner)
         writer.append(item.run.number, [fact])
     return item.run.number
@@ -127,7 +127,7 @@ def configured_anew(project: Project, run: Run, config: Path | None, say: Say) -
     if digest == run.configured.config_hash:
         return []
     forges.keep_the_token_from_seats(project, written, run.started)
-    say(Line("Configuration", f"changed, and now holds for run {run.id}"))
+    say(Line("Configuration", f"has changed since run {run.id} read it"))
     here = project.exchange is None
     settings = preflight.agents(written, run.started.without, say) if here else workers.for_a_run(project, written, say)
     forge = settings.forge.but(merge=settings.forge.merge or run.started.merges)

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +14,6 @@ from remit.app import detect
 from remit.checks import baseline, planted
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench, Outcome
-from remit.checks.subject import counted, listed
 from remit.errors import Refusal
 from remit.git import landing
 from remit.git.remotes import GitRemote
@@ -21,6 +21,7 @@ from remit.git.repo import Repo
 from remit.rules import gates, roster
 from remit.rules.settings import Settings
 from remit.rules.values import TIERS
+from remit.rules.words import counted, listed
 from remit.store.ledger import Ledger
 from remit.workspace import dependencies
 from remit.workspace.site import Site
@@ -98,6 +99,10 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequ
 
 def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
     """With the test command filled in."""
+    if missing := [name for name in ("find", "chmod", "rm", "cat") if not shutil.which(name)]:
+        raise Refusal(
+            f"Remit takes a builder's files with {listed(missing)}, which PATH lacks.", "Add /usr/bin to PATH."
+        )
     chosen = sandbox.choose(settings.sandbox.kind)
     if chosen.confines:
         say(Line("Sandbox", chosen.name))

@@ -7,15 +7,12 @@ from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
-import jinja2
-import tomlkit
-
 from remit.agents import adapter, program
 from remit.agents.base import Call
 from remit.app import audit, detect, last_done, preflight, tasks
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
-from remit.charter import files
+from remit.charter import briefs, files
 from remit.errors import Refusal
 from remit.knowledge.memory import Memory
 from remit.rules.grants import GRANTS
@@ -38,15 +35,8 @@ def init(project: Project) -> Path:
         settings = detect.with_test_command(Site(repo, settings, NoSandbox(), commit), commit)
     with suppress(Refusal):
         settings, _ = detect.with_agents(settings)
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("remit.charter"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    templates.filters["toml"] = lambda value: tomlkit.item(value).as_string()
     path.parent.mkdir(exist_ok=True)
-    path.write_text(templates.get_template("config.toml.j2").render(settings=settings), encoding="utf-8")
+    path.write_text(briefs.templates().get_template("config.toml.j2").render(settings=settings), encoding="utf-8")
     return path
 
 

@@ -2,10 +2,10 @@
 
 from remit.app.preflight import Line, Say
 from remit.charter import files
-from remit.checks.subject import counted, listed
 from remit.errors import Refusal
 from remit.git.repo import Repo
 from remit.knowledge import bemyagent
+from remit.rules.words import counted, listed
 
 
 def settings(repo: Repo, commit: str, say: Say) -> bemyagent.Settings:

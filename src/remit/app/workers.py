@@ -11,12 +11,12 @@ from remit.app import detect, preflight
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import files
-from remit.checks.subject import counted
 from remit.errors import Refusal
 from remit.git import landing, notes
 from remit.rules.facts import RunStarted
 from remit.rules.settings import Settings, Workers
 from remit.rules.state import run_of
+from remit.rules.words import counted
 from remit.store import database, leases, schema
 from remit.store.ledger import Ledger
 

@@ -9,8 +9,8 @@ from remit.audit import history, mentions, source
 from remit.audit.findings import Finding, Outcome, skip
 from remit.audit.mentions import Mention
 from remit.audit.tree import NO_DOCS, Tree, folders_above, is_code, is_product
-from remit.checks.subject import counted
 from remit.rules import paths
+from remit.rules.words import counted
 
 _GLOB = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/\n]*", ".../": "(?:.*/)?"}
 _GLUE = ("__init__.py", "__main__.py", "mod.rs", "doc.go")

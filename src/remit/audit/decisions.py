@@ -9,9 +9,9 @@ from remit.audit.findings import Finding, Outcome, skip
 from remit.audit.history import Recent
 from remit.audit.tree import NO_DOCS, Tree, line_at
 from remit.audit.variables import is_compose
-from remit.checks.subject import counted
 from remit.knowledge import layout
 from remit.rules import paths
+from remit.rules.words import counted
 from remit.workspace import manifests
 
 _IMAGE = re.compile(r"""^\s*image:\s*["']?([\w./-]+)""", re.M)

@@ -7,8 +7,8 @@ from remit.audit import source, variables
 from remit.audit.findings import Finding, Outcome, skip
 from remit.audit.page import LEAD
 from remit.audit.tree import NO_DOCS, Tree, line_at
-from remit.checks.subject import counted
 from remit.rules import paths
+from remit.rules.words import counted
 
 _AMBIENT = re.compile(
     r"PATH|HOME|USER|USERNAME|LOGNAME|SHELL|PWD|OLDPWD|TERM|COLORTERM|TERM_PROGRAM|TMP|TMPDIR|TEMP|TZ|LANG|LANGUAGE|CI"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from remit.audit.environment import is_example
 from remit.audit.findings import Finding, Outcome
 from remit.audit.tree import Tree, folders_above, line_at
-from remit.checks.subject import counted
 from remit.rules import keys, paths
+from remit.rules.words import counted
 
 _SECRET = (".env", ".env.local", ".env.*.local", ".netrc", ".pypirc", "*.p12", "*.pfx", "*.tfstate", "master.key")
 _MAY_BE_SECRET = (

@@ -7,7 +7,7 @@ from remit.audit import languages
 from remit.audit.findings import Finding, Outcome, skip
 from remit.audit.page import SPAN, UNPOPULATED, Page
 from remit.audit.tree import NO_DOCS, Tree
-from remit.checks.subject import counted
+from remit.rules.words import counted
 
 _PLACEHOLDER = re.compile(
     r"\b(?:TBD|FIXME)\b|\bTODO\b(?![ -](?i:lists?|apps?|items?|comments?)\b|\.\w)|(?i:\blorem ipsum\b)"

@@ -10,8 +10,8 @@ from remit.audit import source
 from remit.audit.findings import Finding, Outcome, skip
 from remit.audit.history import Recent, Step
 from remit.audit.tree import Tree, is_product
-from remit.checks.subject import counted
 from remit.rules import paths
+from remit.rules.words import counted
 
 _NAMED_BY_FOLDER = ("__init__", "__main__", "index", "mod", "lib", "main")
 _RUST_TESTS = "#[cfg(test)]"

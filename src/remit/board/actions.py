@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from remit.app import controls, learn, seen
+from remit.app.order import Order
 from remit.app.preflight import Say
 from remit.app.project import Project
-from remit.app.start import Order, start
+from remit.app.start import start
 from remit.errors import Refusal
 from remit.rules import budget
 from remit.rules.state import run_of

@@ -19,6 +19,7 @@ from remit.board import diff, drawing, words
 from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.state import Item, Run
 from remit.rules.text import safe
+from remit.rules.words import counted, dollars, short
 
 STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "board.css", "item.css")
@@ -37,7 +38,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    used = (words.count, words.dollars, words.cost, words.duration, words.since, words.day, words.moment, words.short)
+    used = (counted, dollars, short, words.cost, words.duration, words.since, words.day, words.moment)
     templates.filters |= {function.__name__: function for function in (*used, words.sentence)}
     templates.globals |= {"drawing": drawing, "diff_files": diff.files, "DEFECT_SHOWN": DEFECT_SHOWN, "STYLES": STYLES}
     return templates

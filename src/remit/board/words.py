@@ -3,14 +3,7 @@
 import time
 
 from remit.app.report import Data
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
-def dollars(amount: float | None) -> str:
-    return "cost unknown" if amount is None else f"${amount:,.{4 if 0 < amount < 0.01 else 2}f}"
+from remit.rules.words import dollars
 
 
 def cost(spending: Data) -> str:
@@ -43,8 +36,3 @@ def moment(at: float) -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
-
-
-def short(text: str, most: int = 200) -> str:
-    flat = " ".join(text.split())
-    return flat if len(flat) <= most else flat[: most - 1].rstrip() + "…"

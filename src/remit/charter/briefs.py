@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import jinja2
@@ -31,14 +31,18 @@ STEWARDS_DIFFS = 24_000
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("remit.charter"),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"fenced": markdown.fenced, "inline": lambda text: " ".join(text.split())}
+    environment.filters |= {
+        "fenced": markdown.fenced,
+        "inline": one_line,
+        "toml": partial(json.dumps, ensure_ascii=False),
+    }
     return environment
 
 
@@ -84,7 +88,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
     project_docs, workspace = docs.read(repo, base), bemyagent.read(repo, base)
     instructions = texts.instructions(repo, base, touched)
     return (
-        _templates()
+        templates()
         .get_template(f"{template}.md.j2")
         .render(
             role=role,
@@ -185,7 +189,7 @@ def for_builder(repo: Repo, item: Item, base: str) -> str:
 def for_the_same_builder(repo: Repo, item: Item, base: str) -> str:
     """For one that goes on with its conversation, in which it has had the same `orders`."""
     more = {"docs": docs.read(repo, base), "workspace": bemyagent.read(repo, base), **_in_the_way(item)}
-    return _templates().get_template("again.md.j2").render(item=item, **more)
+    return templates().get_template("again.md.j2").render(item=item, **more)
 
 
 def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
@@ -241,7 +245,7 @@ def unruled(goal: str, charter: str = "", standards: str = "") -> str:
     """It names no run and no item, so that two of them differ only in what they are given."""
     reply = _schema_text(BuilderReply)
     return (
-        _templates().get_template("unruled.md.j2").render(goal=goal, charter=charter, standards=standards, schema=reply)
+        templates().get_template("unruled.md.j2").render(goal=goal, charter=charter, standards=standards, schema=reply)
     )
 
 

@@ -76,10 +76,20 @@ def _indent(text: str) -> int:
 
 
 def changes_something(proposal: Proposal, in_force: Sequence[Standard], settings: Settings) -> bool:
-    having = {role for one in in_force if one.text == proposal.text for role in one.roles}
+    if proposal.remove:
+        return bool(removed_by(proposal, in_force, settings))
     return bool(
-        having if proposal.remove else (audience(" ".join(proposal.roles) or "all", settings) or set()) - having
+        meant_for(proposal, settings) - {role for one in in_force if one.text == proposal.text for role in one.roles}
     )
+
+
+def removed_by(proposal: Proposal, in_force: Sequence[Standard], settings: Settings) -> list[Standard]:
+    return [one for one in in_force if one.text == proposal.text and one.roles & meant_for(proposal, settings)]
+
+
+def meant_for(proposal: Proposal, settings: Settings) -> set[str]:
+    """Empty if it names something that is no role."""
+    return audience(" ".join(proposal.roles) or "all", settings) or set()
 
 
 def standards_for(role: str, standards: str, settings: Settings) -> str:

@@ -1,7 +1,8 @@
 """E5: the item's acceptance commands pass."""
 
-from remit.checks.subject import Subject, counted, worst
+from remit.checks.subject import Subject, worst
 from remit.rules.values import CheckResult
+from remit.rules.words import counted
 
 NAME = "accept"
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from remit.checks.subject import Subject, counted, listed
+from remit.checks.subject import Subject
 from remit.git import lines
 from remit.git.changes import ABSENT
 from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.values import CheckResult, Status
+from remit.rules.words import counted, listed
 
 NAME = "destructive"
 

@@ -2,10 +2,11 @@
 
 from remit.checks import mixing
 from remit.checks.bench import Outcome
-from remit.checks.subject import Subject, counted, listed
+from remit.checks.subject import Subject
 from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.rules.values import CheckResult, Status
+from remit.rules.words import counted, listed
 
 NAME = "fails-first"
 

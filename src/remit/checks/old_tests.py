@@ -9,13 +9,14 @@ from functools import cached_property
 from remit.checks import mixing, renaming
 from remit.checks.bench import Outcome
 from remit.checks.renaming import Renaming
-from remit.checks.subject import Subject, counted, listed, worst
+from remit.checks.subject import Subject, worst
 from remit.git import changes
 from remit.git.changes import ABSENT, Edit
 from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.rules.values import CheckResult, Status
+from remit.rules.words import counted, listed
 
 NAME = "old-tests"
 

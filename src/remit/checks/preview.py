@@ -3,9 +3,10 @@
 import re
 from pathlib import Path
 
-from remit.checks.subject import Subject, counted
+from remit.checks.subject import Subject
 from remit.rules import paths
 from remit.rules.values import CheckResult
+from remit.rules.words import counted
 from remit.workspace.workspace import workspace
 
 NAME = "preview"

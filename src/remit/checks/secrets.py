@@ -9,11 +9,12 @@ from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from remit.checks.subject import Subject, listed
+from remit.checks.subject import Subject
 from remit.git import lines
 from remit.git.repo import printable
 from remit.rules import keys, paths
 from remit.rules.values import CheckResult, Status
+from remit.rules.words import listed
 
 NAME = "secrets"
 

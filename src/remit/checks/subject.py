@@ -1,6 +1,6 @@
 """The change that is being checked, and helpers for saying what was found."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,15 +50,6 @@ class Subject:
         if not all(paths.covers(claimed, file) for file in files):
             return list(suites)
         return [suite for suite in suites if not suite.paths or any(paths.covers(suite.paths, f) for f in files)]
-
-
-def listed(things: Collection[str], most: int = 5) -> str:
-    ordered = sorted(things)
-    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def worst(results: Iterable[CheckResult]) -> CheckResult:

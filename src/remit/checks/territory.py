@@ -2,9 +2,10 @@
 
 import re
 
-from remit.checks.subject import Subject, listed
+from remit.checks.subject import Subject
 from remit.rules import paths, plans
 from remit.rules.values import CheckResult, Status
+from remit.rules.words import listed
 
 NAME = "territory"
 

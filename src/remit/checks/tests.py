@@ -1,8 +1,9 @@
 """E1: the owner's test and lint commands pass at the head. Only what is new against the base counts."""
 
 from remit.checks.bench import Outcome
-from remit.checks.subject import Subject, counted, listed, worst
+from remit.checks.subject import Subject, worst
 from remit.rules.values import CheckResult, Status
+from remit.rules.words import counted, listed
 
 NAME = "tests"
 

@@ -6,13 +6,15 @@ from pathlib import Path
 from rich.text import Text
 
 from remit.app import attention, talk
+from remit.app.order import Order
 from remit.app.project import Project
 from remit.app.report import Data
-from remit.app.start import Order, start
+from remit.app.start import start
 from remit.cli import asking, follow, terminal
-from remit.cli.terminal import dollars, line
+from remit.cli.terminal import line
 from remit.errors import Refusal
 from remit.rules.facts import RunStarted
+from remit.rules.words import dollars
 
 
 def turn(project: Project, so_far: RunStarted | int, text: str, config: Path | None) -> Data:

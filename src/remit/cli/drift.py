@@ -6,8 +6,8 @@ from rich.text import Text
 
 from remit.audit.all import Result
 from remit.audit.findings import ACCEPTED
-from remit.checks.subject import counted
 from remit.cli.terminal import STATUS_STYLES, line
+from remit.rules.words import counted
 
 
 def report(results: Sequence[Result]) -> Iterator[Text]:

@@ -8,7 +8,8 @@ from rich.text import Text
 
 from remit.app.report import Data
 from remit.cli import formats, terminal, views
-from remit.cli.terminal import line, short
+from remit.cli.terminal import line
+from remit.rules.words import short
 
 
 def emit(data: Data, form: str, for_people: Callable[[], Iterable[Text]]) -> None:

@@ -7,7 +7,8 @@ from rich.text import Text
 
 from remit.app.report import Data
 from remit.cli import views
-from remit.cli.terminal import dollars, line, short
+from remit.cli.terminal import line
+from remit.rules.words import dollars, short
 
 
 def memory(data: Data, *, listing: bool) -> Iterator[Text]:

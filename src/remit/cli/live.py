@@ -6,10 +6,11 @@ from rich.table import Table
 
 from remit.app import report
 from remit.cli import terminal, views
-from remit.cli.terminal import dollars, duration, line, short
+from remit.cli.terminal import duration, line
 from remit.jobs.worker import Worker
 from remit.rules.facts import Started
 from remit.rules.state import Item
+from remit.rules.words import dollars, short
 
 
 def table_of(worker: Worker, runs: list[int]) -> Table:

@@ -5,11 +5,12 @@ from typing import assert_never
 
 from rich.text import Text
 
-from remit.cli.terminal import STATUS_STYLES, dollars, duration, line, short
+from remit.cli.terminal import STATUS_STYLES, duration, line
 from remit.rules import facts
 from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Run
+from remit.rules.words import dollars, short
 
 PROBE_RESULTS: dict[int | None, tuple[str, str]] = {0: ("passes", "green"), DEFECT_SHOWN: ("shows the defect", "red")}
 

@@ -12,11 +12,12 @@ from remit.app.project import Project
 from remit.app.report import Data
 from remit.cli import learning, terminal, views
 from remit.cli.narrate import narrate
-from remit.cli.terminal import dollars, duration, line, short
+from remit.cli.terminal import duration, line
 from remit.rules.facts import Entry
 from remit.rules.fold import apply
 from remit.rules.state import Item, Run, State, run_of
 from remit.rules.text import safe
+from remit.rules.words import dollars, short
 
 
 def _entries(project: Project, scope: Run | Item | None) -> Iterator[tuple[Entry, Run]]:

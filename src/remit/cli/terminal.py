@@ -26,11 +26,6 @@ def line(text: str = "", style: str = "", indent: int = 0) -> Text:
     return Text(" " * indent + safe(text).replace("\n", "\n" + " " * (indent + 2)), style)
 
 
-def short(text: str, most: int = 200) -> str:
-    flat = " ".join(text.split())
-    return flat if len(flat) <= most else flat[: most - 3] + "..."
-
-
 def labelled(said: "Line") -> Text:
     style = {"ok": "", "warning": "yellow", "problem": "red"}[said.status]
     text = said.text if said.status == "ok" else f"{said.status}: {said.text}"
@@ -64,7 +59,3 @@ def attended() -> bool:
 
 def duration(seconds: float) -> str:
     return f"{seconds:.1f} s" if seconds < 60 else f"{int(seconds // 60)} min {int(seconds % 60):02d} s"
-
-
-def dollars(amount: float | None) -> str:
-    return "cost unknown" if amount is None else f"${amount:.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"

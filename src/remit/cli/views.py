@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from remit.app.report import AT_REST, Data
-from remit.cli.terminal import STATUS_STYLES, dollars, duration, line, short
+from remit.cli.terminal import STATUS_STYLES, duration, line
+from remit.rules.words import dollars, short
 
 _STYLES = {"landed": "green", "waiting": "yellow", "parked": "red", "stopped": "red"}
 

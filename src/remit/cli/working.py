@@ -6,7 +6,7 @@ from dataclasses import replace
 from remit.app.project import Project
 from remit.cli import terminal
 from remit.cli.follow import announce, stopping_on_signals
-from remit.cli.terminal import line, short
+from remit.cli.terminal import line
 from remit.engine import fleet
 from remit.errors import DatabaseGone, DiskFull, Refusal
 from remit.jobs.context import Fleet
@@ -15,6 +15,7 @@ from remit.jobs.worker import Worker
 from remit.rules.facts import Entry, Started
 from remit.rules.settings import Settings
 from remit.rules.state import Run
+from remit.rules.words import short
 from remit.store.leases import Lease, LeaseLost
 
 

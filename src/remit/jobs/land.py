@@ -8,6 +8,7 @@ from remit.rules import questions, receipt
 from remit.rules.facts import Asked, ItemFact, Landed, Landing, Obstructed, Rebased
 from remit.rules.gaps import gaps
 from remit.rules.state import Item
+from remit.rules.text import one_line
 from remit.store import receipts
 from remit.workspace import work
 from remit.workspace.slots import state_folder
@@ -49,7 +50,7 @@ def _push(context: Context, candidate: str) -> bool:
         context.remote.push(candidate, f"refs/heads/{context.run.started.target}")
     except Refusal as refusal:
         if (tip := context.tip()) == context.change.base:
-            raise landing.Obstacle(f"{' '.join(str(refusal).split())} Clear that") from None
+            raise landing.Obstacle(f"{one_line(str(refusal))} Clear that") from None
         return context.repo.contains(tip, candidate)
     return True
 

@@ -48,7 +48,11 @@ def retro(context: Context) -> list[ItemFact]:
         Retrospected(
             reply=reply.but(standards=tuple(fresh), forget=tuple(n.id for n in notes if n.id in reply.forget)),
             covers=tuple(key for setbacks in failures.values() for key in setbacks),
-            idle=tuple(Proposal(text=one.text, why=why, remove=True) for one in idle if (one.text, True) not in said),
+            idle=tuple(
+                Proposal(text=one.text, roles=tuple(sorted(one.roles)), why=why, remove=True)
+                for one in idle
+                if (one.text, True) not in said
+            ),
         )
     ]
 
@@ -70,9 +74,10 @@ def _usable(reply: RetroReply, run: Run, failed: list[str]) -> RetroReply:
     if lacking := [id for id in failed if not any(one.item == id for one in analyses)]:
         raise JobFailed(Failure(kind="invalid", text=f"`failures` has no entry for {', '.join(lacking)}"))
     # A note or a proposal for a role that does not exist is not worth another seat.
-    named = ((one, standards.audience(" ".join(one.roles) or "all", run.settings)) for one in reply.standards)
     return reply.but(
         failures=tuple(one for one in analyses if one.item in failed),
         remember=tuple(one for one in reply.remember if one.role in run.settings.all_roles),
-        standards=tuple(one.but(text=one_line(one.text)) for one, roles in named if roles),
+        standards=tuple(
+            one.but(text=one_line(one.text)) for one in reply.standards if standards.meant_for(one, run.settings)
+        ),
     )

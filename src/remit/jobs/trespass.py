@@ -6,12 +6,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from remit.checks.subject import listed
 from remit.git import notes
 from remit.git.repo import GitError, Repo, names, printable
 from remit.jobs.context import Context
 from remit.rules import paths
 from remit.rules.facts import Stopped
+from remit.rules.words import listed
 from remit.workspace.capture import LITTER
 
 LANDING = threading.Lock()

@@ -7,9 +7,10 @@ from functools import partial
 
 from remit.app import controls, examine, preflight, report, seen
 from remit.app.handover import Handover
+from remit.app.order import Order
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
-from remit.app.start import Order, fingerprint, start
+from remit.app.start import fingerprint, start
 from remit.charter import files
 from remit.errors import Refusal
 from remit.mcp import pages

@@ -102,6 +102,8 @@ def question_about(item: Item, finding: Finding) -> Question:
         topic="scope",
         text=f"The {finding.gate} gate reports a {claim.severity} finding in {claim.path or 'the change'}: "
         f"{claim.title} ({standing(item, finding).why}). {claim.harm}".strip(),
-        options=("Send it to the builder", "Let the change land, and keep the finding as a follow-up"),
+        options=("Count it as blocking", "Count it as a follow-up")
+        if item.run.started.review_only
+        else ("Send it to the builder", "Let the change land, and keep the finding as a follow-up"),
         recommended=LET_IT_LAND if claim.severity == "medium" else FIX_IT,
     )

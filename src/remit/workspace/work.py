@@ -2,14 +2,14 @@
 
 from remit.git import changes
 from remit.git.repo import Repo
-from remit.rules.text import safe
+from remit.rules.text import one_line
 from remit.rules.values import Change
 from remit.workspace import dependencies
 
 
 def keep(repo: Repo, item: str, title: str, tree: str, base: str) -> Change | None:
     """None if the tree changes nothing."""
-    head = changes.work_commit(repo, tree, base, " ".join(safe(title).split()))
+    head = changes.work_commit(repo, tree, base, one_line(title))
     change = changes.describe(repo, base, head)
     if change is None:
         return None

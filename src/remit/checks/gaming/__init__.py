@@ -6,11 +6,12 @@ from functools import cache
 from remit.checks import renaming, syntax
 from remit.checks.gaming import objects, runner, special_cases, stand_ins, tampering, weakening
 from remit.checks.gaming.diff import Diff, File, Sign
-from remit.checks.subject import Subject, counted, listed
+from remit.checks.subject import Subject
 from remit.git import lines
 from remit.git.repo import Repo, names, printable
 from remit.rules import paths
 from remit.rules.values import CheckResult
+from remit.rules.words import counted, listed
 
 NAME = "gaming"
 

@@ -9,11 +9,12 @@ from remit.checks import mixing, syntax
 from remit.checks.mutants import judging, making
 from remit.checks.mutants.judging import Fate, Jury
 from remit.checks.mutants.making import Mutant
-from remit.checks.subject import Subject, counted
+from remit.checks.subject import Subject
 from remit.git import lines
 from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.values import CheckResult, Status
+from remit.rules.words import counted
 
 NAME = "mutants"
 

@@ -10,11 +10,12 @@ from typing import Literal
 from remit.checks import syntax
 from remit.checks.bench import Outcome
 from remit.checks.mutants.making import Mutant
-from remit.checks.subject import Subject, listed
+from remit.checks.subject import Subject
 from remit.git import lines
 from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.settings import Suite
+from remit.rules.words import listed
 
 Fate = Literal["killed", "survived", "survived all", "invalid", "not run"]
 """A mutant that only `survived` has not met the whole suite."""

@@ -25,8 +25,9 @@ def init(
 ) -> int:
     """Write a commented configuration."""
     from remit.app import setup
+    from remit.app.order import Order
     from remit.app.project import Project
-    from remit.app.start import Order, start
+    from remit.app.start import start
     from remit.cli import follow, terminal
 
     if docs:

@@ -54,7 +54,8 @@ def run(
 ) -> int:
     """Plan, build, check, review and land a request."""
     from remit.app import attention
-    from remit.app.start import Order, start
+    from remit.app.order import Order
+    from remit.app.start import start
     from remit.cli import asking, follow, terminal
 
     def may_make_root_commit() -> bool:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from remit.app.preflight import Line, Say
 from remit.checks import fails_first
 from remit.checks.bench import Bench
-from remit.checks.subject import Subject, counted
+from remit.checks.subject import Subject
 from remit.errors import Refusal
 from remit.git import changes
 from remit.git.repo import Repo
@@ -18,6 +18,7 @@ from remit.lab.calibrate import cases
 from remit.lab.calibrate.cases import Case, Commit
 from remit.rules import paths
 from remit.rules.values import Change
+from remit.rules.words import counted
 
 MOST_FILES, MOST_LINES, MOST_MUTANTS = 20, 600, 6
 FEWEST = 2

@@ -1,20 +1,11 @@
 """From facts to state, one entry at a time."""
 
-from collections.abc import Iterable
-
 from remit.rules import facts
 from remit.rules.facts import Entry
 from remit.rules.fold import learning, owner, planning, pulls, work
 from remit.rules.state import Item, Run, State, run_of
 
 FIRST_PAUSE_SECONDS = 30
-
-
-def fold(entries: Iterable[Entry]) -> State:
-    state: State = {}
-    for entry in entries:
-        apply(state, entry)
-    return state
 
 
 def apply(state: State, entry: Entry) -> None:

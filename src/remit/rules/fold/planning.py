@@ -71,7 +71,7 @@ def rethought(item: Item, fact: facts.Rethought) -> None:
 def _amend(item: Item, plan: ItemPlan, by: str) -> None:
     old = item.plan
     item.plan = plan.but(tier=tiers.higher(plan.tier, old.tier), after=old.after, split=False)
-    if item.change:
+    if item.change or item.builds:
         item.amendments += [
             f"the {by} changed {name} from {getattr(old, name)!r} to {getattr(plan, name)!r}"
             for name in ("kind", "delivers", "accept", "max_lines")
@@ -89,6 +89,8 @@ def _split(item: Item, plans: Sequence[ItemPlan]) -> None:
     item.parts = tuple(parts)
     for part in parts.values():
         part.notes, part.advice = list(item.notes), list(item.advice)
+        was = f"{item.id} ({item.plan.kind}, {item.tier}), whose acceptance commands were {item.plan.accept!r}"
+        part.amendments += [f"this was split off {was}"] if item.builds else []
         part.advice += [f"Earlier work on {item.id} is at commit {item.change.head}."] if item.change else []
     for other in run.items.values():
         other.after = tuple(new for old in other.after for new in (item.parts if old == item.id else (old,)))

@@ -1,0 +1,93 @@
+"""What the owner asks for, in all the ways that it can be given."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from remit.app import preflight, tasks
+from remit.app.project import Project
+from remit.charter import files
+from remit.errors import Refusal
+from remit.git.repo import Repo
+from remit.knowledge import docs
+from remit.rules import outcome
+from remit.rules.pull_values import Issue
+from remit.rules.replies import ItemPlan, LeadReply
+
+LONGEST_TITLE = 72
+
+
+@dataclass(frozen=True)
+class Order:
+    request: str | None = None
+    file: Path | None = None
+    plan: Path | None = None
+    config: Path | None = None
+    onto: str | None = None
+    kind: str | None = None
+    tier: str | None = None
+    without: tuple[str, ...] = ()
+    budget_usd: float | None = None
+    red_base: bool = False
+    follow_up: str | None = None
+    interactive: bool = False
+    detach: bool = False
+    docs: bool = False
+    task: str | None = None
+    issue: str | None = None
+    pull_requests: bool = False
+    merge: bool = False
+    may_make_root_commit: Callable[[], bool] = lambda: False
+
+
+def docs_plan(repo: Repo) -> LeadReply:
+    """Only the pages that are missing or empty, so nothing that the owner wrote is replaced."""
+    found = docs.read(repo, preflight.head(repo))
+    wanted = [page for page in dict.fromkeys(map(found.layout.page, found.layout.names)) if page not in found.pages]
+    if not wanted:
+        raise Refusal(f"The project docs are already in {found.layout.folder}.", "Test them with: remit audit")
+    if mine := [path for path in repo.uncommitted("all") if path in wanted]:
+        raise Refusal(f"You have uncommitted work in {', '.join(mine)}.", "Commit it first.")
+    delivers = f"Each of these describes the repository truly: {', '.join(wanted)}."
+    item = ItemPlan(
+        title="Write the project docs", delivers=delivers, kind="docs", tier="standard", paths=tuple(wanted)
+    )
+    return LeadReply(items=(item,))
+
+
+def request_of(project: Project, order: Order, plan: LeadReply | None, issue: Issue | None) -> str:
+    if order.request is not None and order.file:
+        raise Refusal("The request was given both as text and with --file.", "Give one of them.")
+    repo, request = project.repo, files.read_text(order.file) if order.file else order.request
+    if order.task:
+        return tasks.request(repo, repo.tip(order.onto or "") or preflight.head(repo), order.task, request)
+    if order.follow_up:
+        return _follow_up(project, order.follow_up, request)
+    if issue:
+        return f"Resolve the issue {issue.url}\n\n{request or ''}".strip()
+    if request is None and plan:
+        request = "\n".join(f"- {item.title}: {item.delivers}" for item in plan.items)
+    if not request or not request.strip():
+        raise Refusal("The request is empty.", 'Say what you want, such as: remit run "fix the rounding in total()"')
+    return request.strip()
+
+
+def _follow_up(project: Project, typed: str, more: str | None) -> str:
+    """`7.1` stands for all of that item's follow-ups, and `7.1/quality-2` for one."""
+    id, _, name = typed.partition("/")
+    kept = outcome.follow_ups(project.item(id))
+    chosen = [one for one in kept if name in ("", one.id)]
+    if not chosen:
+        fix = files.suggest(name, [one.id for one in kept]) if kept else f"See its story with: remit show {id}"
+        raise Refusal(f"{id} has no follow-up {name}".strip() + ".", fix)
+    parts = [f"Follow up on the review of {id}: {chosen[0].claim.title}", more or ""]
+    parts.append("A gate reported the following. Check that each point holds, and mend those that do.")
+    for claim in (one.claim for one in chosen):
+        probe = f"\nIts probe, which exits 42 on the defect:\n{claim.probe}" if claim.probe else ""
+        parts.append(f"{claim.path}:{claim.line or 1}: {claim.title}\n{claim.harm}{probe}")
+    return "\n\n".join(filter(None, parts))
+
+
+def title_of(request: str) -> str:
+    line = " ".join(request.splitlines()[0].lstrip("# ").split()) or "The owner's request"
+    return line if len(line) <= LONGEST_TITLE else line[: LONGEST_TITLE - 3].rsplit(" ", 1)[0] + "..."

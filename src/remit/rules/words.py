@@ -1,0 +1,21 @@
+"""Amounts and lists, as people read them."""
+
+from collections.abc import Collection
+
+
+def listed(things: Collection[str], most: int = 5) -> str:
+    ordered = sorted(things)
+    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def short(text: str, most: int = 200) -> str:
+    flat = " ".join(text.split())
+    return flat if len(flat) <= most else flat[: most - 3] + "..."
+
+
+def dollars(amount: float | None) -> str:
+    return "cost unknown" if amount is None else f"${amount:.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"
