@@ -124,7 +124,7 @@ def test_a_proposed_standard_is_promoted(checking, record, client):
     reply = RetroReply.model_validate({"standards": [{"text": "Money is in cents."}]})
     record.add("1", ledgers.seated("steward", facts.Retrospected(reply=reply, covers=())))
     assert "Money is in cents." in client.get("").text
-    client.post("do/standard", data={"id": "s1", "verdict": "promote"})
+    client.post("do/standard", data={"id": "s1.1", "verdict": "promote"})
     assert "Money is in cents." in (checking.root / ".remit/standards.md").read_text()
     assert "Nothing waits for you" in client.get("").text
 

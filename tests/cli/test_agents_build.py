@@ -179,7 +179,7 @@ def test_the_real_claude_code_offers_every_role_as_a_subagent(world):
     ("role", "granted"),
     [
         ("builder", {"Read", "Bash", "Edit", "Write", "NotebookEdit"}),
-        ("planner", {"Read", "Glob", "Grep"}),
+        ("steward", {"Read", "Glob", "Grep"}),
         ("db_tables", {"Read", "Bash"}),
     ],
 )
