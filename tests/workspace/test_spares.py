@@ -52,11 +52,11 @@ def run(site, commit, script):
 
 def assert_as_new(machine, site, commit, *, reused=True):
     [spare] = shelved(machine)
-    witness = machine.folder / "witness"
-    witness.hardlink_to(spare / "kept.txt")
-    second_hand = run(site, commit, EVERYTHING)
-    [spare] = shelved(machine)
-    assert witness.samefile(spare / "kept.txt") == reused
+    # While the file is open, no new one can get its inode.
+    with (spare / "kept.txt").open() as witness:
+        second_hand = run(site, commit, EVERYTHING)
+        [spare] = shelved(machine)
+        assert os.path.samestat(os.fstat(witness.fileno()), (spare / "kept.txt").stat()) == reused
     shutil.rmtree(spare)
     assert "./kept.txt" in second_hand
     assert second_hand == run(site, commit, EVERYTHING)
