@@ -112,7 +112,7 @@ def recovers_the_known_rates(report):
     [pair] = report["overlaps"]
     assert (pair["of"], pair["missed"], pair["both_missed"]) == (3, [2, 0], 0)
     page = Path(report["report"]).read_text()
-    assert "| 1 of 4, 25% (5% to 70%) | 1 | unknown |" in page
+    assert "| 1 of 4, 25% (5% to 70%) | 1 | unknown |" in " ".join(page.split())
     assert "` a \\| b [c](//example.org) `" in page
     assert "` Fix typed keys \\| @all <b> `" in page
 
@@ -151,7 +151,7 @@ def test_scripted_gates_on_real_code(measured):
     assert (world.git("status", "--short"), world.remit("status", "--json").json["runs"]) == ("", [])
 
 
-def test_each_agent_gets_the_same_cases_and_a_share_of_the_budget(world):
+def test_each_agent_gets_the_same_cases_and_all_keep_to_one_budget(world):
     world.commit(FIX, "Fix negative totals")
     world.commit({"tax.py": "RATE = 20\n"})
     world.script(security=costing(PASS))
@@ -159,7 +159,7 @@ def test_each_agent_gets_the_same_cases_and_a_share_of_the_budget(world):
     short = calibrate(world, *flags, "--budget", 1)
     assert (short.code, short.json["seats"]) == (1, 2)
     assert "budget" in short.json["unfinished"]
-    assert [row["left_out"] for row in short.json["gates"]] == [1, 1]
+    assert [row["left_out"] for row in short.json["gates"]] == [0, 2]
     done = world.remit("calibrate", "--resume", "--budget", 4, "--json")
     assert (done.code, done.json["seats"], done.json["cost_usd"]) == (0, 4, 2)
     assert [(row["models"], *counts(row)) for row in done.json["gates"]] == [

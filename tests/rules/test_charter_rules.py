@@ -108,3 +108,10 @@ def test_criteria_that_the_lead_drops_after_a_dispute_are_a_caveat(count):
     story = Story(item(accept=["make check"])).build(None, outcome="blocked", question=question(**{"class": "other"}))
     story.do("lead", facts.Rethought(item="1.1", by="lead", reply=RethinkReply(items=[item(kind="chore")] * count)))
     assert all("make check" in " ".join(outcome.caveats(one)) for one in story.run.leaves)
+
+
+def test_only_the_mutants_result_follows_a_change_and_only_to_a_new_tip():
+    story = Story().build("a").check(result(), result("note", "mutants")).others_pass()
+    story.do("land", facts.Rebased(item="1.1", change=change("a", base="new")))
+    assert (story.tasks, [one.name for one in story.item.advisory]) == (["check"], ["mutants"])
+    assert story.check(result("fail")).build("b").item.advisory == ()

@@ -99,10 +99,6 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequ
 
 def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
     """With the test command filled in."""
-    if missing := [name for name in ("find", "chmod", "rm", "cat") if not shutil.which(name)]:
-        raise Refusal(
-            f"Remit takes a builder's files with {listed(missing)}, which PATH lacks.", "Add /usr/bin to PATH."
-        )
     chosen = sandbox.choose(settings.sandbox.kind)
     if chosen.confines:
         say(Line("Sandbox", chosen.name))
@@ -123,6 +119,11 @@ def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
             f"Install it editable (pip install -e .), or set setup under [project] {IN_CONFIG}.",
         )
     return replace(found, settings=detect.with_test_command(found, commit))
+
+
+def can_take_files() -> None:
+    if not shutil.which("find"):
+        raise Refusal("Remit takes a builder's files with find, which is not on PATH.", "Add /usr/bin to PATH.")
 
 
 def prices(settings: Settings, say: Say) -> None:

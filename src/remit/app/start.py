@@ -75,6 +75,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
     site = preflight.site(repo, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
+    preflight.can_take_files()
     preflight.uncommitted(site, say)
     filing.catch_up(repo, project.journal).check()
     if project.exchange:

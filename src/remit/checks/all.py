@@ -1,6 +1,6 @@
 """Which checks run, and in which order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol
 
@@ -31,14 +31,19 @@ _NEED_NO_DEPENDENCIES = (territory, destructive)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)
 
 
-def run_checks(subject: Subject, tell: Callable[[CheckResult], None] = lambda _: None) -> tuple[CheckResult, ...]:
+def run_checks(
+    subject: Subject, tell: Callable[[CheckResult], None] = lambda _: None, known: Sequence[CheckResult] = ()
+) -> tuple[CheckResult, ...]:
     """Those that only read the diff do so while the tests run."""
+    kept = {result.name: result for result in known}
     results: list[CheckResult] = []
     with ThreadPoolExecutor(1) as meanwhile:
         wanted = list(_wanted(subject))
         read = {check: meanwhile.submit(check.check, subject) for check in wanted if check in (gaming, secrets)}
         for check in wanted:
-            if check in read:
+            if check.NAME in kept:
+                results.append(kept[check.NAME])
+            elif check in read:
                 results.append(read[check].result())
             elif check not in _NEED_NO_DEPENDENCIES and results and results[0].needs_owner:
                 results.append(skipped(check, "cannot run without the new dependencies"))

@@ -34,7 +34,7 @@ def check(context: Context) -> list[ItemFact]:
             list(planted.prove(subject.bench, [context.change.base]))
         except Refusal as refusal:
             raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
-    results = run_checks(subject)
+    results = run_checks(subject, known=item.advisory)
     return [Checked(item=item.id, head=context.change.head, results=results, sandbox=context.site.sandbox.name)]
 
 

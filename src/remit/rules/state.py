@@ -175,6 +175,8 @@ class Item(Scope):
     """The last build left the change as it was."""
     failed_builds: int = 0
     checks: tuple[CheckResult, ...] | None = None
+    advisory: tuple[CheckResult, ...] = ()
+    """Results that only inform the gates, kept while the same change moves to a new tip."""
     checks_count_as_build: bool = False
     sandbox: str = ""
     reviews: dict[str, Reviewed] = field(default_factory=dict)

@@ -17,7 +17,7 @@ def move(item: Item, change: Change | None) -> None:
         item.failures = {task: failures for task, failures in item.failures.items() if task == "builder"}
         for inquiry in item.open_inquiries:
             inquiry.moot = inquiry.asked.about is not None
-    item.change, item.intent, item.obstruction, item.in_queue = change, None, None, False
+    item.change, item.intent, item.obstruction, item.in_queue, item.advisory = change, None, None, False, ()
     if change:
         if item.infer_kind and not item.run.started.review_only:
             item.plan = item.plan.but(kind=tiers.kind_of(change.files))
@@ -98,7 +98,9 @@ def rebased(item: Item, fact: facts.Rebased) -> None:
     same = bool(item.change and fact.change and item.change.id == fact.change.id) and not fact.conflicts
     if not same:
         close_round(item)
+    advisory = tuple(check for check in item.checks or () if check.name == "mutants") if same else ()
     move(item, fact.change)
+    item.advisory = advisory
     item.in_queue, item.conflicts = same, (*item.conflicts, *fact.conflicts)
     item.owed = _conflicts(fact.conflicts) or item.owed
     if item.pull:
