@@ -11,7 +11,7 @@ from remit.errors import Interrupted, Refusal
 
 def main() -> None:
     # Imports make a few hundred thousand objects that stay. At its usual pace the collector walks them again and again.
-    gc.set_threshold(100_000)
+    gc.set_threshold(400_000)
     try:
         code = _run(sys.argv[1:])
     except Refusal as refusal:

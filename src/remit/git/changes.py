@@ -32,7 +32,9 @@ class Edit:
 
 
 def edits(repo: Repo, old: str, new: str) -> list[Edit]:
-    fields = names(repo.raw("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new))
+    fields = names(
+        repo.about([old, new], "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
+    )
     return [Edit(path, *meta[1:].split()[:4]) for meta, path in zip(fields[::2], fields[1::2], strict=True)]
 
 

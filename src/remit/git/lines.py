@@ -17,6 +17,8 @@ _HUNK_START = re.compile(rb"\S+ \+(\d+)")
 
 def blobs(repo: Repo, ids: Iterable[str]) -> dict[str, bytes]:
     wanted = list(dict.fromkeys(ids))
+    if not wanted:
+        return {}
     stream = io.BytesIO(repo.raw("cat-file", "--batch", stdin="".join(f"{one}\n" for one in wanted).encode()))
     return {one: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for one in wanted}
 

@@ -1,8 +1,9 @@
 """Running git on the owner's repository. It never runs on a seat's files."""
 
 import os
+import re
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,9 @@ _LOCATORS = (
     "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS",
 )  # fmt: skip
 _OLDEST_GIT = (2, 38)
+_FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_MOST_REMEMBERED_BYTES = 16 * 2**20
+_outputs: dict[tuple[Path, tuple[str, ...]], bytes] = {}
 
 
 class GitError(Refusal):
@@ -90,6 +94,10 @@ class Repo:
         done = run_git(self.root, *args, ok=(0, 1))
         return None if done.returncode else done.stdout.decode(errors="replace").removesuffix("\n")
 
+    def about(self, objects: Sequence[str], *args: str) -> bytes:
+        """A command whose output depends only on these objects. Named in full they never change, so it runs once."""
+        return _remembered(self, args) if all(map(_FULL_NAME.fullmatch, objects)) else self.raw(*args)
+
     def commit_at(self, revision: str) -> str | None:
         return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
@@ -97,7 +105,7 @@ class Repo:
         return self.commit_at(f"refs/heads/{branch}")
 
     def tree_of(self, commit: str) -> str:
-        return self.git("rev-parse", f"{commit}^{{tree}}")
+        return self.about([commit], "rev-parse", f"{commit}^{{tree}}").decode().strip()
 
     def branch(self) -> str | None:
         ref = self.ask("symbolic-ref", "--quiet", "HEAD")
@@ -110,9 +118,13 @@ class Repo:
         return self.ask("merge-base", "--is-ancestor", commit, tip) is not None
 
     def files(self, commit: str) -> list[str]:
-        return names(self.raw("ls-tree", "-r", "-z", "--name-only", "--full-tree", commit))
+        return names(self.about([commit], "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit))
 
     def read(self, commit: str, path: str) -> str | None:
+        # Most of the files that Remit looks for are not there.
+        top = names(self.about([commit], "ls-tree", "-z", "--name-only", "--full-tree", commit))
+        if path.partition("/")[0] not in (*top, "."):
+            return None
         done = run_git(self.root, "cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
         return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
 
@@ -136,3 +148,11 @@ class Repo:
     @cached_property
     def object_format(self) -> str:
         return self.git("rev-parse", "--show-object-format")
+
+
+def _remembered(repo: Repo, args: tuple[str, ...]) -> bytes:
+    if (output := _outputs.get((repo.common, args))) is None:
+        if len(_outputs) > 1000 or sum(map(len, list(_outputs.values()))) > _MOST_REMEMBERED_BYTES:
+            _outputs.clear()
+        output = _outputs[repo.common, args] = repo.raw(*args)
+    return output

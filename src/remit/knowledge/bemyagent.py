@@ -55,7 +55,7 @@ class Workspace:
 
 
 def read(repo: Repo, commit: str) -> Workspace | None:
-    entry = repo.git("ls-tree", "--full-tree", commit, "--", FOLDER).split()
+    entry = repo.about([commit], "ls-tree", "--full-tree", commit, "--", FOLDER).decode().split()
     return _of_tree(repo, entry[2]) if entry[1:2] == ["tree"] else None
 
 

@@ -63,7 +63,7 @@ def read(repo: Repo, commit: str) -> Docs:
         for path in blobs
         if path.startswith(where.folder) and paths.is_project_doc(path) and not path.endswith("/_template.md")
     ]
-    contents = lines.blobs(repo, (blobs[path] for path in wanted)) if wanted else {}
+    contents = lines.blobs(repo, (blobs[path] for path in wanted))
     texts = {printable(path): contents[blobs[path]].decode("utf-8-sig", errors="replace") for path in wanted}
     return Docs(where, {path: text for path, text in texts.items() if _has_content(text)})
 

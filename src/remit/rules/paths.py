@@ -41,6 +41,7 @@ def _spec(patterns: tuple[str, ...]) -> PathSpec:  # type: ignore[type-arg]
     return PathSpec.from_lines("gitignore", patterns)
 
 
+@lru_cache(maxsize=8192)
 def matches(path: str, patterns: tuple[str, ...]) -> bool:
     """As a `.gitignore` would read the patterns."""
     return _spec(patterns).match_file(path)

@@ -81,6 +81,6 @@ def _texts(repo: Repo, listing: Mapping[str, list[str]], is_wanted: Callable[[st
     for path, (_, _, blob, size) in sorted(files, key=lambda one: (not paths.is_test(one[0]), int(one[1][3]))):
         if int(size) <= min(room, syntax.MOST_CHARACTERS):
             chosen[path], room = blob, room - int(size)
-    blobs = lines.blobs(repo, chosen.values()) if chosen else {}
+    blobs = lines.blobs(repo, chosen.values())
     texts = {path: blobs[blob].decode("utf-8-sig", errors="replace") for path, blob in chosen.items()}
     return {path: text.replace("\r\n", "\n") for path, text in texts.items() if "\0" not in text}
