@@ -97,9 +97,11 @@ class Queues:
         """The job's id keeps it from being queued twice. It is no workflow id, since those can never run again."""
         from dbos import DBOS, SetEnqueueOptions, error
 
+        # The contrarian is an item's last seat, so starting others' gates first leaves fewer seats empty at the end.
+        priority = _PLACES[job.kind][1] + (job.kind == "review" and job.task == "contrarian")
         self.enqueued[job.id] = queue
         try:
-            with SetEnqueueOptions(deduplication_id=job.id, priority=_PLACES[job.kind][1] * 1_000_000 + rank):
+            with SetEnqueueOptions(deduplication_id=job.id, priority=priority * 1_000_000 + rank):
                 DBOS.enqueue_workflow(queue, self._workflow, job.id)
         except error.DBOSQueueDeduplicatedError:
             self.enqueued.pop(job.id, None)
