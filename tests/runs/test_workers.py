@@ -118,7 +118,7 @@ def test_a_worker_offers_only_its_agents_and_the_owners_edits_travel(world, url,
     remote, down = world.folder / "remote.git", world.folder / "down"
     world.reached("work")
     with ledger.engine.connect() as connection:
-        connection.exec_driver_sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE state = 'idle'")
+        connection.exec_driver_sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE state = 'idle'")
     down.touch()
     makes.git("config", "remote.origin.receivepack", f"rm {down} && exit 1; git receive-pack")
     world.release("work")

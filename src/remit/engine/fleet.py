@@ -3,10 +3,12 @@
 import threading
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 
 from sqlalchemy.exc import DBAPIError
 
 from remit.engine.queues import SEATS, Queues, queue_of
+from remit.errors import DatabaseGone
 from remit.jobs.worker import Worker
 from remit.rules import roster
 from remit.rules.settings import Limits
@@ -36,19 +38,14 @@ def work(worker: Worker, agents: Collection[str], limits: Limits, lease: Lease, 
             sys_db_idle_transaction_timeout_sec=lease.seconds,
         )
         dispatcher, tidied = _Dispatcher(journal, queues), time.monotonic()
-        while not worker.cancel.is_set():
-            with journal.reading() as state:
-                journal.leave_dormant(
-                    {n for n, run in state.items() if run.started.proof and not journal.ledger.is_wanted(n)}
-                )
-            if lease.is_oldest:
-                dispatcher.hand_out()
-            tick()
-            if lease.has_run_out():
-                break
-            if time.monotonic() > tidied + TIDY_SECONDS:
-                tidied = time.monotonic()
-                _tidy(worker, queues if lease.is_oldest else None)
+        while not (worker.cancel.is_set() or lease.has_run_out()):
+            # A look that a restart of the database cuts short is simply taken again.
+            with suppress(DatabaseGone, DBAPIError):
+                _look(journal, dispatcher if lease.is_oldest else None)
+                tick()
+                if time.monotonic() > tidied + TIDY_SECONDS:
+                    tidied = time.monotonic()
+                    _tidy(worker, queues if lease.is_oldest else None)
             queues.changed.wait(TICK_SECONDS)
             queues.changed.clear()
     except DBAPIError as error:
@@ -62,6 +59,14 @@ def work(worker: Worker, agents: Collection[str], limits: Limits, lease: Lease, 
         raise LeaseLost("its lease ran out")
     if queues.fault:
         raise queues.fault
+
+
+def _look(journal: Journal, dispatcher: "_Dispatcher | None") -> None:
+    with journal.reading() as state:
+        proofs = (number for number, run in state.items() if run.started.proof)
+        journal.leave_dormant({number for number in proofs if not journal.ledger.is_wanted(number)})
+    if dispatcher:
+        dispatcher.hand_out()
 
 
 def _tidy(worker: Worker, queues: Queues | None) -> None:
