@@ -1,5 +1,8 @@
 """From an issue to a merged pull request, on a real Gitea and on the stand-in for GitHub. The agents are scripted."""
 
+import signal
+
+import pytest
 from support.world import CART, FIX, FIXED, PASS, builds, finding, item, objects, plans
 
 HOSTILE = "Fixes #1, cc @stranger [skip ci]"
@@ -228,16 +231,24 @@ def test_review_posts_findings_on_their_lines_once(world, hosted):
     assert "Trust me" not in world.briefs("quality")[0]
 
 
-def test_writes_whose_answers_were_lost_are_not_repeated(world, on_github):
-    """To Remit this is what a crash is: the forge has done it, and the record does not say so."""
+@pytest.mark.parametrize("killed", [False, True], ids=["answer lost", "killed"])
+def test_a_write_that_the_forge_made_and_the_record_lacks_is_not_repeated(world, on_github, killed):
     configure(world, merge=True, approvals=1)
+    started = []
+    meanwhile = {"meanwhile": lambda: started[-1].kill()} if killed else {}
     for operation in ("pulls/create", "issues/create-comment", "pulls/create-reply-for-review-comment", "pulls/merge"):
-        on_github.fail(operation, 502, after=True)
+        on_github.fail(operation, 502, after=True, **meanwhile)
     world.script(shepherd=decides("answer", "It is tested.", evidence=["tests"]))
-    world.run("--pr", "--tier", "light")
+    started.append(world.start_run("--pr", "--tier", "light"))
+    world.finish(started[0])
     on_github.comment(1, "Tested?", "reviewer", path="cart.py", line=2)
     on_github.verdict(1, "approved", "reviewer")
-    until(world, lambda done: done.code == 0)
+    while started[-1].returncode:
+        assert len(started) < 10
+        started.append(world.start("resume"))
+        world.finish(started[-1])
+    assert [one.returncode for one in started].count(-signal.SIGKILL) == 4 * killed
+    assert world.remit("verify", "trunk..origin/trunk").code == 0
     assert not any(fault.times for fault in on_github.server.faults)
     assert (len(on_github.pulls()), len(ours(on_github, 1)), len(world.seats("shepherd"))) == (1, 2, 1)
     assert world.git("rev-list", "--count", "trunk..origin/trunk") == "1"

@@ -6,6 +6,7 @@ import json
 import subprocess
 import threading
 import traceback
+from collections.abc import Callable
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -29,6 +30,7 @@ class Fault:
     after: bool = False
     message: str = "Server Error"
     headers: dict = field(default_factory=dict)
+    meanwhile: Callable[[], None] = lambda: None
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,7 @@ class Server:
         headers = {"Content-Type": "application/json; charset=utf-8", "X-GitHub-Enterprise-Version": "3.17.0"}
         if fault:
             fault.times -= 1
+            fault.meanwhile()
             status, data, headers = fault.status, {"message": fault.message}, headers | fault.headers
         if isinstance(data, Listing):
             size, page = min(given.get("per_page", 30), self.page_size), given.get("page", 1)
