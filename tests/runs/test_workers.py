@@ -8,8 +8,9 @@ from pathlib import Path
 
 import psutil
 import pytest
+import tomlkit
 from support import postgres
-from support.world import FIX, builds, item, plans, until
+from support.world import CART, FIX, FIXED, MORE_TESTS, builds, item, plans, until
 
 from remit.rules import facts
 from remit.rules.settings import Workers
@@ -141,6 +142,31 @@ def test_a_worker_offers_only_its_agents_and_the_owners_edits_travel(world, url,
     world.config["workers"]["database"] = url.replace("/postgres?", "/template1?")
     assert "another database" in world.run().err
     assert "# Mine." in world.git("show", "trunk:cart.py", cwd=world.folder / "remote.git")
+
+
+def test_the_owners_controls_reach_a_worker_from_any_clone(world, url, start):
+    postgres.share(world, url)
+    start(postgres.machine(world, "one"))
+    world.script(builder=[builds({"cart.py": FIXED}, sh=until("work")), builds({"test_cart.py": MORE_TESTS})])
+    following = world.start_run("--tier", "light")
+    world.reached("work")
+
+    other = postgres.machine(world, "other")
+    other.write({".remit/config.toml": tomlkit.dumps(world.config)})
+    assert "remit migrate" in other.remit("status").err
+    assert "1 at work" in other.remit("doctor").out
+    assert other.remit("migrate", "--json").json == {"facts": 0}
+    assert other.remit("stop").code == 0
+    assert world.finish(following).item["state"] == "stopped"
+    other.remit("retry", "1.1")
+    assert other.remit("resume").code == 0
+
+    def on_the_remote():
+        return world.git("show", "trunk:cart.py", cwd=world.folder / "remote.git")
+
+    assert on_the_remote() == FIXED.strip()
+    assert (other.remit("undo", "1.1").code, on_the_remote()) == (0, CART.strip())
+    assert "The owner undid 1.1" in world.briefs("steward")[-1]
 
 
 def test_a_worker_whose_lease_was_revoked_can_append_nothing(tmp_path, url):

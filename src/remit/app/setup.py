@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from remit.agents import adapter, program
 from remit.agents.base import Call
-from remit.app import audit, detect, last_done, preflight, tasks
+from remit.app import audit, detect, last_done, preflight, tasks, workers
 from remit.app.preflight import Line, Say
 from remit.app.project import Project
 from remit.charter import briefs, files
@@ -17,6 +17,7 @@ from remit.errors import Refusal
 from remit.knowledge.memory import Memory
 from remit.rules.grants import GRANTS
 from remit.rules.settings import Settings
+from remit.rules.words import counted
 from remit.sandbox.none import NoSandbox
 from remit.sandbox.process import Watch
 from remit.workspace.site import Site
@@ -55,9 +56,11 @@ def doctor(project: Project, config: Path | None, say: Say) -> None:
     attempt("Standards", lambda: files.read_standards(repo.root))
     attempt("Target", lambda: preflight.target(repo, None, say))
     with_agents = attempt("Agent", lambda: preflight.agents(written, (), say))
+    if written.workers.database or project.shared():
+        attempt("Workers", lambda: workers.examine(project, written, say))
     facts = attempt("Ledger", lambda: project.ledger.audit())
     if facts is not None:
-        say(Line("Ledger", f"{facts} facts, unaltered"))
+        say(Line("Ledger", f"{counted(facts, 'fact')}, unaltered"))
     if facts:
         first = next(project.ledger.entries(until=1))
         say(last_done.reminder(repo, last_done.STRESS, date.fromtimestamp(first.at)))

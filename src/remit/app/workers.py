@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import Timeout
@@ -20,6 +21,7 @@ from remit.rules.words import counted
 from remit.store import database, leases, schema
 from remit.store.ledger import Ledger
 
+APART = "This clone does not use the configured database yet. Join it with: remit migrate"
 _ASIDE = "To join a database that already holds a ledger, move remit/ledger.db out of the git directory."
 
 
@@ -56,11 +58,14 @@ def _has_work_of_its_own(project: Project) -> bool:
 
 
 def migrate(project: Project, config: Path | None) -> int:
-    """One transaction, so it is all there or not at all. Returns the number of facts."""
+    """One transaction, so it is all there or not at all. Returns the number of facts that it moved."""
     if project.shared():
         raise Refusal("This clone's ledger is in Postgres already.", "See it with: remit status")
     shared = _configured(project, files.read_settings(project.repo.root, config))
     source, target = Ledger(project.folder), Ledger(project.folder, shared)
+    if target.last_seq() and not _has_work_of_its_own(project):
+        project.share(shared)
+        return 0
     try:
         with source.serving_lock(), source.writing() as old:
             count = source.audit()
@@ -80,6 +85,21 @@ def migrate(project: Project, config: Path | None) -> int:
     if project.exchange and project.repo.commit_at(notes.REF):
         project.exchange.remote.share_receipts()
     return count
+
+
+def is_apart(project: Project) -> bool:
+    """Whether the configuration names a database that this clone does not use yet."""
+    with suppress(Refusal):
+        return not project.shared() and bool(files.read_settings(project.repo.root, None).workers.database)
+    return False
+
+
+def examine(project: Project, written: Settings, say: Say) -> None:
+    """Reach the database, without starting to use it."""
+    ledger = project.ledger if project.shared() else Ledger(project.folder, _configured(project, written))
+    say(Line("Workers", f"{len(leases.alive(ledger))} at work"))
+    if not project.shared():
+        say(Line("Workers", APART, "warning"))
 
 
 def for_a_run(project: Project, written: Settings, say: Say) -> Settings:

@@ -8,7 +8,7 @@ from rich.text import Text
 from remit.app.report import Data
 from remit.cli import views
 from remit.cli.terminal import line
-from remit.rules.words import dollars, short
+from remit.rules.words import counted, dollars, short
 
 
 def memory(data: Data, *, listing: bool) -> Iterator[Text]:
@@ -73,7 +73,7 @@ def _figures(data: Data) -> Iterator[Text]:
         yield line(f"{'Escaped':<12} {one['item']} ({short(one['title'])}): {one['how']}; passed by {passed}", indent=2)
     for one in data["gates"]:
         counts = f"caught {one['caught']}, raised {one['raised']}, withdrew {one['withdrawn']}"
-        text = f"{short(one['model'])}: {counts}, in {one['reviews']} reviews; {dollars(one['cost_usd'])}"
+        text = f"{short(one['model'])}: {counts}, in {counted(one['reviews'], 'review')}; {dollars(one['cost_usd'])}"
         yield line(f"{one['gate']:<12} {text}", indent=2)
 
 
@@ -91,7 +91,8 @@ def _span(figures: Data) -> str:
 
 def standards(data: Data) -> Iterator[Text]:
     for one in data["standards"]:
-        yield Text.assemble(line(one["line"]), line(f"  (cited {one['cited']} times in {one['runs']} runs)", "dim"))
+        use = f"  (cited {counted(one['cited'], 'time')} in {counted(one['runs'], 'run')})"
+        yield Text.assemble(line(one["line"]), line(use, "dim"))
     if not data["standards"]:
         yield line("There are no standards. Write them in .remit/standards.md, or promote a proposal.")
     yield from views.proposals(data["proposals"])

@@ -61,7 +61,7 @@ SECTIONS = {
     ),
     "Many machines": (
         ("worker", "workers", "Serve jobs from a shared ledger, until you end it."),
-        ("migrate", "workers", "Move this clone's ledger to the configured Postgres database."),
+        ("migrate", "workers", "Move this clone's ledger to the configured Postgres, or join it."),
     ),
 }
 MODULES = {name: module for rows in SECTIONS.values() for name, module, _ in rows}

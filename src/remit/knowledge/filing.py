@@ -13,6 +13,7 @@ from remit.git.repo import Repo
 from remit.knowledge.memory import ANTI_PATTERNS, Memory, Note, written
 from remit.rules import facts, outcome
 from remit.rules.state import Item, Run
+from remit.rules.words import counted
 from remit.store.journal import Journal
 
 MOST_LESSONS = 10
@@ -89,7 +90,8 @@ def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed
             what = f"The proposed standard {fact.proposal} was promoted."
             yield "lead", "configuration", f"{what} To roll back, edit .remit/standards.md."
         case facts.Landed() if isinstance(scope, Item):
-            text = f"Landed as {fact.commit[:7]} ({outcome.verdict(scope)}, {scope.rounds} rounds): {scope.plan.title}"
+            rounds = counted(scope.rounds, "round")
+            text = f"Landed as {fact.commit[:7]} ({outcome.verdict(scope)}, {rounds}): {scope.plan.title}"
             yield from ((role, "outcome", text) for role in ("lead", "builder"))
 
 

@@ -25,6 +25,7 @@ from remit.rules.settings import Settings
 from remit.rules.state import Item, Run, run_of
 from remit.rules.text import safe
 from remit.rules.values import Value
+from remit.rules.words import counted
 
 
 class Plan(Value):
@@ -164,7 +165,7 @@ def preamble(title: str, data: Data) -> list[str]:
         "none": "No agent has run.",
     }[data["agents"]]
     cost = "an unknown cost" if data["cost_usd"] is None else f"${data['cost_usd']:.2f}"
-    lines = [f"# {title}", "", f"{who} {data['seats']} seats ran, at {cost}."]
+    lines = [f"# {title}", "", f"{who} {counted(data['seats'], 'seat')} ran, at {cost}."]
     return [*lines, *(["", f"**Unfinished: {data['unfinished']}.**"] if data["unfinished"] else []), ""]
 
 

@@ -169,7 +169,13 @@ def status(
     from remit.app.project import Project
     from remit.cli import terminal, views
 
-    runs = report.status(Project.here(), everything)
+    project = Project.here()
+    runs = report.status(project, everything)
+    if not runs:
+        from remit.app import workers
+
+        if workers.is_apart(project):
+            terminal.progress(terminal.line(workers.APART, "yellow"))
     waiting = [one for run in runs for one in run["retro"]["proposals"]]
     terminal.emit({"runs": runs, "proposals": waiting}, json, lambda: [*views.status(runs), *views.proposals(waiting)])
 

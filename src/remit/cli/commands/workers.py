@@ -27,10 +27,12 @@ def worker(
 
 @app.command(rich_help_panel=PANEL)
 def migrate(config: Config = None, json: Json = False) -> None:
-    """Move this clone's ledger to the configured Postgres database."""
+    """Move this clone's ledger to the configured Postgres, or join it."""
     from remit.app import workers
     from remit.cli import terminal
+    from remit.rules.words import counted
 
     count = workers.migrate(owners_project(), config)
-    text = f"Moved {count:,} facts. The old ledger.db is kept, and no longer used. Start workers with: remit worker"
+    moved = f"Moved {counted(count, 'fact')}. The old ledger.db is kept, and no longer used. " if count else ""
+    text = f"{moved}This clone now uses the database. Start workers with: remit worker"
     terminal.emit({"facts": count}, json, lambda: [terminal.line(text)])
