@@ -4,9 +4,11 @@ import pytest
 from support.story import Story, change, result
 from support.world import finding, item, question
 
-from remit.rules import facts, outcome
+from remit.rules import facts, outcome, plans
 from remit.rules.fold import apply
-from remit.rules.replies import LeadReply, RethinkReply
+from remit.rules.gaps import gaps
+from remit.rules.grants import GRANTS
+from remit.rules.replies import ItemPlan, LeadReply, RethinkReply
 from remit.rules.schedule import next_jobs
 from remit.rules.settings import Limits, Settings, Tiers
 
@@ -115,3 +117,49 @@ def test_only_the_mutants_result_follows_a_change_and_only_to_a_new_tip():
     story.do("land", facts.Rebased(item="1.1", change=change("a", base="new")))
     assert (story.tasks, [one.name for one in story.item.advisory]) == (["check"], ["mutants"])
     assert story.check(result("fail")).build("b").item.advisory == ()
+
+
+@pytest.mark.parametrize("path", [".remit/config.toml", ".Remit/config.toml", ".REMIT"])
+def test_the_owners_folder_is_theirs_in_any_case_of_letters(path):
+    """On macOS these are one folder."""
+    assert "no seat may change" in plans.problem([ItemPlan.model_validate(item(paths=[path]))], ())
+
+
+def test_an_item_whose_paths_are_amended_must_take_them_again():
+    story = Story(item(), item(paths=["tax.py"]))
+    story.begin("builder", "1.2")
+    lead_replies(stuck(story, "other"), items=[item(paths=["cart.py", "tax.py"])])
+    assert story.schedule.steps["1.1"].why == "1.2 holds some of its paths"
+
+
+def test_which_roles_keep_files_search_the_web_and_lack_a_shell():
+    assert [role for role, one in GRANTS.items() if one.writes == "checkout"] == ["builder"]
+    assert [role for role, one in GRANTS.items() if one.web] == ["researcher"]
+    assert [role for role, one in GRANTS.items() if not one.shell] == ["shepherd", "steward"]
+
+
+def test_a_refactor_of_one_file_meets_the_arch_gate():
+    assert "arch" in Story(item(kind="refactor")).build("a").check().tasks
+
+
+def test_a_critical_missing_test_still_blocks_after_the_last_round():
+    story = Story()
+    for made in "abcd":
+        story.build(made).check().review("quality", {**CRITICAL, "missing_test": True}).others_pass()
+    assert (story.stage, story.gaps) == ("parked", ["finding:quality-1"])
+
+
+def test_work_that_is_unbuilt_or_unchecked_cannot_be_waived():
+    for story in (Story(), Story().build("a")):
+        assert [gap.waivable for gap in gaps(story.item) if gap.id.startswith("check:")] == [False]
+
+
+def test_a_gate_that_was_turned_off_is_a_caveat():
+    story = Story(without=("security",)).build("a").check().others_pass()
+    assert outcome.caveats(story.item) == ["the owner turned the security gate off"]
+
+
+@pytest.mark.parametrize("status", ["flag", "fail"])
+def test_no_waiver_on_record_lets_a_destructive_change_through(status):
+    story = Story().build("a").check(result(status, "destructive", needs_confirmation=True))
+    assert "check:destructive" in story.waive("check:destructive").others_pass().gaps
