@@ -14,6 +14,7 @@ from support import forks
 
 AGENT = Path(__file__).with_name("scripted_agent.py")
 PYTHON = str(Path(sys.executable).resolve())
+FOLLOWING = ("run", "resume", "review", "undo", "retro", "chat", "stress", "trial", "calibrate")
 MACHINE_PATH = os.environ["PATH"]
 
 CART = "def total(prices):\n    return sum(prices)\n"
@@ -99,7 +100,7 @@ class World:
     def __init__(self, folder):
         self.folder, self.home, self.stage, self.bin = folder, folder / "home", folder / "stage", folder / "bin"
         self.root = self.home / "my project"
-        self.config_file = folder / "config.toml"
+        self.config_file, self.started = folder / "config.toml", []
         for one in (self.root, self.stage, self.bin):
             one.mkdir(parents=True)
         # Only these programs: an agent that the machine has installed must never be found.
@@ -162,7 +163,8 @@ class World:
         _replace(self.config_file, tomlkit.dumps(self.config))
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         argv = [*self.prefix, sys.executable, "-m", "remit", *map(str, args)]
-        return subprocess.Popen(argv, cwd=cwd or self.root, env=self.env, text=True, **pipes)
+        self.started.append(subprocess.Popen(argv, cwd=cwd or self.root, env=self.env, text=True, **pipes))
+        return self.started[-1]
 
     def finish(self, process, seconds=180):
         try:
@@ -177,10 +179,15 @@ class World:
 
     def remit(self, *args, cwd=None):
         args = list(map(str, args))
-        if self.prefix or not forks.can_run(args, self.env):
+        if self.prefix or not forks.can_run(args, self.env) or (args[0] in FOLLOWING and self._is_served()):
             return self.finish(self.start(*args, cwd=cwd))
         _replace(self.config_file, tomlkit.dumps(self.config))
         return self.finish(forks.Fork(args, cwd or self.root, self.env))
+
+    def _is_served(self):
+        """Another Remit would then read this one's variables, and a fork's are not those that it was given."""
+        detached = (self.root / ".git/remit/detached.log").exists()
+        return detached or any(process.poll() is None for process in self.started)
 
     def _run(self, *flags, request="Totals must never be negative."):
         return "run", request, "--config", self.config_file, "--json", *flags

@@ -32,12 +32,13 @@ def understand(project: Project, question: str, choice: str) -> tuple[Run | Item
     option = int(choice) if options and re.fullmatch(r"[+-]?[0-9]{1,9}", choice) else None
     if option is None and choice.casefold() in (folded := [text.casefold() for text in options]):
         option = folded.index(choice.casefold()) + 1
+    in_dollars = asked.about == questions.BUDGET and run_of(scope).budget_usd is not None
     if not choice or (option is not None and not 1 <= option <= len(options)):
         numbers = f"a number from 1 to {len(options)}, or " if options else ""
-        raise Refusal(f"{choice!r} is not an answer to q{seq}.", f"Give {numbers}your own words.")
+        other = "a new total such as '$50'" if in_dollars else "your own words"
+        raise Refusal(f"{choice!r} is not an answer to q{seq}.", f"Give {numbers}{other}.")
     if asked.by in ("remit", "shepherd") and option is None and choice.lower() in _YES_OR_NO:
         option = _YES_OR_NO[choice.lower()] if not (asked.about or "").startswith("finding:") else None
-    in_dollars = asked.about == questions.BUDGET and run_of(scope).budget_usd is not None
     if asked.about in _ONLY_OPTIONS and option is None and not in_dollars:
         raise Refusal(f"q{seq} takes only one of its options.", "Answer 1 or 2. To change the request, use: remit tell")
     if in_dollars and option is None and not budget.amount(choice):

@@ -64,6 +64,8 @@ def target(repo: Repo, onto: str | None, say: Say, remote: GitRemote | None = No
             "Switch to another branch, or rename it with: git branch -m OLD NEW",
         )
     tip = remote.tip(name) if remote else repo.tip(name)
+    if tip is None and (name.startswith("refs/") or repo.commit_at(name)):
+        raise Refusal(f"{name} is no branch of yours, and git already reads that name.", "Give a local branch's name.")
     landing.rehearse(repo, tip or current)
     shown = f"{remote.name}/{name}" if remote else name
     say(Line("Target", f"{shown} at {tip[:7]}" if tip else f"{name}, a new branch from {current[:7]}"))

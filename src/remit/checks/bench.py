@@ -134,7 +134,7 @@ class Bench:
         site, settings = self.site, self.site.settings
         places = [site.repo.root / path for path in (*site.dependency_folders, *site.copies)]
         places += [folder for place in (*places, site.environment) if place for folder in place.glob("lib/*/site-p*")]
-        places += toolchains.search_path(os.environ)
+        places += toolchains.search_path(site.host)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
-        variables = toolchains.variables(os.environ, network=False)
+        variables = toolchains.variables(site.host, network=False)
         return repr((stamps, variables, settings.project.setup, settings.project.env, settings.sandbox, site.tags))

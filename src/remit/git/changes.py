@@ -97,7 +97,10 @@ def carried_to(repo: Repo, change: Change, tip: str) -> tuple[str, tuple[str, ..
     # Git 2.38 cannot be told the merge base. Giving the tip's tree that parent also survives rewritten history.
     ours = work_commit(repo, repo.tree_of(tip), change.base, "The target")
     merge = ("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, change.head)
-    merged = run_git(repo.root, *merge, ok=(0, 1))
+    # The owner's own drivers could run an agent's script, or drop one side in silence.
+    drivers = [f"--config-env=merge.{name}.driver=REMIT_DRIVER" for name in repo.merge_drivers]
+    by_lines = f"git merge-file -L {ours} -L base -L {change.head} %A %O %B || exit 1"
+    merged = run_git(repo.folder, *drivers, *merge, ok=(0, 1), env={"REMIT_DRIVER": by_lines})
     tree, *conflicts = names(merged.stdout)
     if merged.returncode and not conflicts:
         return tree, change.files

@@ -45,6 +45,9 @@ def create(repo: Repo, commit: str, folder: Path, objects_inside: Path, *, tags:
         shutil.copy(repo.common / "shallow", git)
     alternates = git / "objects/info/alternates"
     alternates.write_bytes(bytes(repo.common / "objects") + b"\n")
+    if repo.is_partial:
+        # Git fetches in one batch what a diff needs and a partial clone lacks. The checkout has no remote to ask.
+        repo.about([commit], "diff-tree", "-r", "--shortstat", repo.git("mktree"), commit)
     run_git(folder, "read-tree", "-u", "--reset", commit, env=UNCONFIGURED)
     if (repo.common / "lfs").exists() or (folder / ".gitattributes").exists():
         _add_lfs(repo, folder)

@@ -27,7 +27,7 @@ def commit(repo: Repo, tree: str, parents: Sequence[str], message: str) -> str:
     signing = ["-S"] if signs(repo) else []
     text = safe(message).strip() + "\n"
     arguments = ("commit-tree", *signing, *(word for parent in parents for word in ("-p", parent)), tree)
-    return run_git(repo.root, *arguments, stdin=text.encode(), seconds=SIGNING_SECONDS).stdout.decode().strip()
+    return run_git(repo.folder, *arguments, stdin=text.encode(), seconds=SIGNING_SECONDS).stdout.decode().strip()
 
 
 def rehearse(repo: Repo, tip: str) -> None:
@@ -50,14 +50,16 @@ def move(repo: Repo, target: str, change: Change, candidate: str) -> bool:
     """False if the target is no longer at the change's base."""
     if _being_rewritten(repo, target):
         raise Obstacle(f"{target} is being rebased. Finish that")
-    holder = next((folder for folder, branch in repo.worktrees().items() if branch == target), None)
+    holder = _holder(repo, target)
+    if holder and _waited_for_the_index(holder):
+        holder = _holder(repo, target)
     if repo.tip(target) != change.base:
         return False
     try:
         if holder is None:
             repo.git("update-ref", "-m", "remit: land", f"refs/heads/{target}", candidate, change.base)
         else:
-            _fast_forward(Repo(holder, repo.common), change, candidate)
+            return _fast_forward(holder, target, change, candidate)
     except GitError as error:
         if repo.tip(target) != change.base:
             return False
@@ -65,17 +67,36 @@ def move(repo: Repo, target: str, change: Change, candidate: str) -> bool:
     return True
 
 
-def _fast_forward(tree: Repo, change: Change, candidate: str) -> None:
+def _holder(repo: Repo, target: str) -> Repo | None:
+    return next((Repo(folder, repo.common) for folder, branch in repo.worktrees().items() if branch == target), None)
+
+
+def _waited_for_the_index(tree: Repo) -> bool:
+    """An editor's `git status` holds it for a moment, and git does not wait. `git switch` moves HEAD just after it."""
+    lock, deadline = tree.root / tree.git("rev-parse", "--git-path", "index.lock"), time.monotonic() + LOCK_SECONDS
+    if not lock.exists():
+        return False
+    while lock.exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    time.sleep(0.1)
+    return True
+
+
+def _fast_forward(tree: Repo, target: str, change: Change, candidate: str) -> bool:
     # Git itself would silently bring back a file that the owner has deleted.
     touched = [path for path in tree.uncommitted("all") if paths.covers(change.files, path)]
     if touched:
         raise Obstacle(f"landing would overwrite your uncommitted work in {', '.join(touched)}. Commit or stash it")
-    # An editor's `git status` holds the index for a moment, and git does not wait for it.
-    lock, deadline = tree.root / tree.git("rev-parse", "--git-path", "index.lock"), time.monotonic() + LOCK_SECONDS
-    while lock.exists() and time.monotonic() < deadline:
-        time.sleep(0.05)
+    # With the strategy `ours`, which either setting can name, even `--ff-only` makes a merge commit.
+    plain = (f"--config-env=branch.{target}.mergeOptions=REMIT_NOTHING", "merge", "--quiet", "--strategy=ort")
     options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
-    tree.git("merge", "--quiet", *options, candidate, env={"GIT_REFLOG_ACTION": "remit: land"})
+    tree.git(*plain, *options, candidate, env={"GIT_REFLOG_ACTION": "remit: land", "REMIT_NOTHING": ""})
+    if tree.contains(f"refs/heads/{target}", candidate):
+        return True
+    # Git merges into whatever is checked out, and the owner has just switched.
+    if tree.commit_at("HEAD") == candidate:
+        tree.git("reset", "--quiet", "--keep", "ORIG_HEAD", env={"GIT_REFLOG_ACTION": "remit: not the target"})
+    return False
 
 
 def _being_rewritten(repo: Repo, target: str) -> bool:

@@ -67,6 +67,8 @@ def _default_branch(repo: Repo) -> list[str]:
 
 def with_uncommitted(repo: Repo, left_out: tuple[str, ...]) -> str:
     tip = commit_named(repo, "HEAD")
+    if repo.raw("ls-files", "--unmerged"):
+        raise Refusal(f"{repo.root} has unresolved conflicts.", "Resolve them and git add the files, or abort.")
     index = repo.root / repo.git("rev-parse", "--git-path", "index")
     excludes = (f"--exclude={pattern}" for pattern in left_out)
     untracked = names(repo.raw("ls-files", "-z", "--others", "--exclude-standard", *excludes))

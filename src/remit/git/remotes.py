@@ -71,7 +71,7 @@ class GitRemote:
     def _git(self, *args: str) -> None:
         for pause in (*PAUSES, None):
             try:
-                run_git(self.repo.root, *args, env=self.env, seconds=SECONDS)
+                run_git(self.repo.folder, *args, env=self.env, seconds=SECONDS)
                 return
             except GitError as error:
                 answered = any(words in str(error) for words in ("rejected]", "couldn't find remote ref"))

@@ -16,6 +16,10 @@ _LOCATORS = (
     "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY", "GIT_PREFIX",
     "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE", "GIT_EXTERNAL_DIFF", "GIT_DIFF_OPTS",
 )  # fmt: skip
+_OPERATIONS = {
+    "rebase-merge": "rebase", "rebase-apply": "rebase", "MERGE_HEAD": "merge", "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert", "BISECT_LOG": "bisect",
+}  # fmt: skip
 _OLDEST_GIT = (2, 38)
 _FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MOST_REMEMBERED_BYTES = 16 * 2**20
@@ -37,15 +41,17 @@ def run_git(
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
     environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", **(env or {})}
     # Hooks are off because a hook folder can be tracked, and so be written by an agent.
-    argv = ["git", "-c", f"core.hooksPath={os.devnull}", "--literal-pathspecs", *args]
+    settings = (f"core.hooksPath={os.devnull}", "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8")
+    argv = ["git", *(word for setting in settings for word in ("-c", setting)), "--literal-pathspecs", *args]
+    name = next(word for word in args if not word.startswith("-"))
     try:
         done = subprocess.run(
             argv, cwd=folder, input=stdin, env=environment, capture_output=True, start_new_session=True, timeout=seconds
         )
     except subprocess.TimeoutExpired:
-        raise GitError(f"git {args[0]} did not finish within {seconds} s") from None
+        raise GitError(f"git {name} did not finish within {seconds} s") from None
     if done.returncode not in ok:
-        raise GitError(f"git {args[0]} failed: {done.stderr.decode(errors='replace').strip()}")
+        raise GitError(f"git {name} failed: {done.stderr.decode(errors='replace').strip()}")
     return done
 
 
@@ -78,20 +84,25 @@ class Repo:
         *_, root, common = os.fsdecode(found.stdout).splitlines()
         return Repo(Path(root), Path(common))
 
+    @property
+    def folder(self) -> Path:
+        """Where git runs. Objects and refs outlast a linked working tree that the owner removes."""
+        return self.root if self.root.is_dir() else self.common
+
     def require_recent_git(self) -> None:
         version = self.git("version").split()[2]
         if tuple(map(int, version.split(".")[:2])) < _OLDEST_GIT:
             raise Refusal(f"git {version} is too old to merge without a working tree.", "Install git 2.38 or newer.")
 
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
-        return run_git(self.root, *args, stdin=stdin, env=env).stdout
+        return run_git(self.folder, *args, stdin=stdin, env=env).stdout
 
     def git(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
         return self.raw(*args, stdin=stdin, env=env).decode(errors="replace").removesuffix("\n")
 
     def ask(self, *args: str) -> str | None:
         """The output of a command that exits 1 to say no."""
-        done = run_git(self.root, *args, ok=(0, 1))
+        done = run_git(self.folder, *args, ok=(0, 1))
         return None if done.returncode else done.stdout.decode(errors="replace").removesuffix("\n")
 
     def about(self, objects: Sequence[str], *args: str) -> bytes:
@@ -114,6 +125,12 @@ class Repo:
     def config(self, key: str, kind: str | None = None) -> str | None:
         return self.ask("config", *([f"--type={kind}"] if kind else []), "--get", key)
 
+    def named_settings(self, section: str, key: str) -> dict[str, str]:
+        """The values of `SECTION.NAME.KEY`, by name."""
+        found = self.ask("config", "-z", "--get-regexp", rf"^{section}\..+\.{key}$") or ""
+        pairs = (entry.partition("\n")[::2] for entry in found.split("\0") if entry)
+        return {name.partition(".")[2].rpartition(".")[0]: value for name, value in pairs}
+
     def contains(self, tip: str, commit: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", commit, tip) is not None
 
@@ -125,7 +142,7 @@ class Repo:
         top = names(self.about([commit], "ls-tree", "-z", "--name-only", "--full-tree", commit))
         if path.partition("/")[0] not in (*top, "."):
             return None
-        done = run_git(self.root, "cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
+        done = run_git(self.folder, "cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
         return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
 
     def uncommitted(self, untracked: str = "normal") -> list[str]:
@@ -144,6 +161,26 @@ class Repo:
         # Git names the main working tree of a submodule, or of a separate git directory, by that directory.
         found = {self.root if folder == self.common else folder: branch for folder, branch in found.items()}
         return {folder: branch for folder, branch in found.items() if folder.is_dir()}
+
+    def working_in(self, wanted: Path) -> "Repo":
+        """In that working tree if it still exists, else in one that does."""
+        if wanted == self.root and wanted.is_dir():
+            return self
+        trees = self.worktrees()
+        return Repo(next((one for one in (wanted, self.root, *trees) if one in trees), self.root), self.common)
+
+    def unfinished_operation(self) -> str | None:
+        """What the owner is in the middle of in this working tree."""
+        own = Path(self.git("rev-parse", "--absolute-git-dir"))
+        return next((what for mark, what in _OPERATIONS.items() if (own / mark).exists()), None)
+
+    @cached_property
+    def merge_drivers(self) -> list[str]:
+        return list(self.named_settings("merge", "driver"))
+
+    @cached_property
+    def is_partial(self) -> bool:
+        return any((self.common / "objects/pack").glob("*.promisor"))
 
     @cached_property
     def object_format(self) -> str:

@@ -1,7 +1,7 @@
 """What a job is given."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -103,6 +103,10 @@ class Context:
         return Settings.model_validate(self.journal.ledger.redactor.restore(recorded.model_dump(mode="json")))
 
     @cached_property
+    def _host(self) -> Mapping[str, str]:
+        return self.journal.ledger.variables_for(self.run.number)
+
+    @cached_property
     def site(self) -> Site:
         """Finding the owner's toolchains and dependencies is slow, so jobs that begin together share the result."""
         found, configured, site = self.sites.get(self.run.number, (0, None, None))
@@ -112,11 +116,11 @@ class Context:
         return site.cancelled_by(self.cancelled)
 
     def _new_site(self) -> Site:
-        started, settings, repo = self.run.started, self.settings, self.repo
-        if Path(started.root) != repo.root and Path(started.root) in repo.worktrees():
-            repo = Repo(Path(started.root), repo.common)
+        started, settings = self.run.started, self.settings
+        repo = self.repo.working_in(Path(started.root))
         installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
-        site = Site(repo, settings, sandbox.choose(settings.sandbox.kind), installed_for, tags=not started.proof)
+        box = sandbox.choose(settings.sandbox.kind)
+        site = Site(repo, settings, box, installed_for, tags=not started.proof, host=self._host)
         self.journal.ledger.redactor.learn_from(site.copied_variables)
         return site
 
@@ -125,8 +129,8 @@ class Context:
         from remit.forge import locate
 
         assert self.run.started.remote
-        self.journal.ledger.redactor.learn([locate.token_for(self.run.started.remote) or ""])
-        return locate.connect(self.run.started.remote)
+        self.journal.ledger.redactor.learn([locate.token_for(self.run.started.remote, self._host) or ""])
+        return locate.connect(self.run.started.remote, variables=self._host)
 
     @cached_property
     def remote(self) -> GitRemote:
@@ -134,14 +138,14 @@ class Context:
 
         if self.fleet and not self.run.started.remote:
             return self.fleet.exchange.remote
-        return GitRemote(self.repo, self.forge.remote.name, locate.git_env(self.forge.remote))
+        return GitRemote(self.repo, self.forge.remote.name, locate.git_env(self.forge.remote, self._host))
 
     def _identity(self) -> tuple[str, str, str | None]:
         change = self.scope.change if isinstance(self.scope, Item) else None
         return str(self.journal.ledger.folder), self.job.id, change.head if change else None
 
     def abandoned_workspace(self, patience: float) -> Workspace | None:
-        found = self.held.enter_context(slots.abandoned(*self._identity(), patience))
+        found = self.held.enter_context(slots.abandoned(*self._identity(), patience, self.run.at))
         return Workspace(self.site, found[1].commit, *found) if found else None
 
     def seat_workspace(self, commit: str) -> Workspace:
@@ -150,9 +154,8 @@ class Context:
 
     def label(self, space: Workspace) -> None:
         ledger, job, head = self._identity()
-        label = slots.Label(
-            ledger=ledger, job=job, work=head, commit=space.commit, interruptions=self.scope.interruptions
-        )
+        when = {"interruptions": self.scope.interruptions, "began": self.run.at}
+        label = slots.Label(ledger=ledger, job=job, work=head, commit=space.commit, **when)
         slots.put_label(space.folder, label)
 
     def tip(self) -> str:

@@ -46,7 +46,8 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     allowance = budget.allowance(context.run) if on_budget else settings.limits.seat_usd
     granted = grant(seat.role, settings)
     earlier = thread.earlier if thread else None
-    call = Call(agent, granted, schema, space.root, folder, folder_inside, os.environ, allowance, bool(thread), earlier)
+    host = space.site.host
+    call = Call(agent, granted, schema, space.root, folder, folder_inside, host, allowance, bool(thread), earlier)
     try:
         launch, reader = adapter(agent.kind).launch(call), adapter(agent.kind).reader(call)
     except Refusal as refusal:

@@ -91,8 +91,13 @@ def allowance(run: Run) -> float | None:
 
 
 def share(run: Run) -> float:
-    """What to set aside for a seat under way. Until one has ended, nothing is known, so seats go one at a time."""
-    return run.settings.limits.seat_usd or max((seat.cost_usd or 0 for seat in run.all_seats), default=float("inf"))
+    """What to set aside for a seat under way.
+
+    A plan's cost says nothing of a build's, so until a seat has worked on an item, seats go one at a time.
+    """
+    dearest = max((seat.cost_usd or 0 for seat in run.all_seats), default=float("inf"))
+    only_plans = all(seat.item is None or seat.seat.role == "lead" for seat in run.all_seats)
+    return run.settings.limits.seat_usd or (float("inf") if dearest and only_plans else dearest)
 
 
 def question(run: Run) -> Question:
@@ -109,8 +114,8 @@ def question(run: Run) -> Question:
 
 
 def amount(text: str) -> float | None:
-    found = re.fullmatch(r"\$?\s*(\d{1,6}(?:\.\d{1,2})?)\s*(?:usd)?", text.strip(), re.IGNORECASE)
-    return float(found[1]) if found else None
+    found = re.fullmatch(r"\$?\s*((?:\d{1,3},\d{3}|\d{1,6})(?:\.\d{1,2})?)\s*(?:usd)?", text.strip(), re.IGNORECASE)
+    return float(found[1].replace(",", "")) if found else None
 
 
 def top_up(run: Run, answer: Answered) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import takewhile
 
 from pathspec import PathSpec
 
@@ -33,6 +34,7 @@ _RISKY = (
 _RISKY_WORDS = re.compile(
     r"o?auth[nz2]?|authenticat\w*|authori[sz]\w*|login|secrets?|credentials?|passwords?|permissions?|crypto|jwt"
 )
+_SURELY_A_FILE = re.compile(r"[^/]\.(py|[cm]?[jt]sx?|go|rs|rb|java|c|h|cpp|sh|sql|css|html|md|rst|txt|json|ya?ml|toml)$")
 _WILDCARD = re.compile(r"[*?]")
 
 
@@ -121,5 +123,5 @@ def _meet(a: str, b: str) -> bool:
     stem = _WILDCARD.split(a)[0]
     if _WILDCARD.search(b):
         return b.startswith(stem)
-    may_be_folder = "." not in b.rpartition("/")[2]
-    return covers([a], b) or (may_be_folder and "**" in a and b.startswith(stem))
+    start = takewhile(lambda part: "**" not in part, a.split("/")[: b.count("/") + 1])
+    return covers([a], b) or (not _SURELY_A_FILE.search(b) and covers(["/".join(start)], b))

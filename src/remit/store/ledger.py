@@ -2,10 +2,11 @@
 
 import fcntl
 import hashlib
+import os
 import secrets
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -71,9 +72,32 @@ class Ledger:
     @contextmanager
     def following(self, run: int) -> Iterator[int]:
         """Say that this process wants the run carried on, by whichever process serves."""
+        import psutil
+
         with self._followers(run) as file:
+            file.write(f"{os.getpid()} {psutil.Process().create_time()}\n".encode())
+            file.flush()
             fcntl.flock(file, fcntl.LOCK_SH)
             yield file.fileno()
+
+    def variables_for(self, run: int) -> Mapping[str, str]:
+        """Those of the first process that still follows the run, which need not be the one that serves it.
+
+        They are read from that process, so that no key is written down.
+        """
+        import psutil
+
+        file = self.folder / "followers" / str(run)
+        for pid, began in map(str.split, [] if self.shared or not file.exists() else file.read_text().splitlines()):
+            with suppress(psutil.Error):
+                # The system's clock may have been set since, which shifts the time that a process is said to have begun.
+                if abs((follower := psutil.Process(int(pid))).create_time() - float(began)) < 5:
+                    if follower.pid == os.getpid():
+                        break
+                    if variables := follower.environ():
+                        self.redactor.learn_from(variables)
+                        return variables
+        return os.environ
 
     def want(self, run: int) -> None:
         """Workers carry every run on, but for a proof that was only set up."""

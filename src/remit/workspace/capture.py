@@ -10,8 +10,10 @@ import shutil
 from pathlib import Path
 
 from remit.git import changes, extras
+from remit.git.changes import Edit
 from remit.git.checkout import UNCONFIGURED
 from remit.git.repo import GitError, printable
+from remit.rules.words import listed
 from remit.sandbox.base import Mount
 from remit.sandbox.process import Watch
 from remit.workspace.slots import require_space
@@ -33,6 +35,12 @@ find . -path ./.git -prune -o -type p \( -name .gitignore -o -name .gitattribute
   -print -exec rm {} \; >"$GIT_DIR/trouble"
 git -c core.fsmonitor=false -c advice.addEmbeddedRepo=false add --all --ignore-errors 2>"$GIT_DIR/said" ||
   cat "$GIT_DIR/said" >>"$GIT_DIR/trouble"
+# What the builder has told its own git to track, as by `git mv`, counts even where it is ignored.
+if [ -f .git/index ] && GIT_INDEX_FILE=.git/index git ls-files -zci --exclude-standard >"$GIT_DIR/forced" 2>/dev/null
+then git update-index --add --remove --replace -z --stdin <"$GIT_DIR/forced" 2>/dev/null || true; fi
+git diff-index --cached --diff-filter=M HEAD | while read -r old new _ _ _ path; do
+  case $old$new in :100644100644 | :100755100755) printf '%s\n' "$path" ;; esac
+done | git hash-object --no-filters --stdin-paths >"$GIT_DIR/raw" 2>/dev/null || true
 tree=$(git write-tree)
 printf '%s\n^%s\n' "$tree" "HEAD^{tree}" | git pack-objects --quiet --revs --stdout >"$GIT_DIR/work.pack"
 echo "$tree" >"$GIT_DIR/work.tree"
@@ -71,7 +79,7 @@ class Capture:
         inside = INSIDE / "git" if site.sandbox.isolates else self.git
         tools = [mount for mount in site.mounts if mount.mode == "read" and workspace.root not in mount.target.parents]
         own = [workspace.files, Mount(self.git, inside, "write"), workspace.objects]
-        env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_DIR": str(inside), "GIT_WORK_TREE": ".", **UNCONFIGURED}
+        env = {"PATH": site.host.get("PATH", os.defpath), "GIT_DIR": str(inside), "GIT_WORK_TREE": ".", **UNCONFIGURED}
         ran = workspace.enter([*tools, *own], ["/bin/sh", "-c", _SCRIPT], Watch(SECONDS), network=False, env=env)
         require_space(site.repo.common)
         if ran.code != 0:
@@ -100,9 +108,30 @@ class Capture:
             for edit in edits
             if edit.old_mode == changes.ABSENT and any(map(Path(edit.path).is_relative_to, workspace.site.copies))
         ]
-        if nested or private:
-            kept = (edit for edit in edits if edit not in nested and edit not in private)
+        filtered = self._filtered(edits)
+        if filtered:
+            named = listed([printable(edit.path) for edit in filtered])
+            trouble.append(f"only the owner's git filter can store {named}, so that was left out")
+        if left_out := {*nested, *private, *filtered, *self._untouched(edits)}:
+            kept = (edit for edit in edits if edit not in left_out)
             tree = repo.tree_of(changes.with_edits(repo, workspace.commit, kept))
         if trouble:
             raise Unusable("; ".join(trouble), tree)
         return tree
+
+    def _untouched(self, edits: list[Edit]) -> list[Edit]:
+        """Git gives new line ends to a file that was committed before the attributes that call for them."""
+        plain = [edit for edit in edits if edit.old_mode == edit.new_mode and edit.new_mode.startswith("100")]
+        raw = (self.git / "raw").read_text().split()
+        return [edit for edit, blob in zip(plain, raw, strict=False) if blob == edit.old_blob]
+
+    def _filtered(self, edits: list[Edit]) -> list[Edit]:
+        """With a filter such as git-crypt, the builder's text would land unencrypted."""
+        site = self.workspace.site
+        written = {edit.path: edit for edit in edits if edit.new_mode != changes.ABSENT}
+        if not (written and site.filters):
+            return []
+        asked = b"\0".join(map(os.fsencode, written))
+        said = site.repo.raw("check-attr", "-z", "--stdin", "filter", stdin=asked).split(b"\0")
+        pairs = zip(said[::3], said[2::3], strict=False)
+        return [written[os.fsdecode(path)] for path, name in pairs if os.fsdecode(name) in site.filters]

@@ -5,6 +5,7 @@ A seat's folder gets a label. If Remit dies, that folder is kept until the same 
 
 import itertools
 import shutil
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from remit.sandbox.folders import remove
 from remit.workspace import spares
 
 SLOTS = 255
+ORPHAN_SECONDS = 7 * 24 * 3600
 LEAST_FREE_BYTES = 8 * 2**20
 
 # Taking turns gives a port or a database that is named after a slot time to become free.
@@ -31,6 +33,11 @@ class Label(Value):
     """The item's work when the seat began."""
     commit: str
     interruptions: int
+    began: float = 0
+    """When its run did, by which the run is known again after the repository has moved."""
+
+    def is_of(self, ledger: str, began: float) -> bool:
+        return self.ledger == ledger or (self.began == began and not Path(self.ledger).exists())
 
 
 def state_folder() -> Path:
@@ -106,10 +113,12 @@ def slot() -> Iterator[Path]:
 
 
 @contextmanager
-def abandoned(ledger: str, job: str, work: str | None, patience: float) -> Iterator[tuple[Path, Label] | None]:
+def abandoned(
+    ledger: str, job: str, work: str | None, patience: float, began: float = 0
+) -> Iterator[tuple[Path, Label] | None]:
     """The folder in which this job's seat sat when an earlier Remit died, if there is one."""
     for folder in _folders():
-        if (label := _label(folder)) and (label.ledger, label.job, label.work) == (ledger, job, work):
+        if (label := _label(folder)) and (label.job, label.work) == (job, work) and label.is_of(ledger, began):
             lock = _lock(folder)
             try:
                 lock.acquire(blocking=True, timeout=patience)
@@ -125,9 +134,13 @@ def sweep(still_wanted: Callable[[Label], bool]) -> None:
     """Remove what a killed Remit has left, and no job will come back for."""
     for folder in _folders():
         with suppress(Timeout), _lock(folder):
-            if not ((label := _label(folder)) and still_wanted(label)):
+            if not ((label := _label(folder)) and (still_wanted(label) or _may_have_moved(folder, label))):
                 _clear(folder)
     spares.trim(_slots(), spares.MOST)
+
+
+def _may_have_moved(folder: Path, label: Label) -> bool:
+    return not Path(label.ledger).exists() and time.time() < (folder / "label").stat().st_mtime + ORPHAN_SECONDS
 
 
 def _folders() -> list[Path]:

@@ -1,7 +1,9 @@
 """Where an item's work is kept: one commit on its base, under a ref of Remit's and on a branch for the owner."""
 
+from contextlib import suppress
+
 from remit.git import changes
-from remit.git.repo import Repo
+from remit.git.repo import GitError, Repo
 from remit.rules.text import one_line
 from remit.rules.values import Change
 from remit.workspace import dependencies
@@ -26,8 +28,10 @@ def quarantine(repo: Repo, item: str, tree: str, base: str) -> None:
 
 
 def drop_branch(repo: Repo, item: str) -> None:
-    if _branch_is_remits(repo, item):
-        repo.git("update-ref", "-d", f"refs/heads/remit/{item}")
+    """A branch that stays behind, as when the owner's git holds `packed-refs`, must not fail a landing."""
+    with suppress(GitError):
+        if _branch_is_remits(repo, item):
+            repo.git("update-ref", "-d", f"refs/heads/remit/{item}")
 
 
 def is_remits(repo: Repo, item: str, commit: str) -> bool:
