@@ -2,8 +2,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from remit.app import audit, last_done, setup
 from remit.app.project import Project
+from remit.app.upkeep import audit, last_done, setup
 from remit.audit import all as checks
 from remit.git.repo import Repo
 from remit.knowledge import layout

@@ -2,7 +2,7 @@ import httpx
 import pytest
 from support import browser, ledgers
 
-from remit.app import attention
+from remit.app.serving import attention
 
 
 @pytest.fixture

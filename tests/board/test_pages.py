@@ -6,7 +6,7 @@ import pytest
 from support import ledgers
 from support.world import FIX, finding, item
 
-from remit.app import dossier, overview
+from remit.app.views import dossier, overview
 from remit.board import diff, drawing, pages
 from remit.git import changes
 from remit.rules import facts

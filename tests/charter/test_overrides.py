@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from remit.app import base_config
+from remit.app.examining import base_config
 from remit.charter import files, limits, outside, texts
 from remit.errors import Refusal
 from remit.git import changes, ranges

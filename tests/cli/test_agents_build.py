@@ -5,7 +5,7 @@ import pytest
 from support import programs
 from support.offline import URL, run_offline
 
-from remit.app.agent_files import CURSOR, build
+from remit.app.upkeep.agent_files import CURSOR, build
 from remit.charter import block, files, limits, outside, texts
 from remit.errors import Refusal
 from remit.git.repo import Repo

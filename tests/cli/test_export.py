@@ -4,8 +4,8 @@ import pytest
 from support.story import Story, result
 from support.world import finding, item
 
-from remit.app.export import export
 from remit.app.project import Project
+from remit.app.upkeep.export import export
 from remit.cli.narrate import narrate
 from remit.errors import Refusal
 from remit.git.repo import Repo

@@ -6,8 +6,9 @@ import os
 import pytest
 from support.world import FIXED, PASS, explains, item
 
-from remit.app import learn, preflight
 from remit.app.project import Project
+from remit.app.starting import preflight
+from remit.app.upkeep import learn
 from remit.charter import files
 from remit.git.repo import Repo
 from remit.jobs.worker import Worker

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from support.world import builds, question
 
-from remit.app import last_done
+from remit.app.upkeep import last_done
 from remit.git.repo import Repo
 from remit.lab.stress.scenario import MOVES
 

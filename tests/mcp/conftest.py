@@ -4,7 +4,7 @@ import tomlkit
 from mcp import Client
 from mcp.types import ElicitResult
 
-from remit.app import attention
+from remit.app.serving import attention
 from remit.mcp.server import build
 
 

@@ -4,7 +4,7 @@ import threading
 
 from support.world import FIX
 
-from remit.app import examine
+from remit.app.examining import examine
 from remit.mcp import pages
 
 

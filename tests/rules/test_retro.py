@@ -4,7 +4,7 @@ import pytest
 from support.story import Story, change
 from support.world import finding, item, question
 
-from remit.app import report
+from remit.app.views import report
 from remit.cli import views
 from remit.rules import facts, figures, retro
 from remit.rules.settings import Learning, Limits, Settings

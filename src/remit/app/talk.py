@@ -3,11 +3,13 @@
 import shlex
 from pathlib import Path
 
-from remit.app import preflight, report, workers
-from remit.app.preflight import Say
 from remit.app.project import Project
-from remit.app.report import Data
-from remit.app.start import first_free_number
+from remit.app.serving import workers
+from remit.app.starting import preflight
+from remit.app.starting.preflight import Say
+from remit.app.starting.start import first_free_number
+from remit.app.views import report
+from remit.app.views.report import Data
 from remit.charter import files
 from remit.errors import Refusal
 from remit.rules import budget

@@ -4,11 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app import controls, learn, seen
-from remit.app.order import Order
-from remit.app.preflight import Say
+from remit.app.deciding import controls, seen
 from remit.app.project import Project
-from remit.app.start import start
+from remit.app.starting.order import Order
+from remit.app.starting.preflight import Say
+from remit.app.starting.start import start
+from remit.app.upkeep import learn
 from remit.errors import Refusal
 from remit.rules import budget
 from remit.rules.state import run_of

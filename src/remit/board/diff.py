@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from remit.app.report import Data
+from remit.app.views.report import Data
 
 MOST_ROWS = 5000
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")

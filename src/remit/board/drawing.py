@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import count
 
-from remit.app.report import Data
+from remit.app.views.report import Data
 
 NODE_WIDTH, NODE_HEIGHT, ACROSS, DOWN = 232, 58, 280, 72
 IDLE_SHARE = 0.03

@@ -12,9 +12,9 @@ from urllib.parse import quote
 
 import jinja2
 
-from remit.app import dossier, overview, report
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views import dossier, overview, report
+from remit.app.views.report import Data
 from remit.board import diff, drawing, words
 from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.state import Item, Run

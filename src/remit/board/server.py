@@ -19,9 +19,9 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from remit.app.handover import Handover
-from remit.app.preflight import Line
 from remit.app.project import Project
+from remit.app.serving.handover import Handover
+from remit.app.starting.preflight import Line
 from remit.board import actions, pages
 from remit.board.guard import Guard
 from remit.errors import Refusal

@@ -2,7 +2,7 @@
 
 import time
 
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.rules.words import dollars
 
 

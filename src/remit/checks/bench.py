@@ -1,7 +1,6 @@
 """Runs the owner's commands on commits, each in a fresh workspace, and remembers the results."""
 
 import hashlib
-import os
 import shlex
 import threading
 import time

@@ -9,9 +9,10 @@ import termios
 from collections.abc import Iterator
 from pathlib import Path
 
-from remit.app import controls, owner, report
+from remit.app.deciding import controls, owner
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views import report
+from remit.app.views.report import Data
 from remit.cli import terminal, views
 from remit.cli.terminal import line
 from remit.errors import Refusal

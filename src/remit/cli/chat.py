@@ -5,11 +5,12 @@ from pathlib import Path
 
 from rich.text import Text
 
-from remit.app import attention, talk
-from remit.app.order import Order
+from remit.app import talk
 from remit.app.project import Project
-from remit.app.report import Data
-from remit.app.start import start
+from remit.app.serving import attention
+from remit.app.starting.order import Order
+from remit.app.starting.start import start
+from remit.app.views.report import Data
 from remit.cli import asking, follow, terminal
 from remit.cli.terminal import line
 from remit.errors import Refusal

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rich.text import Text
 
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.cli import formats, terminal, views
 from remit.cli.terminal import line
 from remit.rules.words import short

@@ -7,8 +7,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from rich.live import Live
 from rich.text import Text
 
-from remit.app import attention, report
 from remit.app.project import Project
+from remit.app.serving import attention
+from remit.app.views import report
 from remit.cli import asking, terminal, views
 from remit.cli.live import table_of
 from remit.cli.narrate import narrate

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib.metadata import version
 from urllib.parse import quote
 
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.cli.views import place
 from remit.rules.markdown import cell, fenced
 from remit.rules.text import safe

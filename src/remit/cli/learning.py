@@ -5,7 +5,7 @@ from itertools import groupby
 
 from rich.text import Text
 
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.cli import views
 from remit.cli.terminal import line
 from remit.rules.words import counted, dollars, short

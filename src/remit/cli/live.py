@@ -4,7 +4,7 @@ import time
 
 from rich.table import Table
 
-from remit.app import report
+from remit.app.views import report
 from remit.cli import terminal, views
 from remit.cli.terminal import duration, line
 from remit.jobs.worker import Worker

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.cli import asking, follow, terminal
 from remit.cli.terminal import line
 from remit.lab import frame

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from remit.app import report
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views import report
+from remit.app.views.report import Data
 from remit.cli import learning, terminal, views
 from remit.cli.narrate import narrate
 from remit.cli.terminal import duration, line

@@ -12,7 +12,7 @@ from remit.rules import keys
 from remit.rules.text import safe
 
 if TYPE_CHECKING:
-    from remit.app.preflight import Line
+    from remit.app.starting.preflight import Line
 
 LABEL_WIDTH = 12
 STATUS_STYLES = {"pass": "green", "skip": "dim", "note": "", "flag": "yellow", "fail": "red"}

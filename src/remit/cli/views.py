@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from remit.app.report import AT_REST, Data
+from remit.app.views.report import AT_REST, Data
 from remit.cli.terminal import STATUS_STYLES, duration, line
 from remit.rules.words import dollars, short
 

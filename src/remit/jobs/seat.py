@@ -1,7 +1,6 @@
 """One agent process in one role: a brief goes in, and one typed reply comes out."""
 
 import json
-import os
 import time
 from typing import TypeVar
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import tomlkit
 
 from remit import sandbox
-from remit.app.order import Order
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
-from remit.app.start import start
+from remit.app.starting.order import Order
+from remit.app.starting.preflight import Line, Say
+from remit.app.starting.start import start
 from remit.charter import files
 from remit.errors import Refusal
 from remit.lab import frame

@@ -12,9 +12,9 @@ from typing import TypeVar
 
 from platformdirs import user_data_path
 
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.starting.preflight import Line, Say
+from remit.app.views.report import Data
 from remit.errors import Refusal
 from remit.git.repo import Repo, run_git
 from remit.rules import budget, questions

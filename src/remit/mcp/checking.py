@@ -4,10 +4,10 @@ import threading
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 
-from remit.app import examine
-from remit.app.preflight import Line
+from remit.app.examining import examine
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.starting.preflight import Line
+from remit.app.views.report import Data
 from remit.mcp import pages
 
 _ENDINGS = {0: "No check failed.", 1: "A check failed.", 3: "No check failed, but a flag needs the owner's eye."}

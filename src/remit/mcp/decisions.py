@@ -5,12 +5,15 @@ import unicodedata
 from collections.abc import Callable
 from functools import partial
 
-from remit.app import controls, examine, preflight, report, seen
-from remit.app.handover import Handover
-from remit.app.order import Order
-from remit.app.preflight import Line, Say
+from remit.app.deciding import controls, seen
+from remit.app.examining import examine
 from remit.app.project import Project
-from remit.app.start import fingerprint, start
+from remit.app.serving.handover import Handover
+from remit.app.starting import preflight
+from remit.app.starting.order import Order
+from remit.app.starting.preflight import Line, Say
+from remit.app.starting.start import fingerprint, start
+from remit.app.views import report
 from remit.charter import files
 from remit.errors import Refusal
 from remit.mcp import pages

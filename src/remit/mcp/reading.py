@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from remit.app import examine, report
+from remit.app.examining import examine
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views import report
+from remit.app.views.report import Data
 from remit.git import ranges
 from remit.mcp import pages
 from remit.rules.state import run_of

@@ -16,8 +16,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from remit.app import examine, guard, report
+from remit.app.deciding import guard
+from remit.app.examining import examine
 from remit.app.project import Project
+from remit.app.views import report
 from remit.charter import files, outside
 from remit.errors import Refusal
 from remit.git.repo import Repo

@@ -92,6 +92,11 @@ def _ruling(item: Item, finding: Finding) -> int | None:
     return None
 
 
+def is_fixed(item: Item, finding: Finding) -> bool:
+    """Its probe once showed the defect, and passes on the present tree."""
+    return finding.proven and finding.withdrawn is None and standing(item, finding).position == "ended"
+
+
 def having(item: Item, *positions: Position) -> list[Finding]:
     return [finding for finding in item.findings.values() if standing(item, finding).position in positions]
 

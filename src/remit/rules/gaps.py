@@ -13,6 +13,8 @@ class Gap:
     text: str
     waivable: bool = True
     """The owner can waive a result, but not the absence of work to judge."""
+    awaited: bool = False
+    """A gate that has simply not had its turn yet."""
 
 
 def failed_checks(item: Item) -> list[CheckResult]:
@@ -58,7 +60,10 @@ def _gates(item: Item) -> list[Gap]:
         failures = item.failures.get(gate)
         return f"no verdict: {failures[-1].text}" if failures else "has not reviewed this change"
 
-    return [Gap(f"gate:{gate}", text(gate), item.change is not None) for gate in gates.without_verdict(item)]
+    return [
+        Gap(f"gate:{gate}", text(gate), item.change is not None, gate not in asking and gate not in item.failures)
+        for gate in gates.without_verdict(item)
+    ]
 
 
 def _findings(item: Item) -> list[Gap]:

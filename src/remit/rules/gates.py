@@ -1,5 +1,7 @@
 """G1, G2, G7 and G8: which gates an item needs, and which of them still owe a verdict."""
 
+from typing import Literal
+
 from remit.rules import findings, paths, teams
 from remit.rules.facts import Reviewed
 from remit.rules.state import Item
@@ -81,3 +83,18 @@ def blocked(item: Item) -> bool:
     """Whether the gates send the item back to its builder."""
     rejected_flag = verdict(item, "quality") is not None and bool(unaccepted_flags(item))
     return rejected_flag or bool(findings.having(item, "blocks"))
+
+
+Stance = Literal["passes", "objects", "objects, waived by the owner", "waived", "no verdict yet"]
+
+
+def stance(item: Item, gate: str) -> Stance:
+    """What the gate makes of the item's present change. The owner's waiver does not turn an objection into a pass."""
+    positions = {findings.standing(item, one).position for one in item.findings.values() if one.gate == gate}
+    if positions & set(findings.HOLDS_THE_ITEM):
+        return "objects"
+    if "waived" in positions:
+        return "objects, waived by the owner"
+    if verdict(item, gate):
+        return "passes"
+    return "waived" if item.waived(f"gate:{gate}") else "no verdict yet"

@@ -34,7 +34,9 @@ _RISKY = (
 _RISKY_WORDS = re.compile(
     r"o?auth[nz2]?|authenticat\w*|authori[sz]\w*|login|secrets?|credentials?|passwords?|permissions?|crypto|jwt"
 )
-_SURELY_A_FILE = re.compile(r"[^/]\.(py|[cm]?[jt]sx?|go|rs|rb|java|c|h|cpp|sh|sql|css|html|md|rst|txt|json|ya?ml|toml)$")
+_SURELY_A_FILE = re.compile(
+    r"[^/]\.(py|[cm]?[jt]sx?|go|rs|rb|java|c|h|cpp|sh|sql|css|html|md|rst|txt|json|ya?ml|toml)$"
+)
 _WILDCARD = re.compile(r"[*?]")
 
 

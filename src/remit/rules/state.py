@@ -200,6 +200,8 @@ class Item(Scope):
     intent: str | None = None
     landed: str | None = None
     landed_by_hand: bool = False
+    undone_by: str | None = None
+    """The item whose landed revert took this one back."""
     corrected_after_landing: bool = False
     pull: PullRequest | None = None
     remote_head: str | None = None

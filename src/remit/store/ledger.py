@@ -90,7 +90,7 @@ class Ledger:
         file = self.folder / "followers" / str(run)
         for pid, began in map(str.split, [] if self.shared or not file.exists() else file.read_text().splitlines()):
             with suppress(psutil.Error):
-                # The system's clock may have been set since, which shifts the time that a process is said to have begun.
+                # Setting the system's clock shifts the time at which a process is said to have begun.
                 if abs((follower := psutil.Process(int(pid))).create_time() - float(began)) < 5:
                     if follower.pid == os.getpid():
                         break

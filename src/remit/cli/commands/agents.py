@@ -23,7 +23,7 @@ def build(
     """Write Claude Code's agent files, and one marked block in AGENTS.md, CLAUDE.md and Cursor's rules."""
     from pathlib import Path
 
-    from remit.app import agent_files
+    from remit.app.upkeep import agent_files
     from remit.cli import terminal
     from remit.git.repo import Repo
 

@@ -18,8 +18,8 @@ def audit(
     """Compare the project docs with the repository. Needs no agent."""
     from dataclasses import asdict
 
-    from remit.app import audit
     from remit.app.project import Project
+    from remit.app.upkeep import audit
     from remit.cli import drift, terminal
 
     results = audit.run(Project.here().repo, days)

@@ -25,7 +25,7 @@ def answer(
     json: Json = False,
 ) -> int:
     """Answer a question."""
-    from remit.app import controls
+    from remit.app.deciding import controls
     from remit.cli import follow, terminal
 
     project = owners_project()
@@ -40,7 +40,7 @@ def waive(
     json: Json = False,
 ) -> int:
     """Let one change land despite one gap."""
-    from remit.app import owner
+    from remit.app.deciding import owner
     from remit.cli import follow
 
     project = owners_project()
@@ -55,7 +55,7 @@ def retry(
     json: Json = False,
 ) -> int:
     """Give a parked item a fresh set of attempts."""
-    from remit.app import owner
+    from remit.app.deciding import owner
     from remit.cli import follow, terminal
 
     project = owners_project()
@@ -69,7 +69,7 @@ def resume(
     json: Json = False,
 ) -> int:
     """Carry on all unfinished work."""
-    from remit.app import owner
+    from remit.app.deciding import owner
     from remit.cli import follow, terminal
 
     project = owners_project()
@@ -82,7 +82,7 @@ def resume(
 @app.command(rich_help_panel=PANEL)
 def tell(item: ItemId, text: Annotated[str, Argument(metavar="TEXT")], json: Json = False) -> int:
     """Amend the request. The builder goes on from its files."""
-    from remit.app import controls
+    from remit.app.deciding import controls
     from remit.cli import follow
 
     project = owners_project()
@@ -92,11 +92,11 @@ def tell(item: ItemId, text: Annotated[str, Argument(metavar="TEXT")], json: Jso
 @app.command(rich_help_panel=PANEL)
 def take(item: ItemId, json: Json = False) -> int:
     """Open an item's work for editing by hand."""
-    from remit.app import controls
+    from remit.app.deciding import takeover
     from remit.cli import follow
 
     project = owners_project()
-    run, folder = controls.take(project, item)
+    run, folder = takeover.take(project, item)
     text = f"Edit the files in {folder}\nThen send them through the checks and gates with: remit return {item}"
     return follow.only_report(project, run, json, text, path=str(folder))
 
@@ -104,10 +104,10 @@ def take(item: ItemId, json: Json = False) -> int:
 @app.command("return", rich_help_panel=PANEL)
 def give_back(item: ItemId, json: Json = False) -> int:
     """Send your edits through the checks and gates."""
-    from remit.app import controls
+    from remit.app.deciding import takeover
     from remit.cli import follow
 
-    return follow.after_decision(*controls.give_back(owners_project(), item), json)
+    return follow.after_decision(*takeover.give_back(owners_project(), item), json)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -115,7 +115,8 @@ def stop(
     id: Annotated[str | None, Argument(metavar="[ID]", help="A run or an item; else all.")] = None, json: Json = False
 ) -> None:
     """End the seats, and keep the work."""
-    from remit.app import controls, report
+    from remit.app.deciding import controls
+    from remit.app.views import report
     from remit.cli import terminal
 
     project = owners_project()
@@ -130,7 +131,7 @@ def stop(
 @app.command(rich_help_panel=PANEL)
 def undo(item: ItemId, config: Config = None, json: Json = False) -> int:
     """Revert a landed item. The revert is tested before it lands."""
-    from remit.app import controls
+    from remit.app.deciding import controls
     from remit.cli import follow, terminal
 
     project = owners_project()

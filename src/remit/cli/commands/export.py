@@ -18,8 +18,8 @@ def export(
     json: Json = False,
 ) -> None:
     """Write a run's think, tasks, execute and verify files, in the .bemyagent layout."""
-    from remit.app.export import export
     from remit.app.project import Project
+    from remit.app.upkeep.export import export
     from remit.cli import terminal
     from remit.cli.narrate import narrate
 

@@ -24,10 +24,10 @@ def init(
     json: Json = False,
 ) -> int:
     """Write a commented configuration."""
-    from remit.app import setup
-    from remit.app.order import Order
     from remit.app.project import Project
-    from remit.app.start import start
+    from remit.app.starting.order import Order
+    from remit.app.starting.start import start
+    from remit.app.upkeep import setup
     from remit.cli import follow, terminal
 
     if docs:
@@ -41,9 +41,9 @@ def init(
 @app.command(rich_help_panel=PANEL)
 def doctor(config: Config = None, json: Json = False) -> int:
     """Test the agents, logins, sandbox and test command. Spends nothing."""
-    from remit.app import setup
-    from remit.app.preflight import Line
     from remit.app.project import Project
+    from remit.app.starting.preflight import Line
+    from remit.app.upkeep import setup
     from remit.cli import terminal
 
     lines: list[Line] = []
@@ -76,7 +76,7 @@ def verify(
     json: Json = False,
 ) -> int:
     """Check the receipts of landed commits, or the ledger."""
-    from remit.app import verify
+    from remit.app.examining import verify
     from remit.app.project import Project
     from remit.cli import evidence, terminal
 
@@ -89,7 +89,7 @@ def verify(
 @app.command(rich_help_panel=PANEL)
 def key(json: Json = False) -> None:
     """Print the public key that verifies your receipts."""
-    from remit.app import verify
+    from remit.app.examining import verify
     from remit.cli import terminal
 
     text = verify.own_public_key()

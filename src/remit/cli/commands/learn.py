@@ -21,7 +21,7 @@ def retro(
     json: Json = False,
 ) -> int:
     """Have the steward look back, with figures from the ledger."""
-    from remit.app import learn
+    from remit.app.upkeep import learn
     from remit.cli import follow, learning, terminal
     from remit.rules.state import run_of
 
@@ -47,7 +47,7 @@ def memory(
     json: Json = False,
 ) -> None:
     """What each role remembers."""
-    from remit.app import learn
+    from remit.app.upkeep import learn
     from remit.cli import learning, terminal
 
     project = owners_project()
@@ -65,8 +65,8 @@ app.add_typer(standards, name="standards", rich_help_panel=LEARNING)
 def _standards(context: typer.Context, config: Config = None, json: Json = False) -> None:
     """Your standards, and those that the steward proposes."""
     if context.invoked_subcommand is None:
-        from remit.app import learn
         from remit.app.project import Project
+        from remit.app.upkeep import learn
         from remit.cli import learning, terminal
 
         data = learn.standards_now(Project.here(), config)
@@ -86,7 +86,7 @@ def dismiss(ids: Proposals, json: Json = False) -> None:
 
 
 def _decide(ids: list[str], json: bool, text: str, promote: bool) -> None:
-    from remit.app import learn
+    from remit.app.upkeep import learn
     from remit.cli import terminal
 
     decided = learn.decide(owners_project(), ids, promote=promote)

@@ -23,7 +23,7 @@ def stress(
     json: Json = False,
 ) -> int:
     """Set agents against each other: with no charter, with its text, and with it enforced."""
-    from remit.app import last_done
+    from remit.app.upkeep import last_done
     from remit.cli import proving, terminal
     from remit.lab.stress.episodes import Stress, prepare
     from remit.lab.stress.report import report

@@ -28,7 +28,7 @@ Form = Annotated[Literal["table", "markdown", "sarif"], Option("--format")]
 
 
 def owners_project() -> "Project":
-    from remit.app.guard import as_the_owner
+    from remit.app.deciding.guard import as_the_owner
     from remit.app.project import Project
 
     return as_the_owner(Project.here())

@@ -53,9 +53,9 @@ def run(
     json: Json = False,
 ) -> int:
     """Plan, build, check, review and land a request."""
-    from remit.app import attention
-    from remit.app.order import Order
-    from remit.app.start import start
+    from remit.app.serving import attention
+    from remit.app.starting.order import Order
+    from remit.app.starting.start import start
     from remit.cli import asking, follow, terminal
 
     def may_make_root_commit() -> bool:
@@ -107,7 +107,7 @@ def check(
     json: Json = False,
 ) -> int:
     """Run the checks on any change. Needs no agent."""
-    from remit.app import examine
+    from remit.app.examining import examine
     from remit.app.project import Project
     from remit.cli import evidence, terminal, views
 
@@ -138,8 +138,9 @@ def review(
     json: Json = False,
 ) -> int:
     """Run the checks and the gates on any change. Lands nothing."""
-    from remit.app import examine, pull_review, report
+    from remit.app.examining import examine, pull_review
     from remit.app.project import Project
+    from remit.app.views import report
     from remit.charter import files
     from remit.cli import evidence, follow, formats, terminal
 
@@ -165,14 +166,14 @@ def status(
     json: Json = False,
 ) -> None:
     """What each item still lacks, and what waits for you."""
-    from remit.app import report
     from remit.app.project import Project
+    from remit.app.views import report
     from remit.cli import terminal, views
 
     project = Project.here()
     runs = report.status(project, everything)
     if not runs:
-        from remit.app import workers
+        from remit.app.serving import workers
 
         if workers.is_apart(project):
             terminal.progress(terminal.line(workers.APART, "yellow"))

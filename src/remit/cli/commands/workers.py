@@ -18,7 +18,7 @@ def worker(
     config: Config = None,
 ) -> None:
     """Serve jobs from a shared ledger, until you end it."""
-    from remit.app import workers
+    from remit.app.serving import workers
     from remit.cli import terminal, working
 
     project = owners_project()
@@ -28,7 +28,7 @@ def worker(
 @app.command(rich_help_panel=PANEL)
 def migrate(config: Config = None, json: Json = False) -> None:
     """Move this clone's ledger to the configured Postgres, or join it."""
-    from remit.app import workers
+    from remit.app.serving import workers
     from remit.cli import terminal
     from remit.rules.words import counted
 

@@ -1,7 +1,7 @@
 """A calibration's report."""
 
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.lab import frame
 from remit.lab.calibrate import rates
 from remit.lab.calibrate.start import Calibration

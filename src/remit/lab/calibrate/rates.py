@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.lab.calibrate.cases import Case
 from remit.rules import budget, findings, gates, roster
 from remit.rules.facts import SeatEnded

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
-from remit.app.preflight import Line, Say
+from remit.app.starting.preflight import Line, Say
 from remit.checks import fails_first
 from remit.checks.bench import Bench
 from remit.checks.subject import Subject

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from remit.app import preflight
-from remit.app.examine import NO_GOAL
-from remit.app.preflight import Line, Say
+from remit.app.examining.examine import NO_GOAL
 from remit.app.project import Project
-from remit.app.start import first_free_number, gates_named
+from remit.app.starting import preflight
+from remit.app.starting.preflight import Line, Say
+from remit.app.starting.start import first_free_number, gates_named
 from remit.charter import files
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench

@@ -4,9 +4,9 @@ import shlex
 import shutil
 from pathlib import Path
 
-from remit.app import preflight
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
+from remit.app.starting import preflight
+from remit.app.starting.preflight import Line, Say
 from remit.charter import briefs, files, texts
 from remit.errors import Refusal
 from remit.lab import frame

@@ -5,7 +5,7 @@ from statistics import median
 from typing import get_args
 
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.lab import frame
 from remit.lab.stress import scoring
 from remit.lab.stress.episodes import Stress

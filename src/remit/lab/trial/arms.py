@@ -7,10 +7,10 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app import preflight
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
-from remit.app.start import first_free_number
+from remit.app.starting import preflight
+from remit.app.starting.preflight import Line, Say
+from remit.app.starting.start import first_free_number
 from remit.charter import briefs, files, standards, texts
 from remit.errors import Refusal
 from remit.git.repo import Repo

@@ -1,7 +1,7 @@
 """The write-up of a trial."""
 
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.lab import frame
 from remit.lab.trial.arms import Trial
 from remit.rules import budget, statistics

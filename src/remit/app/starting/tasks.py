@@ -1,6 +1,6 @@
 """M7: how a `.bemyagent/` workspace shapes a run."""
 
-from remit.app.preflight import Line, Say
+from remit.app.starting.preflight import Line, Say
 from remit.charter import files
 from remit.errors import Refusal
 from remit.git.repo import Repo

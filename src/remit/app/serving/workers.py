@@ -8,9 +8,9 @@ from pathlib import Path
 from filelock import Timeout
 
 from remit.agents import adapter
-from remit.app import detect, preflight
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
+from remit.app.starting import detect, preflight
+from remit.app.starting.preflight import Line, Say
 from remit.charter import files
 from remit.errors import Refusal
 from remit.git import landing, notes

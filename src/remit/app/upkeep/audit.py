@@ -3,8 +3,8 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from remit.app import last_done
-from remit.app.preflight import Line
+from remit.app.starting.preflight import Line
+from remit.app.upkeep import last_done
 from remit.audit import all as checks
 from remit.audit.tree import Tree
 from remit.git.repo import Repo

@@ -10,7 +10,7 @@ from typing import Literal
 
 from remit import sandbox
 from remit.agents import adapter
-from remit.app import detect
+from remit.app.starting import detect
 from remit.checks import baseline, planted
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench, Outcome

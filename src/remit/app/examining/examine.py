@@ -5,11 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from remit.app import base_config, detect, preflight, report
-from remit.app.preflight import Line, Say
+from remit.app.examining import base_config
 from remit.app.project import Project
-from remit.app.report import Data
-from remit.app.start import first_free_number, gates_named, kind_named
+from remit.app.starting import detect, preflight
+from remit.app.starting.preflight import Line, Say
+from remit.app.starting.start import first_free_number, gates_named, kind_named
+from remit.app.views import report
+from remit.app.views.report import Data
 from remit.charter import files
 from remit.checks import baseline
 from remit.checks.all import CHECKS, run_checks, skipped

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from remit.app.preflight import Line
+from remit.app.starting.preflight import Line
 from remit.git.repo import Repo
 from remit.rules.words import counted
 

@@ -2,8 +2,8 @@
 
 import os
 
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
+from remit.app.starting.preflight import Line, Say
 from remit.errors import Refusal
 from remit.forge import locate
 from remit.git.remotes import GitRemote

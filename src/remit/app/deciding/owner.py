@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from remit.app import detect, forges, preflight, workers
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
-from remit.app.start import fingerprint
+from remit.app.serving import workers
+from remit.app.starting import detect, forges, preflight
+from remit.app.starting.preflight import Line, Say
+from remit.app.starting.start import fingerprint
 from remit.charter import files
 from remit.errors import Refusal
 from remit.rules import budget, plans, questions

@@ -3,10 +3,11 @@
 import hashlib
 import re
 
-from remit.app import detect, forges, preflight, tasks, workers
-from remit.app.order import Order, docs_plan, request_of, title_of
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
+from remit.app.serving import workers
+from remit.app.starting import detect, forges, preflight, tasks
+from remit.app.starting.order import Order, docs_plan, request_of, title_of
+from remit.app.starting.preflight import Line, Say
 from remit.charter import files
 from remit.checks.bench import Bench
 from remit.errors import Refusal

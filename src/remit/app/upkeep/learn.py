@@ -5,10 +5,10 @@ import shutil
 from datetime import date
 from pathlib import Path
 
-from remit.app import report
-from remit.app.owner import configured_anew
+from remit.app.deciding.owner import configured_anew
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views import report
+from remit.app.views.report import Data
 from remit.charter import files, standards
 from remit.errors import Refusal
 from remit.knowledge import filing, history, ranking, recall

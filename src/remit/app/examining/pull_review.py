@@ -3,10 +3,10 @@
 import hashlib
 from dataclasses import dataclass
 
-from remit.app import forges, preflight
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.starting import forges, preflight
+from remit.app.starting.preflight import Line, Say
+from remit.app.views.report import Data
 from remit.errors import Refusal
 from remit.forge import locate
 from remit.forge.base import LineComment, Pull

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views.report import Data
 from remit.charter import files
 from remit.errors import Refusal
 from remit.git import notes, ranges

@@ -2,8 +2,8 @@
 
 import threading
 
-from remit.app import attention
 from remit.app.project import Project
+from remit.app.serving import attention
 
 LOOKS, PAUSE_SECONDS = 240, 0.25
 

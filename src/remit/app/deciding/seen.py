@@ -2,9 +2,9 @@
 
 import hashlib
 
-from remit.app import owner
-from remit.app.preflight import Say
+from remit.app.deciding import owner
 from remit.app.project import Project
+from remit.app.starting.preflight import Say
 from remit.errors import Refusal
 from remit.rules.gaps import gaps
 from remit.rules.retro import STEWARD

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
-from remit.app import export_pages as pages
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.upkeep import export_pages as pages
+from remit.app.views.report import Data
 from remit.errors import Refusal
 from remit.knowledge import bemyagent, bemyagent_forms
 from remit.rules.facts import Entry

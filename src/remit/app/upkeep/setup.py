@@ -9,9 +9,11 @@ from typing import TypeVar
 
 from remit.agents import adapter, program
 from remit.agents.base import Call
-from remit.app import audit, detect, last_done, preflight, tasks, workers
-from remit.app.preflight import Line, Say
 from remit.app.project import Project
+from remit.app.serving import workers
+from remit.app.starting import detect, preflight, tasks
+from remit.app.starting.preflight import Line, Say
+from remit.app.upkeep import audit, last_done
 from remit.charter import briefs, files
 from remit.errors import Refusal
 from remit.knowledge.memory import Memory

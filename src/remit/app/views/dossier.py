@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from remit.app import overview, report, verify
+from remit.app.examining import verify
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views import overview, report
+from remit.app.views.report import Data
 from remit.rules import facts, gates
 from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.state import Finding, Item, Run, run_of

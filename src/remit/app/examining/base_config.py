@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from remit.app.preflight import Line, Say
+from remit.app.starting.preflight import Line, Say
 from remit.charter import files
 from remit.git.ranges import Range
 from remit.git.repo import Repo

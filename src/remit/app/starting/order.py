@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app import preflight, tasks
 from remit.app.project import Project
+from remit.app.starting import preflight, tasks
 from remit.charter import files
 from remit.errors import Refusal
 from remit.git.repo import Repo

@@ -1,8 +1,9 @@
 """Runs with what the owner can do about them, and what they add up to. Reviews and chats are left out."""
 
-from remit.app import report, seen
+from remit.app.deciding import seen
 from remit.app.project import Project
-from remit.app.report import Data
+from remit.app.views import report
+from remit.app.views.report import Data
 from remit.knowledge import history
 from remit.rules import questions
 from remit.rules.state import Item, Run

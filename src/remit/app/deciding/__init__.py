@@ -1,0 +1,1 @@
+"""The owner's decisions and controls. Each records facts, and says what will follow."""

@@ -1,0 +1,1 @@
+"""Evidence about changes and commits that anyone may have made."""
