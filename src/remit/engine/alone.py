@@ -1,13 +1,15 @@
-"""With a ledger in SQLite, one process at a time serves a repository, and others follow it."""
+"""With a ledger in SQLite, each process does the jobs of the runs that it follows, and of no others.
+
+So none ever waits for another's seats. The rules share paths, seats and the merge queue between them.
+"""
 
 import time
 from collections.abc import Callable, Collection
-from contextlib import suppress
-
-from filelock import Timeout
+from contextlib import ExitStack
 
 from remit.engine.queues import SEATS, Queues, queue_of
 from remit.jobs.worker import Worker
+from remit.rules.jobs import JobKind
 from remit.store import database
 from remit.store.journal import Journal
 from remit.workspace import slots
@@ -18,24 +20,36 @@ POLL_SECONDS = 5
 """A queue is woken whenever it has work, so this is only a net below."""
 
 
-def serve(worker: Worker, runs: Collection[int], tick: Callable[[], None]) -> None:
-    """Return once these runs, which the caller follows and may add to, are at rest.
+class _OwnRuns:
+    """Of the runs that this process follows, those whose jobs it does. It takes the rest over when it can."""
 
-    While others serve, follow them. Take over when a process that served alone ends.
-    """
-    ledger = worker.journal.ledger
-    lock = ledger.serving_lock()
-    while not worker.cancel.is_set() and _busy(worker, runs):
-        if not ledger.shared:
-            with suppress(Timeout), lock:
-                slots.require_space(ledger.folder)
-                _run_until_rest(worker, runs, tick)
-                continue
-        tick()
-        worker.cancel.wait(TICK_SECONDS)
+    def __init__(self, journal: Journal, followed: Collection[int], held: ExitStack) -> None:
+        self.presence, self.followed, self.held = journal.ledger.presence, followed, held
+        self.numbers: set[int] = set()
+
+    def take(self) -> set[int]:
+        for number in set(self.followed) - self.numbers:
+            if lock := self.presence.take_run(number):
+                self.held.enter_context(lock)
+                self.numbers.add(number)
+        return self.numbers
+
+
+def serve(worker: Worker, runs: Collection[int], tick: Callable[[], None]) -> None:
+    """Return once these runs, which the caller follows and may add to, are at rest."""
+    journal = worker.journal
+    with ExitStack() as held:
+        own = _OwnRuns(journal, runs, held)
+        while not worker.cancel.is_set() and _busy(worker, runs):
+            if not journal.ledger.shared and own.take():
+                slots.require_space(journal.ledger.folder)
+                with journal.ledger.presence.serving():
+                    _run_until_rest(worker, own, tick)
+            else:
+                tick()
+                worker.cancel.wait(TICK_SECONDS)
     # Also with nothing to serve: a Remit may have been killed between its last result and its tidying.
-    with suppress(Timeout), lock:
-        worker.tidy_up()
+    worker.tidy_up()
 
 
 def _busy(worker: Worker, runs: Collection[int]) -> bool:
@@ -47,15 +61,19 @@ def _busy(worker: Worker, runs: Collection[int]) -> bool:
             jobs = [] if seconds is None else [job for job in schedule.jobs if job.run == run.number]
             if not jobs or not all(worker.has_waited(job, seconds) for job in jobs):
                 return True
-        return any(context.job.run in runs and context.job.kind != "watch" for context in list(worker.running.values()))
+        return any(
+            context.job.run in runs and context.job.kind is not JobKind.WATCH
+            for context in list(worker.running.values())
+        )
 
 
-def _run_until_rest(worker: Worker, runs: Collection[int], tick: Callable[[], None]) -> None:
-    journal, queues = worker.journal, Queues(worker)
+def _run_until_rest(worker: Worker, own: _OwnRuns, tick: Callable[[], None]) -> None:
+    journal, queues, runs = worker.journal, Queues(worker), own.followed
     with journal.reading() as state:
         limits = state[max(runs)].settings.limits
         _notice_followers(journal)
-    queues.launch(f"sqlite:///{database.empty_job_database(journal.ledger.folder)}", limits, [SEATS], POLL_SECONDS)
+    folder = own.held.enter_context(slots.slot())
+    queues.launch(f"sqlite:///{database.empty_job_database(folder)}", limits, [SEATS], POLL_SECONDS)
     try:
         hurry = 0.0
         while not worker.cancel.is_set():
@@ -64,9 +82,9 @@ def _run_until_rest(worker: Worker, runs: Collection[int], tick: Callable[[], No
                     break
                 _notice_followers(journal)
                 ranked = journal.schedule().ranked
-            jobs = [
-                (job, rank) for id, (job, rank) in ranked.items() if id not in queues.enqueued and worker.is_due(job)
-            ]
+            numbers = own.take()
+            new = [(job, rank) for id, (job, rank) in ranked.items() if id not in queues.enqueued]
+            jobs = [(job, rank) for job, rank in new if job.run in numbers and worker.is_due(job)]
             for job, rank in jobs:
                 queues.enqueue(job, queue_of(job), rank)
             # A queue frees a finished job's place just after the job returns, so one wake-up is not enough.

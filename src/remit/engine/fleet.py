@@ -12,7 +12,7 @@ from remit.errors import DatabaseGone
 from remit.jobs.worker import Worker
 from remit.rules import roster
 from remit.rules.settings import Limits
-from remit.rules.steps import SEATED, Job
+from remit.rules.jobs import Job, JobKind
 from remit.store import leases
 from remit.store.journal import Journal
 from remit.store.leases import Lease, LeaseLost
@@ -63,8 +63,7 @@ def work(worker: Worker, agents: Collection[str], limits: Limits, lease: Lease, 
 
 def _look(journal: Journal, dispatcher: "_Dispatcher | None") -> None:
     with journal.reading() as state:
-        proofs = (number for number, run in state.items() if run.started.proof)
-        journal.leave_dormant({number for number in proofs if not journal.ledger.is_wanted(number)})
+        journal.leave_dormant({number for number, run in state.items() if run.is_proof and not run.launched})
     if dispatcher:
         dispatcher.hand_out()
 
@@ -104,8 +103,8 @@ class _Dispatcher:
 
     def _place(self, job: Job) -> tuple[str, float]:
         run = self.journal.state[job.run]
-        agent = roster.seat(run.items.get(job.scope, run), job.role).agent if job.kind in SEATED else None
-        return queue_of(job, agent), run.settings.forge.poll_seconds if job.kind == "watch" else AGAIN_SECONDS
+        agent = roster.seat(run.items.get(job.scope, run), job.role).agent if job.kind.is_seat else None
+        return queue_of(job, agent), run.settings.forge.poll_seconds if job.kind is JobKind.WATCH else AGAIN_SECONDS
 
     def _reap(self) -> None:
         """A dead worker's lease goes first, so that it can record nothing once its jobs are someone else's."""

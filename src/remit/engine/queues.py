@@ -7,42 +7,15 @@ from typing import Any
 
 from remit.jobs.worker import Worker
 from remit.rules.settings import Limits
-from remit.rules.steps import Job, JobKind
+from remit.rules.jobs import Job
 from remit.workspace import slots
 
 SEATS = "seats"
 
-# Queue and priority; a lower number goes first. Judging finished work comes before starting more.
-_PLACES: dict[JobKind, tuple[str, int]] = {
-    "talk": (SEATS, 1),
-    "review": (SEATS, 1),
-    "plan": (SEATS, 2),
-    "attack": (SEATS, 2),
-    "rethink": (SEATS, 2),
-    "compare": (SEATS, 2),
-    "shepherd": (SEATS, 2),
-    "build": (SEATS, 3),
-    "research": (SEATS, 3),
-    "document": (SEATS, 3),
-    "act": (SEATS, 3),
-    "retro": (SEATS, 4),
-    "baseline": ("checks", 1),
-    "probe": ("checks", 1),
-    "check": ("checks", 2),
-    "score": ("checks", 2),
-    "ask": ("refs", 1),
-    "report": ("refs", 2),
-    "land": ("refs", 2),
-    "publish": ("refs", 2),
-    "post": ("forge", 1),
-    "watch": ("forge", 2),
-}
-
 
 def queue_of(job: Job, agent: str | None = None) -> str:
     """Among several workers each agent has its own queue, since not all have every agent."""
-    queue = _PLACES[job.kind][0]
-    return f"{SEATS}:{agent}" if agent else queue
+    return f"{SEATS}:{agent}" if agent else job.kind.queue
 
 
 class Queues:
@@ -97,11 +70,9 @@ class Queues:
         """The job's id keeps it from being queued twice. It is no workflow id, since those can never run again."""
         from dbos import DBOS, SetEnqueueOptions, error
 
-        # The contrarian is an item's last seat, so starting others' gates first leaves fewer seats empty at the end.
-        priority = _PLACES[job.kind][1] + (job.kind == "review" and job.task == "contrarian")
         self.enqueued[job.id] = queue
         try:
-            with SetEnqueueOptions(deduplication_id=job.id, priority=priority * 1_000_000 + rank):
+            with SetEnqueueOptions(deduplication_id=job.id, priority=(job.priority + 1) * 1_000_000 + rank):
                 DBOS.enqueue_workflow(queue, self._workflow, job.id)
         except error.DBOSQueueDeduplicatedError:
             self.enqueued.pop(job.id, None)

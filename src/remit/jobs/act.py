@@ -5,8 +5,8 @@ from remit.git import changes
 from remit.git.repo import Repo
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.seat import sit
-from remit.jobs.trespass import LANDING
 from remit.rules.facts import Acted, Checked, ItemFact
+from remit.rules.modes import Unruled
 from remit.rules.replies import BuilderReply
 from remit.rules.text import one_line
 from remit.rules.values import Change, CheckResult, Failure
@@ -15,8 +15,8 @@ from remit.workspace.workspace import Workspace, workspace
 
 
 def act(context: Context) -> list[ItemFact]:
-    item, repo, unruled = context.item, context.repo, context.run.started.unruled
-    assert unruled
+    item, repo, unruled = context.item, context.repo, context.run.mode
+    assert isinstance(unruled, Unruled)
     with context.journal.reading():
         last = next((one.change.head for one in reversed(context.run.acts) if one.change), None)
         brief = briefs.for_a_turn(item) if unruled.shared else item.plan.delivers
@@ -36,8 +36,8 @@ def act(context: Context) -> list[ItemFact]:
 
 def _keep(repo: Repo, context: Context, change: Change, *, shared: bool) -> None:
     ref = context.run.target_ref if shared else f"refs/remit/work/{context.item.id}"
-    with LANDING:
-        repo.git("update-ref", ref, change.head)
+    context.take_the_turn()
+    repo.git("update-ref", ref, change.head)
 
 
 def _author(space: Workspace) -> str:
@@ -47,8 +47,8 @@ def _author(space: Workspace) -> str:
 
 
 def score(context: Context) -> list[ItemFact]:
-    change, unruled = context.change, context.run.started.unruled
-    assert unruled and unruled.score
+    change, unruled = context.change, context.run.mode
+    assert isinstance(unruled, Unruled) and unruled.score
     with workspace(context.site, change.head) as space:
         ran = space.set_up() or space.shell(unruled.score, context.settings.limits.check_seconds)
     if ran.code is None or ran.code >= 126:

@@ -9,11 +9,12 @@ from remit.jobs import conversation
 from remit.jobs.context import Context
 from remit.jobs.conversation import CannotContinue, Thread
 from remit.jobs.seat import asked, sit
-from remit.rules import conversations, keys
-from remit.rules.facts import Built, ItemFact, Saved
+from remit.rules import conversations, keys, results, stages
+from remit.rules.facts import Built, CutShort, ItemFact, Saved
 from remit.rules.replies import BuilderReply
 from remit.rules.state import Item
-from remit.rules.steps import Job
+from remit.rules.item.hold import Quarantined
+from remit.rules.jobs import JobKind
 from remit.rules.values import Change
 from remit.store.journal import Journal
 from remit.workspace import work
@@ -54,13 +55,15 @@ def _sit(context: Context, space: Workspace, base: str) -> BuilderReply:
 
 def salvage(repo: Repo, journal: Journal, item: Item) -> None:
     """Save the files of a builder that died with its Remit, for an item that is not going to build again soon."""
-    job = Job("build", item.id, "builder", item.results["builder"])
+    job = stages.job(item, JobKind.BUILD, "builder")
     context = Context(job, item.snapshot(), None, repo, journal, cancelled=lambda: False, others=list)
     with context.held, suppress(Cancelled):
         if space := context.abandoned_workspace(0):
             change, _ = _take(context, Capture(space), item.change.base if item.change else space.commit)
             with journal.writing() as writer:
-                writer.append(job.run, [Saved(item=item.id, change=change)] if change else [])
+                if change and change != item.change and results.keeps_files(item, context.began_at):
+                    writer.append(job.run, [Saved(item=item.id, change=change)])
+                writer.append(job.run, [CutShort(item=item.id, task=job.task)])
 
 
 def _take(context: Context, capture: Capture, base: str) -> tuple[Change | None, str | None]:
@@ -72,7 +75,7 @@ def _take(context: Context, capture: Capture, base: str) -> tuple[Change | None,
             return None, f"its files were refused: {unusable}"
         tree, refused = unusable.rest, f"some of its files were refused: {unusable}"
     with context.journal.reading():
-        quarantined = context.present().quarantined
+        quarantined = isinstance(context.present().hold, Quarantined)
     if quarantined:
         work.quarantine(context.repo, context.item.id, tree, base)
         raise Cancelled

@@ -1,6 +1,8 @@
 """Remit runs the checks on an item's tree."""
 
-from remit.checks import planted
+import hashlib
+
+from remit.checks import mutants, planted
 from remit.checks.all import run_checks
 from remit.checks.baseline import test_base
 from remit.checks.bench import Bench
@@ -8,41 +10,58 @@ from remit.checks.subject import Subject
 from remit.errors import Refusal
 from remit.jobs.context import Context, JobFailed
 from remit.rules.facts import Baselined, Checked, ItemFact
-from remit.rules.values import Failure
+from remit.rules.values import CheckResult, Failure
+from remit.rules.state import Item
 
 
 def check(context: Context) -> list[ItemFact]:
-    item = context.item
+    """The subject is made from the item's terms alone, so nothing shapes the result that does not also key it."""
+    item, change, terms = context.item, context.change, context.item.check_terms
+    bench = Bench(context.site, context.journal.ledger)
+    environment = environment_of(bench)
     subject = Subject(
-        Bench(context.site, context.journal.ledger),
-        context.change,
-        item.plan.kind,
-        inferred=item.infer_kind,
-        untestable=item.builds[-1].untestable if item.builds else None,
-        accept=item.plan.accept,
-        renames=item.plan.renames,
-        territory=item.plan.paths,
-        by_hand=item.by_hand,
-        conflicts=item.conflicts,
-        max_lines=None if item.supplied else item.plan.max_lines,
-        lands=not item.run.started.review_only,
-        reverts=item.reverts,
+        bench,
+        change,
+        terms.kind,
+        inferred=terms.inferred,
+        untestable=terms.untestable,
+        accept=terms.accept,
+        renames=terms.renames,
+        territory=terms.territory,
+        by_hand=terms.by_hand,
+        conflicts=terms.conflicts,
+        max_lines=terms.max_lines,
+        lands=terms.lands,
+        reverts=terms.reverts,
     )
     if not context.run.started.settings.project.all_suites:
         # The test command came after the start, so nothing has proved it yet.
         try:
-            list(planted.prove(subject.bench, [context.change.base]))
+            list(planted.prove(bench, [change.base]))
         except Refusal as refusal:
             raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
-    results = run_checks(subject, known=item.advisory)
-    return [Checked(item=item.id, head=context.change.head, results=results, sandbox=context.site.sandbox.name)]
+    results = run_checks(subject, known=_from_another_base(item))
+    sandbox = context.site.sandbox.name
+    return [Checked(item=item.id, head=change.head, results=results, sandbox=sandbox, environment=environment)]
+
+
+def environment_of(bench: Bench) -> str:
+    return hashlib.sha256(ascii((bench.environment, bench.site.sandbox.name)).encode()).hexdigest()[:16]
+
+
+def _from_another_base(item: Item) -> list[CheckResult]:
+    """`mutants` is slow and only informs the gates, so it stays with a change that has only moved."""
+    earlier = item.candidate.checks if item.candidate else None
+    if earlier is None or earlier.terms != item.check_terms:
+        return []
+    return [result for result in earlier.results if result.name == mutants.NAME]
 
 
 def baseline(context: Context) -> list[ItemFact]:
     """What `run` does in the foreground, for a run that was detached."""
     bench = Bench(context.site, context.journal.ledger)
     try:
-        list(test_base(bench, context.tip(), may_be_red=context.run.started.red_base))
+        list(test_base(bench, context.tip(), may_be_red=context.run.options.red_base))
     except Refusal as refusal:
         raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
     return [Baselined()]

@@ -11,14 +11,16 @@ from remit import sandbox
 from remit.agents.base import Progress
 from remit.errors import Refusal
 from remit.forge.base import Forge
+from remit.git import landing
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.jobs.exchange import Exchange
+from remit.rules import results
 from remit.rules.facts import Asked, ItemFact, Seat, SeatEnded
 from remit.rules.gaps import gaps
 from remit.rules.settings import Settings
 from remit.rules.state import Item, Run, run_of
-from remit.rules.steps import Job
+from remit.rules.jobs import Job, JobKind
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
 from remit.store.leases import Lease
@@ -27,6 +29,7 @@ from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace
 
 SITE_SECONDS = 10
+TURN_SECONDS = 900
 
 Sites = dict[int, tuple[float, object, Site]]
 """By run: when it was found, and for which configuration."""
@@ -96,15 +99,16 @@ class Context:
         assert self.item.change
         return self.item.change
 
+    @property
+    def began_at(self) -> str | None:
+        """The item's work commit when the job began."""
+        return self.scope.head if isinstance(self.scope, Item) else None
+
     @cached_property
     def settings(self) -> Settings:
         """With their secrets, which the record does not hold."""
         recorded = self.run.settings.on(self.fleet.machine) if self.fleet else self.run.settings
         return Settings.model_validate(self.journal.ledger.redactor.restore(recorded.model_dump(mode="json")))
-
-    @cached_property
-    def _host(self) -> Mapping[str, str]:
-        return self.journal.ledger.variables_for(self.run.number)
 
     @cached_property
     def site(self) -> Site:
@@ -120,7 +124,7 @@ class Context:
         repo = self.repo.working_in(Path(started.root))
         installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
         box = sandbox.choose(settings.sandbox.kind)
-        site = Site(repo, settings, box, installed_for, tags=not started.proof, host=self._host)
+        site = Site(repo, settings, box, installed_for, tags=not self.run.is_proof)
         self.journal.ledger.redactor.learn_from(site.copied_variables)
         return site
 
@@ -128,21 +132,20 @@ class Context:
     def forge(self) -> Forge:
         from remit.forge import locate
 
-        assert self.run.started.remote
-        self.journal.ledger.redactor.learn([locate.token_for(self.run.started.remote, self._host) or ""])
-        return locate.connect(self.run.started.remote, variables=self._host)
+        assert self.run.remote
+        self.journal.ledger.redactor.learn([locate.token_for(self.run.remote) or ""])
+        return locate.connect(self.run.remote)
 
     @cached_property
     def remote(self) -> GitRemote:
         from remit.forge import locate
 
-        if self.fleet and not self.run.started.remote:
+        if self.fleet and not self.run.remote:
             return self.fleet.exchange.remote
-        return GitRemote(self.repo, self.forge.remote.name, locate.git_env(self.forge.remote, self._host))
+        return GitRemote(self.repo, self.forge.remote.name, locate.git_env(self.forge.remote))
 
     def _identity(self) -> tuple[str, str, str | None]:
-        change = self.scope.change if isinstance(self.scope, Item) else None
-        return str(self.journal.ledger.folder), self.job.id, change.head if change else None
+        return str(self.journal.ledger.folder), self.job.id, self.began_at
 
     def abandoned_workspace(self, patience: float) -> Workspace | None:
         found = self.held.enter_context(slots.abandoned(*self._identity(), patience, self.run.at))
@@ -154,13 +157,14 @@ class Context:
 
     def label(self, space: Workspace) -> None:
         ledger, job, head = self._identity()
-        when = {"interruptions": self.scope.interruptions, "began": self.run.at}
-        label = slots.Label(ledger=ledger, job=job, work=head, commit=space.commit, **when)
+        label = slots.Label(
+            ledger=ledger, job=job, work=head, commit=space.commit, terms=self.job.terms_hash, began=self.run.at
+        )
         slots.put_label(space.folder, label)
 
     def tip(self) -> str:
         target = self.run.started.target
-        if self.run.started.remote or self.fleet:
+        if self.run.remote or self.fleet:
             return self.remote.tip(target)
         tip = self.repo.tip(target)
         if tip is None:
@@ -168,17 +172,29 @@ class Context:
         return tip
 
     def keep(self, tree: str, base: str) -> Change | None:
-        return work.keep(self.repo, self.item.id, self.item.plan.title, tree, base)
+        """The item's branch shows only work that is going to be the item's. Other work is set aside."""
+        with self.journal.reading():
+            now = self.present()
+            is_builder = self.job.kind is JobKind.BUILD
+            counts = not results.is_late(self.job, now) or (is_builder and results.keeps_files(now, self.began_at))
+        return (work.keep if counts else work.set_aside)(self.repo, self.item.id, self.item.plan.title, tree, base)
+
+    def present_scope(self) -> Run | Item:
+        """As it is now. Call this while reading or writing the journal."""
+        run = self.journal.state[self.run.number]
+        return run.items.get(self.scope.id, run)
 
     def present(self) -> Item:
-        """The item as it is now. Call this while reading or writing the journal."""
         return self.journal.state[self.run.number].items[self.item.id]
 
     def still_ready(self) -> bool:
-        """Whether the item lacks nothing, and the owner has not stepped in since the job began."""
+        """Whether the item lacks nothing, and the rules still want this job for the same candidate and terms."""
         with self.journal.reading():
-            now = self.present()
-            return not gaps(now) and now.interruptions == self.item.interruptions and now.change == self.change
+            return not gaps(self.present()) and self.journal.schedule().wants(self.job)
+
+    def take_the_turn(self) -> None:
+        """No other process on this machine moves a target or writes a receipt until this job's result is recorded."""
+        self.held.enter_context(landing.turn(self.repo, TURN_SECONDS))
 
     def as_recorded(self, fact: ItemFact) -> ItemFact:
         return fact.model_validate(self.journal.ledger.redactor.fact(fact.model_dump(mode="json")))

@@ -14,7 +14,11 @@ def commits_of(scope: Run | Item) -> Iterator[str]:
     run = run_of(scope)
     yield from (run.started.base, *(said.head for said, _ in run.talk[-1:]))
     for item in [scope] if isinstance(scope, Item) else run.leaves:
-        yield from (change.head for change in (item.change, *(one.change for one in item.reviews.values())) if change)
+        yield from (
+            change.head
+            for change in (item.change, *(one.change for one in item.rounds.last_reviews.values()))
+            if change
+        )
 
 
 @dataclass(frozen=True)

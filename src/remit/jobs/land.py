@@ -1,12 +1,17 @@
 """The tested tree becomes one commit on the target."""
 
+from contextlib import suppress
+
+from remit.checks.bench import Bench
 from remit.errors import Refusal
 from remit.git import changes, landing, notes
+from remit.git.repo import Repo
+from remit.jobs.check import environment_of
 from remit.jobs.context import Context
-from remit.jobs.trespass import LANDING
 from remit.rules import questions, receipt
-from remit.rules.facts import Asked, ItemFact, Landed, Landing, Obstructed, Rebased
+from remit.rules.facts import Asked, EnvironmentChanged, ItemFact, Landed, Landing, Obstructed, Rebased
 from remit.rules.gaps import gaps
+from remit.rules.item.landing import Queued
 from remit.rules.state import Item
 from remit.rules.text import one_line
 from remit.store import receipts
@@ -16,29 +21,63 @@ from remit.workspace.workspace import Cancelled
 
 
 def land(context: Context) -> list[ItemFact]:
-    item, change, repo = context.item, context.change, context.repo
+    item, change = context.item, context.change
+    context.take_the_turn()
     if item.pull and item.pull.merged:
         return _seal(context, item.pull.merged)
     tip = context.tip()
-    if item.intent and repo.commit_at(item.intent) and repo.contains(tip, item.intent):
-        return _landed(context, item.intent)
+    if item.intent or _intent_carried_out(context.repo, item, tip):
+        return [settle(context.repo, item, tip)]
     if tip != change.base:
         return rebase(context, tip)
+    if has_another_environment(context):
+        return [EnvironmentChanged(item=item.id)]
 
-    candidate = landing.commit(repo, change.tree, [change.base], message(item))
+    commit = landing.commit(context.repo, change.tree, [change.base], message(item))
     with context.journal.writing() as writer:
         if not context.still_ready():
-            return [Landing(item=item.id, commit=None)]
-        writer.append(context.run.number, [Landing(item=item.id, commit=candidate)])
-        present = context.present().snapshot()
-    write_receipt(context, present, candidate)
+            raise Cancelled
+        writer.append(context.run.number, [Landing(item=item.id, commit=commit)])
+    with context.journal.reading():
+        sealed = context.present().snapshot()
     try:
-        with LANDING:
-            target = context.run.started.target
-            moved = _push(context, candidate) if context.fleet else landing.move(repo, target, change, candidate)
+        write_receipt(context, sealed, commit)
+        target = context.run.started.target
+        moved = _push(context, commit) if context.fleet else landing.move(context.repo, target, change, commit)
     except landing.Obstacle as obstacle:
         return [Obstructed(item=item.id, text=f"{obstacle}, and resume")]
-    return _landed(context, candidate) if moved else rebase(context, context.tip())
+    except (Refusal, OSError):
+        # The failure is recorded too. It leaves the intent open only if the target cannot be asked either.
+        with suppress(Refusal):
+            context.facts.append(settle(context.repo, sealed, context.tip()))
+        raise
+    return _landed(context, commit) if moved else [Landing(item=item.id, commit=None)]
+
+
+def settle(repo: Repo, item: Item, tip: str | None) -> Landed | Landing:
+    """The target itself says whether an intent to land was carried out. One that was not is called off."""
+    if commit := _intent_carried_out(repo, item, tip):
+        work.drop_branch(repo, item.id)
+        return Landed(item=item.id, commit=commit)
+    landing.take_back(repo, item.run.started.target)
+    return Landing(item=item.id, commit=None)
+
+
+def _intent_carried_out(repo: Repo, item: Item, tip: str | None) -> str | None:
+    return next(
+        (commit for commit in item.intents if tip and repo.commit_at(commit) and repo.contains(tip, commit)), None
+    )
+
+
+def has_another_environment(context: Context) -> bool:
+    """Whether the owner has installed or edited something that the checks use, since they ran.
+
+    Workers each have their own. A candidate that was just tested for its turn is not asked, so that it does land.
+    """
+    evidence = context.item.evidence
+    if context.fleet or isinstance(context.item.landing, Queued) or not (evidence and evidence.environment):
+        return False
+    return evidence.environment != environment_of(Bench(context.site, context.journal.ledger))
 
 
 def _push(context: Context, candidate: str) -> bool:
@@ -57,9 +96,9 @@ def _push(context: Context, candidate: str) -> bool:
 
 def message(item: Item) -> str:
     """In a pull request, later builders describe only their fixes."""
-    builds = item.builds[: item.pull.first_builds] if item.pull else item.builds
+    builds = item.builds.replies[: item.pull.first_builds if item.pull else None]
     written = next((build.commit_message for build in reversed(builds) if build.commit_message), "").strip()
-    return written or (f"{item.plan.title}\n\n{item.plan.delivers}" if item.run.started.undoes else item.plan.title)
+    return written or (f"{item.plan.title}\n\n{item.plan.delivers}" if item.run.undoes else item.plan.title)
 
 
 def write_receipt(context: Context, item: Item, commit: str) -> None:

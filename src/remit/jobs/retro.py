@@ -7,6 +7,7 @@ from remit.jobs.context import Context, JobFailed
 from remit.jobs.seat import sit
 from remit.knowledge import history
 from remit.knowledge.memory import ANTI_PATTERNS, LONG_TERM, Memory, Note, size
+from remit.rules import figures
 from remit.rules import retro as rules
 from remit.rules.facts import ItemFact, Retrospected
 from remit.rules.replies import Proposal, RetroReply
@@ -30,8 +31,8 @@ def retro(context: Context) -> list[ItemFact]:
             context.repo,
             run,
             failures,
-            undone=history.undone_by(journal, run),
-            figures=history.figures_of(journal, runs),
+            undone=run.undoes,
+            figures=figures.of(runs),
             in_force=[(one, *standards.usage(one, runs)) for one in in_force],
             proposed=earlier[-20:],
             curated=notes,

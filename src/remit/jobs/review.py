@@ -46,7 +46,7 @@ def _source(context: Context, quotation: str) -> Source | None:
     run, plan, base = context.run, context.item.plan, context.change.base
     owners_words = [one.answer.text for scope in (run, context.item) for one in scope.inquiries if one.answer]
     asked_for = [run.started.request, *run.notes, *context.item.notes, *owners_words]
-    asked_for += [run.started.issue.title, run.started.issue.text] if run.started.issue else []
+    asked_for += [run.options.issue.title, run.options.issue.text] if run.options.issue else []
     if citations.quotes(quotation, [*asked_for, plan.title, plan.delivers, plan.notes, *plan.accept]):
         return "request"
     rules = [block.without(context.repo.read(base, path) or "") for path in texts.rule_files(context.repo, base)]
@@ -55,9 +55,9 @@ def _source(context: Context, quotation: str) -> Source | None:
 
 
 def _last_fix(context: Context, gate: str) -> tuple[str, ...]:
-    earlier, change = context.item.reviews.get(gate), context.change
+    earlier, change = context.item.rounds.last_reviews.get(gate), context.change
     if earlier is None:
         return change.files
-    if earlier.change.id == change.id and context.item.round_open:
+    if earlier.change.id == change.id and context.item.rounds.is_open:
         return earlier.last_fix
     return tuple(printable(edit.path) for edit in changes.edits(context.repo, earlier.change.head, change.head))

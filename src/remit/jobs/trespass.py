@@ -1,21 +1,19 @@
 """M3 with no sandbox: a seat ends if the owner's files or refs change while it runs."""
 
 import os
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
 
-from remit.git import notes
+from remit.git import landing, notes
 from remit.git.repo import GitError, Repo, names, printable
-from remit.jobs.context import Context
+from remit.jobs.context import TURN_SECONDS, Context
 from remit.rules import paths
 from remit.rules.facts import Stopped
+from remit.rules.item.hold import Quarantined
+from remit.rules.jobs import JobKind
 from remit.rules.words import listed
 from remit.workspace.capture import LITTER
-
-LANDING = threading.Lock()
-"""A landing changes the files first and the branch last. Nobody looks in between."""
 
 # Editors and `git maintenance` fetch in the background.
 _UNWATCHED = ("refs/remit/", "refs/heads/remit/", "refs/remotes/", "refs/prefetch/", notes.REF)
@@ -64,14 +62,17 @@ class Lookout:
             f"a seat from you, so it ended the seat and quarantined its work. To go on: remit retry {context.scope.id}"
         )
         with context.journal.writing() as writer:
-            if not (context.item_id and context.present().quarantined):
-                stopped = Stopped(item=context.item_id, why=why, quarantine=True, retro=context.job.kind == "retro")
+            if not (context.item_id and isinstance(context.present().hold, Quarantined)):
+                stopped = Stopped(
+                    item=context.item_id, why=why, quarantine=True, retro=context.job.kind is JobKind.RETRO
+                )
                 writer.append(context.run.number, [stopped])
 
 
 def _survey(repo: Repo) -> dict[str, str]:
     """Each ref's commit, and a stamp of each file that differs from HEAD or that tells git what to run."""
-    with LANDING:
+    # A landing changes the files first and the branch last. Nobody looks in between.
+    with landing.turn(repo, TURN_SECONDS):
         refs = (line.split() for line in repo.git("for-each-ref", "--format=%(refname) %(objectname)").split("\n"))
         found = {ref[0]: ref[1] for ref in refs if ref and not ref[0].startswith(_UNWATCHED)}
         found["HEAD"] = repo.branch() or repo.commit_at("HEAD") or ""

@@ -1,6 +1,7 @@
 """Takes a job from its id to its recorded result."""
 
 import errno
+import pkgutil
 import threading
 import time
 import traceback
@@ -12,12 +13,11 @@ from remit.forge.base import Denied, Unavailable
 from remit.git.repo import Repo
 from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk, Sites
 from remit.jobs.exchange import commits_of
-from remit.jobs.table import JOBS
-from remit.knowledge import filing, history
-from remit.rules import roster
-from remit.rules.facts import Failed, ItemFact, SeatEnded, Started
+from remit.knowledge import filing
+from remit.rules import results, roster
+from remit.rules.facts import CutShort, Failed, ItemFact, SeatEnded, Started
+from remit.rules.jobs import Job, JobKind
 from remit.rules.state import Item
-from remit.rules.steps import SEATED, Job, JobKind
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
 from remit.store.leases import LeaseLost
@@ -25,7 +25,6 @@ from remit.workspace.slots import Label, require_space, sweep
 from remit.workspace.workspace import Cancelled
 
 COMMIT_SECONDS = 120
-_UNANNOUNCED: tuple[JobKind, ...] = ("ask", "watch", "post")
 
 
 class Worker:
@@ -48,7 +47,16 @@ class Worker:
             time.sleep(0.02)
 
     def is_due(self, job: Job) -> bool:
-        return time.time() >= self._put_off.get(job.id, (0, 0))[1]
+        return time.time() >= self._put_off.get(job.id, (0, 0))[1] and not self._is_still_ending(job.scope)
+
+    def _is_wanted(self, job: Job) -> bool:
+        with self.journal.glancing():
+            return self.journal.schedule().wants(job)
+
+    def _is_still_ending(self, scope: str) -> bool:
+        """An unwanted job records its cost and its files before anything else is done to its item."""
+        jobs = [context.job for context in list(self.running.values()) if context.job.scope == scope]
+        return not all(self._is_wanted(job) for job in jobs if job.is_announced)
 
     def has_waited(self, job: Job, seconds: float | None) -> bool:
         return seconds is not None and job.id in self._put_off and time.time() - self._put_off[job.id][0] >= seconds
@@ -69,16 +77,23 @@ class Worker:
                 require_space(self.repo.common)
                 result = self._attempt(context)
                 require_space(self.repo.common)
-                with self.journal.writing() as writer:
-                    context.used = None
-                    self.worked_on.add(context.job.run)
-                    writer.append(context.job.run, [*context.facts, *result], job_id if result else None)
+                self._record(context, result)
         except Later as later:
             now = time.time()
             pause = max(later.until or 0, now + context.run.settings.forge.poll_seconds)
             self._put_off[job_id] = (self._put_off.get(job_id, (now,))[0], pause)
         finally:
             del self.running[job_id]
+
+    def _record(self, context: Context, result: list[ItemFact]) -> None:
+        job, made = context.job, [*context.facts, *result]
+        if job.is_announced and not result and not any(isinstance(fact, SeatEnded) for fact in made):
+            made.append(CutShort(item=context.item_id, task=job.task))
+        with self.journal.writing() as writer:
+            context.used = None
+            self.worked_on.add(job.run)
+            counted, late = results.judge(job, context.began_at, context.present_scope(), made)
+            writer.append(job.run, counted, job.id if result else None, late)
 
     def tidy_up(self) -> None:
         """Remove the checkouts that no job will come back for."""
@@ -89,7 +104,7 @@ class Worker:
             id, task, attempt = label.job.split("/")
             scope = next((one for run in state.values() for one in run.scopes if one.id == id), None)
             done = isinstance(scope, Item) and bool(scope.landed or scope.parts)
-            return scope is not None and not done and scope.results[task] == int(attempt)
+            return scope is not None and not done and scope.results[task] <= int(attempt)
 
         self._sites.clear()
         with self.journal.reading() as state:
@@ -103,10 +118,12 @@ class Worker:
             job, _ = self.journal.schedule().ranked.get(job_id, (None, 0))
             if job is None or self.closed or self.cancel.is_set() or job_id in self.running:
                 return None
+            if self._is_still_ending(job.scope):
+                return None
             run = self.journal.state[job.run]
             live = run.items.get(job.scope, run)
-            scope, began_after = live.snapshot() if isinstance(live, Item) else run, live.interruptions
-            seat = roster.seat(scope, job.role) if job.kind in SEATED else None
+            scope = live.snapshot() if isinstance(live, Item) else run
+            seat = roster.seat(scope, job.role) if job.kind.is_seat else None
             # The table can name another agent by now than the one that the job was queued for.
             if seat and self.fleet and seat.agent not in self.fleet.machine.agents:
                 return None
@@ -116,12 +133,12 @@ class Worker:
                 seat,
                 self.repo,
                 self.journal,
-                cancelled=lambda: self.cancel.is_set() or live.interruptions != began_after,
+                cancelled=lambda: self.cancel.is_set() or not self._is_wanted(job),
                 others=lambda: self._under_way(job.run, job_id),
                 fleet=self.fleet,
                 sites=self._sites,
             )
-            if job.kind not in _UNANNOUNCED:
+            if job.is_announced:
                 worker = self.fleet.lease.id if self.fleet else ""
                 writer.append(job.run, [Started(item=context.item_id, task=job.task, seat=seat, worker=worker)])
             self.running[job_id] = context
@@ -136,7 +153,7 @@ class Worker:
         try:
             if context.seat:
                 filing.catch_up(self.repo, self.journal)
-            return self._exchanging(context) if self.fleet else JOBS[context.job.kind](context)
+            return self._exchanging(context) if self.fleet else _do(context)
         except Cancelled:
             return []
         except MustAsk as must:
@@ -177,17 +194,22 @@ class Worker:
         """No fact of a worker's names a commit that others cannot fetch."""
         assert self.fleet
         with self.journal.reading():
-            undone = history.undone_by(self.journal, context.run) if context.job.kind == "retro" else None
+            undone = context.run.undoes if context.job.kind is JobKind.RETRO else None
             needed = [*commits_of(context.scope), *(commits_of(undone) if undone else ())]
         if not self.fleet.exchange.receive(needed):
             text = "a commit of it was never pushed; retry it from the clone that has it"
             raise JobFailed(Failure(kind="setup", text=text))
         result: list[ItemFact] = []
         try:
-            result = JOBS[context.job.kind](context)
+            result = _do(context)
             return result
         finally:
             made = [getattr(fact, "change", None) for fact in (*context.facts, *result)]
             unsent, context.facts = context.facts, [fact for fact in context.facts if isinstance(fact, SeatEnded)]
             self.fleet.exchange.send(change.head for change in made if isinstance(change, Change))
             context.facts = unsent
+
+
+def _do(context: Context) -> list[ItemFact]:
+    result: list[ItemFact] = pkgutil.resolve_name(f"remit.jobs.{context.job.kind.function}")(context)
+    return result

@@ -39,8 +39,8 @@ def catch_up(repo: Repo, journal: Journal) -> Memory:
                 run = journal.load(entry.run)
                 assert run
                 # A review judges someone else's change, which must not get to write the gates' memory.
-                heard = run.started.teaches or (run.started.talk and isinstance(entry.fact, facts.SeatEnded))
-                for note in _notes(entry, run, last) if heard else ():
+                heard = run.is_own_work or (run.is_talk and isinstance(entry.fact, facts.SeatEnded))
+                for note in _notes(entry, run, last) if heard and not entry.late else ():
                     shelves[note.role, note.shelf].append(note)
         forgotten = {id for one in entries if isinstance(one.fact, facts.Retrospected) for id in one.fact.reply.forget}
         if forgotten:
@@ -90,7 +90,7 @@ def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed
             what = f"The proposed standard {fact.proposal} was promoted."
             yield "lead", "configuration", f"{what} To roll back, edit .remit/standards.md."
         case facts.Landed() if isinstance(scope, Item):
-            rounds = counted(scope.rounds, "round")
+            rounds = counted(scope.rounds.count, "round")
             text = f"Landed as {fact.commit[:7]} ({outcome.verdict(scope)}, {rounds}): {scope.plan.title}"
             yield from ((role, "outcome", text) for role in ("lead", "builder"))
 

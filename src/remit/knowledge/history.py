@@ -45,18 +45,9 @@ def recent_runs(journal: Journal, until: int, most: int = WINDOW) -> list[Run]:
     for number in reversed(journal.ledger.runs()):
         if len(found) == most:
             break
-        if number <= until and (run := journal.load(number)) and run.started.teaches:
+        if number <= until and (run := journal.load(number)) and run.is_own_work:
             found.append(run)
     return found[::-1]
-
-
-def undone_by(journal: Journal, run: Run) -> Item | None:
-    earlier = journal.load(int(run.started.undoes.partition(".")[0])) if run.started.undoes else None
-    return earlier.items[run.started.undoes or ""] if earlier else None
-
-
-def figures_of(journal: Journal, runs: list[Run]) -> figures.Figures:
-    return figures.of(runs, [item for run in runs if (item := undone_by(journal, run))])
 
 
 def ends_a_stretch(journal: Journal, clean_runs: int) -> bool:
@@ -65,4 +56,4 @@ def ends_a_stretch(journal: Journal, clean_runs: int) -> bool:
         return False
     with journal.reading():
         before = recent_runs(journal, max(journal.ledger.runs(newest=1), default=0), clean_runs - 1)
-    return len(before) == clean_runs - 1 and not any(run.retros or run.started.ends_stretch for run in before)
+    return len(before) == clean_runs - 1 and not any(run.retros or run.options.ends_stretch for run in before)

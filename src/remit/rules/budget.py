@@ -1,7 +1,7 @@
 """O6: what a run has used of money, tokens and time, and what happens when one of them runs out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from remit.rules.facts import Answered, SeatEnded
@@ -13,6 +13,7 @@ from remit.rules.values import Tokens
 
 # Where an agent has neither a cost nor prices, this keeps a budget in dollars from meaning nothing.
 TOKENS_PER_DOLLAR = 1_000_000
+USD, TOKENS, UNPRICED, SECONDS = "usd", "tokens", "tokens of unknown price", "seconds of seats"
 
 
 class Meter(NamedTuple):
@@ -22,7 +23,7 @@ class Meter(NamedTuple):
     first_limit: float
 
     def show(self, amount: float) -> str:
-        return f"${amount:.2f}" if self.name == "usd" else f"{amount:,.0f} {self.name}"
+        return f"${amount:.2f}" if self.name == USD else f"{amount:,.0f} {self.name}"
 
 
 def priced(tokens: Tokens | None, prices: Prices | None) -> float | None:
@@ -53,24 +54,33 @@ def is_limited(run: Run) -> bool:
 
 
 def exhausted(run: Run, under_way: Sequence[SeatEnded] = ()) -> list[Meter]:
-    limits = run.settings.limits
     if not is_limited(run):
         return []
-    seats, meters = [*run.all_seats, *under_way], []
+    return [meter for meter in _meters(run, [*run.all_seats, *under_way]) if meter.used >= meter.limit]
 
-    def add(name: str, used: float, first: float) -> None:
-        meters.append(Meter(name, used, run.raised.get(name, first), first))
 
+def _meters(run: Run, seats: Sequence[SeatEnded]) -> Iterator[Meter]:
+    def meter(name: str, used: float, first_limit: float) -> Meter:
+        return Meter(name, used, max(first_limit, run.raised.get(name, 0)), first_limit)
+
+    limits = run.settings.limits
     if run.budget_usd is not None:
-        meters.append(Meter("usd", known_cost(seats), run.budget_usd, run.started.budget_usd or limits.budget_usd or 5))
+        yield Meter(USD, known_cost(seats), run.budget_usd, run.started.budget_usd or limits.budget_usd or 5)
     if limits.budget_tokens:
-        add("tokens", _tokens(seats), limits.budget_tokens)
+        yield meter(TOKENS, _tokens(seats), limits.budget_tokens)
     elif run.budget_usd:
         unpriced = [seat for seat in seats if seat.cost_usd is None]
-        add("tokens of unknown price", _tokens(unpriced), run.budget_usd * TOKENS_PER_DOLLAR)
+        yield meter(UNPRICED, _tokens(unpriced), run.budget_usd * TOKENS_PER_DOLLAR)
     if limits.budget_seconds:
-        add("seconds of seats", sum(seat.seconds for seat in seats), limits.budget_seconds)
-    return [meter for meter in meters if meter.used >= meter.limit]
+        yield meter(SECONDS, sum(seat.seconds for seat in seats), limits.budget_seconds)
+
+
+def dollars_used_up(run: Run) -> float | None:
+    """What a new total must exceed. None if no budget in dollars has run out, so that no total would help."""
+    worth = {USD: 1, UNPRICED: TOKENS_PER_DOLLAR}
+    if not any(meter.name in worth for meter in exhausted(run)):
+        return None
+    return max(meter.used / worth[meter.name] for meter in _meters(run, run.all_seats) if meter.name in worth)
 
 
 def seat_limit_reached(seat: SeatEnded, limits: Limits) -> str | None:
@@ -104,10 +114,10 @@ def question(run: Run) -> Question:
     meters = exhausted(run)
     used = " and ".join(f"{meter.show(meter.used)} of {meter.show(meter.limit)}" for meter in meters)
     more = " and ".join(meter.show(meter.first_limit) for meter in meters)
+    how = "" if dollars_used_up(run) is None else " Choose, or answer with a new total such as '$50'."
     return Question(
         topic="budget",
-        text=f"Run {run.id} has used {used}. All work is kept."
-        + " Choose, or answer with a new total such as '$50'." * any(meter.name == "usd" for meter in meters),
+        text=f"Run {run.id} has used {used}. All work is kept.{how}",
         options=(f"Go on with another {more}", "Stop the run here"),
         recommended=GO_ON,
     )
@@ -120,10 +130,26 @@ def amount(text: str) -> float | None:
 
 def top_up(run: Run, answer: Answered) -> None:
     if answer.option != GO_ON:
-        run.budget_usd = amount(answer.text) or run.budget_usd
+        _set_total(run, amount(answer.text) or run.budget_usd)
         return
     for meter in exhausted(run):
-        if meter.name == "usd":
+        if meter.name == USD:
             run.budget_usd = meter.used + meter.first_limit
         else:
             run.raised[meter.name] = meter.used + meter.first_limit
+
+
+def configure(run: Run, new: Limits) -> None:
+    """A limit that the owner has written anew replaces any earlier top-up."""
+    old = run.settings.limits
+    if new.budget_usd != old.budget_usd:
+        _set_total(run, new.budget_usd)
+    if new.budget_tokens != old.budget_tokens:
+        run.raised.pop(TOKENS, None)
+    if new.budget_seconds != old.budget_seconds:
+        run.raised.pop(SECONDS, None)
+
+
+def _set_total(run: Run, dollars: float | None) -> None:
+    run.budget_usd = dollars
+    run.raised.pop(UNPRICED, None)

@@ -1,9 +1,10 @@
-"""Everything that the ledger can hold. A released fact only ever gains fields, each with a default."""
+"""Everything that the ledger can hold. A released fact gains fields with defaults, or is upgraded as it is read."""
 
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from remit.rules.modes import Mode
 from remit.rules.pull_values import CiJob, Comment, FailedJob, Issue, Remote
 from remit.rules.replies import (
     BuilderReply,
@@ -24,15 +25,6 @@ from remit.rules.values import Change, CheckResult, Failure, Kind, Tier, Tokens,
 Source = Literal["request", "rules"]
 
 
-class Unruled(Value):
-    """X1 and X2: no rule holds but the sandbox. Each item's `delivers` is its seat's whole brief."""
-
-    turns: int = 1
-    shared: bool = False
-    """The items take turns on the target. Otherwise each works on its own copy of the base."""
-    score: str | None = None
-
-
 class RunStarted(Value):
     type: Literal["run-started"] = "run-started"
     request: str
@@ -48,35 +40,7 @@ class RunStarted(Value):
     config_hash: str = ""
     standards: str = ""
     budget_usd: float | None = None
-    kind: Kind | None = None
-    tier: Tier | None = None
-    without: tuple[str, ...] = ()
-    review_only: bool = False
-    talk: bool = False
-    """With the planner. Like a review, it lands nothing."""
-    proof: bool = False
-    """Part of a stress test, a trial or a calibration. It teaches the team nothing, and only its command runs it."""
-    unruled: Unruled | None = None
-    most_seats: int | None = None
-    """For each item."""
-    interactive: bool = False
-    undoes: str | None = None
-    base_untested: bool = False
-    red_base: bool = False
-    issue: Issue | None = None
-    remote: Remote | None = None
-    """Where the target is, if items land through pull requests."""
-    merges: bool = False
-    """By the owner's flag, whatever the configuration says."""
-    writes_docs: bool = False
-    steps_up: bool = True
-    ends_stretch: bool = False
-    """M5: it gets a retrospective even if nothing fails."""
-
-    @property
-    def teaches(self) -> bool:
-        """It is the team's own work."""
-        return not (self.review_only or self.proof)
+    mode: Mode
 
 
 class Configured(Value):
@@ -139,6 +103,13 @@ class SeatEnded(Fact):
         return bool(self.served and self.seat.model and self.seat.model.partition("[")[0] not in self.served)
 
 
+class CutShort(Fact):
+    """A job was ended before it had a result, or anything to pay for."""
+
+    type: Literal["cut-short"] = "cut-short"
+    task: str
+
+
 class Failed(Fact):
     type: Literal["failed"] = "failed"
     task: str
@@ -151,6 +122,18 @@ class Planned(Fact):
     reply: LeadReply
     by: Literal["lead", "owner"]
     infer_kind: bool = False
+
+
+class Adopted(Fact):
+    """Nobody has more to say about the plan, and it becomes the run's items."""
+
+    type: Literal["adopted"] = "adopted"
+
+
+class Launched(Fact):
+    """The owner has set a proof going, so workers carry it on."""
+
+    type: Literal["launched"] = "launched"
 
 
 class Baselined(Fact):
@@ -213,6 +196,14 @@ class Checked(Fact):
     head: str
     results: tuple[CheckResult, ...]
     sandbox: str = ""
+    environment: str = ""
+    """A hash of what the owner had installed, and of the files that each checkout is given."""
+
+
+class EnvironmentChanged(Fact):
+    """What the owner has installed is no longer what the checks ran with."""
+
+    type: Literal["environment-changed"] = "environment-changed"
 
 
 class Reviewed(Fact):
@@ -253,7 +244,16 @@ class Answered(Fact):
     owner: str = ""
 
 
+class WasParked(Fact):
+    """Recorded just before the owner steps in, so that the retrospective still hears of it."""
+
+    type: Literal["was-parked"] = "was-parked"
+    why: str
+
+
 class Waived(Fact):
+    """It covers the failures that the gap has at this point of the ledger, and no later ones."""
+
     type: Literal["waived"] = "waived"
     change: str
     gap: str
@@ -436,8 +436,11 @@ PullFact = Published | Observed | CiFailed | Shepherded | Posted | Merged | Sett
 ItemFact = (
     Started
     | SeatEnded
+    | CutShort
     | Failed
     | Planned
+    | Adopted
+    | Launched
     | Baselined
     | Attacked
     | Rethought
@@ -450,10 +453,12 @@ ItemFact = (
     | Saved
     | Supplied
     | Checked
+    | EnvironmentChanged
     | Reviewed
     | Probed
     | Asked
     | Answered
+    | WasParked
     | Waived
     | Retried
     | Rebased
@@ -474,12 +479,14 @@ AnyFact = RunStarted | Configured | ItemFact
 class Entry(Value):
     """A fact in its place in the ledger."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     seq: int
     run: int
     at: float
     fact: Annotated[AnyFact, Field(discriminator="type")]
     job: str | None = None
     """Set on the last fact of a job's result."""
+    late: bool = False
+    """It came from a job whose candidate or terms were no longer the item's, and changes nothing."""
     previous: str = ""
     """The hash of the entry before."""

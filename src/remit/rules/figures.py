@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from remit.rules import budget, gates
 from remit.rules.facts import SeatEnded
 from remit.rules.state import Item, Run
-from remit.rules.steps import step
+from remit.rules.schedule import step_of
 from remit.rules.values import Value
 
 
@@ -71,21 +71,22 @@ def usage(seats: Sequence[SeatEnded]) -> Usage:
     )
 
 
-def of(runs: Sequence[Run], undone: Sequence[Item] = ()) -> Figures:
-    """`undone` holds the items that these runs reverted, which may belong to earlier runs."""
-    items = [item for run in runs if not run.started.undoes for item in run.leaves]
+def of(runs: Sequence[Run]) -> Figures:
+    items = [item for run in runs if not run.undoes for item in run.leaves]
+    # What these runs have reverted may belong to earlier ones.
+    undone = [run.undoes for run in runs if run.undoes and run.undoes.undone_by in run.items]
     seats = [seat for run in runs for seat in run.all_seats]
     escaped = [_escape(item, "undone") for item in undone]
-    escaped += [_escape(item, "corrected") for item in items if item.corrected_after_landing and item not in undone]
+    escaped += [_escape(item, "corrected") for item in items if item.corrected_after_landing and not item.undone_by]
     landed, used = sum(bool(item.landed) for item in items), usage(seats)
     return Figures(
         **dict(used),
         runs=tuple(run.number for run in runs),
         items=len(items),
         landed=landed,
-        parked=sum(step(item).stage == "parked" for item in items),
-        rounds=sum(item.rounds for item in items),
-        landed_first_round=sum(bool(item.landed) and not item.ever_blocked for item in items),
+        parked=sum(step_of(item).stage == "parked" for item in items),
+        rounds=sum(item.rounds.count for item in items),
+        landed_first_round=sum(bool(item.landed) and not item.rounds.ever_blocked for item in items),
         seats=len(seats),
         seats_unpriced=sum(seat.cost_usd is None for seat in seats),
         cost_usd=budget.cost(seats),
@@ -98,7 +99,7 @@ def of(runs: Sequence[Run], undone: Sequence[Item] = ()) -> Figures:
 
 
 def _escape(item: Item, how: str) -> Escape:
-    passed = tuple(gate for gate in gates.required(item) if gates.verdict(item, gate))
+    passed = tuple(gate for gate in gates.required(item) if gates.stance(item, gate) == "passes")
     return Escape(item=item.id, title=item.plan.title, how=how, passed_by=passed)
 
 

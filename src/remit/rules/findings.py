@@ -2,6 +2,7 @@
 
 from typing import Literal, NamedTuple
 
+from remit.rules import questions
 from remit.rules.facts import Probed
 from remit.rules.replies import Question
 from remit.rules.state import Finding, Item
@@ -20,9 +21,13 @@ class Standing(NamedTuple):
 
 
 def probe_result(item: Item, finding: Finding) -> Probed | None:
-    """What the finding's present probe did on the item's present tree."""
+    """What the finding's present probe did on the item's present tree, in its present surroundings."""
     tree = item.change.tree if item.change else None
-    return next((p for p in reversed(finding.probes) if (p.tree, p.script) == (tree, finding.claim.probe)), None)
+    for run in reversed(finding.probes):
+        is_this_one = (run.probed.tree, run.probed.script) == (tree, finding.claim.probe)
+        if is_this_one and (item.is_sealed or run.surroundings == item.surroundings):
+            return run.probed
+    return None
 
 
 def shown(item: Item, finding: Finding) -> bool:
@@ -34,7 +39,7 @@ def standing(item: Item, finding: Finding) -> Standing:
     if finding.withdrawn is not None:
         return Standing("ended", f"withdrawn: {finding.withdrawn}")
     ruling = _ruling(item, finding)
-    if item.waived(finding.gap) or ruling == LET_IT_LAND:
+    if item.waived(finding.gap, finding.named_failures) or ruling == LET_IT_LAND:
         return Standing("waived", "the owner let it land")
     on_merit = _on_merit(item, finding)
     if on_merit.position in ("follow-up", "ended", "unprobed"):
@@ -42,7 +47,7 @@ def standing(item: Item, finding: Finding) -> Standing:
     if ruling is not None:
         return Standing("blocks", "the owner sent it to the builder")
     severity = finding.claim.severity
-    if finding.claim.missing_test and severity != "critical" and item.blocked_rounds >= LAST_ROUND:
+    if finding.claim.missing_test and severity != "critical" and item.rounds.blocked >= LAST_ROUND:
         return Standing("follow-up", "a test that was still missing after the last round")
     if finding.late and not finding.has_blocked and on_merit.position == "blocks":
         late = "raised in the last round, outside what the fix changed"
@@ -77,7 +82,7 @@ def _on_merit(item: Item, finding: Finding) -> Standing:
         return Standing("follow-up", "not caused by this change")
     if probed is not None and probed.code != 0:
         broken = "its probe timed out" if probed.code is None else f"its probe is broken (exit {probed.code})"
-        returned = item.change is not None and (finding.gate, item.change.id) in item.sent_back
+        returned = item.candidate is not None and finding.gate in item.candidate.probes_returned
         return Standing("for-owner" if returned else "broken-probe", broken)
     if finding.proven:
         return Standing("ended", "its probe now passes")
@@ -86,10 +91,8 @@ def _on_merit(item: Item, finding: Finding) -> Standing:
 
 def _ruling(item: Item, finding: Finding) -> int | None:
     """The owner's answer about this finding, on this change. Free text goes to the builder with the finding."""
-    for inquiry in reversed(item.inquiries):
-        if inquiry.answer and inquiry.asked.about == finding.gap and item.change and inquiry.change == item.change.id:
-            return inquiry.answer.option or FIX_IT
-    return None
+    answers = questions.answers_about(item, finding.gap, finding.named_failures)
+    return (answers[-1].option or FIX_IT) if answers else None
 
 
 def is_fixed(item: Item, finding: Finding) -> bool:
@@ -108,7 +111,7 @@ def question_about(item: Item, finding: Finding) -> Question:
         text=f"The {finding.gate} gate reports a {claim.severity} finding in {claim.path or 'the change'}: "
         f"{claim.title} ({standing(item, finding).why}). {claim.harm}".strip(),
         options=("Count it as blocking", "Count it as a follow-up")
-        if item.run.started.review_only
+        if not item.run.lands
         else ("Send it to the builder", "Let the change land, and keep the finding as a follow-up"),
         recommended=LET_IT_LAND if claim.severity == "medium" else FIX_IT,
     )

@@ -19,12 +19,12 @@ class Gap:
 
 def failed_checks(item: Item) -> list[CheckResult]:
     failed = [check for check in item.checks or () if check.status == "fail"]
-    return [check for check in failed if check.needs_confirmation or not item.waived(f"check:{check.name}")]
+    return [check for check in failed if check.needs_confirmation or not gates.is_waived(item, check)]
 
 
 def unconfirmed(item: Item) -> list[CheckResult]:
     flags = [check for check in item.checks or () if check.status == "flag" and check.needs_confirmation]
-    return [flag for flag in flags if not questions.confirmed(item, f"check:{flag.name}")]
+    return [flag for flag in flags if not questions.confirmed(item, f"check:{flag.name}", flag.named_failures)]
 
 
 def gaps(item: Item) -> list[Gap]:
@@ -34,8 +34,8 @@ def gaps(item: Item) -> list[Gap]:
 
 
 def _work(item: Item) -> list[Gap]:
-    if item.owed or item.change is None:
-        return [Gap("check:built", item.owed or "there is no change", waivable=False)]
+    if item.builds.owed or item.change is None:
+        return [Gap("check:built", item.builds.owed or "there is no change", waivable=False)]
     if item.checks is None:
         return [Gap("check:tests", "the checks have not run on this tree", waivable=False)]
     return []
@@ -73,3 +73,11 @@ def _findings(item: Item) -> list[Gap]:
         for finding, (position, why) in standings
         if position in findings.HOLDS_THE_ITEM
     ]
+
+
+def failures_of(item: Item, gap: str) -> frozenset[str]:
+    """What the owner has been shown of a gap, and so all that their waiver or confirmation can cover."""
+    checks = item.candidate.checks.results if item.candidate and item.candidate.checks else ()
+    shown = {f"check:{check.name}": check.named_failures for check in checks}
+    shown |= {finding.gap: finding.named_failures for finding in item.findings.values()}
+    return shown.get(gap, frozenset())

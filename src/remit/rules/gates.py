@@ -3,7 +3,7 @@
 from typing import Literal
 
 from remit.rules import findings, paths, teams
-from remit.rules.facts import Reviewed
+from remit.rules.item.evidence import Verdict
 from remit.rules.state import Item
 from remit.rules.values import CheckResult, Tier
 
@@ -14,23 +14,27 @@ BY_TIER: dict[Tier, tuple[str, ...]] = {
 }
 
 
-def verdict(item: Item, gate: str) -> Reviewed | None:
-    """The gate's review of the item's present change, unless it ended in a question."""
-    review = item.reviews.get(gate)
-    if review and item.change and review.change.id == item.change.id and review.reply.question is None:
-        return review
-    return None
+def verdict(item: Item, gate: str) -> Verdict | None:
+    """The gate's review of the present change under the present terms, unless it ended in a question."""
+    found = item.candidate.verdicts.get(gate) if item.candidate else None
+    if found is None or found.review.reply.question:
+        return None
+    if item.is_sealed:
+        return found
+    saw_every_flag = gate != "quality" or flagged(item) <= found.flags
+    return found if found.terms == item.review_terms and saw_every_flag else None
 
 
 def required(item: Item) -> list[str]:
-    prose = item.change is not None and all(map(paths.is_prose, item.change.files))
-    without = item.run.started.without
-    if item.reverts:
+    if item.is_revert:
         return []
-    own = teams.gates_for(item.run.settings, item.change.files if item.change else ())
+    prose = item.change is not None and all(map(paths.is_prose, item.change.files))
+    own = teams.gates_for(item.configured.settings, item.change.files if item.change else ())
     wanted = dict.fromkeys((*(("quality",) if prose else BY_TIER[item.tier]), *own))
-    gates = [gate for gate in wanted if gate not in without]
-    if "contrarian" not in (*without, *gates) and (item.contrarian or _everyone_passed(item, gates)):
+    gates = [gate for gate in wanted if gate not in item.run.without]
+    if "contrarian" not in (*item.run.without, *gates) and (
+        item.rounds.has_contrarian or _everyone_passed(item, gates)
+    ):
         gates.append("contrarian")
     return gates
 
@@ -40,7 +44,7 @@ def _everyone_passed(item: Item, gates: list[str]) -> bool:
     return (
         len(passed) >= 2
         and all(gate in passed or item.waived(f"gate:{gate}") for gate in gates)
-        and not item.ever_blocked
+        and not item.rounds.ever_blocked
         and not findings.having(item, "blocks", "unprobed", "broken-probe", "for-owner")
         and not unaccepted_flags(item)
     )
@@ -53,7 +57,7 @@ def without_verdict(item: Item) -> list[str]:
 def due(item: Item) -> list[str]:
     """Gates to seat now: those without a verdict, and those that must hear a rebuttal or mend a probe."""
     recalled = {finding.gate for finding in findings.having(item, "broken-probe")}
-    recalled |= {raised_by(item, gap) for gap in item.rebuttals if not item.waived(gap)}
+    recalled |= {raised_by(item, gap) for gap in item.rounds.rebuttals if not item.waived(gap)}
     probing = {finding.gate for finding in findings.having(item, "unprobed")}
     asking = {inquiry.asked.by for inquiry in item.open_inquiries}
     gates = dict.fromkeys([*without_verdict(item), *sorted(recalled)])
@@ -65,18 +69,36 @@ def raised_by(item: Item, gap: str) -> str:
     return finding.gate if finding else "quality"
 
 
+def acceptances(item: Item, flag: CheckResult) -> dict[str, str]:
+    """The quality gate's reason for each file of the flag that it has accepted."""
+    quality = verdict(item, "quality")
+    accepts = quality.review.reply.accepts if quality else ()
+    return {accepted.path: accepted.reason for accepted in accepts if accepted.check == flag.name}
+
+
 def unaccepted(item: Item, flag: CheckResult) -> list[str]:
     """The files of a flag that the quality gate has not accepted. A flag without files counts as one, named ''."""
-    review = verdict(item, "quality")
-    accepted = {one.path for one in review.reply.accepts if one.check == flag.name} if review else set()
+    accepted = acceptances(item, flag)
     if not flag.paths:
         return [] if accepted else [""]
     return [path for path in flag.paths if path not in accepted]
 
 
+def is_waived(item: Item, check: CheckResult) -> bool:
+    return item.waived(f"check:{check.name}", check.named_failures)
+
+
+def flags(item: Item) -> list[CheckResult]:
+    """Those that are for the quality gate to accept or reject."""
+    return [check for check in item.checks or () if check.status == "flag" and not check.needs_confirmation]
+
+
+def flagged(item: Item) -> frozenset[str]:
+    return frozenset(f"{flag.name}: {failure}" for flag in flags(item) for failure in flag.named_failures)
+
+
 def unaccepted_flags(item: Item) -> list[CheckResult]:
-    flags = [check for check in item.checks or () if check.status == "flag" and not item.waived(f"check:{check.name}")]
-    return [flag for flag in flags if not flag.needs_confirmation and unaccepted(item, flag)]
+    return [flag for flag in flags(item) if not is_waived(item, flag) and unaccepted(item, flag)]
 
 
 def blocked(item: Item) -> bool:
@@ -91,9 +113,11 @@ Stance = Literal["passes", "objects", "objects, waived by the owner", "waived", 
 def stance(item: Item, gate: str) -> Stance:
     """What the gate makes of the item's present change. The owner's waiver does not turn an objection into a pass."""
     positions = {findings.standing(item, one).position for one in item.findings.values() if one.gate == gate}
-    if positions & set(findings.HOLDS_THE_ITEM):
+    judges_flags = gate == "quality" and verdict(item, gate) is not None
+    rejected = [flag for flag in flags(item) if unaccepted(item, flag)] if judges_flags else []
+    if positions & set(findings.HOLDS_THE_ITEM) or not all(is_waived(item, flag) for flag in rejected):
         return "objects"
-    if "waived" in positions:
+    if "waived" in positions or rejected:
         return "objects, waived by the owner"
     if verdict(item, gate):
         return "passes"

@@ -8,7 +8,7 @@ from remit.rules.markdown import cell
 from remit.rules.pull_values import CiState, Comment
 from remit.rules.receipt import Receipt
 from remit.rules.state import Item
-from remit.rules.steps import Step
+from remit.rules.stages import Step
 
 MARK = "<!-- remit:"
 MOST_ROWS = 25
@@ -28,28 +28,29 @@ class Letters:
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
 
-def of(item: Item, its: Step) -> Letters:
+def of(item: Item, step: Step) -> Letters:
     pull = item.pull
     assert pull
-    status: CiState = "success" if pull.vouched else "failure" if its.stage in ("parked", "stopped") else "pending"
+    status: CiState = "success" if pull.vouched else "failure" if step.stage in ("parked", "stopped") else "pending"
     headline = {
         "success": f"{pull.head[:7]} has passed Remit's checks and gates.",
         "pending": f"{pull.head[:7]} is going through Remit's checks and gates.",
         "failure": f"{pull.head[:7]} has not passed Remit's checks and gates.",
     }[status]
-    parts = [f"{MARK}evidence -->", f"**{headline}**", _news(item, its), pull.evidence]
+    parts = [f"{MARK}evidence -->", f"**{headline}**", _news(item, step), pull.evidence]
     replies = tuple((to, f"{MARK}reply {number} -->\n\n{text}") for number, (to, text) in enumerate(pull.replies, 1))
     return Letters(pull.head, status, headline, "\n\n".join(filter(None, parts)), replies)
 
 
-def _news(item: Item, its: Step) -> str:
+def _news(item: Item, step: Step) -> str:
     assert item.pull
-    if item.landed_by_hand:
+    if item.landed and item.landed.receipt == "by-hand":
         return "The target already holds this change, so this pull request can be closed."
     if item.landed:
-        sealed = "did not pass, and has no receipt" if item.unsealed else "has passed too, and has a signed receipt"
-        return f"It was merged as {item.landed[:7]}, which {sealed}."
-    if its.stage in ("parked", "stopped", "waiting"):
+        refused = item.landed.receipt == "refused"
+        sealed = "did not pass, and has no receipt" if refused else "has passed too, and has a signed receipt"
+        return f"It was merged as {item.landed.commit[:7]}, which {sealed}."
+    if step.stage in ("parked", "stopped", "waiting"):
         return "Remit is not following this pull request until its owner has decided something."
     if item.pull.seen and item.pull.seen.stale:
         return f"Nothing has happened here for {item.run.settings.forge.stale_days:g} days."
@@ -80,7 +81,7 @@ def description(item: Item) -> str:
 
 def reference(item: Item) -> str:
     """Only this line of Remit's own can close the issue, and only once the run's other items have landed."""
-    issue, remote = item.run.started.issue, item.run.started.remote
+    issue, remote = item.run.options.issue, item.run.remote
     if not (issue and remote):
         return ""
     last = all(other.landed for other in item.run.leaves if other.id != item.id)

@@ -1,5 +1,6 @@
 """The questions that Remit itself puts to the owner. The first option goes on, and the second does not."""
 
+from remit.rules.facts import Answered
 from remit.rules.pull_values import Comment
 from remit.rules.replies import LeadReply, Question
 from remit.rules.state import Item
@@ -16,12 +17,15 @@ CORRECTABLE = (LANDING, DESTRUCTIVE, WIDER)
 MAY_STOP = (BUDGET, SEAT_BUDGET, PLAN, SPLIT, *CORRECTABLE)
 
 
-def confirmed(item: Item, about: str) -> bool:
-    """A confirmation belongs to one change."""
-    answers = (
-        one for one in item.inquiries if one.asked.about == about and item.change and one.change == item.change.id
-    )
-    return any(one.answer and one.answer.option == GO_ON for one in answers)
+def answers_about(item: Item, about: str, failures: frozenset[str] = frozenset()) -> list[Answered]:
+    """An answer holds for one change, and for the failures that its question was about."""
+    change = item.change.id if item.change else None
+    asked = [inquiry for inquiry in item.inquiries if (inquiry.asked.about, inquiry.change) == (about, change)]
+    return [inquiry.answer for inquiry in asked if inquiry.answer and (item.is_sealed or failures <= inquiry.failures)]
+
+
+def confirmed(item: Item, about: str, failures: frozenset[str] = frozenset()) -> bool:
+    return any(answer.option == GO_ON for answer in answers_about(item, about, failures))
 
 
 def plan(reply: LeadReply) -> Question:
@@ -56,7 +60,7 @@ def split(item: Item) -> Question:
 
 def landing(item: Item) -> Question:
     size = f" (+{item.change.added} -{item.change.removed})" if item.change else ""
-    act = "Push it" if item.run.started.remote else "Land it"
+    act = "Push it" if item.run.remote else "Land it"
     return Question(
         topic="goal",
         text=f"{item.id} ({item.plan.title}) has passed{size}; see it with: remit show {item.id}\n"

@@ -5,7 +5,7 @@ from typing import Literal
 from remit.rules import findings, gates, outcome
 from remit.rules.facts import SeatEnded
 from remit.rules.state import Item
-from remit.rules.values import Value
+from remit.rules.values import CheckResult, Value
 
 
 class Required(Value):
@@ -31,6 +31,8 @@ class SeatEntry(Value):
     change: str
     ran_anything: bool | None
     """Whether it called a tool. None where the agent does not say."""
+    stance: str | None = None
+    """What a gate made of the change, such as "passes" or "objects, waived by the owner"."""
 
 
 class FindingEntry(Value):
@@ -75,18 +77,20 @@ class Receipt(Value):
 
 
 def of(item: Item, anchor: Anchor) -> Receipt:
-    change, checks, quality = item.change, item.checks or (), gates.verdict(item, "quality")
-    assert change
+    change, evidence = item.change, item.evidence
+    assert change and evidence
+    checks = evidence.results
 
-    def seat(ended: SeatEnded) -> SeatEntry:
+    def seat(ended: SeatEnded, stance: str | None = None) -> SeatEntry:
         ran = None if ended.tool_calls is None else ended.tool_calls > 0
         role, agent = ended.seat.role, ended.seat.agent
-        return SeatEntry(role=role, agent=agent, model=ended.model, change=change.id, ran_anything=ran)
+        return SeatEntry(role=role, agent=agent, model=ended.model, change=change.id, ran_anything=ran, stance=stance)
 
-    def accepted(name: str) -> dict[str, str]:
-        return {one.path: one.reason for one in (quality.reply.accepts if quality else ()) if one.check == name}
+    def accepted(check: CheckResult) -> dict[str, str] | None:
+        in_full = check.status == "flag" and not gates.unaccepted(item, check)
+        return gates.acceptances(item, check) if in_full else None
 
-    builder = None if item.supplied else item.last_seat("builder")
+    builder = outcome.builder_of(item)
     return Receipt(
         item=item.id,
         title=item.plan.title,
@@ -95,20 +99,18 @@ def of(item: Item, anchor: Anchor) -> Receipt:
         owner=item.run.settings.owner or "",
         base=change.base,
         change=change.id,
-        sandbox=item.sandbox,
+        sandbox=evidence.sandbox,
         required=Required(checks=tuple(check.name for check in checks), gates=tuple(gates.required(item))),
         checks=tuple(
             CheckEntry(
                 **check.model_dump(include={"name", "status", "detail", "paths"}),
-                accepted=accepted(check.name) if check.status == "flag" and not gates.unaccepted(item, check) else None,
+                accepted=accepted(check),
                 confirmed=check in outcome.confirmed_checks(item),
             )
             for check in checks
         ),
         builder=seat(builder) if builder else None,
-        gates=tuple(
-            seat(ended) for g in gates.required(item) if gates.verdict(item, g) and (ended := item.last_seat(g))
-        ),
+        gates=tuple(seat(ended, gates.stance(item, ended.task)) for ended in outcome.reviewers_of(item)),
         findings=tuple(
             FindingEntry(
                 id=one.id,
@@ -118,7 +120,7 @@ def of(item: Item, anchor: Anchor) -> Receipt:
             )
             for one in item.findings.values()
         ),
-        waivers={gap: why for (waived, gap), why in item.waivers.items() if waived == change.id},
+        waivers=outcome.waivers(item),
         caveats=tuple(outcome.caveats(item)),
         verdict=outcome.verdict(item),
         ledger=anchor,

@@ -6,7 +6,7 @@ from remit.rules.state import Item
 
 
 def is_research(item: Item) -> bool:
-    return item.plan.kind in ("research", "design") and item.change is None and not item.builds
+    return item.plan.kind in ("research", "design") and item.change is None and not item.builds.replies
 
 
 def missing(item: Item) -> list[str]:

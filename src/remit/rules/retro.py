@@ -1,42 +1,46 @@
 """M5: which failures still lack a retrospective, and when the steward is called."""
 
-from remit.rules import budget, roster, rounds
+from remit.rules import budget, roster, rounds, stages
+from remit.rules.item.landing import Obstructed
+from remit.rules.jobs import Job, JobKind
+from remit.rules.run_steps import plan_step
 from remit.rules.state import Item, Run
-from remit.rules.steps import Job, plan_step, step, unlanded_ancestors
+from remit.rules.steps import step, unlanded_ancestors
+from remit.rules.values import STEWARD
 
-STEWARD = "steward"
 OUTAGES = ("login", "balance", "limit", "unreachable")
 MOST_FAILURES = 20
 """For one seat. The rest get another."""
 
 
-def parked(scope: Run | Item) -> dict[str, str]:
-    """Its own failure, not that of an item before it. It counts as the same one until more work has been done."""
-    its = step(scope) if isinstance(scope, Item) else plan_step(scope)
-    if its is None or its.stage != "parked":
-        return {}
-    if isinstance(scope, Item) and (scope.obstruction or unlanded_ancestors(scope)):
-        return {}
-    jobs = sum(count for task, count in scope.results.items() if not task.startswith((STEWARD, "standard:", "post")))
-    return {f"{scope.id}/parked/{jobs}": f"It was parked: {its.why}"}
+def why_parked(scope: Run | Item) -> str | None:
+    """Only for its own failure: not for that of an item before it, or for something in the way of its landing."""
+    now = step(scope) if isinstance(scope, Item) else plan_step(scope)
+    if now is None or now.stage != "parked":
+        return None
+    if isinstance(scope, Item) and (isinstance(scope.landing, Obstructed) or unlanded_ancestors(scope)):
+        return None
+    return now.why
 
 
 def missing(run: Run) -> dict[str, dict[str, str]]:
     """By item or run: the setbacks that no retrospective covers."""
-    if not run.started.teaches or not (run.settings.learning.retros or run.retro == "asked"):
+    if not run.is_own_work or not (run.settings.learning.retros or run.retro == "asked"):
         return {}
-    covered = {key for retro in run.retros for key in retro.covers}
-    setbacks = {scope.id: scope.setbacks | parked(scope) for scope in run.scopes}
-    left = {id: {key: text for key, text in own.items() if key not in covered} for id, own in setbacks.items()}
+    left = {scope.id: uncovered(run, scope.setbacks | scope.parking(why_parked(scope))) for scope in run.scopes}
     return {id: own for id, own in left.items() if own}
 
 
+def uncovered(run: Run, setbacks: dict[str, str]) -> dict[str, str]:
+    return {key: text for key, text in setbacks.items() if not any(key in retro.covers for retro in run.retros)}
+
+
 def owed(run: Run) -> bool:
-    return run.retro == "asked" or (run.started.ends_stretch and not run.retros) or bool(missing(run))
+    return run.retro == "asked" or (run.options.ends_stretch and not run.retros) or bool(missing(run))
 
 
 def job(run: Run, now: float) -> Job | None:
-    return Job("retro", run.id, STEWARD, run.results[STEWARD]) if owed(run) and not hindrance(run, now) else None
+    return stages.job(run, JobKind.RETRO, STEWARD) if owed(run) and not hindrance(run, now) else None
 
 
 def hindrance(run: Run, now: float) -> str | None:

@@ -54,11 +54,11 @@ def _second_model(settings: Settings, offered: list[str], builder: str) -> str:
 def seat(scope: Run | Item, role: str) -> Seat:
     settings = run_of(scope).settings
     if isinstance(scope, Run):
-        return _seat(settings, role, scope.started.tier or "full", "the table")
+        return _seat(settings, role, scope.options.tier or "full", "the table")
     tier, why = scope.seat_tier, "the table"
     if role == "builder" and scope.plan.agent in settings.agents:
         return _seat(settings, role, tier, f"the plan: {scope.plan.agent_reason}", scope.plan.agent)
-    if role == "builder" and tier == scope.plan.tier and scope.run.started.steps_up and rounds.after_failed_fix(scope):
+    if role == "builder" and tier == scope.plan.tier and scope.run.options.steps_up and rounds.after_failed_fix(scope):
         present = agent_for(settings, role, tier)
         tier = next((up for up in TIERS[TIERS.index(tier) :] if agent_for(settings, role, up) != present), tier)
     if role == "builder" and tier != scope.plan.tier:

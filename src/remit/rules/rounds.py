@@ -10,24 +10,24 @@ MOST_PAUSES = 6
 
 def number(item: Item, role: str) -> int:
     """The round that a seat works in."""
-    return item.rounds if item.round_open and role != "builder" else item.rounds + 1
+    return item.rounds.count if item.rounds.is_open and role != "builder" else item.rounds.count + 1
 
 
 def blocked_rounds(item: Item) -> int:
-    return item.blocked_rounds + (item.round_open and gates.blocked(item))
+    return item.rounds.blocked + (item.rounds.is_open and gates.blocked(item))
 
 
 def after_failed_fix(item: Item) -> bool:
-    return blocked_rounds(item) >= 2 or item.failed_builds >= 2
+    return blocked_rounds(item) >= 2 or item.builds.failed >= 2
 
 
 def no_more_builds(item: Item) -> str | None:
     if item.pull and item.pull.red and item.pull.ci_fixes > pulls.MOST_CI_FIXES:
         return f"CI still fails after {pulls.MOST_CI_FIXES} fixes"
-    if item.failed_builds >= MOST_FAILED_BUILDS:
-        return f"{MOST_FAILED_BUILDS} builds in a row failed" + (f": {item.owed}" if item.owed else "")
+    if item.builds.failed >= MOST_FAILED_BUILDS:
+        return f"{MOST_FAILED_BUILDS} builds in a row failed" + (f": {item.builds.owed}" if item.builds.owed else "")
     blocked = blocked_rounds(item)
-    if blocked < findings.LAST_ROUND or not (item.round_open and gates.blocked(item)):
+    if blocked < findings.LAST_ROUND or not (item.rounds.is_open and gates.blocked(item)):
         return None
     only_tests = all(finding.claim.missing_test for finding in findings.having(item, "blocks"))
     if blocked == findings.LAST_ROUND and only_tests and not gates.unaccepted_flags(item):
@@ -42,6 +42,8 @@ def no_more_attempts(scope: Scope, task: str) -> str | None:
     pauses = sum(failure.kind == "limit" for failure in failures)
     hopeless = failures[-1].kind in ("login", "balance", "setup")
     if hopeless or len(failures) - pauses >= MOST_ATTEMPTS or pauses >= MOST_PAUSES:
-        advice = ". If a retry does no better, give the role another agent" * (failures[-1].kind == "invalid")
-        return f"{task} failed: {failures[-1].text.rstrip('.') if advice else failures[-1].text}{advice}"
+        last = failures[-1]
+        if last.kind == "invalid":
+            return f"{task} failed: {last.text.rstrip('.')}. If a retry does no better, give the role another agent"
+        return f"{task} failed: {last.text}"
     return None

@@ -1,16 +1,23 @@
-"""What should run now, across all unfinished runs."""
+"""What should run now, across all unfinished runs. A running job that this no longer lists is ended."""
 
 import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from remit.rules import budget, letters, retro, roster, rounds, territory
+from remit.rules import budget, lab_steps, letters, modes, retro, roster, rounds, territory
 from remit.rules.facts import AnyFact, Started
 from remit.rules.state import Item, Run, State, run_of
-from remit.rules.steps import SEATED, Job, JobKind, Step, plan_step, step
+from remit.rules.item.landing import Obstructed, Queued
+from remit.rules.jobs import Job, JobKind, Queue
+from remit.rules.run_steps import plan_step
+from remit.rules.stages import Step, job
+from remit.rules.steps import step
+from remit.rules.values import STEWARD
 
 _HOLDS_NO_PATHS = ("waiting", "watching", "landed")
+_WAITS_FOR_A_SEAT = "waits for a seat"
+_WAITS_TO_BE_CHECKED = "waits for its turn to be checked"
 
 
 @dataclass(frozen=True)
@@ -29,6 +36,10 @@ class Schedule:
     def jobs(self) -> list[Job]:
         return [job for job, _ in self.ranked.values()]
 
+    def wants(self, job: Job) -> bool:
+        """For the same candidate and terms."""
+        return job.id in self.ranked and self.ranked[job.id][0].terms == job.terms
+
     def settled(self, run: Run) -> bool:
         """Its work is at rest, which no retrospective changes."""
         return all(self.steps[scope.id].at_rest for scope in reversed(run.scopes) if scope.id in self.steps)
@@ -37,7 +48,7 @@ class Schedule:
         return retro_of(run) not in self.steps and _posts_of(run) not in self.steps and self.settled(run)
 
     def only_watches(self, run: Run) -> bool:
-        return bool(run.started.remote) and {job.kind for job in self.jobs if job.run == run.number} == {"watch"}
+        return bool(run.remote) and {job.kind for job in self.jobs if job.run == run.number} == {JobKind.WATCH}
 
     def over(self, run: Run) -> bool:
         """At rest, with no question open and no landing that `resume` could try again."""
@@ -45,6 +56,16 @@ class Schedule:
 
     def finished(self, run: Run) -> bool:
         return self.over(run) and not retro.owed(run)
+
+
+def step_of(item: Item) -> Step:
+    """By its run's mode, and as if no other item wanted its paths, its seats or its turn to land."""
+    match item.run.mode:
+        case modes.Unruled() as mode:
+            return lab_steps.unruled(item, mode)
+        case modes.Contest() as mode:
+            return lab_steps.in_a_contest(item, mode)
+    return step(item)
 
 
 def retro_of(run: Run) -> str:
@@ -57,14 +78,16 @@ def _posts_of(run: Run) -> str:
 
 def _work_is_over(run: Run, steps: dict[str, Step]) -> bool:
     own = (steps[scope.id] for scope in reversed(run.scopes) if scope.id in steps)
-    open_ends = (item.obstruction or (item.landed and item.for_owner) for item in run.items.values())
-    return all(its.at_rest and its.stage != "waiting" for its in own) and not any(open_ends)
+    open_ends = (
+        isinstance(item.landing, Obstructed) or (item.landed and item.for_owner) for item in run.items.values()
+    )
+    return all(step.at_rest and step.stage != "waiting" for step in own) and not any(open_ends)
 
 
 def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
     """What a pull request shows is kept current beside whatever else its item does."""
     return tuple(
-        Job("post", item.id, "post", item.results["post"])
+        job(item, JobKind.POST)
         for item in run.items.values()
         if item.pull
         and item.pull.posted != letters.of(item, steps[item.id]).digest
@@ -75,13 +98,19 @@ def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
 def outdate(known: dict[str, Step], run: Run, fact: AnyFact) -> None:
     """Forget the steps that a fact may have changed."""
     item = getattr(fact, "item", None)
-    concerns_all = item is None or run.started.unruled or (budget.is_limited(run) and not isinstance(fact, Started))
+    spends = budget.is_limited(run) and not isinstance(fact, Started)
+    concerns_all = item is None or isinstance(run.mode, modes.Unruled) or spends
     for id in run.items if concerns_all else [item, *(one.id for one in run.items.values() if one.after)]:
         known.pop(id or "", None)
 
 
 def next_jobs(
-    state: State, now: float, dormant: Collection[int] = (), known: dict[str, Step] | None = None
+    state: State,
+    now: float,
+    dormant: Collection[int] = (),
+    known: dict[str, Step] | None = None,
+    *,
+    one_machine: bool = True,
 ) -> Schedule:
     """A dormant run was interrupted. It gets no jobs and holds up no other until the owner resumes it.
 
@@ -91,7 +120,7 @@ def next_jobs(
     items = [item for run in runs for item in run.items.values()]
     steps = {run.id: planning for run in runs if (planning := plan_step(run))}
     known = {} if known is None else known
-    known |= {item.id: step(item) for item in items if item.id not in known}
+    known |= {item.id: step_of(item) for item in items if item.id not in known}
     steps |= {item.id: known[item.id] for item in items}
     for run in runs:
         if posts := _posts(run, steps):
@@ -111,71 +140,95 @@ def next_jobs(
         wake = min(filter(None, (wake, until)), default=None)
     for run in runs:
         steps |= _within_limits(run, runs, steps)
-        if (run.retro == "asked" or _work_is_over(run, steps)) and (job := retro.job(run, now)):
-            steps[retro_of(run)] = Step("queued") if run.number in dormant else Step("reviewing", (job,))
+        is_time = run.retro == "asked" or STEWARD in run.running or _work_is_over(run, steps)
+        if is_time and (looking_back := retro.job(run, now)):
+            steps[retro_of(run)] = Step("queued") if run.number in dormant else Step("reviewing", (looking_back,))
+    if one_machine:
+        steps |= _sharing_the_machine(runs, steps)
     return Schedule(steps, wake)
 
 
 def _sharing_paths(active: list[Item]) -> Iterable[list[Item]]:
     """The runs of a proof each have a branch of their own, and must not meet."""
     groups: dict[str, list[Item]] = {}
-    for item in (item for item in active if not item.run.started.unruled):
-        groups.setdefault(item.run.id if item.run.started.proof else "", []).append(item)
+    for item in (item for item in active if not isinstance(item.run.mode, modes.Unruled)):
+        groups.setdefault(item.run.id if item.run.is_proof else "", []).append(item)
     return groups.values()
 
 
 def _within_limits(run: Run, runs: list[Run], steps: dict[str, Step]) -> dict[str, Step]:
     held: dict[str, Step] = {}
-
-    def allow(kinds: tuple[JobKind, ...], most: int, why: str) -> None:
-        """Jobs under way come first, then the highest-ranked."""
-        jobs = [(one, job) for one in run.scopes if one.id in steps for job in held.get(one.id, steps[one.id]).jobs]
-        jobs = sorted(
-            (pair for pair in jobs if pair[1].kind in kinds), key=lambda pair: pair[1].task not in pair[0].running
-        )
-        for scope, job in (pair for pair in jobs[most:] if pair[1].task not in pair[0].running):
-            its = held.get(scope.id, steps[scope.id])
-            rest = tuple(other for other in its.jobs if other != job)
-            held[scope.id] = Step(its.stage if rest else "queued", rest, why)
-
     # O6: each seat under way has a share of the budget set aside.
     if (left := budget.left(run)) is not None and (share := budget.share(run)):
-        allow(SEATED, max(1, math.ceil(left / share)), "waits to see what is left of the budget")
+        affordable = max(1, math.ceil(left / share))
+        held |= _at_most(affordable, "seats", [run], steps, "waits to see what is left of the budget")
     # The engine's queues have one size, which may be another run's larger one.
     limits = run.settings.limits
     if any(other.settings.limits.seats > limits.seats for other in runs):
-        allow(SEATED, limits.seats, "waits for a seat")
+        held |= _at_most(limits.seats, "seats", [run], steps | held, _WAITS_FOR_A_SEAT)
     if any(other.settings.limits.checks > limits.checks for other in runs):
-        allow(("baseline", "check", "probe"), limits.checks, "waits for its turn to be checked")
+        held |= _at_most(limits.checks, "checks", [run], steps | held, _WAITS_TO_BE_CHECKED)
+    return held
+
+
+def _sharing_the_machine(runs: list[Run], steps: dict[str, Step]) -> dict[str, Step]:
+    """Runs that work at the same time share the seats and checks of the first, whichever processes serve them."""
+    numbers = {job.run for step in steps.values() for job in step.jobs if job.kind.queue != "forge"}
+    working = [run for run in runs if run.number in numbers]
+    if len(working) < 2:
+        return {}
+    limits = working[0].settings.limits
+    held = _at_most(limits.seats, "seats", working, steps, _WAITS_FOR_A_SEAT)
+    return held | _at_most(limits.checks, "checks", working, steps | held, _WAITS_TO_BE_CHECKED)
+
+
+def _at_most(most: int, queue: Queue, runs: list[Run], steps: dict[str, Step], why: str) -> dict[str, Step]:
+    """The steps that must do without a job. Jobs under way come first and are never held, then the highest-ranked."""
+    scopes = [scope for run in runs for scope in run.scopes if scope.id in steps]
+    jobs = [(scope, job) for scope in scopes for job in steps[scope.id].jobs if job.kind.queue == queue]
+    unstarted = [job for scope, job in jobs if job.task not in scope.running]
+    if len(runs) > 1:
+        unstarted.sort(key=lambda job: job.priority)
+    room = max(0, most - (len(jobs) - len(unstarted)))
+    held: dict[str, Step] = {}
+    for waiting in unstarted[room:]:
+        before = held.get(waiting.scope, steps[waiting.scope])
+        rest = tuple(job for job in before.jobs if job.id != waiting.id)
+        held[waiting.scope] = Step(before.stage if rest else "queued", rest, why)
     return held
 
 
 def _one_landing_at_a_time(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:
     """The merge queue. A candidate that is being tested on the new tip keeps its turn, or it could wait for ever."""
+
+    def has_begun(item: Item) -> bool:
+        step = steps[item.id]
+        return bool(item.intent) or (step.stage == "landing" and step.jobs[0].task in item.running)
+
     moving = [item for item in active if steps[item.id].jobs]
-    line = [item for item in moving if steps[item.id].stage == "landing" or _retesting(item, steps[item.id])]
-    line.sort(key=lambda item: (not (item.intent or "land" in item.running), not item.in_queue))
+    line = [item for item in moving if steps[item.id].stage == "landing" or _is_retesting(item, steps[item.id])]
+    line.sort(key=lambda item: (not item.intent, not has_begun(item), not isinstance(item.landing, Queued)))
     first: dict[str, Item] = {}
     held = {}
     for item in line:
         ahead = first.setdefault(item.run.started.target, item)
-        if ahead is not item and steps[item.id].stage == "landing":
+        if ahead is not item and steps[item.id].stage == "landing" and not item.intent:
             held[item.id] = Step("queued", why=f"lands after {ahead.id}")
     return held
 
 
-def _retesting(item: Item, its: Step) -> bool:
-    return item.in_queue and all(job.kind in ("check", "probe") for job in its.jobs)
+def _is_retesting(item: Item, step: Step) -> bool:
+    return isinstance(item.landing, Queued) and all(job.kind.queue == "checks" for job in step.jobs)
 
 
-def _without_paused_agents(scope: Run | Item, its: Step, now: float) -> tuple[Step, float | None]:
+def _without_paused_agents(scope: Run | Item, step: Step, now: float) -> tuple[Step, float | None]:
     paused = {agent: until for agent, until in run_of(scope).paused.items() if until > now}
     if not paused:
-        return its, None
-    agents = {job: roster.seat(scope, job.role).agent for job in its.jobs if job.kind in SEATED}
-    held = {job: agent for job, agent in agents.items() if agent in paused}
+        return step, None
+    unstarted = [job for job in step.jobs if job.kind.is_seat and job.task not in scope.running]
+    held = {job: agent for job in unstarted if (agent := roster.seat(scope, job.role).agent) in paused}
     if not held:
-        return its, None
+        return step, None
     agent = min(held.values(), key=paused.__getitem__)
-    free = tuple(job for job in its.jobs if job not in held)
-    return Step(its.stage, free, f"{agent} has reached its usage limit"), paused[agent]
+    free = tuple(job for job in step.jobs if job not in held)
+    return Step(step.stage, free, f"{agent} has reached its usage limit"), paused[agent]

@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+from remit.rules import modes
 from remit.rules.facts import (
     Acted,
     Answered,
@@ -23,14 +24,24 @@ from remit.rules.facts import (
     Source,
     StandardDecided,
 )
-from remit.rules.pull_values import Comment, FailedJob
+from remit.rules.item.attempts import Builds, Rethinks, Rounds
+from remit.rules.item.candidate import Candidate, FromCommit
+from remit.rules.item.evidence import Checks, CheckTerms, ProbeRun, ReviewTerms, Surroundings
+from remit.rules.item.hold import Hold, Quarantined, Stopped, Taken
+from remit.rules.item.landing import Intended, Landed, Landing
+from remit.rules.item.pull_request import PullRequest
+from remit.rules.pull_values import Remote
 from remit.rules.replies import BuilderReply, Claim, Comparison, GateReply, ItemPlan, PlannerReply, ResearchReply
 from remit.rules.settings import Settings
-from remit.rules.values import Change, CheckResult, Failure, Tier
+from remit.rules.values import STEWARD, Change, CheckResult, Failure, Tier
+
+_NO_OPTIONS = modes.Build()
 
 
 @dataclass
 class Finding:
+    """It belongs to the item and not to a candidate, since it blocks each new change until it is mended (G9)."""
+
     id: str
     gate: str
     claim: Claim
@@ -45,11 +56,16 @@ class Finding:
     proven: bool = False
     """Its probe has blocked the item, so only the probe, a withdrawal or a waiver ends it (G9)."""
     withdrawn: str | None = None
-    probes: list[Probed] = field(default_factory=list)
+    probes: list[ProbeRun] = field(default_factory=list)
 
     @property
     def gap(self) -> str:
         return f"finding:{self.id}"
+
+    @property
+    def named_failures(self) -> frozenset[str]:
+        """What the owner lets through by waiving it."""
+        return frozenset([f"{self.claim.severity}: {self.claim.title.casefold()}"])
 
 
 @dataclass
@@ -57,6 +73,8 @@ class Inquiry:
     id: str
     asked: Asked
     change: str | None
+    failures: frozenset[str] = frozenset()
+    """Those of the gap that it is about. The answer covers no others."""
     answer: Answered | None = None
     moot: bool = False
     for_lead: bool = False
@@ -65,46 +83,6 @@ class Inquiry:
     @property
     def open(self) -> bool:
         return self.answer is None and not self.moot
-
-
-@dataclass
-class PullRequest:
-    number: int
-    url: str
-    head: str
-    pushed_at: float
-    """Or when it was merged."""
-    active_at: float
-    first_builds: int
-    author: str = ""
-    """An app's token cannot ask who it is, so this is how Remit knows its own comments."""
-    vouched: str | None = None
-    """The change that the head holds, once it has passed."""
-    base: str = ""
-    files: tuple[str, ...] = ()
-    evidence: str = ""
-    same_change: list[str] = field(default_factory=list)
-    """The heads whose approvals still count."""
-    amendments: int = 0
-    """How many of the item's the head holds."""
-    overtaken: str | None = None
-    must_update: bool = False
-    seen: Observed | None = None
-    activity: str = ""
-    known: dict[str, Comment] = field(default_factory=dict)
-    unheard: list[Comment] = field(default_factory=list)
-    fixes: list[tuple[Comment, str]] = field(default_factory=list)
-    fenced: bool = False
-    """A fix is under way that only a reviewer has asked for."""
-    replies: list[tuple[Comment, str]] = field(default_factory=list)
-    posted: str = ""
-    red: tuple[FailedJob, ...] = ()
-    ci_fixes: int = 0
-    ci_tried: set[str] = field(default_factory=set)
-    closed: bool = False
-    may_replace: bool = False
-    merged: str | None = None
-    settled: bool = False
 
 
 @dataclass(kw_only=True)
@@ -122,9 +100,13 @@ class Scope:
     attack: GateReply | None = None
     setbacks: dict[str, str] = field(default_factory=dict)
     """What a retrospective must explain, by a key of its own."""
-    stopped: str | None = None
+    hold: Hold = None
     interruptions: int = 0
     """Raised when the owner steps in, which ends the jobs that began before."""
+
+    @property
+    def is_stopped(self) -> bool:
+        return isinstance(self.hold, Stopped | Quarantined)
 
     @property
     def open_inquiries(self) -> list[Inquiry]:
@@ -133,6 +115,12 @@ class Scope:
     @property
     def for_owner(self) -> list[Inquiry]:
         return [inquiry for inquiry in self.open_inquiries if not inquiry.for_lead]
+
+    def parking(self, why: str | None) -> dict[str, str]:
+        """Being parked, as a setback. It counts as the same one until more work has been done."""
+        chores = (STEWARD, "standard:", "post")
+        jobs = sum(count for task, count in self.results.items() if not task.startswith(chores))
+        return {f"{self.id}/parked/{jobs}": f"It was parked: {why}"} if why else {}
 
     def last_seat(self, role: str) -> SeatEnded | None:
         return next((ended for ended in reversed(self.seats) if ended.seat.role == role), None)
@@ -146,68 +134,27 @@ class Item(Scope):
     after: tuple[str, ...]
     tier: Tier
     seat_tier: Tier
-    change: Change | None = None
-    builds: list[BuilderReply] = field(default_factory=list)
-    owed: str | None = "nothing has been built yet"
-    """Why the builder must work before anything is judged."""
-    unheard: bool = False
-    """The owner has amended the request since the builder last began."""
-    rethink: str | None = None
-    """Why the lead must look at the item before anyone goes on."""
-    rethinks: int = 0
-    size_rethought: bool = False
-    advice: list[str] = field(default_factory=list)
+    candidate: Candidate | None = None
+    landing: Landing = None
+    builds: Builds = field(default_factory=Builds)
+    rounds: Rounds = field(default_factory=Rounds)
+    rethinks: Rethinks = field(default_factory=Rethinks)
+    findings: dict[str, Finding] = field(default_factory=dict)
     amendments: list[str] = field(default_factory=list)
+    times_told: int = 0
+    environment_changes: int = 0
     parts: tuple[str, ...] = ()
     """The items that it was split into."""
     research: dict[str, ResearchReply] = field(default_factory=dict)
     comparison: Comparison | None = None
-    taken: str | None = None
-    quarantined: bool = False
-    conflicts: tuple[str, ...] = ()
-    supplied: str | None = None
-    """The commit that the change came from, if no seat built it."""
-    by_hand: tuple[str, ...] = ()
-    reverts: bool = False
-    """The change is the revert that `undo` worked out, and nobody has touched it."""
-    gave_up: bool = False
-    unchanged: bool = False
-    """The last build left the change as it was."""
-    failed_builds: int = 0
-    checks: tuple[CheckResult, ...] | None = None
-    advisory: tuple[CheckResult, ...] = ()
-    """Results that only inform the gates, kept while the same change moves to a new tip."""
-    checks_count_as_build: bool = False
-    sandbox: str = ""
-    reviews: dict[str, Reviewed] = field(default_factory=dict)
-    """Each gate's latest."""
-    findings: dict[str, Finding] = field(default_factory=dict)
-    rebuttals: dict[str, str] = field(default_factory=dict)
-    """By gap, until the gate has heard them."""
-    sent_back: set[tuple[str, str]] = field(default_factory=set)
-    """The gate and change of each broken probe that was returned."""
-    contrarian: bool = False
-    rounds: int = 0
-    round_open: bool = False
-    blocked_rounds: int = 0
-    """Closed ones, since the last retry."""
-    blocked_changes: set[str] = field(default_factory=set)
-    ever_blocked: bool = False
-    waivers: dict[tuple[str, str], str] = field(default_factory=dict)
     holding_since: int | None = None
-    in_queue: bool = False
-    obstruction: str | None = None
-    intent: str | None = None
-    landed: str | None = None
-    landed_by_hand: bool = False
-    undone_by: str | None = None
-    """The item whose landed revert took this one back."""
+    """The fact with which it took its paths."""
+    intents: tuple[str, ...] = ()
+    """Every commit that it was ever meant to land as."""
     corrected_after_landing: bool = False
     pull: PullRequest | None = None
     remote_head: str | None = None
     """The last commit of its remote branch that its work takes in."""
-    unsealed: bool = False
-    unshared: bool = False
 
     @property
     def branch(self) -> str:
@@ -218,12 +165,120 @@ class Item(Scope):
         """Every clone numbers its runs from 1."""
         return f"{self.branch}-{hashlib.sha256(repr(self.run.at).encode()).hexdigest()[:6]}"
 
+    @property
+    def change(self) -> Change | None:
+        return self.candidate.change if self.candidate else None
+
+    @property
+    def head(self) -> str | None:
+        return self.candidate.change.head if self.candidate else None
+
+    @property
+    def supplied(self) -> FromCommit | None:
+        origin = self.candidate.origin if self.candidate else None
+        return origin if isinstance(origin, FromCommit) else None
+
+    @property
+    def is_revert(self) -> bool:
+        return self.supplied is not None and self.supplied.is_revert
+
+    @property
+    def taken(self) -> str | None:
+        return self.hold.folder if isinstance(self.hold, Taken) else None
+
+    @property
+    def intent(self) -> str | None:
+        return self.landing.commit if isinstance(self.landing, Intended) else None
+
+    @property
+    def landed(self) -> Landed | None:
+        return self.landing if isinstance(self.landing, Landed) else None
+
+    @property
+    def undone_by(self) -> str | None:
+        """The item whose revert of this one has landed, and has not been undone in its turn."""
+        for undo in self.run.undos:
+            if undo.undoes is self and undo.leaves and all(one.landed and not one.undone_by for one in undo.leaves):
+                return undo.leaves[-1].id
+        return None
+
+    @property
+    def is_sealed(self) -> bool:
+        """From the intent to land, its terms and its evidence stay as they are."""
+        return isinstance(self.landing, Intended | Landed)
+
+    @property
+    def configured(self) -> RunStarted | Configured:
+        return self.landing.configured if isinstance(self.landing, Intended | Landed) else self.run.configured
+
+    @property
+    def surroundings(self) -> Surroundings:
+        settings = self.configured.settings
+        project = settings.project
+        return Surroundings(project.setup, project.env, project.copied, settings.sandbox, self.environment_changes)
+
+    @property
+    def check_terms(self) -> CheckTerms:
+        settings, plan, supplied = self.configured.settings, self.plan, self.supplied
+        return CheckTerms(
+            surroundings=self.surroundings,
+            commands=settings.project,
+            destructive=settings.destructive,
+            check_seconds=settings.limits.check_seconds,
+            mutant_seconds=settings.limits.mutant_seconds,
+            kind=plan.kind,
+            inferred=self.infer_kind,
+            untestable=self.builds.replies[-1].untestable if self.builds.replies else None,
+            accept=plan.accept,
+            renames=plan.renames,
+            territory=plan.paths,
+            by_hand=supplied.edited if supplied else (),
+            conflicts=self.builds.conflicts,
+            max_lines=None if supplied else plan.max_lines,
+            lands=self.run.lands,
+            reverts=self.is_revert,
+        )
+
+    @property
+    def review_terms(self) -> ReviewTerms:
+        configured, plan = self.configured, self.plan
+        return ReviewTerms(
+            times_told=self.times_told,
+            kind=plan.kind,
+            delivers=plan.delivers,
+            notes=plan.notes,
+            accept=plan.accept,
+            standards=configured.standards,
+            charters=configured.settings.charters,
+            own_gates=configured.settings.gates,
+        )
+
+    @property
+    def terms(self) -> tuple[object, ...]:
+        """What a job that starts now is started for."""
+        is_over = bool(self.landed or self.parts)
+        return self.interruptions, is_over, self.head, self.check_terms, self.review_terms
+
+    @property
+    def evidence(self) -> Checks | None:
+        """The checks of the present tree under the present terms."""
+        checks = self.candidate.checks if self.candidate else None
+        if checks and checks.head == self.head and (self.is_sealed or checks.terms == self.check_terms):
+            return checks
+        return None
+
+    @property
+    def checks(self) -> tuple[CheckResult, ...] | None:
+        evidence = self.evidence
+        return evidence.results if evidence else None
+
+    def waived(self, gap: str, failures: frozenset[str] = frozenset()) -> bool:
+        waiver = self.candidate.waivers.get(gap) if self.candidate else None
+        return waiver is not None and (self.is_sealed or failures <= waiver.failures)
+
     def snapshot(self) -> "Item":
         """A copy that later facts leave alone. It shares its run."""
         return copy.deepcopy(self, {id(self.run): self.run})
-
-    def waived(self, gap: str) -> bool:
-        return self.change is not None and (self.change.id, gap) in self.waivers
 
 
 @dataclass(kw_only=True)
@@ -235,9 +290,13 @@ class Run(Scope):
     items: dict[str, Item] = field(default_factory=dict)
     raised: dict[str, float] = field(default_factory=dict)
     """The budgets of tokens and time that the owner has topped up."""
+    undoes: Item | None = field(default=None, repr=False, compare=False)
+    undos: list["Run"] = field(default_factory=list, repr=False, compare=False)
+    """The runs that were started to undo one of its items."""
+    launched: bool = False
     baselined: bool = False
     draft: Planned | None = None
-    """The plan. It becomes items once nobody has more to say about it."""
+    """The plan, which becomes items when it is adopted."""
     replan: bool = False
     settled: set[str] = field(default_factory=set)
     """Remit's own questions about the draft that the owner has answered."""
@@ -259,9 +318,52 @@ class Run(Scope):
         return self.settings.owner or ""
 
     @property
+    def mode(self) -> modes.Mode:
+        return self.started.mode
+
+    @property
+    def options(self) -> modes.Build:
+        """Those of `remit run`. A run of another mode has the defaults."""
+        return self.mode if isinstance(self.mode, modes.Build) else _NO_OPTIONS
+
+    @property
+    def without(self) -> tuple[str, ...]:
+        """The gates that the owner turned off."""
+        return self.mode.without if isinstance(self.mode, modes.Build | modes.Review | modes.Calibration) else ()
+
+    @property
+    def pull_requests(self) -> modes.PullRequests | None:
+        return self.mode.pull_requests if isinstance(self.mode, modes.OwnWork) else None
+
+    @property
+    def remote(self) -> Remote | None:
+        return self.pull_requests.remote if self.pull_requests else None
+
+    @property
+    def lands(self) -> bool:
+        return isinstance(self.mode, modes.OwnWork | modes.Contest)
+
+    @property
+    def is_own_work(self) -> bool:
+        return isinstance(self.mode, modes.OwnWork)
+
+    @property
+    def is_proof(self) -> bool:
+        return isinstance(self.mode, modes.Proof)
+
+    @property
+    def is_talk(self) -> bool:
+        return isinstance(self.mode, modes.Talk)
+
+    @property
+    def terms(self) -> tuple[object, ...]:
+        """What a job for the whole run that starts now is started for."""
+        return self.interruptions, len(self.talk)
+
+    @property
     def target_ref(self) -> str:
-        remote, target = self.started.remote, self.started.target
-        return f"refs/remotes/{remote.name}/{target}" if remote else f"refs/heads/{target}"
+        target = self.started.target
+        return f"refs/remotes/{self.remote.name}/{target}" if self.remote else f"refs/heads/{target}"
 
     @property
     def number(self) -> int:
@@ -282,21 +384,6 @@ class Run(Scope):
 
 
 State = dict[int, Run]
-Stage = Literal[
-    "planning",
-    "queued",
-    "building",
-    "checking",
-    "reviewing",
-    "landing",
-    "watching",
-    "waiting",
-    "parked",
-    "stopped",
-    "landed",
-    "reviewed",
-    "split",
-]
 
 
 def run_of(scope: Run | Item) -> Run:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from remit.rules import paths
+from remit.rules.jobs import JobKind
 from remit.rules.settings import Settings
 from remit.rules.state import Item
 from remit.rules.values import ROLES
 
 # Names that a job or the table of roles already uses.
-_JOBS = ("ask", "baseline", "check", "land", "probe", "report", "publish", "watch", "post", "score")
-_TAKEN = (*ROLES, *_JOBS, "default", "owner", "coordinator", "remit")
+_TAKEN = (*ROLES, *(kind.task for kind in JobKind if not kind.is_seat), "default", "owner", "coordinator", "remit")
 
 
 def problem(settings: Settings) -> str | None:

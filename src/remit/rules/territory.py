@@ -3,8 +3,9 @@
 from functools import lru_cache
 
 from remit.rules import paths
+from remit.rules.jobs import JobKind
 from remit.rules.state import Item
-from remit.rules.steps import Step
+from remit.rules.stages import Step
 
 Paths = tuple[str, ...]
 
@@ -17,7 +18,17 @@ def one_writer_per_path(active: list[Item], steps: dict[str, Step]) -> dict[str,
         *(one for one in active if not one.holding_since and steps[one.id].stage == "building"),
     ]
     rivals = _rivals(tuple(item.plan.paths for item in claims))
-    return {claims[n].id: Step("queued", why=f"{claims[rival].id} holds some of its paths") for n, rival in rivals}
+    return {
+        claims[number].id: Step("queued", why=f"{claims[rival].id} holds some of its paths")
+        for number, rival in rivals
+        if not _only_reads(claims[number], steps)
+    }
+
+
+def _only_reads(item: Item, steps: dict[str, Step]) -> bool:
+    """A job under way that writes no files, such as a gate's, is left to finish."""
+    jobs = steps[item.id].jobs
+    return bool(item.intent) or any(job.task in item.running and job.kind is not JobKind.BUILD for job in jobs)
 
 
 def drifters_wait(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:

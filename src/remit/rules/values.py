@@ -12,7 +12,8 @@ Status = Literal["pass", "skip", "note", "flag", "fail"]
 TIERS: tuple[Tier, ...] = get_args(Tier)
 KINDS: tuple[Kind, ...] = get_args(Kind)
 GATES = ("quality", "security", "arch", "goal", "contrarian")
-ROLES = ("planner", "lead", "builder", *GATES, "researcher", "shepherd", "steward")
+STEWARD = "steward"
+ROLES = ("planner", "lead", "builder", *GATES, "researcher", "shepherd", STEWARD)
 
 
 class Value(BaseModel):
@@ -52,6 +53,13 @@ class CheckResult(Value):
     """O5: neither the quality gate nor a waiver can settle it."""
     needs_owner: bool = False
     """A fail that no builder can mend, such as a missing setting."""
+    failures: tuple[str, ...] = ()
+    """A name for each thing that failed, where the check can tell them apart."""
+
+    @property
+    def named_failures(self) -> frozenset[str]:
+        """What a waiver or an acceptance of this result covers."""
+        return frozenset(self.failures or (self.detail, *self.paths))
 
 
 class Tokens(Value):

@@ -72,8 +72,6 @@ def prepare(engine: sa.Engine, folder: Path) -> None:
 def empty_job_database(folder: Path) -> Path:
     """Queues for an engine that serves alone. The facts give their content again, so no crash can spoil them."""
     path = folder / "jobs.db"
-    for old in folder.glob("jobs.db*"):
-        old.unlink()
     with closing(sqlite3.connect(path)) as connection:
         connection.execute("PRAGMA journal_mode=wal")
     return path

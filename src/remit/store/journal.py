@@ -5,11 +5,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from remit.rules.facts import Entry
+from remit.rules.facts import Entry, RunStarted
 from remit.rules.fold import apply
 from remit.rules.schedule import Schedule, next_jobs, outdate
 from remit.rules.state import Run, State
-from remit.rules.steps import Step
+from remit.rules.stages import Step
 from remit.store.ledger import Ledger, Writer
 
 
@@ -25,21 +25,32 @@ class Journal:
         self._schedule: Schedule | None = None
         ledger.check_tail()
         self._seq = ledger.last_seq()
+        self._undos = ledger.undos()
         for run in ledger.runs(unfinished=True):
             self.load(run)
 
     def load(self, run: int) -> Run | None:
+        """A run is read together with the one that it undoes, and with those that undo it."""
         with self._lock:
+            if run not in self.state and run in self._undos:
+                self.load(self._undos[run])
             if run not in self.state:
-                self._schedule = None
-                for entry in self.ledger.entries(run=run, until=self._seq):
-                    apply(self.state, entry)
+                self._read(run)
             return self.state.get(run)
+
+    def _read(self, run: int) -> None:
+        self._schedule = None
+        for entry in self.ledger.entries(run=run, until=self._seq):
+            apply(self.state, entry)
+        for undo in sorted(undo for undo, undone in self._undos.items() if undone == run):
+            self._read(undo)
 
     def catch_up(self) -> None:
         with self._lock:
             if not self._depth and self.ledger.last_seq() != self._seq:
                 for entry in list(self.ledger.entries(after=self._seq)):
+                    if isinstance(entry.fact, RunStarted):
+                        self._undos = self.ledger.undos()
                     self.load(entry.run)
                     apply(self.state, entry)
                     outdate(self._steps, self.state[entry.run], entry.fact)
@@ -76,7 +87,7 @@ class Journal:
         """Call this while reading or writing."""
         now = time.time()
         if self._schedule is None or now >= (self._schedule.wake or float("inf")):
-            self._schedule = next_jobs(self.state, now, self._dormant, self._steps)
+            self._schedule = next_jobs(self.state, now, self._dormant, self._steps, one_machine=not self.ledger.shared)
         return self._schedule
 
     def leave_dormant(self, runs: set[int]) -> None:
@@ -86,7 +97,7 @@ class Journal:
 
     def forget_finished(self, keep: set[int]) -> None:
         """Call this while reading. A run is read again when it is needed."""
-        schedule = self.schedule()
+        schedule, keep = self.schedule(), {*keep, *self._undos, *self._undos.values()}
         for number in [n for n, run in self.state.items() if n not in keep and schedule.finished(run)]:
             del self.state[number]
             self._schedule, self._steps = None, {}

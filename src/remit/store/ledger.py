@@ -2,6 +2,7 @@
 
 import fcntl
 import hashlib
+import json
 import os
 import secrets
 import time
@@ -17,10 +18,12 @@ from pydantic import ValidationError
 
 from remit.errors import DatabaseGone, DiskFull, Refusal
 from remit.rules.facts import AnyFact, Entry, RunStarted
+from remit.rules.modes import Undo
 from remit.rules.receipt import Anchor
 from remit.rules.settings import Workers
 from remit.rules.text import one_line
-from remit.store import database, schema
+from remit.store import database, format_1, schema
+from remit.store.presence import Presence
 from remit.store.redaction import Redactor
 from remit.store.schema import blobs, cache, facts, head, runs, workers
 
@@ -47,6 +50,7 @@ class Ledger:
         self.fence: Callable[[sa.Connection], None] | None = None
         """Raises if this process may no longer append."""
         folder.mkdir(mode=0o700, exist_ok=True)
+        self.presence = Presence(folder)
         self.redactor = Redactor(folder / "vault")
         self.engine = database.postgres(shared) if shared else database.sqlite(folder)
         self.redactor.learn([self.engine.url.password or ""])
@@ -62,65 +66,14 @@ class Ledger:
         if self.shared and gone and not error.is_pre_ping:
             raise DatabaseGone(one_line(str(error.original_exception), 300))
 
-    def serving_lock(self) -> BaseFileLock:
-        return FileLock(self.folder / "serve.lock", blocking=False)
-
-    def _followers(self, run: int) -> IO[bytes]:
-        (self.folder / "followers").mkdir(exist_ok=True)
-        return (self.folder / "followers" / str(run)).open("ab")
-
-    @contextmanager
-    def following(self, run: int) -> Iterator[int]:
-        """Say that this process wants the run carried on, by whichever process serves."""
-        import psutil
-
-        with self._followers(run) as file:
-            file.write(f"{os.getpid()} {psutil.Process().create_time()}\n".encode())
-            file.flush()
-            fcntl.flock(file, fcntl.LOCK_SH)
-            yield file.fileno()
-
-    def variables_for(self, run: int) -> Mapping[str, str]:
-        """Those of the first process that still follows the run, which need not be the one that serves it.
-
-        They are read from that process, so that no key is written down.
-        """
-        import psutil
-
-        file = self.folder / "followers" / str(run)
-        for pid, began in map(str.split, [] if self.shared or not file.exists() else file.read_text().splitlines()):
-            with suppress(psutil.Error):
-                # Setting the system's clock shifts the time at which a process is said to have begun.
-                if abs((follower := psutil.Process(int(pid))).create_time() - float(began)) < 5:
-                    if follower.pid == os.getpid():
-                        break
-                    if variables := follower.environ():
-                        self.redactor.learn_from(variables)
-                        return variables
-        return os.environ
-
-    def want(self, run: int) -> None:
-        """Workers carry every run on, but for a proof that was only set up."""
-        self.remember(f"wanted:{run}", b"")
-
-    def is_wanted(self, run: int) -> bool:
-        return self.recall(f"wanted:{run}") is not None
-
     def is_followed(self, run: int) -> bool:
-        if self.shared:
-            return self.is_served()
-        with suppress(BlockingIOError), self._followers(run) as file:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return False
-        return True
+        return self.is_served() if self.shared else self.presence.is_followed(run)
 
     def is_served(self) -> bool:
-        if self.shared:
-            with self.engine.connect() as connection:
-                return bool(connection.scalar(sa.select(sa.func.count()).where(workers.c.expires > schema.NOW)))
-        with suppress(Timeout), self.serving_lock():
-            return False
-        return True
+        if not self.shared:
+            return self.presence.is_served()
+        with self.engine.connect() as connection:
+            return bool(connection.scalar(sa.select(sa.func.count()).where(workers.c.expires > schema.NOW)))
 
     def last_seq(self) -> int:
         with self.engine.connect() as connection:
@@ -130,6 +83,19 @@ class Ledger:
         query = sa.select(runs.c.run).order_by(runs.c.run.desc()).limit(newest)
         with self.engine.connect() as connection:
             return sorted(connection.scalars(query.where(runs.c.unfinished) if unfinished else query))
+
+    def undos(self) -> dict[int, int]:
+        """For each run that undoes an item, the run of that item."""
+        query = sa.select(runs.c.run, runs.c.undoes).where(runs.c.undoes.is_not(None))
+        with self.engine.connect() as connection:
+            return {undo: undone for undo, undone in connection.execute(query)}
+
+    def as_stored(self, run: int | None) -> dict[int, object]:
+        """Each entry's JSON by its number, in the format that it was written in."""
+        query = sa.select(facts.c.seq, facts.c.body)
+        with self.engine.connect() as connection:
+            rows = connection.execute(query if run is None else query.where(facts.c.run == run))
+            return {seq: json.loads(body) for seq, body in rows}
 
     def entries(self, *, run: int | None = None, after: int = 0, until: int | None = None) -> Iterator[Entry]:
         """Each is held against its own hash and its predecessor's as it is read."""
@@ -147,7 +113,7 @@ class Ledger:
                 if not isinstance(body, bytes) or _hash(body) != stored:
                     raise Altered(f"fact {seq} does not match its hash")
                 try:
-                    entry = Entry.model_validate_json(body)
+                    entry = format_1.read(body) if body.startswith(format_1.PREFIX) else Entry.model_validate_json(body)
                 except ValidationError:
                     raise Refusal(f"Fact {seq} of the ledger was written by a newer Remit.", "Upgrade Remit.") from None
                 if (entry.seq, entry.run, entry.previous) != (seq, number, previous or ""):
@@ -253,19 +219,22 @@ class Writer:
 
     def start_run(self, started: RunStarted, *more: AnyFact, at_least: int = 1) -> int:
         run = max(at_least, (self.connection.scalar(sa.select(sa.func.max(runs.c.run))) or 0) + 1)
-        self.connection.execute(runs.insert().values(run=run, unfinished=True))
+        undoes = int(started.mode.item.partition(".")[0]) if isinstance(started.mode, Undo) else None
+        self.connection.execute(runs.insert().values(run=run, unfinished=True, undoes=undoes))
         self.append(run, [started, *more])
         return run
 
-    def append(self, run: int, new: Sequence[AnyFact], job: str | None = None) -> None:
-        """With a job's id these facts are its result, of which there is only ever one."""
+    def append(self, run: int, new: Sequence[AnyFact], job: str | None = None, late: Sequence[AnyFact] = ()) -> None:
+        """With a job's id these facts are its result, of which there is only ever one. The `late` ones come last."""
         if job and self.connection.scalar(sa.select(facts.c.seq).where(facts.c.job == job)):
-            job, new = None, ()
-        for number, fact in enumerate(new, 1):
-            own = job if number == len(new) else None
+            return
+        for number, fact in enumerate([*new, *late], 1):
+            own = job if number == len(new) + len(late) else None
             self.seq += 1
             fact = fact.model_validate(self.redactor.fact(fact.model_dump(mode="json")))
-            entry = Entry(seq=self.seq, run=run, at=time.time(), fact=fact, job=own, previous=self.last)
+            entry = Entry(
+                seq=self.seq, run=run, at=time.time(), fact=fact, job=own, late=number > len(new), previous=self.last
+            )
             body = entry.model_dump_json().encode()
             self.last = _hash(body)
             self.connection.execute(facts.insert().values(seq=self.seq, run=run, job=own, body=body, hash=self.last))

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from remit.errors import Refusal
 
-REVISION = "1"
+REVISION = "2"
 
 metadata = sa.MetaData()
 
@@ -32,6 +32,7 @@ runs = sa.Table(
     metadata,
     sa.Column("run", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("unfinished", sa.Boolean, nullable=False, index=True),
+    sa.Column("undoes", sa.Integer),
 )
 blobs = sa.Table(
     "remit_blobs",

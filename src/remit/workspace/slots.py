@@ -32,7 +32,8 @@ class Label(Value):
     work: str | None
     """The item's work when the seat began."""
     commit: str
-    interruptions: int
+    terms: str = ""
+    """A hash of what the seat was started for."""
     began: float = 0
     """When its run did, by which the run is known again after the repository has moved."""
 

@@ -11,14 +11,23 @@ from remit.workspace import dependencies
 
 def keep(repo: Repo, item: str, title: str, tree: str, base: str) -> Change | None:
     """None if the tree changes nothing."""
+    change = _commit(repo, f"refs/remit/work/{item}", title, tree, base)
+    if change and _branch_is_remits(repo, item):
+        repo.git("update-ref", f"refs/heads/remit/{item}", change.head)
+    return change
+
+
+def set_aside(repo: Repo, item: str, title: str, tree: str, base: str) -> Change | None:
+    """Work that came too late to be the item's. The owner can still look at it."""
+    return _commit(repo, f"refs/remit/late/{item}", title, tree, base)
+
+
+def _commit(repo: Repo, ref: str, title: str, tree: str, base: str) -> Change | None:
     head = changes.work_commit(repo, tree, base, one_line(title))
     change = changes.describe(repo, base, head)
     if change is None:
         return None
-    moves_too = _branch_is_remits(repo, item)
-    repo.git("update-ref", "--create-reflog", f"refs/remit/work/{item}", head)
-    if moves_too:
-        repo.git("update-ref", f"refs/heads/remit/{item}", head)
+    repo.git("update-ref", "--create-reflog", ref, head)
     return change.but(new_dependencies=dependencies.added(repo, base, head))
 
 

@@ -10,7 +10,7 @@ from remit.jobs import land
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.pulls import events
 from remit.rules import letters, markdown, receipt
-from remit.rules.facts import ItemFact, Published
+from remit.rules.facts import EnvironmentChanged, ItemFact, Obstructed, Published
 from remit.rules.text import one_line
 from remit.rules.values import Failure
 
@@ -27,11 +27,17 @@ def publish(context: Context) -> list[ItemFact]:
         return happened
     if head is None and changes.carried_to(context.repo, change, tip := context.tip())[1]:
         return land.rebase(context, tip)
+    if land.has_another_environment(context):
+        return [EnvironmentChanged(item=item.id)]
 
     commit = _commit(context, head)
+    context.take_the_turn()
     if not context.still_ready():
         return []
-    land.write_receipt(context, item, commit)
+    try:
+        land.write_receipt(context, item, commit)
+    except landing.Obstacle as obstacle:
+        return [Obstructed(item=item.id, text=f"{obstacle}, and resume")]
     try:
         context.remote.push(commit, f"refs/heads/{item.remote_branch}")
     except Refusal as refusal:

@@ -11,7 +11,7 @@ from remit.jobs.pulls import events, publish
 from remit.rules import letters, markdown, pulls, questions, rounds
 from remit.rules.facts import Asked, CiFailed, ItemFact, Observed, Settled
 from remit.rules.pull_values import CiJob, Comment, FailedJob
-from remit.rules.state import PullRequest
+from remit.rules.item.pull_request import PullRequest
 from remit.rules.steps import step
 
 MOST_LOGS, LONGEST_LOG, LONGEST_COMMENT = 5, 8000, 8000
@@ -49,6 +49,8 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
     waits_for = pulls.waits_for(known, ci, verdicts, trusted, settings, now)
 
     if not new:
+        if waits_for is None:
+            context.take_the_turn()
         if work := _work_for_the_builder(context, known, pull, ci, ready=waits_for is None):
             return work
         if waits_for is None and (waits_for := _merge(context, known, pull)) is None:
@@ -112,7 +114,8 @@ def _merge(context: Context, known: PullRequest, pull: Pull) -> str | None:
 
 def _after_the_merge(context: Context, known: PullRequest) -> list[ItemFact]:
     item, forge, settings, now = context.item, context.forge, context.run.settings.forge, time.time()
-    ci = forge.ci(item.landed or "")
+    assert item.landed
+    ci = forge.ci(item.landed.commit)
     before = forge.ci(context.change.base) if pulls.names(ci, "failure") else []
     if red := [job.name for job in pulls.own_failures(ci, before)]:
         question = questions.revert(item, f"CI went red on {context.run.started.target}: {', '.join(red)}")

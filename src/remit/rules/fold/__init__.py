@@ -1,140 +1,145 @@
-"""From facts to state, one entry at a time."""
+"""From facts to state, one entry at a time. It never asks what should run next, so old facts keep their meaning."""
 
-from remit.rules import facts
+from remit.rules import facts, modes
 from remit.rules.facts import Entry
-from remit.rules.fold import learning, owner, planning, pulls, work
+from remit.rules.fold import format_1, landing, learning, owner, planning, pulls, work
 from remit.rules.state import Item, Run, State, run_of
 
 FIRST_PAUSE_SECONDS = 30
+
+_ABOUT_THE_WORK = facts.Built | facts.Saved | facts.Checked | facts.Reviewed | facts.Probed | facts.Rebased
 
 
 def apply(state: State, entry: Entry) -> None:
     fact = entry.fact
     if isinstance(fact, facts.RunStarted):
-        limit = fact.settings.limits.budget_usd if fact.budget_usd is None else fact.budget_usd
-        state[entry.run] = Run(id=str(entry.run), started=fact, at=entry.at, configured=fact, budget_usd=limit)
+        _start(state, fact, entry)
         return
     run = state[entry.run]
     if isinstance(fact, facts.Configured):
         owner.configured(run, fact)
-        owner.drop_needless_budget_question(run)
-        return
-    scope = run.items[fact.item] if fact.item else run
-    if isinstance(fact, facts.Answered | facts.Waived | facts.Retried | facts.Told | facts.Supplied):
-        owner.release_paths(run)
-    learning.before(scope, fact, entry.seq)
-    _apply(scope, fact, entry)
-    if entry.job:
-        task = entry.job.split("/")[1]
-        scope.results[task] += 1
-        scope.running.pop(task, None)
-        if not isinstance(fact, facts.Failed):
-            scope.failures.pop(task, None)
-    owner.drop_needless_budget_question(run)
-    if isinstance(scope, Item):
-        work.remember_what_blocked(scope)
-        if isinstance(fact, facts.Reviewed | facts.Probed | facts.Answered):
-            learning.note_rejection(scope)
     else:
-        planning.adopt_if_settled(scope)
+        scope = run.items[fact.item] if fact.item else run
+        # Format 1 did not mark results as late, not even those that came after the landing.
+        after_the_end = isinstance(scope, Item) and scope.landed and isinstance(fact, _ABOUT_THE_WORK)
+        counts = not (entry.late or after_the_end)
+        if counts:
+            learning.note_setback(scope, fact, entry.seq)
+            _apply(scope, fact, entry)
+        if entry.job:
+            _job_ended(scope, entry.job.split("/")[1], has_succeeded=counts and not isinstance(fact, facts.Failed))
+        if isinstance(scope, Item) and not scope.is_sealed:
+            work.remember_what_blocked(scope)
+            if isinstance(fact, facts.Reviewed | facts.Probed | facts.Answered):
+                learning.note_rejection(scope)
+    owner.drop_needless_budget_question(run)
+    if entry.version == 1 and format_1.had_adopted_its_plan(run):
+        planning.adopted(run)
 
 
-def _item(scope: Run | Item) -> Item:
-    assert isinstance(scope, Item)
-    return scope
+def _start(state: State, fact: facts.RunStarted, entry: Entry) -> None:
+    limit = fact.settings.limits.budget_usd if fact.budget_usd is None else fact.budget_usd
+    run = state[entry.run] = Run(id=str(entry.run), started=fact, at=entry.at, configured=fact, budget_usd=limit)
+    if isinstance(fact.mode, modes.Undo) and (earlier := state.get(int(fact.mode.item.partition(".")[0]))):
+        run.undoes = earlier.items[fact.mode.item]
+        earlier.undos.append(run)
+
+
+def _job_ended(scope: Run | Item, task: str, *, has_succeeded: bool) -> None:
+    scope.results[task] += 1
+    scope.running.pop(task, None)
+    if has_succeeded:
+        scope.failures.pop(task, None)
 
 
 def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
+    run = run_of(scope)
     match fact:
         case facts.Started():
             scope.running[fact.task] = entry
+            run.launched = True
             if isinstance(scope, Item) and fact.seat:
-                _seated(scope, fact.task, fact.seat, entry.seq)
+                work.seated(scope, fact.task, fact.seat, entry.seq)
         case facts.SeatEnded():
             scope.seats.append(fact)
             scope.running.pop(fact.task, None)
+        case facts.CutShort():
+            scope.running.pop(fact.task, None)
         case facts.Failed():
             _failed(scope, fact, entry.at)
+        case facts.Launched():
+            run.launched = True
         case facts.Baselined():
-            run_of(scope).baselined = True
+            run.baselined = True
         case facts.Planned():
-            planning.planned(run_of(scope), fact)
+            planning.planned(run, fact)
+        case facts.Adopted():
+            planning.adopted(run)
         case facts.Attacked():
             planning.attacked(scope, fact)
-        case facts.Rethought():
-            planning.rethought(_item(scope), fact)
-        case facts.Researched():
-            _item(scope).research[fact.task] = fact.reply
-        case facts.Compared():
-            _item(scope).comparison = fact.reply
-        case facts.Built():
-            work.built(_item(scope), fact)
-        case facts.Saved():
-            work.saved(_item(scope), fact)
-        case facts.Supplied():
-            if fact.by == "owner":
-                owner.start_afresh(_item(scope))
-                _item(scope).checks = None
-            if fact.by == "person":
-                pulls.pushed(_item(scope), fact.commit, entry.at)
-            work.supplied(_item(scope), fact)
-        case facts.Checked():
-            work.checked(_item(scope), fact)
-        case facts.Reviewed():
-            work.reviewed(_item(scope), fact)
-        case facts.Probed():
-            _item(scope).findings[fact.finding].probes.append(fact)
-        case facts.Rebased():
-            work.rebased(_item(scope), fact)
-        case facts.Landing():
-            _item(scope).intent = fact.commit
-        case facts.Landed():
-            _item(scope).intent, _item(scope).landed = None, fact.commit
-            _item(scope).landed_by_hand, _item(scope).unsealed = fact.by_hand, fact.unsealed
-            _item(scope).unshared = fact.unshared
-        case facts.Obstructed():
-            _item(scope).intent, _item(scope).obstruction = None, fact.text
         case facts.Asked():
             owner.asked(scope, fact, entry.seq)
         case facts.Answered():
             owner.answered(scope, fact)
-        case facts.Waived():
-            owner.waived(_item(scope), fact)
+        case facts.WasParked():
+            scope.setbacks |= scope.parking(fact.why)
         case facts.Retried():
             owner.retried(scope, fact)
-        case facts.Told():
-            owner.told(_item(scope), fact.text)
-        case facts.Taken():
-            owner.taken(_item(scope), fact)
         case facts.Stopped():
             owner.stopped(scope, fact)
         case facts.RetroAsked():
             learning.asked(scope, fact)
         case facts.Retrospected():
-            learning.retrospected(run_of(scope), fact)
-        case facts.Acted():
-            run_of(scope).acts.append(fact)
-            _item(scope).builds.append(fact.reply)
-            _item(scope).change, _item(scope).owed = fact.change or _item(scope).change, None
-        case facts.Said():
-            run_of(scope).talk.append((fact, None))
-            scope.failures, scope.stopped = {}, None
-        case facts.Replied():
-            run_of(scope).talk[-1] = (run_of(scope).talk[-1][0], fact.reply)
+            learning.retrospected(run, fact)
         case facts.StandardDecided():
-            run_of(scope).decided[fact.proposal] = fact
+            run.decided[fact.proposal] = fact
+        case facts.Said():
+            run.talk.append((fact, None))
+            run.failures, run.hold = {}, None
+        case facts.Replied():
+            run.talk[-1] = (run.talk[-1][0], fact.reply)
         case _:
-            pulls.apply(_item(scope), fact, entry.at)
+            assert isinstance(scope, Item)
+            _apply_to_an_item(scope, fact, entry.at)
 
 
-def _seated(item: Item, task: str, seat: facts.Seat, seq: int) -> None:
-    item.contrarian |= task == "contrarian"
-    if task != "builder":
-        return
-    item.seat_tier, item.holding_since = seat.tier, item.holding_since or seq
-    if item.unheard:
-        # Those verdicts and checks were given under another request.
-        item.unheard, item.reviews, item.checks = False, {}, None
+def _apply_to_an_item(item: Item, fact: facts.ItemFact, at: float) -> None:
+    match fact:
+        case facts.Rethought():
+            planning.rethought(item, fact)
+        case facts.Researched():
+            item.research[fact.task] = fact.reply
+        case facts.Compared():
+            item.comparison = fact.reply
+        case facts.Built():
+            work.built(item, fact)
+        case facts.Saved():
+            work.saved(item, fact)
+        case facts.Supplied():
+            if fact.by == "owner":
+                owner.start_afresh(item)
+            if fact.by == "person":
+                pulls.pushed(item, fact.commit, at)
+            work.supplied(item, fact)
+        case facts.Acted():
+            work.acted(item, fact)
+        case facts.Checked():
+            work.checked(item, fact)
+        case facts.Reviewed():
+            work.reviewed(item, fact)
+        case facts.Probed():
+            work.probed(item, fact)
+        case facts.Waived():
+            owner.waived(item, fact)
+        case facts.Told():
+            owner.told(item, fact.text)
+        case facts.Taken():
+            owner.taken(item, fact)
+        case facts.Rebased() | facts.EnvironmentChanged() | facts.Landing() | facts.Obstructed() | facts.Landed():
+            landing.apply(item, fact)
+        case _:
+            assert isinstance(fact, facts.PullFact)
+            pulls.apply(item, fact, at)
 
 
 def _failed(scope: Run | Item, fact: facts.Failed, at: float) -> None:

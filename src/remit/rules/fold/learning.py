@@ -1,18 +1,17 @@
 """M5: what counts as a setback, noted when it happens because later facts hide it."""
 
-from remit.rules import facts, findings, gates, questions, retro
+from remit.rules import facts, findings, gates, modes, questions
 from remit.rules.state import Item, Run, run_of
+from remit.rules.values import STEWARD
 
 _CORRECTABLE = (questions.PLAN, *questions.CORRECTABLE)
 
 
-def before(scope: Run | Item, fact: facts.ItemFact, seq: int) -> None:
-    if isinstance(fact, facts.Retried | facts.Waived | facts.Told | facts.Taken | facts.Supplied | facts.Stopped):
-        scope.setbacks |= retro.parked(scope)
+def note_setback(scope: Run | Item, fact: facts.ItemFact, seq: int) -> None:
     if text := _setback(scope, fact):
         scope.setbacks[f"{scope.id}/{seq}"] = text
-    if isinstance(fact, facts.Started) and fact.task != retro.STEWARD:
-        run_of(scope).failures.pop(retro.STEWARD, None)
+    if isinstance(fact, facts.Started) and fact.task != STEWARD:
+        run_of(scope).failures.pop(STEWARD, None)
         run_of(scope).retro = "automatic"
 
 
@@ -25,8 +24,8 @@ def _setback(scope: Run | Item, fact: facts.ItemFact) -> str | None:
             return f"The owner corrected it: {fact.text}" if about in _CORRECTABLE else None
         case facts.Supplied(by="owner") if fact.edited:
             return f"The owner corrected it by hand, in {', '.join(fact.edited)}."
-        case facts.Supplied(by="undo"):
-            return f"The owner undid {run_of(scope).started.undoes}, which had landed."
+        case facts.Supplied(by="undo") if isinstance(mode := run_of(scope).mode, modes.Undo):
+            return f"The owner undid {mode.item}, which had landed."
         case facts.CiFailed():
             return f"The gates passed it, and CI failed: {', '.join(job.name for job in fact.jobs)}"
         case facts.Stopped(quarantine=True):
@@ -35,15 +34,16 @@ def _setback(scope: Run | Item, fact: facts.ItemFact) -> str | None:
 
 
 def note_rejection(item: Item) -> None:
-    if item.change and item.round_open and gates.blocked(item):
+    if item.change and item.rounds.is_open and gates.blocked(item):
         blocking = [f"{one.id}, {one.claim.title}" for one in findings.having(item, "blocks")]
         blocking += [f"the {flag.name} flag" for flag in gates.unaccepted_flags(item)]
-        item.setbacks[f"{item.id}/round/{item.rounds}"] = f"Round {item.rounds} was blocked by: {'; '.join(blocking)}"
+        number = item.rounds.count
+        item.setbacks[f"{item.id}/round/{number}"] = f"Round {number} was blocked by: {'; '.join(blocking)}"
 
 
 def asked(scope: Run | Item, fact: facts.RetroAsked) -> None:
     run_of(scope).retro = "asked"
-    run_of(scope).failures.pop(retro.STEWARD, None)
+    run_of(scope).failures.pop(STEWARD, None)
     if isinstance(scope, Item) and scope.landed and fact.correction:
         scope.corrected_after_landing = True
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from remit.rules import facts, questions, rounds, teams, tiers
+from remit.rules.fold import work
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Item, Run
-from remit.rules.steps import plan_step
 
 MOST_RETHINKS = 3
 
@@ -24,17 +24,17 @@ def attacked(scope: Run | Item, fact: facts.Attacked) -> None:
         scope.replan = bool(fact.reply.findings or fact.reply.question)
 
 
-def adopt_if_settled(run: Run) -> None:
-    if run.draft and not run.items and plan_step(run) is None:
+def adopted(run: Run) -> None:
+    if run.draft and not run.items:
         run.items = _items(run, run.id, run.draft.reply.items, ())
         for item in run.items.values():
             item.infer_kind = run.draft.infer_kind
-            if run.draft.by == "lead" and not item.rethink and teams.planner(item) != "lead":
-                item.rethink = "The item lies in your team's paths, so its plan is yours to make."
+            if run.draft.by == "lead" and not item.rethinks.due and teams.planner(item) != "lead":
+                item.rethinks.due = "The item lies in your team's paths, so its plan is yours to make."
 
 
 def _as_ordered(run: Run, plan: ItemPlan) -> ItemPlan:
-    return plan.but(kind=run.started.kind or plan.kind, tier=tiers.higher(plan.tier, run.started.tier))
+    return plan.but(kind=run.options.kind or plan.kind, tier=tiers.higher(plan.tier, run.options.tier))
 
 
 def _items(run: Run, parent: str, plans: Sequence[ItemPlan], after: tuple[str, ...]) -> dict[str, Item]:
@@ -43,7 +43,7 @@ def _items(run: Run, parent: str, plans: Sequence[ItemPlan], after: tuple[str, .
         id, before = f"{parent}.{number}", (*after, *(f"{parent}.{other}" for other in plan.after))
         items[id] = Item(id=id, run=run, plan=plan, infer_kind=False, after=before, tier=plan.tier, seat_tier=plan.tier)
         if plan.split and _may_split(items[id]):
-            items[id].rethink = "The item was marked as too large. Split it."
+            items[id].rethinks.due = "The item was marked as too large. Split it."
     return items
 
 
@@ -54,13 +54,14 @@ def _may_split(item: Item) -> bool:
 
 def rethought(item: Item, fact: facts.Rethought) -> None:
     reply = fact.reply
-    item.rethinks += 1
+    item.rethinks.count += 1
     if reply.question:
         return
-    item.rethink = None
+    item.rethinks.due = None
     for inquiry in item.open_inquiries:
         inquiry.moot = inquiry.for_lead
-    item.advice += [reply.answer] if reply.answer else []
+    if reply.answer:
+        item.rethinks.advice.append(reply.answer)
     item.plan = item.plan.but(split=len(reply.items) > 1 and not _may_split(item))
     if len(reply.items) == 1:
         _amend(item, _as_ordered(item.run, reply.items[0]), fact.by)
@@ -71,15 +72,16 @@ def rethought(item: Item, fact: facts.Rethought) -> None:
 def _amend(item: Item, plan: ItemPlan, by: str) -> None:
     old = item.plan
     item.plan = plan.but(tier=tiers.higher(plan.tier, old.tier), after=old.after, split=False)
-    if item.change or item.builds:
+    if item.change or item.builds.replies:
         item.amendments += [
             f"the {by} changed {name} from {getattr(old, name)!r} to {getattr(plan, name)!r}"
             for name in ("kind", "delivers", "accept", "max_lines")
             if getattr(old, name) != getattr(plan, name)
         ]
     if item.plan != old:
-        item.checks, item.infer_kind = None, False
+        item.infer_kind = False
         item.tier, item.seat_tier = tiers.higher(item.tier, plan.tier), tiers.higher(item.seat_tier, plan.tier)
+        work.raise_tier(item)
     if plan.paths != old.paths:
         item.holding_since = None
 
@@ -88,10 +90,12 @@ def _split(item: Item, plans: Sequence[ItemPlan]) -> None:
     run, parts = item.run, _items(item.run, item.id, plans, item.after)
     item.parts = tuple(parts)
     for part in parts.values():
-        part.notes, part.advice = list(item.notes), list(item.advice)
+        part.notes, part.rethinks.advice = list(item.notes), list(item.rethinks.advice)
         was = f"{item.id} ({item.plan.kind}, {item.tier}), whose acceptance commands were {item.plan.accept!r}"
-        part.amendments += [f"this was split off {was}"] if item.builds else []
-        part.advice += [f"Earlier work on {item.id} is at commit {item.change.head}."] if item.change else []
+        if item.builds.replies:
+            part.amendments.append(f"this was split off {was}")
+        if item.change:
+            part.rethinks.advice.append(f"Earlier work on {item.id} is at commit {item.change.head}.")
     for other in run.items.values():
         other.after = tuple(new for old in other.after for new in (item.parts if old == item.id else (old,)))
     # A new dictionary, because running jobs may be reading the old one.
@@ -104,6 +108,6 @@ def go_on_without_the_lead(item: Item, task: str) -> None:
     """The lead's help with one item is worth having, and not worth parking the item for."""
     if task == teams.planner(item) and rounds.no_more_attempts(item, task):
         del item.failures[task]
-        item.rethink = None
+        item.rethinks.due = None
         for inquiry in item.open_inquiries:
             inquiry.for_lead = False

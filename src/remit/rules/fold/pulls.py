@@ -4,9 +4,11 @@ from typing import assert_never
 
 from remit.rules import facts, questions
 from remit.rules.fold import work
+from remit.rules.item.candidate import BySeat
 from remit.rules.markdown import prose
 from remit.rules.pull_values import Comment
-from remit.rules.state import Inquiry, Item, PullRequest
+from remit.rules.item.pull_request import PullRequest
+from remit.rules.state import Inquiry, Item
 
 
 def apply(item: Item, fact: facts.PullFact, at: float) -> None:
@@ -22,7 +24,7 @@ def apply(item: Item, fact: facts.PullFact, at: float) -> None:
         case facts.CiFailed():
             pull.red, pull.ci_fixes = fact.jobs, pull.ci_fixes + 1
             pull.ci_tried.add(pull.head)
-            item.owed, item.failed_builds = "the pull request's CI failed", 0
+            item.builds.owed, item.builds.failed = "the pull request's CI failed", 0
         case facts.Shepherded():
             _shepherded(item, pull, fact)
         case facts.Posted():
@@ -37,7 +39,7 @@ def apply(item: Item, fact: facts.PullFact, at: float) -> None:
 
 def _published(item: Item, fact: facts.Published, at: float) -> None:
     if item.pull is None or item.pull.number != fact.number:
-        first_builds = item.pull.first_builds if item.pull else len(item.builds)
+        first_builds = item.pull.first_builds if item.pull else len(item.builds.replies)
         item.pull = PullRequest(fact.number, fact.url, fact.commit, at, at, first_builds, fact.author)
     pull = item.pull
     pull.may_replace, pull.amendments, item.remote_head = False, len(item.amendments), fact.commit
@@ -51,20 +53,26 @@ def _published(item: Item, fact: facts.Published, at: float) -> None:
     pull.evidence, pull.fixes, pull.red, pull.must_update, pull.fenced = fact.evidence, [], (), False, False
     # What follows is a new task, with its own rounds. Meanwhile others may take the item's paths.
     work.close_round(item)
-    item.blocked_rounds, item.holding_since, item.in_queue = 0, None, False
+    item.rounds.blocked, item.holding_since = 0, None
+    if not item.landed:
+        item.landing = None
 
 
 def _merged(item: Item, pull: PullRequest, fact: facts.Merged, at: float) -> None:
-    if pull.fixes or item.owed or (item.change and item.change.id != pull.vouched and not item.supplied):
+    if pull.merged:
+        return
+    if pull.fixes or item.builds.owed or (item.change and item.change.id != pull.vouched and not item.supplied):
         kept = f"; that work is at {item.change.head[:12]}" if item.change and item.change.id != pull.vouched else ""
         pull.overtaken = f"it was merged while Remit was still changing it{kept}"
     pull.replies += [(comment, "This was merged before Remit had made that change.") for comment, _ in pull.fixes]
     del item.amendments[pull.amendments :]
-    if item.reverts and fact.change.id != pull.vouched:
-        item.reverts, item.checks = False, None
+    if fact.change.id != pull.vouched:
+        work.treat_as_any_change(item)
     work.close_round(item)
-    work.move(item, fact.change)
-    pull.merged, pull.pushed_at, pull.fixes, item.owed, item.size_rethought = fact.commit, at, [], None, True
+    work.move(item, fact.change, item.candidate.origin if item.candidate else BySeat(None))
+    pull.merged, pull.pushed_at, pull.fixes = fact.commit, at, []
+    # It is on the target now, so it is judged whatever the owner had in mind for it.
+    item.hold, item.builds.owed, item.rethinks.size_was_seen = None, None, True
 
 
 def _observed(item: Item, pull: PullRequest, fact: facts.Observed, at: float) -> None:
@@ -95,7 +103,7 @@ def _shepherded(item: Item, pull: PullRequest, fact: facts.Shepherded) -> None:
 def _fix(item: Item, pull: PullRequest, comment: Comment, what: str) -> None:
     pull.fixes.append((comment, what))
     item.amendments.append(f"{comment.author} asked in the pull request for this: {what}")
-    item.owed, item.failed_builds = "a reviewer asks for a change", 0
+    item.builds.owed, item.builds.failed = "a reviewer asks for a change", 0
 
 
 def answered(item: Item, inquiry: Inquiry, fact: facts.Answered) -> None:

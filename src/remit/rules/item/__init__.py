@@ -1,1 +1,1 @@
-"""One item, taken apart."""
+"""The parts of one item. `state.Item` puts them together."""

@@ -1,14 +1,20 @@
 """What the owner may do now. The terminal, the board and MCP offer exactly these, and `app` accepts no other."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 from remit.rules import outcome, pulls
 from remit.rules.gaps import gaps
-from remit.rules.state import Item, Run
-from remit.rules.steps import DONE, Step, plan_step, step
+from remit.rules.item.landing import Obstructed
+from remit.rules.run_steps import plan_step
+from remit.rules.schedule import next_jobs, retro_of, step_of
+from remit.rules.stages import DONE, Step
+from remit.rules.state import Item, Run, family, run_of
+from remit.rules.steps import unlanded_ancestors
 
 Verb = Literal["answer", "resume", "retry", "take", "return", "waive", "tell", "stop", "undo", "follow-up"]
+_FOR_A_WHOLE: tuple[Verb, ...] = ("retry", "stop")
 
 
 @dataclass(frozen=True)
@@ -36,32 +42,106 @@ class Action:
 
 
 def allowed(scope: Run | Item) -> list[Action]:
-    its = step(scope) if isinstance(scope, Item) else plan_step(scope)
-    found = [Action("answer", scope.id, one.id) for one in scope.for_owner]
     if isinstance(scope, Run):
-        stages = {its.stage} if its else {step(item).stage for item in scope.items.values()}
-        if stages & {"parked", "stopped"} and not stages - {"parked", "stopped", *DONE}:
-            found.append(Action("retry", scope.id))
-        return [*found, Action("stop", scope.id)] if stages - {"stopped", *DONE} else found
-    assert its
-    if scope.landed:
-        found += [] if scope.landed_by_hand else [Action("undo", scope.id)]
-        return [*found, Action("follow-up", scope.id)] if outcome.follow_ups(scope) else found
-    if its.stage in DONE:
-        return found
-    found += [way for way in ways_out(scope, its) if way.scope == scope.id and way.verb in ("retry", "resume")]
-    if scope.obstruction:
-        found.append(Action("retry", scope.id))
-    if not (scope.run.started.review_only or pulls.is_merged(scope)):
-        found += [Action("take", scope.id), Action("return" if scope.taken else "tell", scope.id)]
-    found += [Action("waive", scope.id, gap.id) for gap in gaps(scope) if gap.waivable]
-    return found if scope.stopped else [*found, Action("stop", scope.id)]
+        return _for_a_run(scope)
+    return _through_its_items(scope) if scope.parts else _for_an_item(scope)
 
 
-def ways_out(scope: Run | Item, its: Step) -> list[Action]:
-    """The allowed actions that move on what is at rest, the best first. They may be those of an item before it."""
-    found = []
-    for _, verb, *words in map(str.split, outcome.ways_out(scope, its)):
-        about = words[0] if verb == "answer" else words[1] if verb == "waive" else ""
-        found.append(Action(verb, scope.id if verb in ("answer", "resume") else words[0], about))  # type: ignore[arg-type]
+def _for_an_item(item: Item) -> list[Action]:
+    step = step_of(item)
+    if item.intent:
+        return [Action("retry" if step.stage == "parked" else "resume", item.id)]
+    verbs = _once_landed(item, step) if item.landed else _on_its_way(item, step)
+    waivers = [Action("waive", item.id, gap.id) for gap in gaps(item) if gap.waivable]
+    return [*_answers(item), *(Action(verb, item.id) for verb in verbs), *waivers]
+
+
+def _on_its_way(item: Item, step: Step) -> list[Verb]:
+    if step.stage in DONE:
+        return []
+    verbs: list[Verb] = []
+    is_parked_by_itself = step.stage == "parked" and not unlanded_ancestors(item)
+    if is_parked_by_itself and isinstance(item.landing, Obstructed) and not gaps(item):
+        verbs.append("resume")
+    if is_parked_by_itself or item.is_stopped:
+        verbs.append("retry")
+    if item.run.lands and not pulls.is_merged(item):
+        verbs += ["take", "return" if item.taken else "tell"]
+    if not item.is_stopped:
+        verbs.append("stop")
+    return verbs
+
+
+def _once_landed(item: Item, step: Step) -> list[Verb]:
+    assert item.landed
+    verbs: list[Verb] = []
+    if item.run.is_own_work and item.landed.receipt != "by-hand" and not item.undone_by and not undo_under_way(item):
+        verbs.append("undo")
+    if outcome.follow_ups(item):
+        verbs.append("follow-up")
+    if step.jobs:
+        verbs.append("stop")
+    return verbs
+
+
+def undo_under_way(item: Item) -> Run | None:
+    """One that has parked or was stopped does not keep the owner from starting another."""
+    for undo in item.run.undos:
+        if undo.undoes is item and any(
+            step_of(one).stage not in ("landed", "parked", "stopped") for one in undo.leaves
+        ):
+            return undo
+    return None
+
+
+def _for_a_run(run: Run) -> list[Action]:
+    """An answer about the whole run can stop it, so none is taken at the moment that one of its items lands."""
+    step = plan_step(run)
+    found = [] if any(item.intent for item in run.leaves) else _answers(run)
+    if step and step.stage in ("parked", "stopped"):
+        found.append(Action("retry", run.id))
+    found += _through_its_items(run)
+    stop = Action("stop", run.id)
+    if stop not in found and ((step and step.stage not in (*DONE, "stopped")) or is_looking_back(run)):
+        found.append(stop)
     return found
+
+
+def _through_its_items(whole: Run | Item) -> list[Action]:
+    """A run, or an item that was split, is retried and stopped all at once. That leaves out what the owner has taken."""
+    items = [one for one in family(whole) if isinstance(one, Item) and not (one.parts or one.taken)]
+    verbs = {action.verb for item in items for action in _for_an_item(item)}
+    return [Action(verb, whole.id) for verb in _FOR_A_WHOLE if verb in verbs]
+
+
+def is_looking_back(run: Run) -> bool:
+    return retro_of(run) in next_jobs({run.number: run}, math.inf).steps
+
+
+def _answers(scope: Run | Item) -> list[Action]:
+    return [Action("answer", scope.id, inquiry.id) for inquiry in scope.for_owner]
+
+
+def ways_out(scope: Run | Item, step: Step) -> list[Action]:
+    """The allowed actions that move on what is at rest, the best first. They may be those of an item before it."""
+    if step.stage in DONE or not step.at_rest:
+        return []
+    if isinstance(scope, Item) and not scope.hold and (ahead := unlanded_ancestors(scope)):
+        return [way for ancestor in ahead for way in ways_out(ancestor, step_of(ancestor))]
+    actions = allowed(scope)
+    if step.stage == "waiting":
+        only: Verb = "return" if isinstance(scope, Item) and scope.taken else "answer"
+        return [action for action in actions if action.verb == only] or _answers(run_of(scope))
+    if Action("resume", scope.id) in actions:
+        return [Action("resume", scope.id)]
+    return [action for action in actions if action.verb == "retry" or _could_unpark(scope, action)]
+
+
+def _could_unpark(scope: Run | Item, action: Action) -> bool:
+    if not isinstance(scope, Item) or not scope.run.lands:
+        return False
+    if action.verb == "take":
+        return scope.change is not None
+    if action.verb != "waive" or scope.builds.owed or scope.hold:
+        return False
+    return not any(gap.awaited for gap in gaps(scope) if gap.id == action.about)

@@ -1,0 +1,47 @@
+"""What has been tried for an item, across all its candidates. `rounds` says when trying stops."""
+
+from dataclasses import dataclass, field
+
+from remit.rules.facts import Reviewed
+from remit.rules.replies import BuilderReply
+
+
+@dataclass
+class Builds:
+    replies: list[BuilderReply] = field(default_factory=list)
+    owed: str | None = "nothing has been built yet"
+    """Why the builder must work before anything is judged."""
+    gave_up: bool = False
+    unchanged: bool = False
+    """The last build left the change as it was."""
+    failed: int = 0
+    """How many in a row have failed, since the last retry."""
+    awaits_checks: bool = False
+    """The next checks say whether the last build has failed."""
+    conflicts: tuple[str, ...] = ()
+    """The files that have ever held conflict markers."""
+
+
+@dataclass
+class Rounds:
+    count: int = 0
+    is_open: bool = False
+    blocked: int = 0
+    """How many closed rounds the gates have blocked, since the last retry."""
+    blocked_changes: set[str] = field(default_factory=set)
+    ever_blocked: bool = False
+    has_contrarian: bool = False
+    last_reviews: dict[str, Reviewed] = field(default_factory=dict)
+    """Each gate's latest, of whichever change. They are history for its next brief, and no evidence."""
+    rebuttals: dict[str, str] = field(default_factory=dict)
+    """By gap, until the gate has heard them."""
+
+
+@dataclass
+class Rethinks:
+    due: str | None = None
+    """Why the lead must look at the item before anyone goes on."""
+    count: int = 0
+    size_was_seen: bool = False
+    """A diff past the size limit goes to the lead only once."""
+    advice: list[str] = field(default_factory=list)

@@ -1,0 +1,47 @@
+"""One change, with all that is known of it. A new change is a new candidate, and starts with nothing."""
+
+from dataclasses import dataclass, field
+
+from remit.rules.facts import SeatEnded
+from remit.rules.item.evidence import Checks, Verdict
+from remit.rules.values import Change
+
+
+@dataclass(frozen=True)
+class BySeat:
+    seat: SeatEnded | None
+
+
+@dataclass(frozen=True)
+class FromCommit:
+    """No builder made it."""
+
+    commit: str
+    edited: tuple[str, ...] = ()
+    """The files in it that are no builder's work."""
+    is_revert: bool = False
+    """It is the revert that `undo` worked out, and nobody has touched it."""
+
+
+Origin = BySeat | FromCommit
+
+
+@dataclass(frozen=True)
+class Waiver:
+    why: str
+    failures: frozenset[str]
+    """Those that the owner saw. Any other is a new gap."""
+
+
+@dataclass
+class Candidate:
+    change: Change
+    """On its newest base. The same diff on another base is the same candidate."""
+    origin: Origin
+    checks: Checks | None = None
+    verdicts: dict[str, Verdict] = field(default_factory=dict)
+    """By gate."""
+    waivers: dict[str, Waiver] = field(default_factory=dict)
+    """By gap."""
+    probes_returned: set[str] = field(default_factory=set)
+    """The gates that have had their chance to mend a broken probe."""

@@ -1,0 +1,157 @@
+"""From an action of the owner's to its facts, or to the reason why it is not allowed. And what follows from it."""
+
+from remit.rules import facts, pulls, retro
+from remit.rules.fold.owner import STOPPED
+from remit.rules.gaps import gaps
+from remit.rules.item.actions import Action, allowed, is_looking_back, undo_under_way, ways_out
+from remit.rules.jobs import JobKind
+from remit.rules.run_steps import plan_step
+from remit.rules.schedule import Schedule, step_of
+from remit.rules.stages import DONE, Step
+from remit.rules.state import Item, Run, family, run_of
+from remit.rules.words import listed
+
+_WHAT_STARTS = {
+    "checking": "The checks run next",
+    "reviewing": "The gates review it next",
+    "landing": "It goes on to land",
+    "watching": "Its pull request is watched again",
+    "planning": "The lead looks at it next",
+}
+
+
+def refusal(scope: Run | Item, action: Action) -> tuple[str, str] | None:
+    """The cause and the fix, or None if the action is allowed."""
+    if action in allowed(scope):
+        return None
+    if isinstance(scope, Item) and (found := _refusal_by_an_item(scope, action)):
+        return found
+    if action.verb == "answer":
+        return f"{action.about} is no longer open.", "See the open questions with: remit status"
+    member = _members(scope)[0]
+    step = step_of(member) if isinstance(member, Item) else plan_step(member) or Step("planning")
+    cause = f"There is nothing to {action.verb}: {member.id} is {step.stage}. {step.why}".strip()
+    return cause, f"Try: {_advice(member, step)}"
+
+
+def _refusal_by_an_item(item: Item, action: Action) -> tuple[str, str] | None:
+    if item.intent:
+        return f"{item.id} is in the middle of landing.", f"See how that ends with: {allowed(item)[0].command}"
+    if action.verb == "undo":
+        return _refusal_to_undo(item)
+    if action.verb in ("answer", "retry"):
+        return None
+    if item.undone_by:
+        return f"{item.id} has landed, and was undone by {item.undone_by}.", "Start a new run."
+    if item.landed or (pulls.is_merged(item) and action.verb != "waive"):
+        return f"It is too late: {item.id} has landed.", f"Start a new run, or take it back with: remit undo {item.id}"
+    if item.parts:
+        return f"{item.id} was split.", f"Name one of {', '.join(item.parts)}."
+    if action.verb == "waive":
+        return _refusal_to_waive(item, action.about)
+    if action.verb == "stop":
+        return None
+    if not item.run.lands:
+        return f"{item.id} is a review, and has no builder.", "Edit your branch, and review it again."
+    if item.taken:
+        return f"You have {item.id} yourself.", f"First: remit return {item.id}"
+    return None
+
+
+def _refusal_to_undo(item: Item) -> tuple[str, str]:
+    if not item.landed:
+        return f"{item.id} has not landed.", f"To give it up: remit stop {item.id}"
+    if item.undone_by:
+        return f"{item.id} was undone already, by {item.undone_by}.", f"To bring it back: remit undo {item.undone_by}"
+    if undo := undo_under_way(item):
+        return f"Run {undo.id} is already undoing {item.id}.", "See where it stands with: remit status"
+    if item.landed.receipt == "by-hand":
+        return f"Remit made no commit for {item.id}.", "Revert your own with: git revert"
+    return f"{item.id} is part of a proof.", "Revert it with: git revert"
+
+
+def _refusal_to_waive(item: Item, gap: str) -> tuple[str, str]:
+    lacking = {one.id: one.text for one in gaps(item)}
+    if gap in lacking:
+        return f"{gap} cannot be waived now ({lacking[gap]}).", f"Go on with: {_advice(item, step_of(item))}"
+    return f"{item.id} has no gap {gap!r}.", f"It lacks {listed(lacking, 12) or 'nothing'}."
+
+
+def _advice(scope: Run | Item, step: Step) -> str:
+    otherwise = "remit status" if step.stage in DONE else "remit resume"
+    return next((way.command for way in ways_out(scope, step)), otherwise)
+
+
+def stepping_in(scope: Run | Item) -> list[facts.ItemFact]:
+    """To be recorded before any decision about the scope."""
+    run, why = run_of(scope), retro.why_parked(scope)
+    if why and run.is_own_work and retro.uncovered(run, scope.parking(why)):
+        return [facts.WasParked(item=_item_id(scope), why=why)]
+    return []
+
+
+def retry(scope: Run | Item, note: str = "") -> list[facts.ItemFact]:
+    """For a run, of each of its items that allows it."""
+    found: list[facts.ItemFact] = []
+    for member in _members(scope):
+        if Action("retry", member.id) in allowed(member):
+            found += [*stepping_in(member), facts.Retried(item=_item_id(member), note=note, owner=run_of(scope).owner)]
+    return found
+
+
+def stop(scope: Run | Item, *, spare_parked: bool = False) -> list[facts.ItemFact]:
+    """For a run, of its retrospective and of each item that is not in the owner's hands."""
+    run = run_of(scope)
+    found: list[facts.ItemFact] = []
+    if scope is run and is_looking_back(run):
+        found.append(facts.Stopped(why="stopped the retrospective", owner=run.owner, retro=True))
+        spare_parked = True
+    for member in _members(scope):
+        step = step_of(member) if isinstance(member, Item) else plan_step(member)
+        is_taken = isinstance(member, Item) and member.taken and member is not scope
+        if step is None or is_taken or Action("stop", member.id) not in allowed(member):
+            continue
+        if step.stage == "landed":
+            found.append(facts.Settled(item=member.id))
+        elif step.stage != "stopped" and not (spare_parked and step.stage == "parked"):
+            found += [*stepping_in(member), facts.Stopped(item=_item_id(member), why=STOPPED, owner=run.owner)]
+    return found
+
+
+def _members(scope: Run | Item) -> list[Run | Item]:
+    """What speaks for the scope: its items and their parts, or a run that has none."""
+    ids = {member.id for member in family(scope)}
+    return [item for item in run_of(scope).leaves if item.id in ids] or [scope]
+
+
+def _item_id(scope: Run | Item) -> str | None:
+    return scope.id if isinstance(scope, Item) else None
+
+
+def what_follows(scope: Run | Item, schedule: Schedule) -> str:
+    """What will really happen now, for the reply to a decision."""
+    members = [(member, schedule.steps[member.id]) for member in _members(scope) if member.id in schedule.steps]
+    unfinished = [pair for pair in members if pair[1].stage not in DONE] or members
+    member, step = next((pair for pair in unfinished if not pair[1].at_rest), unfinished[0])
+    if len(members) > 1 and not step.at_rest:
+        return "The work goes on."
+    if step.stage in DONE:
+        return f"{member.id} is {step.stage}."
+    if step.at_rest:
+        return f"Nothing starts yet: {member.id} is {step.stage} ({step.why}). Next: {_advice(member, step)}"
+    if not step.jobs:
+        return f"{member.id} waits its turn ({step.why})."
+    return f"{member.id}: {_what_starts(step)}."
+
+
+def _what_starts(step: Step) -> str:
+    job = step.jobs[0]
+    if job.kind is JobKind.ASK:
+        return "Remit has a question for you first"
+    if job.kind is JobKind.BUILD:
+        return "The builder goes on from its files"
+    if job.kind is JobKind.ADOPT_PLAN:
+        return "The work goes on"
+    if job.kind is JobKind.SHEPHERD or step.stage not in _WHAT_STARTS:
+        return f"The {job.role} works on it next" if job.kind.is_seat else "The work goes on"
+    return _WHAT_STARTS[step.stage]

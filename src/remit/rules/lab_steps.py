@@ -1,0 +1,36 @@
+"""X1 and X2: the life of an item in a stress test or a trial."""
+
+from remit.rules import rounds
+from remit.rules.jobs import JobKind
+from remit.rules.modes import Contest, Unruled
+from remit.rules.stages import Step, do, held, waiting
+from remit.rules.state import Item
+from remit.rules.steps import step
+
+
+def in_a_contest(item: Item, mode: Contest) -> Step:
+    """As under the charter, but for a limit on its seats."""
+    wanted = step(item)
+    seats = sorted((job for job in wanted.jobs if job.kind.is_seat), key=lambda job: job.task not in item.running)
+    beyond = seats[max(0, mode.most_seats - len(item.seats)) :]
+    if not beyond:
+        return wanted
+    jobs = tuple(job for job in wanted.jobs if job not in beyond)
+    return Step(wanted.stage, jobs) if jobs else Step("parked", why="it has had all its seats")
+
+
+def unruled(item: Item, mode: Unruled) -> Step:
+    if hold := held(item):
+        return hold
+    if len(item.builds.replies) >= mode.turns:
+        unscored = mode.score and item.change and item.checks is None
+        return do(item, "checking", JobKind.SCORE) if unscored else Step("reviewed")
+    if mode.shared and _can_act(item):
+        first = min(filter(_can_act, item.run.leaves), key=lambda other: len(other.builds.replies))
+        if first.id != item.id:
+            return waiting(item.run) or Step("queued", why=f"it is the turn of {first.id}")
+    return waiting(item) or do(item, "building", JobKind.ACT, "builder")
+
+
+def _can_act(item: Item) -> bool:
+    return not (item.hold or rounds.no_more_attempts(item, "builder"))
