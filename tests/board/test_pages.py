@@ -1,6 +1,7 @@
 """What pages say, and where things are drawn."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 from support import ledgers
@@ -19,7 +20,9 @@ def test_findings_sit_on_their_lines_whatever_the_files_hold_or_are_called(world
     tricky = "diff --git a/x b/x\r\n@@ -1 +1 @@\r\nlast"
     files = {"old name.py": None, "né w.py": "a\nb\nc\nd\n", "gone.py": None, "notes.sql": "kept\n++ two\n"}
     after = world.commit({**files, "blob.bin": "\0", **dict.fromkeys(names, tricky)})
-    found = [finding(path="notes.sql", line=2), finding(path=names[0], line=3), finding(path="notes.sql", line=99)]
+    found = [
+        SimpleNamespace(path=path, line=line) for path, line in (("notes.sql", 2), (names[0], 3), ("notes.sql", 99))
+    ]
     shown = {file.path: file for file in diff.files(changes.patch(record.project.repo, before, after), found)}
 
     assert shown.keys() == {*names, "né w.py", "gone.py", "notes.sql", "blob.bin"}
@@ -50,9 +53,9 @@ def test_a_probe_is_before_and_after_only_if_there_was_a_fix(record, code, when)
     review = ledgers.reviewed(first, "quality", finding(probe="try"))
     record.add("1.1", ledgers.built(first), ledgers.checked(first), review, ledgers.probed(first, "try", 42, "was"))
     record.add("1.1", ledgers.built(second), ledgers.checked(second), ledgers.probed(second, "try", code, "is"))
-    [story] = dossier.of(record.project, [record.project.item("1.1")])
-    [runs] = [one["probe_runs"] for one in story["findings"]]
-    assert [(run["when"], run["output"]) for run in runs] == list(zip(when.split(","), ["was", "is"], strict=True))
+    [story] = dossier.of(record.project, "1.1")
+    [runs] = [found.probe_runs for found in story.findings]
+    assert [(run.when, run.output) for run in runs] == list(zip(when.split(","), ["was", "is"], strict=True))
     assert "line 2 of an earlier version" in pages.shared(record.project, "1.1")
 
 
@@ -97,15 +100,15 @@ def test_a_seat_that_never_ended_is_not_shown_as_running(record):
 
 def test_no_edge_passes_behind_an_item():
     after = {"a": [], "b": ["a"], "c": ["a", "b"], "d": []}
-    graph = drawing.graph([{"id": id, "after": own} for id, own in after.items()])
-    places = {item["id"]: (x // drawing.ACROSS, y // drawing.DOWN) for item, x, y in graph.nodes}
+    graph = drawing.graph([SimpleNamespace(id=id, after=own) for id, own in after.items()])
+    places = {item.id: (x // drawing.ACROSS, y // drawing.DOWN) for item, x, y in graph.nodes}
     assert (places, len(graph.edges)) == ({"a": (0, 0), "b": (1, 1), "c": (2, 0), "d": (0, 1)}, 3)
 
 
 def test_a_nights_wait_does_not_flatten_the_timeline():
-    one, two = drawing.timeline([{"since": 1, "until": 61}, {"since": 40000, "until": 40060}])
-    assert one["width"] == two["width"] > 45
-    assert one["left"] + one["width"] < two["left"] <= 100 - two["width"]
+    one, two = drawing.timeline([SimpleNamespace(since=1, until=61), SimpleNamespace(since=40000, until=40060)])
+    assert one.width == two.width > 45
+    assert one.left + one.width < two.left <= 100 - two.width
 
 
 def test_items_that_are_split_taken_pushed_or_undone_say_so(record):

@@ -61,7 +61,7 @@ def test_nothing_is_ticked_or_passed_before_the_record_says_so(checking):
     story = Story(item(title=forged, delivers=forged, accept=["true"]))
 
     def now():
-        verdict = exported(checking, story)["tasks"][0]["verdict"]
+        verdict = exported(checking, story).tasks[0].verdict
         files = contents(checking)
         assert files["1/1.1/04_verify.md"].startswith(f"# Verify 1.1: {verdict}\n")
         assert [is_open for *_, is_open in read_back(checking)] == [verdict == "FAIL"]
@@ -124,7 +124,7 @@ def test_the_owners_edits_to_an_export_are_never_lost(checking, name):
     with pytest.raises(Refusal, match=f"{name} was added or edited"):
         exported(checking, story.build("a"))
     assert contents(checking) == before
-    assert exported(checking, story, to=checking.folder / "out")["folder"] == str(checking.folder / "out" / "1")
+    assert exported(checking, story, to=checking.folder / "out").folder == str(checking.folder / "out" / "1")
 
 
 def test_what_cannot_be_exported_is_refused(checking):

@@ -4,7 +4,7 @@ import pytest
 from support.story import Story, change
 from support.world import finding, item, question
 
-from remit.app.views import report
+from remit.app.views.spending import spending_of
 from remit.cli import views
 from remit.rules import facts, figures, retro
 from remit.rules.settings import Learning, Limits, Settings
@@ -111,7 +111,7 @@ def test_figures_share_all_seats_among_the_landed_items_and_never_take_unknown_f
     assert found() == (6, None, 0, None)
     seats[0] = seats[0].but(tokens=used, tool_calls=1)
     assert found() == (6, None, 1000, 0.75)
-    assert views.cost(report.spending(seats[:2])).startswith("2 seats, at least 1,000 tokens, ")
+    assert views.cost(spending_of(seats[:2])).startswith("2 seats, at least 1,000 tokens, ")
     seats[1:] = [seat.but(tokens=Tokens(input=10)) for seat in seats[1:]]
     assert found() == (6, 1050, 1050, 0.75)
     assert figures.of([parked().run]).seats_per_landed is None

@@ -8,17 +8,32 @@ from remit.app.serving import workers
 from remit.app.starting import preflight
 from remit.app.starting.preflight import Say
 from remit.app.starting.start import first_free_number
-from remit.app.views import report
-from remit.app.views.report import Data
+from remit.app.views.items import ItemView
+from remit.app.views.runs import status
 from remit.charter import files
 from remit.errors import Refusal
 from remit.rules import budget
 from remit.rules.facts import RunStarted, Said, Stopped
+from remit.rules.replies import Question
 from remit.rules.state import run_of
 from remit.rules.steps import plan_step
 from remit.rules.text import one_line, safe
+from remit.rules.values import Value
 
-LONGEST_MESSAGE, MOST_STATUS_LINES = 50_000, 60
+LONGEST_MESSAGE = 50_000
+MOST_STATUS_LINES = 60
+
+
+class Answer(Value):
+    run: int
+    text: str | None
+    """None if the planner did not answer, for the reason in `why`."""
+    question: Question | None
+    request: str | None
+    command: str | None
+    """What would start that request."""
+    why: str
+    cost_usd: float | None
 
 
 def prepare(project: Project, config: Path | None, say: Say) -> RunStarted:
@@ -54,34 +69,48 @@ def add(project: Project, talk: RunStarted | int, text: str) -> int:
 
 def _status(project: Project) -> str:
     lines = []
-    for run in reversed(report.status(project, everything=False)):
-        lines.append(f"Run {run['run']}, {run['state']}: {run['request']}")
-        lines += [f"  Question {one['id']}: {one['text']} {one['options']}" for one in run["questions"]]
-        for item in run["items"]:
-            lacks = [gap["id"] for gap in item["gaps"]]
-            details = [item["why"], f"Lacks {', '.join(lacks)}." * bool(lacks), *(f"`{way}`" for way in item["next"])]
-            lines.append(f"  {item['id']}, {item['state']}: {item['title']}. {' '.join(details)}")
-    return "\n".join(" " * line.startswith(" ") + one_line(line, 400) for line in lines[:MOST_STATUS_LINES])
+    for run in reversed(status(project, everything=False)):
+        lines.append(one_line(f"Run {run.run}, {run.shown_state}: {run.request}", 400))
+        below = [f"Question {question.id}: {question.text} {list(question.options)}" for question in run.questions]
+        below += map(_item_status, run.items)
+        lines += [f" {one_line(line, 400)}" for line in below]
+    return "\n".join(lines[:MOST_STATUS_LINES])
 
 
-def answer(project: Project, number: int, config: Path | None) -> Data:
+def _item_status(item: ItemView) -> str:
+    state = f"undone by {item.undone_by}" if item.undone_by else item.state
+    parts = [f"{item.id}, {state}: {item.title}.", item.why]
+    if item.gaps:
+        parts.append(f"Lacks {', '.join(gap.id for gap in item.gaps)}.")
+    parts += [f"`{way.command}`" for way in item.ways_out]
+    return " ".join(parts)
+
+
+def answer(project: Project, number: int, config: Path | None) -> Answer:
     """What the planner said to the last message. One that it did not get to is dropped, so no `resume` pays for it."""
     run = run_of(project.find(str(number)))
     with project.journal.writing() as writer:
-        reply, its = run.talk[-1][1], plan_step(run)
-        if its and its.jobs:
+        reply = run.talk[-1][1]
+        step = plan_step(run)
+        if step and step.jobs:
             writer.append(number, [Stopped(why="it was interrupted", owner=run.owner)])
     project.journal.close_finished_runs()
     request = safe(reply.request).strip() if reply else ""
-    options = ["--config", str(config)] if config else []
-    return {
-        "run": number,
-        "text": reply.text if reply else None,
-        "question": reply.question.model_dump(mode="json") if reply and reply.question else None,
-        "request": request or None,
-        "command": shlex.join(["remit", "run", *options, *["--"] * request.startswith("-"), request])
-        if request
-        else None,
-        "why": "" if reply else (its and its.why) or "it was interrupted",
-        "cost_usd": budget.cost(run.all_seats),
-    }
+    return Answer(
+        run=number,
+        text=reply.text if reply else None,
+        question=reply.question if reply else None,
+        request=request or None,
+        command=_command(request, config) if request else None,
+        why="" if reply else (step and step.why) or "it was interrupted",
+        cost_usd=budget.cost(run.all_seats),
+    )
+
+
+def _command(request: str, config: Path | None) -> str:
+    words = ["remit", "run"]
+    if config:
+        words += ["--config", str(config)]
+    if request.startswith("-"):
+        words.append("--")
+    return shlex.join([*words, request])

@@ -10,9 +10,9 @@ from remit.app.starting.order import Order
 from remit.app.starting.preflight import Say
 from remit.app.starting.start import start
 from remit.app.upkeep import learn
+from remit.app.views.runs import run_number
 from remit.errors import Refusal
 from remit.rules import budget
-from remit.rules.state import run_of
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,10 @@ def act(project: Project, config: Path | None, name: str, form: Mapping[str, str
             run = controls.undo(project, id, None, say)
             return Done(f"Run {run} reverts {id}.", run, is_new=True)
         case "resume":
-            return Done(f"Run {id} goes on.", run_of(project.find(id)).number)
+            return Done(f"Run {id} goes on.", run_number(project, id))
         case "standard" if form.get("verdict") in ("promote", "dismiss"):
             [decided] = learn.decide(project, [id], promote=form["verdict"] == "promote")
-            return Done(f"{id} is {decided['state']}.")
+            return Done(f"{id} is {decided.state}.")
         case "request":
             run = start(project, _order(text, config, form), say)
             return Done(f"Run {run} has started.", run, is_new=True)

@@ -1,9 +1,10 @@
 """A patch as files and numbered lines, with each finding on its line."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from remit.app.views.report import Data
+from remit.app.views.findings import FindingView
 
 MOST_ROWS = 5000
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
@@ -16,7 +17,7 @@ class Row:
     text: str
     old: int | None = None
     new: int | None = None
-    findings: list[Data] = field(default_factory=list)
+    findings: list[FindingView] = field(default_factory=list)
 
 
 @dataclass
@@ -27,11 +28,12 @@ class File:
     added: int = 0
     removed: int = 0
     left_out: int = 0
-    findings: list[Data] = field(default_factory=list)
+    deleted: bool = False
+    findings: list[FindingView] = field(default_factory=list)
     """Those that name none of the lines that are shown."""
 
 
-def files(patch: str, findings: list[Data]) -> list[File]:
+def files(patch: str, findings: Sequence[FindingView]) -> list[File]:
     found = [_file(*part.split("\n")) for part in re.split(r"(?:\A|\n)diff --git ", patch)[1:]]
     room = MOST_ROWS
     # The smallest first, so that one generated file cannot push out all the others.
@@ -39,8 +41,9 @@ def files(patch: str, findings: list[Data]) -> list[File]:
         file.rows, file.left_out = file.rows[:room], len(file.rows[room:])
         room -= len(file.rows)
         by_line = {row.new: row for row in file.rows if row.new}
-        for finding in (one for one in findings if one["path"] == file.path):
-            by_line.get(finding["line"], file).findings.append(finding)
+        for finding in findings:
+            if finding.path == file.path:
+                by_line.get(finding.line or 0, file).findings.append(finding)
     return found
 
 
@@ -71,6 +74,7 @@ def _file(names: str, *lines: str) -> File:
         elif line.startswith("Binary files "):
             file.notes.append("binary")
         elif line.startswith(("new ", "deleted ", "old mode")):
+            file.deleted |= line.startswith("deleted ")
             file.notes.append(line.removesuffix(" mode 100644") if " file " in line else line)
     return file
 

@@ -3,11 +3,13 @@
 import math
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import count
 
-from remit.app.views.report import Data
+from remit.app.views.dossier import Span
+from remit.app.views.items import ItemView
 
 NODE_WIDTH, NODE_HEIGHT, ACROSS, DOWN = 232, 58, 280, 72
 IDLE_SHARE = 0.03
@@ -15,16 +17,16 @@ IDLE_SHARE = 0.03
 
 @dataclass(frozen=True)
 class Graph:
-    nodes: list[tuple[Data, int, int]]
+    nodes: list[tuple[ItemView, int, int]]
     edges: list[str]
     width: int
     height: int
 
 
-def graph(items: list[Data]) -> Graph:
+def graph(items: Sequence[ItemView]) -> Graph:
     """Left to right. An edge that skips a column keeps its row free there, so it passes behind no item."""
-    ids = {item["id"] for item in items}
-    after = {item["id"]: [id for id in item["after"] if id in ids] for item in items}
+    ids = {item.id for item in items}
+    after = {item.id: [id for id in item.after if id in ids] for item in items}
     column: dict[str, int] = {}
     reach: dict[str, int] = defaultdict(int)
     for id in TopologicalSorter(after).static_order():
@@ -46,47 +48,76 @@ def graph(items: list[Data]) -> Graph:
         return f"M{start} {high}H{bend}C{bend + 24} {high} {end - 28} {low} {end - 4} {low}H{end}m-5 -4l5 4l-5 4"
 
     return Graph(
-        [(item, column[item["id"]] * ACROSS, row[item["id"]] * DOWN) for item in items],
+        [(item, column[item.id] * ACROSS, row[item.id] * DOWN) for item in items],
         [edge(other, id) for id in after for other in after[id]],
         max(column.values()) * ACROSS + NODE_WIDTH,
         max(row.values()) * DOWN + NODE_HEIGHT,
     )
 
 
-def timeline(spans: list[Data]) -> list[Data]:
-    """Adds `left` and `width` in percent. Idle time is cut short, or one night's wait would flatten the rest."""
-    ends = [one["until"] or (time.time() if one["running"] else one["since"]) for one in spans]
-    seconds = [max(0, end - one["since"]) for one, end in zip(spans, ends, strict=True)]
-    longest_pause, cut, reached, starts = sum(seconds) * IDLE_SHARE, 0.0, spans[0]["since"], []
-    for one, end in zip(spans, ends, strict=True):
-        cut += max(0, one["since"] - reached - longest_pause)
-        starts.append(max(0, one["since"] - spans[0]["since"] - cut))
+@dataclass(frozen=True)
+class Stretch:
+    """`left` and `width` are in percent."""
+
+    span: Span
+    seconds: float
+    left: float
+    width: float
+
+
+def timeline(spans: Sequence[Span]) -> list[Stretch]:
+    """Idle time is cut short, or one night's wait would flatten the rest."""
+    ends = [span.until or (time.time() if span.running else span.since) for span in spans]
+    seconds = [max(0, end - span.since) for span, end in zip(spans, ends, strict=True)]
+    longest_pause = sum(seconds) * IDLE_SHARE
+    cut = 0.0
+    reached = spans[0].since
+    starts = []
+    for span, end in zip(spans, ends, strict=True):
+        cut += max(0, span.since - reached - longest_pause)
+        starts.append(max(0, span.since - spans[0].since - cut))
         reached = max(reached, end)
     scale = 99 / (max(map(sum, zip(starts, seconds, strict=True))) or 1)
     return [
-        {**one, "seconds": length, "left": round(start * scale, 2), "width": round(max(length * scale, 1), 2)}
-        for one, start, length in zip(spans, starts, seconds, strict=True)
+        Stretch(span, length, round(start * scale, 2), round(max(length * scale, 1), 2))
+        for span, start, length in zip(spans, starts, seconds, strict=True)
     ]
+
+
+@dataclass(frozen=True)
+class Point:
+    run: int
+    at: float
+    value: float | None
+    """With None, the point keeps its place and has no bar."""
+    label: str
+
+
+@dataclass(frozen=True)
+class Bar:
+    """The measures are in percent."""
+
+    point: Point
+    left: float
+    width: float
+    height: float
 
 
 @dataclass(frozen=True)
 class Plot:
     top: float
-    bars: list[Data]
-    """Each point, with `left`, `width` and `height` in percent."""
+    bars: list[Bar]
 
 
-def plot(points: list[Data]) -> Plot:
-    """A point whose `value` is None keeps its place, and has no bar."""
-    highest = max((one["value"] or 0 for one in points), default=0) or 1
+def plot(points: Sequence[Point]) -> Plot:
+    highest = max((point.value or 0 for point in points), default=0) or 1
     power = 10 ** math.floor(math.log10(highest))
     top = next(step * power for step in (1, 2, 4, 6, 8, 10) if step * power >= highest)
     slot = 100 / len(points)
     width = min(slot * 0.7, 7)
-    return Plot(
-        top,
-        [
-            {**one, "left": slot * (place + 0.5) - width / 2, "width": width, "height": (one["value"] or 0) / top * 100}
-            for place, one in enumerate(points)
-        ],
-    )
+    bars = [
+        Bar(point, slot * (place + 0.5) - width / 2, width, point.value / top * 100)
+        for place, point in enumerate(points)
+        if point.value is not None
+    ]
+    return Plot(top, bars)

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import mimetypes
 import time
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from statistics import mean
@@ -13,11 +14,13 @@ from urllib.parse import quote
 import jinja2
 
 from remit.app.project import Project
-from remit.app.views import dossier, overview, report
-from remit.app.views.report import Data
+from remit.app.views import dossier, overview
+from remit.app.views.items import ItemView
+from remit.app.views.retros import ProposalView, proposals
+from remit.app.views.runs import AT_REST, RunView
+from remit.app.views.spending import spending_in
 from remit.board import diff, drawing, words
 from remit.rules.findings import DEFECT_SHOWN
-from remit.rules.state import Item, Run
 from remit.rules.text import safe
 from remit.rules.words import counted, dollars, short
 
@@ -25,8 +28,10 @@ STATIC = Path(__file__).with_name("static")
 STYLES = ("base.css", "board.css", "item.css")
 STAGES = (
     "waiting", "parked", "landing", "watching", "reviewing", "checking", "building", "planning", "queued", "stopped",
-    "landed",
+    "landed", "undone",
 )  # fmt: skip
+ENDED = ("stopped", "landed", "undone")
+"""The board lists only the newest few of these."""
 
 
 @cache
@@ -41,6 +46,8 @@ def _templates() -> jinja2.Environment:
     used = (counted, dollars, short, words.cost, words.duration, words.since, words.day, words.moment)
     templates.filters |= {function.__name__: function for function in (*used, words.sentence)}
     templates.globals |= {"drawing": drawing, "diff_files": diff.files, "DEFECT_SHOWN": DEFECT_SHOWN, "STYLES": STYLES}
+    templates.globals["ENDED"] = ENDED
+    templates.tests["item"] = lambda view: isinstance(view, ItemView)
     return templates
 
 
@@ -62,16 +69,15 @@ def named(project: Project, name: str, until: str, version: str) -> str:
     render = partial(_render, project, version=version)
     match name:
         case "":
-            return render("board", **_board(overview.now(project), report.proposals(project)))
+            return render("board", **_board(overview.now(project), proposals(project)))
         case "runs":
-            return render("runs", **overview.earlier(project, int(until[:9]) if until.isdecimal() else None))
+            return render("runs", **dict(overview.earlier(project, int(until[:9]) if until.isdecimal() else None)))
         case "figures":
             return render("figures", **_figures(overview.trends(project)))
         case "new":
             return render("new", branch=project.repo.branch() or "")
-    scope = project.find(name)
-    [data] = dossier.of(project, [scope])
-    return render(_kind(scope), it=data, below=[], version="" if data["live"] else version)
+    [view] = dossier.of(project, name)
+    return render(_kind(view), it=view, below=[], version="" if view.live else version)
 
 
 def refused(project: Project, message: str, version: str) -> str:
@@ -80,14 +86,13 @@ def refused(project: Project, message: str, version: str) -> str:
 
 def shared(project: Project, id: str) -> str:
     """One file that needs nothing else and can do nothing: an item, or a run with its items."""
-    scope = project.find(id)
-    data, *below = dossier.of(project, [scope, *(scope.leaves if isinstance(scope, Run) else ())])
-    within = {one["id"] for one in (data, *below)}
+    view, *below = dossier.of(project, id, with_items=True)
+    within = {shown.id for shown in (view, *below)}
     style = "".join((STATIC / name).read_text(encoding="utf-8") for name in STYLES)
     return _render(
         project,
-        _kind(scope),
-        it=data,
+        _kind(view),
+        it=view,
         below=below,
         shared=True,
         link=lambda id: f"#story-{id}" if str(id) in within else None,
@@ -98,39 +103,41 @@ def shared(project: Project, id: str) -> str:
     )
 
 
-def _kind(scope: Run | Item) -> str:
-    return "item" if isinstance(scope, Item) else "run"
+def _kind(view: dossier.Dossier) -> str:
+    return "item" if isinstance(view, ItemView) else "run"
 
 
-def _board(runs: list[Data], proposals: list[Data]) -> Data:
-    # A run stands for itself until it has items.
-    work = [one for run in runs for one in run["items"] or [run]]
-    waiting = [("question", asked) for run in runs for asked in run["questions"]]
-    waiting.sort(key=lambda pair: int(pair[1]["id"][1:]))
-    waiting += [("held", one) for one in work if one["taken"] or (one["retry"] and one["state"] == "parked")]
-    waiting += [("interrupted", run) for run in runs if run["interrupted"]]
-    waiting += [("proposal", one) for one in proposals]
-    stages = {stage: [one for one in work if one["state"] == stage] for stage in STAGES}
-    plans = [run for run in runs if run["state"] != "landed" and any(item["after"] for item in run["items"])]
+def _board(runs: list[RunView], proposed: Sequence[ProposalView]) -> dict[str, object]:
+    work: list[RunView | ItemView] = []
+    for run in runs:
+        # A run stands for itself until it has items.
+        work += run.items or [run]
+    questions = sorted((asked for run in runs for asked in run.questions), key=lambda asked: asked.rank)
+    held = [view for view in work if view.action("return") or (view.action("retry") and view.state == "parked")]
+    waiting = [
+        *(("question", asked) for asked in questions),
+        *(("held", view) for view in held),
+        *(("interrupted", run) for run in runs if run.resume),
+        *(("proposal", proposal) for proposal in proposed),
+    ]
+    stages = {stage: [view for view in work if view.shown_state == stage] for stage in STAGES}
+    plans = [run for run in runs if run.state != "landed" and any(item.after for item in run.items)]
     return {
         "runs": runs,
         "waiting": waiting,
-        "stages": {stage: own[::-1] if stage in ("landed", "stopped") else own for stage, own in stages.items() if own},
-        "under_way": sum(one["state"] not in report.AT_REST for one in work),
+        "stages": {stage: own[::-1] if stage in ENDED else own for stage, own in stages.items() if own},
+        "under_way": sum(view.state not in AT_REST for view in work),
         "plans": plans[::-1],
     }
 
 
-def _figures(trends: Data) -> Data:
-    each = trends["each"]
-    priced = [run["seats_unpriced"] < run["seats_run"] for run in each]
-    costs = [
-        {**run, "value": run["known_cost_usd"] if known else None, "label": words.cost(run) or "nothing spent"}
-        for run, known in zip(each, priced, strict=True)
-    ]
-    means = [round(mean(run["rounds"]), 1) if run["rounds"] else None for run in each]
-    rounds = [
-        {**run, "value": value, "label": str(value or "no review")} for run, value in zip(each, means, strict=True)
-    ]
-    total = trends["total"]
-    return {"total": {**total, "seats_run": total["seats"]}, "costs": costs, "rounds": rounds}
+def _figures(trends: overview.Trends) -> dict[str, object]:
+    costs = []
+    rounds = []
+    for trend in trends.each:
+        spending = trend.spending
+        cost = spending.known_cost_usd if spending.seats_unpriced < spending.seats_run else None
+        costs.append(drawing.Point(trend.run, trend.at, cost, words.cost(spending) or "nothing spent"))
+        average = round(mean(trend.rounds), 1) if trend.rounds else None
+        rounds.append(drawing.Point(trend.run, trend.at, average, str(average or "no review")))
+    return {"total": trends.total, "spending": spending_in(trends.total), "costs": costs, "rounds": rounds}

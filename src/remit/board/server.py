@@ -22,6 +22,7 @@ from starlette.staticfiles import StaticFiles
 from remit.app.project import Project
 from remit.app.serving.handover import Handover
 from remit.app.starting.preflight import Line
+from remit.app.views import dossier
 from remit.board import actions, pages
 from remit.board.guard import Guard
 from remit.errors import Refusal
@@ -54,11 +55,12 @@ class Board:
     def preview(self, request: Request) -> Response:
         id, name = request.path_params["id"], request.path_params["name"]
         try:
-            checks = self.project.item(id).checks or ()
-            blob = next(check.images[name] for check in checks if name in check.images)
-            return Response(self.project.ledger.data(blob), media_type=mimetypes.guess_type(name)[0])
-        except (Refusal, StopIteration):
+            image = dossier.preview(self.project, id, name)
+        except Refusal:
+            image = None
+        if image is None:
             return Response(status_code=404)
+        return Response(image, media_type=mimetypes.guess_type(name)[0])
 
     async def decide(self, request: Request) -> Response:
         body = b""

@@ -2,16 +2,16 @@
 
 import time
 
-from remit.app.views.report import Data
+from remit.app.views.spending import Spending
 from remit.rules.words import dollars
 
 
-def cost(spending: Data) -> str:
+def cost(spending: Spending) -> str:
     """What is not known is never shown as nothing."""
-    if not spending["seats_run"]:
+    if not spending.seats_run:
         return ""
-    partly = 0 < spending["seats_unpriced"] < spending["seats_run"]
-    return f"at least {dollars(spending['known_cost_usd'])}" if partly else dollars(spending["cost_usd"])
+    partly = 0 < spending.seats_unpriced < spending.seats_run
+    return f"at least {dollars(spending.known_cost_usd)}" if partly else dollars(spending.cost_usd)
 
 
 def duration(seconds: float) -> str:

@@ -11,57 +11,62 @@ from pathlib import Path
 
 from remit.app.deciding import controls, owner
 from remit.app.project import Project
-from remit.app.views import report
-from remit.app.views.report import Data
+from remit.app.views.questions import QuestionView
+from remit.app.views.runs import RunView, run_view
 from remit.cli import terminal, views
 from remit.cli.terminal import line
 from remit.errors import Refusal
 from remit.rules import questions
 
-LATER, EDIT = "later", "edit"
+LATER = "later"
+EDIT = "edit"
 
 
-def ask_in_place(project: Project, runs: list[Data]) -> set[int]:
+def ask_in_place(project: Project, runs: list[RunView]) -> set[int]:
     """The whole batch, one after another. Returns the runs that can now go on."""
     going = set()
     try:
         for run in runs:
-            for asked in run["questions"]:
+            for asked in run.questions:
                 going.add(_ask(project, run, asked))
     except (EOFError, KeyboardInterrupt):
         print()
     return {number for number in going if number is not None}
 
 
-def _ask(project: Project, run: Data, asked: Data) -> int | None:
+def _ask(project: Project, run: RunView, asked: QuestionView) -> int | None:
     terminal.result([line(), *views.question(asked)])
-    ways = [f"Enter for {asked['recommended']}"] if asked["recommended"] else []
-    ways += ["a number"] * bool(asked["options"]) + ["your own words"]
-    ways += [f"'{EDIT}'"] * (asked["about"] == questions.PLAN) + [f"or '{LATER}'"]
+    ways = [f"Enter for {asked.recommended}"] if asked.recommended else []
+    if asked.options:
+        ways.append("a number")
+    ways.append("your own words")
+    if asked.about == questions.PLAN:
+        ways.append(f"'{EDIT}'")
+    ways.append(f"or '{LATER}'")
     while True:
-        typed = input(f"{', '.join(ways)}: ").strip() or str(asked["recommended"] or "")
-        if asked["id"] not in (one["id"] for one in report.of_runs(project, [run["run"]])[0]["questions"]):
+        typed = input(f"{', '.join(ways)}: ").strip() or str(asked.recommended or "")
+        if asked.id not in (question.id for question in run_view(project, run.run).questions):
             terminal.result([line("It has been settled elsewhere.")])
-            return int(run["run"])
+            return run.run
         try:
             if typed.lower() == LATER:
                 return None
-            if typed.lower() == EDIT and asked["about"] == questions.PLAN:
+            if typed.lower() == EDIT and asked.about == questions.PLAN:
                 _edit_plan(project, run)
-                return int(run["run"])
-            return controls.answer(project, asked["id"], typed, terminal.say)
+                return run.run
+            return controls.answer(project, asked.id, typed, terminal.say)
         except Refusal as refusal:
             terminal.result([line(str(refusal), "red")])
 
 
-def _edit_plan(project: Project, run: Data) -> None:
+def _edit_plan(project: Project, run: RunView) -> None:
     """The file outlives a mistake in it, so that `edit` again goes on from there."""
-    file = Path(project.ledger.folder, f"plan-{run['run']}.json")
+    file = Path(project.ledger.folder, f"plan-{run.run}.json")
     if not file.exists():
-        file.write_text(json.dumps(run["draft"], indent=2, ensure_ascii=False) + "\n")
+        file.write_text(json.dumps(run.draft and run.draft.as_written(), indent=2, ensure_ascii=False) + "\n")
     if subprocess.run(f"{project.repo.git('var', 'GIT_EDITOR')} {shlex.quote(str(file))}", shell=True).returncode:
         raise Refusal("The editor failed, so the plan is unchanged.")
-    owner.replace_plan(project, run["run"], file)
+    owner.replace_plan(project, run.run, file)
     file.unlink()
 
 

@@ -10,7 +10,6 @@ from remit.app.project import Project
 from remit.app.serving import attention
 from remit.app.starting.order import Order
 from remit.app.starting.start import start
-from remit.app.views.report import Data
 from remit.cli import asking, follow, terminal
 from remit.cli.terminal import line
 from remit.errors import Refusal
@@ -18,43 +17,43 @@ from remit.rules.facts import RunStarted
 from remit.rules.words import dollars
 
 
-def turn(project: Project, so_far: RunStarted | int, text: str, config: Path | None) -> Data:
+def turn(project: Project, so_far: RunStarted | int, text: str, config: Path | None) -> talk.Answer:
     number = talk.add(project, so_far, text)
     follow.serve(project, [number], quietly=True)
     return talk.answer(project, number, config)
 
 
-def reply(data: Data) -> Iterator[Text]:
+def reply(answer: talk.Answer) -> Iterator[Text]:
     """The planner's words are indented, so that they cannot pass for a prompt of Remit's."""
-    if data["text"] is None:
-        yield line(f"The planner did not answer: {data['why']}", "red")
+    if answer.text is None:
+        yield line(f"The planner did not answer: {answer.why}", "red")
         return
-    asked = [data["question"]["text"], *(f"- {one}" for one in data["question"]["options"])] if data["question"] else []
-    yield from (line(text, indent=2) for text in "\n".join([data["text"], *asked]).strip().split("\n"))
-    if data["request"]:
+    asked = [answer.question.text, *(f"- {option}" for option in answer.question.options)] if answer.question else []
+    yield from (line(text, indent=2) for text in "\n".join([answer.text, *asked]).strip().split("\n"))
+    if answer.request:
         yield line()
         yield line("The planner proposes this request:", "bold")
-        yield from (line(f"| {text}", "cyan", 2) for text in data["request"].split("\n"))
+        yield from (line(f"| {text}", "cyan", 2) for text in answer.request.split("\n"))
 
 
 def converse(project: Project, first: str | None, config: Path | None) -> None:
     so_far: RunStarted | int = talk.prepare(project, config, terminal.say)
     terminal.result([line("Talk starts no work until you confirm a request. Leave with Ctrl-D.", "dim")])
-    data: Data | None = None
+    answer: talk.Answer | None = None
     while (text := first or _read()) is not None:
         first = None
         try:
-            data = turn(project, so_far, text, config)
-            so_far = data["run"]
-            terminal.result(reply(data))
-            if data["request"] and asking.confirm("Start it?", by_default=False):
-                number = start(project, Order(data["request"], config=config, detach=True), terminal.say)
+            answer = turn(project, so_far, text, config)
+            so_far = answer.run
+            terminal.result(reply(answer))
+            if answer.request and asking.confirm("Start it?", by_default=False):
+                number = start(project, Order(answer.request, config=config, detach=True), terminal.say)
                 attention.detach(project, number)
                 terminal.result([line(f"Run {number} goes on in the background. See it with: remit status", "green")])
         except Refusal as refusal:
             terminal.result([line(str(refusal), "red")])
-    if data:
-        terminal.result([line(f"This talk: {dollars(data['cost_usd'])}. See it with: remit show {data['run']}", "dim")])
+    if answer:
+        terminal.result([line(f"This talk: {dollars(answer.cost_usd)}. See it with: remit show {answer.run}", "dim")])
 
 
 def _read() -> str | None:

@@ -10,6 +10,7 @@ from remit.rules import facts
 from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Run
+from remit.rules.values import Change
 from remit.rules.words import dollars, short
 
 PROBE_RESULTS: dict[int | None, tuple[str, str]] = {0: ("passes", "green"), DEFECT_SHOWN: ("shows the defect", "red")}
@@ -74,9 +75,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield "remit" if fact.quarantine else "owner", fact.why, "red"
         case facts.Built():
             change, trouble = fact.change, fact.refused or (not fact.change and "changed nothing")
-            size = f"changed {', '.join(change.files[:4])}{', ...' * (len(change.files) > 4)}" if change else ""
-            size += f" (+{change.added} -{change.removed})" if change else ""
-            size = "left the change as it was" if run.items[fact.item or ""].unchanged else size
+            size = "left the change as it was" if run.items[fact.item or ""].unchanged else _changed(change)
             blocked = ", and is blocked" if fact.reply.outcome == "blocked" else ""
             yield "builder", f"{trouble or size}{blocked}", "yellow" if trouble or blocked else ""
             for rebuttal in fact.reply.rebuttals:
@@ -123,12 +122,14 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
                 yield "steward", fact.reply.summary or "has nothing to add", ""
         case facts.Acted():
             yield "builder", f"changed {', '.join(fact.change.files) if fact.change else 'nothing'}", ""
-            yield from (("builder", f"asks: {one.text}", "yellow") for one in [fact.reply.question] if one)
+            if fact.reply.question:
+                yield "builder", f"asks: {fact.reply.question.text}", "yellow"
         case facts.Said():
             yield "owner", f"says: {fact.text}", ""
         case facts.Replied():
             yield "planner", fact.reply.text, ""
-            yield from [("planner", f"proposes: {fact.reply.request}", "")] * bool(fact.reply.request)
+            if fact.reply.request:
+                yield "planner", f"proposes: {fact.reply.request}", ""
         case facts.StandardDecided():
             yield "owner", f"{'promotes' if fact.promoted else 'dismisses'} {fact.proposal}: {fact.text}", ""
         case _:
@@ -138,7 +139,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
 def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Said]:
     match fact:
         case facts.Published():
-            asked = f"; asks {', '.join(fact.reviewers)} to review" * bool(fact.reviewers)
+            asked = f"; asks {', '.join(fact.reviewers)} to review" if fact.reviewers else ""
             yield "forge", f"{fact.commit[:7]} is in {fact.url}{asked}", "green"
         case facts.Observed():
             yield from (("forge", f"{one.author} comments: {one.text}", "") for one in fact.comments)
@@ -151,11 +152,19 @@ def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Said]:
         case facts.Merged():
             yield "forge", f"merged it as {fact.commit[:7]}", "green"
         case facts.Settled():
-            yield from [("forge", f"{run.started.target} went red: {', '.join(fact.red)}", "red")] * bool(fact.red)
+            if fact.red:
+                yield "forge", f"{run.started.target} went red: {', '.join(fact.red)}", "red"
         case facts.Posted():
             pass
         case _:
             assert_never(fact)
+
+
+def _changed(change: Change | None) -> str:
+    if change is None:
+        return ""
+    more = ", ..." if len(change.files) > 4 else ""
+    return f"changed {', '.join(change.files[:4])}{more} (+{change.added} -{change.removed})"
 
 
 def _planned(by: str, parent: str, items: tuple[ItemPlan, ...]) -> Iterator[Said]:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from remit.app.project import Project
-from remit.app.views.report import Data
 from remit.cli import asking, follow, terminal
 from remit.cli.terminal import line
 from remit.lab import frame
-from remit.lab.frame import P, Proof
+from remit.lab.frame import Data, P, Proof
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from rich.text import Text
 
 from remit.app.project import Project
-from remit.app.views import report
-from remit.app.views.report import Data
+from remit.app.views.full import ItemInFull, RunInFull, in_full
+from remit.app.views.seats import BriefPart, brief_view
 from remit.cli import learning, terminal, views
 from remit.cli.narrate import narrate
-from remit.cli.terminal import duration, line
+from remit.cli.terminal import STATUS_STYLES, duration, line
 from remit.rules.facts import Entry
 from remit.rules.fold import apply
 from remit.rules.state import Item, Run, State, run_of
@@ -46,22 +46,23 @@ def show(project: Project, id: str, as_json: bool) -> None:
         terminal.emit({"text": text}, as_json, lambda: [Text(safe(text))])
         return
     scope = project.find(id)
-    data = report.in_full(project, scope)
-    terminal.emit(data, as_json, lambda: _story(project, scope, data))
+    view = in_full(project, scope)
+    terminal.emit(view, as_json, lambda: _story(view, _timeline(project, scope, "  %H:%M:%S")))
 
 
 def brief(project: Project, id: str, seat: str, as_json: bool) -> None:
-    data = report.brief(project, project.find(id), seat)
+    view = brief_view(project, id, seat)
     if as_json:
-        terminal.emit(data, True, list)
+        terminal.emit(view, True, list)
         return
     # Into a file or a pipe it goes byte for byte.
-    sys.stdout.write(safe(data["text"]) if sys.stdout.isatty() else data["text"])
+    sys.stdout.write(safe(view.text) if sys.stdout.isatty() else view.text)
     sys.stdout.flush()
-    total: Data = {"name": "in all", **{key: sum(part[key] for part in data["parts"]) for key in ("bytes", "tokens")}}
+    size = sum(part.bytes for part in view.parts)
+    total = BriefPart(name="in all", bytes=size, tokens=sum(part.tokens for part in view.parts))
     terminal.progress(line(f"{'bytes':>8} {'~tokens':>8}  part", "bold"))
-    for part in (*data["parts"], total):
-        terminal.progress(line(f"{part['bytes']:>8,} {part['tokens']:>8,}  {short(part['name'], 60)}"))
+    for part in (*view.parts, total):
+        terminal.progress(line(f"{part.bytes:>8,} {part.tokens:>8,}  {short(part.name, 60)}"))
 
 
 def _heading(text: str) -> Iterator[Text]:
@@ -69,40 +70,42 @@ def _heading(text: str) -> Iterator[Text]:
     yield line(text, "bold")
 
 
-def _story(project: Project, scope: Run | Item, data: Data) -> Iterator[Text]:
-    yield from views.run(data, in_full=True) if isinstance(scope, Run) else views.item(data, in_full=True)
+def _story(view: RunInFull | ItemInFull, timeline: Iterator[Text]) -> Iterator[Text]:
+    yield from views.run(view, in_full=True) if isinstance(view, RunInFull) else views.item(view, in_full=True)
     yield from _heading("Request")
-    yield line(data["request"], indent=2)
+    yield line(view.request, indent=2)
     yield from _heading("Story")
-    yield from _timeline(project, scope, "  %H:%M:%S")
-    if isinstance(scope, Item):
-        yield from _evidence(data)
+    yield from timeline
+    if isinstance(view, ItemInFull):
+        yield from _evidence(view)
     else:
-        yield from learning.analyses(data["retro"])
-    if data["seats"]:
-        yield from _heading(f"Seats (see more with: remit show {scope.id} --brief NUMBER, or: remit show HASH)")
-    for number, seat in enumerate(data["seats"], 1):
-        calls = "" if seat["tool_calls"] is None else f", {seat['tool_calls']} tool calls"
-        spent = f"{duration(seat['seconds'])}, {dollars(seat['cost_usd'])}{calls}"
-        blobs = f"brief {seat['brief'][:10]}, transcript {seat['transcript'][:10]}"
-        yield line(
-            f"{number:<2} {seat['role']:<11} {short(seat['served'] or seat['agent'])}, {spent}; {blobs}", indent=2
-        )
-    if data.get("diff"):
+        yield from learning.analyses(view.retro)
+    if view.seats:
+        yield from _heading(f"Seats (see more with: remit show {view.id} --brief NUMBER, or: remit show HASH)")
+    for number, seat in enumerate(view.seats, 1):
+        calls = "" if seat.tool_calls is None else f", {seat.tool_calls} tool calls"
+        spent = f"{duration(seat.seconds)}, {dollars(seat.cost_usd)}{calls}"
+        blobs = f"brief {(seat.brief or '')[:10]}, transcript {(seat.transcript or '')[:10]}"
+        yield line(f"{number:<2} {seat.role:<11} {short(seat.served or seat.agent)}, {spent}; {blobs}", indent=2)
+    if isinstance(view, ItemInFull) and view.diff:
         yield from _heading("Diff")
-        for text in safe(data["diff"]).split("\n"):
+        for text in safe(view.diff).split("\n"):
             yield Text(text, {"+": "green", "-": "red", "@": "cyan"}.get(text[:1], ""))
-    for way in data["next"]:
-        yield line(f"Next: {way}", "bold")
+    for way in view.ways_out:
+        yield line(f"Next: {way.command}", "bold")
 
 
-def _evidence(data: Data) -> Iterator[Text]:
-    if data["summary"]:
+def _evidence(view: ItemInFull) -> Iterator[Text]:
+    if view.summary:
         yield from _heading("The builder says (not verified)")
-        yield line(data["summary"], indent=2)
-    if data["checks"]:
+        yield line(view.summary, indent=2)
+    if view.checks:
         yield from _heading("Checks")
-    yield from views.checks(data["checks"])
-    if data["findings"]:
+    yield from views.checks(view.checks)
+    if view.has_work and view.gates:
+        yield from _heading("Gates")
+        for gate in view.gates:
+            yield Text.assemble(line(f"{gate.role:<12} ", indent=2), line(gate.stance, STATUS_STYLES[gate.tone]))
+    if view.findings:
         yield from _heading("Findings")
-    yield from views.findings(data["findings"])
+    yield from views.findings(view.findings)

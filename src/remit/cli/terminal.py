@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
+from pydantic import BaseModel
 from rich.console import Console
 from rich.text import Text
 
@@ -47,10 +48,15 @@ def result(lines: Iterable[Text]) -> None:
 
 
 def emit(data: object, as_json: bool, for_people: Callable[[], Iterable[Text]]) -> None:
+    """`data` is a view, or plain data that may hold views."""
     if as_json:
-        print(json.dumps(data, indent=2))
+        print(json.dumps(data, indent=2, default=_plain))
     else:
         result(for_people())
+
+
+def _plain(view: BaseModel) -> object:
+    return view.model_dump(mode="json")
 
 
 def attended() -> bool:

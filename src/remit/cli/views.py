@@ -1,161 +1,186 @@
 """Runs and items, for people."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.text import Text
 
-from remit.app.views.report import AT_REST, Data
+from remit.app.views.checks import CheckView, JudgedCheck
+from remit.app.views.findings import FindingView
+from remit.app.views.items import ItemView, PullRequestView
+from remit.app.views.questions import QuestionView
+from remit.app.views.retros import ProposalView
+from remit.app.views.runs import RunView
+from remit.app.views.spending import Spending
 from remit.cli.terminal import STATUS_STYLES, duration, line
-from remit.rules.words import dollars, short
+from remit.rules.item.actions import Action
+from remit.rules.words import counted, dollars, short
 
 _STYLES = {"landed": "green", "waiting": "yellow", "parked": "red", "stopped": "red"}
 
 
-def cost(spending: Data) -> str:
-    seats, unpriced = spending["seats_run"], spending["seats_unpriced"]
+def cost(spending: Spending) -> str:
+    seats, unpriced = spending.seats_run, spending.seats_unpriced
     if not seats:
         return "nothing spent"
-    count = f"{seats} seat{'s' * (seats != 1)}"
-    if spending["seats_uncounted"] < seats:
-        count += f", {'at least ' * (spending['tokens'] is None)}{spending['known_tokens']:,} tokens"
+    count = counted(seats, "seat")
+    if spending.tokens is not None:
+        count += f", {spending.tokens:,} tokens"
+    elif spending.seats_uncounted < seats:
+        count += f", at least {spending.known_tokens:,} tokens"
     if 0 < unpriced < seats:
-        return f"{count}, {dollars(spending['known_cost_usd'])} and {unpriced} of unknown cost"
-    return f"{count}, {dollars(spending['cost_usd'])}"
+        return f"{count}, {dollars(spending.known_cost_usd)} and {unpriced} of unknown cost"
+    return f"{count}, {dollars(spending.cost_usd)}"
 
 
-def place(finding: Data) -> str:
-    return f"{finding['path']}:{finding['line']}" if finding["line"] else str(finding["path"])
+def _running(scope: RunView | ItemView) -> Iterator[Text]:
+    for running in scope.running:
+        on = f" on {running.agent}" if running.agent else ""
+        yield line(f"{running.task}{on}, for {duration(time.time() - running.since)}", "cyan", 6)
 
 
-def _running(data: Data) -> Iterator[Text]:
-    for one in data["running"]:
-        on = f" on {one['agent']}" if one["agent"] else ""
-        yield line(f"{one['task']}{on}, for {duration(time.time() - one['since'])}", "cyan", 6)
-
-
-def item(data: Data, *, in_full: bool) -> Iterator[Text]:
-    state = data["state"]
-    commit = f"  {data['commit'][:7]}" if data["commit"] else ""
-    yield Text.assemble(
-        line(f"{data['id']:<5} {state:<9}", _STYLES.get(state, "")), line(f" {short(data['title'])}{commit}")
-    )
-    if pull := data["pull_request"]:
-        stale = "; it has gone stale" * pull["stale"]
-        yield line(f"{pull['url']} is {pull['state']}{stale}", "yellow" if stale else "", 6)
-        if pull["not_heard"] and pull["state"] == "open":
-            yield line(f"not acted on: comments by {', '.join(pull['not_heard'])} (see forge.trusted)", "dim", 6)
-        if pull["not_posted"]:
-            yield line(f"its evidence could not be posted: {short(pull['not_posted'], 400)}", "yellow", 6)
-    if data["why"]:
-        yield line(short(data["why"], 600), indent=6)
-    yield from _running(data)
-    if data["has_work"]:
-        unjudged = [gap["id"] for gap in data["gaps"] if gap["text"] == "has not reviewed this change"]
-        for gap in data["gaps"]:
-            if gap["id"] not in unjudged:
-                yield line(f"lacks {gap['id']}: {short(gap['text'], 300)}", indent=6)
-        if unjudged:
-            yield line(f"lacks {', '.join(unjudged)}", indent=6)
-        if data["branch"] and state in ("parked", "stopped", "waiting"):
-            yield line(f"The work is on the branch {data['branch']}.", "dim", 6)
+def item(view: ItemView, *, in_full: bool) -> Iterator[Text]:
+    state = view.shown_state
+    commit = f"  {view.commit[:7]}" if view.commit else ""
+    yield Text.assemble(line(f"{view.id:<5} {state:<9}", _STYLES.get(state, "")), line(f" {short(view.title)}{commit}"))
+    if view.undone_by:
+        yield line(f"it landed, and was undone by {view.undone_by}", indent=6)
+    if view.pull_request:
+        yield from _pull_request(view.pull_request)
+    if view.why:
+        yield line(short(view.why, 600), indent=6)
+    yield from _running(view)
+    if view.has_work:
+        yield from _gaps(view)
+        if view.branch and state in ("parked", "stopped", "waiting"):
+            yield line(f"The work is on the branch {view.branch}.", "dim", 6)
     if in_full and state == "landed":
-        yield line(f"{data['verdict']}, after {data['rounds']} review round{'s' * (data['rounds'] != 1)}", indent=6)
-        for caveat in data["caveats"]:
-            yield line(f"caveat: {short(caveat)}", "dim", 6)
-        for one in data["follow_ups"]:
-            yield line(f"follow-up {one['id']}, {one['severity']}, {place(one)}: {short(one['title'])}", "dim", 6)
-        if data["follow_ups"]:
-            yield line(f"To run them: remit run --follow-up {data['id']}", "dim", 6)
+        yield from _verdict(view)
 
 
-def question(data: Data) -> Iterator[Text]:
-    on = f" on {data['item']}" if data["item"] else ""
-    yield line(f"{data['id']}, from {data['by']}{on} ({data['class']}): {data['text']}", "yellow")
-    for number, option in enumerate(data["options"], 1):
-        yield line(f"{number}. {short(option, 400)}{'  (recommended)' * (number == data['recommended'])}", indent=2)
+def _pull_request(pull: PullRequestView) -> Iterator[Text]:
+    if pull.stale:
+        yield line(f"{pull.url} is {pull.state}; it has gone stale", "yellow", 6)
+    else:
+        yield line(f"{pull.url} is {pull.state}", indent=6)
+    if pull.not_heard and pull.state == "open":
+        yield line(f"not acted on: comments by {', '.join(pull.not_heard)} (see forge.trusted)", "dim", 6)
+    if pull.not_posted:
+        yield line(f"its evidence could not be posted: {short(pull.not_posted, 400)}", "yellow", 6)
 
 
-def run(data: Data, *, in_full: bool) -> Iterator[Text]:
-    landed = sum(one["state"] == "landed" for one in data["items"])
-    target = f"{data['remote']}/{data['target']}" if data["remote"] else data["target"]
-    tally = f"{landed} of {len(data['items'])} landed on {target}" if data["items"] else data["state"]
-    budget = f" (budget {dollars(data['budget_usd'])})" if data["budget_usd"] else ""
-    tally = tally if data["target"] else "a talk" if data["talk"] else "a review"
-    yield line(f"Run {data['run']}: {tally}; {cost(data)}{budget}", "bold")
-    if not data["items"]:
-        yield line(short(data["why"] or data["request"], 600), indent=2)
-    for one in data["items"]:
-        yield from item(one, in_full=in_full)
-    yield from _running(data)
-    if data["retro"]["state"] == "missing":
-        why = short(data["retro"]["why"]).rstrip(".")
-        yield line(f"Its retrospective is missing ({why}). Run it with: remit retro {data['run']}", "yellow")
+def _gaps(view: ItemView) -> Iterator[Text]:
+    for gap in view.gaps:
+        if not gap.awaited:
+            yield line(f"lacks {gap.id}: {short(gap.text, 300)}", indent=6)
+    if awaited := [gap.id for gap in view.gaps if gap.awaited]:
+        yield line(f"lacks {', '.join(awaited)}", indent=6)
+
+
+def _verdict(view: ItemView) -> Iterator[Text]:
+    yield line(f"{view.verdict}, after {counted(view.rounds, 'review round')}", indent=6)
+    for caveat in view.caveats:
+        yield line(f"caveat: {short(caveat)}", "dim", 6)
+    for finding in view.follow_ups:
+        yield line(f"follow-up {finding.id}, {finding.severity}, {finding.place}: {short(finding.title)}", "dim", 6)
+    if follow_up := view.action("follow-up"):
+        yield line(f"To run them: {follow_up.command}", "dim", 6)
+
+
+def question(view: QuestionView) -> Iterator[Text]:
+    on = f" on {view.item}" if view.item else ""
+    yield line(f"{view.id}, from {view.by}{on} ({view.topic}): {view.text}", "yellow")
+    for number, option in enumerate(view.options, 1):
+        mark = "  (recommended)" if number == view.recommended else ""
+        yield line(f"{number}. {short(option, 400)}{mark}", indent=2)
+
+
+def run(view: RunView, *, in_full: bool) -> Iterator[Text]:
+    budget = f" (budget {dollars(view.budget_usd)})" if view.budget_usd else ""
+    yield line(f"Run {view.run}: {_tally(view)}; {cost(view.spending)}{budget}", "bold")
+    if not view.items:
+        yield line(short(view.why or view.request, 600), indent=2)
+    for listed in view.items:
+        yield from item(listed, in_full=in_full)
+    yield from _running(view)
+    if view.retro.state == "missing":
+        why = short(view.retro.why).rstrip(".")
+        yield line(f"Its retrospective is missing ({why}). Run it with: remit retro {view.run}", "yellow")
     if in_full:
-        yield from proposals(data["retro"]["proposals"])
-    for asked in data["questions"]:
+        yield from proposals(view.retro.proposals)
+    for asked in view.questions:
         yield from question(asked)
 
 
-def proposals(waiting: list[Data]) -> Iterator[Text]:
-    for one in waiting:
-        what = "to remove" if one["remove"] else f"for {', '.join(one['roles']) or 'every role'}"
-        yield line(f"{one['id']}, a proposed standard {what}: {one['text']}", "yellow")
-        if one["why"]:
-            yield line(short(one["why"], 400), "dim", 2)
+def _tally(view: RunView) -> str:
+    if not view.target:
+        return "a talk" if view.talk else "a review"
+    if not view.items:
+        return view.state
+    target = f"{view.remote}/{view.target}" if view.remote else view.target
+    undone = f", {len(view.undone)} undone" if view.undone else ""
+    return f"{len(view.landed)} of {len(view.items)} landed on {target}{undone}"
+
+
+def proposals(waiting: Sequence[ProposalView]) -> Iterator[Text]:
+    for proposal in waiting:
+        what = "to remove" if proposal.remove else f"for {', '.join(proposal.roles) or 'every role'}"
+        yield line(f"{proposal.id}, a proposed standard {what}: {proposal.text}", "yellow")
+        if proposal.why:
+            yield line(short(proposal.why, 400), "dim", 2)
     if waiting:
         yield line("Decide with: remit standards promote ID, or: remit standards dismiss ID", "dim")
 
 
-def _interrupted(data: Data) -> bool:
-    return data["state"] not in AT_REST and not data["followed"]
+def next_lines(runs: Sequence[RunView], otherwise: str | None = None) -> Iterator[Text]:
+    ways: list[Action] = [view.resume for view in runs if view.resume]
+    for view in runs:
+        ways += view.ways_out
+        ways += [way for listed in view.items for way in listed.ways_out]
+    ways += [asked.answer for view in runs for asked in view.questions if asked.answer]
+    commands = list(dict.fromkeys(way.command for way in ways))
+    if otherwise and not commands:
+        commands = [otherwise]
+    for number, command in enumerate(commands):
+        yield Text.assemble("Next: " if number == 0 else "  or: ", line(command, "bold"))
 
 
-def next_lines(runs: list[Data], otherwise: str | None = None) -> Iterator[Text]:
-    ways = [way for data in runs for scope in (data, *data["items"]) for way in scope["next"]]
-    ways += [f"remit answer {asked['id']} CHOICE" for data in runs for asked in data["questions"]]
-    if any(map(_interrupted, runs)):
-        ways.insert(0, "remit resume")
-    for number, way in enumerate(dict.fromkeys(ways or filter(None, [otherwise]))):
-        yield Text.assemble("Next: " if number == 0 else "  or: ", line(way, "bold"))
-
-
-def endings(runs: list[Data]) -> Iterator[Text]:
-    for data in runs:
+def endings(runs: Sequence[RunView]) -> Iterator[Text]:
+    for view in runs:
         yield line()
-        yield from run(data, in_full=True)
+        yield from run(view, in_full=True)
     last = runs[-1]
-    yield from next_lines(runs, f"remit show {last['items'][0]['id'] if len(last['items']) == 1 else last['run']}")
+    yield from next_lines(runs, f"remit show {last.items[0].id if len(last.items) == 1 else last.id}")
 
 
-def status(runs: list[Data]) -> Iterator[Text]:
+def status(runs: Sequence[RunView]) -> Iterator[Text]:
     if not runs:
         yield line('No runs yet. Start one with: remit run "..."')
-    for data in runs:
-        yield from run(data, in_full=False)
-        if _interrupted(data):
+    for view in runs:
+        yield from run(view, in_full=False)
+        if view.resume:
             yield line("No Remit is working on this run.", "yellow")
-        yield from next_lines([data])
-        if data is not runs[-1]:
+        yield from next_lines([view])
+        if view is not runs[-1]:
             yield line()
 
 
-def checks(results: list[Data]) -> Iterator[Text]:
+def checks(results: Iterable[CheckView]) -> Iterator[Text]:
     for check in results:
-        status = (f"{check['status']:<5}", STATUS_STYLES[check["status"]])
-        detail = check["detail"] + " (accepted)" * check.get("accepted", False)
-        yield Text.assemble(f"  {check['name']:<12} ", status, " ", line(short(detail, 600)))
-        for image in check["images"]:
+        status = (f"{check.status:<5}", STATUS_STYLES[check.status])
+        accepted = " (accepted)" if isinstance(check, JudgedCheck) and check.accepted else ""
+        yield Text.assemble(f"  {check.name:<12} ", status, " ", line(short(check.detail + accepted, 600)))
+        for image in check.images:
             yield line(image, "dim", 4)
-        if check["status"] != "pass":
-            for text in check["output"].strip().splitlines()[-20:]:
+        if check.status != "pass":
+            for text in check.output.strip().splitlines()[-20:]:
                 yield line(f"| {text}", "dim", 4)
 
 
-def findings(found: list[Data]) -> Iterator[Text]:
-    for one in found:
-        yield line(f"{place(one)}: {one['severity']}: {short(one['title'])}", "red" if one["blocks"] else "", 2)
-        shown = "shown" if one["shown"] else "not shown"
-        yield line(f"{one['id']}, {shown}, {one['standing']}: {short(one['why'])}", "dim", 4)
-        if one["harm"]:
-            yield line(one["harm"], indent=4)
+def findings(found: Iterable[FindingView]) -> Iterator[Text]:
+    for finding in found:
+        yield line(f"{finding.place}: {finding.severity}: {short(finding.title)}", "red" if finding.blocks else "", 2)
+        shown = "shown" if finding.shown else "not shown"
+        yield line(f"{finding.id}, {shown}, {finding.standing}: {short(finding.why)}", "dim", 4)
+        if finding.harm:
+            yield line(finding.harm, indent=4)

@@ -8,13 +8,12 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from platformdirs import user_data_path
 
 from remit.app.project import Project
 from remit.app.starting.preflight import Line, Say
-from remit.app.views.report import Data
 from remit.errors import Refusal
 from remit.git.repo import Repo, run_git
 from remit.rules import budget, questions
@@ -42,6 +41,7 @@ class Plan(Value):
     """By Remit's own stand-ins."""
 
 
+Data = dict[str, Any]
 P = TypeVar("P", bound=Plan)
 
 

@@ -5,9 +5,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from remit.app.examining import examine
+from remit.app.examining.results import CheckReport
 from remit.app.project import Project
 from remit.app.starting.preflight import Line
-from remit.app.views.report import Data
+from remit.app.views.checks import JudgedCheck
 from remit.mcp import pages
 
 _ENDINGS = {0: "No check failed.", 1: "A check failed.", 3: "No check failed, but a flag needs the owner's eye."}
@@ -15,9 +16,9 @@ _ENDINGS = {0: "No check failed.", 1: "A check failed.", 3: "No check failed, bu
 
 @dataclass(frozen=True)
 class Checking:
-    result: Future[Data] = field(default_factory=Future)
+    result: Future[CheckReport] = field(default_factory=Future)
     lines: list[Line] = field(default_factory=list)
-    ended: list[Data] = field(default_factory=list)
+    ended: list[JudgedCheck] = field(default_factory=list)
 
     def begin(self, project: Project, ask: examine.Ask) -> None:
         def work() -> None:
@@ -30,9 +31,11 @@ class Checking:
 
     @property
     def progress(self) -> str:
-        return ", ".join(f"{one['name']}: {one['status']}" for one in self.ended) or "no check has ended"
+        return ", ".join(f"{check.name}: {check.status}" for check in self.ended) or "no check has ended"
 
     def report(self) -> str:
-        data = self.result.result()
-        lead = f"{_ENDINGS[examine.check_exit_code(data)]} A skipped check is no evidence."
-        return pages.page(lead, pages.as_json(pages.clipped(data | {"notes": list(map(vars, self.lines))})))
+        report = self.result.result()
+        lead = f"{_ENDINGS[report.exit_code]} A skipped check is no evidence."
+        return pages.page(
+            lead, pages.as_json(pages.clipped(report.model_dump() | {"notes": list(map(vars, self.lines))}))
+        )

@@ -13,13 +13,13 @@ from remit.app.starting import preflight
 from remit.app.starting.order import Order
 from remit.app.starting.preflight import Line, Say
 from remit.app.starting.start import fingerprint, start
-from remit.app.views import report
+from remit.app.views.runs import run_views
+from remit.app.views.waivers import waiver_view
 from remit.charter import files
 from remit.errors import Refusal
 from remit.mcp import pages
 from remit.mcp.forms import Decision
 from remit.mcp.reading import change_in
-from remit.rules.gaps import gaps
 from remit.rules.text import one_line
 
 START, REVIEW, WAIVE, OWN_WORDS = "Start the run", "Start the review", "Waive it", "Answer in my own words"
@@ -31,7 +31,8 @@ def run(project: Project, request: str, budget_usd: float | None, interactive: b
     request = _visible(request)
     if not request:
         raise Refusal("The request is empty.", "Say what should be true afterwards.")
-    flags = [f"--budget={budget_usd}"] * bool(budget_usd) + ["--interactive"] * interactive + ["--pr"] * pull_requests
+    wanted = {f"--budget={budget_usd}": budget_usd, "--interactive": interactive, "--pr": pull_requests}
+    flags = [flag for flag, given in wanted.items() if given]
     commands = _typed(project, ["run", *flags, "--", request])
     branch, _ = preflight.target(project.repo, None, lambda _: None)
     terms, configuration = _terms(project, budget_usd, commands, building=True)
@@ -44,7 +45,7 @@ def run(project: Project, request: str, budget_usd: float | None, interactive: b
         detach=True,
     )
     lands = f"pushes and opens pull requests against {branch}" if pull_requests else f"lands commits on {branch}"
-    stops = " It asks you after the plan and before landing." * interactive
+    stops = " It asks you after the plan and before landing." if interactive else ""
     lines = [*_quoted(request), f"It pays for agents, and {lands}.{stops}", *terms]
     begin = _then_carry_on(project, "The owner confirmed.", lambda _, say: start(project, order, say))
     return Decision("Start a Remit run with this request?", lines, {START: begin}, commands, about=configuration)
@@ -53,7 +54,12 @@ def run(project: Project, request: str, budget_usd: float | None, interactive: b
 def review(project: Project, span: str | None, goal: str) -> Decision:
     goal = _visible(goal)
     name, change = change_in(project, span)
-    commands = _typed(project, ["review", *[f"--goal={goal}"] * bool(goal), *(["--", _visible(span)] if span else [])])
+    arguments = ["review"]
+    if goal:
+        arguments.append(f"--goal={goal}")
+    if span:
+        arguments += ["--", _visible(span)]
+    commands = _typed(project, arguments)
     terms, configuration = _terms(project, None, commands, building=False)
     lines = [*_quoted(goal), f"Change: {name}", "It pays for agents, and lands nothing.", *terms]
     begin = _then_carry_on(
@@ -67,8 +73,8 @@ def review(project: Project, span: str | None, goal: str) -> Decision:
 
 
 def answer(project: Project, id: str) -> Decision:
-    runs = report.of_runs(project, project.ledger.runs(unfinished=True))
-    found = [(one["run"], asked) for one in runs for asked in one["questions"] if asked["id"] == id]
+    runs = run_views(project, project.ledger.runs(unfinished=True))
+    found = [(run.run, asked) for run in runs for asked in run.questions if asked.id == id and asked.answer]
     if not found:
         raise Refusal(f"There is no open question {id!r}.", "The status tool lists the open ones.")
     [(number, asked)] = found
@@ -79,11 +85,11 @@ def answer(project: Project, id: str) -> Decision:
         return controls.answer(project, id, str(option or words), say)
 
     labels: dict[int | None, str] = {
-        option: f"{option}. {one_line(text)}" for option, text in enumerate(asked["options"], 1)
+        option: f"{option}. {one_line(text)}" for option, text in enumerate(asked.options, 1)
     }
-    title = f"Question {id} about {asked['item'] or f'run {number}'}, from {asked['by']}"
-    lines = _quoted(asked["text"])
-    lines += [label + " (recommended)" * (option == asked["recommended"]) for option, label in labels.items()]
+    title = f"Question {id} about {asked.item or f'run {number}'}, from {asked.by}"
+    lines = _quoted(asked.text)
+    lines += [f"{label} (recommended)" if option == asked.recommended else label for option, label in labels.items()]
     commands = [_typed(project, ["answer", id, str(option or "")]) for option in (*labels, None)]
     choices = {
         label: _then_carry_on(project, "The owner answered.", partial(record, option))
@@ -94,21 +100,17 @@ def answer(project: Project, id: str) -> Decision:
 
 
 def waiver(project: Project, id: str, gap_id: str) -> Decision:
-    item = project.item(id)
-    with project.journal.reading():
-        change, waivable = item.change, {gap.id: gap for gap in gaps(item) if gap.waivable}
-        mark = seen.mark(item)
-    if gap_id not in waivable or change is None:
-        raise Refusal(f"{item.id} has no gap {gap_id!r} to waive.", f"It has: {', '.join(waivable) or 'none'}.")
-    title = f"Let {item.id} go on despite {gap_id}?"
+    view = waiver_view(project, id, gap_id)
+    change = view.change
+    title = f"Let {view.item} go on despite {gap_id}?"
     lines = [
-        *_quoted(f"{item.plan.title} (+{change.added} -{change.removed})\n{waivable[gap_id].text}"),
+        *_quoted(f"{view.title} (+{change.added} -{change.removed})\n{view.gap_text}"),
         "If it lacks nothing else, it lands. The receipt shows your reason.",
     ]
     waive = _then_carry_on(
-        project, "The owner waived it.", lambda why, _: seen.waive(project, item.id, gap_id, why, mark)
+        project, "The owner waived it.", lambda why, _: seen.waive(project, view.item, gap_id, why, view.seen)
     )
-    command = _typed(project, ["waive", item.id, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
+    command = _typed(project, ["waive", view.item, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
     return Decision(title, lines, {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
 
 
@@ -148,9 +150,9 @@ def _line(line: Line) -> str:
 def _visible(text: str) -> str:
     """The owner confirms what they read, so nothing may ride along unseen."""
     text = text.replace("\r\n", "\n").strip()
-    for one in text:
-        if unicodedata.category(one) in ("Cc", "Cf", "Cs") and one not in f"\n\t{_JOINERS}":
-            raise Refusal(f"The text holds U+{ord(one):04X}, which the owner could not see.", "Leave it out.")
+    for character in text:
+        if unicodedata.category(character) in ("Cc", "Cf", "Cs") and character not in f"\n\t{_JOINERS}":
+            raise Refusal(f"The text holds U+{ord(character):04X}, which the owner could not see.", "Leave it out.")
     return text
 
 

@@ -56,7 +56,7 @@ class Decision:
             each[-1]["words"] = _field("Words", self.words)
         return [
             ElicitRequestFormParams(
-                message=self.title + f" ({number} of {len(each)})" * bool(earlier),
+                message=f"{self.title} ({number} of {len(each)})" if earlier else self.title,
                 requested_schema={"type": "object", "properties": fields, "required": ["decision"]},
             )
             for number, fields in enumerate(each, 1)

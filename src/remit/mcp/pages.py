@@ -21,7 +21,8 @@ def clipped(data: object) -> object:
             return {name: clipped(value) for name, value in data.items()}
         case list() | tuple():
             rest = len(data) - LONGEST_LIST
-            return [*map(clipped, data[:LONGEST_LIST]), *[f"[{rest} more]"] * (rest > 0)]
+            kept = list(map(clipped, data[:LONGEST_LIST]))
+            return [*kept, f"[{rest} more]"] if rest > 0 else kept
         case str() if len(data) > LONGEST_TEXT:
             text, half = keys.hidden(data), LONGEST_TEXT // 2
             return f"{text[:half]}[...]{text[-half:]}"

@@ -19,7 +19,7 @@ from pydantic import Field
 from remit.app.deciding import guard
 from remit.app.examining import examine
 from remit.app.project import Project
-from remit.app.views import report
+from remit.app.views.runs import run_view
 from remit.charter import files, outside
 from remit.errors import Refusal
 from remit.git.repo import Repo
@@ -119,14 +119,14 @@ def build(folder: Path) -> MCPServer[Any]:
         """Wait until a run or review comes to rest or has a new question, or the time is up. Returns where it
         stands. The work goes on whether or not you follow it."""
         here = await run_sync(project)
-        first = now = await run_sync(reading.run_named, here, str(run))
+        first = now = await run_sync(run_view, here, run)
         async for waited in _ticks(seconds):
-            now = await run_sync(reading.run_named, here, str(run))
-            asks = any(one not in first["questions"] for one in now["questions"])
-            if asks or now["state"] in report.AT_REST or not now["followed"]:
+            now = await run_sync(run_view, here, run)
+            asks = {asked.id for asked in now.questions} - {asked.id for asked in first.questions}
+            if asks or now.at_rest or not now.followed:
                 break
-            stages = ", ".join(f"{item['id']} {item['state']}" for item in now["items"])
-            await call.report_progress(waited, message=stages or now["state"])
+            stages = ", ".join(f"{item.id} {item.shown_state}" for item in now.items)
+            await call.report_progress(waited, message=stages or now.state)
         return await run_sync(reading.standing, here, now)
 
     @tool(READS)

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from remit.app.examining import base_config
+from remit.app.examining.results import CheckReport
 from remit.app.project import Project
 from remit.app.starting import detect, preflight
 from remit.app.starting.preflight import Line, Say
 from remit.app.starting.start import first_free_number, gates_named, kind_named
-from remit.app.views import report
-from remit.app.views.report import Data
+from remit.app.views.checks import JudgedCheck, check_view
 from remit.charter import files
 from remit.checks import baseline
 from remit.checks.all import CHECKS, run_checks, skipped
@@ -21,9 +21,8 @@ from remit.errors import Refusal
 from remit.git import changes, ranges
 from remit.git.ranges import Range
 from remit.git.repo import Repo
-from remit.rules import gates, tiers
+from remit.rules import tiers
 from remit.rules.facts import Planned, RunStarted, Supplied
-from remit.rules.gaps import gaps
 from remit.rules.replies import ItemPlan, LeadReply, Rename
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Kind
@@ -128,40 +127,33 @@ def _kind(repo: Repo, ask: Ask, change: Change, tip: str, say: Say) -> Kind:
     return kind
 
 
-def check(project: Project, ask: Ask, accepts: Sequence[str], say: Say, tell: Callable[[Data], None]) -> Data:
-    names = [one.NAME for one in CHECKS]
-    for name in {accept.partition(":")[0] for accept in accepts} - set(names):
-        raise Refusal(f"--accept names {name!r}, which is not a check.", files.suggest(name, names))
+def check(
+    project: Project, ask: Ask, accepts: Sequence[str], say: Say, tell: Callable[[JudgedCheck], None]
+) -> CheckReport:
+    names = [known.NAME for known in CHECKS]
+    if unknown := sorted({accept.partition(":")[0] for accept in accepts} - set(names)):
+        what = "is not a check" if len(unknown) == 1 else "are not checks"
+        raise Refusal(
+            f"--accept names {', '.join(map(repr, unknown))}, which {what}.", files.suggest(unknown[0], names)
+        )
 
-    def as_data(result: CheckResult) -> Data:
+    def judged(result: CheckResult) -> JudgedCheck:
         each = bool(result.paths) and all(f"{result.name}:{path}" in accepts for path in result.paths)
         accepted = result.status == "flag" and (each or result.name in accepts)
-        return {**report.check(project, result), "accepted": accepted}
+        return JudgedCheck(**dict(check_view(project, result)), accepted=accepted)
 
     prepared = _prepare(project.repo, ask, say)
     span, change, kind = prepared.span, prepared.change, None
     if change is None:
-        results = tuple(skipped(one, "there is no change") for one in CHECKS)
+        results = tuple(skipped(known, "there is no change") for known in CHECKS)
     else:
         kind = _kind(project.repo, ask, change, span.tip, say)
         bench = Bench(_site(project, prepared, prepared.settings, say), project.ledger)
         _require_tests_to_run(bench, change, say)
         subject = Subject(bench, change, kind, inferred=ask.kind is None, renames=prepared.renames)
-        results = run_checks(subject, lambda result: tell(as_data(result)))
-    inferred = ask.kind is None
-    return {
-        "base": span.base,
-        "head": span.tip,
-        "kind": kind,
-        "inferred": inferred,
-        "checks": list(map(as_data, results)),
-    }
-
-
-def check_exit_code(data: Data) -> int:
-    if any(check["status"] == "fail" for check in data["checks"]):
-        return 1
-    return 3 if any(check["status"] == "flag" and not check["accepted"] for check in data["checks"]) else 0
+        results = run_checks(subject, lambda result: tell(judged(result)))
+    checks = tuple(map(judged, results))
+    return CheckReport(base=span.base, head=span.tip, kind=kind, inferred=ask.kind is None, checks=checks)
 
 
 def start_review(project: Project, ask: Ask, goal: str | None, each: bool, without: tuple[str, ...], say: Say) -> int:
@@ -211,17 +203,3 @@ def start_review(project: Project, ask: Ask, goal: str | None, each: bool, witho
             repo.git("update-ref", f"refs/remit/work/{run}.{number}", change.head)
             writer.append(run, [Supplied(item=f"{run}.{number}", change=change, commit=head)])
     return run
-
-
-def review_result(project: Project, number: int) -> Data:
-    [run] = report.of_runs(project, [number])
-    checks, found = [], []
-    with project.journal.reading() as state:
-        for item in state[number].items.values():
-            where = {"item": item.id, "commit": item.supplied}
-            for result in item.checks or ():
-                accepted = result.status == "flag" and not gates.unaccepted(item, result)
-                checks.append({**report.check(project, result), "accepted": accepted, **where})
-            found += [{**report.finding(item, one), **where} for one in item.findings.values()]
-        passes = run["state"] == "reviewed" and not any(map(gaps, state[number].items.values()))
-    return {**run, "ok": passes, "checks": checks, "findings": found}

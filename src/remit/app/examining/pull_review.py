@@ -1,12 +1,13 @@
 """`review --pr`: someone else's pull request, with the findings posted on their lines."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from remit.app.project import Project
 from remit.app.starting import forges, preflight
 from remit.app.starting.preflight import Line, Say
-from remit.app.views.report import Data
+from remit.app.views.findings import FindingView
 from remit.errors import Refusal
 from remit.forge import locate
 from remit.forge.base import LineComment, Pull
@@ -15,7 +16,8 @@ from remit.rules import letters, markdown
 from remit.rules.pull_values import Remote
 from remit.rules.settings import Settings
 
-LONGEST_PROBE, LONGEST_SUMMARY = 3000, 50_000
+LONGEST_PROBE = 3000
+LONGEST_SUMMARY = 50_000
 
 
 @dataclass(frozen=True)
@@ -43,29 +45,29 @@ def fetch(project: Project, settings: Settings, number: int, say: Say) -> Fetche
     return Fetched(remote, pull, project.repo.git("merge-base", git.tip(pull.base_branch), head), head)
 
 
-def post(project: Project, fetched: Fetched, findings: list[Data], summary: str) -> bool:
+def post(project: Project, fetched: Fetched, findings: Sequence[FindingView], summary: str) -> bool:
     """False if the same review is there already. Findings that are not on a changed line are only in the summary."""
     forge, number = locate.connect(fetched.remote), fetched.pull.number
-    said = repr((fetched.head, sorted((one["path"], one["title"], one["blocks"]) for one in findings)))
+    said = repr((fetched.head, sorted((finding.path, finding.title, finding.blocks) for finding in findings)))
     mark, me = f"{letters.MARK}review {hashlib.sha256(said.encode()).hexdigest()[:16]} -->", forge.me()
-    if any(one.author == me and one.text.startswith(mark) for one in forge.comments(number)):
+    if any(comment.author == me and comment.text.startswith(mark) for comment in forge.comments(number)):
         return False
     added = lines.added(project.repo, fetched.base, fetched.head)
     placed = [
-        LineComment(path=one["path"], line=one["line"], text=_finding(one))
-        for one in findings
-        if one["line"] in added.get(one["path"], ())
+        LineComment(path=finding.path, line=finding.line, text=_finding(finding))
+        for finding in findings
+        if finding.line and finding.line in added.get(finding.path, ())
     ]
     text = f"{mark}\n\n**Remit's review of {fetched.head}**\n\n{markdown.defused(summary[:LONGEST_SUMMARY])}"
     forge.review(number, fetched.head, text, placed)
     return True
 
 
-def _finding(one: Data) -> str:
-    standing = f"{'blocks' if one['blocks'] else 'does not block'}: {one['why']}"
-    parts = [f"{letters.MARK}finding -->", f"**{one['severity']}**, from the {one['gate']} gate; {standing}"]
-    parts += map(markdown.prose, filter(None, (one["title"], one["harm"])))
-    if one["probe"] and one["shown"]:
+def _finding(finding: FindingView) -> str:
+    standing = f"{'blocks' if finding.blocks else 'does not block'}: {finding.why}"
+    parts = [f"{letters.MARK}finding -->", f"**{finding.severity}**, from the {finding.gate} gate; {standing}"]
+    parts += map(markdown.prose, filter(None, (finding.title, finding.harm)))
+    if finding.probe and finding.shown:
         parts += ["An agent wrote this probe. Read it before you run it."]
-        parts += [markdown.fenced(markdown.defused(one["probe"][:LONGEST_PROBE]), "sh")]
+        parts += [markdown.fenced(markdown.defused(finding.probe[:LONGEST_PROBE]), "sh")]
     return "\n\n".join(parts)

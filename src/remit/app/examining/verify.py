@@ -5,13 +5,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from remit.app.project import Project
-from remit.app.views.report import Data
+from remit.app.views.base import Flattened
 from remit.charter import files
 from remit.errors import Refusal
 from remit.git import notes, ranges
 from remit.git.repo import Repo
 from remit.rules.facts import Landed
 from remit.rules.receipt import Receipt, shortfalls
+from remit.rules.values import Value
 from remit.store import receipts
 from remit.store.ledger import Altered
 from remit.store.receipts import Invalid, Key
@@ -19,6 +20,29 @@ from remit.workspace.slots import state_folder
 
 TRUSTED_KEYS = ".remit/keys/"
 FETCH = f"git fetch origin {notes.REF}:{notes.REF}"
+
+
+class VerifiedReceipt(Flattened):
+    FLAT = "receipt"
+
+    commit: str
+    receipt: Receipt
+
+
+class Verification(Value):
+    ok: bool
+    problems: tuple[str, ...]
+
+
+class VerifiedCommits(Verification):
+    receipts: tuple[VerifiedReceipt, ...]
+
+
+class VerifiedLedger(Verification):
+    facts: int | None
+    """None if the chain is broken."""
+    anchors: int
+    """How many commits have a receipt that speaks of this ledger."""
 
 
 def own_public_key() -> str:
@@ -58,7 +82,7 @@ def _receipt(repo: Repo, commit: str, note: str | None, keys: Sequence[Key]) -> 
     return statement.receipt
 
 
-def commits(project: Project, typed: str, given: Sequence[Path]) -> Data:
+def commits(project: Project, typed: str, given: Sequence[Path]) -> VerifiedCommits:
     repo = project.repo
     _take_workers_receipts(project)
     first, last = ranges.ends(typed)
@@ -68,29 +92,33 @@ def commits(project: Project, typed: str, given: Sequence[Path]) -> Data:
     if not chosen:
         raise Refusal(f"{typed} holds no commits.", "Give the older end first, as in: remit verify main..HEAD")
     keys, listed = _trusted(repo, given, base), notes.listing(repo)
-    verified, problems = [], []
+    verified = []
+    problems = []
     for commit in chosen:
         try:
             receipt = _receipt(repo, commit, listed.get(commit), keys)
-            verified.append({"commit": commit, **receipt.model_dump(mode="json")})
+            verified.append(VerifiedReceipt(commit=commit, receipt=receipt))
         except Invalid as invalid:
             problems.append(f"{commit[:7]}: {invalid}")
     if not keys:
         problems.append(f"No key is trusted. Give --key FILE, or a range whose base has keys in {TRUSTED_KEYS}")
-    return {"ok": not problems, "problems": problems, "receipts": verified}
+    return VerifiedCommits(ok=not problems, problems=tuple(problems), receipts=tuple(verified))
 
 
-def ledger(project: Project, given: Sequence[Path]) -> Data:
+def ledger(project: Project, given: Sequence[Path]) -> VerifiedLedger:
     """A chain can be cut short, or hashed again from some point on. The receipts hold signed hashes of it."""
     repo, record = project.repo, project.ledger
     _take_workers_receipts(project)
     try:
         count = record.audit()
     except Altered as altered:
-        return {"ok": False, "problems": [str(altered).partition("\n")[0]], "facts": None, "anchors": 0}
+        return VerifiedLedger(ok=False, problems=(str(altered).partition("\n")[0],), facts=None, anchors=0)
     # Each worker signs with a key of its own.
-    keys, listed, now = _trusted(repo, given, "HEAD" if record.shared else None), notes.listing(repo), record.anchor()
-    problems, anchored = [], set()
+    keys = _trusted(repo, given, "HEAD" if record.shared else None)
+    listed = notes.listing(repo)
+    now = record.anchor()
+    problems = []
+    anchored = set()
     for commit, note in listed.items():
         # Receipts by other people, or from another clone, speak of other ledgers.
         with suppress(Invalid):
@@ -111,4 +139,4 @@ def ledger(project: Project, given: Sequence[Path]) -> Data:
     problems += [
         f"{commit[:7]} landed, and has no receipt by a trusted key." for commit in landed if commit not in anchored
     ]
-    return {"ok": not problems, "problems": problems, "facts": count, "anchors": len(anchored)}
+    return VerifiedLedger(ok=not problems, problems=tuple(problems), facts=count, anchors=len(anchored))

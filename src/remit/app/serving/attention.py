@@ -32,9 +32,11 @@ def detach(project: Project, run: int) -> None:
 
 def needs(run: Run, schedule: Schedule) -> set[str]:
     """A key for each thing in a run with pull requests that the owner should hear of."""
-    found = {one.id for scope in run.scopes for one in scope.for_owner}
+    found = {inquiry.id for scope in run.scopes for inquiry in scope.for_owner}
     for item in run.leaves:
-        found |= {f"{item.id} {its.why}"} if (its := schedule.steps[item.id]).stage == "parked" else set()
+        step = schedule.steps[item.id]
+        if step.stage == "parked":
+            found.add(f"{item.id} {step.why}")
         if item.pull:
             found.add(f"{item.pull.url} {item.pull.active_at if item.pull.seen and item.pull.seen.stale else 'opened'}")
     return found

@@ -3,16 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
 from remit.agents import claude
 from remit.charter import block, files, limits, outside, texts
 from remit.errors import Refusal
 from remit.rules.grants import grant
 from remit.rules.settings import Settings
+from remit.rules.values import Value
 
 CURSOR = ".cursor/rules/remit.mdc"
 _CURSOR_HEADER = "---\ndescription: Working with Remit\nalwaysApply: true\n---\n"
@@ -29,6 +29,13 @@ class Problem:
         return f"{self.file}:{self.line}: {self.text}"
 
 
+class Built(Value):
+    ok: bool
+    written: tuple[str, ...]
+    removed: tuple[str, ...]
+    problems: tuple[Problem, ...]
+
+
 @dataclass(frozen=True)
 class _Edit:
     """None stands for no file."""
@@ -42,11 +49,11 @@ class _Obstacle(Exception):
     pass
 
 
-def build(root: Path, config: Path | None, check: bool) -> dict[str, Any]:
+def build(root: Path, config: Path | None, check: bool) -> Built:
     settings = files.read_settings(root, config)
     planned = list(_plan(root, settings))
-    obstacles = [one for one in planned if isinstance(one, Problem)]
-    edits = [one for one in planned if isinstance(one, _Edit) and _lines(one.old) != _lines(one.new)]
+    obstacles = [step for step in planned if isinstance(step, Problem)]
+    edits = [step for step in planned if isinstance(step, _Edit) and _lines(step.old) != _lines(step.new)]
     problems = _breaches(root, config, settings)
     if check:
         problems, edits = [*obstacles, *map(_drift, edits), *problems], []
@@ -59,12 +66,12 @@ def build(root: Path, config: Path | None, check: bool) -> dict[str, Any]:
         else:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(edit.new.encode(errors="surrogateescape"))
-    return {
-        "ok": not problems,
-        "written": [edit.name for edit in edits if edit.new is not None],
-        "removed": [edit.name for edit in edits if edit.new is None],
-        "problems": list(map(asdict, problems)),
-    }
+    return Built(
+        ok=not problems,
+        written=tuple(edit.name for edit in edits if edit.new is not None),
+        removed=tuple(edit.name for edit in edits if edit.new is None),
+        problems=tuple(problems),
+    )
 
 
 def _lines(text: str | None) -> list[str] | None:
@@ -145,6 +152,6 @@ def _breaches(root: Path, config: Path | None, settings: Settings) -> list[Probl
             else:
                 file = own.get(part.name, part.file)
                 before, there, _ = files.read_text(root / file).partition(part.text.split("\n")[0])
-                problem = Problem(file, line + before.count("\n") * bool(there), text)
+                problem = Problem(file, line + before.count("\n") if there else line, text)
             found[problem] = None
     return list(found)

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from remit.app.project import Project
 from remit.app.upkeep import export_pages as pages
-from remit.app.views.report import Data
 from remit.errors import Refusal
 from remit.knowledge import bemyagent, bemyagent_forms
 from remit.rules.facts import Entry
 from remit.rules.fold import apply
 from remit.rules.state import Item, Run, State
 from remit.rules.text import safe
+from remit.rules.values import Value
 
 Narrator = Callable[[Entry, Run], Iterable[str]]
 
@@ -22,7 +22,20 @@ _STAMP = re.compile(r"(.*)\s<!-- remit export (\w+) (\w+) -->\s*", re.S)
 _ELSEWHERE = "export to another folder with --to DIR"
 
 
-def export(project: Project, id: str | None, to: Path | None, narrate: Narrator) -> Data:
+class Task(Value):
+    id: str
+    item: str
+    verdict: str
+
+
+class Exported(Value):
+    run: int
+    folder: str
+    tasks: tuple[Task, ...]
+    files: tuple[str, ...]
+
+
+def export(project: Project, id: str | None, to: Path | None, narrate: Narrator) -> Exported:
     number = _number(project, id)
     state: State = {}
     story = []
@@ -44,15 +57,15 @@ def export(project: Project, id: str | None, to: Path | None, narrate: Narrator)
     ids = {item.id: f"{folder.name}.{item.id.partition('.')[2]}" for item in run.items.values()}
     written = {folder / name: _stamped(text, mark) for name, text in _files(run, ids, story).items()}
     _replace(folder, written, mark)
-    tasks = [{"id": ids[item.id], "item": item.id, "verdict": pages.verdict(item)} for item in run.leaves]
-    return {"run": number, "folder": str(folder), "tasks": tasks, "files": list(map(str, written))}
+    tasks = tuple(Task(id=ids[item.id], item=item.id, verdict=pages.verdict(item)) for item in run.leaves)
+    return Exported(run=number, folder=str(folder), tasks=tasks, files=tuple(map(str, written)))
 
 
 def _number(project: Project, id: str | None) -> int:
     project.ledger.check_tail()
     if id is None:
-        for newest in project.ledger.runs(newest=1):
-            return newest
+        if newest := project.ledger.runs(newest=1):
+            return newest[0]
         raise Refusal("There is no run to export.", 'Start one with: remit run "what you want"')
     found = project.find(id)
     if isinstance(found, Item):
@@ -65,13 +78,14 @@ def _files(run: Run, ids: Mapping[str, str], story: list[tuple[Entry, list[str]]
     light = []
     for item in run.leaves:
         id = ids[item.id]
-        line = [one for one in run.items if f"{item.id}.".startswith(f"{one}.")]
-        own = [(entry.at, said) for entry, said in story if getattr(entry.fact, "item", None) in (None, *line)]
+        lineage = [ancestor for ancestor in run.items if f"{item.id}.".startswith(f"{ancestor}.")]
+        own = [(entry.at, said) for entry, said in story if getattr(entry.fact, "item", None) in (None, *lineage)]
         log = "\n".join(f"{pages.moment(at)} {text}" for at, said in own for text in said)
         texts = (pages.think(item, id), pages.tasks(item), log, pages.verify(item, id))
-        folder = Path(*(ids[one] for one in line))
+        folder = Path(*(ids[ancestor] for ancestor in lineage))
         files |= {folder / name: f"{text}\n\n" for name, text in zip(bemyagent.STEPS, texts, strict=True)}
-        light += [pages.micro_line(item, id, own[-1][0])] if item.tier == "light" else []
+        if item.tier == "light":
+            light.append(pages.micro_line(item, id, own[-1][0]))
     # A file ends with its stamp, and in this log every line must be a task.
     return files | ({Path(bemyagent.MICRO_LOG): "\n".join(light) + " "} if light else {})
 

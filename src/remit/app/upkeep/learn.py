@@ -7,8 +7,9 @@ from pathlib import Path
 
 from remit.app.deciding.owner import configured_anew
 from remit.app.project import Project
-from remit.app.views import report
-from remit.app.views.report import Data
+from remit.app.views.learning import MemoryView, NoteView, Retrospectives, Standards, StandardView
+from remit.app.views.retros import ProposalView, proposals
+from remit.app.views.runs import run_views
 from remit.charter import files, standards
 from remit.errors import Refusal
 from remit.knowledge import filing, history, ranking, recall
@@ -22,37 +23,39 @@ from remit.rules.values import ROLES
 MOST_FOUND = 20
 
 
-def memory(project: Project, role: str | None, search: str | None) -> Data:
+def memory(project: Project, role: str | None, search: str | None) -> MemoryView:
     """With a role, the notes that its next brief would hold. With words to search for, the best matches."""
     kept = filing.catch_up(project.repo, project.journal)
     known = list(dict.fromkeys([*ROLES, *kept.roles()]))
     if role is not None and role not in known:
         raise Refusal(f"{role!r} is not a role.", files.suggest(role, known))
-    by_role = {one: kept.notes(one) for one in ([role] if role else kept.roles())}
+    by_role = {name: kept.notes(name) for name in ([role] if role else kept.roles())}
     everything = [note for notes in by_role.values() for note in notes]
     shown: list[Note] = []
     if search is not None:
         shown = [everything[index] for index in ranking.relevant([n.text for n in everything], search)[:MOST_FOUND]]
     elif role:
         shown = [note for part in recall.recall(everything, "", date.today()).values() for note in part]
-    return {
-        "folder": str(kept.folder),
-        "unused": TRACKED_MEMORY
-        if kept.folder != (shared := project.repo.root / TRACKED_MEMORY) and shared.exists()
-        else None,
-        "roles": {one: len(notes) for one, notes in by_role.items()},
-        "notes": [
-            {"role": n.role, "kind": n.kind, "source": n.source, "text": n.text, "line": n.lines.start + 1}
-            | {"file": f"{n.role}/{n.shelf}.md"}
-            for n in shown
-        ],
-        "overfull": [
-            f"{one}/{shelf}.md"
-            for one, notes in by_role.items()
+    tracked = project.repo.root / TRACKED_MEMORY
+    return MemoryView(
+        folder=str(kept.folder),
+        unused=TRACKED_MEMORY if kept.folder != tracked and tracked.exists() else None,
+        roles={name: len(notes) for name, notes in by_role.items()},
+        notes=tuple(map(_note, shown)),
+        overfull=tuple(
+            f"{name}/{shelf}.md"
+            for name, notes in by_role.items()
             for shelf in ROOM
             if is_overfull(shelf, [note for note in notes if note.shelf == shelf])
-        ],
-    }
+        ),
+    )
+
+
+def _note(note: Note) -> NoteView:
+    file = f"{note.role}/{note.shelf}.md"
+    return NoteView(
+        role=note.role, kind=note.kind, source=note.source, text=note.text, line=note.lines.start + 1, file=file
+    )
 
 
 def track_memory(project: Project) -> None:
@@ -107,48 +110,46 @@ def _only_the_steward(run: Run, new: Configured) -> Configured:
     )
 
 
-def retrospectives(project: Project, runs: list[int]) -> Data:
+def retrospectives(project: Project, runs: list[int]) -> Retrospectives:
     with project.journal.reading():
         until = max(runs or project.ledger.runs(newest=1), default=0)
         figures = history.figures_of(project.journal, history.recent_runs(project.journal, until))
-    return {
-        "retros": [{"run": run["run"], **run["retro"]} for run in report.of_runs(project, runs)],
-        "figures": figures.model_dump(mode="json"),
-        "proposals": report.proposals(project),
-    }
+    retros = tuple(run.retro for run in run_views(project, runs))
+    return Retrospectives(retros=retros, figures=figures, proposals=proposals(project))
 
 
-def standards_now(project: Project, config: Path | None) -> Data:
+def standards_now(project: Project, config: Path | None) -> Standards:
     root, journal = project.repo.root, project.journal
     in_force = standards.parse(files.read_standards(root), files.read_settings(root, config))
     with journal.reading():
         runs = history.recent_runs(journal, max(project.ledger.runs(newest=1), default=0))
-        used = [(one, *standards.usage(one, runs)) for one in in_force]
-    return {
-        "standards": [
-            {"line": one.line, "text": one.text, "roles": sorted(one.roles), "runs": held, "cited": cited}
-            for one, held, cited in used
-        ],
-        "proposals": report.proposals(project),
-    }
+        views = tuple(_standard(standard, runs) for standard in in_force)
+    return Standards(standards=views, proposals=proposals(project))
 
 
-def decide(project: Project, ids: list[str], *, promote: bool) -> list[Data]:
-    waiting = {one.id: one for one in history.proposals(project.journal) if one.decided is None}
+def _standard(standard: standards.Standard, runs: list[Run]) -> StandardView:
+    held, cited = standards.usage(standard, runs)
+    return StandardView(
+        line=standard.line, text=standard.text, roles=tuple(sorted(standard.roles)), runs=held, cited=cited
+    )
+
+
+def decide(project: Project, ids: list[str], *, promote: bool) -> list[ProposalView]:
+    waiting = {proposed.id: proposed for proposed in history.proposals(project.journal) if proposed.decided is None}
     ids = list(dict.fromkeys(f"s{id.strip().lower().removeprefix('s')}" for id in ids))
-    for id in set(ids) - waiting.keys():
-        raise Refusal(f"No proposal {id} waits for you.", "See those that do with: remit standards")
-    for one in map(waiting.__getitem__, ids):
-        run, proposal = run_of(project.find(str(one.run))), one.proposal
+    if unknown := [id for id in ids if id not in waiting]:
+        raise Refusal(f"No proposal {' or '.join(unknown)} waits for you.", "See those that do with: remit standards")
+    for proposed in map(waiting.__getitem__, ids):
+        run, proposal = run_of(project.find(str(proposed.run))), proposed.proposal
         if promote:
-            _edit_standards(project.repo.root, run, one)
+            _edit_standards(project.repo.root, run, proposed)
         fact = StandardDecided(
-            proposal=one.id, text=proposal.text, removal=proposal.remove, promoted=promote, owner=run.owner
+            proposal=proposed.id, text=proposal.text, removal=proposal.remove, promoted=promote, owner=run.owner
         )
         with project.journal.writing() as writer:
-            writer.append(one.run, [fact], f"{one.run}/standard:{one.id}/0")
+            writer.append(proposed.run, [fact], f"{proposed.run}/standard:{proposed.id}/0")
     project.journal.close_finished_runs()
-    return [one for one in report.proposals(project, decided=True) if one["id"] in ids]
+    return [proposed for proposed in proposals(project, decided=True) if proposed.id in ids]
 
 
 def _edit_standards(root: Path, run: Run, proposed: history.Proposed) -> None:
@@ -158,7 +159,7 @@ def _edit_standards(root: Path, run: Run, proposed: history.Proposed) -> None:
         return
     text = text.removesuffix("\n") + "\n" if text.strip() else "# Standards\n\n"
     if proposal.remove:
-        for block in (one.line for one in standards.removed_by(proposal, in_force, run.settings)):
+        for block in (standard.line for standard in standards.removed_by(proposal, in_force, run.settings)):
             # Blank lines and spaces at the ends of its lines are no part of a standard.
             text = re.sub("^" + r"\s*\n".join(map(re.escape, block.split("\n"))) + r"[ \t]*\n", "", text, flags=re.M)
     else:

@@ -1,99 +1,141 @@
 """Everything that is known about one item or run, for the owner to judge it by."""
 
-import json
 from collections.abc import Iterator
 
 from remit.app.examining import verify
 from remit.app.project import Project
-from remit.app.views import overview, report
-from remit.app.views.report import Data
-from remit.rules import facts, gates
-from remit.rules.findings import DEFECT_SHOWN
-from remit.rules.state import Finding, Item, Run, run_of
+from remit.app.views import overview
+from remit.app.views.full import ItemInFull, item_in_full
+from remit.app.views.questions import QuestionView
+from remit.app.views.runs import RunView
+from remit.app.views.seats import LiveSeat, SeatView, live_seats, seat_view
+from remit.rules import facts
+from remit.rules.state import Item, Run, run_of
+from remit.rules.values import Value
 
 MOST_TOOL_CALLS = 200
 
 
-def of(project: Project, scopes: list[Run | Item]) -> list[Data]:
-    """The scopes belong to one run."""
-    number = run_of(scopes[0]).number
+class OwnersWords(Value):
+    asked: str | None
+    """None for words that answer no question."""
+    said: str
+
+
+class Span(Value):
+    """A seat, check or probe, from its start to its end."""
+
+    id: int
+    task: str
+    model: str | None
+    since: float
+    until: float | None = None
+    running: bool = False
+    failure: str | None = None
+    seat: SeatView | None = None
+
+
+class Size(Value):
+    files: int
+    added: int
+    removed: int
+
+
+class RunDossier(RunView):
+    live: tuple[LiveSeat, ...]
+    decisions: tuple[OwnersWords, ...]
+    spans: tuple[Span, ...]
+
+
+class ItemDossier(ItemInFull):
+    of_run: RunView
+    questions: tuple[QuestionView, ...]
+    parts: tuple[str, ...]
+    size: Size | None
+    receipt: verify.VerifiedCommits | None
+    decisions: tuple[OwnersWords, ...]
+    spans: tuple[Span, ...]
+
+
+Dossier = RunDossier | ItemDossier
+
+
+def of(project: Project, id: str, *, with_items: bool = False) -> list[Dossier]:
+    """The dossier of `id`. For a run, `with_items` adds those of its items."""
+    scope = project.find(id)
+    number = run_of(scope).number
     with project.journal.reading():
-        # The choices come first. If a fact arrives in between, they are older than the evidence, and are refused.
-        [run] = overview.of_runs(project, [number])
+        # The marks come first. If a fact arrives in between, they are older than the evidence, and are refused.
+        [run] = overview.marked_runs(project, [number])
         entries = list(project.ledger.entries(run=number))
-        return [
-            (_item(project, scope, run) if isinstance(scope, Item) else {**run, "live": _live(project, scope)})
-            | {"decisions": list(_decisions(scope)), "spans": _spans(project, scope, entries)}
-            for scope in scopes
-        ]
+        if isinstance(scope, Item):
+            return [_item(project, scope, run, entries)]
+        whole = RunDossier(
+            **dict(run),
+            live=live_seats(project, scope),
+            decisions=tuple(_decisions(scope)),
+            spans=_spans(project, scope, entries),
+        )
+        return [whole, *(_item(project, item, run, entries) for item in scope.leaves if with_items)]
 
 
-def _live(project: Project, run: Run) -> list[Data]:
-    return list(report.in_full(project, run)["live"]) if run.running else []
+def preview(project: Project, id: str, name: str) -> bytes | None:
+    """An image that one of the item's checks made."""
+    for check in project.item(id).checks or ():
+        if name in check.images:
+            return project.ledger.data(check.images[name])
+    return None
 
 
-def _item(project: Project, item: Item, run: Data) -> Data:
-    split = {"retry": False, "waive": [], "seen": "", "taken": False}
-    choices = next((one for one in run["items"] if one["id"] == item.id), split)
-    data = report.in_full(project, item)
-    for check, result in zip(data["checks"], item.checks or (), strict=True):
-        # Each image of the base comes just before the same one of the change.
-        check["images"] = dict(sorted(result.images.items(), key=lambda pair: pair[0].partition("-")[2]))
-    for one in data["findings"]:
-        finding = item.findings[one["id"]]
-        one["probe_runs"] = list(_probe_runs(item, finding))
-        one["on_this_change"] = finding.current and gates.verdict(item, finding.gate) is not None
-    for gate in data["gates"]:
-        seat = item.last_seat(gate["role"])
-        gate |= {"model": seat and seat.model, "waived": item.waived(f"gate:{gate['role']}")}
-    sealed = item.landed and not (item.landed_by_hand or item.unsealed) and project.repo.commit_at(item.landed)
-    return (choices | data) | {
-        "of_run": run,
-        "questions": [one for one in run["questions"] if one["item"] in (item.id, None)],
-        "parts": list(item.parts),
-        "diff": project.ledger.redactor.text(data["diff"]),
-        "size": item.change and item.change.model_dump(include={"added", "removed", "files"}),
-        "receipt": verify.commits(project, item.landed, ()) if item.landed and sealed else None,
-        "can_undo": bool(item.landed) and not item.landed_by_hand,
-    }
+def _item(project: Project, item: Item, run: RunView, entries: list[facts.Entry]) -> ItemDossier:
+    full = item_in_full(project, item)
+    seen = next((listed.seen for listed in run.items if listed.id == item.id), "")
+    change = item.change
+    return ItemDossier(
+        **dict(full.but(seen=seen, diff=project.ledger.redactor.text(full.diff))),
+        of_run=run,
+        questions=tuple(question for question in run.questions if question.item in (item.id, None)),
+        parts=item.parts,
+        size=Size(files=len(change.files), added=change.added, removed=change.removed) if change else None,
+        receipt=_receipt(project, item),
+        decisions=tuple(_decisions(item)),
+        spans=_spans(project, item, entries),
+    )
 
 
-def _probe_runs(item: Item, finding: Finding) -> Iterator[Data]:
-    runs, tree = finding.probes, item.change and item.change.tree
-    shown = [one for one in runs if one.code == DEFECT_SHOWN]
-    fixed = bool(shown) and runs[-1].code == 0 and runs[-1].tree == tree != shown[-1].tree
-    for one in runs:
-        when = "On this change" if one.tree == tree else "On an earlier version"
-        if fixed and (one in shown or one is runs[-1]):
-            when = "Before the fix" if one in shown else "After the fix"
-        yield {"when": when, **one.model_dump(include={"script", "code", "output"})}
+def _receipt(project: Project, item: Item) -> verify.VerifiedCommits | None:
+    if not item.landed or item.landed_by_hand or item.unsealed or not project.repo.commit_at(item.landed):
+        return None
+    return verify.commits(project, item.landed, ())
 
 
-def _decisions(scope: Run | Item) -> Iterator[Data]:
+def _decisions(scope: Run | Item) -> Iterator[OwnersWords]:
     """What the owner has said since the request. A run's answers hold for each of its items."""
-    for one in [scope] if isinstance(scope, Run) else [scope.run, scope]:
-        yield from ({"asked": it.asked.question.text, "said": it.answer.text} for it in one.inquiries if it.answer)
-        yield from ({"asked": None, "said": note} for note in one.notes)
+    for source in [scope] if isinstance(scope, Run) else [scope.run, scope]:
+        for inquiry in source.inquiries:
+            if inquiry.answer:
+                yield OwnersWords(asked=inquiry.asked.question.text, said=inquiry.answer.text)
+        for note in source.notes:
+            yield OwnersWords(asked=None, said=note)
 
 
-def _spans(project: Project, scope: Run | Item, entries: list[facts.Entry]) -> list[Data]:
-    """Each seat, check and probe, from its start to its end. One that has not ended has no `until`."""
-    spans: list[Data] = []
-    begun: dict[str, Data] = {}
+def _spans(project: Project, scope: Run | Item, entries: list[facts.Entry]) -> tuple[Span, ...]:
+    spans: list[Span] = []
+    open_at: dict[str, int] = {}
     for entry in entries:
         fact = entry.fact
         if not isinstance(fact, facts.Fact) or (fact.item or str(entry.run)) != scope.id:
             continue
         if isinstance(fact, facts.Started) and (fact.seat or fact.task.startswith(("check", "probe", "baseline"))):
-            begun[fact.task] = {"id": entry.seq, "task": fact.task, "since": entry.at, "until": None, "failure": None}
-            begun[fact.task] |= {"model": fact.seat and (fact.seat.model or fact.seat.agent), "seat": None}
-            spans.append(begun[fact.task])
-        if isinstance(fact, facts.SeatEnded) and fact.task in begun:
-            tools = json.loads(project.ledger.blob(fact.tools))[-MOST_TOOL_CALLS:] if fact.tools else []
-            seat = {"cost_usd": fact.cost_usd, "tool_calls": fact.tool_calls, "tools": tools}
-            begun[fact.task] |= {"until": entry.at, "model": fact.model, "seat": seat}
-        if entry.job and (span := begun.pop(entry.job.split("/")[1], None)):
-            span["until"] = span["until"] or entry.at
-            span["failure"] = fact.failure.text if isinstance(fact, facts.Failed) else None
+            model = (fact.seat.model or fact.seat.agent) if fact.seat else None
+            open_at[fact.task] = len(spans)
+            spans.append(Span(id=entry.seq, task=fact.task, model=model, since=entry.at))
+        if isinstance(fact, facts.SeatEnded) and (index := open_at.get(fact.task)) is not None:
+            seat = seat_view(project, fact)
+            seat = seat.but(tools=seat.tools[-MOST_TOOL_CALLS:])
+            spans[index] = spans[index].but(until=entry.at, model=fact.model, seat=seat)
+        if entry.job and (index := open_at.pop(entry.job.split("/")[1], None)) is not None:
+            failure = fact.failure.text if isinstance(fact, facts.Failed) else None
+            spans[index] = spans[index].but(until=spans[index].until or entry.at, failure=failure)
     running = {entry.seq for entry in scope.running.values()} if project.ledger.is_served() else set()
-    return [span | {"running": span["id"] in running and not span["until"]} for span in spans]
+    return tuple(span.but(running=span.id in running and not span.until) for span in spans)

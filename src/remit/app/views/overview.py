@@ -1,74 +1,84 @@
-"""Runs with what the owner can do about them, and what they add up to. Reviews and chats are left out."""
+"""Runs for a front that stays open, and what they add up to. Reviews and chats are left out of the lists."""
+
+from typing import TypeVar
 
 from remit.app.deciding import seen
 from remit.app.project import Project
-from remit.app.views import report
-from remit.app.views.report import Data
+from remit.app.views.base import ScopeView
+from remit.app.views.runs import RECENT_RUNS, RunView, run_views
+from remit.app.views.spending import Spending, spending_of
 from remit.knowledge import history
-from remit.rules import questions
+from remit.rules.figures import Figures
 from remit.rules.state import Item, Run
+from remit.rules.values import Value
 
 RUNS_IN_FIGURES = 100
 RUNS_IN_A_PAGE = 50
-_ONLY_OPTIONS = (questions.SPLIT, questions.SEAT_BUDGET, questions.REVERT)
+
+View = TypeVar("View", bound=ScopeView)
 
 
-def _choices(scope: Run | Item, data: Data) -> Data:
-    """`next` may name the items that this one comes after. Those have choices of their own."""
-    own = [(words[1], words[3:4]) for words in map(str.split, data["next"]) if words[2:3] == [scope.id]]
-    halted = isinstance(scope, Run) and data["state"] in ("parked", "stopped")
-    retry = halted or ("retry", []) in own or (isinstance(scope, Item) and data["why"] == scope.obstruction)
-    return {
-        "retry": retry,
-        "waive": [gap for gap in data.get("gaps", ()) if ("waive", [gap["id"]]) in own],
-        "seen": seen.mark(scope) if retry else "",
-        "taken": isinstance(scope, Item) and bool(scope.taken),
-    }
+class RunsPage(Value):
+    runs: tuple[RunView, ...]
+    older: int | None
+    """The run that the next page starts with."""
 
 
-def of_runs(project: Project, numbers: list[int]) -> list[Data]:
-    """As `report.of_runs`, with the choices."""
+class RunTrend(Value):
+    run: int
+    at: float
+    rounds: tuple[int, ...]
+    """Of each item that was reviewed."""
+    spending: Spending
+
+
+class Trends(Value):
+    each: tuple[RunTrend, ...]
+    total: Figures
+
+
+def marked_runs(project: Project, numbers: list[int]) -> list[RunView]:
+    """With `seen`, since the owner may decide long after looking."""
     with project.journal.reading() as state:
-        runs = report.of_runs(project, numbers)
-        for data in runs:
-            run = state[data["run"]]
-            data |= _choices(run, data) | {"id": run.id, "review_only": run.started.review_only}
-            data["interrupted"] = data["state"] not in report.AT_REST and not data["followed"]
-            for item in data["items"]:
-                item |= _choices(run.items[item["id"]], item)
-            for asked in data["questions"]:
-                no_amount = asked["about"] == questions.BUDGET and run.budget_usd is None
-                asked["takes_words"] = not (asked["about"] in _ONLY_OPTIONS or no_amount)
-                asked["scope"] = asked["item"] or run.id
-                asked["title"] = run.items[asked["item"]].plan.title if asked["item"] else run.started.request
-    return runs
+        marked = []
+        for view in run_views(project, numbers):
+            run = state[view.run]
+            items = tuple(_marked(item, run.items[item.id]) for item in view.items)
+            marked.append(_marked(view, run).but(items=items))
+        return marked
+
+
+def _marked(view: View, scope: Run | Item) -> View:
+    needs_a_mark = any(action.verb in ("retry", "waive") for action in view.actions)
+    return view.but(seen=seen.mark(scope)) if needs_a_mark else view
 
 
 def _newest(project: Project, most: int, until: int | None = None) -> list[Run]:
     return history.recent_runs(project.journal, until or max(project.ledger.runs(newest=1), default=0), most)
 
 
-def now(project: Project) -> list[Data]:
+def now(project: Project) -> list[RunView]:
     """The unfinished runs and the recent ones, oldest first."""
     with project.journal.reading():
         unfinished = filter(None, map(project.journal.load, project.ledger.runs(unfinished=True)))
-        runs = [*unfinished, *_newest(project, report.RECENT_RUNS)]
-        return of_runs(project, sorted({run.number for run in runs if not run.started.review_only}))
+        runs = [*unfinished, *_newest(project, RECENT_RUNS)]
+        return marked_runs(project, sorted({run.number for run in runs if not run.started.review_only}))
 
 
-def earlier(project: Project, until: int | None) -> Data:
-    """A page of runs, newest first, and the run that the next page starts with."""
+def earlier(project: Project, until: int | None) -> RunsPage:
+    """Newest first."""
     with project.journal.reading():
         numbers = [run.number for run in reversed(_newest(project, RUNS_IN_A_PAGE + 1, until))]
-        return {"runs": of_runs(project, numbers[:RUNS_IN_A_PAGE]), "older": next(iter(numbers[RUNS_IN_A_PAGE:]), None)}
+        older = numbers.pop() if len(numbers) > RUNS_IN_A_PAGE else None
+        return RunsPage(runs=tuple(run_views(project, numbers)), older=older)
 
 
-def trends(project: Project) -> Data:
+def trends(project: Project) -> Trends:
     with project.journal.reading():
         runs = _newest(project, RUNS_IN_FIGURES)
-        each = [
-            {"run": run.number, "at": run.at, "rounds": [item.rounds for item in run.leaves if item.rounds]}
-            | report.spending(run.all_seats)
-            for run in runs
-        ]
-        return {"each": each, "total": history.figures_of(project.journal, runs).model_dump(mode="json")}
+        return Trends(each=tuple(map(_trend, runs)), total=history.figures_of(project.journal, runs))
+
+
+def _trend(run: Run) -> RunTrend:
+    rounds = tuple(item.rounds for item in run.leaves if item.rounds)
+    return RunTrend(run=run.number, at=run.at, rounds=rounds, spending=spending_of(run.all_seats))

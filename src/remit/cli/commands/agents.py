@@ -27,9 +27,9 @@ def build(
     from remit.cli import terminal
     from remit.git.repo import Repo
 
-    data = agent_files.build(Repo.find(Path.cwd()).root, config, check)
-    lines = [terminal.line(f"Wrote {name}") for name in data["written"]]
-    lines += [terminal.line(f"Removed {name}") for name in data["removed"]]
-    lines += [terminal.line(str(agent_files.Problem(**one)), "red" if check else "yellow") for one in data["problems"]]
-    terminal.emit(data, json, lambda: lines or [terminal.line("The agent files are up to date.", "green")])
-    return 1 if check and not data["ok"] else 0
+    built = agent_files.build(Repo.find(Path.cwd()).root, config, check)
+    lines = [terminal.line(f"Wrote {name}") for name in built.written]
+    lines += [terminal.line(f"Removed {name}") for name in built.removed]
+    lines += [terminal.line(str(problem), "red" if check else "yellow") for problem in built.problems]
+    terminal.emit(built, json, lambda: lines or [terminal.line("The agent files are up to date.", "green")])
+    return 1 if check and not built.ok else 0

@@ -28,7 +28,7 @@ def chat(
         chat.converse(project, message, config)
         return 0
     text = files.read_text(Path("-")) if message is None else message
-    data = chat.turn(project, talk.prepare(project, config, terminal.say), text, config)
-    how = [terminal.line(f"Nothing has started. To start it: {data['command']}")] if data["command"] else []
-    terminal.emit(data, json, lambda: [*chat.reply(data), *how])
-    return 1 if data["text"] is None else 0
+    answer = chat.turn(project, talk.prepare(project, config, terminal.say), text, config)
+    how = [terminal.line(f"Nothing has started. To start it: {answer.command}")] if answer.command else []
+    terminal.emit(answer, json, lambda: [*chat.reply(answer), *how])
+    return 1 if answer.text is None else 0

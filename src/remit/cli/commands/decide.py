@@ -116,13 +116,13 @@ def stop(
 ) -> None:
     """End the seats, and keep the work."""
     from remit.app.deciding import controls
-    from remit.app.views import report
+    from remit.app.views.runs import run_views
     from remit.cli import terminal
 
     project = owners_project()
     runs = controls.stop(project, id)
-    data = report.of_runs(project, runs)
-    halted = {run["run"] for run in data if "stopped" in (run["state"], *(one["state"] for one in run["items"]))}
+    data = run_views(project, runs)
+    halted = {run.run for run in data if "stopped" in (run.state, *(item.state for item in run.items))}
     again = " and ".join(f"remit retry {id or run}" if run in halted else f"remit retro {run}" for run in runs)
     text = f"Stopped. The work is kept; go on with: {again}" if runs else "Nothing is under way."
     terminal.emit({"runs": data}, json, lambda: [terminal.line(text)])

@@ -23,7 +23,7 @@ def export(
     from remit.cli import terminal
     from remit.cli.narrate import narrate
 
-    data = export(Project.here(), run, to, lambda entry, run: (text.plain for text in narrate(entry, run)))
-    lines = [terminal.line(f"Run {data['run']} is in {data['folder']}")]
-    lines += [terminal.line(f"{one['id']}: {one['verdict']} (item {one['item']})", indent=2) for one in data["tasks"]]
-    terminal.emit(data, json, lambda: lines)
+    exported = export(Project.here(), run, to, lambda entry, run: (text.plain for text in narrate(entry, run)))
+    lines = [terminal.line(f"Run {exported.run} is in {exported.folder}")]
+    lines += [terminal.line(f"{task.id}: {task.verdict} (item {task.item})", indent=2) for task in exported.tasks]
+    terminal.emit(exported, json, lambda: lines)

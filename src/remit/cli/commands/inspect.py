@@ -83,7 +83,7 @@ def verify(
     project = Project.here()
     data = verify.ledger(project, key or ()) if revision is None else verify.commits(project, revision, key or ())
     terminal.emit(data, json, lambda: evidence.verification(data))
-    return 0 if data["ok"] else 1
+    return 0 if data.ok else 1
 
 
 @app.command(rich_help_panel=PANEL)

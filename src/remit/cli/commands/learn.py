@@ -22,21 +22,22 @@ def retro(
 ) -> int:
     """Have the steward look back, with figures from the ledger."""
     from remit.app.upkeep import learn
+    from remit.app.views.runs import run_number
     from remit.cli import follow, learning, terminal
-    from remit.rules.state import run_of
 
     project = owners_project()
     if figures and correction:
         raise typer.BadParameter("A correction needs the steward, and --figures calls none.")
     if figures:
-        runs = [run_of(project.find(id)).number] if id else []
+        runs = [run_number(project, id)] if id else []
     else:
         runs = learn.ask_for_retro(project, id, correction, config)
         follow.serve(project, runs)
     data = learn.retrospectives(project, runs)
-    data["retros"] = [] if figures else data["retros"]
+    if figures:
+        data = data.but(retros=())
     terminal.emit(data, json, lambda: learning.retrospectives(data))
-    return 0 if all(one["state"] == "done" for one in data["retros"]) else 1
+    return 0 if all(retro.state == "done" for retro in data.retros) else 1
 
 
 @app.command(rich_help_panel=LEARNING)

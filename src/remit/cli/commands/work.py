@@ -109,16 +109,17 @@ def check(
     """Run the checks on any change. Needs no agent."""
     from remit.app.examining import examine
     from remit.app.project import Project
+    from remit.app.views.checks import CheckView
     from remit.cli import evidence, terminal, views
 
-    def tell(result: dict[str, object]) -> None:
+    def tell(result: CheckView) -> None:
         if form == "table" and not json:
             terminal.result(views.checks([result]))
 
     ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox)
-    data = examine.check(Project.here(), ask, accept or (), terminal.say, tell)
-    evidence.emit(data, "json" if json else form, lambda: evidence.check_ending(data))
-    return examine.check_exit_code(data)
+    report = examine.check(Project.here(), ask, accept or (), terminal.say, tell)
+    evidence.emit(report, "json" if json else form, lambda: evidence.check_ending(report))
+    return report.exit_code
 
 
 @app.command(rich_help_panel=PANEL)
@@ -138,9 +139,9 @@ def review(
     json: Json = False,
 ) -> int:
     """Run the checks and the gates on any change. Lands nothing."""
-    from remit.app.examining import examine, pull_review
+    from remit.app.examining import examine, pull_review, results
     from remit.app.project import Project
-    from remit.app.views import report
+    from remit.app.views.runs import exit_code
     from remit.charter import files
     from remit.cli import evidence, follow, formats, terminal
 
@@ -151,13 +152,14 @@ def review(
     ask = examine.Ask(pull.range if pull else span, kind, config, tuple(rename or ()), copy, not no_sandbox)
     number = examine.start_review(project, ask, goal, each, tuple(without or ()), terminal.say)
     finished = follow.serve(project, [number])
-    data = examine.review_result(project, number)
+    report = results.review_report(project, number)
     if pull and post and finished:
-        data["posted"] = pull_review.post(project, pull, data["findings"], formats.markdown(data))
-        said = "Posted on" if data["posted"] else "The same review is already on"
+        posted = pull_review.post(project, pull, report.findings, formats.markdown(report))
+        report = results.PostedReview(**dict(report), posted=posted)
+        said = "Posted on" if posted else "The same review is already on"
         terminal.progress(terminal.line(f"{said} {pull.pull.url}"))
-    evidence.emit(data, "json" if json else form, lambda: evidence.review(data))
-    return report.exit_code([data])
+    evidence.emit(report, "json" if json else form, lambda: evidence.review(report))
+    return exit_code([report])
 
 
 @app.command(rich_help_panel=PANEL)
@@ -167,17 +169,17 @@ def status(
 ) -> None:
     """What each item still lacks, and what waits for you."""
     from remit.app.project import Project
-    from remit.app.views import report
+    from remit.app.views.runs import status
     from remit.cli import terminal, views
 
     project = Project.here()
-    runs = report.status(project, everything)
+    runs = status(project, everything)
     if not runs:
         from remit.app.serving import workers
 
         if workers.is_apart(project):
             terminal.progress(terminal.line(workers.APART, "yellow"))
-    waiting = [one for run in runs for one in run["retro"]["proposals"]]
+    waiting = [proposal for run in runs for proposal in run.retro.proposals]
     terminal.emit({"runs": runs, "proposals": waiting}, json, lambda: [*views.status(runs), *views.proposals(waiting)])
 
 

@@ -1,10 +1,10 @@
 """A calibration's report."""
 
 from remit.app.project import Project
-from remit.app.views.report import Data
 from remit.lab import frame
 from remit.lab.calibrate import rates
 from remit.lab.calibrate.start import Calibration
+from remit.lab.frame import Data
 from remit.rules.markdown import cell
 
 

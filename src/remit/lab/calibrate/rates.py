@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from remit.app.views.report import Data
 from remit.lab.calibrate.cases import Case
+from remit.lab.frame import Data
 from remit.rules import budget, findings, gates, roster
 from remit.rules.facts import SeatEnded
 from remit.rules.state import Item, Run

@@ -5,8 +5,8 @@ from statistics import median
 from typing import get_args
 
 from remit.app.project import Project
-from remit.app.views.report import Data
 from remit.lab import frame
+from remit.lab.frame import Data
 from remit.lab.stress import scoring
 from remit.lab.stress.episodes import Stress
 from remit.lab.stress.scenario import ARMS, MOVES

@@ -1,8 +1,8 @@
 """The write-up of a trial."""
 
 from remit.app.project import Project
-from remit.app.views.report import Data
 from remit.lab import frame
+from remit.lab.frame import Data
 from remit.lab.trial.arms import Trial
 from remit.rules import budget, statistics
 from remit.rules.markdown import cell

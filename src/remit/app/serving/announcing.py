@@ -1,0 +1,48 @@
+"""Telling the owner, through their `notify` command, that a run needs them or has ended."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from remit.app.project import Project
+from remit.app.serving import attention
+from remit.app.views.runs import RunView, run_view
+from remit.jobs.worker import Worker
+from remit.rules.state import Run
+
+
+@dataclass
+class Announcer:
+    describe: Callable[[RunView], str]
+    warn: Callable[[str], None]
+    _told: set[str] = field(default_factory=set, init=False)
+
+    def announce(self, project: Project, worker: Worker) -> None:
+        for run in self._runs_with_news(project, worker):
+            command = worker.fleet.machine.notify if worker.fleet else run.settings.notify
+            if not command or run.started.talk or run.started.proof:
+                continue
+            if trouble := attention.notify(project, command, self.describe(run_view(project, run.number))):
+                self.warn(f"The notify command failed: {trouble}.")
+
+    def _runs_with_news(self, project: Project, worker: Worker) -> list[Run]:
+        """Each run that has come to rest through this process's work.
+
+        A run that watches pull requests may not rest for days, so its owner hears of each new thing that needs them.
+        """
+        if not _idle_runs(worker):
+            return []
+        with project.journal.reading() as state:
+            schedule = project.journal.schedule()
+            worked = [state[number] for number in _idle_runs(worker)]
+            found = [run for run in worked if schedule.at_rest(run)]
+            watching = [run for run in worked if schedule.only_watches(run)]
+            worker.worked_on -= {run.number for run in (*found, *watching)}
+            for run in watching:
+                if news := attention.needs(run, schedule) - self._told:
+                    self._told |= news
+                    found.append(run)
+        return found
+
+
+def _idle_runs(worker: Worker) -> set[int]:
+    return worker.worked_on - {context.job.run for context in list(worker.running.values())}

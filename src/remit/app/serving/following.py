@@ -1,0 +1,85 @@
+"""Serving runs in this process, until they come to rest or the owner interrupts."""
+
+import signal
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+
+from remit.app.project import Project
+from remit.app.serving.announcing import Announcer
+from remit.app.views.activity import RunActivity, activity
+from remit.engine import alone
+from remit.errors import DiskFull, Interrupted
+from remit.jobs.worker import Worker
+from remit.rules.facts import Answered, Entry, Retried, Supplied, Told, Waived
+from remit.rules.state import Run
+
+
+class Follower:
+    """Follows the given runs, and any other that a decision wakes while nobody follows it."""
+
+    def __init__(self, project: Project, runs: list[int], announcer: Announcer) -> None:
+        self._project = project
+        self._runs = list(runs)
+        self._announcer = announcer
+        self._worker = Worker(project.repo, project.journal)
+        self._locks = ExitStack()
+
+    def serve(self, on_fact: Callable[[Entry, Run], None], on_tick: Callable[[], None]) -> bool:
+        """False if it was interrupted. `on_fact` is called from any thread, with the journal locked."""
+        project, journal = self._project, self._project.journal
+        own = list(self._runs)
+        with journal.reading():
+            for number in own:
+                journal.load(number)
+
+        def hear(entry: Entry, run: Run) -> None:
+            self._follow_if_woken(entry, run)
+            if run.number in self._runs:
+                on_fact(entry, run)
+
+        def tick() -> None:
+            on_tick()
+            self._announcer.announce(project, self._worker)
+
+        journal.listeners.append(hear)
+        with stopping_on_signals(self._worker), self._locks:
+            for number in own:
+                self._locks.enter_context(project.ledger.following(number))
+                project.hand_over(number)
+            try:
+                alone.serve(self._worker, self._runs, tick)
+            except DiskFull as full:
+                raise Interrupted(str(full)) from None
+            journal.catch_up()
+            tick()
+        journal.listeners.remove(hear)
+        return not self._worker.cancel.is_set()
+
+    def activity(self) -> list[RunActivity]:
+        journal = self._project.journal
+        with journal.glancing():
+            return [activity(self._worker, journal.state[number]) for number in self._runs]
+
+    def _follow_if_woken(self, entry: Entry, run: Run) -> None:
+        ledger = self._project.ledger
+        woken = isinstance(entry.fact, Answered | Waived | Retried | Told | Supplied) and not self._worker.closed
+        if woken and run.number not in self._runs and run.started.teaches and not ledger.is_followed(run.number):
+            self._locks.enter_context(ledger.following(run.number))
+            self._runs.append(run.number)
+
+
+@contextmanager
+def stopping_on_signals(worker: Worker) -> Iterator[None]:
+    """Seats are ended and their files kept. A second Ctrl-C does not wait for that."""
+
+    def stop(number: int, _: object) -> None:
+        worker.cancel.set()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    before = {number: signal.signal(number, stop) for number in endings if signal.getsignal(number) != signal.SIG_IGN}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,61 @@
+"""The result of one check."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pydantic import Field
+
+from remit.app.project import Project
+from remit.rules.values import CheckResult, Status, Value
+
+
+class Location(NamedTuple):
+    path: str
+    line: int
+    text: str
+
+
+class CheckView(Value):
+    name: str
+    status: Status
+    detail: str
+    paths: tuple[str, ...]
+    output: str
+    images: tuple[str, ...]
+    """The files that they were written to."""
+    needs_confirmation: bool
+    image_blobs: dict[str, str] = Field(exclude=True)
+    """By file name. Each image of the base comes just before the same one of the change."""
+    locations: tuple[Location, ...] = Field(exclude=True)
+
+
+class JudgedCheck(CheckView):
+    accepted: bool
+    """It is a flag that a person or the quality gate has accepted."""
+
+
+def check_view(project: Project, result: CheckResult) -> CheckView:
+    return CheckView(
+        name=result.name,
+        status=result.status,
+        detail=result.detail,
+        paths=result.paths,
+        output=result.output,
+        images=tuple(str(project.ledger.export(blob, name)) for name, blob in result.images.items()),
+        needs_confirmation=result.needs_confirmation,
+        image_blobs=dict(sorted(result.images.items(), key=lambda pair: pair[0].partition("-")[2])),
+        locations=tuple(_locations(result)),
+    )
+
+
+def _locations(result: CheckResult) -> Iterator[Location]:
+    """A check records its files, and gives their lines only in its text, as `PATH:LINE`."""
+    if not result.paths:
+        yield Location("", 1, result.detail)
+    for path in result.paths:
+        if listed := re.findall(rf"^{re.escape(path)}:(\d+): (.*)", result.output, re.M):
+            yield from (Location(path, int(line), text) for line, text in listed)
+        else:
+            mention = re.search(rf"{re.escape(path)}:(\d+)", result.detail)
+            yield Location(path, int(mention[1]) if mention else 1, result.detail)

@@ -1,0 +1,81 @@
+"""A gate's finding, with the runs of its probe."""
+
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from remit.rules import findings, gates
+from remit.rules.state import Finding, Item
+from remit.rules.values import Severity, Value
+
+
+class ProbeRun(Value):
+    tree: str
+    code: int | None
+    output: str
+    script: str = Field(exclude=True)
+    when: str = Field(exclude=True)
+
+
+class FindingView(Value):
+    id: str
+    gate: str
+    severity: Severity
+    path: str
+    line: int | None
+    title: str
+    harm: str
+    probe: str | None
+    cites: str | None
+    missing_test: bool
+    shown: bool
+    blocks: bool
+    standing: str
+    why: str
+    probe_runs: tuple[ProbeRun, ...]
+    fixed: bool = Field(exclude=True)
+    on_this_change: bool = Field(exclude=True)
+    """Whether `line` counts in the present change."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.path}:{self.line}" if self.line else self.path
+
+
+def finding_view(item: Item, finding: Finding) -> FindingView:
+    claim = finding.claim
+    standing = findings.standing(item, finding)
+    return FindingView(
+        id=finding.id,
+        gate=finding.gate,
+        severity=claim.severity,
+        path=claim.path,
+        line=claim.line,
+        title=claim.title,
+        harm=claim.harm,
+        probe=claim.probe,
+        cites=claim.cites,
+        missing_test=claim.missing_test,
+        shown=findings.shown(item, finding) or finding.proven,
+        blocks=standing.position in findings.HOLDS_THE_ITEM,
+        standing=standing.position,
+        why=standing.why,
+        probe_runs=tuple(_probe_runs(item, finding)),
+        fixed=findings.is_fixed(item, finding),
+        on_this_change=finding.current and gates.verdict(item, finding.gate) is not None,
+    )
+
+
+def _probe_runs(item: Item, finding: Finding) -> Iterator[ProbeRun]:
+    runs = finding.probes
+    tree = item.change.tree if item.change else None
+    failing = [run for run in runs if run.code == findings.DEFECT_SHOWN]
+    fixed = bool(failing) and runs[-1].code == 0 and runs[-1].tree == tree != failing[-1].tree
+    for run in runs:
+        if fixed and run in failing:
+            when = "Before the fix"
+        elif fixed and run is runs[-1]:
+            when = "After the fix"
+        else:
+            when = "On this change" if run.tree == tree else "On an earlier version"
+        yield ProbeRun(tree=run.tree, code=run.code, output=run.output, script=run.script, when=when)
