@@ -21,9 +21,9 @@ def built(world):
 
 def problems(world):
     before = snapshot(world)
-    found = build(world.root, None, check=True)["problems"]
+    found = build(world.root, None, check=True).problems
     assert snapshot(world) == before
-    return [f"{one['file']}:{one['line']}: {one['text']}" for one in found]
+    return list(map(str, found))
 
 
 def snapshot(world):
@@ -37,8 +37,8 @@ def text(world, name):
 def test_a_build_is_complete_and_repeating_it_changes_nothing(world):
     assert len(problems(world)) == len(ROLES) + 3
     agents = {f".claude/agents/remit-{role}.md" for role in ROLES}
-    assert set(built(world)["written"]) == {*agents, "AGENTS.md", "CLAUDE.md", CURSOR}
-    assert (built(world)["written"], problems(world)) == ([], [])
+    assert set(built(world).written) == {*agents, "AGENTS.md", "CLAUDE.md", CURSOR}
+    assert (built(world).written, problems(world)) == ((), [])
     assert re.match(r"---\n.*\nalwaysApply: true\n---\n", text(world, CURSOR))
     assert len(text(world, "AGENTS.md").split()) < 170
     for path in snapshot(world):
@@ -53,7 +53,7 @@ def test_check_exits_1_and_names_the_line_that_drifted(world):
     world.write({"AGENTS.md": "Mine.\n" + text(world, "AGENTS.md").replace("## Working", "## Playing")})
     done = world.remit("agents", "build", "--check")
     assert (done.code, re.findall(r"(?m)^(\S+): differs", done.out)) == (1, [f"{BUILDER}:9", "AGENTS.md:4"])
-    assert built(world)["written"] == [BUILDER, "AGENTS.md"]
+    assert built(world).written == (BUILDER, "AGENTS.md")
     assert world.remit("agents", "build", "--check", "--json").json["ok"]
 
 
@@ -75,7 +75,7 @@ def test_the_owners_bytes_stay_as_they_are(world, name, own):
     built(world)
     path.write_bytes(path.read_bytes() + b"After.")
     world.write({f"{files.CHARTERS}/common.replace.md": "Be kind."})
-    assert name in built(world)["written"]
+    assert name in built(world).written
     now = path.read_bytes()
     assert (now[: len(own)], now[-6:], now.count(b"## Working with Remit")) == (own, b"After.", 1)
     assert b"common.replace.md" in now
@@ -88,7 +88,7 @@ def test_a_claude_file_that_leads_to_the_agents_file_gets_no_second_block(checki
     path = checking.root / "CLAUDE.md"
     checking.write({"AGENTS.md": "Mine.\n"})
     path.write_bytes(claude.encode()) if claude else path.symlink_to("AGENTS.md")
-    assert "CLAUDE.md" not in built(checking)["written"]
+    assert "CLAUDE.md" not in built(checking).written
     assert path.read_bytes() == claude.encode() if claude else path.is_symlink()
     assert (text(checking, "AGENTS.md").count(block.START), problems(checking)) == (1, [])
     checking.git("add", "--all")
@@ -132,7 +132,7 @@ def test_the_file_of_a_removed_role_goes_and_the_owners_copy_stays(world):
     built(world)
     world.write({files.CONFIG: "", copy: text(world, sql)})
     assert problems(world) == [f"{sql}:1: is for a role that is gone. Run: remit agents build"]
-    assert built(world)["removed"] == [sql]
+    assert built(world).removed == (sql,)
     assert [(world.root / name).exists() for name in (sql, copy)] == [False, True]
 
 
@@ -143,7 +143,7 @@ def test_long_sentences_and_a_passed_ceiling_are_found_in_the_owners_words(world
     world.write({f"{files.CHARTERS}/{part}.replace.md": "" for part in ("common", "gate")})
     world.write({f"{files.CHARTERS}/goal.replace.md": "Word.\n" * (limits.CEILING + 3)})
     world.write({f"{files.CHARTERS}/arch.replace.md": "Word.\n" * limits.CEILING})
-    assert not built(world)["ok"]
+    assert not built(world).ok
     assert [re.match(r"\.remit/(\S+): .* (\d+) words", one).groups() for one in problems(world)] == [
         ("charters/writing.md:5", "36"),
         (f"charters/goal.replace.md:{limits.CEILING + 1}", str(limits.CEILING + 3)),

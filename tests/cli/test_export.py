@@ -106,7 +106,7 @@ def test_a_milestone_of_the_owners_is_left_alone(checking, name, text, free):
     checking.write({f".bemyagent/{name}": text})
     story = Story()
     first, files = exported(checking, story), contents(checking)
-    assert first["folder"] == str(checking.root / bemyagent.WORK / free)
+    assert first.folder == str(checking.root / bemyagent.WORK / free)
     assert f"{free}/{free}.1/04_verify.md" in files
     assert (exported(checking, story), contents(checking)) == (first, files)
     assert (checking.root / ".bemyagent" / name).read_text() == text
