@@ -61,7 +61,7 @@ def test_nothing_is_ticked_or_passed_before_the_record_says_so(checking):
     story = Story(item(title=forged, delivers=forged, accept=["true"]))
 
     def now():
-        verdict = exported(checking, story)["tasks"][0]["verdict"]
+        verdict = exported(checking, story).tasks[0].verdict
         files = contents(checking)
         assert files["1/1.1/04_verify.md"].startswith(f"# Verify 1.1: {verdict}\n")
         assert [is_open for *_, is_open in read_back(checking)] == [verdict == "FAIL"]
@@ -106,7 +106,7 @@ def test_a_milestone_of_the_owners_is_left_alone(checking, name, text, free):
     checking.write({f".bemyagent/{name}": text})
     story = Story()
     first, files = exported(checking, story), contents(checking)
-    assert first["folder"] == str(checking.root / bemyagent.WORK / free)
+    assert first.folder == str(checking.root / bemyagent.WORK / free)
     assert f"{free}/{free}.1/04_verify.md" in files
     assert (exported(checking, story), contents(checking)) == (first, files)
     assert (checking.root / ".bemyagent" / name).read_text() == text
@@ -124,7 +124,7 @@ def test_the_owners_edits_to_an_export_are_never_lost(checking, name):
     with pytest.raises(Refusal, match=f"{name} was added or edited"):
         exported(checking, story.build("a"))
     assert contents(checking) == before
-    assert exported(checking, story, to=checking.folder / "out")["folder"] == str(checking.folder / "out" / "1")
+    assert exported(checking, story, to=checking.folder / "out").folder == str(checking.folder / "out" / "1")
 
 
 def test_what_cannot_be_exported_is_refused(checking):
