@@ -1,10 +1,10 @@
 """Runs the owner's commands on commits, each in a fresh workspace, and remembers the results."""
 
-import hashlib
 import shlex
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from typing import Literal
 
@@ -14,6 +14,7 @@ from remit.rules.settings import Suite
 from remit.rules.values import Value
 from remit.sandbox import toolchains
 from remit.store.ledger import Ledger
+from remit.store.redaction import SecretMissing
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace, workspace
 
@@ -59,7 +60,11 @@ class Bench:
         return self._cached(commit, command, True, reuse, seconds)
 
     def run(self, commit: str, command: str, *, reuse: Reuse = "any") -> Outcome:
-        return self._cached(commit, command, False, reuse, None)
+        """The command is one of the settings, whose secrets are already restored, or comes from the record."""
+        settings = self.site.settings
+        configured = (*settings.project.lint, settings.destructive.dry_run, settings.destructive.backup_check)
+        written = command if command in configured else self.ledger.redactor.command(command)
+        return self._cached(commit, written, False, reuse, None)
 
     def trial(
         self, commit: str, command: str, files: Mapping[str, bytes], seconds: float, deadline: float
@@ -88,18 +93,23 @@ class Bench:
 
     def _cached(self, commit: str, command: str, per_test: bool, reuse: Reuse, seconds: float | None) -> Outcome:
         identity = repr((self.repo.tree_of(commit), command, per_test, self._environment))
-        key = hashlib.sha256(identity.encode()).hexdigest()
+        redactor = self.ledger.redactor
+        key = redactor.vault.digest(identity)
         if key not in self._known and (stored := self.ledger.recall(key)):
-            self._known[key] = Outcome.model_validate_json(stored)
+            with suppress(SecretMissing):
+                recalled = _with_names(Outcome.model_validate_json(stored), redactor.unlock)
+                self._known[key] = recalled.but(command=command)
         if key in self._known and reuse in ("any", "green" if self._known[key].green else "red"):
             return self._known[key]
         with self._turn, workspace(self.site, commit) as space:
             seconds = seconds or self.site.settings.limits.check_seconds
             outcome = self._set_up(space, command) or self._execute(space, command, per_test, seconds)
-        output = self.ledger.redactor.text(outcome.output[-2 * SHOWN_OUTPUT :])[-SHOWN_OUTPUT:]
+        output = redactor.text(outcome.output[-2 * SHOWN_OUTPUT :])[-SHOWN_OUTPUT:]
         outcome = self._known[key] = outcome.but(output=output)
         if outcome.code is not None and not outcome.did_not_run:
-            self.ledger.remember(key, outcome.model_dump_json().encode())
+            # Names are compared with those of fresh results, so their secrets must come back.
+            kept = _with_names(outcome, redactor.lock_away).but(command="")
+            self.ledger.remember(key, kept.model_dump_json().encode())
         return outcome
 
     def _set_up(self, space: Workspace, command: str) -> Outcome | None:
@@ -137,3 +147,12 @@ class Bench:
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
         variables = toolchains.variables(site.host, network=False)
         return repr((stamps, variables, settings.project.setup, settings.project.env, settings.sandbox, site.tags))
+
+
+def _with_names(outcome: Outcome, change: Callable[[str], str]) -> Outcome:
+    """Applies a change to the names of the tests and of their files."""
+    if outcome.results is None:
+        return outcome
+    tests = {change(test): status for test, status in outcome.results.tests.items()}
+    files = {change(test): change(file) for test, file in outcome.results.files.items()}
+    return outcome.but(results=outcome.results.but(tests=tests, files=files))

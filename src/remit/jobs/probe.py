@@ -5,32 +5,49 @@ from remit.rules.facts import ItemFact, Probed
 from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.values import Failure
 from remit.sandbox.process import Ran
+from remit.store.redaction import LITERAL, REDACTED, SecretLost, SecretMissing
 from remit.workspace.workspace import workspace
 
 KEPT_OUTPUT = 4000
+CANNOT_EXECUTE = 126
 
 
 def probe(context: Context) -> list[ItemFact]:
     change, finding = context.change, context.item.findings[context.job.task.removeprefix("probe:")]
-    script = finding.claim.probe
-    assert script
+    recorded = finding.claim.probe
+    assert recorded
+    probed = Probed(item=context.item.id, finding=finding.id, tree=change.tree, script=recorded, code=CANNOT_EXECUTE)
+    try:
+        script = _as_written(context, recorded)
+    except SecretLost as lost:
+        # As a broken probe it goes back to its gate, which can write it again.
+        return [probed.but(output=str(lost))]
+    except SecretMissing as missing:
+        raise JobFailed(Failure(kind="setup", text=str(missing))) from None
     ran = _run(context, change.head, script)
     must_ask_the_base = ran.code == DEFECT_SHOWN and finding.claim.path not in change.files
-    return [
-        Probed(
-            item=context.item.id,
-            finding=finding.id,
-            tree=change.tree,
-            script=script,
-            code=ran.code,
-            output=ran.output[-KEPT_OUTPUT:],
-            clean_on_base=must_ask_the_base and _run(context, change.base, script).code == 0,
-        )
-    ]
+    clean_on_base = must_ask_the_base and _run(context, change.base, script).code == 0
+    return [probed.but(code=ran.code, output=_end_of(context, ran, KEPT_OUTPUT), clean_on_base=clean_on_base)]
+
+
+def _as_written(context: Context, recorded: str) -> str:
+    redactor, site = context.journal.ledger.redactor, context.site
+    # A worker's own secrets may be the ones that the probe refers to.
+    redactor.learn_from(site.settings.project.env)
+    earlier = (probed.script for finding in context.item.findings.values() for probed in finding.probes)
+    if any(REDACTED in script for script in earlier):
+        # The gate was shown a probe whose secret is lost, and has copied the mark from there.
+        recorded = recorded.replace(LITERAL, REDACTED)
+    return redactor.command(recorded)
 
 
 def _run(context: Context, commit: str, script: str) -> Ran:
     with workspace(context.site, commit) as space:
         if failed := space.set_up():
-            raise JobFailed(Failure(kind="crash", text=f"the setup command failed: {failed.output[-300:]}"))
+            raise JobFailed(Failure(kind="crash", text=f"the setup command failed: {_end_of(context, failed, 300)}"))
         return space.shell(script, context.run.settings.limits.probe_seconds)
+
+
+def _end_of(context: Context, ran: Ran, length: int) -> str:
+    """Redacted before it is cut, since half a secret would not be recognised."""
+    return context.journal.ledger.redactor.text(ran.output)[-length:]

@@ -24,6 +24,7 @@ from remit.rules.values import Failure
 from remit.sandbox import domains, process
 from remit.sandbox.process import Ran, Watch
 from remit.store import live
+from remit.store.redaction import LITERAL, REDACTED, REFERENCE
 from remit.workspace.workspace import Cancelled, Workspace
 
 LONGEST_REPLY = 2**20
@@ -93,8 +94,9 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     if space.left:
         ran, brief = process.replay(watch), (space.folder / "brief").read_text()
     else:
-        start, rest = map(ledger.redactor.text, briefs.split(brief, reply))
-        brief = ledger.redactor.text(thread.news) if thread and earlier else start + rest
+        start, rest = briefs.split(brief, reply)
+        brief = thread.news if thread and earlier else start + rest
+        start, brief = _without_secrets(context, start), _without_secrets(context, brief) + _legend(context, brief)
         (space.folder / "brief").write_text(brief, errors="replace")
         context.label(space)
         env = {
@@ -133,6 +135,26 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         kept = conversation.keep(context, thread.terms, launch.history.take(folder, progress.conversation))
     context.facts[-1] = context.facts[-1].but(lessons=valid.lessons, conversation=kept)
     return valid
+
+
+def _without_secrets(context: Context, text: str) -> str:
+    return context.journal.ledger.redactor.text(text).replace(LITERAL, REDACTED)
+
+
+def _legend(context: Context, brief: str) -> str:
+    """Explains the marks that stand for secrets in this brief, if it has any."""
+    notes = []
+    if context.journal.ledger.redactor.text(brief) != brief:
+        notes.append(f"Remit has put `{REDACTED}` for secrets here. In a command, use the real text from the files.")
+    if REFERENCE.search(brief):
+        notes.append(
+            "`[vault:...]` stands for a secret, which Remit puts back when it runs the command. "
+            "Keep it as it is if you repeat the command in your reply. It means nothing in a file or in your shell."
+        )
+    for variable, value in context.run.settings.project.env.items():
+        if REFERENCE.fullmatch(value) and value in brief:
+            notes.append(f"`{value}` is the value of `${variable}`.")
+    return "\n\n" + " ".join(notes) + "\n" if notes else ""
 
 
 def _hand_over(launch: Launch, start: str, brief: str) -> bytes:

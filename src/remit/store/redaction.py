@@ -1,6 +1,9 @@
-"""Keeps keys out of the record: those of a known format, and those that Remit has been handed."""
+"""Keeps keys out of the record: those of a known format, and those that Remit has been handed.
 
-import hashlib
+In prose a secret becomes `[redacted]`. In settings, and in whatever Remit runs later, it becomes a reference to the
+vault, which is the same each time and can be restored.
+"""
+
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -9,9 +12,18 @@ from typing import Any
 
 from remit.errors import Refusal
 from remit.rules import keys
+from remit.store.vault import NAME_LENGTH, Vault
 
 SHORTEST_SECRET = 8
 REDACTED = "[redacted]"
+REFERENCE = re.compile(rf"\[vault:([0-9a-f]{{{NAME_LENGTH}}})\]")
+LITERAL = "[redacted:literal]"
+"""Recorded where a command itself says `[redacted]`, which earlier releases put in the place of a command's secret."""
+
+# The fields of facts that Remit runs, or applies to files.
+_RUN_LATER = frozenset(["probe", "accept", "renames", "test", "setup", "score"])
+# Copied from the record, and compared with it. A secret that was learnt in between must not make them differ.
+_ALREADY_RECORDED = frozenset(["script"])
 
 # Remit's own names for things. A secret's value could equal one by chance, and the record must keep its meaning.
 _IDENTIFIERS = frozenset(
@@ -52,57 +64,94 @@ _IDENTIFIERS = frozenset(
         "without",
     ]
 )
-_REFERENCE = re.compile(r"\[vault:([0-9a-f]{16})\]")
+
+
+class SecretLost(Refusal):
+    """An earlier release recorded a command without its secret, so no machine can run it."""
+
+
+class SecretMissing(Refusal):
+    """This machine does not know the secret that a reference stands for."""
 
 
 class Redactor:
     def __init__(self, vault: Path) -> None:
-        self.vault = vault
+        self.vault = Vault(vault)
         self._known: frozenset[str] = frozenset()
+        # What one process has locked away, the next must too, or the same command would be recorded in two ways.
+        self.learn(self.vault.contents())
         self.learn_from(os.environ)
 
     def learn(self, secrets: Iterable[str]) -> None:
-        self._known |= {secret for secret in secrets if len(secret) >= SHORTEST_SECRET}
+        self._known |= {secret for secret in secrets if len(secret) >= SHORTEST_SECRET and not REFERENCE.search(secret)}
 
     def learn_from(self, variables: Mapping[str, str]) -> None:
         self.learn(value for name, value in variables.items() if keys.is_secret(name, value))
 
-    def text(self, text: str, instead: Callable[[str], str] = lambda _: REDACTED) -> str:
-        for secret in sorted({*self._known, *keys.in_full(text)}, key=len, reverse=True):
-            if secret in text:
-                text = text.replace(secret, instead(secret))
-        return text
+    def text(self, text: str) -> str:
+        return self._replaced(text, lambda _: REDACTED)
+
+    def lock_away(self, text: str) -> str:
+        """The text with a reference for each secret. `unlock` reverses it."""
+        return self._replaced(text, lambda secret: f"[vault:{self.vault.put(secret)}]")
+
+    def unlock(self, text: str) -> str:
+        return REFERENCE.sub(self._secret_behind, text)
 
     def fact(self, data: dict[str, Any]) -> dict[str, Any]:
-        """A configuration's secrets are needed again, so they move to private files beside the ledger."""
-        if "settings" not in data:
-            return dict(_mapped(data, self.text, _IDENTIFIERS))
-        self.learn_from(data["settings"]["project"]["env"])
-        settings = _mapped(data["settings"], lambda text: self.text(text, self._lock_away), _IDENTIFIERS)
-        return {**_mapped({**data, "settings": None}, self.text, _IDENTIFIERS), "settings": settings}
+        if "settings" in data:
+            self.learn_from(data["settings"]["project"]["env"])
+        return dict(_mapped(data, self._recorded))
 
-    def _lock_away(self, secret: str) -> str:
-        self.vault.mkdir(mode=0o700, exist_ok=True)
-        # Salted, since the name goes on the record and a weak password could be guessed from its plain hash.
-        name = hashlib.sha256(os.urandom(16) + secret.encode()).hexdigest()[:16]
-        (self.vault / name).write_text(secret)
-        return f"[vault:{name}]"
+    def command(self, recorded: str) -> str:
+        """A recorded command as it was written. Raises SecretLost or SecretMissing."""
+        if REDACTED in recorded:
+            raise SecretLost(
+                f"This command was recorded with {REDACTED} in the place of a secret, so it was not run: {recorded}",
+                "It has to be written again, with the real text or the variable that holds it.",
+            )
+        return self.unlock(recorded).replace(LITERAL, REDACTED)
 
-    def restore(self, settings: dict[str, Any]) -> dict[str, Any]:
-        def fetch(reference: re.Match[str]) -> str:
-            if not (self.vault / reference[1]).exists():
-                raise Refusal(f"A secret of this run's configuration is gone from {self.vault}.", "Start a new run.")
-            secret = (self.vault / reference[1]).read_text()
-            self.learn([secret])
-            return secret
+    def restore(self, recorded: dict[str, Any]) -> dict[str, Any]:
+        """Recorded settings, or a plan, as they were written."""
+        return dict(_mapped(recorded, self._restored))
 
-        return dict(_mapped(settings, lambda text: _REFERENCE.sub(fetch, text), frozenset()))
+    def _recorded(self, text: str, fields: tuple[str, ...]) -> str:
+        if fields[-1] in _ALREADY_RECORDED and "settings" not in fields:
+            return text
+        if _RUN_LATER.intersection(fields):
+            return self.lock_away(text).replace(REDACTED, LITERAL)
+        if fields[-1] in _IDENTIFIERS:
+            return text
+        return self.lock_away(text) if "settings" in fields else self.text(text)
+
+    def _restored(self, text: str, fields: tuple[str, ...]) -> str:
+        return self.command(text) if _RUN_LATER.intersection(fields) else self.unlock(text)
+
+    def _replaced(self, text: str, instead: Callable[[str], str]) -> str:
+        found = {secret for secret in (*self._known, *keys.in_full(text)) if secret in text}
+        if not found:
+            return text
+        # References are matched too, so that a secret which is part of one by chance leaves it whole.
+        pattern = "|".join([REFERENCE.pattern, *map(re.escape, sorted(found, key=len, reverse=True))])
+        return re.sub(pattern, lambda match: match[0] if match[1] else instead(match[0]), text)
+
+    def _secret_behind(self, reference: re.Match[str]) -> str:
+        name = reference[1]
+        secret = self.vault.get(name) or next((known for known in self._known if self.vault.name_of(known) == name), "")
+        if not secret:
+            raise SecretMissing(
+                f"The secret behind {reference[0]} is not in {self.vault.folder}, so what needs it was not run.",
+                f"Copy the file {name} there from the clone that recorded it, and retry. Or start a new run.",
+            )
+        self.learn([secret])
+        return secret
 
 
-def _mapped(value: Any, change: Callable[[str], str], left_alone: frozenset[str]) -> Any:
+def _mapped(value: Any, change: Callable[[str, tuple[str, ...]], str], fields: tuple[str, ...] = ()) -> Any:
+    """`change` is given each text, with the names of the fields that lead to it."""
     if isinstance(value, dict):
-        kept = {key for key in left_alone.intersection(value) if not isinstance(value[key], dict)}
-        return {key: one if key in kept else _mapped(one, change, left_alone) for key, one in value.items()}
+        return {key: _mapped(part, change, (*fields, key)) for key, part in value.items()}
     if isinstance(value, list):
-        return [_mapped(one, change, left_alone) for one in value]
-    return change(value) if isinstance(value, str) else value
+        return [_mapped(part, change, fields) for part in value]
+    return change(value, fields) if isinstance(value, str) else value

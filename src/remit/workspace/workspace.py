@@ -14,6 +14,7 @@ from remit.sandbox import toolchains
 from remit.sandbox.base import Mount, Room
 from remit.sandbox.folders import remove
 from remit.sandbox.process import Ran, Watch
+from remit.store.redaction import REFERENCE
 from remit.workspace import dependencies, slots, spares
 from remit.workspace.site import Site
 
@@ -150,6 +151,8 @@ class Workspace:
 
     def shell(self, script: str, seconds: float, *, network: bool | None = None, env: Mapping[str, str] = {}) -> Ran:
         """Run a command of a check. It has no agent's key, and by default no network."""
+        if reference := REFERENCE.search(script):
+            raise Refusal(f"A command was not run, since it holds {reference[0]} in the place of a secret.")
         host, inside = self.share("script", writable=False)
         (host / "script").write_text(script.replace("\r\n", "\n") + "\n")
         (host / "script").chmod(0o755)
