@@ -5,17 +5,18 @@ import time
 from collections.abc import Sequence
 
 from remit.errors import Refusal
-from remit.git.repo import GitError, Repo, run_git
+from remit.git import interrupted, obstacles
+from remit.git.obstacles import Obstacle as Obstacle
+from remit.git.repo import GitError, GitKilled, Repo, run_git
+from remit.git.turns import Busy as Busy
+from remit.git.turns import git_in_turn
+from remit.git.turns import turn as turn
 from remit.rules import paths
 from remit.rules.text import safe
 from remit.rules.values import Change
 
 SIGNING_SECONDS = 30
-LOCK_SECONDS = 3
-
-
-class Obstacle(Exception):
-    """Something that only the owner can clear away."""
+TURN_SECONDS = 60
 
 
 def signs(repo: Repo) -> bool:
@@ -47,24 +48,46 @@ def rehearse(repo: Repo, tip: str) -> None:
 
 
 def move(repo: Repo, target: str, change: Change, candidate: str) -> bool:
-    """False if the target is no longer at the change's base."""
-    if _being_rewritten(repo, target):
-        raise Obstacle(f"{target} is being rebased. Finish that")
-    holder = _holder(repo, target)
-    if holder and _waited_for_the_index(holder):
+    """False if the target is no longer at the change's base. Raises Obstacle or DiskFull."""
+    with turn(repo, TURN_SECONDS):
+        if repo.is_being_rebased(target):
+            raise Obstacle(f"{target} is being rebased. Finish that")
+        if edited := _put_back(repo, target, maybe_killed=True):
+            raise Obstacle(
+                f"you edited {', '.join(edited)} after a landing was interrupted, which may have left part of the "
+                "change there. Look at it, then commit or stash it"
+            )
         holder = _holder(repo, target)
-    if repo.tip(target) != change.base:
-        return False
-    try:
-        if holder is None:
-            repo.git("update-ref", "-m", "remit: land", f"refs/heads/{target}", candidate, change.base)
-        else:
-            return _fast_forward(holder, target, change, candidate)
-    except GitError as error:
+        if holder and _waited_for_the_index(holder):
+            holder = _holder(repo, target)
         if repo.tip(target) != change.base:
             return False
-        raise Obstacle(f"{' '.join(str(error).split())} Clear that") from None
-    return True
+        try:
+            if holder:
+                return _fast_forward(holder, target, change, candidate)
+            git_in_turn(repo, "update-ref", "-m", "remit: land", f"refs/heads/{target}", candidate, change.base)
+        except (GitError, OSError) as error:
+            # Asked first, since putting the files back frees space.
+            trouble = obstacles.explain(error, (holder or repo).folder, repo.common)
+            _put_back(repo, target, maybe_killed=isinstance(error, GitKilled))
+            if (tip := repo.tip(target)) == change.base:
+                raise trouble from None
+            return tip is not None and repo.contains(tip, candidate)
+        return True
+
+
+def take_back(repo: Repo, target: str) -> None:
+    """Put back what an interrupted `move` left in the owner's files and index. Raises Obstacle or DiskFull."""
+    if interrupted.note_file(repo, target).exists():
+        with turn(repo, TURN_SECONDS):
+            _put_back(repo, target, maybe_killed=True)
+
+
+def _put_back(repo: Repo, target: str, *, maybe_killed: bool) -> list[str]:
+    try:
+        return interrupted.put_back(repo, target, maybe_killed=maybe_killed)
+    except (GitError, OSError) as error:
+        raise obstacles.explain(error, (_holder(repo, target) or repo).folder, repo.common) from None
 
 
 def _holder(repo: Repo, target: str) -> Repo | None:
@@ -73,7 +96,8 @@ def _holder(repo: Repo, target: str) -> Repo | None:
 
 def _waited_for_the_index(tree: Repo) -> bool:
     """An editor's `git status` holds it for a moment, and git does not wait. `git switch` moves HEAD just after it."""
-    lock, deadline = tree.root / tree.git("rev-parse", "--git-path", "index.lock"), time.monotonic() + LOCK_SECONDS
+    lock = tree.git_path("index.lock")
+    deadline = time.monotonic() + interrupted.LOCK_SECONDS
     if not lock.exists():
         return False
     while lock.exists() and time.monotonic() < deadline:
@@ -90,20 +114,14 @@ def _fast_forward(tree: Repo, target: str, change: Change, candidate: str) -> bo
     # With the strategy `ours`, which either setting can name, even `--ff-only` makes a merge commit.
     plain = (f"--config-env=branch.{target}.mergeOptions=REMIT_NOTHING", "merge", "--quiet", "--strategy=ort")
     options = ("--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", "--no-verify-signatures")
-    tree.git(*plain, *options, candidate, env={"GIT_REFLOG_ACTION": "remit: land", "REMIT_NOTHING": ""})
-    if tree.contains(f"refs/heads/{target}", candidate):
-        return True
-    # Git merges into whatever is checked out, and the owner has just switched.
-    if tree.commit_at("HEAD") == candidate:
-        tree.git("reset", "--quiet", "--keep", "ORIG_HEAD", env={"GIT_REFLOG_ACTION": "remit: not the target"})
-    return False
-
-
-def _being_rewritten(repo: Repo, target: str) -> bool:
-    """During a rebase the branch is not checked out anywhere, and git still expects to find it unmoved."""
-    folders = (repo.common, *repo.common.glob("worktrees/*"))
-    marks = (folder / name for folder in folders for name in ("rebase-merge/head-name", "rebase-apply/head-name"))
-    return any(mark.is_file() and mark.read_text().strip() == f"refs/heads/{target}" for mark in marks)
+    interrupted.note(tree, target, change.base, candidate)
+    git_in_turn(tree, *plain, *options, candidate, env={"GIT_REFLOG_ACTION": "remit: land", "REMIT_NOTHING": ""})
+    moved = tree.contains(f"refs/heads/{target}", candidate)
+    # Git merges into whatever is checked out, and the owner may just have switched.
+    if not moved and tree.commit_at("HEAD") == candidate:
+        git_in_turn(tree, "reset", "--quiet", "--keep", "ORIG_HEAD", env={"GIT_REFLOG_ACTION": "remit: not the target"})
+    interrupted.note_file(tree, target).unlink()
+    return moved
 
 
 def make_root_commit(repo: Repo) -> None:

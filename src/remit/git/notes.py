@@ -1,12 +1,17 @@
 """Where receipts are kept: a git note on each landed commit."""
 
-from remit.git.repo import Repo
+from remit.git import obstacles
+from remit.git.repo import GitError, Repo
 
 REF = "refs/notes/remit"
 
 
 def write(repo: Repo, commit: str, data: bytes) -> None:
-    repo.git("notes", f"--ref={REF}", "add", "--force", "--file=-", commit, stdin=data)
+    """Raises Obstacle or DiskFull."""
+    try:
+        repo.git("notes", f"--ref={REF}", "add", "--force", "--file=-", commit, stdin=data)
+    except GitError as error:
+        raise obstacles.explain(error, repo.common) from None
 
 
 def listing(repo: Repo) -> dict[str, str]:

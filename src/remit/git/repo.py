@@ -30,6 +30,10 @@ class GitError(Refusal):
     pass
 
 
+class GitKilled(GitError):
+    """Git may have had no chance to remove its lock files."""
+
+
 def run_git(
     folder: Path,
     *args: str,
@@ -37,19 +41,33 @@ def run_git(
     env: Mapping[str, str] | None = None,
     ok: tuple[int, ...] = (0,),
     seconds: int | None = None,
+    lock: int | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
+    """`lock` is a file descriptor for git to inherit."""
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
     environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", **(env or {})}
     # Hooks are off because a hook folder can be tracked, and so be written by an agent.
-    settings = (f"core.hooksPath={os.devnull}", "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8")
+    settings = [f"core.hooksPath={os.devnull}", "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8"]
+    if lock is not None:
+        # These outlive git, and would keep the lock.
+        settings += ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"]
     argv = ["git", *(word for setting in settings for word in ("-c", setting)), "--literal-pathspecs", *args]
     name = next(word for word in args if not word.startswith("-"))
     try:
         done = subprocess.run(
-            argv, cwd=folder, input=stdin, env=environment, capture_output=True, start_new_session=True, timeout=seconds
+            argv,
+            cwd=folder,
+            input=stdin,
+            env=environment,
+            capture_output=True,
+            start_new_session=True,
+            timeout=seconds,
+            pass_fds=() if lock is None else (lock,),
         )
     except subprocess.TimeoutExpired:
         raise GitError(f"git {name} did not finish within {seconds} s") from None
+    if done.returncode < 0:
+        raise GitKilled(f"git {name} was ended by signal {-done.returncode}")
     if done.returncode not in ok:
         raise GitError(f"git {name} failed: {done.stderr.decode(errors='replace').strip()}")
     return done
@@ -168,6 +186,23 @@ class Repo:
             return self
         trees = self.worktrees()
         return Repo(next((one for one in (wanted, self.root, *trees) if one in trees), self.root), self.common)
+
+    def git_path(self, name: str) -> Path:
+        """Where this working tree keeps a file of git's, such as `index`."""
+        return self.root / os.fsdecode(self.raw("rev-parse", "--git-path", name).removesuffix(b"\n"))
+
+    def reflog(self, ref: str, fields: str) -> list[str]:
+        """Each entry in a format of `git log`, newest first."""
+        if self.commit_at(ref) is None:
+            return []
+        walk = ("log", "--walk-reflogs", "--no-show-signature", f"--format={fields}", ref, "--")
+        return self.git(*walk).splitlines()
+
+    def is_being_rebased(self, branch: str) -> bool:
+        """During a rebase the branch is not checked out anywhere, and git still expects to find it unmoved."""
+        folders = (self.common, *self.common.glob("worktrees/*"))
+        marks = (folder / name for folder in folders for name in ("rebase-merge/head-name", "rebase-apply/head-name"))
+        return any(mark.is_file() and mark.read_text().strip() == f"refs/heads/{branch}" for mark in marks)
 
     def unfinished_operation(self) -> str | None:
         """What the owner is in the middle of in this working tree."""
