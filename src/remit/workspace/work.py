@@ -35,14 +35,15 @@ def drop_branch(repo: Repo, item: str) -> None:
 
 
 def is_remits(repo: Repo, item: str, commit: str) -> bool:
-    """Whether the commit holds files that were once recorded as the item's work."""
-    ref = f"refs/remit/work/{item}"
-    trees = (
-        repo.git("log", "--walk-reflogs", "--no-show-signature", "--format=%T", ref, "--")
-        if repo.commit_at(ref)
-        else ""
-    )
-    return repo.tree_of(commit) in trees.split()
+    """Whether the item's branch is at this commit because Remit put it there, and not because the owner did."""
+    versions = repo.reflog(f"refs/remit/work/{item}", "%H")
+    if commit not in versions or commit != repo.tip(f"remit/{item}"):
+        return False
+    if commit == versions[0]:
+        return True
+    # Remit leaves a branch behind while it is checked out. Its own moves have no message, and never leave the newest.
+    moves = [line.partition(" ")[::2] for line in repo.reflog(f"refs/heads/remit/{item}", "%H %gs")]
+    return bool(moves) and moves[0] == (commit, "") and versions[0] not in dict(moves[1:2])
 
 
 def _branch_is_remits(repo: Repo, item: str) -> bool:

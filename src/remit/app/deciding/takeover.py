@@ -2,17 +2,20 @@
 
 import hashlib
 import os
+import shlex
 import time
 from pathlib import Path
 
 from remit.app.deciding.controls import require_unfinished
 from remit.app.project import Project
 from remit.errors import Refusal
-from remit.git import changes, ranges
+from remit.git import changes, ranges, taken
 from remit.git.repo import Repo, printable
+from remit.git.taken import TakenFolder
 from remit.jobs.build import salvage
 from remit.rules.facts import Supplied, Taken
 from remit.rules.state import Item
+from remit.rules.words import listed
 from remit.workspace import work
 from remit.workspace.capture import LITTER
 from remit.workspace.slots import state_folder
@@ -29,9 +32,25 @@ def _starting_point(project: Project, item: Item) -> str:
     return item.change.head if item.change else ranges.commit_named(project.repo, project.target_ref(item.run))
 
 
+def _opened(project: Project, item: Item) -> TakenFolder | None:
+    """The folder of this or an earlier `take`, also if it has been moved or deleted."""
+    usual = _folder(project.repo, item)
+    opened = taken.find(project.repo, item.id, usual)
+    if opened is None and usual.exists() and any(usual.iterdir()):
+        raise Refusal(
+            f"{usual} holds files, but git no longer knows it as a working tree.",
+            f"Move it away, run: remit take {item.id}, and copy your edits into the new folder.",
+        )
+    return opened
+
+
 def take(project: Project, id: str) -> tuple[int, Path]:
     item, repo = project.item(id), project.repo
-    folder = _folder(repo, item)
+    opened = _opened(project, item)
+    if opened and not item.taken:
+        require_unfinished(item)
+        opened = _left_from_earlier(project, item, opened)
+    folder = opened.path if opened else _folder(repo, item)
     with project.journal.writing() as writer:
         require_unfinished(item)
         if not item.taken:
@@ -42,9 +61,28 @@ def take(project: Project, id: str) -> tuple[int, Path]:
         if time.monotonic() > deadline:
             raise Refusal("The builder's files have not been saved yet.", f"Try again: remit take {item.id}")
         time.sleep(0.1)
-    if not folder.exists():
-        repo.git("worktree", "add", "--quiet", "--force", "--detach", str(folder), _starting_point(project, item))
+    if opened is None:
+        taken.create(repo, item.id, folder, _starting_point(project, item))
+    elif not folder.exists():
+        taken.recreate(repo, item.id, opened)
     return item.run.number, folder
+
+
+def _left_from_earlier(project: Project, item: Item, opened: TakenFolder) -> TakenFolder | None:
+    """The item may have moved on since. Returns the folder if the owner can go on in it."""
+    repo = project.repo
+    edit = _edit_in_folder(project, item, opened)
+    if edit is None and repo.root != opened.path:
+        _require_nothing_else_in(repo, item, opened)
+        taken.remove(repo, item.id, opened)
+        return None
+    if opened.start and repo.tree_of(opened.start) == repo.tree_of(_starting_point(project, item)):
+        return opened
+    raise Refusal(
+        f"{opened.path} is left from an earlier take, and {item.id} has changed since.",
+        f"To make your edits there the change: remit return {item.id}\n"
+        f"To give them up, leave the folder and run: git worktree remove --force {shlex.quote(str(opened.path))}",
+    )
 
 
 def _still_building(project: Project, item: Item) -> bool:
@@ -56,31 +94,96 @@ def give_back(project: Project, id: str) -> tuple[Project, int]:
     """The owner may have edited on the item's branch, or in the folder that `take` opened, and may still be in it."""
     item, repo = project.item(id), project.repo
     require_unfinished(item)
-    folder = _folder(repo, item)
+    opened = _opened(project, item)
     target = project.target_ref(item.run)
-    holders = [place for place, branch in repo.worktrees().items() if branch == item.branch or place == folder]
-    heads = [ranges.with_uncommitted(Repo(place, repo.common), LITTER) for place in holders]
-    if item.branch not in repo.worktrees().values():
-        heads += filter(None, [repo.tip(item.branch)])
-    by_hand = {repo.tree_of(head): head for head in heads if not _untouched(repo, item, head, target)}
-    if len(by_hand) > 1:
-        raise Refusal(f"{item.id} was edited both in {folder} and on {item.branch}.", "Bring the edits into one.")
+    heads = [_edit_in_folder(project, item, opened) if opened else None, _edit_on_branch(project, item)]
+    by_hand = {repo.tree_of(head): head for head in heads if head}
+    if opened:
+        if len(by_hand) > 1:
+            both = f"{item.id} was edited both in {opened.path} and on {item.branch}."
+            raise Refusal(both, "Bring the edits into one.")
+        if not by_hand and item.taken and not opened.path.exists():
+            raise Refusal(
+                f"{opened.path} is gone, with any edits that you had not committed.",
+                f"If you moved it, move it back. Otherwise open it again with: remit take {item.id}",
+            )
+        _require_nothing_else_in(repo, item, opened)
     if not by_hand and not item.taken:
         raise Refusal(f"{item.id} has not been edited by hand.", f"Open it with: remit take {item.id}")
     supplied = [_supplied(repo, item, head, target) for head in by_hand.values()]
     with project.journal.writing() as writer:
         require_unfinished(item)
         writer.append(item.run.number, [Taken(item=item.id, folder=None, owner=item.run.owner), *supplied])
-    home = project if repo.root != folder else Project(Repo(next(iter(repo.worktrees())), repo.common))
-    if folder in holders:
-        os.chdir(home.repo.root)
-        home.repo.git("worktree", "remove", "--force", str(folder))
+    if opened is None:
+        return project, item.run.number
+    home = project if repo.root != opened.path else Project(Repo(next(iter(repo.worktrees())), repo.common))
+    os.chdir(home.repo.root)
+    taken.remove(home.repo, item.id, opened)
     return home, item.run.number
 
 
-def _untouched(repo: Repo, item: Item, head: str, target: str) -> bool:
-    same = item.change is not None and repo.tree_of(head) == item.change.tree
-    return same or work.is_remits(repo, item.id, head) or repo.contains(target, head)
+def _edit_in_folder(project: Project, item: Item, opened: TakenFolder) -> str | None:
+    """A commit that holds the folder's files, if they are neither as `take` left them nor the item's own."""
+    repo = project.repo
+    head = _files_of(Repo(opened.path, repo.common)) if opened.path.exists() else repo.commit_at(opened.head_ref)
+    start = opened.start or _starting_point(project, item)
+    if head is None or repo.tree_of(head) == repo.tree_of(start) or _changes_nothing(project, item, head):
+        return None
+    return head
+
+
+def _edit_on_branch(project: Project, item: Item) -> str | None:
+    repo = project.repo
+    if repo.is_being_rebased(item.branch):
+        raise Refusal(f"{item.branch} is in the middle of a rebase.", "Finish it, or abort it.")
+    _require_no_stash(taken.stashes(repo, item.branch), f"on {item.branch}")
+    holder = next((folder for folder, branch in repo.worktrees().items() if branch == item.branch), None)
+    head = _files_of(Repo(holder, repo.common)) if holder else repo.tip(item.branch)
+    if head is None or _changes_nothing(project, item, head) or work.is_remits(repo, item.id, head):
+        return None
+    return None if _left_since_a_return(project, item, head) else head
+
+
+def _left_since_a_return(project: Project, item: Item, head: str) -> bool:
+    """Remit does not move a branch that the owner has worked on, so it stays at their edit when a builder goes on."""
+    repo = project.repo
+    before = repo.reflog(f"refs/heads/{item.branch}", "%T")[1:2]
+    if item.change and item.change.tree in before:
+        return False
+    facts = (entry.fact for entry in project.ledger.entries(run=item.run.number))
+    returned = [fact for fact in facts if isinstance(fact, Supplied) and fact.item == item.id and fact.by == "owner"]
+    return any(fact.change.tree == repo.tree_of(head) for fact in returned)
+
+
+def _files_of(tree: Repo) -> str:
+    if operation := tree.unfinished_operation():
+        raise Refusal(f"{tree.root} is in the middle of a {operation}.", "Finish it, or abort it.")
+    return ranges.with_uncommitted(tree, LITTER)
+
+
+def _changes_nothing(project: Project, item: Item, head: str) -> bool:
+    """Whether the item would stay as it is."""
+    if item.change:
+        return project.repo.tree_of(head) == item.change.tree
+    return project.repo.contains(project.target_ref(item.run), head)
+
+
+def _require_nothing_else_in(repo: Repo, item: Item, opened: TakenFolder) -> None:
+    """The folder is about to be deleted."""
+    _require_no_stash(taken.stashes_of(repo, opened), f"in {opened.path}")
+    if opened.path.exists() and (files := taken.left_out(Repo(opened.path, repo.common), LITTER)):
+        raise Refusal(
+            f"{opened.path} holds what is no part of {item.id} and would be deleted with it: {listed(files)}.",
+            "Add an ignored file that belongs to the change with: git add --force FILE. Move or delete the rest.",
+        )
+
+
+def _require_no_stash(stashes: list[str], where: str) -> None:
+    if stashes:
+        raise Refusal(
+            f"Work that you stashed {where} would be left out: {listed(stashes)}.",
+            f"Bring it back there with: git stash pop {stashes[0]}\nOr give it up with: git stash drop {stashes[0]}",
+        )
 
 
 def _supplied(repo: Repo, item: Item, head: str, target: str) -> Supplied:
