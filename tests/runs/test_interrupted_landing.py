@@ -160,3 +160,18 @@ def test_take_back_copes_with_files_folders_and_links_that_swap_places(checking)
     assert (world.root / "becomes_link").is_symlink()
     landing.take_back(Repo.find(world.root), "trunk")
     assert (world.git("status", "--porcelain"), (world.root / "other.txt").read_text()) == ("M other.txt", "Mine.\n")
+
+
+def test_the_lock_of_a_git_that_still_runs_is_left_alone(world):
+    killed_halfway(world)
+    (world.root / ".git/index.lock").unlink()
+    env = {**world.env, "STAGE": str(world.stage), "GIT_EDITOR": f"{until('editor')}; false"}
+    with subprocess.Popen(["git", "commit", "--all"], cwd=world.root, env=env, stderr=subprocess.DEVNULL):
+        try:
+            world.reached("editor")
+            why = world.remit("resume", "--json").item["why"]
+            assert ("index.lock is in the way" in why, (world.root / ".git/index.lock").exists()) == (True, True)
+        finally:
+            world.release("editor")
+    assert world.remit("resume").code == 0
+    assert_landed(world)
