@@ -1,0 +1,86 @@
+"""The reply to a decision says what will really happen."""
+
+import pytest
+from support.owner import GIVES_UP, LIGHT, NOTES, decide, own_plan, words
+from support.world import FIXED, builds, finding, item, objects, question
+
+pytestmark = pytest.mark.usefixtures("short_story")
+
+
+def assert_waits_for(world, reply, obstacle):
+    """Nothing can start, so the reply must name what stands in the way."""
+    seats, tip = len(world.seats()), world.tip()
+    world.remit("resume")
+    assert (len(world.seats()), world.tip()) == (seats, tip)
+    assert obstacle in words(reply)
+    assert "builder goes on" not in words(reply)
+
+
+def builders_question(world):
+    world.script(builder=builds({"cart.py": FIXED}, outcome="blocked", question=question()))
+    [asked] = world.run(*LIGHT).json["questions"]
+    return asked["id"]
+
+
+def queue_behind_a_parked_item(world):
+    world.script(builder=GIVES_UP)
+    world.run(*own_plan(world, item(), {**NOTES, "after": [1]}))
+
+
+def test_tell_names_the_question_that_the_item_waits_on(world):
+    asked = builders_question(world)
+    assert_waits_for(world, decide(world, "tell", "1.1", "Mind the refunds."), asked)
+
+
+def test_tell_names_the_parked_item_ahead(world):
+    queue_behind_a_parked_item(world)
+    assert_waits_for(world, decide(world, "tell", "1.2", "Keep it short."), "1.1")
+
+
+def test_tell_points_to_resume_when_that_starts_the_builder(world):
+    world.script(builder=[GIVES_UP, builds()])
+    world.run(*LIGHT)
+    assert "remit resume" in words(decide(world, "tell", "1.1", "Use max()."))
+    assert world.remit("resume", "--json").item["commit"] == world.tip()
+
+
+def test_retry_names_the_question_that_the_item_still_waits_on(world):
+    asked = builders_question(world)
+    decide(world, "stop", "1.1")
+    assert_waits_for(world, decide(world, "retry", "1.1"), asked)
+
+
+def test_retry_names_the_parked_item_ahead(world):
+    queue_behind_a_parked_item(world)
+    decide(world, "stop", "1.2")
+    assert_waits_for(world, decide(world, "retry", "1.2"), "1.1")
+
+
+def test_return_names_the_question_that_the_item_still_waits_on(world):
+    asked = builders_question(world)
+    decide(world, "take", "1.1")
+    assert_waits_for(world, decide(world, "return", "1.1"), asked)
+
+
+def test_waive_names_the_gap_that_is_left(world):
+    world.script(security=objects(finding(severity="critical"), finding(severity="critical", title="Cards leak")))
+    world.run(*LIGHT)
+    reply = decide(world, "waive", "1.1", "finding:security-1", "--why", "Internal tool.")
+    assert_waits_for(world, reply, "finding:security-2")
+
+
+def test_answer_names_the_question_that_is_still_open(world):
+    asks = {"reply": {"verdict": "escalate", "question": question()}}
+    world.script(quality=[asks, {"reply": {"verdict": "pass"}}], security=[asks, {"reply": {"verdict": "pass"}}])
+    first, second = world.run(*LIGHT).json["questions"]
+    reply = decide(world, "answer", first["id"], "1")
+    assert [asked["id"] for asked in world.remit("resume", "--json").json["questions"]] == [second["id"]]
+    assert second["id"] in words(reply)
+
+
+def test_an_answer_that_stops_the_run_says_so(world):
+    world.script(builder=builds(usage={"cost_usd": 2}))
+    [asked] = world.run(*LIGHT, "--budget", "1").json["questions"]
+    reply = decide(world, "answer", asked["id"], "Stop the run here")
+    assert_waits_for(world, reply, "remit retry")
+    assert "stopped" in words(reply).lower()
