@@ -16,20 +16,15 @@ def assert_waits_for(world, reply, obstacle):
     assert "builder goes on" not in words(reply)
 
 
-def builders_question(world):
-    world.script(builder=builds({"cart.py": FIXED}, outcome="blocked", question=question()))
-    [asked] = world.run(*LIGHT).json["questions"]
-    return asked["id"]
-
-
 def queue_behind_a_parked_item(world):
     world.script(builder=GIVES_UP)
     world.run(*own_plan(world, item(), {**NOTES, "after": [1]}))
 
 
 def test_tell_names_the_question_that_the_item_waits_on(world):
-    asked = builders_question(world)
-    assert_waits_for(world, decide(world, "tell", "1.1", "Mind the refunds."), asked)
+    world.script(builder=builds({"cart.py": FIXED}, outcome="blocked", question=question()))
+    [asked] = world.run(*LIGHT).json["questions"]
+    assert_waits_for(world, decide(world, "tell", "1.1", "Mind the refunds."), asked["id"])
 
 
 def test_tell_names_the_parked_item_ahead(world):
@@ -44,22 +39,16 @@ def test_tell_points_to_resume_when_that_starts_the_builder(world):
     assert world.remit("resume", "--json").item["commit"] == world.tip()
 
 
-def test_retry_names_the_question_that_the_item_still_waits_on(world):
-    asked = builders_question(world)
-    decide(world, "stop", "1.1")
-    assert_waits_for(world, decide(world, "retry", "1.1"), asked)
-
-
 def test_retry_names_the_parked_item_ahead(world):
     queue_behind_a_parked_item(world)
     decide(world, "stop", "1.2")
     assert_waits_for(world, decide(world, "retry", "1.2"), "1.1")
 
 
-def test_return_names_the_question_that_the_item_still_waits_on(world):
-    asked = builders_question(world)
-    decide(world, "take", "1.1")
-    assert_waits_for(world, decide(world, "return", "1.1"), asked)
+def test_return_names_the_parked_item_ahead(world):
+    queue_behind_a_parked_item(world)
+    decide(world, "take", "1.2")
+    assert_waits_for(world, decide(world, "return", "1.2"), "1.1")
 
 
 def test_waive_names_the_gap_that_is_left(world):

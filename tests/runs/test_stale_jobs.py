@@ -4,9 +4,9 @@ import signal
 import time
 
 import pytest
-from support.owner import LIGHT, decide, listed, shown
+from support.owner import LIGHT, NOTES, decide, listed, own_plan, shown
 from support.pauses import ENDING_SECONDS, is_ended, pause, paused, reach, soon
-from support.world import FIX, FIXED, PASS, builds, finding, objects
+from support.world import FIX, FIXED, PASS, builds, finding, item, objects
 
 pytestmark = pytest.mark.usefixtures("short_story")
 
@@ -80,9 +80,9 @@ def start_two_runs(world):
     """The first one's process serves both. Their builders are held at "first" and "second"."""
     notes = builds({"NOTES.md": "Notes.\n"}, sh=pause(world, "second"))
     world.script({"builder 1.1": builds(FIX, sh=pause(world, "first")), "builder 2.1": notes})
-    first = world.start_run(*LIGHT)
+    first = world.start_run(*own_plan(world, item()))
     reach(world, "first")
-    second = world.start_run(*LIGHT, request="Add notes.")
+    second = world.start_run(*own_plan(world, NOTES))
     reach(world, "second")
     return first, second
 
@@ -116,8 +116,8 @@ def test_a_third_run_lands_while_the_second_builder_is_still_at_work(world):
     first, second = start_two_runs(world)
     land_the_first(world)
     world.script({"builder 3.1": builds({"README.md": "A cart.\n"})})
-    third = world.start_run(*LIGHT, request="Add a README.")
-    assert world.finish(third, 60).item["commit"] == world.tip()
+    third = world.start_run(*own_plan(world, item(title="Add a README", kind="docs", paths=["README.md"])))
+    assert world.finish(third, 30).item["commit"] == world.tip()
     assert paused(world, "second")
     world.release("second")
     assert (world.finish(first).code, world.finish(second).code, len(world.seats("builder", "2.1"))) == (0, 0, 1)

@@ -97,6 +97,8 @@ def land_despite_a_rejected_flag(world):
     assert "a flag" in gap["text"]
     decide(world, "waive", "1.1", gap["id"], "--why", "The linter is broken.")
     assert world.remit("resume").code == 0
+    # Otherwise a revert would park on the same flag.
+    del world.config["project"]["lint"]
 
 
 @pytest.mark.parametrize(

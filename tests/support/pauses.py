@@ -13,7 +13,7 @@ ENDING_SECONDS = 10
 
 def pause(world, name):
     """Shell like `until`, which also works in a check, and whose processes `paused` can find."""
-    return f"STAGE={shlex.quote(str(world.stage))}; {until(name)}"
+    return shlex.join(["sh", "-c", f"STAGE={shlex.quote(str(world.stage))}; {until(name)}"])
 
 
 def paused(world, name):
