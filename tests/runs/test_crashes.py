@@ -10,13 +10,16 @@ from contextlib import suppress
 
 import psutil
 import pytest
-from support.soak import soak, survivors
+from support.soak import soak
+from support.soak_checks import survivors
 from support.world import FIXED, MORE_TESTS, builds, until
 
 
 def test_a_short_soak(tmp_path):
-    kills, _ = soak(tmp_path, kills=8, seed=3)
-    assert kills["SIGKILL"]
+    tally = soak(tmp_path, kills=12, seed=3)
+    assert tally.faults == []
+    assert tally.kills.total() >= 12
+    assert tally.items >= 3
 
 
 def test_a_checkout_left_after_the_last_result_goes_although_there_is_nothing_to_serve(world):

@@ -6,7 +6,7 @@ import subprocess
 import zlib
 from contextlib import closing
 
-from support.soak import survivors
+from support.soak_checks import survivors
 from support.world import CART, FIX, FIXED, MORE_TESTS, PASS, TESTS, builds, finding, item, objects, plans
 
 QUICK = ("--tier", "light", "--kind", "fix", "--without", "security")

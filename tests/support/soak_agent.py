@@ -1,62 +1,76 @@
-"""A scripted agent whose turn depends only on its role, item and round, so that it can be killed at any moment."""
+"""A scripted agent that can be killed at any moment, and logs what it wrote and when its reply was complete.
+
+A run has three items. The second needs a fix round. The third waits for the first, and its builder asks a question.
+"""
 
 import json
 import os
+import re
 import sys
 import time
 from pathlib import Path
 
-stage, role, item, round = (
-    Path(sys.argv[1]),
-    os.environ["REMIT_ROLE"],
-    os.environ["REMIT_ITEM"],
-    os.environ["REMIT_ROUND"],
-)
-name, turn = f"m{item.replace('.', '_')}", f"{role} {item} {round}"
+LOG = Path(sys.argv[1]) / "log"
+ROLE, ITEM, ROUND = (os.environ[f"REMIT_{name}"] for name in ("ROLE", "ITEM", "ROUND"))
+MODULE = f"m{ITEM.replace('.', '_')}"
+SOURCE = Path(f"{MODULE}.py")
 
 
-def log(event):
-    with (stage / "log").open("a") as file:
-        file.write(f"{event} {turn}\n")
+def append(file, line):
+    with file.open("a") as stream:
+        stream.write(f"{line}\n")
 
 
 def lead():
-    names = [f"m{item}_{number}" for number in (1, 2, 3)]
+    names = [f"{MODULE}_{number}" for number in (1, 2, 3)]
     items = [
-        {"title": n, "delivers": n, "kind": "feature", "tier": "light", "paths": [f"{n}.py", f"test_{n}.py"]}
-        for n in names
+        {
+            "title": name,
+            "delivers": name,
+            "kind": "feature",
+            "tier": "light",
+            "paths": [f"{name}.py", f"test_{name}.py"],
+        }
+        for name in names
     ]
     return {"items": [*items[:2], {**items[2], "after": [1]}]}
 
 
 def builder():
-    source, draft = Path(f"{name}.py"), f"VALUE = {round}\n"
-    if f"drafted {turn}\n" in (stage / "log").read_text() and not (source.exists() and source.read_text() == draft):
-        log("LOST")
-    if not source.exists() or source.read_text() != draft:
-        source.write_text(draft)
-        log("drafted")
+    """Each seat adds a line with a mark of its own, and looks for the marks of the seats before it."""
+    found = SOURCE.read_text() if SOURCE.exists() else ""
+    for mark in re.findall(rf"^drafted {re.escape(ITEM)} (\w+)$", LOG.read_text(), re.M):
+        if mark not in found:
+            append(LOG, f"missed {ITEM} {mark}")
+    mark = f"seat{os.urandom(4).hex()}"
+    append(SOURCE, f"VALUE = {ROUND}  # {mark}")
+    append(LOG, f"drafted {ITEM} {mark}")
     time.sleep(0.2)
-    test = f"import unittest\nimport {name}\nclass T(unittest.TestCase):\n    def test(self): assert {name}.VALUE\n"
-    Path(f"test_{name}.py").write_text(test)
+    test = f"import unittest\nimport {MODULE}\nclass T(unittest.TestCase):\n    def test(self): assert {MODULE}.VALUE\n"
+    Path(f"test_{MODULE}.py").write_text(test)
+    if ITEM.endswith(".3") and not found:
+        question = {"class": "scope", "text": "One or two?", "options": ["One", "Two"], "recommended": 1}
+        return {"outcome": "blocked", "question": question}
     return {"outcome": "done"}
 
 
 def quality():
-    probe = f"grep -q 2 {name}.py || exit 42"
-    found = [{"severity": "high", "path": f"{name}.py", "title": "Must be 2", "probe": probe}]
-    return {"verdict": "pass", "findings": found * (item.endswith(".2") and round == "1")}
+    if not (ITEM.endswith(".2") and ROUND == "1"):
+        return {"verdict": "pass"}
+    probe = f"grep -q 'VALUE = [2-9]' {SOURCE} || exit 42"
+    return {
+        "verdict": "fix",
+        "findings": [{"severity": "high", "path": str(SOURCE), "title": "Too low", "probe": probe}],
+    }
 
 
 def steward():
-    story = dict.fromkeys(("what_happened", "root_cause", "prevention"), "It must be 2.")
-    return {"failures": [{"accountable": "builder", **story}]}
+    story = dict.fromkeys(("what_happened", "root_cause", "prevention"), "The value was too low.")
+    items = sorted(set(re.findall(rf"\b{ITEM}\.[1-3]\b", sys.stdin.read())))
+    return {"failures": [{"item": item, "accountable": "builder", **story} for item in items]}
 
 
 time.sleep(0.05)
 turns = {"lead": lead, "builder": builder, "quality": quality, "steward": steward}
-print(
-    json.dumps(turns.get(role, lambda: {"verdict": "pass"})()),
-    flush=True,
-)
-log("replied")
+print(json.dumps(turns[ROLE]() if ROLE in turns else {"verdict": "pass"}), flush=True)
+append(LOG, f"replied {ITEM} {ROLE} {ROUND}")
