@@ -31,4 +31,4 @@ def test_shared_misses_count_only_bad_cases_that_both_judged():
         for said in ([False, False, True, True, True, False, False], [False, False, False, True, True, None, False])
     )
     pair = rates._overlap(a, b, labels)
-    assert (pair["of"], pair["missed"], pair["both_missed"], pair["if_independent"]) == (5, [2, 3], 2, 1.2)
+    assert (pair.of, pair.missed, pair.both_missed, pair.if_independent) == (5, (2, 3), 2, 1.2)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from remit.app.project import Project
-from remit.app.views.report import Data
 from remit.cli import asking, follow, terminal
 from remit.cli.terminal import line
 from remit.lab import frame
-from remit.lab.frame import P, Proof
+from remit.lab.frame import P, Proof, R
+from remit.rules.values import Value
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,20 @@ class Options:
     as_json: bool
 
 
+class DryRun(Value):
+    seats: int
+    plan: str
+    """The path of the plan that --resume would run."""
+
+
 def prove(
     command: str,
     here: Project,
     options: Options,
     kind: type[P],
     prepare: Callable[[], P],
-    report: Callable[[P, Project], tuple[Data, str]],
-) -> Data | None:
+    report: Callable[[P, Project], tuple[R, str]],
+) -> R | None:
     """None if the owner only wanted to know the number of seats."""
     frame.require_budget(options.budget_usd)
     proof = Proof.newest(here, command) if options.resume else Proof.new(here, command, prepare())
@@ -38,16 +44,15 @@ def prove(
     frame.announce(plan, project, terminal.say)
     asks = terminal.attended() and not (options.as_json or plan.scripted)
     if options.dry_run or (asks and not asking.confirm("Go ahead?")):
-        data = {"seats": plan.seats, "plan": str(proof.folder / "plan.json")}
-        terminal.emit(
-            data, options.as_json, lambda: [line(f"Nothing has run. Start it with: remit {command} --resume")]
-        )
+        view = DryRun(seats=plan.seats, plan=str(proof.folder / "plan.json"))
+        advice = line(f"Nothing has run. Start it with: remit {command} --resume")
+        terminal.emit(view.model_dump(mode="json"), options.as_json, lambda: [advice])
         return None
     for runs in frame.turns(plan, project):
         if not follow.serve(project, runs, quietly=True):
             break
     written = proof.write(*report(plan, project))
-    text = Path(written["report"]).read_text(encoding="utf-8")
+    text = Path(written.report).read_text(encoding="utf-8")
     ending = line(f"This report, and its JSON, are in {proof.folder}", "dim")
-    terminal.emit(written, options.as_json, lambda: [*map(line, text.split("\n")), ending])
+    terminal.emit(written.model_dump(mode="json"), options.as_json, lambda: [*map(line, text.split("\n")), ending])
     return written

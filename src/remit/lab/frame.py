@@ -8,13 +8,12 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from platformdirs import user_data_path
 
 from remit.app.project import Project
 from remit.app.starting.preflight import Line, Say
-from remit.app.views.report import Data
 from remit.errors import Refusal
 from remit.git.repo import Repo, run_git
 from remit.rules import budget, questions
@@ -26,6 +25,10 @@ from remit.rules.state import Item, Run, run_of
 from remit.rules.text import safe
 from remit.rules.values import Value
 from remit.rules.words import counted
+
+AgentsKind = Literal["scripted", "real", "mixed", "none"]
+Number = int | float
+"""As a plain float, a 0 would be printed as 0.0."""
 
 
 class Plan(Value):
@@ -42,7 +45,24 @@ class Plan(Value):
     """By Remit's own stand-ins."""
 
 
+class Report(Value):
+    """The fields that every report has. Scripts read them as JSON, so fields are only ever added."""
+
+    agents: AgentsKind
+    models: tuple[str, ...]
+    unfinished: str | None
+    """Why not everything has run."""
+    seats: int
+    cost_usd: Number | None
+    known_cost_usd: Number
+    repository: str
+    runs: tuple[int, ...]
+    report: str = ""
+    """The path of the Markdown page, once it is written."""
+
+
 P = TypeVar("P", bound=Plan)
+R = TypeVar("R", bound=Report)
 
 
 @dataclass(frozen=True)
@@ -76,11 +96,12 @@ class Proof:
     def plan(self, kind: type[P]) -> P:
         return kind.model_validate_json((self.folder / "plan.json").read_bytes())
 
-    def write(self, data: Data, markdown: str) -> Data:
-        data = {**data, "report": str(self.folder / "report.md")}
+    def write(self, report: R, markdown: str) -> R:
+        written = report.but(report=str(self.folder / "report.md"))
+        as_json = json.dumps(written.model_dump(mode="json"), indent=2)
         (self.folder / "report.md").write_text(safe(markdown).rstrip() + "\n", encoding="utf-8")
-        (self.folder / "report.json").write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
-        return data
+        (self.folder / "report.json").write_text(as_json + "\n", encoding="utf-8")
+        return written
 
 
 def project_of(plan: Plan, here: Project) -> Project:
@@ -139,34 +160,42 @@ def unfinished(runs: Sequence[Run], project: Project) -> str | None:
         return next((f"{text} Then go on with --resume" for text in outages), None)
 
 
-def common(plan: Plan, runs: Sequence[Run], project: Project) -> Data:
-    """The fields that every report has."""
+def common(plan: Plan, runs: Sequence[Run], project: Project) -> Report:
     seats: list[SeatEnded] = [seat for run in runs for seat in run.all_seats]
-    agents = [run.settings.agents[seat.seat.agent] for run in runs for seat in run.all_seats]
-    # Remit cannot see whether a `command` agent calls a model, so it does not count as real.
-    kinds = {"scripted" if agent.kind == "command" else "real" for agent in agents}
-    return {
-        "agents": "mixed" if len(kinds) > 1 else next(iter(kinds), "none"),
-        "models": sorted({seat.model for seat in seats}),
-        "unfinished": unfinished(runs, project),
-        "seats": len(seats),
-        "cost_usd": budget.cost(seats),
-        "known_cost_usd": budget.known_cost(seats),
-        "repository": plan.root,
-        "runs": list(plan.runs),
-    }
+    return Report(
+        agents=_kind_of_agents(runs),
+        models=tuple(sorted({seat.model for seat in seats})),
+        unfinished=unfinished(runs, project),
+        seats=len(seats),
+        cost_usd=budget.cost(seats),
+        known_cost_usd=budget.known_cost(seats),
+        repository=plan.root,
+        runs=plan.runs,
+    )
 
 
-def preamble(title: str, data: Data) -> list[str]:
+def _kind_of_agents(runs: Sequence[Run]) -> AgentsKind:
+    """Remit cannot see whether a `command` agent calls a model, so it does not count as real."""
+    kinds = {run.settings.agents[seat.seat.agent].kind for run in runs for seat in run.all_seats}
+    if not kinds:
+        return "none"
+    if "command" not in kinds:
+        return "real"
+    return "scripted" if len(kinds) == 1 else "mixed"
+
+
+def preamble(title: str, report: Report) -> list[str]:
     who = {
         "scripted": "The agents were scripted, or were `command` agents. This says nothing of any model's judgment.",
         "real": "The agents were real agent programs.",
         "mixed": "Some agents were real agent programs, and some were scripted or `command` agents.",
         "none": "No agent has run.",
-    }[data["agents"]]
-    cost = "an unknown cost" if data["cost_usd"] is None else f"${data['cost_usd']:.2f}"
-    lines = [f"# {title}", "", f"{who} {counted(data['seats'], 'seat')} ran, at {cost}."]
-    return [*lines, *(["", f"**Unfinished: {data['unfinished']}.**"] if data["unfinished"] else []), ""]
+    }[report.agents]
+    cost = "an unknown cost" if report.cost_usd is None else f"${report.cost_usd:.2f}"
+    lines = [f"# {title}", "", f"{who} {counted(report.seats, 'seat')} ran, at {cost}.", ""]
+    if report.unfinished:
+        lines += [f"**Unfinished: {report.unfinished}.**", ""]
+    return lines
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:

@@ -32,5 +32,7 @@ def calibrate(
 
     here, options = owners_project(), proving.Options(budget, resume, dry_run, json)
     ask = Ask(Bounds(cases, seed, history, minutes), tuple(agent or ()), tuple(gate or ()), config, budget)
-    data = proving.prove("calibrate", here, options, Calibration, lambda: prepare(here, ask, terminal.say), page.report)
-    return 0 if data is None else page.exit_code(data)
+    result = proving.prove(
+        "calibrate", here, options, Calibration, lambda: prepare(here, ask, terminal.say), page.report
+    )
+    return 0 if result is None else page.exit_code(result)

@@ -29,7 +29,7 @@ def stress(
     from remit.lab.stress.report import report
 
     here = owners_project()
-    data = proving.prove(
+    result = proving.prove(
         "stress",
         here,
         proving.Options(budget, resume, dry_run, json),
@@ -39,9 +39,9 @@ def stress(
         ),
         report,
     )
-    if data and not data["unfinished"]:
+    if result and not result.unfinished:
         last_done.record(here.repo, last_done.STRESS)
-    return 1 if data and not data["ok"] else 0
+    return 1 if result and not result.ok else 0
 
 
 @app.command(rich_help_panel=PROOFS)
@@ -67,5 +67,5 @@ def trial(
 
     here, ask = owners_project(), Ask(rule, arms, fixture, prompt, score, runs, config, budget)
     options = proving.Options(budget, resume, dry_run, json)
-    data = proving.prove("trial", here, options, Trial, lambda: prepare(here, ask, terminal.say), report)
-    return 1 if data and data["unfinished"] else 0
+    result = proving.prove("trial", here, options, Trial, lambda: prepare(here, ask, terminal.say), report)
+    return 1 if result and result.unfinished else 0

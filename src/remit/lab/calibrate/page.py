@@ -1,20 +1,25 @@
 """A calibration's report."""
 
 from remit.app.project import Project
-from remit.app.views.report import Data
 from remit.lab import frame
 from remit.lab.calibrate import rates
 from remit.lab.calibrate.start import Calibration
 from remit.rules.markdown import cell
 
 
-def report(plan: Calibration, project: Project) -> tuple[Data, str]:
+class CalibrationReport(rates.Measured, frame.Report):
+    seed: int
+    search: str
+
+
+def report(plan: Calibration, project: Project) -> tuple[CalibrationReport, str]:
     runs = frame.runs_of(plan, project)
+    common = frame.common(plan, runs, project)
     measured = rates.measure(plan.cases, runs)
-    data: Data = {**frame.common(plan, runs, project), "seed": plan.seed, "search": plan.search, **measured}
+    view = CalibrationReport(**dict(common), **dict(measured), seed=plan.seed, search=plan.search)
     good = sum(case.label == "good" for case in plan.cases)
     lines = [
-        *frame.preamble("Calibration of the gates", data),
+        *frame.preamble("Calibration of the gates", view),
         f"{good} good and {len(plan.cases) - good} bad changes, with seed {plan.seed}. {plan.search}",
         "",
         "## Rates",
@@ -23,59 +28,63 @@ def report(plan: Calibration, project: Project) -> tuple[Data, str]:
         "",
         *frame.table(
             ("Gate", "Model", "Caught", "Reversed fixes", "Mutants", "False blocks", "Left out", "Cost per catch"),
-            [_row(row) for row in (*data["gates"], *data["together"])],
+            [_row(row) for row in (*view.gates, *view.together)],
         ),
-        *_overlaps(data),
+        *_overlaps(view.overlaps),
         "## Cases",
         "",
         "Read these before you trust a rate. A mutant may be harmless, a good commit may hold a real bug, "
         "and a gate may block a bad change for another reason than its defect.",
         "",
-        *frame.table(("Item", "Label", "Commit", "Defect", "Blocked by"), [_case(case) for case in data["cases"]]),
+        *frame.table(("Item", "Label", "Commit", "Defect", "Blocked by"), [_case(case) for case in view.cases]),
     ]
-    return data, "\n".join(lines)
+    return view, "\n".join(lines)
 
 
-def _rate(rate: Data) -> str:
-    if not rate["of"]:
+def _rate(rate: rates.Rate) -> str:
+    if rate.interval is None:
         return "no cases"
-    low, high = rate["interval"]
-    return f"{rate['blocked']} of {rate['of']}, {rate['rate']:.0%} ({low:.0%} to {high:.0%})"
+    low, high = rate.interval
+    return f"{rate.blocked} of {rate.of}, {rate.rate:.0%} ({low:.0%} to {high:.0%})"
 
 
-def _row(row: Data) -> list[object]:
-    each = row["cost_per_catch_usd"]
-    cost = "no catch" if not row["catches"]["blocked"] else "unknown" if each is None else f"${each:.4f}"
-    shown = map(_rate, (row["catches"], *row["by_defect"].values(), row["false_blocks"]))
-    models = ", ".join(row["models"])
-    who = row["agent"] if models in ("", row["agent"]) else f"{models} ({row['agent']})"
-    return [row["gate"], cell(who), *shown, row["left_out"], cost]
+def _cost_per_catch(row: rates.JudgeRates) -> str:
+    if not row.catches.blocked:
+        return "no catch"
+    return "unknown" if row.cost_per_catch_usd is None else f"${row.cost_per_catch_usd:.4f}"
 
 
-def _overlaps(data: Data) -> list[str]:
+def _row(row: rates.JudgeRates) -> list[object]:
+    shown = map(_rate, (row.catches, *row.by_defect.values(), row.false_blocks))
+    models = ", ".join(row.models)
+    who = row.agent if models in ("", row.agent) else f"{models} ({row.agent})"
+    return [row.gate, cell(who), *shown, row.left_out, _cost_per_catch(row)]
+
+
+def _overlaps(overlaps: tuple[rates.Overlap, ...]) -> list[str]:
     rows = [
         (
-            *(f"{one['gate']} on {cell(one['agent'])}" for one in pair["pair"]),
-            pair["of"],
-            "{} and {}".format(*pair["missed"]),
-            pair["both_missed"],
-            f"{pair['if_independent']:.1f}",
+            *(f"{judge.gate} on {cell(judge.agent)}" for judge in overlap.pair),
+            overlap.of,
+            "{} and {}".format(*overlap.missed),
+            overlap.both_missed,
+            f"{overlap.if_independent:.1f}",
         )
-        for pair in data["overlaps"]
-        if pair["of"]
+        for overlap in overlaps
+        if overlap.of
     ]
     header = ("One", "The other", "Bad cases", "Each missed", "Both missed", "If independent")
     meaning = "Where both missed more than independence would give, the second adds less than its own rate suggests."
     return ["## Shared misses", "", meaning, "", *frame.table(header, rows)] if rows else []
 
 
-def _case(case: Data) -> list[object]:
-    blocks = "; ".join(f"{one['gate']} on {cell(one['model'])}: {cell(one['title'])}" for one in case["blocks"])
-    commit = f"{case['commit'][:7]} {cell(case['subject'])}"
-    return [", ".join(case["items"]), case["label"], commit, case["defect"] and cell(case["defect"]), blocks]
+def _case(case: rates.JudgedCase) -> list[object]:
+    blocks = "; ".join(f"{block.gate} on {cell(block.model)}: {cell(block.title)}" for block in case.blocks)
+    commit = f"{case.commit[:7]} {cell(case.subject)}"
+    return [", ".join(case.items), case.label, commit, case.defect and cell(case.defect), blocks]
 
 
-def exit_code(data: Data) -> int:
+def exit_code(view: CalibrationReport) -> int:
     """Poor rates are a result. No rates, or only a part of them, are not."""
-    measured = any(row["catches"]["of"] or row["false_blocks"]["of"] for row in data["gates"])
-    return 0 if measured and not data["unfinished"] else 1
+    measured = any(row.catches.of or row.false_blocks.of for row in view.gates)
+    return 0 if measured and not view.unfinished else 1

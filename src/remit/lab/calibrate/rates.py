@@ -4,14 +4,74 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
-from remit.app.views.report import Data
-from remit.lab.calibrate.cases import Case
+from remit.lab.calibrate.cases import Case, Label
+from remit.lab.frame import Number
 from remit.rules import budget, findings, gates, roster
 from remit.rules.facts import SeatEnded
 from remit.rules.state import Item, Run
 from remit.rules.statistics import wilson
+from remit.rules.values import Value
 
-DEFECTS = ("reversed-fix", "mutant")
+DEFECTS: tuple[Label, ...] = ("reversed-fix", "mutant")
+
+
+class Rate(Value):
+    blocked: int
+    of: int
+    rate: float | None
+    interval: tuple[Number, Number] | None
+    """At 95%. Like the rate, it is None where there are no cases."""
+
+
+class JudgeName(Value):
+    gate: str
+    agent: str
+
+
+class JudgeRates(JudgeName):
+    models: tuple[str, ...]
+    catches: Rate
+    by_defect: dict[Label, Rate]
+    false_blocks: Rate
+    left_out: int
+    """The cases on which it came to no verdict."""
+    cost_usd: Number | None
+    cost_per_catch_usd: float | None
+
+
+class Overlap(Value):
+    """What two judges missed, of the bad cases on which both came to a verdict."""
+
+    pair: tuple[JudgeName, JudgeName]
+    of: int
+    missed: tuple[int, int]
+    both_missed: int
+    if_independent: float | None
+
+
+class Block(Value):
+    item: str
+    gate: str
+    model: str
+    path: str
+    title: str
+    why: str
+
+
+class JudgedCase(Value):
+    label: Label
+    commit: str
+    subject: str
+    defect: str
+    items: tuple[str, ...]
+    blocks: tuple[Block, ...]
+
+
+class Measured(Value):
+    gates: tuple[JudgeRates, ...]
+    together: tuple[JudgeRates, ...]
+    overlaps: tuple[Overlap, ...]
+    cases: tuple[JudgedCase, ...]
 
 
 @dataclass(frozen=True)
@@ -25,8 +85,8 @@ class Judge:
     seats: Sequence[SeatEnded]
 
     @property
-    def name(self) -> Data:
-        return {"gate": self.gate, "agent": self.agent}
+    def name(self) -> JudgeName:
+        return JudgeName(gate=self.gate, agent=self.agent)
 
 
 def _blocked(item: Item, gate: str) -> bool | None:
@@ -61,62 +121,73 @@ def _verdicts(judge: Judge, cases: Sequence[Case], *labels: str) -> dict[int, bo
     return {at: said for at, said in judge.blocked.items() if said is not None and cases[at].label in labels}
 
 
-def _rate(verdicts: Mapping[int, bool]) -> Data:
+def _rate(verdicts: Mapping[int, bool]) -> Rate:
     hits, total = sum(verdicts.values()), len(verdicts)
-    interval = [round(end, 4) for end in wilson(hits, total)] if total else None
-    return {"blocked": hits, "of": total, "rate": hits / total if total else None, "interval": interval}
+    if not total:
+        return Rate(blocked=0, of=0, rate=None, interval=None)
+    low, high = wilson(hits, total)
+    return Rate(blocked=hits, of=total, rate=hits / total, interval=(round(low, 4), round(high, 4)))
 
 
-def _row(judge: Judge, cases: Sequence[Case]) -> Data:
-    caught, cost = _rate(_verdicts(judge, cases, *DEFECTS)), budget.cost(judge.seats)
-    return {
-        **judge.name,
-        "models": sorted({seat.model for seat in judge.seats}),
-        "catches": caught,
-        "by_defect": {label: _rate(_verdicts(judge, cases, label)) for label in DEFECTS},
-        "false_blocks": _rate(_verdicts(judge, cases, "good")),
-        "left_out": sum(said is None for said in judge.blocked.values()),
-        "cost_usd": cost,
-        "cost_per_catch_usd": round(cost / caught["blocked"], 6) if cost is not None and caught["blocked"] else None,
-    }
+def _rates_of(judge: Judge, cases: Sequence[Case]) -> JudgeRates:
+    caught = _rate(_verdicts(judge, cases, *DEFECTS))
+    cost = budget.cost(judge.seats)
+    return JudgeRates(
+        gate=judge.gate,
+        agent=judge.agent,
+        models=tuple(sorted({seat.model for seat in judge.seats})),
+        catches=caught,
+        by_defect={label: _rate(_verdicts(judge, cases, label)) for label in DEFECTS},
+        false_blocks=_rate(_verdicts(judge, cases, "good")),
+        left_out=sum(said is None for said in judge.blocked.values()),
+        cost_usd=cost,
+        cost_per_catch_usd=round(cost / caught.blocked, 6) if cost is not None and caught.blocked else None,
+    )
 
 
-def _overlap(a: Judge, b: Judge, cases: Sequence[Case]) -> Data:
+def _overlap(a: Judge, b: Judge, cases: Sequence[Case]) -> Overlap:
     first, second = (_verdicts(judge, cases, *DEFECTS) for judge in (a, b))
     shared = first.keys() & second.keys()
     ours, theirs = ({at for at in shared if not verdicts[at]} for verdicts in (first, second))
-    return {
-        "pair": [a.name, b.name],
-        "of": len(shared),
-        "missed": [len(ours), len(theirs)],
-        "both_missed": len(ours & theirs),
-        "if_independent": round(len(ours) * len(theirs) / len(shared), 4) if shared else None,
-    }
+    return Overlap(
+        pair=(a.name, b.name),
+        of=len(shared),
+        missed=(len(ours), len(theirs)),
+        both_missed=len(ours & theirs),
+        if_independent=round(len(ours) * len(theirs) / len(shared), 4) if shared else None,
+    )
 
 
-def _case(case: Case, items: Sequence[Item]) -> Data:
-    blocks = [
-        {
-            "item": item.id,
-            "gate": one.gate,
-            "model": one.model,
-            "path": one.claim.path,
-            "title": one.claim.title,
-            "why": findings.standing(item, one).why,
-        }
+def _judged(case: Case, items: Sequence[Item]) -> JudgedCase:
+    blocks = tuple(
+        Block(
+            item=item.id,
+            gate=finding.gate,
+            model=finding.model,
+            path=finding.claim.path,
+            title=finding.claim.title,
+            why=findings.standing(item, finding).why,
+        )
         for item in items
-        for one in findings.having(item, "blocks")
-    ]
-    return {**case.model_dump(exclude={"change"}), "items": [item.id for item in items], "blocks": blocks}
+        for finding in findings.having(item, "blocks")
+    )
+    return JudgedCase(
+        label=case.label,
+        commit=case.commit,
+        subject=case.subject,
+        defect=case.defect,
+        items=tuple(item.id for item in items),
+        blocks=blocks,
+    )
 
 
-def measure(cases: Sequence[Case], runs: Sequence[Run]) -> Data:
+def measure(cases: Sequence[Case], runs: Sequence[Run]) -> Measured:
     by_run = [_judges(run) for run in runs]
-    judges = [judge for some in by_run for judge in some]
-    groups = [some for some in (*by_run, *[judges] * (len(runs) > 1)) if len(some) > 1]
-    return {
-        "gates": [_row(judge, cases) for judge in judges],
-        "together": [_row(_together(some), cases) for some in groups],
-        "overlaps": [_overlap(a, b, cases) for a, b in combinations(judges, 2)],
-        "cases": [_case(case, [run.leaves[at] for run in runs]) for at, case in enumerate(cases)],
-    }
+    judges = [judge for group in by_run for judge in group]
+    groups = [*by_run, judges] if len(runs) > 1 else by_run
+    return Measured(
+        gates=tuple(_rates_of(judge, cases) for judge in judges),
+        together=tuple(_rates_of(_together(group), cases) for group in groups if len(group) > 1),
+        overlaps=tuple(_overlap(a, b, cases) for a, b in combinations(judges, 2)),
+        cases=tuple(_judged(case, [run.leaves[at] for run in runs]) for at, case in enumerate(cases)),
+    )
