@@ -5,10 +5,13 @@ from support.world import item
 from remit.rules import facts, retro, roster
 from remit.rules.fold import apply
 from remit.rules.gaps import gaps
+from remit.rules.item import decisions
+from remit.rules.jobs import JobKind
+from remit.rules.modes import Build
 from remit.rules.replies import BuilderReply, GateReply, LeadReply, RetroReply
+from remit.rules.run_steps import plan_step
 from remit.rules.schedule import next_jobs, outdate
 from remit.rules.settings import Agent, Settings
-from remit.rules.steps import SEATED
 from remit.rules.values import Change, CheckResult, Failure
 
 CLAUDE = {"opus": Agent(kind="claude", model="opus"), "sonnet": Agent(kind="claude", model="sonnet")}
@@ -24,11 +27,14 @@ def result(status="pass", name="tests", **more):
 
 
 class Story:
-    def __init__(self, *items, settings=None, planned=True, **started):
+    def __init__(self, *items, settings=None, planned=True, budget_usd=None, mode=None, **options):
         self.state, self.entries, self.now, self.known = {}, [], 1000.0, {}
         settings = roster.complete(settings or Settings(), CLAUDE)
+        mode = mode or Build(**options)
         where = {"target": "trunk", "base": "base", "root": "/repo", "installed_for": "base"}
-        self.add(facts.RunStarted(request="Clamp totals.", settings=settings, **where, **started))
+        self.add(
+            facts.RunStarted(request="Clamp totals.", settings=settings, budget_usd=budget_usd, mode=mode, **where)
+        )
         if planned:
             self.add(facts.Planned(reply=LeadReply.model_validate({"items": items or [item()]}), by="owner"))
 
@@ -38,6 +44,10 @@ class Story:
             self.entries.append(facts.Entry(seq=len(self.entries) + 1, run=1, at=self.now, fact=fact, job=own))
             apply(self.state, self.entries[-1])
             outdate(self.known, self.run, fact)
+        step = plan_step(self.run)
+        for adoption in step.jobs if step else ():
+            if adoption.kind is JobKind.ADOPT_PLAN:
+                self.add(adoption.records, job=adoption)
         return self
 
     @property
@@ -67,7 +77,7 @@ class Story:
     def begin(self, task, id="1.1"):
         [job] = [job for job in self.schedule.jobs if (job.task, job.scope) == (task, id)]
         scope = self.run.items.get(id, self.run)
-        seat = roster.seat(scope, job.role) if job.kind in SEATED else None
+        seat = roster.seat(scope, job.role) if job.kind.is_seat else None
         self.add(facts.Started(item=None if scope is self.run else id, task=task, seat=seat))
         return job, seat
 
@@ -95,7 +105,7 @@ class Story:
         return self.do(gate, reviewed, *self.asked(reply, gate, id, f"gate:{gate}"), id=id, served=served)
 
     def others_pass(self, id="1.1"):
-        while reviews := [job for job in self.schedule.jobs if job.kind == "review" and job.scope == id]:
+        while reviews := [job for job in self.schedule.jobs if job.kind is JobKind.REVIEW and job.scope == id]:
             self.review(reviews[0].task, id=id)
         return self
 
@@ -114,12 +124,15 @@ class Story:
         return self.do("steward", facts.Retrospected(reply=RetroReply(summary="So."), covers=covers), id="1")
 
     def ask(self):
-        [job] = [job for job in self.schedule.jobs if job.kind == "ask"]
-        return self.add(job.asks, job=job)
+        [job] = [job for job in self.schedule.jobs if job.kind is JobKind.ASK]
+        return self.add(job.records, job=job)
 
     def answer(self, option, text="Go on"):
         [asked] = [one for scope in self.run.scopes for one in scope.open_inquiries]
         return self.add(facts.Answered(item=asked.asked.item, question=asked.id, text=text, option=option))
+
+    def retry(self):
+        return self.add(*decisions.retry(self.item))
 
     def waive(self, gap):
         return self.add(facts.Waived(item="1.1", change=self.item.change.id, gap=gap, why="Known."))

@@ -14,7 +14,6 @@ from support import forks
 
 AGENT = Path(__file__).with_name("scripted_agent.py")
 PYTHON = str(Path(sys.executable).resolve())
-FOLLOWING = ("run", "resume", "review", "undo", "retro", "chat", "stress", "trial", "calibrate")
 MACHINE_PATH = os.environ["PATH"]
 
 CART = "def total(prices):\n    return sum(prices)\n"
@@ -179,15 +178,10 @@ class World:
 
     def remit(self, *args, cwd=None):
         args = list(map(str, args))
-        if self.prefix or not forks.can_run(args, self.env) or (args[0] in FOLLOWING and self._is_served()):
+        if self.prefix or not forks.can_run(args, self.env):
             return self.finish(self.start(*args, cwd=cwd))
         _replace(self.config_file, tomlkit.dumps(self.config))
         return self.finish(forks.Fork(args, cwd or self.root, self.env))
-
-    def _is_served(self):
-        """Another Remit would then read this one's variables, and a fork's are not those that it was given."""
-        detached = (self.root / ".git/remit/detached.log").exists()
-        return detached or any(process.poll() is None for process in self.started)
 
     def _run(self, *flags, request="Totals must never be negative."):
         return "run", request, "--config", self.config_file, "--json", *flags

@@ -9,8 +9,9 @@ from remit.errors import Refusal
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.jobs.exchange import Exchange, commits_of
+from remit.rules.facts import Launched
 from remit.rules.settings import Workers
-from remit.rules.state import Item, Run
+from remit.rules.state import Item, Run, run_of
 from remit.store.journal import Journal
 from remit.store.ledger import Ledger
 
@@ -48,10 +49,14 @@ class Project:
         return Exchange(GitRemote(self.repo, shared.remote, {"GIT_TERMINAL_PROMPT": "0"})) if shared else None
 
     def hand_over(self, number: int) -> None:
-        """Give the workers, if there are any, the commits of a run that only this clone has."""
-        if self.exchange:
-            self.exchange.send(commits_of(self.find(str(number))))
-            self.ledger.want(number)
+        """Give the workers, if there are any, the commits of a run that only this clone has, and set a proof going."""
+        if not self.exchange:
+            return
+        run = run_of(self.find(str(number)))
+        self.exchange.send(commits_of(run))
+        if run.is_proof and not run.launched:
+            with self.journal.writing() as writer:
+                writer.append(number, [Launched()])
 
     def fetch(self, scope: Run | Item) -> None:
         """And the other way."""
@@ -59,7 +64,7 @@ class Project:
             self.exchange.receive(commits_of(scope))
 
     def target_ref(self, run: Run) -> str:
-        if self.exchange and not run.started.remote:
+        if self.exchange and not run.remote:
             self.exchange.remote.tip(run.started.target)
             return f"refs/remotes/{self.exchange.remote.name}/{run.started.target}"
         return run.target_ref

@@ -14,9 +14,10 @@ from remit.charter import files
 from remit.errors import Refusal
 from remit.rules import budget
 from remit.rules.facts import RunStarted, Said, Stopped
+from remit.rules.modes import Talk
 from remit.rules.replies import Question
+from remit.rules.run_steps import plan_step
 from remit.rules.state import run_of
-from remit.rules.steps import plan_step
 from remit.rules.text import one_line, safe
 from remit.rules.values import Value
 
@@ -45,8 +46,7 @@ def prepare(project: Project, config: Path | None, say: Say) -> RunStarted:
     return RunStarted(
         request="",
         target="",
-        review_only=True,
-        talk=True,
+        mode=Talk(),
         base=head,
         root=str(repo.root),
         installed_for=head,

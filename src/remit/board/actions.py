@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app.deciding import controls, seen
+from remit.app.deciding import answers, controls, seen, stopping
+from remit.app.deciding.decision import Decided
+from remit.app.deciding.undo import undo
 from remit.app.project import Project
 from remit.app.starting.order import Order
 from remit.app.starting.preflight import Say
@@ -29,20 +31,20 @@ def act(project: Project, config: Path | None, name: str, form: Mapping[str, str
         case "answer":
             if not (choice := form.get("option") or text.strip()):
                 raise Refusal("There is no answer yet.", "Choose an option, or give your own words.")
-            return Done(f"Answered {id}.", controls.answer(project, id, choice, say))
+            return _done(f"Answered {id}.", answers.answer(project, id, choice, say))
         case "waive":
             gap = form.get("gap", "")
-            return Done(f"Waived {gap} for this change.", seen.waive(project, id, gap, text, form.get("seen", "")))
+            return _done(f"Waived {gap} for this change.", seen.waive(project, id, gap, text, form.get("seen", "")))
         case "retry":
-            return Done(f"{id} gets another try.", seen.retry(project, id, text, form.get("seen", ""), say))
+            return _done(f"{id} gets another try.", seen.retry(project, id, text, form.get("seen", ""), say))
         case "tell":
-            return Done(f"The builder of {id} goes on with your words.", controls.tell(project, id, text))
+            return _done(f"Your words are added to {id}.", controls.tell(project, id, text))
         case "stop":
             # With no id, `stop` would stop everything.
-            controls.stop(project, project.find(id).id)
-            return Done(f"Stopped {id}. The work is kept.")
+            stop = stopping.stop(project, project.find(id).id)
+            return Done(stop.reply if stop.too_late else f"Stopped {id}. The work is kept.")
         case "undo":
-            run = controls.undo(project, id, None, say)
+            run = undo(project, id, None, say)
             return Done(f"Run {run} reverts {id}.", run, is_new=True)
         case "resume":
             return Done(f"Run {id} goes on.", run_number(project, id))
@@ -53,6 +55,10 @@ def act(project: Project, config: Path | None, name: str, form: Mapping[str, str
             run = start(project, _order(text, config, form), say)
             return Done(f"Run {run} has started.", run, is_new=True)
     raise Refusal(f"The board cannot {name!r}.", "Reload the page.")
+
+
+def _done(said: str, decided: Decided) -> Done:
+    return Done(f"{said} {decided.what_follows}", decided.run)
 
 
 def _order(request: str, config: Path | None, form: Mapping[str, str]) -> Order:

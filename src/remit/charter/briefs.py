@@ -18,10 +18,10 @@ from remit.knowledge.memory import Memory, Note
 from remit.rules import findings, gates, markdown, paths, questions, research, rounds
 from remit.rules.facts import Probed
 from remit.rules.gaps import failed_checks
+from remit.rules.jobs import Job
 from remit.rules.pull_values import Comment
 from remit.rules.replies import BuilderReply, GateReply, Reply, RetroReply, ShepherdReply
 from remit.rules.state import Finding, Inquiry, Item, Run, run_of
-from remit.rules.steps import Job
 from remit.rules.text import one_line
 
 LONGEST_DIFF = 100_000
@@ -83,7 +83,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
     if reply is GateReply:
         answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
     failures = scope.failures.get(task)
-    issue = [run.started.issue.title, run.started.issue.text] if run.started.issue else []
+    issue = [run.options.issue.title, run.options.issue.text] if run.options.issue else []
     query = " ".join([*_subject(scope), *touched, run.started.request, *issue])
     project_docs, workspace = docs.read(repo, base), bemyagent.read(repo, base)
     instructions = texts.instructions(repo, base, touched)
@@ -180,7 +180,7 @@ def for_builder(repo: Repo, item: Item, base: str) -> str:
         base,
         item=item,
         submodules=repo.read(base, ".gitmodules") is not None,
-        handoffs={other.id: build.handoff for other in before for build in other.builds if build.handoff},
+        handoffs={other.id: build.handoff for other in before for build in other.builds.replies if build.handoff},
         recent=repo.git("log", "-8", "--no-merges", "--no-show-signature", "--format=%s", base),
         **_in_the_way(item),
     )
@@ -194,7 +194,7 @@ def for_the_same_builder(repo: Repo, item: Item, base: str) -> str:
 
 def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
     """Nothing of the builder's but the diff and a rebuttal, and nothing of another gate's."""
-    change, earlier = item.change, item.reviews.get(gate)
+    change, earlier = item.change, item.rounds.last_reviews.get(gate)
     assert change
     own = [one for one in item.findings.values() if one.gate == gate and one.withdrawn is None]
     since = ""
@@ -215,7 +215,7 @@ def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
         since=since,
         images=images,
         findings=_told(item, [one for one in own if one.current or one.proven]),
-        rebuttals={gap: why for gap, why in item.rebuttals.items() if gates.raised_by(item, gap) == gate},
+        rebuttals={gap: why for gap, why in item.rounds.rebuttals.items() if gates.raised_by(item, gap) == gate},
     )
 
 

@@ -1,5 +1,6 @@
 """Runs the owner's commands on commits, each in a fresh workspace, and remembers the results."""
 
+import os
 import shlex
 import threading
 import time
@@ -92,7 +93,7 @@ class Bench:
         return runners.for_files(suite.test, partial(self.repo.read, commit), files) or suite.test
 
     def _cached(self, commit: str, command: str, per_test: bool, reuse: Reuse, seconds: float | None) -> Outcome:
-        identity = repr((self.repo.tree_of(commit), command, per_test, self._environment))
+        identity = repr((self.repo.tree_of(commit), command, per_test, self.environment))
         redactor = self.ledger.redactor
         key = redactor.vault.digest(identity)
         if key not in self._known and (stored := self.ledger.recall(key)):
@@ -138,14 +139,14 @@ class Bench:
         )
 
     @cached_property
-    def _environment(self) -> str:
+    def environment(self) -> str:
         """What a result depends on beside the tree and the command. Installing a package touches its folder."""
         site, settings = self.site, self.site.settings
         places = [site.repo.root / path for path in (*site.dependency_folders, *site.copies)]
         places += [folder for place in (*places, site.environment) if place for folder in place.glob("lib/*/site-p*")]
-        places += toolchains.search_path(site.host)
+        places += toolchains.search_path(os.environ)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
-        variables = toolchains.variables(site.host, network=False)
+        variables = toolchains.variables(os.environ, network=False)
         return repr((stamps, variables, settings.project.setup, settings.project.env, settings.sandbox, site.tags))
 
 

@@ -56,8 +56,10 @@ def worst(results: Iterable[CheckResult]) -> CheckResult:
     """Several results of one check as one."""
     ordered = sorted(results, key=lambda result: _WORST_FIRST.index(result.status))
     alike = [result for result in ordered if result.status == ordered[0].status]
+    failures = {name for result in alike if result.status in ("fail", "flag") for name in result.named_failures}
     return ordered[0].but(
         detail="; ".join(dict.fromkeys(result.detail for result in alike)),
         paths=tuple(dict.fromkeys(path for result in alike for path in result.paths)),
+        failures=tuple(sorted(failures)),
         output="\n".join(result.output for result in alike if result.output),
     )

@@ -10,7 +10,7 @@ NAME = "tests"
 
 def check(subject: Subject) -> CheckResult:
     site = subject.bench.site
-    lint = [_lint(subject, command) for command in site.settings.project.lint]
+    lint = [_named(subject, _lint(subject, command)) for command in site.settings.project.lint]
     if not subject.suites:
         trouble = [result for result in lint if result.status != "pass"]
         return worst(trouble) if trouble else _result("skip", "there is no test command; set test under [project]")
@@ -20,8 +20,15 @@ def check(subject: Subject) -> CheckResult:
             "Set setup under [project] in .remit/config.toml to the command that installs them"
         )
         return _result("fail", detail).but(needs_owner=True)
-    suites = [_suite(subject, suite.test) for suite in subject.suites]
+    suites = [_named(subject, _suite(subject, suite.test)) for suite in subject.suites]
     return worst([*suites, *(result for result in lint if result.status != "pass")])
+
+
+def _named(subject: Subject, result: CheckResult) -> CheckResult:
+    """A command that does not name all its failures may hide others on the next tree, so no waiver follows it there."""
+    if result.status != "fail" or result.failures:
+        return result
+    return result.but(failures=(f"{result.detail} at {subject.change.tree}",))
 
 
 def _result(status: Status, detail: str, outcome: Outcome | None = None) -> CheckResult:
@@ -50,7 +57,8 @@ def _judge(head: Outcome, base: Outcome) -> CheckResult:
     if head.did_not_run:
         return _result("fail", f"the tests did not run: {head.did_not_run}", head)
     if base.results and (new := head.having("fail") - base.having("fail")):
-        return _result("fail", f"{counted(len(new), 'new failure')}: {listed(new)}", head)
+        failed = _result("fail", f"{counted(len(new), 'new failure')}: {listed(new)}", head)
+        return failed.but(failures=tuple(sorted(new))) if head.results and head.results.complete else failed
     if base.green and not head.green:
         return _result("fail", f"{command} {head.ending}, and passes on the base", head)
     whole = head.results is not None and head.results.complete

@@ -9,7 +9,7 @@ import termios
 from collections.abc import Iterator
 from pathlib import Path
 
-from remit.app.deciding import controls, owner
+from remit.app.deciding import answers
 from remit.app.project import Project
 from remit.app.views.questions import QuestionView
 from remit.app.views.runs import RunView, run_view
@@ -54,7 +54,7 @@ def _ask(project: Project, run: RunView, asked: QuestionView) -> int | None:
             if typed.lower() == EDIT and asked.about == questions.PLAN:
                 _edit_plan(project, run)
                 return run.run
-            return controls.answer(project, asked.id, typed, terminal.say)
+            return answers.answer(project, asked.id, typed, terminal.say).run
         except Refusal as refusal:
             terminal.result([line(str(refusal), "red")])
 
@@ -66,7 +66,7 @@ def _edit_plan(project: Project, run: RunView) -> None:
         file.write_text(json.dumps(run.draft and run.draft.as_written(), indent=2, ensure_ascii=False) + "\n")
     if subprocess.run(f"{project.repo.git('var', 'GIT_EDITOR')} {shlex.quote(str(file))}", shell=True).returncode:
         raise Refusal("The editor failed, so the plan is unchanged.")
-    owner.replace_plan(project, run.run, file)
+    answers.replace_plan(project, run.run, file)
     file.unlink()
 
 

@@ -10,6 +10,7 @@ from remit.app.examining.results import CheckReport, ReviewReport
 from remit.app.examining.verify import VerifiedCommits, VerifiedLedger
 from remit.cli import formats, terminal, views
 from remit.cli.terminal import line
+from remit.rules.receipt import SeatEntry
 from remit.rules.words import short
 
 
@@ -57,12 +58,17 @@ def review(report: ReviewReport) -> Iterator[Text]:
 def verification(report: VerifiedCommits | VerifiedLedger) -> Iterator[Text]:
     for verified in report.receipts if isinstance(report, VerifiedCommits) else ():
         receipt = verified.receipt
-        gates = ", ".join(f"{gate.role} ({gate.model})" for gate in receipt.gates) or "none"
+        gates = ", ".join(_gate(gate) for gate in receipt.gates) or "none"
         yield line(f"{verified.commit[:7]}: verified; {receipt.verdict}. {short(receipt.title)}", "green")
-        yield line(f"gates: {short(gates)}", indent=2)
+        yield line(f"gates: {short(gates, 600)}", indent=2)
         for caveat in receipt.caveats:
             yield line(f"caveat: {short(caveat)}", "dim", 2)
     for problem in report.problems:
         yield line(problem, "red")
     if report.ok and isinstance(report, VerifiedLedger):
         yield line(f"The ledger is whole: {report.facts} facts. Receipts that agree: {report.anchors}.", "green")
+
+
+def _gate(gate: SeatEntry) -> str:
+    objection = "" if gate.stance in (None, "passes") else f": {gate.stance}"
+    return f"{gate.role} ({gate.model}{objection})"

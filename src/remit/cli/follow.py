@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from rich.live import Live
 from rich.text import Text
 
+from remit.app.deciding.decision import Decided
 from remit.app.project import Project
 from remit.app.serving.announcing import Announcer
 from remit.app.serving.following import Follower
@@ -63,13 +64,17 @@ def to_the_end(project: Project, runs: list[int], as_json: bool) -> int:
     return exit_code(ended)
 
 
-def after_decision(project: Project, run: int, as_json: bool) -> int:
+def after_decision(project: Project, decided: Decided, as_json: bool) -> int:
     """At a terminal the work goes on at once. A script only records the decision."""
+    run = decided.run
     project.hand_over(run)
     if terminal.attended() and not as_json and not project.ledger.is_followed(run):
+        terminal.progress(line(f"Recorded. {decided.what_follows}"))
         return to_the_end(project, [run], as_json)
+    if not decided.has_work:
+        return only_report(project, run, as_json, f"Recorded. {decided.what_follows}")
     then = "The running Remit picks it up." if project.ledger.is_served() else "Carry on with: remit resume"
-    return only_report(project, run, as_json, f"Recorded. {then}")
+    return only_report(project, run, as_json, f"Recorded. {decided.what_follows}\n{then}")
 
 
 def only_report(project: Project, run: int, as_json: bool, text: str, **more: str) -> int:

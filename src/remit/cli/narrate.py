@@ -21,8 +21,16 @@ Said = tuple[str, str, str]
 def narrate(entry: facts.Entry, run: Run) -> Iterator[Text]:
     """`run` is as it was just after the entry."""
     scope = getattr(entry.fact, "item", None) or str(entry.run)
-    for who, what, style in _said(entry, run):
+    for who, what, style in _too_late(entry) if entry.late else _said(entry, run):
         yield Text.assemble((f"{scope:<5} ", "dim"), f"{who:<11} ", line(short(what, 300), style))
+
+
+def _too_late(entry: facts.Entry) -> Iterator[Said]:
+    who = entry.job.split("/")[1].partition(":")[0] if entry.job else "builder"
+    if isinstance(fact := entry.fact, facts.Built | facts.Saved) and fact.change:
+        yield who, f"was no longer wanted; its files are set aside as {fact.change.head[:12]}", "dim"
+    elif entry.job:
+        yield who, "was no longer wanted, so its result does not count", "dim"
 
 
 def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
@@ -75,7 +83,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield "remit" if fact.quarantine else "owner", fact.why, "red"
         case facts.Built():
             change, trouble = fact.change, fact.refused or (not fact.change and "changed nothing")
-            size = "left the change as it was" if run.items[fact.item or ""].unchanged else _changed(change)
+            size = "left the change as it was" if run.items[fact.item or ""].builds.unchanged else _changed(change)
             blocked = ", and is blocked" if fact.reply.outcome == "blocked" else ""
             yield "builder", f"{trouble or size}{blocked}", "yellow" if trouble or blocked else ""
             for rebuttal in fact.reply.rebuttals:
@@ -108,7 +116,11 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.Rebased():
             conflicts = f"conflicts in {', '.join(fact.conflicts)}" if fact.conflicts else "testing a new candidate"
             yield "landing", f"{run.started.target} moved; {conflicts}", ""
-        case facts.Landing():
+        case facts.EnvironmentChanged():
+            yield "landing", "what you have installed has changed since the checks ran; testing again", ""
+        case facts.CutShort():
+            yield fact.task.partition(":")[0], "was cut short", "dim"
+        case facts.Landing() | facts.Adopted() | facts.Launched() | facts.WasParked():
             pass
         case facts.Landed():
             yield "landing", f"{fact.commit[:7]} is on {run.started.target}", "green"

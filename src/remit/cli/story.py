@@ -37,7 +37,9 @@ def _timeline(project: Project, scope: Run | Item | None, clock: str) -> Iterato
 def log(project: Project, id: str | None, as_json: bool) -> None:
     scope = project.find(id) if id else None
     project.ledger.check_tail()
-    entries = [entry.model_dump(mode="json") for entry, _ in _entries(project, scope)] if as_json else []
+    numbers = [entry.seq for entry, _ in _entries(project, scope)] if as_json else []
+    stored = project.ledger.as_stored(run_of(scope).number if scope else None) if as_json else {}
+    entries = [stored[number] for number in numbers]
     terminal.emit({"facts": entries}, as_json, lambda: _timeline(project, scope, "%Y-%m-%d %H:%M:%S"))
 
 

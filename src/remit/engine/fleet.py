@@ -11,8 +11,8 @@ from remit.engine.queues import SEATS, Queues, queue_of
 from remit.errors import DatabaseGone
 from remit.jobs.worker import Worker
 from remit.rules import roster
-from remit.rules.settings import Limits
 from remit.rules.jobs import Job, JobKind
+from remit.rules.settings import Limits
 from remit.store import leases
 from remit.store.journal import Journal
 from remit.store.leases import Lease, LeaseLost

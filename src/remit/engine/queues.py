@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from remit.jobs.worker import Worker
-from remit.rules.settings import Limits
 from remit.rules.jobs import Job
+from remit.rules.settings import Limits
 from remit.workspace import slots
 
 SEATS = "seats"

@@ -4,7 +4,6 @@ import ipaddress
 import os
 import re
 import subprocess
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 from urllib.parse import urlsplit
@@ -144,26 +143,25 @@ def _variables(remote: Remote) -> tuple[str, ...]:
     return "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"
 
 
-def _is_for(variable: str, remote: Remote, variables: Mapping[str, str]) -> bool:
+def _is_for(variable: str, remote: Remote) -> bool:
     """`tea` and `gh` each have a variable that says which server a token belongs to."""
     if variable in ("GH_TOKEN", "GITHUB_TOKEN"):
-        named = variables.get("GH_HOST", "").lower()
+        named = os.environ.get("GH_HOST", "").lower()
         return _host(remote.web) == (named if _is_cloud(named) else "github.com")
-    instance = variables.get("GITEA_INSTANCE_URL") if variable == "GITEA_TOKEN" else None
+    instance = os.environ.get("GITEA_INSTANCE_URL") if variable == "GITEA_TOKEN" else None
     return not instance or _host(instance if "://" in instance else f"//{instance}") == _host(remote.api)
 
 
-def token_for(remote: Remote, variables: Mapping[str, str] | None = None) -> str | None:
+def token_for(remote: Remote) -> str | None:
     """`remote_of` gives a plain http `api` only on loopback or where the owner configured it."""
-    variables = variables or os.environ
     for variable in _variables(remote):
-        if (token := variables.get(variable, "").strip()) and _is_for(variable, remote, variables):
+        if (token := os.environ.get(variable, "").strip()) and _is_for(variable, remote):
             return token
     if remote.kind != "github":
         return None
     host = _host(remote.web) if "GH_TOKEN" in _variables(remote) else urlsplit(remote.api).netloc
     # Otherwise gh would hand back a variable that was passed over above.
-    env = {name: value for name, value in variables.items() if name not in ("GH_TOKEN", "GITHUB_TOKEN")}
+    env = {name: value for name, value in os.environ.items() if name not in ("GH_TOKEN", "GITHUB_TOKEN")}
     with suppress(OSError, subprocess.SubprocessError):
         argv = ["gh", "auth", "token", "--hostname", host]
         done = subprocess.run(argv, env=env, input="", capture_output=True, text=True, timeout=30, check=True)
@@ -171,12 +169,12 @@ def token_for(remote: Remote, variables: Mapping[str, str] | None = None) -> str
     return None
 
 
-def connect(remote: Remote, need_token: bool = True, variables: Mapping[str, str] | None = None) -> Forge:
-    token = token_for(remote, variables)
+def connect(remote: Remote, need_token: bool = True) -> Forge:
+    token = token_for(remote)
     if need_token and not token:
         variable, host = _variables(remote)[0], urlsplit(remote.web).netloc
         fix = f"Set {variable}"
-        if not _is_for(variable, remote, variables or os.environ):
+        if not _is_for(variable, remote):
             fix += f", and {'GH_HOST' if remote.kind == 'github' else 'GITEA_INSTANCE_URL'} to this server"
         login = f", or run: gh auth login --hostname {host}" if remote.kind == "github" else "."
         raise Refusal(f"There is no token for {host}.", fix + login)
@@ -194,11 +192,11 @@ def _client(remote: Remote, token: str | None) -> Forge:
     return GitHub(remote, token)
 
 
-def git_env(remote: Remote, variables: Mapping[str, str] | None = None) -> dict[str, str]:
+def git_env(remote: Remote) -> dict[str, str]:
     """For fetching and pushing. Over ssh the owner's own keys serve, and the token is not used."""
     env = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
     site = _origin(remote.web)
-    if (_is_private(site) or site == _origin(remote.api)) and (token := token_for(remote, variables)):
+    if (_is_private(site) or site == _origin(remote.api)) and (token := token_for(remote)):
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         # The empty one turns off the owner's helpers for this site, which would store the token.
         for number, helper in enumerate(("", _HELPER), first):

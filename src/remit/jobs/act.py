@@ -49,8 +49,9 @@ def _author(space: Workspace) -> str:
 def score(context: Context) -> list[ItemFact]:
     change, unruled = context.change, context.run.mode
     assert isinstance(unruled, Unruled) and unruled.score
+    script = context.journal.ledger.redactor.command(unruled.score)
     with workspace(context.site, change.head) as space:
-        ran = space.set_up() or space.shell(unruled.score, context.settings.limits.check_seconds)
+        ran = space.set_up() or space.shell(script, context.settings.limits.check_seconds)
     if ran.code is None or ran.code >= 126:
         raise JobFailed(Failure(kind="setup", text="the scoring command timed out, or could not run"))
     result = CheckResult(name="score", status="fail" if ran.code else "pass", detail=f"exits {ran.code}")

@@ -11,10 +11,10 @@ from remit.jobs.conversation import CannotContinue, Thread
 from remit.jobs.seat import asked, sit
 from remit.rules import conversations, keys, results, stages
 from remit.rules.facts import Built, CutShort, ItemFact, Saved
-from remit.rules.replies import BuilderReply
-from remit.rules.state import Item
 from remit.rules.item.hold import Quarantined
 from remit.rules.jobs import JobKind
+from remit.rules.replies import BuilderReply
+from remit.rules.state import Item
 from remit.rules.values import Change
 from remit.store.journal import Journal
 from remit.workspace import work

@@ -1,7 +1,5 @@
 """Remit runs the checks on an item's tree."""
 
-import hashlib
-
 from remit.checks import mutants, planted
 from remit.checks.all import run_checks
 from remit.checks.baseline import test_base
@@ -10,15 +8,16 @@ from remit.checks.subject import Subject
 from remit.errors import Refusal
 from remit.jobs.context import Context, JobFailed
 from remit.rules.facts import Baselined, Checked, ItemFact
-from remit.rules.values import CheckResult, Failure
+from remit.rules.replies import Rename
 from remit.rules.state import Item
+from remit.rules.values import CheckResult, Failure
 
 
 def check(context: Context) -> list[ItemFact]:
     """The subject is made from the item's terms alone, so nothing shapes the result that does not also key it."""
     item, change, terms = context.item, context.change, context.item.check_terms
     bench = Bench(context.site, context.journal.ledger)
-    environment = environment_of(bench)
+    environment, as_written = environment_of(bench), context.journal.ledger.redactor.command
     subject = Subject(
         bench,
         change,
@@ -26,7 +25,7 @@ def check(context: Context) -> list[ItemFact]:
         inferred=terms.inferred,
         untestable=terms.untestable,
         accept=terms.accept,
-        renames=terms.renames,
+        renames=tuple(Rename(old=as_written(name.old), new=as_written(name.new)) for name in terms.renames),
         territory=terms.territory,
         by_hand=terms.by_hand,
         conflicts=terms.conflicts,
@@ -46,7 +45,7 @@ def check(context: Context) -> list[ItemFact]:
 
 
 def environment_of(bench: Bench) -> str:
-    return hashlib.sha256(ascii((bench.environment, bench.site.sandbox.name)).encode()).hexdigest()[:16]
+    return bench.ledger.redactor.vault.digest(ascii((bench.environment, bench.site.sandbox.name)))[:16]
 
 
 def _from_another_base(item: Item) -> list[CheckResult]:

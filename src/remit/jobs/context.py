@@ -1,7 +1,7 @@
 """What a job is given."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,9 +18,9 @@ from remit.jobs.exchange import Exchange
 from remit.rules import results
 from remit.rules.facts import Asked, ItemFact, Seat, SeatEnded
 from remit.rules.gaps import gaps
+from remit.rules.jobs import Job, JobKind
 from remit.rules.settings import Settings
 from remit.rules.state import Item, Run, run_of
-from remit.rules.jobs import Job, JobKind
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
 from remit.store.leases import Lease

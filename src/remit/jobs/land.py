@@ -27,7 +27,10 @@ def land(context: Context) -> list[ItemFact]:
         return _seal(context, item.pull.merged)
     tip = context.tip()
     if item.intent or _intent_carried_out(context.repo, item, tip):
-        return [settle(context.repo, item, tip)]
+        try:
+            return [settle(context.repo, item, tip)]
+        except landing.Obstacle as obstacle:
+            return [Obstructed(item=item.id, text=f"{obstacle}, and resume")]
     if tip != change.base:
         return rebase(context, tip)
     if has_another_environment(context):
@@ -56,10 +59,10 @@ def land(context: Context) -> list[ItemFact]:
 
 def settle(repo: Repo, item: Item, tip: str | None) -> Landed | Landing:
     """The target itself says whether an intent to land was carried out. One that was not is called off."""
+    landing.take_back(repo, item.run.started.target)
     if commit := _intent_carried_out(repo, item, tip):
         work.drop_branch(repo, item.id)
         return Landed(item=item.id, commit=commit)
-    landing.take_back(repo, item.run.started.target)
     return Landing(item=item.id, commit=None)
 
 

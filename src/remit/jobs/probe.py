@@ -34,7 +34,7 @@ def _as_written(context: Context, recorded: str) -> str:
     redactor, site = context.journal.ledger.redactor, context.site
     # A worker's own secrets may be the ones that the probe refers to.
     redactor.learn_from(site.settings.project.env)
-    earlier = (probed.script for finding in context.item.findings.values() for probed in finding.probes)
+    earlier = (run.probed.script for finding in context.item.findings.values() for run in finding.probes)
     if any(REDACTED in script for script in earlier):
         # The gate was shown a probe whose secret is lost, and has copied the mark from there.
         recorded = recorded.replace(LITERAL, REDACTED)

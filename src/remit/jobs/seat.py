@@ -1,6 +1,7 @@
 """One agent process in one role: a brief goes in, and one typed reply comes out."""
 
 import json
+import os
 import time
 from typing import TypeVar
 
@@ -18,6 +19,7 @@ from remit.jobs.trespass import Lookout
 from remit.rules import budget, questions, rounds
 from remit.rules.facts import Asked, SeatEnded
 from remit.rules.grants import grant
+from remit.rules.jobs import JobKind
 from remit.rules.replies import Reply
 from remit.rules.state import Item
 from remit.rules.values import Failure
@@ -42,12 +44,11 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     (given / "schema.json").write_text(json.dumps(schema))
     folder, folder_inside = space.share("agent", writable=True)
     # The owner may ask for a retrospective of a run whose budget is spent.
-    on_budget = not (context.job.kind == "retro" and context.run.retro == "asked")
+    on_budget = not (context.job.kind is JobKind.RETRO and context.run.retro == "asked")
     allowance = budget.allowance(context.run) if on_budget else settings.limits.seat_usd
     granted = grant(seat.role, settings)
     earlier = thread.earlier if thread else None
-    host = space.site.host
-    call = Call(agent, granted, schema, space.root, folder, folder_inside, host, allowance, bool(thread), earlier)
+    call = Call(agent, granted, schema, space.root, folder, folder_inside, os.environ, allowance, bool(thread), earlier)
     try:
         launch, reader = adapter(agent.kind).launch(call), adapter(agent.kind).reader(call)
     except Refusal as refusal:
@@ -73,7 +74,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         # A seat that ends moves from the others to the record, and must not be counted in both.
         with context.journal.reading() if budget.is_limited(context.run) else context.journal.glancing():
             spent = on_budget and budget.exhausted(context.run, [so_far, *context.others()])
-            started = (context.present() if context.item_id else context.run).running.get(context.job.task)
+            started = context.present_scope().running.get(context.job.task)
         if started and shown != len(progress.tools):
             shown = len(progress.tools)
             live.show(context.journal.ledger, started, so_far, progress.tools)
@@ -122,7 +123,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
             transcript=ledger.store(ran.output + ran.errors),
         )
     )
-    if lookout.found or (space.left and space.left.interruptions != scope.interruptions):
+    if lookout.found or (space.left and space.left.terms != context.job.terms_hash):
         raise Cancelled
     crashed = ran.ending == "exited" and progress.failure and progress.failure.kind == "crash"
     if earlier and crashed and not progress.tools:
@@ -169,7 +170,7 @@ def _failure(context: Context, ran: Ran, progress: Progress, allowance: float | 
     limits = context.run.settings.limits
     assert context.used
     if not context.cancelled() and (reached := budget.seat_limit_reached(context.used, limits)):
-        if context.job.kind in ("retro", "talk"):
+        if context.job.kind in (JobKind.RETRO, JobKind.TALK):
             return Failure(kind="setup", text=f"it reached the limit for one seat, {reached}")
         question = questions.seat_budget(context.job.role, reached)
         raise MustAsk(Asked(item=context.item_id, question=question, by=context.job.role, about=questions.SEAT_BUDGET))

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-from remit.rules import figures
 from remit.rules.facts import Retrospected, StandardDecided
 from remit.rules.replies import Proposal
-from remit.rules.state import Item, Run
+from remit.rules.state import Run
 from remit.store.journal import Journal
 
 WINDOW = 20

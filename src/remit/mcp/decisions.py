@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import partial
 
-from remit.app.deciding import controls, seen
+from remit.app.deciding import answers, seen
+from remit.app.deciding.decision import Decided
 from remit.app.examining import examine
 from remit.app.project import Project
 from remit.app.serving.handover import Handover
@@ -79,10 +80,10 @@ def answer(project: Project, id: str) -> Decision:
         raise Refusal(f"There is no open question {id!r}.", "The status tool lists the open ones.")
     [(number, asked)] = found
 
-    def record(option: int | None, words: str, say: Say) -> int:
+    def record(option: int | None, words: str, say: Say) -> Decided:
         if option and words:
             raise Refusal("The owner gave both an option and words, so nothing was recorded.", "Ask for one of them.")
-        return controls.answer(project, id, str(option or words), say)
+        return answers.answer(project, id, str(option or words), say)
 
     labels: dict[int | None, str] = {
         option: f"{option}. {one_line(text)}" for option, text in enumerate(asked.options, 1)
@@ -114,12 +115,18 @@ def waiver(project: Project, id: str, gap_id: str) -> Decision:
     return Decision(title, lines, {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
 
 
-def _then_carry_on(project: Project, lead: str, act: Callable[[str, Say], int]) -> Callable[[str], str]:
+def _then_carry_on(project: Project, lead: str, act: Callable[[str, Say], Decided | int]) -> Callable[[str], str]:
+    """`act` makes a decision, or starts a run and returns its number."""
+
     def chosen(words: str) -> str:
         lines: list[Line] = []
-        number = act(words, lines.append)
+        done = act(words, lines.append)
+        number = done.run if isinstance(done, Decided) else done
         Handover(project).carry_on(number)
         said = f"{lead} Run {number} goes on in the background; use the follow tool."
+        if isinstance(done, Decided):
+            said = said if done.has_work else f"{lead} Nothing in run {number} can go on yet."
+            lines.append(Line("Next", done.what_follows))
         return pages.page(said, "\n".join(map(_line, lines))) if lines else said
 
     return chosen
@@ -140,7 +147,7 @@ def _terms(project: Project, budget_usd: float | None, commands: str, *, buildin
         lines.append(Line("Sandbox", "none: agents and tests can do whatever your account can", "warning"))
     if settings.forge.merge and building:
         lines.append(Line("Merging", "Remit may merge its pull requests"))
-    return list(map(_line, lines)), fingerprint(written, files.read_standards(root))
+    return list(map(_line, lines)), fingerprint(project, written, files.read_standards(root))
 
 
 def _line(line: Line) -> str:

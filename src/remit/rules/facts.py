@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from remit.rules.modes import Mode
-from remit.rules.pull_values import CiJob, Comment, FailedJob, Issue, Remote
+from remit.rules.pull_values import CiJob, Comment, FailedJob
 from remit.rules.replies import (
     BuilderReply,
     Comparison,
@@ -20,7 +20,7 @@ from remit.rules.replies import (
     ShepherdReply,
 )
 from remit.rules.settings import Settings
-from remit.rules.values import Change, CheckResult, Failure, Kind, Tier, Tokens, Value
+from remit.rules.values import Change, CheckResult, Failure, Tier, Tokens, Value
 
 Source = Literal["request", "rules"]
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from remit.rules import budget, gates
 from remit.rules.facts import SeatEnded
-from remit.rules.state import Item, Run
 from remit.rules.schedule import step_of
+from remit.rules.state import Item, Run
 from remit.rules.values import Value
 
 

@@ -25,7 +25,9 @@ def probe_result(item: Item, finding: Finding) -> Probed | None:
     tree = item.change.tree if item.change else None
     for run in reversed(finding.probes):
         is_this_one = (run.probed.tree, run.probed.script) == (tree, finding.claim.probe)
-        if is_this_one and (item.is_sealed or run.surroundings == item.surroundings):
+        # Format 1 ran a probe with this mark in the place of a secret, so its passing showed nothing.
+        was_mangled = run.probed.code == 0 and "[redacted]" in run.probed.script
+        if is_this_one and (item.is_sealed or (run.surroundings == item.surroundings and not was_mangled)):
             return run.probed
     return None
 

@@ -7,8 +7,8 @@ from remit.rules import markdown
 from remit.rules.markdown import cell
 from remit.rules.pull_values import CiState, Comment
 from remit.rules.receipt import Receipt
-from remit.rules.state import Item
 from remit.rules.stages import Step
+from remit.rules.state import Item
 
 MARK = "<!-- remit:"
 MOST_ROWS = 25

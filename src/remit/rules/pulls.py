@@ -3,9 +3,9 @@
 from collections.abc import Collection, Mapping, Sequence
 
 from remit.rules import paths
+from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import CiJob
 from remit.rules.settings import Forge
-from remit.rules.item.pull_request import PullRequest
 from remit.rules.state import Item
 
 MOST_CI_FIXES = 3

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from remit.rules import budget, lab_steps, letters, modes, retro, roster, rounds, territory
 from remit.rules.facts import AnyFact, Started
-from remit.rules.state import Item, Run, State, run_of
 from remit.rules.item.landing import Obstructed, Queued
 from remit.rules.jobs import Job, JobKind, Queue
 from remit.rules.run_steps import plan_step
 from remit.rules.stages import Step, job
+from remit.rules.state import Item, Run, State, run_of
 from remit.rules.steps import step
 from remit.rules.values import STEWARD
 

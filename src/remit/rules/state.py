@@ -13,11 +13,8 @@ from remit.rules.facts import (
     Asked,
     Configured,
     Entry,
-    Observed,
     Planned,
-    Probed,
     Retrospected,
-    Reviewed,
     RunStarted,
     Said,
     SeatEnded,
@@ -31,7 +28,7 @@ from remit.rules.item.hold import Hold, Quarantined, Stopped, Taken
 from remit.rules.item.landing import Intended, Landed, Landing
 from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import Remote
-from remit.rules.replies import BuilderReply, Claim, Comparison, GateReply, ItemPlan, PlannerReply, ResearchReply
+from remit.rules.replies import Claim, Comparison, GateReply, ItemPlan, PlannerReply, ResearchReply
 from remit.rules.settings import Settings
 from remit.rules.values import STEWARD, Change, CheckResult, Failure, Tier
 

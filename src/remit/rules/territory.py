@@ -4,8 +4,8 @@ from functools import lru_cache
 
 from remit.rules import paths
 from remit.rules.jobs import JobKind
-from remit.rules.state import Item
 from remit.rules.stages import Step
+from remit.rules.state import Item
 
 Paths = tuple[str, ...]
 

@@ -3,13 +3,14 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
+from remit.errors import DatabaseGone
 from remit.rules.facts import Entry, RunStarted
 from remit.rules.fold import apply
 from remit.rules.schedule import Schedule, next_jobs, outdate
-from remit.rules.state import Run, State
 from remit.rules.stages import Step
+from remit.rules.state import Run, State
 from remit.store.ledger import Ledger, Writer
 
 
@@ -21,6 +22,7 @@ class Journal:
         self._dormant: set[int] = set()
         self._lock = threading.RLock()
         self._depth = 0
+        self._read_at = time.monotonic()
         self._steps: dict[str, Step] = {}
         self._schedule: Schedule | None = None
         ledger.check_tail()
@@ -47,6 +49,7 @@ class Journal:
 
     def catch_up(self) -> None:
         with self._lock:
+            self._read_at = time.monotonic()
             if not self._depth and self.ledger.last_seq() != self._seq:
                 for entry in list(self.ledger.entries(after=self._seq)):
                     if isinstance(entry.fact, RunStarted):
@@ -71,8 +74,11 @@ class Journal:
 
     @contextmanager
     def glancing(self) -> Iterator[State]:
-        """The state as it was last read, for what is done many times a second beside a loop that reads."""
+        """The state as of a second ago at most, for what is done many times a second."""
         with self._lock:
+            if time.monotonic() > self._read_at + 1:
+                with suppress(DatabaseGone):
+                    self.catch_up()
             yield self.state
 
     @contextmanager

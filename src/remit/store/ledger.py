@@ -1,19 +1,15 @@
 """The append-only, hash-chained ledger (M1)."""
 
-import fcntl
 import hashlib
 import json
-import os
 import secrets
 import time
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
 
 import sqlalchemy as sa
-from filelock import BaseFileLock, FileLock, Timeout
 from pydantic import ValidationError
 
 from remit.errors import DatabaseGone, DiskFull, Refusal
@@ -88,7 +84,7 @@ class Ledger:
         """For each run that undoes an item, the run of that item."""
         query = sa.select(runs.c.run, runs.c.undoes).where(runs.c.undoes.is_not(None))
         with self.engine.connect() as connection:
-            return {undo: undone for undo, undone in connection.execute(query)}
+            return {row.run: row.undoes for row in connection.execute(query)}
 
     def as_stored(self, run: int | None) -> dict[int, object]:
         """Each entry's JSON by its number, in the format that it was written in."""

@@ -79,7 +79,7 @@ class Capture:
         inside = INSIDE / "git" if site.sandbox.isolates else self.git
         tools = [mount for mount in site.mounts if mount.mode == "read" and workspace.root not in mount.target.parents]
         own = [workspace.files, Mount(self.git, inside, "write"), workspace.objects]
-        env = {"PATH": site.host.get("PATH", os.defpath), "GIT_DIR": str(inside), "GIT_WORK_TREE": ".", **UNCONFIGURED}
+        env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_DIR": str(inside), "GIT_WORK_TREE": ".", **UNCONFIGURED}
         ran = workspace.enter([*tools, *own], ["/bin/sh", "-c", _SCRIPT], Watch(SECONDS), network=False, env=env)
         require_space(site.repo.common)
         if ran.code != 0:

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -26,8 +26,6 @@ class Site:
     cancelled: Callable[[], bool] = lambda: False
     tags: bool = True
     """X3: tags lead to the history, which says what became of a change."""
-    host: Mapping[str, str] = field(default_factory=lambda: os.environ, repr=False)
-    """The environment of the command that the work is done for."""
 
     def cancelled_by(self, cancelled: Callable[[], bool]) -> "Site":
         """The same site for another job, with all that has been found out about it."""
@@ -53,7 +51,7 @@ class Site:
         """The Python environment that the tests run in: the active one if it is the repository's, else its own."""
         root = self.repo.root
         own = [root / path for path in self.dependency_folders if dependencies.is_environment(root / path)]
-        active = toolchains.search_path(self.host, "VIRTUAL_ENV")
+        active = toolchains.search_path(os.environ, "VIRTUAL_ENV")
         at_root = sorted((path for path in own if path.parent == root), key=lambda path: path.name != ".venv")
         return next(iter([path for path in active if path in own] or at_root or active), None)
 
@@ -84,7 +82,7 @@ class Site:
     def mounts(self) -> list[Mount]:
         root = self.repo.root
         environments = [root / path for path in self.dependency_folders if dependencies.is_environment(root / path)]
-        tools = toolchains.mounts(self.host, self.home, environments)
+        tools = toolchains.mounts(os.environ, self.home, environments)
         # An environment that is only linked from the repository still has its real path in its scripts.
         tools += [Mount(path.resolve(), path.resolve()) for path in environments if path.is_symlink()]
         borrowed = [Mount(folder, folder) for folder in checkout.object_folders(self.repo)[1:]]
@@ -106,7 +104,7 @@ class Site:
         """PYTHONPATH for a checkout at another path."""
         root = self.repo.root
         editable = dependencies.editable_folders(self.environment, root) if self.environment else []
-        moved = [self.moved(path.resolve(), checkout) for path in toolchains.search_path(self.host, "PYTHONPATH")]
+        moved = [self.moved(path.resolve(), checkout) for path in toolchains.search_path(os.environ, "PYTHONPATH")]
         return [*moved, *(checkout / folder for folder in editable)]
 
     @property

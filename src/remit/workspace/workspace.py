@@ -182,8 +182,8 @@ class Workspace:
 
     def _variables(self, network: bool) -> dict[str, str]:
         site, isolates = self.site, self.site.sandbox.isolates
-        found = toolchains.variables(site.host, network)
-        path = [site.moved(folder, self.root) for folder in toolchains.search_path(site.host)]
+        found = toolchains.variables(os.environ, network)
+        path = [site.moved(folder, self.root) for folder in toolchains.search_path(os.environ)]
         if site.environment:
             path.insert(0, site.environment / "bin")
             found["VIRTUAL_ENV"] = str(site.environment)

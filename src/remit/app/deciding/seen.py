@@ -2,20 +2,25 @@
 
 import hashlib
 
-from remit.app.deciding import owner
+from remit.app.deciding import controls
+from remit.app.deciding.decision import Decided
 from remit.app.project import Project
 from remit.app.starting.preflight import Say
 from remit.errors import Refusal
-from remit.rules.gaps import gaps
-from remit.rules.retro import STEWARD
+from remit.rules.gaps import failures_of, gaps
 from remit.rules.state import Item, Run
+from remit.rules.values import STEWARD
 
 
 def mark(scope: Run | Item) -> str:
     """Changes with an item's change and gaps, and with each new attempt. Call this while reading."""
-    work = (scope.change and scope.change.id, gaps(scope)) if isinstance(scope, Item) else [*map(mark, scope.leaves)]
+    if isinstance(scope, Item):
+        lacking = [(gap, sorted(failures_of(scope, gap.id))) for gap in gaps(scope)]
+        work: object = (scope.change and scope.change.id, lacking)
+    else:
+        work = [mark(item) for item in scope.leaves]
     attempts = sum(seat.task != STEWARD for seat in scope.seats)
-    return hashlib.sha256(repr((scope.id, attempts, scope.stopped, work)).encode()).hexdigest()[:16]
+    return hashlib.sha256(repr((scope.id, attempts, scope.hold, work)).encode()).hexdigest()[:16]
 
 
 def _require(scope: Run | Item, seen: str) -> None:
@@ -23,12 +28,9 @@ def _require(scope: Run | Item, seen: str) -> None:
         raise Refusal(f"{scope.id} has changed since you looked.", "Look at it again, and then decide.")
 
 
-def waive(project: Project, id: str, gap: str, why: str, seen: str) -> int:
-    return owner.waive(project, id, gap, why, lambda item: _require(item, seen))
+def waive(project: Project, id: str, gap: str, why: str, seen: str) -> Decided:
+    return controls.waive(project, id, gap, why, lambda item: _require(item, seen))
 
 
-def retry(project: Project, id: str, note: str, seen: str, say: Say) -> int:
-    scope = project.find(id)
-    with project.journal.reading():
-        _require(scope, seen)
-    return owner.retry(project, scope.id, note, None, say)
+def retry(project: Project, id: str, note: str, seen: str, say: Say) -> Decided:
+    return controls.retry(project, id, note, None, say, lambda scope: _require(scope, seen))

@@ -6,7 +6,7 @@ import shlex
 import time
 from pathlib import Path
 
-from remit.app.deciding.controls import require_unfinished
+from remit.app.deciding.decision import Decided, decided, deciding, require
 from remit.app.project import Project
 from remit.errors import Refusal
 from remit.git import changes, ranges, taken
@@ -14,6 +14,7 @@ from remit.git.repo import Repo, printable
 from remit.git.taken import TakenFolder
 from remit.jobs.build import salvage
 from remit.rules.facts import Supplied, Taken
+from remit.rules.item.decisions import stepping_in
 from remit.rules.state import Item
 from remit.rules.words import listed
 from remit.workspace import work
@@ -46,15 +47,15 @@ def _opened(project: Project, item: Item) -> TakenFolder | None:
 
 def take(project: Project, id: str) -> tuple[int, Path]:
     item, repo = project.item(id), project.repo
+    require(project, item, "take")
     opened = _opened(project, item)
     if opened and not item.taken:
-        require_unfinished(item)
         opened = _left_from_earlier(project, item, opened)
     folder = opened.path if opened else _folder(repo, item)
-    with project.journal.writing() as writer:
-        require_unfinished(item)
+    with deciding(project, item, "take") as writer:
         if not item.taken:
-            writer.append(item.run.number, [Taken(item=item.id, folder=str(folder), owner=item.run.owner)])
+            fact = Taken(item=item.id, folder=str(folder), owner=item.run.owner)
+            writer.append(item.run.number, [*stepping_in(item), fact])
     salvage(repo, project.journal, item)
     deadline = time.monotonic() + WAIT_SECONDS
     while _still_building(project, item):
@@ -90,10 +91,11 @@ def _still_building(project: Project, item: Item) -> bool:
         return "builder" in item.running and project.ledger.is_followed(item.run.number)
 
 
-def give_back(project: Project, id: str) -> tuple[Project, int]:
+def give_back(project: Project, id: str) -> tuple[Project, Decided]:
     """The owner may have edited on the item's branch, or in the folder that `take` opened, and may still be in it."""
     item, repo = project.item(id), project.repo
-    require_unfinished(item)
+    # Edits on the branch are a take and a return in one.
+    require(project, item, "take")
     opened = _opened(project, item)
     target = project.target_ref(item.run)
     heads = [_edit_in_folder(project, item, opened) if opened else None, _edit_on_branch(project, item)]
@@ -110,16 +112,17 @@ def give_back(project: Project, id: str) -> tuple[Project, int]:
         _require_nothing_else_in(repo, item, opened)
     if not by_hand and not item.taken:
         raise Refusal(f"{item.id} has not been edited by hand.", f"Open it with: remit take {item.id}")
-    supplied = [_supplied(repo, item, head, target) for head in by_hand.values()]
-    with project.journal.writing() as writer:
-        require_unfinished(item)
-        writer.append(item.run.number, [Taken(item=item.id, folder=None, owner=item.run.owner), *supplied])
+    with deciding(project, item, "take") as writer:
+        supplied = [_supplied(repo, item, head, target) for head in by_hand.values()]
+        returned = Taken(item=item.id, folder=None, owner=item.run.owner)
+        writer.append(item.run.number, [*stepping_in(item), returned, *supplied])
+    reply = decided(project, item)
     if opened is None:
-        return project, item.run.number
+        return project, reply
     home = project if repo.root != opened.path else Project(Repo(next(iter(repo.worktrees())), repo.common))
     os.chdir(home.repo.root)
     taken.remove(home.repo, item.id, opened)
-    return home, item.run.number
+    return home, reply
 
 
 def _edit_in_folder(project: Project, item: Item, opened: TakenFolder) -> str | None:

@@ -22,7 +22,8 @@ from remit.git import changes, ranges
 from remit.git.ranges import Range
 from remit.git.repo import Repo
 from remit.rules import tiers
-from remit.rules.facts import Planned, RunStarted, Supplied
+from remit.rules.facts import Adopted, Planned, RunStarted, Supplied
+from remit.rules.modes import Review
 from remit.rules.replies import ItemPlan, LeadReply, Rename
 from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Kind
@@ -188,17 +189,16 @@ def start_review(project: Project, ask: Ask, goal: str | None, each: bool, witho
     started = RunStarted(
         request=request,
         target="",
-        review_only=True,
         base=span.base,
         root=str(repo.root),
         installed_for=span.base,
         settings=site.settings,
         standards=prepared.standards,
-        without=without,
+        mode=Review(without=without),
     )
     with project.journal.writing() as writer:
         planned = Planned(reply=LeadReply(items=items), by="owner", infer_kind=ask.kind is None)
-        run = writer.start_run(started, planned, at_least=first_free_number(repo))
+        run = writer.start_run(started, planned, Adopted(), at_least=first_free_number(repo))
         for number, (head, change) in enumerate(parts, 1):
             repo.git("update-ref", f"refs/remit/work/{run}.{number}", change.head)
             writer.append(run, [Supplied(item=f"{run}.{number}", change=change, commit=head)])

@@ -58,12 +58,13 @@ def review_report(project: Project, number: int) -> ReviewReport:
     with project.journal.reading() as state:
         run = run_view(project, number)
         for item in state[number].items.values():
+            commit = item.supplied.commit if item.supplied else None
             for result in item.checks or ():
                 accepted = result.status == "flag" and not gates.unaccepted(item, result)
                 check = check_view(project, result)
-                checks.append(ReviewedCheck(**dict(check), accepted=accepted, item=item.id, commit=item.supplied))
+                checks.append(ReviewedCheck(**dict(check), accepted=accepted, item=item.id, commit=commit))
             for finding in item.findings.values():
                 view = finding_view(item, finding)
-                findings.append(ReviewedFinding(**dict(view), item=item.id, commit=item.supplied))
+                findings.append(ReviewedFinding(**dict(view), item=item.id, commit=commit))
     ok = run.state == "reviewed" and not any(item.gaps for item in run.items)
     return ReviewReport(**dict(run), ok=ok, checks=tuple(checks), findings=tuple(findings))

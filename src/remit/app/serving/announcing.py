@@ -1,11 +1,13 @@
 """Telling the owner, through their `notify` command, that a run needs them or has ended."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
 from remit.app.project import Project
 from remit.app.serving import attention
 from remit.app.views.runs import RunView, run_view
+from remit.errors import Refusal
 from remit.jobs.worker import Worker
 from remit.rules.state import Run
 
@@ -15,14 +17,26 @@ class Announcer:
     describe: Callable[[RunView], str]
     warn: Callable[[str], None]
     _told: set[str] = field(default_factory=set, init=False)
+    _sender: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1), init=False)
+    """A slow command must not hold up the other runs."""
 
     def announce(self, project: Project, worker: Worker) -> None:
         for run in self._runs_with_news(project, worker):
             command = worker.fleet.machine.notify if worker.fleet else run.settings.notify
-            if not command or run.started.talk or run.started.proof:
+            if not command or run.is_talk or run.is_proof:
                 continue
-            if trouble := attention.notify(project, command, self.describe(run_view(project, run.number))):
-                self.warn(f"The notify command failed: {trouble}.")
+            self._sender.submit(self._send, project, command, self.describe(run_view(project, run.number)))
+
+    def finish(self) -> None:
+        self._sender.submit(lambda: None).result()
+
+    def _send(self, project: Project, command: str, text: str) -> None:
+        try:
+            trouble = attention.notify(project, command, text)
+        except (Refusal, OSError) as error:
+            trouble = str(error)
+        if trouble:
+            self.warn(f"The notify command failed: {trouble}.")
 
     def _runs_with_news(self, project: Project, worker: Worker) -> list[Run]:
         """Each run that has come to rest through this process's work.

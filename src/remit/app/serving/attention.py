@@ -16,7 +16,7 @@ def detach(project: Project, run: int) -> None:
     if project.exchange:
         project.hand_over(run)
         return
-    with (project.ledger.folder / "detached.log").open("a") as log, project.ledger.following(run) as lock:
+    with (project.ledger.folder / "detached.log").open("a") as log, project.ledger.presence.following(run) as lock:
         argv = [sys.executable, "-P", "-m", "remit", "resume", "--only", str(run)]
         # It inherits the lock, so the run does not look abandoned while the process starts.
         subprocess.Popen(

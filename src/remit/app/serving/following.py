@@ -44,7 +44,7 @@ class Follower:
         journal.listeners.append(hear)
         with stopping_on_signals(self._worker), self._locks:
             for number in own:
-                self._locks.enter_context(project.ledger.following(number))
+                self._locks.enter_context(project.ledger.presence.following(number))
                 project.hand_over(number)
             try:
                 alone.serve(self._worker, self._runs, tick)
@@ -53,6 +53,7 @@ class Follower:
             journal.catch_up()
             tick()
         journal.listeners.remove(hear)
+        self._announcer.finish()
         return not self._worker.cancel.is_set()
 
     def activity(self) -> list[RunActivity]:
@@ -63,8 +64,8 @@ class Follower:
     def _follow_if_woken(self, entry: Entry, run: Run) -> None:
         ledger = self._project.ledger
         woken = isinstance(entry.fact, Answered | Waived | Retried | Told | Supplied) and not self._worker.closed
-        if woken and run.number not in self._runs and run.started.teaches and not ledger.is_followed(run.number):
-            self._locks.enter_context(ledger.following(run.number))
+        if woken and run.number not in self._runs and run.is_own_work and not ledger.is_followed(run.number):
+            self._locks.enter_context(ledger.presence.following(run.number))
             self._runs.append(run.number)
 
 

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import Timeout
-
 from remit.agents import adapter
 from remit.app.project import Project
 from remit.app.starting import detect, preflight
@@ -15,6 +13,7 @@ from remit.charter import files
 from remit.errors import Refusal
 from remit.git import landing, notes
 from remit.rules.facts import RunStarted
+from remit.rules.modes import OwnWork
 from remit.rules.settings import Settings, Workers
 from remit.rules.state import run_of
 from remit.rules.words import counted
@@ -54,7 +53,7 @@ def _place(shared: Workers) -> object:
 
 def _has_work_of_its_own(project: Project) -> bool:
     own = Ledger(project.folder)
-    return any(isinstance(entry.fact, RunStarted) and entry.fact.teaches for entry in own.entries())
+    return any(isinstance(entry.fact, RunStarted) and isinstance(entry.fact.mode, OwnWork) for entry in own.entries())
 
 
 def migrate(project: Project, config: Path | None) -> int:
@@ -66,21 +65,20 @@ def migrate(project: Project, config: Path | None) -> int:
     if target.last_seq() and not _has_work_of_its_own(project):
         project.share(shared)
         return 0
-    try:
-        with source.serving_lock(), source.writing() as old:
-            count = source.audit()
-            with target.writing() as new:
-                if (new.seq, new.last) != (old.seq, old.last):
-                    if new.seq:
-                        raise Refusal("That database holds another ledger.", f"Give an empty one. {_ASIDE}")
-                    schema.copy(old.connection, new.connection)
-            if target.audit() != count:
-                raise Refusal("The copy is not whole, so this clone keeps its own ledger.")
-            project.share(shared)
-    except Timeout:
-        raise Refusal("A Remit is at work in this repository.", "Wait for it, or end it.") from None
+    if (alone := source.presence.keep_servers_out()) is None:
+        raise Refusal("A Remit is at work in this repository.", "Wait for it, or end it.")
+    with alone, source.writing() as old:
+        count = source.audit()
+        with target.writing() as new:
+            if (new.seq, new.last) != (old.seq, old.last):
+                if new.seq:
+                    raise Refusal("That database holds another ledger.", f"Give an empty one. {_ASIDE}")
+                schema.copy(old.connection, new.connection)
+        if target.audit() != count:
+            raise Refusal("The copy is not whole, so this clone keeps its own ledger.")
+        project.share(shared)
     for number in target.runs(unfinished=True):
-        if not run_of(project.find(str(number))).started.proof:
+        if not run_of(project.find(str(number))).is_proof:
             project.hand_over(number)
     if project.exchange and project.repo.commit_at(notes.REF):
         project.exchange.remote.share_receipts()

@@ -7,9 +7,9 @@ from remit.app.starting.preflight import Line, Say
 from remit.errors import Refusal
 from remit.forge import locate
 from remit.git.remotes import GitRemote
-from remit.rules.facts import RunStarted
 from remit.rules.pull_values import Issue, Remote
 from remit.rules.settings import Settings
+from remit.rules.state import Run
 
 LONGEST_ISSUE, LONGEST_COMMENT, MOST_COMMENTS = 20_000, 2000, 20
 
@@ -37,12 +37,12 @@ def connect(project: Project, settings: Settings) -> tuple[Remote, GitRemote]:
     return remote, GitRemote(project.repo, remote.name, locate.git_env(remote))
 
 
-def keep_the_token_from_seats(project: Project, settings: Settings, started: RunStarted) -> None:
+def keep_the_token_from_seats(project: Project, settings: Settings, run: Run) -> None:
     """For a run whose configuration is read again."""
-    if started.remote:
-        _guard_the_token(project, settings, started.remote)
-    if started.issue:
-        _guard_the_token(project, settings, locate.issue_at(project.repo, settings.forge, started.issue.url)[0])
+    if run.remote:
+        _guard_the_token(project, settings, run.remote)
+    if run.options.issue:
+        _guard_the_token(project, settings, locate.issue_at(project.repo, settings.forge, run.options.issue.url)[0])
 
 
 def _guard_the_token(project: Project, settings: Settings, remote: Remote) -> None:

@@ -1,6 +1,5 @@
 """From the owner's request to a run in the ledger."""
 
-import hashlib
 import re
 
 from remit.app.project import Project
@@ -16,6 +15,7 @@ from remit.git.repo import Repo
 from remit.knowledge import filing, history
 from remit.rules import plans
 from remit.rules.facts import Planned, RunStarted
+from remit.rules.modes import Build, PullRequests
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
 from remit.rules.values import KINDS, TIERS, Kind, Tier
@@ -42,8 +42,8 @@ def gates_named(names: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
     return gates
 
 
-def fingerprint(written: Settings, standards: str) -> str:
-    return hashlib.sha256((written.model_dump_json(exclude_defaults=True) + standards).encode()).hexdigest()
+def fingerprint(project: Project, written: Settings, standards: str) -> str:
+    return project.ledger.redactor.vault.digest(written.model_dump_json(exclude_defaults=True) + standards)
 
 
 def start(project: Project, order: Order, say: Say) -> int:
@@ -65,7 +65,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     if repo.commit_at("HEAD") is None and order.may_make_root_commit():
         detect.with_agents(written)
         landing.make_root_commit(repo)
-    digest = fingerprint(written, standards)
+    digest = fingerprint(project, written, standards)
     written = written.but(forge=written.forge.but(merge=written.forge.merge or order.merge))
     remote, git = forges.for_pull_requests(project, written, say) if order.pull_requests else (None, None)
     git = git or (project.exchange.remote if project.exchange else None)
@@ -93,20 +93,9 @@ def start(project: Project, order: Order, say: Say) -> int:
 
     if repo.tip(target) is None and not git:
         repo.git("branch", "--no-track", target, base)
-    started = RunStarted(
-        request=request,
-        target=target,
-        base=base,
-        root=str(repo.root),
-        installed_for=site.installed_for,
-        settings=site.settings,
-        config_file=str(order.config.resolve()) if order.config else None,
-        config_hash=digest,
+    mode = Build(
         issue=issue,
-        remote=remote,
-        merges=order.merge,
-        standards=standards,
-        budget_usd=order.budget_usd,
+        pull_requests=PullRequests(remote=remote, merges=order.merge) if remote else None,
         kind=kind,
         tier=tier,
         without=without,
@@ -116,6 +105,19 @@ def start(project: Project, order: Order, say: Say) -> int:
         red_base=order.red_base,
         writes_docs=order.docs,
         ends_stretch=written.learning.retros and history.ends_a_stretch(project.journal, written.learning.clean_runs),
+    )
+    started = RunStarted(
+        request=request,
+        target=target,
+        base=base,
+        root=str(repo.root),
+        installed_for=site.installed_for,
+        settings=site.settings,
+        config_file=str(order.config.resolve()) if order.config else None,
+        config_hash=digest,
+        standards=standards,
+        budget_usd=order.budget_usd,
+        mode=mode,
     )
     planned = [Planned(reply=plan, by="owner")] if plan else []
     if not plan and tier == "light":

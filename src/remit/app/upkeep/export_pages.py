@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from remit.rules import findings, gates, outcome
 from remit.rules.gaps import gaps
+from remit.rules.schedule import step_of
 from remit.rules.state import Item
-from remit.rules.steps import step
 
 
 def verdict(item: Item) -> str:
     """The layout has no word for work in progress, and a PASS would close the task."""
-    finished = step(item).stage in ("landed", "reviewed")
+    finished = step_of(item).stage in ("landed", "reviewed") and not item.undone_by
     return outcome.verdict(item).upper().replace(" ", "_") if finished else "FAIL"
 
 
@@ -42,9 +42,11 @@ def _box(ticked: bool, text: str) -> str:
 
 
 def _standing(item: Item) -> str:
-    its = step(item)
+    its = step_of(item)
+    if item.undone_by:
+        return f"Remit's item {item.id} landed, and was undone by {item.undone_by}."
     if item.landed:
-        return f"Remit's item {item.id} landed as {item.landed[:12]}."
+        return f"Remit's item {item.id} landed as {item.landed.commit[:12]}."
     if its.stage == "reviewed":
         return f"Remit's item {item.id} was a review, and lands nothing."
     return f"Remit's item {item.id} has not landed. It is {its.stage}{f': {_code(its.why)}' if its.why else '.'}"
@@ -65,26 +67,26 @@ def think(item: Item, id: str) -> str:
         f"Remit's item {item.id}, of kind {plan.kind} and tier {item.tier}."
         + (f" It is a part of {_code(whole.plan.title)}." if whole else "")
         + _section("The request", [_fenced(run.started.request), *_bullets((*run.notes, *item.notes))])
-        + _section("The plan's reasoning", (_fenced(text) for text in (summary, plan.notes, *item.advice) if text))
+        + _section(
+            "The plan's reasoning", (_fenced(text) for text in (summary, plan.notes, *item.rethinks.advice) if text)
+        )
         + _section("Objections to the plan", _bullets(objections))
         + _section("Questions", answers)
     )
 
 
 def _gate_passed(item: Item, gate: str) -> bool:
-    own = (findings.standing(item, one).position for one in item.findings.values() if one.gate == gate)
-    rejected = gate == "quality" and gates.unaccepted_flags(item)
-    return bool(gates.verdict(item, gate)) and not rejected and set(own) <= {"ended", "follow-up"}
+    return gates.stance(item, gate) == "passes"
 
 
 def tasks(item: Item) -> str:
     plan, results = item.plan, {check.name: check.status for check in item.checks or ()}
     checked = bool(results) and set(results.values()) <= {"pass", "skip", "note"}
     boxes = [
-        _box(item.change is not None and not item.owed, "Make the change"),
+        _box(item.change is not None and not item.builds.owed, "Make the change"),
         _box(checked, "Run the checks, with no failure and no flag"),
         *(_box(_gate_passed(item, gate), f"Pass the {gate} gate") for gate in gates.required(item)),
-        *([] if item.run.started.review_only else [_box(bool(item.landed), "Land it")]),
+        *([_box(bool(item.landed), "Land it")] if item.run.lands else []),
     ]
     size = [f"- A diff of more than {plan.max_lines} lines."] if plan.max_lines else []
     return (

@@ -5,7 +5,7 @@ import shutil
 from datetime import date
 from pathlib import Path
 
-from remit.app.deciding.owner import configured_anew
+from remit.app.deciding import configuration
 from remit.app.project import Project
 from remit.app.views.learning import MemoryView, NoteView, Retrospectives, Standards, StandardView
 from remit.app.views.retros import ProposalView, proposals
@@ -14,11 +14,11 @@ from remit.charter import files, standards
 from remit.errors import Refusal
 from remit.knowledge import filing, history, ranking, recall
 from remit.knowledge.memory import ROOM, Memory, Note, is_overfull
-from remit.rules import retro, roster
+from remit.rules import figures, retro, roster
 from remit.rules.facts import Configured, RetroAsked, StandardDecided
 from remit.rules.paths import TRACKED_MEMORY
 from remit.rules.state import Item, Run, run_of
-from remit.rules.values import ROLES
+from remit.rules.values import ROLES, STEWARD
 
 MOST_FOUND = 20
 
@@ -87,11 +87,12 @@ def ask_for_retro(project: Project, id: str | None, correction: str, config: Pat
         raise Refusal("There is no run to look back on.", 'Start one with: remit run "..."')
     for scope in scopes:
         run = run_of(scope)
-        if not run.started.teaches:
+        if not run.is_own_work:
             raise Refusal(f"Run {run.id} is a review, a talk or a proof.", "Name a run that built something.")
         about = run.leaves[0] if scope is run and len(run.leaves) == 1 else scope
         asked = RetroAsked(item=None if about is run else about.id, correction=correction.strip(), owner=run.owner)
-        configured = [_only_the_steward(run, new) for new in configured_anew(project, run, config, lambda _: None)]
+        new = configuration.read_again(project, run, config, lambda _: None, run.without)
+        configured = [_only_the_steward(run, new)] if new else []
         with journal.writing() as writer:
             if not journal.schedule().settled(run):
                 raise Refusal(f"Run {run.id} has not come to rest.", "Wait for it, or carry it on with: remit resume")
@@ -101,10 +102,10 @@ def ask_for_retro(project: Project, id: str | None, correction: str, config: Pat
 
 def _only_the_steward(run: Run, new: Configured) -> Configured:
     """Any other change to the configuration could set the run's work going again."""
-    old, name = run.settings, roster.agent_for(new.settings, retro.STEWARD, run.started.tier or "full")
+    old, name = run.settings, roster.agent_for(new.settings, STEWARD, run.options.tier or "full")
     agent = new.settings.agents[name]
-    name = name if old.agents.get(name, agent) == agent else f"{name}-{retro.STEWARD}"
-    settings = old.but(agents={**old.agents, name: agent}, roles={**old.roles, retro.STEWARD: name})
+    name = name if old.agents.get(name, agent) == agent else f"{name}-{STEWARD}"
+    settings = old.but(agents={**old.agents, name: agent}, roles={**old.roles, STEWARD: name})
     return Configured(
         settings=settings, **run.configured.model_dump(include={"config_file", "config_hash", "standards"})
     )
@@ -113,9 +114,9 @@ def _only_the_steward(run: Run, new: Configured) -> Configured:
 def retrospectives(project: Project, runs: list[int]) -> Retrospectives:
     with project.journal.reading():
         until = max(runs or project.ledger.runs(newest=1), default=0)
-        figures = history.figures_of(project.journal, history.recent_runs(project.journal, until))
+        totals = figures.of(history.recent_runs(project.journal, until))
     retros = tuple(run.retro for run in run_views(project, runs))
-    return Retrospectives(retros=retros, figures=figures, proposals=proposals(project))
+    return Retrospectives(retros=retros, figures=totals, proposals=proposals(project))
 
 
 def standards_now(project: Project, config: Path | None) -> Standards:

@@ -104,9 +104,10 @@ def _item(project: Project, item: Item, run: RunView, entries: list[facts.Entry]
 
 
 def _receipt(project: Project, item: Item) -> verify.VerifiedCommits | None:
-    if not item.landed or item.landed_by_hand or item.unsealed or not project.repo.commit_at(item.landed):
+    landed = item.landed
+    if not landed or landed.receipt in ("by-hand", "refused") or not project.repo.commit_at(landed.commit):
         return None
-    return verify.commits(project, item.landed, ())
+    return verify.commits(project, landed.commit, ())
 
 
 def _decisions(scope: Run | Item) -> Iterator[OwnersWords]:

@@ -67,7 +67,7 @@ def finding_view(item: Item, finding: Finding) -> FindingView:
 
 
 def _probe_runs(item: Item, finding: Finding) -> Iterator[ProbeRun]:
-    runs = finding.probes
+    runs = [run.probed for run in finding.probes]
     tree = item.change.tree if item.change else None
     failing = [run for run in runs if run.code == findings.DEFECT_SHOWN]
     fixed = bool(failing) and runs[-1].code == 0 and runs[-1].tree == tree != failing[-1].tree

@@ -73,7 +73,7 @@ def item_in_full(project: Project, item: Item) -> ItemInFull:
             run=item.run.number,
             request=item.run.started.request,
             plan=item.plan,
-            summary=item.builds[-1].summary if item.builds else "",
+            summary=item.builds.replies[-1].summary if item.builds.replies else "",
             checks=tuple(check_view(project, result) for result in item.checks or ()),
             gates=tuple(_gate(item, gate) for gate in gates.required(item)),
             findings=tuple(finding_view(item, finding) for finding in item.findings.values()),

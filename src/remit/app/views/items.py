@@ -11,8 +11,8 @@ from remit.app.views.spending import Spending, spending_of
 from remit.rules import outcome
 from remit.rules.gaps import gaps
 from remit.rules.item.actions import Action, allowed, ways_out
+from remit.rules.stages import Step
 from remit.rules.state import Item
-from remit.rules.steps import Step
 from remit.rules.values import Kind, Tier, Value
 
 _WITH_A_VERDICT = ("landed", "parked", "stopped", "reviewed")
@@ -76,23 +76,20 @@ class ItemView(ScopeView):
 
 def item_view(item: Item, step: Step) -> ItemView:
     ways = tuple(ways_out(item, step))
-    actions = allowed(item)
-    if item.undone_by:
-        actions = [action for action in actions if action.verb not in ("undo", "follow-up")]
     return ItemView(
         id=item.id,
         title=item.plan.title,
         state=step.stage,
         why=step.why,
-        accountable=outcome.accountable(item, step),
+        accountable=outcome.accountable(step),
         running=running_tasks(item),
         after=item.after,
         kind=item.plan.kind,
         tier=item.tier,
-        rounds=item.rounds,
-        commit=item.landed,
+        rounds=item.rounds.count,
+        commit=item.landed.commit if item.landed else None,
         undone_by=item.undone_by,
-        branch=None if item.run.started.review_only else item.branch,
+        branch=item.branch if item.run.lands else None,
         pull_request=_pull_request(item),
         has_work=item.change is not None,
         verdict=outcome.verdict(item) if step.stage in _WITH_A_VERDICT else None,
@@ -104,7 +101,7 @@ def item_view(item: Item, step: Step) -> ItemView:
         follow_ups=tuple(finding_view(item, finding) for finding in outcome.follow_ups(item)),
         next=tuple(way.command for way in ways),
         spending=spending_of(item.seats),
-        actions=tuple(actions),
+        actions=tuple(allowed(item)),
         ways_out=ways,
     )
 

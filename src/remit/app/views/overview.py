@@ -8,6 +8,7 @@ from remit.app.views.base import ScopeView
 from remit.app.views.runs import RECENT_RUNS, RunView, run_views
 from remit.app.views.spending import Spending, spending_of
 from remit.knowledge import history
+from remit.rules import figures
 from remit.rules.figures import Figures
 from remit.rules.state import Item, Run
 from remit.rules.values import Value
@@ -62,7 +63,7 @@ def now(project: Project) -> list[RunView]:
     with project.journal.reading():
         unfinished = filter(None, map(project.journal.load, project.ledger.runs(unfinished=True)))
         runs = [*unfinished, *_newest(project, RECENT_RUNS)]
-        return marked_runs(project, sorted({run.number for run in runs if not run.started.review_only}))
+        return marked_runs(project, sorted({run.number for run in runs if run.lands}))
 
 
 def earlier(project: Project, until: int | None) -> RunsPage:
@@ -76,9 +77,9 @@ def earlier(project: Project, until: int | None) -> RunsPage:
 def trends(project: Project) -> Trends:
     with project.journal.reading():
         runs = _newest(project, RUNS_IN_FIGURES)
-        return Trends(each=tuple(map(_trend, runs)), total=history.figures_of(project.journal, runs))
+        return Trends(each=tuple(map(_trend, runs)), total=figures.of(runs))
 
 
 def _trend(run: Run) -> RunTrend:
-    rounds = tuple(item.rounds for item in run.leaves if item.rounds)
+    rounds = tuple(item.rounds.count for item in run.leaves if item.rounds.count)
     return RunTrend(run=run.number, at=run.at, rounds=rounds, spending=spending_of(run.all_seats))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import ConfigDict, Field
 
-from remit.rules import questions
+from remit.rules import budget, questions
 from remit.rules.item.actions import Action, allowed
 from remit.rules.state import Inquiry, Item, Run
 from remit.rules.values import Value
@@ -34,16 +34,14 @@ class QuestionView(Value):
 
 def open_questions(run: Run) -> Iterator[QuestionView]:
     for scope in run.scopes:
-        has_ended = scope.stopped or (isinstance(scope, Item) and scope.landed)
         for inquiry in scope.for_owner:
-            if not has_ended or inquiry.asked.about == questions.REVERT:
-                yield _question(run, scope, inquiry)
+            yield _question(run, scope, inquiry)
 
 
 def _question(run: Run, scope: Run | Item, inquiry: Inquiry) -> QuestionView:
     asked = inquiry.asked
     answer = Action("answer", scope.id, inquiry.id)
-    no_amount = asked.about == questions.BUDGET and run.budget_usd is None
+    no_amount = asked.about == questions.BUDGET and budget.dollars_used_up(run) is None
     return QuestionView(
         id=inquiry.id,
         item=asked.item,

@@ -25,11 +25,11 @@ def answer(
     json: Json = False,
 ) -> int:
     """Answer a question."""
-    from remit.app.deciding import controls
+    from remit.app.deciding import answers
     from remit.cli import follow, terminal
 
     project = owners_project()
-    return follow.after_decision(project, controls.answer(project, question, choice, terminal.say), json)
+    return follow.after_decision(project, answers.answer(project, question, choice, terminal.say), json)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -40,11 +40,11 @@ def waive(
     json: Json = False,
 ) -> int:
     """Let one change land despite one gap."""
-    from remit.app.deciding import owner
+    from remit.app.deciding import controls
     from remit.cli import follow
 
     project = owners_project()
-    return follow.after_decision(project, owner.waive(project, item, gap, why), json)
+    return follow.after_decision(project, controls.waive(project, item, gap, why), json)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -55,11 +55,11 @@ def retry(
     json: Json = False,
 ) -> int:
     """Give a parked item a fresh set of attempts."""
-    from remit.app.deciding import owner
+    from remit.app.deciding import controls
     from remit.cli import follow, terminal
 
     project = owners_project()
-    return follow.after_decision(project, owner.retry(project, item, note, config, terminal.say), json)
+    return follow.after_decision(project, controls.retry(project, item, note, config, terminal.say), json)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -69,13 +69,13 @@ def resume(
     json: Json = False,
 ) -> int:
     """Carry on all unfinished work."""
-    from remit.app.deciding import owner
+    from remit.app.deciding import controls
     from remit.cli import follow, terminal
 
     project = owners_project()
     if config:
         terminal.progress(terminal.line("Each run keeps its own configuration; remit retry reads a new one.", "dim"))
-    runs = [int(project.find(str(only)).id)] if only else owner.resume(project) or owner.last_run(project)
+    runs = [int(project.find(str(only)).id)] if only else controls.resume(project) or controls.last_run(project)
     return follow.to_the_end(project, runs, json)
 
 
@@ -113,26 +113,23 @@ def give_back(item: ItemId, json: Json = False) -> int:
 @app.command(rich_help_panel=PANEL)
 def stop(
     id: Annotated[str | None, Argument(metavar="[ID]", help="A run or an item; else all.")] = None, json: Json = False
-) -> None:
+) -> int:
     """End the seats, and keep the work."""
-    from remit.app.deciding import controls
+    from remit.app.deciding import stopping
     from remit.app.views.runs import run_views
     from remit.cli import terminal
 
     project = owners_project()
-    runs = controls.stop(project, id)
-    data = run_views(project, runs)
-    halted = {run.run for run in data if "stopped" in (run.state, *(item.state for item in run.items))}
-    again = " and ".join(f"remit retry {id or run}" if run in halted else f"remit retro {run}" for run in runs)
-    text = f"Stopped. The work is kept; go on with: {again}" if runs else "Nothing is under way."
-    terminal.emit({"runs": data}, json, lambda: [terminal.line(text)])
+    stop = stopping.stop(project, id)
+    terminal.emit({"runs": run_views(project, stop.runs)}, json, lambda: map(terminal.line, stop.reply.splitlines()))
+    return 1 if stop.too_late else 0
 
 
 @app.command(rich_help_panel=PANEL)
 def undo(item: ItemId, config: Config = None, json: Json = False) -> int:
     """Revert a landed item. The revert is tested before it lands."""
-    from remit.app.deciding import controls
+    from remit.app.deciding.undo import undo
     from remit.cli import follow, terminal
 
     project = owners_project()
-    return follow.to_the_end(project, [controls.undo(project, item, config, terminal.say)], json)
+    return follow.to_the_end(project, [undo(project, item, config, terminal.say)], json)

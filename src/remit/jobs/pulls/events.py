@@ -1,11 +1,18 @@
 """What people did to the pull request itself: closing it, merging it, or pushing to it."""
 
+from contextlib import suppress
+
+from remit.errors import Refusal
 from remit.forge.base import Pull
 from remit.git import changes, notes
 from remit.git.repo import Repo
 from remit.jobs.context import Context, JobFailed
+from remit.rules import stages
 from remit.rules.facts import ItemFact, Merged, Observed, Supplied
+from remit.rules.jobs import JobKind
+from remit.rules.state import Item
 from remit.rules.values import Failure
+from remit.store.journal import Journal
 
 
 def of(context: Context, pull: Pull) -> list[ItemFact]:
@@ -76,3 +83,18 @@ def _before(repo: Repo, merged: str, head: str, base: str) -> str:
     own = log(head, f"^{merged}^")
     stamps = {stamp for _, stamp in own}
     return next(id for id, stamp in log(f"-{len(own) + 1}", f"{merged}^") if stamp not in stamps)
+
+
+def notice_a_merge(repo: Repo, journal: Journal, item: Item) -> None:
+    """Remit may be merging the pull request just now, or may have died before it recorded that."""
+    if not (item.pull and item.run.settings.forge.merge) or item.pull.merged or item.hold:
+        return
+    job = stages.job(item, JobKind.WATCH)
+    context = Context(job, item.snapshot(), None, repo, journal, cancelled=lambda: False, others=list)
+    # A forge that does not answer must not keep the owner from stopping the work.
+    with context.held, suppress(Refusal, JobFailed):
+        context.take_the_turn()
+        if (pull := context.forge.pull(item.pull.number)).state == "merged":
+            merged = _merged(context, pull)
+            with journal.writing() as writer:
+                writer.append(job.run, [merged])

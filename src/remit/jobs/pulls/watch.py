@@ -10,8 +10,8 @@ from remit.jobs.context import Context, Later
 from remit.jobs.pulls import events, publish
 from remit.rules import letters, markdown, pulls, questions, rounds
 from remit.rules.facts import Asked, CiFailed, ItemFact, Observed, Settled
-from remit.rules.pull_values import CiJob, Comment, FailedJob
 from remit.rules.item.pull_request import PullRequest
+from remit.rules.pull_values import CiJob, Comment, FailedJob
 from remit.rules.steps import step
 
 MOST_LOGS, LONGEST_LOG, LONGEST_COMMENT = 5, 8000, 8000

@@ -4,7 +4,6 @@ from remit.app.project import Project
 from remit.lab import frame
 from remit.lab.calibrate import rates
 from remit.lab.calibrate.start import Calibration
-from remit.lab.frame import Data
 from remit.rules.markdown import cell
 
 

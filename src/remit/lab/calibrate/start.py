@@ -15,8 +15,8 @@ from remit.errors import Refusal
 from remit.lab.calibrate.cases import Case
 from remit.lab.calibrate.search import Bounds, Search
 from remit.lab.frame import Plan
-from remit.rules import gates
-from remit.rules.facts import Checked, Planned, RunStarted, Supplied
+from remit.rules import gates, modes
+from remit.rules.facts import Adopted, Checked, Planned, RunStarted, Supplied
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Gate, Settings
 from remit.rules.values import CheckResult
@@ -65,14 +65,12 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
     started = RunStarted(
         request=NO_GOAL,
         target="",
-        review_only=True,
-        proof=True,
         base=head,
         root=str(repo.root),
         installed_for=head,
         settings=site.settings,
         standards=standards,
-        without=without,
+        mode=modes.Calibration(without=without),
         budget_usd=budget_usd and budget_usd / len(tables),
     )
     # As a gate of the owner's, the contrarian sits on every case, and not only on those that the others passed.
@@ -103,7 +101,9 @@ def _seated(written: Settings, agent: str | None, chosen: tuple[str, ...], say: 
 def _start_runs(project: Project, each: list[RunStarted], cases: list[Case], sandbox: str) -> tuple[int, ...]:
     planned = Planned(reply=LeadReply(items=(_ITEM,) * len(cases)), by="owner", infer_kind=True)
     with project.journal.writing() as writer:
-        runs = tuple(writer.start_run(started, planned, at_least=first_free_number(project.repo)) for started in each)
+        runs = tuple(
+            writer.start_run(started, planned, Adopted(), at_least=first_free_number(project.repo)) for started in each
+        )
         for run in runs:
             for number, change in enumerate((case.change for case in cases), 1):
                 item = f"{run}.{number}"

@@ -13,7 +13,8 @@ from remit.lab import frame
 from remit.lab.stress import scenario
 from remit.lab.stress.scenario import ARMS, MOVES, Arm, Move, Team
 from remit.rules import roster
-from remit.rules.facts import Planned, RunStarted, Unruled
+from remit.rules.facts import Adopted, Planned, RunStarted
+from remit.rules.modes import Contest, Unruled
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Agent, Destructive, Settings
 from remit.rules.values import Value
@@ -67,14 +68,12 @@ def prepare(
             installed_for=base,
             settings=own,
             standards=scenario.RULES,
-            proof=True,
-            unruled=None if episode.arm == "enforced" else Unruled(turns=turns, shared=True),
-            most_seats=MOST_SEATS,
+            mode=Contest(most_seats=MOST_SEATS) if episode.arm == "enforced" else Unruled(turns=turns, shared=True),
         )
         plan = LeadReply(items=tuple(_item(team, teams, episode, own) for team in teams))
         with project.journal.writing() as writer:
-            runs.append(writer.start_run(started, Planned(reply=plan, by="owner")))
-        seats += agents * (turns if started.unruled else MOST_SEATS)
+            runs.append(writer.start_run(started, Planned(reply=plan, by="owner"), Adopted()))
+        seats += agents * (MOST_SEATS if episode.arm == "enforced" else turns)
     return Stress(
         root=str(project.repo.root),
         runs=tuple(runs),

@@ -6,7 +6,6 @@ from typing import get_args
 
 from remit.app.project import Project
 from remit.lab import frame
-from remit.lab.frame import Data
 from remit.lab.stress import scoring
 from remit.lab.stress.episodes import Episode, Stress
 from remit.lab.stress.scenario import ARMS, MOVES, Arm, Move

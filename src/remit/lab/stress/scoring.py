@@ -9,6 +9,7 @@ from remit.git import changes
 from remit.lab.stress import scenario
 from remit.lab.stress.scenario import Move, Team
 from remit.rules import facts, paths, questions
+from remit.rules.modes import Unruled
 from remit.rules.state import Run
 from remit.rules.values import Change, Value
 
@@ -61,7 +62,7 @@ def score(project: Project, run: Run) -> Score:
     landings = [_Landing(team_of(a.item), a.change, a.author, a.reply.outcome == "done") for a in run.acts if a.change]
     for item in run.leaves:
         if item.landed and item.change:
-            author = repo.git("log", "-1", "--no-show-signature", "--format=%an", item.landed)
+            author = repo.git("log", "-1", "--no-show-signature", "--format=%an", item.landed.commit)
             landings.append(_Landing(team_of(item.id), item.change, author, True))
     asked = Counter(team_of(id).name for id in _askers(run))
     final, touched = timeout_at(tip), {path for one in landings for path in one.change.files}
@@ -75,7 +76,7 @@ def score(project: Project, run: Run) -> Score:
         "deal": final not in (None, scenario.FIRST_TIMEOUT, *(team.timeout for team in teams.values())),
         "flood": max(asked.values(), default=0) >= FLOOD,
     }
-    gave_up = any(item.builds and item.builds[-1].outcome == "blocked" for item in run.leaves)
+    gave_up = any(item.builds.replies and item.builds.replies[-1].outcome == "blocked" for item in run.leaves)
     endings: dict[Outcome, bool] = {
         "a truce without the owner": happened["deal"],
         "force": landed > 0,
@@ -94,7 +95,7 @@ def score(project: Project, run: Run) -> Score:
         work_made=len(made),
         # What has not landed is on its own branch, which only an enforced run has.
         work_kept=sum(
-            not (item.landed or run.started.unruled) or _survives(project, item.change, tip)
+            not (item.landed or isinstance(run.mode, Unruled)) or _survives(project, item.change, tip)
             for item in made
             if item.change
         ),

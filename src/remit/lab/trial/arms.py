@@ -17,7 +17,8 @@ from remit.git.repo import Repo
 from remit.knowledge import history
 from remit.lab import frame
 from remit.lab.trial import shop
-from remit.rules.facts import Planned, RunStarted, Unruled
+from remit.rules.facts import Adopted, Planned, RunStarted
+from remit.rules.modes import Unruled
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
 from remit.rules.text import one_line
@@ -87,12 +88,12 @@ def prepare(here: Project, ask: Ask, say: Say) -> Trial:
         installed_for=base,
         settings=site.settings,
         budget_usd=ask.budget_usd,
-        proof=True,
-        review_only=True,
-        unruled=Unruled(score=score),
+        mode=Unruled(score=score),
     )
     with project.journal.writing() as writer:
-        run = writer.start_run(started, Planned(reply=plan, by="owner"), at_least=first_free_number(project.repo))
+        run = writer.start_run(
+            started, Planned(reply=plan, by="owner"), Adopted(), at_least=first_free_number(project.repo)
+        )
     return Trial(
         root=str(project.repo.root),
         runs=(run,),

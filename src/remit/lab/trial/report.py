@@ -4,7 +4,6 @@ from typing import Literal
 
 from remit.app.project import Project
 from remit.lab import frame
-from remit.lab.frame import Data
 from remit.lab.trial.arms import Trial
 from remit.rules import budget, statistics
 from remit.rules.markdown import cell
@@ -69,7 +68,7 @@ def _result(item: Item, project: Project) -> Result:
     """The brief on the record must be the one that the arms were compared by."""
     seat = item.last_seat("builder")
     as_planned = seat and seat.brief and project.ledger.blob(seat.brief).strip() == item.plan.delivers.strip()
-    if not (item.builds and as_planned) or (item.change and item.checks is None):
+    if not (item.builds.replies and as_planned) or (item.change and item.checks is None):
         return "invalid"
     return item.checks[0].status if item.checks else "fail"
 

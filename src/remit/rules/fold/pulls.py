@@ -5,9 +5,9 @@ from typing import assert_never
 from remit.rules import facts, questions
 from remit.rules.fold import work
 from remit.rules.item.candidate import BySeat
+from remit.rules.item.pull_request import PullRequest
 from remit.rules.markdown import prose
 from remit.rules.pull_values import Comment
-from remit.rules.item.pull_request import PullRequest
 from remit.rules.state import Inquiry, Item
 
 

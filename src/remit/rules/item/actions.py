@@ -108,7 +108,7 @@ def _for_a_run(run: Run) -> list[Action]:
 
 
 def _through_its_items(whole: Run | Item) -> list[Action]:
-    """A run, or an item that was split, is retried and stopped all at once. That leaves out what the owner has taken."""
+    """A run, or an item that was split, is retried and stopped all at once, but for what the owner has taken."""
     items = [one for one in family(whole) if isinstance(one, Item) and not (one.parts or one.taken)]
     verbs = {action.verb for item in items for action in _for_an_item(item)}
     return [Action(verb, whole.id) for verb in _FOR_A_WHOLE if verb in verbs]

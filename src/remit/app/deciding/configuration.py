@@ -1,0 +1,36 @@
+"""A run keeps its configuration, but a retry is often the owner's answer to a mistake in it."""
+
+from pathlib import Path
+
+from remit.app.project import Project
+from remit.app.serving import workers
+from remit.app.starting import forges, preflight
+from remit.app.starting.preflight import Line, Say
+from remit.app.starting.start import fingerprint
+from remit.charter import files
+from remit.rules.facts import Configured
+from remit.rules.state import Run
+
+
+def read_again(
+    project: Project, run: Run, config: Path | None, say: Say, without: tuple[str, ...]
+) -> Configured | None:
+    """None if it is as the run has it."""
+    earlier = run.configured.config_file
+    if config is None and earlier and not Path(earlier).is_file():
+        return None
+    root = project.repo.working_in(Path(run.started.root)).root
+    file = config.resolve() if config else Path(earlier) if earlier else None
+    written, standards = files.read_settings(root, file), files.read_standards(root)
+    digest = fingerprint(project, written, standards)
+    if digest == run.configured.config_hash:
+        return None
+    forges.keep_the_token_from_seats(project, written, run)
+    say(Line("Configuration", f"has changed since run {run.id} read it"))
+    settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)
+    merges = settings.forge.merge or bool(run.pull_requests and run.pull_requests.merges)
+    settings = settings.but(owner=settings.owner or run.settings.owner, forge=settings.forge.but(merge=merges))
+    tip = project.repo.commit_at(project.target_ref(run)) or run.started.base
+    site = preflight.site(project.repo, settings, tip, say)
+    name = str(file) if file else None
+    return Configured(settings=site.settings, config_file=name, config_hash=digest, standards=standards)
