@@ -42,9 +42,9 @@ def storm(machine, owner, dice, kills):
                 machine.follow("run", "Add three modules.", "--config", machine.world.config_file)
             else:
                 machine.follow("resume")
-        if dice.random() < 0.5:
+        if dice.random() < 0.65:
             owner.act_at_random()
-        elif dice.random() < 0.6:
+        else:
             owner.follow_advice()
         if dice.random() < 0.5:
             machine.wait_for_work(seconds=2)

@@ -88,7 +88,9 @@ class Owner:
         possible = [(action, items) for action, items in choices if items]
         if possible:
             action, items = self.dice.choice(possible)
-            action(self.dice.choice(items))
+            # A command is most likely to go wrong when it races a job.
+            weights = [4 if item["running"] or item["state"] == "landing" else 1 for item in items]
+            action(*self.dice.choices(items, weights))
 
     def follow_advice(self):
         """Answer every question, and take the way out that `status` gives for each item at rest."""
