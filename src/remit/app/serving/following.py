@@ -1,6 +1,7 @@
 """Serving runs in this process, until they come to rest or the owner interrupts."""
 
 import signal
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
@@ -74,7 +75,8 @@ def stopping_on_signals(worker: Worker) -> Iterator[None]:
     """Seats are ended and their files kept. A second Ctrl-C does not wait for that."""
 
     def stop(number: int, _: object) -> None:
-        worker.cancel.set()
+        # The handler may have interrupted a wait on this very event, whose lock this thread then holds.
+        threading.Thread(target=worker.cancel.set).start()
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
     endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
