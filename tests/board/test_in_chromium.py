@@ -180,7 +180,7 @@ def test_tool_calls_show_as_they_happen_and_stop_asks_once_more(page, checking, 
     record.start()
     record.add("1.1", (None, facts.Started(task="builder", seat=seat)))
     *_, started = ledger.entries()
-    with ledger.serving_lock(), ledger.following(1), browser.board(checking) as link:
+    with ledger.presence.serving(), ledger.presence.following(1), browser.board(checking) as link:
         page.goto(f"{link}1.1")
         live.show(ledger, started, facts.SeatEnded(task="builder", seat=seat), [ToolCall(name="Bash", summary="ls")])
         expect(page.locator(".live .tools")).to_have_text("Bash ls")

@@ -120,7 +120,7 @@ def test_items_that_are_split_taken_pushed_or_undone_say_so(record):
     pushed = facts.Published(number=7, url="javascript:alert(1)", commit=change.head, change=change, evidence="")
     record.add("1.3", ledgers.built(change), ("publish", pushed))
     record.add("1.4", *ledgers.landed(change))
-    record.start(undoes="1.4")
+    record.undo("1.4")
     said = {
         "1.1": 'Split into <a href="1.1.1">',
         "": "remit return 1.2",

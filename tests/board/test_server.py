@@ -14,6 +14,7 @@ from support.world import FIX, item
 from remit.board import server
 from remit.errors import Refusal
 from remit.rules import facts
+from remit.rules.modes import Review
 from remit.rules.replies import RetroReply
 
 
@@ -102,7 +103,7 @@ def test_retry_tell_and_resume_carry_the_run_on(record, client, carried_on):
 def test_a_decision_is_not_lost_to_a_remit_that_was_just_ending(checking, record, client, carried_on):
     record.start()
     record.add("1.1", ledgers.asked())
-    with record.project.ledger.following(1):
+    with record.project.ledger.presence.following(1):
         assert client.post("do/answer", data={"id": "q3", "option": "2"}).status_code == 200
         assert carried_on == []
     checking.wait_for(lambda: carried_on == [1])
@@ -132,7 +133,7 @@ def test_a_proposed_standard_is_promoted(checking, record, client):
 def test_only_the_cause_of_a_hold_up_waits_and_reviews_stay_out(record, client):
     record.start(item(), item(title="Comes later", after=[1]))
     record.add("1.1", *ledgers.parked(record.change()))
-    record.start(item(title="A colleague's branch"), review_only=True)
+    record.start(item(title="A colleague's branch"), mode=Review())
     board = client.get("").text
     assert re.findall(r'class="card" id="(.*?)"', board) == ["held-1.1"]
     assert 'id="node-1.2"' in board

@@ -46,7 +46,7 @@ def test_a_landed_item_offers_undo_and_its_follow_ups(with_a_follow_up):
 
 def test_an_undone_item_says_so_everywhere_and_offers_nothing(with_a_follow_up, capsys):
     record, project = with_a_follow_up, with_a_follow_up.project
-    project.item("1.1").undone_by = "2.1"
+    record.undo("1.1")
     run = run_view(project, 1)
     [data] = run.model_dump()["items"]
     assert (data["state"], data["undone_by"], run.items[0].actions) == ("landed", "2.1", ())

@@ -14,18 +14,22 @@ from remit.git.repo import Repo
 from remit.jobs.worker import Worker
 from remit.knowledge import history
 from remit.rules import facts, roster
+from remit.rules.modes import Build
 from remit.rules.replies import LeadReply
 from remit.rules.settings import Settings
 
 
-def start(world, runs=1, **started):
+def start(world, runs=1, budget_usd=None):
     project, base = Project(Repo.find(world.root)), world.tip()
     settings = roster.complete(Settings.model_validate(world.config), {})
     where = {"target": "trunk", "base": base, "root": str(world.root), "installed_for": base}
     plan = facts.Planned(reply=LeadReply.model_validate({"items": [item()]}), by="owner")
     with project.ledger.writing() as writer:
         for _ in range(runs):
-            writer.start_run(facts.RunStarted(request="Clamp totals.", settings=settings, **where, **started), plan)
+            started = facts.RunStarted(
+                request="Clamp.", settings=settings, budget_usd=budget_usd, mode=Build(), **where
+            )
+            writer.start_run(started, plan, facts.Adopted())
     return project
 
 
@@ -67,7 +71,7 @@ def test_what_a_gate_writes_reaches_no_other_gate_and_does_not_land(checking):
     perform(project, *(f"1.1/{task}/0" for task in ("builder", "check", "quality", "security", "land")))
 
     assert [(world.stage / gate).read_text() for gate in ("quality", "security")] == ["gone\n", FIXED]
-    assert project.item("1.1").landed == world.tip()
+    assert project.item("1.1").landed.commit == world.tip()
     assert ((world.root / "cart.py").read_text(), (world.root / "NEW.md").exists()) == (FIXED, False)
 
 

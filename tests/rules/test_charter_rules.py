@@ -4,10 +4,12 @@ import pytest
 from support.story import Story, change, result
 from support.world import finding, item, question
 
+from remit.jobs.check import kept_from_another_base
 from remit.rules import facts, outcome, plans
 from remit.rules.fold import apply
 from remit.rules.gaps import gaps
 from remit.rules.grants import GRANTS
+from remit.rules.item.actions import ways_out
 from remit.rules.replies import ItemPlan, LeadReply, RethinkReply
 from remit.rules.schedule import next_jobs
 from remit.rules.settings import Limits, Settings, Tiers
@@ -25,7 +27,7 @@ def lead_replies(story, **reply):
 
 def test_it_is_always_somebodys_move_until_the_item_has_landed():
     def whose(story):
-        return outcome.accountable(story.item, story.schedule.steps["1.1"])
+        return outcome.accountable(story.schedule.steps["1.1"])
 
     story = Story()
     assert whose(story) == "builder"
@@ -34,7 +36,7 @@ def test_it_is_always_somebodys_move_until_the_item_has_landed():
     assert whose(story.check()) == "quality"
     assert whose(story.fail("quality").fail("quality")) == "security"
     assert whose(story.review("security")) == "owner"
-    assert outcome.ways_out(story.item, story.schedule.steps["1.1"])[0] == "remit retry 1.1"
+    assert ways_out(story.item, story.schedule.steps["1.1"])[0].command == "remit retry 1.1"
     assert whose(story.waive("gate:quality").do("land", facts.Landed(item="1.1", commit="c"))) is None
 
 
@@ -42,7 +44,7 @@ def test_a_second_run_waits_for_the_paths_of_the_first():
     story = Story()
     story.begin("builder")
     plan = LeadReply.model_validate({"items": [item(paths=["*.py"]), item(paths=["NOTES.md"])]})
-    for seq, fact in enumerate([story.run.started, facts.Planned(reply=plan, by="owner")], 100):
+    for seq, fact in enumerate([story.run.started, facts.Planned(reply=plan, by="owner"), facts.Adopted()], 100):
         apply(story.state, facts.Entry(seq=seq, run=2, at=story.now, fact=fact, job=None))
     schedule = next_jobs(story.state, story.now)
     assert [job.scope for job in schedule.jobs] == ["1.1", "2.2"]
@@ -71,7 +73,7 @@ def test_a_question_between_two_blocked_rounds_costs_no_round_and_no_build():
     for _ in range(4):
         stuck(story, "scope").answer(1)
     story.build("b").check().review("quality", CRITICAL).others_pass()
-    assert (story.tasks, story.item.rounds, story.item.failed_builds) == (["builder"], 2, 0)
+    assert (story.tasks, story.item.rounds.count, story.item.builds.failed) == (["builder"], 2, 0)
 
 
 def test_an_item_that_lacks_anything_is_a_fail_and_a_skip_is_a_caveat():
@@ -115,8 +117,8 @@ def test_criteria_that_the_lead_drops_after_a_dispute_are_a_caveat(count):
 def test_only_the_mutants_result_follows_a_change_and_only_to_a_new_tip():
     story = Story().build("a").check(result(), result("note", "mutants")).others_pass()
     story.do("land", facts.Rebased(item="1.1", change=change("a", base="new")))
-    assert (story.tasks, [one.name for one in story.item.advisory]) == (["check"], ["mutants"])
-    assert story.check(result("fail")).build("b").item.advisory == ()
+    assert (story.tasks, [one.name for one in kept_from_another_base(story.item)]) == (["check"], ["mutants"])
+    assert kept_from_another_base(story.check(result("fail")).build("b").item) == []
 
 
 @pytest.mark.parametrize("path", [".remit/config.toml", ".Remit/config.toml", ".REMIT"])

@@ -23,7 +23,7 @@ def test_a_quarantine_ends_a_conversation_even_after_a_retry():
     story = Story().build("a")
     before = terms(story)
     story.add(facts.Stopped(item="1.1", why="Suspect.", quarantine=True), facts.Retried(item="1.1"))
-    assert not story.item.quarantined and terms(story) != before
+    assert not story.item.hold and terms(story) != before
 
 
 def test_a_rethink_ends_it_even_if_the_plan_stands():

@@ -45,7 +45,7 @@ def test_a_broken_probe_goes_back_once_and_then_to_the_owner():
     story.review("quality", finding(title="Reworded", probe="another typo")).probe(127, "quality-2")
     assert story.tasks == ["ask"]
     assert story.ask().answer(findings.FIX_IT).tasks == ["builder"]
-    assert story.item.rounds == 1
+    assert story.item.rounds.count == 1
 
 
 def after_a_fix(code):
@@ -64,7 +64,7 @@ def test_a_gate_cannot_swap_a_failing_probe_for_another():
 
 def test_going_back_to_a_blocked_change_is_no_second_throw_of_the_dice():
     story = reviewed(CRITICAL).others_pass().build("b").check().review("quality", CRITICAL).others_pass().build("a")
-    assert (story.tasks, story.item.change.id, story.item.failed_builds) == (["builder"], "b", 1)
+    assert (story.tasks, story.item.change.id, story.item.builds.failed) == (["builder"], "b", 1)
 
 
 def test_a_probe_that_the_fix_merely_broke_does_not_let_the_change_through():
@@ -87,7 +87,7 @@ def test_a_rebuttal_recalls_only_the_gate_that_raised_the_finding():
 def test_an_unchanged_change_is_not_reviewed_again():
     story = reviewed(CRITICAL).others_pass()
     assert [story.build("a").tasks for _ in range(3)] == [["builder"], ["builder"], ["steward"]]
-    assert (story.stage, story.item.rounds) == ("parked", 1)
+    assert (story.stage, story.item.rounds.count) == ("parked", 1)
 
 
 def test_a_finding_that_never_blocked_is_kept_as_a_follow_up():
@@ -103,7 +103,7 @@ def blocked_twice(claim=CRITICAL, **options):
 
 def test_three_blocked_rounds_park_and_the_builder_steps_up_on_the_way():
     story = blocked_twice().review("quality", CRITICAL).others_pass()
-    assert (story.stage, story.item.rounds) == ("parked", 3)
+    assert (story.stage, story.item.rounds.count) == ("parked", 3)
     agents = [(one.seat.role, one.seat.agent) for one in story.item.seats if one.seat.role in ("builder", "quality")]
     assert [agent for _, agent in agents] == ["sonnet", "opus", "sonnet", "opus", "opus", "sonnet"]
     assert story.add(facts.Retried(item="1.1")).tasks == ["lead"]

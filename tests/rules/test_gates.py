@@ -54,7 +54,7 @@ def test_the_contrarian_joins_when_all_pass_and_then_stays():
 
 
 def test_no_contrarian_after_a_block_or_a_single_gate():
-    assert checked().review("quality", CRITICAL).others_pass().build("b").check().others_pass().item.rounds == 2
+    assert checked().review("quality", CRITICAL).others_pass().build("b").check().others_pass().item.rounds.count == 2
     story = checked().review("quality", CRITICAL).others_pass().build("b").check().review("quality").review("security")
     assert story.tasks == ["land"]
     assert checked(without=("security",)).review("quality").tasks == ["land"]
@@ -69,7 +69,7 @@ def test_an_escalation_holds_the_item_until_its_gate_has_heard_the_answer():
     story = checked().review("quality", verdict="escalate", question=question()).others_pass()
     assert (story.stage, story.gaps) == ("waiting", ["gate:quality"])
     assert story.answer(1).tasks == ["quality"]
-    assert story.others_pass().item.rounds == 1
+    assert story.others_pass().item.rounds.count == 1
 
 
 def test_a_gate_is_retried_once_and_then_parks_the_item():

@@ -5,9 +5,10 @@ from support.story import Story, change
 from support.world import item
 
 from remit.rules import facts, pulls
+from remit.rules.item.pull_request import PullRequest
+from remit.rules.modes import PullRequests
 from remit.rules.pull_values import CiJob, FailedJob, Remote
 from remit.rules.settings import Forge
-from remit.rules.state import PullRequest
 
 REMOTE = Remote(name="origin", kind="gitea", api="api", web="web", slug="team/cart")
 
@@ -62,7 +63,7 @@ def test_a_bots_token_makes_nobody_trusted():
 
 
 def test_an_open_pull_request_holds_no_paths_and_a_moved_base_alone_is_not_pushed():
-    story = publish(Story(item(), item(), remote=REMOTE).build("a").check())
+    story = publish(Story(item(), item(), pull_requests=PullRequests(remote=REMOTE)).build("a").check())
     assert story.tasks == ["builder", "post", "watch"]
     story.do("watch", facts.Rebased(item="1.1", change=change("a", base="new"))).check()
     assert story.stage == "watching"
@@ -71,7 +72,10 @@ def test_an_open_pull_request_holds_no_paths_and_a_moved_base_alone_is_not_pushe
 
 
 def test_ci_that_stays_red_parks_the_item_after_three_fixes():
-    story, red = Story(remote=REMOTE), facts.CiFailed(item="1.1", jobs=(FailedJob(name="lint", log=""),))
+    story, red = (
+        Story(pull_requests=PullRequests(remote=REMOTE)),
+        facts.CiFailed(item="1.1", jobs=(FailedJob(name="lint", log=""),)),
+    )
     for name in "abcd":
         publish(story.build(name).check()).do("watch", red)
     assert story.schedule.steps["1.1"].why == "CI still fails after 3 fixes"

@@ -7,6 +7,7 @@ from support.world import finding, item, question
 from remit.app.views.spending import spending_of
 from remit.cli import views
 from remit.rules import facts, figures, retro
+from remit.rules.modes import Undo
 from remit.rules.settings import Learning, Limits, Settings
 from remit.rules.values import Failure, Tokens
 
@@ -44,7 +45,9 @@ def test_a_clean_run_calls_no_steward_unless_it_ends_a_stretch():
         (land(Story().add(facts.Told(item="1.1", text="Raise.")).build("a").check()), "The owner corrected it: Raise."),
         (
             land(
-                Story(undoes="0.1").add(facts.Supplied(item="1.1", change=change("a"), commit="c", by="undo")).check()
+                Story(mode=Undo(item="0.1"))
+                .add(facts.Supplied(item="1.1", change=change("a"), commit="c", by="undo"))
+                .check()
             ),
             "The owner undid 0.1, which had landed.",
         ),
@@ -69,10 +72,10 @@ def test_one_seat_covers_the_run_and_waits_for_its_end():
 def test_a_parking_that_the_owner_has_mended_is_still_explained_but_only_once():
     story = Story().fail("builder", "login")
     assert (story.tasks, retro.hindrance(story.run, 0)) == ([], "an agent or the forge is not available")
-    land(story.add(facts.Retried(item="1.1")).build("a").check())
+    land(story.retry().build("a").check())
     assert story.tasks == ["steward"]
 
-    story = Story().fail("builder").fail("builder").look_back().add(facts.Retried(item="1.1"))
+    story = Story().fail("builder").fail("builder").look_back().retry()
     assert land(story.build("a").check()).tasks == []
 
 

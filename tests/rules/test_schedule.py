@@ -3,6 +3,7 @@ from support.story import Story, change
 from support.world import item, question
 
 from remit.rules import facts, paths, plans
+from remit.rules.modes import Undo
 from remit.rules.replies import ItemPlan
 from remit.rules.schedule import next_jobs
 from remit.rules.settings import Limits, Settings
@@ -91,7 +92,17 @@ def test_a_run_keeps_to_its_own_limit_beside_a_larger_one():
     small = Story(item(), item(paths=["other.py"]), settings=Settings(limits=Limits(seats=1)))
     large = Story(planned=False).run
     large.id = "2"
-    assert [job.scope for job in next_jobs({1: small.run, 2: large}, 0).jobs] == ["2", "1.1"]
+    assert [job.scope for job in next_jobs({1: small.run, 2: large}, 0, one_machine=False).jobs] == ["2", "1.1"]
+
+
+def test_runs_on_one_machine_share_the_seats_of_the_first():
+    first = Story(item(), item(paths=["other.py"]), settings=Settings(limits=Limits(seats=2)))
+    second = Story(planned=False).run
+    second.id = "2"
+    assert [job.scope for job in next_jobs({1: first.run, 2: second}, 0).jobs] == ["2", "1.1"]
+    first.begin("builder", "1.1")
+    first.begin("builder", "1.2")
+    assert [job.scope for job in next_jobs({1: first.run, 2: second}, 0).jobs] == ["1.1", "1.2"]
 
 
 def test_a_budget_question_goes_when_nothing_needs_its_answer():
@@ -101,14 +112,16 @@ def test_a_budget_question_goes_when_nothing_needs_its_answer():
 
 def test_stop_outlasts_resume_and_tell_reaches_researchers():
     story = Story().build("a").check().others_pass().do("land", facts.Obstructed(item="1.1", text="In the way."))
-    assert story.add(facts.Stopped(item="1.1", why="Enough.")).item.obstruction is None
+    assert story.add(facts.Stopped(item="1.1", why="Enough.")).item.landing is None
     story = Story(item(kind="research"))
     story.do("researcher:1", facts.Researched(item="1.1", task="researcher:1", reply={"recommendation": "A."}))
     assert story.add(facts.Told(item="1.1", text="And B?")).tasks == ["researcher:1", "researcher:2"]
 
 
 def test_only_the_untouched_revert_goes_without_gates():
-    story = Story(undoes="0.1").add(facts.Supplied(item="1.1", change=change("a"), commit="c", by="undo")).check()
+    story = (
+        Story(mode=Undo(item="0.1")).add(facts.Supplied(item="1.1", change=change("a"), commit="c", by="undo")).check()
+    )
     assert story.tasks == ["land"]
     assert story.add(facts.Supplied(item="1.1", change=change("b"), commit="c")).check().tasks == [
         "quality",

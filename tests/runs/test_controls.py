@@ -51,13 +51,11 @@ def test_a_running_remit_picks_up_an_answer_to_another_run(world):
     assert world.finish(process).code == 0
 
 
-def test_when_the_serving_process_dies_another_takes_over(world):
-    world.script({"builder 1.1": builds(sh=until("first")), "lead 2": plans(NOTES)})
-    world.script({"builder 2.1": [builds({}, sh=until("second")), builds({"NOTES.md": "x\n"})]})
+def test_when_the_serving_process_dies_another_that_follows_the_run_takes_over(world):
+    world.script({"builder 1.1": [builds({"cart.py": FIXED}, sh=until("first")), builds({"test_cart.py": MORE_TESTS})]})
     first = world.start_run()
     world.reached("first")
-    second = world.start_run()
-    world.reached("second")
+    second = world.start("resume", "--json")
     first.kill()
     world.finish(first)
     assert world.finish(second).item["state"] == "landed"

@@ -7,7 +7,7 @@ from remit.app.project import Project
 from remit.git import changes
 from remit.git.repo import Repo
 from remit.rules import facts, roster
-from remit.rules.modes import Build
+from remit.rules.modes import Build, Undo
 from remit.rules.replies import BuilderReply, GateReply, LeadReply, Question
 from remit.rules.settings import Settings
 
@@ -40,6 +40,12 @@ class Record:
                 self.jobs += 1
                 own = [fact.but(item=id if "." in id else None) for fact in new]
                 writer.append(int(id.partition(".")[0]), own, task and f"{id}/{task}/{self.jobs}")
+
+    def undo(self, id):
+        """A run whose revert of the item has landed."""
+        number, revert = self.start(item(kind="removal"), mode=Undo(item=id)), self.change({"cart.py": "# Reverted\n"})
+        supplied = None, facts.Supplied(change=revert, commit=revert.head, by="undo")
+        self.add(f"{number}.1", supplied, checked(revert), ("land", facts.Landed(commit=revert.head)))
 
     def facts(self, kind):
         return [entry.fact for entry in self.project.ledger.entries() if isinstance(entry.fact, kind)]

@@ -26,6 +26,10 @@ def result(status="pass", name="tests", **more):
     return CheckResult(name=name, status=status, detail=status, **more)
 
 
+def asked(reply, by, id, about=None):
+    return [facts.Asked(item=id, question=reply.question, by=by, about=about)] if reply.question else []
+
+
 class Story:
     def __init__(self, *items, settings=None, planned=True, budget_usd=None, mode=None, **options):
         self.state, self.entries, self.now, self.known = {}, [], 1000.0, {}
@@ -38,10 +42,14 @@ class Story:
         if planned:
             self.add(facts.Planned(reply=LeadReply.model_validate({"items": items or [item()]}), by="owner"))
 
-    def add(self, *new, job=None):
-        for fact in new:
-            own = job.id if job and fact is new[-1] else None
-            self.entries.append(facts.Entry(seq=len(self.entries) + 1, run=1, at=self.now, fact=fact, job=own))
+    def add(self, *new, job=None, late=()):
+        """As the ledger does it. A plan that is settled is adopted at once."""
+        if job and any(entry.job == job.id for entry in self.entries):
+            return self
+        for number, fact in enumerate([*new, *late], 1):
+            own = job.id if job and number == len(new) + len(late) else None
+            place = {"seq": len(self.entries) + 1, "run": 1, "at": self.now}
+            self.entries.append(facts.Entry(**place, fact=fact, job=own, late=number > len(new)))
             apply(self.state, self.entries[-1])
             outdate(self.known, self.run, fact)
         step = plan_step(self.run)
@@ -86,13 +94,10 @@ class Story:
         ended = [facts.SeatEnded(item=new[0].item, task=task, seat=seat, cost_usd=cost, served=served)] if seat else []
         return self.add(*ended, *new, job=job)
 
-    def asked(self, reply, by, id, about=None):
-        return [facts.Asked(item=id, question=reply.question, by=by, about=about)] if reply.question else []
-
     def build(self, made, id="1.1", cost=None, **reply):
         reply = BuilderReply.model_validate({"outcome": "done", **reply})
         built = facts.Built(item=id, reply=reply, change=change(made) if isinstance(made, str) else made)
-        return self.do("builder", built, *self.asked(reply, "builder", id), id=id, cost=cost)
+        return self.do("builder", built, *asked(reply, "builder", id), id=id, cost=cost)
 
     def check(self, *results, id="1.1"):
         head = self.run.items[id].change.head
@@ -102,7 +107,7 @@ class Story:
         reply = GateReply.model_validate({"verdict": "pass", "findings": findings, **reply})
         present, sources = self.run.items[id].change, (cited,) * len(findings)
         reviewed = facts.Reviewed(item=id, gate=gate, change=present, reply=reply, cited=sources, last_fix=last_fix)
-        return self.do(gate, reviewed, *self.asked(reply, gate, id, f"gate:{gate}"), id=id, served=served)
+        return self.do(gate, reviewed, *asked(reply, gate, id, f"gate:{gate}"), id=id, served=served)
 
     def others_pass(self, id="1.1"):
         while reviews := [job for job in self.schedule.jobs if job.kind is JobKind.REVIEW and job.scope == id]:

@@ -39,7 +39,7 @@ def check(context: Context) -> list[ItemFact]:
             list(planted.prove(bench, [change.base]))
         except Refusal as refusal:
             raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
-    results = run_checks(subject, known=_from_another_base(item))
+    results = run_checks(subject, known=kept_from_another_base(item))
     sandbox = context.site.sandbox.name
     return [Checked(item=item.id, head=change.head, results=results, sandbox=sandbox, environment=environment)]
 
@@ -48,7 +48,7 @@ def environment_of(bench: Bench) -> str:
     return bench.ledger.redactor.vault.digest(ascii((bench.environment, bench.site.sandbox.name)))[:16]
 
 
-def _from_another_base(item: Item) -> list[CheckResult]:
+def kept_from_another_base(item: Item) -> list[CheckResult]:
     """`mutants` is slow and only informs the gates, so it stays with a change that has only moved."""
     earlier = item.candidate.checks if item.candidate else None
     if earlier is None or earlier.terms != item.check_terms:
