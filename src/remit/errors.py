@@ -19,6 +19,11 @@ class Interrupted(Refusal):
     """The work had begun, so something may have been spent."""
 
 
+class RepositoryMoved(Interrupted):
+    def __init__(self, old: str, fix: str) -> None:
+        super().__init__(f"The repository is no longer at {old}. Its seats were ended, and their files are kept.", fix)
+
+
 class DatabaseGone(Interrupted):
     def __init__(self, said: str) -> None:
         super().__init__(f"The ledger's database does not answer: {said}", "Once it is back, run: remit resume")

@@ -6,8 +6,11 @@ from functools import cached_property
 from pathlib import Path
 
 from remit.errors import Refusal
+from remit.git import ranges
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
+from remit.git.target import TargetGone
+from remit.jobs.context import local_tip
 from remit.jobs.exchange import Exchange, commits_of
 from remit.rules.facts import Launched
 from remit.rules.settings import Workers
@@ -68,6 +71,15 @@ class Project:
             self.exchange.remote.tip(run.started.target)
             return f"refs/remotes/{self.exchange.remote.name}/{run.started.target}"
         return run.target_ref
+
+    def tip(self, run: Run) -> str:
+        """Of the run's target."""
+        if self.exchange or run.remote:
+            return ranges.commit_named(self.repo, self.target_ref(run))
+        try:
+            return local_tip(self.repo, run)
+        except TargetGone as gone:
+            raise Refusal(f"{gone}, and try again.") from None
 
     @cached_property
     def journal(self) -> Journal:

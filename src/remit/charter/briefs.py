@@ -198,7 +198,7 @@ def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
     assert change
     own = [one for one in item.findings.values() if one.gate == gate and one.withdrawn is None]
     since = ""
-    if earlier and earlier.change.id != change.id:
+    if earlier and earlier.change.id != change.id and repo.has(earlier.change.head):
         patch = changes.patch(repo, earlier.change.head, change.head, (*earlier.change.files, *change.files))
         since = _cut(patch, LONGEST_DIFF, f"with `git diff {earlier.change.head} HEAD`")
     return _render(
@@ -219,12 +219,14 @@ def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
     )
 
 
-def for_steward(repo: Repo, run: Run, failures: dict[str, dict[str, str]], undone: Item | None, **more: Any) -> str:
+def for_steward(
+    repo: Repo, run: Run, base: str, failures: dict[str, dict[str, str]], undone: Item | None, **more: Any
+) -> str:
     items = [undone] if undone else [run.items[id] for id in failures if id in run.items]
-    patches = {one.id: changes.patch(repo, one.change.base, one.change.head) if one.change else "" for one in items}
+    patches = {one.id: changes.patch_of(repo, one.change) for one in items}
     diffs = {id: patch[: STEWARDS_DIFFS // len(items)] for id, patch in patches.items()}
     more |= {"failures": failures, "undone": undone, "diffs": diffs}
-    return _render("steward", "steward", RetroReply, repo, run, run.started.base, **more)
+    return _render("steward", "steward", RetroReply, repo, run, base, **more)
 
 
 def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:

@@ -66,6 +66,11 @@ def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
         return repo.git("-C", empty, "-c", "core.quotePath=false", *diff, env=env)
 
 
+def patch_of(repo: Repo, change: Change | None) -> str:
+    """Empty if the owner has purged the change from the repository."""
+    return patch(repo, change.base, change.head) if change and repo.has(change.head) else ""
+
+
 def work_commit(repo: Repo, tree: str, parent: str, title: str) -> str:
     return repo.git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=title.encode() + b"\n", env=_NOBODY)
 

@@ -82,6 +82,14 @@ def printable(path: str) -> str:
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
+def links_to(folder: Path) -> Path | None:
+    """The git directory that a linked working tree names as its own."""
+    try:
+        return (folder / os.fsdecode((folder / ".git").read_bytes()).removeprefix("gitdir: ").rstrip("\n")).resolve()
+    except OSError:
+        return None
+
+
 @dataclass(frozen=True)
 class Repo:
     root: Path
@@ -96,6 +104,11 @@ class Repo:
         except GitError as error:
             if "not a git repository" not in str(error):
                 raise
+            if "not a git repository: " in str(error):
+                raise Refusal(
+                    f"{folder} is in a working tree whose repository has been moved or deleted.",
+                    "Go to the repository, and run: git worktree repair",
+                ) from None
             raise Refusal(
                 f"{folder} is not in a git repository.", "Go to your project's folder, or start one with: git init"
             ) from None
@@ -129,6 +142,10 @@ class Repo:
 
     def commit_at(self, revision: str) -> str | None:
         return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+
+    def has(self, commit: str) -> bool:
+        """The record outlasts a commit that the owner drops and `git gc` removes."""
+        return self.commit_at(commit) is not None
 
     def tip(self, branch: str) -> str | None:
         return self.commit_at(f"refs/heads/{branch}")
@@ -178,7 +195,12 @@ class Repo:
                 found[folder] = line.removeprefix("branch refs/heads/")
         # Git names the main working tree of a submodule, or of a separate git directory, by that directory.
         found = {self.root if folder == self.common else folder: branch for folder, branch in found.items()}
-        return {folder: branch for folder, branch in found.items() if folder.is_dir()}
+        return {folder: branch for folder, branch in found.items() if folder.is_dir() and not self.is_anothers(folder)}
+
+    def is_anothers(self, folder: Path) -> bool:
+        """A copy of a repository still lists the linked working trees of the original."""
+        git = links_to(folder)
+        return git is not None and git.exists() and self.common.resolve() not in (git, git.parent.parent)
 
     def working_in(self, wanted: Path) -> "Repo":
         """In that working tree if it still exists, else in one that does."""

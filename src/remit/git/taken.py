@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from remit.git.place import reconnect_worktrees
 from remit.git.repo import Repo, names, printable
 from remit.rules import paths
 
@@ -25,10 +26,8 @@ def find(repo: Repo, item: str, usual: Path) -> TakenFolder | None:
         path = (link.parent / os.fsdecode(link.read_bytes()).rstrip("\n")).parent.resolve()
         mark = link.with_name(_MARK)
         marked, _, start = mark.read_text().partition(" ") if mark.exists() else ("", "", "")
-        if marked == item or path == usual:
-            if path != usual and path.exists():
-                # If it is the repository that has moved, the folder still points to its old place.
-                repo.git("worktree", "repair", str(path))
+        if (marked == item or path == usual) and not repo.is_anothers(path):
+            reconnect_worktrees(repo)
             return TakenFolder(path, f"worktrees/{link.parent.name}/HEAD", repo.commit_at(start) if start else None)
     return None
 

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from remit import sandbox
 from remit.agents.base import Progress
-from remit.errors import Refusal
 from remit.forge.base import Forge
-from remit.git import landing
+from remit.git import landing, target
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.jobs.exchange import Exchange
@@ -24,7 +23,7 @@ from remit.rules.state import Item, Run, run_of
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
 from remit.store.leases import Lease
-from remit.workspace import slots, work
+from remit.workspace import pins, slots, work
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace
 
@@ -61,6 +60,16 @@ class Fleet:
     lease: Lease
 
 
+def local_tip(repo: Repo, run: Run) -> str:
+    """Raises TargetGone."""
+    if tip := repo.tip(run.started.target):
+        return tip
+    items = list(run.items.values())
+    bases = [item.change.base for item in items if item.change]
+    landed = [item.landed.commit for item in items if item.landed]
+    raise target.gone(repo, run.started.target, run.at, [run.started.base, *bases, *landed])
+
+
 @dataclass
 class Context:
     job: Job
@@ -80,6 +89,8 @@ class Context:
     """Let go only once the result is on the record."""
     progress: Progress | None = None
     used: SeatEnded | None = None
+    _borrowed_from: Path | None = None
+    _pinned: set[str] = field(default_factory=set)
 
     @property
     def run(self) -> Run:
@@ -114,10 +125,24 @@ class Context:
     def site(self) -> Site:
         """Finding the owner's toolchains and dependencies is slow, so jobs that begin together share the result."""
         found, configured, site = self.sites.get(self.run.number, (0, None, None))
-        if site is None or configured is not self.run.configured or time.monotonic() > found + SITE_SECONDS:
+        is_stale = configured is not self.run.configured or time.monotonic() > found + SITE_SECONDS
+        if site is None or is_stale or not site.repo.root.is_dir():
             site = self._new_site()
             self.sites[self.run.number] = (time.monotonic(), self.run.configured, site)
-        return site.cancelled_by(self.cancelled)
+        if site.repo.root.is_dir():
+            self._borrowed_from = site.repo.root
+        return site.for_job(self.cancelled, self._pin)
+
+    def lost_its_dependencies(self) -> bool:
+        """Whether the owner has removed the linked working tree whose dependency folders the job was using."""
+        return self._borrowed_from is not None and not self._borrowed_from.is_dir()
+
+    def _pin(self, commit: str) -> None:
+        """The item's work and its base are under a ref already."""
+        change = self.scope.change if isinstance(self.scope, Item) else None
+        if commit not in self._pinned and not (change and commit in (change.head, change.base)):
+            pins.pin(self.repo, self.run.number, commit)
+            self._pinned.add(commit)
 
     def _new_site(self) -> Site:
         started, settings = self.run.started, self.settings
@@ -163,13 +188,9 @@ class Context:
         slots.put_label(space.folder, label)
 
     def tip(self) -> str:
-        target = self.run.started.target
         if self.run.remote or self.fleet:
-            return self.remote.tip(target)
-        tip = self.repo.tip(target)
-        if tip is None:
-            raise Refusal(f"The branch {target} is gone.", f"Bring it back with: git branch {target} COMMIT")
-        return tip
+            return self.remote.tip(self.run.started.target)
+        return local_tip(self.repo, self.run)
 
     def keep(self, tree: str, base: str) -> Change | None:
         """The item's branch shows only work that is going to be the item's. Other work is set aside."""

@@ -23,6 +23,8 @@ def retro(context: Context) -> list[ItemFact]:
     run, journal = context.run, context.journal
     earlier = history.proposals(journal)
     in_force = standards.parse(run.configured.standards, run.settings)
+    # The owner may have purged the commit that the run began at.
+    base = context.repo.commit_at(run.started.base) or context.tip()
     with journal.reading():
         failures = dict(islice(rules.missing(run).items(), rules.MOST_FAILURES))
         runs = history.recent_runs(journal, run.number)
@@ -30,6 +32,7 @@ def retro(context: Context) -> list[ItemFact]:
         brief = briefs.for_steward(
             context.repo,
             run,
+            base,
             failures,
             undone=run.undoes,
             figures=figures.of(runs),
@@ -38,7 +41,7 @@ def retro(context: Context) -> list[ItemFact]:
             curated=notes,
         )
         idle = [one for one in in_force if standards.catches_nothing(one, runs, run.settings)]
-    reply = _usable(sit(context, context.seat_workspace(run.started.base), brief, RetroReply), run, list(failures))
+    reply = _usable(sit(context, context.seat_workspace(base), brief, RetroReply), run, list(failures))
 
     said = {(one.proposal.text, one.proposal.remove) for one in earlier}
     wanted = [one for one in reply.standards if standards.changes_something(one, in_force, run.settings)]

@@ -56,8 +56,8 @@ def _source(context: Context, quotation: str) -> Source | None:
 
 def _last_fix(context: Context, gate: str) -> tuple[str, ...]:
     earlier, change = context.item.rounds.last_reviews.get(gate), context.change
-    if earlier is None:
-        return change.files
-    if earlier.change.id == change.id and context.item.rounds.is_open:
+    if earlier and earlier.change.id == change.id and context.item.rounds.is_open:
         return earlier.last_fix
+    if earlier is None or not context.repo.has(earlier.change.head):
+        return change.files
     return tuple(printable(edit.path) for edit in changes.edits(context.repo, earlier.change.head, change.head))

@@ -10,26 +10,31 @@ from pathlib import Path
 
 from remit.errors import DatabaseGone, DiskFull, Refusal
 from remit.forge.base import Denied, Unavailable
-from remit.git.repo import Repo
+from remit.git.place import Place
+from remit.git.repo import GitError, Repo
+from remit.git.target import TargetGone
 from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk, Sites
 from remit.jobs.exchange import commits_of
 from remit.knowledge import filing
 from remit.rules import results, roster
-from remit.rules.facts import CutShort, Failed, ItemFact, SeatEnded, Started
+from remit.rules.facts import Checked, CutShort, Failed, ItemFact, Obstructed, Probed, SeatEnded, Started
 from remit.rules.jobs import Job, JobKind
 from remit.rules.state import Item
 from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
 from remit.store.leases import LeaseLost
-from remit.workspace.slots import Label, require_space, sweep
+from remit.workspace import pins
+from remit.workspace.slots import Label, labels, require_space, sweep
 from remit.workspace.workspace import Cancelled
 
 COMMIT_SECONDS = 120
+_SPOILABLE = Checked | Probed | Failed
 
 
 class Worker:
     def __init__(self, repo: Repo, journal: Journal, fleet: Fleet | None = None) -> None:
         self.repo, self.journal, self.fleet = repo, journal, fleet
+        self.place = Place(repo)
         self.running: dict[str, Context] = {}
         self.worked_on: set[int] = set()
         self.closed = True
@@ -74,9 +79,11 @@ class Worker:
             return
         try:
             with context.held:
-                require_space(self.repo.common)
+                self._require_the_repository()
                 result = self._attempt(context)
-                require_space(self.repo.common)
+                self._require_the_repository()
+                if context.lost_its_dependencies() and any(isinstance(fact, _SPOILABLE) for fact in result):
+                    result = []
                 self._record(context, result)
         except Later as later:
             now = time.time()
@@ -84,6 +91,11 @@ class Worker:
             self._put_off[job_id] = (self._put_off.get(job_id, (now,))[0], pause)
         finally:
             del self.running[job_id]
+
+    def _require_the_repository(self) -> None:
+        """Otherwise a job fails for reasons that are not its own. With no result, a seat's folder is kept."""
+        self.place.require_unmoved()
+        require_space(self.repo.common)
 
     def _record(self, context: Context, result: list[ItemFact]) -> None:
         job, made = context.job, [*context.facts, *result]
@@ -96,7 +108,7 @@ class Worker:
             writer.append(job.run, counted, job.id if result else None, late)
 
     def tidy_up(self) -> None:
-        """Remove the checkouts that no job will come back for."""
+        """Remove the checkouts and the pins that no job will come back for."""
 
         def still_wanted(label: Label) -> bool:
             if label.ledger != str(self.journal.ledger.folder):
@@ -106,12 +118,25 @@ class Worker:
             done = isinstance(scope, Item) and bool(scope.landed or scope.parts)
             return scope is not None and not done and scope.results[task] <= int(attempt)
 
+        self.place.require_unmoved()
         self._sites.clear()
         with self.journal.reading() as state:
             sweep(still_wanted)
+        self._release_pins()
         # A note that cannot be filed now is filed before the next seat, which says what stands in the way.
         with suppress(Refusal, OSError):
-            filing.catch_up(self.repo, self.journal)
+            self._file_memory()
+
+    def _file_memory(self) -> None:
+        # Memory can be in the working tree, and one that the owner has removed must not be made again.
+        filing.catch_up(self.repo.working_in(self.repo.root), self.journal)
+
+    def _release_pins(self) -> None:
+        # No process can begin a job under the write lock. Pins that the owner's git has locked go the next time.
+        with self.journal.writing(), suppress(GitError):
+            busy = {run.number for run in self.journal.state.values() if any(scope.running for scope in run.scopes)}
+            checked_out = {label.commit for label in labels()}
+            pins.release(self.repo, lambda run, commit: run in busy or commit in checked_out)
 
     def _claim(self, job_id: str) -> Context | None:
         with self._claiming, self.journal.writing() as writer:
@@ -152,7 +177,7 @@ class Worker:
         """No facts mean that the job was interrupted, and is still to do."""
         try:
             if context.seat:
-                filing.catch_up(self.repo, self.journal)
+                self._file_memory()
             return self._exchanging(context) if self.fleet else _do(context)
         except Cancelled:
             return []
@@ -160,6 +185,10 @@ class Worker:
             return [must.asked]
         except JobFailed as error:
             failure = error.failure
+        except TargetGone as gone:
+            if context.job.kind is JobKind.LAND:
+                return [Obstructed(item=context.item.id, text=f"{gone}, and resume")]
+            failure = Failure(kind="setup", text=str(gone))
         except (DiskFull, Later, LeaseLost, DatabaseGone):
             raise
         except Denied as error:

@@ -76,6 +76,8 @@ class Capture:
         workspace, site = self.workspace, self.workspace.site
         self._write_ignores(self.git)
         (self.git / "index.lock").unlink(missing_ok=True)
+        # The repository may have moved since the checkout was made.
+        (self.git / "objects/info/alternates").write_bytes(bytes(workspace.objects.target) + b"\n")
         inside = INSIDE / "git" if site.sandbox.isolates else self.git
         tools = [mount for mount in site.mounts if mount.mode == "read" and workspace.root not in mount.target.parents]
         own = [workspace.files, Mount(self.git, inside, "write"), workspace.objects]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from remit.errors import Refusal
 from remit.git import checkout
-from remit.git.repo import Repo
+from remit.git.repo import GitError, Repo
 from remit.rules.settings import Settings
 from remit.sandbox import domains, toolchains
 from remit.sandbox.base import Mount, Sandbox
@@ -26,11 +26,13 @@ class Site:
     cancelled: Callable[[], bool] = lambda: False
     tags: bool = True
     """X3: tags lead to the history, which says what became of a change."""
+    pin: Callable[[str], None] = lambda _: None
+    """Called with each commit that is about to be checked out."""
 
-    def cancelled_by(self, cancelled: Callable[[], bool]) -> "Site":
+    def for_job(self, cancelled: Callable[[], bool], pin: Callable[[str], None]) -> "Site":
         """The same site for another job, with all that has been found out about it."""
         _ = self.mounts, self.environment, self.ignores
-        other = replace(self, cancelled=cancelled)
+        other = replace(self, cancelled=cancelled, pin=pin)
         vars(other).update(vars(self) | vars(other))
         return other
 
@@ -135,7 +137,13 @@ class Site:
 
     def stale_for(self, commit: str) -> list[str]:
         """The manifests by which the owner's installed dependencies do not fit this commit."""
-        return dependencies.changed(self.repo, self.installed_for, commit)
+        try:
+            return dependencies.changed(self.repo, self.installed_for, commit)
+        except GitError:
+            if self.repo.has(self.installed_for):
+                raise
+            # The owner has purged that commit. A new run would assume the same as this.
+            return dependencies.changed(self.repo, self.repo.commit_at("HEAD") or commit, commit)
 
     def setup_for(self, commit: str) -> str | None:
         if self.settings.project.setup or not self.stale_for(commit):

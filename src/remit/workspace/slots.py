@@ -140,6 +140,10 @@ def sweep(still_wanted: Callable[[Label], bool]) -> None:
     spares.trim(_slots(), spares.MOST)
 
 
+def labels() -> list[Label]:
+    return [label for folder in _folders() if (label := _label(folder))]
+
+
 def _may_have_moved(folder: Path, label: Label) -> bool:
     return not Path(label.ledger).exists() and time.time() < (folder / "label").stat().st_mtime + ORPHAN_SECONDS
 

@@ -45,13 +45,16 @@ def drop_branch(repo: Repo, item: str) -> None:
 
 def is_remits(repo: Repo, item: str, commit: str) -> bool:
     """Whether the item's branch is at this commit because Remit put it there, and not because the owner did."""
-    versions = repo.reflog(f"refs/remit/work/{item}", "%H")
-    if commit not in versions or commit != repo.tip(f"remit/{item}"):
+    if commit != repo.tip(f"remit/{item}"):
         return False
+    versions = repo.reflog(f"refs/remit/work/{item}", "%H")
+    moves = [line.partition(" ")[::2] for line in repo.reflog(f"refs/heads/remit/{item}", "%H %gs")]
+    if commit not in versions:
+        # With the reflogs expired, only the commit itself can tell.
+        return not moves and changes.is_work_commit(repo, commit)
     if commit == versions[0]:
         return True
     # Remit leaves a branch behind while it is checked out. Its own moves have no message, and never leave the newest.
-    moves = [line.partition(" ")[::2] for line in repo.reflog(f"refs/heads/remit/{item}", "%H %gs")]
     return bool(moves) and moves[0] == (commit, "") and versions[0] not in dict(moves[1:2])
 
 

@@ -54,6 +54,7 @@ class Workspace:
 
     def _check_out(self) -> None:
         site = self.site
+        site.pin(self.commit)
         spares.take(site.repo, self.folder)
         create = partial(checkout.create, site.repo, self.commit, self.checkout, self.objects.target, tags=site.tags)
         reused = False

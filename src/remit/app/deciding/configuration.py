@@ -6,7 +6,7 @@ from remit.app.project import Project
 from remit.app.serving import workers
 from remit.app.starting import forges, preflight
 from remit.app.starting.preflight import Line, Say
-from remit.app.starting.start import fingerprint
+from remit.app.starting.start import config_name, fingerprint
 from remit.charter import files
 from remit.rules.facts import Configured
 from remit.rules.state import Run
@@ -17,10 +17,10 @@ def read_again(
 ) -> Configured | None:
     """None if it is as the run has it."""
     earlier = run.configured.config_file
-    if config is None and earlier and not Path(earlier).is_file():
-        return None
     root = project.repo.working_in(Path(run.started.root)).root
-    file = config.resolve() if config else Path(earlier) if earlier else None
+    if config is None and earlier and not (root / earlier).is_file():
+        return None
+    file = config.resolve() if config else root / earlier if earlier else None
     written, standards = files.read_settings(root, file), files.read_standards(root)
     digest = fingerprint(project, written, standards)
     if digest == run.configured.config_hash:
@@ -30,7 +30,7 @@ def read_again(
     settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)
     merges = settings.forge.merge or bool(run.pull_requests and run.pull_requests.merges)
     settings = settings.but(owner=settings.owner or run.settings.owner, forge=settings.forge.but(merge=merges))
-    tip = project.repo.commit_at(project.target_ref(run)) or run.started.base
+    tip = project.repo.commit_at(project.target_ref(run)) or preflight.head(project.repo)
     site = preflight.site(project.repo, settings, tip, say)
-    name = str(file) if file else None
+    name = config_name(root, file)
     return Configured(settings=site.settings, config_file=name, config_hash=digest, standards=standards)

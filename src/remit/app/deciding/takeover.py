@@ -30,7 +30,7 @@ def _folder(repo: Repo, item: Item) -> Path:
 
 def _starting_point(project: Project, item: Item) -> str:
     project.fetch(item)
-    return item.change.head if item.change else ranges.commit_named(project.repo, project.target_ref(item.run))
+    return item.change.head if item.change else project.tip(item.run)
 
 
 def _opened(project: Project, item: Item) -> TakenFolder | None:
@@ -97,7 +97,7 @@ def give_back(project: Project, id: str) -> tuple[Project, Decided]:
     # Edits on the branch are a take and a return in one.
     require(project, item, "take")
     opened = _opened(project, item)
-    target = project.target_ref(item.run)
+    tip = project.tip(item.run)
     heads = [_edit_in_folder(project, item, opened) if opened else None, _edit_on_branch(project, item)]
     by_hand = {repo.tree_of(head): head for head in heads if head}
     if opened:
@@ -113,7 +113,7 @@ def give_back(project: Project, id: str) -> tuple[Project, Decided]:
     if not by_hand and not item.taken:
         raise Refusal(f"{item.id} has not been edited by hand.", f"Open it with: remit take {item.id}")
     with deciding(project, item, "take") as writer:
-        supplied = [_supplied(repo, item, head, target) for head in by_hand.values()]
+        supplied = [_supplied(repo, item, head, _base_of(repo, item, opened, head, tip)) for head in by_hand.values()]
         returned = Taken(item=item.id, folder=None, owner=item.run.owner)
         writer.append(item.run.number, [*stepping_in(item), returned, *supplied])
     reply = decided(project, item)
@@ -168,7 +168,7 @@ def _changes_nothing(project: Project, item: Item, head: str) -> bool:
     """Whether the item would stay as it is."""
     if item.change:
         return project.repo.tree_of(head) == item.change.tree
-    return project.repo.contains(project.target_ref(item.run), head)
+    return project.repo.contains(project.tip(item.run), head)
 
 
 def _require_nothing_else_in(repo: Repo, item: Item, opened: TakenFolder) -> None:
@@ -189,8 +189,16 @@ def _require_no_stash(stashes: list[str], where: str) -> None:
         )
 
 
-def _supplied(repo: Repo, item: Item, head: str, target: str) -> Supplied:
-    base = repo.git("merge-base", target, head)
+def _base_of(repo: Repo, item: Item, opened: TakenFolder | None, head: str, tip: str) -> str:
+    """Commits that the owner has dropped from the target meanwhile must not become part of the change."""
+    shared = repo.ask("merge-base", tip, head)
+    began = item.change.base if item.change else opened.start if opened else None
+    if began and repo.contains(head, began) and not (shared and repo.contains(shared, began)):
+        return began
+    return shared or tip
+
+
+def _supplied(repo: Repo, item: Item, head: str, base: str) -> Supplied:
     change = work.keep(repo, item.id, item.plan.title, repo.tree_of(head), base)
     if change is None:
         raise Refusal(f"Your edits leave {item.id} with no change.", f"To give it up: remit stop {item.id}")

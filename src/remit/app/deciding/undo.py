@@ -23,6 +23,9 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
     """Of the first run it takes the target, the configuration and the way of landing, and none of its options."""
     item, repo = project.item(id), project.repo
     require(project, item, "undo")
+    if not (item.run.remote or project.exchange):
+        # `preflight.target` would take a branch that is gone for one that is to be made.
+        project.tip(item.run)
     git = forges.for_pull_requests(project, item.run.settings, say)[1] if item.run.remote else None
     git = git or (project.exchange.remote if project.exchange else None)
     target, tip = preflight.target(repo, item.run.started.target, say, git)

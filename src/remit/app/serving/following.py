@@ -10,6 +10,7 @@ from remit.app.serving.announcing import Announcer
 from remit.app.views.activity import RunActivity, activity
 from remit.engine import alone
 from remit.errors import DiskFull, Interrupted
+from remit.git.place import reconnect_worktrees
 from remit.jobs.worker import Worker
 from remit.rules.facts import Answered, Entry, Retried, Supplied, Told, Waived
 from remit.rules.state import Run
@@ -27,6 +28,15 @@ class Follower:
 
     def serve(self, on_fact: Callable[[Entry, Run], None], on_tick: Callable[[], None]) -> bool:
         """False if it was interrupted. `on_fact` is called from any thread, with the journal locked."""
+        reconnect_worktrees(self._project.repo)
+        try:
+            return self._serve(on_fact, on_tick)
+        except Exception:
+            # Any use of the old path may be the first to fail.
+            self._worker.place.require_unmoved()
+            raise
+
+    def _serve(self, on_fact: Callable[[Entry, Run], None], on_tick: Callable[[], None]) -> bool:
         project, journal = self._project, self._project.journal
         own = list(self._runs)
         with journal.reading():
@@ -40,6 +50,7 @@ class Follower:
 
         def tick() -> None:
             on_tick()
+            self._worker.place.require_unmoved()
             self._announcer.announce(project, self._worker)
 
         journal.listeners.append(hear)

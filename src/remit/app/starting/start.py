@@ -1,6 +1,7 @@
 """From the owner's request to a run in the ledger."""
 
 import re
+from pathlib import Path
 
 from remit.app.project import Project
 from remit.app.serving import workers
@@ -44,6 +45,14 @@ def gates_named(names: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
 
 def fingerprint(project: Project, written: Settings, standards: str) -> str:
     return project.ledger.redactor.vault.digest(written.model_dump_json(exclude_defaults=True) + standards)
+
+
+def config_name(root: Path, file: Path | None) -> str | None:
+    """One that is in the repository is named from its root, so that it follows a move or a copy."""
+    if file is None:
+        return None
+    file = file.resolve()
+    return str(file.relative_to(root) if file.is_relative_to(root) else file)
 
 
 def start(project: Project, order: Order, say: Say) -> int:
@@ -113,7 +122,7 @@ def start(project: Project, order: Order, say: Say) -> int:
         root=str(repo.root),
         installed_for=site.installed_for,
         settings=site.settings,
-        config_file=str(order.config.resolve()) if order.config else None,
+        config_file=config_name(repo.root, order.config),
         config_hash=digest,
         standards=standards,
         budget_usd=order.budget_usd,

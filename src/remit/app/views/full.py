@@ -79,7 +79,7 @@ def item_in_full(project: Project, item: Item) -> ItemInFull:
             findings=tuple(finding_view(item, finding) for finding in item.findings.values()),
             seats=tuple(seat_view(project, seat) for seat in item.seats),
             live=live_seats(project, item),
-            diff=changes.patch(project.repo, item.change.base, item.change.head) if item.change else "",
+            diff=changes.patch_of(project.repo, item.change),
         )
 
 

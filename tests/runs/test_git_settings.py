@@ -1,0 +1,100 @@
+"""Clones, settings and attributes with which git does something else than usual."""
+
+import subprocess
+
+import pytest
+from support.pauses import wrapped_git
+from support.world import CART, FIX, FIXED, builds, until
+
+pytestmark = pytest.mark.usefixtures("short_story")
+QUICK = ("--tier", "light", "--kind", "fix", "--without", "security")
+
+
+def landed_files(world, cwd=None):
+    return world.git("show", "--format=", "--name-only", "trunk", cwd=cwd).split()
+
+
+@pytest.mark.parametrize("lacking", ["blob:none", "tree:0"])
+def test_a_sparse_partial_clone_fetches_the_files_that_the_tests_need(world, lacking):
+    world.commit({"data/far.txt": "Far away.\n"})
+    world.git("config", "uploadpack.allowFilter", "true")
+    clone = world.home / "clone"
+    world.git("clone", "--quiet", "--sparse", f"--filter={lacking}", world.root.as_uri(), str(clone))
+    assert "?" in world.git("rev-list", "--objects", "--missing=print", "HEAD", cwd=clone)
+    world.config["project"]["test"] = "grep Far data/far.txt && python3 -m unittest"
+    assert world.run(*QUICK, cwd=clone).code == 0
+    assert (landed_files(world, clone), (clone / "data").exists()) == (["cart.py", "test_cart.py"], False)
+
+
+def test_the_owners_merge_driver_is_not_run_and_both_sides_are_kept(world):
+    lines = "".join(f"{number}\n" for number in range(20))
+    world.commit({".gitattributes": "list.txt merge=mine\n", "list.txt": lines})
+    world.git("config", "merge.mine.driver", f"touch {world.stage}/driven")
+    world.script(builder=builds({**FIX, "list.txt": "First\n" + lines}, sh=until("builder")))
+    process = world.start_run(*QUICK)
+    world.reached("builder")
+    world.commit({"list.txt": lines + "Last\n"})
+    world.release("builder")
+    assert world.finish(process).code == 0
+    assert ((world.root / "list.txt").read_text(), (world.stage / "driven").exists()) == (
+        f"First\n{lines}Last\n",
+        False,
+    )
+
+
+def test_a_builders_edit_under_a_filter_is_refused_and_never_stored(world):
+    world.git("config", "filter.crypt.clean", "sed s/plain/cipher/")
+    world.git("config", "filter.crypt.smudge", "sed s/cipher/plain/")
+    world.commit({".gitattributes": "*.key filter=crypt\n", "old.key": "plain\n"})
+    sees = 'cat old.key >"$STAGE/seen"'
+    world.script(builder=[builds({**FIX, "old.key": "plain 2\n", "new.key": "plain 3\n"}), builds({}, sh=sees)])
+    assert world.run(*QUICK).code == 0
+    assert "only the owner's git filter can store new.key" in world.briefs("builder")[1]
+    assert (landed_files(world), (world.stage / "seen").read_text()) == (["cart.py", "test_cart.py"], "cipher\n")
+
+
+@pytest.mark.parametrize("setting", [("branch.trunk.mergeOptions", "-s ours --no-ff"), ("pull.twohead", "ours")])
+def test_the_owners_merge_options_do_not_shape_a_landing(world, setting):
+    world.git("config", *setting)
+    base = world.tip()
+    assert world.run(*QUICK).code == 0
+    assert (world.git("log", "-1", "--format=%P"), (world.root / "cart.py").read_text()) == (base, FIXED)
+
+
+def test_a_branch_that_the_owner_switches_to_during_a_landing_stays_as_it_was(world):
+    base = world.tip()
+    with wrapped_git(world, 'case "$*" in *--ff-only*) $GIT switch --quiet --create topic ;; esac; exec $GIT "$@"'):
+        assert world.run(*QUICK).code == 0
+    assert (world.tip("topic"), world.tip("trunk^"), world.git("branch", "--show-current")) == (base, base, "topic")
+    assert ((world.root / "cart.py").read_text(), world.git("status", "--porcelain")) == (CART, "")
+
+
+def test_an_ignored_file_lands_only_if_the_builder_makes_git_track_it(world):
+    world.commit({".gitignore": "__pycache__/\n*.log\n"})
+    world.script(builder=builds({**FIX, "kept.log": "1\n", "left.log": "2\n"}, sh="git add --force kept.log"))
+    assert world.run(*QUICK).code == 0
+    assert landed_files(world) == ["cart.py", "kept.log", "test_cart.py"]
+
+
+@pytest.mark.parametrize("name", ["dos.txt", 'a "dos" é.txt', " dos.txt"])
+def test_line_ends_that_git_would_renormalise_are_no_part_of_the_change(world, name):
+    world.commit({name: "One\r\nTwo\r\n"})
+    world.commit({".gitattributes": "*.txt text\n"})
+    world.script(builder=builds(sh="touch ./*.txt"))
+    assert world.run(*QUICK).code == 0
+    assert landed_files(world) == ["cart.py", "test_cart.py"]
+
+
+def test_onto_refuses_the_name_of_a_tag(world):
+    world.git("tag", "v1")
+    assert "v1 is no branch of yours" in world.run(*QUICK, "--onto", "v1").json["error"]
+    assert (world.git("branch", "--list", "v1"), world.seats()) == ("", [])
+
+
+def test_check_refuses_unresolved_conflicts(world):
+    world.commit({"cart.py": CART + "# Theirs.\n"})
+    world.git("switch", "--quiet", "--create", "topic", "HEAD^")
+    world.commit({"cart.py": CART + "# Ours.\n"})
+    subprocess.run(["git", "merge", "trunk"], cwd=world.root, env=world.env, capture_output=True)
+    done = world.remit("check", "trunk", "--config", world.config_file)
+    assert (done.code, "has unresolved conflicts" in done.err) == (2, True)
