@@ -175,7 +175,9 @@ class Remit(RuleBasedStateMachine):
         simulation = self.simulation
         if not simulation.work():
             steps = simulation.story.schedule.steps
-            ways = [way for scope in simulation.run.scopes if scope.id in steps for way in ways_out(scope, steps[scope.id])]
+            ways = [
+                way for scope in simulation.run.scopes if scope.id in steps for way in ways_out(scope, steps[scope.id])
+            ]
             if ways:
                 self.decide(simulation.dice.choice(ways))
 

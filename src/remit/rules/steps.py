@@ -123,7 +123,7 @@ def _reviews_and_probes(item: Item) -> list[Job]:
 
 def _landing(item: Item) -> Step:
     if risky := unconfirmed(item):
-        return ask(item, questions.destructive(item, risky[0]), questions.DESTRUCTIVE)
+        return waiting(item) or ask(item, questions.destructive(item, risky[0]), questions.DESTRUCTIVE)
     if pulls.is_merged(item):
         return do(item, "landing", JobKind.LAND)
     if lacking := gaps(item):
