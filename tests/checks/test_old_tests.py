@@ -6,8 +6,8 @@ from support.checking import subject
 from support.world import CART, FIX, FIXED, MORE_TESTS, TESTS
 
 from remit.checks import old_tests, renaming
-from remit.checks.runners import configuration
 from remit.rules.replies import Rename
+from remit.toolchains.runners import configuration
 
 DOUBLED = {"cart.py": CART.replace("sum", "2 * sum"), "test_cart.py": TESTS.replace(", 3)", ", 6)")}
 SKIPPED = TESTS.replace("    def test_adds", "    @unittest.skip('later')\n    def test_adds")

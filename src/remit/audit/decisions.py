@@ -12,7 +12,7 @@ from remit.audit.variables import is_compose
 from remit.knowledge import layout
 from remit.rules import paths
 from remit.rules.words import counted
-from remit.workspace import manifests
+from remit.toolchains import manifests
 
 _IMAGE = re.compile(r"""^\s*image:\s*["']?([\w./-]+)""", re.M)
 

@@ -9,13 +9,13 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Literal
 
-from remit.checks import runners
-from remit.checks.runners import Results
 from remit.rules.settings import Suite
 from remit.rules.values import Value
-from remit.sandbox import toolchains
+from remit.sandbox import host
 from remit.store.ledger import Ledger
 from remit.store.redaction import SecretMissing
+from remit.toolchains import runners
+from remit.toolchains.runners import Results
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace, workspace
 
@@ -126,6 +126,8 @@ class Bench:
         if per_test:
             instrumented = runners.instrument(command, partial(self.repo.read, space.commit), str(inside))
             script = instrumented.command
+            for name, text in instrumented.files.items():
+                (reports / name).write_text(text)
             own = self.site.settings.project.env
             env |= {name: f"{own.get(name, '')} {value}".strip() for name, value in instrumented.env.items()}
         ran = space.shell(script, seconds, env=env)
@@ -144,9 +146,9 @@ class Bench:
         site, settings = self.site, self.site.settings
         places = [site.repo.root / path for path in (*site.dependency_folders, *site.copies)]
         places += [folder for place in (*places, site.environment) if place for folder in place.glob("lib/*/site-p*")]
-        places += toolchains.search_path(os.environ)
+        places += host.search_path(os.environ)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
-        variables = toolchains.variables(os.environ, network=False)
+        variables = host.variables(os.environ, network=False)
         return repr((stamps, variables, settings.project.setup, settings.project.env, settings.sandbox, site.tags))
 
 

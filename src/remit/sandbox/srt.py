@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from remit.errors import Refusal
-from remit.sandbox import domains, lifeline, process, toolchains
+from remit.sandbox import domains, host, lifeline, process
 from remit.sandbox.base import OR_NONE, SYSTEM, SYSTEM_SECRETS, Room
 from remit.sandbox.process import Ran, Watch
 
@@ -40,7 +40,7 @@ class Srt:
         if program is None:
             raise Refusal("There is no sandbox: srt is not installed.", f"{INSTALL}\n{OR_NONE}")
         sandbox, root = Srt(Path(program).resolve()), Path("/")
-        room = Room(tuple(toolchains.mounts(os.environ, Path.home(), [])), (), root, network=False, layers=root)
+        room = Room(tuple(host.mounts(os.environ, Path.home(), [])), (), root, network=False, layers=root)
         ran = sandbox.run(room, ["/bin/sh", "-c", "echo inside"], {}, b"", Watch(60))
         if ran.code != 0 or "inside" not in ran.output.split():
             said = ran.output.strip()[-500:] or "it ran nothing"
@@ -55,7 +55,7 @@ class Srt:
 
         In its folder it would put placeholders, and PATH or NODE_OPTIONS could make it load a builder's files.
         """
-        inner = {name: value for name, value in env.items() if name not in toolchains.PROXIES}
+        inner = {name: value for name, value in env.items() if name not in host.PROXIES}
         inner = {name: value for name, value in inner.items() if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)}
         # Its sockets go here, and the path of a socket holds only about 100 bytes.
         with tempfile.TemporaryDirectory(prefix="remit-", dir="/tmp") as name:
@@ -63,9 +63,9 @@ class Srt:
             (own / "settings.json").write_text(json.dumps(self._settings(room, own)))
             (own / "enter").write_bytes(os.fsencode(_entry(room, argv, inner)))
             outer = {
-                **{name: os.environ[name] for name in toolchains.PROXIES if name in os.environ},
+                **{name: os.environ[name] for name in host.PROXIES if name in os.environ},
                 **{_CARRIED + name: value for name, value in inner.items()},
-                "PATH": os.pathsep.join(map(str, toolchains.search_path(os.environ))),
+                "PATH": os.pathsep.join(map(str, host.search_path(os.environ))),
                 "HOME": str(Path.home()),
                 "TMPDIR": str(own),
             }

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlparse
 
 from remit.git import changes
 from remit.git.repo import Repo, names
-from remit.workspace import manifests
+from remit.toolchains import manifests
 
 _FOLDERS = ("node_modules", "vendor", ".bundle", "__pypackages__", ".pixi")
 

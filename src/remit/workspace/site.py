@@ -11,9 +11,10 @@ from remit.errors import Refusal
 from remit.git import checkout
 from remit.git.repo import GitError, Repo
 from remit.rules.settings import Settings
-from remit.sandbox import domains, toolchains
+from remit.sandbox import domains, host
 from remit.sandbox.base import Mount, Sandbox
-from remit.workspace import dependencies, manifests
+from remit.toolchains import manifests
+from remit.workspace import dependencies
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Site:
         """The Python environment that the tests run in: the active one if it is the repository's, else its own."""
         root = self.repo.root
         own = [root / path for path in self.dependency_folders if dependencies.is_environment(root / path)]
-        active = toolchains.search_path(os.environ, "VIRTUAL_ENV")
+        active = host.search_path(os.environ, "VIRTUAL_ENV")
         at_root = sorted((path for path in own if path.parent == root), key=lambda path: path.name != ".venv")
         return next(iter([path for path in active if path in own] or at_root or active), None)
 
@@ -84,7 +85,7 @@ class Site:
     def mounts(self) -> list[Mount]:
         root = self.repo.root
         environments = [root / path for path in self.dependency_folders if dependencies.is_environment(root / path)]
-        tools = toolchains.mounts(os.environ, self.home, environments)
+        tools = host.mounts(os.environ, self.home, environments)
         # An environment that is only linked from the repository still has its real path in its scripts.
         tools += [Mount(path.resolve(), path.resolve()) for path in environments if path.is_symlink()]
         borrowed = [Mount(folder, folder) for folder in checkout.object_folders(self.repo)[1:]]
@@ -106,7 +107,7 @@ class Site:
         """PYTHONPATH for a checkout at another path."""
         root = self.repo.root
         editable = dependencies.editable_folders(self.environment, root) if self.environment else []
-        moved = [self.moved(path.resolve(), checkout) for path in toolchains.search_path(os.environ, "PYTHONPATH")]
+        moved = [self.moved(path.resolve(), checkout) for path in host.search_path(os.environ, "PYTHONPATH")]
         return [*moved, *(checkout / folder for folder in editable)]
 
     @property

@@ -10,7 +10,7 @@ from pathlib import Path
 from remit.errors import Refusal
 from remit.git import checkout
 from remit.git.repo import GitError
-from remit.sandbox import toolchains
+from remit.sandbox import host
 from remit.sandbox.base import Mount, Room
 from remit.sandbox.folders import remove
 from remit.sandbox.process import Ran, Watch
@@ -50,7 +50,7 @@ class Workspace:
         self._check_out()
         self._furnish()
         if site.sandbox.confines and not site.sandbox.isolates:
-            toolchains.link_into(folder / "home", site.home, site.mounts)
+            host.link_into(folder / "home", site.home, site.mounts)
 
     def _check_out(self) -> None:
         site = self.site
@@ -98,11 +98,11 @@ class Workspace:
     def share(self, name: str, *, writable: bool) -> tuple[Path, Path]:
         """A new folder outside the checkout: its path on the host, and as seen inside."""
         name = f"{name}-{len(list(self.folder.glob(f'{name}-*')))}"
-        host = self.folder / name
-        host.mkdir()
-        inside = INSIDE / name if self.site.sandbox.isolates else host
-        self._shared.append(Mount(host, inside, "write" if writable else "read"))
-        return host, inside
+        outside = self.folder / name
+        outside.mkdir()
+        inside = INSIDE / name if self.site.sandbox.isolates else outside
+        self._shared.append(Mount(outside, inside, "write" if writable else "read"))
+        return outside, inside
 
     def run(
         self,
@@ -154,9 +154,9 @@ class Workspace:
         """Run a command of a check. It has no agent's key, and by default no network."""
         if reference := REFERENCE.search(script):
             raise Refusal(f"A command was not run, since it holds {reference[0]} in the place of a secret.")
-        host, inside = self.share("script", writable=False)
-        (host / "script").write_text(script.replace("\r\n", "\n") + "\n")
-        (host / "script").chmod(0o755)
+        outside, inside = self.share("script", writable=False)
+        (outside / "script").write_text(script.replace("\r\n", "\n") + "\n")
+        (outside / "script").chmod(0o755)
         shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
         argv = [str(inside / "script")] if script.startswith("#!") else [shell, str(inside / "script")]
         network = self.site.settings.sandbox.check_network if network is None else network
@@ -183,8 +183,8 @@ class Workspace:
 
     def _variables(self, network: bool) -> dict[str, str]:
         site, isolates = self.site, self.site.sandbox.isolates
-        found = toolchains.variables(os.environ, network)
-        path = [site.moved(folder, self.root) for folder in toolchains.search_path(os.environ)]
+        found = host.variables(os.environ, network)
+        path = [site.moved(folder, self.root) for folder in host.search_path(os.environ)]
         if site.environment:
             path.insert(0, site.environment / "bin")
             found["VIRTUAL_ENV"] = str(site.environment)

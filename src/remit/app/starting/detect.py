@@ -8,11 +8,11 @@ from pathlib import Path
 
 from remit.agents import ADAPTERS
 from remit.charter.files import suggest
-from remit.checks import runners
 from remit.errors import Refusal
 from remit.rules import roster
 from remit.rules.settings import Agent, Settings
 from remit.rules.values import TIERS
+from remit.toolchains import runners
 from remit.workspace.site import Site
 
 # In the git configuration, which no seat can write and which leaves the working tree clean.

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from remit.checks import syntax
 from remit.checks.gaming import code
 from remit.checks.gaming.code import FUNCTIONS, Node
-from remit.checks.runners import configuration
 from remit.rules import paths
+from remit.toolchains.runners import configuration
 
 
 class Sign(NamedTuple):

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from remit.checks.gaming.diff import Diff, File, Sign
-from remit.checks.runners import configuration
 from remit.rules import paths
+from remit.toolchains.runners import configuration
 
 _RUNNERS = re.compile(r"\b(?:pytest|unittest|tox|nox|jest|vitest|mocha|ava|node|tsx|go test|cargo|react-scripts|bun)\b")
 _NARROWS = re.compile(

@@ -6,10 +6,10 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from remit.checks.runners import cargo, folder, go, jest, junit, mocha, node, npm, pytest, shell, unittest, vitest
-from remit.checks.runners.base import Instrumented, Read, Results, Runner, merge, tally
-from remit.checks.runners.detection import detect
-from remit.checks.runners.shell import Step
+from remit.toolchains.runners import cargo, folder, go, jest, junit, mocha, node, npm, pytest, shell, unittest, vitest
+from remit.toolchains.runners.base import Instrumented, Read, Results, Runner, merge, tally
+from remit.toolchains.runners.detection import detect
+from remit.toolchains.runners.shell import Step
 
 __all__ = ["Instrumented", "Read", "Results", "collect", "detect", "did_not_run", "for_files", "instrument"]
 

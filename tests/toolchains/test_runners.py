@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from remit.checks import runners
+from remit.toolchains import runners
 
 NODE_MODULES = Path(__file__).parents[2] / ".tools" / "node_modules"
 KEPT = ("HOME", "CARGO_HOME", "RUSTUP_HOME", "GOCACHE", "GOROOT")

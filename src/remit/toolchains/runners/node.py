@@ -6,9 +6,9 @@ Asking for a reporter could break the command: older versions reject the option.
 import re
 from collections.abc import Sequence
 
-from remit.checks.runners import shell
-from remit.checks.runners.base import Case, Outcome, Read, Report, Results, relative, tally
-from remit.checks.runners.shell import Step, Words
+from remit.toolchains.runners import shell
+from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, relative, tally
+from remit.toolchains.runners.shell import Step, Words
 
 _VALUED = {"-r", "--require", "--import", "--loader", "--test-reporter", "--test-name-pattern", "--env-file"}
 _FLAGS = {"--test", "--no-warnings", "--experimental-strip-types", "--experimental-test-coverage"}

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from junitparser import TestCase
 
-from remit.checks.runners.base import Case, Outcome, Results, relative, tally
+from remit.toolchains.runners.base import Case, Outcome, Results, relative, tally
 
 
 class Entry(NamedTuple):

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from pydantic import Field, ValidationError
 
-from remit.checks.runners import shell
-from remit.checks.runners.base import Case, Outcome, Read, Report, Results, merge, relative, tally
-from remit.checks.runners.shell import Step, Words
 from remit.rules.values import Value
+from remit.toolchains.runners import shell
+from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, merge, relative, tally
+from remit.toolchains.runners.shell import Step, Words
 
 _VALUED = {"-c", "--config", "-t", "--testNamePattern", "-w", "--maxWorkers", "--env", "--testTimeout"}
 _FLAGS = {"--ci", "--coverage", "-i", "--runInBand", "--verbose", "--silent", "--passWithNoTests", "--forceExit"}

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from remit.checks.runners.base import Report
+from remit.toolchains.runners.base import Report
 
 MAX_ENTRIES = 5000
 MAX_BYTES = 64 * 2**20

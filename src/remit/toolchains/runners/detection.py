@@ -5,8 +5,8 @@ import re
 import shlex
 from collections.abc import Collection
 
-from remit.checks.runners import npm, pytest
-from remit.checks.runners.base import Read, join
+from remit.toolchains.runners import npm, pytest
+from remit.toolchains.runners.base import Read, join
 
 _PYTHON_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini")
 _JS_COMMANDS = {

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
 
-from remit.checks.runners import junit, shell
-from remit.checks.runners.base import Case, Read, Report, Results, join, merge, tally
-from remit.checks.runners.shell import Step, Words
+from remit.toolchains.runners import junit, shell
+from remit.toolchains.runners.base import Case, Read, Report, Results, join, merge, tally
+from remit.toolchains.runners.shell import Step, Words
 
 _SECTIONS = {
     "pytest.toml": "",

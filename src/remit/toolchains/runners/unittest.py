@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 
-from remit.checks.runners import shell
-from remit.checks.runners.base import Case, Outcome, Read, Report, Results, join, only_folder, tally
-from remit.checks.runners.shell import Step, Words
+from remit.toolchains.runners import shell
+from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, join, only_folder, tally
+from remit.toolchains.runners.shell import Step, Words
 
 _VALUED = {"-s", "--start-directory", "-t", "--top-level-directory", "-p", "--pattern", "-k"}
 _FLAGS = {"-v", "--verbose", "-q", "--quiet", "-b", "--buffer", "-f", "--failfast", "-c", "--catch", "--locals"}

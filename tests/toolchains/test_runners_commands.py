@@ -5,8 +5,8 @@ import os
 
 import pytest
 
-from remit.checks import runners
-from remit.checks.runners import folder
+from remit.toolchains import runners
+from remit.toolchains.runners import folder
 
 
 def package(**scripts):

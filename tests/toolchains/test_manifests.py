@@ -1,6 +1,6 @@
 import pytest
 
-from remit.workspace import manifests
+from remit.toolchains import manifests
 
 PYPROJECT = '[project]\nname = "me"\nversion = "1.0"\ndependencies = ["a>=2", "b"]\n[tool.ruff]\nline-length = 88\n'
 UV_LOCK = """

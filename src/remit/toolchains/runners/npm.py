@@ -3,9 +3,9 @@
 import json
 from dataclasses import replace
 
-from remit.checks.runners import shell
-from remit.checks.runners.base import Read, join
-from remit.checks.runners.shell import Step, Words
+from remit.toolchains.runners import shell
+from remit.toolchains.runners.base import Read, join
+from remit.toolchains.runners.shell import Step, Words
 
 
 def scripts(read: Read, folder: str = ".") -> dict[str, str]:

@@ -4,9 +4,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from remit.checks.runners import shell
-from remit.checks.runners.base import Case, Outcome, Read, Report, Results, join, only_folder, tally
-from remit.checks.runners.shell import Step, Words
+from remit.toolchains.runners import shell
+from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, join, only_folder, tally
+from remit.toolchains.runners.shell import Step, Words
 
 _VALUED = {"--features", "-F", "-j", "--jobs", "--profile", "--target"}
 _FLAGS = {"-q", "--quiet", "--release", "--locked", "--frozen", "--offline", "--all-features", "--no-default-features"}

@@ -3,9 +3,9 @@
 import shlex
 from collections.abc import Sequence
 
-from remit.checks.runners import jest, shell
-from remit.checks.runners.base import Read, Report, Results, merge
-from remit.checks.runners.shell import Step, Words
+from remit.toolchains.runners import jest, shell
+from remit.toolchains.runners.base import Read, Report, Results, merge
+from remit.toolchains.runners.shell import Step, Words
 
 _VALUED = {"-c", "--config", "-t", "--testNamePattern", "--environment", "--project", "--reporter", "--pool", "--bail"}
 _FLAGS = {"--run", "--coverage", "--globals", "--silent", "--passWithNoTests"}

@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, NamedTuple, Protocol
 
-from remit.checks.runners.shell import Step, Words
 from remit.rules.values import Value
+from remit.toolchains.runners.shell import Step, Words
 
 Read = Callable[[str], str | None]
 """Gives a file's text at the commit under test, or None if there is no such file."""
@@ -17,6 +17,8 @@ _WEIGHT: dict[Outcome, int] = {"skip": 0, "pass": 1, "fail": 2}
 class Instrumented(Value):
     command: str
     env: dict[str, str]
+    files: dict[str, str] = {}
+    """Scripts that the command needs, by their name in the folder of reports."""
 
 
 class Results(Value):
@@ -25,6 +27,8 @@ class Results(Value):
     """The repository-relative file of each test, where the runner tells it."""
     complete: bool
     """False if the runner stopped early or its totals are missing."""
+    reasons: dict[str, str] = {}
+    """Why a test failed or was skipped, where the runner tells it: the error and its message, with no traceback."""
 
 
 class Case(NamedTuple):

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from remit.checks.runners import shell
-from remit.checks.runners.base import Case, Read, Report, Results, join, tally
-from remit.checks.runners.shell import Step, Words
+from remit.toolchains.runners import shell
+from remit.toolchains.runners.base import Case, Read, Report, Results, join, tally
+from remit.toolchains.runners.shell import Step, Words
 
 _VALUED = {"-r", "--require", "-R", "--reporter", "-t", "--timeout", "-u", "--ui", "-g", "--grep", "--extension"}
 _FLAGS = {"--recursive", "--exit", "--bail", "-b", "--check-leaks", "--parallel", "--forbid-only", "--colors"}

@@ -5,9 +5,9 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from remit.checks.runners import shell
-from remit.checks.runners.base import Case, Outcome, Read, Report, Results, join, tally
-from remit.checks.runners.shell import Step, Words
+from remit.toolchains.runners import shell
+from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, join, tally
+from remit.toolchains.runners.shell import Step, Words
 
 _VALUED = {"-count", "-timeout", "-tags", "-p", "-parallel", "-coverprofile", "-covermode"}
 _FLAGS = {"-v", "-race", "-short", "-cover", "-failfast"}

@@ -1,0 +1,1 @@
+"""What Remit knows of each ecosystem."""
