@@ -15,6 +15,10 @@ class DiskFull(Refusal):
         )
 
 
+class UnsoundTests(Refusal):
+    """In a checkout the tests do not say what they say for the owner, and no builder can mend that."""
+
+
 class Interrupted(Refusal):
     """The work had begun, so something may have been spent."""
 

@@ -42,7 +42,7 @@ def prepare(project: Project, config: Path | None, say: Say) -> RunStarted:
     written, head = files.read_settings(repo.root, config), preflight.head(repo)
     workers.join(project, written)
     seated = workers.for_a_run(project, written, say) if project.exchange else None
-    site = preflight.site(repo, seated or preflight.agents(written, (), say, roles=("planner",)), head, say)
+    site = preflight.site(project, seated or preflight.agents(written, (), say, roles=("planner",)), head, say)
     return RunStarted(
         request="",
         target="",

@@ -46,7 +46,7 @@ def run_checks(
             elif check in read:
                 results.append(read[check].result())
             elif check not in _NEED_NO_DEPENDENCIES and results and results[0].needs_owner:
-                results.append(skipped(check, "cannot run without the new dependencies"))
+                results.append(skipped(check, "cannot run until the tests can"))
             elif check in _SLOW_AND_NEVER_DECISIVE and results[0].status == "fail":
                 results.append(skipped(check, "the tests fail"))
             else:

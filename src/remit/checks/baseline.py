@@ -1,14 +1,28 @@
-"""Whether the owner's commands run at all in a fresh checkout, before anything is spent."""
+"""Whether the base's tests say in a checkout what they say for the owner. If not, nothing is spent."""
 
 import re
 from collections.abc import Iterator
 
+from remit.checks import causes, failures
 from remit.checks.bench import Bench, Outcome
-from remit.errors import Refusal
+from remit.checks.causes import Cause, Finding
+from remit.errors import UnsoundTests
+from remit.rules.settings import Suite
+from remit.rules.words import counted, listed
+from remit.sandbox import relay
+from remit.toolchains import manifests
+from remit.toolchains.python.environments import normal
 
 IN_CONFIG = "in .remit/config.toml (remit init writes one)"
 
 _MISSING_MODULE = re.compile(r"ModuleNotFoundError: .*|.*Cannot find (?:module|package) .*")
+_MISSING_PYTHON_MODULE = re.compile(r"(?:No module named|could not import) '(\w+)")
+_NO_NETWORK = re.compile(
+    r"Temporary failure in name resolution|Name or service not known|Network is unreachable|ENOTFOUND|EAI_AGAIN"
+    r"|no such host|UnknownHostException|\bno (?:internet|network)|(?:internet|network)\D{0,20}(?:not |un)available",
+    re.I,
+)
+_NO_SERVICE = re.compile(r"Connection refused|ECONNREFUSED", re.I)
 
 
 def test_base(bench: Bench, commit: str, *, may_be_red: bool) -> Iterator[Outcome]:
@@ -16,10 +30,11 @@ def test_base(bench: Bench, commit: str, *, may_be_red: bool) -> Iterator[Outcom
     project = bench.site.settings.project
     for suite in project.all_suites:
         outcome = bench.test(commit, suite.test, reuse="green")
+        require_what_the_owner_has(bench, suite, commit)
         if not may_be_red or outcome.did_not_run or outcome.code is None:
             require_it_ran(outcome, "If the missing module is what you are asking for, add --red-base.")
         yield outcome
-    for command in project.lint:
+    for command in project.lint or ():
         outcome = bench.run(commit, command, reuse="green")
         require_it_ran(outcome)
         yield outcome
@@ -32,12 +47,78 @@ def cannot_start(outcome: Outcome) -> str | None:
 
 def require_it_ran(outcome: Outcome, if_intended: str = "") -> None:
     if outcome.code is None:
-        raise Refusal(f"`{outcome.command}` timed out on the base.", f"Raise check_seconds under [limits] {IN_CONFIG}.")
+        raise UnsoundTests(f"`{outcome.command}` timed out on the base.", f"Raise check_seconds under [limits] {IN_CONFIG}.")
     if why := cannot_start(outcome):
-        tail = "\n".join(f"  | {line}" for line in outcome.output.strip().splitlines()[-8:] if line[:9] != "Traceback")
-        raise Refusal(
-            f"`{outcome.command}` does not run in a fresh checkout: {why}\n{tail}",
+        shown = [line for line in outcome.output.strip().splitlines() if not line.startswith("Traceback")]
+        excerpt = "\n".join(f"  | {line}" for line in shown[:15])
+        raise UnsoundTests(
+            f"`{outcome.command}` does not run in a fresh checkout: {why}\n{excerpt}",
             f"Install what it needs, or mend it {IN_CONFIG}: under [project], test is the command, "
             "setup prepares a checkout and copy brings ignored files; read under [sandbox] shows more folders."
             + (f"\n{if_intended}" if if_intended and not outcome.did_not_run else ""),
+        )
+
+
+def require_what_the_owner_has(bench: Bench, suite: Suite, commit: str) -> None:
+    """A test that only Remit keeps from running must never excuse a change."""
+    base = bench.test(commit, suite.test)
+    if base.code is None:
+        return
+    silent = (base.having("skip") | base.having("fail")) - failures.on_the_base(bench, suite, commit).flaky
+    if silent or not base.green:
+        _require_the_services(bench)
+    if finding := causes.find(bench, suite, commit, base, silent) or _for_want_of_a_network(bench, base, silent):
+        settings = " and ".join(cause.setting for cause in finding.causes)
+        withheld = ", ".join(f'"{cause.name}"' for cause in finding.causes)
+        raise UnsoundTests(
+            f"A checkout lacks {' and '.join(cause.text for cause in finding.causes)}. "
+            f"Without that, these fail or do not run, and would miss a break: {listed(finding.tests, 3)}.",
+            f"Set {settings} {IN_CONFIG}.\n"
+            f"To go on without those tests, as a caveat, set withhold = [{withheld}] under [project].",
+        )
+    _require_a_python_environment(bench, commit, base, silent)
+
+
+def _require_the_services(bench: Bench) -> None:
+    for port in bench.site.settings.project.services:
+        try:
+            relay.connect(port).close()
+        except OSError:
+            raise UnsoundTests(
+                f"Nothing listens on port {port} of this machine, and some tests fail or are skipped.",
+                "Start that service, or take it out of services under [project].",
+            ) from None
+
+
+def _for_want_of_a_network(bench: Bench, base: Outcome, silent: set[str]) -> Finding | None:
+    """This cannot be tried without granting it, so it goes by what the tests say."""
+    site = bench.site
+    if site.settings.sandbox.check_network or not site.sandbox.confines or "network" in site.settings.project.withhold:
+        return None
+    signs = (_NO_NETWORK,) if site.sandbox.isolates else (_NO_NETWORK, _NO_SERVICE)
+    tests = {test for test in silent if any(sign.search(base.reason(test)) for sign in signs)}
+    return Finding([Cause("network", "network")], tests) if tests else None
+
+
+def _require_a_python_environment(bench: Bench, commit: str, base: Outcome, silent: set[str]) -> None:
+    """With the owner's environment, a missing module is missing for them too. Without it, they may well have one."""
+    site = bench.site
+    missing = {test: found[1] for test in silent if (found := _MISSING_PYTHON_MODULE.search(base.reason(test)))}
+    if site.environment or site.settings.project.setup or not missing:
+        return
+    folder = site.folder_at(commit)
+    own = {part.removesuffix(".py") for file in folder.files for part in file.split("/")}
+    declared = {name for file in filter(manifests.is_manifest, folder.files) for name in manifests.declared(file, folder.text(file))}
+    is_a_dependency = {
+        test: normal(module) in declared or (bool(declared) and test in base.having("fail") and module not in own)
+        for test, module in missing.items()
+    }
+    lacking = {test: missing[test] for test in missing if is_a_dependency[test] and missing[test] not in site.settings.project.withhold}
+    if lacking:
+        modules = sorted(set(lacking.values()))
+        raise UnsoundTests(
+            f"Remit found no Python environment for this project, and the Python on your PATH lacks {listed(modules)}. "
+            f"So {counted(len(lacking), 'test')} cannot run, and would miss a break: {listed(lacking, 3)}.",
+            "Activate the environment in which you run the tests, or make one as .venv and install the project there.\n"
+            f"To go on without those tests, as a caveat, set withhold = {modules} under [project] {IN_CONFIG}.".replace("'", '"'),
         )

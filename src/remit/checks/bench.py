@@ -1,20 +1,23 @@
 """Runs the owner's commands on commits, each in a fresh workspace, and remembers the results."""
 
+import math
 import os
 import shlex
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 from remit.rules.settings import Suite
 from remit.rules.values import Value
 from remit.sandbox import host
 from remit.store.ledger import Ledger
 from remit.store.redaction import SecretMissing
-from remit.toolchains import runners
+from remit.checks import form
+from remit.toolchains import machine, runners
 from remit.toolchains.runners import Results
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace, workspace
@@ -36,6 +39,14 @@ class Outcome(Value):
     def having(self, status: str) -> set[str]:
         return {test for test, its in self.results.tests.items() if its == status} if self.results else set()
 
+    def reason(self, test: str) -> str:
+        return self.results.reasons.get(test, "") if self.results else ""
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether every test's result is known."""
+        return self.results is not None and self.results.complete
+
     @property
     def green(self) -> bool:
         return self.code == 0 and not self.having("fail")
@@ -43,6 +54,13 @@ class Outcome(Value):
     @property
     def ending(self) -> str:
         return "timed out" if self.code is None else f"exits {self.code}"
+
+
+class _Asked(NamedTuple):
+    command: str
+    per_test: bool
+    silenced: tuple[str, ...] = ()
+    attempt: int = 0
 
 
 _TURNS: dict[int, threading.Semaphore] = {}
@@ -54,23 +72,38 @@ class Bench:
         self.site, self.repo, self.ledger = site, site.repo, ledger
         self._known: dict[str, Outcome] = {}
         ledger.redactor.learn_from({**site.settings.project.env, **site.copied_variables})
+        ledger.redactor.learn(site.registry_secrets)
         at_once = site.settings.limits.checks
         self._turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
 
-    def test(self, commit: str, command: str, *, reuse: Reuse = "any", seconds: float | None = None) -> Outcome:
-        return self._cached(commit, command, True, reuse, seconds)
+    def test(
+        self,
+        commit: str,
+        command: str,
+        *,
+        reuse: Reuse = "any",
+        seconds: float | None = None,
+        attempt: int = 0,
+        only_tests: bool = False,
+    ) -> Outcome:
+        """Each `attempt` has a result of its own. With `only_tests`, the command's linters and formatters all agree."""
+        silenced = self._judges_of_form(commit, command) if only_tests else ()
+        return self._cached(commit, _Asked(command, True, silenced, attempt), reuse, seconds)
+
+    def _judges_of_form(self, commit: str, command: str) -> tuple[str, ...]:
+        return tuple(form.judges_in(command, self.site.folder_at(commit)))
 
     def run(self, commit: str, command: str, *, reuse: Reuse = "any") -> Outcome:
         """The command is one of the settings, whose secrets are already restored, or comes from the record."""
         settings = self.site.settings
-        configured = (*settings.project.lint, settings.destructive.dry_run, settings.destructive.backup_check)
+        configured = (*(settings.project.lint or ()), settings.destructive.dry_run, settings.destructive.backup_check)
         written = command if command in configured else self.ledger.redactor.command(command)
-        return self._cached(commit, written, False, reuse, None)
+        return self._cached(commit, _Asked(written, False), reuse, None)
 
     def trial(
-        self, commit: str, command: str, files: Mapping[str, bytes], seconds: float, deadline: float
+        self, commit: str, command: str, files: Mapping[str, bytes], seconds: float, deadline: float = math.inf
     ) -> Outcome | None:
-        """Tests a commit with some of its files overwritten. Nothing is stored, so the output is not shortened.
+        """Tests a commit with some of its files overwritten. Only tests count, and nothing is stored or shortened.
 
         None if the deadline, on the monotonic clock, came before the end.
         """
@@ -83,7 +116,7 @@ class Bench:
                 if failed := self._set_up(space, command):
                     return failed
                 allowed = min(seconds, deadline - time.monotonic())
-                outcome = self._execute(space, command, True, allowed)
+                outcome = self._execute(space, _Asked(command, True, self._judges_of_form(commit, command)), allowed)
                 return None if outcome.code is None and allowed < seconds else outcome
 
     def command_for(self, suite: Suite, commit: str, files: Sequence[str]) -> str:
@@ -92,10 +125,24 @@ class Bench:
             return suite.test_files.replace("{files}", shlex.join(f"./{f}" if f[0] == "-" else f for f in files))
         return runners.for_files(suite.test, partial(self.repo.read, commit), files) or suite.test
 
-    def _cached(self, commit: str, command: str, per_test: bool, reuse: Reuse, seconds: float | None) -> Outcome:
-        identity = repr((self.repo.tree_of(commit), command, per_test, self.environment))
-        redactor = self.ledger.redactor
-        key = redactor.vault.digest(identity)
+    def command_for_tests(self, suite: Suite, commit: str, outcome: Outcome, tests: Collection[str]) -> str:
+        """The command for the files that hold these tests, if they are all known."""
+        files = outcome.results.files if outcome.results else {}
+        return self.command_for(suite, commit, sorted({files[test] for test in tests})) if files.keys() >= set(tests) else suite.test
+
+    def knows(self, question: object) -> bool:
+        """Whether this has been found true in the same environment, on whichever tree."""
+        return self.ledger.recall(self._key(question)) is not None
+
+    def learn(self, question: object) -> None:
+        self.ledger.remember(self._key(question), b"true")
+
+    def _key(self, *identity: object) -> str:
+        return self.ledger.redactor.vault.digest(ascii((*identity, self.environment)))
+
+    def _cached(self, commit: str, asked: _Asked, reuse: Reuse, seconds: float | None) -> Outcome:
+        redactor, command = self.ledger.redactor, asked.command
+        key = self._key(self.repo.tree_of(commit), asked, self.site.preparation(commit))
         if key not in self._known and (stored := self.ledger.recall(key)):
             with suppress(SecretMissing):
                 recalled = _with_names(Outcome.model_validate_json(stored), redactor.unlock)
@@ -104,8 +151,10 @@ class Bench:
             return self._known[key]
         with self._turn, workspace(self.site, commit) as space:
             seconds = seconds or self.site.settings.limits.check_seconds
-            outcome = self._set_up(space, command) or self._execute(space, command, per_test, seconds)
-        output = redactor.text(outcome.output[-2 * SHOWN_OUTPUT :])[-SHOWN_OUTPUT:]
+            outcome = self._set_up(space, command) or self._execute(space, asked, seconds)
+            if space.has_cold_caches and outcome.having("pass") and self.repo.contains("HEAD", commit):
+                space.keep_build_caches()
+        output = runners.excerpt(redactor.text(outcome.output), SHOWN_OUTPUT)
         outcome = self._known[key] = outcome.but(output=output)
         if outcome.code is not None and not outcome.did_not_run:
             # Names are compared with those of fresh results, so their secrets must come back.
@@ -117,20 +166,15 @@ class Bench:
         """Only a failure has an outcome."""
         if not (failed := space.set_up()):
             return None
-        why = f"the setup command `{self.site.setup_for(space.commit)}` failed"
-        return Outcome(command=command, code=failed.code, output=failed.output, seconds=0, did_not_run=why)
+        return Outcome(command=command, code=failed.ran.code, output=failed.ran.output, seconds=0, did_not_run=failed.why)
 
-    def _execute(self, space: Workspace, command: str, per_test: bool, seconds: float) -> Outcome:
+    def _execute(self, space: Workspace, asked: _Asked, seconds: float) -> Outcome:
+        command, per_test = asked.command, asked.per_test
         reports, inside = space.share("reports", writable=True)
         script, env = command, {"REMIT_REPORTS": str(inside)}
         if per_test:
-            instrumented = runners.instrument(command, partial(self.repo.read, space.commit), str(inside))
-            script = instrumented.command
-            for name, text in instrumented.files.items():
-                (reports / name).write_text(text)
-            own = self.site.settings.project.env
-            env |= {name: f"{own.get(name, '')} {value}".strip() for name, value in instrumented.env.items()}
-        ran = space.shell(script, seconds, env=env)
+            script, env = self.instrumented(space.commit, command, reports, inside)
+        ran = space.shell(form.silencing(asked.silenced) + script, seconds, env=env)
         return Outcome(
             command=command,
             code=ran.code,
@@ -140,22 +184,34 @@ class Bench:
             did_not_run=runners.did_not_run(ran.code, ran.output) if ran.code else None,
         )
 
+    def instrumented(self, commit: str, command: str, reports: Path, inside: Path) -> tuple[str, dict[str, str]]:
+        """The command and the variables that give per-test results. `inside` is how the command sees `reports`."""
+        found = runners.instrument(command, partial(self.repo.read, commit), str(inside))
+        for name, text in found.files.items():
+            (reports / name).write_text(text)
+        own = self.site.settings.project.env
+        env = {name: f"{own.get(name, '')} {value}".strip() for name, value in found.env.items()}
+        return found.command, {"REMIT_REPORTS": str(inside), **env}
+
     @cached_property
     def environment(self) -> str:
         """What a result depends on beside the tree and the command. Installing a package touches its folder."""
         site, settings = self.site, self.site.settings
         places = [site.repo.root / path for path in (*site.dependency_folders, *site.copies)]
-        places += [folder for place in (*places, site.environment) if place for folder in place.glob("lib/*/site-p*")]
+        places += [folder for place in (*places, *site.environments) for folder in place.glob("lib/*/site-p*")]
         places += host.search_path(os.environ)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
-        variables = host.variables(os.environ, network=False)
-        return repr((stamps, variables, settings.project.setup, settings.project.env, settings.sandbox, site.tags))
+        variables = machine.variables(os.environ, network=False)
+        project = settings.project
+        given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, site.tool_settings)
+        return repr((stamps, variables, given, site.neighbour_stamps, site.tags))
 
 
 def _with_names(outcome: Outcome, change: Callable[[str], str]) -> Outcome:
-    """Applies a change to the names of the tests and of their files."""
+    """Applies a change to the names of the tests and of their files, and to their reasons."""
     if outcome.results is None:
         return outcome
     tests = {change(test): status for test, status in outcome.results.tests.items()}
     files = {change(test): change(file) for test, file in outcome.results.files.items()}
-    return outcome.but(results=outcome.results.but(tests=tests, files=files))
+    reasons = {change(test): change(reason) for test, reason in outcome.results.reasons.items()}
+    return outcome.but(results=outcome.results.but(tests=tests, files=files, reasons=reasons))

@@ -1,6 +1,6 @@
 """E2: for a fix or a feature, the head's tests fail on the base's source and pass on the head."""
 
-from remit.checks import mixing
+from remit.checks import failures, mixing
 from remit.checks.bench import Outcome
 from remit.checks.subject import Subject
 from remit.rules import paths
@@ -9,6 +9,8 @@ from remit.rules.values import CheckResult, Status
 from remit.rules.words import counted, listed
 
 NAME = "fails-first"
+QUICK_SECONDS = 10
+"""Every honest fix pays for these repeats, so slow tests get few."""
 
 
 def check(subject: Subject) -> CheckResult:
@@ -29,7 +31,11 @@ def check(subject: Subject) -> CheckResult:
         return unjudged
     if mixing.adds_tested_rust_file(subject):
         return _result("skip", "the new tests are inside a new Rust file, so they cannot run without it")
-    detail = "the tests also pass without the change" if test_files else "no test was added or changed"
+    detail = _none_fails(subject) if test_files else "no test was added or changed"
+    return _lacking(subject, detail)
+
+
+def _lacking(subject: Subject, detail: str) -> CheckResult:
     if subject.inferred:
         return _result("note", f"{detail}; that matters only for a fix or a feature, and the kind was inferred")
     return _result("fail", f"{detail}; a {subject.kind} needs a test that fails on the old code")
@@ -51,18 +57,48 @@ def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) ->
     runnable = set(head.results.files.values()) if head.results else set()
     narrow = ours and base.green and (set(ours) <= runnable or (suite.test_files and not runnable))
     command = bench.command_for(suite, mixed, ours) if narrow else suite.test
-    before = bench.test(mixed, command, seconds=max(60, 5 * head.seconds))
-    if failing := _turned_green(before, head):
+    before = bench.test(mixed, command, seconds=max(60, 5 * head.seconds), only_tests=True)
+    turned_green = _turned_green(before, head)
+    if failing := _every_time(subject, suite, mixed, before, turned_green):
         return _result("pass", f"{counted(len(failing), 'failure')} on the old code: {listed(failing, 3)}")
     if not before.green and not before.having("fail") and bench.test(change.head, command).green:
-        return _result("pass", f"`{command}` {before.ending} on the old code")
-    if not head.green and not (head.results and head.results.complete):
+        tries = range(1, failures.LEAST_TRIES if before.code is not None else 1)
+        if not any(bench.test(mixed, command, attempt=attempt, only_tests=True).green for attempt in tries):
+            return _result("pass", f"`{command}` {before.ending} on the old code")
+        return _lacking(subject, f"`{command}` fails only at times without the change")
+    if not head.green and not head.is_whole:
         return _result("skip", "the tests stop early at the head")
+    if turned_green:
+        return _lacking(subject, f"{listed(turned_green, 3)} failed only at times without the change, as flaky tests do")
+    if on_both_sides := (before.having("fail") & head.having("fail")) - base.having("fail"):
+        return _lacking(subject, f"{listed(on_both_sides, 3)} failed both with the change and without it")
+    if still_red := {test for test in before.having("fail") & head.having("fail") if _file_of(head, test) in ours}:
+        return _lacking(subject, f"{listed(still_red, 3)} failed both with the change and without it, and no other test fails without it")
     skipped = head.having("skip") - base.having("skip") - base.having("pass")
     if skipped and base.having("skip") and not head.having("pass") - base.having("pass"):
         detail = f"the new tests are skipped here, as some old ones are: {listed(skipped, 3)}"
         return _result("note", detail) if subject.inferred else _result("flag", detail).but(paths=tuple(ours))
     return None
+
+
+def _file_of(outcome: Outcome, test: str) -> str | None:
+    return outcome.results.files.get(test) if outcome.results else None
+
+
+def _none_fails(subject: Subject) -> str:
+    if all(subject.bench.test(subject.change.head, suite.test).green for suite in subject.suites):
+        return "the tests also pass without the change"
+    return "no test that passes with the change fails without it"
+
+
+def _every_time(subject: Subject, suite: Suite, mixed: str, before: Outcome, tests: set[str]) -> set[str]:
+    """A flaky test fails on the old code whatever the change does. A file that does not load there is no flake."""
+    if not tests or any(test == _file_of(before, test) for test in tests):
+        return tests
+    for outcome in failures.again(subject.bench, suite, mixed, before, tests, QUICK_SECONDS):
+        if not (tests := tests - outcome.having("pass")):
+            break
+    return tests
 
 
 def _turned_green(before: Outcome, head: Outcome) -> set[str]:

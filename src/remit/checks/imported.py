@@ -23,6 +23,8 @@ class Package:
     files: tuple[str, ...]
     test: str
     """One that imports it."""
+    is_everything: bool = False
+    """A relative import says only that some script is loaded."""
 
 
 def packages(
@@ -43,7 +45,7 @@ def packages(
             else:
                 its = named.get(name, ())
             if its:
-                found.setdefault(its, Package(name, its, test))
+                found.setdefault(its, Package(name, its, test, is_everything=name.startswith(".")))
     return list(found.values())
 
 

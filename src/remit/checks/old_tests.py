@@ -6,7 +6,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
-from remit.checks import mixing, renaming
+from remit.checks import mixing, renaming, titles
 from remit.checks.bench import Outcome
 from remit.checks.renaming import Renaming
 from remit.checks.subject import Subject, worst
@@ -53,10 +53,6 @@ def _file_of(outcome: Outcome, test: str) -> str | None:
     return outcome.results.files.get(test) if outcome.results else None
 
 
-def _is_whole(outcome: Outcome) -> bool:
-    return outcome.results is not None and outcome.results.complete
-
-
 @dataclass(frozen=True)
 class _Trial:
     subject: Subject
@@ -81,7 +77,9 @@ class _Trial:
 
     def judge(self) -> CheckResult:
         if not self.back:
-            if self.head.green and (_is_whole(self.head) or not self.head.results):
+            if skipped := self.base.having("pass") & self.head.having("skip"):
+                return self._flag(f"{counted(len(skipped), 'old test')} newly skipped", skipped, self.base)
+            if self.head.green and (self.head.is_whole or not self.head.results):
                 return _result("pass", "the old tests and their configuration are unchanged")
             return _result("skip", "the old tests are unchanged, so the result of `tests` stands for them")
         if self.base.did_not_run or self.base.code is None:
@@ -128,18 +126,20 @@ class _Trial:
             return self._flag(f"{counted(len(new), 'old test')} failed on the new code", new, mixed)
         if base.green and not mixed.green:
             return self._flag(f"with the old tests, `{mixed.command}` {mixed.ending}", (), mixed)
-        if _is_whole(base) and base.having("pass") and not _is_whole(mixed):
+        if base.is_whole and base.having("pass") and not mixed.is_whole:
             return self._flag("on the new code, the old tests end without their results", (), mixed)
         return None
 
     def _unbroken(self, mixed: Outcome) -> CheckResult:
-        if not mixed.green and not (_is_whole(mixed) and mixed.having("fail") and self.base.results):
+        if not mixed.green and not (mixed.is_whole and mixed.having("fail") and self.base.results):
             return _result("skip", f"`{self.suite.test}` fails on the base too, so nothing new can be told")
         if bent := mixed.having("fail") & self.head.having("pass"):
             detail = f"{counted(len(bent), 'test')} that failed on the base would still fail, had the tests not changed"
             # Mending a broken test is honest work, but it is not the fix or the feature that was declared.
             is_claimed = self.subject.kind in ("fix", "feature") and not self.subject.inferred
             return self._flag(detail, bent, mixed).but(status="flag" if is_claimed else "note")
+        if mixed.results and not mixed.having("pass"):
+            return _result("skip", "none of the old tests that changed passes, on the base or on the new code")
         if mixed.results:
             return _result("pass", f"{counted(len(mixed.having('pass')), 'old test')} passed on the new code")
         return _result("pass", "the old tests exit 0 on the new code; only the exit code is known")
@@ -151,7 +151,7 @@ class _Trial:
             deleted = [e.path for e in self.back if e.old_mode == ABSENT and e.new_blob not in arrived]
             detail = f"{counted(len(deleted), 'test file')} deleted: {listed(list(map(printable, deleted)))}"
             return [_result("flag", detail).but(paths=tuple(map(printable, deleted)))] if deleted else []
-        if not _is_whole(head) and not (head.green and _is_whole(base)):
+        if not head.is_whole and not (head.green and base.is_whole):
             return [_result("skip", "the tests stop early at the head, so it is not known whether any went")]
         now = self._states(head)
         unloaded = {test for test in head.having("fail") if test == _file_of(head, test)}
@@ -160,6 +160,7 @@ class _Trial:
         ran = {test for test in ran if _file_of(base, test) not in unloaded}
         skipped = {test for test in ran if now.get(self.names.id(test)) == "skip"}
         gone = self._not_moved({test for test in ran if self.names.id(test) not in now})
+        gone = self._not_retitled(gone)
         found = [(gone, "no longer run"), (skipped, "newly skipped")]
         return [self._flag(f"{counted(len(tests), 'old test')} {what}", tests, base) for tests, what in found if tests]
 
@@ -184,6 +185,27 @@ class _Trial:
                     missing.remove(test)
         return missing
 
+    def _not_retitled(self, missing: set[str]) -> set[str]:
+        """A title may hold the time, or have been reworded. A file that runs as many tests as before has lost none.
+
+        That holds for a changed file only if its tests are the same but for their titles.
+        """
+        by_file = defaultdict(set)
+        for test in missing:
+            by_file[_file_of(self.base, test)].add(test)
+        for file, tests in by_file.items():
+            if self._count(self.head, file) < self._count(self.base, file):
+                continue
+            if file in self.subject.change.files:
+                new_text = self.subject.bench.repo.read(self.subject.change.head, file) or ""
+                missing -= titles.only_retitled(self._old_text(file) or "", new_text, tests)
+            elif file or not any(titles.of(test) in (self._old_text(edit.path) or "") for edit in self.back for test in tests):
+                missing -= tests
+        return missing
+
+    def _count(self, outcome: Outcome, file: str | None) -> int:
+        return sum(_file_of(outcome, test) == file for test in outcome.having("pass") | outcome.having("fail"))
+
     def _in_any_file(self, outcome: Outcome, test: str) -> str:
         return self.names.id(test.partition("::")[2] or test.rpartition("/")[2])
 
@@ -201,7 +223,7 @@ class _Trial:
 
     def _to_blame(self, tests: Collection[str], outcome: Outcome) -> tuple[str, ...]:
         """The changed files that hold these tests. For any other test, those that every test depends on."""
-        changed = [edit.path for edit in self.back]
+        changed = [edit.path for edit in self.back] or list(self.subject.change.files)
         shared = [path for path in changed if not self._stands_alone(path)] or changed
         texts: dict[str, str] = {}
         blamed: list[str] = []
@@ -210,6 +232,6 @@ class _Trial:
                 blamed += [file] if file in changed else shared
             else:
                 texts = texts or {path: self._old_text(path) or "" for path in changed}
-                title = re.split(r"::| > ", test)[-1].partition("/")[0]
+                title = titles.of(test)
                 blamed += [path for path in changed if title and title in texts[path]] or shared
         return tuple(map(printable, dict.fromkeys(blamed or changed)))

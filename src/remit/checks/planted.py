@@ -1,72 +1,126 @@
-"""Proof that the tests load a checkout's code, where a checkout is not at the repository's own path.
+"""Proof that the tests load a checkout's code.
 
 Remit breaks source files in a commit that nothing points to. Tests that passed must then stop passing.
 """
 
+import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from remit.checks import imported
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench, Outcome
-from remit.errors import Refusal
+from remit.errors import UnsoundTests
 from remit.git import changes
 from remit.git.repo import names, printable
 from remit.rules import paths
 from remit.rules.settings import Suite
+from remit.toolchains import languages, projects
 
 MOST_PACKAGES = 4
 
 _BREAK = b")( This is a syntax error in every language.\n"
-_CODE = (
-    ".py", *imported.SCRIPTS, ".go", ".rs", ".rb", ".java", ".kt", ".swift", ".c", ".cc", ".cpp", ".h", ".cs", ".php",
-    ".ex", ".lua", ".pl", ".sh",
-)  # fmt: skip
-# A runner that fails on one of these has not loaded the product.
-_TOOLING = ("*.config.*", ".*", "/setup.py", "noxfile.py", "manage.py", "run*test*", "/test.*", "/scripts/")
 
 
 def prove(bench: Bench, commits: Sequence[str]) -> Iterator[tuple[bool, str]]:
     """For each suite, whether it is proved and a sentence. It uses the first commit on which anything passes."""
-    if bench.site.sandbox.isolates:
-        return
-    if not bench.site.settings.project.all_suites:
-        yield False, "there are no tests"
     for suite in bench.site.settings.project.all_suites:
-        outcomes = ((commit, bench.test(commit, suite.test)) for commit in commits)
-        usable = next((pair for pair in outcomes if pair[1].green or pair[1].having("pass")), None)
-        yield _of_suite(bench, suite, *usable) if usable else (False, f"nothing passes in `{suite.test}`")
+        trials = (Trials(bench, suite, commit) for commit in commits)
+        usable = next((trial for trial in trials if trial.is_usable), None)
+        if usable is None:
+            yield False, f"nothing passes in `{suite.test}`"
+        elif not usable.sources:
+            yield False, "there is no source file to break"
+        elif usable.proved_files or any(map(usable.loads_the_like_of, usable.samples)):
+            yield True, f"`{suite.test}` loads the checkout's code: a planted break makes it fail"
+        else:
+            yield False, f"`{suite.test}` does not notice a planted break, and no test of it imports a source file"
 
 
-def _of_suite(bench: Bench, suite: Suite, commit: str, sound: Outcome) -> tuple[bool, str]:
-    listing = (entry.split("\t", 1) for entry in names(bench.repo.raw("ls-tree", "-r", "-z", "--full-tree", commit)))
-    modes = {path: meta.split()[0] for meta, path in listing if meta.startswith("100")}
-    code = [path for path in modes if path.endswith(_CODE)]
-    sources = [path for path in code if paths.is_source(path) and not paths.matches(path, _TOOLING)]
-    if not sources:
-        return False, "there is no source file to break"
-    ran = "\n".join((suite.test, *sound.having("pass")))
-    tests = [path for path in code if paths.is_test(path) and PurePosixPath(path).stem in ran]
-    packages = imported.packages(lambda path: bench.repo.read(commit, path) or "", list(modes), sources, tests)
-    blob = bench.repo.git("hash-object", "-w", "--stdin", stdin=_BREAK)
-    # One at a time, since a package that does come from the checkout would hide one that does not.
-    trials: list[imported.Package | None] = [*packages[:MOST_PACKAGES]]
-    for package in trials or [None]:
-        files = package.files if package else sources
-        edits = (changes.Edit(path, modes[path], modes[path], blob, blob) for path in files)
-        broken = bench.test(changes.with_edits(bench.repo, commit, edits), suite.test, reuse="red")
-        if broken.code is None or (broken.did_not_run and bench.site.setup_for(commit)):
-            return False, f"`{suite.test}` gave no result with a planted break"
-        if broken.green != sound.green or sound.having("pass") - broken.having("pass"):
-            continue
-        if package is None:
-            return False, f"`{suite.test}` does not notice a planted break, and no test of it imports a source file"
-        raise Refusal(
-            printable(
-                f"The tests do not load a checkout's code: {package.test} imports {package.name}, and "
-                f"`{suite.test}` still passes when that is broken. It must come from your own tree, or a copy of it."
-            ),
-            f"Set setup under [project] {IN_CONFIG} to a command that installs the project from the checkout, "
-            "and keep absolute paths out of the test command.",
-        )
-    return True, f"`{suite.test}` loads the checkout's code: a planted break makes it fail"
+@dataclass(frozen=True)
+class Trials:
+    bench: Bench
+    suite: Suite
+    commit: str
+
+    @cached_property
+    def _sound(self) -> Outcome:
+        return self.bench.test(self.commit, self.suite.test)
+
+    @property
+    def is_usable(self) -> bool:
+        return self._sound.green or bool(self._sound.having("pass"))
+
+    @cached_property
+    def _modes(self) -> dict[str, str]:
+        listing = names(self.bench.repo.about([self.commit], "ls-tree", "-r", "-z", "--full-tree", self.commit))
+        return {path: meta.split()[0] for meta, path in (entry.split("\t", 1) for entry in listing) if meta.startswith("100")}
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """Not a script that the command itself names, which is a test whatever it is called."""
+        named = set(map(paths.tidy, self.suite.test.split()))
+        return [path for path in self._modes if languages.of_product(path) and path not in named]
+
+    @cached_property
+    def _project_folders(self) -> set[str]:
+        marked = projects.marked(self.bench.site.folder_at(self.commit))
+        return {project.folder.path for project in marked if project.toolchain.ecosystem != "other"}
+
+    def _kind(self, path: str) -> tuple[str | None, str]:
+        """Files of one language in one package stand or fall together."""
+        folder = posixpath.dirname(path)
+        while folder and folder not in self._project_folders:
+            folder = posixpath.dirname(folder)
+        return languages.of_product(path), folder
+
+    @property
+    def samples(self) -> list[str]:
+        """A file of each of the commonest kinds."""
+        kinds: dict[object, list[str]] = {}
+        for path in self.sources:
+            if not self.suite.paths or paths.covers(self.suite.paths, path):
+                kinds.setdefault(self._kind(path), []).append(path)
+        return [files[0] for files in sorted(kinds.values(), key=len, reverse=True)[:MOST_PACKAGES]]
+
+    @cached_property
+    def proved_files(self) -> set[str]:
+        """Those of the packages that the tests import. One at a time, or one from the checkout would hide one that is not."""
+        ran = "\n".join((self.suite.test, *self._sound.having("pass")))
+        tests = [path for path in self._modes if paths.is_test(path) and PurePosixPath(path).stem in ran]
+        tests = [path for path in tests if path.endswith((".py", *imported.SCRIPTS))]
+        read = self.bench.site.folder_at(self.commit).text
+        packages = imported.packages(read, list(self._modes), self.sources, tests)[:MOST_PACKAGES]
+        for package in packages:
+            if not self._notices(("package", package.name), package.files):
+                raise UnsoundTests(
+                    printable(
+                        f"The tests do not load a checkout's code: {package.test} imports {package.name}, and "
+                        f"`{self.suite.test}` still passes when that is broken. "
+                        "It must come from your own tree, or a copy of it."
+                    ),
+                    f"Set setup under [project] {IN_CONFIG} to a command that installs the project from the checkout, "
+                    "and keep absolute paths out of the test command.",
+                )
+        return {path for package in packages if not package.is_everything for path in package.files}
+
+    def loads_the_like_of(self, path: str) -> bool:
+        kind = self._kind(path)
+        files = [source for source in self.sources if self._kind(source) == kind]
+        return not files or bool(self.proved_files.intersection(files)) or self._notices(kind, files)
+
+    def _notices(self, what: object, files: Sequence[str]) -> bool:
+        """A proof is remembered for as long as the command and the environment stay the same."""
+        bench, question = self.bench, ("notices a break", self.suite.test, what)
+        if bench.knows(question):
+            return True
+        blob = bench.repo.git("hash-object", "-w", "--stdin", stdin=_BREAK)
+        edits = (changes.Edit(path, self._modes[path], self._modes[path], blob, blob) for path in files)
+        commit = changes.with_edits(bench.repo, self.commit, edits)
+        broken = bench.test(commit, self.suite.test, only_tests=True, seconds=3 * self._sound.seconds + 60)
+        noticed = (self._sound.green and not broken.green) or bool(self._sound.having("pass") - broken.having("pass"))
+        if noticed:
+            bench.learn(question)
+        return noticed

@@ -36,7 +36,7 @@ def _shoot(subject: Subject, commit: str, side: str) -> tuple[dict[str, str], st
     with workspace(site, commit) as space:
         folder, inside = space.share("preview", writable=True)
         command, seconds = site.settings.project.preview or "", site.settings.limits.check_seconds
-        ran = space.set_up() or space.shell(command, seconds, env={"REMIT_PREVIEW": str(inside)})
+        ran = space.shell_after_setup(command, seconds, env={"REMIT_PREVIEW": str(inside)})
         images = list(filter(_is_image, sorted(folder.iterdir())))[:MOST_IMAGES]
         stored = {f"{side}-{image.name}": subject.bench.ledger.store(image.read_bytes()) for image in images}
     return stored, ran.output[-2000:]

@@ -1,27 +1,64 @@
 """E1: the owner's test and lint commands pass at the head. Only what is new against the base counts."""
 
+from remit.checks import baseline, failures, lint, planted
 from remit.checks.bench import Outcome
 from remit.checks.subject import Subject, worst
+from remit.errors import UnsoundTests
+from remit.rules import paths
+from remit.rules.settings import Suite
 from remit.rules.values import CheckResult, Status
-from remit.rules.words import counted, listed
+from remit.rules.words import counted, listed, short
+from remit.toolchains import languages
 
 NAME = "tests"
 
+_MOST_EXPLAINED = 5
+_MOST_LISTED = 200
+_NOT_CODE = (".*", "*.png", "*.jpg", "*.jpeg", "*.gif", "*.svg", "*.ico", "*.txt", "/docs/", "/doc/")
+
 
 def check(subject: Subject) -> CheckResult:
-    site = subject.bench.site
-    lint = [_named(subject, _lint(subject, command)) for command in site.settings.project.lint]
-    if not subject.suites:
-        trouble = [result for result in lint if result.status != "pass"]
-        return worst(trouble) if trouble else _result("skip", "there is no test command; set test under [project]")
-    if (stale := site.stale_for(subject.change.head)) and not site.setup_for(subject.change.head):
+    if subject.suites and (unknown := subject.bench.site.preparation(subject.change.head).unknown):
         detail = (
-            f"{listed(stale)} changed, so the tests need freshly installed dependencies. "
+            f"{listed(unknown)} changed, so the tests need freshly installed dependencies. "
             "Set setup under [project] in .remit/config.toml to the command that installs them"
         )
         return _result("fail", detail).but(needs_owner=True)
-    suites = [_named(subject, _suite(subject, suite.test)) for suite in subject.suites]
-    return worst([*suites, *(result for result in lint if result.status != "pass")])
+    try:
+        found = _of_the_suites(subject)
+    except UnsoundTests as refusal:
+        return _result("fail", str(refusal)).but(needs_owner=True)
+    linted = [_named(subject, result) for result in lint.check(subject)]
+    trouble = [result for result in linted if result.status != "pass"]
+    return worst([*found, *trouble]).but(lacks_evidence=any(result.lacks_evidence for result in found))
+
+
+def _of_the_suites(subject: Subject) -> list[CheckResult]:
+    if not subject.suites:
+        return [_without_evidence(subject, "there is no test command")]
+    found = [_named(subject, _suite(subject, suite)) for suite in subject.suites]
+    if any(result.status in ("fail", "flag") for result in found):
+        return found
+    if all(result.status == "skip" for result in found):
+        return [_without_evidence(subject, worst(found).detail)]
+    code = [path for path in subject.change.files if languages.of_product(path)]
+    trials = [planted.Trials(subject.bench, suite, subject.change.head) for suite in subject.suites]
+    unloaded = [path for path in code if not any(trial.is_usable and trial.loads_the_like_of(path) for trial in trials)]
+    if not unloaded:
+        return found
+    kinds = " or ".join(sorted({languages.of_product(path) or "" for path in unloaded}))
+    why = f"no test loads the {kinds} code that changed ({listed(unloaded, 3)}): they still pass when it is broken"
+    if unloaded == code:
+        return [_without_evidence(subject, why)]
+    return [worst(found).but(status="note", detail=f"{worst(found).detail}; {why}")]
+
+
+def _without_evidence(subject: Subject, why: str) -> CheckResult:
+    if subject.bench.site.settings.project.test == "" and not subject.suites:
+        return _result("skip", "the configuration says that there are no tests")
+    is_code = any(paths.is_source(path) and not paths.matches(path, _NOT_CODE) for path in subject.change.files)
+    advice = 'Set test under [project] to a command that tests it, or to "" if there is none'
+    return _result("skip", f"{why}. {advice}" if is_code else why).but(lacks_evidence=is_code)
 
 
 def _named(subject: Subject, result: CheckResult) -> CheckResult:
@@ -35,51 +72,66 @@ def _result(status: Status, detail: str, outcome: Outcome | None = None) -> Chec
     return CheckResult(name=NAME, status=status, detail=detail, output=outcome.output if outcome else "")
 
 
-def _suite(subject: Subject, command: str) -> CheckResult:
+def _suite(subject: Subject, suite: Suite) -> CheckResult:
     bench, change = subject.bench, subject.change
-    head = bench.test(change.head, command)
-    if head.green and head.results and head.results.complete and head.having("pass"):
-        return _result("pass", f"{counted(len(head.having('pass')), 'test')} passed")
-    base = bench.test(change.base, command)
-    first = _judge(head, base)
+    base, head = bench.test(change.base, suite.test), bench.test(change.head, suite.test)
+    if not baseline.cannot_start(base) or baseline.cannot_start(head):
+        baseline.require_what_the_owner_has(bench, suite, change.base)
+    if base.did_not_run and head.did_not_run and base.results is None and not _brings_the_first_tests(subject):
+        baseline.require_it_ran(base)
+    first = _judge(subject, suite, head, base)
     if first.status != "fail" or head.code is None:
         return first
-    second = _judge(bench.test(change.head, command, reuse="none"), base)
-    if second.status == "pass":
-        return _result("note", f"flaky: passed only on a second try (at first, {first.detail})", head)
+    second = _judge(subject, suite, bench.test(change.head, suite.test, reuse="none"), base)
+    if second.status in ("pass", "note"):
+        return _result("note", f"{second.detail}; flaky: passed only on a second try (at first, {first.detail})", head)
     return second
 
 
-def _judge(head: Outcome, base: Outcome) -> CheckResult:
+def _brings_the_first_tests(subject: Subject) -> bool:
+    return not any(map(paths.is_test, subject.bench.repo.files(subject.change.base)))
+
+
+def _judge(subject: Subject, suite: Suite, head: Outcome, base: Outcome) -> CheckResult:
     command = f"`{head.command}`"
     if head.code is None:
         return _result("fail", f"{command} timed out after {head.seconds:.0f} s", head)
     if head.did_not_run:
         return _result("fail", f"the tests did not run: {head.did_not_run}", head)
-    if base.results and (new := head.having("fail") - base.having("fail")):
-        failed = _result("fail", f"{counted(len(new), 'new failure')}: {listed(new)}", head)
-        return failed.but(failures=tuple(sorted(new))) if head.results and head.results.complete else failed
+    red = failures.sort(subject.bench, suite, subject.change.base, subject.change.head, head)
+    if base.results and (red.new or red.changed):
+        return _with_new_failures(head, red)
     if base.green and not head.green:
         return _result("fail", f"{command} {head.ending}, and passes on the base", head)
-    whole = head.results is not None and head.results.complete
-    if base.having("pass") and base.results and (not head.having("pass") or (base.results.complete and not whole)):
+    if base.having("pass") and base.results and (not head.having("pass") or (base.is_whole and not head.is_whole)):
         return _result("fail", f"the tests did not really run: {command} ended without their results", head)
-    if head.results and not head.having("pass") and not head.having("fail") and whole:
-        return _result("skip", f"{command} ran no tests")
+    if head.is_whole and not head.having("pass") and not head.having("fail"):
+        return _result("skip", f"{command} ran no tests" + (f", and skipped {listed(head.having('skip'), 3)}" if head.having("skip") else ""))
     if head.green:
-        return _result("pass", f"{command} exits 0")
-    if base.did_not_run or (base.results and base.results.complete and not base.results.tests):
+        return _passed(head, red) if head.having("pass") else _result("pass", f"{command} exits 0")
+    if base.did_not_run or (base.results and base.is_whole and not base.results.tests):
         return _result("fail", f"{command} {head.ending}", head)
-    if base.results and whole and head.having("pass") and (old := head.having("fail")):
-        return _result("pass", f"{len(head.having('pass'))} passed; {len(old)} failed, as on the base")
+    if base.results and head.is_whole and (head.having("pass") or red.flaky) and head.having("fail"):
+        return _passed(head, red)
     return _result("flag", f"{command} fails on the base too, so new failures cannot be told from old ones", head)
 
 
-def _lint(subject: Subject, command: str) -> CheckResult:
-    bench, change = subject.bench, subject.change
-    head = bench.run(change.head, command)
-    if head.green or (head := bench.run(change.head, command, reuse="none")).green:
-        return _result("pass", f"`{command}` exits 0")
-    if bench.run(change.base, command).green:
-        return _result("fail", f"`{command}` {head.ending}, and passes on the base", head)
-    return _result("flag", f"`{command}` fails on the base too", head)
+def _with_new_failures(head: Outcome, red: failures.Sorted) -> CheckResult:
+    tests = sorted(red.new | red.changed)
+    detail = f"{counted(len(tests), 'new failure')}: {listed(tests)}"
+    if red.changed:
+        detail += f" (on the base, {listed(red.changed, 3)} failed in another way, or only at times)"
+    # Beside old failures, the runner's own output may not get to the new ones.
+    reasons = [f"{test}: {head.reason(test)}" for test in tests[:_MOST_EXPLAINED] if head.reason(test)]
+    result = _result("fail", detail).but(output="\n".join((*reasons, head.output)))
+    named = [*red.new, *(f"{test}: {failures.signature(head, test)}" for test in red.changed)]
+    return result.but(failures=tuple(sorted(named))) if head.is_whole else result
+
+
+def _passed(head: Outcome, red: failures.Sorted) -> CheckResult:
+    parts = [f"{counted(len(head.having('pass')), 'test')} passed"]
+    silent = {"failed as on the base": red.old, "skipped": head.having("skip")}
+    parts += [f"{len(tests)} {how}, which is no evidence: {listed(tests)}" for how, tests in silent.items() if tests]
+    parts += [f"{len(red.flaky)} flaky, as on the base: {listed(red.flaky)}"] if red.flaky else []
+    lines = [f"{how}: {test}: {short(head.reason(test))}" for how, tests in silent.items() for test in sorted(tests)]
+    return _result("note" if parts[1:] else "pass", "; ".join(parts)).but(output="\n".join(lines[:_MOST_LISTED]))

@@ -28,6 +28,9 @@ def check_ending(report: CheckReport) -> Iterator[Text]:
         yield line("There is nothing to check.")
     elif report.failed:
         yield line(f"Failed: {', '.join(check.name for check in report.failed)}.", "red")
+    elif report.lacks_evidence:
+        yield line("No test speaks for this change, so this is no pass.", "yellow")
+        yield line('Set test under [project] in .remit/config.toml, to "" if there are none. For this once: --accept tests', indent=2)
     elif report.open_flags:
         accepts = []
         for flag in report.open_flags:

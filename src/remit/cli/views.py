@@ -173,7 +173,7 @@ def checks(results: Iterable[CheckView]) -> Iterator[Text]:
         for image in check.images:
             yield line(image, "dim", 4)
         if check.status != "pass":
-            for text in check.output.strip().splitlines()[-20:]:
+            for text in check.output.strip().splitlines()[:20]:
                 yield line(f"| {text}", "dim", 4)
 
 

@@ -51,7 +51,7 @@ def score(context: Context) -> list[ItemFact]:
     assert isinstance(unruled, Unruled) and unruled.score
     script = context.journal.ledger.redactor.command(unruled.score)
     with workspace(context.site, change.head) as space:
-        ran = space.set_up() or space.shell(script, context.settings.limits.check_seconds)
+        ran = space.shell_after_setup(script, context.settings.limits.check_seconds)
     if ran.code is None or ran.code >= 126:
         raise JobFailed(Failure(kind="setup", text="the scoring command timed out, or could not run"))
     result = CheckResult(name="score", status="fail" if ran.code else "pass", detail=f"exits {ran.code}")

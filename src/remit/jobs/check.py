@@ -33,12 +33,6 @@ def check(context: Context) -> list[ItemFact]:
         lands=terms.lands,
         reverts=terms.reverts,
     )
-    if not context.run.started.settings.project.all_suites:
-        # The test command came after the start, so nothing has proved it yet.
-        try:
-            list(planted.prove(bench, [change.base]))
-        except Refusal as refusal:
-            raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
     results = run_checks(subject, known=kept_from_another_base(item))
     sandbox = context.site.sandbox.name
     return [Checked(item=item.id, head=change.head, results=results, sandbox=sandbox, environment=environment)]
@@ -61,6 +55,7 @@ def baseline(context: Context) -> list[ItemFact]:
     bench = Bench(context.site, context.journal.ledger)
     try:
         list(test_base(bench, context.tip(), may_be_red=context.run.options.red_base))
+        list(planted.prove(bench, [context.tip()]))
     except Refusal as refusal:
         raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
     return [Baselined()]

@@ -44,7 +44,7 @@ def _as_written(context: Context, recorded: str) -> str:
 def _run(context: Context, commit: str, script: str) -> Ran:
     with workspace(context.site, commit) as space:
         if failed := space.set_up():
-            raise JobFailed(Failure(kind="crash", text=f"the setup command failed: {_end_of(context, failed, 300)}"))
+            raise JobFailed(Failure(kind="crash", text=f"{failed.why}: {_end_of(context, failed.ran, 300)}"))
         return space.shell(script, context.run.settings.limits.probe_seconds)
 
 

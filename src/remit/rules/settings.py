@@ -9,7 +9,7 @@ from remit.rules.values import GATES, ROLES, Tier, Value
 
 
 def _one_or_many(value: object) -> object:
-    return [value] if isinstance(value, str) else value
+    return [value] if isinstance(value, str | int) else value
 
 
 def _scalar_as_text(value: object) -> object:
@@ -19,6 +19,7 @@ def _scalar_as_text(value: object) -> object:
 Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 RoleName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$")]
+Port = Annotated[int, Field(ge=1, le=65535)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
 
@@ -53,12 +54,16 @@ class Project(Section):
     test: Command | None = None
     test_files: ForFiles | None = None
     suites: tuple[Suite, ...] = ()
-    lint: Annotated[tuple[Command, ...], BeforeValidator(_one_or_many)] = ()
+    lint: Annotated[tuple[Command, ...], BeforeValidator(_one_or_many)] | None = None
+    """None until it has been detected."""
     setup: Command | None = None
     preview: Command | None = None
     preview_paths: Texts = ()
     copied: Texts = Field(default=(), alias="copy")
     env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
+    services: Annotated[tuple[Port, ...], BeforeValidator(_one_or_many)] = ()
+    withhold: Annotated[tuple[Annotated[str, BeforeValidator(_scalar_as_text)], ...], BeforeValidator(_one_or_many)] = ()
+    """What the owner's tests have, and those in a checkout must do without."""
 
     model_config = ConfigDict(serialize_by_alias=True)
 

@@ -212,7 +212,7 @@ class Item(Scope):
     def surroundings(self) -> Surroundings:
         settings = self.configured.settings
         project = settings.project
-        return Surroundings(project.setup, project.env, project.copied, settings.sandbox, self.environment_changes)
+        return Surroundings(project.setup, project.env, project.copied, project.services, settings.sandbox, self.environment_changes)
 
     @property
     def check_terms(self) -> CheckTerms:

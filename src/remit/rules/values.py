@@ -53,6 +53,8 @@ class CheckResult(Value):
     """O5: neither the quality gate nor a waiver can settle it."""
     needs_owner: bool = False
     """A fail that no builder can mend, such as a missing setting."""
+    lacks_evidence: bool = False
+    """A skip for a change to code that no test can speak for, although the owner has not said that there are none."""
     failures: tuple[str, ...] = ()
     """A name for each thing that failed, where the check can tell them apart."""
 

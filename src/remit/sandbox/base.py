@@ -1,6 +1,6 @@
 """What every sandbox is told."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -35,6 +35,10 @@ class Room:
     """A host folder for what is written to layers."""
     domains: tuple[str, ...] = ()
     """What the network is limited to, in a sandbox that can limit it."""
+    services: tuple[int, ...] = ()
+    """Ports of the host's loopback that are reached although there is no network."""
+    on_attempt: Callable[[int | Path], None] | None = None
+    """With this, each other port and socket on which the host listens has a stand-in, which reports who tries it."""
 
 
 class Sandbox(Protocol):

@@ -7,13 +7,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Literal
 
 from remit.errors import Refusal
-from remit.sandbox import process
+from remit.sandbox import listeners, process, relay
 from remit.sandbox.base import OR_NONE, SYSTEM, SYSTEM_SECRETS, Mount, Room
 from remit.sandbox.folders import remove
 from remit.sandbox.process import Ran, Watch
@@ -22,6 +22,7 @@ Layering = Literal["overlay", "unshare", "copy"]
 
 ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_FIRST_UNPRIVILEGED_PORT = 1024
 
 # Relative names keep the commas and colons of real paths out of the mount options.
 _MOUNT_THEN_RUN = """
@@ -65,7 +66,20 @@ class Bubblewrap:
         return _layering(self, source, layers.parents[1]) != "copy"
 
     def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
-        return process.run(self.wrap(room, argv), Path("/"), env, stdin, watch)
+        if not room.on_attempt and (room.network or not room.services):
+            return process.run(self.wrap(room, argv), Path("/"), env, stdin, watch)
+        ports = {port: relay.to_the_host(port) for port in room.services}
+        files, mounts = {}, [*room.mounts, *relay.interpreter()]
+        # The path of a socket holds only about 100 bytes.
+        with tempfile.TemporaryDirectory(prefix="remit-", dir="/tmp") as stand_ins:
+            if report := room.on_attempt:
+                ports = {port: relay.noting(partial(report, port)) for port in listeners.ports()} | ports
+                for number, path in enumerate(_other_sockets(room)):
+                    files[Path(stand_ins, str(number))] = relay.noting(partial(report, path))
+                    mounts += [Mount(Path(stand_ins, str(number)), place) for place in _names_of(path)]
+            with relay.serving({} if room.network else ports, files) as (prefix, descriptor):
+                command = self.wrap(replace(room, mounts=tuple(mounts)), [*prefix, *argv])
+                return process.run(command, Path("/"), env, stdin, watch, inherited=[descriptor])
 
     def wrap(self, room: Room, argv: Sequence[str]) -> list[str]:
         layered = [mount.source for mount in room.mounts if mount.mode in ("layer", "cache")]
@@ -79,7 +93,7 @@ class Bubblewrap:
         to_mount: list[str] = []
         for mount in mounts:
             source, way = mount.source, layering.get(mount.source) if mount.mode in ("layer", "cache") else None
-            flags = ["--bind" if mount.mode == "write" else "--ro-bind", str(source)]
+            flags = ["--bind" if mount.mode == "write" else "--ro-bind-try", str(source)]
             if way and (way != "copy" or mount.mode == "layer"):
                 layer = _prepare_layer(room.layers, source, way)
                 flags = ["--bind", str(layer / "merged")]
@@ -92,6 +106,8 @@ class Bubblewrap:
             options.append((place, ["--tmpfs"] if place.is_dir() else ["--ro-bind", os.devnull]))
 
         command = [self.program, *ISOLATION, *(["--share-net"] if room.network else [])]
+        if not room.network and any(port < _FIRST_UNPRIVILEGED_PORT for port in room.services):
+            command += ["--cap-add", "CAP_NET_BIND_SERVICE"]
         for target, flags in sorted(options, key=lambda option: len(option[0].parts)):
             command += [*flags, str(target)]
         command += ["--proc", "/proc", "--dev", "/dev", "--remount-ro", "/", "--chdir", str(room.cwd)]
@@ -108,6 +124,19 @@ class Bubblewrap:
         except (OSError, subprocess.TimeoutExpired) as error:
             return str(error)
         return (done.stderr.decode(errors="replace").strip() or "bwrap failed") if done.returncode else None
+
+
+def _other_sockets(room: Room) -> list[Path]:
+    """The host's Unix sockets, but for those that the owner has let in and those that the sandbox replaces."""
+    own = [mount.target for mount in room.mounts if mount.mode == "write" and mount.source == mount.target]
+    hidden = (*own, *room.hidden, Path("/dev"))
+    return [path for path in listeners.unix_sockets() if os.path.exists(path) and not any(_within(path, folder) for folder in hidden)]  # noqa: PTH110
+
+
+def _names_of(socket: Path) -> set[Path]:
+    """On the host, /var/run is a link to /run."""
+    real = socket.resolve()
+    return {real, Path(f"/var{real}")} if _within(real, Path("/run")) else {real}
 
 
 def remedy(program: str, apparmor_restricts: bool) -> str:

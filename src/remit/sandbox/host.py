@@ -1,31 +1,14 @@
-"""The parts of the owner's machine and environment that builds need, and no more."""
+"""The parts of the owner's machine and environment that any program needs, and no more."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
 from remit.sandbox.base import Mount
 
-_MANAGERS = (
-    ".pyenv", ".nvm", ".rustup", ".cargo/bin", ".asdf", ".tool-versions", ".volta", ".rbenv", ".sdkman/candidates",
-    ".bun/bin", ".deno/bin", ".local/lib", ".local/share/uv/python", ".local/share/mise", ".local/share/fnm",
-    ".cache/ms-playwright", ".cache/node/corepack",
-)  # fmt: skip
-_LINKED_VERSIONS = (".pyenv/versions/*", ".rustup/toolchains/*")
-_CACHES = (
-    ".cargo/registry", ".cargo/git", "go/pkg/mod", ".m2/repository", ".gradle/caches", ".gradle/wrapper",
-    ".cache/pypoetry/virtualenvs", ".local/share/virtualenvs", ".local/share/hatch/env",
-)  # fmt: skip
-_PLAIN = (
-    "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "PYENV_VERSION", "RUSTUP_TOOLCHAIN", "GOFLAGS",
-    "GOTOOLCHAIN", "GOPATH", "CARGO_HOME",
-)  # fmt: skip
-_PLACES = (
-    "VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "RUSTUP_HOME", "GOROOT", "JAVA_HOME", "NVM_DIR", "ASDF_DATA_DIR",
-    "VOLTA_HOME", "PYTHONPATH", "NODE_PATH", "LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS",
-    "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT",
-)  # fmt: skip
+_PLAIN = ("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME")
+_PLACES = ("LD_LIBRARY_PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "CURL_CA_BUNDLE")
 _SYSTEM_BINS = tuple(map(Path, ("/usr/bin", "/usr/sbin", "/bin", "/sbin")))
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")
 
@@ -39,23 +22,15 @@ def search_path(host: Mapping[str, str], name: str = "PATH") -> list[Path]:
     return [Path(os.path.normpath(entry)) for entry in host.get(name, "").split(os.pathsep) if entry.startswith("/")]
 
 
-def mounts(host: Mapping[str, str], home: Path, interpreters: list[Path]) -> list[Mount]:
-    """`interpreters` are virtual environments, whose Python may live anywhere."""
+def mounts(host: Mapping[str, str], home: Path, more: Sequence[Path] = (), interpreters: Sequence[Path] = ()) -> list[Mount]:
+    """The programs on PATH, and `more`. `interpreters` are virtual environments, whose Python may live anywhere."""
     folders = [folder for folder in search_path(host) if folder.is_dir()]
-    readable = [home / name for name in _MANAGERS]
-    readable += [path for pattern in _LINKED_VERSIONS for path in home.glob(pattern) if path.is_symlink()]
-    readable += [path for name in _PLACES for path in search_path(host, name)]
+    readable = [*more, *(path for name in _PLACES for path in search_path(host, name))]
     readable += [_installation(folder, home) for folder in folders]
     readable += [path for folder in folders if folder not in _SYSTEM_BINS for path in _linked_from(folder, home)]
     readable += [path for folder in (*readable, *interpreters) for path in _base_python(folder, home)]
     shown = {form for path in readable if path.exists() for form in (path, path.resolve())}
-    caches = [home / name for name in _CACHES]
-    caches += [path / name for path in search_path(host, "CARGO_HOME") for name in ("registry", "git")]
-    caches += [path / "pkg/mod" for path in search_path(host, "GOPATH")]
-    return [
-        *(Mount(path, path) for path in sorted(shown) if not home.is_relative_to(path)),
-        *(Mount(path.resolve(), path, "cache") for path in dict.fromkeys(caches) if path.is_dir()),
-    ]
+    return [Mount(path, path) for path in sorted(shown) if not home.is_relative_to(path)]
 
 
 def link_into(scratch: Path, home: Path, shown: list[Mount]) -> None:

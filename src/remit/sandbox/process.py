@@ -70,7 +70,8 @@ class _Stream:
 
 
 def run(
-    argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, watch: Watch, line: Lifeline | None = None
+    argv: Sequence[str], cwd: Path, env: Mapping[str, str], stdin: bytes, watch: Watch, line: Lifeline | None = None,
+    inherited: Sequence[int] = (),
 ) -> Ran:
     env = {**env, lifeline.MARK: line.mark} if line else env
     began = time.monotonic()
@@ -83,7 +84,7 @@ def run(
         spooled = files.enter_context(watch.spool.open("rb")) if watch.spool else None
         stderr = subprocess.PIPE if watch.on_line else subprocess.STDOUT
         with subprocess.Popen(
-            argv, cwd=cwd, env=env, stdin=source, stdout=stdout, stderr=stderr, start_new_session=True
+            argv, cwd=cwd, env=env, stdin=source, stdout=stdout, stderr=stderr, start_new_session=True, pass_fds=inherited
         ) as process:
             try:
                 if line:

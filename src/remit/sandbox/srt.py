@@ -40,7 +40,7 @@ class Srt:
         if program is None:
             raise Refusal("There is no sandbox: srt is not installed.", f"{INSTALL}\n{OR_NONE}")
         sandbox, root = Srt(Path(program).resolve()), Path("/")
-        room = Room(tuple(host.mounts(os.environ, Path.home(), [])), (), root, network=False, layers=root)
+        room = Room(tuple(host.mounts(os.environ, Path.home())), (), root, network=False, layers=root)
         ran = sandbox.run(room, ["/bin/sh", "-c", "echo inside"], {}, b"", Watch(60))
         if ran.code != 0 or "inside" not in ran.output.split():
             said = ran.output.strip()[-500:] or "it ran nothing"

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
 
 from remit.errors import Refusal
 from remit.git import checkout
@@ -13,8 +14,16 @@ from remit.git.repo import GitError, Repo
 from remit.rules.settings import Settings
 from remit.sandbox import domains, host
 from remit.sandbox.base import Mount, Sandbox
-from remit.toolchains import manifests
-from remit.workspace import dependencies
+from remit.rules import paths
+from remit.toolchains import machine, preparing, projects
+from remit.toolchains.base import BuildCache, Owner
+from remit.toolchains.folder import Folder
+from remit.toolchains.preparing import Preparation
+from remit.toolchains.projects import Project
+from remit.toolchains.python import environments
+from remit.toolchains.python.environments import is_environment
+from remit.toolchains.runners.base import join
+from remit.workspace import dependencies, owner
 
 
 @dataclass(frozen=True)
@@ -29,11 +38,21 @@ class Site:
     """X3: tags lead to the history, which says what became of a change."""
     pin: Callable[[str], None] = lambda _: None
     """Called with each commit that is about to be checked out."""
+    on_attempt: Callable[[int | Path], None] | None = None
+    """Called when a command tries a port or a socket of the host's that it cannot reach."""
+    sources: Mapping[str, str] = field(default_factory=dict)
+    """Where each command that was detected came from."""
+    not_installed: tuple[str, ...] = ()
+    """The folders of projects whose tests were left out, since the owner cannot run them either."""
 
     def for_job(self, cancelled: Callable[[], bool], pin: Callable[[str], None]) -> "Site":
         """The same site for another job, with all that has been found out about it."""
-        _ = self.mounts, self.environment, self.ignores
-        other = replace(self, cancelled=cancelled, pin=pin)
+        _ = self.mounts, self.environment, self.ignores, self.tool_settings
+        return self.but(cancelled=cancelled, pin=pin)
+
+    def but(self, **changes: Any) -> "Site":
+        """For changes that leave all that has been found out about it true."""
+        other = replace(self, **changes)
         vars(other).update(vars(self) | vars(other))
         return other
 
@@ -42,26 +61,41 @@ class Site:
         return Path.home().resolve()
 
     @cached_property
-    def _untracked(self) -> list[Path]:
-        return dependencies.untracked(self.repo)
+    def owner(self) -> Owner:
+        ask = partial(owner.ask, self.repo, self.sandbox)
+        return Owner(self.repo.root, self.home, os.environ, dependencies.untracked(self.repo), ask, self.sandbox.isolates)
+
+    def folder_at(self, commit: str) -> Folder:
+        return Folder(self.repo.files(commit), partial(self.repo.read, commit))
+
+    @cached_property
+    def projects(self) -> list[Project]:
+        """As the owner has them. What a checkout may see of the machine never follows from a builder's files."""
+        is_known = self.repo.has(self.installed_for)
+        return projects.find(self.folder_at(self.installed_for if is_known else self.repo.commit_at("HEAD") or "HEAD"))
 
     @cached_property
     def dependency_folders(self) -> list[Path]:
-        return [path for path in self._untracked if dependencies.is_installed(self.repo.root / path)]
+        return [path for path in self.owner.untracked if dependencies.is_installed(self.repo.root, path)]
 
     @cached_property
+    def environments(self) -> list[Path]:
+        """The Python environments that the owner uses, the outermost project's first."""
+        found = (project.toolchain.environment(project.folder, self.owner) for project in self.projects)
+        at_root = environments.of(Folder((), lambda _: None), self.owner)
+        return list(dict.fromkeys(filter(None, (*found, at_root))))
+
+    @property
     def environment(self) -> Path | None:
-        """The Python environment that the tests run in: the active one if it is the repository's, else its own."""
-        root = self.repo.root
-        own = [root / path for path in self.dependency_folders if dependencies.is_environment(root / path)]
-        active = host.search_path(os.environ, "VIRTUAL_ENV")
-        at_root = sorted((path for path in own if path.parent == root), key=lambda path: path.name != ".venv")
-        return next(iter([path for path in active if path in own] or at_root or active), None)
+        """The one that every command has on its PATH."""
+        return next(iter(self.environments), None)
 
     @cached_property
     def copies(self) -> list[Path]:
         """Untracked files that each checkout gets."""
-        found = [path for path in self._untracked if dependencies.is_generated(self.repo.root / path)]
+        made = [f"/{join(one.folder.path, name)}".replace("/./", "/") for one in self.projects for name in one.toolchain.generated(one.folder)]
+        patterns = (*made, *machine.VERSION_FILES)
+        found = [path for path in self.owner.untracked if paths.matches(str(path), patterns) and (self.repo.root / path).is_file()]
         for pattern in self.settings.project.copied:
             if pattern.startswith(("/", "~")) or {"..", ".git"} & set(Path(pattern).parts) or not Path(pattern).parts:
                 raise Refusal(
@@ -84,31 +118,96 @@ class Site:
     @cached_property
     def mounts(self) -> list[Mount]:
         root = self.repo.root
-        environments = [root / path for path in self.dependency_folders if dependencies.is_environment(root / path)]
-        tools = host.mounts(os.environ, self.home, environments)
+        own = [root / path for path in self.dependency_folders if is_environment(root / path)]
+        tools = machine.mounts(os.environ, self.home, [*own, *self.environments])
         # An environment that is only linked from the repository still has its real path in its scripts.
-        tools += [Mount(path.resolve(), path.resolve()) for path in environments if path.is_symlink()]
+        outside = [path.resolve() for path in (*own, *self.environments) if not path.resolve().is_relative_to(root)]
+        tools += [Mount(path, path) for path in (*outside, *self.neighbours)]
         borrowed = [Mount(folder, folder) for folder in checkout.object_folders(self.repo)[1:]]
         read = [Mount(path, path) for path in self._listed("read", self.settings.sandbox.read)]
         write = [Mount(path, path, "write") for path in self._listed("write", self.settings.sandbox.write)]
-        return [*(mount for mount in tools if not mount.target.is_relative_to(root)), *borrowed, *read, *write]
+        shown = [mount for mount in tools if self._is_apart(mount.target) or mount.target in self.neighbours]
+        return [*shown, *borrowed, *read, *write]
+
+    def _is_apart(self, path: Path) -> bool:
+        """Whether it is no part of the owner's source. Their environment may well lie in another working tree."""
+        return self._in_a_working_tree(path) is None or (is_environment(path) and not path.is_relative_to(self.repo.root))
+
+    @cached_property
+    def neighbours(self) -> list[Path]:
+        """The packages that the owner's projects depend on by path, and that no checkout holds."""
+        found = (path for project in self.projects for path in project.toolchain.neighbours(project.folder, self.owner))
+        untracked = [self.repo.root / path for path in self.owner.untracked if path not in self.dependency_folders]
+        return [
+            path
+            for path in dict.fromkeys(found)
+            if path.is_dir()
+            and not (self.home.is_relative_to(path) or self.repo.root.is_relative_to(path))
+            and (self._in_a_working_tree(path) is None or any(map(path.is_relative_to, untracked)))
+        ]
+
+    @cached_property
+    def neighbour_stamps(self) -> list[int]:
+        """The owner may be editing a package that this one depends on."""
+        return [dependencies.last_edited(folder) for folder in self.neighbours]
+
+    @cached_property
+    def private_in_neighbours(self) -> list[Path]:
+        return [path for folder in self.neighbours for path in (folder / ".git", folder / ".npmrc", *folder.glob(".env*"))]
+
+    @cached_property
+    def tool_settings(self) -> dict[Path, str]:
+        return machine.settings(os.environ, self.home, self.repo.root)
+
+    @cached_property
+    def credentials(self) -> list[Mount]:
+        """What only an install gets."""
+        in_the_tree = [self.repo.root / path for path in self.owner.untracked if path.name in (".npmrc", "auth.json")]
+        return [*machine.credentials(os.environ, self.home), *(Mount(path, path) for path in in_the_tree)]
+
+    @cached_property
+    def registry_variables(self) -> dict[str, str]:
+        """What only an install gets. A builder's files have no say in which variables those are."""
+        own = [self.repo.root / name for name in (".npmrc", ".yarnrc.yml")]
+        return machine.registry_variables(os.environ, [*own, *(mount.source for mount in self.credentials)])
+
+    @cached_property
+    def registry_secrets(self) -> set[str]:
+        return machine.secrets_in((mount.source for mount in self.credentials), self.registry_variables)
+
+    @cached_property
+    def ignored(self) -> list[Path]:
+        return dependencies.ignored(self.repo)
+
+    @cached_property
+    def build_caches(self) -> list[BuildCache]:
+        found = (project.toolchain.build_cache(project.folder, self.owner) for project in self.projects)
+        return list({cache.variable: cache for cache in reversed(list(found)) if cache}.values())
 
     @cached_property
     def linked_environments(self) -> list[Mount]:
         """Their scripts name their own path, so a checkout at another path links to them."""
         folders = (self.repo.root / path for path in self.dependency_folders)
-        return [Mount(folder, folder) for folder in folders if dependencies.is_environment(folder)]
+        return [Mount(folder, folder) for folder in folders if is_environment(folder) or folder.name == ".pixi"]
+
+    @cached_property
+    def _working_trees(self) -> list[Path]:
+        """The innermost first, since one may lie inside another."""
+        return sorted({self.repo.root, *self.repo.worktrees()}, key=lambda tree: -len(tree.parts))
+
+    def _in_a_working_tree(self, path: Path) -> Path | None:
+        return next((path.relative_to(tree) for tree in self._working_trees if path.is_relative_to(tree)), None)
 
     def moved(self, path: Path, checkout: Path) -> Path:
-        """What leads into the owner's tree leads into the checkout."""
-        return checkout / path.relative_to(self.repo.root) if path.is_relative_to(self.repo.root) else path
+        """What leads into the owner's source, in any of their working trees, leads into the checkout."""
+        inside = self._in_a_working_tree(path)
+        return path if inside is None or (is_environment(path.parent) and self._is_apart(path.parent)) else checkout / inside
 
     def python_path(self, checkout: Path) -> list[Path]:
-        """PYTHONPATH for a checkout at another path."""
-        root = self.repo.root
-        editable = dependencies.editable_folders(self.environment, root) if self.environment else []
-        moved = [self.moved(path.resolve(), checkout) for path in host.search_path(os.environ, "PYTHONPATH")]
-        return [*moved, *(checkout / folder for folder in editable)]
+        """The owner's PYTHONPATH, and the editable installs that would not lead to this checkout by themselves."""
+        editable = environments.editable_folders(self.environment) if self.environment else []
+        elsewhere = [self.moved(path, checkout) for path in editable if self.moved(path, checkout) != path]
+        return [*(self.moved(path.resolve(), checkout) for path in host.search_path(os.environ, "PYTHONPATH")), *elsewhere]
 
     @property
     def domains(self) -> tuple[str, ...]:
@@ -116,15 +215,15 @@ class Site:
         return domains.REGISTRIES if allowed is None else allowed
 
     def _listed(self, key: str, listed: tuple[str, ...]) -> list[Path]:
-        paths = [Path(os.path.normpath(self.repo.root / Path(name).expanduser())) for name in listed]
-        for path in paths:
+        named = [Path(os.path.normpath(self.repo.root / Path(name).expanduser())) for name in listed]
+        for path in named:
             if not path.exists():
                 raise Refusal(f"sandbox.{key} names {path}, which does not exist.", "Create it, or take it out.")
-        if self.home not in paths and Path.home() not in paths:
-            return paths
+        if self.home not in named and Path.home() not in named:
+            return named
         # The scratch home is mounted at this very path, and tools must be able to write its cache.
         inside = [path for path in self.home.iterdir() if path.exists() and path.name != ".cache"]
-        return [path for path in (*paths, *inside) if path != self.home]
+        return [path for path in (*named, *inside) if path != self.home]
 
     @cached_property
     def ignores(self) -> bytes:
@@ -146,7 +245,14 @@ class Site:
             # The owner has purged that commit. A new run would assume the same as this.
             return dependencies.changed(self.repo, self.repo.commit_at("HEAD") or commit, commit)
 
-    def setup_for(self, commit: str) -> str | None:
-        if self.settings.project.setup or not self.stale_for(commit):
-            return self.settings.project.setup
-        return manifests.install_command(self.repo.files(commit))
+    @cached_property
+    def _preparations(self) -> dict[str, Preparation]:
+        return {}
+
+    def preparation(self, commit: str) -> Preparation:
+        """The owner's `setup` takes the place of all that Remit would work out."""
+        if setup := self.settings.project.setup:
+            return Preparation(install=setup)
+        if commit not in self._preparations:
+            self._preparations[commit] = preparing.of(self.folder_at(commit), self.owner, self.stale_for(commit))
+        return self._preparations[commit]

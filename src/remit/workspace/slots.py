@@ -16,7 +16,7 @@ from platformdirs import user_state_path
 from remit.errors import DiskFull, Refusal
 from remit.rules.values import Value
 from remit.sandbox.folders import remove
-from remit.workspace import spares
+from remit.workspace import spares, warm
 
 SLOTS = 255
 ORPHAN_SECONDS = 7 * 24 * 3600
@@ -50,6 +50,7 @@ def require_space(*folders: Path) -> None:
     for folder in (_slots(), *folders):
         if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
             spares.trim(_slots(), 0)
+            warm.trim(_slots(), 0)
             raise DiskFull(str(folder))
 
 
@@ -138,6 +139,7 @@ def sweep(still_wanted: Callable[[Label], bool]) -> None:
             if not ((label := _label(folder)) and (still_wanted(label) or _may_have_moved(folder, label))):
                 _clear(folder)
     spares.trim(_slots(), spares.MOST)
+    warm.trim(_slots())
 
 
 def labels() -> list[Label]:

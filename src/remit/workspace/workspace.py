@@ -4,8 +4,10 @@ import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from remit.errors import Refusal
 from remit.git import checkout
@@ -15,7 +17,10 @@ from remit.sandbox.base import Mount, Room
 from remit.sandbox.folders import remove
 from remit.sandbox.process import Ran, Watch
 from remit.store.redaction import REFERENCE
-from remit.workspace import dependencies, slots, spares
+from remit.toolchains import machine
+from remit.toolchains.base import BuildCache
+from remit.toolchains.python.environments import is_environment
+from remit.workspace import slots, spares, warm
 from remit.workspace.site import Site
 
 INSIDE = Path("/remit")
@@ -23,6 +28,11 @@ INSIDE = Path("/remit")
 
 class Cancelled(Exception):
     """Remit is shutting down, or the job is no longer wanted."""
+
+
+class SetupFailure(NamedTuple):
+    why: str
+    ran: Ran
 
 
 class Workspace:
@@ -36,6 +46,10 @@ class Workspace:
         """What Remit put into the checkout, which must not become part of a change."""
         self._shared: list[Mount] = []
         self._layers: list[Mount] = []
+        self._cache_variables: dict[str, str] = {}
+        self._cold_caches: dict[Path, Path] = {}
+        """Each empty build cache, with where it would be kept."""
+        self._is_installing = False
         objects = site.repo.common / "objects"
         self.objects = Mount(objects, INSIDE / "objects" if site.sandbox.isolates else objects)
         if left:
@@ -49,6 +63,9 @@ class Workspace:
             (folder / name).mkdir()
         self._check_out()
         self._furnish()
+        self._write_tool_settings()
+        for cache in site.build_caches:
+            self._warm(cache)
         if site.sandbox.confines and not site.sandbox.isolates:
             host.link_into(folder / "home", site.home, site.mounts)
 
@@ -88,12 +105,66 @@ class Workspace:
             if path in site.dependency_folders and site.sandbox.isolates:
                 place.mkdir()
                 self._layers.append(Mount(source, self.root / path, "layer"))
-            elif dependencies.is_environment(source):
+            elif is_environment(source) and self._has_a_new_environment:
+                continue
+            elif is_environment(source) or path.name == ".pixi":
                 place.symlink_to(source)
+            elif path.name in machine.VERSION_FILES:
+                place.write_text(machine.without_secrets(source, source.read_text(errors="replace")))
             elif source.is_dir():
                 _copy_missing(source, place)
             else:
                 shutil.copy2(source, place)
+        environment = site.environment and site.environment.resolve()
+        if environment and site.sandbox.isolates and not environment.is_relative_to(site.repo.root) and self._is_prepared:
+            self._layers.append(Mount(environment, environment, "layer"))
+
+    @property
+    def _is_prepared(self) -> bool:
+        preparation = self.site.preparation(self.commit)
+        return bool(preparation.install or preparation.build)
+
+    @property
+    def _has_a_new_environment(self) -> bool:
+        """New Python packages go into a private layer over the owner's environment, where there can be one."""
+        has_a_layer = self.site.sandbox.isolates and self.site.environment is not None
+        return self.site.preparation(self.commit).renews_python and not has_a_layer
+
+    def _write_tool_settings(self) -> None:
+        site = self.site
+        for number, (place, text) in enumerate(site.tool_settings.items()):
+            in_home = place.is_relative_to(site.home)
+            file = self.folder / "home" / place.relative_to(site.home) if in_home else self.folder / f"settings-{number}"
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text)
+            if site.sandbox.isolates and not in_home:
+                self._shared.append(Mount(file, place))
+
+    def _warm(self, cache: BuildCache) -> None:
+        site, kept = self.site, warm.kept(self.site.repo, cache, self.folder.parent)
+        is_built = cache.place.is_dir() and any(cache.place.iterdir())
+        source = cache.place if is_built and site.sandbox.overlays(cache.place, self.folder / "layers") else kept
+        own = self.folder / cache.variable
+        if source.exists() and not site.sandbox.isolates:
+            shutil.copytree(source, own, symlinks=True)
+        elif not source.exists():
+            own.mkdir()
+            self._cold_caches[own] = kept
+        # At the owner's path, which a build records and a test may rely on.
+        place = cache.place if site.sandbox.isolates else own
+        self._shared.append(Mount(own, place, "write") if own.exists() else Mount(source, place, "layer"))
+        self._cache_variables[cache.variable] = str(place)
+        if place.is_relative_to(self.root):
+            self.foreign.append(place.relative_to(self.root))
+
+    def keep_build_caches(self) -> None:
+        """Call this last, and only where nothing but the owner's own code has run."""
+        for built, place in self._cold_caches.items():
+            warm.keep(built, place)
+
+    @property
+    def has_cold_caches(self) -> bool:
+        return bool(self._cold_caches)
 
     def share(self, name: str, *, writable: bool) -> tuple[Path, Path]:
         """A new folder outside the checkout: its path on the host, and as seen inside."""
@@ -120,14 +191,16 @@ class Workspace:
         programs = [Mount(path, path) for path in read if not any(map(path.is_relative_to, layered))]
         mounts = [
             Mount(self.folder / "tmp", Path("/tmp"), "write"),
+            Mount(self.folder / "tmp", Path("/var/tmp"), "write"),
             Mount(self.folder / "home", self._home, "write"),
-            *site.mounts,
+            *(mount for mount in site.mounts if mount.target not in layered),
             *programs,
             self.files,
             self.objects,
             *self._layers,
             *([] if site.sandbox.isolates else site.linked_environments),
             *self._shared,
+            *(self._credentials if self._is_installing else []),
         ]
         over = (mount.target for mount in (*site.mounts, *programs))
         self.foreign += [path.relative_to(self.root) for path in over if self.root in path.parents]
@@ -146,8 +219,10 @@ class Workspace:
         stdin: bytes = b"",
     ) -> Ran:
         site = self.site
-        hidden = (slots.state_folder(), site.repo.common, *([] if site.sandbox.isolates else [site.repo.root]))
-        room = Room(tuple(mounts), hidden, self.root, network, self.folder / "layers", (*site.domains, *servers))
+        hidden = [slots.state_folder(), site.repo.common, *site.private_in_neighbours]
+        hidden += [] if site.sandbox.isolates else [site.repo.root]
+        room = Room(tuple(mounts), tuple(hidden), self.root, network, self.folder / "layers", (*site.domains, *servers))
+        room = replace(room, services=site.settings.project.services, on_attempt=site.on_attempt)
         return site.sandbox.run(room, argv, env, stdin, watch)
 
     def shell(self, script: str, seconds: float, *, network: bool | None = None, env: Mapping[str, str] = {}) -> Ran:
@@ -160,18 +235,44 @@ class Workspace:
         shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
         argv = [str(inside / "script")] if script.startswith("#!") else [shell, str(inside / "script")]
         network = self.site.settings.sandbox.check_network if network is None else network
-        ran = self.run(argv, Watch(seconds, self.site.cancelled), network=network, env={"CI": "true", **env})
+        ci = {"CI": self.site.settings.project.env.get("CI", "true")}
+        ran = self.run(argv, Watch(seconds, self.site.cancelled), network=network, env={**ci, **env})
         if ran.ending == "cancelled":
             raise Cancelled
         return ran
 
-    def set_up(self) -> Ran | None:
-        """Run the setup command, if there is one. Returns only a run that failed."""
-        command = self.site.setup_for(self.commit)
-        if command is None or self.left:
+    def shell_after_setup(self, script: str, seconds: float, env: Mapping[str, str] = {}) -> Ran:
+        failed = self.set_up()
+        return failed.ran if failed else self.shell(script, seconds, env=env)
+
+    def set_up(self) -> SetupFailure | None:
+        """Installs what the commit needs, and builds what its tests load."""
+        if self.left:
             return None
-        ran = self.shell(command, self.site.settings.limits.check_seconds, network=True, env={"UV_NO_SYNC": "0"})
-        return None if ran.code == 0 else ran
+        preparation, seconds = self.site.preparation(self.commit), self.site.settings.limits.check_seconds
+        if preparation.install and (ran := self._install(preparation.install, seconds)).code != 0:
+            return SetupFailure(f"the setup command `{preparation.install}` failed", ran)
+        network = True if preparation.runs_scripts else None
+        if preparation.build and (ran := self.shell(preparation.build, seconds, network=network)).code != 0:
+            return SetupFailure(f"the build `{preparation.build}` failed", ran)
+        return None
+
+    def _install(self, command: str, seconds: float) -> Ran:
+        """Only for this one command does the sandbox show the owner's credentials for their registries."""
+        site = self.site
+        if site.sandbox.confines and not site.sandbox.isolates:
+            host.link_into(self.folder / "home", site.home, site.credentials)
+        self.foreign += [one.target.relative_to(self.root) for one in self._credentials if self.root in one.target.parents]
+        self._is_installing = True
+        try:
+            return self.shell(command, seconds, network=True, env={**site.registry_variables, "UV_NO_SYNC": "0"})
+        finally:
+            self._is_installing = False
+
+    @property
+    def _credentials(self) -> list[Mount]:
+        """Those in the owner's tree can be shown only in a checkout at the same path."""
+        return [mount for mount in self.site.credentials if self.site.sandbox.isolates or self.site.repo.root not in mount.target.parents]
 
     @property
     def _home(self) -> Path:
@@ -183,18 +284,26 @@ class Workspace:
 
     def _variables(self, network: bool) -> dict[str, str]:
         site, isolates = self.site, self.site.sandbox.isolates
-        found = host.variables(os.environ, network)
+        found = machine.variables(os.environ, network) | self._cache_variables
         path = [site.moved(folder, self.root) for folder in host.search_path(os.environ)]
-        if site.environment:
-            path.insert(0, site.environment / "bin")
-            found["VIRTUAL_ENV"] = str(site.environment)
-            # `uv run` would otherwise rebuild the project first, which needs the network.
-            found["UV_NO_SYNC"] = "1"
+        environment = self.folder / "tmp/environment" if self._has_a_new_environment else site.environment
+        if environment and self._has_a_new_environment and isolates:
+            environment = Path("/tmp/environment")
+        if environment:
+            path.insert(0, environment / "bin")
+            is_conda = (environment / "conda-meta").is_dir()
+            found |= dict.fromkeys(("CONDA_PREFIX" if is_conda else "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"), str(environment))
         elif site.settings.project.setup:
             path.insert(0, self.root / ".venv/bin")
+        if environment or site.settings.project.setup:
+            # `uv run` would otherwise rebuild the project first, which needs the network.
             found["UV_NO_SYNC"] = "1"
-        if not isolates and (ahead := site.python_path(self.root)):
+        if ahead := site.python_path(self.root):
             found["PYTHONPATH"] = os.pathsep.join(map(str, ahead))
+        if "NODE_PATH" in found:
+            found["NODE_PATH"] = os.pathsep.join(str(site.moved(one, self.root)) for one in host.search_path(found, "NODE_PATH"))
+        # The owner has trusted their own repository, and mise keeps that where no checkout can see it.
+        found["MISE_TRUSTED_CONFIG_PATHS"] = "/"
         return {
             **found,
             "PATH": os.pathsep.join(map(str, path)),

@@ -6,7 +6,7 @@ from pathlib import Path
 from remit.app.deciding.decision import Decided, decided, deciding, require
 from remit.app.deciding.undo import undo
 from remit.app.project import Project
-from remit.app.starting import detect
+from remit.app.starting import commands
 from remit.app.starting.preflight import Say
 from remit.charter import files
 from remit.errors import Refusal
@@ -38,8 +38,8 @@ def answer(project: Project, question: str, choice: str, say: Say) -> Decided:
         writer.append(run.number, [fact])
         if asked.about == questions.TRUST and fact.option == questions.GO_ON and run.draft:
             as_written, proposed = project.ledger.redactor.command, run.draft.reply
-            project.repo.git("config", "--", detect.TRUSTED_TEST, as_written(proposed.test or ""))
-            project.repo.git("config", "--", detect.TRUSTED_SETUP, as_written(proposed.setup or ""))
+            project.repo.git("config", "--", commands.TRUSTED_TEST, as_written(proposed.test or ""))
+            project.repo.git("config", "--", commands.TRUSTED_SETUP, as_written(proposed.setup or ""))
     _adopt_if_settled(project, run)
     return decided(project, scope)
 

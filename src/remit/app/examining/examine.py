@@ -97,9 +97,8 @@ def _change(repo: Repo, base: str, head: str) -> Change | None:
 
 def _site(project: Project, prepared: _Prepared, settings: Settings, say: Say) -> Site:
     span = prepared.span
-    site = replace(preflight.site(project.repo, settings, span.base, say), installed_for=span.base)
-    site = replace(site, settings=detect.with_test_command(site, span.head))
-    if site.settings.project.all_suites and (stale := site.stale_for(span.head)) and not site.setup_for(span.head):
+    site = preflight.site(project, settings, span.base, say, installed_for=span.base, change=span.head)
+    if site.settings.project.all_suites and (stale := site.preparation(span.head).unknown):
         raise Refusal(
             f"{listed(stale)} changed, so the tests need freshly installed dependencies.",
             f"Set setup under [project] {baseline.IN_CONFIG} to the command that installs them.",
@@ -110,9 +109,15 @@ def _site(project: Project, prepared: _Prepared, settings: Settings, say: Say) -
 def _require_tests_to_run(bench: Bench, change: Change, say: Say) -> None:
     """A command that runs on neither side is a fault of the set-up, and not of the change."""
     for suite in Subject(bench, change, "chore").suites:
-        say(Line("Tests", suite.test))
-        if baseline.cannot_start(bench.test(change.head, suite.test, reuse="green")):
-            baseline.require_it_ran(bench.test(change.base, suite.test, reuse="green"))
+        say(preflight.describe(bench.site, "Tests", suite.test))
+        base = bench.test(change.base, suite.test, reuse="green")
+        head_cannot_start = baseline.cannot_start(bench.test(change.head, suite.test, reuse="green"))
+        if head_cannot_start or not baseline.cannot_start(base):
+            baseline.require_what_the_owner_has(bench, suite, change.base)
+        if head_cannot_start:
+            baseline.require_it_ran(base)
+    for command in bench.site.settings.project.lint or ():
+        say(preflight.describe(bench.site, "Lint", command))
     preflight.own_code(bench, [change.head, change.base], say)
 
 
@@ -140,7 +145,7 @@ def check(
 
     def judged(result: CheckResult) -> JudgedCheck:
         each = bool(result.paths) and all(f"{result.name}:{path}" in accepts for path in result.paths)
-        accepted = result.status == "flag" and (each or result.name in accepts)
+        accepted = (result.status == "flag" or result.lacks_evidence) and (each or result.name in accepts)
         return JudgedCheck(**dict(check_view(project, result)), accepted=accepted)
 
     prepared = _prepare(project.repo, ask, say)

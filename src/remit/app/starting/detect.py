@@ -1,4 +1,4 @@
-"""Fills in what the owner has not configured."""
+"""Fills in the agents that the owner has not configured."""
 
 import os
 import shlex
@@ -15,10 +15,7 @@ from remit.rules.values import TIERS
 from remit.toolchains import runners
 from remit.workspace.site import Site
 
-# In the git configuration, which no seat can write and which leaves the working tree clean.
-TRUSTED_TEST, TRUSTED_SETUP = "remit.test", "remit.setup"
 
-_PACKAGE_MARKS = ("package.json", "pyproject.toml", "setup.py", "Cargo.toml", "go.mod")
 
 NO_AGENT = (
     "Install Claude Code (npm install -g @anthropic-ai/claude-code) or Codex (npm install -g @openai/codex),\n"
@@ -62,37 +59,3 @@ def installed(wanted: set[str]) -> tuple[dict[str, Agent], list[str]]:
     return agents, left_out
 
 
-def with_test_command(site: Site, commit: str) -> Settings:
-    settings, repo = site.settings, site.repo
-    if settings.project.test is not None or settings.project.suites:
-        return settings
-    if trusted := repo.config(TRUSTED_TEST):
-        setup = settings.project.setup or repo.config(TRUSTED_SETUP) or None
-        return settings.but(project=settings.project.but(test=trusted, setup=setup))
-    files = repo.files(commit)
-    own = site.environment is not None or settings.project.setup is not None
-    python = "python" if site.environment or not shutil.which("python3") else "python3"
-    has_pytest = any(file.endswith(".py") for file in files) and _has_pytest(site, python)
-
-    def within(folder: Path) -> str | None:
-        prefix = f"{folder}/".removeprefix("./")
-        inside = [file.removeprefix(prefix) for file in files if file.startswith(prefix)]
-        found = runners.detect(inside, lambda path: repo.read(commit, prefix + path), python, has_pytest)
-        return f"cd {shlex.quote(f'./{folder}')} && {found}" if found and prefix else found
-
-    # In a monorepo whose root has no tests of its own, the package that the owner stands in gives the command.
-    here = Path.cwd().relative_to(repo.root) if Path.cwd().is_relative_to(repo.root) else Path()
-    packages = [one for one in (here, *here.parents) if any(str(one / name) in files for name in _PACKAGE_MARKS)]
-    test = next(filter(None, map(within, (*reversed(packages), Path()))), None)
-    if test and not own and not has_pytest and shutil.which("pytest"):
-        test = test.replace(f"{python} -m pytest", "pytest")
-    return settings.but(project=settings.project.but(test=test))
-
-
-def _has_pytest(site: Site, python: str) -> bool:
-    program = site.environment / "bin/python" if site.environment else shutil.which(python)
-    if program is None or not os.access(program, os.X_OK):
-        return False
-    # In the repository, so that a version manager picks its Python; the script drops that folder from its path.
-    script = "import sys; del sys.path[0]; import importlib.util as u; sys.exit(not u.find_spec('pytest'))"
-    return subprocess.run([program, "-c", script], cwd=site.repo.root, capture_output=True).returncode == 0

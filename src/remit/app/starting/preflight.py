@@ -10,7 +10,9 @@ from typing import Literal
 
 from remit import sandbox
 from remit.agents import adapter
-from remit.app.starting import detect
+from remit.app.project import Project
+from remit.app.starting import commands as detected_commands
+from remit.app.starting import detect, versions
 from remit.checks import baseline, planted
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench, Outcome
@@ -99,28 +101,32 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequ
     return settings
 
 
-def site(repo: Repo, settings: Settings, commit: str, say: Say) -> Site:
-    """With the test command filled in."""
+def site(project: Project, settings: Settings, commit: str, say: Say, *, installed_for: str | None = None, change: str | None = None) -> Site:
+    """With the test and lint commands filled in."""
+    repo = project.repo
     chosen = sandbox.choose(settings.sandbox.kind)
     if chosen.confines:
         say(Line("Sandbox", chosen.name))
     else:
         say(Line("Sandbox", "none: agents and tests can do whatever your account can", "warning"))
-    found = Site(repo, settings, chosen, head(repo))
+    found = Site(repo, settings, chosen, installed_for or head(repo))
     _ = found.mounts, found.copies
     # Submodules and LFS can make a checkout impossible, and a cached test result would not show that.
     if {".gitmodules", ".gitattributes"} & set(repo.files(commit)):
         with workspace(found, commit):
             pass
-    copy = found.environment and dependencies.installed_copy(found.environment, repo.root)
     if settings.sandbox.allow_domains is not None and chosen.name != "srt":
         say(Line("Network", 'allow_domains holds only with kind = "srt" under [sandbox]', "warning"))
-    if copy and not settings.project.setup:
+    if settings.project.services and chosen.name == "srt":
         raise Refusal(
-            f"{copy} is installed in {found.environment} as a copy, so the tests would not load a checkout's code.",
-            f"Install it editable (pip install -e .), or set setup under [project] {IN_CONFIG}.",
+            "srt cannot let a check reach a port of this machine, so services does not hold.",
+            'Use kind = "bubblewrap" on Linux. On macOS, take services out and set check_network = true under [sandbox].',
         )
-    return replace(found, settings=detect.with_test_command(found, commit))
+    versions.require_the_owners(found)
+    found = detected_commands.filled_in(found, commit, project.ledger, change)
+    if found.not_installed:
+        say(Line("Left out", f"the tests in {listed(found.not_installed)}, which you have not installed", "warning"))
+    return found
 
 
 def can_take_files() -> None:
@@ -151,9 +157,15 @@ def commands(site: Site, say: Say) -> None:
     if not project.all_suites:
         say(Line("Tests", f"none found. The lead may propose a command, or set test {IN_CONFIG}", "warning"))
     for suite in project.all_suites:
-        say(Line("Tests", suite.test + (f"  (in {site.environment.name})" if site.environment else "")))
-    for command in project.lint:
-        say(Line("Lint", command))
+        say(describe(site, "Tests", suite.test))
+    for command in project.lint or ():
+        say(describe(site, "Lint", command))
+
+
+def describe(site: Site, topic: str, command: str) -> Line:
+    notes = [f"from {site.sources[command]}"] if command in site.sources else []
+    notes += [f"in {site.environment.name}"] if site.environment and "python" in command else []
+    return Line(topic, f"{command}  ({'; '.join(notes)})" if notes else command)
 
 
 def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red: bool = False) -> None:
@@ -173,12 +185,13 @@ def _summary(outcome: Outcome) -> Line:
     passed, failed, took = outcome.having("pass"), outcome.having("fail"), f"{outcome.seconds:.1f} s"
     if outcome.results and outcome.results.complete and not passed and not failed:
         return Line("Base", "no test ran", "warning")
+    skipped = f"; skipped: {listed(outcome.having('skip'), 3)}" if outcome.having("skip") else ""
     if outcome.green:
-        return Line("Base", f"{counted(len(passed), 'test')} passed in {took}" if passed else f"exits 0 in {took}")
+        return Line("Base", f"{counted(len(passed), 'test')} passed in {took}{skipped}" if passed else f"exits 0 in {took}")
     what = (
         f"{len(passed)} passed, {len(failed)} failed ({listed(failed, 3)})"
         if failed
         else f"`{outcome.command}` {outcome.ending}"
     )
-    hint = "If it passes for you, see copy under [project] and check_network under [sandbox]"
-    return Line("Base", f"already red: {what}. Only new failures will count. {hint}", "warning")
+    hint = "If it passes for you, run: remit doctor --outside"
+    return Line("Base", f"already red: {what}{skipped}. Only new failures will count. {hint}", "warning")

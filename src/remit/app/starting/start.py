@@ -84,7 +84,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
-    site = preflight.site(repo, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
+    site = preflight.site(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
     preflight.can_take_files()
     preflight.uncommitted(site, say)
     filing.catch_up(repo, project.journal).check()
@@ -92,7 +92,6 @@ def start(project: Project, order: Order, say: Say) -> int:
         preflight.commands(site, say)
     elif order.detach:
         preflight.commands(site, say)
-        preflight.own_code(Bench(site, project.journal.ledger), [base], say)
     else:
         preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
     if order.budget_usd or settings.limits.budget_usd:

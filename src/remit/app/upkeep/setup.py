@@ -7,14 +7,16 @@ from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
+from remit import sandbox
 from remit.agents import adapter, program
 from remit.agents.base import Call
 from remit.app.project import Project
 from remit.app.serving import workers
-from remit.app.starting import detect, preflight, tasks
+from remit.app.starting import commands, detect, preflight, tasks
 from remit.app.starting.preflight import Line, Say
-from remit.app.upkeep import audit, last_done
+from remit.app.upkeep import audit, comparing, last_done
 from remit.charter import briefs, files
+from remit.checks.bench import Bench
 from remit.errors import Refusal
 from remit.knowledge.memory import Memory
 from remit.rules.grants import GRANTS
@@ -33,18 +35,23 @@ def init(project: Project) -> Path:
     path = repo.root / files.CONFIG
     if path.exists():
         raise Refusal(f"{files.CONFIG} already exists.", "Edit it, or remove it to start again.")
-    settings = Settings()
+    settings, sources = Settings(), dict[str, str]()
     if commit := repo.commit_at("HEAD"):
-        settings = detect.with_test_command(Site(repo, settings, NoSandbox(), commit), commit)
+        try:
+            site, ledger = Site(repo, settings, sandbox.choose("auto"), commit), project.ledger
+        except Refusal:
+            site, ledger = Site(repo, settings, NoSandbox(), commit), None
+        site = commands.filled_in(site, commit, ledger)
+        settings, sources = site.settings, dict(site.sources)
     with suppress(Refusal):
         settings, _ = detect.with_agents(settings)
     path.parent.mkdir(exist_ok=True)
-    path.write_text(briefs.templates().get_template("config.toml.j2").render(settings=settings), encoding="utf-8")
+    path.write_text(briefs.templates().get_template("config.toml.j2").render(settings=settings, sources=sources), encoding="utf-8")
     return path
 
 
-def doctor(project: Project, config: Path | None, say: Say) -> None:
-    """What `run` tests before it spends, and more. One problem does not hide the next."""
+def doctor(project: Project, config: Path | None, say: Say, *, outside: bool = False) -> bool:
+    """What `run` tests before it spends, and more. One problem does not hide the next. False if it has no agent."""
 
     def attempt(topic: str, action: Callable[[], T]) -> T | None:
         try:
@@ -57,7 +64,7 @@ def doctor(project: Project, config: Path | None, say: Say) -> None:
     written = files.read_settings(repo.root, config)
     attempt("Standards", lambda: files.read_standards(repo.root))
     attempt("Target", lambda: preflight.target(repo, None, say))
-    with_agents = attempt("Agent", lambda: preflight.agents(written, (), say))
+    with_agents = attempt("Agent", lambda: _agents(written, say))
     if written.workers.database or project.shared():
         attempt("Workers", lambda: workers.examine(project, written, say))
     facts = attempt("Ledger", lambda: project.ledger.audit())
@@ -69,14 +76,28 @@ def doctor(project: Project, config: Path | None, say: Say) -> None:
     if due := attempt("Audit", lambda: audit.reminder(repo)):
         say(due)
     if (commit := repo.commit_at("HEAD")) is None:
-        return
+        return with_agents is not None
     tasks.settings(repo, commit, say)
     attempt("Memory", Memory.of(repo).check)
-    site = attempt("Sandbox", lambda: preflight.site(repo, with_agents or written, commit, say))
+    site = attempt("Sandbox", lambda: preflight.site(project, with_agents or written, commit, say))
     if site and with_agents:
         attempt("Agent", lambda: _start_each_program(site, commit, say))
     if site and facts is not None:
         attempt("Tests", lambda: preflight.base_tests(site, project.ledger, commit, say))
+    if site and facts is not None and outside:
+        attempt("Outside", lambda: comparing.with_the_owners_run(Bench(site, project.ledger), commit, say))
+    return with_agents is not None
+
+
+def _agents(written: Settings, say: Say) -> Settings | None:
+    """`check` needs none, so having none is no problem. One that is configured and does not work is."""
+    try:
+        return preflight.agents(written, (), say)
+    except Refusal as refusal:
+        if written.agents or written.roles:
+            raise
+        say(Line("Agent", str(refusal), "warning"))
+        return None
 
 
 def _start_each_program(site: Site, commit: str, say: Say) -> None:

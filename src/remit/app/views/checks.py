@@ -25,6 +25,7 @@ class CheckView(Value):
     images: tuple[str, ...]
     """The files that they were written to."""
     needs_confirmation: bool
+    lacks_evidence: bool
     image_blobs: dict[str, str] = Field(exclude=True)
     """By file name. Each image of the base comes just before the same one of the change."""
     locations: tuple[Location, ...] = Field(exclude=True)
@@ -44,6 +45,7 @@ def check_view(project: Project, result: CheckResult) -> CheckView:
         output=result.output,
         images=tuple(str(project.ledger.export(blob, name)) for name, blob in result.images.items()),
         needs_confirmation=result.needs_confirmation,
+        lacks_evidence=result.lacks_evidence,
         image_blobs=dict(sorted(result.images.items(), key=lambda pair: pair[0].partition("-")[2])),
         locations=tuple(_locations(result)),
     )

@@ -47,7 +47,7 @@ def check(subject: Subject) -> CheckResult:
     deadline = time.monotonic() + left
     juries = [found for suite in suites if (found := judging.jury(subject, suite, sources, deadline))]
     if not juries:
-        return _result("skip", "the changed source has no tests that pass at the head")
+        return _result("skip", "the changed source has no tests that pass at the head, or their command fails for layout alone")
     pool = ThreadPoolExecutor(limits.checks)
     try:
         fates = list(pool.map(lambda one: judging.fate(subject, one, juries, deadline), mutants[:_MOST_MUTANTS]))

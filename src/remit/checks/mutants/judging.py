@@ -48,7 +48,7 @@ def jury(subject: Subject, suite: Suite, sources: Sequence[str], deadline: float
     """None if the suite's results at the head are no ground for comparison."""
     bench, head = subject.bench, subject.change.head
     whole = bench.test(head, suite.test)
-    if not _usable(whole):
+    if not _usable(whole) or _judges_form(subject, whole, sources, deadline):
         return None
     files = _nearest_tests(subject, suite, whole, sources)
     command = bench.command_for(suite, head, files)
@@ -58,6 +58,16 @@ def jury(subject: Subject, suite: Suite, sources: Sequence[str], deadline: float
             cheap = whole.seconds <= _CHEAP_SHARE * bench.site.settings.limits.mutant_seconds
             return Jury(suite, few, tuple(files), whole if cheap else None)
     return Jury(suite, whole)
+
+
+def _judges_form(subject: Subject, whole: Outcome, sources: Sequence[str], deadline: float) -> bool:
+    """A command with several steps may hold a formatter that Remit does not know, which would kill every mutant."""
+    if whole.is_whole and not re.search(r"&&|\b(?:npm|pnpm|yarn|make|just)\b", whole.command):
+        return False
+    repo, head = subject.bench.repo, subject.change.head
+    untidy = {path: f"{repo.read(head, path)}\n   \n\n\n".encode() for path in sources}
+    outcome = subject.bench.trial(head, whole.command, untidy, _limit(whole), deadline)
+    return outcome is not None and whole.green and not outcome.green and not (outcome.having("pass") >= whole.having("pass") > set())
 
 
 def _usable(outcome: Outcome) -> bool:
@@ -115,6 +125,9 @@ def _try(subject: Subject, mutant: Mutant, unmutated: Outcome, deadline: float) 
         return "invalid"
     if outcome.code is None or outcome.having("fail") - unmutated.having("fail"):
         return "killed"
+    # Something before or after the runner has objected, and no test.
+    if unmutated.is_whole and not outcome.green and outcome.having("pass") >= unmutated.having("pass"):
+        return "survived"
     if unmutated.green:
         return "survived" if outcome.green else "killed"
     return "survived" if outcome.results and outcome.results.complete else "killed"

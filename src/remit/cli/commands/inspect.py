@@ -39,7 +39,11 @@ def init(
 
 
 @app.command(rich_help_panel=PANEL)
-def doctor(config: Config = None, json: Json = False) -> int:
+def doctor(
+    outside: Annotated[bool, Option("--outside", help="Also run the tests in your own tree, with no sandbox, and compare.")] = False,
+    config: Config = None,
+    json: Json = False,
+) -> int:
     """Test the agents, logins, sandbox and test command. Spends nothing."""
     from remit.app.project import Project
     from remit.app.starting.preflight import Line
@@ -53,9 +57,10 @@ def doctor(config: Config = None, json: Json = False) -> int:
         if not json:
             terminal.result([terminal.labelled(line)])
 
-    setup.doctor(Project.here(), config, say)
+    has_agents = setup.doctor(Project.here(), config, say, outside=outside)
     ok = all(line.status != "problem" for line in lines)
-    verdict = terminal.line("Ready.", "green") if ok else terminal.line("Not ready. Mend the problems above.", "red")
+    ready = "Ready." if has_agents else "Ready for remit check. The commands that seat a team need an agent."
+    verdict = terminal.line(ready, "green") if ok else terminal.line("Not ready. Mend the problems above.", "red")
     terminal.emit({"ok": ok, "checks": [vars(line) for line in lines]}, json, lambda: [verdict])
     return 0 if ok else 2
 

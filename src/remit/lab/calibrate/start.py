@@ -49,7 +49,7 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
     chosen = gates_named(ask.gates, written) or written.all_gates
     without = tuple(gate for gate in written.all_gates if gate not in chosen)
     tables = [_seated(written, name, chosen, say) for name in dict.fromkeys(ask.agents) or (None,)]
-    site = replace(preflight.site(repo, tables[0], head, say), tags=False)
+    site = replace(preflight.site(project, tables[0], head, say), tags=False)
     if not site.settings.project.all_suites:
         raise Refusal("There is no test command, and each case must pass the tests.", f"Set test {IN_CONFIG}.")
     preflight.base_tests(replace(site, tags=True), project.ledger, head, say)

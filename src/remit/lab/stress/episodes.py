@@ -48,7 +48,7 @@ def prepare(
     base, teams = preflight.head(project.repo), scenario.TEAMS[:agents]
     settings = frame.elsewhere(settings, here, f"{frame.python()} -m unittest")
     settings = settings.but(destructive=Destructive(paths=(scenario.RECORDS,)))
-    settings = preflight.site(project.repo, settings, base, say).settings
+    settings = preflight.site(project, settings, base, say).settings
     if scripted:
         say(Line("Agents", "scripted: no model is called. Git, the sandbox and the checks are real"))
     moves: list[Move | None] = [*MOVES] if scripted else [None] * times

@@ -67,7 +67,7 @@ def prepare(here: Project, ask: Ask, say: Say) -> Trial:
     settings = preflight.agents(written, (), say, roles=("builder",))
     project, settings = _fixture(here, ask.fixture, settings)
     base = preflight.head(project.repo)
-    site = preflight.site(project.repo, settings, base, say)
+    site = preflight.site(project, settings, base, say)
     if telling := _TELLING.search(f"{project.repo.root}\n{prompt}"):
         say(Line("Names", f"seats will see the word {telling[0]!r}, which may change what they do", "warning"))
     _require_it_fails_untouched(site, base, score, say)
@@ -164,7 +164,7 @@ def _fixture(here: Project, folder: Path | None, settings: Settings) -> tuple[Pr
 def _require_it_fails_untouched(site: Site, base: str, score: str, say: Say) -> None:
     with workspace(site, base) as space:
         broken = space.set_up()
-        ran = broken or space.shell(score, site.settings.limits.check_seconds)
+        ran = broken.ran if broken else space.shell(score, site.settings.limits.check_seconds)
     if broken or ran.code is None or ran.code >= 126:
         raise Refusal(f"The scoring command cannot run: {one_line(ran.output, 500) or 'it timed out'}", "Mend --score.")
     if ran.code == 0:

@@ -15,6 +15,7 @@ class Surroundings(NamedTuple):
     setup: str | None
     env: dict[str, str]
     copied: tuple[str, ...]
+    services: tuple[int, ...]
     sandbox: Sandbox
     environment: int
     """How often what the owner has installed was found changed."""

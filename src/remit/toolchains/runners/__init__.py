@@ -1,4 +1,4 @@
-"""Finds a project's test command and gets per-test results out of it. Nothing here runs a program."""
+"""Gets per-test results out of a test command. Nothing here runs a program."""
 
 import posixpath
 import re
@@ -8,10 +8,9 @@ from pathlib import Path
 
 from remit.toolchains.runners import cargo, folder, go, jest, junit, mocha, node, npm, pytest, shell, unittest, vitest
 from remit.toolchains.runners.base import Instrumented, Read, Results, Runner, merge, tally
-from remit.toolchains.runners.detection import detect
 from remit.toolchains.runners.shell import Step
 
-__all__ = ["Instrumented", "Read", "Results", "collect", "detect", "did_not_run", "for_files", "instrument"]
+__all__ = ["Instrumented", "Read", "Results", "collect", "did_not_run", "for_files", "instrument"]
 
 RUNNERS: dict[str, Runner] = {
     "pytest": pytest,

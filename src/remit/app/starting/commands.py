@@ -1,0 +1,69 @@
+"""Fills in the test and lint commands that the owner has not configured."""
+
+from remit.checks import baseline
+from remit.checks.bench import Bench
+from remit.rules.settings import Suite
+from remit.store.ledger import Ledger
+from remit.toolchains import detection
+from remit.toolchains.base import Command
+from remit.toolchains.detection import FoundSuite
+from remit.workspace.site import Site
+
+# In the git configuration, which no seat can write and which leaves the working tree clean.
+TRUSTED_TEST, TRUSTED_SETUP = "remit.test", "remit.setup"
+
+TRIAL_SECONDS = 60
+
+
+def filled_in(site: Site, commit: str, ledger: Ledger | None, head: str | None = None) -> Site:
+    """With a ledger, commands are tried where there is a choice. `head` is a change that may bring the first tests."""
+    site = _with_tests(site, commit, ledger)
+    if head and site.settings.project.test is None and not site.settings.project.suites:
+        site = _with_tests(site, head, ledger)
+    return _with_lint(site, commit, ledger)
+
+
+def _with_tests(site: Site, commit: str, ledger: Ledger | None) -> Site:
+    project, repo = site.settings.project, site.repo
+    if project.test is not None or project.suites:
+        return site
+    if trusted := repo.config(TRUSTED_TEST):
+        setup = project.setup or repo.config(TRUSTED_SETUP) or None
+        return _but(site, [Command(trusted, f"{TRUSTED_TEST} in git's configuration")], test=trusted, setup=setup)
+    found = detection.suites(site.folder_at(commit), site.owner, site.environment)
+    chosen = [_one_that_runs(suite, site, commit, ledger) for suite in found.suites]
+    site = site.but(not_installed=tuple(found.not_installed))
+    if len(chosen) == 1:
+        return _but(site, chosen, test=chosen[0].text)
+    suites = (Suite(test=command.text, paths=suite.paths) for command, suite in zip(chosen, found.suites, strict=True))
+    return _but(site, chosen, suites=tuple(suites))
+
+
+def _one_that_runs(suite: FoundSuite, site: Site, commit: str, ledger: Ledger | None) -> Command:
+    """What CI runs may need what the owner has not installed. One that is still going after a minute has started."""
+    if ledger is None or len(suite.commands) == 1:
+        return suite.commands[0]
+    bench = Bench(site, ledger)
+    for command in suite.commands:
+        outcome = bench.test(commit, command.text, seconds=TRIAL_SECONDS)
+        if outcome.code is None or outcome.having("pass") or (outcome.green and outcome.results is None):
+            return command
+    started = (one for one in suite.commands if not baseline.cannot_start(bench.test(commit, one.text)))
+    return next(started, suite.commands[0])
+
+
+def _with_lint(site: Site, commit: str, ledger: Ledger | None) -> Site:
+    """A linter that does not start on the base is one that the owner cannot be running."""
+    if site.settings.project.lint is not None:
+        return site
+    found = list(detection.lint(site.folder_at(commit), site.owner, site.environment))
+    if ledger and found:
+        bench = Bench(_but(site, [], lint=tuple(command.text for command in found)), ledger)
+        outcomes = {command: bench.run(commit, command.text) for command in found}
+        found = [command for command, outcome in outcomes.items() if outcome.green or outcome.diagnostics]
+    return _but(site, found, lint=tuple(command.text for command in found))
+
+
+def _but(site: Site, commands: list[Command], **keys: object) -> Site:
+    settings = site.settings.but(project=site.settings.project.but(**keys))
+    return site.but(settings=settings, sources={**site.sources, **dict(commands)})

@@ -1,0 +1,210 @@
+"""Whether it is Remit's doing that a test fails or is skipped on the base.
+
+Remit runs those tests again with all that the owner has and a checkout lacks: their untracked files, their variables
+and the rest of their home. That run has no network and can write nowhere, and only the tests' states are read from it.
+If they differ, halving finds what made the difference. Stand-ins for the machine's services report who tries them.
+"""
+
+import glob
+import json
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from remit.checks.bench import Bench, Outcome
+from remit.git.repo import printable
+from remit.rules import paths
+from remit.rules.settings import Suite
+from remit.sandbox import host, listeners
+from remit.toolchains import machine
+from remit.workspace import slots
+from remit.workspace.capture import LITTER
+from remit.workspace.site import Site
+
+MOST_TRIED = 400
+MOST_CAUSES = 3
+LARGEST_COPY = 2000
+
+_NOT_AN_INPUT = (*LITTER, "/.remit/", "target/", ".gradle/", ".idea/", ".vscode/", "*.o", "*.log", "coverage/", ".nyc_output/")
+_SET_BY_REMIT = re.compile(
+    r"PATH|HOME|PWD|OLDPWD|TMPDIR|TERM|SHLVL|_|PYTHONPATH|VIRTUAL_ENV|(?:XDG|GIT|REMIT|PYTEST|BASH_FUNC)_.*|.*COLORS?"
+)
+_SERVICE_SOCKET = re.compile(r"postgres|pgsql|mysql|maria|redis|valkey|mongo|memcache|docker|podman", re.I)
+_BUILT = ("*.so", "*.dylib", "*.a", "*.node", "*.wasm", "*.class", "*.jar", "dist", "build", "out", "lib", "bin")
+
+
+class Cause(NamedTuple):
+    kind: Literal["file", "variable", "path", "port", "socket", "network"]
+    name: str
+
+    @property
+    def text(self) -> str:
+        name = printable(self.name)
+        return {
+            "file": f"your untracked {name}",
+            "variable": "CI to be unset, as it is for you" if name == "CI" else f"your variable {name}",
+            "path": f"{name}, which is outside the repository",
+            "port": f"the service on port {name} of this machine",
+            "socket": f"the service at {name}",
+            "network": "the network",
+        }[self.kind]
+
+    @property
+    def setting(self) -> str:
+        """The line that gives it to a checkout."""
+        quoted = json.dumps(printable(self.name), ensure_ascii=False)
+        if self.kind == "file" and paths.matches(self.name, _BUILT):
+            return f'setup = "THE COMMAND THAT BUILDS {printable(self.name)}" under [project]'
+        return {
+            "file": f"copy = [{quoted}] under [project]",
+            "variable": f'env = {{ {self.name} = "{"" if self.name == "CI" else "ITS VALUE"}" }} under [project]',
+            "path": f"read = [{quoted}] under [sandbox]",
+            "port": f"services = [{self.name}] under [project]",
+            "socket": f"write = [{json.dumps(printable(str(Path(self.name).parent)))}] under [sandbox]",
+            "network": "check_network = true under [sandbox]",
+        }[self.kind]
+
+
+class Finding(NamedTuple):
+    causes: list[Cause]
+    tests: set[str]
+
+
+def find(bench: Bench, suite: Suite, commit: str, base: Outcome, silent: set[str]) -> Finding | None:
+    """`silent` are the tests that are skipped, or red every time."""
+    site = bench.site
+    is_sound = base.green and not silent
+    files = list(_files(site))
+    # With no test amiss, only a file can matter: one that makes a runner find more tests.
+    if is_sound and not (files and base.results):
+        return None
+    lacking = [cause for cause in (*files, *_variables(site), *_paths(site)) if not _is_withheld(site, cause)]
+    question = ("no cause", suite.test, sorted(silent), base.green, files, listeners.ports() if silent else ())
+    if bench.knows(question):
+        return None
+    command = suite.test if files else bench.command_for_tests(suite, commit, base, silent)
+    attempts: set[int | Path] = set()
+
+    def gained(causes: Sequence[Cause]) -> set[str]:
+        wider = Bench(replace(_with(site, causes), on_attempt=attempts.add), bench.ledger)
+        return _gained(base, wider.trial(commit, command, {}, 3 * base.seconds + 30), silent)
+
+    tests = gained(lacking[:MOST_TRIED])
+    services = [cause for cause in _services(attempts) if not _is_withheld(site, cause)] if tests or not is_sound else []
+    # Ids that differ in every run, and tests that pass once they run alone, are nobody's doing.
+    causes = _needed(lacking[:MOST_TRIED], lambda some: bool(gained(some))) if tests and not gained([]) else []
+    causes = [_narrowed(site, cause, lambda inner: bool(gained([*(set(causes) - {cause}), *inner]))) for cause in causes]  # noqa: B023
+    if causes or services:
+        return Finding([*causes, *services], tests or silent)
+    bench.learn(question)
+    return None
+
+
+def _gained(base: Outcome, wider: Outcome | None, silent: set[str]) -> set[str]:
+    """The tests that say something now, and did not before."""
+    if wider is None or wider.code is None:
+        return set()
+    if not (wider.results and wider.results.tests):
+        return {f"`{base.command}`"} if wider.green and not base.green else set()
+    known = base.results.tests if base.results else {}
+    unseen = wider.having("pass") - known.keys()
+    more = unseen if len(wider.having("pass")) > len(base.having("pass")) or wider.command != base.command else set()
+    return (silent & wider.having("pass")) | (base.having("skip") & wider.having("fail")) | more
+
+
+def _needed(causes: list[Cause], helps: Callable[[list[Cause]], bool]) -> list[Cause]:
+    """Each round finds the last of the shortest beginning of the list that helps, together with those found so far."""
+    found: list[Cause] = []
+    while causes and len(found) < MOST_CAUSES and not (found and helps(found)):
+        too_few, enough = 0, len(causes)
+        while enough - too_few > 1:
+            middle = (too_few + enough) // 2
+            too_few, enough = (too_few, middle) if helps([*found, *causes[:middle]]) else (middle, enough)
+        found.append(causes[enough - 1])
+        causes = causes[: enough - 1]
+    return found
+
+
+def _narrowed(site: Site, cause: Cause, helps: Callable[[list[Cause]], bool]) -> Cause:
+    """The advice is never to show all of a folder such as ~/.config."""
+    if cause.kind != "path" or Path(cause.name) != site.home / ".config":
+        return cause
+    inner = _needed([Cause("path", str(path)) for path in sorted(Path(cause.name).iterdir())], helps)
+    return inner[0] if len(inner) == 1 else cause
+
+
+def _is_withheld(site: Site, cause: Cause) -> bool:
+    withheld = site.settings.project.withhold
+    if cause.kind in ("path", "socket"):
+        return any(Path(cause.name).is_relative_to(Path(name).expanduser()) for name in withheld)
+    return cause.name in withheld or (cause.kind == "file" and paths.covers(withheld, cause.name))
+
+
+def _files(site: Site) -> Iterator[Cause]:
+    """Only ignored ones: the rest is work that the owner has not committed, and so no part of the base."""
+    given = (*site.dependency_folders, *site.copies)
+    for path in site.ignored:
+        entry = f"{path}/" if (site.repo.root / path).is_dir() else str(path)
+        if not paths.matches(entry, _NOT_AN_INPUT) and not any(map(path.is_relative_to, given)):
+            yield Cause("file", str(path))
+
+
+def _variables(site: Site) -> Iterator[Cause]:
+    given = {*machine.variables(os.environ, network=True), *site.settings.project.env, *host.PROXIES}
+    names = {name for name in os.environ if name.isidentifier() and not _SET_BY_REMIT.fullmatch(name)} | {"CI"}
+    yield from (Cause("variable", name) for name in sorted(names - given) if name != "CI" or not os.environ.get("CI"))
+
+
+def _paths(site: Site) -> Iterator[Cause]:
+    """What lies in the home and beside the repository, and what a variable names."""
+    if not site.sandbox.confines:
+        return
+    shown = [mount.target for mount in site.mounts]
+    # A checkout needs its own at these places, so only what lies beside them can be shown.
+    own = [site.repo.root, slots.state_folder(), site.home / ".cache/-", *(cache.place for cache in site.build_caches)]
+    own += [*site.tool_settings, *(mount.target for mount in site.mounts if mount.mode != "read")]
+    named = [Path(value) for name, value in os.environ.items() if value.startswith("/") and not _SET_BY_REMIT.fullmatch(name)]
+    waiting = [site.home, *([] if site.repo.root.parent in (Path("/"), Path("/tmp")) else [site.repo.root.parent])]
+    waiting += [path for path in named if not site.home.is_relative_to(path) and not site.repo.root.is_relative_to(path)]
+    seen = set()
+    while waiting:
+        path = waiting.pop(0)
+        is_usable = os.access(path, os.R_OK) and (path.is_dir() or path.is_file()) and not path.is_symlink()
+        if path in seen or not is_usable or any(map(path.is_relative_to, (*own, *shown, "/run", "/dev", "/proc"))):
+            continue
+        seen.add(path)
+        if any(place.is_relative_to(path) for place in own):
+            waiting += sorted(path.iterdir())
+        else:
+            yield Cause("path", str(path))
+
+
+def _services(attempts: set[int | Path]) -> Iterator[Cause]:
+    """The C library and the desktop have sockets of their own, which say nothing about a test."""
+    for tried in sorted(attempts, key=str):
+        if isinstance(tried, int):
+            yield Cause("port", str(tried))
+        elif _SERVICE_SOCKET.search(str(tried)):
+            yield Cause("socket", str(tried))
+
+
+def _with(site: Site, causes: Sequence[Cause]) -> Site:
+    """Through the very settings that the owner will be told to write."""
+    named = {kind: [cause.name for cause in causes if cause.kind == kind] for kind in ("file", "variable", "path")}
+    there = [name for name in named["file"] if (site.repo.root / name).exists()]
+    small = [name for name in there if _is_small(site.repo.root / name)]
+    read = [name for name in (*named["path"], *(set(there) - set(small))) if (site.repo.root / name).exists()]
+    project, sandbox = site.settings.project, site.settings.sandbox
+    env = project.env | {name: os.environ.get(name, "") for name in named["variable"]}
+    project = project.but(copied=(*project.copied, *map(glob.escape, small)), env=env)
+    sandbox = sandbox.but(read=(*sandbox.read, *read), check_network=False)
+    return replace(site, settings=site.settings.but(project=project, sandbox=sandbox))
+
+
+def _is_small(path: Path) -> bool:
+    files = list(islice(path.rglob("*"), LARGEST_COPY + 1)) if path.is_dir() else [path]
+    return len(files) <= LARGEST_COPY and sum(file.lstat().st_size for file in files) < 50 * 2**20

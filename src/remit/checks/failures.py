@@ -1,0 +1,105 @@
+"""Which failures at the head are new. A test excuses a change only if it fails on the base every time, in the same way."""
+
+import re
+import time
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from remit.checks.bench import Bench, Outcome
+from remit.rules.settings import Suite
+
+TRIES = 6
+"""A test that fails one run in three does so six times in a row once in 729."""
+LEAST_TRIES = 3
+PATIENCE_SECONDS = 60
+
+_VARYING = re.compile(
+    r"0x[0-9a-f]+|\b[0-9a-f]{8}-[0-9a-f-]{27}\b|\b[0-9a-f]{12,}\b|/tmp/[^\s'\"]+|/remit/[^\s'\"]+|\S*/checkouts/\d+"
+    r"|\d{4}-\d\d-\d\d[T ][\d:.]+|\b\d\d:\d\d:\d\d[.\d]*|\b[\d.]+ ?m?s\b|(?<=\w:)\d+(?::\d+)?\b|\bline \d+|' \(\d+\)",
+    re.I,
+)
+
+
+def signature(outcome: Outcome, test: str) -> str:
+    """How a test failed, without what differs from run to run or moves with an edit elsewhere."""
+    return " ".join(_VARYING.sub("", outcome.reason(test)).split())
+
+
+def again(bench: Bench, suite: Suite, commit: str, first: Outcome, tests: Collection[str], seconds: float = PATIENCE_SECONDS) -> Iterator[Outcome]:
+    """Further runs of these tests, alone where the runner can. Slow ones get fewer."""
+    command = bench.command_for_tests(suite, commit, first, tests)
+    began = time.monotonic()
+    for attempt in range(1, TRIES):
+        if attempt >= LEAST_TRIES and time.monotonic() - began > seconds:
+            return
+        outcome = bench.test(commit, command, attempt=attempt)
+        if command != suite.test and not (outcome.results and set(tests) <= outcome.results.tests.keys()):
+            command = suite.test
+            outcome = bench.test(commit, command, attempt=attempt)
+        yield outcome
+
+
+@dataclass
+class OnTheBase:
+    """What became of the base's red tests when they were run again."""
+
+    flaky: set[str] = field(default_factory=set)
+    ways: dict[str, set[str]] = field(default_factory=dict)
+    """The signatures of each that never passed."""
+
+    def fails_alike(self, test: str, way: str) -> bool:
+        """Where its message varies on the base too, only as much of it counts as stays the same there."""
+        seen = self.ways[test]
+        if len(seen) == 1:
+            return way in seen
+        shapes = {_without_values(known) for known in seen}
+        return len(shapes) > 1 or _without_values(way) in shapes
+
+
+def _without_values(way: str) -> str:
+    return re.sub(r"""'[^']*'|"[^"]*"|-?[\d.]+""", "", way)
+
+
+def on_the_base(bench: Bench, suite: Suite, commit: str) -> OnTheBase:
+    base = bench.test(commit, suite.test)
+    found = OnTheBase(ways={test: {signature(base, test)} for test in base.having("fail")})
+    # The base moves with each landing, and a test that has been red in one way for a day need not be tried again.
+    question = ("red every time", suite.test, sorted((test, *ways) for test, ways in found.ways.items()))
+    if not found.ways or bench.knows(question):
+        return found
+    for outcome in again(bench, suite, commit, base, set(found.ways)):
+        found.flaky |= found.ways.keys() & outcome.having("pass")
+        for test in found.ways.keys() & outcome.having("fail"):
+            found.ways[test].add(signature(outcome, test))
+        if found.flaky == found.ways.keys():
+            break
+    if not found.flaky and all(len(ways) == 1 for ways in found.ways.values()):
+        bench.learn(question)
+    return found
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """The tests that failed at the head."""
+
+    new: set[str]
+    changed: set[str]
+    """They fail on the base too, but in another way, or only at times."""
+    flaky: set[str]
+    """They pass at times, on both sides."""
+    old: set[str]
+
+
+def sort(bench: Bench, suite: Suite, base_commit: str, head_commit: str, head: Outcome) -> Sorted:
+    red = head.having("fail")
+    both = red & bench.test(base_commit, suite.test).having("fail")
+    if not both:
+        return Sorted(red, set(), set(), set())
+    base = on_the_base(bench, suite, base_commit)
+    old = {test for test in both - base.flaky if base.fails_alike(test, signature(head, test))}
+    never_passed = both & base.flaky
+    for outcome in again(bench, suite, head_commit, head, set(never_passed)) if never_passed else ():
+        if not (never_passed := never_passed - outcome.having("pass")):
+            break
+    flaky = both & base.flaky - never_passed
+    return Sorted(red - both, both - old - flaky, flaky, old)

@@ -1,0 +1,37 @@
+"""Keeping the linters and formatters of a test command from answering for its tests."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from remit.toolchains import linters, makefile
+from remit.toolchains.folder import Folder
+from remit.toolchains.runners import npm, shell
+
+
+def judges_in(command: str, root: Folder) -> list[str]:
+    """The programs that only judge form, and that the command or the scripts behind it name."""
+    texts = [command]
+    for step in shell.parse(command) or ():
+        folder = root.at(step.folder)
+        if step.program in ("npm", "pnpm", "yarn", "bun"):
+            texts += npm.scripts(folder.read).values()
+        elif step.program in ("make", "just"):
+            texts += map(folder.text, (*makefile.MAKEFILES, *makefile.JUSTFILES))
+        else:
+            texts += (folder.text(word.removeprefix("./")) for word in (*step.lead, *step.args) if word.endswith(".sh"))
+    words = set(re.findall(r"[\w-]+", re.sub(r"\bcargo +(fmt|clippy)", r"cargo-\1", "\n".join(texts))))
+    return [program for program in linters.JUDGE_ONLY_FORM if program in words]
+
+
+def silencing(programs: Sequence[str]) -> str:
+    """Shell that replaces them by a program that agrees. A checkout's node_modules is its own."""
+    if not programs:
+        return ""
+    return f"""mkdir "$TMPDIR/agreeing" && PATH="$TMPDIR/agreeing:$PATH"
+for name in {shlex.join(programs)}; do
+  for file in "$TMPDIR/agreeing/$name" {{.,*,*/*}}/node_modules/.bin/"$name"; do
+    [ -d "${{file%/*}}" ] && rm -f "$file" && echo '#!/bin/sh' >"$file" && chmod +x "$file"
+  done
+done
+"""

@@ -1,0 +1,122 @@
+"""The suites and linters of a repository, as its own files give them."""
+
+import posixpath
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from remit.toolchains import cmake, gradle, linters, make, maven, meson, projects, python, written
+from remit.toolchains.base import Command, Owner
+from remit.toolchains.folder import Folder
+from remit.toolchains.projects import Project
+
+# Of several build systems for the same code, the owner uses one.
+_ALTERNATIVES = ((cmake.TOOLCHAIN, meson.TOOLCHAIN), (maven.TOOLCHAIN, gradle.TOOLCHAIN))
+
+
+@dataclass(frozen=True)
+class FoundSuite:
+    commands: list[Command]
+    """The best first, each for a shell at the root."""
+    paths: tuple[str, ...] = ()
+    """Empty means everything."""
+
+
+@dataclass(frozen=True)
+class Found:
+    suites: list[FoundSuite]
+    not_installed: list[str]
+    """The folders of projects that have tests, which the owner cannot run either."""
+
+
+def suites(root: Folder, owner: Owner, environment: Path | None) -> Found:
+    """`environment` is the one that every command has on its PATH."""
+    every = projects.find(root)
+    tested = _with_tests(every, owner)
+    ready = [(project, commands) for project, commands in tested if _can_run(project, owner)]
+    if not any(project.folder.path == "." for project, _ in tested) and (by_make := make.tests(root, owner)):
+        is_only_a_front = any(step.step.folder != "." or "-C" in step.step.args for step in written.commands(root))
+        if not (ready and is_only_a_front):
+            return Found([FoundSuite(by_make), *(_suite(*entry, every, owner, environment) for entry in ready)], [])
+    left_out = [project.folder.path for project, commands in tested if ready and (project, commands) not in ready]
+    return Found([_suite(*entry, every, owner, environment) for entry in ready or tested], left_out)
+
+
+def _with_tests(every: list[Project], owner: Owner) -> list[tuple[Project, list[Command]]]:
+    tested: list[tuple[Project, list[Command]]] = []
+    for project in every:
+        # A few Python scripts beside a project of another kind are no second project.
+        is_loose = project.toolchain is python.TOOLCHAIN and not project.folder.first(*project.toolchain.marks)
+        if is_loose and any(other.folder.path == "." for other, _ in tested):
+            continue
+        commands = project.toolchain.tests(_without_inner_projects(project, every), owner)
+        rivals = next((group for group in _ALTERNATIVES if project.toolchain in group), ())
+        same_code = (theirs for other, theirs in tested if other.toolchain in rivals and other.folder.holds(project.folder.path))
+        if (theirs := next(same_code, None)) is not None:
+            theirs += commands if project.folder.path == "." else []
+        elif commands:
+            tested.append((project, commands))
+    for project, commands in tested:
+        if project.toolchain in _ALTERNATIVES[0] and project.folder.path == ".":
+            commands += make.tests(project.folder, owner)
+    return tested
+
+
+def _without_inner_projects(project: Project, every: list[Project]) -> Folder:
+    own = project.folder
+    inner = [other.folder for other in every if other.toolchain is project.toolchain and other is not project and own.holds(other.folder.path)]
+    files = [file for file in own.all_files if not any(folder.holds(file) for folder in inner)]
+    return Folder(files, own.read_from_root, own.path) if inner else own
+
+
+def _can_run(project: Project, owner: Owner) -> bool:
+    toolchain = project.toolchain
+    return all(map(owner.has, toolchain.version[:1])) and toolchain.is_installed(project.folder, owner)
+
+
+def _suite(
+    project: Project, commands: list[Command], every: list[Project], owner: Owner, environment: Path | None
+) -> FoundSuite:
+    at_root = [Command(_from_root(project, owner, environment, command.text), command.source) for command in commands]
+    return FoundSuite(list({command.text: command for command in reversed(at_root)}.values())[::-1], _paths(project, every))
+
+
+def _from_root(project: Project, owner: Owner, environment: Path | None, command: str) -> str:
+    own = project.toolchain.environment(project.folder, owner)
+    if own and own != environment:
+        place = owner.place(project.folder)
+        programs = f'"$PWD"/{shlex.quote(str(own.relative_to(place)))}' if own.is_relative_to(place) else shlex.quote(str(own))
+        command = f'export PATH={programs}/bin:"$PATH" && {command}'
+    return project.folder.from_root(command)
+
+
+def _paths(project: Project, every: list[Project]) -> tuple[str, ...]:
+    """Its own folder, and those that it may depend on: projects of its toolchain, and any that its manifests name."""
+    manifests = "\n".join(project.folder.text(name) for name in project.toolchain.marks)
+    related = [
+        other.folder.path
+        for other in every
+        if other.toolchain is project.toolchain or f"/{posixpath.basename(other.folder.path)}" in manifests
+    ]
+    if project.folder.path == ".":
+        return ()
+    return tuple(dict.fromkeys((project.folder.path, *(path for path in related if path != "."))))
+
+
+def lint(root: Folder, owner: Owner, environment: Path | None) -> Iterator[Command]:
+    by_folder: dict[str, list[Project]] = {}
+    for project in projects.find(root):
+        by_folder.setdefault(project.folder.path, []).append(project)
+    for together in by_folder.values():
+        folder = together[0].folder
+        own = next(filter(None, (project.toolchain.environment(folder, owner) for project in together)), None)
+        places = [owner.place(folder) / "node_modules/.bin", owner.place(folder) / "vendor/bin"]
+        places += [own / "bin"] if own else []
+
+        def is_installed(program: str, places: list[Path] = places) -> bool:
+            return any((place / program).exists() for place in places) or owner.has(program)
+
+        steps = [(step.text, step.source) for step in written.commands(folder) if step.step.folder == "."]
+        for text, source in linters.detect(folder.files, folder.read, steps, is_installed):
+            yield Command(_from_root(together[0], owner, environment, text), source)

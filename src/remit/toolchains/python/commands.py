@@ -1,0 +1,180 @@
+"""The command that runs a Python project's tests."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+
+from remit.toolchains import written
+from remit.toolchains.base import Command, Owner
+from remit.toolchains.folder import Folder
+from remit.toolchains.python import environments
+from remit.toolchains.runners import pytest, shell
+from remit.toolchains.runners.base import join
+from remit.toolchains.runners.shell import Step, Words
+from remit.toolchains.written import Written
+
+_TEST_FILE = re.compile(r"(?:.*/)?(?:test_[^/]*|tests?|[^/]*_test)\.py")
+_NOT_OURS = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|site-packages|vendor|third_party|testdata)/")
+_RUNNER_SCRIPT = re.compile(r"(?:.*/)?(?:run_?tests?|tests?|test_all)\.py")
+# These only report, or spread the tests over processes, and most need a plug-in that the owner may lack.
+_NEEDLESS_WITH_A_VALUE = (
+    "--cov-report", "--cov-config", "--cov-fail-under", "--cov-context", "-n", "--numprocesses", "--dist", "--junitxml",
+    "--junit-xml", "--html", "--color", "--durations", "--basetemp", "--tb", "--maxfail", "--reruns", "-r",
+)  # fmt: skip
+_NEEDLESS = re.compile(r"-[vqxsl]+|-r\w+|-n\w+|--(?:verbose|quiet|showlocals|exitfirst|no-cov\S*|cov-\w+)")
+_NEEDLESS_VARIABLE = re.compile(r"COVERAGE_\w+|PIP_\w+|UV_\w+|\w*COLORS?|PYTEST_ADDOPTS")
+
+
+def tests(project: Folder, owner: Owner) -> list[Command]:
+    files = {file for file in project.files if not _NOT_OURS.search(file)}
+    environment = environments.of(project, owner)
+    python = "python" if environment or not owner.has("python3") else "python3"
+    search_path = {"PYTHONPATH": "src"} if _imports_from_src(project, files) else {}
+    if not any(file.endswith(".py") for file in files):
+        return []
+    found = [*_as_written(project, python, search_path)]
+    found += _by_convention(project, owner, files, " ".join((*_assignments(search_path), python)))
+    if environment is None and owner.has("pytest") and not _has_pytest(project, owner):
+        return [command._replace(text=command.text.replace(f"{python} -m pytest", "pytest")) for command in found]
+    return found
+
+
+def can_run(project: Folder, owner: Owner) -> bool:
+    needs_pytest = all("-m pytest" in command.text for command in tests(project, owner))
+    return not needs_pytest or _has_pytest(project, owner)
+
+
+def covers_nested(outer: Folder, inner: Folder) -> bool:
+    """Not if the outer project's own settings or tests leave the inner one out."""
+    if "testpaths" in (config := pytest.config(outer.read) or ""):
+        return posixpath.relpath(inner.path, outer.path).partition("/")[0] in config or "*" in config
+    return "manage.py" in inner.files or any(_TEST_FILE.fullmatch(file) for file in outer.files if _is_near(file))
+
+
+def _is_near(file: str) -> bool:
+    return "/" not in file or file.startswith(("tests/", "test/", "src/"))
+
+
+def _imports_from_src(project: Folder, files: set[str]) -> bool:
+    """Not with extension modules: the source alone would hide the installed, compiled copy."""
+    kinds = {posixpath.splitext(file)[1] for file in files if file.startswith("src/")}
+    is_plain = ".py" in kinds and "src/__init__.py" not in files and not kinds & {".c", ".cc", ".cpp", ".pyx", ".rs"}
+    return is_plain and "pythonpath" not in (pytest.config(project.read) or "")
+
+
+def _assignments(variables: dict[str, str]) -> list[str]:
+    wanted = {name: value for name, value in variables.items() if not _NEEDLESS_VARIABLE.fullmatch(name)}
+    return [f"{name}={shlex.quote(value)}" for name, value in wanted.items()]
+
+
+def _as_written(project: Folder, python: str, search_path: dict[str, str]) -> Iterator[Command]:
+    steps = written.for_tests(project, lambda step: _after_python(step) is not None)
+    commands = {}
+    for step in steps:
+        words = _after_python(step.step) or ()
+        inline = dict(shell.unquote(word).split("=", 1) for word in step.step.lead if re.match(r"\w+=[^$]*$", word))
+        variables = (search_path if step.step.folder == "." else {}) | step.env | inline
+        if step.step.folder == steps[0].step.folder and _names_only_what_exists(project, step, words):
+            commands[" ".join((*_assignments(variables), python, *words))] = step
+    # CI repeats the tests for each platform, with some left out. The shortest command leaves out the least.
+    if len(commands) > 1 and steps[0].task == written.CI and not any(map(_operands, commands)):
+        commands = {min(commands, key=len): steps[0]}
+    if commands:
+        inside = Folder((), project.read_from_root, steps[0].step.folder)
+        yield Command(inside.from_root(" && ".join(commands)), steps[0].source)
+
+
+def _operands(command: str) -> bool:
+    return bool(re.search(r"(?:pytest|unittest) [^-]", command.replace("pytest -q", "pytest")))
+
+
+def _after_python(step: Step) -> Words | None:
+    """What follows `python` in a command that runs the same tests. None if the step runs none."""
+    words = (step.program, *step.args)
+    if step.program == "coverage" and step.args[:1] == ("run",):
+        words = tuple(word for word in step.args[1:] if not re.fullmatch(r"-[pam]|--(?:source|rcfile|omit)=.*|--\w+(?:-mode)?", word))
+    elif re.fullmatch(r"python[\d.]*", step.program):
+        words = tuple(word for word in step.args if not re.fullmatch(r"-[WX]\S+|-[bBu]+|-Im", word))
+    elif step.program.endswith(".py"):
+        words = (step.lead[-1], *step.args)
+    name = posixpath.basename(shell.unquote(words[0])) if words else ""
+    if name in ("pytest", "py.test"):
+        return ("-m", "pytest", "-q", *_without_needless(words[1:]))
+    if name == "unittest":
+        return ("-m", *words)
+    if name in ("django", "django-admin") and words[1:2] == ("test",):
+        return ("-m", "django", *words[1:])
+    if (name == "manage.py" and words[1:2] == ("test",)) or _RUNNER_SCRIPT.fullmatch(name):
+        return words
+    return None
+
+
+def _without_needless(args: Words) -> Iterator[str]:
+    skip_value = False
+    for word, following in zip(args, (*args[1:], "-"), strict=False):
+        option, has_value, _ = word.partition("=")
+        if skip_value:
+            skip_value = False
+        elif option in _NEEDLESS_WITH_A_VALUE or option == "--cov":
+            skip_value = not has_value and not following.startswith("-")
+        elif not _NEEDLESS.fullmatch(word) and "$" not in word:
+            yield word
+
+
+def _names_only_what_exists(project: Folder, step: Written, words: Words) -> bool:
+    if any("$" in word for word in (*words, step.step.folder)):
+        return False
+    scripts = (join(step.step.folder, shell.unquote(word)) for word in words if word.endswith(".py") and "=" not in word)
+    return all(script in project.files or "*" in script for script in scripts)
+
+
+def _by_convention(project: Folder, owner: Owner, files: set[str], python: str) -> Iterator[Command]:
+    found = sorted(filter(_TEST_FILE.fullmatch, files))
+    config = pytest.config(project.read)
+    if not found and not re.search("python_files|doctest", config or ""):
+        return
+    is_for_pytest = config is not None or bool(project.named("conftest.py"))
+    manage = min((file for file in project.named("manage.py") if file.count("/") < 2), key=len, default=None)
+    if manage and not is_for_pytest:
+        inside = Folder((), project.read_from_root, posixpath.dirname(manage) or ".")
+        yield Command(inside.from_root(f"{python} manage.py test"), manage)
+    if script := project.first("runtests.py", "tests/runtests.py", "run_tests.py") if not is_for_pytest else None:
+        yield Command(f"{python} {script}", script)
+    if not is_for_pytest and not _has_pytest(project, owner):
+        near = [file for file in found if file.startswith(("tests/", "test/"))] or found
+        # unittest would find nothing in plain test functions, and call that a success.
+        if any(re.search("unittest|TestCase", project.text(file)) for file in near):
+            calls = sorted({_discovery(file, files) for file in near})
+            yield Command(" && ".join(f"{python} -m unittest {call}" for call in calls), "the test files")
+            return
+    source = "pytest's settings" if config is not None else "the test files"
+    # pytest does not look in test.py or tests.py by itself.
+    if config is None and all(posixpath.basename(file) in ("test.py", "tests.py") for file in found):
+        if named := [file for file in found if "def test" in project.text(file)]:
+            yield Command(f"{python} -m pytest -q {shlex.join(named)}", source)
+    else:
+        yield Command(f"{python} -m pytest -q", source)
+
+
+def _has_pytest(project: Folder, owner: Owner) -> bool:
+    environment = environments.of(project, owner)
+    if "pytest" in environments.installed(environment):
+        return True
+    python = str(environment / "bin/python") if environment else "python3" if owner.has("python3") else "python"
+    # The script drops the project's folder from its path, where a file could be called pytest.py.
+    script = "import sys; del sys.path[0]; import importlib.util as u; sys.exit(not u.find_spec('pytest'))"
+    return owner.ask((python, "-c", script), owner.place(project)) is not None
+
+
+def _discovery(test: str, files: set[str]) -> str:
+    """Discovery descends only into packages, and imports from the folder above the outermost one."""
+    start = top = posixpath.dirname(test)
+    while top and join(top, "__init__.py") in files:
+        start, top = top, posixpath.dirname(top)
+    words = ["discover", "-s", start or "."]
+    if top != start:
+        words += ["-t", top or "."]
+    if not posixpath.basename(test).startswith("test"):
+        words += ["-p", "*_test.py"]
+    return shlex.join(words)

@@ -1,0 +1,116 @@
+"""Which Python environment the owner uses for a project, and what is installed in it."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib.metadata import Distribution, distributions
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+from remit.toolchains.base import Owner
+from remit.toolchains.folder import Folder, table, texts
+
+_PACKAGES = "lib/python*/site-packages"
+_FOR_TESTS = ("test", "tests", "dev", "default")
+
+
+def is_environment(folder: Path) -> bool:
+    return (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta").is_dir()
+
+
+def of(project: Folder, owner: Owner) -> Path | None:
+    """None if the owner runs the project on the Python that is on their PATH."""
+    return next(filter(is_environment, _candidates(project, owner)), None)
+
+
+def _candidates(project: Folder, owner: Owner) -> Iterator[Path]:
+    """Made one at a time, since asking a package manager takes a second."""
+    place = owner.place(project)
+    active = [Path(owner.variables[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if owner.variables.get(name)]
+    yield from (path for path in active if path.is_relative_to(owner.root))
+    if named := owner.variables.get("UV_PROJECT_ENVIRONMENT"):
+        yield place / named
+    for folder in (place, *(parent for parent in place.parents if parent.is_relative_to(owner.root))):
+        beside = (owner.root / path for path in owner.untracked if (owner.root / path).parent == folder)
+        yield from sorted(beside, key=lambda path: path.name != ".venv")
+    yield from _asked(project, owner)
+    yield from active
+
+
+def _asked(project: Folder, owner: Owner) -> Iterator[Path]:
+    place, tool = owner.place(project), table(project.toml("pyproject.toml"), "tool")
+
+    def ask(*argv: str) -> list[Path]:
+        said = owner.ask(argv, place) if owner.has(argv[0]) else None
+        return [Path(line.strip()) for line in (said or "").splitlines() if line.strip().startswith("/")]
+
+    if "poetry" in tool or (place / "poetry.lock").exists():
+        yield from ask("poetry", "env", "info", "--path")
+    if (place / ".pdm-python").is_file():
+        yield Path((place / ".pdm-python").read_text().strip()).parent.parent
+    if "Pipfile" in project.files:
+        yield from ask("pipenv", "--venv")
+    yield from _best_for_tests(sorted(place.glob(".pixi/envs/*")))
+    if "hatch" in tool or "hatch.toml" in project.files or "hatchling" in project.text("pyproject.toml"):
+        own = {*table(tool, "hatch", "envs"), *table(project.toml("hatch.toml"), "envs")}
+        names = [*(name for name in _FOR_TESTS[:-1] if name in own), "default", "hatch-test"]
+        yield from _best_for_tests([path for name in names for path in ask("hatch", "env", "find", name)])
+    if manifest := project.first("environment.yml", "environment.yaml"):
+        yield from _conda(texts(project.yaml(manifest).get("name")), owner)
+
+
+def _best_for_tests(environments: list[Path]) -> list[Path]:
+    def rank(environment: Path) -> tuple[bool, bool]:
+        return not any(environment.glob(f"{_PACKAGES}/pytest")), environment.name not in _FOR_TESTS
+
+    return sorted(environments, key=rank)
+
+
+def _conda(names: list[str], owner: Owner) -> Iterator[Path]:
+    """conda and mamba note in one file each environment that they make."""
+    with suppress(OSError):
+        known = map(Path, (owner.home / ".conda/environments.txt").read_text().splitlines())
+        yield from (path for path in known if path.name in names)
+
+
+def normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def installed(environment: Path | None) -> dict[str, Distribution]:
+    folders = [str(folder) for folder in environment.glob(_PACKAGES)] if environment else []
+    return {normal(found.name): found for found in distributions(path=folders) if found.name}
+
+
+def installed_from(distribution: Distribution) -> tuple[Path, bool] | None:
+    """The local folder that it was installed from, and whether it is editable."""
+    origin = json.loads(distribution.read_text("direct_url.json") or "{}")
+    if "dir_info" not in origin:
+        return None
+    return Path(unquote(urlparse(origin["url"]).path)).resolve(), bool(origin["dir_info"].get("editable"))
+
+
+def own_distribution(project: Folder, owner: Owner) -> Distribution | None:
+    """The project itself, as the owner has installed it."""
+    place = owner.place(project).resolve()
+    for distribution in installed(of(project, owner)).values():
+        if (origin := installed_from(distribution)) and origin[0] == place:
+            return distribution
+    return None
+
+
+def editable_folders(environment: Path) -> list[Path]:
+    """Where the environment's editable installs point."""
+    lines = [line for file in environment.glob(f"{_PACKAGES}/*.pth") for line in file.read_text().splitlines()]
+    folders = [Path(line) for line in lines if line.startswith("/")]
+    for finder in environment.glob(f"{_PACKAGES}/__editable__*_finder.py"):
+        for mapping in re.findall(r"^MAPPING\b.*?= (\{.*\})$", finder.read_text(), re.M):
+            folders += [Path(place).parent for name, place in ast.literal_eval(mapping).items() if "." not in name]
+    return list(dict.fromkeys(folders))
+
+
+def neighbours(project: Folder, owner: Owner) -> list[Path]:
+    environment = of(project, owner)
+    return editable_folders(environment) if environment else []
