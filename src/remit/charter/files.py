@@ -13,6 +13,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from remit.charter.misnamed import refuse_near_miss
 from remit.errors import Refusal
 from remit.rules import settings, teams
 from remit.rules.replies import ItemPlan, LeadReply
@@ -72,7 +73,15 @@ def working_tree(root: Path) -> Source:
     return Source(read, tuple(path.name for path in (root / CHARTERS).glob("*") if not path.is_dir()))
 
 
+def require_right_names(root: Path) -> None:
+    """A misnamed file would be ignored, and with it a budget or a rule that the owner believes to hold."""
+    for wanted in (CONFIG, STANDARDS, CHARTERS):
+        refuse_near_miss(root, wanted)
+
+
 def _config(root: Path, chosen: Path | None) -> tuple[str, str]:
+    if chosen is None:
+        require_right_names(root)
     path = chosen or root / CONFIG
     return read_text(path) if chosen or path.exists() else "", str(path)
 

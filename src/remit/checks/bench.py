@@ -14,7 +14,8 @@ from remit.rules.values import Value
 from remit.sandbox import host
 from remit.store.ledger import Ledger
 from remit.store.redaction import SecretMissing
-from remit.toolchains import runners
+from remit.toolchains import linters, runners
+from remit.toolchains.linters import Diagnostic
 from remit.toolchains.runners import Results
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace, workspace
@@ -32,6 +33,7 @@ class Outcome(Value):
     seconds: float
     results: Results | None = None
     did_not_run: str | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
 
     def having(self, status: str) -> set[str]:
         return {test for test, its in self.results.tests.items() if its == status} if self.results else set()
@@ -106,7 +108,8 @@ class Bench:
             seconds = seconds or self.site.settings.limits.check_seconds
             outcome = self._set_up(space, command) or self._execute(space, command, per_test, seconds)
         output = redactor.text(outcome.output[-2 * SHOWN_OUTPUT :])[-SHOWN_OUTPUT:]
-        outcome = self._known[key] = outcome.but(output=output)
+        found = tuple(one.but(message=redactor.text(one.message)) for one in outcome.diagnostics)
+        outcome = self._known[key] = outcome.but(output=output, diagnostics=found)
         if outcome.code is not None and not outcome.did_not_run:
             # Names are compared with those of fresh results, so their secrets must come back.
             kept = _with_names(outcome, redactor.lock_away).but(command="")
@@ -138,6 +141,7 @@ class Bench:
             seconds=ran.seconds,
             results=runners.collect(ran.output, reports, str(space.root)) if per_test else None,
             did_not_run=runners.did_not_run(ran.code, ran.output) if ran.code else None,
+            diagnostics=() if per_test else linters.diagnostics(ran.output, str(space.root)),
         )
 
     @cached_property

@@ -1,5 +1,6 @@
 """E1: the owner's test and lint commands pass at the head. Only what is new against the base counts."""
 
+from remit.checks import lint
 from remit.checks.bench import Outcome
 from remit.checks.subject import Subject, worst
 from remit.rules.values import CheckResult, Status
@@ -10,9 +11,9 @@ NAME = "tests"
 
 def check(subject: Subject) -> CheckResult:
     site = subject.bench.site
-    lint = [_named(subject, _lint(subject, command)) for command in site.settings.project.lint]
+    linted = lint.check(subject)
     if not subject.suites:
-        trouble = [result for result in lint if result.status != "pass"]
+        trouble = [result for result in linted if result.status != "pass"]
         return worst(trouble) if trouble else _result("skip", "there is no test command; set test under [project]")
     if (stale := site.stale_for(subject.change.head)) and not site.setup_for(subject.change.head):
         detail = (
@@ -21,7 +22,7 @@ def check(subject: Subject) -> CheckResult:
         )
         return _result("fail", detail).but(needs_owner=True)
     suites = [_named(subject, _suite(subject, suite.test)) for suite in subject.suites]
-    return worst([*suites, *(result for result in lint if result.status != "pass")])
+    return worst([*suites, *(result for result in linted if result.status != "pass")])
 
 
 def _named(subject: Subject, result: CheckResult) -> CheckResult:
@@ -73,13 +74,3 @@ def _judge(head: Outcome, base: Outcome) -> CheckResult:
     if base.results and whole and head.having("pass") and (old := head.having("fail")):
         return _result("pass", f"{len(head.having('pass'))} passed; {len(old)} failed, as on the base")
     return _result("flag", f"{command} fails on the base too, so new failures cannot be told from old ones", head)
-
-
-def _lint(subject: Subject, command: str) -> CheckResult:
-    bench, change = subject.bench, subject.change
-    head = bench.run(change.head, command)
-    if head.green or (head := bench.run(change.head, command, reuse="none")).green:
-        return _result("pass", f"`{command}` exits 0")
-    if bench.run(change.base, command).green:
-        return _result("fail", f"`{command}` {head.ending}, and passes on the base", head)
-    return _result("flag", f"`{command}` fails on the base too", head)

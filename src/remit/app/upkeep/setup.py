@@ -33,6 +33,7 @@ def init(project: Project) -> Path:
     path = repo.root / files.CONFIG
     if path.exists():
         raise Refusal(f"{files.CONFIG} already exists.", "Edit it, or remove it to start again.")
+    files.require_right_names(repo.root)
     settings = Settings()
     if commit := repo.commit_at("HEAD"):
         settings = detect.with_test_command(Site(repo, settings, NoSandbox(), commit), commit)

@@ -1,0 +1,143 @@
+"""E1: the lint commands find nothing at the head that they do not find on the base."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from remit.checks.bench import Outcome
+from remit.checks.subject import Subject
+from remit.git.repo import names
+from remit.rules.values import CheckResult, Status
+from remit.rules.words import counted, short
+from remit.toolchains import linters
+from remit.toolchains.linters import Diagnostic
+
+NAME = "tests"
+NAMED_IN_DETAIL = 5
+NAMED_IN_OUTPUT = 60
+
+# Places and measures that move when other code does: `on line 12`, `a.go:3:1`, `==a:[3:9]` and `(130 > 120)`.
+_MOVING_NUMBER = re.compile(r"(?:(?<=\bline )|(?<=[\w\[]:)|(?<=:\[))\d+|(?<=\()\d+(?= ?[>/] ?\d)")
+
+
+def check(subject: Subject) -> list[CheckResult]:
+    """One result for each command that the change can affect."""
+    commands = subject.bench.site.settings.project.lint
+    return [_run(subject, command) for command in commands if linters.concerns(command, subject.change.files)]
+
+
+def _run(subject: Subject, command: str) -> CheckResult:
+    bench, change = subject.bench, subject.change
+    first = _judge(subject, bench.run(change.head, command))
+    if first.status == "pass":
+        return first
+    return _judge(subject, bench.run(change.head, command, reuse="none"))
+
+
+def _result(status: Status, detail: str, output: str = "") -> CheckResult:
+    return CheckResult(name=NAME, status=status, detail=detail, output=output)
+
+
+def _judge(subject: Subject, head: Outcome) -> CheckResult:
+    command = f"`{head.command}`"
+    if head.green:
+        return _result("pass", f"{command} exits 0")
+    base = subject.bench.run(subject.change.base, head.command)
+    if (why := _cannot_start(head)) and _cannot_start(base):
+        detail = f"{command} cannot start: {why}. Install it, or set lint under [project] in .remit/config.toml"
+        return _unnamed_failure(subject, detail, head).but(needs_owner=True)
+    found = _located(subject, head, subject.change.head)
+    old = [] if base.green else _located(subject, base, subject.change.base)
+    base_is_known = base.green or bool(_cannot_start(base)) or (bool(old) and base.code is not None)
+    if not base_is_known:
+        return _result("flag", f"{command} fails on the base too", head.output)
+    if new := _new(subject, found, _located(subject, base, subject.change.base), head.command):
+        return _new_problems(subject, head, new)
+    if not old or not found or head.code is None:
+        on_base = "passes" if base.green else "names its problems" if old else "cannot start"
+        return _unnamed_failure(subject, f"{command} {head.ending}, and {on_base} on the base", head)
+    if doubt := _doubt(subject, head, base, found):
+        return _result("flag", f"{command} fails on the base too, and may hide new problems: {doubt}", head.output)
+    return _result("pass", f"{command} finds nothing new; the base has {counted(len(old), 'problem')}")
+
+
+def _cannot_start(outcome: Outcome) -> str | None:
+    if outcome.green or outcome.diagnostics:
+        return None
+    return outcome.did_not_run or linters.missing_program(outcome.output)
+
+
+def _unnamed_failure(subject: Subject, detail: str, head: Outcome) -> CheckResult:
+    """It may hide other failures on the next tree, so no waiver follows it there."""
+    return _result("fail", detail, head.output).but(failures=(f"{detail} at {subject.change.tree}",))
+
+
+def _located(subject: Subject, outcome: Outcome, commit: str) -> list[Diagnostic]:
+    """With paths from the repository's root. A linter prints them from its own folder, or from its workspace's."""
+    files = set(subject.bench.repo.files(commit))
+    folder = linters.folder_of(outcome.command)
+
+    def locate(path: str) -> str:
+        inside = posixpath.normpath(posixpath.join(folder, path))
+        return path if inside not in files and path in files else inside
+
+    return [diagnostic.but(path=locate(diagnostic.path)) for diagnostic in outcome.diagnostics]
+
+
+def _new(subject: Subject, found: list[Diagnostic], old: list[Diagnostic], command: str) -> list[Diagnostic]:
+    # Beside errors, a warning is not what makes the command fail.
+    if not all(diagnostic.is_warning for diagnostic in found) and "warnings" not in command:
+        found = [diagnostic for diagnostic in found if not diagnostic.is_warning]
+    renamed = _renamed(subject)
+    unmatched = Counter(_identity(diagnostic, renamed) for diagnostic in old)
+    new = []
+    # Of several that read the same, the new ones are most likely those on added lines.
+    for diagnostic in sorted(found, key=lambda one: one.line in subject.added_lines.get(one.path, ())):
+        identity = _identity(diagnostic, {})
+        unmatched[identity] -= 1
+        if unmatched[identity] < 0:
+            new.append(diagnostic)
+    return sorted(new, key=lambda diagnostic: (diagnostic.path, diagnostic.line))
+
+
+def _renamed(subject: Subject) -> dict[str, str]:
+    """The new path of each renamed file, by its old one."""
+    diff = ("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status")
+    fields = names(subject.bench.repo.raw(*diff, subject.change.base, subject.change.head))
+    return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+
+def _identity(diagnostic: Diagnostic, renamed: Mapping[str, str]) -> str:
+    path = renamed.get(diagnostic.path, diagnostic.path)
+    return f"{path}: {_MOVING_NUMBER.sub('N', diagnostic.message.replace(diagnostic.path, path))}"
+
+
+def _new_problems(subject: Subject, head: Outcome, new: list[Diagnostic]) -> CheckResult:
+    lines = [f"{one.path}:{one.line}: {one.message}" if one.line else f"{one.path}: {one.message}" for one in new]
+    named = "; ".join(_first([short(line) for line in lines], NAMED_IN_DETAIL))
+    detail = f"`{head.command}` finds {counted(len(new), 'new problem')}: {named}"
+    # Each repeat gets a name of its own, so that a waiver for one does not cover the next.
+    counts = Counter(_identity(diagnostic, {}) for diagnostic in new)
+    failures = [f"{name} ({n + 1})" if n else name for name, count in counts.items() for n in range(count)]
+    if head.code is None or linters.stopped_early(head.output) or linters.stops_at_first_failure(head.command):
+        failures.append(f"`{head.command}` did not judge everything at {subject.change.tree}")
+    return _result("fail", detail, "\n".join(_first(lines, NAMED_IN_OUTPUT))).but(failures=tuple(sorted(failures)))
+
+
+def _first(lines: list[str], most: int) -> list[str]:
+    return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most} more"]
+
+
+def _doubt(subject: Subject, head: Outcome, base: Outcome, found: Collection[Diagnostic]) -> str | None:
+    """Why the old problems may not be all that is wrong."""
+    if said := linters.stopped_early(head.output):
+        return short(said)
+    if linters.stops_at_first_failure(head.command):
+        return "what follows `&&` may not have run. Make each program its own entry of lint under [project]"
+    # Pylint's exit code has a bit for each kind of problem, so mending some may lower it.
+    if (head.code or 0) & ~(base.code or 0):
+        return f"it {head.ending}, and on the base it {base.ending}"
+    if set(subject.bench.repo.files(subject.change.head)).isdisjoint(diagnostic.path for diagnostic in found):
+        return "it names no file of the repository"
+    return None

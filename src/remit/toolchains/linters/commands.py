@@ -1,0 +1,81 @@
+"""Recognises a linter in a shell command."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from remit.toolchains.linters.table import LINTERS, PROSE, SOURCES, Linter
+from remit.toolchains.runners import shell
+
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+# What runs the rest of its arguments, with its own options. The group holds those that take a value.
+_LAUNCHER = re.compile(
+    r"(?:(?:uv(?: tool)?|poetry|pdm|pipenv|hatch|pixi|pipx|rye) run|(?:npm|pnpm|yarn|bundle|composer) exec"
+    r"|uvx|npx|bunx|pnpm|yarn|env|exec|cross-env|php|(?:python[\d.]*|pypy3?)(?: -[BEIOsub]+)* -m) "
+    r"(?:(?:--(?:with[\w-]*|extra|(?:only-|no-)?group|python|from|package|spec|environment)|-[ped]) \S+ |-\S+ )*"
+)
+
+
+@dataclass(frozen=True)
+class Call:
+    linter: Linter
+    args: tuple[str, ...] = ()
+    """Without shell quotes."""
+    variables: tuple[str, ...] = ()
+    """The assignments in front of the program."""
+
+
+def recognise(command: str) -> Call | None:
+    """None unless this is one simple command that runs a known linter."""
+    try:
+        words = shlex.split(command, comments=True)
+    except ValueError:
+        return None
+    variables = []
+    while words:
+        names = " ".join(posixpath.basename(word).replace(" ", "_") or "." for word in words) + " "
+        if _ASSIGNMENT.match(words[0]):
+            variables.append(words.pop(0))
+        elif launcher := _LAUNCHER.match(names):
+            del words[: launcher[0].count(" ")]
+        else:
+            break
+    if not words:
+        return None
+    program = posixpath.basename(words[0]).partition("@")[0]
+    args = words[2:] if words[1:2] == ["+stable"] else words[1:]
+    for linter in LINTERS:
+        if linter.program != program:
+            continue
+        if linter.subcommand and args and args[0] in (linter.subcommand, *linter.other_subcommands):
+            return Call(linter, tuple(args[1:]), tuple(variables))
+        if not linter.subcommand or ("" in linter.other_subcommands and (not args or args[0].startswith("-"))):
+            return Call(linter, tuple(args), tuple(variables))
+    return None
+
+
+def concerns(command: str, changed_files: Iterable[str]) -> bool:
+    """False only for known linters, and only if each file is prose or code that none of them reads."""
+    steps = [step for step in shell.parse(command) or () if step.program != "cd"]
+    calls = [call for step in steps if (call := recognise(" ".join(step.lead + step.args)))]
+    if not steps or len(calls) < len(steps):
+        return True
+    read = tuple(suffix for call in calls for suffix in (*call.linter.suffixes, *call.linter.also_reads))
+    return any(
+        file.endswith(read) or not file.endswith((*SOURCES, *PROSE)) or posixpath.basename(file) in command
+        for file in changed_files
+    )
+
+
+def folder_of(command: str) -> str:
+    """Where the command starts its work, relative to the repository's root."""
+    start = re.match(r"\s*cd [^;&|]+", command)
+    steps = shell.parse(command) or (shell.parse(start[0]) if start else None)
+    return steps[-1].folder if steps else "."
+
+
+def stops_at_first_failure(command: str) -> bool:
+    """Whether one program's failure keeps a later one from running, as in `ruff check && mypy`."""
+    return any(step.then == "&&" and recognise(" ".join(step.lead + step.args)) for step in shell.parse(command) or ())
