@@ -5,9 +5,9 @@ import shutil
 from pathlib import Path
 
 from remit.sandbox import process
-from remit.toolchains import machine
 from remit.sandbox.base import Room
 from remit.sandbox.bubblewrap import Bubblewrap
+from remit.toolchains import machine
 
 
 def test_links_lead_to_their_programs_and_to_nothing_else(tmp_path):

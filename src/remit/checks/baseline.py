@@ -47,7 +47,9 @@ def cannot_start(outcome: Outcome) -> str | None:
 
 def require_it_ran(outcome: Outcome, if_intended: str = "") -> None:
     if outcome.code is None:
-        raise UnsoundTests(f"`{outcome.command}` timed out on the base.", f"Raise check_seconds under [limits] {IN_CONFIG}.")
+        raise UnsoundTests(
+            f"`{outcome.command}` timed out on the base.", f"Raise check_seconds under [limits] {IN_CONFIG}."
+        )
     if why := cannot_start(outcome):
         shown = [line for line in outcome.output.strip().splitlines() if not line.startswith("Traceback")]
         excerpt = "\n".join(f"  | {line}" for line in shown[:15])
@@ -108,17 +110,27 @@ def _require_a_python_environment(bench: Bench, commit: str, base: Outcome, sile
         return
     folder = site.folder_at(commit)
     own = {part.removesuffix(".py") for file in folder.files for part in file.split("/")}
-    declared = {name for file in filter(manifests.is_manifest, folder.files) for name in manifests.declared(file, folder.text(file))}
+    declared = {
+        name
+        for file in filter(manifests.is_manifest, folder.files)
+        for name in manifests.declared(file, folder.text(file))
+    }
     is_a_dependency = {
         test: normal(module) in declared or (bool(declared) and test in base.having("fail") and module not in own)
         for test, module in missing.items()
     }
-    lacking = {test: missing[test] for test in missing if is_a_dependency[test] and missing[test] not in site.settings.project.withhold}
+    lacking = {
+        test: missing[test]
+        for test in missing
+        if is_a_dependency[test] and missing[test] not in site.settings.project.withhold
+    }
     if lacking:
         modules = sorted(set(lacking.values()))
         raise UnsoundTests(
             f"Remit found no Python environment for this project, and the Python on your PATH lacks {listed(modules)}. "
             f"So {counted(len(lacking), 'test')} cannot run, and would miss a break: {listed(lacking, 3)}.",
             "Activate the environment in which you run the tests, or make one as .venv and install the project there.\n"
-            f"To go on without those tests, as a caveat, set withhold = {modules} under [project] {IN_CONFIG}.".replace("'", '"'),
+            f"To go on without those tests, as a caveat, set withhold = {modules} under [project] {IN_CONFIG}.".replace(
+                "'", '"'
+            ),
         )

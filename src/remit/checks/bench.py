@@ -11,13 +11,14 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from remit.checks import form
 from remit.rules.settings import Suite
 from remit.rules.values import Value
 from remit.sandbox import host
 from remit.store.ledger import Ledger
 from remit.store.redaction import SecretMissing
-from remit.checks import form
-from remit.toolchains import machine, runners
+from remit.toolchains import linters, machine, runners
+from remit.toolchains.linters import Diagnostic
 from remit.toolchains.runners import Results
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace, workspace
@@ -35,6 +36,7 @@ class Outcome(Value):
     seconds: float
     results: Results | None = None
     did_not_run: str | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
 
     def having(self, status: str) -> set[str]:
         return {test for test, its in self.results.tests.items() if its == status} if self.results else set()
@@ -128,7 +130,11 @@ class Bench:
     def command_for_tests(self, suite: Suite, commit: str, outcome: Outcome, tests: Collection[str]) -> str:
         """The command for the files that hold these tests, if they are all known."""
         files = outcome.results.files if outcome.results else {}
-        return self.command_for(suite, commit, sorted({files[test] for test in tests})) if files.keys() >= set(tests) else suite.test
+        return (
+            self.command_for(suite, commit, sorted({files[test] for test in tests}))
+            if files.keys() >= set(tests)
+            else suite.test
+        )
 
     def knows(self, question: object) -> bool:
         """Whether this has been found true in the same environment, on whichever tree."""
@@ -155,7 +161,8 @@ class Bench:
             if space.has_cold_caches and outcome.having("pass") and self.repo.contains("HEAD", commit):
                 space.keep_build_caches()
         output = runners.excerpt(redactor.text(outcome.output), SHOWN_OUTPUT)
-        outcome = self._known[key] = outcome.but(output=output)
+        found = tuple(one.but(message=redactor.text(one.message)) for one in outcome.diagnostics)
+        outcome = self._known[key] = outcome.but(output=output, diagnostics=found)
         if outcome.code is not None and not outcome.did_not_run:
             # Names are compared with those of fresh results, so their secrets must come back.
             kept = _with_names(outcome, redactor.lock_away).but(command="")
@@ -166,7 +173,9 @@ class Bench:
         """Only a failure has an outcome."""
         if not (failed := space.set_up()):
             return None
-        return Outcome(command=command, code=failed.ran.code, output=failed.ran.output, seconds=0, did_not_run=failed.why)
+        return Outcome(
+            command=command, code=failed.ran.code, output=failed.ran.output, seconds=0, did_not_run=failed.why
+        )
 
     def _execute(self, space: Workspace, asked: _Asked, seconds: float) -> Outcome:
         command, per_test = asked.command, asked.per_test
@@ -182,6 +191,7 @@ class Bench:
             seconds=ran.seconds,
             results=runners.collect(ran.output, reports, str(space.root)) if per_test else None,
             did_not_run=runners.did_not_run(ran.code, ran.output) if ran.code else None,
+            diagnostics=() if per_test else linters.diagnostics(ran.output, str(space.root)),
         )
 
     def instrumented(self, commit: str, command: str, reports: Path, inside: Path) -> tuple[str, dict[str, str]]:

@@ -29,7 +29,18 @@ MOST_TRIED = 400
 MOST_CAUSES = 3
 LARGEST_COPY = 2000
 
-_NOT_AN_INPUT = (*LITTER, "/.remit/", "target/", ".gradle/", ".idea/", ".vscode/", "*.o", "*.log", "coverage/", ".nyc_output/")
+_NOT_AN_INPUT = (
+    *LITTER,
+    "/.remit/",
+    "target/",
+    ".gradle/",
+    ".idea/",
+    ".vscode/",
+    "*.o",
+    "*.log",
+    "coverage/",
+    ".nyc_output/",
+)
 _SET_BY_REMIT = re.compile(
     r"PATH|HOME|PWD|OLDPWD|TMPDIR|TERM|SHLVL|_|PYTHONPATH|VIRTUAL_ENV|(?:XDG|GIT|REMIT|PYTEST|BASH_FUNC)_.*|.*COLORS?"
 )
@@ -94,10 +105,14 @@ def find(bench: Bench, suite: Suite, commit: str, base: Outcome, silent: set[str
         return _gained(base, wider.trial(commit, command, {}, 3 * base.seconds + 30), silent)
 
     tests = gained(lacking[:MOST_TRIED])
-    services = [cause for cause in _services(attempts) if not _is_withheld(site, cause)] if tests or not is_sound else []
+    services = (
+        [cause for cause in _services(attempts) if not _is_withheld(site, cause)] if tests or not is_sound else []
+    )
     # Ids that differ in every run, and tests that pass once they run alone, are nobody's doing.
     causes = _needed(lacking[:MOST_TRIED], lambda some: bool(gained(some))) if tests and not gained([]) else []
-    causes = [_narrowed(site, cause, lambda inner: bool(gained([*(set(causes) - {cause}), *inner]))) for cause in causes]  # noqa: B023
+    causes = [
+        _narrowed(site, cause, lambda inner: bool(gained([*(set(causes) - {cause}), *inner]))) for cause in causes
+    ]
     if causes or services:
         return Finding([*causes, *services], tests or silent)
     bench.learn(question)
@@ -167,9 +182,13 @@ def _paths(site: Site) -> Iterator[Cause]:
     # A checkout needs its own at these places, so only what lies beside them can be shown.
     own = [site.repo.root, slots.state_folder(), site.home / ".cache/-", *(cache.place for cache in site.build_caches)]
     own += [*site.tool_settings, *(mount.target for mount in site.mounts if mount.mode != "read")]
-    named = [Path(value) for name, value in os.environ.items() if value.startswith("/") and not _SET_BY_REMIT.fullmatch(name)]
+    named = [
+        Path(value) for name, value in os.environ.items() if value.startswith("/") and not _SET_BY_REMIT.fullmatch(name)
+    ]
     waiting = [site.home, *([] if site.repo.root.parent in (Path("/"), Path("/tmp")) else [site.repo.root.parent])]
-    waiting += [path for path in named if not site.home.is_relative_to(path) and not site.repo.root.is_relative_to(path)]
+    waiting += [
+        path for path in named if not site.home.is_relative_to(path) and not site.repo.root.is_relative_to(path)
+    ]
     seen = set()
     while waiting:
         path = waiting.pop(0)

@@ -69,11 +69,16 @@ def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) ->
     if not head.green and not head.is_whole:
         return _result("skip", "the tests stop early at the head")
     if turned_green:
-        return _lacking(subject, f"{listed(turned_green, 3)} failed only at times without the change, as flaky tests do")
+        return _lacking(
+            subject, f"{listed(turned_green, 3)} failed only at times without the change, as flaky tests do"
+        )
     if on_both_sides := (before.having("fail") & head.having("fail")) - base.having("fail"):
         return _lacking(subject, f"{listed(on_both_sides, 3)} failed both with the change and without it")
     if still_red := {test for test in before.having("fail") & head.having("fail") if _file_of(head, test) in ours}:
-        return _lacking(subject, f"{listed(still_red, 3)} failed both with the change and without it, and no other test fails without it")
+        return _lacking(
+            subject,
+            f"{listed(still_red, 3)} failed both with the change and without it, and no other test fails without it",
+        )
     skipped = head.having("skip") - base.having("skip") - base.having("pass")
     if skipped and base.having("skip") and not head.having("pass") - base.having("pass"):
         detail = f"the new tests are skipped here, as some old ones are: {listed(skipped, 3)}"

@@ -25,7 +25,9 @@ def signature(outcome: Outcome, test: str) -> str:
     return " ".join(_VARYING.sub("", outcome.reason(test)).split())
 
 
-def again(bench: Bench, suite: Suite, commit: str, first: Outcome, tests: Collection[str], seconds: float = PATIENCE_SECONDS) -> Iterator[Outcome]:
+def again(
+    bench: Bench, suite: Suite, commit: str, first: Outcome, tests: Collection[str], seconds: float = PATIENCE_SECONDS
+) -> Iterator[Outcome]:
     """Further runs of these tests, alone where the runner can. Slow ones get fewer."""
     command = bench.command_for_tests(suite, commit, first, tests)
     began = time.monotonic()

@@ -199,7 +199,9 @@ class _Trial:
             if file in self.subject.change.files:
                 new_text = self.subject.bench.repo.read(self.subject.change.head, file) or ""
                 missing -= titles.only_retitled(self._old_text(file) or "", new_text, tests)
-            elif file or not any(titles.of(test) in (self._old_text(edit.path) or "") for edit in self.back for test in tests):
+            elif file or not any(
+                titles.of(test) in (self._old_text(edit.path) or "") for edit in self.back for test in tests
+            ):
                 missing -= tests
         return missing
 

@@ -56,7 +56,11 @@ class Trials:
     @cached_property
     def _modes(self) -> dict[str, str]:
         listing = names(self.bench.repo.about([self.commit], "ls-tree", "-r", "-z", "--full-tree", self.commit))
-        return {path: meta.split()[0] for meta, path in (entry.split("\t", 1) for entry in listing) if meta.startswith("100")}
+        return {
+            path: meta.split()[0]
+            for meta, path in (entry.split("\t", 1) for entry in listing)
+            if meta.startswith("100")
+        }
 
     @cached_property
     def sources(self) -> list[str]:

@@ -106,7 +106,11 @@ def _judge(subject: Subject, suite: Suite, head: Outcome, base: Outcome) -> Chec
     if base.having("pass") and base.results and (not head.having("pass") or (base.is_whole and not head.is_whole)):
         return _result("fail", f"the tests did not really run: {command} ended without their results", head)
     if head.is_whole and not head.having("pass") and not head.having("fail"):
-        return _result("skip", f"{command} ran no tests" + (f", and skipped {listed(head.having('skip'), 3)}" if head.having("skip") else ""))
+        return _result(
+            "skip",
+            f"{command} ran no tests"
+            + (f", and skipped {listed(head.having('skip'), 3)}" if head.having("skip") else ""),
+        )
     if head.green:
         return _passed(head, red) if head.having("pass") else _result("pass", f"{command} exits 0")
     if base.did_not_run or (base.results and base.is_whole and not base.results.tests):

@@ -20,7 +20,10 @@ def only_retitled(old: str, new: str, tests: Collection[str]) -> set[str]:
     for title in {of(test) for test in tests}:
         pattern = re.compile(_DECLARED.format(name=re.escape(title), title=re.escape(title)))
         for body in (body for head, body in old_bodies.items() if pattern.search(head) and head not in new_bodies):
-            if twin := next((other for other in spare if other.startswith(body) or body.rstrip(" });") == other.rstrip(" });")), None):
+            if twin := next(
+                (other for other in spare if other.startswith(body) or body.rstrip(" });") == other.rstrip(" });")),
+                None,
+            ):
                 spare.remove(twin)
                 found |= {test for test in tests if of(test) == title}
     return found

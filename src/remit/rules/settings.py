@@ -62,7 +62,9 @@ class Project(Section):
     copied: Texts = Field(default=(), alias="copy")
     env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
     services: Annotated[tuple[Port, ...], BeforeValidator(_one_or_many)] = ()
-    withhold: Annotated[tuple[Annotated[str, BeforeValidator(_scalar_as_text)], ...], BeforeValidator(_one_or_many)] = ()
+    withhold: Annotated[
+        tuple[Annotated[str, BeforeValidator(_scalar_as_text)], ...], BeforeValidator(_one_or_many)
+    ] = ()
     """What the owner's tests have, and those in a checkout must do without."""
 
     model_config = ConfigDict(serialize_by_alias=True)

@@ -22,7 +22,9 @@ def search_path(host: Mapping[str, str], name: str = "PATH") -> list[Path]:
     return [Path(os.path.normpath(entry)) for entry in host.get(name, "").split(os.pathsep) if entry.startswith("/")]
 
 
-def mounts(host: Mapping[str, str], home: Path, more: Sequence[Path] = (), interpreters: Sequence[Path] = ()) -> list[Mount]:
+def mounts(
+    host: Mapping[str, str], home: Path, more: Sequence[Path] = (), interpreters: Sequence[Path] = ()
+) -> list[Mount]:
     """The programs on PATH, and `more`. `interpreters` are virtual environments, whose Python may live anywhere."""
     folders = [folder for folder in search_path(host) if folder.is_dir()]
     readable = [*more, *(path for name in _PLACES for path in search_path(host, name))]

@@ -9,7 +9,9 @@ _TCP_LISTENS, _UNIX_LISTENS = "0A", "00010000"
 
 def _rows(name: str) -> list[list[str]]:
     table = Path("/proc/net", name)
-    return [line.split(None, 7) for line in table.read_text(errors="replace").splitlines()[1:]] if table.exists() else []
+    return (
+        [line.split(None, 7) for line in table.read_text(errors="replace").splitlines()[1:]] if table.exists() else []
+    )
 
 
 def ports() -> list[int]:
@@ -26,4 +28,6 @@ def ports() -> list[int]:
 
 
 def unix_sockets() -> list[Path]:
-    return sorted({Path(row[7]) for row in _rows("unix") if len(row) == 8 and row[3] == _UNIX_LISTENS and row[7][0] == "/"})
+    return sorted(
+        {Path(row[7]) for row in _rows("unix") if len(row) == 8 and row[3] == _UNIX_LISTENS and row[7][0] == "/"}
+    )

@@ -52,7 +52,9 @@ def _with_tests(every: list[Project], owner: Owner) -> list[tuple[Project, list[
             continue
         commands = project.toolchain.tests(_without_inner_projects(project, every), owner)
         rivals = next((group for group in _ALTERNATIVES if project.toolchain in group), ())
-        same_code = (theirs for other, theirs in tested if other.toolchain in rivals and other.folder.holds(project.folder.path))
+        same_code = (
+            theirs for other, theirs in tested if other.toolchain in rivals and other.folder.holds(project.folder.path)
+        )
         if (theirs := next(same_code, None)) is not None:
             theirs += commands if project.folder.path == "." else []
         elif commands:
@@ -65,7 +67,11 @@ def _with_tests(every: list[Project], owner: Owner) -> list[tuple[Project, list[
 
 def _without_inner_projects(project: Project, every: list[Project]) -> Folder:
     own = project.folder
-    inner = [other.folder for other in every if other.toolchain is project.toolchain and other is not project and own.holds(other.folder.path)]
+    inner = [
+        other.folder
+        for other in every
+        if other.toolchain is project.toolchain and other is not project and own.holds(other.folder.path)
+    ]
     files = [file for file in own.all_files if not any(folder.holds(file) for folder in inner)]
     return Folder(files, own.read_from_root, own.path) if inner else own
 
@@ -79,14 +85,18 @@ def _suite(
     project: Project, commands: list[Command], every: list[Project], owner: Owner, environment: Path | None
 ) -> FoundSuite:
     at_root = [Command(_from_root(project, owner, environment, command.text), command.source) for command in commands]
-    return FoundSuite(list({command.text: command for command in reversed(at_root)}.values())[::-1], _paths(project, every))
+    return FoundSuite(
+        list({command.text: command for command in reversed(at_root)}.values())[::-1], _paths(project, every)
+    )
 
 
 def _from_root(project: Project, owner: Owner, environment: Path | None, command: str) -> str:
     own = project.toolchain.environment(project.folder, owner)
     if own and own != environment:
         place = owner.place(project.folder)
-        programs = f'"$PWD"/{shlex.quote(str(own.relative_to(place)))}' if own.is_relative_to(place) else shlex.quote(str(own))
+        programs = (
+            f'"$PWD"/{shlex.quote(str(own.relative_to(place)))}' if own.is_relative_to(place) else shlex.quote(str(own))
+        )
         command = f'export PATH={programs}/bin:"$PATH" && {command}'
     return project.folder.from_root(command)
 

@@ -24,7 +24,9 @@ _MANAGERS_SETTINGS = (".asdfrc", ".config/mise/*.toml", ".config/mise/conf.d/*.t
 _MANAGERS_VARIABLES = ("ASDF_*_VERSION", "ASDF_DATA_DIR", "ASDF_DIR", "MISE_*_VERSION", "MISE_DATA_DIR", "MISE_ENV")
 _LINKED_VERSIONS = (".pyenv/versions/*", ".rustup/toolchains/*", ".local/share/mise/installs/*/*")
 _XDG = {".config/": "XDG_CONFIG_HOME", ".local/share/": "XDG_DATA_HOME", ".cache/": "XDG_CACHE_HOME"}
-_SECRET_SETTING = re.compile(r"^[^=:\n]*(?:token|passw|secret|credential(?!-provider)|api_?key|_auth|BUNDLE_\w+__).*\n?", re.M | re.I)
+_SECRET_SETTING = re.compile(
+    r"^[^=:\n]*(?:token|passw|secret|credential(?!-provider)|api_?key|_auth|BUNDLE_\w+__).*\n?", re.M | re.I
+)
 
 
 def _found(patterns: Iterable[str], variables: Mapping[str, str], home: Path) -> Iterator[tuple[Path, Path]]:

@@ -27,4 +27,10 @@ def _owners(project: Folder, owner: Owner) -> dict[str, str]:
     return dict(parser["options"]) if "options" in parser else {}
 
 
-TOOLCHAIN = Toolchain(name="Meson", marks=("meson.build",), tests=tests, version=("meson", "--version"), dependency_folders=("**/subprojects/*",))
+TOOLCHAIN = Toolchain(
+    name="Meson",
+    marks=("meson.build",),
+    tests=tests,
+    version=("meson", "--version"),
+    dependency_folders=("**/subprojects/*",),
+)

@@ -33,7 +33,9 @@ def of(root: Folder, owner: Owner, changed: Sequence[str]) -> Preparation:
     for project in every:
         folder, toolchain = project.folder, project.toolchain
         own = [path for path, home in homes.items() if home is project]
-        install = toolchain.install(folder, owner, [posixpath.relpath(path, folder.path) for path in own]) if own else ""
+        install = (
+            toolchain.install(folder, owner, [posixpath.relpath(path, folder.path) for path in own]) if own else ""
+        )
         unknown += own if install is None else []
         renews_python |= bool(install) and toolchain.ecosystem == "python"
         installs += [folder.from_root(step) for step in (install, toolchain.build_needs(folder, owner)) if step]

@@ -47,6 +47,8 @@ def find(root: Folder) -> list[Project]:
         around = [folder for folder in outer if folder.holds(project.folder.path)]
         if not any(project.toolchain.covers_nested(folder, project.folder) for folder in around):
             found.append(project)
-    if not any(project.toolchain is TOOLCHAINS[0] for project in found) and any(f.endswith(".py") for f in root.all_files):
+    if not any(project.toolchain is TOOLCHAINS[0] for project in found) and any(
+        f.endswith(".py") for f in root.all_files
+    ):
         found.append(Project(TOOLCHAINS[0], root))
     return found

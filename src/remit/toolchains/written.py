@@ -122,13 +122,18 @@ def _tox(project: Folder) -> Iterator[_Script]:
             parser.read_string(project.text(source))
         for name in (name for name in parser.sections() if name.startswith(prefix)):
             section = parser[name]
-            assignments = (line.partition("=") for line in section.get("setenv", section.get("set_env", "")).split("\n"))
+            assignments = (
+                line.partition("=") for line in section.get("setenv", section.get("set_env", "")).split("\n")
+            )
             env = _literal({variable.strip(): value.strip() for variable, _, value in assignments})
             folder = join(_with_defaults(section.get("changedir", section.get("change_dir", "."))))
             # A line such as `py312: pytest` holds only for some environments, and `!lint: pytest` for most.
             text = re.sub(r"^(?:![\w-]+|py[\w{},.]*|tests?): ", "", section.get("commands", ""), flags=re.M)
             yield _Script(_with_defaults(text), source, name.rpartition(":")[2], folder, env)
-    in_toml = {"tox.toml": project.toml("tox.toml"), "pyproject.toml": table(project.toml("pyproject.toml"), "tool", "tox")}
+    in_toml = {
+        "tox.toml": project.toml("tox.toml"),
+        "pyproject.toml": table(project.toml("pyproject.toml"), "tool", "tox"),
+    }
     for source, data in in_toml.items():
         for name, section in {"testenv": table(data, "env_run_base"), **table(data, "env")}.items():
             lines = table(section).get("commands")
@@ -169,10 +174,14 @@ def _ci_steps(workflow: dict[str, Any], source: str) -> Iterator[_Script]:
             for key in ("run", "script", "command"):
                 text = re.sub(r"\$\{\{.*?\}\}", "$UNKNOWN", "\n".join(texts(entry.get(key))))
                 yield _Script(text, source, CI, folder, env)
-        children: Iterable[Any] = entry.values() if isinstance(entry, dict) else entry if isinstance(entry, list) else ()
+        children: Iterable[Any] = (
+            entry.values() if isinstance(entry, dict) else entry if isinstance(entry, list) else ()
+        )
         waiting += [(child, folder, env) for child in reversed(list(children))]
 
 
 def _for_any_machine(variables: dict[str, Any]) -> dict[str, str]:
     """The rest of CI's variables name its own services and secrets."""
-    return {name: value for name, value in _literal(variables).items() if name in ("DJANGO_SETTINGS_MODULE", "PYTHONPATH")}
+    return {
+        name: value for name, value in _literal(variables).items() if name in ("DJANGO_SETTINGS_MODULE", "PYTHONPATH")
+    }

@@ -1,10 +1,7 @@
 """The owner's installed dependencies, and whether they still fit a commit."""
 
-import ast
-import json
 import os
 from pathlib import Path
-from urllib.parse import unquote, urlparse
 
 from remit.git import changes
 from remit.git.repo import Repo, names
@@ -14,6 +11,7 @@ from remit.toolchains.python.environments import is_environment
 
 _FOLDERS = tuple(name for toolchain in TOOLCHAINS for name in toolchain.dependency_folders)
 
+
 def untracked(repo: Repo) -> list[Path]:
     """Ignored or not, and each wholly untracked folder as one entry."""
     return [Path(name) for name in names(repo.raw("ls-files", "-z", "--others", "--directory"))]
@@ -21,7 +19,10 @@ def untracked(repo: Repo) -> list[Path]:
 
 def ignored(repo: Repo) -> list[Path]:
     """Git also lists a folder that holds nothing but ignored files. It stands for them."""
-    found = [Path(name) for name in names(repo.raw("ls-files", "-z", "--others", "--directory", "--ignored", "--exclude-standard"))]
+    found = [
+        Path(name)
+        for name in names(repo.raw("ls-files", "-z", "--others", "--directory", "--ignored", "--exclude-standard"))
+    ]
     folders = set(found)
     return [path for path in found if not folders.intersection(path.parents)]
 
@@ -30,7 +31,9 @@ def last_edited(folder: Path) -> int:
     """The time of the newest file in it, apart from what is installed or built there."""
     newest = 0
     for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if name not in ("node_modules", "target", "__pycache__") and name[0] != "."]
+        folders[:] = [
+            name for name in folders if name not in ("node_modules", "target", "__pycache__") and name[0] != "."
+        ]
         newest = max(newest, 0, *(os.lstat(Path(parent, name)).st_mtime_ns for name in files))
     return newest
 
@@ -52,5 +55,3 @@ def changed(repo: Repo, old: str, new: str) -> list[str]:
 
 def added(repo: Repo, old: str, new: str) -> tuple[str, ...]:
     return tuple(sorted({name for texts in _texts(repo, old, new) for name in manifests.added(*texts)}))
-
-

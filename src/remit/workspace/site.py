@@ -11,10 +11,10 @@ from typing import Any
 from remit.errors import Refusal
 from remit.git import checkout
 from remit.git.repo import GitError, Repo
+from remit.rules import paths
 from remit.rules.settings import Settings
 from remit.sandbox import domains, host
 from remit.sandbox.base import Mount, Sandbox
-from remit.rules import paths
 from remit.toolchains import machine, preparing, projects
 from remit.toolchains.base import BuildCache, Owner
 from remit.toolchains.folder import Folder
@@ -63,7 +63,9 @@ class Site:
     @cached_property
     def owner(self) -> Owner:
         ask = partial(owner.ask, self.repo, self.sandbox)
-        return Owner(self.repo.root, self.home, os.environ, dependencies.untracked(self.repo), ask, self.sandbox.isolates)
+        return Owner(
+            self.repo.root, self.home, os.environ, dependencies.untracked(self.repo), ask, self.sandbox.isolates
+        )
 
     def folder_at(self, commit: str) -> Folder:
         return Folder(self.repo.files(commit), partial(self.repo.read, commit))
@@ -93,9 +95,17 @@ class Site:
     @cached_property
     def copies(self) -> list[Path]:
         """Untracked files that each checkout gets."""
-        made = [f"/{join(one.folder.path, name)}".replace("/./", "/") for one in self.projects for name in one.toolchain.generated(one.folder)]
+        made = [
+            f"/{join(one.folder.path, name)}".replace("/./", "/")
+            for one in self.projects
+            for name in one.toolchain.generated(one.folder)
+        ]
         patterns = (*made, *machine.VERSION_FILES)
-        found = [path for path in self.owner.untracked if paths.matches(str(path), patterns) and (self.repo.root / path).is_file()]
+        found = [
+            path
+            for path in self.owner.untracked
+            if paths.matches(str(path), patterns) and (self.repo.root / path).is_file()
+        ]
         for pattern in self.settings.project.copied:
             if pattern.startswith(("/", "~")) or {"..", ".git"} & set(Path(pattern).parts) or not Path(pattern).parts:
                 raise Refusal(
@@ -131,7 +141,9 @@ class Site:
 
     def _is_apart(self, path: Path) -> bool:
         """Whether it is no part of the owner's source. Their environment may well lie in another working tree."""
-        return self._in_a_working_tree(path) is None or (is_environment(path) and not path.is_relative_to(self.repo.root))
+        return self._in_a_working_tree(path) is None or (
+            is_environment(path) and not path.is_relative_to(self.repo.root)
+        )
 
     @cached_property
     def neighbours(self) -> list[Path]:
@@ -153,7 +165,9 @@ class Site:
 
     @cached_property
     def private_in_neighbours(self) -> list[Path]:
-        return [path for folder in self.neighbours for path in (folder / ".git", folder / ".npmrc", *folder.glob(".env*"))]
+        return [
+            path for folder in self.neighbours for path in (folder / ".git", folder / ".npmrc", *folder.glob(".env*"))
+        ]
 
     @cached_property
     def tool_settings(self) -> dict[Path, str]:
@@ -201,13 +215,20 @@ class Site:
     def moved(self, path: Path, checkout: Path) -> Path:
         """What leads into the owner's source, in any of their working trees, leads into the checkout."""
         inside = self._in_a_working_tree(path)
-        return path if inside is None or (is_environment(path.parent) and self._is_apart(path.parent)) else checkout / inside
+        return (
+            path
+            if inside is None or (is_environment(path.parent) and self._is_apart(path.parent))
+            else checkout / inside
+        )
 
     def python_path(self, checkout: Path) -> list[Path]:
         """The owner's PYTHONPATH, and the editable installs that would not lead to this checkout by themselves."""
         editable = environments.editable_folders(self.environment) if self.environment else []
         elsewhere = [self.moved(path, checkout) for path in editable if self.moved(path, checkout) != path]
-        return [*(self.moved(path.resolve(), checkout) for path in host.search_path(os.environ, "PYTHONPATH")), *elsewhere]
+        return [
+            *(self.moved(path.resolve(), checkout) for path in host.search_path(os.environ, "PYTHONPATH")),
+            *elsewhere,
+        ]
 
     @property
     def domains(self) -> tuple[str, ...]:

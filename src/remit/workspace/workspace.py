@@ -116,7 +116,12 @@ class Workspace:
             else:
                 shutil.copy2(source, place)
         environment = site.environment and site.environment.resolve()
-        if environment and site.sandbox.isolates and not environment.is_relative_to(site.repo.root) and self._is_prepared:
+        if (
+            environment
+            and site.sandbox.isolates
+            and not environment.is_relative_to(site.repo.root)
+            and self._is_prepared
+        ):
             self._layers.append(Mount(environment, environment, "layer"))
 
     @property
@@ -134,7 +139,9 @@ class Workspace:
         site = self.site
         for number, (place, text) in enumerate(site.tool_settings.items()):
             in_home = place.is_relative_to(site.home)
-            file = self.folder / "home" / place.relative_to(site.home) if in_home else self.folder / f"settings-{number}"
+            file = (
+                self.folder / "home" / place.relative_to(site.home) if in_home else self.folder / f"settings-{number}"
+            )
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text)
             if site.sandbox.isolates and not in_home:
@@ -262,7 +269,9 @@ class Workspace:
         site = self.site
         if site.sandbox.confines and not site.sandbox.isolates:
             host.link_into(self.folder / "home", site.home, site.credentials)
-        self.foreign += [one.target.relative_to(self.root) for one in self._credentials if self.root in one.target.parents]
+        self.foreign += [
+            one.target.relative_to(self.root) for one in self._credentials if self.root in one.target.parents
+        ]
         self._is_installing = True
         try:
             return self.shell(command, seconds, network=True, env={**site.registry_variables, "UV_NO_SYNC": "0"})
@@ -272,7 +281,11 @@ class Workspace:
     @property
     def _credentials(self) -> list[Mount]:
         """Those in the owner's tree can be shown only in a checkout at the same path."""
-        return [mount for mount in self.site.credentials if self.site.sandbox.isolates or self.site.repo.root not in mount.target.parents]
+        return [
+            mount
+            for mount in self.site.credentials
+            if self.site.sandbox.isolates or self.site.repo.root not in mount.target.parents
+        ]
 
     @property
     def _home(self) -> Path:
@@ -292,7 +305,9 @@ class Workspace:
         if environment:
             path.insert(0, environment / "bin")
             is_conda = (environment / "conda-meta").is_dir()
-            found |= dict.fromkeys(("CONDA_PREFIX" if is_conda else "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"), str(environment))
+            found |= dict.fromkeys(
+                ("CONDA_PREFIX" if is_conda else "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"), str(environment)
+            )
         elif site.settings.project.setup:
             path.insert(0, self.root / ".venv/bin")
         if environment or site.settings.project.setup:
@@ -301,7 +316,9 @@ class Workspace:
         if ahead := site.python_path(self.root):
             found["PYTHONPATH"] = os.pathsep.join(map(str, ahead))
         if "NODE_PATH" in found:
-            found["NODE_PATH"] = os.pathsep.join(str(site.moved(one, self.root)) for one in host.search_path(found, "NODE_PATH"))
+            found["NODE_PATH"] = os.pathsep.join(
+                str(site.moved(one, self.root)) for one in host.search_path(found, "NODE_PATH")
+            )
         # The owner has trusted their own repository, and mise keeps that where no checkout can see it.
         found["MISE_TRUSTED_CONFIG_PATHS"] = "/"
         return {

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from remit.app.examining import base_config
 from remit.app.examining.results import CheckReport
 from remit.app.project import Project
-from remit.app.starting import detect, preflight
+from remit.app.starting import preflight
 from remit.app.starting.preflight import Line, Say
 from remit.app.starting.start import first_free_number, gates_named, kind_named
 from remit.app.views.checks import JudgedCheck, check_view

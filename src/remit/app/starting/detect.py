@@ -1,10 +1,6 @@
 """Fills in the agents that the owner has not configured."""
 
 import os
-import shlex
-import shutil
-import subprocess
-from pathlib import Path
 
 from remit.agents import ADAPTERS
 from remit.charter.files import suggest
@@ -12,10 +8,6 @@ from remit.errors import Refusal
 from remit.rules import roster
 from remit.rules.settings import Agent, Settings
 from remit.rules.values import TIERS
-from remit.toolchains import runners
-from remit.workspace.site import Site
-
-
 
 NO_AGENT = (
     "Install Claude Code (npm install -g @anthropic-ai/claude-code) or Codex (npm install -g @openai/codex),\n"
@@ -57,5 +49,3 @@ def installed(wanted: set[str]) -> tuple[dict[str, Agent], list[str]]:
                 raise
             left_out.append(str(refusal))
     return agents, left_out
-
-

@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
@@ -25,7 +25,6 @@ from remit.rules.settings import Settings
 from remit.rules.values import TIERS
 from remit.rules.words import counted, listed
 from remit.store.ledger import Ledger
-from remit.workspace import dependencies
 from remit.workspace.site import Site
 from remit.workspace.workspace import workspace
 
@@ -101,7 +100,15 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequ
     return settings
 
 
-def site(project: Project, settings: Settings, commit: str, say: Say, *, installed_for: str | None = None, change: str | None = None) -> Site:
+def site(
+    project: Project,
+    settings: Settings,
+    commit: str,
+    say: Say,
+    *,
+    installed_for: str | None = None,
+    change: str | None = None,
+) -> Site:
     """With the test and lint commands filled in."""
     repo = project.repo
     chosen = sandbox.choose(settings.sandbox.kind)
@@ -187,7 +194,9 @@ def _summary(outcome: Outcome) -> Line:
         return Line("Base", "no test ran", "warning")
     skipped = f"; skipped: {listed(outcome.having('skip'), 3)}" if outcome.having("skip") else ""
     if outcome.green:
-        return Line("Base", f"{counted(len(passed), 'test')} passed in {took}{skipped}" if passed else f"exits 0 in {took}")
+        return Line(
+            "Base", f"{counted(len(passed), 'test')} passed in {took}{skipped}" if passed else f"exits 0 in {took}"
+        )
     what = (
         f"{len(passed)} passed, {len(failed)} failed ({listed(failed, 3)})"
         if failed

@@ -9,7 +9,6 @@ from remit.app.starting import detect, forges, preflight, tasks
 from remit.app.starting.order import Order, docs_plan, request_of, title_of
 from remit.app.starting.preflight import Line, Say
 from remit.charter import files
-from remit.checks.bench import Bench
 from remit.errors import Refusal
 from remit.git import landing
 from remit.git.repo import Repo
@@ -88,9 +87,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     preflight.can_take_files()
     preflight.uncommitted(site, say)
     filing.catch_up(repo, project.journal).check()
-    if project.exchange:
-        preflight.commands(site, say)
-    elif order.detach:
+    if project.exchange or order.detach:
         preflight.commands(site, say)
     else:
         preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)

@@ -31,7 +31,11 @@ def with_the_owners_run(bench: Bench, commit: str, say: Say) -> None:
             text = "\n".join((f"{counted(len(differing), 'test')} of `{suite.test}` ended differently", *lines))
             say(Line("Outside", bench.ledger.redactor.text(text), "problem"))
         elif inside.green != outside.green:
-            say(Line("Outside", f"`{suite.test}` {outside.ending} for you, and {inside.ending} in a checkout", "problem"))
+            say(
+                Line(
+                    "Outside", f"`{suite.test}` {outside.ending} for you, and {inside.ending} in a checkout", "problem"
+                )
+            )
         else:
             same = f"the same result for each of {counted(len(ours), 'test')}" if ours else "the same exit code"
             say(Line("Outside", f"`{suite.test}` gives {same} in your own tree"))

@@ -35,7 +35,9 @@ def init(project: Project) -> Path:
     path = repo.root / files.CONFIG
     if path.exists():
         raise Refusal(f"{files.CONFIG} already exists.", "Edit it, or remove it to start again.")
-    settings, sources = Settings(), dict[str, str]()
+    files.require_right_names(repo.root)
+    settings = Settings()
+    sources: dict[str, str] = {}
     if commit := repo.commit_at("HEAD"):
         try:
             site, ledger = Site(repo, settings, sandbox.choose("auto"), commit), project.ledger
@@ -46,7 +48,9 @@ def init(project: Project) -> Path:
     with suppress(Refusal):
         settings, _ = detect.with_agents(settings)
     path.parent.mkdir(exist_ok=True)
-    path.write_text(briefs.templates().get_template("config.toml.j2").render(settings=settings, sources=sources), encoding="utf-8")
+    path.write_text(
+        briefs.templates().get_template("config.toml.j2").render(settings=settings, sources=sources), encoding="utf-8"
+    )
     return path
 
 

@@ -67,7 +67,12 @@ def _judges_form(subject: Subject, whole: Outcome, sources: Sequence[str], deadl
     repo, head = subject.bench.repo, subject.change.head
     untidy = {path: f"{repo.read(head, path)}\n   \n\n\n".encode() for path in sources}
     outcome = subject.bench.trial(head, whole.command, untidy, _limit(whole), deadline)
-    return outcome is not None and whole.green and not outcome.green and not (outcome.having("pass") >= whole.having("pass") > set())
+    return (
+        outcome is not None
+        and whole.green
+        and not outcome.green
+        and not (outcome.having("pass") >= whole.having("pass") > set())
+    )
 
 
 def _usable(outcome: Outcome) -> bool:

@@ -40,7 +40,9 @@ def init(
 
 @app.command(rich_help_panel=PANEL)
 def doctor(
-    outside: Annotated[bool, Option("--outside", help="Also run the tests in your own tree, with no sandbox, and compare.")] = False,
+    outside: Annotated[
+        bool, Option("--outside", help="Also run the tests in your own tree, with no sandbox, and compare.")
+    ] = False,
     config: Config = None,
     json: Json = False,
 ) -> int:

@@ -66,7 +66,12 @@ def _flattened(package: Folder, name: str, depth: int = 0) -> list[Step] | None:
     scripts, found = npm.scripts(package.read), []
     for part in (part for part in (f"pre{name}", name, f"post{name}") if part in scripts):
         steps = shell.parse(scripts[part])
-        if not steps or depth > _DEEPEST_SCRIPT or "npm_" in scripts[part] or any(s.then not in ("&&", "") for s in steps):
+        if (
+            not steps
+            or depth > _DEEPEST_SCRIPT
+            or "npm_" in scripts[part]
+            or any(s.then not in ("&&", "") for s in steps)
+        ):
             return None
         for step in steps:
             called = _scripts_called(step, scripts)

@@ -93,7 +93,11 @@ def _after_python(step: Step) -> Words | None:
     """What follows `python` in a command that runs the same tests. None if the step runs none."""
     words = (step.program, *step.args)
     if step.program == "coverage" and step.args[:1] == ("run",):
-        words = tuple(word for word in step.args[1:] if not re.fullmatch(r"-[pam]|--(?:source|rcfile|omit)=.*|--\w+(?:-mode)?", word))
+        words = tuple(
+            word
+            for word in step.args[1:]
+            if not re.fullmatch(r"-[pam]|--(?:source|rcfile|omit)=.*|--\w+(?:-mode)?", word)
+        )
     elif re.fullmatch(r"python[\d.]*", step.program):
         words = tuple(word for word in step.args if not re.fullmatch(r"-[WX]\S+|-[bBu]+|-Im", word))
     elif step.program.endswith(".py"):
@@ -125,7 +129,9 @@ def _without_needless(args: Words) -> Iterator[str]:
 def _names_only_what_exists(project: Folder, step: Written, words: Words) -> bool:
     if any("$" in word for word in (*words, step.step.folder)):
         return False
-    scripts = (join(step.step.folder, shell.unquote(word)) for word in words if word.endswith(".py") and "=" not in word)
+    scripts = (
+        join(step.step.folder, shell.unquote(word)) for word in words if word.endswith(".py") and "=" not in word
+    )
     return all(script in project.files or "*" in script for script in scripts)
 
 

@@ -25,7 +25,11 @@ def install(project: Folder, owner: Owner, changed: Sequence[str]) -> str | None
     is_private = environment is not None and owner.has_private_layers
     extras = _extras(environments.own_distribution(project, owner), has)
     if "pixi.lock" in project.files:
-        return f"pixi install --locked --environment {shlex.quote(environment.name)}" if is_private and environment else None
+        return (
+            f"pixi install --locked --environment {shlex.quote(environment.name)}"
+            if is_private and environment
+            else None
+        )
     if conda_file := next((name for name in changed if name.startswith("environment.y")), None):
         manager = next(filter(owner.has, ("conda", "mamba", "micromamba")), None)
         update = f"{manager} env update --prefix {shlex.quote(str(environment))} --file {conda_file}"
@@ -42,7 +46,9 @@ def _from_the_lock(project: Folder, owner: Owner, extras: list[str], has: dict[s
         members = ["--all-packages"] if table(project.toml("pyproject.toml"), "tool", "uv", "workspace") else []
         options = [*members, *(f"--extra={name}" for name in extras), *(f"--group={name}" for name in groups)]
         return shlex.join(["uv", "sync", "--locked", *options])
-    if owner.has("poetry") and ("poetry.lock" in project.files or table(project.toml("pyproject.toml"), "tool", "poetry")):
+    if owner.has("poetry") and (
+        "poetry.lock" in project.files or table(project.toml("pyproject.toml"), "tool", "poetry")
+    ):
         root = [] if environments.own_distribution(project, owner) else ["--no-root"]
         return shlex.join(["poetry", "install", "--no-interaction", *root, *(f"--extras={name}" for name in extras)])
     if "pdm.lock" in project.files and owner.has("pdm"):
