@@ -3,6 +3,7 @@ import signal
 from unittest import mock
 
 import pytest
+from support.by_hand import Owner
 from support.world import CART, TESTS, World
 
 pytest_plugins = ["support.hosting"]
@@ -42,3 +43,8 @@ def checking(world):
     """A world whose environment is this process's own."""
     with mock.patch.dict(os.environ, world.env, clear=True):
         yield world
+
+
+@pytest.fixture
+def owner(tmp_path):
+    return Owner(tmp_path)

@@ -10,20 +10,24 @@ from pathlib import Path
 from support.world import MACHINE_PATH, World
 
 
-@contextmanager
-def serving(*options):
-    """Yields its URL. Postgres refuses to run as root."""
+def programs():
     found = shutil.which("initdb", path=MACHINE_PATH) or max(
         Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
     )
     assert found, "Postgres is not installed; run scripts/test"
-    programs, folder = Path(found).resolve().parent, Path(tempfile.mkdtemp(prefix="remit-pg-", dir="/tmp"))
+    return Path(found).resolve().parent
+
+
+@contextmanager
+def serving(*options):
+    """Yields its URL. Postgres refuses to run as root."""
+    folder = Path(tempfile.mkdtemp(prefix="remit-pg-", dir="/tmp"))
     user = "nobody" if os.geteuid() == 0 else None
     if user:
         shutil.chown(folder, user)
 
     def run(program, *args):
-        argv = [programs / program, "-D", folder / "data", *args]
+        argv = [programs() / program, "-D", folder / "data", *args]
         subprocess.run(argv, user=user, cwd=folder, env={"PATH": os.defpath}, check=True, stdout=subprocess.DEVNULL)
 
     run("initdb", "--auth=trust", "--username=remit", "--no-sync", "--encoding=UTF8")

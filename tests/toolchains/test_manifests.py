@@ -90,14 +90,3 @@ def test_added(path, old, new, names):
     assert manifests.added(path, old, new) == names
 
 
-@pytest.mark.parametrize(
-    ("files", "command"),
-    [
-        (["package.json", "requirements.txt", "web/package-lock.json"], None),
-        (["uv.lock", "package-lock.json"], "uv sync --locked && npm ci"),
-        (["Cargo.lock", "go.sum"], "cargo fetch --locked && go mod download"),
-        (["yarn.lock", "package-lock.json"], None),
-    ],
-)
-def test_install_command(files, command):
-    assert manifests.install_command(files) == command

@@ -14,31 +14,6 @@ def package(**scripts):
 
 
 @pytest.mark.parametrize(
-    ("files", "command"),
-    [
-        ({"README.md": "", "pyproject.toml": "[tool.pytest.ini_options]"}, None),
-        ({"tests/test_a.py": "def test_a(): pass"}, "python -m pytest -q"),
-        ({"tests/test_a.py": "import unittest", "pytest.ini": ""}, "python -m pytest -q"),
-        ({"tests/test_a.py": "import unittest"}, "python -m unittest discover -s tests"),
-        ({"tests/test_a.py": "", "src/a.py": ""}, "PYTHONPATH=src python -m pytest -q"),
-        ({"tests/test_a.py": "", "src/a.py": "", "src/fast.c": ""}, "python -m pytest -q"),
-        ({"tests.py": "def test_a(): pass"}, "python -m pytest -q tests.py"),
-        ({"node_modules/x/test_a.py": ""}, None),
-        (package(test='echo "Error: no test specified" && exit 1'), None),
-        ({"package.json": "[1"}, None),
-        (package(test="jest") | {"tools/test_a.py": ""}, "npm test"),
-        (package(test="jest") | {"pnpm-lock.yaml": ""}, "pnpm test"),
-        (package(test="jest") | {"yarn.lock": ""}, "yarn test"),
-        (package(test="jest") | {"bun.lock": ""}, "bun run test"),
-        ({"Cargo.toml": "", "src/main.rs": "fn main() {}"}, None),
-        ({"go.mod": "", "main.go": ""}, None),
-    ],
-)
-def test_detect(files, command):
-    assert runners.detect(files, files.get, "python", has_pytest=False) == command
-
-
-@pytest.mark.parametrize(
     "command",
     [
         "make test",

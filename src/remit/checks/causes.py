@@ -41,6 +41,7 @@ _NOT_AN_INPUT = (
     "coverage/",
     ".nyc_output/",
 )
+_NOT_FILES = (Path("/run"), Path("/dev"), Path("/proc"))
 _SET_BY_REMIT = re.compile(
     r"PATH|HOME|PWD|OLDPWD|TMPDIR|TERM|SHLVL|_|PYTHONPATH|VIRTUAL_ENV|(?:XDG|GIT|REMIT|PYTEST|BASH_FUNC)_.*|.*COLORS?"
 )
@@ -110,9 +111,7 @@ def find(bench: Bench, suite: Suite, commit: str, base: Outcome, silent: set[str
     )
     # Ids that differ in every run, and tests that pass once they run alone, are nobody's doing.
     causes = _needed(lacking[:MOST_TRIED], lambda some: bool(gained(some))) if tests and not gained([]) else []
-    causes = [
-        _narrowed(site, cause, lambda inner: bool(gained([*(set(causes) - {cause}), *inner]))) for cause in causes
-    ]
+    causes = [_narrowed(site, cause, causes, gained) for cause in causes]
     if causes or services:
         return Finding([*causes, *services], tests or silent)
     bench.learn(question)
@@ -144,12 +143,14 @@ def _needed(causes: list[Cause], helps: Callable[[list[Cause]], bool]) -> list[C
     return found
 
 
-def _narrowed(site: Site, cause: Cause, helps: Callable[[list[Cause]], bool]) -> Cause:
-    """The advice is never to show all of a folder such as ~/.config."""
-    if cause.kind != "path" or Path(cause.name) != site.home / ".config":
+def _narrowed(site: Site, cause: Cause, causes: list[Cause], gained: Callable[[list[Cause]], set[str]]) -> Cause:
+    """The advice is never to show all of ~/.config."""
+    if cause != Cause("path", str(site.home / ".config")):
         return cause
-    inner = _needed([Cause("path", str(path)) for path in sorted(Path(cause.name).iterdir())], helps)
-    return inner[0] if len(inner) == 1 else cause
+    others = [other for other in causes if other != cause]
+    inside = [Cause("path", str(path)) for path in sorted(Path(cause.name).iterdir())]
+    needed = _needed(inside, lambda some: bool(gained([*others, *some])))
+    return needed[0] if len(needed) == 1 else cause
 
 
 def _is_withheld(site: Site, cause: Cause) -> bool:
@@ -193,7 +194,7 @@ def _paths(site: Site) -> Iterator[Cause]:
     while waiting:
         path = waiting.pop(0)
         is_usable = os.access(path, os.R_OK) and (path.is_dir() or path.is_file()) and not path.is_symlink()
-        if path in seen or not is_usable or any(map(path.is_relative_to, (*own, *shown, "/run", "/dev", "/proc"))):
+        if path in seen or not is_usable or any(map(path.is_relative_to, (*own, *shown, *_NOT_FILES))):
             continue
         seen.add(path)
         if any(place.is_relative_to(path) for place in own):

@@ -1,4 +1,4 @@
-"""Which failures at the head are new. A test excuses a change only if it fails on the base every time, in the same way."""
+"""Which failures at the head are new. One is old only if it fails on the base every time, in the same way."""
 
 import re
 import time

@@ -23,7 +23,7 @@ _MOVING_NUMBER = re.compile(r"(?:(?<=\bline )|(?<=[\w\[]:)|(?<=:\[))\d+|(?<=\()\
 
 def check(subject: Subject) -> list[CheckResult]:
     """One result for each command that the change can affect."""
-    commands = subject.bench.site.settings.project.lint
+    commands = subject.bench.site.settings.project.lint or ()
     return [_run(subject, command) for command in commands if linters.concerns(command, subject.change.files)]
 
 

@@ -91,7 +91,7 @@ class Trials:
 
     @cached_property
     def proved_files(self) -> set[str]:
-        """Those of the packages that the tests import. One at a time, or one from the checkout would hide one that is not."""
+        """Those of the packages that the tests import. Each is broken alone, or a sound one would hide the rest."""
         ran = "\n".join((self.suite.test, *self._sound.having("pass")))
         tests = [path for path in self._modes if paths.is_test(path) and PurePosixPath(path).stem in ran]
         tests = [path for path in tests if path.endswith((".py", *imported.SCRIPTS))]

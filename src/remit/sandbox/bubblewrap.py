@@ -130,11 +130,8 @@ def _other_sockets(room: Room) -> list[Path]:
     """The host's Unix sockets, but for those that the owner has let in and those that the sandbox replaces."""
     own = [mount.target for mount in room.mounts if mount.mode == "write" and mount.source == mount.target]
     hidden = (*own, *room.hidden, Path("/dev"))
-    return [
-        path
-        for path in listeners.unix_sockets()
-        if os.path.exists(path) and not any(_within(path, folder) for folder in hidden)
-    ]
+    reachable = (path for path in listeners.unix_sockets() if os.access(path, os.F_OK))
+    return [path for path in reachable if not any(_within(path, folder) for folder in hidden)]
 
 
 def _names_of(socket: Path) -> set[Path]:

@@ -27,7 +27,7 @@ class FoundSuite:
 class Found:
     suites: list[FoundSuite]
     not_installed: list[str]
-    """The folders of projects that have tests, which the owner cannot run either."""
+    """The projects that have tests, which the owner cannot run either."""
 
 
 def suites(root: Folder, owner: Owner, environment: Path | None) -> Found:
@@ -39,7 +39,7 @@ def suites(root: Folder, owner: Owner, environment: Path | None) -> Found:
         is_only_a_front = any(step.step.folder != "." or "-C" in step.step.args for step in written.commands(root))
         if not (ready and is_only_a_front):
             return Found([FoundSuite(by_make), *(_suite(*entry, every, owner, environment) for entry in ready)], [])
-    left_out = [project.folder.path for project, commands in tested if ready and (project, commands) not in ready]
+    left_out = [f"{project.toolchain.name} in {project.folder.path}/" for project, commands in tested if ready and (project, commands) not in ready]
     return Found([_suite(*entry, every, owner, environment) for entry in ready or tested], left_out)
 
 

@@ -42,8 +42,8 @@ class Site:
     """Called when a command tries a port or a socket of the host's that it cannot reach."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """Where each command that was detected came from."""
-    not_installed: tuple[str, ...] = ()
-    """The folders of projects whose tests were left out, since the owner cannot run them either."""
+    left_out: tuple[str, ...] = ()
+    """The commands that were detected and are not used, each with its reason."""
 
     def for_job(self, cancelled: Callable[[], bool], pin: Callable[[str], None]) -> "Site":
         """The same site for another job, with all that has been found out about it."""

@@ -32,7 +32,7 @@ def _with_tests(site: Site, commit: str, ledger: Ledger | None) -> Site:
         return _but(site, [Command(trusted, f"{TRUSTED_TEST} in git's configuration")], test=trusted, setup=setup)
     found = detection.suites(site.folder_at(commit), site.owner, site.environment)
     chosen = [_one_that_runs(suite, site, commit, ledger) for suite in found.suites]
-    site = site.but(not_installed=tuple(found.not_installed))
+    site = site.but(left_out=tuple(f"the tests of {name}, which you have not installed" for name in found.not_installed))
     if len(chosen) == 1:
         return _but(site, chosen, test=chosen[0].text)
     suites = (Suite(test=command.text, paths=suite.paths) for command, suite in zip(chosen, found.suites, strict=True))
@@ -53,7 +53,6 @@ def _one_that_runs(suite: FoundSuite, site: Site, commit: str, ledger: Ledger | 
 
 
 def _with_lint(site: Site, commit: str, ledger: Ledger | None) -> Site:
-    """A linter that does not start on the base is one that the owner cannot be running."""
     if site.settings.project.lint is not None:
         return site
     found = list(detection.lint(site.folder_at(commit), site.owner, site.environment))
@@ -61,6 +60,8 @@ def _with_lint(site: Site, commit: str, ledger: Ledger | None) -> Site:
         bench = Bench(_but(site, [], lint=tuple(command.text for command in found)), ledger)
         outcomes = {command: bench.run(commit, command.text) for command in found}
         found = [command for command, outcome in outcomes.items() if outcome.green or outcome.diagnostics]
+        broken = [f"`{command.text}`, which does not work on the base" for command in outcomes if command not in found]
+        site = site.but(left_out=(*site.left_out, *broken))
     return _but(site, found, lint=tuple(command.text for command in found))
 
 

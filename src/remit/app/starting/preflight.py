@@ -127,12 +127,12 @@ def site(
     if settings.project.services and chosen.name == "srt":
         raise Refusal(
             "srt cannot let a check reach a port of this machine, so services does not hold.",
-            'Use kind = "bubblewrap" on Linux. On macOS, take services out and set check_network = true under [sandbox].',
+            'Use kind = "bubblewrap" on Linux. On macOS, set check_network = true under [sandbox] in its place.',
         )
     versions.require_the_owners(found)
     found = detected_commands.filled_in(found, commit, project.ledger, change)
-    if found.not_installed:
-        say(Line("Left out", f"the tests in {listed(found.not_installed)}, which you have not installed", "warning"))
+    for text in found.left_out:
+        say(Line("Left out", text, "warning"))
     return found
 
 

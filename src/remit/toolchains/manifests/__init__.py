@@ -29,18 +29,6 @@ _UNREADABLE = (
     *(ValueError, TypeError, AttributeError, LookupError, RecursionError, MemoryError, SyntaxError),
     *(configparser.Error, yaml.YAMLError),
 )
-_INSTALLS = (
-    {"uv.lock": "uv sync --locked"},
-    {
-        "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
-        # Yarn 2 and later still take this as another name for --immutable.
-        "yarn.lock": "yarn install --frozen-lockfile",
-        "package-lock.json": "npm ci",
-        "npm-shrinkwrap.json": "npm ci",
-    },
-    {"Cargo.lock": "cargo fetch --locked"},
-    {"go.sum": "go mod download"},
-)
 
 
 def is_manifest(path: str) -> bool:
@@ -69,14 +57,6 @@ def declared(path: str, text: str | None) -> set[str]:
 def added(path: str, old: str | None, new: str | None) -> set[str]:
     """The names of new direct dependencies."""
     return declared(path, new) - declared(path, old)
-
-
-def install_command(files: Collection[str]) -> str | None:
-    """A fresh install from the lock files at the root. None if there are none, or those of rival installers."""
-    found = [{command for lock, command in locks.items() if lock in files} for locks in _INSTALLS]
-    if any(len(commands) > 1 for commands in found):
-        return None
-    return " && ".join(command for commands in found for command in commands) or None
 
 
 def _plain(text: str) -> str:

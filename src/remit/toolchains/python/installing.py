@@ -86,7 +86,7 @@ def _pip(owner: Owner, has: dict[str, Distribution]) -> str:
 
 
 def _is_used(name: str, owners_copy: Path, has: dict[str, Distribution] | None) -> bool:
-    """Whether the owner installs from this list of requirements. Its name must do where their environment cannot say."""
+    """Whether the owner installs from this list of requirements. With no environment to ask, its name decides."""
     names = manifests.declared(name, owners_copy.read_text(errors="replace")) if owners_copy.is_file() else set()
     if names and has is not None:
         return _mostly_in(names, has)
