@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -29,7 +30,7 @@ class Project:
         self.write({f"{folder}/package.json": json.dumps({"scripts": {"test": script}}), **files})
         modules = self.root / folder / "node_modules"
         modules.mkdir()
-        for name in (".bin", "vitest"):
+        for name in (".bin", "vitest", "ava", "tape"):
             (modules / name).symlink_to(NODE_MODULES / name)
 
     def read(self, path):
@@ -43,6 +44,8 @@ class Project:
         self.root.mkdir(exist_ok=True)
         reports = tempfile.mkdtemp(prefix="the reports", dir=self.scratch)
         ready = runners.instrument(command, self.read, reports)
+        for name, text in ready.files.items():
+            Path(reports, name).write_text(text)
         env = {name: os.environ[name] for name in KEPT if name in os.environ} | ready.env
         env |= {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}", "CI": "true", "REMIT_REPORTS": reports}
         env |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "npm_config_update_notifier": "false", "GOPROXY": "off"}
@@ -58,6 +61,7 @@ class Project:
         )
         print(ready.command, done.stdout, sep="\n")
         self.code, self.output = done.returncode, done.stdout
+        self.first_lines = "\n".join(runners.excerpt(self.output, 6000).split("\n")[:15])
         self.reason = runners.did_not_run(self.code, self.output)
         return runners.collect(done.stdout, Path(reports), str(self.root))
 
@@ -99,8 +103,50 @@ def test_pytest_gives_node_ids_and_goes_past_errors(project):
         "tests/test_broken.py": "fail",
     }
     assert results.files == {test: test.split("::")[0] for test in results.tests}
+    assert results.reasons == {
+        "tests/test_a.py::test_fails": "assert False",
+        "tests/test_a.py::test_skips": "unconditional skip",
+        "tests/test_broken.py": "ModuleNotFoundError: No module named 'missing'",
+    }
     assert results.complete
     assert project.reason is None
+
+
+def test_pytest_names_a_module_that_is_skipped_or_a_broken_conftest(project):
+    project.write({"test_a.py": "import pytest\npytest.importorskip('missing')"})
+    results = project.run("pytest")
+    assert results.tests == {"test_a.py": "skip"}
+    assert results.reasons["test_a.py"] == "could not import 'missing': No module named 'missing'"
+    project.write({"conftest.py": "import missing"})
+    results = project.run("pytest")
+    assert results.reasons == {"conftest.py": "ModuleNotFoundError: No module named 'missing'"}
+    assert not results.complete
+
+
+SUBTESTS = {
+    "pytest": ("test_a.py", "def test_a(subtests):\n for n in range(40):\n  with subtests.test(n=n): assert n >= RED"),
+    "pytest -q": (
+        "test_a.py",
+        "import unittest\nclass T(unittest.TestCase):\n def test_a(self):\n"
+        "  for n in range(40):\n   with self.subTest(n=n): self.assertTrue(n >= RED)",
+    ),
+    "node --test": (
+        "a.test.js",
+        'require("node:test")("a", async (t) => { for (let n = 0; n < 40; n++)'
+        ' await t.test("same", () => require("assert").ok(n >= RED)) })',
+    ),
+}
+
+
+@pytest.mark.parametrize("command", SUBTESTS)
+def test_one_more_failing_subtest_shows(project, command):
+    file, text = SUBTESTS[command]
+    seen = []
+    for red in ("30", "31"):
+        project.write({file: text.replace("RED", red)})
+        seen.append(project.run(f"PYTHONDONTWRITEBYTECODE=1 {command}").reasons)
+    counts = [re.findall(r"^(\d+) failures", "\n".join(reasons.values())) for reasons in seen]
+    assert seen[0].keys() < seen[1].keys() or int(counts[0][0]) + 1 == int(counts[1][0])
 
 
 @pytest.mark.parametrize(
@@ -178,12 +224,21 @@ def test_unittest_in_a_src_layout(project, package):
         "tests/test_a.py::T::test_passes": "pass",
         "tests/test_a.py::T::test_skips": "skip",
         "tests/test_a.py::T::test_sub": "fail",
+        "tests/test_a.py::T::test_sub (n=0)": "fail",
         "tests/test_a.py::U::setUpClass": "fail",
     }
     results = project.run(command + " -f")
     assert results.tests == expected | {"tests/test_broken.py": "fail"}
     assert results.complete
     assert project.reason is None
+    assert results.reasons == {
+        "tests/test_a.py::T::test_fails": "AssertionError: None",
+        "tests/test_a.py::T::test_skips": "why",
+        "tests/test_a.py::T::test_sub": "(n=0)",
+        "tests/test_a.py::T::test_sub (n=0)": "AssertionError: 0 is not true",
+        "tests/test_a.py::U::setUpClass": "OSError",
+        "tests/test_broken.py": "ModuleNotFoundError: No module named 'missing'",
+    }
     assert project.only(command, "tests/test_a.py").tests == expected
     assert project.only(command, "tests/test_broken.py").tests == {"tests/test_broken.py": "fail"}
     assert project.only(command, "tests/test_a.py", "tests/test_broken.py") == results
@@ -205,14 +260,27 @@ def test_unittest_that_exits_early(project):
 SUITE = """
 describe("group", () => {
   it("fails", () => { throw new Error("the reason") })
+  it("passes", () => { process.stdout.write("no newline") })
   it("passes", () => {})
   it.skip("skips", () => {})
 })
 """
 OUTCOMES = {"fails": "fail", "passes": "pass", "skips": "skip"}
+IN_GROUP = {f"group > {name}": outcome for name, outcome in (OUTCOMES | {"passes #2": "pass"}).items()}
 
 
-@pytest.mark.parametrize("script", ["node --test test/*.js", "node --test --test-reporter=spec"])
+def in_file(file, tests):
+    return {f"{file}::{test}": outcome for test, outcome in tests.items()}
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "node --test test/*.js",
+        "node --test --test-reporter=dot",
+        "node --test --test-reporter tap --test-reporter-destination log",
+    ],
+)
 def test_node(project, script):
     head = 'const { describe, it } = require("node:test")\n'
     other = head + 'it("other # one", () => {})'
@@ -220,29 +288,50 @@ def test_node(project, script):
         script, {"test/a.js": head + SUITE, "test/broken.js": "require('missing')", "test/b c.js": other}
     )
     results = project.run(project.detect())
-    expected = {f"group > {name}": outcome for name, outcome in OUTCOMES.items()}
-    assert results.tests == expected | {"group": "fail", "test/broken.js": "fail", "other # one": "pass"}
+    other = {"test/b c.js::other # one": "pass"}
+    assert results.tests == in_file("test/a.js", IN_GROUP | {"group": "fail"}) | other | {"test/broken.js": "fail"}
+    assert results.files == {test: test.split("::")[0] for test in results.tests}
+    assert results.reasons["test/a.js::group > fails"] == "Error: the reason"
+    assert results.reasons["test/broken.js"] == "Error: Cannot find module 'missing'"
     assert results.complete
-    assert project.only("npm test", "test/b c.js").tests == {"other # one": "pass"}
+    assert project.code == 1
+    if "destination" not in script:
+        assert project.only("npm test", "test/b c.js").tests == other
 
 
-@pytest.mark.parametrize("script", ["jest", "vitest run --globals"])
+def test_node_that_a_test_starts_is_left_alone(project):
+    inner = "spawnSync('node', ['--test', 'inner.js'], { env: { ...process.env, NODE_TEST_CONTEXT: undefined } })"
+    head = "const test = require('node:test'), { spawnSync } = require('child_process')\n"
+    project.write({"a.test.js": f"{head}test('outer', () => {inner})", "inner.js": f"{head}test('inner', () => {{}})"})
+    assert project.run("node --test").tests == {"a.test.js::outer": "pass"}
+
+
+def test_node_behind_make(project):
+    head = 'const { describe, it } = require("node:test")\n'
+    project.write({"a.test.js": head + SUITE, "Makefile": "test:\n\tnode --test --test-reporter=tap"})
+    results = project.run("make test")
+    assert results.tests == IN_GROUP | {"group": "fail"}
+    assert "the reason" in results.reasons["group > fails"]
+
+
+@pytest.mark.parametrize("script", ["jest --bail -i", "vitest run --globals"])
 def test_jest_and_vitest(project, script):
-    files = {"a.test.js": SUITE, "broken.test.js": "this is not code", "-b c.test.js": 'it("other", () => {})'}
+    files = {"a.test.js": SUITE, "broken.test.js": "require('missing')", "-b c.test.js": 'it("other", () => {})'}
     project.javascript(script, {f"web/{name}": text for name, text in files.items()}, "web")
     results = project.run("cd web && npm test")
-    expected = {f"web/a.test.js::group > {name}": outcome for name, outcome in OUTCOMES.items()}
+    expected = in_file("web/a.test.js", IN_GROUP)
     other = {"web/-b c.test.js::other": "pass"}
     assert results.tests == expected | other | {"web/broken.test.js": "fail"}
     assert results.files == {test: test.split("::")[0] for test in results.tests}
     assert results.complete
-    assert "the reason" in project.output
+    assert results.reasons["web/a.test.js::group > fails"] == "Error: the reason"
+    assert "Cannot find module 'missing'" in results.reasons["web/broken.test.js"]
+    assert re.search("the reason|missing", project.first_lines)
     assert project.only("cd web && npm test", "web/-b c.test.js").tests == other
 
 
-@pytest.mark.parametrize("script", ["jest --bail -i", "vitest run --globals --bail=1"])
-def test_jest_and_vitest_that_bail(project, script):
-    project.javascript(script, {"a.test.js": SUITE, "b.test.js": SUITE})
+def test_vitest_that_bails(project):
+    project.javascript("vitest run --globals --bail=1", {"a.test.js": SUITE, "b.test.js": SUITE})
     assert not project.run("npm test").complete
 
 
@@ -255,21 +344,23 @@ def test_javascript_that_exits_early_with_0(project, script):
 def test_mocha(project):
     project.javascript("mocha --bail -R dot test", {"test/a.js": SUITE, "test/b c.js": 'it("other", () => {})'})
     results = project.run("npm test")
-    assert results.tests == {f"group {name}": outcome for name, outcome in OUTCOMES.items()} | {"other": "pass"}
+    assert results.tests == in_file("test/a.js", IN_GROUP) | {"test/b c.js::other": "pass"}
     assert results.complete
-    assert "the reason" in project.output
-    assert project.only("npm test", "test/b c.js").tests == {"other": "pass"}
+    assert results.reasons["test/a.js::group > fails"] == "Error: the reason"
+    assert "the reason" in project.first_lines
+    assert project.only("npm test", "test/b c.js").tests == {"test/b c.js::other": "pass"}
     project.write({"test/broken.js": "require('missing')"})
     results = project.run("npm test")
     assert (results.tests, results.complete) == ({"test/broken.js": "fail"}, False)
+    assert results.reasons == {"test/broken.js": "Error: Cannot find module 'missing'"}
 
 
 def test_cargo(project):
     project.write(
         {
             "Cargo.toml": '[package]\nname = "tiny"\nversion = "0.1.0"\nedition = "2021"',
-            "src/lib.rs": "/// ```\n/// tiny::f();\n/// ```\npub fn f() {}\n"
-            "#[test] fn fails() { panic!() }\n#[test] #[ignore] fn skips() {}\n"
+            "src/lib.rs": "/// ```\n/// tiny::f();\n/// ```\n/// ```\n/// panic!();\n/// ```\npub fn f() {}\n"
+            '#[test] fn fails() { assert_eq!(1, 2) }\n#[test] #[ignore = "why"] fn skips() {}\n'
             "#[test] #[should_panic] fn passes() { panic!() }",
             "tests/outer.rs": "#[test] fn other() {}",
         }
@@ -277,7 +368,14 @@ def test_cargo(project):
     results = project.run(project.detect() + " -q")
     other = {"outer(tests/outer.rs)::other": "pass"}
     expected = {f"tiny(src/lib.rs)::{name}": outcome for name, outcome in OUTCOMES.items()}
-    assert results.tests == expected | other | {"tiny(doc)::src/lib.rs - f": "pass"}
+    assert results.tests == expected | other | in_file(
+        "tiny(doc)", {"src/lib.rs - f": "pass", "src/lib.rs - f #2": "fail"}
+    )
+    assert results.reasons == {
+        "tiny(src/lib.rs)::fails": "panicked: assertion `left == right` failed left: 1 right: 2",
+        "tiny(src/lib.rs)::skips": "why",
+        "tiny(doc)::src/lib.rs - f #2": "panicked: explicit panic",
+    }
     assert results.files == {"outer(tests/outer.rs)::other": "tests/outer.rs"}
     assert results.complete
     assert not project.run("sh -c 'cargo test'").complete
@@ -288,6 +386,7 @@ def test_cargo(project):
     project.write({"tests/outer.rs": "this is not code"})
     results = project.run("cargo test")
     assert (results.tests, results.complete, project.reason) == ({"tiny": "fail"}, False, None)
+    assert results.reasons["tiny"].startswith("error: expected one of")
 
 
 def test_go(project):
@@ -295,8 +394,9 @@ def test_go(project):
     project.write(
         {
             "go.mod": "module tiny\ngo 1.19",
-            "a/a_test.go": head + 'func TestFails(t *testing.T) { t.Run("sub", func(t *testing.T) { t.Fail() }) }\n'
-            "func TestSkips(t *testing.T) { t.Skip() }",
+            "a/a_test.go": head
+            + 'func TestFails(t *testing.T) { t.Run("sub", func(t *testing.T) { t.Error("no") }) }\n'
+            'func TestSkips(t *testing.T) { t.Skip("why") }',
             "a/b_test.go": head + 'func TestPasses(t *testing.T) { print("noise") }',
             "broken/a_test.go": head + "func TestBroken(t *testing.T) { missing() }",
         }
@@ -310,7 +410,12 @@ def test_go(project):
         "tiny/broken": "fail",
     }
     assert results.complete
-    assert project.only("go test ./...", "a/b_test.go").tests == {"tiny/a::TestPasses": "pass"}
+    assert (results.reasons["tiny/a::TestFails/sub"], results.reasons["tiny/a::TestSkips"]) == ("no", "why")
+    assert "undefined: missing" in results.reasons["tiny/broken"]
+    assert "a_test.go:3: no" in project.first_lines
+    for _ in range(2):
+        assert project.only("go test ./...", "a/b_test.go").tests == {"tiny/a::TestPasses": "pass"}
+    assert "(cached)" not in project.output
     project.write({"a/a_test.go": head + "func TestPanics(t *testing.T) { panic(1) }"})
     results = project.run("go test ./a")
     assert (results.tests, results.complete) == ({"tiny/a::TestPanics": "fail"}, False)
@@ -329,6 +434,12 @@ def test_go(project):
         ("make test", "No rule"),
         ("cargo test", "Cargo.toml"),
         ("go test ./...", "main module"),
+        ("bundle exec rspec", "Gemfile"),
+        ("rake test", "No Rakefile"),
+        ("php vendor/bin/phpunit", "Could not open"),
+        ("phpunit --bootstrap vendor/autoload.php .", "autoload.php"),
+        ("ctest --test-dir nowhere", "nowhere"),
+        ("meson test -C .", "build"),
         ("cd nowhere && pytest", "nowhere"),
     ],
 )

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from remit.toolchains import runners
-from remit.toolchains.runners import folder
+from remit.toolchains.runners import folder, shell
 
 
 def package(**scripts):
@@ -101,11 +101,14 @@ def junit(*cases):
 PASSED = '<testcase classname="c" name="a" file="/repo/a.rb"/>'
 
 
-def test_a_failure_wins_over_a_duplicate(tmp_path):
-    (tmp_path / "a.xml").write_text(junit(PASSED, '<testcase classname="c" name="a"><error/></testcase>', PASSED))
+def test_a_repeated_name_is_numbered(tmp_path):
+    (tmp_path / "a.xml").write_text(
+        junit(PASSED, '<testcase classname="c" name="a"><error type="E" message="m"/></testcase>', PASSED)
+    )
     (tmp_path / "coverage.xml").write_text("<coverage/>")
-    expected = runners.Results(tests={"c::a": "fail"}, files={"c::a": "a.rb"}, complete=True)
-    assert runners.collect("", tmp_path, "/repo") == expected
+    results = runners.collect("", tmp_path, "/repo")
+    assert results.tests == {"c::a": "pass", "c::a #2": "fail", "c::a #3": "pass"}
+    assert (results.files["c::a"], results.reasons, results.complete) == ("a.rb", {"c::a #2": "E: m"}, True)
 
 
 def test_links_and_pipes_are_not_read(tmp_path):
@@ -139,3 +142,49 @@ def test_a_malformed_report_is_incomplete(tmp_path, name):
     ):
         (tmp_path / name).write_bytes(content)
         assert runners.collect("", tmp_path, "/repo") == runners.Results(tests={}, files={}, complete=False)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "hatch run pytest", "pixi run -e test pytest", "conda run -n base python -m pytest", "bundle exec rake",
+        "bundle exec rspec spec", "ruby -Itest test/a_test.rb", "php -d memory_limit=-1 vendor/bin/phpunit",
+        "./mvnw -B verify", "./gradlew :core:test", "python -Wa manage.py test", "coverage run manage.py test",
+        "django-admin test", "python tests/runtests.py", "npx ava", "meson test -C build",
+    ],
+)  # fmt: skip
+def test_a_runner(command):
+    assert runners.is_runner(shell.parse(command)[0])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "npm test", "make test", "rake rubocop", "mvn compile", "mvn install -DskipTests", "gradle build -x test",
+        "python manage.py migrate", "python setup.py build", "ruby build.rb", "meson setup build", "php -l a.php",
+    ],
+)  # fmt: skip
+def test_not_a_runner(command):
+    assert not runners.is_runner(shell.parse(command)[0])
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        "=== FAILURES ===\n___ test_a ___\n" + "    source\n" * 40 + "E   the cause\n",
+        "Traceback (most recent call last):\n" + '  File "a.py", line 1, in a\n' * 40 + "OSError: the cause\n",
+        "\x1b[1ma.c:3:5: \x1b[31merror:\x1b[0m the cause\n",
+        "a.ts(3,5): error TS2304: the cause\n",
+        "Error: logged by a test that passes\n" + "ok 1\n" * 40 + "not ok 2 - the cause\n",
+    ],
+    ids=["pytest", "traceback", "C", "TypeScript", "TAP"],
+)
+def test_an_excerpt_starts_at_the_failure(failure):
+    shown = runners.excerpt("a test passed\n" * 500 + failure + "10%\r100%\n" + "coverage\n" * 500, 400)
+    assert "the cause" in "\n".join(shown.split("\n")[:15])
+    assert len(shown) == 400
+    assert not any(noise in shown for noise in ("\x1b", "10%", "a test passed"))
+
+
+def test_an_excerpt_with_no_failure_is_the_end():
+    assert runners.excerpt("first\nlast\n", 4) == "last"

@@ -1,45 +1,95 @@
 """Finds a project's test command and gets per-test results out of it. Nothing here runs a program."""
 
 import posixpath
-import re
 import shlex
 from collections.abc import Sequence
+from importlib import resources
 from pathlib import Path
 
-from remit.toolchains.runners import cargo, folder, go, jest, junit, mocha, node, npm, pytest, shell, unittest, vitest
+from remit.toolchains.runners import (
+    ava,
+    bats,
+    cargo,
+    ctest,
+    django,
+    excerpts,
+    folder,
+    go,
+    gradle,
+    jasmine,
+    jest,
+    junit,
+    maven,
+    meson,
+    minitest,
+    mocha,
+    node,
+    node_tap,
+    npm,
+    phpunit,
+    prove,
+    pytest,
+    rspec,
+    script,
+    shell,
+    tape,
+    unittest,
+    unknown,
+    vitest,
+)
 from remit.toolchains.runners.base import Instrumented, Read, Results, Runner, merge, tally
 from remit.toolchains.runners.detection import detect
+from remit.toolchains.runners.excerpts import excerpt
 from remit.toolchains.runners.shell import Step
+from remit.toolchains.runners.starting import did_not_run
 
-__all__ = ["Instrumented", "Read", "Results", "collect", "detect", "did_not_run", "for_files", "instrument"]
+__all__ = [
+    "Instrumented",
+    "Read",
+    "Results",
+    "collect",
+    "detect",
+    "did_not_run",
+    "excerpt",
+    "for_files",
+    "instrument",
+    "is_runner",
+]
 
 RUNNERS: dict[str, Runner] = {
     "pytest": pytest,
     "unittest": unittest,
+    "django": django,
+    "script": script,
     "node": node,
     "jest": jest,
     "vitest": vitest,
     "mocha": mocha,
+    "jasmine": jasmine,
+    "ava": ava,
+    "tape": tape,
+    "node_tap": node_tap,
     "cargo": cargo,
     "go": go,
+    "ctest": ctest,
+    "meson": meson,
+    "maven": maven,
+    "gradle": gradle,
+    "rspec": rspec,
+    "minitest": minitest,
+    "phpunit": phpunit,
+    "bats": bats,
+    "prove": prove,
 }
+# These may turn out to run no framework that Remit knows. They create their own report if they do.
+_UNCERTAIN: tuple[Runner, ...] = (script, minitest)
 
 _MAX_SCRIPT_DEPTH = 4
-_MAX_LINE = 2000
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\r")
-_NO_START = re.compile(
-    r"^(?:\S.*: No module named [\w.]+"
-    r"|npm (?:error|ERR!) (?:Missing script: .*|enoent Could not read package\.json)"
-    r"|.*ERR_PNPM_NO_SCRIPT.*|error Command \".*\" not found\.|error: Script not found .*"
-    r"|make: \*\*\* No (?:rule to make target|targets specified).*|make: .*: No such file or directory"
-    r"|error: (?:could not find `Cargo\.toml`|no such command: .*|Failed to spawn: .*|no matching package named .*)"
-    r"|go: (?:go\.mod file not found|cannot find main module)"
-    r"|pattern .*: directory prefix .* does not contain main module"
-    r"|ImportError: Start directory is not importable.*|\S*sh: .*cd: .*"
-    r"|\S*sh: \d+: (?:cannot open|Can't open) .*|\S*python[\d.]*: can't open file .*)(?![\w'])",
-    re.M,
-)
-_PYTEST_USAGE = re.compile(r"^(?:\S.*: error: .*|ERROR: (?!usage:|found no collectors|not found:).*)", re.M)
+
+
+def is_runner(step: Step) -> bool:
+    """Whether the step itself starts a known test runner. `npm test` and `make test` do not."""
+    return any(runner.matches(step) for runner in RUNNERS.values())
 
 
 def instrument(command: str, read: Read, reports: str) -> Instrumented:
@@ -49,8 +99,8 @@ def instrument(command: str, read: Read, reports: str) -> Instrumented:
     changed = list(steps)
     for index, step in enumerate(steps):
         if found := _instrument(step, read, reports, index):
-            changed[index], report = found
-            expected.append(report)
+            changed[index], awaited = found
+            expected += awaited
     # If `a` fails in `a && b`, its results look whole although `b` never ran.
     work = [step for step in steps if step.program != "cd"]
     if len(work) > 1 and all(step.then == "&&" for step in steps[:-1]):
@@ -60,9 +110,15 @@ def instrument(command: str, read: Read, reports: str) -> Instrumented:
     # This reaches a pytest behind make or a script. Tests that start pytest themselves inherit it, so it comes second.
     if not any(map(pytest.matches, steps)) and pytest.can_report(command, read):
         env["PYTEST_ADDOPTS"] = " ".join(pytest.options(f"{reports}/{folder.report_name('pytest', len(steps), '.')}"))
-    if expected:
-        command = shell.render([*(_create(path, ";") for path in expected), *changed])
-    return Instrumented(command=command, env=env)
+    if not expected and changed == steps:
+        return Instrumented(command=command, env=env)
+    command = shell.render([*(_create(path, ";") for path in expected), *changed])
+    return Instrumented(command=command, env=env, files=_reporters())
+
+
+def _reporters() -> dict[str, str]:
+    scripts = resources.files(__name__).joinpath("reporters").iterdir()
+    return {file.name: file.read_text(encoding="utf-8") for file in scripts if file.is_file()}
 
 
 def _create(path: str, then: str) -> Step:
@@ -70,45 +126,44 @@ def _create(path: str, then: str) -> Step:
     return Step(("true",), "true", (f">{shlex.quote(path)}",), ".", then)
 
 
-def _instrument(step: Step, read: Read, reports: str, index: int, depth: int = 0) -> tuple[Step, str] | None:
+def _instrument(step: Step, read: Read, reports: str, index: int, depth: int = 0) -> tuple[Step, list[str]] | None:
+    """The changed step, and the reports that it is certain to give."""
     for name, runner in RUNNERS.items():
         if runner.matches(step):
             report = f"{reports}/{folder.report_name(name, index, runner.folder(step, read))}"
-            args = runner.instrument(step, read, report)
-            return None if args is None else (step.with_args(*args), report)
-    script = npm.expand(step, read) if depth < _MAX_SCRIPT_DEPTH else None
-    if script and (inner := _instrument(script[-1], read, reports, index, depth + 1)):
-        args = npm.hand_on(step, script[-1].args, inner[0].args)
-        return None if args is None else (step.with_args(*args), inner[1])
-    return None
+            changed = runner.instrument(step, read, report)
+            awaited = [] if runner in _UNCERTAIN else [report]
+            return (changed, awaited) if changed else None
+    steps = npm.expand(step, read) if depth < _MAX_SCRIPT_DEPTH else None
+    if not steps or not (inner := _instrument(steps[-1], read, reports, index, depth + 1)):
+        return None
+    # Node's variables would also reach an earlier `node --test`, whose results would pass for the last one's.
+    if sum(_starts_node_test(each, read) for each in steps) > 1:
+        return None
+    changed = npm.hand_on(step, steps[-1], inner[0])
+    return (changed, inner[1]) if changed else None
+
+
+def _starts_node_test(step: Step, read: Read, depth: int = 0) -> bool:
+    steps = npm.expand(step, read) if depth < _MAX_SCRIPT_DEPTH else None
+    return node.matches(step) or any(_starts_node_test(inner, read, depth + 1) for inner in steps or [])
 
 
 def collect(output: str, reports: Path, root: str) -> Results | None:
     """The results of an instrumented command, or None if only its exit code is known."""
     root = root.rstrip("/") or "/"
-    output = pytest.without_captured_output(_plain(output))
+    output = pytest.without_captured_output(excerpts.plain(output))
     contents, whole = folder.load(reports)
-    parts = [junit.parse_any(content, root) for name, content in contents.items() if name.endswith(".xml")]
-    for name, runner in RUNNERS.items():
-        expected = folder.reports_of(name, contents)
-        parts.append(runner.parse(output, expected, root) or (tally([], complete=False) if expected else None))
+    parts = [junit.parse_any(content, root) for content in folder.own_junit(contents)]
+    # Runners that share a parser are read together, or each would find the other's tests in the output.
+    for parse in dict.fromkeys(runner.parse for runner in RUNNERS.values()):
+        names = [name for name, runner in RUNNERS.items() if runner.parse == parse]
+        expected = [report for name in names for report in folder.reports_of(name, contents)]
+        parts.append(parse(output, expected, root) or (tally([], complete=False) if expected else None))
     if folder.CHAIN_STARTED in contents and folder.CHAIN_ENDED not in contents:
         whole = False
-    results = merge([part for part in parts if part])
+    results = merge([part for part in parts if part]) or unknown.parse(output)
     return results and results.but(complete=results.complete and whole)
-
-
-def did_not_run(exit_code: int, output: str) -> str | None:
-    """Why the command could not start, if so. Failing tests, and code that does not compile, are not such a reason."""
-    output = pytest.without_captured_output(_plain(output)).strip()
-    if exit_code in (126, 127):
-        said = re.search(r"^.*(?:not found|No such file|Permission denied).*", output, re.M)
-        return said[0][:200] if said else f"a program was not found or could not be started (exit code {exit_code})"
-    if exit_code == 4 and (usage := _PYTEST_USAGE.search(output)):
-        return usage[0][:200]
-    # The same words deep in a long output come from a test, not from the command.
-    found = _NO_START.search(output) if exit_code and output.count("\n") < 20 else None
-    return found[0][:200] if found and not re.search(r"^Ran \d+ test|\b\d+ (?:failed|passed)", output, re.M) else None
 
 
 def for_files(command: str, read: Read, files: Sequence[str]) -> str | None:
@@ -126,13 +181,8 @@ def _narrow(step: Step, read: Read, files: Sequence[str], depth: int = 0) -> Ste
     for runner in RUNNERS.values():
         if runner.matches(step):
             return runner.narrow(step, read, files)
-    script = npm.expand(step, read) if depth < _MAX_SCRIPT_DEPTH else None
-    if not script or len(script) > 1 or not (inner := _narrow(script[0], read, files, depth + 1)):
+    steps = npm.expand(step, read) if depth < _MAX_SCRIPT_DEPTH else None
+    if not steps or len(steps) > 1 or not (inner := _narrow(steps[0], read, files, depth + 1)):
         return None
-    args = npm.hand_on(step, script[0].args, inner.args) if inner.lead == script[0].lead else None
-    return npm.inline(step, inner, read) if args is None else step.with_args(*args)
-
-
-def _plain(output: str) -> str:
-    """Without colour, and with lines short enough to keep every pattern quick."""
-    return "\n".join(line[:_MAX_LINE] for line in _COLOUR.sub("", output).split("\n"))
+    handed_on = npm.hand_on(step, steps[0], inner) if inner.lead == steps[0].lead else None
+    return handed_on or npm.inline(step, inner, read)

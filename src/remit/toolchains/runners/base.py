@@ -1,11 +1,13 @@
 """What the runners have in common."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, Protocol
 
 from remit.rules.values import Value
-from remit.toolchains.runners.shell import Step, Words
+from remit.toolchains.runners import reasons
+from remit.toolchains.runners.shell import Step
 
 Read = Callable[[str], str | None]
 """Gives a file's text at the commit under test, or None if there is no such file."""
@@ -28,13 +30,14 @@ class Results(Value):
     complete: bool
     """False if the runner stopped early or its totals are missing."""
     reasons: dict[str, str] = {}
-    """Why a test failed or was skipped, where the runner tells it: the error and its message, with no traceback."""
+    """Why each test failed or was skipped: the error and its message, with no traceback. Empty if it is not told."""
 
 
 class Case(NamedTuple):
     id: str
     outcome: Outcome
     file: str | None = None
+    reason: str = ""
 
 
 class Report(NamedTuple):
@@ -43,6 +46,8 @@ class Report(NamedTuple):
     content: bytes
     folder: str | None
     """What the runner's paths are relative to, if that is known."""
+    beside: Mapping[str, bytes]
+    """The files whose names start with the report's and a dot, by the rest of their names."""
 
 
 class Runner(Protocol):
@@ -51,8 +56,8 @@ class Runner(Protocol):
     def folder(self, step: Step, read: Read) -> str | None:
         """What the paths in this step's results will be relative to."""
 
-    def instrument(self, step: Step, read: Read, report: str) -> Words | None:
-        """The step's new arguments, or None to leave it alone and expect nothing of it."""
+    def instrument(self, step: Step, read: Read, report: str) -> Step | None:
+        """The step, changed to give per-test results, or None to leave it alone and expect nothing of it."""
 
     def narrow(self, step: Step, read: Read, files: Sequence[str]) -> Step | None:
         """The step for only these files, which are relative to the step's folder."""
@@ -61,19 +66,50 @@ class Runner(Protocol):
 
 
 def tally(cases: Iterable[Case], complete: bool) -> Results:
-    tests: dict[str, Outcome] = {}
-    files: dict[str, str] = {}
+    """A repeated id is numbered in the order given: `a`, `a #2`, `a #3`."""
+    unique: dict[str, Case] = {}
+    seen: Counter[str] = Counter()
     for case in cases:
-        if case.id not in tests or _WEIGHT[case.outcome] > _WEIGHT[tests[case.id]]:
-            tests[case.id] = case.outcome
-        if case.file:
-            files[case.id] = case.file
-    return Results(tests=tests, files=files, complete=complete)
+        test = case.id
+        while test in unique:
+            seen[case.id] += 1
+            test = f"{case.id} #{seen[case.id] + 1}"
+        unique[test] = case
+    return Results(
+        tests={test: case.outcome for test, case in unique.items()},
+        files={test: case.file for test, case in unique.items() if case.file},
+        reasons={test: reasons.shorten(case.reason) for test, case in unique.items() if case.outcome != "pass"},
+        complete=complete,
+    )
+
+
+def once_each(cases: Iterable[Case]) -> list[Case]:
+    """For a runner whose ids are unique, but that may mention a test several times. The worst outcome wins."""
+    mentions: dict[str, list[Case]] = {}
+    for case in cases:
+        mentions.setdefault(case.id, []).append(case)
+    merged = []
+    for same in mentions.values():
+        worst = max(same, key=lambda case: _WEIGHT[case.outcome])
+        told = [case.reason for case in same if case.reason and case.outcome == worst.outcome]
+        merged.append(worst._replace(reason=reasons.several(told) if worst.outcome == "fail" else worst.reason))
+    return merged
 
 
 def merge(parts: Sequence[Results]) -> Results | None:
-    cases = (Case(test, outcome, part.files.get(test)) for part in parts for test, outcome in part.tests.items())
-    return tally(cases, all(part.complete for part in parts)) if parts else None
+    if len(parts) < 2:
+        return parts[0] if parts else None
+    cases = (
+        Case(test, outcome, part.files.get(test), part.reasons.get(test, ""))
+        for part in parts
+        for test, outcome in part.tests.items()
+    )
+    return tally(cases, all(part.complete for part in parts))
+
+
+def reporter(name: str, report: str) -> str:
+    """Where the command will find one of the scripts in `reporters/`."""
+    return f"{posixpath.dirname(report)}/{name}"
 
 
 def join(folder: str, *paths: str) -> str:

@@ -4,16 +4,18 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from remit.toolchains.runners import shell
-from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, join, only_folder, tally
-from remit.toolchains.runners.shell import Step, Words
+from remit.toolchains.runners import reasons, shell
+from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, join, once_each, only_folder, tally
+from remit.toolchains.runners.shell import Step
 
 _VALUED = {"--features", "-F", "-j", "--jobs", "--profile", "--target"}
 _FLAGS = {"-q", "--quiet", "--release", "--locked", "--frozen", "--offline", "--all-features", "--no-default-features"}
 _TARGET = re.compile(r"^ +(?:Running (?:unittests )?(.+) \(.*/([^/]+)-[0-9a-f]{16}\)|Doc-tests (\S+))$", re.M)
-_RESULT = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (\w*)", re.M)
+_RESULT = re.compile(r"^test (.+?)(?: - should panic| - compile(?: fail)?)? \.\.\. (\w*)(?:, (.*))?", re.M)
 _FAILURES = re.compile(r"^failures:\n((?:    .+\n)+)\ntest result: ", re.M)
 _TOTALS = re.compile(r"^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored", re.M)
+_PRINTED = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.M)
+_LINE = re.compile(r" \(line (\d{1,9})\).*")
 _UNCOMPILED = re.compile(r"^error: could not compile `([^`]+)`", re.M)
 
 
@@ -29,10 +31,10 @@ def folder(step: Step, read: Read) -> str | None:
     return step.folder if single else None
 
 
-def instrument(step: Step, read: Read, report: str) -> Words | None:
+def instrument(step: Step, read: Read, report: str) -> Step | None:
     if shell.has(step.args, "--no-run", "--message-format", "--format"):
         return None
-    return shell.add(tuple(w for w in step.args if w not in ("-q", "--quiet", "--no-fail-fast")), "--no-fail-fast")
+    return step.with_args(*shell.add(shell.without(step.args, "-q", "--quiet", "--no-fail-fast"), "--no-fail-fast"))
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
@@ -47,7 +49,7 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
-    cases = [Case(package, "fail") for package in _UNCOMPILED.findall(output)]
+    cases = [Case(package, "fail", None, _compiler_errors(output)) for package in _UNCOMPILED.findall(output)]
     targets = list(_TARGET.finditer(output))
     if not (cases or targets):
         return None
@@ -59,16 +61,36 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
         name = f"{target[2]}({target[1]})" if target[1] else f"{target[3]}(doc)"
         # A unit test may be in any module below the file that is named.
         file = join(package, target[1]) if package and (target[1] or "").startswith("tests/") else None
-        listed = [(line.strip(), "FAILED") for block in _FAILURES.findall(text) for line in block.splitlines()]
         found = _RESULT.findall(text)
-        for test, word in (*found, *listed):
-            outcome: Outcome = "fail" if word == "FAILED" else "skip" if word == "ignored" else "pass"
-            # A documentation test's line number moves with any edit above it.
-            cases.append(Case(f"{name}::{re.sub(r' [(]line [0-9]+[)].*', '', test)}", outcome, file))
+        cases += [case._replace(id=f"{name}::{case.id}", file=file) for case in _tests(text, found)]
         totals = _TOTALS.findall(text)
         # A target with a harness of its own prints neither a count nor totals.
         if not totals and (re.search(r"^running \d+ tests?$", text, re.M) or "error: test failed" in text):
-            cases.append(Case(name, "fail", file))
+            cases.append(Case(name, "fail", file, reasons.of_program(text)))
             complete = False
         complete = complete and len(found) >= sum(int(count) for counts in totals for count in counts)
     return tally(cases, complete)
+
+
+def _tests(text: str, found: list[tuple[str, str, str]]) -> list[Case]:
+    """One target's tests. A documentation test's line moves with any edit above it, so it only sets the order."""
+    printed = dict(_PRINTED.findall(text))
+    cases = []
+    for test, word, why in found:
+        outcome: Outcome = "fail" if word == "FAILED" else "skip" if word == "ignored" else "pass"
+        cases.append(Case(test, outcome, None, why))
+    for test in (line.strip() for block in _FAILURES.findall(text) for line in block.splitlines()):
+        cases.append(Case(test, "fail", None, _reason(printed.get(test, ""))))
+    ordered = sorted(once_each(cases), key=lambda case: [int(line) for line in _LINE.findall(case.id)])
+    return [case._replace(id=_LINE.sub("", case.id)) for case in ordered]
+
+
+def _reason(printed: str) -> str:
+    panic = re.search(
+        r"^thread .* panicked at (?:.*:\d+:\n)?((?:(?!note: run with|stack backtrace:).+\n)+)", printed, re.M
+    )
+    return f"panicked: {panic[1]}" if panic else _compiler_errors(printed) or reasons.of_program(printed)
+
+
+def _compiler_errors(output: str) -> str:
+    return "\n".join(sorted(set(re.findall(r"^error(?:\[E\d+\])?: (?!could not compile|aborting).*", output, re.M))))

@@ -22,11 +22,18 @@ def report_name(runner: str, step: int, folder: str | None) -> str:
 
 
 def reports_of(runner: str, contents: dict[str, bytes]) -> list[Report]:
-    return [
-        Report(content, unquote(name.removesuffix(".report").split(".", 3)[-1]) or None)
-        for name, content in contents.items()
-        if name.startswith(f"remit.{runner}.")
-    ]
+    reports = []
+    for name, content in contents.items():
+        if name.startswith(f"remit.{runner}.") and name.endswith(".report"):
+            folder = unquote(name.removesuffix(".report").split(".", 3)[-1]) or None
+            beside = {path[len(name) + 1 :]: text for path, text in contents.items() if path.startswith(f"{name}.")}
+            reports.append(Report(content, folder, beside))
+    return reports
+
+
+def own_junit(contents: dict[str, bytes]) -> list[bytes]:
+    """The XML files that the command wrote of its own accord."""
+    return [content for name, content in contents.items() if name.endswith(".xml") and ".report." not in name]
 
 
 def load(folder: Path) -> tuple[dict[str, bytes], bool]:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pydantic import Field, ValidationError
 
 from remit.rules.values import Value
-from remit.toolchains.runners import shell
+from remit.toolchains.runners import excerpts, reasons, shell
 from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, merge, relative, tally
-from remit.toolchains.runners.shell import Step, Words
+from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-c", "--config", "-t", "--testNamePattern", "-w", "--maxWorkers", "--env", "--testTimeout"}
 _FLAGS = {"--ci", "--coverage", "-i", "--runInBand", "--verbose", "--silent", "--passWithNoTests", "--forceExit"}
@@ -19,11 +19,13 @@ class _Test(Value):
     groups: list[str] = Field(alias="ancestorTitles")
     title: str
     status: str
+    failures: list[str] | None = Field(None, alias="failureMessages")
 
 
 class _File(Value):
     name: str
     status: str
+    message: str = ""
     tests: list[_Test] = Field(alias="assertionResults")
 
 
@@ -40,11 +42,11 @@ def folder(step: Step, read: Read) -> str:
     return step.folder
 
 
-def instrument(step: Step, read: Read, report: str) -> Words | None:
+def instrument(step: Step, read: Read, report: str) -> Step | None:
     if shell.has(step.args, "--json", "--outputFile"):
         return None
-    bail = () if shell.has(step.args, "--bail", "-b") else ("--bail=0",)
-    return shell.add(step.args, "--json", shlex.quote(f"--outputFile={report}"), *bail)
+    # Jest exits without a report when it bails. Given twice, the option becomes a list, which no count reaches.
+    return step.with_args(*shell.add(step.args, "--json", shlex.quote(f"--outputFile={report}"), "--bail=0"))
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
@@ -68,8 +70,11 @@ def parse_report(content: bytes, root: str, unfinished: str | None = None) -> Re
         path = relative(file.name, root)
         for test in file.tests:
             title = " > ".join(filter(None, (*test.groups, test.title))).replace(f"{root}/", "")
-            cases.append(Case(f"{path or file.name}::{title}", _OUTCOMES.get(test.status, "skip"), path))
+            reason = reasons.several(test.failures or [])
+            cases.append(Case(f"{path or file.name}::{title}", _OUTCOMES.get(test.status, "skip"), path, reason))
         if file.status == "failed" and all(test.status != "failed" for test in file.tests):
-            cases.append(Case(path or file.name, "fail", path))
+            cases.append(
+                Case(path or file.name, "fail", path, reasons.of_crash(excerpts.plain(file.message)) or file.message)
+            )
     cut = any(test.status == unfinished for file in run.files for test in file.tests)
     return tally(cases, complete=not (run.interrupted or cut))

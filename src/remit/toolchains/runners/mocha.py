@@ -1,17 +1,16 @@
-"""Mocha, through its TAP output. It takes one reporter only, and those that name files hide why a test failed."""
+"""Mocha, through a reporter of our own."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
-from remit.toolchains.runners import shell
-from remit.toolchains.runners.base import Case, Read, Report, Results, join, tally
-from remit.toolchains.runners.shell import Step, Words
+from remit.toolchains.runners import events, javascript, shell
+from remit.toolchains.runners.base import Read, Report, Results, join, reporter
+from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-r", "--require", "-R", "--reporter", "-t", "--timeout", "-u", "--ui", "-g", "--grep", "--extension"}
 _FLAGS = {"--recursive", "--exit", "--bail", "-b", "--check-leaks", "--parallel", "--forbid-only", "--colors"}
 _CONFIGS = ("package.json", *(f".mocharc.{kind}" for kind in ("js", "cjs", "mjs", "json", "jsonc", "yml", "yaml")))
-_RESULT = re.compile(r"^(not )?ok \d+ (.*?)( # SKIP -)?$", re.M)
-_TOTALS = re.compile(r"^# tests \d+\n# pass \d+\n# fail \d+$", re.M)
 
 
 def matches(step: Step) -> bool:
@@ -22,10 +21,11 @@ def folder(step: Step, read: Read) -> str:
     return step.folder
 
 
-def instrument(step: Step, read: Read, report: str) -> Words | None:
+def instrument(step: Step, read: Read, report: str) -> Step | None:
     if shell.has(step.args, "-O", "--reporter-option", "--reporter-options"):
         return None
-    return shell.add(step.args, "--reporter=tap", "--no-bail")
+    args = shell.add(step.args, shlex.quote(f"--reporter={reporter('mocha.cjs', report)}"), "--no-bail")
+    return step.with_args(*args).with_variables(events.variable(report))
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
@@ -37,14 +37,4 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
-    if not reports:
-        return None
-    cases = [
-        Case(title.strip().replace(f"{root}/", ""), "fail" if failed else "skip" if skipped else "pass")
-        for failed, title, skipped in _RESULT.findall(output)
-    ]
-    # One file that does not load ends the whole run.
-    crash = output.partition("Exception during run:")[2]
-    if file := re.search(rf"{re.escape(root)}/((?!node_modules/)[^:\n]+\.[cm]?[jt]sx?)\b", crash):
-        cases.append(Case(file[1], "fail", file[1]))
-    return tally(cases, complete=len(_TOTALS.findall(output)) >= len(reports))
+    return javascript.with_load_error(events.parse(reports, root), output, root)

@@ -1,17 +1,17 @@
-"""node:test, through what it prints unasked: TAP up to Node 22, then the spec reporter.
-
-Asking for a reporter could break the command: older versions reject the option. Neither form names a test's file.
-"""
+"""node:test, through a reporter of our own, or else through what it prints."""
 
 import re
+import shlex
 from collections.abc import Sequence
+from urllib.parse import quote
 
-from remit.toolchains.runners import shell
-from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, relative, tally
-from remit.toolchains.runners.shell import Step, Words
+from remit.toolchains.runners import events, javascript, shell, tap
+from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, relative, reporter, tally
+from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-r", "--require", "--import", "--loader", "--test-reporter", "--test-name-pattern", "--env-file"}
 _FLAGS = {"--test", "--no-warnings", "--experimental-strip-types", "--experimental-test-coverage"}
+_TO_STDOUT = "--test-reporter-destination=stdout"
 _TAP_OPEN = re.compile(r"( *)# Subtest: (.*)")
 _TAP_RESULT = re.compile(r"( *)(not )?ok \d+ - (.*?)( # (?:SKIP|TODO)\b.*)?")
 _SPEC_OPEN = re.compile(r"( *)▶ (.*)")
@@ -27,28 +27,51 @@ def folder(step: Step, read: Read) -> str:
     return step.folder
 
 
-def instrument(step: Step, read: Read, report: str) -> Words | None:
-    return None if shell.has(step.args, "--test-reporter") else step.args
+def instrument(step: Step, read: Read, report: str) -> Step | None:
+    """Node ignores options after a file's name, so behind a script they can only be passed in a variable."""
+    if any(word.startswith("NODE_OPTIONS=") for word in step.lead) and shell.has(step.args, "--test-reporter"):
+        return None
+    options = [f"--test-reporter=file://{quote(reporter('node.cjs', report))}", _TO_STDOUT]
+    # Of several reporters, each needs a destination.
+    if not shell.has(step.args, "--test-reporter"):
+        options.append("--test-reporter=spec")
+    if not shell.has(step.args, "--test-reporter-destination"):
+        options.append(_TO_STDOUT)
+    # Early versions of Node 18 refuse to start with these options.
+    if_known = f"NODE_OPTIONS={shlex.quote(options[0])} node -e 0 2>/dev/null && echo {shlex.join(options)}"
+    return step.with_variables(events.variable(report), f'NODE_OPTIONS="${{NODE_OPTIONS-}} $({if_known})"')
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     # Node 21 and later read operands as patterns.
-    parts = None if re.search(r"[*?\[{(]", "".join(files)) else shell.split(step.args, _VALUED, _FLAGS)
+    parts = None if javascript.has_pattern(files) else shell.split(step.args, _VALUED, _FLAGS)
     return parts and step.with_args(*parts[0], *shell.paths(files))
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
+    if any(report.content for report in reports):
+        return events.parse(reports, root)
+    return _parse_printed(output, reports, root)
+
+
+def _parse_printed(output: str, reports: Sequence[Report], root: str) -> Results | None:
+    """What Node prints unasked: TAP up to Node 22, then the spec reporter. Neither names a test's file."""
     if not (totals := _TOTALS.findall(output)):
         return None
     opening, result = (_TAP_OPEN, _TAP_RESULT) if totals[0] == "#" else (_SPEC_OPEN, _SPEC_RESULT)
     groups: list[tuple[int, str]] = []
     cases: list[Case] = []
+    details: list[str] = []
     details_end, in_recap = "", False
     for line in output.split("\n"):
         if details_end:
-            details_end = "" if line == details_end else details_end
+            details.append(line)
+            if line == details_end:
+                details_end = ""
+                if cases and cases[-1].outcome == "fail":
+                    cases[-1] = cases[-1]._replace(reason=tap.reason(details))
         elif opening is _TAP_OPEN and line.strip() == "---":
-            details_end = line.replace("---", "...")
+            details_end, details = line.replace("---", "..."), []
         elif in_recap or line == "✖ failing tests:":
             in_recap = True
         elif found := result.fullmatch(line) or opening.fullmatch(line):
@@ -64,5 +87,5 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
             outcome: Outcome = "skip" if found[4] else "fail" if failed else "pass"
             # A file that fails to load, or holds no test, is reported as a test of its own.
             file = relative(name, root) if name.startswith(f"{root}/") else None
-            cases.append(Case(name.replace(f"{root}/", ""), outcome, file))
+            cases.append(Case(name.replace(f"{root}/", ""), outcome, file, (found[4] or "").removeprefix(" # ")))
     return tally(cases, complete=len(totals) >= len(reports))

@@ -41,12 +41,15 @@ def expand(step: Step, read: Read) -> list[Step] | None:
     return [*steps[:-1], steps[-1].with_args(*steps[-1].args, *call[1])]
 
 
-def hand_on(step: Step, old: Words, new: Words) -> Words | None:
-    """The step's arguments if its script's last step is to get `new` for `old`. Only appending is possible."""
-    if new[: len(old)] != old:
+def hand_on(step: Step, old: Step, new: Step) -> Step | None:
+    """The step, changed so that its script's last step becomes `new`. Variables and last arguments can be added."""
+    if new.args[: len(old.args)] != old.args or new.lead[-len(old.lead) :] != old.lead:
         return None
-    extra = new[len(old) :]
-    return (*step.args, *(("--",) if extra and step.program == "npm" and "--" not in step.args else ()), *extra)
+    variables, extra = new.lead[: -len(old.lead)], new.args[len(old.args) :]
+    if not all("=" in word for word in variables):
+        return None
+    separator = ("--",) if extra and step.program == "npm" and "--" not in step.args else ()
+    return step.with_args(*step.args, *separator, *extra).with_variables(*variables)
 
 
 def inline(step: Step, inner: Step, read: Read) -> Step | None:

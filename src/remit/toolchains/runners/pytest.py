@@ -6,9 +6,10 @@ import shlex
 from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
+from xml.etree.ElementTree import Element
 
-from remit.toolchains.runners import junit, shell
-from remit.toolchains.runners.base import Case, Read, Report, Results, join, merge, tally
+from remit.toolchains.runners import junit, reasons, shell
+from remit.toolchains.runners.base import Case, Read, Report, Results, join, merge, once_each, relative, tally
 from remit.toolchains.runners.shell import Step, Words
 
 _SECTIONS = {
@@ -26,6 +27,7 @@ _FLAGS = {"-q", "-qq", "-v", "-vv", "-x", "-s", "-l", "-ra", "-rA", "--quiet", "
 _FLAGS |= {"--doctest-modules", "--strict-markers"}
 _STOPPED = re.compile(r"^(?:!+ (?:stopping after|.*(?:Interrupt|Exit)).* !+$|INTERNALERROR>)", re.M)
 _TOTALS = re.compile(r"^(?:=+ )?\d+ (?:passed|failed|skipped|errors?)\b[\w, ]* in [\d.]+s", re.M)
+_BROKEN_CONFTEST = re.compile(r"^ImportError while loading conftest '(.+)'\.((?:\n.+)*)", re.M)
 
 
 def config(read: Read, folder: str = ".") -> str | None:
@@ -75,11 +77,11 @@ def folder(step: Step, read: Read) -> str:
     return found[0] if found else step.folder
 
 
-def instrument(step: Step, read: Read, report: str) -> Words | None:
+def instrument(step: Step, read: Read, report: str) -> Step | None:
     if shell.has(step.args, "--junitxml", "--junit-xml"):
         return None
     usable = can_report(shell.render([step]), read, folder(step, read))
-    return shell.add(step.args, *options(report)) if usable else None
+    return step.with_args(*shell.add(step.args, *options(report))) if usable else None
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
@@ -95,9 +97,34 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     # A script that starts pytest twice overwrites the first report.
     whole = not _STOPPED.search(output) and len(_TOTALS.findall(output)) <= len(reports)
-    parts = [junit.parse(report.content, partial(_identify, report.folder or ".")) for report in reports]
+    parts = [junit.parse(report.content, partial(_cases, report.folder or ".")) for report in reports]
+    if reports and (conftest := _BROKEN_CONFTEST.search(output)) and (file := relative(conftest[1], root)):
+        parts.append(tally([Case(file, "fail", file, _raised(conftest[2]))], complete=False))
     results = merge([part or tally([], complete=False) for part in parts])
     return results and results.but(complete=results.complete and whole)
+
+
+def _cases(rootdir: str, entries: list[junit.Entry]) -> list[Case]:
+    """A test that fails, and then fails to tear down, has two entries."""
+    return once_each(
+        _identify(rootdir, entry)._replace(reason=reasons.several(list(map(_reason, entry.verdicts))))
+        for entry in entries
+    )
+
+
+def _reason(verdict: Element) -> str:
+    message, text = verdict.get("message", ""), verdict.text or ""
+    if message == "collection failure":
+        return _raised(text)
+    if message == "collection skipped":
+        return text.partition("Skipped: ")[2][:-2] or text
+    return message
+
+
+def _raised(traceback: str) -> str:
+    """The last exception in a traceback of pytest's, which marks its lines with an E."""
+    marked = re.findall(r"(?:^E(?:   .*)?\n)+", f"{traceback}\n", re.M)
+    return reasons.of_traceback(re.sub(r"(?m)^E(?:   )?", "", marked[-1]) if marked else traceback)
 
 
 def _identify(rootdir: str, entry: junit.Entry) -> Case:

@@ -17,9 +17,12 @@ _KEYWORDS = {"if", "for", "while", "until", "case", "!", "pushd", "exit"}
 # Programs that run the rest of their arguments here, in the same folder.
 _LAUNCHER = re.compile(
     r"(?:env|exec|cross-env|c8|nyc|bunx|timeout \d+[smh]?|npx(?: --no-install| --yes| -y)?|(?:pnpm|yarn) exec"
-    r"|(?:pnpm|yarn)(?= (?:jest|vitest|mocha) )|(?:poetry|pdm|pipenv) run"
+    r"|(?:pnpm|yarn)(?= (?:jest|vitest|mocha|ava|tape?|jasmine) )|(?:poetry|pdm|pipenv|hatch|rye) run|bundle exec"
+    r"|pixi run(?: --(?:frozen|locked|as-is|no-install)| (?:-e|--environment)[ =]\S+)*"
+    r"|(?:conda|mamba|micromamba) run(?: --(?:no-capture-output|live-stream)| (?:-[np]|--name|--prefix)[ =]\S+)*"
+    r"|php[\d.]*(?: -d ?\S+)*(?= [^-])|xvfb-run(?: -a)?"
     r"|uv run(?: --(?:frozen|locked|offline|no-sync|all-extras|all-groups|dev|(?:extra|group|with)[ =]\S+))*"
-    r"|(?:python[\d.]*|pypy3?)(?: -[BEIOsub]+| -[WX] ?\S+)* -m|coverage run(?: --\S+)* -m) "
+    r"|(?:python[\d.]*|pypy3?)(?: -[BEIOsub]+| -[WX] ?\S+)* -m|coverage run(?: --\S+)*(?: -m|(?= manage\.py ))) "
 )
 
 
@@ -36,6 +39,9 @@ class Step:
 
     def with_args(self, *args: str) -> "Step":
         return replace(self, args=args)
+
+    def with_variables(self, *assignments: str) -> "Step":
+        return replace(self, lead=(*assignments, *self.lead))
 
 
 def parse(command: str, folder: str = ".") -> list[Step] | None:
@@ -90,6 +96,15 @@ def paths(files: Iterable[str]) -> Words:
 
 def has(args: Words, *options: str) -> bool:
     return any(unquote(word).partition("=")[0] in options for word in args)
+
+
+def without(args: Words, *options: str) -> Words:
+    """Drops options that take no value, or a number."""
+    kept = []
+    for before, word in zip(("", *args), args, strict=False):
+        if word.partition("=")[0] not in options and not (before in options and word.isdigit()):
+            kept.append(word)
+    return tuple(kept)
 
 
 def add(args: Words, *options: str) -> Words:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from remit.toolchains.runners import jest, shell
 from remit.toolchains.runners.base import Read, Report, Results, merge
-from remit.toolchains.runners.shell import Step, Words
+from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-c", "--config", "-t", "--testNamePattern", "--environment", "--project", "--reporter", "--pool", "--bail"}
 _FLAGS = {"--run", "--coverage", "--globals", "--silent", "--passWithNoTests"}
@@ -19,13 +19,14 @@ def folder(step: Step, read: Read) -> str:
     return step.folder
 
 
-def instrument(step: Step, read: Read, report: str) -> Words | None:
+def instrument(step: Step, read: Read, report: str) -> Step | None:
     if any(word.startswith("--outputFile") for word in step.args):
         return None
     # Naming a reporter turns off the default one, which explains the failures.
     readable = () if shell.has(step.args, "--reporter") else ("--reporter=default",)
     bail = () if shell.has(step.args, "--bail") else ("--bail=0",)
-    return shell.add(step.args, *readable, "--reporter=json", shlex.quote(f"--outputFile.json={report}"), *bail)
+    added = (*readable, "--reporter=json", shlex.quote(f"--outputFile.json={report}"), *bail)
+    return step.with_args(*shell.add(step.args, *added))
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
