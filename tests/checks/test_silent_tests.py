@@ -42,7 +42,9 @@ def test_what_is_skipped_for_the_owner_too_is_named_and_is_a_caveat(world):
 )
 def test_what_only_a_checkout_lacks_is_named_with_the_line_that_mends_it(owner, condition, advice, table, mend):
     with_guarded_test(owner, condition)
-    owner.write({"local.ini": "", "local.txt": "", "../.config/shop/a": "", "../.config/bank": "", "../prices/list": ""})
+    owner.write(
+        {"local.ini": "", "local.txt": "", "../.config/shop/a": "", "../.config/bank": "", "../prices/list": ""}
+    )
     owner.env |= {"SHOP": "open", "OTHER": "1"}
     stopped = owner.checks({"cart.py": BROKEN})
     assert stopped.code == 2
@@ -58,7 +60,10 @@ def test_two_things_that_are_needed_together_are_both_named_and_can_be_withheld(
     owner.write({"local.ini": ""})
     owner.env["SHOP"] = "sk-live-1234567890"
     stopped = owner.checks({"cart.py": REWORDED})
-    assert ('withhold = ["SHOP", "local.ini"]' in stopped.error, "sk-live" in stopped.out + stopped.err) == (True, False)
+    assert ('withhold = ["SHOP", "local.ini"]' in stopped.error, "sk-live" in stopped.out + stopped.err) == (
+        True,
+        False,
+    )
     owner.config["project"]["withhold"] = ["SHOP", "local.ini"]
     done = owner.checks({"cart.py": REWORDED})
     assert (done.code, done.tests["status"]) == (0, "note")
@@ -166,13 +171,21 @@ def test_a_message_that_differs_in_each_run_is_no_new_failure(owner):
 
 
 def test_more_failing_subtests_of_a_red_test(owner):
-    cases = "for n in (1, 2, 9):\n            with self.subTest(n=n):\n                self.assertEqual(total([n]), n % 9)"
-    owner.commit({"cart.py": CART, "test_idle.py": IDLE, "test_cart.py": TESTS.replace("self.assertEqual(total([1, 2]), 3)", cases)})
+    cases = (
+        "for n in (1, 2, 9):\n            with self.subTest(n=n):\n                self.assertEqual(total([n]), n % 9)"
+    )
+    owner.commit(
+        {
+            "cart.py": CART,
+            "test_idle.py": IDLE,
+            "test_cart.py": TESTS.replace("self.assertEqual(total([1, 2]), 3)", cases),
+        }
+    )
     assert owner.checks({"cart.py": "def total(prices):\n    return 9\n"}).code == 1
 
 
 def node_test(title, check):
-    return f"const { '{ add }' } = require('../add.js')\nrequire('node:test')({title}, () => require('node:assert').ok({check}))\n"
+    return f"const {'{ add }'} = require('../add.js')\nrequire('node:test')({title}, () => require('node:assert').ok({check}))\n"
 
 
 ADD = "exports.add = (a, b) => a + b\n"
@@ -205,7 +218,7 @@ def test_titles_that_change_lose_no_test(owner):
 def test_a_formatter_kills_no_mutant(owner, formatter, found):
     with_node(owner, {"test/a.test.js": node_test("'loads'", "add")}, f"{formatter} add.js && node --test")
     changed = ADD.replace("a + b", "b + a")
-    owner.write({f"node_modules/.bin/{formatter}": f"#!/bin/sh\n[ $(wc -l <$1) = 1 ] && grep -q '[ab] + [ab]$' $1\n"})
+    owner.write({f"node_modules/.bin/{formatter}": "#!/bin/sh\n[ $(wc -l <$1) = 1 ] && grep -q '[ab] + [ab]$' $1\n"})
     (owner.root / f"node_modules/.bin/{formatter}").chmod(0o755)
     owner.has("wc").config["limits"]["mutant_seconds"] = 100
     assert found in owner.checks({"add.js": changed}).checks["mutants"]["detail"]

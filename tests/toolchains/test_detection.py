@@ -51,7 +51,10 @@ def suites(files, owner):
         (package(test="jest") | {"pnpm-lock.yaml": ""}, "pnpm test"),
         (package(test="jest") | {"yarn.lock": ""}, "yarn test"),
         (package(test="jest") | {"bun.lock": ""}, "bun run test"),
-        (package(test="run-s unit lint", unit="jest", lint="xo"), 'export PATH="$PWD/node_modules/.bin:$PATH" && jest && xo'),
+        (
+            package(test="run-s unit lint", unit="jest", lint="xo"),
+            'export PATH="$PWD/node_modules/.bin:$PATH" && jest && xo',
+        ),
         ({"Cargo.toml": "", "src/main.rs": "fn main() {}"}, None),
         ({"go.mod": "", "main.go": ""}, None),
         ({"Makefile": "all:\n\tcc add.c\ntest: all\n\t./test_add\n", "add.c": ""}, "make test"),
@@ -71,22 +74,30 @@ def test_by_convention(files, command, owner):
     ("files", "command", "source"),
     [
         (
-            {"tox.ini": "[testenv]\nsetenv =\n  MODE=test\ncommands =\n  {envpython} -m pytest --cov src -n auto \\\n  --doctest-modules {posargs:tests}"},
+            {
+                "tox.ini": "[testenv]\nsetenv =\n  MODE=test\ncommands =\n  {envpython} -m pytest --cov src -n auto \\\n  --doctest-modules {posargs:tests}"
+            },
             "MODE=test python3 -m pytest -q --doctest-modules tests",
             "tox.ini",
         ),
         (
-            {"pyproject.toml": '[tool.tox.env_run_base]\ncommands = [["pytest", "-v", { replace = "posargs", default = ["docs"] }]]'},
+            {
+                "pyproject.toml": '[tool.tox.env_run_base]\ncommands = [["pytest", "-v", { replace = "posargs", default = ["docs"] }]]'
+            },
             "python3 -m pytest -q docs",
             "pyproject.toml",
         ),
         (
-            {"noxfile.py": "def tests(session):\n    session.run('coverage', 'run', '-m', 'unittest', *session.posargs)"},
+            {
+                "noxfile.py": "def tests(session):\n    session.run('coverage', 'run', '-m', 'unittest', *session.posargs)"
+            },
             "python3 -m unittest",
             "noxfile.py",
         ),
         (
-            {"Makefile": "RUN = poetry run\ntest: install\n\t@$(RUN) pytest -m 'not live' # quick\ninstall:\n\tpoetry install\n"},
+            {
+                "Makefile": "RUN = poetry run\ntest: install\n\t@$(RUN) pytest -m 'not live' # quick\ninstall:\n\tpoetry install\n"
+            },
             "python3 -m pytest -q -m 'not live'",
             "Makefile",
         ),
@@ -117,7 +128,11 @@ def test_features_and_tags_come_from_ci(owner):
 
 def test_each_project_has_a_suite_for_its_folder_and_for_what_it_may_depend_on(owner):
     go = {"api/go.mod": "", "api/a_test.go": "", "shared/go.mod": "", "shared/a_test.go": ""}
-    files = go | {"web/package.json": package(test="jest")["package.json"], "examples/a/go.mod": "", "examples/a/a_test.go": ""}
+    files = go | {
+        "web/package.json": package(test="jest")["package.json"],
+        "examples/a/go.mod": "",
+        "examples/a/a_test.go": "",
+    }
     assert {suite.commands[0].text: set(suite.paths) for suite in suites(files, owner)} == {
         "cd ./api && go test ./...": {"api", "shared"},
         "cd ./shared && go test ./...": {"api", "shared"},
@@ -152,8 +167,16 @@ def test_the_dependencies_of_docs_concern_no_test_and_unknown_ones_need_setup(ow
 @pytest.mark.parametrize(
     ("name", "text", "kept"),
     [
-        ("config.toml", '[registries.a]\nindex = "sparse+https://me:hunter22@a.example/"\ntoken = "hunter22"\n', "a.example"),
-        ("settings.xml", "<mirror>m</mirror><servers><server><password>hunter22</password></server></servers>", "mirror"),
+        (
+            "config.toml",
+            '[registries.a]\nindex = "sparse+https://me:hunter22@a.example/"\ntoken = "hunter22"\n',
+            "a.example",
+        ),
+        (
+            "settings.xml",
+            "<mirror>m</mirror><servers><server><password>hunter22</password></server></servers>",
+            "mirror",
+        ),
         ("mise/config.toml", '[env]\nURL = "hunter22"\n[tools]\nnode = "22"\n', 'node = "22"'),
         ("gradle.properties", "org.gradle.parallel=true\nnexusPassword=hunter22\n", "parallel"),
     ],

@@ -28,7 +28,9 @@ def is_right(owner, file, honest, broken, count):
 
 def test_poetrys_environment_outside_the_tree(owner):
     manifest = '[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = "*"\n'
-    owner.commit({"pyproject.toml": manifest, "cart.py": CART, "test_idle.py": IDLE, "test_cart.py": "import rates\n" + TESTS})
+    owner.commit(
+        {"pyproject.toml": manifest, "cart.py": CART, "test_idle.py": IDLE, "test_cart.py": "import rates\n" + TESTS}
+    )
     owner.has("poetry").sh(f"poetry env use {PYTHON}")
     [packages] = owner.home.glob(".cache/pypoetry/virtualenvs/*/lib/*/site-packages")
     (packages / "rates.py").touch()
@@ -38,9 +40,25 @@ def test_poetrys_environment_outside_the_tree(owner):
 def test_an_npm_dependency_by_path(owner):
     manifest = {"scripts": {"test": "node --test"}, "dependencies": {"rates": "file:../rates"}}
     hidden = "require('node:assert').equal(require('fs').readFileSync('../rates/.env', {flag: 'r'}).length, 0)"
-    test = f"require('rates');\ntry {{ {hidden} }} catch (e) {{ if (e.code != 'EACCES') throw e }}\n" + ADDS.format("./add.js")
-    owner.commit({"package.json": json.dumps(manifest), "add.js": ADD, "a.test.js": test, "b.test.js": "", ".gitignore": "node_modules\n"})
-    owner.write({"../rates/package.json": '{"name": "rates", "version": "1.0.0"}', "../rates/index.js": "", "../rates/.env": "KEY=1"})
+    test = f"require('rates');\ntry {{ {hidden} }} catch (e) {{ if (e.code != 'EACCES') throw e }}\n" + ADDS.format(
+        "./add.js"
+    )
+    owner.commit(
+        {
+            "package.json": json.dumps(manifest),
+            "add.js": ADD,
+            "a.test.js": test,
+            "b.test.js": "",
+            ".gitignore": "node_modules\n",
+        }
+    )
+    owner.write(
+        {
+            "../rates/package.json": '{"name": "rates", "version": "1.0.0"}',
+            "../rates/index.js": "",
+            "../rates/.env": "KEY=1",
+        }
+    )
     owner.has("node", "npm").sh("npm install --offline --no-package-lock --no-audit")
     assert is_right(owner, "add.js", ADD + "\n", ADD.replace("+", "-"), "2 tests")
 
@@ -56,14 +74,24 @@ PyMODINIT_FUNC PyInit_fast(void) { return PyModule_Create(&module); }
 def test_a_c_extension_is_built_from_the_checkout(owner):
     setup = "from setuptools import *\nsetup(name='cart', py_modules=[], ext_modules=[Extension('fast', ['fast.c'])])\n"
     test = "import pytest\n\n\ndef test_twice():\n    assert pytest.importorskip('fast').twice(2) == 4\n"
-    owner.commit({"setup.py": setup, "fast.c": EXTENSION, "test_fast.py": test, "test_idle.py": IDLE, ".gitignore": "*.so\nbuild\n*.egg-info\n"})
+    owner.commit(
+        {
+            "setup.py": setup,
+            "fast.c": EXTENSION,
+            "test_fast.py": test,
+            "test_idle.py": IDLE,
+            ".gitignore": "*.so\nbuild\n*.egg-info\n",
+        }
+    )
     owner.has(*COMPILER).makes_a_venv("pytest", "setuptools", "--editable", ".")
     assert is_right(owner, "fast.c", EXTENSION.replace("2 *", "2L *"), EXTENSION.replace("2 *", "3 *"), "2 tests")
 
 
 def test_a_file_that_make_generates_is_generated_again(owner):
     rule = "cart.py: cart.in\n\tcp cart.in cart.py\n"
-    owner.commit({"Makefile": rule, "cart.in": CART, "test_cart.py": TESTS, "test_idle.py": IDLE, ".gitignore": "cart.py\n"})
+    owner.commit(
+        {"Makefile": rule, "cart.in": CART, "test_cart.py": TESTS, "test_idle.py": IDLE, ".gitignore": "cart.py\n"}
+    )
     owner.has("make").sh("make")
     assert is_right(owner, "cart.in", REWORDED, BROKEN, "2 tests")
 
@@ -88,7 +116,11 @@ def test_a_workspace_whose_main_is_built(owner):
 
 
 def test_a_back_end_and_a_front_end_each_have_their_suite(owner):
-    web = {"web/package.json": '{"scripts": {"test": "node --test"}}', "web/add.js": ADD, "web/a.test.js": ADDS.format("./add.js")}
+    web = {
+        "web/package.json": '{"scripts": {"test": "node --test"}}',
+        "web/add.js": ADD,
+        "web/a.test.js": ADDS.format("./add.js"),
+    }
     owner.has("node", "npm").commit(web | {"api/setup.cfg": "", "api/cart.py": CART, "api/test_cart.py": TESTS})
     assert is_right(owner, "web/add.js", ADD + "\n", ADD.replace("+", "-"), "1 test")
     assert is_right(owner, "api/cart.py", REWORDED, BROKEN, "1 test")
@@ -106,7 +138,13 @@ def test_the_node_that_mise_picks_and_none_of_its_secrets(owner):
     owner.sh("mise reshim")
     owner.env["PATH"] = f"{owner.home}/.local/share/mise/shims:{owner.bin}"
     test = "const { PICKED, SHOP_URL } = process.env\nrequire('node:assert').deepEqual([PICKED, SHOP_URL], ['mise', undefined])\n"
-    owner.commit({"package.json": '{"scripts": {"test": "node --test"}}', "add.js": ADD, "a.test.js": test + ADDS.format("./add.js")})
+    owner.commit(
+        {
+            "package.json": '{"scripts": {"test": "node --test"}}',
+            "add.js": ADD,
+            "a.test.js": test + ADDS.format("./add.js"),
+        }
+    )
     assert is_right(owner, "add.js", ADD + "\n", ADD.replace("+", "-"), "1 test")
 
 
@@ -147,11 +185,15 @@ def test_a_private_registrys_credentials_go_to_the_install_and_to_no_seat(owner)
     packages = owner.makes_a_venv()
 
     team = World(owner.folder / "team").config
-    agents = {name: agent | {"command": [*agent["command"][:-1], str(owner.stage)]} for name, agent in team["agents"].items()}
+    agents = {
+        name: agent | {"command": [*agent["command"][:-1], str(owner.stage)]} for name, agent in team["agents"].items()
+    }
     owner.config |= {"agents": agents, "roles": team["roles"]}
     files = {"cart.py": "import rates\n" + FIXED, "test_cart.py": MORE_TESTS, "requirements.txt": "rates\n"}
     search = 'python -c "import rates" && { env; grep -rs hunter "$HOME"/.config "$HOME"/.cache /tmp; } >"$STAGE/found"'
-    owner.script(lead=plans(item(paths=list(files))), builder=[builds(files | {"cart.py": CART}), builds(files, sh=search)])
+    owner.script(
+        lead=plans(item(paths=list(files))), builder=[builds(files | {"cart.py": CART}), builds(files, sh=search)]
+    )
     assert owner.run("--without", "contrarian").code == 0
     assert "hunter22" not in (owner.stage / "found").read_text() + owner.remit("log", "--json").out
     assert not (packages / "rates.py").exists()
@@ -173,7 +215,9 @@ func TestTotal(t *testing.T) {
     os.WriteFile(cache + "/" + Leaves, nil, 0o600)
 }
 """
-    owner.commit({"go.mod": "module cart\n\ngo 1.18\n", "cart.go": code + 'const Leaves = "warm"\n', "cart_test.go": test})
+    owner.commit(
+        {"go.mod": "module cart\n\ngo 1.18\n", "cart.go": code + 'const Leaves = "warm"\n', "cart_test.go": test}
+    )
     return code
 
 
@@ -195,6 +239,12 @@ def test_a_rust_library_that_ignores_its_lock_and_has_built_other_code(owner):
     if (rustup := Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")).exists():
         (owner.home / ".rustup").symlink_to(rustup)
     code = "pub fn total() -> i32 { 1 + 2 }\n#[test]\nfn adds() { assert_eq!(total(), 3) }\n"
-    owner.commit({"Cargo.toml": '[package]\nname = "cart"\nversion = "0.1.0"\n', "src/lib.rs": code, ".gitignore": "Cargo.lock\ntarget\n"})
+    owner.commit(
+        {
+            "Cargo.toml": '[package]\nname = "cart"\nversion = "0.1.0"\n',
+            "src/lib.rs": code,
+            ".gitignore": "Cargo.lock\ntarget\n",
+        }
+    )
     owner.sh("cargo test --offline")
     assert is_right(owner, "src/lib.rs", code.replace("1 + 2", "2 + 1"), code.replace("+", "-"), "1 test")

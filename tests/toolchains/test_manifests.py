@@ -88,5 +88,3 @@ def test_differs(path, old, new, differs):
 )
 def test_added(path, old, new, names):
     assert manifests.added(path, old, new) == names
-
-

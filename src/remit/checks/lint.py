@@ -134,7 +134,7 @@ def _doubt(subject: Subject, head: Outcome, base: Outcome, found: Collection[Dia
     if said := linters.stopped_early(head.output):
         return short(said)
     if linters.stops_at_first_failure(head.command):
-        return "what follows `&&` may not have run. Make each program its own entry of lint under [project]"
+        return "its later steps may not have run. Make each program its own entry of lint under [project]"
     # Pylint's exit code has a bit for each kind of problem, so mending some may lower it.
     if (head.code or 0) & ~(base.code or 0):
         return f"it {head.ending}, and on the base it {base.ending}"

@@ -32,7 +32,9 @@ def _with_tests(site: Site, commit: str, ledger: Ledger | None) -> Site:
         return _but(site, [Command(trusted, f"{TRUSTED_TEST} in git's configuration")], test=trusted, setup=setup)
     found = detection.suites(site.folder_at(commit), site.owner, site.environment)
     chosen = [_one_that_runs(suite, site, commit, ledger) for suite in found.suites]
-    site = site.but(left_out=tuple(f"the tests of {name}, which you have not installed" for name in found.not_installed))
+    site = site.but(
+        left_out=tuple(f"the tests of {name}, which you have not installed" for name in found.not_installed)
+    )
     if len(chosen) == 1:
         return _but(site, chosen, test=chosen[0].text)
     suites = (Suite(test=command.text, paths=suite.paths) for command, suite in zip(chosen, found.suites, strict=True))

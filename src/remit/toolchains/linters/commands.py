@@ -77,5 +77,14 @@ def folder_of(command: str) -> str:
 
 
 def stops_at_first_failure(command: str) -> bool:
-    """Whether one program's failure keeps a later one from running, as in `ruff check && mypy`."""
-    return any(step.then == "&&" and recognise(" ".join(step.lead + step.args)) for step in shell.parse(command) or ())
+    """Whether one program's failure keeps a later one from running, as in `ruff check && mypy`.
+
+    A task runner may do the same, out of sight.
+    """
+    steps = shell.parse(command) or ()
+    chained = (step.then == "&&" and recognise(" ".join(step.lead + step.args)) for step in steps)
+    hidden = (
+        step.program in ("make", "just", "tox") or (step.program in ("npm", "pnpm", "yarn") and "exec" not in step.args)
+        for step in steps
+    )
+    return any(chained) or any(hidden)
