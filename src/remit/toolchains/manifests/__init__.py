@@ -2,7 +2,6 @@
 
 import configparser
 import re
-from collections.abc import Collection
 
 import yaml
 
