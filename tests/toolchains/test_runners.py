@@ -278,6 +278,7 @@ def in_file(file, tests):
     [
         "node --test test/*.js",
         "node --test --test-reporter=dot",
+        "NODE_OPTIONS=--no-warnings node --test",
         "node --test --test-reporter tap --test-reporter-destination log",
     ],
 )
@@ -295,8 +296,7 @@ def test_node(project, script):
     assert results.reasons["test/broken.js"] == "Error: Cannot find module 'missing'"
     assert results.complete
     assert project.code == 1
-    if "destination" not in script:
-        assert project.only("npm test", "test/b c.js").tests == other
+    assert project.only("npm test", "test/b c.js").tests == other
 
 
 def test_node_that_a_test_starts_is_left_alone(project):

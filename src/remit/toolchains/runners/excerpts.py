@@ -11,7 +11,7 @@ _FAILURE_SECTIONS = (
     r"(?:FAIL|ERROR): \S+ \(.*\n(?:.*\n)?-{70}$",  # unittest
     r" *● (?!Console$)",  # Jest
     r"⎯+ (?:Failed (?:Tests|Suites)|Unhandled Errors?)",  # Vitest
-    r"✖ failing tests:",  # node:test
+    r"✖ failing tests:(?!\n\n(?:.+\n){1,2} +'test failed')",  # node:test, which leaves a load error out of this list
     r" +[1-9]\d* failing$",  # Mocha, Jasmine
     r" *not ok\b(?!.*# (?i:todo))",  # TAP
     r"failures:$",  # Cargo
@@ -31,7 +31,7 @@ _ERRORS = (
     r"error(?:\[E\d+\])?: |e: \S|CMake Error|.*undefined reference to ",
     r"\[ERROR\] |FAILURE: Build |FAIL:? ",
     r" *(?:Exception during run: )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: ",
-    r"(?:PHP )?(?:Fatal|Parse) error: |\S.*\(\w*Error\)$|.*Assertion .* failed",
+    r"(?:PHP )?(?:Fatal|Parse) error: |\S.*\(\w*Error\)$|.*Assertion .* failed|.*\.rb:\d+: syntax error",
 )
 # A test that passes may log an error, so a runner's own list of failures comes first.
 _STARTS = [re.compile(f"^(?:{'|'.join(patterns)})", re.M) for patterns in (_FAILURE_SECTIONS, _ERRORS)]

@@ -15,16 +15,13 @@ from remit.toolchains.runners.base import (
     join,
     merge,
     once_each,
-    relative,
     reporter,
     tally,
 )
 from remit.toolchains.runners.shell import Step
 
-_COMPILER_ERROR = re.compile(
-    r"^(?:\[ERROR\] |e: (?:file://)?)?(/.+?\.(?:java|kt)):(?:\[\d+,\d+\]|\d+:(?:\d+)?) (?:error: )?(?!warning)(.*)",
-    re.M,
-)
+# As Maven, javac and kotlinc write it after the repository's folder.
+_COMPILER_ERROR = r"/([^:\n]+\.(?:java|kt))(?::\[\d+,\d+\]|:\d+: error:|:\d+:\d+) (.*)"
 
 
 def gathering(step: Step, report: str) -> Step:
@@ -47,8 +44,9 @@ def parse(output: str, reports: Sequence[Report], root: str, whole: bool) -> Res
             cases = partial(_cases, report.folder or ".", module, by_name)
             parts.append(junit.parse(report.beside.get(copy, b""), cases) or tally([], complete=False))
     if reports and not whole:
-        files = [(relative(path, root), error) for path, error in dict.fromkeys(_COMPILER_ERROR.findall(output))]
-        parts.append(tally(once_each(Case(file, "fail", file, error) for file, error in files if file), complete=False))
+        no_warnings = re.sub(r"(?m)^(?:\[WARNING\]|\[INFO\]|w:) .*", "", output)
+        errors = dict.fromkeys(re.findall(re.escape(root) + _COMPILER_ERROR, no_warnings))
+        parts.append(tally(once_each(Case(file, "fail", file, error) for file, error in errors), complete=False))
     return merge(parts)
 
 

@@ -32,7 +32,9 @@ def folder(step: Step, read: Read) -> str:
 def instrument(step: Step, read: Read, report: str) -> Step | None:
     if shell.has(step.args, "--list", "--logbase"):
         return None
-    args = shell.without(step.args, "--maxfail", "--print-errorlogs", "-q", "--quiet")
+    args = shell.without(step.args, "--print-errorlogs", "-q", "--quiet")
+    if shell.has(args, "--maxfail"):
+        args = shell.add(args, "--maxfail=0")
     return step.with_args(*shell.add(args, "--print-errorlogs", shlex.quote(f"--logbase={report}.log")))
 
 

@@ -10,6 +10,7 @@ from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, 
 from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-r", "--require", "--import", "--loader", "--test-reporter", "--test-name-pattern", "--env-file"}
+_VALUED |= {"--test-reporter-destination"}
 _FLAGS = {"--test", "--no-warnings", "--experimental-strip-types", "--experimental-test-coverage"}
 _TO_STDOUT = "--test-reporter-destination=stdout"
 _TAP_OPEN = re.compile(r"( *)# Subtest: (.*)")
@@ -28,9 +29,6 @@ def folder(step: Step, read: Read) -> str:
 
 
 def instrument(step: Step, read: Read, report: str) -> Step | None:
-    """Node ignores options after a file's name, so behind a script they can only be passed in a variable."""
-    if any(word.startswith("NODE_OPTIONS=") for word in step.lead) and shell.has(step.args, "--test-reporter"):
-        return None
     options = [f"--test-reporter=file://{quote(reporter('node.cjs', report))}", _TO_STDOUT]
     # Of several reporters, each needs a destination.
     if not shell.has(step.args, "--test-reporter"):
@@ -39,7 +37,14 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
         options.append(_TO_STDOUT)
     # Early versions of Node 18 refuse to start with these options.
     if_known = f"NODE_OPTIONS={shlex.quote(options[0])} node -e 0 2>/dev/null && echo {shlex.join(options)}"
-    return step.with_variables(events.variable(report), f'NODE_OPTIONS="${{NODE_OPTIONS-}} $({if_known})"')
+    step = step.with_variables(events.variable(report))
+    # Node ignores options after a file's name, so behind a script only a variable can carry them.
+    if not any(word.startswith("NODE_OPTIONS=") for word in step.lead):
+        return step.with_variables(f'NODE_OPTIONS="${{NODE_OPTIONS-}} $({if_known})"')
+    parts = shell.split(step.args, _VALUED, _FLAGS)
+    if parts and not parts[1]:
+        return step.with_args(*step.args, f"$({if_known})")
+    return step.with_args(f"$({if_known})", *step.args)
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:

@@ -98,13 +98,8 @@ def has(args: Words, *options: str) -> bool:
     return any(unquote(word).partition("=")[0] in options for word in args)
 
 
-def without(args: Words, *options: str) -> Words:
-    """Drops options that take no value, or a number."""
-    kept = []
-    for before, word in zip(("", *args), args, strict=False):
-        if word.partition("=")[0] not in options and not (before in options and word.isdigit()):
-            kept.append(word)
-    return tuple(kept)
+def without(args: Words, *flags: str) -> Words:
+    return tuple(word for word in args if word not in flags)
 
 
 def add(args: Words, *options: str) -> Words:
