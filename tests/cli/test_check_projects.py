@@ -39,7 +39,7 @@ def test_a_dependency_upgrade_is_tested_on_the_new_version(empty_world):
         world.git("add", "--all")
         world.git("commit", "--quiet", "--message", f"Use rate {version}")
     done = world.remit("check", "HEAD^..HEAD", "--kind", "chore", "--json")
-    assert (done.code, done.json["checks"][0]["detail"]) == (1, "1 new failure: rate")
+    assert (done.code, done.json["checks"][0]["detail"]) == (1, "1 new failure: a.test.js::rate")
     assert (world.root / "node_modules/rate/index.js").read_text().endswith("1")
 
 

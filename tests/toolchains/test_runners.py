@@ -296,7 +296,10 @@ def test_node(project, script):
     assert results.reasons["test/broken.js"] == "Error: Cannot find module 'missing'"
     assert results.complete
     assert project.code == 1
-    assert project.only("npm test", "test/b c.js").tests == other
+    if "NODE_OPTIONS" in script:
+        assert runners.for_files("npm test", project.read, ["test/b c.js"]) is None
+    else:
+        assert project.only("npm test", "test/b c.js").tests == other
 
 
 def test_node_that_a_test_starts_is_left_alone(project):

@@ -39,7 +39,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
     if_known = f"NODE_OPTIONS={shlex.quote(options[0])} node -e 0 2>/dev/null && echo {shlex.join(options)}"
     step = step.with_variables(events.variable(report))
     # Node ignores options after a file's name, so behind a script only a variable can carry them.
-    if not any(word.startswith("NODE_OPTIONS=") for word in step.lead):
+    if not _sets_options(step):
         return step.with_variables(f'NODE_OPTIONS="${{NODE_OPTIONS-}} $({if_known})"')
     parts = shell.split(step.args, _VALUED, _FLAGS)
     if parts and not parts[1]:
@@ -47,7 +47,14 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
     return step.with_args(f"$({if_known})", *step.args)
 
 
+def _sets_options(step: Step) -> bool:
+    return any(word.startswith("NODE_OPTIONS=") for word in step.lead)
+
+
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
+    # Behind a script, a file's name would then keep our reporter out, and so change the ids.
+    if _sets_options(step):
+        return None
     # Node 21 and later read operands as patterns.
     parts = None if javascript.has_pattern(files) else shell.split(step.args, _VALUED, _FLAGS)
     return parts and step.with_args(*parts[0], *shell.paths(files))
