@@ -278,6 +278,7 @@ def in_file(file, tests):
     [
         "node --test test/*.js",
         "node --test --test-reporter=dot",
+        "NODE_OPTIONS=--no-warnings node --test",
         "node --test --test-reporter tap --test-reporter-destination log",
     ],
 )
@@ -295,7 +296,9 @@ def test_node(project, script):
     assert results.reasons["test/broken.js"] == "Error: Cannot find module 'missing'"
     assert results.complete
     assert project.code == 1
-    if "destination" not in script:
+    if "NODE_OPTIONS" in script:
+        assert runners.for_files("npm test", project.read, ["test/b c.js"]) is None
+    else:
         assert project.only("npm test", "test/b c.js").tests == other
 
 
