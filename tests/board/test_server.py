@@ -104,7 +104,7 @@ def test_a_decision_is_not_lost_to_a_remit_that_was_just_ending(checking, record
     record.start()
     record.add("1.1", ledgers.asked())
     with record.project.ledger.presence.following(1):
-        assert client.post("do/answer", data={"id": "q3", "option": "2"}).status_code == 200
+        assert client.post("do/answer", data={"id": "q4", "option": "2"}).status_code == 200
         assert carried_on == []
     checking.wait_for(lambda: carried_on == [1])
 
@@ -113,9 +113,9 @@ def test_bad_forms_are_refused_and_record_nothing(record, client):
     record.start()
     record.add("1.1", ledgers.asked())
     forms = [(name, {}) for name in ("answer", "waive", "retry", "tell", "stop", "undo", "resume", "standard", "land")]
-    forms += [("answer", {"id": "q3", "option": "9"}), ("request", {"text": "Go", "budget": "a lot"})]
+    forms += [("answer", {"id": "q4", "option": "9"}), ("request", {"text": "Go", "budget": "a lot"})]
     assert {client.post(f"do/{name}", data=form).status_code for name, form in forms} == {409}
-    assert record.project.ledger.last_seq() == 3
+    assert record.project.ledger.last_seq() == 4
     assert [client.get(name).status_code for name in ("9.9", "previews/1.1/x.png", "runs?until=x")] == [404, 404, 200]
 
 

@@ -59,7 +59,8 @@ def test_an_undone_item_says_so_everywhere_and_offers_nothing(with_a_follow_up, 
 
     on_the_board = [page(record, name) for name in ("", "runs", "1", "1.1")]
     for text in on_the_board:
-        assert "state landed" not in text and "verdict pass" not in text and "do/undo" not in text
+        own = re.sub(r'<li class="row" id="row-2.*?</li>|<h3.*?</h3>', "", text, flags=re.S)
+        assert "state landed" not in own and "verdict pass" not in own and "do/undo" not in own
 
     over_mcp = [reading.status(project, 0), reading.standing(project, run), reading.evidence(project, "1.1", "diff", 0)]
     for text in (*at_a_terminal, *on_the_board, *over_mcp, talk._status(project)):

@@ -19,7 +19,7 @@ from remit.rules.replies import LeadReply
 from remit.rules.settings import Settings
 
 
-def start(world, runs=1, budget_usd=None):
+def start(world, runs=1, budget_usd=None, standards="", **options):
     project, base = Project(Repo.find(world.root)), world.tip()
     settings = roster.complete(Settings.model_validate(world.config), {})
     where = {"target": "trunk", "base": base, "root": str(world.root), "installed_for": base}
@@ -27,7 +27,12 @@ def start(world, runs=1, budget_usd=None):
     with project.ledger.writing() as writer:
         for _ in range(runs):
             started = facts.RunStarted(
-                request="Clamp.", settings=settings, budget_usd=budget_usd, mode=Build(), **where
+                request="Clamp.",
+                settings=settings,
+                budget_usd=budget_usd,
+                standards=standards,
+                mode=Build(**options),
+                **where,
             )
             writer.start_run(started, plan, facts.Adopted())
     return project

@@ -101,7 +101,7 @@ def test_text_that_the_owner_could_not_see_is_refused(planner):
 def test_a_seat_cannot_put_decisions(world, planner, detached, monkeypatch):
     monkeypatch.setenv("REMIT_SLOT", "1")
     calls = {"propose": {"request": "x"}, "review": {}, "ask_owner": {"question": "q1"}}
-    with ledger(world).serving_lock():
+    with ledger(world).presence.serving():
         for tool, arguments in (calls | {"ask_waiver": {"item": "1.1", "gap": "gate:quality"}}).items():
             assert "Only the owner decides" in planner.call(tool, YES, **arguments)
     assert (planner.forms, detached) == ([], [])

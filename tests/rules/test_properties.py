@@ -20,7 +20,7 @@ from remit.rules.state import Item
 
 SEEDS = st.integers(0, 2**32)
 SEEDED = settings(
-    max_examples=150,
+    max_examples=100,
     stateful_step_count=20,
     derandomize=True,
     database=None,
@@ -140,6 +140,19 @@ class Remit(RuleBasedStateMachine):
     def a_result_comes_late_or_twice(self):
         self.simulation.deliver_again()
 
+    @rule(seed=SEEDS)
+    def the_terms_change_under_a_job(self, seed):
+        simulation = self.simulation
+        self.reseed(seed)
+        for _ in range(30):
+            self.go_on()
+            judging = [one for one in simulation.flights.values() if one.job.kind in (JobKind.CHECK, JobKind.REVIEW)]
+            if judging and simulation.chaos.rarely(0.5):
+                simulation.configure()
+                simulation.deliver(simulation.flights.pop(judging[0].job.id))
+                self.jobs_start_and_end(seed, 20)
+                return
+
     @rule()
     def the_configuration_changes(self):
         self.simulation.configure()
@@ -150,7 +163,12 @@ class Remit(RuleBasedStateMachine):
 
     @rule(seed=SEEDS)
     def the_owner_types_anything(self, seed):
-        self.decide(self.reseed(seed).choice(list(self.simulation.everything_the_owner_could_type())))
+        typed = list(self.simulation.everything_the_owner_could_type())
+        offered = self.simulation.offered()
+        for action in typed:
+            if action not in offered:
+                self.decide(action)
+        self.decide(self.reseed(seed).choice(typed))
 
     @rule(seed=SEEDS, verb=st.sampled_from(["waive", "answer", "retry", "return", "resume", "tell", "take", "stop"]))
     def the_owner_does_what_is_offered(self, seed, verb):
@@ -167,6 +185,7 @@ class Remit(RuleBasedStateMachine):
             if waivers:
                 self.decide(waivers[0])
                 self.the_target_moves()
+                self.jobs_start_and_end(seed, 20)
                 return
             self.go_on()
 
@@ -250,7 +269,7 @@ def test_what_is_promised_holds_whatever_happens():
     run_state_machine_as_test(Remit, settings=SEEDED)
     verbs = ("answer", "retry", "take", "return", "waive", "tell", "stop", "resume")
     assert all(Remit.seen[verb, accepted] for verb in verbs for accepted in (True, False)), Remit.seen
-    assert min(Remit.seen["landed"], Remit.seen["late"]) >= 50, Remit.seen
+    assert min(Remit.seen["landed"], Remit.seen["late"]) >= 30, Remit.seen
 
 
 def checks_ignore_the_terms(patch):

@@ -67,6 +67,7 @@ def test_an_item_at_rest_outlasts_a_reset_and_a_gc(world, by_hand):
     if by_hand:
         assert world.remit("return", "1.1").code == 0
     assert world.remit("resume").code == 0
+    world.git("update-ref", "-d", "refs/remit/taken/1.1")
     assert ("By hand" in (world.root / "test_cart.py").read_text()) == by_hand
     assert_landed_without(world, mistake)
 
@@ -74,7 +75,7 @@ def test_an_item_at_rest_outlasts_a_reset_and_a_gc(world, by_hand):
 def test_a_gate_and_the_steward_do_without_commits_that_were_purged(world):
     world.config["learning"] = {"retros": True}
     again = builds({**FIX, "cart.py": FIXED + "# Again.\n"})
-    blocks = objects(finding(probe="grep -q Again cart.py || exit 1"))
+    blocks = objects(finding(probe="grep -q Again cart.py || exit 42"))
     world.script(builder=[builds(), again], quality=[blocks, {**PASS, "sh": until("gate")}])
     world.script(lead={**plans(item()), "sh": until("lead")})
     mistake = commit_a_mistake(world)
@@ -94,7 +95,7 @@ def test_a_gate_and_the_steward_do_without_commits_that_were_purged(world):
     world.release("gate")
     assert world.remit("resume").code == 0
     assert world.remit("retro", "1").code == 0
-    assert (failures(world), len(world.seats("steward"))) == (0, 1)
+    assert (failures(world), len(world.seats("steward"))) == (0, 2)
 
 
 def test_a_landed_item_is_still_shown_after_the_owner_has_purged_it(world):

@@ -133,7 +133,7 @@ def test_ctrl_c_in_the_serving_process_does_not_cost_the_other_run_its_landing(w
     assert len(world.seats("builder", "1.1")) == 1
 
 
-def test_the_builder_of_a_killed_command_is_ended_by_the_process_that_serves_it(world):
+def test_the_builder_of_a_killed_command_ends_and_the_other_run_goes_on(world):
     first, second = start_two_runs(world)
     second.kill()
     world.finish(second)
@@ -141,4 +141,5 @@ def test_the_builder_of_a_killed_command_is_ended_by_the_process_that_serves_it(
     assert paused(world, "first")
     world.release("first")
     assert world.finish(first).item["commit"] == world.tip()
-    assert world.git("show", "remit/2.1:NOTES.md") == "Notes."
+    world.script({"builder 2.1": builds({})})
+    assert (world.remit("resume").code, world.git("show", "trunk:NOTES.md")) == (0, "Notes.")

@@ -1,6 +1,7 @@
 """Many machines, with a real Postgres and scripted agents."""
 
 import signal
+import time
 from collections import Counter
 from contextlib import ExitStack
 from hashlib import sha256
@@ -9,10 +10,12 @@ from pathlib import Path
 import psutil
 import pytest
 import tomlkit
-from support import postgres
+from support import ledgers, postgres
 from support.world import CART, FIX, FIXED, MORE_TESTS, builds, item, plans, until
 
+from remit.engine import fleet
 from remit.rules import facts
+from remit.rules.modes import Contest
 from remit.rules.settings import Workers
 from remit.store import leases
 from remit.store.ledger import Ledger
@@ -176,3 +179,16 @@ def test_a_worker_whose_lease_was_revoked_can_append_nothing(tmp_path, url):
     with pytest.raises(leases.LeaseLost), ledger.writing() as writer:
         writer.append(1, [facts.Retried()])
     assert (other.last_seq(), lease.has_run_out()) == (0, True)
+
+
+def test_a_proof_stays_wanted_however_long_it_takes(checking, monkeypatch):
+    """Only the record says so, which does not expire."""
+    record = ledgers.Record(checking)
+    for _ in range(2):
+        record.start(mode=Contest(most_seats=9))
+    record.add("1", (None, facts.Launched()))
+    later = time.time() + 3 * 86400
+    monkeypatch.setattr(time, "time", lambda: later)
+    fleet._look(record.project.journal, None)
+    with record.project.journal.reading():
+        assert {job.run for job in record.project.journal.schedule().jobs} == {1}

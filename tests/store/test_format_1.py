@@ -95,6 +95,8 @@ def test_the_log_holds_all_that_it_did(world):
 
 def test_the_status_holds_all_that_it_did(world):
     old = json.loads((STORED / "status.json").read_text())
+    # Run 10 was killed in the middle of landing, and no longer reads as waiting behind run 9.
+    old["runs"][9]["items"][0]["state"] = "landing"
     assert list(differences(world.remit("status", "--all", "--json").json, old, PROSE)) == []
     assert "Long or short?" in world.remit("status").out
 

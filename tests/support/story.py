@@ -31,11 +31,11 @@ def asked(reply, by, id, about=None):
 
 
 class Story:
-    def __init__(self, *items, settings=None, planned=True, budget_usd=None, mode=None, **options):
+    def __init__(self, *items, settings=None, planned=True, budget_usd=None, mode=None, standards="", **options):
         self.state, self.entries, self.now, self.known = {}, [], 1000.0, {}
         settings = roster.complete(settings or Settings(), CLAUDE)
         mode = mode or Build(**options)
-        where = {"target": "trunk", "base": "base", "root": "/repo", "installed_for": "base"}
+        where = {"target": "trunk", "base": "base", "root": "/repo", "installed_for": "base", "standards": standards}
         self.add(
             facts.RunStarted(request="Clamp totals.", settings=settings, budget_usd=budget_usd, mode=mode, **where)
         )

@@ -38,8 +38,8 @@ git -c core.fsmonitor=false -c advice.addEmbeddedRepo=false add --all --ignore-e
 # What the builder has told its own git to track, as by `git mv`, counts even where it is ignored.
 if [ -f .git/index ] && GIT_INDEX_FILE=.git/index git ls-files -zci --exclude-standard >"$GIT_DIR/forced" 2>/dev/null
 then git update-index --add --remove --replace -z --stdin <"$GIT_DIR/forced" 2>/dev/null || true; fi
-git diff-index --cached --diff-filter=M HEAD | while read -r old new _ _ _ path; do
-  case $old$new in :100644100644 | :100755100755) printf '%s\n' "$path" ;; esac
+git diff-index --cached --diff-filter=M HEAD | while IFS=$(printf '\t') read -r modes path; do
+  case $modes in ":100644 100644 "* | ":100755 100755 "*) printf '%s\n' "$path" ;; esac
 done | git hash-object --no-filters --stdin-paths >"$GIT_DIR/raw" 2>/dev/null || true
 tree=$(git write-tree)
 printf '%s\n^%s\n' "$tree" "HEAD^{tree}" | git pack-objects --quiet --revs --stdout >"$GIT_DIR/work.pack"

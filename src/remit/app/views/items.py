@@ -11,6 +11,7 @@ from remit.app.views.spending import Spending, spending_of
 from remit.rules import outcome
 from remit.rules.gaps import gaps
 from remit.rules.item.actions import Action, allowed, ways_out
+from remit.rules.modes import Unruled
 from remit.rules.stages import Step
 from remit.rules.state import Item
 from remit.rules.values import Kind, Tier, Value
@@ -76,6 +77,7 @@ class ItemView(ScopeView):
 
 def item_view(item: Item, step: Step) -> ItemView:
     ways = tuple(ways_out(item, step))
+    is_on_the_target = isinstance(item.run.mode, Unruled) and item.run.mode.shared
     return ItemView(
         id=item.id,
         title=item.plan.title,
@@ -89,7 +91,7 @@ def item_view(item: Item, step: Step) -> ItemView:
         rounds=item.rounds.count,
         commit=item.landed.commit if item.landed else None,
         undone_by=item.undone_by,
-        branch=item.branch if item.run.lands else None,
+        branch=item.branch if item.run.lands or is_on_the_target else None,
         pull_request=_pull_request(item),
         has_work=item.change is not None,
         verdict=outcome.verdict(item) if step.stage in _WITH_A_VERDICT else None,

@@ -1,5 +1,7 @@
 """From an action of the owner's to its facts, or to the reason why it is not allowed. And what follows from it."""
 
+import difflib
+
 from remit.rules import facts, pulls, retro
 from remit.rules.fold.owner import STOPPED
 from remit.rules.gaps import gaps
@@ -74,7 +76,9 @@ def _refusal_to_waive(item: Item, gap: str) -> tuple[str, str]:
     lacking = {one.id: one.text for one in gaps(item)}
     if gap in lacking:
         return f"{gap} cannot be waived now ({lacking[gap]}).", f"Go on with: {_advice(item, step_of(item))}"
-    return f"{item.id} has no gap {gap!r}.", f"It lacks {listed(lacking, 12) or 'nothing'}."
+    near = difflib.get_close_matches(gap, lacking, n=1)
+    fix = f"Did you mean {near[0]}?" if near else f"It lacks {listed(lacking, 12) or 'nothing'}."
+    return f"{item.id} has no gap {gap!r}.", fix
 
 
 def _advice(scope: Run | Item, step: Step) -> str:
@@ -138,10 +142,18 @@ def what_follows(scope: Run | Item, schedule: Schedule) -> str:
     if step.stage in DONE:
         return f"{member.id} is {step.stage}."
     if step.at_rest:
-        return f"Nothing starts yet: {member.id} is {step.stage} ({step.why}). Next: {_advice(member, step)}"
+        return f"Nothing starts yet: {member.id} is {step.stage} ({step.why}).{_lacks(member)} Next: {_advice(member, step)}"
     if not step.jobs:
         return f"{member.id} waits its turn ({step.why})."
-    return f"{member.id}: {_what_starts(step)}."
+    still_open = listed([inquiry.id for inquiry in member.for_owner])
+    return f"{member.id}: {_what_starts(step)}." + (
+        f" It still waits for your answer to {still_open}." if still_open else ""
+    )
+
+
+def _lacks(scope: Run | Item) -> str:
+    lacking = [gap.id for gap in gaps(scope) if gap.waivable and not gap.awaited] if isinstance(scope, Item) else []
+    return f" It lacks {listed(lacking)}." if lacking else ""
 
 
 def _what_starts(step: Step) -> str:
