@@ -1,5 +1,6 @@
 """An owner who runs `remit check` on their own edits."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -50,5 +51,7 @@ class Owner(Machine):
     def runs_beside(self, service):
         """Each command gets a network namespace of its own, in which this shell command has started a service."""
         bwrap = [shutil.which("bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--unshare-pid", "--proc", "/proc"]
-        user = [shutil.which("unshare"), "--map-user=1000", "--map-group=1000", "--mount-proc"]
+        # Postgres refuses root. And for root, bubblewrap covers parts of /proc, which an inner sandbox must not find.
+        unshare = shutil.which("unshare")
+        user = [unshare, "--mount-proc", unshare, "--map-user=1000", "--map-group=1000"] if os.getuid() == 0 else []
         self.prefix = (*bwrap, "--die-with-parent", *user, "/bin/sh", "-c", f'{service} >&2 && exec "$@"', "sh")

@@ -18,7 +18,7 @@ IN_CONFIG = "in .remit/config.toml (remit init writes one)"
 _MISSING_MODULE = re.compile(r"ModuleNotFoundError: .*|.*Cannot find (?:module|package) .*")
 _MISSING_PYTHON_MODULE = re.compile(r"(?:No module named|could not import) '(\w+)")
 _NO_NETWORK = re.compile(
-    r"Temporary failure in name resolution|Name or service not known|Network is unreachable|ENOTFOUND|EAI_AGAIN"
+    r"Temporary failure in name resolution|Name or service not known|Network is unreachable|\bENOTFOUND\b|EAI_AGAIN"
     r"|no such host|UnknownHostException|\bno (?:internet|network)|(?:internet|network)\D{0,20}(?:not |un)available",
     re.I,
 )

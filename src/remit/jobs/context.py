@@ -89,7 +89,7 @@ class Context:
     """Let go only once the result is on the record."""
     progress: Progress | None = None
     used: SeatEnded | None = None
-    _borrowed_from: Path | None = None
+    _borrowed_from: Site | None = None
     _pinned: set[str] = field(default_factory=set)
 
     @property
@@ -126,16 +126,17 @@ class Context:
         """Finding the owner's toolchains and dependencies is slow, so jobs that begin together share the result."""
         found, configured, site = self.sites.get(self.run.number, (0, None, None))
         is_stale = configured is not self.run.configured or time.monotonic() > found + SITE_SECONDS
-        if site is None or is_stale or not site.repo.root.is_dir():
+        if site is None or is_stale or not site.repo.root.is_dir() or site.has_lost_a_folder:
             site = self._new_site()
             self.sites[self.run.number] = (time.monotonic(), self.run.configured, site)
         if site.repo.root.is_dir():
-            self._borrowed_from = site.repo.root
+            self._borrowed_from = site
         return site.for_job(self.cancelled, self._pin)
 
     def lost_its_dependencies(self) -> bool:
-        """Whether the owner has removed the linked working tree whose dependency folders the job was using."""
-        return self._borrowed_from is not None and not self._borrowed_from.is_dir()
+        """Whether the owner has removed a dependency folder that the job was using, or its whole working tree."""
+        site = self._borrowed_from
+        return site is not None and (not site.repo.root.is_dir() or site.has_lost_a_folder)
 
     def _pin(self, commit: str) -> None:
         """The item's work and its base are under a ref already."""

@@ -47,7 +47,7 @@ class Site:
 
     def for_job(self, cancelled: Callable[[], bool], pin: Callable[[str], None]) -> "Site":
         """The same site for another job, with all that has been found out about it."""
-        _ = self.mounts, self.environment, self.ignores, self.tool_settings
+        _ = self.mounts, self.environment, self.ignores, self.tool_settings, self.copies
         return self.but(cancelled=cancelled, pin=pin)
 
     def but(self, **changes: Any) -> "Site":
@@ -91,6 +91,12 @@ class Site:
     def environment(self) -> Path | None:
         """The one that every command has on its PATH."""
         return next(iter(self.environments), None)
+
+    @property
+    def has_lost_a_folder(self) -> bool:
+        """Whether the owner has removed something that checkouts borrow."""
+        borrowed = (self.repo.root / path for path in (*self.dependency_folders, *self.copies, *self.environments))
+        return not all(map(Path.exists, borrowed))
 
     @cached_property
     def copies(self) -> list[Path]:

@@ -146,9 +146,8 @@ def what_follows(scope: Run | Item, schedule: Schedule) -> str:
     if not step.jobs:
         return f"{member.id} waits its turn ({step.why})."
     still_open = listed([inquiry.id for inquiry in member.for_owner])
-    return f"{member.id}: {_what_starts(step)}." + (
-        f" It still waits for your answer to {still_open}." if still_open else ""
-    )
+    reminder = f" It still waits for your answer to {still_open}." if still_open else ""
+    return f"{member.id}: {_what_starts(step)}.{reminder}"
 
 
 def _lacks(scope: Run | Item) -> str:

@@ -12,7 +12,7 @@ _NO_START = re.compile(
     r"|error: (?:could not find `Cargo\.toml`|no such command: .*|Failed to spawn: .*|no matching package named .*)"
     r"|go: (?:go\.mod file not found|cannot find main module)"
     r"|pattern .*: directory prefix .* does not contain main module"
-    r"|ImportError: Start directory is not importable.*|\S*sh: .*cd: .*"
+    r"|bwrap: .*|ImportError: Start directory is not importable.*|\S*sh: .*cd: .*"
     r"|\S*sh: \d+: (?:cannot open|Can't open) .*|\S*python[\d.]*: can't open file .*)(?![\w'])",
     re.M,
 )
