@@ -77,7 +77,7 @@ def _suite(subject: Subject, suite: Suite) -> CheckResult:
     base, head = bench.test(change.base, suite.test), bench.test(change.head, suite.test)
     if not baseline.cannot_start(base) or baseline.cannot_start(head):
         baseline.require_what_the_owner_has(bench, suite, change.base)
-    if base.did_not_run and head.did_not_run and base.results is None and not _brings_the_first_tests(subject):
+    if base.did_not_run and head.did_not_run and not base.having("pass") and not _brings_the_first_tests(subject):
         baseline.require_it_ran(base)
     first = _judge(subject, suite, head, base)
     if first.status != "fail" or head.code is None:

@@ -142,7 +142,8 @@ def what_follows(scope: Run | Item, schedule: Schedule) -> str:
     if step.stage in DONE:
         return f"{member.id} is {step.stage}."
     if step.at_rest:
-        return f"Nothing starts yet: {member.id} is {step.stage} ({step.why}).{_lacks(member)} Next: {_advice(member, step)}"
+        standing = f"{member.id} is {step.stage} ({step.why}).{_lacks(member)}"
+        return f"Nothing starts yet: {standing} Next: {_advice(member, step)}"
     if not step.jobs:
         return f"{member.id} waits its turn ({step.why})."
     still_open = listed([inquiry.id for inquiry in member.for_owner])
