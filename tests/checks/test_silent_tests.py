@@ -185,7 +185,8 @@ def test_more_failing_subtests_of_a_red_test(owner):
 
 
 def node_test(title, check):
-    return f"const {'{ add }'} = require('../add.js')\nrequire('node:test')({title}, () => require('node:assert').ok({check}))\n"
+    test = f"require('node:test')({title}, () => require('node:assert').ok({check}))\n"
+    return "const { add } = require('../add.js')\n" + test
 
 
 ADD = "exports.add = (a, b) => a + b\n"

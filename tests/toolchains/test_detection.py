@@ -75,28 +75,32 @@ def test_by_convention(files, command, owner):
     [
         (
             {
-                "tox.ini": "[testenv]\nsetenv =\n  MODE=test\ncommands =\n  {envpython} -m pytest --cov src -n auto \\\n  --doctest-modules {posargs:tests}"
+                "tox.ini": "[testenv]\nsetenv =\n  MODE=test\ncommands =\n"
+                "  {envpython} -m pytest --cov src -n auto \\\n  --doctest-modules {posargs:tests}"
             },
             "MODE=test python3 -m pytest -q --doctest-modules tests",
             "tox.ini",
         ),
         (
             {
-                "pyproject.toml": '[tool.tox.env_run_base]\ncommands = [["pytest", "-v", { replace = "posargs", default = ["docs"] }]]'
+                "pyproject.toml": "[tool.tox.env_run_base]\n"
+                'commands = [["pytest", "-v", { replace = "posargs", default = ["docs"] }]]'
             },
             "python3 -m pytest -q docs",
             "pyproject.toml",
         ),
         (
             {
-                "noxfile.py": "def tests(session):\n    session.run('coverage', 'run', '-m', 'unittest', *session.posargs)"
+                "noxfile.py": "def tests(session):\n"
+                "    session.run('coverage', 'run', '-m', 'unittest', *session.posargs)"
             },
             "python3 -m unittest",
             "noxfile.py",
         ),
         (
             {
-                "Makefile": "RUN = poetry run\ntest: install\n\t@$(RUN) pytest -m 'not live' # quick\ninstall:\n\tpoetry install\n"
+                "Makefile": "RUN = poetry run\ntest: install\n\t@$(RUN) pytest -m 'not live' # quick\n"
+                "install:\n\tpoetry install\n"
             },
             "python3 -m pytest -q -m 'not live'",
             "Makefile",

@@ -137,7 +137,8 @@ def test_the_node_that_mise_picks_and_none_of_its_secrets(owner):
     owner.write({"../.config/mise/config.toml": '[tools]\nnode = "99.0.0"\n[env]\nSHOP_URL = "private"\n'})
     owner.sh("mise reshim")
     owner.env["PATH"] = f"{owner.home}/.local/share/mise/shims:{owner.bin}"
-    test = "const { PICKED, SHOP_URL } = process.env\nrequire('node:assert').deepEqual([PICKED, SHOP_URL], ['mise', undefined])\n"
+    test = "const { PICKED, SHOP_URL } = process.env\n"
+    test += "require('node:assert').deepEqual([PICKED, SHOP_URL], ['mise', undefined])\n"
     owner.commit(
         {
             "package.json": '{"scripts": {"test": "node --test"}}',
@@ -209,7 +210,8 @@ import ("os"; "path/filepath"; "testing")
 func TestTotal(t *testing.T) {
     cache := os.Getenv("GOCACHE")
     _, poisoned := os.Stat(cache + "/poison")
-    if old, _ := filepath.Glob(cache + "/warm"); Total() != 3 || poisoned == nil || len(old) == 0 && os.Getenv("COLD") == "" {
+    old, _ := filepath.Glob(cache + "/warm")
+    if Total() != 3 || poisoned == nil || len(old) == 0 && os.Getenv("COLD") == "" {
         t.Fail()
     }
     os.WriteFile(cache + "/" + Leaves, nil, 0o600)
