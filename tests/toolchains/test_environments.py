@@ -250,3 +250,30 @@ def test_a_rust_library_that_ignores_its_lock_and_has_built_other_code(owner):
     )
     owner.sh("cargo test --offline")
     assert is_right(owner, "src/lib.rs", code.replace("1 + 2", "2 + 1"), code.replace("+", "-"), "1 test")
+
+
+def test_translations_are_there_and_follow_their_source(owner):
+    words = 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8"\nmsgid "cart"\nmsgstr "Korb"\n'
+    test = IDLE.replace("pass", "assert __import__('gettext').translation('a', '.', ['de']).gettext('cart') == 'Korb'")
+    owner.commit({"de/LC_MESSAGES/a.po": words, "test_words.py": test, ".gitignore": "*.mo\n"})
+    owner.has("msgfmt").sh("msgfmt -o de/LC_MESSAGES/a.mo de/LC_MESSAGES/a.po")
+    assert is_right(owner, "de/LC_MESSAGES/a.po", f"# German\n{words}", words.replace("Korb", "Karre"), "1 test")
+
+
+def test_a_bundle_inside_a_python_package_is_built_again(owner):
+    manifest = json.dumps({"scripts": {"build:app": "cat web/app.txt >./shop/app.js"}})
+    test = IDLE.replace("pass", "assert 'Korb' in open('shop/app.js').read()")
+    files = {"package.json": manifest, "web/app.txt": "Korb", "shop/__init__.py": "", "test_app.py": test}
+    owner.commit({**files, ".gitignore": "app.js\n"})
+    owner.has("node", "npm").sh("npm run build:app")
+    assert is_right(owner, "web/app.txt", "Korb\n", "Karre", "1 test")
+
+
+def test_many_ignored_files_of_one_kind_are_named_by_one_pattern_that_works(owner):
+    test = IDLE.replace("pass", "[open(f'data/{n}/rates.csv').close() for n in range(5)]")
+    folders = {f"data/{n}/about.txt": "" for n in range(5)}
+    owner.commit({**folders, "cart.py": CART, "test_cart.py": TESTS, "test_data.py": test, ".gitignore": "*.csv\n"})
+    owner.write({f"data/{n}/rates.csv": "" for n in range(5)})
+    assert 'copy = ["data/**/*.csv"]' in owner.checks({"cart.py": REWORDED}).error
+    owner.config["project"]["copy"] = ["data/**/*.csv"]
+    assert is_right(owner, "cart.py", REWORDED, BROKEN, "2 tests")

@@ -111,7 +111,7 @@ def find(bench: Bench, suite: Suite, commit: str, base: Outcome, silent: set[str
     )
     # Ids that differ in every run, and tests that pass once they run alone, are nobody's doing.
     causes = _needed(lacking[:MOST_TRIED], lambda some: bool(gained(some))) if tests and not gained([]) else []
-    causes = [_narrowed(site, cause, causes, gained) for cause in causes]
+    causes = list(dict.fromkeys(_with_its_like(site, _narrowed(site, cause, causes, gained)) for cause in causes))
     if causes or services:
         return Finding([*causes, *services], tests or silent)
     bench.learn(question)
@@ -151,6 +151,15 @@ def _narrowed(site: Site, cause: Cause, causes: list[Cause], gained: Callable[[l
     inside = [Cause("path", str(path)) for path in sorted(Path(cause.name).iterdir())]
     needed = _needed(inside, lambda some: bool(gained([*others, *some])))
     return needed[0] if len(needed) == 1 else cause
+
+
+def _with_its_like(site: Site, cause: Cause) -> Cause:
+    """The first of many generated files makes a difference, and the owner should not have to name them one by one."""
+    path = Path(cause.name)
+    if cause.kind != "file" or not path.suffix or len(path.parts) == 1:
+        return cause
+    alike = [other for other in site.ignored if other.suffix == path.suffix and other.parts[0] == path.parts[0]]
+    return Cause("file", f"{glob.escape(os.path.commonpath(alike))}/**/*{path.suffix}") if len(alike) > 1 else cause
 
 
 def _is_withheld(site: Site, cause: Cause) -> bool:

@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from remit.toolchains import make, manifests, projects
+from remit.toolchains import gettext, make, manifests, projects
 from remit.toolchains.base import Owner
 from remit.toolchains.folder import Folder
 from remit.toolchains.projects import Project
@@ -27,7 +27,7 @@ def of(root: Folder, owner: Owner, changed: Sequence[str]) -> Preparation:
     every = projects.find(root)
     homes = {path: _project_of(path, every) for path in changed if not _is_beside_the_tests(path)}
     unknown = [path for path, project in homes.items() if project is None]
-    installs, builds = [], [make.generate(root, owner)]
+    installs, builds = [], [make.generate(root, owner), gettext.build(root, owner)]
     renews_python = False
     scripts = []
     for project in every:

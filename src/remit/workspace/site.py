@@ -15,7 +15,7 @@ from remit.rules import paths
 from remit.rules.settings import Settings
 from remit.sandbox import domains, host
 from remit.sandbox.base import Mount, Sandbox
-from remit.toolchains import machine, preparing, projects
+from remit.toolchains import gettext, machine, preparing, projects
 from remit.toolchains.base import BuildCache, Owner
 from remit.toolchains.folder import Folder
 from remit.toolchains.preparing import Preparation
@@ -71,10 +71,14 @@ class Site:
         return Folder(self.repo.files(commit), partial(self.repo.read, commit))
 
     @cached_property
-    def projects(self) -> list[Project]:
-        """As the owner has them. What a checkout may see of the machine never follows from a builder's files."""
+    def _owners_commit(self) -> Folder:
+        """What a checkout may see of the machine never follows from a builder's files."""
         is_known = self.repo.has(self.installed_for)
-        return projects.find(self.folder_at(self.installed_for if is_known else self.repo.commit_at("HEAD") or "HEAD"))
+        return self.folder_at(self.installed_for if is_known else self.repo.commit_at("HEAD") or "HEAD")
+
+    @cached_property
+    def projects(self) -> list[Project]:
+        return projects.find(self._owners_commit)
 
     @cached_property
     def dependency_folders(self) -> list[Path]:
@@ -112,6 +116,7 @@ class Site:
             for path in self.owner.untracked
             if paths.matches(str(path), patterns) and (self.repo.root / path).is_file()
         ]
+        found += map(Path, gettext.compiled(self._owners_commit, self.owner))
         for pattern in self.settings.project.copied:
             if pattern.startswith(("/", "~")) or {"..", ".git"} & set(Path(pattern).parts) or not Path(pattern).parts:
                 raise Refusal(

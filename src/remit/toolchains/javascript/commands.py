@@ -99,12 +99,30 @@ def build(project: Folder, owner: Owner) -> str | None:
     scripts = [(package, _build_script(package)) for package in needed]
     if any(script is None for _, script in scripts):
         scripts = [(project, _build_script(project))]
+    if (project, _build_script(project)) not in scripts and packages.is_installed(project, owner):
+        scripts += [(project, name) for name in _scripts_that_write_among_the_source(project, owner)]
     commands = (
         f"(cd {shlex.quote(posixpath.relpath(package.path, project.path))} && {_run(manager, script)})"
         for package, script in scripts
         if script
     )
     return " && ".join(commands) or None
+
+
+def _scripts_that_write_among_the_source(project: Folder, owner: Owner) -> list[str]:
+    """Such as the one that bundles a front end into a Python package."""
+    files = [
+        str(path)
+        for path in owner.untracked_in(project)
+        if len(path.parts) > 1 and (owner.place(project) / path).is_file()
+    ]
+    return [
+        name
+        for name, text in npm.scripts(project.read).items()
+        if re.match("build|bundle|compile|generate", name)
+        and not re.search(r"watch|\s-w\b", f"{name} {text}")
+        and any(file in map(paths.tidy, re.split(r"""[\s=>"']+""", text)) for file in files)
+    ]
 
 
 def _build_script(package: Folder) -> str | None:

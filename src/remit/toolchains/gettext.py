@@ -1,0 +1,31 @@
+"""Translations, which the owner compiles from tracked `.po` files into ignored `.mo` files beside them."""
+
+import shlex
+
+from remit.toolchains.base import Owner
+from remit.toolchains.folder import Folder
+
+
+def compiled(root: Folder, owner: Owner) -> list[str]:
+    """A checkout gets a copy of each."""
+    found = (str(path) for path in owner.untracked if path.suffix == ".mo")
+    return [path for path in found if _source(path) in root.files]
+
+
+def build(root: Folder, owner: Owner) -> str | None:
+    """Compiles those again whose source is no longer the owner's."""
+    if not owner.has("msgfmt"):
+        return None
+    stale = [path for path in compiled(root, owner) if _differs(root, owner, _source(path))]
+    return " && ".join(shlex.join(["msgfmt", "-o", f"./{path}", f"./{_source(path)}"]) for path in stale) or None
+
+
+def _source(path: str) -> str:
+    return f"{path.removesuffix('.mo')}.po"
+
+
+def _differs(root: Folder, owner: Owner, source: str) -> bool:
+    theirs = owner.root / source
+    if not theirs.is_file() or theirs.stat().st_mtime > theirs.with_suffix(".mo").stat().st_mtime:
+        return True
+    return theirs.read_bytes().decode("utf-8-sig", errors="replace") != root.text(source)
