@@ -3,6 +3,7 @@ from support.story import Story, change, result
 from support.world import finding, item, question
 
 from remit.rules import facts, gates, outcome
+from remit.rules.settings import Gate, Settings
 
 CRITICAL = finding(severity="critical")
 
@@ -116,3 +117,11 @@ def test_the_model_that_really_answered_decides_the_second_model_caveat():
         story.review(gate, served="sonnet")
     first, *_, last = outcome.caveats(story.item)
     assert (first, last) == ("quality asked for opus, and got sonnet", "every gate ran on the builder's model (sonnet)")
+
+
+@pytest.mark.parametrize(("gate", "fixed"), [("money", ("cart.py",)), ("security", ("README.md",))])
+def test_a_gate_that_has_blocked_sees_the_fix_even_if_that_leaves_its_paths(gate, fixed):
+    story = Story(settings=Settings(gates={"money": Gate(paths=("prices.json",))}))
+    story.build(change("a", ("prices.json",))).check().review(gate, CRITICAL).others_pass()
+    assert gate in story.build(change("b", fixed)).check().tasks
+    assert story.others_pass().tasks == ["land"]

@@ -30,13 +30,20 @@ def required(item: Item) -> list[str]:
         return []
     prose = item.change is not None and all(map(paths.is_prose, item.change.files))
     own = teams.gates_for(item.configured.settings, item.change.files if item.change else ())
-    wanted = dict.fromkeys((*(("quality",) if prose else BY_TIER[item.tier]), *own))
+    wanted = dict.fromkeys((*(("quality",) if prose else BY_TIER[item.tier]), *own, *_have_blocked(item)))
     gates = [gate for gate in wanted if gate not in item.run.without]
     if "contrarian" not in (*item.run.without, *gates) and (
         item.rounds.has_contrarian or _everyone_passed(item, gates)
     ):
         gates.append("contrarian")
     return gates
+
+
+def _have_blocked(item: Item) -> list[str]:
+    """They stay even if the fix leaves their paths, since only a finding's own gate can end it (G9)."""
+    known = item.configured.settings.all_gates
+    gates = (finding.gate for finding in item.findings.values() if finding.has_blocked)
+    return [gate for gate in gates if gate in known and gate != "contrarian"]
 
 
 def _everyone_passed(item: Item, gates: list[str]) -> bool:
