@@ -2,7 +2,7 @@
 
 import pytest
 from support.owner import GIVES_UP, LIGHT, decide, own_plan, words
-from support.world import FIXED, TESTS, builds, finding, item, objects, question
+from support.world import CART, FIXED, TESTS, builds, finding, item, objects, question
 
 pytestmark = pytest.mark.usefixtures("short_story")
 
@@ -117,3 +117,13 @@ def test_a_gate_that_the_owner_overruled_still_objects_everywhere(world, land, o
         "in the receipt": [gate["role"] for gate in receipt["gates"] if WAIVED in gate.values()],
         "passed by": escape["passed_by"],
     } == {"on the page": True, "in the receipt": [objector], "passed by": [passer]}
+
+
+def test_resuming_a_waived_item_that_could_not_land_seats_nobody(world):
+    waive_the_refund_test(world)
+    world.write({"cart.py": CART + "# mine\n"})
+    assert world.remit("resume", "--json").item["next"] == ["remit resume"]
+    world.git("checkout", "--", "cart.py")
+    seats = len(world.seats())
+    done = world.remit("resume", "--json")
+    assert (done.item["commit"], len(world.seats())) == (world.tip(), seats)

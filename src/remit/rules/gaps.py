@@ -22,6 +22,10 @@ def failed_checks(item: Item) -> list[CheckResult]:
     return [check for check in failed if check.needs_confirmation or not gates.is_waived(item, check)]
 
 
+def needs_a_builder(item: Item) -> bool:
+    return bool(item.builds.owed or item.change is None or failed_checks(item) or gates.blocked(item))
+
+
 def unconfirmed(item: Item) -> list[CheckResult]:
     flags = [check for check in item.checks or () if check.status == "flag" and check.needs_confirmation]
     return [flag for flag in flags if not questions.confirmed(item, f"check:{flag.name}", flag.named_failures)]

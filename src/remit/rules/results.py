@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from remit.rules import facts, gates, pulls
-from remit.rules.gaps import failed_checks
+from remit.rules import facts, pulls
+from remit.rules.gaps import needs_a_builder
 from remit.rules.item.hold import Quarantined
 from remit.rules.jobs import Job, JobKind
 from remit.rules.state import Item, Run
@@ -21,7 +21,7 @@ def is_late(job: Job, scope: Run | Item) -> bool:
     """Whether the scope has moved on since the job was started."""
     if isinstance(scope, Item) and scope.intent:
         return job.kind is not JobKind.LAND
-    if isinstance(scope, Item) and job.kind is JobKind.BUILD and not _needs_a_builder(scope):
+    if isinstance(scope, Item) and job.kind is JobKind.BUILD and not needs_a_builder(scope):
         return True
     return job.terms != scope.terms
 
@@ -33,11 +33,7 @@ def keeps_files(item: Item, began_at: str | None) -> bool:
     """
     if item.is_sealed or item.parts or pulls.is_merged(item) or isinstance(item.hold, Quarantined):
         return False
-    return item.head == began_at and (_needs_a_builder(item) or item.checks is None)
-
-
-def _needs_a_builder(item: Item) -> bool:
-    return bool(item.builds.owed or item.change is None or failed_checks(item) or gates.blocked(item))
+    return item.head == began_at and (needs_a_builder(item) or item.checks is None)
 
 
 def judge(job: Job, began_at: str | None, scope: Run | Item, made: Sequence[facts.ItemFact]) -> Result:

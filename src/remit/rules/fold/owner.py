@@ -3,7 +3,7 @@
 from remit.rules import budget, facts, findings, gates, questions, rounds, teams
 from remit.rules.fold import pulls, work
 from remit.rules.fold.planning import MOST_RETHINKS
-from remit.rules.gaps import failed_checks, failures_of
+from remit.rules.gaps import failed_checks, failures_of, needs_a_builder
 from remit.rules.item.candidate import Waiver
 from remit.rules.item.hold import Hold, Quarantined, Stopped, Taken
 from remit.rules.item.landing import Obstructed
@@ -115,13 +115,20 @@ def retried(scope: Run | Item, fact: facts.Retried) -> None:
         scope.hold = None
         scope.replan = scope.replan or not (scope.draft and scope.draft.reply.items)
         return
-    stuck = "the builder gave up" if scope.builds.gave_up else rounds.no_more_builds(scope)
+    stuck = _why_stuck(scope)
     if scope.builds.owed or failed_checks(scope):
         work.treat_as_any_change(scope)
     start_afresh(scope)
     pulls.retried(scope)
     if stuck:
         scope.rethinks.due = f"The item was parked: {stuck}. The owner asks for another try. Find out what went wrong."
+
+
+def _why_stuck(item: Item) -> str | None:
+    """Failed builds are no reason to rethink a change that the owner has since let through."""
+    if not needs_a_builder(item):
+        return None
+    return "the builder gave up" if item.builds.gave_up else rounds.no_more_builds(item)
 
 
 def told(item: Item, text: str) -> None:
