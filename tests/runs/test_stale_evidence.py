@@ -1,7 +1,7 @@
 """Evidence holds only for the commands and the environment that produced it."""
 
 import pytest
-from support.owner import GIVES_UP, NOTES, RETHINKS, decide, gap_ids, listed, own_plan, park_at_landing, shown
+from support.owner import GIVES_UP, LIGHT, NOTES, RETHINKS, decide, gap_ids, listed, own_plan, park_at_landing, shown
 from support.pauses import pause, reach
 from support.world import FIX, FIXED, PASS, builds, finding, item, objects
 
@@ -140,3 +140,18 @@ def test_new_terms_leave_a_landed_item_of_the_same_run_as_it_was(world):
     assert shown(world, "1.2") == before
     world.remit("resume")
     assert shown(world, "1.2") == before
+
+
+def test_a_dependency_changes_while_an_item_that_was_tested_for_its_turn_waits_for_the_owner(world):
+    add_the_strict_mode(world)
+    world.write({"node_modules/lenient/index.js": "\n"})
+    world.config["project"]["lint"] = [NO_CLAMP]
+    world.run(*LIGHT)
+    decide(world, "waive", "1.1", "check:tests", "--why", "That rule is going away.")
+    tip = world.commit({"other.py": "x = 1\n"})
+    assert world.remit("resume", "--json").gaps == ["check:tests"]
+    world.write({"node_modules/strict/index.js": "\n"})
+    decide(world, "waive", "1.1", "check:tests", "--why", "That rule is going away.")
+    done = world.remit("resume", "--json")
+    assert (done.item["state"], world.tip()) == ("parked", tip)
+    assert "test_refund" in done.item["gaps"][0]["text"]

@@ -6,7 +6,7 @@ from remit.rules.fold.planning import MOST_RETHINKS
 from remit.rules.gaps import failed_checks, failures_of, needs_a_builder
 from remit.rules.item.candidate import Waiver
 from remit.rules.item.hold import Hold, Quarantined, Stopped, Taken
-from remit.rules.item.landing import Obstructed
+from remit.rules.item.landing import Obstructed, Queued
 from remit.rules.state import Inquiry, Item, Run, family, run_of
 
 STOPPED = "stopped by the owner"
@@ -15,7 +15,7 @@ STOPPED = "stopped by the owner"
 def configured(run: Run, fact: facts.Configured) -> None:
     budget.configure(run, fact.settings.limits)
     run.configured = fact
-    _release_paths(run)
+    _wake(run)
     for item in run.leaves:
         work.raise_tier(item)
 
@@ -27,11 +27,13 @@ def drop_needless_budget_question(run: Run) -> None:
             inquiry.moot = not budget.exhausted(run) or bool(run.items and not going)
 
 
-def _release_paths(scope: Run | Item) -> None:
-    """An item that was at rest gave up its paths, and must take them again when the owner wakes it."""
+def _wake(scope: Run | Item) -> None:
+    """An item that was at rest must take its paths again, and no longer counts as just tested for its turn to land."""
     for member in family(scope):
         if isinstance(member, Item) and not member.running:
             member.holding_since = None
+        if isinstance(member, Item) and isinstance(member.landing, Queued):
+            member.landing = None
 
 
 def asked(scope: Run | Item, fact: facts.Asked, seq: int) -> None:
@@ -49,7 +51,7 @@ def answered(scope: Run | Item, fact: facts.Answered) -> None:
     if inquiry is None:
         return
     inquiry.answer, about = fact, inquiry.asked.about or ""
-    _release_paths(scope)
+    _wake(scope)
     if about in questions.MAY_STOP and fact.option == questions.STOP:
         _hold(scope, Stopped(STOPPED))
     elif about == questions.BUDGET:
@@ -83,7 +85,7 @@ def waived(item: Item, fact: facts.Waived) -> None:
     if item.candidate is None or item.candidate.change.id != fact.change:
         return
     item.candidate.waivers[fact.gap] = Waiver(fact.why, failures_of(item, fact.gap))
-    _release_paths(item)
+    _wake(item)
     for inquiry in item.open_inquiries:
         inquiry.moot = inquiry.asked.about == fact.gap
 
@@ -92,7 +94,7 @@ def start_afresh(item: Item) -> None:
     """A fresh set of attempts. Checks that have failed run again, since the owner may have mended their cause."""
     if gates.blocked(item):
         work.close_round(item)
-    _release_paths(item)
+    _wake(item)
     item.failures.clear()
     item.builds.failed, item.builds.gave_up = 0, False
     item.rounds.blocked, item.rounds.blocked_changes = 0, set()
@@ -147,7 +149,7 @@ def told(item: Item, text: str) -> None:
 
 def taken(item: Item, fact: facts.Taken) -> None:
     _hold(item, Taken(fact.folder) if fact.folder else None)
-    _release_paths(item)
+    _wake(item)
 
 
 def stopped(scope: Run | Item, fact: facts.Stopped) -> None:
