@@ -88,3 +88,15 @@ def test_two_undos_at_once_start_one_run(world):
         codes = sorted(world.finish(process).code for process in both)
     assert (run_numbers(world), codes) == ([1, 2], [0, 2])
     assert (world.tip("trunk^"), (world.root / "cart.py").read_text()) == (landed, CART)
+
+
+def test_an_undo_that_found_nothing_left_to_revert_is_not_the_one_that_undid_the_item(world):
+    world.run(*LIGHT)
+    world.write({"cart.py": FIXED + "# mine\n"})
+    assert world.remit("undo", "1.1", "--json").item["state"] == "parked"
+    world.git("checkout", "--", "cart.py")
+    decide(world, "undo", "1.1")
+    assert world.remit("resume").code == 0
+    assert listed(world)["undone_by"] == "3.1"
+    decide(world, "undo", "3.1")
+    assert ((world.root / "cart.py").read_text(), listed(world)["undone_by"]) == (FIXED, None)

@@ -192,11 +192,20 @@ class Item(Scope):
         return self.landing if isinstance(self.landing, Landed) else None
 
     @property
+    def has_own_commit(self) -> bool:
+        """It has landed, and not merely found its change on the target."""
+        return self.landed is not None and self.landed.receipt != "by-hand"
+
+    @property
     def undone_by(self) -> str | None:
         """The item whose revert of this one has landed, and has not been undone in its turn."""
-        for undo in self.run.undos:
-            if undo.undoes is self and undo.leaves and all(one.landed and not one.undone_by for one in undo.leaves):
-                return undo.leaves[-1].id
+        undos = [undo.leaves for undo in self.run.undos if undo.undoes is self and undo.leaves]
+        landed = [reverts for reverts in undos if all(revert.landed for revert in reverts)]
+        # An undo that found nothing left to revert counts only if no other has made a commit.
+        committed = [reverts for reverts in landed if any(revert.has_own_commit for revert in reverts)]
+        for reverts in committed or landed:
+            if not any(revert.undone_by for revert in reverts):
+                return reverts[-1].id
         return None
 
     @property

@@ -73,9 +73,8 @@ def _on_its_way(item: Item, step: Step) -> list[Verb]:
 
 
 def _once_landed(item: Item, step: Step) -> list[Verb]:
-    assert item.landed
     verbs: list[Verb] = []
-    if item.run.is_own_work and item.landed.receipt != "by-hand" and not item.undone_by and not undo_under_way(item):
+    if item.run.is_own_work and item.has_own_commit and not item.undone_by and not undo_under_way(item):
         verbs.append("undo")
     if outcome.follow_ups(item):
         verbs.append("follow-up")

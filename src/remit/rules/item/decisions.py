@@ -67,7 +67,7 @@ def _refusal_to_undo(item: Item) -> tuple[str, str]:
         return f"{item.id} was undone already, by {item.undone_by}.", f"To bring it back: remit undo {item.undone_by}"
     if undo := undo_under_way(item):
         return f"Run {undo.id} is already undoing {item.id}.", "See where it stands with: remit status"
-    if item.landed.receipt == "by-hand":
+    if not item.has_own_commit:
         return f"Remit made no commit for {item.id}.", "Revert your own with: git revert"
     return f"{item.id} is part of a proof.", "Revert it with: git revert"
 
