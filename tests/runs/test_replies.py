@@ -1,8 +1,9 @@
 """The reply to a decision says what will really happen."""
 
 import pytest
-from support.owner import GIVES_UP, LIGHT, NOTES, decide, own_plan, words
-from support.world import FIXED, builds, finding, item, objects, question
+from support.owner import GIVES_UP, LIGHT, NOTES, decide, own_plan, park_at_landing, words
+from support.pauses import soon
+from support.world import FIX, FIXED, PASS, builds, finding, item, objects, question, until
 
 pytestmark = pytest.mark.usefixtures("short_story")
 
@@ -73,3 +74,30 @@ def test_an_answer_that_stops_the_run_says_so(world):
     reply = decide(world, "answer", asked["id"], "Stop the run here")
     assert_waits_for(world, reply, "remit retry")
     assert "stopped" in words(reply).lower()
+
+
+def start_another_run_and_hold_it(world):
+    world.script({"builder 2.1": builds({"NOTES.md": "x\n"}, sh=until("other"))})
+    process = world.start_run(*own_plan(world, NOTES))
+    world.reached("other")
+    return process
+
+
+def test_a_running_remit_picks_up_an_item_that_is_returned_without_edits(world):
+    park_at_landing(world)
+    base, other = world.tip(), start_another_run_and_hold_it(world)
+    decide(world, "take", "1.1")
+    assert "picks it up" in words(decide(world, "return", "1.1"))
+    assert soon(lambda: world.tip() != base)
+    world.release("other")
+    assert world.finish(other).code == 0
+
+
+def test_an_answer_about_a_review_is_not_left_to_a_remit_that_would_not_pick_it_up(world):
+    world.script({"quality 1.1": [{"reply": {"verdict": "escalate", "question": question()}}, PASS]})
+    world.commit(FIX)
+    [asked] = world.remit("review", "HEAD^..HEAD", "--config", world.config_file, "--json").json["questions"]
+    other = start_another_run_and_hold_it(world)
+    assert "remit resume" in words(decide(world, "answer", asked["id"], "1"))
+    world.release("other")
+    assert world.finish(other).code == 0

@@ -9,7 +9,7 @@ from rich.text import Text
 from remit.app.deciding.decision import Decided
 from remit.app.project import Project
 from remit.app.serving.announcing import Announcer
-from remit.app.serving.following import Follower
+from remit.app.serving.following import Follower, will_be_picked_up
 from remit.app.views.runs import RunView, exit_code, run_view, run_views
 from remit.cli import asking, terminal, views
 from remit.cli.live import table_of
@@ -73,7 +73,7 @@ def after_decision(project: Project, decided: Decided, as_json: bool) -> int:
         return to_the_end(project, [run], as_json)
     if not decided.has_work:
         return only_report(project, run, as_json, f"Recorded. {decided.what_follows}")
-    then = "The running Remit picks it up." if project.ledger.is_served() else "Carry on with: remit resume"
+    then = "The running Remit picks it up." if will_be_picked_up(project, run) else "Carry on with: remit resume"
     return only_report(project, run, as_json, f"Recorded. {decided.what_follows}\n{then}")
 
 

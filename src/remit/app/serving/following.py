@@ -12,8 +12,8 @@ from remit.engine import alone
 from remit.errors import DiskFull, Interrupted
 from remit.git.place import reconnect_worktrees
 from remit.jobs.worker import Worker
-from remit.rules.facts import Answered, Entry, Retried, Supplied, Told, Waived
-from remit.rules.state import Run
+from remit.rules.facts import Answered, AnyFact, Entry, Retried, Supplied, Taken, Told, Waived
+from remit.rules.state import Run, run_of
 
 
 class Follower:
@@ -75,10 +75,21 @@ class Follower:
 
     def _follow_if_woken(self, entry: Entry, run: Run) -> None:
         ledger = self._project.ledger
-        woken = isinstance(entry.fact, Answered | Waived | Retried | Told | Supplied) and not self._worker.closed
+        woken = _may_wake_its_run(entry.fact) and not self._worker.closed
         if woken and run.number not in self._runs and run.is_own_work and not ledger.is_followed(run.number):
             self._locks.enter_context(ledger.presence.following(run.number))
             self._runs.append(run.number)
+
+
+def _may_wake_its_run(fact: AnyFact) -> bool:
+    is_a_return = isinstance(fact, Taken) and fact.folder is None
+    return is_a_return or isinstance(fact, Answered | Waived | Retried | Told | Supplied)
+
+
+def will_be_picked_up(project: Project, number: int) -> bool:
+    """Whether a Remit that is running will act on a decision about the run."""
+    ledger, run = project.ledger, run_of(project.find(str(number)))
+    return ledger.is_followed(number) or (run.is_own_work and ledger.is_served())
 
 
 @contextmanager
