@@ -1,7 +1,9 @@
 """The reply to a decision says what will really happen."""
 
+from pathlib import Path
+
 import pytest
-from support.owner import GIVES_UP, LIGHT, NOTES, decide, own_plan, park_at_landing, words
+from support.owner import GIVES_UP, LIGHT, NOTES, decide, listed, own_plan, park_at_landing, words
 from support.pauses import soon
 from support.world import FIX, FIXED, PASS, builds, finding, item, objects, question, until
 
@@ -101,3 +103,21 @@ def test_an_answer_about_a_review_is_not_left_to_a_remit_that_would_not_pick_it_
     assert "remit resume" in words(decide(world, "answer", asked["id"], "1"))
     world.release("other")
     assert world.finish(other).code == 0
+
+
+def test_stop_says_that_a_retry_would_leave_out_the_edits_to_a_taken_item(world):
+    park_at_landing(world)
+    folder = Path(decide(world, "take", "1.1", "--json").json["path"])
+    (folder / "cart.py").write_text(FIXED + "# By hand.\n")
+    assert "remit return 1.1" in words(decide(world, "stop", "1.1"))
+    decide(world, "return", "1.1")
+    assert world.remit("resume").code == 0
+    assert "By hand" in (world.root / "cart.py").read_text()
+
+
+def test_a_note_that_nobody_would_read_is_refused(world):
+    park_at_landing(world)
+    for id in ("1.1", "1"):
+        refused = world.remit("retry", id, "--note", "Raise an error instead.")
+        assert (refused.code, "remit tell 1.1" in words(refused)) == (2, True)
+    assert listed(world)["state"] == "parked"

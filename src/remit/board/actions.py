@@ -42,7 +42,7 @@ def act(project: Project, config: Path | None, name: str, form: Mapping[str, str
         case "stop":
             # With no id, `stop` would stop everything.
             stop = stopping.stop(project, project.find(id).id)
-            return Done(stop.reply if stop.too_late else f"Stopped {id}. The work is kept.")
+            return Done(stop.reply if stop.too_late or stop.was_taken else f"Stopped {id}. The work is kept.")
         case "undo":
             run = undo(project, id, None, say)
             return Done(f"Run {run} reverts {id}.", run, is_new=True)

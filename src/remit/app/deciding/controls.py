@@ -9,6 +9,7 @@ from remit.app.project import Project
 from remit.app.starting.preflight import Say
 from remit.errors import Refusal
 from remit.rules.facts import Retried, Told, Waived
+from remit.rules.gaps import gaps
 from remit.rules.item import decisions
 from remit.rules.item.actions import Action, allowed
 from remit.rules.item.landing import Obstructed
@@ -43,8 +44,21 @@ def retry(
     configured = configuration.read_again(project, run, config, say, run.without)
     with deciding(project, scope, "retry") as writer:
         guard(scope)
+        if note.strip():
+            _require_a_reader(scope)
         writer.append(run.number, [*decisions.retry(scope, note.strip()), *([configured] if configured else [])])
     return decided(project, scope)
+
+
+def _require_a_reader(scope: Run | Item) -> None:
+    """A note goes into briefs, and an item that lacks nothing lands without another seat."""
+    retried = decisions.retriable(scope)
+    if all(isinstance(member, Item) and member.run.lands and not (gaps(member) or member.pull) for member in retried):
+        id = retried[0].id
+        raise Refusal(
+            f"Nobody would read your note: {id} has passed, and would land as it is.",
+            f'Retry without a note, or have it changed with: remit tell {id} "..."',
+        )
 
 
 def tell(project: Project, id: str, text: str) -> Decided:

@@ -18,12 +18,16 @@ class Stop:
     ways_on: list[str]
     too_late: list[str]
     """The items that were in the middle of landing, and have landed or may yet."""
+    was_taken: str | None
+    """The item that was stopped in the owner's hands. Their edits are not yet part of its work."""
 
     @property
     def reply(self) -> str:
         said = [f"It is too late for {', '.join(self.too_late)}; see: remit status"] if self.too_late else []
         if self.ways_on:
             said.insert(0, f"Stopped. The work is kept; go on with: {' and '.join(self.ways_on)}")
+        if self.was_taken:
+            said.append(f"That leaves out your edits. If you made any, go on with: remit return {self.was_taken}")
         return "\n".join(said) or ("Stopped." if self.runs else "Nothing is under way.")
 
 
@@ -34,6 +38,7 @@ def stop(project: Project, id: str | None) -> Stop:
         scopes: list[Run | Item] = [named] if named else list(state.values())
         items = [member for scope in scopes for member in family(scope) if isinstance(member, Item)]
         unlanded = [item for item in items if not item.landed]
+        was_taken = named.id if isinstance(named, Item) and named.taken else None
     for item in unlanded:
         notice_a_merge(project.repo, project.journal, item)
 
@@ -52,7 +57,7 @@ def stop(project: Project, id: str | None) -> Stop:
     for item in building:
         salvage(project.repo, project.journal, item)
     runs = sorted({*ways, *(item.run.number for item in too_late)})
-    return Stop(runs, [way for way in ways.values() if way], [item.id for item in too_late])
+    return Stop(runs, [way for way in ways.values() if way], [item.id for item in too_late], was_taken)
 
 
 def _record(project: Project, scopes: list[Run | Item], *, spare_parked: bool) -> dict[int, str]:

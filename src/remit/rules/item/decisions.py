@@ -95,12 +95,15 @@ def stepping_in(scope: Run | Item) -> list[facts.ItemFact]:
 
 
 def retry(scope: Run | Item, note: str = "") -> list[facts.ItemFact]:
-    """For a run, of each of its items that allows it."""
     found: list[facts.ItemFact] = []
-    for member in _members(scope):
-        if Action("retry", member.id) in allowed(member):
-            found += [*stepping_in(member), facts.Retried(item=_item_id(member), note=note, owner=run_of(scope).owner)]
+    for member in retriable(scope):
+        found += [*stepping_in(member), facts.Retried(item=_item_id(member), note=note, owner=run_of(scope).owner)]
     return found
+
+
+def retriable(scope: Run | Item) -> list[Run | Item]:
+    """For a run, each of its items that allows a retry."""
+    return [member for member in _members(scope) if Action("retry", member.id) in allowed(member)]
 
 
 def stop(scope: Run | Item, *, spare_parked: bool = False) -> list[facts.ItemFact]:
