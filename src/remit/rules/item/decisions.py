@@ -67,7 +67,7 @@ def _refusal_to_undo(item: Item) -> tuple[str, str]:
         return f"{item.id} was undone already, by {item.undone_by}.", f"To bring it back: remit undo {item.undone_by}"
     if undo := undo_under_way(item):
         return f"Run {undo.id} is already undoing {item.id}.", "See where it stands with: remit status"
-    if item.landed.receipt == "by-hand":
+    if not item.has_own_commit:
         return f"Remit made no commit for {item.id}.", "Revert your own with: git revert"
     return f"{item.id} is part of a proof.", "Revert it with: git revert"
 
@@ -95,12 +95,15 @@ def stepping_in(scope: Run | Item) -> list[facts.ItemFact]:
 
 
 def retry(scope: Run | Item, note: str = "") -> list[facts.ItemFact]:
-    """For a run, of each of its items that allows it."""
     found: list[facts.ItemFact] = []
-    for member in _members(scope):
-        if Action("retry", member.id) in allowed(member):
-            found += [*stepping_in(member), facts.Retried(item=_item_id(member), note=note, owner=run_of(scope).owner)]
+    for member in retriable(scope):
+        found += [*stepping_in(member), facts.Retried(item=_item_id(member), note=note, owner=run_of(scope).owner)]
     return found
+
+
+def retriable(scope: Run | Item) -> list[Run | Item]:
+    """For a run, each of its items that allows a retry."""
+    return [member for member in _members(scope) if Action("retry", member.id) in allowed(member)]
 
 
 def stop(scope: Run | Item, *, spare_parked: bool = False) -> list[facts.ItemFact]:
