@@ -127,3 +127,12 @@ def test_resuming_a_waived_item_that_could_not_land_seats_nobody(world):
     seats = len(world.seats())
     done = world.remit("resume", "--json")
     assert (done.item["commit"], len(world.seats())) == (world.tip(), seats)
+
+
+def test_a_waived_acceptance_command_is_asked_about_again_on_another_tree(world):
+    world.commit({"test_refund.py": REFUND.replace("-5]), -5", "5]), 5"), "accept_refund.py": REFUND})
+    world.run(*own_plan(world, item(accept=["python3 -m unittest discover -p 'accept_*.py'"])))
+    decide(world, "waive", "1.1", "check:accept", "--why", "Refunds are going away.")
+    tip = world.commit({"accept_overdraft.py": OVERDRAFT})
+    done = world.remit("resume", "--json")
+    assert (done.item["state"], world.tip()) == ("parked", tip)

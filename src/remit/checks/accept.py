@@ -1,5 +1,6 @@
 """E5: the item's acceptance commands pass."""
 
+from remit.checks.bench import Outcome
 from remit.checks.subject import Subject, worst
 from remit.rules.values import CheckResult
 from remit.rules.words import counted
@@ -11,11 +12,14 @@ def check(subject: Subject) -> CheckResult:
     if not subject.accept:
         return CheckResult(name=NAME, status="skip", detail="there are no acceptance commands")
     outcomes = [subject.bench.run(subject.change.head, command, reuse="green") for command in subject.accept]
-    failed = [
-        CheckResult(name=NAME, status="fail", detail=f"`{one.command}` {one.ending}", output=one.output)
-        for one in outcomes
-        if not one.green
-    ]
+    failed = [_failure(subject, outcome) for outcome in outcomes if not outcome.green]
     return worst(
         failed or [CheckResult(name=NAME, status="pass", detail=f"{counted(len(outcomes), 'command')} passed")]
     )
+
+
+def _failure(subject: Subject, outcome: Outcome) -> CheckResult:
+    """It may hide other failures on the next tree, so no waiver follows it there."""
+    detail = f"`{outcome.command}` {outcome.ending}"
+    failures = (f"{detail} at {subject.change.tree}",)
+    return CheckResult(name=NAME, status="fail", detail=detail, output=outcome.output, failures=failures)

@@ -221,7 +221,9 @@ class _Trial:
     def _flag(self, what: str, tests: Collection[str], outcome: Outcome) -> CheckResult:
         detail = f"{what}: {listed(tests, 3)}" if tests else what
         output = "" if outcome is self.base else outcome.output
-        return _result("flag", detail).but(paths=self._to_blame(tests, outcome), output=output)
+        # With no test named, the next tree may hide other failures, so no waiver follows it there.
+        failures = () if tests else (f"{what} at {self.subject.change.tree}",)
+        return _result("flag", detail).but(paths=self._to_blame(tests, outcome), output=output, failures=failures)
 
     def _to_blame(self, tests: Collection[str], outcome: Outcome) -> tuple[str, ...]:
         """The changed files that hold these tests. For any other test, those that every test depends on."""

@@ -19,6 +19,8 @@ from remit.workspace import work
 from remit.workspace.slots import state_folder
 from remit.workspace.workspace import Cancelled
 
+MOST_ENVIRONMENT_CHANGES = 3
+
 
 def land(context: Context) -> list[ItemFact]:
     item, change = context.item, context.change
@@ -75,10 +77,11 @@ def _intent_carried_out(repo: Repo, item: Item, tip: str | None) -> str | None:
 def has_another_environment(context: Context) -> bool:
     """Whether the owner has installed or edited something that the checks use, since they ran.
 
-    Workers each have their own. A candidate that was just tested for its turn is not asked, so that it does land.
+    Workers each have their own. Where it never stops changing, a candidate that was just tested for its turn lands.
     """
-    evidence = context.item.evidence
-    if context.fleet or isinstance(context.item.landing, Queued) or not (evidence and evidence.environment):
+    item, evidence = context.item, context.item.evidence
+    is_restless = isinstance(item.landing, Queued) and item.environment_changes >= MOST_ENVIRONMENT_CHANGES
+    if context.fleet or is_restless or not (evidence and evidence.environment):
         return False
     return evidence.environment != environment_of(Bench(context.site, context.journal.ledger))
 

@@ -28,9 +28,12 @@ _MOST_TESTS_READ = 30
 
 def tests(project: Folder, owner: Owner) -> list[Command]:
     manager, name = packages.manager(project, owner), _test_script(project)
-    if name is None or _FANS_OUT.fullmatch(npm.scripts(project.read)[name]):
-        return _of_each_member(project, manager)
+    if name is None:
+        return _of_each_member(project, manager, None)
     as_typed = Command(_run(manager, name), "package.json")
+    if _FANS_OUT.fullmatch(script := npm.scripts(project.read)[name]):
+        called = re.search(r"\brun ([\w:.-]+)", script)
+        return _of_each_member(project, manager, called[1] if called else None) or [as_typed]
     steps = _flattened(project, name)
     hidden = [step for step in steps[:-1] if runners.is_runner(step)] if steps else []
     is_handed_on = bool(re.search(r"\b(?:run-[sp]|npm-run-all)\b", npm.scripts(project.read)[name]))
@@ -51,11 +54,11 @@ def _run(manager: str, script: str) -> str:
     return f"{manager} test" if script == "test" and manager != "bun" else f"{manager} run {shlex.quote(script)}"
 
 
-def _of_each_member(project: Folder, manager: str) -> list[Command]:
+def _of_each_member(project: Folder, manager: str, script: str | None) -> list[Command]:
     """One command, since a change to one package can break the tests of another."""
     steps, here = [], project.path
     for member in packages.members(project):
-        if name := _test_script(member):
+        if name := script if script in npm.scripts(member.read) else _test_script(member):
             steps += [f"cd {shlex.quote(posixpath.relpath(member.path, here))}", _run(manager, name)]
             here = member.path
     return [Command(" && ".join(steps), "the package.json of each package")] if steps else []
