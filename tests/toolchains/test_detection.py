@@ -188,3 +188,9 @@ def test_the_dependencies_of_docs_concern_no_test_and_unknown_ones_need_setup(ow
 def test_settings_reach_a_checkout_without_their_secrets(name, text, kept):
     shown = machine.without_secrets(Path(os.sep, name), text)
     assert ("hunter22" in shown, kept in shown) == (False, True)
+
+
+def test_a_workspace_runs_the_script_that_its_root_names(owner):
+    root = {"workspaces": ["packages/*"], "scripts": {"test": "npm run specs --workspaces"}}
+    files = {"package.json": json.dumps(root), "packages/a/package.json": '{"scripts": {"specs": "jest"}}'}
+    assert suites(files, owner)[0].commands[0].text == "cd packages/a && npm run specs"

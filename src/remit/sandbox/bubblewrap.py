@@ -20,7 +20,11 @@ from remit.sandbox.process import Ran, Watch
 
 Layering = Literal["overlay", "unshare", "copy"]
 
-ISOLATION = ("--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
+# Not the cgroup namespace: it would no longer fit /sys, where runtimes look up their limits, and Java then crashes.
+ISOLATION = (
+    "--unshare-user-try", "--unshare-ipc", "--unshare-pid", "--unshare-uts", "--cap-drop", "ALL", "--die-with-parent",
+    "--new-session",
+)  # fmt: skip
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _FIRST_UNPRIVILEGED_PORT = 1024
 
@@ -105,7 +109,7 @@ class Bubblewrap:
         for place in _showing(mounts, (*room.hidden, *map(Path, SYSTEM_SECRETS))):
             options.append((place, ["--tmpfs"] if place.is_dir() else ["--ro-bind", os.devnull]))
 
-        command = [self.program, *ISOLATION, *(["--share-net"] if room.network else [])]
+        command = [self.program, *ISOLATION, *([] if room.network else ["--unshare-net"])]
         if not room.network and any(port < _FIRST_UNPRIVILEGED_PORT for port in room.services):
             command += ["--cap-add", "CAP_NET_BIND_SERVICE"]
         for target, flags in sorted(options, key=lambda option: len(option[0].parts)):
