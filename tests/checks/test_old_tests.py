@@ -25,7 +25,7 @@ def judge(world, files, *renames):
         ({"test_cart.py": None, "test_moved.py": TESTS}, "pass", "1 old test passed"),
         ({"test_cart.py": TESTS.replace("class Total", "class Sums")}, "pass", "1 old test passed"),
         (DOUBLED, "flag", "1 old test failed on the new code: test_cart.py::Total::test_adds"),
-        ({"test_cart.py": TESTS.replace("test_adds", "test_other")}, "flag", "1 old test no longer run"),
+        ({"test_cart.py": TESTS.replace("test_adds", "other")}, "flag", "1 old test no longer run"),
         ({"test_cart.py": SKIPPED}, "flag", "1 old test newly skipped"),
     ],
 )
@@ -55,9 +55,9 @@ def test_only_changed_test_files_run_again(checking):
     log = checking.stage / "log"
     checking.commit({"test_slow.py": f"open({str(log)!r}, 'a').write('x')\n" + TESTS})
     assert judge(checking, {"cart.py": FIXED}).status == "pass"
-    assert log.read_text() == "x", "only the head runs, which `tests` needs anyway"
+    assert log.read_text() == "xx", "only the base and the head run, which `tests` needs anyway"
     assert judge(checking, {"test_cart.py": MORE_TESTS}).status == "pass"
-    assert log.read_text() == "xx"
+    assert log.read_text() == "xxx"
 
 
 def test_a_failure_that_the_base_had_is_no_flag(checking):

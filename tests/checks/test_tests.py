@@ -14,7 +14,7 @@ BY_EXIT_CODE = "python3 -m unittest >/dev/null 2>&1"
         ({}, FIX, "pass", "pass"),
         ({}, {"cart.py": "def total(prices):\n    return 0\n"}, "fail", "fail"),
         ({}, {"cart.py": "def total(:\n"}, "fail", "fail"),
-        ({"test_old.py": RED}, FIX, "pass", "flag"),
+        ({"test_old.py": RED}, FIX, "note", "flag"),
         ({"test_old.py": RED}, {"test_new.py": RED}, "fail", "flag"),
         ({"test_cart.py": RED}, {"cart.py": FIXED}, "flag", "flag"),
     ],
@@ -38,7 +38,7 @@ def test_a_pass_on_the_second_try_is_a_note(checking):
         f"import os\nfirst = not os.path.exists({str(mark)!r})\nopen({str(mark)!r}, 'w').close()\nassert not first\n"
     )
     found = tests.check(subject(checking, {"test_flaky.py": flaky}))
-    assert (found.status, found.detail[:5]) == ("note", "flaky")
+    assert (found.status, "flaky: passed only on a second try" in found.detail) == ("note", True)
 
 
 def test_no_test_command_is_a_skip_and_lint_still_counts(checking):
@@ -85,5 +85,5 @@ def test_a_new_projects_first_tests_must_pass(checking):
 
 def test_every_acceptance_command_must_pass(checking):
     found = accept.check(subject(checking, FIX, accept=("grep max cart.py", "echo missing; exit 3")))
-    assert (found.status, found.output) == ("fail", "missing\n")
+    assert (found.status, found.output) == ("fail", "missing")
     assert accept.check(subject(checking, {"a.txt": ""}, accept=("grep max cart.py",))).status == "pass"
