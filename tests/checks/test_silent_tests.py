@@ -274,3 +274,19 @@ def test_doctor_compares_with_the_owners_own_run_only_when_asked(owner):
     assert (plain.code, "Ready for remit check" in plain.out) == (0, True)
     compared = owner.remit("doctor", "--outside")
     assert (compared.code, "test_adds: pass for you, skip in a checkout" in " ".join(compared.out.split())) == (2, True)
+
+
+ADDS = "from cart import total\n\n\ndef test_adds():\n    assert total([1, 2]) == 3\n"
+LOADS = "def test_loads():\n    import cart\n"
+
+
+def with_pytest(owner, files):
+    owner.commit({"setup.cfg": "", "cart.py": CART, ".gitignore": "__pycache__/\n.venv\n"} | files)
+    owner.makes_a_venv("pytest")
+
+
+def test_a_break_that_makes_a_whole_file_skip_has_lost_its_tests(owner):
+    optional = "import pytest\n\npytest.importorskip('fast')\n" + ADDS
+    with_pytest(owner, {"fast.py": "", "test_fast.py": optional, "test_idle.py": LOADS})
+    done = owner.checks({"fast.py": "import misspelt\n"})
+    assert (done.code, done.checks["old-tests"]["detail"]) == (3, "1 old test no longer run: test_fast.py::test_adds")

@@ -79,6 +79,8 @@ class _Trial:
         if not self.back:
             if skipped := self.base.having("pass") & self.head.having("skip"):
                 return self._flag(f"{counted(len(skipped), 'old test')} newly skipped", skipped, self.base)
+            if gone := self._gone_without_a_word():
+                return self._flag(f"{counted(len(gone), 'old test')} no longer run", gone, self.base)
             if self.head.green and (self.head.is_whole or not self.head.results):
                 return _result("pass", "the old tests and their configuration are unchanged")
             return _result("skip", "the old tests are unchanged, so the result of `tests` stands for them")
@@ -154,15 +156,27 @@ class _Trial:
         if not head.is_whole and not (head.green and base.is_whole):
             return [_result("skip", "the tests stop early at the head, so it is not known whether any went")]
         now = self._states(head)
+        skipped = {test for test in self._ran() if now.get(self.names.id(test)) == "skip"}
+        found = [(self._gone(), "no longer run"), (skipped, "newly skipped")]
+        return [self._flag(f"{counted(len(tests), 'old test')} {what}", tests, base) for tests, what in found if tests]
+
+    def _ran(self) -> set[str]:
+        base, head = self.base, self.head
         unloaded = {test for test in head.having("fail") if test == _file_of(head, test)}
         # An entry for a whole file, or for a fixture, stands for no test: it goes when the fault is mended.
         ran = base.having("pass") | {t for t in base.having("fail") if not self._stands_for_a_fault(t)}
-        ran = {test for test in ran if _file_of(base, test) not in unloaded}
-        skipped = {test for test in ran if now.get(self.names.id(test)) == "skip"}
-        gone = self._not_moved({test for test in ran if self.names.id(test) not in now})
-        gone = self._not_retitled(gone)
-        found = [(gone, "no longer run"), (skipped, "newly skipped")]
-        return [self._flag(f"{counted(len(tests), 'old test')} {what}", tests, base) for tests, what in found if tests]
+        return {test for test in ran if _file_of(base, test) not in unloaded}
+
+    def _gone(self) -> set[str]:
+        now = self._states(self.head)
+        return self._not_retitled(self._not_moved({test for test in self._ran() if self.names.id(test) not in now}))
+
+    def _gone_without_a_word(self) -> set[str]:
+        """The source alone can make a whole file skip, or end it early. A doctest may go with its code."""
+        if not self.head.is_whole or self.head.having("fail") - self.base.having("fail"):
+            return set()
+        changed = set(self.subject.change.files)
+        return {test for test in self._gone() if changed.isdisjoint(re.split("::| ", test))}
 
     def _states(self, outcome: Outcome) -> dict[str, str]:
         return {self.names.id(test): its for test, its in outcome.results.tests.items()} if outcome.results else {}
