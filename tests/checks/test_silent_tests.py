@@ -290,3 +290,9 @@ def test_a_break_that_makes_a_whole_file_skip_has_lost_its_tests(owner):
     with_pytest(owner, {"fast.py": "", "test_fast.py": optional, "test_idle.py": LOADS})
     done = owner.checks({"fast.py": "import misspelt\n"})
     assert (done.code, done.checks["old-tests"]["detail"]) == (3, "1 old test no longer run: test_fast.py::test_adds")
+
+
+def test_an_old_failure_does_not_excuse_a_new_crash(owner):
+    owner.commit({"cart.py": CART, "test_idle.py": IDLE, "test_cart.py": TESTS.replace(", 3)", ", 4)")})
+    done = owner.checks({"cart.py": "import atexit, os\natexit.register(os._exit, 70)\n" + CART})
+    assert (done.code, "exits 70" in done.tests["detail"]) == (1, True)

@@ -115,6 +115,8 @@ def _judge(subject: Subject, suite: Suite, head: Outcome, base: Outcome) -> Chec
         return _passed(head, red) if head.having("pass") else _result("pass", f"{command} exits 0")
     if base.did_not_run or (base.results and base.is_whole and not base.results.tests):
         return _result("fail", f"{command} {head.ending}", head)
+    if head.having("fail") and head.having("fail") == base.having("fail") and base.code not in (head.code, None):
+        return _result("fail", f"{command} {head.ending}, and with the same failures {base.ending} on the base", head)
     if base.results and head.is_whole and (head.having("pass") or red.flaky) and head.having("fail"):
         return _passed(head, red)
     return _result("flag", f"{command} fails on the base too, so new failures cannot be told from old ones", head)
