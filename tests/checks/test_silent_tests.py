@@ -296,3 +296,14 @@ def test_an_old_failure_does_not_excuse_a_new_crash(owner):
     owner.commit({"cart.py": CART, "test_idle.py": IDLE, "test_cart.py": TESTS.replace(", 3)", ", 4)")})
     done = owner.checks({"cart.py": "import atexit, os\natexit.register(os._exit, 70)\n" + CART})
     assert (done.code, "exits 70" in done.tests["detail"]) == (1, True)
+
+
+def test_a_red_test_in_one_package_does_not_keep_the_next_from_running(owner):
+    files = {"package.json": '{"workspaces": ["a", "b"]}'}
+    for name, check in (("a", "false"), ("b", "add(1, 2) === 3")):
+        files[f"{name}/package.json"] = json.dumps({"name": name, "scripts": {"test": "node --test"}})
+        files |= {f"{name}/add.js": ADD, f"{name}/test/add.test.js": node_test("'adds'", check)}
+    owner.has("node", "npm").commit(files)
+    honest = owner.checks({"b/add.js": ADD + "\n"})
+    assert (honest.code, honest.tests["status"]) == (0, "note")
+    assert owner.checks({"b/add.js": ADD.replace("+", "-")}).tests["detail"].startswith("1 new failure: b/test")

@@ -3,7 +3,9 @@
 import posixpath
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import resources
+from itertools import takewhile
 from pathlib import Path
 
 from remit.toolchains.runners import (
@@ -95,15 +97,19 @@ def instrument(command: str, read: Read, reports: str) -> Instrumented:
     steps = shell.parse(command) or []
     expected: list[str] = []
     changed = list(steps)
+    reporting = set()
     for index, step in enumerate(steps):
         if found := _instrument(step, read, reports, index):
             changed[index], awaited = found
             expected += awaited
+            if awaited:
+                reporting.add(index)
     # If `a` fails in `a && b`, its results look whole although `b` never ran.
     work = [step for step in steps if step.program != "cd"]
     if len(work) > 1 and all(step.then == "&&" for step in steps[:-1]):
         expected.append(f"{reports}/{folder.CHAIN_STARTED}")
         changed.insert(-1, _create(f"{reports}/{folder.CHAIN_ENDED}", "&&"))
+        changed = _going_on_after_failures(changed, _last_runners(steps, reporting)[:-1])
     env = {}
     # This reaches a pytest behind make or a script. Tests that start pytest themselves inherit it, so it comes second.
     if not any(map(pytest.matches, steps)) and pytest.can_report(command, read):
@@ -112,6 +118,23 @@ def instrument(command: str, read: Read, reports: str) -> Instrumented:
         return Instrumented(command=command, env=env)
     command = shell.render([*(_create(path, ";") for path in expected), *changed])
     return Instrumented(command=command, env=env, files=_reporters())
+
+
+def _last_runners(steps: list[Step], reporting: set[int]) -> list[int]:
+    """The steps at the end of a chain that each give their own results."""
+    work = [index for index, step in enumerate(steps) if step.program != "cd"]
+    return sorted(takewhile(reporting.__contains__, reversed(work)))
+
+
+def _going_on_after_failures(steps: list[Step], runners: list[int]) -> list[Step]:
+    """A test that is red on the base must not keep the later runners from running. The command still fails."""
+    if not runners:
+        return steps
+    steps = list(steps)
+    for index in runners:
+        step = steps[index]
+        steps[index] = replace(step, lead=("{", *step.lead), args=(*step.args, "|| remit_code=$?; }"))
+    return [*steps[:-1], replace(steps[-1], then="&&"), Step(("exit",), "exit", ('"${remit_code:-0}"',), ".")]
 
 
 def _reporters() -> dict[str, str]:
