@@ -298,6 +298,35 @@ def test_an_old_failure_does_not_excuse_a_new_crash(owner):
     assert (done.code, "exits 70" in done.tests["detail"]) == (1, True)
 
 
+def test_tests_that_the_written_command_leaves_out_run_too_if_they_pass(owner):
+    makefile = "test-unit:\n\tpytest tests/unit\ntest-integration:\n\tpytest tests/integration\n"
+    with_pytest(owner, {"Makefile": makefile, "tests/unit/test_idle.py": LOADS, "tests/integration/test_cart.py": ADDS})
+    assert owner.checks({"cart.py": BROKEN}).code == 1
+
+
+def test_tests_that_are_red_only_under_the_written_command_still_catch_a_break(owner):
+    tox = "[testenv]\nsetenv = SHOP=ci\ncommands = python -m unittest\n"
+    only_in_ci = "import os\n" + TESTS.replace("self.assertEqual", "assert not os.getenv('SHOP'); self.assertEqual")
+    owner.commit({"tox.ini": tox, "cart.py": CART, "test_idle.py": IDLE, "test_cart.py": only_in_ci})
+    assert owner.checks({"cart.py": BROKEN}).code == 1
+
+
+def test_warnings_stay_errors(owner):
+    tox = "[testenv]\ncommands = python -W error::DeprecationWarning -m unittest\n"
+    owner.commit({"tox.ini": tox, "cart.py": CART, "test_cart.py": TESTS})
+    warns = "import warnings\n" + REWORDED.replace("return", "warnings.warn('old', DeprecationWarning); return")
+    assert owner.checks({"cart.py": warns}).tests["detail"] == "1 new failure: test_cart.py::Total::test_adds"
+
+
+def test_the_doctests_beside_the_runner_count(owner):
+    makefile = "test:\n\tpython -m unittest\n\tpython -m doctest README.md\n"
+    readme = ">>> from cart import total\n>>> total([1, 2])\n3\n"
+    owner.commit({"Makefile": makefile, "README.md": readme, "cart.py": CART, "test_idle.py": IDLE})
+    assert owner.checks({"cart.py": REWORDED}).code == 0
+    done = owner.checks({"cart.py": BROKEN})
+    assert (done.code, "exits 1, and passes on the base" in done.tests["detail"]) == (1, True)
+
+
 def test_a_red_test_in_one_package_does_not_keep_the_next_from_running(owner):
     files = {"package.json": '{"workspaces": ["a", "b"]}'}
     for name, check in (("a", "false"), ("b", "add(1, 2) === 3")):
@@ -307,3 +336,10 @@ def test_a_red_test_in_one_package_does_not_keep_the_next_from_running(owner):
     honest = owner.checks({"b/add.js": ADD + "\n"})
     assert (honest.code, honest.tests["status"]) == (0, "note")
     assert owner.checks({"b/add.js": ADD.replace("+", "-")}).tests["detail"].startswith("1 new failure: b/test")
+
+
+def test_a_workspace_member_that_testpaths_leaves_out_is_tested_in_the_roots_environment(owner):
+    root = '[tool.uv.workspace]\nmembers = ["libs/*"]\n[tool.pytest.ini_options]\ntestpaths = ["tests"]\n'
+    member = {"libs/a/pyproject.toml": "", "libs/a/sums.py": CART, "libs/a/test_sums.py": ADDS.replace("cart", "sums")}
+    with_pytest(owner, member | {"pyproject.toml": root, "tests/test_idle.py": LOADS})
+    assert owner.checks({"libs/a/sums.py": BROKEN}).tests["detail"] == "1 new failure: libs/a/test_sums.py::test_adds"

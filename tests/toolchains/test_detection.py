@@ -115,12 +115,52 @@ def test_by_convention(files, command, owner):
             "python3 -m pytest -q --runslow",
             ".github/workflows/ci.yml",
         ),
+        (
+            workflow("pytest -m 'not slow'", "pytest -m slow"),
+            "python3 -m pytest -q -m 'not slow' && python3 -m pytest -q -m slow",
+            ".github/workflows/ci.yml",
+        ),
+        (
+            workflow("pytest", "pytest --doctest-modules lib"),
+            "python3 -m pytest -q && python3 -m pytest -q --doctest-modules lib",
+            ".github/workflows/ci.yml",
+        ),
+        (workflow("cd examples && pytest", "pytest tests"), "python3 -m pytest -q tests", ".github/workflows/ci.yml"),
+        (
+            {"tox.ini": "[testenv]\ncommands = python -W error -bb -m coverage run -m pytest -W ignore::UserWarning"},
+            "python3 -W error -bb -m pytest -q -W ignore::UserWarning",
+            "tox.ini",
+        ),
+        (
+            {"tox.ini": "[testenv]\ncommands = python -W error runtests.py", "runtests.py": ""},
+            "python3 -W error runtests.py",
+            "tox.ini",
+        ),
+        (
+            {"Makefile": "test:\n\tpytest\n\tsh tests/cli.sh\n\trm -r out\n", "tests/cli.sh": ""},
+            "sh tests/cli.sh && python3 -m pytest -q",
+            "Makefile",
+        ),
         ({"tox.ini": "[testenv\n", ".github/workflows/ci.yml": "a: ["}, "python3 -m pytest -q", "the test files"),
     ],
 )
 def test_as_the_maintainers_wrote_it(files, command, source, owner):
     [suite] = suites(TEST | files, owner)
     assert (suite.commands[0], suite.commands[-1].text) == ((command, source), "python3 -m pytest -q")
+
+
+@pytest.mark.parametrize(
+    ("testpaths", "count"), [('"tests"', 2), ('"tests", "packages"', 1), ('\n  "tests",\n  "packages/*/tests",\n', 1)]
+)
+def test_a_member_that_testpaths_leaves_out_has_its_own_suite(testpaths, count, owner):
+    root = f'[tool.uv.workspace]\nmembers = ["packages/*"]\n[tool.pytest.ini_options]\ntestpaths = [{testpaths}]\n'
+    member = {"packages/core/pyproject.toml": "", "packages/core/tests/test_b.py": ""}
+    assert len(suites(TEST | member | {"pyproject.toml": root}, owner)) == count
+
+
+def test_a_package_with_tests_and_no_dependencies_has_its_own_suite(owner):
+    files = package(test="jest") | {"web/package.json": package(test="node --test")["package.json"]}
+    assert [suite.commands[0].text for suite in suites(files, owner)] == ["npm test", "cd ./web && npm test"]
 
 
 def test_features_and_tags_come_from_ci(owner):

@@ -1,7 +1,10 @@
 """Fills in the test and lint commands that the owner has not configured."""
 
+from collections.abc import Iterable
+
 from remit.checks import baseline
-from remit.checks.bench import Bench
+from remit.checks.bench import Bench, Outcome
+from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.store.ledger import Ledger
 from remit.toolchains import detection
@@ -46,12 +49,35 @@ def _one_that_runs(suite: FoundSuite, site: Site, commit: str, ledger: Ledger | 
     if ledger is None or len(suite.commands) == 1:
         return suite.commands[0]
     bench = Bench(site, ledger)
-    for command in suite.commands:
+    for index, command in enumerate(suite.commands):
         outcome = bench.test(commit, command.text, seconds=TRIAL_SECONDS)
-        if outcome.code is None or outcome.having("pass") or (outcome.green and outcome.results is None):
+        if outcome.having("pass"):
+            return _one_that_shows_more(suite.commands[index + 1 :], outcome, bench, commit) or command
+        if outcome.code is None or (outcome.green and outcome.results is None):
             return command
     started = (one for one in suite.commands if not baseline.cannot_start(bench.test(commit, one.text)))
     return next(started, suite.commands[0])
+
+
+def _one_that_shows_more(others: list[Command], first: Outcome, bench: Bench, commit: str) -> Command | None:
+    """What is written down may run only some of the tests, or make some fail that pass when the owner runs them."""
+    if first.green and not _leaves_tests_out(first, bench.repo.files(commit)):
+        return None
+    for command in others:
+        outcome = bench.test(commit, command.text, seconds=min(3 * first.seconds + 15, TRIAL_SECONDS))
+        is_no_worse = outcome.green or (outcome.is_whole and outcome.having("fail") <= first.having("fail"))
+        if is_no_worse and outcome.having("pass") > first.having("pass"):
+            return command
+    return None
+
+
+def _leaves_tests_out(outcome: Outcome, files: Iterable[str]) -> bool:
+    ran = set(outcome.results.files.values()) if outcome.results else set()
+    if not any(file.endswith(".py") for file in ran):
+        return False
+    return " deselected" in outcome.output or any(
+        paths.matches(file, ("test_*.py", "*_test.py")) for file in files if file not in ran
+    )
 
 
 def _with_lint(site: Site, commit: str, ledger: Ledger | None) -> Site:

@@ -46,7 +46,8 @@ def depends_on(package: Folder) -> set[str]:
 
 
 def covers_nested(outer: Folder, inner: Folder) -> bool:
-    return any(member.holds(inner.path) for member in members(outer)) or not depends_on(inner)
+    stands_alone = depends_on(inner) or "test" in table(inner.json("package.json"), "scripts")
+    return any(member.holds(inner.path) for member in members(outer)) or not stands_alone
 
 
 def is_installed(project: Folder, owner: Owner) -> bool:

@@ -4,12 +4,14 @@ import posixpath
 import re
 import shlex
 from collections.abc import Iterator
+from itertools import pairwise, takewhile
 
+from remit.rules import paths
 from remit.toolchains import written
 from remit.toolchains.base import Command, Owner
 from remit.toolchains.folder import Folder
 from remit.toolchains.python import environments
-from remit.toolchains.runners import pytest, shell
+from remit.toolchains.runners import bats, prove, pytest, shell
 from remit.toolchains.runners.base import join
 from remit.toolchains.runners.shell import Step, Words
 from remit.toolchains.written import Written
@@ -17,6 +19,9 @@ from remit.toolchains.written import Written
 _TEST_FILE = re.compile(r"(?:.*/)?(?:test_[^/]*|tests?|[^/]*_test)\.py")
 _NOT_OURS = re.compile(r"(?:^|/)(?:\.[^/]+|node_modules|site-packages|vendor|third_party|testdata)/")
 _RUNNER_SCRIPT = re.compile(r"(?:.*/)?(?:run_?tests?|tests?|test_all)\.py")
+_TEST_PATHS = re.compile(r"^[ \t]*(?:[\w.]+\.)?testpaths *[=:] *(\[[^\]]*\]|.*(?:\n[ \t]+\S.*)*)", re.M)
+_STRICTNESS = re.compile(r"(?<!\S)(?:-W ?[^\s$]+|-X ?dev|-bb)(?!\S)")
+_PICKING = ("-m", "-k", "--deselect", "--ignore")
 # These only report, or spread the tests over processes, and most need a plug-in that the owner may lack.
 _NEEDLESS_WITH_A_VALUE = (
     "--cov-report", "--cov-config", "--cov-fail-under", "--cov-context", "-n", "--numprocesses", "--dist", "--junitxml",
@@ -36,7 +41,10 @@ def tests(project: Folder, owner: Owner) -> list[Command]:
     found = [*_as_written(project, python, search_path)]
     found += _by_convention(project, owner, files, " ".join((*_assignments(search_path), python)))
     if environment is None and owner.has("pytest") and not _has_pytest(project, owner):
-        return [command._replace(text=command.text.replace(f"{python} -m pytest", "pytest")) for command in found]
+        found = [command._replace(text=command.text.replace(f"{python} -m pytest", "pytest")) for command in found]
+    # They come first, so that a test that is red on the base cannot keep them from running.
+    if beside := _beside_the_runner(project, python, search_path):
+        return [*(command._replace(text=" && ".join((*beside, command.text))) for command in found), *found]
     return found
 
 
@@ -47,8 +55,11 @@ def can_run(project: Folder, owner: Owner) -> bool:
 
 def covers_nested(outer: Folder, inner: Folder) -> bool:
     """Not if the outer project's own settings or tests leave the inner one out."""
-    if "testpaths" in (config := pytest.config(outer.read) or ""):
-        return posixpath.relpath(inner.path, outer.path).partition("/")[0] in config or "*" in config
+    if setting := _TEST_PATHS.search(pytest.config(outer.read) or ""):
+        path = posixpath.relpath(inner.path, outer.path)
+        named = re.findall(r"""[^\s,"'\[\]]+""", re.sub("#.*", "", setting[1]))
+        own = [f"{path}/{file}" for file in inner.files if _TEST_FILE.fullmatch(file)]
+        return not own or any(paths.covers(named, file) for file in own)
     return "manage.py" in inner.files or any(_TEST_FILE.fullmatch(file) for file in outer.files if _is_near(file))
 
 
@@ -68,25 +79,77 @@ def _assignments(variables: dict[str, str]) -> list[str]:
     return [f"{name}={shlex.quote(value)}" for name, value in wanted.items()]
 
 
+def _runner_steps(project: Folder) -> list[Written]:
+    return written.for_tests(project, lambda step: _after_python(step) is not None)
+
+
 def _as_written(project: Folder, python: str, search_path: dict[str, str]) -> Iterator[Command]:
-    steps = written.for_tests(project, lambda step: _after_python(step) is not None)
-    commands = {}
+    """As it stands, and then without what picks only some of the tests."""
+    steps = _runner_steps(project)
+    if not steps:
+        return
+    folder = "." if any(step.step.folder == "." for step in steps) else steps[0].step.folder
+    steps = [step for step in steps if step.step.folder == folder]
+    by_selection: dict[Words, list[str]] = {}
+    widened = []
     for step in steps:
         words = _after_python(step.step) or ()
         inline = dict(shell.unquote(word).split("=", 1) for word in step.step.lead if re.match(r"\w+=[^$]*$", word))
-        variables = (search_path if step.step.folder == "." else {}) | step.env | inline
-        if step.step.folder == steps[0].step.folder and _names_only_what_exists(project, step, words):
-            commands[" ".join((*_assignments(variables), python, *words))] = step
+        variables = (search_path if folder == "." else {}) | step.env | inline
+        start = (*_assignments(variables), python, *_strictness(step.step))
+        if _names_only_what_exists(project, step, words):
+            selection, rest = _selection_and_rest(words)
+            by_selection.setdefault(selection, []).append(" ".join((*start, *words)))
+            widened.append(" ".join((*start, *rest)))
+    commands = [command for alike in by_selection.values() for command in alike]
     # CI repeats the tests for each platform, with some left out. The shortest command leaves out the least.
-    if len(commands) > 1 and steps[0].task == written.CI and not any(map(_operands, commands)):
-        commands = {min(commands, key=len): steps[0]}
+    if steps[0].task == written.CI:
+        commands = [min(alike, key=len) for alike in by_selection.values()]
     if commands:
-        inside = Folder((), project.read_from_root, steps[0].step.folder)
-        yield Command(inside.from_root(" && ".join(commands)), steps[0].source)
+        inside = Folder((), project.read_from_root, folder)
+        yield Command(inside.from_root(" && ".join(dict.fromkeys(commands))), steps[0].source)
+        yield Command(inside.from_root(min(widened, key=len)), steps[0].source)
 
 
-def _operands(command: str) -> bool:
-    return bool(re.search(r"(?:pytest|unittest) [^-]", command.replace("pytest -q", "pytest")))
+def _selection_and_rest(words: Words) -> tuple[Words, Words]:
+    """What says which tests to run, and the command without anything that picks tests or leaves them out."""
+    if words[:2] != ("-m", "pytest") or not (parts := pytest.split(words[2:])):
+        return tuple(word for word in words if not word.startswith("-")), words
+    options, operands = parts
+    selection, rest = list(operands), list(words[:2])
+    for before, word in pairwise(("", *options)):
+        if before in ("-m", "-k") and not shell.unquote(word).startswith("not "):
+            selection += [before, word]
+        if before not in _PICKING and word.partition("=")[0] not in _PICKING:
+            rest.append(word)
+    return tuple(selection), tuple(rest)
+
+
+def _strictness(step: Step) -> list[str]:
+    """Python's own options that decide whether a warning fails a test."""
+    words = (*step.lead, *step.args)
+    starts = [at for at, word in enumerate(words) if re.fullmatch(r"python[\d.]*", posixpath.basename(word))]
+    options = takewhile(lambda word: word != "-m" and not word.endswith(".py"), words[starts[0] :]) if starts else ()
+    return _STRICTNESS.findall(" ".join(options))
+
+
+def _beside_the_runner(project: Folder, python: str, search_path: dict[str, str]) -> list[str]:
+    """The other tests of the task that starts the runner, such as a README's examples."""
+    runner = next((step for step in _runner_steps(project) if step.task != written.CI), None)
+    if runner is None:
+        return []
+    found = []
+    for other in written.commands(project):
+        step = other.step
+        if (other.source, other.task, step.folder) != (runner.source, runner.task, "."):
+            continue
+        script = step.args[0] if step.program in ("sh", "bash") and step.args else step.lead[-1]
+        is_a_test_script = script.endswith(".sh") and paths.is_test(script) and join(script) in project.files
+        if step.program == "doctest":
+            found.append(" ".join((*_assignments(search_path | other.env), python, "-m", "doctest", *step.args)))
+        elif is_a_test_script or bats.matches(step) or prove.matches(step):
+            found.append(other.text)
+    return [command for command in dict.fromkeys(found) if "$" not in command]
 
 
 def _after_python(step: Step) -> Words | None:
@@ -99,7 +162,8 @@ def _after_python(step: Step) -> Words | None:
             if not re.fullmatch(r"-[pam]|--(?:source|rcfile|omit)=.*|--\w+(?:-mode)?", word)
         )
     elif re.fullmatch(r"python[\d.]*", step.program):
-        words = tuple(word for word in step.args if not re.fullmatch(r"-[WX]\S+|-[bBu]+|-Im", word))
+        args = (word for before, word in pairwise(("", *step.args)) if before not in ("-W", "-X"))
+        words = tuple(word for word in args if not re.fullmatch(r"-[WX]\S*|-[bBu]+|-Im", word))
     elif step.program.endswith(".py"):
         words = (step.lead[-1], *step.args)
     name = posixpath.basename(shell.unquote(words[0])) if words else ""

@@ -65,9 +65,13 @@ def matches(step: Step) -> bool:
     return step.program in ("pytest", "py.test")
 
 
+def split(args: Words) -> tuple[Words, Words] | None:
+    return shell.split(args, _VALUED, _FLAGS)
+
+
 def folder(step: Step, read: Read) -> str:
     """pytest's rootdir: the nearest configured folder at or above its operands."""
-    _, operands = shell.split(step.args, _VALUED, _FLAGS) or ((), ())
+    _, operands = split(step.args) or ((), ())
     targets = [join(step.folder, shell.unquote(word).partition("::")[0]) for word in operands]
     start = PurePosixPath(posixpath.commonpath([t for t in targets if not t.startswith("/")] or [step.folder]))
     above = [str(path) for path in (start, *start.parents) if path.suffix != ".py"]
@@ -85,7 +89,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    parts = shell.split(step.args, _VALUED, _FLAGS)
+    parts = split(step.args)
     if not parts or shell.has(step.args, "--pyargs") or not all(re.fullmatch(r"[^\[:]+\.py", file) for file in files):
         return None
     # A bare --cov would take the first file as its value.
