@@ -48,3 +48,9 @@ def checking(world):
 @pytest.fixture
 def owner(tmp_path):
     return Owner(tmp_path)
+
+
+@pytest.fixture(params=["system git", "newest git"])
+def each_git(request, world):
+    if request.param == "newest git":
+        world.use_the_newest_git()

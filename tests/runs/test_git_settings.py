@@ -1,12 +1,13 @@
 """Clones, settings and attributes with which git does something else than usual."""
 
+import shutil
 import subprocess
 
 import pytest
 from support.pauses import wrapped_git
-from support.world import CART, FIX, FIXED, builds, until
+from support.world import CART, FIX, FIXED, TESTS, builds, until
 
-pytestmark = pytest.mark.usefixtures("short_story")
+pytestmark = pytest.mark.usefixtures("short_story", "each_git")
 QUICK = ("--tier", "light", "--kind", "fix", "--without", "security")
 
 
@@ -42,17 +43,6 @@ def test_the_owners_merge_driver_is_not_run_and_both_sides_are_kept(world):
     )
 
 
-def test_a_builders_edit_under_a_filter_is_refused_and_never_stored(world):
-    world.git("config", "filter.crypt.clean", "sed s/plain/cipher/")
-    world.git("config", "filter.crypt.smudge", "sed s/cipher/plain/")
-    world.commit({".gitattributes": "*.key filter=crypt\n", "old.key": "plain\n"})
-    sees = 'cat old.key >"$STAGE/seen"'
-    world.script(builder=[builds({**FIX, "old.key": "plain 2\n", "new.key": "plain 3\n"}), builds({}, sh=sees)])
-    assert world.run(*QUICK).code == 0
-    assert "only the owner's git filter can store new.key" in world.briefs("builder")[1]
-    assert (landed_files(world), (world.stage / "seen").read_text()) == (["cart.py", "test_cart.py"], "cipher\n")
-
-
 @pytest.mark.parametrize("setting", [("branch.trunk.mergeOptions", "-s ours --no-ff"), ("pull.twohead", "ours")])
 def test_the_owners_merge_options_do_not_shape_a_landing(world, setting):
     world.git("config", *setting)
@@ -76,13 +66,48 @@ def test_an_ignored_file_lands_only_if_the_builder_makes_git_track_it(world):
     assert landed_files(world) == ["cart.py", "kept.log", "test_cart.py"]
 
 
-@pytest.mark.parametrize("name", ["dos.txt", 'a "dos" é.txt', " dos.txt"])
-def test_line_ends_that_git_would_renormalise_are_no_part_of_the_change(world, name):
-    world.commit({name: "One\r\nTwo\r\n"})
-    world.commit({".gitattributes": "*.txt text\n"})
-    world.script(builder=builds(sh="touch ./*.txt"))
+def test_line_ends_that_git_would_renormalise_are_no_part_of_the_change(world):
+    world.commit({"dos.bat": "One\r\nTwo\r\n", 'a "mixed" é.bat': "One\r\nTwo\n"})
+    world.commit({".gitattributes": "*.bat text eol=crlf\n"})
+    world.git("config", "core.autocrlf", "input")
+    world.script(builder=builds({**FIX, "new.md": "One\r\n"}, sh="touch ./*.bat"))
     assert world.run(*QUICK).code == 0
-    assert landed_files(world) == ["cart.py", "test_cart.py"]
+    assert (landed_files(world), world.git("cat-file", "-s", "trunk:new.md")) == (
+        ["cart.py", "new.md", "test_cart.py"],
+        "4",
+    )
+
+
+def test_a_partial_clone_builds_on_a_commit_that_was_only_fetched(world):
+    world.git("config", "uploadpack.allowFilter", "true")
+    clone = world.home / "clone"
+    world.git("clone", "--quiet", "--filter=blob:none", world.root.as_uri(), str(clone))
+    world.commit({"data/new.bin": "\0New.\n", ".gitattributes": "*.bin binary\n"})
+    world.git("fetch", "--quiet", "origin", "trunk:fetched", cwd=clone)
+    world.config["project"]["test"] = "grep New data/new.bin && python3 -m unittest"
+    assert world.run(*QUICK, "--onto", "fetched", cwd=clone).code == 0
+
+
+def test_a_sparse_partial_clone_works_with_its_remote_out_of_reach(world):
+    world.commit({"data/far.txt": "Far away.\n"})
+    world.git("config", "uploadpack.allowFilter", "true")
+    clone = world.home / "clone"
+    world.git("clone", "--quiet", "--sparse", "--filter=blob:none", world.root.as_uri(), str(clone))
+    world.git("remote", "set-url", "origin", str(world.home / "gone"), cwd=clone)
+    assert world.run(*QUICK, cwd=clone).code == 0
+    assert world.git("ls-tree", "-r", "--name-only", "trunk", "data", cwd=clone) == "data/far.txt"
+
+
+@pytest.mark.parametrize("option", ["--object-format=sha256", "--ref-format=reftable", "--separate-git-dir=../kept"])
+def test_a_repository_of_another_make(empty_world, option):
+    world = empty_world
+    world.use_the_newest_git()
+    shutil.rmtree(world.root / ".git")
+    world.git("init", "--quiet", "--initial-branch=trunk", option)
+    world.git("config", "core.splitIndex", "true")
+    world.commit({"cart.py": CART, "test_cart.py": TESTS})
+    assert world.run(*QUICK).code == 0
+    assert (landed_files(world), (world.root / "cart.py").read_text()) == (["cart.py", "test_cart.py"], FIXED)
 
 
 def test_onto_refuses_the_name_of_a_tag(world):

@@ -14,6 +14,7 @@ from support import forks
 
 AGENT = Path(__file__).with_name("scripted_agent.py")
 PYTHON = str(Path(sys.executable).resolve())
+NEWEST_GIT = Path(__file__).resolve().parents[2] / ".tools/newest-git/bin/git"
 MACHINE_PATH = os.environ["PATH"]
 
 CART = "def total(prices):\n    return sum(prices)\n"
@@ -124,7 +125,13 @@ class World:
     def provide(self, name):
         found = shutil.which(name, path=MACHINE_PATH)
         assert found, f"{name} is not installed; run scripts/test"
+        (self.bin / name).unlink(missing_ok=True)
         (self.bin / name).symlink_to(found)
+
+    def use_the_newest_git(self):
+        assert NEWEST_GIT.exists(), "the newest git is not installed; run scripts/test"
+        (self.bin / "git").unlink()
+        (self.bin / "git").symlink_to(NEWEST_GIT)
 
     def git(self, *args, cwd=None):
         done = subprocess.run(["git", *args], cwd=cwd or self.root, env=self.env, capture_output=True, text=True)

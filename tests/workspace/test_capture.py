@@ -10,7 +10,7 @@ from support.world import FIX, FIXED, builds
 from remit.git.repo import Repo
 from remit.rules.settings import Settings
 from remit.sandbox.bubblewrap import Bubblewrap
-from remit.workspace import capture
+from remit.workspace import capture, snapshots
 from remit.workspace.site import Site
 from remit.workspace.workspace import workspace
 
@@ -25,20 +25,18 @@ def machine(tmp_path):
 
 
 def test_leftovers_run_nothing_on_the_host_and_lose_no_edit(machine):
-    ran, secret = machine.folder / "ran", machine.home / "secret"
-    secret.write_text("the owner's")
-    machine.git("config", "--global", "filter.spy.clean", f"touch {ran}; cat")
+    ran = machine.folder / "ran"
     machine.git("update-index", "--add", "--cacheinfo", f"160000,{machine.tip()},module")
     (machine.root / "module").mkdir()
     machine.commit({".gitignore": "__pycache__/\n.env\nnode_modules/\n"})
     machine.write({".env": "TOKEN=1\n", "node_modules/dep/index.js": ""})
     machine.config["project"]["copy"] = [".env"]
     machine.git("config", "diff.spy.textconv", f"touch {ran}; cat")
-    files = {**FIX, ".gitattributes": "*.txt filter=spy diff=spy\n", ".gitignore": "!.env\n!node_modules\n"}
+    files = {**FIX, ".gitattributes": "*.md filter=spy diff=spy\n", ".gitignore": "!.env\n!node_modules\n"}
     leftovers = f"""set -e
         git init -q module; git -C module config core.fsmonitor 'touch {ran}'
-        git config core.fsmonitor 'touch {ran}'; rm -rf .git/refs .git/index; mkfifo .git/index
-        ln -s {secret} outside; mkfifo pipe; chmod 000 locked/note.md locked cart.py; touch "$STAGE/left"
+        git config filter.spy.clean 'touch {ran}'; git config core.fsmonitor 'touch {ran}'; rm -rf .git/refs .git/index; mkfifo .git/index
+        mkfifo pipe; chmod 000 locked/note.md locked cart.py; touch "$STAGE/left"
     """
     machine.script(builder=builds({**files, "locked/note.md": "kept\n"}, sh=leftovers))
     done = machine.run()
@@ -46,8 +44,7 @@ def test_leftovers_run_nothing_on_the_host_and_lose_no_edit(machine):
     assert (done.code, done.item["rounds"]) == (0, 1)
     assert not ran.exists()
     landed = machine.git("diff", "--name-only", "trunk~", "trunk").split()
-    assert landed == [".gitattributes", ".gitignore", "cart.py", "locked/note.md", "outside", "test_cart.py"]
-    assert machine.git("show", "trunk:outside") == str(secret)
+    assert landed == [".gitattributes", ".gitignore", "cart.py", "locked/note.md", "test_cart.py"]
     assert (machine.root / "cart.py").read_text() == FIXED
 
 
@@ -63,16 +60,15 @@ def test_leftovers_run_nothing_on_the_host_and_lose_no_edit(machine):
 )
 def test_what_git_cannot_read_is_named_at_once(machine, monkeypatch, leftover, named):
     monkeypatch.setattr(os, "environ", machine.env)
-    monkeypatch.setattr(capture, "SECONDS", 20)
+    monkeypatch.setattr(snapshots, "SECONDS", 20)
     site = Site(Repo.find(machine.root), Settings(), Bubblewrap(shutil.which("bwrap")), machine.tip())
     with workspace(site, machine.tip()) as space:
         files = capture.Capture(space)
         assert space.shell(leftover, 20).code == 0
-        with pytest.raises(capture.Unusable, match=named):
-            files.tree()
+        assert named in " ".join(files.take().trouble)
 
 
 def test_a_nested_repository_goes_back_to_the_builder(machine):
     machine.script(builder=[builds(sh=f"rm -rf .git; {NEST}"), builds()])
     assert machine.run().code == 0
-    assert "nested is a git repository of its own" in machine.briefs("builder")[1]
+    assert "nested: it is a git repository of its own" in machine.briefs("builder")[1]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache, partial
 from typing import Any
@@ -15,7 +15,7 @@ from remit.git import changes
 from remit.git.repo import Repo
 from remit.knowledge import bemyagent, docs, ranking, recall
 from remit.knowledge.memory import Memory, Note
-from remit.rules import findings, gates, markdown, paths, questions, research, rounds
+from remit.rules import findings, gates, markdown, messages, paths, questions, research, rounds
 from remit.rules.facts import Probed
 from remit.rules.gaps import failed_checks
 from remit.rules.jobs import Job
@@ -23,6 +23,7 @@ from remit.rules.pull_values import Comment
 from remit.rules.replies import BuilderReply, GateReply, Reply, RetroReply, ShepherdReply
 from remit.rules.state import Finding, Inquiry, Item, Run, run_of
 from remit.rules.text import one_line
+from remit.rules.words import listed
 
 LONGEST_DIFF = 100_000
 LONGEST_INSTRUCTIONS = 40_000
@@ -169,7 +170,7 @@ def for_thinker(template: str, job: Job, reply: type[Reply], repo: Repo, scope: 
     return _render(template, job.task, reply, repo, scope, base, **more)
 
 
-def for_builder(repo: Repo, item: Item, base: str) -> str:
+def for_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ()) -> str:
     before = (item.run.items[id] for id in item.after)
     return _render(
         "builder",
@@ -179,6 +180,8 @@ def for_builder(repo: Repo, item: Item, base: str) -> str:
         item,
         base,
         item=item,
+        by_setup=listed(by_setup, 20),
+        message=messages.written(item),
         submodules=repo.read(base, ".gitmodules") is not None,
         handoffs={other.id: build.handoff for other in before for build in other.builds.replies if build.handoff},
         recent=repo.git("log", "-8", "--no-merges", "--no-show-signature", "--format=%s", base),
@@ -186,10 +189,14 @@ def for_builder(repo: Repo, item: Item, base: str) -> str:
     )
 
 
-def for_the_same_builder(repo: Repo, item: Item, base: str) -> str:
+def for_the_same_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ()) -> str:
     """For one that goes on with its conversation, in which it has had the same `orders`."""
     more = {"docs": docs.read(repo, base), "workspace": bemyagent.read(repo, base), **_in_the_way(item)}
-    return templates().get_template("again.md.j2").render(item=item, **more)
+    return (
+        templates()
+        .get_template("again.md.j2")
+        .render(item=item, by_setup=listed(by_setup, 20), message=messages.written(item), **more)
+    )
 
 
 def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:

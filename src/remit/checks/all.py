@@ -7,8 +7,10 @@ from typing import Protocol
 from remit.checks import (
     accept,
     destructive,
+    encoding,
     fails_first,
     gaming,
+    hooks,
     mutants,
     old_tests,
     preview,
@@ -27,7 +29,8 @@ class Check(Protocol):
 
 
 CHECKS: tuple[Check, ...] = (tests, fails_first, old_tests, gaming, accept, secrets, mutants)
-_NEED_NO_DEPENDENCIES = (territory, destructive)
+WHERE_THEY_APPLY = (hooks, encoding)
+_NEED_NO_DEPENDENCIES = (territory, destructive, encoding)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)
 
 
@@ -60,6 +63,7 @@ def _wanted(subject: Subject) -> Iterator[Check]:
         yield tests
         return
     yield from CHECKS
+    yield from (check for check in WHERE_THEY_APPLY if check.wanted(subject))
     if subject.lands:
         yield from (territory, destructive)
     if preview.wanted(subject):

@@ -7,6 +7,9 @@ from remit.checks import causes, failures
 from remit.checks.bench import Bench, Outcome
 from remit.checks.causes import Cause, Finding
 from remit.errors import UnsoundTests
+from remit.git import extras
+from remit.git.repo import printable
+from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.rules.words import counted, listed
 from remit.sandbox import relay
@@ -69,6 +72,7 @@ def require_what_the_owner_has(bench: Bench, suite: Suite, commit: str) -> None:
     silent = (base.having("skip") | base.having("fail")) - failures.on_the_base(bench, suite, commit).flaky
     if silent or not base.green:
         _require_the_services(bench)
+        _require_the_submodules(bench, commit)
     if finding := causes.find(bench, suite, commit, base, silent) or _for_want_of_a_network(bench, base, silent):
         settings = " and ".join(cause.setting for cause in finding.causes)
         withheld = ", ".join(f'"{cause.name}"' for cause in finding.causes)
@@ -90,6 +94,16 @@ def _require_the_services(bench: Bench) -> None:
                 f"Nothing listens on port {port} of this machine, and some tests fail or are skipped.",
                 "Start that service, or take it out of services under [project].",
             ) from None
+
+
+def _require_the_submodules(bench: Bench, commit: str) -> None:
+    withheld = bench.site.settings.project.withhold
+    for path in extras.gitlinks(bench.repo, commit) if bench.repo.read(commit, ".gitmodules") else ():
+        if not extras.is_initialised(bench.repo, path) and not paths.covers(withheld, path):
+            raise UnsoundTests(
+                f"The submodule {printable(path)} is not here, and some tests fail or are skipped.",
+                f'{extras.GET_SUBMODULES}\nTo go on without it, set withhold = ["{printable(path)}"] under [project].',
+            )
 
 
 def _for_want_of_a_network(bench: Bench, base: Outcome, silent: set[str]) -> Finding | None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from remit.checks import form
+from remit.git import changes
 from remit.rules.settings import Suite
 from remit.rules.values import Value
 from remit.sandbox import host
@@ -24,6 +25,7 @@ from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace, workspace
 
 SHOWN_OUTPUT = 6000
+_IS_CLEAN = "git diff --quiet HEAD"
 
 Reuse = Literal["any", "green", "red", "none"]
 
@@ -37,6 +39,8 @@ class Outcome(Value):
     results: Results | None = None
     did_not_run: str | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
+    rewrites: bool = False
+    """Whether tracked files differed once a lint command had run."""
 
     def having(self, status: str) -> set[str]:
         return {test for test, its in self.results.tests.items() if its == status} if self.results else set()
@@ -73,10 +77,11 @@ class Bench:
     def __init__(self, site: Site, ledger: Ledger) -> None:
         self.site, self.repo, self.ledger = site, site.repo, ledger
         self._known: dict[str, Outcome] = {}
+        self._kept: dict[str, bytes] = {}
         ledger.redactor.learn_from({**site.settings.project.env, **site.copied_variables})
         ledger.redactor.learn(site.registry_secrets)
         at_once = site.settings.limits.checks
-        self._turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
+        self.turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
 
     def test(
         self,
@@ -109,7 +114,7 @@ class Bench:
 
         None if the deadline, on the monotonic clock, came before the end.
         """
-        with self._turn:
+        with self.turn:
             if time.monotonic() >= deadline:
                 return None
             with workspace(self.site, commit) as space:
@@ -138,24 +143,36 @@ class Bench:
 
     def knows(self, question: object) -> bool:
         """Whether this has been found true in the same environment, on whichever tree."""
-        return self.ledger.recall(self._key(question)) is not None
+        return self.recall(question) is not None
 
     def learn(self, question: object) -> None:
-        self.ledger.remember(self._key(question), b"true")
+        self.keep(question, b"true")
+
+    def recall(self, question: object) -> bytes | None:
+        key = self._key(question)
+        return self._kept.get(key) or self.ledger.recall(key)
+
+    def keep(self, question: object, answer: bytes, *, lasting: bool = True) -> None:
+        """An answer that is not lasting is known only to this bench."""
+        self._kept[key := self._key(question)] = answer
+        if lasting:
+            self.ledger.remember(key, answer)
 
     def _key(self, *identity: object) -> str:
         return self.ledger.redactor.vault.digest(ascii((*identity, self.environment)))
 
     def _cached(self, commit: str, asked: _Asked, reuse: Reuse, seconds: float | None) -> Outcome:
         redactor, command = self.ledger.redactor, asked.command
-        key = self._key(self.repo.tree_of(commit), asked, self.site.preparation(commit))
+        tree, identity = self.repo.tree_of(commit), (asked, self.site.preparation(commit))
+        # A command may judge only what differs from the target.
+        key = self._key(tree, self.repo.tree_of(changes.base_of(self.repo, commit)), *identity)
         if key not in self._known and (stored := self.ledger.recall(key)):
             with suppress(SecretMissing):
                 recalled = _with_names(Outcome.model_validate_json(stored), redactor.unlock)
                 self._known[key] = recalled.but(command=command)
         if key in self._known and reuse in ("any", "green" if self._known[key].green else "red"):
             return self._known[key]
-        with self._turn, workspace(self.site, commit) as space:
+        with self.turn, workspace(self.site, commit) as space:
             seconds = seconds or self.site.settings.limits.check_seconds
             outcome = self._set_up(space, command) or self._execute(space, asked, seconds)
             if space.has_cold_caches and outcome.having("pass") and self.repo.contains("HEAD", commit):
@@ -166,7 +183,10 @@ class Bench:
         if outcome.code is not None and not outcome.did_not_run:
             # Names are compared with those of fresh results, so their secrets must come back.
             kept = _with_names(outcome, redactor.lock_away).but(command="")
-            self.ledger.remember(key, kept.model_dump_json().encode())
+            # Once the tree has landed it is the next base. A failure may have been about the diff, and is not kept.
+            once_landed = [self._key(tree, tree, *identity)] if outcome.green else []
+            for known_as in {key, *once_landed}:
+                self.ledger.remember(known_as, kept.model_dump_json().encode())
         return outcome
 
     def _set_up(self, space: Workspace, command: str) -> Outcome | None:
@@ -192,6 +212,7 @@ class Bench:
             results=runners.collect(ran.output, reports, str(space.root)) if per_test else None,
             did_not_run=runners.did_not_run(ran.code, ran.output) if ran.code else None,
             diagnostics=() if per_test else linters.diagnostics(ran.output, str(space.root)),
+            rewrites=command in (self.site.settings.project.lint or ()) and space.shell(_IS_CLEAN, seconds).code == 1,
         )
 
     def instrumented(self, commit: str, command: str, reports: Path, inside: Path) -> tuple[str, dict[str, str]]:
@@ -214,7 +235,7 @@ class Bench:
         variables = machine.variables(os.environ, network=False)
         project = settings.project
         given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, site.tool_settings)
-        return repr((stamps, variables, given, site.neighbour_stamps, site.tags))
+        return repr((stamps, variables, given, site.neighbour_stamps, site.tags, project.decrypt))
 
 
 def _with_names(outcome: Outcome, change: Callable[[str], str]) -> Outcome:

@@ -22,8 +22,8 @@ from remit.rules.settings import Suite
 from remit.sandbox import host, listeners
 from remit.toolchains import machine
 from remit.workspace import slots
-from remit.workspace.capture import LITTER
 from remit.workspace.site import Site
+from remit.workspace.snapshots import LITTER
 
 MOST_TRIED = 400
 MOST_CAUSES = 3

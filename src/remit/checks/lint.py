@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 
 from remit.checks.bench import Outcome
 from remit.checks.subject import Subject
-from remit.git.repo import names
 from remit.rules.values import CheckResult, Status
 from remit.rules.words import counted, short
 from remit.toolchains import linters
@@ -23,8 +22,17 @@ _MOVING_NUMBER = re.compile(r"(?:(?<=\bline )|(?<=[\w\[]:)|(?<=:\[))\d+|(?<=\()\
 
 def check(subject: Subject) -> list[CheckResult]:
     """One result for each command that the change can affect."""
-    commands = subject.bench.site.settings.project.lint or ()
-    return [_run(subject, command) for command in commands if linters.concerns(command, subject.change.files)]
+    return [_run(subject, command) for command in commands(subject)]
+
+
+def commands(subject: Subject) -> list[str]:
+    every = subject.bench.site.settings.project.lint or ()
+    return [command for command in every if linters.concerns(command, subject.change.files)]
+
+
+def files_with_problems_on_the_base(subject: Subject, command: str) -> set[str]:
+    base = subject.change.base
+    return {diagnostic.path for diagnostic in _located(subject, subject.bench.run(base, command), base)}
 
 
 def _run(subject: Subject, command: str) -> CheckResult:
@@ -89,7 +97,7 @@ def _new(subject: Subject, found: list[Diagnostic], old: list[Diagnostic], comma
     # Beside errors, a warning is not what makes the command fail.
     if not all(diagnostic.is_warning for diagnostic in found) and "warnings" not in command:
         found = [diagnostic for diagnostic in found if not diagnostic.is_warning]
-    renamed = _renamed(subject)
+    renamed = {old_name: name for name, old_name in subject.change.renames.items()}
     unmatched = Counter(_identity(diagnostic, renamed) for diagnostic in old)
     new = []
     # Of several that read the same, the new ones are most likely those on added lines.
@@ -99,13 +107,6 @@ def _new(subject: Subject, found: list[Diagnostic], old: list[Diagnostic], comma
         if unmatched[identity] < 0:
             new.append(diagnostic)
     return sorted(new, key=lambda diagnostic: (diagnostic.path, diagnostic.line))
-
-
-def _renamed(subject: Subject) -> dict[str, str]:
-    """The new path of each renamed file, by its old one."""
-    diff = ("diff-tree", "-r", "-z", "-M", "--diff-filter=R", "--name-status")
-    fields = names(subject.bench.repo.raw(*diff, subject.change.base, subject.change.head))
-    return dict(zip(fields[1::3], fields[2::3], strict=True))
 
 
 def _identity(diagnostic: Diagnostic, renamed: Mapping[str, str]) -> str:

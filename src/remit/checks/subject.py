@@ -31,6 +31,8 @@ class Subject:
     lands: bool = False
     reverts: bool = False
     """The owner's undo, which only has to pass the tests."""
+    message: str | None = None
+    """That of the commit which the change is to become."""
 
     @cached_property
     def edits(self) -> list[changes.Edit]:

@@ -116,6 +116,11 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.Rebased():
             conflicts = f"conflicts in {', '.join(fact.conflicts)}" if fact.conflicts else "testing a new candidate"
             yield "landing", f"{run.started.target} moved; {conflicts}", ""
+        case facts.Tidied():
+            yield "hooks", f"rewrote {', '.join(fact.paths)}", ""
+        case facts.LeftOut():
+            if fact.commits:
+                yield "builder", f"left work outside its change; it is kept as {fact.commits[-1][:7]}", "yellow"
         case facts.EnvironmentChanged():
             yield "landing", "what you have installed has changed since the checks ran; testing again", ""
         case facts.CutShort():
@@ -175,8 +180,9 @@ def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Said]:
 def _changed(change: Change | None) -> str:
     if change is None:
         return ""
-    more = ", ..." if len(change.files) > 4 else ""
-    return f"changed {', '.join(change.files[:4])}{more} (+{change.added} -{change.removed})"
+    files = change.counted_files
+    more = ", ..." if len(files) > 4 else ""
+    return f"changed {', '.join(files[:4])}{more} (+{change.added} -{change.removed})"
 
 
 def _planned(by: str, parent: str, items: tuple[ItemPlan, ...]) -> Iterator[Said]:

@@ -5,13 +5,16 @@ import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from remit.git.repo import Repo, names, printable, run_git
-from remit.rules import paths
+from remit.rules import diffs, paths
 from remit.rules.values import Change
 
 ABSENT, SYMLINK, SUBMODULE = "000000", "120000", "160000"
+DIFF = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
 _MOST_ARGUMENTS = 500
 
 # Work commits carry no author or time of their own, so the same tree on the same base is always the same commit.
@@ -31,10 +34,25 @@ class Edit:
     new_blob: str
 
 
+class Entry(NamedTuple):
+    mode: str
+    blob: str
+
+
+@lru_cache(maxsize=2)
+def entries(repo: Repo, tree: str) -> Mapping[str, Entry]:
+    """By path. `tree` is the full name of a tree or a commit."""
+    found = (entry.split("\t", 1) for entry in names(repo.raw("ls-tree", "-r", "-z", "--full-tree", tree)))
+    return {path: Entry(*about.split()[::2]) for about, path in found}
+
+
 def edits(repo: Repo, old: str, new: str) -> list[Edit]:
-    fields = names(
-        repo.about([old, new], "diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new)
-    )
+    return read_edits(repo.about([old, new], *DIFF, old, new))
+
+
+def read_edits(output: bytes) -> list[Edit]:
+    """From `DIFF`."""
+    fields = names(output)
     return [Edit(path, *meta[1:].split()[:4]) for meta, path in zip(fields[::2], fields[1::2], strict=True)]
 
 
@@ -44,26 +62,35 @@ def describe(repo: Repo, base: str, head: str) -> Change | None:
     if not changed:
         return None
     identity = "\0".join(f"{e.old_mode} {e.new_mode} {e.old_blob} {e.new_blob} {e.path}" for e in changed)
-    counts = [
-        line.split("\t") for line in names(repo.raw("diff-tree", "-r", "-z", "--no-renames", "--numstat", base, head))
-    ]
+    added, removed, renames = 0, 0, {}
+    fields = iter(names(repo.raw("diff-tree", "-r", "-z", "-M", "--numstat", base, head)))
+    for field in fields:
+        more, fewer, path = field.split("\t", 2)
+        if not path:
+            old_path = next(fields)
+            renames[printable(next(fields))] = printable(old_path)
+        if more != "-":
+            added, removed = added + int(more), removed + int(fewer)
     return Change(
         id=hashlib.sha256(os.fsencode(identity)).hexdigest(),
         base=base,
         head=head,
         tree=repo.tree_of(head),
         files=tuple(printable(edit.path) for edit in changed),
-        added=sum(int(count[0]) for count in counts if count[0] != "-"),
-        removed=sum(int(count[1]) for count in counts if count[1] != "-"),
+        renames=renames,
+        added=added,
+        removed=removed,
     )
 
 
 def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
+    """For reading: what would not show is spelled out."""
     # With an empty index and no working tree, no .gitattributes can pass a source file off as binary.
     with tempfile.TemporaryDirectory() as empty:
         env = {"GIT_DIR": str(repo.common), "GIT_WORK_TREE": empty, "GIT_INDEX_FILE": f"{empty}/index"}
         diff = ("diff-tree", "-r", "-p", "-M", old, new, "--", *(only if len(only) < _MOST_ARGUMENTS else ()))
-        return repo.git("-C", empty, "-c", "core.quotePath=false", *diff, env=env)
+        output = repo.raw("-C", empty, "-c", "core.quotePath=false", *diff, env=env)
+    return diffs.visible(output).removesuffix("\n")
 
 
 def patch_of(repo: Repo, change: Change | None) -> str:
@@ -79,6 +106,21 @@ def is_work_commit(repo: Repo, commit: str) -> bool:
     return repo.git("log", "-1", "--no-show-signature", "--format=%ce", commit) == _NOBODY["GIT_COMMITTER_EMAIL"]
 
 
+def base_of(repo: Repo, commit: str) -> str:
+    """The newest commit of the project's own history at or below this one."""
+    log = ("log", "-20", "--first-parent", "--no-show-signature", "--format=%H %ce", commit, "--")
+    lines = repo.about([commit], *log).decode(errors="replace").splitlines()
+    real = (line.split()[0] for line in lines if line.split()[1:] != [_NOBODY["GIT_COMMITTER_EMAIL"]])
+    return next(real, commit)
+
+
+def as_a_stash(repo: Repo, tree: str, parent: str) -> str:
+    """A commit that `git stash apply` takes."""
+    index = work_commit(repo, repo.tree_of(parent), parent, "The index")
+    parents = ("-p", parent, "-p", index)
+    return repo.git("commit-tree", "--no-gpg-sign", *parents, "-m", "Left by a builder", tree, env=_NOBODY)
+
+
 def with_edits(repo: Repo, commit: str, chosen: Iterable[Edit]) -> str:
     """A commit on top of `commit` that holds only the chosen edits."""
     lines = [os.fsencode(f"{edit.new_mode} {edit.new_blob}\t{edit.path}\0") for edit in chosen]
@@ -86,11 +128,11 @@ def with_edits(repo: Repo, commit: str, chosen: Iterable[Edit]) -> str:
         env = {"GIT_INDEX_FILE": f"{folder}/index"}
         repo.git("read-tree", commit, env=env)
         repo.git("update-index", "-z", "--add", "--replace", "--index-info", stdin=b"".join(lines), env=env)
-        return work_commit(repo, repo.git("write-tree", env=env), commit, "Part of a change")
+        return work_commit(repo, repo.git("write-tree", "--missing-ok", env=env), commit, "Part of a change")
 
 
 def with_texts(repo: Repo, commit: str, texts: Mapping[str, str]) -> str:
-    """The commit's tree, with these files written."""
+    """The commit's tree, with these files stored as they are."""
     blobs = {path: repo.git("hash-object", "-w", "--stdin", stdin=text.encode()) for path, text in texts.items()}
     return repo.tree_of(
         with_edits(repo, commit, [Edit(path, ABSENT, "100644", "", new) for path, new in blobs.items()])

@@ -1,6 +1,5 @@
 """Submodules and LFS: files that a commit only points to. Both come from the owner's copy, never from the network."""
 
-import hashlib
 import re
 import shutil
 from pathlib import Path
@@ -9,25 +8,32 @@ from remit.errors import Refusal
 from remit.git.changes import SUBMODULE
 from remit.git.repo import Repo, names, printable, run_git
 
+GET_SUBMODULES = "Get it with: git submodule update --init --recursive"
 LFS_FILTER = '[filter "lfs"]\n\tclean = git-lfs clean -- %f\n\trequired = true\n\tsmudge = cat\n'
 
 _POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\noid sha256:([0-9a-f]{64})\r?\nsize \d+\s*")
 _LARGEST_POINTER = 1024
 
 
+def gitlinks(repo: Repo, commit: str) -> dict[str, str]:
+    """The commit that each submodule is wanted at, by its path."""
+    listed = repo.about([commit], "ls-tree", "-r", "-d", "-z", "--full-tree", commit)
+    entries = (entry.split("\t", 1) for entry in names(listed))
+    return {path: about.split()[2] for about, path in entries if about.startswith(SUBMODULE)}
+
+
+def is_initialised(repo: Repo, path: str) -> bool:
+    return (repo.root / path / ".git").exists()
+
+
 def submodules(repo: Repo, commit: str) -> list[tuple[str, Repo, str]]:
-    """Each one's path, the owner's copy of it, and the commit that is wanted."""
+    """Each one's path, the owner's copy of it, and the commit that is wanted. One that the owner lacks stays empty."""
     found = []
-    for entry in names(repo.raw("ls-tree", "-r", "-z", "--full-tree", commit)):
-        about, _, path = entry.partition("\t")
-        mode, _, wanted = about.split()
-        if mode == SUBMODULE:
-            own = Repo.find(repo.root / path) if (repo.root / path / ".git").exists() else None
-            if own is None or own.commit_at(wanted) is None:
-                raise Refusal(
-                    f"The submodule {printable(path)} is not here at {wanted[:7]}, so tests could skip without it.",
-                    "Get it with: git submodule update --init --recursive",
-                )
+    for path, wanted in gitlinks(repo, commit).items():
+        if is_initialised(repo, path):
+            own = Repo.find(repo.root / path)
+            if own.commit_at(wanted) is None:
+                raise Refusal(f"The submodule {printable(path)} is not here at {wanted[:7]}.", GET_SUBMODULES)
             found.append((path, own, wanted))
     return found
 
@@ -47,25 +53,9 @@ def _object(store: Path, name: str) -> Path:
 
 def fill_in_lfs(repo: Repo, folder: Path, paths: list[str]) -> None:
     """A file that the owner has not downloaded stays a pointer, as it is for them."""
-    if shutil.which("git-lfs") is None:
-        raise Refusal(
-            "This repository keeps files in Git LFS, and git-lfs is not installed.",
-            "Install it, then run: git lfs install && git lfs pull",
-        )
     store = _store(repo)
     for file in (folder / path for path in paths):
-        if not file.is_symlink() and file.stat().st_size < _LARGEST_POINTER:
+        if file.is_file() and not file.is_symlink() and file.stat().st_size < _LARGEST_POINTER:
             pointer = _POINTER.fullmatch(file.read_bytes())
             if pointer and (content := _object(store, pointer[1].decode())).is_file():
                 shutil.copyfile(content, file)
-
-
-def take_lfs_objects(repo: Repo, git: Path) -> None:
-    """Move what a capture has stored in its own git directory into the owner's."""
-    for file in git.glob("lfs/objects/??/??/*"):
-        place = _object(_store(repo), file.name)
-        with file.open("rb") as content:
-            if not place.exists() and hashlib.file_digest(content, "sha256").hexdigest() == file.name:
-                place.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(file, part := place.with_suffix(".part"))
-                part.rename(place)

@@ -1,6 +1,5 @@
 """Moving the target branch without ever overwriting the owner's work."""
 
-import os
 import time
 from collections.abc import Sequence
 
@@ -128,12 +127,3 @@ def make_root_commit(repo: Repo) -> None:
     """It is empty, and leaves the owner's files and index as they are."""
     root = commit(repo, repo.git("mktree"), [], "Start the project")
     repo.git("update-ref", "-m", "remit: root commit", "HEAD", root, "")
-
-
-def commit_hooks(repo: Repo) -> list[str]:
-    """Those that `git commit` would run."""
-    # Remit's own setting, which turns hooks off, comes last.
-    configured = repo.git("config", "--type=path", "--get-all", "core.hooksPath").splitlines()[:-1]
-    folder = repo.root / configured[-1] if configured else repo.common / "hooks"
-    usual = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
-    return [name for name in usual if os.access(folder / name, os.X_OK)]

@@ -27,10 +27,14 @@ def is_file(mode: str) -> bool:
     return mode.startswith("100")
 
 
+def is_binary(content: bytes) -> bool:
+    return b"\0" in content[:_SNIFFED]
+
+
 def added(repo: Repo, old: str, new: str) -> dict[str, dict[int, str]]:
     """For each text file that gains lines, those lines by their number in `new`, without their endings."""
     files = {edit.path: edit.new_blob for edit in changes.edits(repo, old, new) if is_file(edit.new_mode)}
-    binary = {blob for blob, content in blobs(repo, files.values()).items() if b"\0" in content[:_SNIFFED]}
+    binary = {blob for blob, content in blobs(repo, files.values()).items() if is_binary(content)}
     # With --text, no attribute can pass a source file off as binary.
     diff = repo.raw("diff-tree", "-r", "-p", "-M", "-D", "-U0", "--text", old, new)
     found = {}

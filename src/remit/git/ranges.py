@@ -1,6 +1,6 @@
 """From what a person types to the two commits of a change."""
 
-import os
+import re
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -8,9 +8,8 @@ from pathlib import Path
 
 from remit.errors import Refusal
 from remit.git import changes
-from remit.git.repo import Repo, names
-
-_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+from remit.git.branches import USUAL_DEFAULTS
+from remit.git.repo import Repo, listing, names
 
 
 @dataclass(frozen=True)
@@ -22,6 +21,8 @@ class Range:
     head: str
     """The tip, or a commit on top of it that holds the uncommitted work."""
     name: str
+    base_branch: str | None = None
+    """Without the name of its remote."""
 
 
 def commit_named(repo: Repo, revision: str) -> str:
@@ -51,7 +52,13 @@ def resolve(repo: Repo, typed: str | None, untracked_left_out: tuple[str, ...]) 
         )
     head = tip if head_name else with_uncommitted(repo, untracked_left_out)
     name = f"{head_name or repo.branch() or 'HEAD'}{' and uncommitted work' * (head != tip)} against {bases[0]}"
-    return Range(base, tip, head, name)
+    return Range(base, tip, head, name, _branch_named(repo, bases[0]))
+
+
+def _branch_named(repo: Repo, revision: str) -> str | None:
+    ref = repo.ask("rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", revision) or ""
+    found = re.fullmatch(r"refs/(?:heads|remotes/[^/]+)/(.+)", ref)
+    return found[1] if found else None
 
 
 def _default_branch(repo: Repo) -> list[str]:
@@ -59,7 +66,7 @@ def _default_branch(repo: Repo) -> list[str]:
     remote = (repo.ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD") or "").partition("/")[2]
     known = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes/origin").splitlines()
     own = [name for name in known if not name.startswith(("origin/", "remit/"))]
-    for name in filter(None, (remote, repo.config("init.defaultBranch"), *_USUAL_DEFAULTS, *own * (len(own) == 1))):
+    for name in filter(None, (remote, repo.config("init.defaultBranch"), *USUAL_DEFAULTS, *own * (len(own) == 1))):
         if found := [form for form in (name, f"origin/{name}") if form in known]:
             return found[-1:] if name == repo.branch() else found
     raise Refusal("Remit cannot tell which branch is the default one.", "Name the base, such as: remit check BASE")
@@ -72,14 +79,14 @@ def with_uncommitted(repo: Repo, left_out: tuple[str, ...]) -> str:
     index = repo.root / repo.git("rev-parse", "--git-path", "index")
     excludes = (f"--exclude={pattern}" for pattern in left_out)
     untracked = names(repo.raw("ls-files", "-z", "--others", "--exclude-standard", *excludes))
-    files = b"".join(os.fsencode(name) + b"\0" for name in untracked if not name.endswith("/"))
+    files = listing(name for name in untracked if not name.endswith("/"))
     with tempfile.TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": f"{folder}/index"}
         if index.exists():
             shutil.copy2(index, Path(folder, "index"))
         repo.git("add", "--update", env=env)
         repo.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=files, env=env)
-        tree = repo.git("write-tree", env=env)
+        tree = repo.git("write-tree", "--missing-ok", env=env)
     return tip if tree == repo.tree_of(tip) else changes.work_commit(repo, tree, tip, "Uncommitted work")
 
 

@@ -3,9 +3,9 @@
 import os
 import re
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from remit.errors import Refusal
@@ -21,6 +21,15 @@ _OPERATIONS = {
     "REVERT_HEAD": "revert", "BISECT_LOG": "bisect",
 }  # fmt: skip
 _OLDEST_GIT = (2, 38)
+_FIRST_WITH_HOOKS_IN_ITS_CONFIGURATION = (2, 54)
+_HOOK_EVENTS = (
+    "post-checkout", "post-index-change", "post-merge", "post-rewrite", "pre-auto-gc", "pre-merge-commit", "pre-push",
+    "reference-transaction",
+)  # fmt: skip
+_RUN_NO_HOOK = (
+    "cat-file", "check-attr", "commit-tree", "config", "diff-tree", "for-each-ref", "hash-object", "log", "ls-files",
+    "ls-tree", "merge-base", "rev-list", "rev-parse", "symbolic-ref", "var", "version",
+)  # fmt: skip
 _FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MOST_REMEMBERED_BYTES = 16 * 2**20
 _outputs: dict[tuple[Path, tuple[str, ...]], bytes] = {}
@@ -44,15 +53,17 @@ def run_git(
     lock: int | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     """`lock` is a file descriptor for git to inherit."""
+    name = next(word for word in args if not word.startswith("-"))
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
-    environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", **(env or {})}
-    # Hooks are off because a hook folder can be tracked, and so be written by an agent.
-    settings = [f"core.hooksPath={os.devnull}", "i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8"]
+    environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "REMIT_OFF": "false"}
+    environment |= env or {}
+    # `git config` runs nothing, and must tell what the owner has set.
+    options = [] if name in ("config", "version") else _without_hooks(folder, name, env)
+    settings = ["i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8"]
     if lock is not None:
         # These outlive git, and would keep the lock.
-        settings += ["gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false"]
-    argv = ["git", *(word for setting in settings for word in ("-c", setting)), "--literal-pathspecs", *args]
-    name = next(word for word in args if not word.startswith("-"))
+        settings += ["gc.auto=0", "maintenance.auto=false"]
+    argv = ["git", *options, *(word for setting in settings for word in ("-c", setting)), "--literal-pathspecs", *args]
     try:
         done = subprocess.run(
             argv,
@@ -73,8 +84,35 @@ def run_git(
     return done
 
 
+def _without_hooks(folder: Path, command: str, env: Mapping[str, str] | None) -> list[str]:
+    """A hook or a monitor can be a tracked script, or call one, and so be written by an agent."""
+    switches = ["core.fsmonitor"]
+    if command not in _RUN_NO_HOOK and version() >= _FIRST_WITH_HOOKS_IN_ITS_CONFIGURATION:
+        query = ("config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.command$")
+        configured = names(run_git(folder, *query, env=env, ok=(0, 1)).stdout)
+        switches += [f"{key.removesuffix('.command')}.enabled" for key in configured]
+        # These also hold in another working tree, whose configuration may name more hooks.
+        switches += [f"hook.{event}.enabled" for event in _HOOK_EVENTS]
+    return ["-c", f"core.hooksPath={os.devnull}", *(f"--config-env={key}=REMIT_OFF" for key in switches)]
+
+
+def version() -> tuple[int, ...]:
+    return _version_on(os.environ.get("PATH"))
+
+
+@cache
+def _version_on(search_path: str | None) -> tuple[int, ...]:
+    said = run_git(Path("/"), "version").stdout.decode()
+    return tuple(map(int, said.split()[2].split(".")[:2]))
+
+
 def names(output: bytes) -> list[str]:
     return [os.fsdecode(name) for name in output.split(b"\0") if name]
+
+
+def listing(paths: Iterable[str]) -> bytes:
+    """For a command that reads names with `-z --stdin`."""
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def printable(path: str) -> str:
@@ -121,9 +159,9 @@ class Repo:
         return self.root if self.root.is_dir() else self.common
 
     def require_recent_git(self) -> None:
-        version = self.git("version").split()[2]
-        if tuple(map(int, version.split(".")[:2])) < _OLDEST_GIT:
-            raise Refusal(f"git {version} is too old to merge without a working tree.", "Install git 2.38 or newer.")
+        if version() < _OLDEST_GIT:
+            found = self.git("version").split()[2]
+            raise Refusal(f"git {found} is too old to merge without a working tree.", "Install git 2.38 or newer.")
 
     def raw(self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
         return run_git(self.folder, *args, stdin=stdin, env=env).stdout
@@ -168,6 +206,9 @@ class Repo:
 
     def contains(self, tip: str, commit: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", commit, tip) is not None
+
+    def shared_ancestor(self, first: str, second: str) -> str | None:
+        return first if first == second else self.ask("merge-base", first, second)
 
     def files(self, commit: str) -> list[str]:
         return names(self.about([commit], "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit))
@@ -226,18 +267,18 @@ class Repo:
         marks = (folder / name for folder in folders for name in ("rebase-merge/head-name", "rebase-apply/head-name"))
         return any(mark.is_file() and mark.read_text().strip() == f"refs/heads/{branch}" for mark in marks)
 
+    @property
+    def own_folder(self) -> Path:
+        """The git directory of this working tree."""
+        return links_to(self.root) or self.common
+
     def unfinished_operation(self) -> str | None:
         """What the owner is in the middle of in this working tree."""
-        own = Path(self.git("rev-parse", "--absolute-git-dir"))
-        return next((what for mark, what in _OPERATIONS.items() if (own / mark).exists()), None)
+        return next((what for mark, what in _OPERATIONS.items() if (self.own_folder / mark).exists()), None)
 
     @cached_property
     def merge_drivers(self) -> list[str]:
         return list(self.named_settings("merge", "driver"))
-
-    @cached_property
-    def is_partial(self) -> bool:
-        return any((self.common / "objects/pack").glob("*.promisor"))
 
     @cached_property
     def object_format(self) -> str:

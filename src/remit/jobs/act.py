@@ -10,7 +10,8 @@ from remit.rules.modes import Unruled
 from remit.rules.replies import BuilderReply
 from remit.rules.text import one_line
 from remit.rules.values import Change, CheckResult, Failure
-from remit.workspace.capture import Capture, Unusable
+from remit.workspace.capture import Capture
+from remit.workspace.snapshots import Unusable
 from remit.workspace.workspace import Workspace, workspace
 
 
@@ -22,10 +23,10 @@ def act(context: Context) -> list[ItemFact]:
         brief = briefs.for_a_turn(item) if unruled.shared else item.plan.delivers
     space = context.seat_workspace(last if last and unruled.shared else context.run.started.base)
     capture = Capture(space)
-    space.set_up()
+    capture.set_up()
     reply = sit(context, space, brief, BuilderReply)
     try:
-        tree = capture.tree()
+        tree = capture.take().tree
     except Unusable as unusable:
         raise JobFailed(Failure(kind="invalid", text=f"its files were refused: {unusable}")) from None
     change = changes.describe(repo, space.commit, changes.work_commit(repo, tree, space.commit, "Work"))

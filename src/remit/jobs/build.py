@@ -1,16 +1,17 @@
 """The builder works on an item, and Remit takes its files."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from remit.charter import briefs
-from remit.git import changes, lines
+from remit.git import changes, checkout, lines
 from remit.git.repo import Repo, printable
 from remit.jobs import conversation
 from remit.jobs.context import Context
 from remit.jobs.conversation import CannotContinue, Thread
 from remit.jobs.seat import asked, sit
 from remit.rules import conversations, keys, results, stages
-from remit.rules.facts import Built, CutShort, ItemFact, Saved
+from remit.rules.facts import Built, CutShort, ItemFact, LeftOut, Saved
 from remit.rules.item.hold import Quarantined
 from remit.rules.jobs import JobKind
 from remit.rules.replies import BuilderReply
@@ -18,8 +19,16 @@ from remit.rules.state import Item
 from remit.rules.values import Change
 from remit.store.journal import Journal
 from remit.workspace import work
-from remit.workspace.capture import Capture, Unusable
+from remit.workspace.capture import Capture
+from remit.workspace.snapshots import Unusable
 from remit.workspace.workspace import Cancelled, Workspace
+
+
+class _Taken(NamedTuple):
+    change: Change | None
+    refused: str | None
+    """Why any of the builder's work is not in the change."""
+    left_out: list[LeftOut]
 
 
 def build(context: Context) -> list[ItemFact]:
@@ -27,28 +36,35 @@ def build(context: Context) -> list[ItemFact]:
     space = context.seat_workspace(item.change.head if item.change else context.tip())
     base = item.change.base if item.change else space.commit
     capture = Capture(space)
+    if not space.left:
+        checkout.offer_stashes(space.checkout, list(filter(context.repo.has, item.builds.stashes)))
     # A setup that the earlier work broke is the builder's to mend, so its failure does not stop the seat.
-    space.set_up()
+    with suppress(Unusable):
+        capture.set_up()
     try:
-        reply = _sit(context, space, base)
+        reply = _sit(context, space, base, capture.changed_by_setup)
     except Exception:
-        change, _ = _take(context, capture, base)
-        if change and change != item.change:
-            context.facts.append(Saved(item=item.id, change=change))
+        context.facts += _saved(item, _take(context, capture, base))
         raise
-    change, refused = _take(context, capture, base)
-    return [Built(item=item.id, reply=reply, change=change, refused=refused), *asked(context, reply)]
+    taken = _take(context, capture, base)
+    built = Built(item=item.id, reply=reply, change=taken.change, refused=taken.refused)
+    return [built, *taken.left_out, *asked(context, reply)]
 
 
-def _sit(context: Context, space: Workspace, base: str) -> BuilderReply:
+def _saved(item: Item, taken: _Taken) -> list[ItemFact]:
+    is_new = taken.change and taken.change != item.change
+    return [*([Saved(item=item.id, change=taken.change)] if taken.change and is_new else []), *taken.left_out]
+
+
+def _sit(context: Context, space: Workspace, base: str, by_setup: list[str]) -> BuilderReply:
     assert context.seat
-    item, brief = context.item, briefs.for_builder(context.repo, context.item, base)
+    item, brief = context.item, briefs.for_builder(context.repo, context.item, base, by_setup)
     if space.left or not context.settings.limits.continue_builders:
         return sit(context, space, brief, BuilderReply)
     terms = conversations.terms(item, context.seat, briefs.orders(brief))
     if earlier := conversation.earlier(context, terms):
         with suppress(CannotContinue):
-            news = briefs.for_the_same_builder(context.repo, item, base)
+            news = briefs.for_the_same_builder(context.repo, item, base, by_setup)
             return sit(context, space, brief, BuilderReply, Thread(terms, earlier, news))
     return sit(context, space, brief, BuilderReply, Thread(terms))
 
@@ -59,21 +75,20 @@ def salvage(repo: Repo, journal: Journal, item: Item) -> None:
     context = Context(job, item.snapshot(), None, repo, journal, cancelled=lambda: False, others=list)
     with context.held, suppress(Cancelled):
         if space := context.abandoned_workspace(0):
-            change, _ = _take(context, Capture(space), item.change.base if item.change else space.commit)
+            taken = _take(context, Capture(space), item.change.base if item.change else space.commit)
             with journal.writing() as writer:
-                if change and change != item.change and results.keeps_files(item, context.began_at):
-                    writer.append(job.run, [Saved(item=item.id, change=change)])
-                writer.append(job.run, [CutShort(item=item.id, task=job.task)])
+                saved = _saved(item, taken) if results.keeps_files(item, context.began_at) else []
+                writer.append(job.run, [*saved, CutShort(item=item.id, task=job.task)])
 
 
-def _take(context: Context, capture: Capture, base: str) -> tuple[Change | None, str | None]:
-    """The builder's work, and why any of it was refused."""
+def _take(context: Context, capture: Capture, base: str) -> _Taken:
     try:
-        tree, refused = capture.tree(), None
+        captured = capture.take(context.item.plan.paths)
     except Unusable as unusable:
-        if unusable.rest is None:
-            return None, f"its files were refused: {unusable}"
-        tree, refused = unusable.rest, f"some of its files were refused: {unusable}"
+        return _Taken(None, f"its files were refused: {unusable}", [])
+    tree, refused = captured.tree, None
+    if captured.trouble:
+        refused = f"some of its work could not be taken. Remit {'; and '.join(captured.trouble)}"
     with context.journal.reading():
         quarantined = isinstance(context.present().hold, Quarantined)
     if quarantined:
@@ -84,7 +99,11 @@ def _take(context: Context, capture: Capture, base: str) -> tuple[Change | None,
         rest = (edit for edit in changes.edits(context.repo, base, tree) if edit.path not in keyed)
         tree = context.repo.tree_of(changes.with_edits(context.repo, base, rest))
         refused = f"these files add a key, and were left out: {', '.join(map(printable, keyed))}"
-    return context.keep(tree, base), refused
+    commits = (*captured.other_commits, *captured.stashes)
+    work.hold_leftovers(context.repo, context.item.id, commits)
+    paths = tuple(map(printable, captured.left_out))
+    left_out = LeftOut(item=context.item.id, paths=paths, stashes=tuple(captured.stashes), commits=commits)
+    return _Taken(context.keep(tree, base), refused, [left_out] if paths or commits else [])
 
 
 def _with_keys(repo: Repo, base: str, tree: str) -> list[str]:

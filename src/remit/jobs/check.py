@@ -1,16 +1,20 @@
 """Remit runs the checks on an item's tree."""
 
-from remit.checks import mutants, planted
+from remit.checks import hooks, mutants, planted, tidying
 from remit.checks.all import run_checks
 from remit.checks.baseline import test_base
 from remit.checks.bench import Bench
 from remit.checks.subject import Subject
 from remit.errors import Refusal
+from remit.git import changes
+from remit.git.configuration import Configuration
+from remit.git.repo import printable
 from remit.jobs.context import Context, JobFailed
-from remit.rules.facts import Baselined, Checked, ItemFact
+from remit.rules import messages, pulls
+from remit.rules.facts import Baselined, Checked, ItemFact, Tidied
 from remit.rules.replies import Rename
 from remit.rules.state import Item
-from remit.rules.values import CheckResult, Failure
+from remit.rules.values import CheckResult, Failure, Wording
 
 
 def check(context: Context) -> list[ItemFact]:
@@ -32,14 +36,38 @@ def check(context: Context) -> list[ItemFact]:
         max_lines=terms.max_lines,
         lands=terms.lands,
         reverts=terms.reverts,
+        message=message_for_the_hooks(context) if _is_yet_to_be_committed(item) else None,
     )
+    may_be_tidied = _is_yet_to_be_committed(item) and item.candidate and not item.candidate.is_tidied
+    if may_be_tidied and (tree := tidying.tidied(subject)) != change.tree:
+        rewritten = tuple(printable(edit.path) for edit in changes.edits(context.repo, change.tree, tree))
+        return [Tidied(item=item.id, change=context.keep(tree, change.base), paths=rewritten)]
     results = run_checks(subject, known=kept_from_another_base(item))
     sandbox = context.site.sandbox.name
-    return [Checked(item=item.id, head=change.head, results=results, sandbox=sandbox, environment=environment)]
+    text = hooks.message(subject)
+    wording = None if text is None else Wording(asked=messages.digest(item), text=text)
+    checked = Checked(item=item.id, head=change.head, results=results, sandbox=sandbox, environment=environment)
+    return [checked.but(wording=wording)]
+
+
+def _is_yet_to_be_committed(item: Item) -> bool:
+    """Git runs no commit hook for a revert."""
+    return item.run.lands and not item.is_revert and not pulls.is_merged(item)
+
+
+def message_for_the_hooks(context: Context) -> str:
+    return signed(context, messages.written(context.item))
+
+
+def signed(context: Context, message: str) -> str:
+    owner = Configuration(context.repo).identity if context.run.settings.project.sign_off else None
+    return messages.signed_off(message, str(owner)) if owner else message
 
 
 def environment_of(bench: Bench) -> str:
-    return bench.ledger.redactor.vault.digest(ascii((bench.environment, bench.site.sandbox.name)))[:16]
+    owners_hooks = hooks.of(bench.site)
+    found = (bench.environment, bench.site.sandbox.name, *([owners_hooks.fingerprint] if owners_hooks else []))
+    return bench.ledger.redactor.vault.digest(ascii(found))[:16]
 
 
 def kept_from_another_base(item: Item) -> list[CheckResult]:
@@ -56,6 +84,7 @@ def baseline(context: Context) -> list[ItemFact]:
     try:
         list(test_base(bench, context.tip(), may_be_red=context.run.options.red_base))
         list(planted.prove(bench, [context.tip()]))
+        hooks.require_them_to_start(bench, context.tip())
     except Refusal as refusal:
         raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
     return [Baselined()]

@@ -150,7 +150,8 @@ class Context:
         repo = self.repo.working_in(Path(started.root))
         installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
         box = sandbox.choose(settings.sandbox.kind)
-        site = Site(repo, settings, box, installed_for, tags=not self.run.is_proof)
+        remote = self.run.remote.name if self.run.remote else "origin"
+        site = Site(repo, settings, box, installed_for, started.target or None, remote, tags=not self.run.is_proof)
         self.journal.ledger.redactor.learn_from(site.copied_variables)
         return site
 

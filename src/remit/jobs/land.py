@@ -4,9 +4,10 @@ from contextlib import suppress
 
 from remit.checks.bench import Bench
 from remit.errors import Refusal
-from remit.git import changes, landing, notes
-from remit.git.repo import Repo
-from remit.jobs.check import environment_of
+from remit.git import changes, landing, notes, storing
+from remit.git.configuration import Configuration
+from remit.git.repo import Repo, printable
+from remit.jobs.check import environment_of, message_for_the_hooks
 from remit.jobs.context import Context
 from remit.rules import questions, receipt
 from remit.rules.facts import Asked, EnvironmentChanged, ItemFact, Landed, Landing, Obstructed, Rebased
@@ -38,7 +39,7 @@ def land(context: Context) -> list[ItemFact]:
     if has_another_environment(context):
         return [EnvironmentChanged(item=item.id)]
 
-    commit = landing.commit(context.repo, change.tree, [change.base], message(item))
+    commit = landing.commit(context.repo, change.tree, [change.base], message(context))
     with context.journal.writing() as writer:
         if not context.still_ready():
             raise Cancelled
@@ -100,11 +101,9 @@ def _push(context: Context, candidate: str) -> bool:
     return True
 
 
-def message(item: Item) -> str:
-    """In a pull request, later builders describe only their fixes."""
-    builds = item.builds.replies[: item.pull.first_builds if item.pull else None]
-    written = next((build.commit_message for build in reversed(builds) if build.commit_message), "").strip()
-    return written or (f"{item.plan.title}\n\n{item.plan.delivers}" if item.run.undoes else item.plan.title)
+def message(context: Context) -> str:
+    wording = context.item.evidence.wording if context.item.evidence else None
+    return wording.text if wording else message_for_the_hooks(context)
 
 
 def write_receipt(context: Context, item: Item, commit: str) -> None:
@@ -134,7 +133,11 @@ def _landed(context: Context, commit: str, **more: bool) -> list[ItemFact]:
 
 def rebase(context: Context, tip: str, *, must_update: bool = False) -> list[ItemFact]:
     tree, conflicts = changes.carried_to(context.repo, context.change, tip)
-    change = context.keep(tree, tip)
+    stored = storing.under_new_attributes(Configuration(context.repo), context.change, tip, tree)
+    if stored.refused:
+        lost = "; ".join(f"{printable(path)} cannot be stored: {why}" for path, why in stored.refused.items())
+        raise Refusal(f"The target has new attributes, and {lost}.", "Set that right, and retry.")
+    change = context.keep(stored.tree, tip)
     if change is None and not conflicts:
         work.drop_branch(context.repo, context.item.id)
         return [Landed(item=context.item.id, commit=tip, by_hand=True)]

@@ -1,6 +1,7 @@
 """P7: researchers answer, the lead compares, and the merged report becomes the item's change."""
 
-from remit.git import changes
+from remit.git import storing
+from remit.git.configuration import Configuration
 from remit.jobs.context import Context
 from remit.jobs.plan import consult
 from remit.jobs.seat import asked
@@ -24,6 +25,6 @@ def report(context: Context) -> list[ItemFact]:
     path = rules.path(item)
     # A planned file may exist already, and what it holds is not the report's to remove.
     text = "\n".join(filter(None, (repo.read(tip, path), safe(rules.report(item)))))
-    change = context.keep(changes.with_texts(repo, tip, {path: text}), tip)
+    change = context.keep(storing.with_texts(Configuration(repo), tip, {path: text}), tip)
     assert change
     return [Supplied(item=item.id, change=change, commit=change.head, by="researchers", edited=change.files)]

@@ -13,7 +13,7 @@ from remit.rules.facts import Stopped
 from remit.rules.item.hold import Quarantined
 from remit.rules.jobs import JobKind
 from remit.rules.words import listed
-from remit.workspace.capture import LITTER
+from remit.workspace.snapshots import LITTER
 
 # Editors and `git maintenance` fetch in the background.
 _UNWATCHED = ("refs/remit/", "refs/heads/remit/", "refs/remotes/", "refs/prefetch/", notes.REF)

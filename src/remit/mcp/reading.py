@@ -11,7 +11,7 @@ from remit.app.views.items import ItemView
 from remit.app.views.runs import RunView
 from remit.git import ranges
 from remit.mcp import pages
-from remit.workspace.capture import LITTER
+from remit.workspace.snapshots import LITTER
 
 Part = Literal["summary", "checks", "findings", "diff", "seats"]
 

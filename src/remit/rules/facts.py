@@ -20,7 +20,7 @@ from remit.rules.replies import (
     ShepherdReply,
 )
 from remit.rules.settings import Settings
-from remit.rules.values import Change, CheckResult, Failure, Tier, Tokens, Value
+from remit.rules.values import Change, CheckResult, Failure, Tier, Tokens, Value, Wording
 
 Source = Literal["request", "rules"]
 
@@ -179,6 +179,26 @@ class Saved(Fact):
     change: Change
 
 
+class LeftOut(Fact):
+    """Work of a builder's that is not in its change. The commits are held by `refs/remit/left/ITEM`."""
+
+    type: Literal["left-out"] = "left-out"
+    paths: tuple[str, ...] = ()
+    """The files whose edits may be missed if the rest lands."""
+    stashes: tuple[str, ...] = ()
+    """What the next builder finds in its stash."""
+    commits: tuple[str, ...] = ()
+
+
+class Tidied(Fact):
+    """The owner's hooks or formatters have rewritten files of the change."""
+
+    type: Literal["tidied"] = "tidied"
+    change: Change | None
+    """None if they left nothing of it."""
+    paths: tuple[str, ...]
+
+
 class Supplied(Fact):
     """A change that no seat built."""
 
@@ -198,6 +218,8 @@ class Checked(Fact):
     sandbox: str = ""
     environment: str = ""
     """A hash of what the owner had installed, and of the files that each checkout is given."""
+    wording: Wording | None = None
+    """Where the owner's hooks judge the commit's message."""
 
 
 class EnvironmentChanged(Fact):
@@ -451,6 +473,8 @@ ItemFact = (
     | Stopped
     | Built
     | Saved
+    | LeftOut
+    | Tidied
     | Supplied
     | Checked
     | EnvironmentChanged

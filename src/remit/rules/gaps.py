@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from remit.rules import findings, gates, questions
+from remit.rules import findings, gates, messages, questions
 from remit.rules.state import Item
 from remit.rules.values import CheckResult
 
@@ -42,6 +42,8 @@ def _work(item: Item) -> list[Gap]:
         return [Gap("check:built", item.builds.owed or "there is no change", waivable=False)]
     if item.checks is None:
         return [Gap("check:tests", "the checks have not run on this tree", waivable=False)]
+    if messages.awaits_the_hooks(item):
+        return [Gap("check:hooks", "the hooks have not seen the new message", waivable=False)]
     return []
 
 

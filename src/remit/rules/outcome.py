@@ -10,6 +10,7 @@ from remit.rules.item.candidate import BySeat
 from remit.rules.stages import DONE, Step
 from remit.rules.state import Finding, Item
 from remit.rules.values import CheckResult
+from remit.rules.words import listed
 
 Verdict = Literal["pass", "pass with caveats", "fail"]
 
@@ -39,7 +40,18 @@ def reviewers_of(item: Item) -> list[SeatEnded]:
 
 
 def caveats(item: Item) -> list[str]:
-    return [*_of_the_checks(item), *_of_the_owner(item), *_of_the_landing(item), *_of_the_seats(item)]
+    return [
+        *_of_the_work(item),
+        *_of_the_checks(item),
+        *_of_the_owner(item),
+        *_of_the_landing(item),
+        *_of_the_seats(item),
+    ]
+
+
+def _of_the_work(item: Item) -> Iterator[str]:
+    if missing := set(item.builds.left_out) - set(item.change.files if item.change else ()):
+        yield f"not whole: a builder's edits to {listed(missing)} could not be taken"
 
 
 def _of_the_checks(item: Item) -> Iterator[str]:

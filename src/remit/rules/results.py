@@ -45,7 +45,7 @@ def judge(job: Job, began_at: str | None, scope: Run | Item, made: Sequence[fact
         files = fact.change if isinstance(fact, facts.Built | facts.Saved) else None
         if files and isinstance(scope, Item) and files != scope.change and keeps_files(scope, began_at):
             result.counted.append(facts.Saved(item=scope.id, change=files))
-        elif isinstance(fact, facts.SeatEnded | facts.CutShort):
+        elif isinstance(fact, facts.SeatEnded | facts.CutShort | facts.LeftOut):
             result.counted.append(fact)
         else:
             result.late.append(fact)

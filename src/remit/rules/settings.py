@@ -60,6 +60,10 @@ class Project(Section):
     preview: Command | None = None
     preview_paths: Texts = ()
     copied: Texts = Field(default=(), alias="copy")
+    decrypt: Texts = ()
+    """Files under a git filter that checkouts get as the owner has them, and not as git stores them."""
+    hooks: bool = True
+    sign_off: bool = False
     env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
     services: Annotated[tuple[Port, ...], BeforeValidator(_one_or_many)] = ()
     withhold: Annotated[

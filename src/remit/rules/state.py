@@ -221,8 +221,9 @@ class Item(Scope):
     def surroundings(self) -> Surroundings:
         settings = self.configured.settings
         project = settings.project
+        given = (*project.copied, *project.decrypt)
         return Surroundings(
-            project.setup, project.env, project.copied, project.services, settings.sandbox, self.environment_changes
+            project.setup, project.env, given, project.services, settings.sandbox, self.environment_changes
         )
 
     @property

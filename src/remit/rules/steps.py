@@ -1,6 +1,6 @@
 """The life of one item under the charter: what comes next, and why not if nothing does."""
 
-from remit.rules import findings, gates, pulls, questions, research, rounds, teams
+from remit.rules import findings, gates, messages, pulls, questions, research, rounds, teams
 from remit.rules.gaps import failed_checks, gaps, unconfirmed
 from remit.rules.item.landing import Obstructed
 from remit.rules.jobs import Job, JobKind
@@ -96,6 +96,8 @@ def _checking(item: Item) -> Step | None:
     if item.checks is None:
         return do(item, "checking", JobKind.CHECK)
     failed = failed_checks(item)
+    if failed and messages.awaits_the_hooks(item):
+        return do(item, "checking", JobKind.CHECK)
     if not failed or not item.run.lands or pulls.is_merged(item):
         return None
     beyond_the_builder = next((check for check in failed if check.needs_owner), None)
@@ -126,6 +128,8 @@ def _landing(item: Item) -> Step:
         return waiting(item) or ask(item, questions.destructive(item, risky[0]), questions.DESTRUCTIVE)
     if pulls.is_merged(item):
         return do(item, "landing", JobKind.LAND)
+    if messages.awaits_the_hooks(item):
+        return do(item, "checking", JobKind.CHECK)
     if lacking := gaps(item):
         return Step("parked", why=lacking[0].text)
     if (beyond := pulls.beyond_scope(item)) and not questions.confirmed(item, questions.WIDER):

@@ -12,7 +12,7 @@ def higher(*tiers: Tier | None) -> Tier:
 
 
 def tier_of(change: Change, kind: Kind, limits: Tiers) -> Tier:
-    sources = sum(map(paths.is_source, change.files))
+    sources = sum(map(paths.is_source, change.counted_files))
     risky = any(paths.is_risky(path, limits.risky) for path in change.files)
     if sources > limits.standard_files or change.new_dependencies or risky:
         return "full"

@@ -34,9 +34,27 @@ class Change(Value):
     head: str
     tree: str
     files: tuple[str, ...]
+    """A renamed file is here under both names."""
+    renames: dict[str, str] = {}
+    """The old name of each, by its new one."""
     added: int = 0
     removed: int = 0
     new_dependencies: tuple[str, ...] = ()
+
+    @property
+    def counted_files(self) -> list[str]:
+        """As git counts them: a renamed file once."""
+        old_names = set(self.renames.values())
+        return [path for path in self.files if path not in old_names]
+
+
+class Wording(Value):
+    """A commit's message, as the owner's hooks have judged it."""
+
+    asked: str
+    """A hash of the item's message at the time."""
+    text: str
+    """As they left it, with any sign-off."""
 
 
 class CheckResult(Value):

@@ -32,6 +32,10 @@ _TOOLING = (
 )  # fmt: skip
 
 
+def is_code(path: str) -> bool:
+    return posixpath.splitext(path)[1] in _LANGUAGES
+
+
 def of_product(path: str) -> str | None:
     """None for a test, for tooling, and for what is not code."""
     language = _LANGUAGES.get(posixpath.splitext(path)[1])

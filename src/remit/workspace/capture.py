@@ -1,139 +1,125 @@
-"""Taking a tree from a builder's files.
+"""Taking a builder's edits, and only those, as the tree that the owner's own git would commit."""
 
-The files may be hostile to git: a nested repository's monitor, a filter, a pipe named `.gitignore`. So git reads them
-inside the sandbox, with a git directory that the builder never saw, and the host takes only a pack of objects.
-"""
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 
-import os
-import re
-import shutil
-from pathlib import Path
-
-from remit.git import changes, extras
-from remit.git.changes import Edit
-from remit.git.checkout import UNCONFIGURED
-from remit.git.repo import GitError, printable
+from remit.git import changes
+from remit.git.changes import ABSENT, SUBMODULE, Edit
+from remit.git.repo import listing, printable
+from remit.rules import paths
 from remit.rules.words import listed
-from remit.sandbox.base import Mount
-from remit.sandbox.process import Watch
-from remit.workspace.slots import require_space
-from remit.workspace.workspace import INSIDE, Workspace
+from remit.workspace import intake, leftovers
+from remit.workspace.snapshots import LITTER, Snapshots
+from remit.workspace.workspace import SetupFailure, Workspace
 
-SECONDS = 120
-MOST_BYTES = 200 * 2**20
-
-LITTER = (
-    "__pycache__/", "*.pyc", ".pytest_cache/", ".mypy_cache/", ".ruff_cache/", ".hypothesis/", "*.egg-info/",
-    ".coverage", ".tox/", ".nox/", ".venv/", "node_modules/", ".DS_Store",
-)  # fmt: skip
-_SCRIPT = r"""
-set -e
-# Only where it is needed: any chmod makes git read the file again, and makes an overlay copy it.
-find . -type d ! -perm -700 -exec chmod -R u+rwX {} \; -prune -o -type f ! -perm -600 -exec chmod u+rw {} + \
-  2>/dev/null || true
-find . -path ./.git -prune -o -type p \( -name .gitignore -o -name .gitattributes -o -path '*/.git/*' \) \
-  -print -exec rm {} \; >"$GIT_DIR/trouble"
-git -c core.fsmonitor=false -c advice.addEmbeddedRepo=false add --all --ignore-errors 2>"$GIT_DIR/said" ||
-  cat "$GIT_DIR/said" >>"$GIT_DIR/trouble"
-# What the builder has told its own git to track, as by `git mv`, counts even where it is ignored.
-if [ -f .git/index ] && GIT_INDEX_FILE=.git/index git ls-files -zci --exclude-standard >"$GIT_DIR/forced" 2>/dev/null
-then git update-index --add --remove --replace -z --stdin <"$GIT_DIR/forced" 2>/dev/null || true; fi
-git diff-index --cached --diff-filter=M HEAD | while IFS=$(printf '\t') read -r modes path; do
-  case $modes in ":100644 100644 "* | ":100755 100755 "*) printf '%s\n' "$path" ;; esac
-done | git hash-object --no-filters --stdin-paths >"$GIT_DIR/raw" 2>/dev/null || true
-tree=$(git write-tree)
-printf '%s\n^%s\n' "$tree" "HEAD^{tree}" | git pack-objects --quiet --revs --stdout >"$GIT_DIR/work.pack"
-echo "$tree" >"$GIT_DIR/work.tree"
-"""
+_IN_A_SUBMODULE = "an edit inside a submodule cannot land. Do without it, or reply blocked"
+_IGNORED = "git ignores it. If it belongs to the change, use `git add --force`; if not, remove it before you reply"
 
 
-class Unusable(Exception):
-    """The builder left something that cannot be committed."""
+@dataclass
+class Captured:
+    tree: str
+    trouble: list[str] = field(default_factory=list)
+    """What the builder must hear before anything is judged."""
+    left_out: list[str] = field(default_factory=list)
+    """The files whose edits may be missed if the rest lands."""
+    stashes: list[str] = field(default_factory=list)
+    """Work that is not in the tree, and that the next builder can take up."""
+    other_commits: list[str] = field(default_factory=list)
+    """Work that no builder can use."""
 
-    def __init__(self, why: str, rest: str | None = None) -> None:
-        super().__init__(why)
-        self.rest = rest
-        """The tree of everything else, where there is one."""
+    def refuse(self, reasons: dict[str, str]) -> None:
+        for reason in dict.fromkeys(reasons.values()):
+            named = listed([printable(path) for path in reasons if reasons[path] == reason], 20)
+            self.trouble.append(f"left out {named}: {reason}")
 
 
 class Capture:
     def __init__(self, workspace: Workspace) -> None:
         """Call this before anything has run in the workspace."""
-        self.workspace = workspace
-        self.git = workspace.folder / "capture"
-        if not workspace.left:
-            shutil.copytree(workspace.checkout / ".git", self.git)
-            self._write_ignores(workspace.checkout / ".git")
+        self.workspace, self.repo = workspace, workspace.site.repo
+        self.snapshots = Snapshots(workspace)
 
-    def _write_ignores(self, git: Path) -> None:
-        site = self.workspace.site
-        literal = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", str(path)) for path in self.workspace.foreign]
-        cargo = ["/target/"] if (site.repo.root / "Cargo.toml").exists() else []
-        rules = os.fsencode("\n".join(("", *LITTER, *cargo, *literal, "")))
-        (git / "info" / "exclude").write_bytes(site.ignores + rules)
+    def set_up(self) -> SetupFailure | None:
+        """What the project's setup writes is nobody's work."""
+        failed = self.workspace.set_up()
+        if self.workspace.is_prepared:
+            self.begin()
+        return failed
 
-    def tree(self) -> str:
-        workspace, site = self.workspace, self.workspace.site
-        self._write_ignores(self.git)
-        (self.git / "index.lock").unlink(missing_ok=True)
-        # The repository may have moved since the checkout was made.
-        (self.git / "objects/info/alternates").write_bytes(bytes(workspace.objects.target) + b"\n")
-        inside = INSIDE / "git" if site.sandbox.isolates else self.git
-        tools = [mount for mount in site.mounts if mount.mode == "read" and workspace.root not in mount.target.parents]
-        own = [workspace.files, Mount(self.git, inside, "write"), workspace.objects]
-        env = {"PATH": os.environ.get("PATH", os.defpath), "GIT_DIR": str(inside), "GIT_WORK_TREE": ".", **UNCONFIGURED}
-        ran = workspace.enter([*tools, *own], ["/bin/sh", "-c", _SCRIPT], Watch(SECONDS), network=False, env=env)
-        require_space(site.repo.common)
-        if ran.code != 0:
-            raise Unusable(f"git could not read the builder's files: {ran.output.strip()[-500:] or 'it timed out'}")
-        pack = self.git / "work.pack"
-        if pack.stat().st_size > MOST_BYTES:
-            raise Unusable(f"the builder's files add more than {MOST_BYTES // 2**20} MB")
-        try:
-            site.repo.git("unpack-objects", "-q", "--strict", stdin=pack.read_bytes())
-        except GitError as error:
-            require_space(site.repo.common)
-            raise Unusable(str(error)) from None
-        extras.take_lfs_objects(site.repo, self.git)
-        return self._vetted((self.git / "work.tree").read_text().strip())
+    def begin(self) -> None:
+        """Only what changes from here on is taken."""
+        if not self.workspace.left:
+            self.snapshots.run("before")
 
-    def _vetted(self, tree: str) -> str:
-        workspace, repo = self.workspace, self.workspace.site.repo
-        edits = changes.edits(repo, workspace.commit, tree)
-        nested = [edit for edit in edits if edit.new_mode == changes.SUBMODULE]
-        trouble = [f"{printable(edit.path)} is a git repository of its own, and was left out" for edit in nested]
-        if unread := (self.git / "trouble").read_text(errors="replace").strip():
-            trouble.append(f"git could not read these: {unread[-500:]}")
-        # A `!` rule in the builder's .gitignore outranks Remit's own, and would publish a copied `.env`.
-        private = [
-            edit
-            for edit in edits
-            if edit.old_mode == changes.ABSENT and any(map(Path(edit.path).is_relative_to, workspace.site.copies))
-        ]
-        filtered = self._filtered(edits)
-        if filtered:
-            named = listed([printable(edit.path) for edit in filtered])
-            trouble.append(f"only the owner's git filter can store {named}, so that was left out")
-        if left_out := {*nested, *private, *filtered, *self._untouched(edits)}:
-            kept = (edit for edit in edits if edit not in left_out)
-            tree = repo.tree_of(changes.with_edits(repo, workspace.commit, kept))
-        if trouble:
-            raise Unusable("; ".join(trouble), tree)
-        return tree
-
-    def _untouched(self, edits: list[Edit]) -> list[Edit]:
-        """Git gives new line ends to a file that was committed before the attributes that call for them."""
-        plain = [edit for edit in edits if edit.old_mode == edit.new_mode and edit.new_mode.startswith("100")]
-        raw = (self.git / "raw").read_text().split()
-        return [edit for edit, blob in zip(plain, raw, strict=False) if blob == edit.old_blob]
-
-    def _filtered(self, edits: list[Edit]) -> list[Edit]:
-        """With a filter such as git-crypt, the builder's text would land unencrypted."""
-        site = self.workspace.site
-        written = {edit.path: edit for edit in edits if edit.new_mode != changes.ABSENT}
-        if not (written and site.filters):
+    @property
+    def changed_by_setup(self) -> list[str]:
+        snapshots = self.snapshots
+        if not self.workspace.is_prepared:
             return []
-        asked = b"\0".join(map(os.fsencode, written))
-        said = site.repo.raw("check-attr", "-z", "--stdin", "filter", stdin=asked).split(b"\0")
-        pairs = zip(said[::3], said[2::3], strict=False)
-        return [written[os.fsdecode(path)] for path, name in pairs if os.fsdecode(name) in site.filters]
+        edits = snapshots.edits(snapshots.text("checked-out") or self.workspace.commit, snapshots.before)
+        return [printable(edit.path) for edit in intake.real(snapshots, edits)]
+
+    def rewrites_of(self, files: Collection[str]) -> str:
+        """The checkout's commit, with what has become of these files."""
+        self.snapshots.run("after")
+        return intake.store(self.snapshots, [edit for edit in self._edits if edit.path in files]).tree
+
+    @property
+    def _edits(self) -> list[Edit]:
+        return self.snapshots.edits(self.snapshots.before, self.snapshots.text("after"))
+
+    def take(self, planned: Sequence[str] = ()) -> Captured:
+        """Raises Unusable if nothing can be taken."""
+        snapshots = self.snapshots
+        snapshots.run("after", [paths.tidy(path) for path in planned if paths.matches(paths.tidy(path), LITTER)])
+        edits = self._edits
+        in_submodules = leftovers.in_submodules(snapshots, edits)
+        removals = self._removed_submodules(edits)
+        stored = intake.store(self.snapshots, [*(edit for edit in edits if edit not in in_submodules), *removals])
+        captured = Captured(stored.tree)
+        captured.refuse(stored.refused)
+        captured.left_out += (path for path, reason in stored.refused.items() if "filter" in reason)
+        if unread := snapshots.text("trouble"):
+            captured.trouble.append(f"could not read these: {printable(unread[-500:])}")
+        gone = tuple(f"{removal.path}/" for removal in removals)
+        self._note_submodules(captured, [edit for edit in in_submodules if not edit.path.startswith(gone)])
+        self._note_ignored_files(captured, planned)
+        for place, lost in leftovers.elsewhere(snapshots, stored.tree):
+            named = listed([printable(edit.path) for edit in lost])
+            captured.trouble.append(f"left out its edits to {named}, which were in {printable(place.name)}")
+            captured.stashes += self._kept(lost)
+        return captured
+
+    def _removed_submodules(self, edits: Sequence[Edit]) -> list[Edit]:
+        """One is removed if `.gitmodules` was edited and none of its files is left."""
+        if not self.snapshots.submodules or not any(edit.path == ".gitmodules" for edit in edits):
+            return []
+        whole = self.snapshots.edits(self.workspace.commit, self.snapshots.text("after"))
+        left = [edit.path for edit in whole if edit.new_mode != ABSENT]
+        gone = (edit for edit in whole if edit.old_mode == SUBMODULE and edit.new_mode == ABSENT)
+        return [edit for edit in gone if not any(path.startswith(f"{edit.path}/") for path in left)]
+
+    def _note_submodules(self, captured: Captured, edits: Sequence[Edit]) -> None:
+        snapshots = self.snapshots
+        staged = changes.read_edits(listing(snapshots.listed("staged")))
+        moved = [edit.path for edit in staged if edit.old_mode == edit.new_mode == SUBMODULE]
+        found = [*(edit.path for edit in edits), *map(paths.tidy, snapshots.listed("in-empty-submodules")), *moved]
+        captured.refuse(dict.fromkeys(found, _IN_A_SUBMODULE))
+        captured.left_out += found
+        captured.other_commits += self._kept([edit for edit in edits if edit.new_mode != ABSENT])
+
+    def _note_ignored_files(self, captured: Captured, planned: Sequence[str]) -> None:
+        if not (files := leftovers.ignored_files(self.snapshots, planned, captured.tree)):
+            return
+        self.snapshots.run("ignored", files)
+        entries = (entry.split("\t", 1) for entry in self.snapshots.listed("ignored-entries"))
+        edits = [Edit(path, ABSENT, about.split()[0], "", about.split()[1]) for about, path in entries]
+        captured.refuse(dict.fromkeys(files, _IGNORED))
+        captured.left_out += (path for path in files if path in map(paths.tidy, planned))
+        captured.stashes += self._kept(edits)
+
+    def _kept(self, edits: Sequence[Edit]) -> list[str]:
+        start = self.workspace.commit
+        tree = intake.store(self.snapshots, edits).tree if edits else self.repo.tree_of(start)
+        return [] if tree == self.repo.tree_of(start) else [changes.as_a_stash(self.repo, tree, start)]

@@ -10,6 +10,9 @@ from typing import Any
 
 from remit.errors import Refusal
 from remit.git import checkout
+from remit.git.branches import Branches
+from remit.git.configuration import Configuration
+from remit.git.hooks import Hooks
 from remit.git.repo import GitError, Repo
 from remit.rules import paths
 from remit.rules.settings import Settings
@@ -33,6 +36,9 @@ class Site:
     sandbox: Sandbox
     installed_for: str
     """The commit that the owner's dependency folders are taken to fit."""
+    target: str | None = None
+    """The branch that changes are for."""
+    remote: str = "origin"
     cancelled: Callable[[], bool] = lambda: False
     tags: bool = True
     """X3: tags lead to the history, which says what became of a change."""
@@ -47,7 +53,7 @@ class Site:
 
     def for_job(self, cancelled: Callable[[], bool], pin: Callable[[str], None]) -> "Site":
         """The same site for another job, with all that has been found out about it."""
-        _ = self.mounts, self.environment, self.ignores, self.tool_settings, self.copies
+        _ = self.mounts, self.environment, self.likeness, self.tool_settings, self.copies
         return self.but(cancelled=cancelled, pin=pin)
 
     def but(self, **changes: Any) -> "Site":
@@ -147,10 +153,10 @@ class Site:
         borrowed = [Mount(folder, folder) for folder in checkout.object_folders(self.repo)[1:]]
         read = [Mount(path, path) for path in self._listed("read", self.settings.sandbox.read)]
         write = [Mount(path, path, "write") for path in self._listed("write", self.settings.sandbox.write)]
-        shown = [mount for mount in tools if self._is_apart(mount.target) or mount.target in self.neighbours]
+        shown = [mount for mount in tools if self.is_apart(mount.target) or mount.target in self.neighbours]
         return [*shown, *borrowed, *read, *write]
 
-    def _is_apart(self, path: Path) -> bool:
+    def is_apart(self, path: Path) -> bool:
         """Whether it is no part of the owner's source. Their environment may well lie in another working tree."""
         return self._in_a_working_tree(path) is None or (
             is_environment(path) and not path.is_relative_to(self.repo.root)
@@ -228,7 +234,7 @@ class Site:
         inside = self._in_a_working_tree(path)
         return (
             path
-            if inside is None or (is_environment(path.parent) and self._is_apart(path.parent))
+            if inside is None or (is_environment(path.parent) and self.is_apart(path.parent))
             else checkout / inside
         )
 
@@ -258,14 +264,16 @@ class Site:
         return [path for path in (*named, *inside) if path != self.home]
 
     @cached_property
-    def ignores(self) -> bytes:
-        return checkout.owners_ignores(self.repo)
+    def git(self) -> Configuration:
+        return Configuration(self.repo)
 
     @cached_property
-    def filters(self) -> set[str]:
-        """The owner's git filters, but for LFS, under which a file is stored in another form than it is edited in."""
-        found = self.repo.named_settings("filter", "(smudge|process)")
-        return {name for name, command in found.items() if command not in ("", "cat")} - {"lfs"}
+    def hooks(self) -> Hooks:
+        return Hooks(self.git)
+
+    @cached_property
+    def likeness(self) -> checkout.Likeness:
+        return checkout.Likeness(self.git, Branches(self.repo, self.target, self.remote), self.tags)
 
     def stale_for(self, commit: str) -> list[str]:
         """The manifests by which the owner's installed dependencies do not fit this commit."""

@@ -1,5 +1,6 @@
 """Where an item's work is kept: one commit on its base, under a ref of Remit's and on a branch for the owner."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from remit.git import changes
@@ -29,6 +30,12 @@ def _commit(repo: Repo, ref: str, title: str, tree: str, base: str) -> Change | 
         return None
     repo.git("update-ref", "--create-reflog", ref, head)
     return change.but(new_dependencies=dependencies.added(repo, base, head))
+
+
+def hold_leftovers(repo: Repo, item: str, commits: Iterable[str]) -> None:
+    """The ref's reflog lists them all."""
+    for commit in commits:
+        repo.git("update-ref", "--create-reflog", f"refs/remit/left/{item}", commit)
 
 
 def quarantine(repo: Repo, item: str, tree: str, base: str) -> None:

@@ -50,6 +50,7 @@ class Workspace:
         self._cold_caches: dict[Path, Path] = {}
         """Each empty build cache, with where it would be kept."""
         self._is_installing = False
+        self.decrypted: list[str] = []
         objects = site.repo.common / "objects"
         self.objects = Mount(objects, INSIDE / "objects" if site.sandbox.isolates else objects)
         if left:
@@ -73,17 +74,19 @@ class Workspace:
         site = self.site
         site.pin(self.commit)
         spares.take(site.repo, self.folder)
-        create = partial(checkout.create, site.repo, self.commit, self.checkout, self.objects.target, tags=site.tags)
+        create = partial(checkout.create, site.likeness, self.commit, self.checkout, self.objects.target)
         reused = False
         # A power cut can damage a spare.
         with suppress(GitError, OSError):
-            if checkout.can_become(site.repo, self.commit, self.checkout):
+            if checkout.can_become(site.likeness, self.commit, self.checkout):
                 create()
                 reused = True
         if not reused:
             remove(self.checkout)
             create()
-        if checkout.file_count(self.checkout) >= spares.LEAST_FILES and self._can_overlay():
+        if site.settings.project.decrypt:
+            self.decrypted = checkout.decrypt(site.git, self.commit, self.checkout, site.settings.project.decrypt)
+        if checkout.file_count(self.checkout) >= spares.LEAST_FILES and not self.decrypted and self._can_overlay():
             spares.mark(site.repo, self.folder)
 
     def _can_overlay(self) -> bool:
@@ -120,12 +123,12 @@ class Workspace:
             environment
             and site.sandbox.isolates
             and not environment.is_relative_to(site.repo.root)
-            and self._is_prepared
+            and self.is_prepared
         ):
             self._layers.append(Mount(environment, environment, "layer"))
 
     @property
-    def _is_prepared(self) -> bool:
+    def is_prepared(self) -> bool:
         preparation = self.site.preparation(self.commit)
         return bool(preparation.install or preparation.build)
 
@@ -173,6 +176,18 @@ class Workspace:
     def has_cold_caches(self) -> bool:
         return bool(self._cold_caches)
 
+    @property
+    def scratch_folders(self) -> list[Mount]:
+        return [
+            Mount(self.folder / "tmp", Path("/tmp"), "write"),
+            Mount(self.folder / "tmp", Path("/var/tmp"), "write"),
+            Mount(self.folder / "home", self._home, "write"),
+        ]
+
+    def show(self, mounts: Iterable[Mount]) -> None:
+        """To every command from now on."""
+        self._shared += mounts
+
     def share(self, name: str, *, writable: bool) -> tuple[Path, Path]:
         """A new folder outside the checkout: its path on the host, and as seen inside."""
         name = f"{name}-{len(list(self.folder.glob(f'{name}-*')))}"
@@ -197,9 +212,7 @@ class Workspace:
         layered = [layer.target for layer in self._layers]
         programs = [Mount(path, path) for path in read if not any(map(path.is_relative_to, layered))]
         mounts = [
-            Mount(self.folder / "tmp", Path("/tmp"), "write"),
-            Mount(self.folder / "tmp", Path("/var/tmp"), "write"),
-            Mount(self.folder / "home", self._home, "write"),
+            *self.scratch_folders,
             *(mount for mount in site.mounts if mount.target not in layered),
             *programs,
             self.files,

@@ -18,8 +18,8 @@ from remit.rules.item.decisions import stepping_in
 from remit.rules.state import Item
 from remit.rules.words import listed
 from remit.workspace import work
-from remit.workspace.capture import LITTER
 from remit.workspace.slots import state_folder
+from remit.workspace.snapshots import LITTER
 
 WAIT_SECONDS = 150
 

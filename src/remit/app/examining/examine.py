@@ -14,7 +14,7 @@ from remit.app.starting.start import first_free_number, gates_named, kind_named
 from remit.app.views.checks import JudgedCheck, check_view
 from remit.charter import files
 from remit.checks import baseline
-from remit.checks.all import CHECKS, run_checks, skipped
+from remit.checks.all import CHECKS, WHERE_THEY_APPLY, run_checks, skipped
 from remit.checks.bench import Bench
 from remit.checks.subject import Subject
 from remit.errors import Refusal
@@ -29,8 +29,8 @@ from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Kind
 from remit.rules.words import counted, listed
 from remit.workspace import dependencies
-from remit.workspace.capture import LITTER
 from remit.workspace.site import Site
+from remit.workspace.snapshots import LITTER
 
 NO_GOAL = "No goal was given. Judge the change by what its diff sets out to do."
 MOST_COMMITS = 50
@@ -66,17 +66,18 @@ def _prepare(repo: Repo, ask: Ask, say: Say) -> _Prepared:
     renames = tuple(map(_rename, ask.renames))
     span = ranges.resolve(repo, ask.range, (*LITTER, "/.remit/"))
     change = _change(repo, span.base, span.head)
-    size = f"{counted(len(change.files), 'file')}, +{change.added} -{change.removed}" if change else "no change"
+    size = f"{counted(len(change.counted_files), 'file')}, +{change.added} -{change.removed}" if change else "no change"
     say(Line("Change", f"{span.name}: {size}"))
     if change and base_config.is_touched(repo, change, ask.config):
         standards = repo.read(span.base, files.STANDARDS) or ""
         settings = base_config.settings(repo, span, ask.config, say)
     else:
         settings, standards = files.read_settings(repo.root, ask.config), files.read_standards(repo.root)
-    if settings.project.copied and not ask.copy and not ranges.is_own(repo, span):
-        withheld = listed(settings.project.copied)
+    private = (*settings.project.copied, *settings.project.decrypt)
+    if private and not ask.copy and not ranges.is_own(repo, span):
+        withheld = listed(private)
         say(Line("Copies", f"this is not only your work, so it does not get {withheld}; --copy allows it", "warning"))
-        settings = settings.but(project=settings.project.but(copied=()))
+        settings = settings.but(project=settings.project.but(copied=(), decrypt=()))
     if not ask.sandboxed:
         settings = settings.but(sandbox=settings.sandbox.but(kind="none"))
     return _Prepared(span, change, settings, standards, renames)
@@ -97,7 +98,9 @@ def _change(repo: Repo, base: str, head: str) -> Change | None:
 
 def _site(project: Project, prepared: _Prepared, settings: Settings, say: Say) -> Site:
     span = prepared.span
-    site = preflight.site(project, settings, span.base, say, installed_for=span.base, change=span.head)
+    site = preflight.site(
+        project, settings, span.base, say, span.base_branch, installed_for=span.base, change=span.head
+    )
     if site.settings.project.all_suites and (stale := site.preparation(span.head).unknown):
         raise Refusal(
             f"{listed(stale)} changed, so the tests need freshly installed dependencies.",
@@ -136,7 +139,7 @@ def _kind(repo: Repo, ask: Ask, change: Change, tip: str, say: Say) -> Kind:
 def check(
     project: Project, ask: Ask, accepts: Sequence[str], say: Say, tell: Callable[[JudgedCheck], None]
 ) -> CheckReport:
-    names = [known.NAME for known in CHECKS]
+    names = [known.NAME for known in (*CHECKS, *WHERE_THEY_APPLY)]
     if unknown := sorted({accept.partition(":")[0] for accept in accepts} - set(names)):
         what = "is not a check" if len(unknown) == 1 else "are not checks"
         raise Refusal(

@@ -13,7 +13,7 @@ from remit.agents import adapter
 from remit.app.project import Project
 from remit.app.starting import commands as detected_commands
 from remit.app.starting import detect, versions
-from remit.checks import baseline, planted
+from remit.checks import baseline, hooks, planted
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench, Outcome
 from remit.errors import Refusal
@@ -72,8 +72,6 @@ def target(repo: Repo, onto: str | None, say: Say, remote: GitRemote | None = No
     say(Line("Target", f"{shown} at {tip[:7]}" if tip else f"{name}, a new branch from {current[:7]}"))
     if remote and tip and (local := repo.tip(name)) and not repo.contains(tip, local):
         say(Line("Unpushed", f"the builder will not see your commits that {shown} lacks", "warning"))
-    if hooks := landing.commit_hooks(repo):
-        say(Line("Hooks", f"{listed(hooks)} will not run. Put what they check into lint under [project]", "warning"))
     return name, tip or current
 
 
@@ -105,6 +103,7 @@ def site(
     settings: Settings,
     commit: str,
     say: Say,
+    target: str | None = None,
     *,
     installed_for: str | None = None,
     change: str | None = None,
@@ -116,7 +115,7 @@ def site(
         say(Line("Sandbox", chosen.name))
     else:
         say(Line("Sandbox", "none: agents and tests can do whatever your account can", "warning"))
-    found = Site(repo, settings, chosen, installed_for or head(repo))
+    found = Site(repo, settings, chosen, installed_for or head(repo), target)
     _ = found.mounts, found.copies
     # Submodules and LFS can make a checkout impossible, and a cached test result would not show that.
     if {".gitmodules", ".gitattributes"} & set(repo.files(commit)):
@@ -167,6 +166,8 @@ def commands(site: Site, say: Say) -> None:
         say(describe(site, "Tests", suite.test))
     for command in project.lint or ():
         say(describe(site, "Lint", command))
+    if hooks.of(site):
+        say(Line("Hooks", ", ".join(site.hooks.events)))
 
 
 def describe(site: Site, topic: str, command: str) -> Line:
@@ -180,6 +181,7 @@ def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red:
     for outcome in baseline.test_base(Bench(site, ledger), commit, may_be_red=may_be_red):
         say(_summary(outcome))
     own_code(Bench(site, ledger), [commit], say)
+    hooks.require_them_to_start(Bench(site, ledger), commit)
 
 
 def own_code(bench: Bench, commits: Sequence[str], say: Say) -> None:

@@ -83,7 +83,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
-    site = preflight.site(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say)
+    site = preflight.site(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say, target)
     preflight.can_take_files()
     preflight.uncommitted(site, say)
     filing.catch_up(repo, project.journal).check()

@@ -83,7 +83,7 @@ def doctor(project: Project, config: Path | None, say: Say, *, outside: bool = F
         return with_agents is not None
     tasks.settings(repo, commit, say)
     attempt("Memory", Memory.of(repo).check)
-    site = attempt("Sandbox", lambda: preflight.site(project, with_agents or written, commit, say))
+    site = attempt("Sandbox", lambda: preflight.site(project, with_agents or written, commit, say, repo.branch()))
     if site and with_agents:
         attempt("Agent", lambda: _start_each_program(site, commit, say))
     if site and facts is not None:

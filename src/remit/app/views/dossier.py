@@ -96,7 +96,7 @@ def _item(project: Project, item: Item, run: RunView, entries: list[facts.Entry]
         of_run=run,
         questions=tuple(question for question in run.questions if question.item in (item.id, None)),
         parts=item.parts,
-        size=Size(files=len(change.files), added=change.added, removed=change.removed) if change else None,
+        size=Size(files=len(change.counted_files), added=change.added, removed=change.removed) if change else None,
         receipt=_receipt(project, item),
         decisions=tuple(_decisions(item)),
         spans=_spans(project, item, entries),

@@ -7,6 +7,7 @@ from remit.forge import owners
 from remit.forge.base import Denied, Pull
 from remit.git import changes, landing
 from remit.jobs import land
+from remit.jobs.check import signed
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.pulls import events
 from remit.rules import letters, markdown, receipt
@@ -65,7 +66,7 @@ def publish(context: Context) -> list[ItemFact]:
 
 
 def title(context: Context) -> str:
-    return one_line(markdown.defused(land.message(context.item).partition("\n")[0]), 200)
+    return one_line(markdown.defused(land.message(context).partition("\n")[0]), 200)
 
 
 def _existing(context: Context) -> Pull | None:
@@ -84,12 +85,15 @@ def _commit(context: Context, head: str | None) -> str:
     merges = head is not None and not repo.contains(head, change.base)
     if head and repo.tree_of(head) == change.tree and not merges:
         return head
-    if pull is None or head is None:
-        message = land.message(context.item)
-    elif merges:
-        message = f"Merge {context.run.started.target}"
+    evidence = context.item.evidence
+    if merges:
+        message = signed(context, f"Merge {context.run.started.target}")
+    # The owner's hooks have passed no other message than the item's.
+    elif pull is None or head is None or (evidence and evidence.wording):
+        message = land.message(context)
     else:
-        message = "Answer the review" if pull.fixes else "Mend what CI found" if pull.red else "Revise the change"
+        reason = "Answer the review" if pull.fixes else "Mend what CI found" if pull.red else "Revise the change"
+        message = signed(context, reason)
     parents = [head, change.base] if head and merges else [head or change.base]
     return landing.commit(repo, change.tree, parents, markdown.defused(message))
 

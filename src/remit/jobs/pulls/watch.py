@@ -105,7 +105,7 @@ def _merge(context: Context, known: PullRequest, pull: Pull) -> str | None:
         return "waits for its evidence to be posted"
     if not context.still_ready():
         raise Later
-    written = markdown.defused(land.message(item).partition("\n")[2])
+    written = markdown.defused(land.message(context).partition("\n")[2])
     body = f"{written}\n\n{letters.reference(item)}".strip()
     method = context.run.settings.forge.merge_method
     refused = context.forge.merge(known.number, known.head, method, f"{publish.title(context)} (#{known.number})", body)

@@ -115,6 +115,10 @@ def _apply_to_an_item(item: Item, fact: facts.ItemFact, at: float) -> None:
             work.built(item, fact)
         case facts.Saved():
             work.saved(item, fact)
+        case facts.LeftOut():
+            work.left_out(item, fact)
+        case facts.Tidied():
+            work.tidied(item, fact)
         case facts.Supplied():
             if fact.by == "owner":
                 owner.start_afresh(item)

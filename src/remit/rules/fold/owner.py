@@ -139,6 +139,7 @@ def told(item: Item, text: str) -> None:
     item.notes.append(text)
     item.times_told += 1
     item.builds.owed = work.AMENDED
+    item.builds.message_is_stale = True
     item.research, item.comparison, item.attack = {}, None, None
     work.treat_as_any_change(item)
     if item.pull:

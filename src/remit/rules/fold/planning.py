@@ -78,6 +78,8 @@ def _amend(item: Item, plan: ItemPlan, by: str) -> None:
             for name in ("kind", "delivers", "accept", "max_lines")
             if getattr(old, name) != getattr(plan, name)
         ]
+    if (plan.title, plan.delivers) != (old.title, old.delivers):
+        item.builds.message = None
     if item.plan != old:
         item.infer_kind = False
         item.tier, item.seat_tier = tiers.higher(item.tier, plan.tier), tiers.higher(item.seat_tier, plan.tier)

@@ -1,5 +1,6 @@
 """How builds, checks and reviews change an item."""
 
+import re
 from dataclasses import replace
 
 from remit.rules import facts, findings, gates, tiers
@@ -10,9 +11,11 @@ from remit.rules.item.hold import Quarantined, Taken
 from remit.rules.item.landing import Obstructed
 from remit.rules.replies import BuilderReply, Claim
 from remit.rules.state import Finding, Item
+from remit.rules.text import one_line
 from remit.rules.values import Change
 
 AMENDED = "the owner has amended the request"
+LONGEST_SUBJECT = 72
 
 
 def move(item: Item, change: Change | None, origin: Origin) -> None:
@@ -65,6 +68,8 @@ def seated(item: Item, task: str, seat: facts.Seat, seq: int) -> None:
 def built(item: Item, fact: facts.Built) -> None:
     builds, reply = item.builds, fact.reply
     _note_rebuttals(item, reply)
+    _note_message(item, reply)
+    builds.stashes = ()
     close_round(item)
     builds.unchanged = fact.change is not None and fact.change == item.change
     builds.replies.append(reply)
@@ -88,6 +93,22 @@ def built(item: Item, fact: facts.Built) -> None:
         builds.failed += 1
 
 
+def _note_message(item: Item, reply: BuilderReply) -> None:
+    """In an open pull request, a builder describes only its fix, unless the whole has changed or was refused."""
+    builds = item.builds
+    was_refused = any(check.name == "hooks" for check in failed_checks(item))
+    if item.pull and not (builds.message_is_stale or was_refused):
+        return
+    instead = reply.summary if builds.message_is_stale and reply.outcome == "done" else ""
+    if message := (reply.commit_message or "").strip() or _as_a_message(instead):
+        builds.message, builds.message_is_stale = message, False
+
+
+def _as_a_message(summary: str) -> str:
+    sentence = re.split(r"(?<=[.!?])\s", one_line(summary))[0].removesuffix(".")
+    return one_line(sentence, LONGEST_SUBJECT)
+
+
 def _note_rebuttals(item: Item, reply: BuilderReply) -> None:
     open_gaps = {finding.gap for finding in findings.having(item, "blocks")}
     if "quality" in item.rounds.last_reviews:
@@ -102,6 +123,22 @@ def saved(item: Item, fact: facts.Saved) -> None:
     move(item, fact.change, BySeat(item.last_seat("builder")))
     if item.builds.owed != AMENDED:
         item.builds.owed = "the builder was interrupted; its files are kept"
+
+
+def left_out(item: Item, fact: facts.LeftOut) -> None:
+    item.builds.stashes += fact.stashes
+    item.builds.left_out += fact.paths
+
+
+def tidied(item: Item, fact: facts.Tidied) -> None:
+    if item.candidate:
+        close_round(item)
+        move(item, fact.change, item.candidate.origin)
+    if item.candidate:
+        item.candidate.is_tidied = True
+    else:
+        item.builds.owed = "the owner's hooks and formatters undid all of the change"
+        item.builds.failed += 1
 
 
 def supplied(item: Item, fact: facts.Supplied) -> None:
@@ -126,7 +163,7 @@ def checked(item: Item, fact: facts.Checked) -> None:
     candidate, builds = item.candidate, item.builds
     if candidate is None or fact.head != item.head:
         return
-    candidate.checks = Checks(fact.head, item.check_terms, fact.results, fact.sandbox, fact.environment)
+    candidate.checks = Checks(fact.head, item.check_terms, fact.results, fact.sandbox, fact.environment, fact.wording)
     if isinstance(item.landing, Obstructed):
         item.landing = None
     size, limit = candidate.change.added + candidate.change.removed, item.plan.max_lines

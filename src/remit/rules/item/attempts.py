@@ -20,6 +20,13 @@ class Builds:
     """The next checks say whether the last build has failed."""
     conflicts: tuple[str, ...] = ()
     """The files that have ever held conflict markers."""
+    message: str | None = None
+    """The latest that a builder wrote for the whole item."""
+    message_is_stale: bool = False
+    """The owner has amended the request since."""
+    stashes: tuple[str, ...] = ()
+    """What the last builder left outside its change."""
+    left_out: tuple[str, ...] = ()
 
 
 @dataclass

@@ -38,6 +38,8 @@ class Candidate:
     change: Change
     """On its newest base. The same diff on another base is the same candidate."""
     origin: Origin
+    is_tidied: bool = False
+    """The owner's hooks have rewritten it once. One that writes the time would never be done."""
     checks: Checks | None = None
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     """By gate."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from remit.rules.facts import Probed, Reviewed, SeatEnded
 from remit.rules.replies import Rename
 from remit.rules.settings import Destructive, Gate, Project, Sandbox
-from remit.rules.values import CheckResult, Kind
+from remit.rules.values import CheckResult, Kind, Wording
 
 
 class Surroundings(NamedTuple):
@@ -63,6 +63,7 @@ class Checks:
     results: tuple[CheckResult, ...]
     sandbox: str
     environment: str
+    wording: Wording | None
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,10 @@ _LAUNCHER = re.compile(
     r"|uvx|npx|bunx|pnpm|yarn|env|exec|cross-env|php|(?:python[\d.]*|pypy3?)(?: -[BEIOsub]+)* -m) "
     r"(?:(?:--(?:with[\w-]*|extra|(?:only-|no-)?group|python|from|package|spec|environment)|-[ped]) \S+ |-\S+ )*"
 )
+_OPTION_TO_REWRITE = {
+    "ruff format": "", "black": "", "isort": "", "cargo fmt": "", "prettier": "--write", "biome format": "--write",
+    "gofmt": "-w",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -88,3 +92,13 @@ def stops_at_first_failure(command: str) -> bool:
         for step in steps
     )
     return any(chained) or any(hidden)
+
+
+def rewriting(command: str) -> str | None:
+    """If the command only asks one formatter for its opinion, the command that has it mend the files."""
+    steps = [step for step in shell.parse(command) or () if step.program not in ("cd", "export")]
+    call = recognise(" ".join(steps[0].lead + steps[0].args)) if len(steps) == 1 else None
+    if call is None or call.linter.name not in _OPTION_TO_REWRITE:
+        return None
+    before, name, after = re.sub(r" --(?:check|check-only|diff)(?= |$)", "", command).rpartition(call.linter.name)
+    return f"{before}{name} {_OPTION_TO_REWRITE[name]}{after}" if name and after[:1] in ("", " ") else None

@@ -1,0 +1,146 @@
+"""E1: the owner's commit hooks accept the change and its message. They run as the base has them."""
+
+import os
+import re
+
+from remit.checks.baseline import IN_CONFIG
+from remit.checks.bench import SHOWN_OUTPUT, Bench
+from remit.checks.subject import Subject
+from remit.errors import Refusal
+from remit.git import changes
+from remit.git.hooks import ON_THE_MESSAGE, PRE_COMMIT, Hooks
+from remit.git.repo import printable
+from remit.rules.values import CheckResult, Status
+from remit.rules.words import listed, short
+from remit.toolchains import runners
+from remit.workspace import committing
+from remit.workspace.committing import Attempt
+from remit.workspace.site import Site
+
+NAME = "hooks"
+
+_CANNOT_START = re.compile(
+    r".*(?:command not found|: not found|Executable .* not found|`pre-commit` not found|Can't find lefthook"
+    r"|cannot (?:run|exec) .*|bad interpreter|npm (?:ERR!|error) .*(?:EAI_AGAIN|ENOTFOUND|missing packages)).*"
+)
+_NEEDS_ITS_CACHE = re.compile(r"(?:Initializing|Installing) environment for(?s:.*)An unexpected error has occurred")
+
+
+def of(site: Site) -> Hooks | None:
+    """A hook may itself run `remit check`."""
+    if not site.settings.project.hooks or committing.INSIDE_A_HOOK in os.environ:
+        return None
+    return site.hooks if site.hooks.events else None
+
+
+def wanted(subject: Subject) -> bool:
+    hooks = of(subject.bench.site)
+    return hooks is not None and (subject.message is not None or PRE_COMMIT in hooks.events)
+
+
+def check(subject: Subject) -> CheckResult:
+    attempt, change = attempt_to_commit(subject), subject.change
+    if attempt.failed:
+        return _refused(subject, attempt)
+    rewritten = listed([printable(edit.path) for edit in changes.edits(subject.bench.repo, change.tree, attempt.tree)])
+    if not attempt.passed_at_once:
+        return _result("fail", f"{PRE_COMMIT} refuses the change until it has rewritten {rewritten}")
+    if rewritten and not subject.lands:
+        return _result("note", f"{PRE_COMMIT} passes, and rewrites {rewritten}")
+    ran = (event for event in subject.bench.site.hooks.events if subject.message or event == PRE_COMMIT)
+    return _result("pass", f"{', '.join(ran)} passed")
+
+
+def message(subject: Subject) -> str | None:
+    """As the hooks leave it. None if they do not look at it."""
+    if not subject.message or not wanted(subject) or not set(ON_THE_MESSAGE) & set(subject.bench.site.hooks.events):
+        return None
+    return attempt_to_commit(subject).message
+
+
+def _result(status: Status, detail: str) -> CheckResult:
+    return CheckResult(name=NAME, status=status, detail=detail)
+
+
+def _refused(subject: Subject, attempt: Attempt) -> CheckResult:
+    """A hook names no failure, so no waiver follows it to another tree or message."""
+    ending = "timed out" if attempt.code is None else f"exits {attempt.code}"
+    detail = f"{attempt.failed} {ending}"
+    if attempt.failed in ON_THE_MESSAGE:
+        detail += f" for the message {short(subject.message or '', 100)!r}. Only commit_message has to change"
+    trouble = _why_it_cannot_start(attempt)
+    is_the_owners = bool(trouble) and attempt.failed != "setup"
+    if is_the_owners and attempt.failed == PRE_COMMIT and not _NEEDS_ITS_CACHE.search(attempt.output):
+        is_the_owners = _lacks_what_no_change_removed(subject, attempt)
+    failures = (f"{detail} at {subject.change.tree}",)
+    result = _result("fail", f"{detail}: {trouble}" if is_the_owners else detail)
+    return result.but(output=attempt.output, failures=failures, needs_owner=is_the_owners)
+
+
+def _lacks_what_no_change_removed(subject: Subject, attempt: Attempt) -> bool:
+    missing = _CANNOT_START.search(attempt.output)
+    return missing is not None and not any(path.rpartition("/")[2] in missing[0] for path in subject.change.files)
+
+
+def _why_it_cannot_start(attempt: Attempt) -> str | None:
+    off = f"or set hooks = false under [project] {IN_CONFIG}"
+    if _NEEDS_ITS_CACHE.search(attempt.output):
+        return f"its environments are not installed, and it has no network here. Run: pre-commit install-hooks, {off}"
+    if missing := _CANNOT_START.search(attempt.output):
+        return f"{short(missing[0])}. Install that, list its folder in read under [sandbox], {off}"
+    return None
+
+
+def require_them_to_start(bench: Bench, commit: str) -> None:
+    """With nothing staged a hook may well fail, so only a missing program counts."""
+    hooks = of(bench.site)
+    if hooks is None or bench.knows(
+        question := ("the hooks start", hooks.fingerprint, _settings(bench, hooks, commit))
+    ):
+        return
+    attempt = committing.attempt(bench.site, hooks, commit, commit, message="Try the hooks")
+    if attempt.failed and (trouble := _why_it_cannot_start(attempt)):
+        raise Refusal(f"Your {attempt.failed} hook does not run in a checkout: {bench.ledger.redactor.text(trouble)}.")
+    bench.learn(question)
+
+
+def _settings(bench: Bench, hooks: Hooks, commit: str) -> list[str]:
+    tracked = changes.entries(bench.repo, commit)
+    return sorted(tracked[path].blob for path in hooks.own_files(tracked))
+
+
+def attempt_to_commit(subject: Subject) -> Attempt:
+    bench, change, hooks = subject.bench, subject.change, subject.bench.site.hooks
+
+    def question(tree: str) -> object:
+        return "a commit", change.base, tree, subject.message, hooks.fingerprint, bench.site.target
+
+    if known := bench.recall(question(change.tree)):
+        return Attempt.model_validate_json(known)
+    with bench.turn:
+        attempt = _with_the_bases_hooks(subject, hooks)
+    output = runners.excerpt(bench.ledger.redactor.text(attempt.output), SHOWN_OUTPUT) if attempt.failed else ""
+    attempt = attempt.but(
+        output=output, also_staged=(), message=attempt.message and bench.ledger.redactor.text(attempt.message)
+    )
+    bench.keep(question(change.tree), attempt.model_dump_json().encode(), lasting=not attempt.failed)
+    # Its last try was of the rewritten tree.
+    if not attempt.failed and not attempt.passed_at_once and attempt.tree != change.tree:
+        bench.keep(question(attempt.tree), attempt.but(passed_at_once=True).model_dump_json().encode())
+    return attempt
+
+
+def _with_the_bases_hooks(subject: Subject, hooks: Hooks) -> Attempt:
+    site, change = subject.bench.site, subject.change
+    edited = {edit.path for edit in subject.edits}
+    own = hooks.own_files(edited)
+    if called := hooks.called_files(change.base) & edited:
+        # First as the base has those scripts. They are part of the change too, so they are judged after that.
+        attempt = committing.attempt(site, hooks, change.base, change.head, own | called, subject.message)
+        if attempt.failed:
+            return attempt
+    attempt = committing.attempt(site, hooks, change.base, change.head, own, subject.message)
+    if not attempt.also_staged:
+        return attempt
+    unrelated = committing.attempt(site, hooks, change.base, change.base).also_staged
+    return committing.attempt(site, hooks, change.base, change.head, own, subject.message, unrelated)

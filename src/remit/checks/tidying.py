@@ -1,0 +1,43 @@
+"""What the owner's formatters and hooks rewrite in the changed files. It costs no builder's round."""
+
+from dataclasses import replace
+
+from remit.checks import hooks, lint
+from remit.checks.subject import Subject
+from remit.git import changes
+from remit.toolchains import linters
+from remit.workspace.capture import Capture
+from remit.workspace.workspace import workspace
+
+
+def tidied(subject: Subject) -> str:
+    """The change's tree, once they have all run."""
+    repo, base = subject.bench.repo, subject.change.base
+    for command in lint.commands(subject):
+        tree = _formatted(subject, command)
+        change = (
+            changes.describe(repo, base, changes.work_commit(repo, tree, base, "Formatted")) if tree else subject.change
+        )
+        if change is None:
+            return repo.tree_of(base)
+        subject = replace(subject, change=change)
+    return hooks.attempt_to_commit(subject).tree if hooks.wanted(subject) else subject.change.tree
+
+
+def _formatted(subject: Subject, command: str) -> str | None:
+    bench, change = subject.bench, subject.change
+    outcome = bench.run(change.head, command)
+    files = {edit.path for edit in subject.edits}
+    if not outcome.rewrites:
+        if outcome.green or not (rewriting := linters.rewriting(command)):
+            return None
+        # Formatting a file that was not formatted before would bury the change.
+        files -= lint.files_with_problems_on_the_base(subject, command)
+        command = rewriting
+    with bench.turn, workspace(bench.site, change.head) as space:
+        capture = Capture(space)
+        if capture.set_up():
+            return None
+        space.shell(command, bench.site.settings.limits.check_seconds)
+        tree = capture.rewrites_of(files)
+    return None if tree == change.tree else tree
