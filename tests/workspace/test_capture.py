@@ -35,7 +35,8 @@ def test_leftovers_run_nothing_on_the_host_and_lose_no_edit(machine):
     files = {**FIX, ".gitattributes": "*.md filter=spy diff=spy\n", ".gitignore": "!.env\n!node_modules\n"}
     leftovers = f"""set -e
         git init -q module; git -C module config core.fsmonitor 'touch {ran}'
-        git config filter.spy.clean 'touch {ran}'; git config core.fsmonitor 'touch {ran}'; rm -rf .git/refs .git/index; mkfifo .git/index
+        git config filter.spy.clean 'touch {ran}'; git config core.fsmonitor 'touch {ran}'
+        rm -rf .git/refs .git/index; mkfifo .git/index
         mkfifo pipe; chmod 000 locked/note.md locked cart.py; touch "$STAGE/left"
     """
     machine.script(builder=builds({**files, "locked/note.md": "kept\n"}, sh=leftovers))
