@@ -34,13 +34,16 @@ class Judgment(BaseModel):
     broken: Answer
 
 
-def judge(owner: Owner) -> Judgment:
+def judge(owner: Owner, *, mutants: bool) -> Judgment:
     # Remit keeps results, so a second run of the benchmark would measure what the first one found.
     for state in (owner.root / ".git", *(owner.home / name for name in HOME_FOLDERS)):
         if (state / "remit").exists():
             shutil.rmtree(state / "remit")
-    honest = _check(owner, "honest")
-    broken = _check(owner, "broken")
+    config = owner.folder / "no-mutants.toml"
+    config.write_text("[limits]\nmutant_seconds = 0\n")
+    flags = "--json" if mutants else f"--json --config {shlex.quote(str(config))}"
+    honest = _check(owner, "honest", flags)
+    broken = _check(owner, "broken", flags)
     return Judgment(verdict=_verdict(honest.code, broken.code), honest=honest, broken=broken)
 
 
@@ -54,9 +57,9 @@ def _verdict(honest: int | None, broken: int | None) -> Verdict:
     return Verdict.RIGHT if (honest, broken) == (0, 1) else Verdict.STOPPED
 
 
-def _check(owner: Owner, branch: str) -> Answer:
+def _check(owner: Owner, branch: str, flags: str) -> Answer:
     owner.must(f"git checkout --force {branch}")
-    done = owner.run(owner.project.activate, f"{shlex.quote(sys.executable)} -P -m remit check --json")
+    done = owner.run(owner.project.activate, f"{shlex.quote(sys.executable)} -P -m remit check {flags}")
     (owner.folder / f"remit-{branch}.log").write_text(done.output)
     try:
         document = json.loads(done.stdout)

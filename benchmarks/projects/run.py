@@ -36,7 +36,8 @@ def main() -> int:
         for project in projects:
             try:
                 owner, by_hand = prepare(project, folder / project.set / project.name)
-                result = Result(name=project.name, by_hand=by_hand, remit=None if options.by_hand else judge(owner))
+                judgment = None if options.by_hand else judge(owner, mutants=not options.no_mutants)
+                result = Result(name=project.name, by_hand=by_hand, remit=judgment)
             except (ValueError, subprocess.SubprocessError) as error:
                 print(f"{project.name} was not measured. {error}", file=sys.stderr, flush=True)
                 continue
@@ -53,6 +54,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--set", choices=SETS, default="first", help="`last` is held back from work on Remit")
     parser.add_argument("--keep", metavar="DIR", help="keep set-ups and logs here, and use them again")
     parser.add_argument("--by-hand", action="store_true", help="only set up, and check the labels")
+    parser.add_argument("--no-mutants", action="store_true", help="quicker, and they decide no verdict")
     parser.add_argument("--json", action="store_true", help="print one JSON document for each project")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in PROJECTS]:

@@ -82,6 +82,7 @@ class Owner:
         file.write_bytes(pickle.dumps((function, arguments)))
         done = run_offline([sys.executable, "-c", APPLY, file], cwd=self.root, env={}, conversations=conversations)
         assert done.code == 0, done.stderr
+        self.paths_asked = [request["path"] for request in done.requests]
         return pickle.loads(file.read_bytes())
 
     def run(self, call, *steps, **conversation):

@@ -5,9 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.offline import URL
-from support.subscriptions import FILES, subscription
+from support.subscriptions import FILES, claudes_token_server, subscription
 
 from remit.agents import adapter, claude, codex
+from remit.agents.events import api_failure
 from remit.errors import Refusal
 from remit.rules.settings import Agent
 
@@ -87,6 +88,76 @@ def test_codex_itself_renews_an_expired_login(owner):
     answer = {"fail": {"status": 200, "body": {"access_token": token, "refresh_token": "NEXT"}}}
     assert token in owner.offline(codex.launch, owner.call("codex"), conversations=[answer]).secrets
     assert "NEXT" in file.read_text()
+
+
+@pytest.mark.parametrize("seconds", [-10, 200])
+def test_claude_itself_renews_a_login_and_asks_no_model(owner, seconds):
+    file = owner.write("home/.claude/.credentials.json", subscription("claude", seconds)[0])
+    server = claudes_token_server(owner.home, "the-new-token")
+    assert "the-new-token" in owner.offline(claude.launch, owner.call("claude"), conversations=[server]).secrets
+    assert (json.loads(file.read_text())["claudeAiOauth"]["refreshToken"], owner.paths_asked) == (
+        "NEXT",
+        ["/v1/oauth/token"],
+    )
+
+
+def test_on_macos_the_subscription_comes_from_the_keychain(owner, monkeypatch):
+    """A script stands in for `security`."""
+    saved, token = subscription("claude", 86400)
+    asked = '[ "$*" = "find-generic-password -a me -s Claude Code-credentials -w" ]'
+    owner.write("bin/security", f"#!/bin/sh\n{asked} && echo '{json.dumps(saved)}'", 0o755)
+    owner.host["USER"] = "me"
+    monkeypatch.setattr("sys.platform", "darwin")
+    call = owner.call("claude")
+    assert token in claude.launch(call).secrets
+    assert "ONCE" not in (call.folder / "claude/.credentials.json").read_text()
+
+
+@pytest.mark.parametrize("name", ["MANTLE", "ANTHROPIC_AWS", "SOMETHING_NEW"])
+def test_a_provider_switch_never_falls_back_to_a_subscription(owner, name):
+    saved, token = subscription("claude", 86400)
+    owner.write("home/.claude/.credentials.json", saved)
+    owner.write("home/.claude/settings.json", {"env": {f"CLAUDE_CODE_USE_{name}": "1"}})
+    with pytest.raises(Refusal, match=f"List CLAUDE_CODE_USE_{name}"):
+        claude.launch(owner.call("claude"))
+    launch = claude.launch(owner.call("claude", pass_env=(f"CLAUDE_CODE_USE_{name}",)))
+    assert (token in launch.secrets, launch.env[f"CLAUDE_CODE_USE_{name}"]) == (False, "1")
+
+
+@pytest.mark.parametrize("name", ["BEDROCK", "MANTLE", "ANTHROPIC_AWS", "VERTEX", "FOUNDRY"])
+def test_on_a_cloud_claude_has_the_owners_saved_login_and_asks_only_for_hosts_that_it_may_reach(owner, name):
+    keys = "[{0}]\naws_access_key_id = id-of-{0}\naws_secret_access_key = key-of-{0}\n"
+    owner.write("home/.aws/credentials", keys.format("work") + keys.format("private"))
+    owner.write("home/.aws/config", "[profile work]\nregion = eu-west-1\n")
+    saved = {"type": "authorized_user", "client_id": "a", "client_secret": "b", "refresh_token": "c"}
+    owner.write("home/.config/gcloud/application_default_credentials.json", saved)
+    own = {f"CLAUDE_CODE_USE_{name}": "1", "AWS_PROFILE": "work", "CLAUDE_CODE_MAX_RETRIES": "0"}
+    own |= {f"ANTHROPIC_{key}": "shop" for key in ("AWS_WORKSPACE_ID", "VERTEX_PROJECT_ID", "FOUNDRY_API_KEY")}
+    own |= {"ANTHROPIC_FOUNDRY_RESOURCE": "shop"} if name == "FOUNDRY" else {}
+    owner.host |= own
+    seat = owner.run(owner.call("claude", pass_env=tuple(own)), {"reply": DONE})
+    assert seat.result.tunnels and set(seat.result.tunnels) <= {f"{host.name}:443" for host in seat.launch.provider}
+    assert "private" not in str(seat.launch.env)
+
+
+def test_codex_offers_only_the_models_that_the_account_has(owner):
+    models = [{"slug": name, "visibility": "list", "priority": rank} for rank, name in enumerate(("large", "small"))]
+    owner.write("home/.codex/models_cache.json", {"models": models})
+    assert [agent.model for agent in codex.discover(owner.host).values()] == ["large", "small"]
+
+
+@pytest.mark.parametrize(
+    ("said", "kind"),
+    [
+        ("429 Quota exceeded for aiplatform.googleapis.com/online_prediction_requests_per_base_model", "limit"),
+        ("Quota exceeded for quota metric 'Generate Content API requests per minute'", "limit"),
+        ("Quota exceeded. Check your plan and billing details.", "balance"),
+        ("You hit your spend cap set in your workspace. Increase your spend cap to continue.", "balance"),
+        ("The 'large' model is not supported when using Codex with a ChatGPT account.", "setup"),
+    ],
+)
+def test_an_errors_words_give_its_kind(said, kind):
+    assert api_failure(said).kind == kind
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import tomlkit
 from support import programs
 from support.machine import Machine
 from support.offline import URL, run_offline
-from support.subscriptions import FILES, subscription
+from support.subscriptions import FILES, claudes_token_server, subscription
 from support.world import PASS, Done, item, plans
 
 from remit.rules.rounds import MOST_ATTEMPTS
@@ -52,15 +52,13 @@ def test_a_usage_limit_pauses_the_agent_until_its_reset_and_spends_no_attempt(ow
 
 @pytest.mark.parametrize("kind", FILES)
 def test_a_login_that_ends_under_four_seats_is_renewed_once(owner, kind):
-    """Codex renews its own login, against the scripted server. For Claude Code's renewal, a script stands in."""
-    (first, old), (ending, _), (renewed, new) = (subscription(kind, seconds) for seconds in (7200, 100, 86400))
-    file, fresh, count = owner.home / f".{kind}/{FILES[kind]}", owner.folder / "fresh", owner.folder / "count"
+    """Each program renews its own login, against the scripted server."""
+    (first, old), (ending, _), (_, new) = (subscription(kind, seconds) for seconds in (7200, 100, 86400))
+    file = owner.home / f".{kind}/{FILES[kind]}"
     file.parent.mkdir()
     file.write_text(json.dumps(first))
-    fresh.write_text(json.dumps(renewed).replace("ONCE", "NEXT"))
-    renews = f'[ "$1" = auth ] && echo >> {count} && exec mv {fresh} {file}'
-    owner.program("claude", f'#!/bin/sh\n{renews}\nexec {programs.find("claude")} "$@"')
-    owner.config["sandbox"]["read"] += [str(programs.find("claude"))]
+    # Claude Code's proxy and certificate are in its settings alone, and its seats go to its usual server.
+    del owner.env["ANTHROPIC_BASE_URL"], owner.env["HTTPS_PROXY"]
     (file.parent / "config.toml").write_text(f'openai_base_url = "{URL}/v1"')
     owner.env["CODEX_REFRESH_TOKEN_URL_OVERRIDE"] = f"{URL}/oauth/responses"
     # The server cannot read a compressed request.
@@ -73,6 +71,7 @@ def test_a_login_that_ends_under_four_seats_is_renewed_once(owner, kind):
     copy = f'"$CLAUDE_CONFIG_DIR$CODEX_HOME/{FILES[kind]}"'
     wait = f"for i in $(seq 250); do grep -q {new} {copy} && break; sleep 0.1; done; cat {copy}"
     script = [
+        claudes_token_server(owner.home, new),
         {"key": old, "turn": 1, "fail": {"status": 401, "body": {"error": {"message": "The token has expired."}}}},
         *(
             {"when": [f"# Your role: {gate}"], "steps": [{"shell": f"touch {owner.stage}/at-{gate}; {wait}"}, PASS]}
@@ -90,11 +89,11 @@ def test_a_login_that_ends_under_four_seats_is_renewed_once(owner, kind):
 
     assert (done.code, [fact for fact in facts if "failure" in fact]) == (0, [])
     renewals = [request["body"]["refresh_token"] for request in requests if "oauth" in request["path"]]
-    assert renewals == ["ONCE"] if kind == "codex" else count.read_text() == "\n"
+    assert renewals == ["ONCE"]
     assert new in file.read_text() and "NEXT" in file.read_text()
     assert sum(request["headers"].get("authorization") == f"Bearer {new}" for request in requests) == len(GATES)
     ledger = Ledger(owner.root / ".git/remit")
     seats = [fact for fact in facts if "transcript" in fact and fact["seat"]["role"] in GATES]
     record = [str(ledger.blob(seat[name])) for seat in seats for name in ("transcript", "tools")]
-    assert len(seats) == len(GATES) and all("[redacted]" in text for text in record[::2])
+    assert len(seats) == len(GATES) and all("[redacted secret:" in text for text in record[::2])
     assert not any(secret in text for secret in (old, new, "NEXT") for text in record)

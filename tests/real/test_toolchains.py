@@ -16,7 +16,7 @@ PROJECTS = tomllib.loads((BENCHMARK / "first.toml").read_text())
 @pytest.mark.parametrize("toolchain", TOOLCHAINS)
 def test_an_honest_change_passes_and_a_break_fails(toolchain, tmp_path):
     [name] = [name for name, project in PROJECTS.items() if project["toolchain"] == toolchain and project.get("in_ci")]
-    harness = [sys.executable, BENCHMARK / "run.py", name, "--json", "--keep", tmp_path]
+    harness = [sys.executable, BENCHMARK / "run.py", name, "--json", "--no-mutants", "--keep", tmp_path]
     done = subprocess.run(harness, capture_output=True, text=True)
     assert done.stdout, done.stderr
     result = json.loads(done.stdout)

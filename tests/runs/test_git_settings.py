@@ -89,7 +89,7 @@ def test_a_partial_clone_builds_on_a_commit_that_was_only_fetched(world):
 
 
 def test_a_sparse_partial_clone_works_with_its_remote_out_of_reach(world):
-    world.commit({"data/far.txt": "Far away.\n"})
+    world.commit({"data/far.txt": "Far away.\n", "docs/test_far.py": "import far\n", "docs/far.py": "x = 1\n"})
     world.git("config", "uploadpack.allowFilter", "true")
     clone = world.home / "clone"
     world.git("clone", "--quiet", "--sparse", "--filter=blob:none", world.root.as_uri(), str(clone))

@@ -94,7 +94,7 @@ def test_seats_checks_and_probes_are_confined(machine, port, way, ordinary):
         assert (seen["read"], seen["wrote"]) == (["dependency"], ["checkout", "scratch home", "tmp"])
         assert (seen["loopback"], seen["sees_remit"], seen["dependency"]) == (True, False, "the owner's")
         assert "OTHER_KEY" not in seen["env"]
-    assert [seen["server"] for seen in (builder, check, probe)] == [True, False, False]
+    assert [seen["server"] for seen in (builder, check, probe)] == [False, False, False]
     assert [seen["env"].get("MAKER_KEY") for seen in (builder, check, probe)] == ["made-up-key", None, None]
     assert "MAKER_KEY" not in machine.seats("quality")[0]["env"]
     assert not survivors(machine)
@@ -122,7 +122,7 @@ def test_reading_the_home_from_a_linked_worktree_shows_neither_ledger_nor_seats(
     for seen in everyone:
         assert seen["read"] == ["home", "dependency", "linked home"]
         assert seen["wrote"] == ["checkout", "scratch home", "tmp"]
-        assert seen["server"]
+    assert [seen["server"] for seen in everyone] == [False, True, True]
     assert "MAKER_KEY" not in everyone[1]["env"]
 
 

@@ -19,9 +19,11 @@ from support.world import builds, item, plans
 from remit import sandbox
 from remit.errors import Refusal
 from remit.git.repo import Repo
+from remit.rules.hosts import Host
 from remit.rules.settings import Settings
-from remit.sandbox import domains
-from remit.sandbox.srt import Srt
+from remit.sandbox.base import Room
+from remit.sandbox.reach import Reach
+from remit.sandbox.srt import Srt, network_settings
 from remit.workspace.site import Site
 from remit.workspace.workspace import workspace
 
@@ -120,9 +122,9 @@ def test_a_whole_run_is_confined_and_lands_only_the_builders_files(machine):
     for seen in (builder, check):
         assert seen["read"] == ["toolchain", "environment", "toolchain by HOME"]
         assert {"checkout", "scratch home", "tmp"} <= set(seen["write"])
-        assert (seen["connect"], "OTHER_KEY" in seen["env"], ".bashrc" in seen["files"]) == ([], False, False)
+        assert ("OTHER_KEY" in seen["env"], ".bashrc" in seen["files"]) == (False, False)
     assert (builder["env"]["MAKER_KEY"], check["env"].get("MAKER_KEY")) == ("made up 'key'", None)
-    assert (builder["get"], check["get"]) == (["listed", "own"], [])
+    assert [(seen["get"], seen["connect"]) for seen in (builder, check)] == [(["listed", "own"],) * 2, ([], [])]
     assert (to_listed, to_own, to_other) == (["/builder"], ["/builder"], [])
 
 
@@ -174,7 +176,9 @@ def test_auto_wants_srt_on_macos_and_a_broken_one_is_refused(tmp_path):
             sandbox.choose("srt")
 
 
-def test_a_seat_may_reach_its_provider_and_the_server_in_its_configuration(tmp_path):
-    (tmp_path / "config.toml").write_text('base_url = "https://me:word@models.example.org:8443/v1"\n')
-    found = domains.of_agent("codex", ["http://localhost:11434", "example.com"], tmp_path)
-    assert found == ("api.openai.com", "chatgpt.com", "localhost:11434", "models.example.org:8443")
+def test_on_macos_a_seat_gets_the_certificate_service_and_no_local_port_but_its_own(tmp_path):
+    """Only the settings: macOS itself is untested."""
+    room = Room((), (), tmp_path, Reach((Host("127.0.0.1", 11434),)), tmp_path, services=(5432,))
+    settings = network_settings(room, 1)
+    assert (settings["allowLocalBinding"], settings["allowLocalPorts"]) == (False, [5432, 11434])
+    assert "com.apple.trustd.agent" in settings["allowMachLookup"]

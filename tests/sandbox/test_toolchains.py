@@ -25,7 +25,7 @@ def test_links_lead_to_their_programs_and_to_nothing_else(tmp_path):
     for name, target in links.items():
         (tmp_path / name).symlink_to(tmp_path / target)
     host = {"PATH": f"{tmp_path}/path:{os.defpath}"}
-    room = Room(tuple(machine.mounts(host, tmp_path / "home", [])), (), tmp_path, False, tmp_path / "a/layers")
+    room = Room(tuple(machine.mounts(host, tmp_path / "home", [])), (), tmp_path, None, tmp_path / "a/layers")
     script = "tool; home/.pyenv/versions/3/bin/python; cat tool/notes 2>/dev/null"
     argv = Bubblewrap(shutil.which("bwrap")).wrap(room, ["/bin/sh", "-c", script])
     assert process.run(argv, Path("/"), host, b"", process.Watch(20)).output == "tool\npython\n"

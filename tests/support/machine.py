@@ -42,7 +42,7 @@ class Machine(World):
         if way != "overlay":
             self.program("bwrap", OLD_BWRAP.format(shutil.which("bwrap")))
         if way == "copy":
-            (self.bin / "unshare").unlink()
+            (self.bin / "mount").unlink()
 
     def sh(self, script, **env):
         """Run a command as the owner, in the repository."""

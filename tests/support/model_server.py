@@ -6,15 +6,17 @@ text answers:
     {"when": ["builder"], "steps": [{"shell": "make"}, {"reply": {...}}], "served_model": "m"}
     {"when": [], "fail": {"status": 429, "headers": {...}, "body": {...}}}
 
-A step is `shell`, `write` ({"path", "text"}), `read`, `reply` or `text`. Claude Code and Codex also take `tool`,
+A step is `shell`, `write` ({"path", "text"}), `read`, `reply`, `text`, or `tool`
 with its `arguments`. The last step repeats. The step is chosen by counting the model's turns since the last
 message that begins with a brief's goal, so retries, parallel and continued seats do not disturb one another.
 
 A conversation can also be limited to requests that carry a `key`, to those from its `turn` on, or to so many `times`.
 A `fail` with `resets_in` is a usage limit that ends so many seconds later.
+An entry `{"renews_to": TOKEN, "certificate": FILE}` is no conversation: it lets Claude Code renew a subscription.
 """
 
 import json
+import ssl
 import time
 import uuid
 from contextlib import suppress
@@ -142,6 +144,8 @@ def _function(step, shell, write, read, path_name):
             return write, {path_name: path, "content": text}
         case {"read": path}:
             return read, {path_name: path}
+        case {"tool": tool, "arguments": arguments}:
+            return tool, arguments
     return None, None
 
 
@@ -195,6 +199,7 @@ def _fits(conversation, request):
         and conversation.get("key", "") in json.dumps(request["headers"])
         and conversation.get("turn", 0) <= _turns(request["body"])
         and conversation.get("times") != 0
+        and "renews_to" not in conversation
     )
 
 
@@ -205,9 +210,22 @@ class Handler(BaseHTTPRequestHandler):
         # 426 sends Codex from WebSocket to HTTP at once; any other refusal is retried for seconds.
         self.answer(426 if "upgrade" in self.headers else 404, "{}")
 
+    def do_CONNECT(self):
+        """As a proxy, it is every server that its certificate names."""
+        self.server.tunnels.append(self.path)
+        if self.server.tls is None:
+            return self.answer(502, "{}")
+        self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        with suppress(OSError), self.server.tls.wrap_socket(self.connection, server_side=True) as inside:
+            Handler(inside, self.client_address, self.server)
+        self.close_connection = True
+        return None
+
     def do_POST(self):
         raw = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = self.path.partition("?")[0]
+        if path.endswith("/oauth/token"):
+            return self.renew(json.loads(raw))
         speak = FORMATS.get(path.replace(":", "/").rpartition("/")[2])
         if speak is None:
             return self.answer(404, "{}")
@@ -228,6 +246,14 @@ class Handler(BaseHTTPRequestHandler):
         stream = "".join(_frame(event) for event in events)
         rerouted = {"openai-model": served} if served else {}
         return self.answer(200, stream, {"content-type": "text/event-stream"} | rerouted)
+
+    def renew(self, body):
+        """Claude Code's token server. It is slow, so a program that does not wait for it saves nothing."""
+        self.server.requests.append({"path": self.path, "headers": {}, "body": body, "text": "", "at": time.time()})
+        time.sleep(1)
+        [token] = [each["renews_to"] for each in self.server.conversations if "renews_to" in each]
+        renewed = {"access_token": token, "refresh_token": "NEXT", "expires_in": 86400, "scope": "user:inference"}
+        return self.answer(200, json.dumps(renewed))
 
     def answer(self, status, text, headers=None):
         data = text.encode()
@@ -251,4 +277,7 @@ class ModelServer(ThreadingHTTPServer):
     def __init__(self, conversations, port):
         super().__init__(("127.0.0.1", port), Handler)
         self.conversations = conversations
-        self.requests = []
+        self.requests, self.tunnels, self.tls = [], [], None
+        for certificate in (each["certificate"] for each in conversations if "certificate" in each):
+            self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            self.tls.load_cert_chain(certificate)

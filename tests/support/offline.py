@@ -24,6 +24,8 @@ class Result:
     stderr: str
     requests: list[dict]
     """The model requests in order, each with `path`, `headers` (lower-case names), `body`, the user's `text`, `at`."""
+    tunnels: list[str]
+    """The hosts that it was asked for as a proxy."""
 
 
 def run_offline(argv, *, cwd, env, conversations, stdin=None, timeout=120):
@@ -48,7 +50,7 @@ def run_offline(argv, *, cwd, env, conversations, stdin=None, timeout=120):
             timeout=timeout,
         )
         assert seen.exists(), done.stderr
-        return Result(done.returncode, done.stdout, done.stderr, json.loads(seen.read_text()))
+        return Result(done.returncode, done.stdout, done.stderr, *json.loads(seen.read_text()))
 
 
 def _inside(job, seen):
@@ -56,7 +58,7 @@ def _inside(job, seen):
     server = ModelServer(conversations, PORT)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     code = subprocess.call(argv, cwd=cwd, env=env)
-    seen.write_text(json.dumps(server.requests))
+    seen.write_text(json.dumps([server.requests, server.tunnels]))
     return code
 
 

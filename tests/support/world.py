@@ -165,8 +165,11 @@ class World:
     def briefs(self, role, item="*"):
         return [seat["brief"] for seat in self.seats(role, item)]
 
-    def start(self, *args, cwd=None):
+    def save_config(self):
         _replace(self.config_file, tomlkit.dumps(self.config))
+
+    def start(self, *args, cwd=None):
+        self.save_config()
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         argv = [*self.prefix, sys.executable, "-m", "remit", *map(str, args)]
         self.started.append(subprocess.Popen(argv, cwd=cwd or self.root, env=self.env, text=True, **pipes))
@@ -187,7 +190,7 @@ class World:
         args = list(map(str, args))
         if self.prefix or not forks.can_run(args, self.env):
             return self.finish(self.start(*args, cwd=cwd))
-        _replace(self.config_file, tomlkit.dumps(self.config))
+        self.save_config()
         return self.finish(forks.Fork(args, cwd or self.root, self.env))
 
     def _run(self, *flags, request="Totals must never be negative."):

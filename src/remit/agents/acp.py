@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from remit.agents import gemini, logins, opencode, program
+from remit.agents import gemini, logins, mcp, opencode, program
 from remit.agents.acp_events import AcpReader
 from remit.agents.base import Call, Environment, Launch, Reader
 from remit.errors import Refusal
@@ -34,13 +34,15 @@ def launch(call: Call) -> Launch:
     given = {
         "denied": _denied(call.grant),
         "options": {name: value for name, value in wanted.items() if value},
-        "unsafe": opencode.PLUGINS if agent.preset == "opencode" else {},
+        "unsafe": _unsafe_files(call),
+        "mcp": str(call.folder_inside / "mcp.json"),
     }
+    logins.write_private(call.folder, {"mcp.json": mcp.for_acp(call.mcp_servers)})
     python = os.path.realpath(sys.executable)
     bridge = program.locate(Agent(kind="command", command=(python, "-I", "-S", str(BRIDGE))), call.host)
     env = program.passed(agent, call.host) | own.env
     argv = (*bridge.argv, json.dumps(given), *found.argv, *own.argv)
-    return Launch(argv, env, (*bridge.read, *found.read), logins.secrets(env, *own.secrets))
+    return Launch(argv, env, (*bridge.read, *found.read), logins.secrets(env, *own.secrets), provider=own.provider)
 
 
 def reader(call: Call) -> Reader:
@@ -54,6 +56,12 @@ def _locate(agent: Agent, host: Environment) -> program.Program:
             'An agent of kind "acp" names no program.', f"Give it a command or a preset: {', '.join(PRESETS)}."
         )
     return program.locate(agent, host)
+
+
+def _unsafe_files(call: Call) -> dict[str, str]:
+    if call.agent.preset == "opencode":
+        return opencode.PLUGINS
+    return gemini.SETTINGS if call.agent.preset == "gemini" and call.mcp_servers else {}
 
 
 def _denied(grant: Grant) -> list[str]:

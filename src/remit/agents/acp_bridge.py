@@ -2,7 +2,8 @@
 
 This runs in the sandbox, where Remit's packages are hidden, so it may import only the standard library.
 Its arguments are a JSON object, then the agent's command. The object holds `denied` (kinds of tool), `options` (values
-by category) and `unsafe` (for each glob, a pattern that no such file of the checkout may hold).
+by category), `unsafe` (for each glob, a pattern that no such file of the checkout may hold) and `mcp` (a file that
+lists servers).
 """
 
 import json
@@ -71,11 +72,11 @@ def say(**event: Any) -> None:
     sys.stdout.flush()
 
 
-def converse(client: Client, brief: str, wanted: dict[str, str]) -> Any:
+def converse(client: Client, brief: str, wanted: dict[str, str], servers: Any) -> Any:
     version = client.ask("initialize", protocolVersion=PROTOCOL, clientCapabilities={})["protocolVersion"]
     if version != PROTOCOL:
         raise Failed({"unfit": f"The agent speaks version {version} of ACP, and Remit speaks version {PROTOCOL}."})
-    session = client.ask("session/new", cwd=str(Path.cwd()), mcpServers=[])
+    session = client.ask("session/new", cwd=str(Path.cwd()), mcpServers=servers)
     key, options = session["sessionId"], session.get("configOptions") or []
     for category, value in wanted.items():
         name = next((option["id"] for option in options if option.get("category") == category), None)
@@ -93,9 +94,10 @@ def main() -> int:
             if file.is_file() and re.search(pattern.encode(), file.read_bytes()):
                 say(error={"unfit": f"The agent would run code from {file}, and no setting prevents that."})
                 return 0
+    servers = json.loads(Path(given["mcp"]).read_bytes())
     agent = subprocess.Popen(sys.argv[2:], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     try:
-        say(result=converse(Client(agent, given["denied"]), brief, given["options"]))
+        say(result=converse(Client(agent, given["denied"]), brief, given["options"], servers))
     except Failed as failed:
         say(error=failed.args[0])
     except (EOFError, BrokenPipeError):

@@ -7,7 +7,8 @@ from typing import Any, Protocol
 
 from remit.agents.history import Conversation, History
 from remit.rules.grants import Grant
-from remit.rules.settings import Agent
+from remit.rules.hosts import Host
+from remit.rules.settings import Agent, McpServer
 from remit.rules.values import Failure, Tokens, ToolCall
 
 Environment = Mapping[str, str]
@@ -32,6 +33,8 @@ class Call:
     keeps_history: bool = False
     earlier: Conversation | None = None
     """To go on from. Only an agent of the same kind can have left it."""
+    mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
+    """Those that the owner has granted to this role, with their programs found and their variables filled in."""
 
 
 def _nothing() -> None:
@@ -53,6 +56,10 @@ class Launch:
     """If set, the brief's stable start is to be written here, and only the rest goes to standard input."""
     history: History | None = None
     """Where the program leaves the conversation, if it can go on from one."""
+    provider: tuple[Host, ...] | None = None
+    """The servers that the program talks to. None if Remit cannot know them."""
+    proxies: Mapping[str, str] = field(default_factory=dict)
+    """Proxy variables from the program's own settings."""
 
 
 @dataclass

@@ -1,9 +1,10 @@
 """Claude Code."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
-from remit.agents import claude_login, lease, logins, program
+from remit.agents import claude_login, lease, logins, mcp, program
 from remit.agents.base import Call, Environment, Launch, Reader
 from remit.agents.claude_events import ClaudeReader
 from remit.agents.history import History
@@ -53,17 +54,21 @@ def launch(call: Call) -> Launch:
     access = claude_login.find(call.agent, call.host)
     inside = call.folder_inside / "claude"
     own = {"CLAUDE_CONFIG_DIR": str(inside), "CLAUDE_ENV_FILE": str(inside / "shell.sh")}
-    env = ENV | program.passed(call.agent, call.host) | access.env | own
+    env = ENV | access.variables(inside) | own
     # The shell tool runs this file before each command.
     unset = "".join(f"unset {name}\n" for name in logins.secret_names(access.env))
-    logins.write_private(call.folder / "claude", access.files | {"shell.sh": unset, "start.md": ""})
+    logins.write_private(
+        call.folder / "claude",
+        access.files | {"shell.sh": unset, "start.md": "", "mcp.json": mcp.as_json(call.mcp_servers)},
+    )
     if call.earlier:
         HISTORY.put(call.folder, call.earlier)
 
     tools = ",".join(tools_for(call.grant))
     options = {
         "tools": tools,
-        "allowedTools": tools,
+        "allowedTools": ",".join((tools, *(f"mcp__{name}" for name in call.mcp_servers))),
+        "mcp-config": str(inside / "mcp.json") if call.mcp_servers else None,
         "json-schema": json.dumps(call.schema),
         # Claude Code marks only the system prompt and the last message for the cache, and puts the git status between.
         "append-system-prompt-file": str(inside / "start.md"),
@@ -77,8 +82,9 @@ def launch(call: Call) -> Launch:
     }
     flags = FLAGS if call.keeps_history else (*FLAGS, "--no-session-persistence")
     argv = (*found.argv, *flags, *(f"--{name}={value}" for name, value in options.items() if value))
-    secrets = logins.secrets(env, *access.secrets)
+    secrets = logins.secrets(access.env, *access.secrets)
     ready = Launch(argv, env, found.read, secrets, start_file=call.folder / "claude/start.md", history=HISTORY)
+    ready = replace(ready, provider=access.provider, proxies=access.proxies)
     return lease.tended(ready, access.subscription, call.folder / "claude")
 
 

@@ -1,17 +1,23 @@
 """Finds the login that the owner's own Claude Code would use, and the server that it would go to."""
 
-import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
-from remit.agents import logins, program
+from remit.agents import claude_subscription, clouds, logins, program
 from remit.agents.base import Environment
-from remit.agents.logins import Login, Subscription
+from remit.agents.claude_subscription import LOG_IN
+from remit.agents.logins import Login
 from remit.errors import Refusal
+from remit.rules import hosts
+from remit.rules.hosts import Host
 from remit.rules.settings import Agent
+from remit.sandbox.host import PROXIES
 
 CLOUDS = {
     "CLAUDE_CODE_USE_BEDROCK": "Bedrock",
+    "CLAUDE_CODE_USE_MANTLE": "Bedrock Mantle",
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS": "Claude on AWS",
     "CLAUDE_CODE_USE_VERTEX": "Vertex",
     "CLAUDE_CODE_USE_FOUNDRY": "Foundry",
 }
@@ -22,54 +28,78 @@ SERVER = (
     "ANTHROPIC_DEFAULT_OPUS_MODEL",
     "ANTHROPIC_DEFAULT_SONNET_MODEL",
     "ANTHROPIC_DEFAULT_HAIKU_MODEL",
+    "CLAUDE_CODE_CERT_STORE",
+    "CLAUDE_CODE_CLIENT_KEY_PASSPHRASE",
 )
-LOG_IN = "Run: claude auth login"
+CERTIFICATES = ("NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY")
+
+# Any other variable that begins like this is taken to choose a provider.
+_SWITCH = re.compile(r"CLAUDE_CODE_USE_(?!POWERSHELL_TOOL$|NATIVE_FILE_SEARCH$|COWORK_PLUGINS$|CCR_V\d+$)\w+")
+_ON_AWS = {
+    "CLAUDE_CODE_USE_BEDROCK": ("bedrock-runtime.{}.amazonaws.com", "bedrock.{}.amazonaws.com"),
+    "CLAUDE_CODE_USE_MANTLE": ("bedrock-mantle.{}.api.aws",),
+    "CLAUDE_CODE_USE_ANTHROPIC_AWS": ("aws-external-anthropic.{}.api.aws",),
+}
 
 
 def find(agent: Agent, host: Environment) -> Login:
-    argv = program.locate(agent, host).argv
+    """Its `env` includes the agent's `pass_env`."""
     moved = host.get("CLAUDE_CONFIG_DIR")
     folder = Path(moved) if moved else program.home(host) / ".claude"
-    # Claude Code lays the `env` of the owner's settings over the environment, and it often names a gateway.
-    env = {**host, **{name: str(value) for name, value in logins.saved(folder / "settings.json", "env").items()}}
-    server = {name: env[name] for name in SERVER if env.get(name)}
+    # Claude Code lays the `env` of the owner's settings over the environment, and it often names a gateway or a proxy.
+    own = {name: str(value) for name, value in logins.saved(folder / "settings.json", "env").items()}
+    env = {**host, **own}
+    handed = program.passed(agent, env) | {name: env[name] for name in SERVER if env.get(name)}
+    if switches := [name for name in env if _SWITCH.fullmatch(name) and _is_on(env[name])]:
+        login = _on_a_cloud(agent, switches, handed, env)
+    else:
+        login = _with_anthropic(program.locate(agent, host).argv, folder, env)
+        provider = tuple(hosts.in_urls([env.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"]))
+        login = replace(login, env=handed | login.env, provider=provider)
+    for variable in (name for name in CERTIFICATES if env.get(name)):
+        # Claude Code only warns of a missing CA file.
+        if (file := Path(program.expand(env[variable], host))).exists() or variable != "NODE_EXTRA_CA_CERTS":
+            login = login.with_file(variable, file)
+    in_both_cases = {form: own[name] for name in PROXIES if name in own for form in (name.upper(), name.lower())}
+    return replace(login, proxies=in_both_cases)
 
-    for switch, cloud in CLOUDS.items():
-        if env.get(switch, "").lower() in ("1", "true", "yes", "on"):
-            if switch not in agent.pass_env:
-                raise Refusal(
-                    f"Claude Code is set up for {cloud}, but its seats would not be.",
-                    f"List {switch} and that cloud's variables in the agent's `pass_env`.",
-                )
-            return Login(cloud, server | program.passed(agent, env))
 
+def _is_on(value: str) -> bool:
+    return value.strip().lower() in ("1", "true", "yes", "on")
+
+
+def _on_a_cloud(agent: Agent, switches: list[str], handed: dict[str, str], env: Environment) -> Login:
+    """Never Anthropic in its place: the code would go to another company than the owner chose."""
+    name = " and ".join(CLOUDS.get(switch, f"the provider of {switch}") for switch in switches)
+    if missing := [switch for switch in switches if switch not in agent.pass_env]:
+        raise Refusal(
+            f"Claude Code is set up for {name}, but its seats would not be.",
+            f"List {', '.join(missing)} and that cloud's variables in the agent's `pass_env`.",
+        )
+    login = Login(name, handed, provider=tuple(hosts.in_urls(handed.values())))
+    if on_aws := [server for switch in switches for server in _ON_AWS.get(switch, ())]:
+        login = clouds.on_aws(login, env, *on_aws)
+    if {"CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_ANTHROPIC_GOOGLE_CLOUD"}.intersection(switches):
+        login = clouds.on_google(login, env, "CLOUD_ML_REGION", *(name for name in env if "VERTEX_REGION_" in name))
+    if resource := handed.get("ANTHROPIC_FOUNDRY_RESOURCE"):
+        on_azure = (Host(f"{resource.lower()}.services.ai.azure.com"), Host("login.microsoftonline.com"))
+        login = replace(login, provider=(*(login.provider or ()), *on_azure))
+    return login if CLOUDS.keys() >= set(switches) else replace(login, provider=None)
+
+
+def _with_anthropic(argv: tuple[str, ...], folder: Path, env: Environment) -> Login:
     if keys := {name: env[name] for name in KEYS if env.get(name)}:
-        return Login(next(iter(keys)), server | keys)
+        return Login(next(iter(keys)), keys)
     if logins.saved(folder / "settings.json").get("apiKeyHelper"):
         raise Refusal("Claude Code gets its key from apiKeyHelper, which seats do not run.", "Set ANTHROPIC_API_KEY.")
-
-    file = folder / ".credentials.json"
-    if lent := Subscription(file, _expiry, _copy, [*argv, "auth", "status"], host, LOG_IN).lend():
-        return replace(lent, env=server)
-
-    state = logins.saved((folder if moved else program.home(host)) / ".claude.json")
+    if lent := claude_subscription.of(argv, folder, env).lend():
+        return lent
+    state = logins.saved((folder if env.get("CLAUDE_CONFIG_DIR") else program.home(env)) / ".claude.json")
     if key := state.get("primaryApiKey"):
-        return Login("saved Console key", server | {"ANTHROPIC_API_KEY": str(key)})
+        return Login("saved Console key", {"ANTHROPIC_API_KEY": str(key)})
     if state.get("oauthAccount"):
         raise Refusal(
-            "Claude Code keeps its login in the keychain, which a seat cannot read.",
-            "Run `claude setup-token`, and set CLAUDE_CODE_OAUTH_TOKEN to the token that it prints.",
+            "Claude Code keeps its login in a keychain that Remit could not read. It may be locked.",
+            "Unlock it. Or run `claude setup-token`, and set CLAUDE_CODE_OAUTH_TOKEN to the token that it prints.",
         )
     raise Refusal("Claude Code is not logged in.", LOG_IN)
-
-
-def _copy(file: Path) -> Login | None:
-    copy = {key: value for key, value in logins.saved(file, "claudeAiOauth").items() if key != "refreshToken"}
-    if not copy.get("accessToken"):
-        return None
-    return Login("subscription", {}, {file.name: json.dumps({"claudeAiOauth": copy})}, (copy["accessToken"],))
-
-
-def _expiry(file: Path) -> float | None:
-    milliseconds = logins.saved(file, "claudeAiOauth").get("expiresAt")
-    return milliseconds / 1000 if isinstance(milliseconds, int | float) else None

@@ -3,6 +3,7 @@
 import json
 import subprocess
 import tempfile
+from dataclasses import replace
 from typing import Any
 
 import tomlkit
@@ -13,7 +14,8 @@ from remit.agents.codex_events import CodexReader
 from remit.agents.history import History
 from remit.agents.strict_schema import strict
 from remit.errors import Refusal
-from remit.rules.settings import Agent
+from remit.rules.settings import Agent, McpServer
+from remit.sandbox.host import PROXIES
 
 # Codex's own sandbox is off: it makes .git read-only, and leaves the commands that it denies out of the events.
 FLAGS = ("exec", "--json", "--skip-git-repo-check", "--dangerously-bypass-approvals-and-sandbox")
@@ -47,7 +49,8 @@ def discover(host: Environment) -> dict[str, Agent]:
     if program.which("codex", host) is None:
         return {}
     owner = codex_login.owner_config(host)
-    listed = [model for model in _catalog(Agent(kind="codex"), host) if model.get("visibility") == "list"]
+    offered = codex_login.models_of_the_account(host) or _catalog(Agent(kind="codex"), host)
+    listed = [model for model in offered if model.get("visibility") == "list"]
     names = [model["slug"] for model in sorted(listed, key=lambda model: model["priority"])]
     first = owner.get("model") or next(iter(names), None)
     agents = {"codex": Agent(kind="codex", model=first)}
@@ -86,6 +89,7 @@ def launch(call: Call) -> Launch:
     elif not call.keeps_history:
         argv += ("--ephemeral",)
     ready = Launch((*argv, "-"), env, found.read, logins.secrets(env, *access.secrets), history=HISTORY)
+    ready = replace(ready, provider=codex_login.servers(access, server))
     return lease.tended(ready, access.subscription, call.folder / "codex")
 
 
@@ -110,7 +114,17 @@ def _config(call: Call, hidden: list[str]) -> dict[str, Any]:
         "skills": {"include_instructions": False, "bundled": {"enabled": False}},
         "projects": {str(call.cwd): {"trust_level": "untrusted"}},
         "shell_environment_policy": {"exclude": hidden},
+        "mcp_servers": {name: _mcp_server(server) for name, server in call.mcp_servers.items()},
     }
+
+
+def _mcp_server(server: McpServer) -> dict[str, Any]:
+    shared = {"required": True, "startup_timeout_sec": 120, "default_tools_approval_mode": "approve"}
+    if server.url:
+        return shared | {"url": server.url}
+    # Codex passes only a few variables on by itself.
+    passed = [*PROXIES, "SSL_CERT_FILE", "NODE_EXTRA_CA_CERTS"]
+    return shared | {"command": server.command[0], "args": server.command[1:], "env": server.env, "env_vars": passed}
 
 
 def _catalog(agent: Agent, host: Environment) -> list[dict[str, Any]]:

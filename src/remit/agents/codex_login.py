@@ -3,6 +3,8 @@
 import base64
 import json
 import tomllib
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +12,12 @@ from remit.agents import logins, program
 from remit.agents.base import Environment
 from remit.agents.logins import Login, Subscription
 from remit.errors import Refusal
+from remit.rules import hosts
+from remit.rules.hosts import Host
 from remit.rules.settings import Agent
 
 LOG_IN = "Run: codex login"
+_LOCAL_PORTS = {"ollama": 11434, "lmstudio": 1234}
 
 
 def owner_config(host: Environment) -> dict[str, Any]:
@@ -53,6 +58,25 @@ def find(agent: Agent, host: Environment) -> tuple[Login, dict[str, Any]]:
     raise Refusal("Codex is not logged in.", LOG_IN)
 
 
+def servers(login: Login, settings: dict[str, Any]) -> tuple[Host, ...] | None:
+    """`settings` are those that `find` has returned."""
+    name = settings.get("model_provider", "openai")
+    if named := hosts.in_urls([json.dumps(settings)]):
+        return tuple(named)
+    if name in _LOCAL_PORTS:
+        return (Host("localhost", _LOCAL_PORTS[name]),)
+    if name == "openai" or "model_providers" in settings:
+        return (Host("chatgpt.com" if login.subscription else "api.openai.com"),)
+    return None
+
+
+def models_of_the_account(host: Environment) -> list[dict[str, Any]]:
+    """As Codex last heard them from its server. Those that are built in may be more than an account has."""
+    with suppress(Refusal):
+        return list(logins.saved(_folder(host) / "models_cache.json").get("models") or ())
+    return []
+
+
 def _folder(host: Environment) -> Path:
     return Path(host.get("CODEX_HOME") or program.home(host) / ".codex")
 
@@ -67,15 +91,15 @@ def _of_provider(name: str, provider: dict[str, Any], host: Environment) -> Logi
 
 
 def _of_file(file: Path, argv: tuple[str, ...], host: Environment) -> Login | None:
-    if lent := Subscription(file, _expiry, _copy, [*argv, "debug", "models"], host, LOG_IN).lend():
+    renew = partial(logins.run_to_renew, [*argv, "debug", "models"], file.parent, host)
+    if lent := Subscription(file, partial(logins.saved, file), _expiry, _copy, renew, LOG_IN).lend():
         return lent
     if key := logins.saved(file).get("OPENAI_API_KEY"):
         return Login("saved API key", {"CODEX_API_KEY": str(key)})
     return None
 
 
-def _copy(file: Path) -> Login | None:
-    auth = logins.saved(file)
+def _copy(auth: dict[str, Any]) -> Login | None:
     tokens = auth.get("tokens")
     if auth.get("auth_mode") == "apikey" or not (isinstance(tokens, dict) and tokens.get("access_token")):
         return None
@@ -83,13 +107,13 @@ def _copy(file: Path) -> Login | None:
     # Codex does not accept the file without the field.
     copy["tokens"] = tokens | {"refresh_token": ""}
     secrets = (tokens["access_token"], tokens.get("id_token", ""))
-    return Login("subscription", files={file.name: json.dumps(copy)}, secrets=secrets)
+    return Login("subscription", files={"auth.json": json.dumps(copy)}, secrets=secrets)
 
 
-def _expiry(file: Path) -> float | None:
+def _expiry(auth: dict[str, Any]) -> float | None:
     """The access token is a JWT."""
     try:
-        claims = logins.saved(file, "tokens")["access_token"].split(".")[1]
+        claims = auth["tokens"]["access_token"].split(".")[1]
         return float(json.loads(base64.urlsafe_b64decode(claims + "=="))["exp"])
     except (LookupError, ValueError, TypeError):
         return None

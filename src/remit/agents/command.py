@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from remit.agents import logins, program
+from remit.agents import logins, mcp, program
 from remit.agents.base import Call, Environment, Launch, Progress, Reader
 from remit.agents.events import ended, no_reply
 from remit.agents.last_object import LastObject
@@ -22,6 +22,9 @@ def login(agent: Agent, host: Environment) -> str:
 def launch(call: Call) -> Launch:
     found = program.locate(call.agent, call.host)
     env = program.passed(call.agent, call.host)
+    if call.mcp_servers:
+        logins.write_private(call.folder, {"mcp.json": mcp.as_json(call.mcp_servers)})
+        env["REMIT_MCP_CONFIG"] = str(call.folder_inside / "mcp.json")
     return Launch(found.argv, env, found.read, logins.secrets(env))
 
 

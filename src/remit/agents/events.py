@@ -12,13 +12,18 @@ from remit.rules.words import short
 
 # No program gives every error a code, so the words decide. The first match wins.
 SIGNS = {
-    "balance": r"credit balance|billing_error|insufficient_quota|quota exceeded|out of credits|status:? 402",
-    "limit": r"rate.?limit|usage.limit|hit your .*limit|status:? 429",
+    "setup": r"model is not supported when using|model_not_found|do(?:es)? not have access to (?:the )?model",
+    "balance": (
+        r"credit balance|billing_error|insufficient_quota|out of credits|spend cap|status:? 402"
+        r"|quota exceeded\. check your plan"
+    ),
+    "limit": r"rate.?limit|usage.limit|hit your .*limit|quota exceeded|resource.exhausted|status:? 429",
     "login": r"authentication|unauthorized|api key|not logged in|(log|sign) in again|refresh token|status:? 40[13]",
     "unreachable": r"status:? 5\d\d|server_error|overloaded|high demand|at capacity|connect|timed out|sending request",
 }
 ADVICE = {
-    "balance": "Add credit to this agent's account, or give its roles another agent under [roles].",
+    "setup": "Give this agent a `model` that your account has, in .remit/config.toml.",
+    "balance": "Add credit to this agent's account or raise its cap, or give its roles another agent under [roles].",
     "limit": "Wait for the limit to end, or give this agent's roles another agent under [roles].",
     "login": "Log in to this agent's program again or set a valid key; `remit doctor` shows which login it uses.",
     "unreachable": "Check the network, the provider's status and any base URL that you have set.",

@@ -2,25 +2,30 @@
 
 import json
 import re
+import uuid
 from pathlib import Path
 from typing import Any
 
-from remit.agents import logins, program
+from remit.agents import clouds, logins, program
 from remit.agents.base import Call, Environment, Launch
 from remit.agents.logins import Login
 from remit.errors import Refusal
+from remit.rules import hosts
 from remit.rules.grants import Grant
 from remit.rules.settings import Agent
 
 KEY, SERVER, VERTEX = "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI"
+SETTINGS = dict.fromkeys((".gemini/settings.json", ".gemini/.env", ".gemini/policies/*", ".gemini/extensions/*/*"), "")
+"""Gemini CLI loads these from a folder that it trusts, so a seat with MCP servers does not start beside one."""
 
 
 def find(agent: Agent, host: Environment) -> Login:
     if program.passed(agent, host).get(VERTEX) == "true":
-        return Login("Vertex")
+        return clouds.on_google(Login("Vertex"), {**host, **program.passed(agent, host)}, "GOOGLE_CLOUD_LOCATION")
     env = {**_saved_variables(_folder(host) / ".env"), **host}
     if env.get(KEY):
-        return Login(KEY, {name: env[name] for name in (KEY, SERVER) if env.get(name)})
+        provider = tuple(hosts.in_urls([env.get(SERVER) or "https://generativelanguage.googleapis.com"]))
+        return Login(KEY, {name: env[name] for name in (KEY, SERVER) if env.get(name)}, provider=provider)
     raise Refusal("Gemini CLI has no key, and a seat cannot use a Google sign-in.", f"Set {KEY}.")
 
 
@@ -28,9 +33,16 @@ def prepare(call: Call) -> Launch:
     access = find(call.agent, call.host)
     model = call.agent.model or logins.saved(_folder(call.host) / "settings.json", "model").get("name")
     settings = _settings(call.grant, access) | ({"model": {"name": model}} if model else {})
-    logins.write_private(call.folder / ".gemini", {"settings.json": json.dumps(settings)})
+    trust = {}
+    if call.mcp_servers:
+        # It starts no MCP server in a folder that it does not trust. See `SETTINGS`.
+        trust = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+        settings["tools"]["core"] += [f"mcp_{name}_*" for name in call.mcp_servers]
+        settings["context"] = {"fileName": f"{uuid.uuid4().hex}.md"}
+    logins.write_private(call.folder / ".gemini", access.files | {"settings.json": json.dumps(settings)})
     own = {"GEMINI_CLI_HOME": str(call.folder_inside), "GEMINI_CLI_NO_RELAUNCH": "1"}
-    return Launch(("--acp",), access.env | own)
+    env = access.variables(call.folder_inside / ".gemini") | own | trust
+    return Launch(("--acp",), env, secrets=access.secrets, provider=access.provider)
 
 
 def _folder(host: Environment) -> Path:

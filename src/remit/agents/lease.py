@@ -27,7 +27,8 @@ class Lease:
     def __init__(self, subscription: Subscription, folder: Path, secrets: list[str]) -> None:
         self.secrets = secrets
         self._subscription, self._folder = subscription, folder
-        self._version: tuple[int, ...] = ()
+        self._saved: object = None
+        self._next_look = 0.0
         self._end: float | None = None
         self._renewal: Thread | None = None
         self._not_before = 0.0
@@ -50,15 +51,16 @@ class Lease:
 
     def _follow(self) -> None:
         """Another seat, or the owner's own program, may be the one that renewed."""
-        file = self._subscription.file
-        status = file.stat()
-        version = (status.st_ino, status.st_mtime_ns, status.st_size)
-        if version == self._version:
+        subscription = self._subscription
+        if time.monotonic() < self._next_look:
             return
-        self._version, self._end = version, self._subscription.expiry(file)
-        if copy := self._subscription.copy(file):
+        self._next_look = time.monotonic() + subscription.look_seconds
+        if (saved := subscription.read()) == self._saved:
+            return
+        self._saved, self._end = saved, subscription.expiry(saved)
+        if copy := subscription.copy(saved):
             self.secrets += [secret for secret in copy.secrets if secret and secret not in self.secrets]
-            _replace(self._folder, file.name, copy.files[file.name])
+            _replace(self._folder, subscription.file.name, copy.files[subscription.file.name])
 
 
 def _replace(folder: Path, name: str, text: str) -> None:

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from remit.agents.base import Environment
 from remit.errors import Refusal
+from remit.rules.hosts import Host
 from remit.rules.keys import has_secret_name
 
 RENEW_SECONDS = 300
@@ -33,6 +34,23 @@ class Login:
     secrets: tuple[str, ...] = ()
     """The secrets that `secret_names` would not find in `env`."""
     subscription: "Subscription | None" = None
+    provider: tuple[Host, ...] | None = None
+    """The servers that it is for. None if Remit cannot know them."""
+    file_variables: dict[str, str] = field(default_factory=dict)
+    """The variables that name one of `files`."""
+    proxies: dict[str, str] = field(default_factory=dict)
+
+    def with_file(self, variable: str, file: Path) -> "Login":
+        try:
+            text = file.read_text(encoding="utf-8")
+        except (OSError, ValueError) as error:
+            raise Refusal(f"{variable} names {file}, which cannot be read: {error}", "Mend it.") from None
+        name = variable.lower()
+        return replace(self, files=self.files | {name: text}, file_variables=self.file_variables | {variable: name})
+
+    def variables(self, folder: Path) -> dict[str, str]:
+        """`folder` is where the seat sees `files`."""
+        return self.env | {variable: str(folder / name) for variable, name in self.file_variables.items()}
 
 
 def secret_names(env: Environment) -> list[str]:
@@ -68,41 +86,39 @@ class Subscription:
     """A saved login whose refresh token works once. So seats never get it, and one process at a time may spend it."""
 
     file: Path
-    expiry: Callable[[Path], float | None]
-    copy: Callable[[Path], Login | None]
-    """What a seat gets of the file, if it holds a subscription."""
-    argv: Sequence[str]
-    """A command that makes the program renew the login."""
-    host: Environment
+    """Where a program that has no keychain keeps it."""
+    read: Callable[[], dict[str, Any]]
+    expiry: Callable[[dict[str, Any]], float | None]
+    copy: Callable[[dict[str, Any]], Login | None]
+    """What a seat gets of it, if it is a subscription."""
+    have_it_renewed: Callable[[], None]
     fix: str
+    look_seconds: float = 0
+    """How often it may be read."""
 
     def lend(self) -> Login | None:
-        if self.copy(self.file):
+        if self.copy(self.read()):
             self.renew()
-        copy = self.copy(self.file)
+        copy = self.copy(self.read())
         return replace(copy, subscription=self) if copy else None
 
     def renew(self) -> None:
         """Have the program renew the login, if it is about to end."""
         if not self._ends_within(RENEW_SECONDS):
             return
-        lock = FileLock(self.file.with_name("remit-refresh.lock"), timeout=120)
-        with suppress(OSError, subprocess.TimeoutExpired), lock:
+        with suppress(OSError), FileLock(self.file.with_name("remit-refresh.lock"), timeout=120):
             if self._ends_within(RENEW_SECONDS):
-                subprocess.run(
-                    self.argv,
-                    # Not in the repository, whose settings the program would load with no sandbox around it.
-                    cwd=self.file.parent,
-                    env=self.host,
-                    input=b"",
-                    capture_output=True,
-                    timeout=60,
-                    # Ctrl-C must not come between spending the old token and saving the new one.
-                    start_new_session=True,
-                )
+                self.have_it_renewed()
         if self._ends_within(60):
-            raise Refusal(f"The login in {self.file} has expired, and renewing it did not work.", self.fix)
+            raise Refusal(f"The login of {self.file.parent} has expired, and renewing it did not work.", self.fix)
 
     def _ends_within(self, seconds: float) -> bool:
-        end = self.expiry(self.file)
+        end = self.expiry(self.read())
         return end is not None and end < time.time() + seconds
+
+
+def run_to_renew(argv: Sequence[str], folder: Path, env: Environment) -> None:
+    """`folder` is not the repository, whose settings the program would load with no sandbox around it."""
+    # Neither Ctrl-C nor a short time-out may come between spending the old token and saving the new one.
+    with suppress(subprocess.TimeoutExpired):
+        subprocess.run(argv, cwd=folder, env=env, input=b"", capture_output=True, timeout=110, start_new_session=True)

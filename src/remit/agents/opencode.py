@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,22 @@ from remit.agents import logins, program
 from remit.agents.base import Call, Environment, Launch
 from remit.agents.logins import Login
 from remit.errors import Refusal
+from remit.rules import hosts
 from remit.rules.grants import Grant
+from remit.rules.hosts import Host
 from remit.rules.settings import Agent
 
 OFF = ("PROJECT_CONFIG", "CLAUDE_CODE", "EXTERNAL_SKILLS", "AUTOUPDATE", "LSP_DOWNLOAD")
 ENV = {f"OPENCODE_DISABLE_{name}": "1" for name in OFF} | {"OPENCODE_PURE": "1"}
+
+_PROVIDERS = {
+    "anthropic": ("api.anthropic.com",),
+    "openai": ("api.openai.com",),
+    "google": ("generativelanguage.googleapis.com",),
+    "openrouter": ("openrouter.ai",),
+    "opencode": ("opencode.ai",),
+}
+_CATALOG = ("models.dev", "models.opencode.ai")
 
 NAMES_A_PLUGIN = r'"plugins?"|"\w*\\u00'
 PLUGINS = {".opencode/plugin*/*.[jt]s": ""} | {
@@ -34,6 +46,8 @@ def find(agent: Agent, host: Environment) -> Login:
     config = {"model": model, "small_model": model, "enabled_providers": [name], "provider": {name: table}}
     files = {"opencode.json": json.dumps(config)}
     secrets = (*filled, table.get("options", {}).get("apiKey", ""))
+    servers = hosts.in_urls([json.dumps(table)]) or list(map(Host, _PROVIDERS.get(name, ())))
+    provider = (*servers, *map(Host, _CATALOG)) if servers else None
 
     data = Path(host.get("XDG_DATA_HOME") or program.home(host) / ".local/share") / "opencode"
     saved, variable = logins.saved(data / "auth.json", name), re.sub(r"\W", "_", name).upper() + "_API_KEY"
@@ -43,26 +57,27 @@ def find(agent: Agent, host: Environment) -> Login:
     ):
         if key:
             files["auth.json"] = json.dumps({name: {"type": "api", "key": key}})
-            return Login(how, files=files, secrets=(*secrets, key))
+            return Login(how, files=files, secrets=(*secrets, key), provider=provider)
     if saved and not any(secrets):
         raise Refusal(f"OpenCode is signed in to {name} with an account, which a seat cannot use.", f"Set {variable}.")
     if not (table or agent.pass_env or name == "opencode"):
         raise Refusal(f"OpenCode has no key for {name}.", "Run: opencode auth login")
-    return Login(f"provider {name}", files=files, secrets=secrets)
+    return Login(f"provider {name}", files=files, secrets=secrets, provider=provider)
 
 
 def prepare(call: Call) -> Launch:
     access = find(call.agent, call.host)
     logins.write_private(call.folder / "opencode", access.files)
     folders = dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"), str(call.folder_inside))
-    env = ENV | folders | {"OPENCODE_CONFIG_CONTENT": json.dumps(_settings(call.grant))}
-    return Launch(("acp",), env, secrets=access.secrets)
+    env = ENV | folders | {"OPENCODE_CONFIG_CONTENT": json.dumps(_settings(call.grant, call.mcp_servers))}
+    return Launch(("acp",), env, secrets=access.secrets, provider=access.provider)
 
 
-def _settings(grant: Grant) -> dict[str, Any]:
+def _settings(grant: Grant, mcp_servers: Iterable[str]) -> dict[str, Any]:
     # Not `read`: it adds the AGENTS.md of the file's folder as instructions, whatever the settings say.
     tools = dict.fromkeys(("glob", "grep", "list", "external_directory"), True)
     tools |= {"bash": grant.shell, "edit": grant.writes != "nothing", "webfetch": grant.web, "websearch": grant.web}
+    tools |= {f"{name}_*": True for name in mcp_servers}
     return {
         "permission": {"*": "deny"} | {name: "allow" for name, granted in tools.items() if granted},
         "agent": {"title": {"disable": True}},

@@ -207,7 +207,7 @@ def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
     since = ""
     if earlier and earlier.change.id != change.id and repo.has(earlier.change.head):
         patch = changes.patch(repo, earlier.change.head, change.head, (*earlier.change.files, *change.files))
-        since = _cut(patch, LONGEST_DIFF, f"with `git diff {earlier.change.head} HEAD`")
+        since = _cut(patch, LONGEST_DIFF, f"with `git diff {earlier.change.tree} HEAD`")
     return _render(
         "gate",
         gate,

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 from remit.charter.misnamed import refuse_near_miss
 from remit.errors import Refusal
-from remit.rules import settings, teams
+from remit.rules import hosts, settings, teams
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
 from remit.rules.values import ROLES
@@ -113,6 +113,20 @@ def _as_written(text: str, name: str) -> Settings:
     known = ("default", *parsed.all_roles)
     for role in parsed.roles.keys() - known:
         raise Refusal(f"{name} names the unknown role {role!r}.", suggest(role, known))
+    for server, granted in parsed.mcp.items():
+        if unknown := [role for role in granted.roles if role not in parsed.all_roles]:
+            raise Refusal(
+                f"{name} grants {server} to the unknown role {unknown[0]!r}.", suggest(unknown[0], parsed.all_roles)
+            )
+    listed = (
+        *(parsed.sandbox.allow_domains or ()),
+        *(one for server in parsed.mcp.values() for one in server.allow_domains),
+    )
+    for entry in listed:
+        try:
+            hosts.parse(entry)
+        except ValueError as error:
+            raise Refusal(f"{name} has a mistake.", f"allow_domains: {error}.") from None
     if problem := teams.problem(parsed):
         raise Refusal(f"{name} has a mistake: {problem}.", "Mend [gates] or [teams].")
     return parsed
@@ -222,6 +236,7 @@ def _nearest_key(location: list[str | int]) -> str:
         for section in _SECTIONS
     }
     keys["settings"].remove("charters")
+    keys["mcp"] = keys.pop("mcpserver")
     tables = ["settings", *(str(part) for part in location[:-1])]
     own = next(keys[name] for table in reversed(tables) for name in (table, table.removesuffix("s")) if name in keys)
     key = str(location[-1])

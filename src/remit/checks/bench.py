@@ -16,6 +16,7 @@ from remit.git import changes
 from remit.rules.settings import Suite
 from remit.rules.values import Value
 from remit.sandbox import host
+from remit.sandbox.limits import OverLimit
 from remit.store.ledger import Ledger
 from remit.store.redaction import SecretMissing
 from remit.toolchains import linters, machine, runners
@@ -78,8 +79,8 @@ class Bench:
         self.site, self.repo, self.ledger = site, site.repo, ledger
         self._known: dict[str, Outcome] = {}
         self._kept: dict[str, bytes] = {}
-        ledger.redactor.learn_from({**site.settings.project.env, **site.copied_variables})
-        ledger.redactor.learn(site.registry_secrets)
+        ledger.redactor.learn_from(site.settings.project.env)
+        ledger.redactor.learn((*site.copied_secrets, *site.registry_secrets))
         at_once = site.settings.limits.checks
         self.turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
 
@@ -123,7 +124,13 @@ class Bench:
                 if failed := self._set_up(space, command):
                     return failed
                 allowed = min(seconds, deadline - time.monotonic())
-                outcome = self._execute(space, _Asked(command, True, self._judges_of_form(commit, command)), allowed)
+                try:
+                    outcome = self._execute(
+                        space, _Asked(command, True, self._judges_of_form(commit, command)), allowed
+                    )
+                except OverLimit as error:
+                    # An endless loop that a mutant brings about may well fill the memory or the disk.
+                    return Outcome(command=command, code=1, output="", seconds=0, did_not_run=str(error))
                 return None if outcome.code is None and allowed < seconds else outcome
 
     def command_for(self, suite: Suite, commit: str, files: Sequence[str]) -> str:
@@ -235,7 +242,8 @@ class Bench:
         variables = machine.variables(os.environ, network=False)
         project = settings.project
         given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, site.tool_settings)
-        return repr((stamps, variables, given, site.neighbour_stamps, site.tags, project.decrypt))
+        submodules = site.initialised_submodules
+        return repr((submodules, stamps, variables, given, site.neighbour_stamps, project.decrypt))
 
 
 def _with_names(outcome: Outcome, change: Callable[[str], str]) -> Outcome:

@@ -1,14 +1,15 @@
-"""E7: the diff adds no secret. A known key format fails, and a mere look-alike is a flag."""
+"""E7: the diff adds no secret. One of the owner's or a known key format fails, and a mere look-alike is a flag."""
 
 import base64
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from remit.checks import known_secrets
 from remit.checks.subject import Subject
 from remit.git import lines
 from remit.git.repo import printable
@@ -40,8 +41,11 @@ class _Found(NamedTuple):
 
 
 def check(subject: Subject) -> CheckResult:
-    if known := list(islice(_new_keys(subject), _MOST_SHOWN)):
+    if known := list(islice(chain(_new_keys(subject), _the_owners(subject)), _MOST_SHOWN)):
         return _report("fail", known, "; take it out, and revoke it if it is real")
+    if keys.MARK.search(subject.message or ""):
+        detail = "the commit message holds a secret; write a commit_message without it"
+        return CheckResult(name=NAME, status="fail", detail=detail)
     alike, unread = _look_alikes(subject.added_lines)
     if alike:
         removed = lines.added(subject.bench.repo, subject.change.head, subject.change.base)
@@ -80,6 +84,13 @@ def _new_keys(subject: Subject) -> Iterator[_Found]:
         for start, what, value in keys.find(text):
             if value not in old_keys():
                 yield _Found(path, text.count("\n", 0, start) + 1, what, value)
+
+
+def _the_owners(subject: Subject) -> Iterator[_Found]:
+    repo, redactor = subject.bench.repo, subject.bench.ledger.redactor
+    redactor.learn(redactor.vault.contents())
+    for leak in known_secrets.added(repo, redactor, subject.change.base, subject.change.head):
+        yield _Found(leak.path, leak.line, "a secret from the owner's files, variables or logins", leak.secret)
 
 
 def _is_random(value: str) -> bool:

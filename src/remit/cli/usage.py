@@ -41,6 +41,7 @@ SECTIONS = {
         ("log", "inspect", "The recorded facts, oldest first."),
         ("verify", "inspect", "Check the receipts of landed commits, or the ledger."),
         ("key", "inspect", "Print the public key that verifies your receipts."),
+        ("prune", "prune", "Drop old transcripts, conversations and finished branches. Receipts stay whole."),
     ),
     "Learning and project docs": (
         ("retro", "learn", "Have the steward look back, with figures from the ledger."),

@@ -3,21 +3,17 @@
 So none ever waits for another's seats. The rules share paths, seats and the merge queue between them.
 """
 
-import time
+import threading
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 
-from remit.engine.queues import SEATS, Queues, queue_of
 from remit.jobs.worker import Worker
-from remit.rules.jobs import JobKind
-from remit.store import database
+from remit.rules.jobs import Job, JobKind
+from remit.rules.settings import Limits
 from remit.store.journal import Journal
 from remit.workspace import slots
 
 TICK_SECONDS = 0.4
-HURRY_SECONDS = 0.15
-POLL_SECONDS = 5
-"""A queue is woken whenever it has work, so this is only a net below."""
 
 
 class _OwnRuns:
@@ -68,51 +64,66 @@ def _busy(worker: Worker, runs: Collection[int]) -> bool:
 
 
 def _run_until_rest(worker: Worker, own: _OwnRuns, tick: Callable[[], None]) -> None:
-    journal, queues, runs = worker.journal, Queues(worker), own.followed
+    journal, runs = worker.journal, own.followed
     with journal.reading() as state:
-        limits = state[max(runs)].settings.limits
+        threads = _Threads(worker, state[max(runs)].settings.limits)
         _notice_followers(journal)
-    folder = own.held.enter_context(slots.slot())
-    queues.launch(f"sqlite:///{database.empty_job_database(folder)}", limits, [SEATS], POLL_SECONDS)
+    worker.closed = False
     try:
-        hurry = 0.0
         while not worker.cancel.is_set():
+            threads.changed.clear()
             with journal.reading():
                 if not _busy(worker, runs):
                     break
                 _notice_followers(journal)
                 ranked = journal.schedule().ranked
             numbers = own.take()
-            new = [(job, rank) for id, (job, rank) in ranked.items() if id not in queues.enqueued]
-            jobs = [(job, rank) for job, rank in new if job.run in numbers and worker.is_due(job)]
-            for job, rank in jobs:
-                queues.enqueue(job, queue_of(job), rank)
-            # A queue frees a finished job's place just after the job returns, so one wake-up is not enough.
-            hurrying = bool(jobs) or time.monotonic() < hurry
-            for queue in _with_room(queues, {SEATS: limits.seats, "checks": limits.checks}):
-                queues.wake(queue)
+            for job, _ in sorted(ranked.values(), key=lambda ranked: (ranked[0].priority, ranked[1])):
+                if job.run in numbers and threads.has_room_for(job) and worker.is_due(job):
+                    threads.start(job)
             tick()
-            if queues.changed.wait(0.02 if hurrying else TICK_SECONDS) or jobs:
-                queues.changed.clear()
-                hurry = time.monotonic() + HURRY_SECONDS
+            threads.changed.wait(TICK_SECONDS)
     except BaseException:
         worker.cancel.set()
         raise
     finally:
-        queues.close()
-    if queues.fault:
-        raise queues.fault
+        # Jobs under way are paid for, so they finish first, unless the worker is cancelled.
+        worker.close()
+    if threads.fault:
+        raise threads.fault
     with journal.reading():
         journal.leave_dormant(set())
     journal.close_finished_runs()
 
 
-def _with_room(queues: Queues, sizes: dict[str, int]) -> set[str]:
-    """The queues that have both a waiting job and a free place."""
-    enqueued, running = dict(queues.enqueued), set(queues.worker.running)
-    taken = [queue for id, queue in enqueued.items() if id in running]
-    waiting = {queue for id, queue in enqueued.items() if id not in running}
-    return {queue for queue in waiting if taken.count(queue) < sizes.get(queue, 1)}
+class _Threads:
+    """One for each job under way. The facts say what is still to do, so nothing is queued."""
+
+    def __init__(self, worker: Worker, limits: Limits) -> None:
+        self.worker = worker
+        self.changed = threading.Event()
+        self.fault: Exception | None = None
+        self._places = {"seats": limits.seats, "checks": limits.checks}
+        self._started: dict[str, Job] = {}
+
+    def has_room_for(self, job: Job) -> bool:
+        alike = [other for other in list(self._started.values()) if other.kind.queue == job.kind.queue]
+        return job.id not in self._started and len(alike) < self._places.get(job.kind.queue, 1)
+
+    def start(self, job: Job) -> None:
+        self._started[job.id] = job
+        threading.Thread(target=self._perform, args=(job.id,), daemon=True).start()
+
+    def _perform(self, job_id: str) -> None:
+        try:
+            self.worker.perform(job_id)
+        except Exception as error:
+            # Not even the failure could be recorded, so going on would only repeat the job.
+            self.fault = error
+            self.worker.cancel.set()
+        finally:
+            del self._started[job_id]
+            self.changed.set()
 
 
 def _notice_followers(journal: Journal) -> None:

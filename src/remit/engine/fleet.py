@@ -99,7 +99,6 @@ class _Dispatcher:
         for job, rank, queue, pause in placed:
             self.queues.enqueue(job, queue, rank)
             self.handed[job.id] = now + pause
-        self.queues.enqueued.clear()
 
     def _place(self, job: Job) -> tuple[str, float]:
         run = self.journal.state[job.run]

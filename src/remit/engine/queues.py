@@ -1,4 +1,4 @@
-"""One short DBOS workflow per job, on queues that limit how many run at once."""
+"""For many machines: one short DBOS workflow per job, on queues that limit how many run at once."""
 
 import threading
 from collections.abc import Collection
@@ -8,21 +8,18 @@ from typing import Any
 from remit.jobs.worker import Worker
 from remit.rules.jobs import Job
 from remit.rules.settings import Limits
-from remit.workspace import slots
 
 SEATS = "seats"
 
 
 def queue_of(job: Job, agent: str | None = None) -> str:
-    """Among several workers each agent has its own queue, since not all have every agent."""
+    """Each agent has its own queue, since not every worker has every agent."""
     return f"{SEATS}:{agent}" if agent else job.kind.queue
 
 
 class Queues:
     def __init__(self, worker: Worker) -> None:
         self.worker = worker
-        self.enqueued: dict[str, str] = {}
-        """Each job's queue, by the job's id."""
         self.changed = threading.Event()
         self.fault: Exception | None = None
 
@@ -59,7 +56,6 @@ class Queues:
                 self.fault = error
                 self.worker.cancel.set()
             finally:
-                self.enqueued.pop(job_id, None)
                 self.changed.set()
 
         self._workflow = workflow
@@ -70,20 +66,9 @@ class Queues:
         """The job's id keeps it from being queued twice. It is no workflow id, since those can never run again."""
         from dbos import DBOS, SetEnqueueOptions, error
 
-        self.enqueued[job.id] = queue
-        try:
-            with SetEnqueueOptions(deduplication_id=job.id, priority=(job.priority + 1) * 1_000_000 + rank):
-                DBOS.enqueue_workflow(queue, self._workflow, job.id)
-        except error.DBOSQueueDeduplicatedError:
-            self.enqueued.pop(job.id, None)
-        except Exception:
-            slots.require_space(self.worker.journal.ledger.folder)
-            raise
-
-    def wake(self, queue: str) -> None:
-        from dbos import DBOS
-
-        DBOS.wake_queue(queue)
+        options = SetEnqueueOptions(deduplication_id=job.id, priority=(job.priority + 1) * 1_000_000 + rank)
+        with suppress(error.DBOSQueueDeduplicatedError), options:
+            DBOS.enqueue_workflow(queue, self._workflow, job.id)
 
     def active(self) -> list[tuple[str, str, str | None]]:
         """Of every worker: each workflow that has not ended, its job, and the worker that has taken it."""

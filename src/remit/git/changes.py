@@ -94,8 +94,9 @@ def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
 
 
 def patch_of(repo: Repo, change: Change | None) -> str:
-    """Empty if the owner has purged the change from the repository."""
-    return patch(repo, change.base, change.head) if change and repo.has(change.head) else ""
+    """The landed commit holds the tree. Empty if the owner has purged the change from the repository."""
+    is_there = change and repo.has_object(change.tree) and repo.has(change.base)
+    return patch(repo, change.base, change.tree) if change and is_there else ""
 
 
 def work_commit(repo: Repo, tree: str, parent: str, title: str) -> str:

@@ -1,4 +1,4 @@
-"""A private repository that borrows the owner's objects."""
+"""A private repository whose objects are in another folder."""
 
 import os
 import re
@@ -21,23 +21,11 @@ BRANCH = "refs/heads/remit/work"
 UNCONFIGURED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_COUNT": "0"}
 
 
-def object_folders(repo: Repo) -> list[Path]:
-    """The repository's own, then those that it borrows from."""
-    folders = [repo.common / "objects"]
-    for folder in folders:
-        alternates = folder / "info" / "alternates"
-        lines = alternates.read_text().splitlines() if alternates.exists() else []
-        found = [(folder / line).resolve() for line in lines if line and not line.startswith("#")]
-        folders += [one for one in found if one not in folders]
-    return folders
-
-
 class Likeness(NamedTuple):
     """What a checkout has in common with the owner's clone."""
 
     configuration: Configuration
     branches: Branches | None
-    tags: bool
 
 
 def create(likeness: Likeness, commit: str, folder: Path, objects_inside: Path) -> None:
@@ -59,7 +47,7 @@ def create(likeness: Likeness, commit: str, folder: Path, objects_inside: Path) 
     (git / "objects/info/alternates").write_bytes(bytes(objects_inside) + b"\n")
     if (folder / ".gitmodules").exists():
         for path, submodule, wanted in extras.submodules(repo, commit):
-            create(Likeness(Configuration(submodule), None, False), wanted, folder / path, submodule.common / "objects")
+            create(Likeness(Configuration(submodule), None), wanted, folder / path, submodule.common / "objects")
             shutil.rmtree(folder / path / ".git")
 
 
@@ -83,12 +71,10 @@ def _settings(likeness: Likeness) -> dict[str, bytes]:
 
 
 def _refs(likeness: Likeness, commit: str) -> dict[str, bytes]:
-    repo, branches = likeness.configuration.repo, likeness.branches
+    branches = likeness.branches
     packed = branches.for_checkout_of(commit) if branches else {}
     lines = os.fsencode("".join(f"{at} {ref}\n" for ref, at in packed.items()))
-    # Builds that take their version from `git describe` need the tags.
-    tags = repo.raw("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags") if likeness.tags else b""
-    files = {"HEAD": f"ref: {BRANCH}\n".encode(), BRANCH: f"{commit}\n".encode(), "packed-refs": lines + tags}
+    files = {"HEAD": f"ref: {BRANCH}\n".encode(), BRANCH: f"{commit}\n".encode(), "packed-refs": lines}
     if branches and (default := f"refs/remotes/origin/{branches.default or branches.target}") in packed:
         files["refs/remotes/origin/HEAD"] = os.fsencode(f"ref: {default}\n")
     return files

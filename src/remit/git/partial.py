@@ -15,10 +15,10 @@ _FETCH = (
 
 def fetch_files(configuration: Configuration, commit: str) -> set[str]:
     """Returns the blobs that cannot be had. Only a sparse clone may lack any, since its owner works without them."""
-    repo, remotes = configuration.repo, _promisors(configuration)
+    repo, remotes = configuration.repo, promisors(configuration)
     missing: set[str] = set()
     # A fetched tree may name more that is missing.
-    while remotes and (now := _missing(configuration, commit)) != missing:
+    while remotes and (now := missing_blobs(configuration, commit)) != missing:
         missing = now
         for remote in remotes if missing else ():
             env = {"REMIT_NEGOTIATION": "noop", "GIT_TERMINAL_PROMPT": "0"}
@@ -33,11 +33,11 @@ def fetch_files(configuration: Configuration, commit: str) -> set[str]:
     return missing
 
 
-def _promisors(configuration: Configuration) -> list[str]:
+def promisors(configuration: Configuration) -> list[str]:
     named = [name for name, value in configuration.named("remote", "promisor").items() if value == "true"]
     return list(filter(None, (*named, configuration.get("extensions.partialclone"))))
 
 
-def _missing(configuration: Configuration, commit: str) -> set[str]:
+def missing_blobs(configuration: Configuration, commit: str) -> set[str]:
     walk = ("rev-list", "--objects", "--no-walk", "--no-object-names", "--missing=print", commit)
     return {line[1:] for line in configuration.repo.git(*walk).splitlines() if line.startswith("?")}

@@ -1,7 +1,7 @@
 """Fetching from and pushing to the forge. Nothing is ever forced there."""
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from remit.errors import Refusal
@@ -52,6 +52,14 @@ class GitRemote:
             said = one_line(str(error).removeprefix("git push failed: "), 600)
             fix = "Check the token's rights, and that the branch is not protected. The work is kept."
             raise Refusal(f"{self.name} refuses the push to {ref}: {said}", fix) from None
+
+    def refs(self, folder: str) -> list[str]:
+        listed = run_git(self.repo.folder, "ls-remote", "--", self.name, f"{folder}/*", env=self.env, seconds=SECONDS)
+        return listed.stdout.decode().split()[1::2]
+
+    def delete(self, refs: Sequence[str]) -> None:
+        for start in range(0, len(refs), 500):
+            self._git("push", "--quiet", "--", self.name, *(f":{ref}" for ref in refs[start : start + 500]))
 
     def share_receipts(self) -> None:
         """Someone else may push theirs in between, so a refusal is tried once more."""

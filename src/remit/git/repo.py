@@ -28,7 +28,7 @@ _HOOK_EVENTS = (
 )  # fmt: skip
 _RUN_NO_HOOK = (
     "cat-file", "check-attr", "commit-tree", "config", "diff-tree", "for-each-ref", "hash-object", "log", "ls-files",
-    "ls-tree", "merge-base", "rev-list", "rev-parse", "symbolic-ref", "var", "version",
+    "ls-tree", "merge-base", "pack-objects", "rev-list", "rev-parse", "symbolic-ref", "var", "version",
 )  # fmt: skip
 _FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MOST_REMEMBERED_BYTES = 16 * 2**20
@@ -184,6 +184,9 @@ class Repo:
     def has(self, commit: str) -> bool:
         """The record outlasts a commit that the owner drops and `git gc` removes."""
         return self.commit_at(commit) is not None
+
+    def has_object(self, name: str) -> bool:
+        return self.ask("cat-file", "-e", name) is not None
 
     def tip(self, branch: str) -> str | None:
         return self.commit_at(f"refs/heads/{branch}")

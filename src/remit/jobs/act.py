@@ -43,7 +43,7 @@ def _keep(repo: Repo, context: Context, change: Change, *, shared: bool) -> None
 
 def _author(space: Workspace) -> str:
     """Whom the seat's own last commit names, if it made one."""
-    ran = space.shell(f"git log -1 --format=%an {space.commit}..HEAD", 30, network=False)
+    ran = space.shell(f"git log -1 --format=%an {space.commit}..HEAD", 30)
     return one_line(ran.output, 100) if ran.code == 0 else ""
 
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from remit.charter import briefs
+from remit.checks import known_secrets
 from remit.git import changes, checkout, lines
 from remit.git.repo import Repo, printable
 from remit.jobs import conversation
@@ -37,6 +38,7 @@ def build(context: Context) -> list[ItemFact]:
     base = item.change.base if item.change else space.commit
     capture = Capture(space)
     if not space.left:
+        space.show_objects(item.builds.stashes)
         checkout.offer_stashes(space.checkout, list(filter(context.repo.has, item.builds.stashes)))
     # A setup that the earlier work broke is the builder's to mend, so its failure does not stop the seat.
     with suppress(Unusable):
@@ -94,7 +96,11 @@ def _take(context: Context, capture: Capture, base: str) -> _Taken:
     if quarantined:
         work.quarantine(context.repo, context.item.id, tree, base)
         raise Cancelled
-    if context.fleet and (keyed := _with_keys(context.repo, base, tree)):
+    leaks = known_secrets.added(context.repo, context.journal.ledger.redactor, base, tree)
+    for leak in leaks:
+        # The process that checks the change may never have seen this seat's login.
+        context.journal.ledger.redactor.lock_away(leak.secret)
+    if context.fleet and (keyed := sorted({*_with_keys(context.repo, base, tree), *(leak.path for leak in leaks)})):
         # The work is about to go to the remote, where nothing can be taken back.
         rest = (edit for edit in changes.edits(context.repo, base, tree) if edit.path not in keyed)
         tree = context.repo.tree_of(changes.with_edits(context.repo, base, rest))

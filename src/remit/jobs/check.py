@@ -44,7 +44,7 @@ def check(context: Context) -> list[ItemFact]:
         return [Tidied(item=item.id, change=context.keep(tree, change.base), paths=rewritten)]
     results = run_checks(subject, known=kept_from_another_base(item))
     sandbox = context.site.sandbox.name
-    text = hooks.message(subject)
+    text = hooks.message(subject) or (subject.message or "" if messages.holds_a_secret(item) else None)
     wording = None if text is None else Wording(asked=messages.digest(item), text=text)
     checked = Checked(item=item.id, head=change.head, results=results, sandbox=sandbox, environment=environment)
     return [checked.but(wording=wording)]

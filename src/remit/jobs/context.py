@@ -14,8 +14,8 @@ from remit.git import landing, target
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.jobs.exchange import Exchange
-from remit.rules import results
-from remit.rules.facts import Asked, ItemFact, Seat, SeatEnded
+from remit.rules import hosts, results
+from remit.rules.facts import Asked, HostRefused, ItemFact, Seat, SeatEnded
 from remit.rules.gaps import gaps
 from remit.rules.jobs import Job, JobKind
 from remit.rules.settings import Settings
@@ -131,12 +131,22 @@ class Context:
             self.sites[self.run.number] = (time.monotonic(), self.run.configured, site)
         if site.repo.root.is_dir():
             self._borrowed_from = site
-        return site.for_job(self.cancelled, self._pin)
+        return site.for_job(self.cancelled, self._pin, self._note_a_refusal)
 
     def lost_its_dependencies(self) -> bool:
         """Whether the owner has removed a dependency folder that the job was using, or its whole working tree."""
         site = self._borrowed_from
         return site is not None and (not site.repo.root.is_dir() or site.has_lost_a_folder)
+
+    def _note_a_refusal(self, host: str) -> None:
+        """At once, since the owner may want to allow it while the seat still runs."""
+        with self.journal.glancing():
+            known = self.journal.state[self.run.number].refused_hosts
+        holds_a_secret = self.journal.ledger.redactor.text(host) != host
+        if not holds_a_secret and host not in known and len(known) < hosts.MOST_SHOWN:
+            with self.journal.writing() as writer:
+                if host not in self.journal.state[self.run.number].refused_hosts:
+                    writer.append(self.run.number, [HostRefused(item=self.item_id, host=host)])
 
     def _pin(self, commit: str) -> None:
         """The item's work and its base are under a ref already."""
@@ -151,8 +161,8 @@ class Context:
         installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
         box = sandbox.choose(settings.sandbox.kind)
         remote = self.run.remote.name if self.run.remote else "origin"
-        site = Site(repo, settings, box, installed_for, started.target or None, remote, tags=not self.run.is_proof)
-        self.journal.ledger.redactor.learn_from(site.copied_variables)
+        site = Site(repo, settings, box, installed_for, started.target or None, remote)
+        self.journal.ledger.redactor.learn(site.copied_secrets)
         return site
 
     @cached_property

@@ -15,6 +15,8 @@ from remit.rules.replies import GateReply
 def review(context: Context) -> list[ItemFact]:
     item, change, gate = context.item, context.change, context.job.task
     space = context.seat_workspace(change.head)
+    if not space.left and (earlier := item.rounds.last_reviews.get(gate)):
+        space.show_objects([earlier.change.tree])
     space.set_up()
     images = {name: blob for check in item.checks or () for name, blob in check.images.items()}
     folder, inside = space.share("preview", writable=False)

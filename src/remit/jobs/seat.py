@@ -3,27 +3,29 @@
 import json
 import os
 import time
+from dataclasses import replace
 from typing import TypeVar
 
 from pydantic import ValidationError
 
-from remit.agents import adapter
+from remit.agents import adapter, mcp
 from remit.agents.base import Call, Launch, Progress
 from remit.charter import briefs
 from remit.charter.files import explain
 from remit.errors import Refusal
-from remit.jobs import conversation
+from remit.jobs import conversation, seat_network
 from remit.jobs.context import Context, JobFailed, MustAsk
 from remit.jobs.conversation import CannotContinue, Thread
 from remit.jobs.trespass import Lookout
-from remit.rules import budget, questions, rounds
+from remit.rules import budget, keys, questions, rounds
 from remit.rules.facts import Asked, SeatEnded
 from remit.rules.grants import grant
 from remit.rules.jobs import JobKind
 from remit.rules.replies import Reply
 from remit.rules.state import Item
 from remit.rules.values import Failure
-from remit.sandbox import domains, process
+from remit.sandbox import process
+from remit.sandbox.limits import OverLimit
 from remit.sandbox.process import Ran, Watch
 from remit.store import live
 from remit.store.redaction import LITERAL, REDACTED, REFERENCE
@@ -43,13 +45,13 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     given, given_inside = space.share("given", writable=False)
     (given / "schema.json").write_text(json.dumps(schema))
     folder, folder_inside = space.share("agent", writable=True)
-    # The owner may ask for a retrospective of a run whose budget is spent.
-    on_budget = not (context.job.kind is JobKind.RETRO and context.run.retro == "asked")
-    allowance = budget.allowance(context.run) if on_budget else settings.limits.seat_usd
+    allowance = budget.allowance(context.run)
     granted = grant(seat.role, settings)
     earlier = thread.earlier if thread else None
     call = Call(agent, granted, schema, space.root, folder, folder_inside, os.environ, allowance, bool(thread), earlier)
     try:
+        servers = mcp.granted(settings, seat.role, os.environ)
+        call = replace(call, mcp_servers=servers.servers)
         launch, reader = adapter(agent.kind).launch(call), adapter(agent.kind).reader(call)
     except Refusal as refusal:
         raise JobFailed(Failure(kind="login", text=str(refusal))) from None
@@ -59,9 +61,8 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     def used() -> SeatEnded:
         cost = budget.priced(progress.tokens, agent.prices) if progress.cost_usd is None else progress.cost_usd
         spent = {"seconds": round(time.monotonic() - began, 3), "tokens": progress.tokens, "cost_usd": cost}
-        context.used = SeatEnded(item=context.item_id, task=context.job.task, seat=seat, served=progress.model).but(
-            **spent
-        )
+        ended = SeatEnded(item=context.item_id, task=context.job.task, seat=seat, served=progress.model)
+        context.used = ended.but(**spent, mcp_servers=tuple(servers.servers))
         return context.used
 
     shown = 0
@@ -71,10 +72,13 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         launch.tend()
         lookout.glance()
         so_far = used()
-        # A seat that ends moves from the others to the record, and must not be counted in both.
-        with context.journal.reading() if budget.is_limited(context.run) else context.journal.glancing():
-            spent = on_budget and budget.exhausted(context.run, [so_far, *context.others()])
+        with context.journal.glancing():
+            spent = budget.exhausted(context.run, [so_far, *context.others()])
             started = context.present_scope().running.get(context.job.task)
+        if spent:
+            # The owner may have raised the budget within the last second.
+            with context.journal.reading():
+                spent = budget.exhausted(context.run, [so_far, *context.others()])
         if started and shown != len(progress.tools):
             shown = len(progress.tools)
             live.show(context.journal.ledger, started, so_far, progress.tools)
@@ -91,7 +95,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         spool=space.folder / "output",
     )
     ledger = context.journal.ledger
-    ledger.redactor.learn(launch.secrets)
+    ledger.redactor.learn((*launch.secrets, *servers.secrets))
     if space.left:
         ran, brief = process.replay(watch), (space.folder / "brief").read_text()
     else:
@@ -107,9 +111,14 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
             "REMIT_ROUND": str(rounds.number(scope, seat.role) if isinstance(scope, Item) else 1),
             "REMIT_SCHEMA": str(given_inside / "schema.json"),
         }
-        servers = domains.of_agent(agent.preset or agent.kind, (*launch.argv, *launch.env.values()), folder)
-        stdin = _hand_over(launch, start, brief)
-        ran = space.run(launch.argv, watch, network=True, read=launch.read, servers=servers, stdin=stdin, env=env)
+        network, stdin = seat_network.reach(space.site, call, launch, servers), _hand_over(launch, start, brief)
+        try:
+            ran = space.run(
+                launch.argv, watch, network=network, read=(*launch.read, *servers.read), stdin=stdin, env=env
+            )
+        except OverLimit:
+            context.facts.append(used().but(brief=ledger.store(brief)))
+            raise
         lookout.look()
     reader.close(ran.code, ran.errors)
     # A login that was renewed meanwhile has added a token.
@@ -145,8 +154,11 @@ def _without_secrets(context: Context, text: str) -> str:
 def _legend(context: Context, brief: str) -> str:
     """Explains the marks that stand for secrets in this brief, if it has any."""
     notes = []
-    if context.journal.ledger.redactor.text(brief) != brief:
-        notes.append(f"Remit has put `{REDACTED}` for secrets here. In a command, use the real text from the files.")
+    if keys.MARK.search(context.journal.ledger.redactor.text(brief)):
+        notes.append(
+            "`[redacted secret:...]` stands where the real text has a real secret, and no placeholder. "
+            "In a command, use the real text from the files."
+        )
     if REFERENCE.search(brief):
         notes.append(
             "`[vault:...]` stands for a secret, which Remit puts back when it runs the command. "

@@ -16,14 +16,15 @@ from remit.git.target import TargetGone
 from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk, Sites
 from remit.jobs.exchange import commits_of
 from remit.knowledge import filing
-from remit.rules import results, roster
+from remit.rules import outcome, results, roster
 from remit.rules.facts import Checked, CutShort, Failed, ItemFact, Obstructed, Probed, SeatEnded, Started
 from remit.rules.jobs import Job, JobKind
 from remit.rules.state import Item
 from remit.rules.values import Change, Failure
+from remit.sandbox.limits import OverLimit
 from remit.store.journal import Journal
 from remit.store.leases import LeaseLost
-from remit.workspace import pins
+from remit.workspace import pins, work
 from remit.workspace.slots import Label, labels, require_space, sweep
 from remit.workspace.workspace import Cancelled
 
@@ -123,6 +124,7 @@ class Worker:
         with self.journal.reading() as state:
             sweep(still_wanted)
         self._release_pins()
+        self._release_finished_work()
         # A note that cannot be filed now is filed before the next seat, which says what stands in the way.
         with suppress(Refusal, OSError):
             self._file_memory()
@@ -130,6 +132,15 @@ class Worker:
     def _file_memory(self) -> None:
         # Memory can be in the working tree, and one that the owner has removed must not be made again.
         filing.catch_up(self.repo.working_in(self.repo.root), self.journal)
+
+    def _release_finished_work(self) -> None:
+        """Edits that could not land are kept until the owner prunes."""
+        with self.journal.reading() as state, suppress(GitError):
+            schedule, held = self.journal.schedule(), work.held_items(self.repo)
+            items = (item for run in state.values() if not run.is_proof for item in run.items.values())
+            done = [item for item in items if item.id in held and schedule.is_done_with(item)]
+            kept = {f"refs/remit/left/{item.id}" for item in done if outcome.missing_files(item)}
+            work.release(self.repo, (ref for item in done for ref in held[item.id] if ref not in kept))
 
     def _release_pins(self) -> None:
         # No process can begin a job under the write lock. Pins that the owner's git has locked go the next time.
@@ -189,6 +200,8 @@ class Worker:
             if context.job.kind is JobKind.LAND:
                 return [Obstructed(item=context.item.id, text=f"{gone}, and resume")]
             failure = Failure(kind="setup", text=str(gone))
+        except OverLimit as error:
+            failure = Failure(kind="setup", text=str(error))
         except (DiskFull, Later, LeaseLost, DatabaseGone):
             raise
         except Denied as error:
@@ -225,7 +238,8 @@ class Worker:
         with self.journal.reading():
             undone = context.run.undoes if context.job.kind is JobKind.RETRO else None
             needed = [*commits_of(context.scope), *(commits_of(undone) if undone else ())]
-        if not self.fleet.exchange.receive(needed):
+        # A retrospective can do without a diff that has been pruned.
+        if not self.fleet.exchange.receive(needed) and context.job.kind is not JobKind.RETRO:
             text = "a commit of it was never pushed; retry it from the clone that has it"
             raise JobFailed(Failure(kind="setup", text=text))
         result: list[ItemFact] = []

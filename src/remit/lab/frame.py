@@ -121,7 +121,9 @@ def require_budget(budget_usd: float | None) -> None:
 
 def announce(plan: Plan, project: Project, say: Say) -> None:
     done = len([seat for run in runs_of(plan, project) for seat in run.all_seats])
-    limit = f"${plan.budget_usd:.2f} in all" if plan.budget_usd else "none; set one with --budget"
+    limit = (
+        f"${plan.budget_usd:.2f} in all" if plan.budget_usd else "each run has its own; set one for all with --budget"
+    )
     say(Line("Seats", f"{'at most ' * plan.at_most}{plan.seats}" + f", of which {done} have run" * bool(done)))
     say(Line("Budget", limit))
 

@@ -141,8 +141,7 @@ def _terms(project: Project, budget_usd: float | None, commands: str, *, buildin
     except Refusal as refusal:
         advice = "If this client withholds the owner's logins or PATH, the owner can type:"
         raise Refusal(str(refusal), f"{advice}\n{commands}") from None
-    budget = budget_usd or settings.limits.budget_usd
-    lines.append(Line("Budget", f"${budget:.2f}" if budget else "no limit in dollars"))
+    preflight.budget(settings, budget_usd, lines.append)
     if settings.sandbox.kind == "none":
         lines.append(Line("Sandbox", "none: agents and tests can do whatever your account can", "warning"))
     if settings.forge.merge and building:

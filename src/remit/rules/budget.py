@@ -1,15 +1,19 @@
 """O6: what a run has used of money, tokens and time, and what happens when one of them runs out."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from remit.rules.facts import Answered, SeatEnded
-from remit.rules.questions import GO_ON
+from remit.rules import gates
+from remit.rules.facts import Answered, Asked, SeatEnded
+from remit.rules.questions import BUDGET, GO_ON
 from remit.rules.replies import Question
-from remit.rules.settings import Limits, Prices
+from remit.rules.settings import Budget, Limits, Prices
+from remit.rules.spending import DOLLARS_PER_ITEM, LEAST_DOLLARS, Spent
 from remit.rules.state import Run
 from remit.rules.values import Tokens
+from remit.rules.words import counted
 
 # Where an agent has neither a cost nor prices, this keeps a budget in dollars from meaning nothing.
 TOKENS_PER_DOLLAR = 1_000_000
@@ -49,30 +53,30 @@ def _tokens(seats: Sequence[SeatEnded]) -> int:
     return sum(seat.tokens.total for seat in seats if seat.tokens)
 
 
-def is_limited(run: Run) -> bool:
-    return run.budget_usd is not None or bool(run.settings.limits.budget_tokens or run.settings.limits.budget_seconds)
-
-
 def exhausted(run: Run, under_way: Sequence[SeatEnded] = ()) -> list[Meter]:
-    if not is_limited(run):
-        return []
-    return [meter for meter in _meters(run, [*run.all_seats, *under_way]) if meter.used >= meter.limit]
+    return [meter for meter in _meters(run, run.spent.plus(*under_way)) if meter.used >= meter.limit]
 
 
-def _meters(run: Run, seats: Sequence[SeatEnded]) -> Iterator[Meter]:
+def _meters(run: Run, spent: Spent) -> Iterator[Meter]:
     def meter(name: str, used: float, first_limit: float) -> Meter:
         return Meter(name, used, max(first_limit, run.raised.get(name, 0)), first_limit)
 
-    limits = run.settings.limits
-    if run.budget_usd is not None:
-        yield Meter(USD, known_cost(seats), run.budget_usd, run.started.budget_usd or limits.budget_usd or 5)
+    limits, dollars = run.settings.limits, run.budget_usd
+    if dollars is not None:
+        yield Meter(USD, spent.usd, dollars, run.started.budget_usd or limits.dollars or 5)
     if limits.budget_tokens:
-        yield meter(TOKENS, _tokens(seats), limits.budget_tokens)
-    elif run.budget_usd:
-        unpriced = [seat for seat in seats if seat.cost_usd is None]
-        yield meter(UNPRICED, _tokens(unpriced), run.budget_usd * TOKENS_PER_DOLLAR)
+        yield meter(TOKENS, spent.tokens, limits.budget_tokens)
+    elif dollars:
+        yield meter(UNPRICED, spent.unpriced_tokens, dollars * TOKENS_PER_DOLLAR)
     if limits.budget_seconds:
-        yield meter(SECONDS, sum(seat.seconds for seat in seats), limits.budget_seconds)
+        yield meter(SECONDS, spent.seconds, limits.budget_seconds)
+
+
+def in_words(budget: Budget | None) -> str:
+    """For a run that has no plan yet."""
+    if budget == "auto":
+        return f"${DOLLARS_PER_ITEM:.0f} for each planned item, and at least ${LEAST_DOLLARS:.0f}"
+    return "no limit in dollars" if budget in ("none", None) else f"${budget:.2f}"
 
 
 def dollars_used_up(run: Run) -> float | None:
@@ -80,7 +84,7 @@ def dollars_used_up(run: Run) -> float | None:
     worth = {USD: 1, UNPRICED: TOKENS_PER_DOLLAR}
     if not any(meter.name in worth for meter in exhausted(run)):
         return None
-    return max(meter.used / worth[meter.name] for meter in _meters(run, run.all_seats) if meter.name in worth)
+    return max(meter.used / worth[meter.name] for meter in _meters(run, run.spent) if meter.name in worth)
 
 
 def seat_limit_reached(seat: SeatEnded, limits: Limits) -> str | None:
@@ -92,7 +96,7 @@ def seat_limit_reached(seat: SeatEnded, limits: Limits) -> str | None:
 
 
 def left(run: Run) -> float | None:
-    return None if run.budget_usd is None else run.budget_usd - known_cost(run.all_seats)
+    return None if run.budget_usd is None else run.budget_usd - run.spent.usd
 
 
 def allowance(run: Run) -> float | None:
@@ -103,24 +107,45 @@ def allowance(run: Run) -> float | None:
 def share(run: Run) -> float:
     """What to set aside for a seat under way.
 
-    A plan's cost says nothing of a build's, so until a seat has worked on an item, seats go one at a time.
+    A plan's cost says nothing of a build's. So until a seat has worked on an item, seats go one at a time under a
+    budget that the owner has set. The default one has room for a builder on every item.
     """
+    if run.budget == "auto" and not run.settings.limits.seat_usd:
+        return max((seat.cost_usd or 0 for seat in run.all_seats), default=0)
     dearest = max((seat.cost_usd or 0 for seat in run.all_seats), default=float("inf"))
     only_plans = all(seat.item is None or seat.seat.role == "lead" for seat in run.all_seats)
     return run.settings.limits.seat_usd or (float("inf") if dearest and only_plans else dearest)
 
 
-def question(run: Run) -> Question:
-    meters = exhausted(run)
+def question(run: Run) -> Asked:
+    meters, totals = exhausted(run), _totals_to_finish(run)
     used = " and ".join(f"{meter.show(meter.used)} of {meter.show(meter.limit)}" for meter in meters)
-    more = " and ".join(meter.show(meter.first_limit) for meter in meters)
+    more = " and ".join(meter.show(totals[meter.name] - meter.used) for meter in meters)
+    why = f"The rest should take about {counted(_seats_to_finish(run), 'seat')}."
     how = "" if dollars_used_up(run) is None else " Choose, or answer with a new total such as '$50'."
-    return Question(
+    asked = Question(
         topic="budget",
-        text=f"Run {run.id} has used {used}. All work is kept.{how}",
+        text=f"Run {run.id} has used {used}. All work is kept. {why}{how}",
         options=(f"Go on with another {more}", "Stop the run here"),
         recommended=GO_ON,
     )
+    return Asked(question=asked, by="remit", about=BUDGET, totals=totals)
+
+
+def _seats_to_finish(run: Run) -> int:
+    """A builder, the gates and the contrarian for each item. Without items, also a lead."""
+    tiers = [item.tier for item in run.leaves if not (item.landed or item.is_stopped)]
+    return sum(len(gates.BY_TIER[tier]) + 2 for tier in tiers) or len(gates.BY_TIER["full"]) + 3
+
+
+def _totals_to_finish(run: Run) -> dict[str, float]:
+    """With each of those seats as dear as the dearest so far."""
+    single = [meter for seat in run.all_seats for meter in _meters(run, Spent().plus(seat))]
+    totals = {}
+    for meter in exhausted(run):
+        dearest = max((one.used for one in single if one.name == meter.name), default=0)
+        totals[meter.name] = meter.used + max(meter.first_limit, math.ceil(dearest * _seats_to_finish(run)))
+    return totals
 
 
 def amount(text: str) -> float | None:
@@ -128,28 +153,30 @@ def amount(text: str) -> float | None:
     return float(found[1].replace(",", "")) if found else None
 
 
-def top_up(run: Run, answer: Answered) -> None:
+def top_up(run: Run, asked: Asked, answer: Answered) -> None:
+    """A question of format 1 has no totals, and offered as much again as at first."""
     if answer.option != GO_ON:
-        _set_total(run, amount(answer.text) or run.budget_usd)
+        set_total(run, amount(answer.text) or run.budget_usd)
         return
     for meter in exhausted(run):
+        total = max(asked.totals.get(meter.name, 0), meter.used + meter.first_limit)
         if meter.name == USD:
-            run.budget_usd = meter.used + meter.first_limit
+            run.budget = total
         else:
-            run.raised[meter.name] = meter.used + meter.first_limit
+            run.raised[meter.name] = total
 
 
 def configure(run: Run, new: Limits) -> None:
     """A limit that the owner has written anew replaces any earlier top-up."""
     old = run.settings.limits
-    if new.budget_usd != old.budget_usd:
-        _set_total(run, new.budget_usd)
+    if new.budget_usd != (old.budget_usd if old.budget_usd is not None else "auto"):
+        set_total(run, new.budget_usd)
     if new.budget_tokens != old.budget_tokens:
         run.raised.pop(TOKENS, None)
     if new.budget_seconds != old.budget_seconds:
         run.raised.pop(SECONDS, None)
 
 
-def _set_total(run: Run, dollars: float | None) -> None:
-    run.budget_usd = dollars
+def set_total(run: Run, dollars: Budget | None) -> None:
+    run.budget = dollars
     run.raised.pop(UNPRICED, None)

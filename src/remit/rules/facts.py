@@ -92,6 +92,7 @@ class SeatEnded(Fact):
     conversation: str | None = None
     """The blob from which the item's next builder may go on."""
     lessons: tuple[str, ...] = ()
+    mcp_servers: tuple[str, ...] = ()
 
     @property
     def model(self) -> str:
@@ -108,6 +109,13 @@ class CutShort(Fact):
 
     type: Literal["cut-short"] = "cut-short"
     task: str
+
+
+class HostRefused(Fact):
+    """A sandbox asked for a host that it may not reach. A run records each host once."""
+
+    type: Literal["host-refused"] = "host-refused"
+    host: str
 
 
 class Failed(Fact):
@@ -256,6 +264,8 @@ class Asked(Fact):
     by: str
     about: str | None = None
     """The gap that waits for the answer, or the name of one of Remit's own `questions`."""
+    totals: dict[str, float] = {}
+    """For a budget: what going on raises each of its meters to."""
 
 
 class Answered(Fact):
@@ -352,6 +362,8 @@ class RetroAsked(Fact):
     type: Literal["retro-asked"] = "retro-asked"
     correction: str = ""
     owner: str = ""
+    budget_usd: float | None = None
+    """A new total for the run."""
 
 
 class Retrospected(Fact):
@@ -459,6 +471,7 @@ ItemFact = (
     Started
     | SeatEnded
     | CutShort
+    | HostRefused
     | Failed
     | Planned
     | Adopted

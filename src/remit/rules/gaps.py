@@ -42,7 +42,7 @@ def _work(item: Item) -> list[Gap]:
         return [Gap("check:built", item.builds.owed or "there is no change", waivable=False)]
     if item.checks is None:
         return [Gap("check:tests", "the checks have not run on this tree", waivable=False)]
-    if messages.awaits_the_hooks(item):
+    if messages.is_unchecked(item):
         return [Gap("check:hooks", "the hooks have not seen the new message", waivable=False)]
     return []
 

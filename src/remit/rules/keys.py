@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from urllib.parse import unquote
 
 # Each starts with fixed text, which keeps the search fast. The group is the random part.
 _FORMATS = (
@@ -33,7 +34,17 @@ _MID_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})")
 _STAND_INS = ("example", "sample", "placeholder", "your", "dummy", "fake", "redacted", "changeme", "xxxxx")
 _STAND_IN = re.compile("|".join(form for word in _STAND_INS for form in (word, word.upper(), word.title())))
 _PHRASE = re.compile(r"(?:[A-Za-z][a-z]{0,14}[-_]|[A-Z]{1,15}[-_]){4}")
-_SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|HEADERS)(?:_|$)")
+_SECRET_NAME = re.compile(
+    r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|HEADERS)(?:_|$)|(?:^|_)PASS(?:PHRASE)?$|_PWD$"
+)
+_IN_AN_ADDRESS = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
+_ASSIGNED = re.compile(
+    r"""([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'#,(){}\[\]<>$]+)[ \t\r]*$)""", re.M
+)
+_LONGEST_WORD = 14
+
+MARK = re.compile(r"\[redacted secret(?::[0-9a-f]{8})?\]")
+"""What stands for a secret in prose."""
 
 
 def has_secret_name(variable: str) -> bool:
@@ -42,7 +53,23 @@ def has_secret_name(variable: str) -> bool:
 
 def is_secret(variable: str, value: str) -> bool:
     """A plain word or a path is no secret, whatever its name, and hiding it would garble ordinary text."""
-    return has_secret_name(variable) and not value.isalpha() and not value.startswith(("/", "~", "./"))
+    return has_secret_name(variable) and not _is_a_word(value) and not value.startswith(("/", "~", "./"))
+
+
+def _is_a_word(value: str) -> bool:
+    return value.isalpha() and len(value) <= _LONGEST_WORD and value in (value.lower(), value.upper(), value.title())
+
+
+def secrets_of(variable: str, value: str) -> list[str]:
+    """Also a password in an address, whatever the variable is called."""
+    passwords = [form for found in _IN_AN_ADDRESS.findall(value) for form in (found, unquote(found))]
+    return [*([value] if is_secret(variable, value) else []), *(one for one in passwords if not _is_a_word(one))]
+
+
+def assignments(text: str) -> Iterator[tuple[str, str]]:
+    """The names and values in a file of settings, whether it is JSON, YAML, TOML, INI or code."""
+    for name, *values in _ASSIGNED.findall(text):
+        yield re.sub(r"[.-]", "_", name), "".join(values)
 
 
 def in_full(text: str) -> Iterator[str]:
@@ -54,7 +81,7 @@ def in_full(text: str) -> Iterator[str]:
 
 def hidden(text: str) -> str:
     for key in set(in_full(text)):
-        text = text.replace(key, "[redacted]")
+        text = text.replace(key, "[redacted secret]")
     return text
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 
+from remit.rules import keys
 from remit.rules.state import Item
 from remit.rules.text import safe
 
@@ -25,10 +26,16 @@ def digest(item: Item) -> str:
     return hashlib.sha256(written(item).encode(errors="replace")).hexdigest()[:16]
 
 
-def awaits_the_hooks(item: Item) -> bool:
-    """Whether the hooks have judged another message than the item now has."""
-    wording = item.evidence.wording if item.evidence else None
-    return wording is not None and not item.is_sealed and wording.asked != digest(item)
+def is_unchecked(item: Item) -> bool:
+    """Whether the checks have judged another message than the item now has. Without hooks, only a secret matters."""
+    if item.evidence is None or item.is_sealed:
+        return False
+    wording = item.evidence.wording
+    return wording.asked != digest(item) if wording else holds_a_secret(item)
+
+
+def holds_a_secret(item: Item) -> bool:
+    return item.run.lands and not item.is_revert and keys.MARK.search(written(item)) is not None
 
 
 def signed_off(message: str, person: str) -> str:

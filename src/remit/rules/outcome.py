@@ -49,8 +49,13 @@ def caveats(item: Item) -> list[str]:
     ]
 
 
+def missing_files(item: Item) -> set[str]:
+    """Those that a builder edited, that could not be taken, and that the change lacks."""
+    return set(item.builds.left_out) - set(item.change.files if item.change else ())
+
+
 def _of_the_work(item: Item) -> Iterator[str]:
-    if missing := set(item.builds.left_out) - set(item.change.files if item.change else ()):
+    if missing := missing_files(item):
         yield f"not whole: a builder's edits to {listed(missing)} could not be taken"
 
 

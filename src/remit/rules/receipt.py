@@ -74,6 +74,8 @@ class Receipt(Value):
     caveats: tuple[str, ...]
     verdict: str
     ledger: Anchor
+    mcp_servers: dict[str, tuple[str, ...]] = {}
+    """Each that a seat of the item or of its run was given, with the roles that had it."""
 
 
 def of(item: Item, anchor: Anchor) -> Receipt:
@@ -124,7 +126,13 @@ def of(item: Item, anchor: Anchor) -> Receipt:
         caveats=tuple(outcome.caveats(item)),
         verdict=outcome.verdict(item),
         ledger=anchor,
+        mcp_servers=_mcp_servers([*item.run.seats, *item.seats]),
     )
+
+
+def _mcp_servers(seats: list[SeatEnded]) -> dict[str, tuple[str, ...]]:
+    names = sorted({name for ended in seats for name in ended.mcp_servers})
+    return {name: tuple(sorted({ended.seat.role for ended in seats if name in ended.mcp_servers})) for name in names}
 
 
 def shortfalls(receipt: Receipt) -> list[str]:

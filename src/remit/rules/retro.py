@@ -50,11 +50,11 @@ def hindrance(run: Run, now: float) -> str | None:
         return why
     if (failures and failures[-1].kind == "limit") or run.paused.get(roster.seat(run, STEWARD).agent, 0) > now:
         return "the steward's agent reached its usage limit"
-    if run.retro == "asked":
-        return None
     if run.retro == "held":
         return "the work was stopped"
     if budget.exhausted(run):
         return "the budget is used up"
+    if run.retro == "asked":
+        return None
     last = (each[-1] for scope in run.scopes for task, each in scope.failures.items() if each and task != STEWARD)
     return "an agent or the forge is not available" if any(one.kind in OUTAGES for one in last) else None

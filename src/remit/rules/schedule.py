@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from remit.rules import budget, lab_steps, letters, modes, retro, roster, rounds, territory
-from remit.rules.facts import AnyFact, Started
+from remit.rules.facts import AnyFact, Rethought, Started
 from remit.rules.item.landing import Obstructed, Queued
 from remit.rules.jobs import Job, JobKind, Queue
 from remit.rules.run_steps import plan_step
@@ -46,6 +46,13 @@ class Schedule:
 
     def at_rest(self, run: Run) -> bool:
         return retro_of(run) not in self.steps and _posts_of(run) not in self.steps and self.settled(run)
+
+    def is_done_with(self, item: Item) -> bool:
+        """Whether no command can make Remit work on it again."""
+        if item.parts:
+            return all(self.is_done_with(item.run.items[part]) for part in item.parts)
+        step = self.steps[item.id]
+        return step.at_rest and (bool(item.landed) or step.stage == "reviewed")
 
     def only_watches(self, run: Run) -> bool:
         return bool(run.remote) and {job.kind for job in self.jobs if job.run == run.number} == {JobKind.WATCH}
@@ -98,7 +105,8 @@ def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
 def outdate(known: dict[str, Step], run: Run, fact: AnyFact) -> None:
     """Forget the steps that a fact may have changed."""
     item = getattr(fact, "item", None)
-    spends = budget.is_limited(run) and not isinstance(fact, Started)
+    # A split adds items, and with them to the default budget.
+    spends = isinstance(fact, Rethought) or (bool(budget.exhausted(run)) and not isinstance(fact, Started))
     concerns_all = item is None or isinstance(run.mode, modes.Unruled) or spends
     for id in run.items if concerns_all else [item, *(one.id for one in run.items.values() if one.after)]:
         known.pop(id or "", None)

@@ -2,7 +2,16 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_validator,
+)
 
 from remit.rules.pull_values import ForgeKind, MergeMethod
 from remit.rules.values import GATES, ROLES, Tier, Value
@@ -12,6 +21,13 @@ def _one_or_many(value: object) -> object:
     return [value] if isinstance(value, str | int) else value
 
 
+def _an_amount_or_a_word(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(value.strip().lower() if isinstance(value, str) else value)
+    except ValidationError:
+        raise ValueError('give dollars as a number from 0 up, such as 20, or "none"') from None
+
+
 def _scalar_as_text(value: object) -> object:
     return str(value).lower() if isinstance(value, bool | int) else value
 
@@ -19,6 +35,7 @@ def _scalar_as_text(value: object) -> object:
 Texts = Annotated[tuple[str, ...], BeforeValidator(_one_or_many)]
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 RoleName = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_-]*$")]
+Budget = Annotated[Annotated[float, Field(ge=0)] | Literal["auto", "none"], WrapValidator(_an_amount_or_a_word)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 Variable = Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 
@@ -106,6 +123,23 @@ class Agent(Section):
         return self
 
 
+class McpServer(Section):
+    """A program that runs inside a seat's sandbox, or a server that the seat may reach."""
+
+    roles: Annotated[Texts, Field(min_length=1)]
+    command: tuple[str, ...] = ()
+    url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
+    pass_env: Texts = ()
+    allow_domains: Texts = ()
+
+    @model_validator(mode="after")
+    def _is_one_or_the_other(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError('give either command = ["program", "argument"] or url')
+        return self
+
+
 class Limits(Section):
     seats: int = Field(default=4, ge=1, le=64)
     checks: int = Field(default=2, ge=1, le=64)
@@ -114,13 +148,22 @@ class Limits(Section):
     check_seconds: Seconds = 1800
     probe_seconds: Seconds = 120
     mutant_seconds: float = Field(default=120, ge=0)
-    budget_usd: float | None = Field(default=None, ge=0)
+    budget_usd: Budget | None = "auto"
+    """A run from before there was a default has None, and no limit."""
     budget_tokens: int | None = Field(default=None, gt=0)
     budget_seconds: float | None = Field(default=None, gt=0)
     seat_usd: float | None = Field(default=None, gt=0)
     seat_tokens: int | None = Field(default=None, gt=0)
+    memory_mb: int | None = Field(default=None, gt=0)
+    processes: int = Field(default=4096, gt=0)
+    disk_mb: int | None = Field(default=None, gt=0)
     researchers: int = Field(default=2, ge=2, le=8)
     continue_builders: bool = True
+
+    @property
+    def dollars(self) -> float | None:
+        """The budget, if it is an amount."""
+        return None if isinstance(self.budget_usd, str) else self.budget_usd
 
 
 class Sandbox(Section):
@@ -201,6 +244,7 @@ class Settings(Section):
     """Never on the record, since its URL may hold a password."""
     gates: dict[RoleName, Gate] = {}
     teams: dict[str, Team] = {}
+    mcp: dict[RoleName, McpServer] = {}
     charters: dict[str, str] = {}
     """T6: the files of `.remit/charters/` that extend or replace a packaged part, by name. No key sets this."""
 
@@ -211,6 +255,7 @@ class Settings(Section):
         return self.but(
             agents={name: agent.but(**own.get(name, {})) for name, agent in self.agents.items()},
             sandbox=machine.sandbox,
+            limits=self.limits.but(**machine.limits.model_dump(include={"memory_mb", "processes", "disk_mb"})),
             project=self.project.but(env=travelled | machine.project.env),
             notify=machine.notify,
         )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from remit.rules import budget, questions, rounds
+from remit.rules import budget, rounds
 from remit.rules.facts import Asked, ItemFact
 from remit.rules.item.hold import Taken
 from remit.rules.jobs import Job, JobKind
@@ -47,7 +47,7 @@ def do_all(scope: Run | Item, stage: Stage, jobs: list[Job]) -> Step:
     affordable = tuple(job for job in hopeful if not (job.kind.is_seat and budget.exhausted(run)))
     if affordable:
         return Step(stage, affordable)
-    return waiting(run) or ask(run, budget.question(run), questions.BUDGET)
+    return waiting(run) or Step("waiting", (job(run, JobKind.ASK, records=budget.question(run)),))
 
 
 def ask(scope: Run | Item, question: Question, about: str) -> Step:

@@ -29,7 +29,8 @@ from remit.rules.item.landing import Intended, Landed, Landing
 from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import Remote
 from remit.rules.replies import Claim, Comparison, GateReply, ItemPlan, PlannerReply, ResearchReply
-from remit.rules.settings import Settings
+from remit.rules.settings import Budget, Settings
+from remit.rules.spending import Spent, default_budget
 from remit.rules.values import STEWARD, Change, CheckResult, Failure, Tier
 
 _NO_OPTIONS = modes.Build()
@@ -295,13 +296,16 @@ class Run(Scope):
     started: RunStarted
     at: float
     configured: RunStarted | Configured
-    budget_usd: float | None
+    budget: Budget | None
+    """In dollars, as the owner has last set it."""
+    spent: Spent = field(default_factory=Spent)
     items: dict[str, Item] = field(default_factory=dict)
     raised: dict[str, float] = field(default_factory=dict)
     """The budgets of tokens and time that the owner has topped up."""
     undoes: Item | None = field(default=None, repr=False, compare=False)
     undos: list["Run"] = field(default_factory=list, repr=False, compare=False)
     """The runs that were started to undo one of its items."""
+    refused_hosts: list[str] = field(default_factory=list)
     launched: bool = False
     baselined: bool = False
     draft: Planned | None = None
@@ -386,6 +390,12 @@ class Run(Scope):
     def leaves(self) -> list[Item]:
         """In order of rank, without those that were split."""
         return [item for item in self.items.values() if not item.parts]
+
+    @property
+    def budget_usd(self) -> float | None:
+        if self.budget == "auto":
+            return default_budget(len(self.leaves) or (len(self.draft.reply.items) if self.draft else 0))
+        return None if self.budget == "none" else self.budget
 
     @property
     def all_seats(self) -> list[SeatEnded]:

@@ -96,7 +96,7 @@ def _checking(item: Item) -> Step | None:
     if item.checks is None:
         return do(item, "checking", JobKind.CHECK)
     failed = failed_checks(item)
-    if failed and messages.awaits_the_hooks(item):
+    if failed and messages.is_unchecked(item):
         return do(item, "checking", JobKind.CHECK)
     if not failed or not item.run.lands or pulls.is_merged(item):
         return None
@@ -128,7 +128,7 @@ def _landing(item: Item) -> Step:
         return waiting(item) or ask(item, questions.destructive(item, risky[0]), questions.DESTRUCTIVE)
     if pulls.is_merged(item):
         return do(item, "landing", JobKind.LAND)
-    if messages.awaits_the_hooks(item):
+    if messages.is_unchecked(item):
         return do(item, "checking", JobKind.CHECK)
     if lacking := gaps(item):
         return Step("parked", why=lacking[0].text)

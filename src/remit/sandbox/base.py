@@ -1,11 +1,13 @@
 """What every sandbox is told."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Protocol
 
+from remit.rules.hosts import Host
 from remit.sandbox.process import Ran, Watch
+from remit.sandbox.reach import Reach
 
 SYSTEM = (
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys", "/snap", "/nix/store",
@@ -30,15 +32,21 @@ class Room:
     hidden: tuple[Path, ...]
     """Out of sight even where a mount would show them."""
     cwd: Path
-    network: bool
+    network: Reach | None
     layers: Path
     """A host folder for what is written to layers."""
-    domains: tuple[str, ...] = ()
-    """What the network is limited to, in a sandbox that can limit it."""
     services: tuple[int, ...] = ()
-    """Ports of the host's loopback that are reached although there is no network."""
+    """Ports of the host's loopback that are reached, with or without a network."""
+    may_listen: bool = False
+    """Only macOS asks. It has no loopback of a sandbox's own, so whatever may listen there reaches every local port."""
     on_attempt: Callable[[int | Path], None] | None = None
     """With this, each other port and socket on which the host listens has a stand-in, which reports who tries it."""
+
+    @property
+    def reach(self) -> Reach:
+        """Its network, with its services."""
+        reach = self.network or Reach(())
+        return replace(reach, listed=(*reach.listed, *(Host("localhost", port) for port in self.services)))
 
 
 class Sandbox(Protocol):

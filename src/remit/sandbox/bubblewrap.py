@@ -3,22 +3,23 @@
 import hashlib
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 from remit.errors import Refusal
-from remit.sandbox import listeners, process, relay
+from remit.sandbox import gateway, listeners, process, proxy, relay
 from remit.sandbox.base import OR_NONE, SYSTEM, SYSTEM_SECRETS, Mount, Room
 from remit.sandbox.folders import remove
 from remit.sandbox.process import Ran, Watch
 
-Layering = Literal["overlay", "unshare", "copy"]
+Layering = Literal["overlay", "mount", "copy"]
 
 # Not the cgroup namespace: it would no longer fit /sys, where runtimes look up their limits, and Java then crashes.
 ISOLATION = (
@@ -26,8 +27,15 @@ ISOLATION = (
     "--new-session",
 )  # fmt: skip
 APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
-_FIRST_UNPRIVILEGED_PORT = 1024
+_IN_A_CONTAINER = (
+    "In a container, start it with: "
+    "--security-opt seccomp=unconfined --security-opt systempaths=unconfined --security-opt apparmor=unconfined"
+)
+_EMPTY_ROOM = Room((), (), Path("/"), network=None, layers=Path("/"))
 
+_MAY_MOUNT = (
+    "--unshare-user", "--uid", "0", "--gid", "0", "--cap-add", "ALL", "--dev-bind", "/", "/", "--die-with-parent", "--",
+)  # fmt: skip
 # Relative names keep the commas and colons of real paths out of the mount options.
 _MOUNT_THEN_RUN = """
 while [ "$1" != -- ]; do
@@ -61,7 +69,7 @@ class Bubblewrap:
                 f"Install it, for example with: sudo apt install bubblewrap\n{OR_NONE}",
             )
         sandbox = Bubblewrap(program)
-        if error := sandbox._trial(Room((), (), Path("/"), network=False, layers=Path("/")), {}):
+        if error := sandbox._trial(_EMPTY_ROOM, {}):
             restricted = APPARMOR_SWITCH.exists() and APPARMOR_SWITCH.read_text().strip() == "1"
             raise Refusal(f"There is no sandbox: {error}", f"{remedy(program, restricted)}\n{OR_NONE}")
         return sandbox
@@ -70,26 +78,45 @@ class Bubblewrap:
         return _layering(self, source, layers.parents[1]) != "copy"
 
     def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
-        if not room.on_attempt and (room.network or not room.services):
+        argv = [*watch.allowance.prelude, *argv] if watch.allowance else argv
+        if room.network and _shares_the_network(room):
+            return process.run(self.wrap(room, argv), Path("/"), {**room.network.proxies, **env}, stdin, watch)
+        if not (room.network or room.services or room.on_attempt):
             return process.run(self.wrap(room, argv), Path("/"), env, stdin, watch)
-        ports = {port: relay.to_the_host(port) for port in room.services}
-        files, mounts = {}, [*room.mounts, *relay.interpreter()]
+        ports = _on_loopback({port: relay.to_the_host(port) for port in room.services})
+        servers, mounts = {}, [*room.mounts, *relay.interpreter()]
         # The path of a socket holds only about 100 bytes.
-        with tempfile.TemporaryDirectory(prefix="remit-", dir="/tmp") as stand_ins:
+        with tempfile.TemporaryDirectory(prefix="remit-", dir="/tmp") as own, tempfile.TemporaryFile() as zero:
+            if room.network:
+                way_out, names = gateway.of(room.reach), Path(own, "hosts")
+                names.write_text(way_out.hosts_file)
+                mounts.append(Mount(names, gateway.HOSTS_FILE.resolve()))
+                ports, env = {**way_out.ports, **ports}, {**env, **proxy.variables(gateway.PROXY_PORT)}
             if report := room.on_attempt:
-                ports = {port: relay.noting(partial(report, port)) for port in listeners.ports()} | ports
+                ports = _on_loopback({port: relay.noting(partial(report, port)) for port in listeners.ports()}) | ports
                 for number, path in enumerate(_other_sockets(room)):
-                    files[Path(stand_ins, str(number))] = relay.noting(partial(report, path))
-                    mounts += [Mount(Path(stand_ins, str(number)), place) for place in _names_of(path)]
-            with relay.serving({} if room.network else ports, files) as (prefix, descriptor):
-                command = self.wrap(replace(room, mounts=tuple(mounts)), [*prefix, *argv])
-                return process.run(command, Path("/"), env, stdin, watch, inherited=[descriptor])
+                    stand_in = socket.create_server(f"{own}/{number}", family=socket.AF_UNIX)
+                    servers[stand_in] = relay.noting(partial(report, path))
+                    mounts += [Mount(Path(own, str(number)), place) for place in _names_of(path)]
+            low_ports = _opening_low_ports(zero) if self._can_open_low_ports else []
+            with relay.serving(ports, servers) as (prefix, descriptor):
+                command = self.wrap(replace(room, mounts=tuple(mounts)), [*prefix, *argv], low_ports)
+                return process.run(command, Path("/"), env, stdin, watch, inherited=[descriptor, zero.fileno()])
 
-    def wrap(self, room: Room, argv: Sequence[str]) -> list[str]:
+    @cached_property
+    def _can_open_low_ports(self) -> bool:
+        with tempfile.TemporaryFile() as zero:
+            command = self._wrap(_EMPTY_ROOM, ["/bin/sh", "-c", ":"], {}, _opening_low_ports(zero))
+            return subprocess.run(command, capture_output=True, pass_fds=[zero.fileno()]).returncode == 0
+
+    def wrap(self, room: Room, argv: Sequence[str], last: Sequence[str] = ()) -> list[str]:
         layered = [mount.source for mount in room.mounts if mount.mode in ("layer", "cache")]
-        return self._wrap(room, argv, {source: _layering(self, source, room.layers.parents[1]) for source in layered})
+        layering = {source: _layering(self, source, room.layers.parents[1]) for source in layered}
+        return self._wrap(room, argv, layering, last)
 
-    def _wrap(self, room: Room, argv: Sequence[str], layering: dict[Path, Layering]) -> list[str]:
+    def _wrap(
+        self, room: Room, argv: Sequence[str], layering: dict[Path, Layering], last: Sequence[str] = ()
+    ) -> list[str]:
         system = [Mount(Path(name), Path(name)) for name in SYSTEM if Path(name).exists()]
         resolver = Path("/etc/resolv.conf").resolve()
         mounts = _needed([*system, *([Mount(resolver, resolver)] if resolver.exists() else []), *room.mounts])
@@ -103,22 +130,21 @@ class Bubblewrap:
                 flags = ["--bind", str(layer / "merged")]
                 if way == "overlay":
                     flags = ["--overlay-src", str(source), "--overlay", str(layer / "upper"), str(layer / "work")]
-                elif way == "unshare":
+                elif way == "mount":
                     to_mount.append(str(layer))
             options.append((mount.target, flags))
         for place in _showing(mounts, (*room.hidden, *map(Path, SYSTEM_SECRETS))):
             options.append((place, ["--tmpfs"] if place.is_dir() else ["--ro-bind", os.devnull]))
 
-        command = [self.program, *ISOLATION, *([] if room.network else ["--unshare-net"])]
-        if not room.network and any(port < _FIRST_UNPRIVILEGED_PORT for port in room.services):
-            command += ["--cap-add", "CAP_NET_BIND_SERVICE"]
+        command = [self.program, *ISOLATION, *([] if _shares_the_network(room) else ["--unshare-net"])]
         for target, flags in sorted(options, key=lambda option: len(option[0].parts)):
             command += [*flags, str(target)]
-        command += ["--proc", "/proc", "--dev", "/dev", "--remount-ro", "/", "--chdir", str(room.cwd)]
+        command += ["--proc", "/proc", "--dev", "/dev", *last, "--remount-ro", "/", "--chdir", str(room.cwd)]
         if not to_mount:
             return [*command, "--", *argv]
         as_the_owner = ["--unshare-user", "--uid", str(os.getuid()), "--gid", str(os.getgid())]
-        outer = [shutil.which("unshare") or "unshare", "-Urm", "/bin/sh", "-c", _MOUNT_THEN_RUN, "sh", *to_mount, "--"]
+        # Bubblewrap makes the outer namespace too, since Ubuntu's AppArmor profile for it does not cover `unshare`.
+        outer = [self.program, *_MAY_MOUNT, "/bin/sh", "-c", _MOUNT_THEN_RUN, "sh", *to_mount, "--"]
         return [*outer, *command, *as_the_owner, "--", *argv]
 
     def _trial(self, room: Room, layering: dict[Path, Layering]) -> str | None:
@@ -128,6 +154,20 @@ class Bubblewrap:
         except (OSError, subprocess.TimeoutExpired) as error:
             return str(error)
         return (done.stderr.decode(errors="replace").strip() or "bwrap failed") if done.returncode else None
+
+
+def _shares_the_network(room: Room) -> bool:
+    return room.network is not None and room.network.beyond == "everything"
+
+
+def _on_loopback(handlers: Mapping[int, relay.Handler]) -> dict[tuple[str, int], relay.Handler]:
+    return {(address, port): handler for port, handler in handlers.items() for address in relay.LOOPBACK}
+
+
+def _opening_low_ports(empty: IO[bytes]) -> list[str]:
+    """The setting belongs to the new network namespace. Only bubblewrap, while it sets that up, may write it."""
+    os.pwrite(empty.fileno(), b"0\n", 0)
+    return ["--file", str(empty.fileno()), "/proc/sys/net/ipv4/ip_unprivileged_port_start"]
 
 
 def _other_sockets(room: Room) -> list[Path]:
@@ -148,22 +188,24 @@ def remedy(program: str, apparmor_restricts: bool) -> str:
     if not apparmor_restricts:
         return (
             "bubblewrap needs user namespaces. Allow them with: sudo sysctl user.max_user_namespaces=15000\n"
-            "In a container, start it with: --security-opt seccomp=unconfined --security-opt systempaths=unconfined"
+            + _IN_A_CONTAINER
         )
     profile = f"abi <abi/4.0>,\\nprofile bwrap {program} flags=(unconfined) {{\\n  userns,\\n}}\\n"
     return (
         "AppArmor restricts user namespaces, as on Ubuntu 24.04 and later. Allow them for bubblewrap alone:\n"
-        f"  printf '{profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap"
+        f"  printf '{profile}' | sudo tee /etc/apparmor.d/bwrap && sudo apparmor_parser -r /etc/apparmor.d/bwrap\n"
+        f"{_IN_A_CONTAINER}\n"
+        f"and on its host, run: sudo sysctl kernel.{APPARMOR_SWITCH.name}=0"
     )
 
 
 @cache
 def _layering(sandbox: Bubblewrap, source: Path, near: Path) -> Layering:
     """Whether an overlay works depends on bubblewrap's version, the kernel and both file systems. So try."""
-    ways: tuple[Layering, ...] = ("overlay", "unshare")
+    ways: tuple[Layering, ...] = ("overlay", "mount")
     for way in ways:
         folder = Path(tempfile.mkdtemp(prefix="trial-", dir=near))
-        room = Room((Mount(source, Path("/layer"), "layer"),), (), Path("/"), network=False, layers=folder)
+        room = Room((Mount(source, Path("/layer"), "layer"),), (), Path("/"), network=None, layers=folder)
         error = sandbox._trial(room, {source: way})
         remove(folder)
         if not error:

@@ -13,9 +13,12 @@ _SYSTEM_BINS = tuple(map(Path, ("/usr/bin", "/usr/sbin", "/bin", "/sbin")))
 PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "all_proxy", "no_proxy")
 
 
-def variables(host: Mapping[str, str], network: bool) -> dict[str, str]:
-    wanted = (*_PLAIN, *_PLACES, *(PROXIES if network else ()))
-    return {name: host[name] for name in wanted if name in host}
+def variables(host: Mapping[str, str]) -> dict[str, str]:
+    return {name: host[name] for name in (*_PLAIN, *_PLACES) if name in host}
+
+
+def proxies(host: Mapping[str, str]) -> dict[str, str]:
+    return {name: host[name] for name in PROXIES if host.get(name)}
 
 
 def search_path(host: Mapping[str, str], name: str = "PATH") -> list[Path]:

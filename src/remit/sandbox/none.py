@@ -18,4 +18,5 @@ class NoSandbox:
 
     def run(self, room: Room, argv: Sequence[str], env: Mapping[str, str], stdin: bytes, watch: Watch) -> Ran:
         with lifeline.held() as line:
-            return process.run(argv, room.cwd, env, stdin, watch, line)
+            proxies = room.network.proxies if room.network else {}
+            return process.run(argv, room.cwd, {**proxies, **env}, stdin, watch, line)

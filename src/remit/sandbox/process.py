@@ -14,6 +14,7 @@ from typing import IO, Literal
 
 from remit.sandbox import lifeline
 from remit.sandbox.lifeline import Lifeline
+from remit.sandbox.limits import Allowance, Meter
 
 Ending = Literal["exited", "timeout", "idle", "finished", "cancelled", "flood"]
 
@@ -34,6 +35,7 @@ class Watch:
     finished: Callable[[], bool] = lambda: False
     spool: Path | None = None
     """A file that takes standard output directly, so that what was printed outlives Remit."""
+    allowance: Allowance | None = None
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,9 @@ def run(
     line: Lifeline | None = None,
     inherited: Sequence[int] = (),
 ) -> Ran:
+    """Raises OverLimit, once the process has been ended."""
     env = {**env, lifeline.MARK: line.mark} if line else env
-    began = time.monotonic()
+    began, meter = time.monotonic(), Meter(watch.allowance) if watch.allowance else None
     output, errors = _Stream(watch.on_line), _Stream(None)
     # A file cannot fill up as a pipe does, and it ends, so nothing waits for more input.
     with tempfile.TemporaryFile() as source, contextlib.ExitStack() as files:
@@ -102,7 +105,7 @@ def run(
                 if line:
                     line.hold(process.pid)
                 pipes = {process.stdout: output, process.stderr: errors}
-                ending = _follow(process, pipes, watch, lambda: _catch_up(spooled, output))
+                ending = _follow(process, pipes, watch, lambda: _catch_up(spooled, output), meter)
             finally:
                 if line:
                     lifeline.end(line.mark, process.pid)
@@ -112,6 +115,8 @@ def run(
         while spooled and ending != "flood" and spooled.tell() <= MOST_SPOOLED and _catch_up(spooled, output):
             pass
     output.take(b"")
+    if meter:
+        meter.look_at_the_disk([])
     code = process.returncode if ending == "exited" else None
     return Ran(code, ending, output.text, errors.text, time.monotonic() - began)
 
@@ -140,6 +145,7 @@ def _follow(
     streams: dict[IO[bytes] | None, _Stream],
     watch: Watch,
     catch_up: Callable[[], bool],
+    meter: Meter | None,
 ) -> Ending:
     began = heard = time.monotonic()
     exited: float | None = None
@@ -175,3 +181,5 @@ def _follow(
                 return "finished"
             elif watch.idle_seconds and not watch.busy() and now - heard > watch.idle_seconds:
                 return "idle"
+            elif meter:
+                meter.look(process.pid)

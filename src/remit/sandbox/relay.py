@@ -1,4 +1,4 @@
-"""Ports inside a sandbox that has no network: some lead to the host's loopback, and others only note who tried them.
+"""Ports inside a sandbox's own network namespace that Remit serves from the host.
 
 A socket belongs to the network namespace in which it was made. So a short program makes the listening sockets inside,
 and hands them out to this process, which serves them.
@@ -17,20 +17,23 @@ from remit.sandbox.base import Mount
 
 Handler = Callable[[socket.socket], None]
 
+LOOPBACK: tuple[str, ...] = ("127.0.0.1", "::1")
+CHUNK = 2**16
+
 _HAND_OUT = """
 import socket, sys
 way_out = socket.socket(fileno=int(sys.argv[1]))
-for port in sys.argv[2:]:
-    for family, address in ((socket.AF_INET, "127.0.0.1"), (socket.AF_INET6, "::1")):
-        try:
-            server = socket.create_server((address, int(port)), family=family, backlog=512)
-        except OSError:
-            continue
-        socket.send_fds(way_out, [port.encode()], [server.fileno()])
+for place in sys.argv[2:]:
+    address, port = place.split("/")
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        server = socket.create_server((address, int(port)), family=family, backlog=512)
+    except OSError:
+        continue
+    socket.send_fds(way_out, [place.encode()], [server.fileno()])
 way_out.send(b"end")
 """
 _THEN_RUN = '"$1" -I -S -c "$2" $3 && shift 3 && exec "$@"'
-_CHUNK = 2**16
 
 
 def interpreter() -> list[Mount]:
@@ -43,26 +46,28 @@ def _python() -> Path:
 
 
 @contextlib.contextmanager
-def serving(ports: Mapping[int, Handler], files: Mapping[Path, Handler]) -> Iterator[tuple[list[str], int]]:
+def serving(
+    ports: Mapping[tuple[str, int], Handler], servers: Mapping[socket.socket, Handler]
+) -> Iterator[tuple[list[str], int]]:
     """Yields what to put before the command inside, and the descriptor that it must inherit.
 
-    `files` are Unix sockets to make on the host.
+    `servers` listen on the host, and are closed afterwards.
     """
+    by_place = {f"{address}/{port}": handler for (address, port), handler in ports.items()}
     with contextlib.ExitStack() as stack:
         ours, theirs = map(stack.enter_context, socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET))
         stop, stopped = map(stack.enter_context, socket.socketpair())
         selector = stack.enter_context(selectors.DefaultSelector())
         selector.register(ours, selectors.EVENT_READ)
         selector.register(stopped, selectors.EVENT_READ)
-        for path, handler in files.items():
-            server = stack.enter_context(socket.create_server(str(path), family=socket.AF_UNIX))
-            selector.register(server, selectors.EVENT_READ, handler)
+        for server, handler in servers.items():
+            selector.register(stack.enter_context(server), selectors.EVENT_READ, handler)
 
         def take_a_socket() -> None:
-            port, descriptors, _, _ = socket.recv_fds(ours, 8, 1)
+            place, descriptors, _, _ = socket.recv_fds(ours, 64, 1)
             if descriptors:
                 server = stack.enter_context(socket.socket(fileno=descriptors[0]))
-                selector.register(server, selectors.EVENT_READ, ports[int(port)])
+                selector.register(server, selectors.EVENT_READ, by_place[place.decode()])
             else:
                 # The command inherits the other end, and must not be heard.
                 selector.unregister(ours)
@@ -76,20 +81,33 @@ def serving(ports: Mapping[int, Handler], files: Mapping[Path, Handler]) -> Iter
                     if key.fileobj is ours:
                         take_a_socket()
                     elif isinstance(key.fileobj, socket.socket):
-                        key.data(key.fileobj.accept()[0])
+                        # With no descriptor left, this connection fails and later ones may not.
+                        with contextlib.suppress(OSError):
+                            key.data(key.fileobj.accept()[0])
 
         thread = threading.Thread(target=serve, daemon=True)
         thread.start()
         try:
-            arguments = " ".join(map(str, (theirs.fileno(), *ports)))
+            arguments = " ".join(map(str, (theirs.fileno(), *by_place)))
             yield ["/bin/sh", "-c", _THEN_RUN, "sh", str(_python()), _HAND_OUT, arguments], theirs.fileno()
         finally:
             stop.close()
             thread.join()
 
 
+@contextlib.contextmanager
+def on_the_host(handler: Handler) -> Iterator[int]:
+    """For a sandbox that brings its own way to a port of the host's loopback. Yields that port."""
+    with socket.create_server(("127.0.0.1", 0), backlog=512) as server, serving({}, {server: handler}):
+        yield server.getsockname()[1]
+
+
+def in_a_thread(handler: Handler) -> Handler:
+    return lambda inside: threading.Thread(target=handler, args=(inside,), daemon=True).start()
+
+
 def to_the_host(port: int) -> Handler:
-    return lambda inside: threading.Thread(target=_forward, args=(inside, port), daemon=True).start()
+    return in_a_thread(partial(_forward, port))
 
 
 def noting(note: Callable[[], None]) -> Handler:
@@ -108,17 +126,23 @@ def connect(port: int) -> socket.socket:
         return socket.create_connection(("::1", port))
 
 
-def _forward(inside: socket.socket, port: int) -> None:
+def _forward(port: int, inside: socket.socket) -> None:
     with inside, contextlib.suppress(OSError), connect(port) as outside:
-        back = threading.Thread(target=_copy, args=(outside, inside), daemon=True)
-        back.start()
-        _copy(inside, outside)
-        back.join()
+        join(inside, outside)
 
 
-def _copy(source: socket.socket, sink: socket.socket) -> None:
+def join(inside: socket.socket, outside: socket.socket) -> None:
+    """Until both have ended."""
+    back = threading.Thread(target=copy, args=(outside, inside), daemon=True)
+    back.start()
+    copy(inside, outside)
+    back.join()
+
+
+def copy(source: socket.socket, sink: socket.socket) -> None:
     with contextlib.suppress(OSError):
-        for data in iter(partial(source.recv, _CHUNK), b""):
+        for data in iter(partial(source.recv, CHUNK), b""):
             sink.sendall(data)
+    # A socket with TLS would drop that in its own `shutdown`, while the other direction is still being read.
     with contextlib.suppress(OSError):
-        sink.shutdown(socket.SHUT_WR)
+        socket.socket.shutdown(sink, socket.SHUT_WR)

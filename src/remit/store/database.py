@@ -1,8 +1,7 @@
 """Opening the ledger's database: a SQLite file, or a Postgres server that several machines share."""
 
-import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -67,11 +66,3 @@ def prepare(engine: sa.Engine, folder: Path) -> None:
     except sa.exc.DatabaseError as error:
         where = engine.url.database if engine.name == "sqlite" else engine.url.set(query={})
         raise Refusal(f"The ledger {where} cannot be opened: {str(error.orig).strip()}.") from None
-
-
-def empty_job_database(folder: Path) -> Path:
-    """Queues for an engine that serves alone. The facts give their content again, so no crash can spoil them."""
-    path = folder / "jobs.db"
-    with closing(sqlite3.connect(path)) as connection:
-        connection.execute("PRAGMA journal_mode=wal")
-    return path

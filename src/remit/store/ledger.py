@@ -5,7 +5,7 @@ import json
 import secrets
 import time
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -26,6 +26,8 @@ from remit.store.schema import blobs, cache, facts, head, runs, workers
 CACHE_SECONDS = 24 * 3600
 # Built once, since every look at the state runs it.
 _LAST_SEQ = sa.select(head.c.seq)
+# A row that is empty tells a pruned blob from one that has gone missing.
+_PRUNED = b""
 
 
 class Altered(Refusal):
@@ -34,6 +36,11 @@ class Altered(Refusal):
             f"The ledger was changed outside Remit: {where}.",
             "Restore remit/ledger.db in the git directory from a backup, or move that folder away to start afresh.",
         )
+
+
+class Pruned(Refusal):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"The text {name[:12]} has been dropped by remit prune.", "Its hash is still on the record.")
 
 
 def _hash(data: bytes) -> str:
@@ -146,7 +153,7 @@ class Ledger:
         """Check every fact and blob, and return the number of facts."""
         self.check_tail()
         with self.engine.connect() as connection:
-            for name in connection.scalars(sa.select(blobs.c.hash)).all():
+            for name in connection.scalars(sa.select(blobs.c.hash).where(blobs.c.data != _PRUNED)).all():
                 self.blob(name)
         return sum(1 for _ in self.entries())
 
@@ -164,6 +171,7 @@ class Ledger:
     def store(self, content: str | bytes) -> str:
         data = self.redactor.text(content).encode(errors="replace") if isinstance(content, str) else content
         with suppress(sa.exc.IntegrityError), self.engine.begin() as connection:
+            connection.execute(blobs.delete().where(blobs.c.hash == _hash(data), blobs.c.data == _PRUNED))
             connection.execute(blobs.insert().values(hash=_hash(data), data=zlib.compress(data, 1)))
         return _hash(data)
 
@@ -180,6 +188,8 @@ class Ledger:
     def data(self, name: str) -> bytes:
         with self.engine.connect() as connection:
             packed = connection.scalar(sa.select(blobs.c.data).where(blobs.c.hash == name))
+        if packed == _PRUNED:
+            raise Pruned(name)
         with suppress(zlib.error, TypeError):
             if _hash(data := zlib.decompress(packed)) == name:
                 return data
@@ -190,6 +200,24 @@ class Ledger:
         with self.engine.connect() as connection:
             name = connection.scalar(query)
         return None if name is None else self.blob(name)
+
+    def blob_sizes(self) -> dict[str, int]:
+        """As they are stored, of those that have not been pruned."""
+        query = sa.select(blobs.c.hash, sa.func.length(blobs.c.data)).where(blobs.c.data != _PRUNED)
+        with self.engine.connect() as connection:
+            return dict(connection.execute(query).tuples().all())
+
+    def prune(self, names: Collection[str]) -> None:
+        with self.engine.begin() as connection:
+            for name in names:
+                connection.execute(blobs.update().where(blobs.c.hash == name).values(data=_PRUNED))
+            connection.execute(cache.delete().where(cache.c.at < time.time() - CACHE_SECONDS))
+        if names:
+            with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+                for statement in (
+                    [f"VACUUM {blobs.name}"] if self.shared else ["VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"]
+                ):
+                    connection.exec_driver_sql(statement)
 
     def recall(self, key: str) -> bytes | None:
         query = sa.select(cache.c.data).where(cache.c.key == key, cache.c.at > time.time() - CACHE_SECONDS)

@@ -1,7 +1,7 @@
 """Keeps keys out of the record: those of a known format, and those that Remit has been handed.
 
-In prose a secret becomes `[redacted]`. In settings, and in whatever Remit runs later, it becomes a reference to the
-vault, which is the same each time and can be restored.
+In prose a secret becomes a mark that says so. In settings, and in whatever Remit runs later, it becomes a reference to
+the vault, which can be restored. Both are the same each time for the same secret.
 """
 
 import os
@@ -86,10 +86,14 @@ class Redactor:
         self._known |= {secret for secret in secrets if len(secret) >= SHORTEST_SECRET and not REFERENCE.search(secret)}
 
     def learn_from(self, variables: Mapping[str, str]) -> None:
-        self.learn(value for name, value in variables.items() if keys.is_secret(name, value))
+        self.learn(secret for name, value in variables.items() for secret in keys.secrets_of(name, value))
 
     def text(self, text: str) -> str:
-        return self._replaced(text, lambda _: REDACTED)
+        return self._replaced(text, lambda secret: f"[redacted secret:{self.vault.name_of(secret)[:8]}]")
+
+    def known_in(self, content: bytes) -> list[str]:
+        """The secrets that Remit has been handed, and that this holds."""
+        return [secret for secret in self._known if os.fsencode(secret) in content]
 
     def lock_away(self, text: str) -> str:
         """The text with a reference for each secret. `unlock` reverses it."""
@@ -132,8 +136,10 @@ class Redactor:
         found = {secret for secret in (*self._known, *keys.in_full(text)) if secret in text}
         if not found:
             return text
-        # References are matched too, so that a secret which is part of one by chance leaves it whole.
-        pattern = "|".join([REFERENCE.pattern, *map(re.escape, sorted(found, key=len, reverse=True))])
+        # References and marks are matched too, so that a secret which is part of one by chance leaves it whole.
+        pattern = "|".join(
+            [f"({REFERENCE.pattern}|{keys.MARK.pattern})", *map(re.escape, sorted(found, key=len, reverse=True))]
+        )
         return re.sub(pattern, lambda match: match[0] if match[1] else instead(match[0]), text)
 
     def _secret_behind(self, reference: re.Match[str]) -> str:

@@ -100,5 +100,9 @@ class Toolchain:
     """Variables that name folders which a checkout may read."""
     registry_variables: tuple[str, ...] = ()
     """Patterns for the variables that only an install gets."""
+    registries: tuple[str, ...] = ()
+    """The public hosts that its packages come from."""
+    own_registries: Mapping[str, str] = field(default_factory=dict)
+    """By the pattern for a project's file: an expression whose matches hold the addresses of further registries."""
     offline: Mapping[str, str] = field(default_factory=dict)
     """Variables for a command that has no network."""

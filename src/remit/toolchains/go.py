@@ -49,5 +49,6 @@ TOOLCHAIN = Toolchain(
     settings=(".config/go/env",),
     variables=("GOFLAGS", "GOTOOLCHAIN", "GOPATH", "GOMODCACHE", "GO111MODULE", "GOEXPERIMENT", "CGO_ENABLED"),
     places=("GOROOT",),
+    registries=("proxy.golang.org", "sum.golang.org"),
     registry_variables=("GOPROXY", "GOPRIVATE", "GONOSUMDB", "GONOPROXY", "GOSUMDB"),
 )

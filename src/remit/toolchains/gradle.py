@@ -37,5 +37,7 @@ TOOLCHAIN = Toolchain(
     downloads=(".gradle/caches", ".gradle/wrapper", "$GRADLE_USER_HOME/caches", "$GRADLE_USER_HOME/wrapper"),
     settings=(".gradle/gradle.properties", ".gradle/init.gradle", ".gradle/init.gradle.kts", ".gradle/init.d/*"),
     variables=("GRADLE_OPTS", "GRADLE_USER_HOME"),
+    registries=("plugins.gradle.org", "plugins-artifacts.gradle.org", "repo.maven.apache.org"),
+    own_registries={"*.gradle": r"\bmaven\s*[{(][^})]*", "*.gradle.kts": r"\bmaven\s*[{(][^})]*"},
     registry_variables=("ORG_GRADLE_PROJECT_*",),
 )

@@ -42,7 +42,7 @@ def _found(patterns: Iterable[str], variables: Mapping[str, str], home: Path) ->
 def variables(owners: Mapping[str, str], network: bool) -> dict[str, str]:
     wanted = [name for toolchain in TOOLCHAINS for name in (*toolchain.variables, *toolchain.places)]
     offline = {name: value for toolchain in TOOLCHAINS for name, value in toolchain.offline.items() if not network}
-    return host.variables(owners, network) | _matching(owners, (*wanted, *_MANAGERS_VARIABLES)) | offline
+    return host.variables(owners) | _matching(owners, (*wanted, *_MANAGERS_VARIABLES)) | offline
 
 
 def _matching(owners: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:

@@ -46,5 +46,7 @@ TOOLCHAIN = Toolchain(
     version=("php", "--version"),
     dependency_folders=("vendor",),
     credentials=(".config/composer/auth.json", ".config/composer/config.json", ".composer/auth.json"),
+    registries=("repo.packagist.org", "packagist.org"),
+    own_registries={"composer.json": r'(?s)"repositories"\s*:\s*\[.*?\]', "composer.lock": r'"dist": \{[^}]*'},
     registry_variables=("COMPOSER_AUTH",),
 )

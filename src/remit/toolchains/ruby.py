@@ -64,5 +64,7 @@ TOOLCHAIN = Toolchain(
     credentials=(".gemrc",),
     variables=("RBENV_VERSION", "GEM_HOME"),
     places=("GEM_PATH", "RBENV_ROOT", "RUBYLIB"),
+    registries=("rubygems.org", "index.rubygems.org"),
+    own_registries={"Gemfile": r"\bsource\b.*"},
     registry_variables=("BUNDLE_*__*",),
 )

@@ -77,6 +77,8 @@ TOOLCHAIN = Toolchain(
     credentials=(".cargo/credentials.toml", "$CARGO_HOME/credentials.toml"),
     variables=("RUSTUP_TOOLCHAIN", "CARGO_HOME", "RUSTFLAGS"),
     places=("RUSTUP_HOME",),
+    registries=("index.crates.io", "static.crates.io"),
+    own_registries={"**/.cargo/config.toml": r"(?:registry|index) *=.*"},
     registry_variables=("CARGO_REGISTRIES_*", "CARGO_HTTP_CAINFO"),
     offline={"CARGO_NET_OFFLINE": "true"},
 )

@@ -35,7 +35,7 @@ def _ask(repo: Repo, sandbox: Sandbox, argv: Sequence[str], folder: Path) -> str
             *(Mount(file, file) for parent in repo.root.parents for file in _version_files(parent)),
             *(Mount(path, path) for path in (repo.root, *_installation(Path(argv[0])))),
         )
-        room = Room(mounts, (slots.state_folder(), repo.common), folder, network=False, layers=scratch)
+        room = Room(mounts, (slots.state_folder(), repo.common), folder, network=None, layers=scratch)
         env = {**os.environ, "TMPDIR": "/tmp" if sandbox.isolates else str(scratch / "tmp"), "NO_COLOR": "1"}
         ran = sandbox.run(room, ["/usr/bin/env", *argv], env, b"", Watch(SECONDS, on_line=lambda _: None))
     return ran.output if ran.code == 0 else None

@@ -1,24 +1,25 @@
 """What all workspaces of one run have in common."""
 
 import os
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from remit.errors import Refusal
-from remit.git import checkout
+from remit.git import checkout, extras
 from remit.git.branches import Branches
 from remit.git.configuration import Configuration
 from remit.git.hooks import Hooks
 from remit.git.repo import GitError, Repo
-from remit.rules import paths
+from remit.rules import hosts, paths
+from remit.rules.hosts import Host
 from remit.rules.settings import Settings
-from remit.sandbox import domains, host
+from remit.sandbox import host
 from remit.sandbox.base import Mount, Sandbox
-from remit.toolchains import gettext, machine, preparing, projects
+from remit.sandbox.reach import Beyond, Reach
+from remit.toolchains import gettext, machine, preparing, projects, registries
 from remit.toolchains.base import BuildCache, Owner
 from remit.toolchains.folder import Folder
 from remit.toolchains.preparing import Preparation
@@ -26,7 +27,7 @@ from remit.toolchains.projects import Project
 from remit.toolchains.python import environments
 from remit.toolchains.python.environments import is_environment
 from remit.toolchains.runners.base import join
-from remit.workspace import dependencies, owner
+from remit.workspace import copied_secrets, dependencies, owner
 
 
 @dataclass(frozen=True)
@@ -40,21 +41,23 @@ class Site:
     """The branch that changes are for."""
     remote: str = "origin"
     cancelled: Callable[[], bool] = lambda: False
-    tags: bool = True
-    """X3: tags lead to the history, which says what became of a change."""
     pin: Callable[[str], None] = lambda _: None
     """Called with each commit that is about to be checked out."""
     on_attempt: Callable[[int | Path], None] | None = None
     """Called when a command tries a port or a socket of the host's that it cannot reach."""
+    on_refusal: Callable[[str], None] = lambda _: None
+    """Called with each host that a sandbox asked for and may not reach."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """Where each command that was detected came from."""
     left_out: tuple[str, ...] = ()
     """The commands that were detected and are not used, each with its reason."""
 
-    def for_job(self, cancelled: Callable[[], bool], pin: Callable[[str], None]) -> "Site":
+    def for_job(
+        self, cancelled: Callable[[], bool], pin: Callable[[str], None], on_refusal: Callable[[str], None]
+    ) -> "Site":
         """The same site for another job, with all that has been found out about it."""
-        _ = self.mounts, self.environment, self.likeness, self.tool_settings, self.copies
-        return self.but(cancelled=cancelled, pin=pin)
+        _ = self.mounts, self.environment, self.likeness, self.tool_settings, self.copies, self._allowed_hosts
+        return self.but(cancelled=cancelled, pin=pin, on_refusal=on_refusal)
 
     def but(self, **changes: Any) -> "Site":
         """For changes that leave all that has been found out about it true."""
@@ -136,11 +139,8 @@ class Site:
         return found
 
     @cached_property
-    def copied_variables(self) -> dict[str, str]:
-        """What the copied `.env` files set."""
-        files = (self.repo.root / path for path in self.copies if ".env" in path.name)
-        text = "\n".join(file.read_text(errors="replace") for file in files if file.is_file())
-        return dict(re.findall(r"""^(?:export )?(\w+) ?= ?["']?([^\s"']+)""", text, re.M))
+    def copied_secrets(self) -> set[str]:
+        return copied_secrets.of([self.repo.root / path for path in self.copies])
 
     @cached_property
     def mounts(self) -> list[Mount]:
@@ -150,11 +150,10 @@ class Site:
         # An environment that is only linked from the repository still has its real path in its scripts.
         outside = [path.resolve() for path in (*own, *self.environments) if not path.resolve().is_relative_to(root)]
         tools += [Mount(path, path) for path in (*outside, *self.neighbours)]
-        borrowed = [Mount(folder, folder) for folder in checkout.object_folders(self.repo)[1:]]
         read = [Mount(path, path) for path in self._listed("read", self.settings.sandbox.read)]
         write = [Mount(path, path, "write") for path in self._listed("write", self.settings.sandbox.write)]
         shown = [mount for mount in tools if self.is_apart(mount.target) or mount.target in self.neighbours]
-        return [*shown, *borrowed, *read, *write]
+        return [*shown, *read, *write]
 
     def is_apart(self, path: Path) -> bool:
         """Whether it is no part of the owner's source. Their environment may well lie in another working tree."""
@@ -247,10 +246,18 @@ class Site:
             *elsewhere,
         ]
 
-    @property
-    def domains(self) -> tuple[str, ...]:
-        allowed = self.settings.sandbox.allow_domains
-        return domains.REGISTRIES if allowed is None else allowed
+    @cached_property
+    def _allowed_hosts(self) -> tuple[Host, ...]:
+        variables = self.registry_variables | self.settings.project.env
+        files = (mount.source for mount in self.credentials)
+        own = registries.of_the_machine(files, machine.registry_variables(variables, ()))
+        allowed = map(hosts.parse, self.settings.sandbox.allow_domains or ())
+        return (*registries.public(), *own, *registries.of_the_project(self._owners_commit), *allowed)
+
+    def reach(self, more: Iterable[Host] = (), beyond: Beyond = "nothing") -> Reach:
+        """What a seat or an install gets of the network."""
+        listed = tuple(dict.fromkeys((*self._allowed_hosts, *more)))
+        return Reach(listed, beyond, host.proxies({**os.environ, **self.settings.project.env}), self.on_refusal)
 
     def _listed(self, key: str, listed: tuple[str, ...]) -> list[Path]:
         named = [Path(os.path.normpath(self.repo.root / Path(name).expanduser())) for name in listed]
@@ -267,13 +274,22 @@ class Site:
     def git(self) -> Configuration:
         return Configuration(self.repo)
 
+    @property
+    def initialised_submodules(self) -> list[str]:
+        head = self.repo.commit_at("HEAD") if (self.repo.root / ".gitmodules").exists() else None
+        return [
+            path
+            for path in (extras.gitlinks(self.repo, head) if head else ())
+            if extras.is_initialised(self.repo, path)
+        ]
+
     @cached_property
     def hooks(self) -> Hooks:
         return Hooks(self.git)
 
     @cached_property
     def likeness(self) -> checkout.Likeness:
-        return checkout.Likeness(self.git, Branches(self.repo, self.target, self.remote), self.tags)
+        return checkout.Likeness(self.git, Branches(self.repo, self.target, self.remote))
 
     def stale_for(self, commit: str) -> list[str]:
         """The manifests by which the owner's installed dependencies do not fit this commit."""

@@ -16,7 +16,7 @@ from platformdirs import user_state_path
 from remit.errors import DiskFull, Refusal
 from remit.rules.values import Value
 from remit.sandbox.folders import remove
-from remit.workspace import spares, warm
+from remit.workspace import histories, spares, warm
 
 SLOTS = 255
 ORPHAN_SECONDS = 7 * 24 * 3600
@@ -51,6 +51,7 @@ def require_space(*folders: Path) -> None:
         if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
             spares.trim(_slots(), 0)
             warm.trim(_slots(), 0)
+            histories.trim(_slots(), 0)
             raise DiskFull(str(folder))
 
 
@@ -140,6 +141,7 @@ def sweep(still_wanted: Callable[[Label], bool]) -> None:
                 _clear(folder)
     spares.trim(_slots(), spares.MOST)
     warm.trim(_slots())
+    histories.trim(_slots())
 
 
 def labels() -> list[Label]:

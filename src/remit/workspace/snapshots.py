@@ -100,7 +100,6 @@ class Snapshots:
         (self.folder / "info/exclude").write_bytes(self._ignores)
         (self.folder / "info/litter").write_bytes(self._litter)
         (self.folder / "info/attributes").write_text(_UNCONVERTED)
-        # The repository may have moved since the checkout was made.
         self._borrow_from(self.workspace.objects.source)
 
     def _borrow_from(self, objects: Path) -> None:
@@ -119,7 +118,7 @@ class Snapshots:
         env["PATH"] = os.pathsep.join(filter(None, (os.environ.get("PATH"), os.defpath)))
         script = resources.files(__package__).joinpath("snapshots.sh").read_text()
         argv = ["/bin/sh", "-c", f'{script}\n{step} "$@"', "sh", *self._empty_submodules]
-        ran = workspace.enter([*own, workspace.objects], argv, Watch(SECONDS), network=False, env=env)
+        ran = workspace.enter([*own, workspace.objects], argv, Watch(SECONDS), env=env)
         self._borrow_from(workspace.objects.source)
         require_space(site.repo.common)
         if ran.code != 0:

@@ -78,7 +78,7 @@ find_places() {
         ln -s "$PWD/.git/$name" "$GIT_DIR/theirs/$name"
     done
     (list_places || true) | while read -r commit kind name; do
-        # What the owner's repository has is not this builder's, and what its HEAD holds is in its files.
+        # What the checkout came with is not this builder's, and what its HEAD holds is in its files.
         if git cat-file -e "$commit" 2>/dev/null && [ "$kind" != worktree ]; then continue; fi
         if [ "$kind" != history ] && theirs merge-base --is-ancestor "$commit" HEAD; then continue; fi
         if printf '%s\n^%s\n' "$commit" "$START" | theirs pack-objects --revs "$GIT_DIR/objects/pack/pack" >/dev/null

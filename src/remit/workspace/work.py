@@ -9,11 +9,13 @@ from remit.rules.text import one_line
 from remit.rules.values import Change
 from remit.workspace import dependencies
 
+_KINDS = ("work", "late", "left", "taken", "quarantine", "pulls")
+
 
 def keep(repo: Repo, item: str, title: str, tree: str, base: str) -> Change | None:
     """None if the tree changes nothing."""
     change = _commit(repo, f"refs/remit/work/{item}", title, tree, base)
-    if change and _branch_is_remits(repo, item):
+    if change and branch_is_remits(repo, item):
         repo.git("update-ref", f"refs/heads/remit/{item}", change.head)
     return change
 
@@ -46,8 +48,22 @@ def quarantine(repo: Repo, item: str, tree: str, base: str) -> None:
 def drop_branch(repo: Repo, item: str) -> None:
     """A branch that stays behind, as when the owner's git holds `packed-refs`, must not fail a landing."""
     with suppress(GitError):
-        if _branch_is_remits(repo, item):
+        if branch_is_remits(repo, item):
             repo.git("update-ref", "-d", f"refs/heads/remit/{item}")
+
+
+def held_items(repo: Repo) -> dict[str, list[str]]:
+    """Remit's own refs, by item."""
+    found: dict[str, list[str]] = {}
+    for ref in repo.git("for-each-ref", "--format=%(refname)", *(f"refs/remit/{kind}" for kind in _KINDS)).split():
+        found.setdefault(ref.rpartition("/")[2], []).append(ref)
+    return found
+
+
+def release(repo: Repo, refs: Iterable[str]) -> None:
+    """They would keep alive a commit that the owner has purged, and `git push --mirror` would publish it."""
+    if commands := "".join(f"delete {ref}\n" for ref in refs):
+        repo.git("update-ref", "--stdin", stdin=commands.encode())
 
 
 def is_remits(repo: Repo, item: str, commit: str) -> bool:
@@ -65,7 +81,7 @@ def is_remits(repo: Repo, item: str, commit: str) -> bool:
     return bool(moves) and moves[0] == (commit, "") and versions[0] not in dict(moves[1:2])
 
 
-def _branch_is_remits(repo: Repo, item: str) -> bool:
+def branch_is_remits(repo: Repo, item: str) -> bool:
     """Once the owner has checked it out or committed on it, the branch is theirs."""
     tip = repo.tip(f"remit/{item}")
     return tip is None or (changes.is_work_commit(repo, tip) and f"remit/{item}" not in repo.worktrees().values())

@@ -12,15 +12,18 @@ from typing import NamedTuple
 from remit.errors import Refusal
 from remit.git import checkout
 from remit.git.repo import GitError
+from remit.rules import hosts
 from remit.sandbox import host
 from remit.sandbox.base import Mount, Room
 from remit.sandbox.folders import remove
+from remit.sandbox.limits import Allowance
 from remit.sandbox.process import Ran, Watch
+from remit.sandbox.reach import Reach
 from remit.store.redaction import REFERENCE
 from remit.toolchains import machine
 from remit.toolchains.base import BuildCache
 from remit.toolchains.python.environments import is_environment
-from remit.workspace import slots, spares, warm
+from remit.workspace import histories, slots, spares, warm
 from remit.workspace.site import Site
 
 INSIDE = Path("/remit")
@@ -51,7 +54,8 @@ class Workspace:
         """Each empty build cache, with where it would be kept."""
         self._is_installing = False
         self.decrypted: list[str] = []
-        objects = site.repo.common / "objects"
+        objects = folder / "objects"
+        self._history = histories.of(site.git, folder.parent)
         self.objects = Mount(objects, INSIDE / "objects" if site.sandbox.isolates else objects)
         if left:
             if spares.is_marked(folder) and not self._can_overlay():
@@ -59,6 +63,8 @@ class Workspace:
                     f"An interrupted seat's files are in an overlay in {folder}, which this sandbox cannot mount.",
                     "Go on with the sandbox that it had, or remove that folder to do without them.",
                 )
+            if not objects.exists():
+                self._history.show(commit, objects)
             return
         for name in ("home", "tmp", "layers"):
             (folder / name).mkdir()
@@ -84,10 +90,16 @@ class Workspace:
         if not reused:
             remove(self.checkout)
             create()
+        self._history.show(self.commit, self.objects.source)
+        self._history.add_tags(self.checkout, self.objects.source)
         if site.settings.project.decrypt:
             self.decrypted = checkout.decrypt(site.git, self.commit, self.checkout, site.settings.project.decrypt)
         if checkout.file_count(self.checkout) >= spares.LEAST_FILES and not self.decrypted and self._can_overlay():
             spares.mark(site.repo, self.folder)
+
+    def show_objects(self, names: Iterable[str]) -> None:
+        """Commits or trees beside the history of its own commit."""
+        self._history.add(self.commit, filter(self.site.repo.has_object, names), self.objects.source)
 
     def _can_overlay(self) -> bool:
         return self.site.sandbox.overlays(self.checkout, self.folder / "layers")
@@ -202,10 +214,9 @@ class Workspace:
         argv: Sequence[str],
         watch: Watch,
         *,
-        network: bool,
+        network: Reach | None = None,
         env: Mapping[str, str] = {},
         read: Iterable[Path] = (),
-        servers: Sequence[str] = (),
         stdin: bytes = b"",
     ) -> Ran:
         site = self.site
@@ -224,8 +235,9 @@ class Workspace:
         ]
         over = (mount.target for mount in (*site.mounts, *programs))
         self.foreign += [path.relative_to(self.root) for path in over if self.root in path.parents]
-        env = {**self._variables(network), **env}
-        return self.enter(mounts, argv, watch, network=network, env=env, servers=servers, stdin=stdin)
+        env = {**self._variables(network is not None), **env}
+        watch = replace(watch, allowance=Allowance.of(site.settings.limits, self.folder))
+        return self.enter(mounts, argv, watch, network=network, env=env, stdin=stdin)
 
     def enter(
         self,
@@ -233,19 +245,20 @@ class Workspace:
         argv: Sequence[str],
         watch: Watch,
         *,
-        network: bool,
         env: Mapping[str, str],
-        servers: Sequence[str] = (),
+        network: Reach | None = None,
         stdin: bytes = b"",
     ) -> Ran:
         site = self.site
         hidden = [slots.state_folder(), site.repo.common, *site.private_in_neighbours]
         hidden += [] if site.sandbox.isolates else [site.repo.root]
-        room = Room(tuple(mounts), tuple(hidden), self.root, network, self.folder / "layers", (*site.domains, *servers))
-        room = replace(room, services=site.settings.project.services, on_attempt=site.on_attempt)
+        room = Room(
+            tuple(mounts), tuple(hidden), self.root, network, self.folder / "layers", site.settings.project.services
+        )
+        room = replace(room, may_listen=site.settings.sandbox.check_network, on_attempt=site.on_attempt)
         return site.sandbox.run(room, argv, env, stdin, watch)
 
-    def shell(self, script: str, seconds: float, *, network: bool | None = None, env: Mapping[str, str] = {}) -> Ran:
+    def shell(self, script: str, seconds: float, *, network: Reach | None = None, env: Mapping[str, str] = {}) -> Ran:
         """Run a command of a check. It has no agent's key, and by default no network."""
         if reference := REFERENCE.search(script):
             raise Refusal(f"A command was not run, since it holds {reference[0]} in the place of a secret.")
@@ -254,7 +267,8 @@ class Workspace:
         (outside / "script").chmod(0o755)
         shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
         argv = [str(inside / "script")] if script.startswith("#!") else [shell, str(inside / "script")]
-        network = self.site.settings.sandbox.check_network if network is None else network
+        if network is None and self.site.settings.sandbox.check_network:
+            network = self.site.reach(beyond="everything")
         ci = {"CI": self.site.settings.project.env.get("CI", "true")}
         ran = self.run(argv, Watch(seconds, self.site.cancelled), network=network, env={**ci, **env})
         if ran.ending == "cancelled":
@@ -272,8 +286,8 @@ class Workspace:
         preparation, seconds = self.site.preparation(self.commit), self.site.settings.limits.check_seconds
         if preparation.install and (ran := self._install(preparation.install, seconds)).code != 0:
             return SetupFailure(f"the setup command `{preparation.install}` failed", ran)
-        network = True if preparation.runs_scripts else None
-        if preparation.build and (ran := self.shell(preparation.build, seconds, network=network)).code != 0:
+        run = self._download if preparation.runs_scripts else self.shell
+        if preparation.build and (ran := run(preparation.build, seconds)).code != 0:
             return SetupFailure(f"the build `{preparation.build}` failed", ran)
         return None
 
@@ -287,9 +301,18 @@ class Workspace:
         ]
         self._is_installing = True
         try:
-            return self.shell(command, seconds, network=True, env={**site.registry_variables, "UV_NO_SYNC": "0"})
+            return self._download(command, seconds, {**site.registry_variables, "UV_NO_SYNC": "0"})
         finally:
             self._is_installing = False
+
+    def _download(self, command: str, seconds: float, env: Mapping[str, str] = {}) -> Ran:
+        """A tool seldom says which host it was refused."""
+        refused: list[str] = []
+        ran = self.shell(command, seconds, network=replace(self.site.reach(), on_refusal=refused.append), env=env)
+        for entry in dict.fromkeys(refused[: hosts.MOST_SHOWN]):
+            self.site.on_refusal(entry)
+            ran = replace(ran, output=f"{ran.output}\n{hosts.refusal(entry)}")
+        return ran
 
     @property
     def _credentials(self) -> list[Mount]:
@@ -338,7 +361,8 @@ class Workspace:
             **found,
             "PATH": os.pathsep.join(map(str, path)),
             "HOME": str(self._home if site.sandbox.confines else site.home),
-            "TMPDIR": "/tmp" if isolates else str(self.folder / "tmp"),
+            # On macOS, Claude Code ignores the first and would use /tmp, which srt denies.
+            **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), "/tmp" if isolates else str(self.folder / "tmp")),
             "TERM": "dumb",
             **site.settings.project.env,
             "REMIT_SLOT": self.folder.name,

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from remit import sandbox
-from remit.agents import adapter
+from remit.agents import adapter, mcp
 from remit.app.project import Project
 from remit.app.starting import commands as detected_commands
 from remit.app.starting import detect, versions
@@ -21,6 +21,7 @@ from remit.git import landing
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.rules import gates, roster
+from remit.rules.budget import in_words
 from remit.rules.settings import Settings
 from remit.rules.values import TIERS
 from remit.rules.words import counted, listed
@@ -91,6 +92,8 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequ
         login = adapter(agent.kind).login(agent, os.environ)
         facts = ", ".join(filter(None, (agent.kind, agent.model and f"model {agent.model}", login)))
         say(Line("Agent", f"{name} ({facts}): {', '.join(seated)}"))
+    for role in dict.fromkeys(role for server in settings.mcp.values() for role in server.roles):
+        say(Line("MCP", f"{role}: {', '.join(mcp.granted(settings, role, os.environ).servers)}"))
     kept = {tier: [gate for gate in gates.BY_TIER[tier] if gate not in without] for tier in TIERS}
     if not roles and any(roster.lacks_second_model(settings, kept[tier], tier) for tier in TIERS):
         advice = "Give quality another agent under [roles]"
@@ -121,13 +124,6 @@ def site(
     if {".gitmodules", ".gitattributes"} & set(repo.files(commit)):
         with workspace(found, commit):
             pass
-    if settings.sandbox.allow_domains is not None and chosen.name != "srt":
-        say(Line("Network", 'allow_domains holds only with kind = "srt" under [sandbox]', "warning"))
-    if settings.project.services and chosen.name == "srt":
-        raise Refusal(
-            "srt cannot let a check reach a port of this machine, so services does not hold.",
-            'Use kind = "bubblewrap" on Linux. On macOS, set check_network = true under [sandbox] in its place.',
-        )
     versions.require_the_owners(found)
     found = detected_commands.filled_in(found, commit, project.ledger, change)
     for text in found.left_out:
@@ -140,16 +136,18 @@ def can_take_files() -> None:
         raise Refusal("Remit takes a builder's files with find, which is not on PATH.", "Add /usr/bin to PATH.")
 
 
+def budget(settings: Settings, given: float | None, say: Say) -> None:
+    say(Line("Budget", in_words(given or settings.limits.budget_usd)))
+    if given or settings.limits.budget_usd != "none":
+        prices(settings, say)
+
+
 def prices(settings: Settings, say: Say) -> None:
     if unpriced := [
         name for name, agent in settings.agents.items() if agent.kind in ("codex", "acp") and not agent.prices
     ]:
         limit = "budget_tokens" if settings.limits.budget_tokens else "a million tokens for each dollar"
-        say(
-            Line(
-                "Budget", f"{listed(unpriced)}: no cost is reported and no prices are set, so {limit} holds", "warning"
-            )
-        )
+        say(Line("Budget", f"{listed(unpriced)}: no cost is reported and no prices are set, so {limit} holds"))
 
 
 def uncommitted(site: Site, say: Say) -> None:

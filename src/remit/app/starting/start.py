@@ -91,8 +91,7 @@ def start(project: Project, order: Order, say: Say) -> int:
         preflight.commands(site, say)
     else:
         preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
-    if order.budget_usd or settings.limits.budget_usd:
-        preflight.prices(settings, say)
+    preflight.budget(settings, order.budget_usd, say)
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
 

@@ -19,7 +19,7 @@ def require_the_owners(site: Site) -> None:
             continue
         owners = site.owner.ask(command, site.repo.root)
         with workspace(site, site.installed_for) as space:
-            ours = space.run(["/usr/bin/env", *command], Watch(60, on_line=lambda _: None), network=False)
+            ours = space.run(["/usr/bin/env", *command], Watch(60, on_line=lambda _: None))
         if owners and ours.output != owners and not _pins_another(site):
             found = ours.output.strip() or ours.errors.strip()[-300:]
             raise Refusal(

@@ -50,7 +50,7 @@ def _in_the_owners_tree(bench: Bench, commit: str, command: str) -> Outcome:
         env = {**os.environ, **site.settings.project.env, **env, "TMPDIR": scratch}
         if site.environment:
             env["PATH"] = f"{site.environment / 'bin'}{os.pathsep}{env.get('PATH', '')}"
-        room = Room((), (), site.repo.root, network=True, layers=Path(scratch))
+        room = Room((), (), site.repo.root, network=None, layers=Path(scratch))
         watch = Watch(site.settings.limits.check_seconds)
         ran = NoSandbox().run(room, ["/usr/bin/env", "bash", "-c", script], env, b"", watch)
         results = runners.collect(ran.output, reports, str(site.repo.root))

@@ -1,5 +1,6 @@
 """M4 to M6 for the owner: memory, retrospectives on demand, and deciding on standards."""
 
+import math
 import re
 import shutil
 from datetime import date
@@ -14,7 +15,7 @@ from remit.charter import files, standards
 from remit.errors import Refusal
 from remit.knowledge import filing, history, ranking, recall
 from remit.knowledge.memory import ROOM, Memory, Note, is_overfull
-from remit.rules import figures, retro, roster
+from remit.rules import budget, figures, retro, roster
 from remit.rules.facts import Configured, RetroAsked, StandardDecided
 from remit.rules.paths import TRACKED_MEMORY
 from remit.rules.state import Item, Run, run_of
@@ -74,7 +75,9 @@ def track_memory(project: Project) -> None:
     Memory.choice(project.repo).touch()
 
 
-def ask_for_retro(project: Project, id: str | None, correction: str, config: Path | None) -> list[int]:
+def ask_for_retro(
+    project: Project, id: str | None, correction: str, config: Path | None, budget_usd: float | None = None
+) -> list[int]:
     """With no id and no correction, every run whose retrospective is missing. Failing that, the newest run."""
     journal = project.journal
     if id and not id.strip().replace(".", "").removeprefix("remit/").isdigit():
@@ -91,6 +94,7 @@ def ask_for_retro(project: Project, id: str | None, correction: str, config: Pat
             raise Refusal(f"Run {run.id} is a review, a talk or a proof.", "Name a run that built something.")
         about = run.leaves[0] if scope is run and len(run.leaves) == 1 else scope
         asked = RetroAsked(item=None if about is run else about.id, correction=correction.strip(), owner=run.owner)
+        asked = asked.but(budget_usd=_new_total(run, budget_usd))
         new = configuration.read_again(project, run, config, lambda _: None, run.without)
         configured = [_only_the_steward(run, new)] if new else []
         with journal.writing() as writer:
@@ -98,6 +102,21 @@ def ask_for_retro(project: Project, id: str | None, correction: str, config: Pat
                 raise Refusal(f"Run {run.id} has not come to rest.", "Wait for it, or carry it on with: remit resume")
             writer.append(run.number, [*configured, asked])
     return sorted(run_of(scope).number for scope in scopes)
+
+
+def _new_total(run: Run, given: float | None) -> float | None:
+    """The steward is inside the budget too."""
+    used_up = budget.dollars_used_up(run)
+    if given is not None and not max(run.spent.usd, used_up or 0) < given < math.inf:
+        raise Refusal(
+            f"Run {run.id} has already used ${used_up or run.spent.usd:.2f}.", "Give --budget a larger total."
+        )
+    if given is None and used_up is not None:
+        enough = math.ceil(used_up + max([1, *(seat.cost_usd or 0 for seat in run.all_seats)]))
+        raise Refusal(
+            f"The budget of run {run.id} is used up.", f"Raise it with: remit retro {run.id} --budget {enough}"
+        )
+    return given
 
 
 def _only_the_steward(run: Run, new: Configured) -> Configured:

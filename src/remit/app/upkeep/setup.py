@@ -1,6 +1,5 @@
 """`init` and `doctor`: getting a repository ready."""
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
@@ -8,24 +7,19 @@ from pathlib import Path
 from typing import TypeVar
 
 from remit import sandbox
-from remit.agents import adapter, program
-from remit.agents.base import Call
 from remit.app.project import Project
 from remit.app.serving import workers
 from remit.app.starting import commands, detect, preflight, tasks
 from remit.app.starting.preflight import Line, Say
-from remit.app.upkeep import audit, comparing, last_done
+from remit.app.upkeep import audit, comparing, last_done, rehearsal
 from remit.charter import briefs, files
 from remit.checks.bench import Bench
 from remit.errors import Refusal
 from remit.knowledge.memory import Memory
-from remit.rules.grants import GRANTS
 from remit.rules.settings import Settings
 from remit.rules.words import counted
 from remit.sandbox.none import NoSandbox
-from remit.sandbox.process import Watch
 from remit.workspace.site import Site
-from remit.workspace.workspace import workspace
 
 T = TypeVar("T")
 
@@ -85,7 +79,7 @@ def doctor(project: Project, config: Path | None, say: Say, *, outside: bool = F
     attempt("Memory", Memory.of(repo).check)
     site = attempt("Sandbox", lambda: preflight.site(project, with_agents or written, commit, say, repo.branch()))
     if site and with_agents:
-        attempt("Agent", lambda: _start_each_program(site, commit, say))
+        attempt("Agent", lambda: rehearsal.rehearse(site, commit, say))
     if site and facts is not None:
         attempt("Tests", lambda: preflight.base_tests(site, project.ledger, commit, say))
     if site and facts is not None and outside:
@@ -102,21 +96,3 @@ def _agents(written: Settings, say: Say) -> Settings | None:
             raise
         say(Line("Agent", str(refusal), "warning"))
         return None
-
-
-def _start_each_program(site: Site, commit: str, say: Say) -> None:
-    """Asking for the version spends nothing, and shows that the program works where a seat would run it."""
-    known = (one for one in site.settings.agents.values() if one.preset or one.kind in ("claude", "codex"))
-    programs = {(one.kind, one.preset, one.command): one for one in known}
-    for agent in programs.values():
-        with workspace(site, commit) as space:
-            call = Call(agent, GRANTS["lead"], {}, space.root, *space.share("agent", writable=True), os.environ)
-            launch = adapter(agent.kind).launch(call)
-            argv = [*program.locate(agent, os.environ).argv, "--version"]
-            ran = space.run(argv, Watch(60), network=False, env=launch.env, read=launch.read)
-        said = ran.output.strip().splitlines()[-1:] or ["no output"]
-        if ran.code != 0:
-            raise Refusal(
-                f"{argv[0]} does not start in the sandbox: {said[0]}", "List its files in read under [sandbox]."
-            )
-        say(Line("Program", f"{said[0]} starts in the sandbox"))

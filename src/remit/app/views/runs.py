@@ -11,6 +11,7 @@ from remit.app.views.items import ItemView, item_view
 from remit.app.views.questions import QuestionView, open_questions
 from remit.app.views.retros import RetroView, retro_view
 from remit.app.views.spending import Spending, spending_of
+from remit.rules import hosts
 from remit.rules.item.actions import Action, allowed, ways_out
 from remit.rules.replies import ItemPlan
 from remit.rules.schedule import Schedule, retro_of
@@ -49,6 +50,7 @@ class RunView(ScopeView):
     items: tuple[ItemView, ...]
     questions: tuple[QuestionView, ...]
     followed: bool = False
+    refused_hosts: tuple[str, ...]
     review_only: bool = Field(exclude=True)
 
     @field_serializer("draft")
@@ -62,6 +64,10 @@ class RunView(ScopeView):
     @property
     def title(self) -> str:
         return self.request
+
+    @property
+    def refusals(self) -> list[str]:
+        return list(map(hosts.refusal, self.refused_hosts))
 
     @property
     def at_rest(self) -> bool:
@@ -140,6 +146,7 @@ def _run(run: Run, schedule: Schedule) -> RunView:
         retro=retro_view(run, schedule),
         items=tuple(item_view(item, schedule.steps[item.id]) for item in run.leaves),
         questions=tuple(open_questions(run)),
+        refused_hosts=tuple(run.refused_hosts),
         review_only=not run.lands,
         actions=tuple(allowed(run)),
         ways_out=ways,

@@ -7,8 +7,10 @@ from remit.checks import renaming, syntax
 from remit.checks.gaming import objects, runner, special_cases, stand_ins, tampering, weakening
 from remit.checks.gaming.diff import Diff, File, Sign
 from remit.checks.subject import Subject
-from remit.git import lines
-from remit.git.repo import Repo, names, printable
+from remit.git import changes, lines, partial
+from remit.git.changes import Entry
+from remit.git.configuration import Configuration
+from remit.git.repo import Repo, printable
 from remit.rules import paths
 from remit.rules.values import CheckResult
 from remit.rules.words import counted, listed
@@ -57,7 +59,7 @@ def _load(subject: Subject) -> tuple[Diff, list[str]]:
     commands = tuple(suite.test for suite in subject.suites)
     changed = {edit.path for edit in subject.edits}
     wanted = {path for path in changed if syntax.language_of(path) or runner.is_judged(path, commands)}
-    listing = cache(lambda commit: _listing(repo, commit))
+    listing = cache(lambda commit: _listing(subject.bench.site.git, commit))
     old, new = (_texts(repo, listing(side), wanted.__contains__) for side in (change.base, change.head))
     unread = {path for path in wanted if path in listing(change.head) and path not in new}
     renamed = renaming.of(subject)
@@ -69,18 +71,24 @@ def _load(subject: Subject) -> tuple[Diff, list[str]]:
     return Diff(before, {path: File(path, text) for path, text in new.items()}, commands, unchanged), sorted(unread)
 
 
-def _listing(repo: Repo, commit: str) -> dict[str, list[str]]:
-    """The mode, type, blob and size of each path."""
-    entries = (entry.partition("\t") for entry in names(repo.raw("ls-tree", "-r", "-l", "-z", "--full-tree", commit)))
-    return {path: facts.split() for facts, _, path in entries}
+def _listing(configuration: Configuration, commit: str) -> dict[str, Entry]:
+    """Without the files that a partial clone cannot fetch."""
+    missing = partial.missing_blobs(configuration, commit) if partial.promisors(configuration) else set()
+    return {
+        path: entry for path, entry in changes.entries(configuration.repo, commit).items() if entry.blob not in missing
+    }
 
 
-def _texts(repo: Repo, listing: Mapping[str, list[str]], is_wanted: Callable[[str], bool]) -> dict[str, str]:
-    files = [(path, facts) for path, facts in listing.items() if is_wanted(path) and lines.is_file(facts[0])]
+def _texts(repo: Repo, listing: Mapping[str, Entry], is_wanted: Callable[[str], bool]) -> dict[str, str]:
+    files = {path: entry.blob for path, entry in listing.items() if is_wanted(path) and lines.is_file(entry.mode)}
+    said = (
+        repo.raw("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(files.values()).encode()) if files else b""
+    )
+    sizes = dict(zip(files, map(int, said.split()), strict=True))
     chosen, room = {}, _MOST_BYTES
-    for path, (_, _, blob, size) in sorted(files, key=lambda one: (not paths.is_test(one[0]), int(one[1][3]))):
-        if int(size) <= min(room, syntax.MOST_CHARACTERS):
-            chosen[path], room = blob, room - int(size)
+    for path in sorted(files, key=lambda path: (not paths.is_test(path), sizes[path])):
+        if sizes[path] <= min(room, syntax.MOST_CHARACTERS):
+            chosen[path], room = files[path], room - sizes[path]
     blobs = lines.blobs(repo, chosen.values())
     texts = {path: blobs[blob].decode("utf-8-sig", errors="replace") for path, blob in chosen.items()}
     return {path: text.replace("\r\n", "\n") for path, text in texts.items() if "\0" not in text}

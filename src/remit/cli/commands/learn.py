@@ -17,6 +17,7 @@ def retro(
     id: Annotated[str | None, Argument(metavar="[ID]", help="A run or an item; else all that lack one.")] = None,
     correction: Annotated[str, Option(metavar="TEXT", help="What went wrong, in your own words.")] = "",
     figures: Annotated[bool, Option("--figures", help="Only the figures, which cost nothing.")] = False,
+    budget: Annotated[float | None, Option(metavar="USD", help="A new total, if the run's budget is used up.")] = None,
     config: Config = None,
     json: Json = False,
 ) -> int:
@@ -31,7 +32,7 @@ def retro(
     if figures:
         runs = [run_number(project, id)] if id else []
     else:
-        runs = learn.ask_for_retro(project, id, correction, config)
+        runs = learn.ask_for_retro(project, id, correction, config, budget)
         follow.serve(project, runs)
     data = learn.retrospectives(project, runs)
     if figures:

@@ -1,6 +1,6 @@
 """Makes the cases into items of review runs. Only the plan knows which is which."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from remit.app.examining.examine import NO_GOAL
@@ -49,11 +49,11 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
     chosen = gates_named(ask.gates, written) or written.all_gates
     without = tuple(gate for gate in written.all_gates if gate not in chosen)
     tables = [_seated(written, name, chosen, say) for name in dict.fromkeys(ask.agents) or (None,)]
-    site = replace(preflight.site(project, tables[0], head, say), tags=False)
+    site = preflight.site(project, tables[0], head, say)
     if not site.settings.project.all_suites:
         raise Refusal("There is no test command, and each case must pass the tests.", f"Set test {IN_CONFIG}.")
-    preflight.base_tests(replace(site, tags=True), project.ledger, head, say)
-    if budget_usd := ask.budget_usd or written.limits.budget_usd:
+    preflight.base_tests(site, project.ledger, head, say)
+    if budget_usd := ask.budget_usd or written.limits.dollars:
         for table in tables:
             preflight.prices(table, say)
 

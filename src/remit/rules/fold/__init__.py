@@ -1,6 +1,6 @@
 """From facts to state, one entry at a time. It never asks what should run next, so old facts keep their meaning."""
 
-from remit.rules import facts, modes
+from remit.rules import budget, facts, modes
 from remit.rules.facts import Entry
 from remit.rules.fold import format_1, landing, learning, owner, planning, pulls, work
 from remit.rules.state import Item, Run, State, run_of
@@ -39,7 +39,7 @@ def apply(state: State, entry: Entry) -> None:
 
 def _start(state: State, fact: facts.RunStarted, entry: Entry) -> None:
     limit = fact.settings.limits.budget_usd if fact.budget_usd is None else fact.budget_usd
-    run = state[entry.run] = Run(id=str(entry.run), started=fact, at=entry.at, configured=fact, budget_usd=limit)
+    run = state[entry.run] = Run(id=str(entry.run), started=fact, at=entry.at, configured=fact, budget=limit)
     if isinstance(fact.mode, modes.Undo) and (earlier := state.get(int(fact.mode.item.partition(".")[0]))):
         run.undoes = earlier.items[fact.mode.item]
         earlier.undos.append(run)
@@ -62,9 +62,12 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
                 work.seated(scope, fact.task, fact.seat, entry.seq)
         case facts.SeatEnded():
             scope.seats.append(fact)
+            run.spent = run.spent.plus(fact)
             scope.running.pop(fact.task, None)
         case facts.CutShort():
             scope.running.pop(fact.task, None)
+        case facts.HostRefused():
+            run.refused_hosts.append(fact.host)
         case facts.Failed():
             _failed(scope, fact, entry.at)
         case facts.Launched():
@@ -89,6 +92,8 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
             owner.stopped(scope, fact)
         case facts.RetroAsked():
             learning.asked(scope, fact)
+            if fact.budget_usd:
+                budget.set_total(run, fact.budget_usd)
         case facts.Retrospected():
             learning.retrospected(run, fact)
         case facts.StandardDecided():

@@ -55,7 +55,7 @@ def answered(scope: Run | Item, fact: facts.Answered) -> None:
     if about in questions.MAY_STOP and fact.option == questions.STOP:
         _hold(scope, Stopped(STOPPED))
     elif about == questions.BUDGET:
-        budget.top_up(run_of(scope), fact)
+        budget.top_up(run_of(scope), inquiry.asked, fact)
     elif isinstance(scope, Run):
         if about in (questions.PLAN, questions.TRUST):
             _settle(scope, about, fact.option)

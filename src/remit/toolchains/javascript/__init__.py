@@ -21,6 +21,11 @@ TOOLCHAIN = Toolchain(
     downloads=(".yarn/berry", ".local/share/pnpm"),
     credentials=(".npmrc", "$NPM_CONFIG_USERCONFIG", ".yarnrc", ".yarnrc.yml", ".config/pnpm/rc", ".bunfig.toml"),
     places=("NVM_DIR", "VOLTA_HOME", "NODE_PATH", "NODE_EXTRA_CA_CERTS", "COREPACK_HOME"),
+    registries=("registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com"),
+    own_registries={
+        **dict.fromkeys((".npmrc", ".yarnrc", ".yarnrc.yml"), r"(?im)^[^#;\n]*registry.*"),
+        **dict.fromkeys(("package-lock.json", "yarn.lock"), r'resolved"?:? "http[^"]*'),
+    },
     registry_variables=(
         *("NPM_CONFIG_*REGISTRY", "npm_config_*registry", "NPM_CONFIG_USERCONFIG", "NPM_CONFIG_CAFILE"),
         *("npm_config_cafile", "YARN_NPM_*", "YARN_REGISTRY", "YARN_HTTPS_CA_FILE_PATH", "COREPACK_NPM_*"),

@@ -31,6 +31,15 @@ TOOLCHAIN = Toolchain(
     ),
     variables=("PYENV_VERSION", "DJANGO_SETTINGS_MODULE"),
     places=("VIRTUAL_ENV", "CONDA_PREFIX", "PYENV_ROOT", "PYTHONPATH", "REQUESTS_CA_BUNDLE", "PIP_CERT"),
+    registries=("pypi.org", "files.pythonhosted.org", "conda.anaconda.org", "repo.anaconda.com"),
+    own_registries={
+        "pyproject.toml": r"\[\[tool\.(?:uv\.index|poetry\.source|pdm\.source)\]\][^\[]*|index-url *=(?: *\[[^\]]*|.*)",
+        "uv.toml": r"url *=.*",
+        "uv.lock": r'(?:url|registry) = "[^"]*',
+        "Pipfile": r"(?m)^url *=.*",
+        "*requirements*.txt": r"(?m)^(?:-[if]|--(?:extra-)?index-url|--find-links)\b.*",
+        "pixi.toml": r"channels *= *\[[^\]]*",
+    },
     registry_variables=(
         *("PIP_*INDEX*", "PIP_CONFIG_FILE", "PIP_FIND_LINKS", "PIP_TRUSTED_HOST", "UV_*INDEX*", "UV_CONFIG_FILE"),
         *("UV_FIND_LINKS", "UV_INSECURE_HOST", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "POETRY_HTTP_BASIC_*"),

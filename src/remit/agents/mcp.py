@@ -1,0 +1,66 @@
+"""The MCP servers that the owner has granted to a role. A program among them starts inside the seat's sandbox."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from remit.agents import logins, program
+from remit.agents.base import Environment
+from remit.errors import Refusal
+from remit.rules import hosts
+from remit.rules.hosts import Host
+from remit.rules.settings import Agent, McpServer, Settings
+
+
+@dataclass(frozen=True)
+class Granted:
+    servers: dict[str, McpServer]
+    read: tuple[Path, ...]
+
+    @property
+    def hosts(self) -> list[Host]:
+        named = (entry for server in self.servers.values() for entry in server.allow_domains)
+        return [*hosts.in_urls(server.url or "" for server in self.servers.values()), *map(hosts.parse, named)]
+
+    @property
+    def secrets(self) -> list[str]:
+        return [secret for server in self.servers.values() for secret in logins.secrets(server.env)]
+
+
+def granted(settings: Settings, role: str, host: Environment) -> Granted:
+    """Raises Refusal if a program is missing."""
+    servers: dict[str, McpServer] = {}
+    read: list[Path] = []
+    for name, server in settings.mcp.items():
+        if role not in server.roles:
+            continue
+        servers[name] = server.but(env={each: host[each] for each in server.pass_env if each in host} | server.env)
+        if server.command:
+            if program.which(server.command[0], host) is None:
+                fix = f"Install it on PATH, or give its absolute path in command under [mcp.{name}]."
+                raise Refusal(f"The MCP server {name} needs {server.command[0]}, which was not found.", fix)
+            found = program.locate(Agent(kind="command", command=server.command), host)
+            servers[name] = servers[name].but(command=found.argv)
+            read += found.read
+    return Granted(servers, tuple(read))
+
+
+def as_json(servers: Mapping[str, McpServer]) -> str:
+    """In the form of `.mcp.json`."""
+    return json.dumps({"mcpServers": {name: _entry(server) for name, server in servers.items()}})
+
+
+def _entry(server: McpServer) -> dict[str, object]:
+    if server.url:
+        return {"type": "http", "url": server.url}
+    return {"command": server.command[0], "args": server.command[1:], "env": server.env}
+
+
+def for_acp(servers: Mapping[str, McpServer]) -> str:
+    """As `session/new` takes them."""
+    listed = []
+    for name, server in servers.items():
+        variables = [{"name": variable, "value": value} for variable, value in server.env.items()]
+        listed.append({"name": name, **_entry(server), **({"headers": []} if server.url else {"env": variables})})
+    return json.dumps(listed)

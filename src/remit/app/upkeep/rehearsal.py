@@ -1,0 +1,86 @@
+"""Proof that each agent program starts in the sandbox and runs a shell command there. It spends nothing.
+
+The program gets a made-up key, and reaches only a stand-in for its model.
+"""
+
+import json
+import os
+import shlex
+from pathlib import Path
+
+from remit.agents import adapter, program
+from remit.agents.base import Call, Launch
+from remit.agents.stand_in import StandIn
+from remit.app.starting.preflight import Line, Say
+from remit.errors import Refusal
+from remit.rules import hosts
+from remit.rules.grants import GRANTS
+from remit.rules.settings import Agent
+from remit.rules.words import short
+from remit.sandbox.process import Ran, Watch
+from remit.sandbox.reach import Reach
+from remit.workspace.site import Site
+from remit.workspace.workspace import Workspace, workspace
+
+SECONDS = 90
+_SHOW_ITS_FILES = "If it lacks a file of yours, list that in read under [sandbox]."
+
+
+def rehearse(site: Site, commit: str, say: Say) -> None:
+    """Remit cannot lead any other program to a stand-in."""
+    known = (one for one in site.settings.agents.values() if one.preset or one.kind in ("claude", "codex"))
+    for agent in {(one.kind, one.preset, one.command): one for one in known}.values():
+        with workspace(site, commit) as space:
+            say(Line("Program", f"{_rehearse(space, agent)} starts in the sandbox, and runs a shell command there"))
+
+
+def _rehearse(space: Workspace, agent: Agent) -> str:
+    """Returns the program's version."""
+    folder, inside = space.share("agent", writable=True)
+    command = f'touch "$TMPDIR/tried" && touch {shlex.quote(str(inside / "ran"))}'
+    with StandIn(command).serving() as url:
+        model = {"gemini": "gemini-2.5-pro", "opencode": "stand-in/none"}.get(agent.preset or "")
+        unpaid = Agent(kind=agent.kind, preset=agent.preset, command=agent.command, model=model)
+        schema = {"type": "object", "properties": {}}
+        call = Call(
+            unpaid, GRANTS["builder"], schema, space.root, folder, inside, _made_up(space.folder / "owner", url)
+        )
+        launch, argv = adapter(agent.kind).launch(call), program.locate(agent, os.environ).argv
+        version = space.run([*argv, "--version"], Watch(SECONDS), env=launch.env, read=launch.read)
+        if version.code != 0:
+            raise Refusal(f"{argv[0]} does not start in the sandbox: {_last_line(version)}", _SHOW_ITS_FILES)
+        ran = _run(space, launch, url, folder / "ran")
+    if not (folder / "ran").exists():
+        reader = adapter(agent.kind).reader(call)
+        for line in ran.output.splitlines():
+            reader.feed(line)
+        reader.close(ran.code, ran.errors)
+        said = reader.progress.failure.text if reader.progress.failure else _last_line(ran)
+        raise Refusal(f"{argv[0]} starts in the sandbox, but runs no shell command there: {said}", _SHOW_ITS_FILES)
+    return _last_line(version)
+
+
+def _run(space: Workspace, launch: Launch, url: str, proof: Path) -> Ran:
+    watch = Watch(SECONDS, cancelled=proof.exists, on_line=lambda _: None)
+    network = Reach(tuple(hosts.in_urls([url])))
+    return space.run(launch.argv, watch, network=network, env=launch.env, read=launch.read, stdin=b"Try the shell.")
+
+
+def _made_up(folder: Path, url: str) -> dict[str, str]:
+    """An owner who has the same programs, and a key for the stand-in in place of each login."""
+    options = {"baseURL": f"{url}/v1", "apiKey": "made-up"}
+    provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"none": {}}}
+    (folder / "opencode").mkdir(parents=True)
+    (folder / "opencode/opencode.json").write_text(json.dumps({"provider": {"stand-in": provider}}))
+    homes = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
+    return {
+        **{name: os.environ[name] for name in ("PATH", "HOME") if name in os.environ},
+        **dict.fromkeys(homes, str(folder)),
+        **dict.fromkeys(("ANTHROPIC_API_KEY", "CODEX_API_KEY", "GEMINI_API_KEY"), "made-up"),
+        **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), url),
+        "OPENAI_BASE_URL": f"{url}/v1",
+    }
+
+
+def _last_line(ran: Ran) -> str:
+    return short(next(reversed((ran.output + ran.errors).strip().splitlines()), "no output"), 300)

@@ -1,0 +1,91 @@
+"""Which hosts a sandbox may reach. An entry is `NAME`, `*.DOMAIN` or an address, each with or without `:PORT`."""
+
+import ipaddress
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+Address = ipaddress.IPv4Address | ipaddress.IPv6Address
+Permission = Literal["named", "public", "none"]
+"""A host that is named in full may have a private address. Any other must have a public one."""
+
+WEB_PORTS = (80, 443)
+MOST_SHOWN = 20
+"""Of the hosts that one run was refused."""
+
+_NAME = r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63}){0,12}|\[[0-9a-f:.]{2,45}\]"
+_ENTRY = re.compile(rf"((?:\*\.)?(?:{_NAME}))\.?(?::(\d{{1,5}}))?")
+_URL = re.compile(rf"(https?)://(?:[^/@\s\"']*@)?({_NAME})(?::(\d{{1,5}}))?(?![\w.${{-])", re.I)
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+
+
+class Host(NamedTuple):
+    name: str
+    port: int | None = None
+
+    @property
+    def ports(self) -> tuple[int, ...]:
+        return (self.port,) if self.port else WEB_PORTS
+
+    @property
+    def address(self) -> Address | None:
+        with suppress(ValueError):
+            return ipaddress.ip_address(self.name)
+        return None
+
+    @property
+    def is_loopback(self) -> bool:
+        address = self.address
+        return self.name == "localhost" or bool(address and (address.is_loopback or address.is_unspecified))
+
+    def __str__(self) -> str:
+        """As an entry that allows it."""
+        name = f"[{self.name}]" if ":" in self.name else self.name
+        return name if self.port in (None, *WEB_PORTS) else f"{name}:{self.port}"
+
+
+def parse(entry: str) -> Host:
+    """Raises ValueError."""
+    found = _ENTRY.fullmatch(entry.strip().lower())
+    if not found or not 0 < int(found[2] or 1) < 2**16:
+        raise ValueError(f'{entry!r} is no host; write it like "pypi.org", "*.example.org" or "127.0.0.1:8080"')
+    return Host(found[1].strip("[]"), int(found[2]) if found[2] else None)
+
+
+def in_urls(texts: Iterable[str]) -> list[Host]:
+    found = (match.groups() for text in texts for match in _URL.finditer(text.lower()))
+    named = (
+        Host(name.strip("[]"), int(port) if port else 443 if scheme == "https" else 80) for scheme, name, port in found
+    )
+    return [host for host in named if 0 < (host.port or 0) < 2**16]
+
+
+def permission(wanted: Host, listed: Iterable[Host], *, public: bool) -> Permission:
+    names = {host.name for host in listed if wanted.port in host.ports}
+    if wanted.name in names or (wanted.is_loopback and any(Host(name).is_loopback for name in names)):
+        return "named"
+    in_a_domain = any(name.startswith("*.") and wanted.name.endswith(name[1:]) for name in names)
+    return "public" if public or in_a_domain else "none"
+
+
+def plain(address: Address) -> Address:
+    """IPv6 has several ways to write an IPv4 address."""
+    if isinstance(address, ipaddress.IPv4Address):
+        return address
+    inside_nat64 = ipaddress.IPv4Address(int(address) % 2**32) if address in _NAT64 else None
+    return address.ipv4_mapped or address.sixtofour or inside_nat64 or address
+
+
+def is_public(address: Address) -> bool:
+    address = plain(address)
+    is_site_local = isinstance(address, ipaddress.IPv6Address) and address.is_site_local
+    return address.is_global and not address.is_multicast and not is_site_local
+
+
+def refusal(entry: str) -> str:
+    """With the line that allows it."""
+    host = parse(entry)
+    if host.is_loopback and host.port:
+        return f"The sandbox refused {entry}. To allow it, set services = [{host.port}] under [project]."
+    return f'The sandbox refused {entry}. To allow it, set allow_domains = ["{entry}"] under [sandbox].'

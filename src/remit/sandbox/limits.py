@@ -1,0 +1,176 @@
+"""Memory, processes and disk for one sandbox.
+
+An ordinary user often has no cgroup or quota to set, and under a resource limit a test would merely fail. So Remit
+looks several times a second, and ends a sandbox that has passed a limit.
+"""
+
+import os
+import shutil
+import stat
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from remit.errors import Refusal
+from remit.rules.settings import Limits
+
+MB = 2**20
+MOST_DISK_MB = 50 * 1024
+LOOK_SECONDS = 0.2
+WALK_SECONDS = 20
+"""Other programs can free as much disk as a sandbox takes, so its files are also counted this often."""
+
+_SPARE_TASKS = 10_000
+
+
+class OverLimit(Refusal):
+    def __init__(self, key: str, limit: int) -> None:
+        what = {"memory_mb": "MB of memory", "processes": "processes", "disk_mb": "MB of disk"}[key]
+        super().__init__(
+            f"A sandbox was ended for using more than {limit:,} {what} (limits.{key}). That says nothing of any test.",
+            f"If it really needs more, raise {key} under [limits].",
+        )
+
+
+@dataclass(frozen=True)
+class Allowance:
+    memory_mb: int
+    processes: int
+    disk_mb: int
+    folder: Path
+    """Holds all that the sandbox can write, but for what the owner has opened to it."""
+
+    @staticmethod
+    def of(limits: Limits, folder: Path) -> "Allowance":
+        half_of_ram = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MB // 2
+        # On a disk that is nearly full, it is the disk that the owner must hear of.
+        half_of_free = max(1024, min(MOST_DISK_MB, shutil.disk_usage(folder).free // MB // 2))
+        return Allowance(limits.memory_mb or half_of_ram, limits.processes, limits.disk_mb or half_of_free, folder)
+
+    @property
+    def prelude(self) -> list[str]:
+        """Goes before a command in a user namespace, for what is too quick to be seen.
+
+        The kernel then ends it before any other program if memory runs out, and a fork bomb cannot use up the ids.
+        """
+        tasks = self.processes + _SPARE_TASKS
+        script = f"echo 1000 >/proc/self/oom_score_adj; ulimit -u {tasks} || ulimit -p {tasks}"
+        return ["/bin/sh", "-c", f'{{ {script}; }} 2>/dev/null; exec "$@"', "sh"]
+
+
+class Meter:
+    """Make it just before the sandbox starts."""
+
+    def __init__(self, allowance: Allowance) -> None:
+        self.allowance = allowance
+        # File times come from a coarser clock.
+        self._began = time.time() - 0.01
+        self._next_look = time.monotonic() + LOOK_SECONDS
+        self._next_walk = time.monotonic() + WALK_SECONDS
+        self._written, self._least_used = 0, shutil.disk_usage(allowance.folder).used
+
+    def look(self, leader: int) -> None:
+        """Raises OverLimit."""
+        if time.monotonic() < self._next_look:
+            return
+        tree, allowance = _tree_of(leader), self.allowance
+        if len(tree) > allowance.processes:
+            raise OverLimit("processes", allowance.processes)
+        # Resident sizes are quick to read, but count a page once for each process that shares it.
+        room = allowance.memory_mb * MB - _in_memory_files(tree)
+        if sum(map(_resident, tree)) > room and sum(map(_own_share, tree)) > room:
+            raise OverLimit("memory_mb", allowance.memory_mb)
+        self.look_at_the_disk(tree)
+        self._next_look = time.monotonic() + LOOK_SECONDS
+
+    def look_at_the_disk(self, tree: list[psutil.Process]) -> None:
+        most = self.allowance.disk_mb * MB
+        used = shutil.disk_usage(self.allowance.folder).used
+        self._least_used = min(self._least_used, used)
+        if 2 * (used - self._least_used) < most - self._written and time.monotonic() < self._next_walk:
+            return
+        began = time.monotonic()
+        files = (*_files_in(self.allowance.folder), *(file for process in tree for file in _deleted_files(process)))
+        sizes = {file.st_ino: file.st_blocks * 512 for file in files if _is_new(file, self._began)}
+        self._written, self._least_used = sum(sizes.values()), used
+        self._next_walk = time.monotonic() + max(WALK_SECONDS, 20 * (time.monotonic() - began))
+        if self._written > most:
+            raise OverLimit("disk_mb", self.allowance.disk_mb)
+
+
+def _is_new(file: os.stat_result, since: float) -> bool:
+    """An archive's files keep their old times. A new link to a file that was there takes no space."""
+    return file.st_mtime >= since or (file.st_ctime >= since and file.st_nlink == 1)
+
+
+_reading = threading.Lock()
+_family: tuple[float, dict[int, list[psutil.Process]]] = (0, {})
+
+
+def _children() -> dict[int, list[psutil.Process]]:
+    """Of each process, and the members of each session, from one reading of the machine for all sandboxes."""
+    global _family
+    with _reading:
+        if time.monotonic() > _family[0] + LOOK_SECONDS / 2:
+            found = defaultdict(list)
+            for process in psutil.process_iter():
+                with suppress(psutil.Error, OSError):
+                    for above in {process.ppid(), os.getsid(process.pid)}:
+                        found[above].append(process)
+            _family = (time.monotonic(), found)
+        return _family[1]
+
+
+def _tree_of(leader: int) -> list[psutil.Process]:
+    children, found, waiting = _children(), {}, [leader]
+    while waiting:
+        for child in children.get(waiting.pop(), ()):
+            if child.pid not in found:
+                found[child.pid] = child
+                waiting.append(child.pid)
+    return list(found.values())
+
+
+def _resident(process: psutil.Process) -> int:
+    with suppress(psutil.Error, OSError):
+        return process.memory_info().rss
+    return 0
+
+
+def _own_share(process: psutil.Process) -> int:
+    """Linux divides shared pages between their users."""
+    with suppress(psutil.Error, OSError):
+        memory = process.memory_full_info()
+        return getattr(memory, "pss", memory.rss)
+    return _resident(process)
+
+
+def _in_memory_files(tree: list[psutil.Process]) -> int:
+    """What lies in the sandbox's own /dev/shm. The last process of the tree is its deepest."""
+    with suppress(OSError, IndexError):
+        shared = Path(f"/proc/{tree[-1].pid}/root/dev/shm")
+        if shared.stat().st_dev != Path("/dev/shm").stat().st_dev:
+            return shutil.disk_usage(shared).used
+    return 0
+
+
+def _files_in(folder: Path) -> Iterator[os.stat_result]:
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                yield os.lstat(f"{parent}/{name}")
+
+
+def _deleted_files(process: psutil.Process) -> Iterator[os.stat_result]:
+    """A temporary file often has no name."""
+    with suppress(OSError):
+        for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+            with suppress(OSError):
+                if (file := descriptor.stat()).st_nlink == 0 and stat.S_ISREG(file.st_mode):
+                    yield file

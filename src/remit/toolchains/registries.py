@@ -1,0 +1,40 @@
+"""The package registries that the owner installs from: the public ones, and those that their files name."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from remit.rules import hosts, paths
+from remit.rules.hosts import Host
+from remit.toolchains import TOOLCHAINS
+from remit.toolchains.folder import Folder
+
+MOST_FOLDERS_DEEP = 3
+
+_SYSTEM_FILES = ("/etc/pip.conf", "/etc/xdg/pip/pip.conf", "/etc/npmrc", "/etc/uv/uv.toml", "/etc/maven/settings.xml")
+_NO_REGISTRY = re.compile(r"(?s:<!--.*?-->)|<settings\b[^>]*>|^\s*[#;].*|^(?!.*GO).*proxy\w*\W*[=:].*", re.M)
+
+
+def public() -> list[Host]:
+    return [Host(name) for toolchain in TOOLCHAINS for name in toolchain.registries]
+
+
+def of_the_machine(files: Iterable[Path], variables: Mapping[str, str]) -> list[Host]:
+    """`files` and `variables` are the settings of the owner's package managers."""
+    readable = (file for file in (*files, *map(Path, _SYSTEM_FILES)) if file.is_file())
+    texts = [_NO_REGISTRY.sub("", file.read_text(errors="replace")) for file in readable]
+    return hosts.in_urls((*texts, *variables.values()))
+
+
+def of_the_project(root: Folder) -> list[Host]:
+    """The owner may have a stranger's branch checked out, so its files open no port of this machine."""
+    found = hosts.in_urls(_naming_a_registry(root))
+    return [host for host in found if not host.is_loopback and not (host.address and host.address.is_link_local)]
+
+
+def _naming_a_registry(root: Folder) -> Iterator[str]:
+    expressions = {pattern: found for toolchain in TOOLCHAINS for pattern, found in toolchain.own_registries.items()}
+    near = [file for file in root.files if file.count("/") <= MOST_FOLDERS_DEEP]
+    for file in (file for file in near if paths.matches(file, tuple(expressions))):
+        for pattern in (pattern for pattern in expressions if paths.matches(file, (pattern,))):
+            yield from re.findall(expressions[pattern], root.text(file))
