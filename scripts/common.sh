@@ -32,3 +32,10 @@ once() {
 pip_install() {
     .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"
 }
+
+install_npm_packages() {
+    echo "Installing npm packages into .tools" >&2
+    mkdir -p .tools
+    cp tests/tools/package.json tests/tools/package-lock.json .tools/
+    (cd .tools && npm ci --ignore-scripts --no-audit --no-fund --loglevel=error)
+}

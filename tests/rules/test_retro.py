@@ -91,11 +91,13 @@ def test_a_failed_steward_leaves_it_missing_until_the_owner_asks(kinds):
     assert story.add(facts.RetroAsked()).tasks == ["steward"]
 
 
-def test_nothing_is_spent_on_it_after_a_stop_or_past_the_budget_unless_the_owner_asks():
+def test_nothing_is_spent_on_it_after_a_stop_or_past_the_budget():
     stopped = parked().add(facts.Stopped(why="Enough.", retro=True))
-    for story in (stopped, parked(settings=Settings(limits=Limits(budget_usd=1)))):
+    spent = parked(settings=Settings(limits=Limits(budget_usd=1)))
+    for story in (stopped, spent):
         assert (story.stage, story.tasks, list(retro.missing(story.run))) == ("parked", [], ["1.1"])
-        assert story.add(facts.RetroAsked()).tasks == ["steward"]
+    assert stopped.add(facts.RetroAsked()).tasks == ["steward"]
+    assert spent.add(facts.RetroAsked()).tasks == []
 
 
 def test_it_can_be_turned_off():

@@ -60,8 +60,8 @@ def test_dependants_park_with_their_item():
 def test_a_spent_budget_is_a_question_and_not_another_seat():
     story = Story(budget_usd=1).build("a", cost=1.5).check()
     assert story.tasks == ["ask"]
-    assert story.ask().answer(1).tasks == ["quality"]
-    assert story.run.budget_usd == 2.5
+    assert story.ask().answer(1).tasks == ["quality", "security"]
+    assert story.run.budget_usd == 1.5 + 4 * 1.5
     assert Story(budget_usd=1).build("a", cost=1.5).check().ask().answer(2).stage == "stopped"
 
 

@@ -61,6 +61,25 @@ def test_the_owner_can_let_seats_and_tests_read_and_edit_them(crypt):
     assert not has_plain_text(crypt)
 
 
+def test_a_decrypted_file_that_is_moved_and_edited_does_not_land_in_plain_text(crypt):
+    crypt.config["project"]["decrypt"] = ["private"]
+    crypt.script(builder=[builds(sh="mv private/old.txt public.txt; echo more >>public.txt"), builds({})])
+    assert (crypt.run(*QUICK).code, has_plain_text(crypt)) == (0, False)
+    assert (crypt.root / "private/old.txt").read_text() == "classified one\n"
+
+
+def test_no_hook_and_no_later_builder_edits_the_stored_form_of_a_new_file(crypt):
+    crypt.write({".git/hooks/pre-commit": "#!/bin/sh\nsed -i 's/$/ /' private/new.txt; true\n"})
+    (crypt.root / ".git/hooks/pre-commit").chmod(0o755)
+    files = {**FIX, "cart.py": "", "private/new.txt": "classified two\n"}
+    crypt.script(
+        builder=[builds(files), builds(sh="head -c 30 private/new.txt >~/cut; cat ~/cut >private/new.txt"), builds({})]
+    )
+    done = crypt.run(*QUICK)
+    assert (done.code, (crypt.root / "private/new.txt").read_text()) == (0, "classified two\n")
+    assert "did not see private/new.txt" in str(done.item["caveats"])
+
+
 @pytest.mark.parametrize("state", ["locked", "failing"])
 def test_a_filter_that_cannot_run_stores_nothing(crypt, state):
     crypt.git("crypt", "lock")

@@ -63,6 +63,24 @@ def personal(world):
     return {}
 
 
+def chained(world):
+    install(world, "../hooks/pre-commit", "#!/bin/sh\nown=.git/hooks/pre-commit\n[ ! -x $own ] || $own\n")
+    world.git("config", "--global", "core.hooksPath", "~/hooks")
+    return plain(world)
+
+
+def a_module(world):
+    world.commit({"tools/guard.py": "raise SystemExit('FORBIDDEN' in open('cart.py').read())\n"})
+    install(world, ".git/hooks/pre-commit", "#!/bin/sh\npython3 -m tools.guard\n")
+    return {"tools/guard.py": ""}
+
+
+def with_a_list(world):
+    world.write({".git/info/banned": "^+.*FORBIDDEN$\n"})
+    install(world, ".git/hooks/pre-commit", "#!/bin/sh\n! git diff --cached | grep -qf .git/info/banned\n")
+    return {}
+
+
 def in_the_configuration(world):
     world.use_the_newest_git()
     install(world, "check.sh", FORBIDS, tracked=True)
@@ -104,7 +122,19 @@ def lefthook(world):
     return {"lefthook.yml": "{}\n"}
 
 
-MANAGERS = [plain, linked, hooks_path, personal, in_the_configuration, pre_commit, husky, lefthook]
+MANAGERS = [
+    plain,
+    linked,
+    hooks_path,
+    personal,
+    chained,
+    a_module,
+    with_a_list,
+    in_the_configuration,
+    pre_commit,
+    husky,
+    lefthook,
+]
 
 
 @pytest.mark.parametrize("manager", MANAGERS)
@@ -213,3 +243,29 @@ def test_no_hook_runs_on_the_host_however_it_is_configured(world):
     assert world.run(*QUICK).code == 0
     assert world.remit("undo", "1.1", "--json").code == 0
     assert not ran.exists()
+
+
+def test_another_script_in_the_folder_of_the_hooks_is_judged(world):
+    install(world, "scripts/pre-commit", FORBIDS, tracked=True)
+    world.git("config", "core.hooksPath", "scripts")
+    world.script(builder=builds({**FIX, "scripts/deploy.sh": "# FORBIDDEN\n"}))
+    assert "check:hooks" in world.run(*QUICK).gaps
+
+
+def test_a_file_that_a_hook_unstages_goes_back(world):
+    install(world, ".git/hooks/pre-commit", "#!/bin/sh\ngit reset --quiet HEAD -- local.md\n")
+    world.script(builder=[builds({**FIX, "local.md": "Mine.\n"}), builds({}, sh="rm local.md")])
+    assert world.run(*QUICK).code == 0
+    assert "takes local.md out of the commit" in world.briefs("builder")[1]
+
+
+def test_a_hook_that_lacks_a_file_of_the_owners_is_a_caveat(world):
+    world.write({"banned.txt": "FORBIDDEN\n"})
+    install(world, ".git/hooks/pre-commit", "#!/bin/sh\n! git diff --cached | grep -qf banned.txt\n")
+    assert "passes without banned.txt" in str(world.run(*QUICK).item["caveats"])
+
+
+def test_a_line_that_names_no_person_stays_in_the_message(world):
+    world.script(builder=builds(commit_message="Clamp\n\nCaused by: a negative total\nReviewed by: the team"))
+    assert world.run(*QUICK).code == 0
+    assert world.git("log", "-1", "--format=%b") == "Caused by: a negative total"

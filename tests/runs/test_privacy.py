@@ -61,6 +61,20 @@ def test_every_known_secret_fails_wherever_a_change_adds_it(with_secrets):
     assert "harmless" not in check["output"] and not any(secret in done.out + done.err for secret in secrets)
 
 
+def test_a_secret_fails_in_an_lfs_file_and_in_the_message_of_a_checked_commit(with_secrets):
+    world = with_secrets
+    world.provide("git-lfs")
+    world.git("lfs", "install", "--local")
+    world.commit({".gitattributes": "*.csv filter=lfs\n"})
+    for files, message, said in (
+        ({"accounts.csv": "shop,tok-1234-abcd\n"}, "Add accounts", "accounts.csv:1: a secret"),
+        ({"notes.md": "Notes.\n"}, "Use tok-1234-abcd", "holds a secret"),
+    ):
+        world.commit(files, message)
+        done = world.remit("check", "HEAD^..HEAD", "--config", world.config_file, "--json")
+        assert (done.code, said in done.out) == (1, True)
+
+
 def test_a_secret_in_a_file_or_in_the_message_goes_back_and_never_lands(with_secrets):
     world = with_secrets
     leak = {**FIX, "cart.py": FIXED + "# tok-1234-abcd\n"}

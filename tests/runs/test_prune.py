@@ -16,7 +16,9 @@ def test_it_drops_transcripts_and_finished_branches_and_leaves_the_evidence_and_
     recent = world.remit("prune", "--json").json
     assert (recent["transcripts"], recent["branches"], recent["kept_branches"]) == (0, ["remit/1.1"], ["remit/2.1"])
     assert world.remit("show", head).code == 0
-    assert "Freed 0." in words(world.remit("prune", "--older-than", "0"))
+    assert "Freed " in words(world.remit("prune", "--older-than", "0"))
+    parked = world.remit("show", "2.1", "--json").json["seats"][0]["transcript"]
+    assert world.remit("show", parked).code == 0
     assert "dropped by remit prune" in world.remit("show", head).err
     assert world.git("show", "remit/2.1:draft.md") == "Half."
     for command in (

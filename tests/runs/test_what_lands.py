@@ -20,6 +20,7 @@ def landed_files(world):
         ("git checkout tools.lock", LOCK),
         ("git stash --quiet && git stash apply --quiet", LOCK),
         ("echo mine >>tools.lock", LOCK + "mine\n"),
+        ("sed -i 's/tool 1/mine/' tools.lock", LOCK.replace("tool 1", "mine")),
     ],
 )
 def test_what_setup_writes_does_not_land(world, sh, lock):
@@ -52,6 +53,21 @@ def test_an_ignored_file_of_the_work_goes_back_by_name_and_is_kept(world, planne
     assert world.run().code == 0
     assert "left out web/lib/clamp.js: git ignores it" in world.briefs("builder")[1]
     assert landed_files(world) == ["cart.py", "test_cart.py", "web/lib/clamp.js"]
+
+
+def test_ignored_files_that_are_mentioned_or_fill_a_planned_folder_or_are_fixtures_go_back(world):
+    world.commit({".gitignore": "__pycache__/\nbuild/\nlib/\n"})
+    lost = ["docs/build/steps.rst", "web/lib/de.json", "fixtures/node_modules/pkg/index.js"]
+    files = {**FIX, "docs/index.rst": ".. include:: build/steps.rst\n", **dict.fromkeys(lost, "1\n")}
+    plan = plans(item(paths=[*FIX, "docs", "web/lib/", "fixtures/"]))
+    world.script(lead=plan, builder=[builds(files), builds({}, sh="git stash pop")])
+    assert (world.run().code, set(landed_files(world))) == (0, set(files))
+
+
+def test_a_planned_file_that_stays_in_a_stash_is_a_caveat(world):
+    stashes = builds({**FIX, "NOTES.md": "Notes.\n"}, sh="git stash --quiet --include-untracked -- NOTES.md")
+    world.script(lead=plans(item(paths=[*FIX, "NOTES.md"])), builder=[stashes, builds({})])
+    assert "not whole: a builder's edits to NOTES.md could not be taken" in world.run().item["caveats"]
 
 
 def test_a_builder_can_stop_tracking_a_file(world):

@@ -29,6 +29,20 @@ def test_a_test_that_passes_a_limit_is_no_failure_and_names_the_key(machine, key
     assert (done.code, f"limits.{key}" in done.json["error"]) == (2, True)
 
 
+def test_memory_in_a_file_without_a_name_counts(machine):
+    machine.config["limits"]["memory_mb"] = 100
+    greedy = f"import os; held = os.memfd_create('held'); [os.write(held, b'x' * 2**20) for _ in range(200)]; {HOLD}"
+    machine.write({"cart.py": f"{greedy}\n{FIXED}"})
+    assert "limits.memory_mb" in machine.remit("check", "HEAD", "--config", machine.config_file).err
+
+
+def test_a_seat_that_is_ended_keeps_the_cost_that_it_had_reported(machine):
+    machine.config["limits"]["disk_mb"] = 20
+    replies = """echo '{"outcome": "done", "usage": {"cost_usd": 5}}'; head -c 60000000 /dev/zero >~/big; sleep 30"""
+    machine.config["agents"]["maker"]["command"] = ["sh", "-c", replies]
+    assert machine.run("--tier", "light").json["known_cost_usd"] == 5
+
+
 def test_only_that_sandbox_ends_and_its_builder_keeps_its_files(machine):
     machine.config["limits"]["disk_mb"] = 20
     machine.script(lead=plans(item(), item(kind="docs", paths=["NOTES.md"])))

@@ -94,7 +94,6 @@ def test_an_npm_package_that_is_linked_by_an_absolute_path(machine):
 @pytest.mark.parametrize(
     ("files", "test", "why"),
     [
-        ({"cart.py": CART}, None, "there are no tests"),
         ({"test_idle.py": IDLE}, "python3 -m unittest", "no source file"),
         ({"cart.py": CART, "test_idle.py": IDLE}, "python3 -m unittest", "no test of it imports"),
         ({"cart.py": CART, "test_cart.py": TESTS, "test_idle.py": IDLE}, "python3 -m unittest test_idle", "no test of"),

@@ -10,7 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from remit.toolchains import runners
+from remit.toolchains import detection, runners
+from remit.toolchains.base import Owner
+from remit.toolchains.folder import Folder
 
 NODE_MODULES = Path(__file__).parents[2] / ".tools" / "node_modules"
 KEPT = ("HOME", "CARGO_HOME", "RUSTUP_HOME", "GOCACHE", "GOROOT")
@@ -36,9 +38,11 @@ class Project:
     def read(self, path):
         return (self.root / path).read_text() if (self.root / path).is_file() else None
 
-    def detect(self, has_pytest=True):
+    def detect(self):
         files = [str(path.relative_to(self.root)) for path in self.root.rglob("*") if path.is_file()]
-        return runners.detect(files, self.read, "python", has_pytest)
+        owner = Owner(self.root, self.scratch, {"PATH": os.environ["PATH"]}, [], lambda argv, folder: None, True)
+        [suite] = detection.suites(Folder(files, self.read), owner, None).suites
+        return suite.test
 
     def run(self, command):
         self.root.mkdir(exist_ok=True)
@@ -218,7 +222,7 @@ class U(unittest.TestCase):
 def test_unittest_in_a_src_layout(project, package):
     files = {"src/thing/__init__.py": "", "tests/test_a.py": UNITTEST, "tests/test_broken.py": "import missing"}
     project.write(files | package)
-    command = project.detect(has_pytest=False)
+    command = project.detect()
     expected = {
         "tests/test_a.py::T::test_fails": "fail",
         "tests/test_a.py::T::test_passes": "pass",
@@ -247,7 +251,7 @@ def test_unittest_in_a_src_layout(project, package):
 def test_unittest_finds_nested_folders_that_are_not_packages(project):
     test = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): pass"
     project.write({"tests/unit/test_a.py": test, "tests/system/b_test.py": test})
-    results = project.run(project.detect(has_pytest=False))
+    results = project.run(project.detect())
     assert (list(results.tests.values()), results.complete) == (["pass", "pass"], True)
 
 

@@ -70,6 +70,7 @@ def test_a_virtual_environment_with_an_editable_install(machine, ignored, sandbo
 
 def test_a_project_that_is_installed_as_a_copy_is_refused(machine):
     install_cart(machine)
+    machine.config["project"]["test"] = ".venv/bin/python -m unittest discover -s tests"
     done = machine.run()
     assert (done.code, machine.seats()) == (2, [])
     assert "pip install -e ." in done.err

@@ -34,9 +34,9 @@ def machine(tmp_path, monkeypatch):
     return machine
 
 
-def site_of(machine, sandbox=None, settings=None, **more):
+def site_of(machine, sandbox=None, settings=None):
     sandbox = sandbox or bubblewrap.Bubblewrap(shutil.which("bwrap"))
-    return Site(Repo.find(machine.root), settings or Settings(), sandbox, machine.tip(), **more)
+    return Site(Repo.find(machine.root), settings or Settings(), sandbox, machine.tip())
 
 
 def shelved(machine):
@@ -85,7 +85,8 @@ def test_nothing_that_remit_added_reaches_the_next(machine):
         (space.checkout / "cart.py").write_text(CART.replace("sum", "max"))
     assert not list(shelved(machine)[0].rglob(".env"))
     shutil.rmtree(machine.root / "node_modules")
-    assert_as_new(machine, site_of(machine, tags=False), machine.tip())
+    machine.git("tag", "--delete", "v1")
+    assert_as_new(machine, site_of(machine), machine.tip())
 
 
 @pytest.mark.parametrize("attributes", [{}, {"a/.gitattributes": "*.txt eol=crlf\n"}])
@@ -119,7 +120,7 @@ def test_a_builders_files_outlive_a_crash(machine):
     with pytest.raises(Refusal, match="cannot mount"), slots.abandoned("l", "j", None, 0) as (folder, label):
         Workspace(site_of(machine, NoSandbox()), commit, folder, label)
     with slots.abandoned("l", "j", None, 0) as (folder, label):
-        tree = Capture(Workspace(site, commit, folder, label)).tree()
+        tree = Capture(Workspace(site, commit, folder, label)).take().tree
     assert machine.git("diff", "--name-status", commit, tree) == "A\ta/new.txt\nD\tb/one.txt\nM\tcart.py"
 
 

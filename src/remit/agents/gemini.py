@@ -32,12 +32,15 @@ def find(agent: Agent, host: Environment) -> Login:
 def prepare(call: Call) -> Launch:
     access = find(call.agent, call.host)
     model = call.agent.model or logins.saved(_folder(call.host) / "settings.json", "model").get("name")
-    settings = _settings(call.grant, access) | ({"model": {"name": model}} if model else {})
+    settings = _settings(call.grant, access)
+    if model:
+        settings["model"] = {"name": model}
     trust = {}
     if call.mcp_servers:
         # It starts no MCP server in a folder that it does not trust. See `SETTINGS`.
         trust = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
-        settings["tools"]["core"] += [f"mcp_{name}_*" for name in call.mcp_servers]
+        # Over ACP, a rule for one server never matches. Only the granted servers are loaded.
+        settings["tools"]["core"] += ["mcp_*"]
         settings["context"] = {"fileName": f"{uuid.uuid4().hex}.md"}
     logins.write_private(call.folder / ".gemini", access.files | {"settings.json": json.dumps(settings)})
     own = {"GEMINI_CLI_HOME": str(call.folder_inside), "GEMINI_CLI_NO_RELAUNCH": "1"}

@@ -23,6 +23,7 @@ _CANNOT_START = re.compile(
     r".*(?:command not found|: not found|Executable .* not found|`pre-commit` not found|Can't find lefthook"
     r"|cannot (?:run|exec) .*|bad interpreter|npm (?:ERR!|error) .*(?:EAI_AGAIN|ENOTFOUND|missing packages)).*"
 )
+_NO_SUCH_FILE = re.compile(r"([\w./@+-]+)['\"]?: No such file")
 _NEEDS_ITS_CACHE = re.compile(r"(?:Initializing|Installing) environment for(?s:.*)An unexpected error has occurred")
 
 
@@ -43,10 +44,19 @@ def check(subject: Subject) -> CheckResult:
     if attempt.failed:
         return _refused(subject, attempt)
     rewritten = listed([printable(edit.path) for edit in changes.edits(subject.bench.repo, change.tree, attempt.tree)])
+    if attempt.unstaged:
+        named = listed(list(map(printable, attempt.unstaged)))
+        return _result("fail", f"{PRE_COMMIT} takes {named} out of the commit; undo those edits")
     if not attempt.passed_at_once:
         return _result("fail", f"{PRE_COMMIT} refuses the change until it has rewritten {rewritten}")
     if rewritten and not subject.lands:
         return _result("note", f"{PRE_COMMIT} passes, and rewrites {rewritten}")
+    if attempt.lacked:
+        fix = f"List it in copy under [project], or in read under [sandbox], {IN_CONFIG}"
+        return _result("note", f"{PRE_COMMIT} passes without {attempt.lacked}, which a checkout lacks. {fix}")
+    if subject.hidden_files and PRE_COMMIT in subject.bench.site.hooks.events:
+        named = listed(sorted(map(printable, subject.hidden_files)))
+        return _result("note", f"{PRE_COMMIT} passes, but did not see {named}, which a git filter hides")
     ran = (event for event in subject.bench.site.hooks.events if subject.message or event == PRE_COMMIT)
     return _result("pass", f"{', '.join(ran)} passed")
 
@@ -121,20 +131,32 @@ def attempt_to_commit(subject: Subject) -> Attempt:
         attempt = _with_the_bases_hooks(subject, hooks)
     output = runners.excerpt(bench.ledger.redactor.text(attempt.output), SHOWN_OUTPUT) if attempt.failed else ""
     attempt = attempt.but(
-        output=output, also_staged=(), message=attempt.message and bench.ledger.redactor.text(attempt.message)
+        output=output,
+        also_staged=(),
+        lacked=_lacked_file(bench, attempt),
+        message=attempt.message and bench.ledger.redactor.text(attempt.message),
     )
-    bench.keep(question(change.tree), attempt.model_dump_json().encode(), lasting=not attempt.failed)
+    bench.keep(
+        question(change.tree), attempt.model_dump_json().encode(), lasting=not (attempt.failed or attempt.lacked)
+    )
     # Its last try was of the rewritten tree.
     if not attempt.failed and not attempt.passed_at_once and attempt.tree != change.tree:
         bench.keep(question(attempt.tree), attempt.but(passed_at_once=True).model_dump_json().encode())
     return attempt
 
 
+def _lacked_file(bench: Bench, attempt: Attempt) -> str | None:
+    """One that the owner has, and that a hook could not open."""
+    tracked = bench.repo.files(attempt.tree) if (named := _NO_SUCH_FILE.findall(attempt.output)) else ()
+    lacked = (path for path in named if path not in tracked and os.path.isfile(bench.repo.root / path))  # noqa: PTH113
+    return next(map(printable, lacked), None)
+
+
 def _with_the_bases_hooks(subject: Subject, hooks: Hooks) -> Attempt:
     site, change = subject.bench.site, subject.change
     edited = {edit.path for edit in subject.edits}
-    own = hooks.own_files(edited)
-    if called := hooks.called_files(change.base) & edited:
+    own = hooks.own_files(edited) | subject.hidden_files
+    if called := (hooks.called_files(change.base) & edited | hooks.beside_the_hooks(edited)) - own:
         # First as the base has those scripts. They are part of the change too, so they are judged after that.
         attempt = committing.attempt(site, hooks, change.base, change.head, own | called, subject.message)
         if attempt.failed:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from remit.git import changes, lines
+from remit.git import changes, extras
 from remit.git.changes import ABSENT, SUBMODULE
 from remit.git.repo import Repo, run_git
 from remit.store.redaction import Redactor
@@ -25,7 +25,7 @@ def added(repo: Repo, redactor: Redactor, base: str, tree: str) -> list[Leak]:
 
 def _in_the_new_files(repo: Repo, redactor: Redactor, base: str, tree: str) -> Iterator[Leak]:
     written = [edit for edit in changes.edits(repo, base, tree) if edit.new_mode not in (ABSENT, SUBMODULE)]
-    contents = lines.blobs(repo, (edit.new_blob for edit in written))
+    contents = extras.contents(repo, (edit.new_blob for edit in written))
     for edit in written:
         content = contents[edit.new_blob]
         for secret in redactor.known_in(content + b"\0" + os.fsencode(edit.path)):

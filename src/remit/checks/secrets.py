@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from remit.checks import known_secrets
 from remit.checks.subject import Subject
-from remit.git import lines
+from remit.git import extras, lines
 from remit.git.repo import printable
 from remit.rules import keys, paths
 from remit.rules.values import CheckResult, Status
@@ -46,6 +46,8 @@ def check(subject: Subject) -> CheckResult:
     if keys.MARK.search(subject.message or ""):
         detail = "the commit message holds a secret; write a commit_message without it"
         return CheckResult(name=NAME, status="fail", detail=detail)
+    if not subject.lands and (commits := list(_with_a_secret_in_the_message(subject))):
+        return CheckResult(name=NAME, status="fail", detail=f"the message of {listed(commits)} holds a secret")
     alike, unread = _look_alikes(subject.added_lines)
     if alike:
         removed = lines.added(subject.bench.repo, subject.change.head, subject.change.base)
@@ -72,11 +74,11 @@ def _new_keys(subject: Subject) -> Iterator[_Found]:
     """Whole files are compared, since a private key can be replaced between first and last lines that stay."""
     repo = subject.bench.repo
     after = {edit.path: edit.new_blob for edit in subject.edits if lines.is_file(edit.new_mode)}
-    contents = lines.blobs(repo, after.values())
+    contents = extras.contents(repo, after.values())
 
     @cache
     def old_keys() -> set[str]:
-        before = lines.blobs(repo, (edit.old_blob for edit in subject.edits if lines.is_file(edit.old_mode)))
+        before = extras.contents(repo, (edit.old_blob for edit in subject.edits if lines.is_file(edit.old_mode)))
         return {value for content in before.values() for _, _, value in keys.find(content.decode(errors="replace"))}
 
     for path, blob in after.items():
@@ -91,6 +93,15 @@ def _the_owners(subject: Subject) -> Iterator[_Found]:
     redactor.learn(redactor.vault.contents())
     for leak in known_secrets.added(repo, redactor, subject.change.base, subject.change.head):
         yield _Found(leak.path, leak.line, "a secret from the owner's files, variables or logins", leak.secret)
+
+
+def _with_a_secret_in_the_message(subject: Subject) -> Iterator[str]:
+    repo, redactor, base = subject.bench.repo, subject.bench.ledger.redactor, subject.change.base
+    log = repo.raw("log", "-z", "--no-show-signature", "--format=%h %B", f"{base}..{subject.change.head}", "--")
+    for entry in log.split(b"\0"):
+        text = entry.decode(errors="replace")
+        if any(not known_secrets.is_in(repo, base, one) for one in (*redactor.known_in(entry), *keys.in_full(text))):
+            yield text.partition(" ")[0]
 
 
 def _is_random(value: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from remit.checks.bench import Bench
-from remit.git import changes, lines
+from remit.git import changes, lines, storing
 from remit.rules import paths
 from remit.rules.replies import Rename
 from remit.rules.settings import Suite
@@ -42,6 +42,14 @@ class Subject:
     def added_lines(self) -> dict[str, dict[int, str]]:
         """By path and by line number at the head, which counts from 1. A renamed file has only what is new in it."""
         return lines.added(self.bench.repo, self.change.base, self.change.head)
+
+    @cached_property
+    def hidden_files(self) -> set[str]:
+        """Those of the change that a git filter hides. A tool that rewrote one in a checkout would destroy it."""
+        site = self.bench.site
+        files = (edit.path for edit in self.edits if lines.is_file(edit.new_mode))
+        unread = [path for path in files if not paths.covers(site.settings.project.decrypt, path)]
+        return storing.hidden(site.git, self.change.head, unread)
 
     @cached_property
     def suites(self) -> list[Suite]:

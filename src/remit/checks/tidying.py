@@ -27,7 +27,7 @@ def tidied(subject: Subject) -> str:
 def _formatted(subject: Subject, command: str) -> str | None:
     bench, change = subject.bench, subject.change
     outcome = bench.run(change.head, command)
-    files = {edit.path for edit in subject.edits}
+    files = {edit.path for edit in subject.edits} - subject.hidden_files
     if not outcome.rewrites:
         if outcome.green or not (rewriting := linters.rewriting(command)):
             return None

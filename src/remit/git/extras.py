@@ -2,13 +2,16 @@
 
 import re
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from remit.errors import Refusal
+from remit.git import lines
 from remit.git.changes import SUBMODULE
 from remit.git.repo import Repo, names, printable, run_git
 
 GET_SUBMODULES = "Get it with: git submodule update --init --recursive"
+LARGEST_READ = 20 * 2**20
 LFS_FILTER = '[filter "lfs"]\n\tclean = git-lfs clean -- %f\n\trequired = true\n\tsmudge = cat\n'
 
 _POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\r?\noid sha256:([0-9a-f]{64})\r?\nsize \d+\s*")
@@ -49,6 +52,16 @@ def _store(repo: Repo) -> Path:
 
 def _object(store: Path, name: str) -> Path:
     return store / name[:2] / name[2:4] / name
+
+
+def contents(repo: Repo, blobs: Iterable[str]) -> dict[str, bytes]:
+    """With the file itself in the place of an LFS pointer, unless it is missing or very large."""
+    found = lines.blobs(repo, blobs)
+    for blob, content in found.items():
+        if pointer := _POINTER.fullmatch(content):
+            file = _object(_store(repo), pointer[1].decode())
+            found[blob] = file.read_bytes() if file.is_file() and file.stat().st_size <= LARGEST_READ else content
+    return found
 
 
 def fill_in_lfs(repo: Repo, folder: Path, paths: list[str]) -> None:

@@ -26,6 +26,7 @@ _OWNERS_OWN_SETTINGS = ("lefthook-local.*", ".lefthook-local.*")
 _INTERPRETER = (
     r"(?:\b(?:(?:ba|z|da)?sh|python[\d.]*|node|ruby|perl|php|source)|(?:^|\s)\.)(?: +-[a-z]+)* +(?:\"?\$\([^)]*\))?\S*?"
 )
+_MODULE = re.compile(r"\bpython[\d.]*(?: +-[A-Za-z])*? +-m +([\w.]+)")
 _PACKAGE_HOOKS = re.compile(r"\b(?:npm|npx|pnpm|yarn|bunx?|lint-staged|commitlint|husky)\b")
 _LARGEST_SCRIPT = 2**20
 
@@ -72,9 +73,8 @@ class Hooks:
     def untracked(self) -> dict[str, Path]:
         """The owner's own files, by their place in a checkout."""
         repo = self.configuration.repo
-        if self.place is None:
-            return {}
-        found = {str(self.place / file.relative_to(self.folder)): file for file in self._in_the_folder()}
+        found = {str(self.place / file.relative_to(self.folder)): file for file in self._in_the_folder() if self.place}
+        found |= {str(".git" / file.relative_to(repo.common)): file for file in self._in_the_git_directory()}
         found |= {file.name: file for pattern in _OWNERS_OWN_SETTINGS for file in repo.root.glob(pattern)}
         tracked = set(repo.files(repo.commit_at("HEAD") or "HEAD"))
         return {place: file for place, file in found.items() if place not in tracked}
@@ -84,6 +84,16 @@ class Hooks:
         for file in sorted(map(self.folder.joinpath, self.events) if is_the_root else self.folder.rglob("*")):
             if file.is_file() and file.suffix != ".sample":
                 yield file
+
+    def _in_the_git_directory(self) -> Iterator[Path]:
+        """A hook elsewhere may call the repository's own, and any may read a list in `info`."""
+        common = self.configuration.repo.common
+        yield from (file for file in sorted(common.glob("hooks/**/*")) if file.is_file() and file.suffix != ".sample")
+        yield from (file for file in sorted(common.glob("info/*")) if self._is_a_named_list(file))
+
+    def _is_a_named_list(self, file: Path) -> bool:
+        is_gits = file.name in ("attributes", "exclude", "refs", "sparse-checkout", "grafts")
+        return file.is_file() and not is_gits and f"info/{file.name}" in self.text
 
     def linked_into_the_tree(self, file: Path) -> str | None:
         """Many projects install a hook as a link to a tracked script."""
@@ -95,14 +105,16 @@ class Hooks:
     @cached_property
     def text(self) -> str:
         """All that the owner has installed, as it is on their disk."""
-        files = (file for file in self._in_the_folder() if file.stat().st_size < _LARGEST_SCRIPT)
+        chained = (self.configuration.repo.common / "hooks" / event for event in self.events)
+        scripts = dict.fromkeys((*self._in_the_folder(), *filter(Path.is_file, chained)))
+        files = (file for file in scripts if file.stat().st_size < _LARGEST_SCRIPT)
         commands = (command for commands in self._commands.values() for command in commands)
         return "\n".join((*(file.read_text(errors="replace") for file in files), *commands))
 
     @cached_property
     def fingerprint(self) -> str:
         """Of what no commit holds."""
-        files = self.untracked.values() if self.place else self._in_the_folder()
+        files = (*self.untracked.values(), *(() if self.place else self._in_the_folder()))
         contents = [self.linked_into_the_tree(file) or file.read_bytes() for file in files]
         found = (str(self.folder), self.events, contents, self.configuration.for_hooks)
         return hashlib.sha256(repr(found).encode()).hexdigest()
@@ -110,14 +122,12 @@ class Hooks:
     def own_files(self, files: Iterable[str]) -> set[str]:
         """Those that are nothing but hooks, or their settings."""
         linked = set(map(self.linked_into_the_tree, self.untracked.values()))
-        folder = f"{self.place}/" if self.place != "." else None
-        return {
-            path
-            for path in files
-            if path in linked
-            or paths.matches(path, _SETTINGS)
-            or (path.startswith(folder) if folder else path in self.events)
-        }
+        hooks = {posixpath.normpath(f"{self.place}/{event}") for event in (PRE_COMMIT, *ON_THE_MESSAGE) if self.place}
+        return {path for path in files if path in linked or path in hooks or paths.matches(path, _SETTINGS)}
+
+    def beside_the_hooks(self, files: Iterable[str]) -> set[str]:
+        """In their folder, which may be one such as `scripts`."""
+        return {path for path in files if self.place and path.startswith(f"{self.place}/")}
 
     def called_files(self, base: str) -> set[str]:
         """The tracked scripts that the hooks run, or that those run. Any may also be what a hook judges."""
@@ -130,6 +140,7 @@ class Hooks:
             words = {posixpath.basename(word) for word in re.findall(r"[\w./-]+", text)}
             mentioned = (path for path in tracked.keys() - own - found if posixpath.basename(path) in words)
             called = {path for path in mentioned if tracked[path].mode == "100755" or _is_interpreted(path, text)}
+            called |= {path for module in _MODULE.findall(text) for path in tracked if _is_part_of(module, path)}
             called |= {"package.json"} if _PACKAGE_HOOKS.search(text) else set()
             called |= {"Makefile"} if "make" in words else {"justfile"} if "just" in words else set()
             if not (called := called & tracked.keys() - found):
@@ -140,3 +151,8 @@ class Hooks:
 
 def _is_interpreted(path: str, text: str) -> bool:
     return re.search(_INTERPRETER + re.escape(posixpath.basename(path)), text, re.M) is not None
+
+
+def _is_part_of(module: str, path: str) -> bool:
+    place, inside = module.replace(".", "/"), path.removeprefix("src/")
+    return inside == f"{place}.py" or (inside.startswith(f"{place}/") and path.endswith(".py"))

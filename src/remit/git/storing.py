@@ -1,5 +1,6 @@
 """Storing edited files as the owner's `git add` would, and refusing what must not be stored."""
 
+import filecmp
 import posixpath
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -36,6 +37,16 @@ def decrypted(place: Scratch, commit: str, patterns: Sequence[str]) -> dict[str,
     named = [path for path in tracked if lines.is_file(tracked[path].mode) and paths.covers(patterns, path)]
     filters = place.filter_of(named, cached=True)
     return place.write_out([path for path in filters if filters[path] in place.own_filters], filtered=True)
+
+
+def hidden(configuration: Configuration, commit: str, files: Collection[str]) -> set[str]:
+    """Those that a checkout holds in another form than the owner's filter gives."""
+    if not (files and configuration.filters.keys() - {"lfs"}):
+        return set()
+    with scratch(configuration, commit) as place:
+        filtered = [path for path, name in place.filter_of(files, cached=True).items() if name in place.own_filters]
+        stored, plain = place.write_out(filtered, filtered=False), place.write_out(filtered, filtered=True)
+        return {path for path in filtered if not filecmp.cmp(stored[path], plain[path], shallow=False)}
 
 
 @dataclass
@@ -83,9 +94,8 @@ class Storing:
             if filters[path] == "lfs" and _starts_with(new, b"version https://git-lfs"):
                 refused[path] = "it is only a pointer to a file that the owner has not downloaded"
             elif filters[path] != "lfs":
-                stored = file.read_bytes()
-                is_hidden = stored != for_the_owner[path].read_bytes()
-                if is_hidden and (self._is_the_owners(path) or stored in new.read_bytes()):
+                stored, plain = file.read_bytes(), for_the_owner[path].read_bytes()
+                if stored != plain and (self._is_the_owners(path) or _is_edited(stored, plain, new.read_bytes())):
                     refused[path] = f"the git filter {filters[path]} hides its text, unless the owner sets decrypt"
         return refused
 
@@ -137,6 +147,12 @@ class Storing:
             for path, name in self.place.filter_of(self.written).items()
             if name not in self.place.filters and (name == "lfs" or self._guards(name))
         }
+
+
+def _is_edited(stored: bytes, plain: bytes, new: bytes) -> bool:
+    """Whether the new content was made from the stored form, and not written anew."""
+    pieces = [stored.strip(), stored[:10], *(line for line in stored.splitlines()[:200] if len(line) >= 8)]
+    return any(piece in new and piece not in plain for piece in pieces)
 
 
 def _starts_with(file: Path, start: bytes) -> bool:

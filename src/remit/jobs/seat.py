@@ -117,7 +117,9 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
                 launch.argv, watch, network=network, read=(*launch.read, *servers.read), stdin=stdin, env=env
             )
         except OverLimit:
-            context.facts.append(used().but(brief=ledger.store(brief)))
+            reader.close(None, "")
+            said = process.replay(replace(watch, on_line=None)).output
+            context.facts.append(used().but(brief=ledger.store(brief), transcript=ledger.store(said)))
             raise
         lookout.look()
     reader.close(ran.code, ran.errors)

@@ -35,12 +35,16 @@ _STAND_INS = ("example", "sample", "placeholder", "your", "dummy", "fake", "reda
 _STAND_IN = re.compile("|".join(form for word in _STAND_INS for form in (word, word.upper(), word.title())))
 _PHRASE = re.compile(r"(?:[A-Za-z][a-z]{0,14}[-_]|[A-Z]{1,15}[-_]){4}")
 _SECRET_NAME = re.compile(
-    r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|HEADERS)(?:_|$)|(?:^|_)PASS(?:PHRASE)?$|_PWD$"
+    r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|HEADERS)(?:_(?!UR[IL]$|ENDPOINT$)|$)"
+    r"|(?:^|_)PASS(?:PHRASE)?(?:_|$)|_PWD$"
 )
-_IN_AN_ADDRESS = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
-_ASSIGNED = re.compile(
-    r"""([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'#,(){}\[\]<>$]+)[ \t\r]*$)""", re.M
-)
+_SURELY_A_SECRETS_NAME = re.compile(r"TOKEN|SECRET|PASS|PWD|CREDENTIAL|API|ACCESS|PRIVATE|AUTH|MASTER|SIGN|CRYPT")
+_IDENTIFIER = re.compile(r"[a-z]{1,14}(?:[_.-][a-z]{1,14})+")
+_VARIABLE = re.compile(r"\$\{\w+\}|\$[A-Z_]+")
+_BASE64 = re.compile(r"(?=.*[A-Z])(?=.*\d)(?=.*[^/]{16})[A-Za-z0-9+/]+={0,2}")
+_IN_AN_ADDRESS = re.compile(r"://(?:[^/@\s:]*:|(?=[A-Za-z0-9_-]{20,}@))([^/@\s]+)@")
+_UNQUOTED = r"""(?![#<({\[])([^\s"']+)(?<![,(){}\[\]])(?:[ \t]+[#;].*|[ \t\r]*)$"""
+_ASSIGNED = re.compile(rf"""([\w.-]+)["']?[ \t]*[=:][ \t]*(?:"([^"\n]+)"|'([^'\n]+)'|{_UNQUOTED})""", re.M)
 _LONGEST_WORD = 14
 
 MARK = re.compile(r"\[redacted secret(?::[0-9a-f]{8})?\]")
@@ -48,12 +52,19 @@ MARK = re.compile(r"\[redacted secret(?::[0-9a-f]{8})?\]")
 
 
 def has_secret_name(variable: str) -> bool:
-    return _SECRET_NAME.search(variable.upper()) is not None
+    return _SECRET_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", variable).upper()) is not None
 
 
 def is_secret(variable: str, value: str) -> bool:
     """A plain word or a path is no secret, whatever its name, and hiding it would garble ordinary text."""
-    return has_secret_name(variable) and not _is_a_word(value) and not value.startswith(("/", "~", "./"))
+    if not has_secret_name(variable) or _is_a_word(value) or _is_a_path(value) or _VARIABLE.fullmatch(value):
+        return False
+    # Such as SORT_KEY=created_at.
+    return not _IDENTIFIER.fullmatch(value) or _SURELY_A_SECRETS_NAME.search(variable.upper()) is not None
+
+
+def _is_a_path(value: str) -> bool:
+    return value.startswith(("/", "~/", "./")) and not _BASE64.fullmatch(value)
 
 
 def _is_a_word(value: str) -> bool:

@@ -7,7 +7,11 @@ from remit.rules import keys
 from remit.rules.state import Item
 from remit.rules.text import safe
 
-_NAMES_A_PERSON = re.compile(r"\s*(?:[\w-]+[- ]by\s*:|(?:author|committer|cc)\s*:.*@)", re.I)
+_NAMES_A_PERSON = re.compile(
+    r"\s*(?:[\w-]+-by\s*:|(?:signed[- ]off|co[- ]?authored|reviewed|acked|approved|tested) by\s*:"
+    r"|(?:[\w-]+ by|author|committer|cc)\s*:.*@)",
+    re.I,
+)
 _ADDRESS = re.compile(r"[\w.+-]+@[\w.-]+\w")
 _TRAILER = re.compile(r"[\w-]+: .+")
 

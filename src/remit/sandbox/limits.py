@@ -84,7 +84,10 @@ class Meter:
             raise OverLimit("processes", allowance.processes)
         # Resident sizes are quick to read, but count a page once for each process that shares it.
         room = allowance.memory_mb * MB - _in_memory_files(tree)
-        if sum(map(_resident, tree)) > room and sum(map(_own_share, tree)) > room:
+        resident = sum(map(_resident, tree))
+        if resident + getattr(psutil.virtual_memory(), "shared", 0) > room:
+            room -= _in_nameless_memory_files(tree)
+        if resident > room and sum(map(_own_share, tree)) > room:
             raise OverLimit("memory_mb", allowance.memory_mb)
         self.look_at_the_disk(tree)
         self._next_look = time.monotonic() + LOOK_SECONDS
@@ -160,6 +163,21 @@ def _in_memory_files(tree: list[psutil.Process]) -> int:
     return 0
 
 
+def _in_nameless_memory_files(tree: list[psutil.Process]) -> int:
+    sizes = {}
+    for descriptor in (one for process in tree for one in _descriptors(process)):
+        with suppress(OSError):
+            if str(descriptor.readlink()).startswith("/memfd:"):
+                sizes[descriptor.stat().st_ino] = descriptor.stat().st_blocks * 512
+    return sum(sizes.values())
+
+
+def _descriptors(process: psutil.Process) -> list[Path]:
+    with suppress(OSError):
+        return list(Path(f"/proc/{process.pid}/fd").iterdir())
+    return []
+
+
 def _files_in(folder: Path) -> Iterator[os.stat_result]:
     for parent, _, names in os.walk(folder):
         for name in names:
@@ -169,8 +187,7 @@ def _files_in(folder: Path) -> Iterator[os.stat_result]:
 
 def _deleted_files(process: psutil.Process) -> Iterator[os.stat_result]:
     """A temporary file often has no name."""
-    with suppress(OSError):
-        for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
-            with suppress(OSError):
-                if (file := descriptor.stat()).st_nlink == 0 and stat.S_ISREG(file.st_mode):
-                    yield file
+    for descriptor in _descriptors(process):
+        with suppress(OSError):
+            if (file := descriptor.stat()).st_nlink == 0 and stat.S_ISREG(file.st_mode):
+                yield file

@@ -9,7 +9,7 @@ from remit.git.repo import listing, printable
 from remit.rules import paths
 from remit.rules.words import listed
 from remit.workspace import intake, leftovers
-from remit.workspace.snapshots import LITTER, Snapshots
+from remit.workspace.snapshots import Snapshots
 from remit.workspace.workspace import SetupFailure, Workspace
 
 _IN_A_SUBMODULE = "an edit inside a submodule cannot land. Do without it, or reply blocked"
@@ -72,14 +72,14 @@ class Capture:
     def take(self, planned: Sequence[str] = ()) -> Captured:
         """Raises Unusable if nothing can be taken."""
         snapshots = self.snapshots
-        snapshots.run("after", [paths.tidy(path) for path in planned if paths.matches(paths.tidy(path), LITTER)])
-        edits = self._edits
+        snapshots.run("after", leftovers.may_hold_litter(planned))
+        edits, by_name = self._edits, set(map(paths.tidy, planned))
         in_submodules = leftovers.in_submodules(snapshots, edits)
         removals = self._removed_submodules(edits)
         stored = intake.store(self.snapshots, [*(edit for edit in edits if edit not in in_submodules), *removals])
         captured = Captured(stored.tree)
         captured.refuse(stored.refused)
-        captured.left_out += (path for path, reason in stored.refused.items() if "filter" in reason)
+        captured.left_out += (path for path, reason in stored.refused.items() if "filter" in reason or path in by_name)
         if unread := snapshots.text("trouble"):
             captured.trouble.append(f"could not read these: {printable(unread[-500:])}")
         gone = tuple(f"{removal.path}/" for removal in removals)
@@ -88,6 +88,7 @@ class Capture:
         for place, lost in leftovers.elsewhere(snapshots, stored.tree):
             named = listed([printable(edit.path) for edit in lost])
             captured.trouble.append(f"left out its edits to {named}, which were in {printable(place.name)}")
+            captured.left_out += (edit.path for edit in lost if edit.path in by_name)
             captured.stashes += self._kept(lost)
         return captured
 

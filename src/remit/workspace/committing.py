@@ -52,6 +52,10 @@ class Attempt(Value):
     message: str | None = None
     also_staged: tuple[str, ...] = ()
     """The files outside the change that a hook added to the commit."""
+    unstaged: tuple[str, ...] = ()
+    """The files of the change that a hook took out of the commit."""
+    lacked: str | None = None
+    """A file of the owner's that a hook looked for in vain."""
 
 
 class Committing:
@@ -109,7 +113,8 @@ class Committing:
             if ran.code in (0, None) or staged == before or tries == MOST_TRIES:
                 break
         known = {*self._files, *self._deleted}
-        also_staged = [path for path in names((self._given / "staged").read_bytes()) if path not in known]
+        now_staged, left_staged = (names((self._given / name).read_bytes()) for name in ("staged", "left-staged"))
+        also_staged = [path for path in now_staged if path not in known]
         taken = [] if unrelated is None else [path for path in also_staged if path not in unrelated]
         return attempt.but(
             failed=None if ran.code == 0 else PRE_COMMIT,
@@ -118,10 +123,12 @@ class Committing:
             tree=self.capture.rewrites_of({*self._files, *taken}),
             passed_at_once=tries == 1,
             also_staged=tuple(also_staged),
+            unstaged=tuple(sorted(set(now_staged) - set(left_staged))),
         )
 
     def _staged_tree(self) -> str:
-        script = """git update-index --add --remove -z --stdin <"$REMIT_GIVEN/changed"
+        script = """git diff-index --cached --name-only -z HEAD >"$REMIT_GIVEN/left-staged"
+            git update-index --add --remove -z --stdin <"$REMIT_GIVEN/changed"
             git diff-index --cached --name-only -z HEAD >"$REMIT_GIVEN/staged"
             git write-tree --missing-ok"""
         return self._shell(script).output

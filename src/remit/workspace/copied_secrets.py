@@ -1,6 +1,7 @@
 """The secrets in the untracked files that each checkout gets."""
 
 import io
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,8 @@ def _settings(file: Path) -> Iterator[tuple[str, str]]:
         from dotenv.parser import parse_stream
 
         yield from ((line.key, line.value) for line in parse_stream(io.StringIO(text)) if line.key and line.value)
+    elif file.name.endswith("netrc"):
+        yield from re.findall(r"\b(password)\s+(\S+)", text)
     elif len(text.split()) == 1 and "=" not in text.rstrip("=\r\n"):
         # Such as Rails's master.key.
         yield file.name.replace(".", "_").replace("-", "_").removesuffix("_txt"), text.strip()

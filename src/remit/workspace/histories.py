@@ -28,3 +28,12 @@ def trim(slots: Path, seconds: float = history.SECONDS, only: str = "") -> None:
     for shelf in slots.with_name("history").glob(f"{only}*"):
         with suppress(Timeout, OSError), FileLock(shelf / "lock", blocking=False):
             history.trim(shelf, seconds)
+
+
+def size(slots: Path, only: str) -> int:
+    """In bytes. Folders share packs through links."""
+    sizes = {}
+    for file in slots.with_name("history").glob(f"{only}*/**/*.pack"):
+        with suppress(OSError):
+            sizes[file.stat().st_ino] = file.stat().st_size
+    return sum(sizes.values())

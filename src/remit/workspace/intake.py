@@ -11,7 +11,7 @@ from remit.git.changes import ABSENT, SUBMODULE, SYMLINK, Edit
 from remit.git.repo import GitError, run_git
 from remit.git.scratch import Scratch, scratch
 from remit.git.storing import Stored, Storing
-from remit.rules import paths
+from remit.rules import paths, undoing
 from remit.workspace.slots import require_space
 from remit.workspace.snapshots import Snapshots, Unusable
 from remit.workspace.workspace import Workspace
@@ -86,7 +86,7 @@ def _write_out(snapshots: Snapshots, place: Scratch, edits: Sequence[Edit]) -> l
 
 
 def _take_out_the_setups_edits(after_setup: bytes | None, original: Path, file: Path) -> None:
-    """Where the builder has changed the same lines again, its file stands whole."""
+    """Where the builder has changed the same lines again, its lines stand."""
     if after_setup is None:
         return
     ancestor = original.with_name(f"{original.name}.after-setup")
@@ -95,6 +95,9 @@ def _take_out_the_setups_edits(after_setup: bytes | None, original: Path, file: 
     merged = run_git(Path("/"), *merge, ok=tuple(range(256)))
     if merged.returncode == 0:
         file.write_bytes(merged.stdout)
+    elif not lines.is_binary(after_setup):
+        # Git also takes edits of neighbouring lines for a conflict.
+        file.write_bytes(undoing.without_edits(original.read_bytes(), after_setup, file.read_bytes()))
 
 
 def _require_a_sane_size(snapshots: Snapshots, place: Scratch, written: Sequence[Edit]) -> None:
@@ -138,13 +141,23 @@ def _copies_of_secrets(space: Workspace, place: Scratch, edits: Sequence[Edit]) 
         if not filecmp.cmp(for_the_owner[source], place.files / path, shallow=False):
             refused[path] = "it is a copy of a file whose text a git filter hides"
     decrypted = storing.decrypted(place, space.commit, space.site.settings.project.decrypt).values()
-    secrets = [file for file in decrypted if file.stat().st_size]
+    secrets = [file.read_bytes() for file in decrypted if file.stat().st_size]
     filtered = place.filter_of([edit.path for edit in files]) if secrets else {}
-    for path in (edit.path for edit in files if edit.path not in filtered):
-        if any(filecmp.cmp(secret, place.files / path, shallow=False) for secret in secrets):
+    for path in (edit.path for edit in files if secrets and edit.path not in filtered):
+        old = space.site.repo.raw("cat-file", "blob", tracked[path].blob) if path in tracked else b""
+        if _gains_most_of_one(secrets, old, (place.files / path).read_bytes()):
             refused[path] = "it would hold in plain text what a git filter hides"
     if refused:
         # Without the new file, a move would only delete the old one.
         moved = (edit.path for edit in edits if edit.new_mode == ABSENT and edit.path in hidden.values())
         refused |= dict.fromkeys(moved, "a git filter hides its text, and the file that would replace it was refused")
     return refused
+
+
+def _gains_most_of_one(secrets: Sequence[bytes], old: bytes, new: bytes) -> bool:
+    gained = _telling_lines(new) - _telling_lines(old)
+    return new in secrets or any(2 * len(its & gained) > len(its) for its in map(_telling_lines, secrets))
+
+
+def _telling_lines(content: bytes) -> set[bytes]:
+    return {line.strip() for line in content.splitlines() if len(line.strip()) >= 8}

@@ -8,14 +8,25 @@ from remit.git import changes, lines
 from remit.git.changes import ABSENT, Edit
 from remit.rules import paths
 from remit.toolchains import languages
-from remit.workspace.snapshots import Place, Snapshots
+from remit.workspace.snapshots import LITTER, Place, Snapshots
 
 MOST_IGNORED = 200
 
 _OUTPUT = (
     ".*/", "dist/", "build/", "_build/", "builddir/", "cmake-build-*/", "out/", "target/", "obj/", "coverage/",
-    "htmlcov/", "venv/", "vendor/", "site-packages/", "tmp/", "*.min.js", "*.map", "*.d.ts", "*.o", "*.so", "*.class",
+    "htmlcov/", "venv/", "vendor/", "site-packages/", "tmp/",
 )  # fmt: skip
+_NEVER_WORK = (
+    "*.min.js", "*.map", "*.d.ts", "*.o", "*.so", "*.class", "*.log", "*.pyc", ".*_cache/", ".hypothesis/", ".coverage",
+    ".DS_Store",
+)  # fmt: skip
+_FIXTURES = ("fixtures/", "__fixtures__/", "testdata/", "test/", "tests/")
+
+
+def may_hold_litter(planned: Sequence[str]) -> list[str]:
+    """The planned paths in which even a `node_modules` may be part of the work."""
+    tidy = map(paths.tidy, planned)
+    return [path for path in tidy if paths.matches(path, LITTER) or paths.matches(f"{path}/any", _FIXTURES)]
 
 
 def ignored_files(snapshots: Snapshots, planned: Sequence[str], tree: str) -> list[str]:
@@ -36,10 +47,15 @@ def ignored_files(snapshots: Snapshots, planned: Sequence[str], tree: str) -> li
     new_rules = tuple(line for path in added if is_rules[path] for line in added[path].values())
     text = "\n".join(line for path in added if not is_rules[path] for line in added[path].values())
 
+    stored, folders = repo.files(tree), (f"{paths.tidy(path)}/" for path in planned)
+    empty_planned_folders = tuple(folder for folder in folders if not any(path.startswith(folder) for path in stored))
+
     def looks_like_work(path: str) -> bool:
-        if path in there_before or paths.matches(path, (*_OUTPUT, *new_rules)) or (repo.root / path).exists():
+        if path in there_before or paths.matches(path, (*_NEVER_WORK, *new_rules)) or (repo.root / path).exists():
             return False
-        return languages.is_code(path) or posixpath.basename(path) in text
+        if paths.matches(path, _OUTPUT):
+            return "/".join(path.split("/")[-2:]) in text
+        return languages.is_code(path) or posixpath.basename(path) in text or path.startswith(empty_planned_folders)
 
     named = set(map(paths.tidy, planned)) - there_before
     work = [path for path in found if path in named or looks_like_work(path)]

@@ -48,16 +48,19 @@ def prune(project: Project, days: float, *, dry_run: bool) -> Freed:
     listed = repo.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/remit/").split()
     finished = [id for id in listed if id in done and work.branch_is_remits(repo, id)]
     shared = _needless_shared_refs(project, standings)
+    checkouts, key = slots.state_folder() / "checkouts", histories.key(repo.common)
+    packed = histories.size(checkouts, only=key)
     if not dry_run:
         if project.exchange and shared:
             project.exchange.remote.delete(shared)
         work.release(repo, [*refs, *shared, *(f"refs/heads/remit/{id}" for id in finished)])
         ledger.prune(transcripts | conversations)
-        histories.trim(slots.state_folder() / "checkouts", 0, only=histories.key(repo.common))
+        histories.trim(checkouts, 0, only=key)
+        packed -= histories.size(checkouts, only=key)
     return Freed(
         transcripts=len(transcripts),
         conversations=len(conversations),
-        bytes=sum(sizes[name] for name in transcripts | conversations),
+        bytes=max(0, packed) + sum(sizes[name] for name in transcripts | conversations),
         branches=tuple(f"remit/{id}" for id in finished),
         refs=len(refs) + len(shared),
         kept_branches=tuple(f"remit/{id}" for id in listed if id not in finished),
@@ -87,7 +90,8 @@ def _needless_blobs(standings: list[_Standing]) -> tuple[set[str], set[str]]:
         done_ids = {item.id for item in done}
         for seat in run.all_seats:
             needed |= {seat.brief, seat.tools}
-            (transcripts if is_old else needed).add(seat.transcript)
+            is_finished = seat.item in done_ids if seat.item else len(done) == len(run.items)
+            (transcripts if is_old and is_finished else needed).add(seat.transcript)
             # A builder that goes on needs its last conversation, however old.
             (conversations if seat.item in done_ids else needed).add(seat.conversation)
     return set(filter(None, transcripts - needed)), set(filter(None, conversations - needed))

@@ -24,12 +24,14 @@ def prune(
     freed = prune(owners_project(), older_than, dry_run=dry_run)
     size = f"{freed.bytes / 2**20:,.1f} MB" if freed.bytes >= 2**20 else f"{freed.bytes / 2**10:,.1f} kB"
     texts = f"{counted(freed.transcripts, 'transcript')} and {counted(freed.conversations, 'conversation')}"
-    lines = [f"{'Would free' if dry_run else 'Freed'} {size}: {texts}."]
+    lines = [f"{'Would free' if dry_run else 'Freed'} {size}: {texts}, and the packed history."]
     if freed.branches or freed.refs:
         gone = [*freed.branches, *([counted(freed.refs, "ref")] if freed.refs else [])]
         lines.append(f"{'Would remove' if dry_run else 'Removed'} {listed(gone)} of finished items.")
     if freed.kept_branches:
         lines.append(f"Kept {listed(freed.kept_branches)}, with work that has not landed.")
     if older_than and not freed.transcripts:
-        lines.append(f"Transcripts stay for {older_than:g} days. To drop them all: remit prune --older-than 0")
+        lines.append(
+            f"Transcripts stay for {older_than:g} days. To drop those of all finished work: remit prune --older-than 0"
+        )
     terminal.emit(freed, json, lambda: list(map(terminal.line, lines)))
