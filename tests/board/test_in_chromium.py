@@ -17,6 +17,7 @@ from remit.store import live
 expect.set_options(timeout=90_000)
 
 HOSTILE = "\"'></textarea></title></svg><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}\u202e\x1b[2J"
+IN_A_DIFF = HOSTILE.replace("\u202e", "<U+202E>").replace("\x1b", "<U+001B>")
 AS_TEXT = HOSTILE.replace("\u202e", "\ufffd").replace("\x1b", "\ufffd")
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 
@@ -122,7 +123,8 @@ def test_hostile_text_stays_text_on_every_page_and_in_the_shared_file(page, chec
     for address, selectors in {**places, f"{link}1.1": story, shared.as_uri(): story}.items():
         page.goto(address)
         for selector in selectors:
-            assert AS_TEXT in page.locator(selector).all_text_contents(), (address, selector)
+            text = IN_A_DIFF if selector == ".added td:last-child" else AS_TEXT
+            assert text in page.locator(selector).all_text_contents(), (address, selector)
         assert page.locator("main script, [onerror]").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         assert page.evaluate("[...document.images].map(one => one.naturalWidth)") == [1] * (selectors is story)

@@ -32,7 +32,7 @@ def test_findings_sit_on_their_lines_whatever_the_files_hold_or_are_called(world
     assert rows == [(1, None, "-- one", []), (2, 1, "kept", []), (None, 2, "++ two", found[:1])]
     assert shown["notes.sql"].findings == found[2:]
     assert [(row.text, row.findings) for row in shown[names[0]].rows if row.new][1:] == [
-        ("@@ -1 +1 @@", []),
+        ("@@ -1 +1 @@<CR>", []),
         ("last", found[1:2]),
     ]
 
@@ -69,7 +69,7 @@ def test_a_key_in_the_diff_is_not_shared(record):
     key = "ghp_" + "q8Zr2LmX7vKd4TnB9sWy3HcF6jPa1EuG5oRi"
     record.start()
     record.add("1.1", ledgers.built(record.change({"cart.py": f"TOKEN = {key}\n"})))
-    assert "TOKEN = ghp_[redacted]" in pages.shared(record.project, "1.1")
+    assert "TOKEN = ghp_[redacted secret" in pages.shared(record.project, "1.1")
 
 
 def test_an_unknown_cost_is_not_plotted_as_nothing(record):

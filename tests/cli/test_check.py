@@ -80,7 +80,8 @@ def test_the_base_is_tested_once_and_only_the_suite_that_a_change_touches(world)
         world.write({"cart.py": FIXED, name: FIX["test_cart.py"]})
         assert statuses(check(world, "--kind", "fix"))["fails-first"] == "pass"
     runs = log.read_text().splitlines()
-    assert (runs.count("all"), set(runs)) == (3, {"all", "test_one.py", "test_one.py test_two.py"})
+    # The base, each change, and one planted break.
+    assert (runs.count("all"), set(runs)) == (4, {"all", "test_one.py", "test_one.py test_two.py"})
 
 
 def test_someone_elses_branch_gets_no_copied_files_unless_asked(world):
@@ -113,7 +114,8 @@ def test_odd_files_give_a_result(world):
     world.write({"broken.py": "def (:\n", "broken.ts": "const = {{"})
     world.config["limits"]["mutant_seconds"] = 5
     done = check(world)
-    assert (done.code, statuses(done)["tests"]) == (0, "pass")
+    assert (done.code, statuses(done)["tests"]) == (0, "note")
+    assert "no test loads the JavaScript or TypeScript code that changed (broken.ts)" in done.out
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ def only_the_code_differs(world, cases):
     assert len({but_the_code(id) for id in cases}) == 1
     [saw] = {(world.stage / f"saw-{id}").read_text() for id in cases}
     assert re.findall(r"^Remit .* (The \w+)$|^refs/(.*)", saw, re.M) == [
-        ("The change", ""), ("The project", ""), ("", "heads/work"),
+        ("The change", ""), ("The project", ""), ("", "heads/remit/work"),
     ]  # fmt: skip
     assert (
         len({json.dumps({**seat["env"], "REMIT_ITEM": "", "REMIT_SLOT": ""}) for seat in world.seats("contrarian")})

@@ -28,13 +28,13 @@ def proof(machine):
     with mock.patch.dict(os.environ, machine.env, clear=True):
         repo = Repo.find(machine.root)
         site = Site(repo, Settings.model_validate(machine.config), NoSandbox(), machine.tip())
-        [only] = planted.prove(Bench(site, Ledger(repo.common / "remit")), [machine.tip()])
+        [only] = planted.prove(
+            Bench(site, Ledger(repo.common / "remit")), site.settings.project.all_suites, [machine.tip()]
+        )
     return only
 
 
-@pytest.mark.parametrize(
-    "command", [("run", "Clamp."), ("run", "Clamp.", "--detach"), ("check", "HEAD~..HEAD"), ("review", "HEAD~..HEAD")]
-)
+@pytest.mark.parametrize("command", [("run", "Clamp."), ("check", "HEAD~..HEAD"), ("review", "HEAD~..HEAD")])
 def test_tests_that_load_the_owners_code_are_refused_before_any_seat(machine, command):
     machine.commit({"src/cart.py": CART, "test_cart.py": TESTS})
     machine.commit({"src/cart.py": FIX["cart.py"]})
@@ -43,6 +43,14 @@ def test_tests_that_load_the_owners_code_are_refused_before_any_seat(machine, co
     assert (done.code, machine.seats()) == (2, [])
     assert "test_cart.py imports cart" in done.err
     assert "Set setup" in done.err
+
+
+def test_a_detached_run_parks_for_it_before_any_seat(machine):
+    machine.commit({"src/cart.py": CART, "test_cart.py": TESTS})
+    machine.config["project"]["env"] = {"PYTHONPATH": str(machine.root / "src")}
+    assert machine.remit("run", "Clamp.", "--detach", "--config", machine.config_file).code == 0
+    done = machine.remit("resume", "--json")
+    assert (done.code, machine.seats(), "test_cart.py imports cart" in done.out) == (1, [], True)
 
 
 def test_a_command_that_the_lead_proposes_is_proved_before_anything_lands(machine):

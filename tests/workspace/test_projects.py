@@ -148,12 +148,12 @@ def test_copy_env_setup_and_the_slot_reach_seats_and_checks(machine):
 
 def test_new_dependencies_park_the_item_until_setup_is_set(machine):
     machine.with_cart().config["project"]["test"] = "python3 -m unittest"
-    files = {**FIX, "cart.py": "import dep\n" + FIXED, "requirements.txt": "dep==1\n"}
+    files = {**FIX, "cart.py": "import dep\n" + FIXED, "mix.exs": "deps: [dep]\n"}
     machine.script(lead=plans(item(paths=list(files))), builder=builds(files))
     parked = machine.run()
     assert (parked.code, parked.item["state"], len(machine.seats("builder"))) == (1, "parked", 1)
     assert "Set setup under [project]" in json.dumps(parked.item)
-    machine.config["project"]["setup"] = "if grep -qs dep requirements.txt; then touch dep.py; fi"
+    machine.config["project"]["setup"] = "if grep -qs dep mix.exs; then touch dep.py; fi"
     assert machine.remit("retry", "1.1").code == 0
     done = machine.remit("resume", "--json")
     assert (done.code, done.item["commit"]) == (0, machine.tip())

@@ -24,9 +24,9 @@ MOST_PACKAGES = 4
 _BREAK = b")( This is a syntax error in every language.\n"
 
 
-def prove(bench: Bench, commits: Sequence[str]) -> Iterator[tuple[bool, str]]:
+def prove(bench: Bench, suites: Sequence[Suite], commits: Sequence[str]) -> Iterator[tuple[bool, str]]:
     """For each suite, whether it is proved and a sentence. It uses the first commit on which anything passes."""
-    for suite in bench.site.settings.project.all_suites:
+    for suite in suites:
         trials = (Trials(bench, suite, commit) for commit in commits)
         usable = next((trial for trial in trials if trial.is_usable), None)
         if usable is None:

@@ -46,7 +46,7 @@ def check(subject: Subject) -> CheckResult:
     if keys.MARK.search(subject.message or ""):
         detail = "the commit message holds a secret; write a commit_message without it"
         return CheckResult(name=NAME, status="fail", detail=detail)
-    if not subject.lands and (commits := list(_with_a_secret_in_the_message(subject))):
+    if subject.tip and (commits := list(_with_a_secret_in_the_message(subject))):
         return CheckResult(name=NAME, status="fail", detail=f"the message of {listed(commits)} holds a secret")
     alike, unread = _look_alikes(subject.added_lines)
     if alike:
@@ -97,7 +97,7 @@ def _the_owners(subject: Subject) -> Iterator[_Found]:
 
 def _with_a_secret_in_the_message(subject: Subject) -> Iterator[str]:
     repo, redactor, base = subject.bench.repo, subject.bench.ledger.redactor, subject.change.base
-    log = repo.raw("log", "-z", "--no-show-signature", "--format=%h %B", f"{base}..{subject.change.head}", "--")
+    log = repo.raw("log", "-z", "--no-show-signature", "--format=%h %B", f"{base}..{subject.tip}", "--")
     for entry in log.split(b"\0"):
         text = entry.decode(errors="replace")
         if any(not known_secrets.is_in(repo, base, one) for one in (*redactor.known_in(entry), *keys.in_full(text))):

@@ -33,6 +33,8 @@ class Subject:
     """The owner's undo, which only has to pass the tests."""
     message: str | None = None
     """That of the commit which the change is to become."""
+    tip: str | None = None
+    """The last of the commits that somebody has already made of it."""
 
     @cached_property
     def edits(self) -> list[changes.Edit]:

@@ -37,6 +37,7 @@ def check(context: Context) -> list[ItemFact]:
         lands=terms.lands,
         reverts=terms.reverts,
         message=message_for_the_hooks(context) if _is_yet_to_be_committed(item) else None,
+        tip=_reviewed_commit(context),
     )
     may_be_tidied = _is_yet_to_be_committed(item) and item.candidate and not item.candidate.is_tidied
     if may_be_tidied and (tree := tidying.tidied(subject)) != change.tree:
@@ -48,6 +49,12 @@ def check(context: Context) -> list[ItemFact]:
     wording = None if text is None else Wording(asked=messages.digest(item), text=text)
     checked = Checked(item=item.id, head=change.head, results=results, sandbox=sandbox, environment=environment)
     return [checked.but(wording=wording)]
+
+
+def _reviewed_commit(context: Context) -> str | None:
+    """A worker may have only its files."""
+    supplied = None if context.run.lands else context.item.supplied
+    return supplied.commit if supplied and context.repo.has(supplied.commit) else None
 
 
 def _is_yet_to_be_committed(item: Item) -> bool:
@@ -83,7 +90,7 @@ def baseline(context: Context) -> list[ItemFact]:
     bench = Bench(context.site, context.journal.ledger)
     try:
         list(test_base(bench, context.tip(), may_be_red=context.run.options.red_base))
-        list(planted.prove(bench, [context.tip()]))
+        list(planted.prove(bench, context.site.settings.project.all_suites, [context.tip()]))
         hooks.require_them_to_start(bench, context.tip())
     except Refusal as refusal:
         raise JobFailed(Failure(kind="setup", text=str(refusal))) from None

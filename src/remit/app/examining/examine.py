@@ -111,7 +111,8 @@ def _site(project: Project, prepared: _Prepared, settings: Settings, say: Say) -
 
 def _require_tests_to_run(bench: Bench, change: Change, say: Say) -> None:
     """A command that runs on neither side is a fault of the set-up, and not of the change."""
-    for suite in Subject(bench, change, "chore").suites:
+    suites = Subject(bench, change, "chore").suites
+    for suite in suites:
         say(preflight.describe(bench.site, "Tests", suite.test))
         base = bench.test(change.base, suite.test, reuse="green")
         head_cannot_start = baseline.cannot_start(bench.test(change.head, suite.test, reuse="green"))
@@ -121,7 +122,7 @@ def _require_tests_to_run(bench: Bench, change: Change, say: Say) -> None:
             baseline.require_it_ran(base)
     for command in bench.site.settings.project.lint or ():
         say(preflight.describe(bench.site, "Lint", command))
-    preflight.own_code(bench, [change.head, change.base], say)
+    preflight.own_code(bench, suites, [change.head, change.base], say)
 
 
 def _kind(repo: Repo, ask: Ask, change: Change, tip: str, say: Say) -> Kind:
@@ -159,7 +160,7 @@ def check(
         kind = _kind(project.repo, ask, change, span.tip, say)
         bench = Bench(_site(project, prepared, prepared.settings, say), project.ledger)
         _require_tests_to_run(bench, change, say)
-        subject = Subject(bench, change, kind, inferred=ask.kind is None, renames=prepared.renames)
+        subject = Subject(bench, change, kind, inferred=ask.kind is None, renames=prepared.renames, tip=span.tip)
         results = run_checks(subject, lambda result: tell(judged(result)))
     checks = tuple(map(judged, results))
     return CheckReport(base=span.base, head=span.tip, kind=kind, inferred=ask.kind is None, checks=checks)

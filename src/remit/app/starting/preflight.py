@@ -22,7 +22,7 @@ from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.rules import gates, roster
 from remit.rules.budget import in_words
-from remit.rules.settings import Settings
+from remit.rules.settings import Settings, Suite
 from remit.rules.values import TIERS
 from remit.rules.words import counted, listed
 from remit.store.ledger import Ledger
@@ -178,12 +178,12 @@ def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red:
     commands(site, say)
     for outcome in baseline.test_base(Bench(site, ledger), commit, may_be_red=may_be_red):
         say(_summary(outcome))
-    own_code(Bench(site, ledger), [commit], say)
+    own_code(Bench(site, ledger), site.settings.project.all_suites, [commit], say)
     hooks.require_them_to_start(Bench(site, ledger), commit)
 
 
-def own_code(bench: Bench, commits: Sequence[str], say: Say) -> None:
-    for proved, text in planted.prove(bench, commits):
+def own_code(bench: Bench, suites: Sequence[Suite], commits: Sequence[str], say: Say) -> None:
+    for proved, text in planted.prove(bench, suites, commits):
         unproved = Line("Checkout", f"no proof that tests load the checkout's code: {text}", "warning")
         say(Line("Checkout", text) if proved else unproved)
 
