@@ -50,7 +50,7 @@ def test_a_detached_run_parks_for_it_before_any_seat(machine):
     machine.config["project"]["env"] = {"PYTHONPATH": str(machine.root / "src")}
     assert machine.remit("run", "Clamp.", "--detach", "--config", machine.config_file).code == 0
     done = machine.remit("resume", "--json")
-    assert (done.code, machine.seats(), "test_cart.py imports cart" in done.out) == (1, [], True)
+    assert (done.code, machine.seats("lead"), "test_cart.py imports cart" in done.out) == (1, [], True)
 
 
 def test_a_command_that_the_lead_proposes_is_proved_before_anything_lands(machine):

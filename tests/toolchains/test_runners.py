@@ -42,7 +42,7 @@ class Project:
         files = [str(path.relative_to(self.root)) for path in self.root.rglob("*") if path.is_file()]
         owner = Owner(self.root, self.scratch, {"PATH": os.environ["PATH"]}, [], lambda argv, folder: None, True)
         [suite] = detection.suites(Folder(files, self.read), owner, None).suites
-        return suite.test
+        return suite.commands[0].text
 
     def run(self, command):
         self.root.mkdir(exist_ok=True)

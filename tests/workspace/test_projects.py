@@ -68,12 +68,12 @@ def test_a_virtual_environment_with_an_editable_install(machine, ignored, sandbo
     assert machine.snapshot(".venv") == before
 
 
-def test_a_project_that_is_installed_as_a_copy_is_refused(machine):
+def test_a_project_that_is_installed_as_a_copy_is_installed_again_from_the_checkout(machine):
     install_cart(machine)
     machine.config["project"]["test"] = ".venv/bin/python -m unittest discover -s tests"
-    done = machine.run()
-    assert (done.code, machine.seats()) == (2, [])
-    assert "pip install -e ." in done.err
+    machine.write({"src/cart/__init__.py": CART.replace("sum", "max")})
+    done = machine.remit("check", "HEAD", "--config", machine.config_file, "--json")
+    assert (done.code, "test_adds" in done.json["checks"][0]["detail"]) == (1, True)
 
 
 def test_npm_workspaces(machine):
