@@ -17,7 +17,10 @@ def every_seat_uses(world, usage):
     world.script(builder=builds(usage=usage), quality=passes, security=passes, contrarian=passes)
 
 
-def go_on_until_asked_again(world, *flags):
+def go_on_until_asked_again(world, count, *flags):
+    """The gates take far more tokens than the first question reckons with."""
+    every_seat_uses(world, tokens(10 * count))
+    world.script(builder=builds(usage=tokens(count)))
     [first] = world.run(*LIGHT, *flags).json["questions"]
     decide(world, "answer", first["id"], "1")
     [second] = world.remit("resume", "--json").json["questions"]
@@ -26,8 +29,7 @@ def go_on_until_asked_again(world, *flags):
 
 
 def test_a_new_total_holds_after_an_earlier_go_on_with_an_unpriced_agent(world):
-    every_seat_uses(world, tokens(1_200_000))
-    decide(world, "answer", go_on_until_asked_again(world, "--budget", "1"), "$50")
+    decide(world, "answer", go_on_until_asked_again(world, 1_200_000, "--budget", "1"), "$50")
     done = world.remit("resume", "--json")
     assert (done.json["questions"], done.json["budget_usd"], done.item["state"]) == ([], 50, "landed")
 
@@ -42,9 +44,8 @@ def test_a_total_below_what_is_spent_is_refused_and_the_question_stays_open(worl
 
 
 def test_a_token_budget_raised_in_the_configuration_holds_after_an_earlier_go_on(world):
-    every_seat_uses(world, tokens(1200))
     world.config["limits"]["budget_tokens"] = 1000
-    decide(world, "answer", go_on_until_asked_again(world), "Stop the run here")
+    decide(world, "answer", go_on_until_asked_again(world, 1200), "Stop the run here")
     world.config["limits"]["budget_tokens"] = 1_000_000
     decide(world, "retry", "1")
     done = world.remit("resume", "--json")

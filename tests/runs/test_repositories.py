@@ -141,7 +141,7 @@ def test_known_keys_reach_no_ledger_output_receipt_or_brief(world):
     told = [done.out, done.err, world.remit("verify", "HEAD", "--json").out, *(one["brief"] for one in world.seats())]
     everything = b"".join(stored).decode() + "".join(told)
     assert [name for name, key in keys.items() if key in everything] == []
-    assert "[redacted]" in world.briefs("builder")[1]
+    assert "[redacted secret:" in world.briefs("builder")[1]
 
 
 def test_a_lock_that_the_owners_git_holds_only_delays_the_landing(world):

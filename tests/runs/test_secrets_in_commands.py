@@ -139,6 +139,7 @@ def test_a_probe_that_an_earlier_release_redacted_never_passes_even_if_its_gate_
     (site / "sitecustomize.py").write_text(
         "import os\nfrom remit.jobs import probe\nfrom remit.store import redaction\n"
         "redaction._RUN_LATER = frozenset()\nprobe._as_written = lambda *_: os._exit(9)\n"
+        "redaction.Redactor.text = lambda self, text: self._replaced(text, lambda _: '[redacted]')\n"
     )
     world.script(quality=[objects(finding(probe=f"echo {KEY}")), objects(finding(probe="echo  [redacted]"))])
     world.env["PYTHONPATH"] = str(site)
@@ -146,4 +147,10 @@ def test_a_probe_that_an_earlier_release_redacted_never_passes_even_if_its_gate_
     del world.env["PYTHONPATH"]
     done = world.remit("resume", "--json")
     assert (done.item["state"], world.tip()) == ("waiting", base)
+    assert "in the place of a secret" in world.briefs("quality")[1]
+
+
+def test_a_probe_that_repeats_the_mark_of_a_secret_never_passes(world):
+    world.script(quality=objects(finding(probe="echo '[redacted secret:3f9c0a1b]'")))
+    assert world.run().item["state"] == "waiting"
     assert "in the place of a secret" in world.briefs("quality")[1]

@@ -67,7 +67,7 @@ _IDENTIFIERS = frozenset(
 
 
 class SecretLost(Refusal):
-    """An earlier release recorded a command without its secret, so no machine can run it."""
+    """A command has a mark for its secret, from an earlier release or copied from a brief, so no machine can run it."""
 
 
 class SecretMissing(Refusal):
@@ -109,9 +109,9 @@ class Redactor:
 
     def command(self, recorded: str) -> str:
         """A recorded command as it was written. Raises SecretLost or SecretMissing."""
-        if REDACTED in recorded:
+        if REDACTED in recorded or keys.MARK.search(recorded):
             raise SecretLost(
-                f"This command was recorded with {REDACTED} in the place of a secret, so it was not run: {recorded}",
+                f"This command has a mark in the place of a secret, so it was not run: {recorded}",
                 "It has to be written again, with the real text or the variable that holds it.",
             )
         return self.unlock(recorded).replace(LITERAL, REDACTED)
