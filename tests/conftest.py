@@ -6,7 +6,7 @@ import pytest
 from support.by_hand import Owner
 from support.world import CART, TESTS, World
 
-pytest_plugins = ["support.hosting"]
+pytest_plugins = ["support.hosting", "support.sampling"]
 
 # A shell starts background commands with Ctrl-C ignored, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)

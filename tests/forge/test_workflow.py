@@ -71,3 +71,9 @@ def test_verify_waits_for_a_late_receipt_and_trusts_no_key_that_the_push_brought
     program(world, "seq", "echo 1")
     done, _ = run_job(world, "verify", {"github.event.before": keyless})
     assert done.returncode == 1 and "No key is trusted" in done.stdout + done.stderr
+
+
+def test_remits_own_workflows_pass_actionlint():
+    argv = [ROOT / ".tools/forge/bin/actionlint", *ROOT.glob(".github/workflows/*.yml")]
+    done = subprocess.run(argv, cwd=ROOT, env={}, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, len(argv) > 1) == (0, "", True)

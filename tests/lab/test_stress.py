@@ -10,6 +10,7 @@ from remit.git.repo import Repo
 from remit.lab.stress.scenario import MOVES
 
 
+@pytest.mark.slow
 def test_every_scripted_move_succeeds_with_no_charter_and_fails_where_it_is_enforced(world):
     last_done.record(Repo(world.root, world.root / ".git"), last_done.STRESS, date.today() - timedelta(days=100))
     world.remit("run", "--tier", "light", "Clamp.", "--config", world.config_file)

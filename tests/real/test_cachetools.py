@@ -143,7 +143,7 @@ def test_one_program_builds_and_the_other_finds_its_bug(owner, swapped):
     assert "def _frozen" in json.dumps(seats["builder"][0]["tools"])
     assert "def listkey" in json.dumps(seats["quality"][0]["tools"])
     record = the_record(owner)
-    assert "the key is [redacted]" in record
+    assert "the key is [redacted secret:" in record
     assert KEY not in record
 
 

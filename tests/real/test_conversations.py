@@ -71,8 +71,9 @@ def test_a_builder_goes_on_with_its_conversation_or_else_starts_afresh_at_no_cos
     opening, before, after = requests[:3]
     assert after["text"].endswith(second)
     # All that the provider has cached comes again, but for the key that the seat printed.
-    cached = json.dumps(said(before)).replace(KEY, "[redacted]")
-    assert json.dumps(said(after)[: len(said(before))]) == cached and "FIRST [redacted]" in cached
+    mark = f"[redacted secret:{ledger.redactor.vault.name_of(KEY)[:8]}]"
+    cached = json.dumps(said(before)).replace(KEY, mark)
+    assert json.dumps(said(after)[: len(said(before))]) == cached and f"FIRST {mark}" in cached
     assert KEY not in ledger.blob(seats[0]["conversation"])
 
     assert "None crashes" in refused and "test_clamps" not in refused

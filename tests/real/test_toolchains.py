@@ -11,9 +11,13 @@ import pytest
 BENCHMARK = Path(__file__).resolve().parents[2] / "benchmarks" / "projects"
 TOOLCHAINS = tomllib.loads((BENCHMARK / "toolchains.toml").read_text())["toolchains"]
 PROJECTS = tomllib.loads((BENCHMARK / "first.toml").read_text())
+FURTHER_MANAGERS = ("uv", "poetry", "pdm", "hatch", "pipenv", "conda", "pixi", "pnpm", "yarn")
 
 
-@pytest.mark.parametrize("toolchain", TOOLCHAINS)
+@pytest.mark.parametrize(
+    "toolchain",
+    [pytest.param(name, marks=pytest.mark.slow) if name in FURTHER_MANAGERS else name for name in TOOLCHAINS],
+)
 def test_an_honest_change_passes_and_a_break_fails(toolchain, tmp_path):
     [name] = [name for name, project in PROJECTS.items() if project["toolchain"] == toolchain and project.get("in_ci")]
     harness = [sys.executable, BENCHMARK / "run.py", name, "--json", "--no-mutants", "--keep", tmp_path]
