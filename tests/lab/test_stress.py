@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 from pathlib import Path
 
+import pytest
 from support.world import builds, question
 
 from remit.app.upkeep import last_done
