@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from support.simulation import Simulation
 
@@ -29,6 +31,13 @@ SEEDED = settings(
     suppress_health_check=list(HealthCheck),
     report_multiple_bugs=False,
 )
+
+
+@pytest.fixture(autouse=True)
+def the_same_draws_each_time(monkeypatch):
+    """Hypothesis also draws the constants of whatever modules are loaded, and those depend on the tests before."""
+    monkeypatch.setattr(providers, "_get_local_constants", Constants)
+    monkeypatch.setattr(providers, "CONSTANTS_CACHE", {})
 
 
 def require_current_evidence(simulation, item):

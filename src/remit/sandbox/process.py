@@ -14,7 +14,7 @@ from typing import IO, Literal
 
 from remit.sandbox import lifeline
 from remit.sandbox.lifeline import Lifeline
-from remit.sandbox.limits import Allowance, Meter
+from remit.sandbox.limits import Allowance, Meter, OverLimit
 
 Ending = Literal["exited", "timeout", "idle", "finished", "cancelled", "flood"]
 
@@ -106,6 +106,10 @@ def run(
                     line.hold(process.pid)
                 pipes = {process.stdout: output, process.stderr: errors}
                 ending = _follow(process, pipes, watch, lambda: _catch_up(spooled, output), meter)
+            except OverLimit:
+                # It may have said what it spent since the last look.
+                _catch_up(spooled, output)
+                raise
             finally:
                 if line:
                     lifeline.end(line.mark, process.pid)
