@@ -148,3 +148,15 @@ def test_a_folder_left_from_an_earlier_take(parked, edited):
         assert (folder / "mine.txt").exists()
     else:
         assert (take(parked) / "cart.py").read_text() == FIXED
+
+
+@pytest.mark.parametrize("command", [("retry", "1.1"), ("retry", "1"), ("tell", "1.1", "Keep it short.")])
+def test_edits_in_the_folder_outlast_a_stop_and_what_sets_the_item_going_again(parked, command):
+    folder = take(parked)
+    (folder / "test_cart.py").write_text(MORE_TESTS + "# Mine.\n")
+    assert parked.remit("stop", "1.1").code == 0
+    assert "remit return 1.1" in parked.remit(*command, "--json").item["next"]
+    parked.script(builder=builds({}))
+    assert parked.remit("return", "1.1").code == 0
+    assert parked.remit("resume", "--json").item["state"] == "landed"
+    assert (parked.root / "test_cart.py").read_text().endswith("# Mine.\n")

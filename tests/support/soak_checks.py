@@ -79,7 +79,8 @@ def no_reply_is_paid_for_twice(machine, owner):
 def landed_items_never_change(machine, owner):
     for item_id, first in owner.shown.items():
         last = machine.read("show", item_id)
-        changed = sorted(key for key in {*first, *last} - {"undone_by"} if first.get(key) != last.get(key))
+        by_an_undo = {"undone_by", "follow_ups"} if first["undone_by"] != last["undone_by"] else set()
+        changed = sorted(key for key in {*first, *last} - by_an_undo if first.get(key) != last.get(key))
         if changed:
             yield f"{item_id} changed after it landed, in: {', '.join(changed)}"
 

@@ -45,7 +45,11 @@ class Owner:
 
     def check_that_stops_hold(self):
         subjects = self.machine.subjects() if self.stopped else []
-        broken = [item_id for item_id, title in self.stopped.items() if title in subjects]
+        # Two undos of one item have the same title.
+        namesakes = Counter(item["title"] for item in self.items)
+        broken = [
+            item_id for item_id, title in self.stopped.items() if subjects.count(title) >= max(1, namesakes[title])
+        ]
         assert not broken, f"{', '.join(broken)} is on the target although its stop was accepted"
 
     def command(self, verb, *args, affects):

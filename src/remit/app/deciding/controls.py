@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from remit.app.deciding import configuration
+from remit.app.deciding import configuration, takeover
 from remit.app.deciding.decision import Decided, decided, deciding, require
 from remit.app.project import Project
 from remit.app.starting.preflight import Say
@@ -42,11 +42,14 @@ def retry(
         guard(scope)
     require(project, scope, "retry")
     configured = configuration.read_again(project, run, config, say, run.without)
+    taken = takeover.with_unreturned_edits(project, [scope] if isinstance(scope, Item) else run.leaves)
     with deciding(project, scope, "retry") as writer:
         guard(scope)
         if note.strip():
             _require_a_reader(scope)
-        writer.append(run.number, [*decisions.retry(scope, note.strip()), *([configured] if configured else [])])
+        writer.append(
+            run.number, [*decisions.retry(scope, note.strip()), *taken, *([configured] if configured else [])]
+        )
     return decided(project, scope)
 
 
@@ -65,9 +68,10 @@ def tell(project: Project, id: str, text: str) -> Decided:
     item = project.item(id)
     if not text.strip():
         raise Refusal("There is nothing to tell.", f'Say what should change: remit tell {item.id} "..."')
+    taken = takeover.with_unreturned_edits(project, [item])
     with deciding(project, item, "tell") as writer:
         told = Told(item=item.id, text=text.strip(), owner=item.run.owner)
-        writer.append(item.run.number, [*decisions.stepping_in(item), told])
+        writer.append(item.run.number, [*decisions.stepping_in(item), told, *taken])
     return decided(project, item)
 
 

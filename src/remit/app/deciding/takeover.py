@@ -4,6 +4,7 @@ import hashlib
 import os
 import shlex
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from remit.app.deciding.decision import Decided, decided, deciding, require
@@ -67,6 +68,18 @@ def take(project: Project, id: str) -> tuple[int, Path]:
     elif not folder.exists():
         taken.recreate(repo, item.id, opened)
     return item.run.number, folder
+
+
+def with_unreturned_edits(project: Project, items: Iterable[Item]) -> list[Taken]:
+    """A stop ends a take. An item that then goes on is the owner's again, or it would land without their edits."""
+    again = []
+    for item in (item for item in items if item.is_stopped and not item.taken):
+        facts = (entry.fact for entry in project.ledger.entries(run=item.run.number))
+        takes = [fact for fact in facts if isinstance(fact, Taken) and fact.item == item.id]
+        opened = _opened(project, item) if takes and takes[-1].folder else None
+        if opened and _edit_in_folder(project, item, opened):
+            again.append(Taken(item=item.id, folder=str(opened.path), owner=item.run.owner))
+    return again
 
 
 def _left_from_earlier(project: Project, item: Item, opened: TakenFolder) -> TakenFolder | None:
