@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
 
+from remit.engine.performer import Performer
 from remit.jobs.worker import Worker
 from remit.rules.jobs import Job, JobKind
 from remit.rules.settings import Limits
@@ -96,13 +97,11 @@ def _run_until_rest(worker: Worker, own: _OwnRuns, tick: Callable[[], None]) -> 
     journal.close_finished_runs()
 
 
-class _Threads:
+class _Threads(Performer):
     """One for each job under way. The facts say what is still to do, so nothing is queued."""
 
     def __init__(self, worker: Worker, limits: Limits) -> None:
-        self.worker = worker
-        self.changed = threading.Event()
-        self.fault: Exception | None = None
+        super().__init__(worker)
         self._places = {"seats": limits.seats, "checks": limits.checks}
         self._started: dict[str, Job] = {}
 
@@ -112,15 +111,11 @@ class _Threads:
 
     def start(self, job: Job) -> None:
         self._started[job.id] = job
-        threading.Thread(target=self._perform, args=(job.id,), daemon=True).start()
+        threading.Thread(target=self._in_a_thread, args=(job.id,), daemon=True).start()
 
-    def _perform(self, job_id: str) -> None:
+    def _in_a_thread(self, job_id: str) -> None:
         try:
-            self.worker.perform(job_id)
-        except Exception as error:
-            # Not even the failure could be recorded, so going on would only repeat the job.
-            self.fault = error
-            self.worker.cancel.set()
+            self.perform(job_id)
         finally:
             del self._started[job_id]
             self.changed.set()

@@ -1,11 +1,10 @@
 """For many machines: one short DBOS workflow per job, on queues that limit how many run at once."""
 
-import threading
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from remit.jobs.worker import Worker
+from remit.engine.performer import Performer
 from remit.rules.jobs import Job
 from remit.rules.settings import Limits
 
@@ -17,12 +16,7 @@ def queue_of(job: Job, agent: str | None = None) -> str:
     return f"{SEATS}:{agent}" if agent else job.kind.queue
 
 
-class Queues:
-    def __init__(self, worker: Worker) -> None:
-        self.worker = worker
-        self.changed = threading.Event()
-        self.fault: Exception | None = None
-
+class Queues(Performer):
     def launch(self, url: str, limits: Limits, seat_queues: Collection[str], poll: float, **more: Any) -> None:
         from dbos import DBOS, DBOSClient
 
@@ -50,11 +44,7 @@ class Queues:
         @DBOS.workflow(name="job")
         def workflow(job_id: str) -> None:
             try:
-                self.worker.perform(job_id)
-            except Exception as error:
-                # Not even the failure could be recorded, so going on would only repeat the job.
-                self.fault = error
-                self.worker.cancel.set()
+                self.perform(job_id)
             finally:
                 self.changed.set()
 

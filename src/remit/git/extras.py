@@ -57,10 +57,14 @@ def _object(store: Path, name: str) -> Path:
 def contents(repo: Repo, blobs: Iterable[str]) -> dict[str, bytes]:
     """With the file itself in the place of an LFS pointer, unless it is missing or very large."""
     found = lines.blobs(repo, blobs)
-    for blob, content in found.items():
-        if pointer := _POINTER.fullmatch(content):
-            file = _object(_store(repo), pointer[1].decode())
-            found[blob] = file.read_bytes() if file.is_file() and file.stat().st_size <= LARGEST_READ else content
+    pointers = {blob: pointer for blob, content in found.items() if (pointer := _POINTER.fullmatch(content))}
+    if not pointers:
+        return found
+    store = _store(repo)
+    for blob, pointer in pointers.items():
+        file = _object(store, pointer[1].decode())
+        if file.is_file() and file.stat().st_size <= LARGEST_READ:
+            found[blob] = file.read_bytes()
     return found
 
 
