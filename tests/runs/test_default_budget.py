@@ -1,7 +1,7 @@
 """O6: a run that was given no budget has one."""
 
 from support.owner import decide, own_plan, words
-from support.world import CART, PASS, builds, explains, item
+from support.world import CART, PASS, builds, explains, item, plans
 
 DEAR = {"usage": {"cost_usd": 500}}
 FAILS = builds({"cart.py": CART + "broken(\n"}, **DEAR)
@@ -40,3 +40,10 @@ def test_none_turns_it_off_and_another_word_is_refused(world):
     world.script(builder=builds(**DEAR))
     done = world.run("--tier", "light")
     assert (done.code, done.json["budget_usd"]) == (0, None)
+
+
+def test_builders_that_report_only_at_their_end_do_not_all_start_before_one_has_shown_its_price(world):
+    notes = (item(title=f"Add page {number}", kind="docs", paths=[f"{number}.md"]) for number in range(4))
+    world.script(lead=plans(*notes, usage={"cost_usd": 0.5}), builder=FAILS)
+    done = world.run()
+    assert (done.code, done.json["budget_usd"], len(world.seats("builder"))) == (3, 40, 1)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from remit.rules import gates
+from remit.rules import gates, roster
 from remit.rules.facts import Answered, Asked, SeatEnded
 from remit.rules.questions import BUDGET, GO_ON
 from remit.rules.replies import Question
@@ -107,14 +107,21 @@ def allowance(run: Run) -> float | None:
 def share(run: Run) -> float:
     """What to set aside for a seat under way.
 
-    A plan's cost says nothing of a build's. So until a seat has worked on an item, seats go one at a time under a
-    budget that the owner has set. The default one has room for a builder on every item.
+    A plan's cost says nothing of a build's. So until a seat has worked on an item, seats go one at a time.
     """
-    if run.budget == "auto" and not run.settings.limits.seat_usd:
-        return max((seat.cost_usd or 0 for seat in run.all_seats), default=0)
-    dearest = max((seat.cost_usd or 0 for seat in run.all_seats), default=float("inf"))
+    if run.settings.limits.seat_usd:
+        return run.settings.limits.seat_usd
+    dearest = max((seat.cost_usd or 0 for seat in run.all_seats), default=None)
+    if run.budget == "auto" and (dearest is None or _builders_report_as_they_go(run)):
+        return dearest or 0
     only_plans = all(seat.item is None or seat.seat.role == "lead" for seat in run.all_seats)
-    return run.settings.limits.seat_usd or (float("inf") if dearest and only_plans else dearest)
+    return math.inf if dearest is None or (dearest and only_plans) else dearest
+
+
+def _builders_report_as_they_go(run: Run) -> bool:
+    """Such seats can be ended together when the budget is reached."""
+    agents = run.settings.agents
+    return all(agents[roster.seat(item, "builder").agent].kind == "claude" for item in run.leaves)
 
 
 def question(run: Run) -> Asked:
