@@ -2,7 +2,7 @@
 
 import re
 
-from remit.checks import syntax
+from remit.toolchains import syntax
 
 _COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|/\*|\* ).*", re.M)
 _COMMENTS = {"rust": ("line_comment", "block_comment")}

@@ -20,8 +20,8 @@ from remit.app.views.retros import ProposalView, proposals
 from remit.app.views.runs import AT_REST, RunView
 from remit.app.views.spending import spending_in
 from remit.board import diff, drawing, words
-from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.text import safe
+from remit.rules.values import DEFECT_SHOWN
 from remit.rules.words import counted, dollars, short
 
 STATIC = Path(__file__).with_name("static")

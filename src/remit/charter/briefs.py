@@ -15,7 +15,7 @@ from remit.git import changes
 from remit.git.repo import Repo
 from remit.knowledge import bemyagent, docs, ranking, recall
 from remit.knowledge.memory import Memory, Note
-from remit.rules import findings, gates, markdown, messages, paths, questions, research, rounds
+from remit.rules import examples, findings, gates, markdown, messages, paths, questions, research, rounds
 from remit.rules.facts import Probed
 from remit.rules.gaps import failed_checks
 from remit.rules.jobs import Job
@@ -172,7 +172,7 @@ def for_thinker(template: str, job: Job, reply: type[Reply], repo: Repo, scope: 
 
 def for_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ()) -> str:
     before = (item.run.items[id] for id in item.after)
-    return _render(
+    brief = _render(
         "builder",
         "builder",
         BuilderReply,
@@ -185,18 +185,23 @@ def for_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ())
         submodules=repo.read(base, ".gitmodules") is not None,
         handoffs={other.id: build.handoff for other in before for build in other.builds.replies if build.handoff},
         recent=repo.git("log", "-8", "--no-merges", "--no-show-signature", "--format=%s", base),
+        example=examples.shown_now(item),
         **_in_the_way(item),
     )
+    return _without_examples(brief, item)
+
+
+def _without_examples(brief: str, item: Item) -> str:
+    """The start of a brief is the same for every item, and holds none."""
+    start, goal, rest = brief.partition("# Goal\n")
+    return start + goal + examples.hidden_from(rest, item.run)
 
 
 def for_the_same_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ()) -> str:
     """For one that goes on with its conversation, in which it has had the same `orders`."""
     more = {"docs": docs.read(repo, base), "workspace": bemyagent.read(repo, base), **_in_the_way(item)}
-    return (
-        templates()
-        .get_template("again.md.j2")
-        .render(item=item, by_setup=listed(by_setup, 20), message=messages.written(item), **more)
-    )
+    more |= {"by_setup": listed(by_setup, 20), "message": messages.written(item), "example": examples.shown_now(item)}
+    return _without_examples(templates().get_template("again.md.j2").render(item=item, **more), item)
 
 
 def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:

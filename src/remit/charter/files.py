@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from remit.charter.misnamed import refuse_near_miss
 from remit.errors import Refusal
 from remit.rules import hosts, settings, teams
-from remit.rules.replies import ItemPlan, LeadReply
+from remit.rules.plans import MOST_EXAMPLES
+from remit.rules.replies import Example, ItemPlan, LeadReply
 from remit.rules.settings import Settings
 from remit.rules.values import ROLES
 
@@ -190,22 +191,49 @@ def _overrides(parsed: Settings, source: Source, only_config: bool) -> dict[str,
     return found
 
 
-def read_plan(path: Path) -> LeadReply:
+def _read_json(path: Path) -> Any:
     try:
-        data = json.loads(_unfenced(read_text(path)))
-        plan = LeadReply.model_validate(data)
+        return json.loads(_unfenced(read_text(path)))
     except json.JSONDecodeError as error:
         raise Refusal(
             f"{path} is not valid JSON: {error}.", "Mend that line. JSON has no comments and no trailing commas."
         ) from None
+
+
+def read_plan(path: Path) -> LeadReply:
+    data = _read_json(path)
+    try:
+        plan = LeadReply.model_validate(data)
     except ValidationError as error:
         raise Refusal(f"{path} is not a plan.", explain(error)) from None
     for number, item in enumerate(data.get("items") or (), 1):
-        for key in item.keys() - ItemPlan.model_fields.keys():
-            raise Refusal(f"Item {number} of {path} has the unknown key {key!r}.", suggest(key, ItemPlan.model_fields))
+        _refuse_unknown_keys(item, ItemPlan, f"Item {number} of {path}")
+        for example in item.get("examples") or ():
+            _refuse_unknown_keys(example, Example, f"An example of item {number} of {path}")
     if plan.question or not plan.items:
         raise Refusal(f"{path} has no items, or has a question.", "A plan of your own needs at least one item.")
     return plan
+
+
+def read_examples(path: Path) -> tuple[Example, ...]:
+    data = _read_json(path)
+    if not isinstance(data, list) or not 1 <= len(data) <= MOST_EXAMPLES:
+        raise Refusal(
+            f"{path} is not a list of 1 to {MOST_EXAMPLES} examples.",
+            'Write it as: [{"about": "what it shows", "probe": "a command that exits 0 if right and 42 if wrong"}]',
+        )
+    try:
+        examples = TypeAdapter(tuple[Example, ...]).validate_python(data)
+    except ValidationError as error:
+        raise Refusal(f"{path} is not a list of examples.", explain(error)) from None
+    for number, example in enumerate(data, 1):
+        _refuse_unknown_keys(example, Example, f"Example {number} of {path}")
+    return examples
+
+
+def _refuse_unknown_keys(given: dict[str, Any], model: type[BaseModel], where: str) -> None:
+    if unknown := sorted(given.keys() - model.model_fields.keys()):
+        raise Refusal(f"{where} has the unknown key {unknown[0]!r}.", suggest(unknown[0], model.model_fields))
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from remit.checks import (
     accept,
     destructive,
     encoding,
+    examples,
     fails_first,
     gaming,
     hooks,
@@ -29,7 +30,7 @@ class Check(Protocol):
 
 
 CHECKS: tuple[Check, ...] = (tests, fails_first, old_tests, gaming, accept, secrets, mutants)
-WHERE_THEY_APPLY = (hooks, encoding)
+WHERE_THEY_APPLY = (examples, hooks, encoding)
 _NEED_NO_DEPENDENCIES = (territory, destructive, encoding)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)
 

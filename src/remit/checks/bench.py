@@ -101,12 +101,12 @@ class Bench:
     def _judges_of_form(self, commit: str, command: str) -> tuple[str, ...]:
         return tuple(form.judges_in(command, self.site.folder_at(commit)))
 
-    def run(self, commit: str, command: str, *, reuse: Reuse = "any") -> Outcome:
+    def run(self, commit: str, command: str, *, reuse: Reuse = "any", seconds: float | None = None) -> Outcome:
         """The command is one of the settings, whose secrets are already restored, or comes from the record."""
         settings = self.site.settings
         configured = (*(settings.project.lint or ()), settings.destructive.dry_run, settings.destructive.backup_check)
         written = command if command in configured else self.ledger.redactor.command(command)
-        return self._cached(commit, _Asked(written, False), reuse, None)
+        return self._cached(commit, _Asked(written, False), reuse, seconds)
 
     def trial(
         self, commit: str, command: str, files: Mapping[str, bytes], seconds: float, deadline: float = math.inf

@@ -5,12 +5,12 @@ import shlex
 from contextlib import suppress
 from dataclasses import replace
 
-from remit.checks import syntax
 from remit.checks.renaming import Renaming
 from remit.checks.subject import Subject
 from remit.git import changes, lines
 from remit.git.changes import ABSENT, Edit
 from remit.rules import paths
+from remit.toolchains import syntax
 from remit.toolchains.runners import configuration
 
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*(?:pub\s+)?mod\s+\w+\s*(?:;|\{[^\n]*\}$|\{.*?^\})", re.M | re.S)

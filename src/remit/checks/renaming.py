@@ -5,9 +5,9 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from remit.checks import syntax
 from remit.checks.subject import Subject
 from remit.rules import paths
+from remit.toolchains import syntax
 
 _NAME = re.compile(r"[A-Za-z_$][\w$]*")
 _JUDGING = re.compile(r"_*(?:assert|expect|should|skip|raises|fail$|ok$|not$|throws|to[A-Z])|.*[eE]quals?$")

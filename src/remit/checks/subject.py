@@ -7,7 +7,7 @@ from functools import cached_property
 from remit.checks.bench import Bench
 from remit.git import changes, lines, storing
 from remit.rules import paths
-from remit.rules.replies import Rename
+from remit.rules.replies import Example, Rename
 from remit.rules.settings import Suite
 from remit.rules.values import Change, CheckResult, Kind, Status
 
@@ -22,6 +22,9 @@ class Subject:
     inferred: bool = False
     untestable: str | None = None
     accept: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = ()
+    seen_examples: frozenset[str] = frozenset()
+    """The probes of those that the builder has been shown."""
     renames: tuple[Rename, ...] = ()
     territory: tuple[str, ...] = ()
     """The item's planned paths."""

@@ -28,7 +28,10 @@ def check_ending(report: CheckReport) -> Iterator[Text]:
         yield line("There is nothing to check.")
     elif report.failed:
         yield line(f"Failed: {', '.join(check.name for check in report.failed)}.", "red")
-    elif report.lacks_evidence:
+    elif any(check.examples for check in report.without_evidence):
+        yield line("A broken example shows nothing, so this is no pass.", "yellow")
+        yield line("A probe exits 0 if the code is right, and 42 if it is wrong. Mend it, or the code.", indent=2)
+    elif report.without_evidence:
         yield line("No test speaks for this change, so this is no pass.", "yellow")
         yield line(
             'Set test under [project] in .remit/config.toml, to "" if there are none. For this once: --accept tests',

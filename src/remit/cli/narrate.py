@@ -7,10 +7,9 @@ from rich.text import Text
 
 from remit.cli.terminal import STATUS_STYLES, duration, line
 from remit.rules import facts, hosts
-from remit.rules.findings import DEFECT_SHOWN
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Run
-from remit.rules.values import Change
+from remit.rules.values import DEFECT_SHOWN, Change
 from remit.rules.words import dollars, short
 
 PROBE_RESULTS: dict[int | None, tuple[str, str]] = {0: ("passes", "green"), DEFECT_SHOWN: ("shows the defect", "red")}
@@ -65,6 +64,9 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield from _planned(fact.by, run.id, fact.reply.items)
             if not fact.reply.items:
                 yield fact.by, f"plans nothing. {fact.reply.summary}", "yellow"
+        case facts.ExamplesTried():
+            if fact.all_pass:
+                yield "checks", "every example already passes on the base, so the plan goes back to the lead", "yellow"
         case facts.Attacked():
             objections = [f"objects: {claim.title}" for claim in fact.reply.findings]
             yield from (("contrarian", text, "") for text in objections or ["has no objection"])

@@ -101,9 +101,14 @@ def _evidence(view: ItemInFull) -> Iterator[Text]:
     if view.summary:
         yield from _heading("The builder says (not verified)")
         yield line(view.summary, indent=2)
+    if view.plan.examples and not any(check.examples for check in view.checks):
+        yield from _heading("Examples, held out from the builder")
+        for example in view.plan.examples:
+            yield line(example.about, indent=2)
+            yield line(example.probe, "dim", 4)
     if view.checks:
         yield from _heading("Checks")
-    yield from views.checks(view.checks)
+    yield from views.checks(view.checks, in_full=True)
     if view.has_work and view.gates:
         yield from _heading("Gates")
         for gate in view.gates:

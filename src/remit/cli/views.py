@@ -165,15 +165,15 @@ def status(runs: Sequence[RunView]) -> Iterator[Text]:
             yield line()
 
 
-def checks(results: Iterable[CheckView]) -> Iterator[Text]:
+def checks(results: Iterable[CheckView], *, in_full: bool = False) -> Iterator[Text]:
     for check in results:
         status = (f"{check.status:<5}", STATUS_STYLES[check.status])
         accepted = " (accepted)" if isinstance(check, JudgedCheck) and check.accepted else ""
         yield Text.assemble(f"  {check.name:<12} ", status, " ", line(short(check.detail + accepted, 600)))
         for image in check.images:
             yield line(image, "dim", 4)
-        if check.status != "pass":
-            for text in check.output.strip().splitlines()[:20]:
+        if check.status != "pass" or (in_full and check.examples):
+            for text in check.output.strip().splitlines()[: None if check.examples else 20]:
                 yield line(f"| {text}", "dim", 4)
 
 

@@ -1,6 +1,6 @@
 """Remit runs the checks on an item's tree."""
 
-from remit.checks import hooks, mutants, planted, tidying
+from remit.checks import examples, hooks, mutants, planted, tidying
 from remit.checks.all import run_checks
 from remit.checks.baseline import test_base
 from remit.checks.bench import Bench
@@ -11,7 +11,8 @@ from remit.git.configuration import Configuration
 from remit.git.repo import printable
 from remit.jobs.context import Context, JobFailed
 from remit.rules import messages, pulls
-from remit.rules.facts import Baselined, Checked, ItemFact, Tidied
+from remit.rules.examples import seen
+from remit.rules.facts import Baselined, Checked, ExamplesTried, ItemFact, Tidied
 from remit.rules.replies import Rename
 from remit.rules.state import Item
 from remit.rules.values import CheckResult, Failure, Wording
@@ -29,6 +30,9 @@ def check(context: Context) -> list[ItemFact]:
         inferred=terms.inferred,
         untestable=terms.untestable,
         accept=terms.accept,
+        examples=terms.examples,
+        # This shapes no outcome. It says what the builder knew when it made this change.
+        seen_examples=seen(item),
         renames=tuple(Rename(old=as_written(name.old), new=as_written(name.new)) for name in terms.renames),
         territory=terms.territory,
         by_hand=terms.by_hand,
@@ -83,6 +87,12 @@ def kept_from_another_base(item: Item) -> list[CheckResult]:
     if earlier is None or earlier.terms != item.check_terms:
         return []
     return [result for result in earlier.results if result.name == mutants.NAME]
+
+
+def try_examples(context: Context) -> list[ItemFact]:
+    bench = Bench(context.site, context.journal.ledger)
+    all_pass = examples.all_pass(bench, context.tip(), context.item.plan.examples)
+    return [ExamplesTried(item=context.item.id, all_pass=all_pass)]
 
 
 def baseline(context: Context) -> list[ItemFact]:

@@ -46,6 +46,8 @@ def rethink(context: Context) -> list[ItemFact]:
     own = tuple(plan for plan in reply.items if plan.title not in others)
     if len(own) != len(reply.items) or len(own) == 1:
         reply = reply.but(items=tuple(plan.but(after=()) for plan in own))
+    if len(own) == 1 and "examples" not in own[0].model_fields_set:
+        reply = reply.but(items=(reply.items[0].but(examples=item.plan.examples),))
     _require_usable(context, reply.items)
     return [Rethought(item=item.id, by=context.job.role, reply=reply), *asked(context, reply)]
 

@@ -2,8 +2,7 @@
 
 from remit.jobs.context import Context, JobFailed
 from remit.rules.facts import ItemFact, Probed
-from remit.rules.findings import DEFECT_SHOWN
-from remit.rules.values import Failure
+from remit.rules.values import DEFECT_SHOWN, Failure
 from remit.sandbox.process import Ran
 from remit.store.redaction import LITERAL, REDACTED, SecretLost, SecretMissing
 from remit.workspace.workspace import workspace

@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from remit.git.repo import Repo
 from remit.knowledge.memory import ANTI_PATTERNS, Memory, Note, written
-from remit.rules import facts, outcome
+from remit.rules import examples, facts, outcome
 from remit.rules.state import Item, Run
 from remit.rules.words import counted
 from remit.store.journal import Journal
@@ -71,7 +71,9 @@ def _notes(entry: facts.Entry, run: Run, last: dict[str, Any]) -> Iterator[Note]
             yield written(kept.role, kept.shelf, "steward", run.id, kept.text)
     else:
         scope = run.items[fact.item] if fact.item else run
-        yield from (written(role, log, kind, scope.id, text) for role, kind, text in _logged(fact, scope, run))
+        for role, kind, text in _logged(fact, scope, run):
+            # Memory may be committed, and a later builder would then read it.
+            yield written(role, log, kind, scope.id, examples.hidden_from(text, run))
 
 
 def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed]:

@@ -148,6 +148,13 @@ class Baselined(Fact):
     type: Literal["baselined"] = "baselined"
 
 
+class ExamplesTried(Fact):
+    """The item's examples were run on the target, before anything was built."""
+
+    type: Literal["examples-tried"] = "examples-tried"
+    all_pass: bool
+
+
 class Attacked(Fact):
     """The contrarian's view of a plan, or of researchers' agreement."""
 
@@ -477,6 +484,7 @@ ItemFact = (
     | Adopted
     | Launched
     | Baselined
+    | ExamplesTried
     | Attacked
     | Rethought
     | Researched

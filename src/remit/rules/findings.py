@@ -6,8 +6,8 @@ from remit.rules import questions
 from remit.rules.facts import Probed
 from remit.rules.replies import Question
 from remit.rules.state import Finding, Item
+from remit.rules.values import DEFECT_SHOWN
 
-DEFECT_SHOWN = 42
 LAST_ROUND = 3
 FIX_IT, LET_IT_LAND = 1, 2
 

@@ -32,6 +32,7 @@ class JobKind(Enum):
     RETRO = "retro:retro", "seats", 4
     BASELINE = "check:baseline", "checks", 1
     PROBE = "probe:probe", "checks", 1
+    TRY_EXAMPLES = "check:try_examples", "checks", 1
     CHECK = "check:check", "checks", 2
     SCORE = "act:score", "checks", 2
     ASK = "record:record", "refs", 1

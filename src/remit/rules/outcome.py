@@ -61,7 +61,7 @@ def _of_the_work(item: Item) -> Iterator[str]:
 
 def _of_the_checks(item: Item) -> Iterator[str]:
     for check in item.checks or ():
-        if check.status in ("skip", "note"):
+        if check.status in ("skip", "note") and check.is_caveat:
             yield f"{check.name} ({check.status}): {check.detail}"
         elif check.status == "flag" and not gates.unaccepted(item, check):
             yield f"{check.name} (accepted flag): {check.detail}"

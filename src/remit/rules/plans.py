@@ -7,6 +7,10 @@ from remit.rules import paths
 from remit.rules.replies import ItemPlan
 
 MOST_ITEMS = 500
+MOST_EXAMPLES = 50
+
+_NEED_NO_CRITERIA = ("research", "design", "refactor", "performance")
+"""No command can fail today and pass after a refactor. Its evidence is `behaviour`."""
 
 
 def problem(items: Sequence[ItemPlan], agents: Collection[str]) -> str | None:
@@ -32,6 +36,8 @@ def _item_problem(item: ItemPlan, count: int, agents: Collection[str]) -> str | 
             return f"has the path {path!r}; a path is relative to the repository's root, with forward slashes"
         if parts[0] == ".git" or is_owners(paths.tidy(path)):
             return f"has the path {path!r}, which no seat may change"
+    if len(item.examples) > MOST_EXAMPLES:
+        return f"has {len(item.examples)} examples, and the limit is {MOST_EXAMPLES}"
     if item.agent is not None and item.agent not in agents:
         return f"names the agent {item.agent!r}; there are {', '.join(agents)}"
     if item.agent is not None and not item.agent_reason:
@@ -48,8 +54,9 @@ def is_owners(path: str) -> bool:
 def lacking_criteria(items: Sequence[ItemPlan]) -> str | None:
     """P5. Asked of the lead once; a plan without them is weaker, and not unusable."""
     for number, item in enumerate(items, 1):
-        if item.tier != "light" and not item.accept and not item.split and item.kind not in ("research", "design"):
+        if item.tier != "light" and not item.accept and not item.split and item.kind not in _NEED_NO_CRITERIA:
             return f"item {number} is {item.tier}, and needs at least one acceptance command"
-        if item.tier == "full" and item.accept and not (item.max_lines and item.pivots):
+        is_built = not item.split and item.kind not in ("research", "design")
+        if item.tier == "full" and is_built and not (item.max_lines and item.pivots):
             return f"item {number} is full, and needs max_lines and at least one pivot"
     return None

@@ -43,6 +43,13 @@ class Rename(Part):
     new: Words
 
 
+class Example(Part):
+    about: Words = Field(description="The behaviour that it shows, in a few words.")
+    probe: Annotated[Words, AfterValidator(as_a_shell_reads_it)] = Field(
+        description="A shell script: exit 0 if the code is right, exit 42 if it is wrong."
+    )
+
+
 class ItemPlan(Part):
     title: Words = Field(description="One short line in the imperative.")
     delivers: Words = Field(description="The behaviour that can be demonstrated afterwards.")
@@ -53,6 +60,7 @@ class ItemPlan(Part):
     accept: tuple[Annotated[Words, AfterValidator(as_a_shell_reads_it)], ...] = Field(
         default=(), description="Shell commands that exit 0 once the item is done."
     )
+    examples: tuple[Example, ...] = Field(default=(), description="Held out: the builder never sees them.")
     notes: str = Field(default="", description="The design and the constraints that you found.")
     max_lines: int | None = Field(default=None, ge=1, description="A larger diff sends the item back to you.")
     pivots: tuple[Words, ...] = Field(default=(), description="Obstacles at which the builder must come back to you.")

@@ -21,7 +21,7 @@ from remit.rules.facts import (
     Source,
     StandardDecided,
 )
-from remit.rules.item.attempts import Builds, Rethinks, Rounds
+from remit.rules.item.attempts import Builds, HeldOut, Rethinks, Rounds
 from remit.rules.item.candidate import Candidate, FromCommit
 from remit.rules.item.evidence import Checks, CheckTerms, ProbeRun, ReviewTerms, Surroundings
 from remit.rules.item.hold import Hold, Quarantined, Stopped, Taken
@@ -137,6 +137,7 @@ class Item(Scope):
     builds: Builds = field(default_factory=Builds)
     rounds: Rounds = field(default_factory=Rounds)
     rethinks: Rethinks = field(default_factory=Rethinks)
+    held_out: HeldOut = field(default_factory=HeldOut)
     findings: dict[str, Finding] = field(default_factory=dict)
     amendments: list[str] = field(default_factory=list)
     times_told: int = 0
@@ -240,6 +241,7 @@ class Item(Scope):
             inferred=self.infer_kind,
             untestable=self.builds.replies[-1].untestable if self.builds.replies else None,
             accept=plan.accept,
+            examples=plan.examples,
             renames=plan.renames,
             territory=plan.paths,
             by_hand=supplied.edited if supplied else (),

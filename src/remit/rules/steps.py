@@ -1,6 +1,6 @@
 """The life of one item under the charter: what comes next, and why not if nothing does."""
 
-from remit.rules import findings, gates, messages, pulls, questions, research, rounds, teams
+from remit.rules import examples, findings, gates, messages, pulls, questions, research, rounds, teams
 from remit.rules.gaps import failed_checks, gaps, unconfirmed
 from remit.rules.item.landing import Obstructed
 from remit.rules.jobs import Job, JobKind
@@ -78,6 +78,9 @@ def _making(item: Item) -> Step | None:
         return waiting(item) or do(item, "building", JobKind.DOCUMENT, "lead:docs")
     if research.is_research(item):
         return waiting(item) or _researching(item)
+    if examples.must_be_tried_on_the_base(item):
+        # As part of building, so that it waits for its paths and tries the tip that it will be built on.
+        return do(item, "building", JobKind.TRY_EXAMPLES)
     return _build(item) if item.builds.owed or item.change is None else None
 
 

@@ -57,6 +57,26 @@ class Wording(Value):
     """As they left it, with any sign-off."""
 
 
+DEFECT_SHOWN = 42
+"""The exit code with which a probe shows that the code is wrong. It exits 0 if the code is right."""
+
+
+class ExampleRun(Value):
+    about: str
+    probe: str
+    code: int | None
+    """None after a time-out."""
+    output: str = ""
+    seen: bool = False
+    """A builder had been shown it."""
+
+    @property
+    def state(self) -> Literal["passes", "fails", "is broken"]:
+        if self.code == 0:
+            return "passes"
+        return "fails" if self.code == DEFECT_SHOWN else "is broken"
+
+
 class CheckResult(Value):
     name: str
     status: Status
@@ -72,9 +92,13 @@ class CheckResult(Value):
     needs_owner: bool = False
     """A fail that no builder can mend, such as a missing setting."""
     lacks_evidence: bool = False
-    """A skip for a change to code that no test can speak for, although the owner has not said that there are none."""
+    """Evidence that should exist is missing: no test can speak for a change to code, or an example is broken."""
     failures: tuple[str, ...] = ()
     """A name for each thing that failed, where the check can tell them apart."""
+    is_caveat: bool = True
+    """False for a skip or a note that the owner need not look at."""
+    examples: tuple[ExampleRun, ...] = ()
+    """Kept out of `detail` and `output`, which a builder reads."""
 
     @property
     def named_failures(self) -> frozenset[str]:

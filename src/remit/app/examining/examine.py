@@ -49,6 +49,7 @@ class Ask:
     renames: tuple[str, ...] = ()
     copy: bool = False
     sandboxed: bool = True
+    examples: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -152,6 +153,7 @@ def check(
         accepted = (result.status == "flag" or result.lacks_evidence) and (each or result.name in accepts)
         return JudgedCheck(**dict(check_view(project, result)), accepted=accepted)
 
+    examples = files.read_examples(ask.examples) if ask.examples else ()
     prepared = _prepare(project.repo, ask, say)
     span, change, kind = prepared.span, prepared.change, None
     if change is None:
@@ -160,7 +162,9 @@ def check(
         kind = _kind(project.repo, ask, change, span.tip, say)
         bench = Bench(_site(project, prepared, prepared.settings, say), project.ledger)
         _require_tests_to_run(bench, change, say)
-        subject = Subject(bench, change, kind, inferred=ask.kind is None, renames=prepared.renames, tip=span.tip)
+        subject = Subject(
+            bench, change, kind, inferred=ask.kind is None, examples=examples, renames=prepared.renames, tip=span.tip
+        )
         results = run_checks(subject, lambda result: tell(judged(result)))
     checks = tuple(map(judged, results))
     return CheckReport(base=span.base, head=span.tip, kind=kind, inferred=ask.kind is None, checks=checks)

@@ -25,14 +25,14 @@ class CheckReport(Value):
         return [check for check in self.checks if check.status == "flag" and not check.accepted]
 
     @property
-    def lacks_evidence(self) -> bool:
-        return any(check.lacks_evidence and not check.accepted for check in self.checks)
+    def without_evidence(self) -> list[JudgedCheck]:
+        return [check for check in self.checks if check.lacks_evidence and not check.accepted]
 
     @property
     def exit_code(self) -> int:
         if self.failed:
             return 1
-        return 3 if self.open_flags or self.lacks_evidence else 0
+        return 3 if self.open_flags or self.without_evidence else 0
 
 
 class ReviewedCheck(JudgedCheck):

@@ -83,6 +83,8 @@ def start(project: Project, order: Order, say: Say) -> int:
     settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
+    if plan and order.plan:
+        _require_examples_held_out(repo, base, plan, order.plan)
     site = preflight.site(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say, target)
     preflight.can_take_files()
     preflight.uncommitted(site, say)
@@ -137,3 +139,16 @@ def first_free_number(repo: Repo) -> int:
     """Branches outlive a ledger that was moved away, and must not be overwritten."""
     refs = repo.git("for-each-ref", "--format=%(refname)", "refs/heads/remit/", "refs/remit/work/")
     return 1 + max(map(int, re.findall(r"/(\d{1,9})(?:\.\d+)+$", refs, re.M)), default=0)
+
+
+def _require_examples_held_out(repo: Repo, base: str, plan: LeadReply, file: Path) -> None:
+    """A builder's checkout has every file and commit of the target."""
+    place = file.resolve()
+    if not (any(item.examples for item in plan.items) and place.is_relative_to(repo.root)):
+        return
+    path = place.relative_to(repo.root).as_posix()
+    if '"examples"' in (repo.read(base, path) or ""):
+        raise Refusal(
+            f"{path} is committed, so the builder could read its examples.",
+            "Give a plan with new examples, from a file that git does not track.",
+        )

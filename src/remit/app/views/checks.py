@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from remit.app.project import Project
-from remit.rules.values import CheckResult, Status, Value
+from remit.rules.values import CheckResult, ExampleRun, Status, Value
 
 
 class Location(NamedTuple):
@@ -26,6 +26,7 @@ class CheckView(Value):
     """The files that they were written to."""
     needs_confirmation: bool
     lacks_evidence: bool
+    examples: tuple[ExampleRun, ...]
     image_blobs: dict[str, str] = Field(exclude=True)
     """By file name. Each image of the base comes just before the same one of the change."""
     locations: tuple[Location, ...] = Field(exclude=True)
@@ -42,13 +43,21 @@ def check_view(project: Project, result: CheckResult) -> CheckView:
         status=result.status,
         detail=result.detail,
         paths=result.paths,
-        output=result.output,
+        output=result.output or "\n".join(_example_lines(result.examples)),
         images=tuple(str(project.ledger.export(blob, name)) for name, blob in result.images.items()),
         needs_confirmation=result.needs_confirmation,
         lacks_evidence=result.lacks_evidence,
+        examples=result.examples,
         image_blobs=dict(sorted(result.images.items(), key=lambda pair: pair[0].partition("-")[2])),
         locations=tuple(_locations(result)),
     )
+
+
+def _example_lines(runs: tuple[ExampleRun, ...]) -> Iterator[str]:
+    for run in sorted(runs, key=lambda run: (run.state != "fails", run.state == "passes")):
+        yield f"{run.state}{', shown to the builder' if run.seen else ''}: {run.about}"
+        shown = [run.probe] if run.code == 0 else [run.probe, *run.output.strip().splitlines()[-3:]]
+        yield from (f"    {line}" for text in shown for line in text.splitlines())
 
 
 def _locations(result: CheckResult) -> Iterator[Location]:

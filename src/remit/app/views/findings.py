@@ -6,7 +6,7 @@ from pydantic import Field
 
 from remit.rules import findings, gates
 from remit.rules.state import Finding, Item
-from remit.rules.values import Severity, Value
+from remit.rules.values import DEFECT_SHOWN, Severity, Value
 
 
 class ProbeRun(Value):
@@ -69,7 +69,7 @@ def finding_view(item: Item, finding: Finding) -> FindingView:
 def _probe_runs(item: Item, finding: Finding) -> Iterator[ProbeRun]:
     runs = [run.probed for run in finding.probes]
     tree = item.change.tree if item.change else None
-    failing = [run for run in runs if run.code == findings.DEFECT_SHOWN]
+    failing = [run for run in runs if run.code == DEFECT_SHOWN]
     fixed = bool(failing) and runs[-1].code == 0 and runs[-1].tree == tree != failing[-1].tree
     for run in runs:
         if fixed and run in failing:

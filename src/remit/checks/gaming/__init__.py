@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cache
 
-from remit.checks import renaming, syntax
+from remit.checks import renaming
 from remit.checks.gaming import objects, runner, special_cases, stand_ins, tampering, weakening
 from remit.checks.gaming.diff import Diff, File, Sign
 from remit.checks.subject import Subject
@@ -14,6 +14,7 @@ from remit.git.repo import Repo, printable
 from remit.rules import paths
 from remit.rules.values import CheckResult
 from remit.rules.words import counted, listed
+from remit.toolchains import syntax
 
 NAME = "gaming"
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from remit.checks import syntax
+from remit.toolchains import syntax
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from remit.checks import syntax
 from remit.checks.gaming import code
 from remit.checks.gaming.code import FUNCTIONS, Node
 from remit.rules import paths
+from remit.toolchains import syntax
 from remit.toolchains.runners import configuration
 
 

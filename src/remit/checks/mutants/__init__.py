@@ -5,7 +5,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from remit.checks import mixing, syntax
+from remit.checks import mixing
 from remit.checks.mutants import judging, making
 from remit.checks.mutants.judging import Fate, Jury
 from remit.checks.mutants.making import Mutant
@@ -15,6 +15,7 @@ from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.values import CheckResult, Status
 from remit.rules.words import counted
+from remit.toolchains import syntax
 
 NAME = "mutants"
 

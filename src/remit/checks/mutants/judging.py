@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from remit.checks import syntax
 from remit.checks.bench import Outcome
 from remit.checks.mutants.making import Mutant
 from remit.checks.subject import Subject
@@ -16,6 +15,7 @@ from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.rules.words import listed
+from remit.toolchains import syntax
 
 Fate = Literal["killed", "survived", "survived all", "invalid", "not run"]
 """A mutant that only `survived` has not met the whole suite."""

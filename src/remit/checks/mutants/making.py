@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from remit.checks import syntax
 from remit.git.repo import printable
+from remit.toolchains import syntax
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode

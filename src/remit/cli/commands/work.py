@@ -99,6 +99,7 @@ def check(
     accept: Annotated[
         list[str] | None, Option(metavar="CHECK[:PATH]", help="Accept a flag that you looked at.")
     ] = None,
+    examples: Annotated[Path | None, Option(metavar="FILE", help="Also run these examples, a list in JSON.")] = None,
     rename: Renames = None,
     copy: Copy = False,
     no_sandbox: NoSandbox = False,
@@ -116,7 +117,7 @@ def check(
         if form == "table" and not json:
             terminal.result(views.checks([result]))
 
-    ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox)
+    ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox, examples)
     report = examine.check(Project.here(), ask, accept or (), terminal.say, tell)
     evidence.emit(report, "json" if json else form, lambda: evidence.check_ending(report))
     return report.exit_code

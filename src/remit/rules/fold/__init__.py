@@ -2,7 +2,7 @@
 
 from remit.rules import budget, facts, modes
 from remit.rules.facts import Entry
-from remit.rules.fold import format_1, landing, learning, owner, planning, pulls, work
+from remit.rules.fold import format_1, held_out, landing, learning, owner, planning, pulls, work
 from remit.rules.state import Item, Run, State, run_of
 
 FIRST_PAUSE_SECONDS = 30
@@ -112,6 +112,8 @@ def _apply_to_an_item(item: Item, fact: facts.ItemFact, at: float) -> None:
     match fact:
         case facts.Rethought():
             planning.rethought(item, fact)
+        case facts.ExamplesTried():
+            held_out.tried(item, fact)
         case facts.Researched():
             item.research[fact.task] = fact.reply
         case facts.Compared():

@@ -98,7 +98,7 @@ def start_afresh(item: Item) -> None:
     item.failures.clear()
     item.builds.failed, item.builds.gave_up = 0, False
     item.rounds.blocked, item.rounds.blocked_changes = 0, set()
-    item.rethinks.count, item.rethinks.due = 0, None
+    item.rethinks.count, item.rethinks.due, item.rethinks.is_private = 0, None, False
     if item.pull:
         item.pull.ci_fixes = 0
     if item.is_stopped:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from remit.rules import facts, questions, rounds, teams, tiers
-from remit.rules.fold import work
+from remit.rules.fold import held_out, work
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Item, Run
 
@@ -60,8 +60,9 @@ def rethought(item: Item, fact: facts.Rethought) -> None:
     item.rethinks.due = None
     for inquiry in item.open_inquiries:
         inquiry.moot = inquiry.for_lead
-    if reply.answer:
+    if reply.answer and not item.rethinks.is_private:
         item.rethinks.advice.append(reply.answer)
+    item.rethinks.is_private = False
     item.plan = item.plan.but(split=len(reply.items) > 1 and not _may_split(item))
     if len(reply.items) == 1:
         _amend(item, _as_ordered(item.run, reply.items[0]), fact.by)
@@ -78,6 +79,7 @@ def _amend(item: Item, plan: ItemPlan, by: str) -> None:
             for name in ("kind", "delivers", "accept", "max_lines")
             if getattr(old, name) != getattr(plan, name)
         ]
+        item.amendments += held_out.amendments(item, old, by)
     if (plan.title, plan.delivers) != (old.title, old.delivers):
         item.builds.message = None
     if item.plan != old:
@@ -110,6 +112,6 @@ def go_on_without_the_lead(item: Item, task: str) -> None:
     """The lead's help with one item is worth having, and not worth parking the item for."""
     if task == teams.planner(item) and rounds.no_more_attempts(item, task):
         del item.failures[task]
-        item.rethinks.due = None
+        item.rethinks.due, item.rethinks.is_private = None, False
         for inquiry in item.open_inquiries:
             inquiry.for_lead = False

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from remit.rules import facts, findings, gates, tiers
+from remit.rules.fold import held_out
 from remit.rules.gaps import failed_checks
 from remit.rules.item.candidate import BySeat, Candidate, FromCommit, Origin
 from remit.rules.item.evidence import Checks, ProbeRun, Verdict
@@ -12,7 +13,7 @@ from remit.rules.item.landing import Obstructed
 from remit.rules.replies import BuilderReply, Claim
 from remit.rules.state import Finding, Item
 from remit.rules.text import one_line
-from remit.rules.values import Change
+from remit.rules.values import DEFECT_SHOWN, Change
 
 AMENDED = "the owner has amended the request"
 LONGEST_SUBJECT = 72
@@ -63,12 +64,14 @@ def seated(item: Item, task: str, seat: facts.Seat, seq: int) -> None:
     item.rounds.has_contrarian |= task == "contrarian"
     if task == "builder":
         item.seat_tier, item.holding_since = seat.tier, item.holding_since or seq
+        held_out.shown_to_the_builder(item)
 
 
 def built(item: Item, fact: facts.Built) -> None:
     builds, reply = item.builds, fact.reply
     _note_rebuttals(item, reply)
     _note_message(item, reply)
+    is_disputed = held_out.refer_dispute(item, reply)
     builds.stashes = ()
     close_round(item)
     builds.unchanged = fact.change is not None and fact.change == item.change
@@ -84,12 +87,12 @@ def built(item: Item, fact: facts.Built) -> None:
         )
 
     if reply.question or reply.outcome == "blocked":
-        builds.owed, builds.gave_up = "the builder has not finished", reply.question is None
+        builds.owed, builds.gave_up = "the builder has not finished", reply.question is None and not is_disputed
         return
     builds.owed = fact.refused or (None if fact.change else "the builder changed nothing")
     builds.awaits_checks = item.checks is None and not builds.owed
     already_judged = item.checks is not None and not gates.due(item)
-    if builds.owed or already_judged or failed_checks(item):
+    if (builds.owed or already_judged or failed_checks(item)) and not is_disputed:
         builds.failed += 1
 
 
@@ -175,6 +178,7 @@ def checked(item: Item, fact: facts.Checked) -> None:
     elif builds.awaits_checks:
         builds.failed += 1
     builds.awaits_checks = False
+    held_out.refer_broken(item)
 
 
 def probed(item: Item, fact: facts.Probed) -> None:
@@ -210,7 +214,7 @@ def _update_findings(item: Item, fact: facts.Reviewed) -> None:
     for claim, cited in zip(fact.reply.findings, fact.cited, strict=True):
         if earlier := next((one for one in own if not one.current and _same(one, claim)), None):
             last = earlier.probes[-1].probed if earlier.probes else None
-            still_failing = earlier.proven and last is not None and last.code == findings.DEFECT_SHOWN
+            still_failing = earlier.proven and last is not None and last.code == DEFECT_SHOWN
             earlier.claim = claim.but(
                 probe=earlier.claim.probe if still_failing else claim.probe or earlier.claim.probe
             )
@@ -235,4 +239,4 @@ def remember_what_blocked(item: Item) -> None:
     for finding in findings.having(item, "blocks"):
         probed = findings.probe_result(item, finding)
         finding.has_blocked = item.rounds.ever_blocked = True
-        finding.proven |= probed is not None and probed.code == findings.DEFECT_SHOWN
+        finding.proven |= probed is not None and probed.code == DEFECT_SHOWN

@@ -45,6 +45,18 @@ class Rounds:
 
 
 @dataclass
+class HeldOut:
+    """What has become of the plan's examples. Each is known by its probe."""
+
+    tried_on_the_base: bool = False
+    shown: set[str] = field(default_factory=set)
+    """To a builder."""
+    referred: set[str] = field(default_factory=set)
+    """To the lead, as disputed."""
+    lead_saw_broken: bool = False
+
+
+@dataclass
 class Rethinks:
     due: str | None = None
     """Why the lead must look at the item before anyone goes on."""
@@ -52,3 +64,5 @@ class Rethinks:
     size_was_seen: bool = False
     """A diff past the size limit goes to the lead only once."""
     advice: list[str] = field(default_factory=list)
+    is_private: bool = False
+    """What is due concerns only examples that no builder has seen, so the lead's answer is no advice for one."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from remit.rules.facts import Probed, Reviewed, SeatEnded
-from remit.rules.replies import Rename
+from remit.rules.replies import Example, Rename
 from remit.rules.settings import Destructive, Gate, Project, Sandbox
 from remit.rules.values import CheckResult, Kind, Wording
 
@@ -33,6 +33,7 @@ class CheckTerms(NamedTuple):
     inferred: bool
     untestable: str | None
     accept: tuple[str, ...]
+    examples: tuple[Example, ...]
     renames: tuple[Rename, ...]
     territory: tuple[str, ...]
     by_hand: tuple[str, ...]

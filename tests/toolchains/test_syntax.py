@@ -1,6 +1,6 @@
 import pytest
 
-from remit.checks import syntax
+from remit.toolchains import syntax
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,67 @@
+"""E10: the plan's held-out examples pass."""
+
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from remit.checks.bench import Bench
+from remit.checks.subject import Subject
+from remit.rules import examples
+from remit.rules.replies import Example
+from remit.rules.values import CheckResult, ExampleRun
+from remit.rules.words import counted
+from remit.store.redaction import SecretLost
+
+NAME = examples.NAME
+
+_KEPT_OUTPUT = 2000
+_CANNOT_EXECUTE = 126
+
+
+def wanted(subject: Subject) -> bool:
+    return bool(subject.examples) or (subject.lands and subject.kind in examples.CHANGE_BEHAVIOUR)
+
+
+def check(subject: Subject) -> CheckResult:
+    if not subject.examples:
+        return CheckResult(name=NAME, status="skip", detail="the plan has none", is_caveat=False)
+    runs = run_all(subject.bench, subject.change.head, subject.examples, subject.seen_examples)
+    failing = [run for run in runs if run.state == "fails"]
+    broken = sum(run.state == "is broken" for run in runs)
+    unseen = sum(run.state == "passes" and not run.seen for run in runs)
+    passed_seen = len(runs) - len(failing) - broken - unseen
+    said = [f"{unseen} of {counted(len(runs), 'example')} passed unseen"]
+    if passed_seen:
+        said.append(f"{passed_seen} passed that the builder had been shown")
+    if broken:
+        said.append(f"{broken} broken, which shows nothing")
+    result = CheckResult(name=NAME, status="pass", detail="; ".join(said), examples=runs)
+    if failing:
+        digest = subject.bench.ledger.redactor.vault.digest
+        failures = tuple(f"example {digest(run.probe)[:8]}" for run in failing)
+        return result.but(status="fail", detail=f"{len(failing)} failed; {result.detail}", failures=failures)
+    if broken:
+        # It may be the change that crashes, so `remit check` does not call this a pass.
+        return result.but(status="skip" if broken == len(runs) else "note", lacks_evidence=True)
+    if subject.kind in examples.CHANGE_BEHAVIOUR and all_pass(subject.bench, subject.change.base, subject.examples):
+        return result.but(status="note", detail=f"{result.detail}; all pass without the change too")
+    return result.but(status="note") if not unseen else result
+
+
+def all_pass(bench: Bench, commit: str, chosen: Sequence[Example]) -> bool:
+    return all(_run(bench, commit, example).state == "passes" for example in chosen)
+
+
+def run_all(bench: Bench, commit: str, chosen: Sequence[Example], seen: Collection[str] = ()) -> tuple[ExampleRun, ...]:
+    """Each has a checkout of its own, so the code that one runs cannot read another and print it."""
+    with ThreadPoolExecutor(bench.site.settings.limits.checks) as pool:
+        runs = pool.map(lambda example: _run(bench, commit, example), chosen)
+        return tuple(run.but(seen=run.probe in seen) for run in runs)
+
+
+def _run(bench: Bench, commit: str, example: Example) -> ExampleRun:
+    run = ExampleRun(about=example.about, probe=example.probe, code=_CANNOT_EXECUTE)
+    try:
+        outcome = bench.run(commit, example.probe, reuse="green", seconds=bench.site.settings.limits.probe_seconds)
+    except SecretLost as lost:
+        return run.but(output=str(lost))
+    return run.but(code=outcome.code, output=outcome.output[-_KEPT_OUTPUT:])
