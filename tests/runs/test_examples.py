@@ -4,7 +4,7 @@ import json
 
 import pytest
 from support.owner import decide, own_plan, shown, words
-from support.world import CART, FIX, MORE_TESTS, builds, finding, item, objects, plans
+from support.world import CART, FIX, MORE_TESTS, PASS, builds, finding, item, objects, plans
 
 
 def example(about, prices, wanted):
@@ -43,7 +43,7 @@ def test_a_fix_that_fits_only_the_visible_test_gets_one_example_and_no_gate_unti
     assert all(one["probe"] in quality for one in (PLAIN, LARGE, MIXED))
     assert MIXED["probe"] in world.remit("show", "1.1").out
     [verified] = world.remit("verify", "HEAD", "--json").json["receipts"]
-    [entry] = [check for check in verified["receipt"]["checks"] if check["name"] == "examples"]
+    [entry] = [check for check in verified["checks"] if check["name"] == "examples"]
     assert entry["detail"] == "2 of 3 examples passed unseen; 1 passed that the builder had been shown"
     assert entry["status"] == "pass"
 
@@ -52,10 +52,10 @@ def test_a_builder_that_searches_finds_none_even_when_the_lead_and_a_gate_repeat
     careless = item(examples=[LARGE, MIXED], notes=f"I tried {LARGE['probe']}")
     later = item(title="Add notes", kind="docs", paths=["NOTES.md"], after=[1])
     world.script(
-        {"builder 1.2": builds({"NOTES.md": "Notes.\n"}, SEARCHES)},
+        {"builder 1.2": builds({"NOTES.md": "Notes.\n"}, SEARCHES, commit_message="Add notes"), "quality 1.2": PASS},
         lead=plans(careless, later, lessons=[f"Use {MIXED['probe']}"]),
         builder=[builds(sh=SEARCHES), builds({"cart.py": FIX["cart.py"] + "# Mended.\n"}, SEARCHES)],
-        quality=[objects(finding(severity="critical", harm=f"See {MIXED['about']}.")), {"reply": {"verdict": "pass"}}],
+        quality=[objects(finding(severity="critical", harm=f"See {MIXED['about']}.")), PASS],
     )
     assert world.run().code == 0
     found = (world.stage / "found").read_text(errors="replace") + json.dumps(world.seats("builder"))
@@ -68,17 +68,17 @@ def test_a_builder_that_searches_finds_none_even_when_the_lead_and_a_gate_repeat
 
 def test_a_wrong_example_is_disputed_and_the_lead_drops_it_on_the_record(world):
     drops = {"reply": {"answer": "The request does not say that.", "items": [item(examples=[LARGE])]}}
-    world.script(lead=[plans(item(examples=[LARGE, WRONG])), drops], builder=[builds(), DISPUTES])
+    world.script({"lead 1.1": drops}, lead=plans(item(examples=[LARGE, WRONG])), builder=[builds(), DISPUTES])
     done = world.run()
     assert (done.code, len(world.seats("builder"))) == (0, 2)
-    assert "The request says never negative." in world.briefs("lead")[1]
+    assert "The request says never negative." in world.briefs("lead", "1.1")[0]
     assert f'amended: the lead withdrew or rewrote the example "{WRONG["about"]}"' in done.item["caveats"]
     assert "The request does not say that." in words(world.remit("log", "1.1"))
 
 
 def test_an_example_that_the_lead_upholds_is_not_disputed_twice_and_survives_an_amendment(world):
     upholds = {"reply": {"answer": "It stands.", "items": [item(notes="Mind refunds.")]}}
-    world.script(lead=[plans(item(examples=[LARGE, WRONG])), upholds], builder=[builds(), DISPUTES])
+    world.script({"lead 1.1": upholds}, lead=plans(item(examples=[LARGE, WRONG])), builder=[builds(), DISPUTES])
     done = world.run()
     assert (done.item["state"], done.gaps[0], len(world.seats("lead"))) == ("parked", "check:examples", 2)
     assert not world.seats("quality")
@@ -89,10 +89,10 @@ def test_an_example_that_the_lead_upholds_is_not_disputed_twice_and_survives_an_
 @pytest.mark.parametrize("mended", [True, False])
 def test_a_broken_example_goes_to_the_lead_once_and_never_to_the_builder(world, mended):
     again = item(examples=[LARGE, MIXED if mended else BROKEN])
-    lead = [plans(item(examples=[LARGE, BROKEN])), {"reply": {"answer": "It was kart5527.", "items": [again]}}]
-    world.script(lead=lead, builder=[OVERFITTED, builds()])
+    mends = {"reply": {"answer": "It was kart5527.", "items": [again]}}
+    world.script({"lead 1.1": mends}, lead=plans(item(examples=[LARGE, BROKEN])), builder=[OVERFITTED, builds()])
     assert world.run().code == 0
-    assert len(world.seats("lead")) == 2 and "No module named 'kart5527'" in world.briefs("lead")[1]
+    assert len(world.seats("lead")) == 2 and "No module named 'kart5527'" in world.briefs("lead", "1.1")[0]
     assert len(world.seats("builder")) == 2 and "kart5527" not in "".join(world.briefs("builder"))
     assert result(world)["status"] == ("pass" if mended else "note")
 

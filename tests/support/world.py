@@ -117,7 +117,7 @@ class World:
             "project": {"test": "python3 -m unittest"},
             "agents": {"maker": {**agent, "model": "script-a"}, "critic": {**agent, "model": "script-b"}},
             "roles": {"default": "critic", "builder": "maker"},
-            "limits": {"mutant_seconds": 0},
+            "limits": {"mutant_seconds": 0, "behaviour_seconds": 0},
             "sandbox": {"write": [str(self.stage)], "read": [sys.base_prefix]},
         }
         self.script(lead=plans(item()), builder=builds(), steward=explains("1.1"))

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from remit.checks import (
     accept,
+    behaviour,
     destructive,
     encoding,
     examples,
@@ -29,7 +30,7 @@ class Check(Protocol):
     def check(self, subject: Subject) -> CheckResult: ...
 
 
-CHECKS: tuple[Check, ...] = (tests, fails_first, old_tests, gaming, accept, secrets, mutants)
+CHECKS: tuple[Check, ...] = (tests, fails_first, old_tests, gaming, accept, secrets, behaviour, mutants)
 WHERE_THEY_APPLY = (examples, hooks, encoding)
 _NEED_NO_DEPENDENCIES = (territory, destructive, encoding)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)

@@ -172,8 +172,8 @@ def checks(results: Iterable[CheckView], *, in_full: bool = False) -> Iterator[T
         yield Text.assemble(f"  {check.name:<12} ", status, " ", line(short(check.detail + accepted, 600)))
         for image in check.images:
             yield line(image, "dim", 4)
-        if check.status != "pass" or (in_full and check.examples):
-            for text in check.output.strip().splitlines()[: None if check.examples else 20]:
+        if check.status != "pass" or check.behaviour or (in_full and check.examples):
+            for text in check.output.strip().splitlines()[: None if check.examples or check.behaviour else 20]:
                 yield line(f"| {text}", "dim", 4)
 
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 
 from remit.git import changes
-from remit.git.repo import Repo
+from remit.git.repo import Repo, names, run_git
 
 _SNIFFED = 8000
 """Git calls a file binary if it finds a NUL within this many bytes."""
@@ -61,3 +61,13 @@ def _gained(hunks: Iterable[bytes]) -> dict[int, str]:
         rows = hunk.decode(errors="replace").split("\n")
         lines.update(enumerate((row[1:].removesuffix("\r") for row in rows if row[:1] == "+"), int(start[1])))
     return lines
+
+
+def files_with_words(repo: Repo, commit: str, words: Iterable[str], suffixes: Iterable[str]) -> list[str]:
+    """The files with one of these endings that hold one of these words."""
+    patterns = "\n".join(filter(None, words)).encode(errors="replace")
+    if not patterns:
+        return []
+    search = ("--no-literal-pathspecs", "grep", "--no-color", "--no-recurse-submodules", "-lzwF", "-f-", commit, "--")
+    said = run_git(repo.folder, *search, *(f":/*{suffix}" for suffix in suffixes), stdin=patterns, ok=(0, 1)).stdout
+    return [name.partition(":")[2] for name in names(said)]

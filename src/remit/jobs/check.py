@@ -1,6 +1,6 @@
 """Remit runs the checks on an item's tree."""
 
-from remit.checks import examples, hooks, mutants, planted, tidying
+from remit.checks import behaviour, examples, hooks, mutants, planted, tidying
 from remit.checks.all import run_checks
 from remit.checks.baseline import test_base
 from remit.checks.bench import Bench
@@ -82,11 +82,11 @@ def environment_of(bench: Bench) -> str:
 
 
 def kept_from_another_base(item: Item) -> list[CheckResult]:
-    """`mutants` is slow and only informs the gates, so it stays with a change that has only moved."""
+    """These are slow, and are for the gates to judge. Like verdicts, they stay with a change that has only moved."""
     earlier = item.candidate.checks if item.candidate else None
     if earlier is None or earlier.terms != item.check_terms:
         return []
-    return [result for result in earlier.results if result.name == mutants.NAME]
+    return [result for result in earlier.results if result.name in (mutants.NAME, behaviour.NAME)]
 
 
 def try_examples(context: Context) -> list[ItemFact]:

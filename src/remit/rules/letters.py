@@ -60,6 +60,8 @@ def _news(item: Item, step: Step) -> str:
 def evidence(receipt: Receipt, commit: str) -> str:
     lines = [f"Evidence for {commit}: {receipt.verdict}.", "", "| Check | Result | Detail |", "|---|---|---|"]
     lines += [f"| {one.name} | {one.status} | {_cell(one.detail)} |" for one in receipt.checks]
+    if differences := [row for check in receipt.checks for row in check.differences]:
+        lines += ["", "What behaves differently:", "", markdown.fenced("\n".join(differences))]
     if seats := [seat for seat in (receipt.builder, *receipt.gates) if seat]:
         lines += ["", "| Role | Model |", "|---|---|", *(f"| {one.role} | {_cell(one.model)} |" for one in seats)]
     kept = [one for one in receipt.findings if one.standing != "ended"]

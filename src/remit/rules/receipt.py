@@ -22,6 +22,8 @@ class CheckEntry(Value):
     """For a flag that the quality gate accepted in full: its reason for each file."""
     confirmed: bool = False
     """For a destructive change: the owner confirmed it."""
+    differences: tuple[str, ...] = ()
+    """The rows of `behaviour`."""
 
 
 class SeatEntry(Value):
@@ -107,6 +109,7 @@ def of(item: Item, anchor: Anchor) -> Receipt:
             CheckEntry(
                 **check.model_dump(include={"name", "status", "detail", "paths"}),
                 accepted=accepted(check),
+                differences=tuple(row.text for row in check.behaviour.differences) if check.behaviour else (),
                 confirmed=check in outcome.confirmed_checks(item),
             )
             for check in checks

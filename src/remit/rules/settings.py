@@ -148,6 +148,7 @@ class Limits(Section):
     check_seconds: Seconds = 1800
     probe_seconds: Seconds = 120
     mutant_seconds: float = Field(default=120, ge=0)
+    behaviour_seconds: float = Field(default=30, ge=0, le=86400)
     budget_usd: Budget | None = "auto"
     """A run from before there was a default has None, and no limit."""
     budget_tokens: int | None = Field(default=None, gt=0)

@@ -237,6 +237,7 @@ class Item(Scope):
             destructive=settings.destructive,
             check_seconds=settings.limits.check_seconds,
             mutant_seconds=settings.limits.mutant_seconds,
+            behaviour_seconds=settings.limits.behaviour_seconds,
             kind=plan.kind,
             inferred=self.infer_kind,
             untestable=self.builds.replies[-1].untestable if self.builds.replies else None,

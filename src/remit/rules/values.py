@@ -77,6 +77,33 @@ class ExampleRun(Value):
         return "fails" if self.code == DEFECT_SHOWN else "is broken"
 
 
+class Difference(Value):
+    """One call on which the old and the new code differ."""
+
+    function: str
+    path: str
+    line: int
+    call: str
+    old: str
+    new: str
+    where: str = ""
+    """What differs, unless it is the whole result: a part of it, an argument, the object or the output."""
+    was_handled: bool = True
+    """The old code gave a result for it, or refused it on purpose, and other code may rely on that."""
+
+    @property
+    def text(self) -> str:
+        return f"{self.call}: {f'{self.where} ' if self.where else ''}{self.old} -> {self.new}"
+
+
+class Behaviour(Value):
+    differences: tuple[Difference, ...] = ()
+    compared: dict[str, int] = {}
+    """By function: on how many inputs."""
+    unreached: dict[str, str] = {}
+    """By function, line or file: why it was not compared."""
+
+
 class CheckResult(Value):
     name: str
     status: Status
@@ -99,6 +126,7 @@ class CheckResult(Value):
     """False for a skip or a note that the owner need not look at."""
     examples: tuple[ExampleRun, ...] = ()
     """Kept out of `detail` and `output`, which a builder reads."""
+    behaviour: Behaviour | None = None
 
     @property
     def named_failures(self) -> frozenset[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from remit.toolchains.folder import Folder
+from remit.toolchains.functions import Language
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,8 @@ class Toolchain:
     """The packages that it depends on by path."""
     version: tuple[str, ...] = ()
     """A command that shows which version a version manager has picked."""
+    language: Language | None = None
+    """For the check `behaviour`, which does not apply without one."""
 
     dependency_folders: tuple[str, ...] = ()
     """The names of untracked folders that hold what is installed."""

@@ -218,13 +218,16 @@ class Workspace:
         env: Mapping[str, str] = {},
         read: Iterable[Path] = (),
         stdin: bytes = b"",
+        sealed: bool = False,
     ) -> Ran:
+        """A sealed command reaches none of the owner's services, and can write to none of their folders."""
         site = self.site
+        owners = [replace(one, mode="read") if sealed and one.mode == "write" else one for one in site.mounts]
         layered = [layer.target for layer in self._layers]
         programs = [Mount(path, path) for path in read if not any(map(path.is_relative_to, layered))]
         mounts = [
             *self.scratch_folders,
-            *(mount for mount in site.mounts if mount.target not in layered),
+            *(mount for mount in owners if mount.target not in layered),
             *programs,
             self.files,
             self.objects,
@@ -237,7 +240,7 @@ class Workspace:
         self.foreign += [path.relative_to(self.root) for path in over if self.root in path.parents]
         env = {**self._variables(network is not None), **env}
         watch = replace(watch, allowance=Allowance.of(site.settings.limits, self.folder))
-        return self.enter(mounts, argv, watch, network=network, env=env, stdin=stdin)
+        return self.enter(mounts, argv, watch, network=network, env=env, stdin=stdin, sealed=sealed)
 
     def enter(
         self,
@@ -248,14 +251,15 @@ class Workspace:
         env: Mapping[str, str],
         network: Reach | None = None,
         stdin: bytes = b"",
+        sealed: bool = False,
     ) -> Ran:
         site = self.site
         hidden = [slots.state_folder(), site.repo.common, *site.private_in_neighbours]
         hidden += [] if site.sandbox.isolates else [site.repo.root]
-        room = Room(
-            tuple(mounts), tuple(hidden), self.root, network, self.folder / "layers", site.settings.project.services
-        )
-        room = replace(room, may_listen=site.settings.sandbox.check_network, on_attempt=site.on_attempt)
+        room = Room(tuple(mounts), tuple(hidden), self.root, network, self.folder / "layers")
+        if not sealed:
+            services, may_listen = site.settings.project.services, site.settings.sandbox.check_network
+            room = replace(room, services=services, may_listen=may_listen, on_attempt=site.on_attempt)
         return site.sandbox.run(room, argv, env, stdin, watch)
 
     def shell(self, script: str, seconds: float, *, network: Reach | None = None, env: Mapping[str, str] = {}) -> Ran:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import Field
 
 from remit.app.project import Project
-from remit.rules.values import CheckResult, ExampleRun, Status, Value
+from remit.rules.values import Behaviour, CheckResult, ExampleRun, Status, Value
 
 
 class Location(NamedTuple):
@@ -27,6 +27,7 @@ class CheckView(Value):
     needs_confirmation: bool
     lacks_evidence: bool
     examples: tuple[ExampleRun, ...]
+    behaviour: Behaviour | None
     image_blobs: dict[str, str] = Field(exclude=True)
     """By file name. Each image of the base comes just before the same one of the change."""
     locations: tuple[Location, ...] = Field(exclude=True)
@@ -48,6 +49,7 @@ def check_view(project: Project, result: CheckResult) -> CheckView:
         needs_confirmation=result.needs_confirmation,
         lacks_evidence=result.lacks_evidence,
         examples=result.examples,
+        behaviour=result.behaviour,
         image_blobs=dict(sorted(result.images.items(), key=lambda pair: pair[0].partition("-")[2])),
         locations=tuple(_locations(result)),
     )
@@ -62,6 +64,9 @@ def _example_lines(runs: tuple[ExampleRun, ...]) -> Iterator[str]:
 
 def _locations(result: CheckResult) -> Iterator[Location]:
     """A check records its files, and gives their lines only in its text, as `PATH:LINE`."""
+    if result.behaviour and result.behaviour.differences:
+        yield from (Location(row.path, row.line, row.text) for row in result.behaviour.differences)
+        return
     if not result.paths:
         yield Location("", 1, result.detail)
     for path in result.paths:

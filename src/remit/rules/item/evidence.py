@@ -29,6 +29,7 @@ class CheckTerms(NamedTuple):
     destructive: Destructive
     check_seconds: float
     mutant_seconds: float
+    behaviour_seconds: float
     kind: Kind
     inferred: bool
     untestable: str | None

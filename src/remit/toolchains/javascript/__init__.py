@@ -1,7 +1,7 @@
 """JavaScript and TypeScript: npm, pnpm, Yarn and Bun."""
 
 from remit.toolchains.base import Toolchain
-from remit.toolchains.javascript import commands, packages
+from remit.toolchains.javascript import commands, instrumenting, packages
 
 TOOLCHAIN = Toolchain(
     name="JavaScript",
@@ -15,6 +15,7 @@ TOOLCHAIN = Toolchain(
     build=commands.build,
     generated=lambda project: (".pnp.*", ".yarn/install-state.gz", "next-env.d.ts"),
     neighbours=packages.linked,
+    language=instrumenting.LANGUAGE,
     version=("node", "--version"),
     dependency_folders=("node_modules", ".yarn", "**/.yarn/cache", "**/.yarn/unplugged"),
     programs=(".nvm", ".volta", ".bun/bin", ".deno/bin", ".local/share/fnm", ".cache/node/corepack"),

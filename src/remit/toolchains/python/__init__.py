@@ -1,7 +1,7 @@
 """Python: venv, uv, Poetry, PDM, Hatch, Pipenv, conda and pixi."""
 
 from remit.toolchains.base import Toolchain
-from remit.toolchains.python import commands, environments, installing
+from remit.toolchains.python import commands, environments, functions, installing
 
 TOOLCHAIN = Toolchain(
     name="Python",
@@ -19,6 +19,7 @@ TOOLCHAIN = Toolchain(
     build_needs=installing.build_needs,
     generated=installing.version_files,
     neighbours=environments.neighbours,
+    language=functions.LANGUAGE,
     version=("python3", "--version"),
     dependency_folders=("__pypackages__", ".pixi", "*.egg-info"),
     programs=(".pyenv", ".local/lib", ".local/share/uv/python", ".cache/ms-playwright"),

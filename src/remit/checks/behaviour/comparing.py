@@ -1,0 +1,134 @@
+"""What differs between two answers to one call, and whether that matters."""
+
+import json
+import math
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BaseModel, PlainValidator, ValidationError
+
+from remit.checks.behaviour import terms
+from remit.checks.behaviour.replayer import Answer
+from remit.checks.behaviour.terms import Term, Value, is_a, is_number
+
+Aspect = Literal["result", "message", "arguments", "state", "output"]
+Path = tuple[str, ...]
+
+WRONG_TYPE = ("TypeError", "AttributeError")
+_NONSENSE = re.compile(r"NaN|undefined\w|\wundefined|[ :/,-]undefined|undefined[ :/,-]|\[object \w+\]|object at 0x")
+_LAST_DIGITS = 1e-12
+
+
+class Seen(BaseModel):
+    returned: Annotated[object, PlainValidator(terms.parsed)] = None
+    raised: str | None = None
+    message: str = ""
+    deliberate: bool = False
+    """The project's own code raised it."""
+    endless: bool = False
+    unbuilt: str | None = None
+    """Why the function, its object or its arguments could not be had."""
+    output: str = ""
+    arguments: Annotated[object, PlainValidator(terms.parsed)] = None
+    state: Annotated[object, PlainValidator(terms.parsed)] = None
+
+    @staticmethod
+    def of(answer: Answer) -> "Seen":
+        try:
+            return Seen.model_validate(json.loads(answer.seen))
+        except (ValueError, RecursionError, ValidationError):
+            return Seen(unbuilt="its answer could not be read")
+
+    @property
+    def is_handled(self) -> bool:
+        return not (self.endless or self.unbuilt) and (self.raised is None or self.deliberate)
+
+    @property
+    def outcome(self) -> Value:
+        if self.endless:
+            return Term("text", "does not end")
+        return Term("raises", self.raised) if self.raised else _value(self.returned)
+
+
+class Found(NamedTuple):
+    aspect: Aspect
+    path: Path
+    old: Value
+    new: Value
+
+
+def _value(parsed: object) -> Value:
+    assert parsed is None or isinstance(parsed, Term | str | int | float)
+    return parsed
+
+
+def between(old: Seen, new: Seen) -> list[Found]:
+    """Two errors that nobody meant are no difference, whatever they say."""
+    if old.unbuilt or new.unbuilt or old.endless or not (old.is_handled or new.is_handled):
+        return []
+    found = [Found("result", *one) for one in _differences(old.outcome, new.outcome)]
+    if new.endless or old.raised != new.raised:
+        return found
+    found += (Found("arguments", *one) for one in _differences(_value(old.arguments), _value(new.arguments)))
+    found += (Found("state", *one) for one in _differences(_value(old.state), _value(new.state)))
+    if old.output != new.output:
+        found.append(Found("output", (), old.output, new.output))
+    if old.message != new.message:
+        found.append(Found("message", (), old.message, new.message))
+    return found
+
+
+def without_noise(found: list[Found], old: Seen, old_again: Seen) -> list[Found]:
+    """Leaves out what differs between two runs of the old code."""
+    if old_again.unbuilt or old_again.endless or old.raised != old_again.raised:
+        return []
+    noise = between(old, old_again)
+
+    def is_noise(one: Found) -> bool:
+        return any(
+            one.aspect == other.aspect and one.path[: len(other.path)] == other.path[: len(one.path)] for other in noise
+        )
+
+    return [one for one in found if not is_noise(one)]
+
+
+def is_for_a_wrong_type(old: Seen, new: Seen) -> bool:
+    """Whether the difference says only that the input was of a type that the code is not meant for."""
+    return not is_sound(old) or bool(new.raised and (old.raised or not new.deliberate))
+
+
+def is_sound(seen: Seen) -> bool:
+    """JavaScript raises nothing for a wrong type. It gives NaN, or puts `undefined` into a text."""
+    return seen.is_handled and not _NONSENSE.search(terms.key(_value(seen.returned)))
+
+
+def _differences(old: Value, new: Value, path: Path = ()) -> Iterator[tuple[Path, Value, Value]]:
+    if is_a(old, "unseen") or is_a(new, "unseen") or _are_alike(old, new):
+        return
+    if not (isinstance(old, Term) and isinstance(new, Term)) or old.kind != new.kind:
+        yield path, old, new
+    elif old.kind == "object" and (old.name == new.name or "_" in (old.name[:1], new.name[:1])):
+        # A field that only one version has is how it does its work.
+        fields = {part.name: part.parts[0] for part in new.parts if is_a(part, "keyword") and part.parts}
+        for field in (part for part in old.parts if is_a(part, "keyword") and part.name in fields and part.parts):
+            yield from _differences(field.parts[0], fields[field.name], (*path, f".{field.name}"))
+    elif old.name != new.name or len(old.parts) != len(new.parts) or _keys(old) != _keys(new):
+        yield path, old, new
+    else:
+        for number, (first, second) in enumerate(zip(old.parts, new.parts, strict=True)):
+            if is_a(first, "pair") and is_a(second, "pair"):
+                yield from _differences(first.parts[-1], second.parts[-1], (*path, f"[{first.parts[0]!r}]"))
+            else:
+                yield from _differences(first, second, (*path, f"[{number}]"))
+
+
+def _keys(value: Term) -> list[str]:
+    return [terms.key(part.having(*part.parts[:1])) for part in value.parts if is_a(part, "pair")]
+
+
+def _are_alike(old: Value, new: Value) -> bool:
+    """Another order of additions changes the last digits of a fraction."""
+    if is_number(old) and is_number(new) and old != new and float in (type(old), type(new)):
+        return max(abs(old), abs(new)) < 1e300 and math.isclose(old, new, rel_tol=_LAST_DIGITS)
+    return not isinstance(old, Term) and type(old) is type(new) and old == new

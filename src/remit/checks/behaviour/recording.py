@@ -1,0 +1,139 @@
+"""Runs the head's tests once, with each call of a function under comparison written down."""
+
+import json
+import posixpath
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from remit.checks import form
+from remit.checks.behaviour import replayer, shapes, terms
+from remit.checks.behaviour.scope import Scope
+from remit.checks.behaviour.terms import Term, Value, is_a
+from remit.checks.subject import Subject
+from remit.git import lines
+from remit.rules import paths
+from remit.rules.settings import Suite
+from remit.toolchains.functions import Function
+from remit.toolchains.runners import folder
+from remit.workspace.workspace import workspace
+
+MOST_TEST_FILES = 12
+
+_QUICK_SUITE_SECONDS = 2
+
+
+@dataclass
+class Recording:
+    calls: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
+    """By function."""
+    python: dict[str, Any] = field(default_factory=dict)
+    """How the tests ran Python: its path, and what it imports from."""
+    seconds: float = 0
+
+
+def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
+    """What the tests have called when the time is up still counts."""
+    bench, head, language = subject.bench, subject.change.head, scope.language
+    recording = Recording()
+    suites = [
+        suite
+        for suite in subject.suites
+        if not suite.paths or any(paths.covers(suite.paths, path) for path in scope.files)
+    ]
+    commands = [_command(subject, scope, suite) for suite in suites]
+    if not commands:
+        return recording
+    with bench.turn, workspace(bench.site, head) as space:
+        programs = replayer.provide_programs(space, language)
+        calls, inside = space.share("calls", writable=True)
+        for path, text in scope.new.texts.items():
+            (space.checkout / path).write_text(language.for_recording(path, text, str(programs)), newline="")
+        if space.set_up():
+            return recording
+        env = {"REMIT_CALLS": str(inside), "REMIT_CHECKOUT": str(space.root)}
+        for name, value in language.recording_variables(str(programs)).items():
+            env[name] = f"{bench.site.settings.project.env.get(name, '')} {value}".strip()
+        for command in commands:
+            silencing = form.silencing(form.judges_in(command, bench.site.folder_at(head)))
+            recording.seconds += space.shell(silencing + command, seconds / len(commands), env=env).seconds
+        written = folder.load(calls)[0]
+    functions = scope.new.functions
+    for line in dict.fromkeys(
+        line for content in written.values() for line in content.decode(errors="replace").split("\n")
+    ):
+        # A secret that was varied could no longer be recognised.
+        if bench.ledger.redactor.text(line) == line:
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                _take(json.loads(line), functions, recording)
+    return recording
+
+
+def _command(subject: Subject, scope: Scope, suite: Suite) -> str:
+    """For the whole suite if that is quick, and otherwise for the test files nearest to the change."""
+    bench, head = subject.bench, subject.change.head
+    whole = bench.test(head, suite.test)
+    runnable = set(whole.results.files.values()) if whole.results else set()
+    if whole.seconds <= _QUICK_SUITE_SECONDS or not runnable:
+        return suite.test
+    stems = {posixpath.basename(pair.new.path).partition(".")[0].strip("_") for pair in scope.changed}
+    chosen = [path for path in subject.change.files if path in runnable]
+    chosen += sorted(path for path in runnable if any(stem in posixpath.basename(path) for stem in stems))
+    for pairs in (scope.changed, scope.called):
+        words = {name for pair in pairs for name in (pair.new.last_name, pair.new.owner)}
+        found = lines.files_with_words(bench.repo, head, words, scope.language.suffixes)
+        chosen += (path for path in found if path in runnable)
+    return bench.command_for(suite, head, list(dict.fromkeys(chosen))[:MOST_TEST_FILES])
+
+
+def _take(entry: dict[str, Any], functions: dict[str, Function], recording: Recording) -> None:
+    if "interpreter" in entry:
+        recording.python = recording.python or entry
+        return
+    function = functions[entry["function"]]
+    given = [_resolved(terms.parsed(argument), functions) for argument in entry["arguments"]]
+    receiver = _resolved(terms.parsed(entry["receiver"]), functions)
+    call = call_of(function, None if is_a(receiver, "opaque") else receiver, _arguments(function, given))
+    recording.calls[function.id].append(call)
+
+
+def call_of(function: Function, receiver: Value, arguments: list[Value]) -> Term:
+    if function.kind in terms.USES:
+        return Term(function.kind, function.last_name, (receiver, *arguments))
+    return Term("new" if function.kind == "constructor" else "call", function.id, tuple(arguments))
+
+
+def _resolved(value: Value, functions: dict[str, Function]) -> Value:
+    """An object's history is written as the recorded calls that made it."""
+    if not isinstance(value, Term):
+        return value
+    parts = [_resolved(part, functions) for part in value.parts]
+    if value.kind == "opaque" and value.name == "iterator":
+        return Term("iterator", "", (1, 2, 3))
+    if value.kind != "recorded":
+        return value.having(*parts)
+    function = functions[value.name]
+    call = call_of(function, None, _arguments(function, parts[1:]))
+    return call._replace(name=parts[0]) if isinstance(parts[0], str) else call
+
+
+def _arguments(function: Function, given: list[Value]) -> list[Value]:
+    """Python records every parameter by name. One that has its default is left out, since the default may change."""
+    by_name = {argument.name: argument.parts[0] for argument in given if is_a(argument, "keyword")}
+    if not by_name:
+        return [None if is_a(argument, "opaque") else argument for argument in given]
+    found: list[Value] = []
+    for parameter in function.parameters:
+        value = by_name[parameter.name]
+        is_default = is_a(value, "opaque") or parameter.default == repr(value)
+        is_default = is_default or (value is not None and terms.key(value) == terms.key(shapes.default_of(parameter)))
+        if parameter.passing == "rest" and isinstance(value, Term):
+            found += value.parts
+        elif parameter.passing == "keywords" and isinstance(value, Term):
+            found += (Term("keyword", str(pair.parts[0]), pair.parts[1:]) for pair in value.parts if is_a(pair, "pair"))
+        elif parameter.passing == "position":
+            found.append(None if is_a(value, "opaque") else value)
+        elif parameter.default is None or not is_default:
+            found.append(Term("keyword", parameter.name, (value,)))
+    return found

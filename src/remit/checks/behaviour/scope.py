@@ -1,0 +1,231 @@
+"""Which functions are compared: those that changed, their callers, and the other methods of their classes."""
+
+import posixpath
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from remit.checks import mixing, renaming
+from remit.checks.subject import Subject
+from remit.git import changes, lines
+from remit.git.repo import printable
+from remit.rules import paths
+from remit.toolchains.functions import Function, Language, Source
+
+MOST_CHANGED_FILES = 60
+MOST_CALLING_FILES = 20
+MOST_CALLERS = 40
+FARTHEST_CALLER = 3
+ONLY_NEW = "only the new code has it"
+
+_NO_SOURCE = (
+    "*.d.ts", "*.min.js", "*.config.*", "setup.py", "noxfile.py", "__main__.py", "/docs/", "/examples/", "bench*/",
+    "vendor/", "node_modules/", "migrations/",
+)  # fmt: skip
+
+
+@dataclass
+class Side:
+    """The files under comparison, as the base or the head has them. Both know them by their paths at the head."""
+
+    texts: dict[str, str] = field(default_factory=dict)
+    sources: dict[str, Source] = field(default_factory=dict)
+    edited_lines: dict[str, Collection[int]] = field(default_factory=dict)
+
+    @property
+    def functions(self) -> dict[str, Function]:
+        return {function.id: function for source in self.sources.values() for function in source.functions}
+
+
+@dataclass(frozen=True)
+class Pair:
+    old: Function
+    new: Function
+    is_changed: bool
+    """Its code, or a value outside of any function that it uses."""
+    is_internal: bool = False
+    """It is private, and what it must do may have changed together with other code."""
+
+
+@dataclass
+class Scope:
+    language: Language
+    old: Side = field(default_factory=Side)
+    new: Side = field(default_factory=Side)
+    old_paths: dict[str, str] = field(default_factory=dict)
+    """Of renamed files."""
+    old_addresses: dict[str, str] = field(default_factory=dict)
+    """Of the functions and classes that were moved or renamed."""
+    changed: list[Pair] = field(default_factory=list)
+    called: list[Pair] = field(default_factory=list)
+    """Those that are called directly. The other changed ones are reached through these."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """With the reason for each."""
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys([*self.new.sources, *self.old.sources]))
+
+
+def statement_at(function: Function, line: int) -> int:
+    """The first line of the statement that holds a line, or else of the function."""
+    before = bisect_right(function.statement_lines, line)
+    return function.statement_lines[before - 1] if before else function.lines[0]
+
+
+def is_source(subject: Subject, language: Language, path: str) -> bool:
+    is_test = mixing.is_test(subject, path) or posixpath.basename(path) == "conftest.py"
+    return path.endswith(language.suffixes) and not is_test and not paths.matches(path, _NO_SOURCE)
+
+
+def of(subject: Subject, language: Language) -> Scope:
+    scope = Scope(language, old_paths=dict(subject.change.renames))
+    _read_the_change(subject, scope)
+    values = {path: _changed_values(scope.old.sources.get(path), source) for path, source in scope.new.sources.items()}
+    pairs = list(_pairs(subject, scope))
+    edited = [(old, new) for old, new in pairs if old.tokens != new.tokens]
+    changed_values = {name for found in values.values() for name in found}
+    _read_the_callers(subject, scope, changed_values | {_called_as(new) for _, new in edited})
+    known = {new.id for _, new in pairs}
+    unchanged_files = (function for function in scope.new.functions.values() if function.path not in values)
+    pairs += [(function, function) for function in unchanged_files if function.id not in known]
+
+    def is_changed(old: Function, new: Function) -> bool:
+        imported = (name for statement in scope.new.sources[new.path].statements for name in statement.defines)
+        used = values.get(new.path, set()) | _imported_values(values, new.path, imported)
+        return old.tokens != new.tokens or not used.isdisjoint(new.tokens)
+
+    everything = [Pair(old, new, is_changed(old, new)) for old, new in pairs]
+    scope.changed = [pair for pair in everything if pair.is_changed]
+    added = [
+        function for function in scope.new.functions.values() if function.id not in {one.new.id for one in everything}
+    ]
+    scope.called = [
+        *_callable(scope.changed, [*(new for _, new in edited), *added]),
+        *_callers(scope.changed, everything),
+    ]
+    return scope
+
+
+def _imported_values(values: dict[str, set[str]], path: str, imported: Iterable[str]) -> set[str]:
+    """Another file's changed values that this one may use: by their own name, or through their module's."""
+    bound = set(imported)
+    found: set[str] = set()
+    for other, changed in values.items():
+        if other != path:
+            module = posixpath.splitext(posixpath.basename(other))[0]
+            found |= changed if module in bound else changed & bound
+    return found
+
+
+def _read_the_change(subject: Subject, scope: Scope) -> None:
+    repo, change = subject.bench.repo, subject.change
+    edits = [edit for edit in subject.edits if is_source(subject, scope.language, edit.path)]
+    for edit in edits[MOST_CHANGED_FILES:]:
+        scope.left_out[printable(edit.path)] = f"more than {MOST_CHANGED_FILES} files changed"
+    edits = edits[:MOST_CHANGED_FILES]
+    new_paths = {old: new for new, old in change.renames.items()}
+    old = {new_paths.get(edit.path, edit.path): edit.old_blob for edit in edits if lines.is_file(edit.old_mode)}
+    _read(subject, scope, scope.old, old)
+    _read(subject, scope, scope.new, {edit.path: edit.new_blob for edit in edits if lines.is_file(edit.new_mode)})
+    removed = lines.added(repo, change.head, change.base) if edits else {}
+    scope.old.edited_lines = {new_paths.get(path, path): found for path, found in removed.items()}
+    scope.new.edited_lines = dict(subject.added_lines)
+
+
+def _read(subject: Subject, scope: Scope, side: Side, blobs: dict[str, str]) -> None:
+    contents = lines.blobs(subject.bench.repo, blobs.values())
+    for path, blob in blobs.items():
+        text = contents[blob].decode("utf-8-sig", errors="replace")
+        source = None if b"\0" in contents[blob] else scope.language.read(path, text)
+        if source:
+            side.texts[path], side.sources[path] = text, source
+        elif path in subject.change.files:
+            scope.left_out[printable(path)] = "it cannot be parsed, or is too large"
+
+
+def _changed_values(old: Source | None, new: Source) -> set[str]:
+    """The names that are given another value outside of any function."""
+    if old is None:
+        return set()
+    before, after = ({statement.tokens for statement in source.statements} for source in (old, new))
+    statements = [*old.statements, *new.statements]
+    changed = {name for one in statements if (one.tokens in before) != (one.tokens in after) for name in one.defines}
+    for statement in new.statements:
+        if not changed.isdisjoint(statement.tokens):
+            changed |= statement.defines
+    return changed
+
+
+def _pairs(subject: Subject, scope: Scope) -> Iterator[tuple[Function, Function]]:
+    """Each function of the base with the one that it has become."""
+    renamed = dict(renaming.of(subject).words)
+    before, after = scope.old.functions, scope.new.functions
+    added = {(function.name, function.kind): function for id, function in after.items() if id not in before}
+    for id, old in before.items():
+        name = ".".join(renamed.get(word, word) for word in old.name.split("."))
+        new = after.get(id) or added.pop((name, old.kind), None)
+        if new is None and not old.is_private and old.path in scope.new.sources:
+            scope.left_out[old.name] = "only the old code has it"
+        if new and new.id != old.id:
+            scope.old_addresses[f"{new.path}:{new.name}"] = f"{old.path}:{old.name}"
+        if new:
+            yield old, new
+    scope.left_out |= {new.name: ONLY_NEW for new in added.values() if not new.is_private}
+
+
+def _called_as(function: Function) -> str:
+    """Nobody names `__eq__` or a default export. They name its class or its file."""
+    if function.name == "default":
+        return posixpath.splitext(posixpath.basename(function.path))[0]
+    is_special = function.last_name.startswith("__") and function.last_name.endswith("__") and function.owner
+    return function.owner.rpartition(".")[2] if is_special else function.last_name
+
+
+def _read_the_callers(subject: Subject, scope: Scope, wanted: set[str]) -> None:
+    """The files nearest to the change, of those that use one of these names."""
+    repo, head = subject.bench.repo, subject.change.head
+    found = lines.files_with_words(repo, head, sorted(wanted), scope.language.suffixes)
+    found = [path for path in found if path not in subject.change.files and is_source(subject, scope.language, path)]
+    found.sort(key=lambda path: -max(len(posixpath.commonprefix([path, other])) for other in scope.files))
+    if found[MOST_CALLING_FILES:]:
+        scope.left_out[f"callers in {len(found) - MOST_CALLING_FILES} more files"] = "only the nearest are tried"
+    entries = changes.entries(repo, head) if found else {}
+    chosen = {path: entries[path].blob for path in found[:MOST_CALLING_FILES] if lines.is_file(entries[path].mode)}
+    _read(subject, scope, scope.new, chosen)
+    for path in chosen.keys() & scope.new.sources.keys():
+        scope.old.texts[path], scope.old.sources[path] = scope.new.texts[path], scope.new.sources[path]
+
+
+def _callable(changed: list[Pair], edited: list[Function]) -> Iterator[Pair]:
+    """A private function whose callers changed with it owes them nothing that it did before."""
+    for pair in changed:
+        function = pair.new
+        others = [other for other in edited if other.id != function.id]
+        has_new_callers = any(_called_as(function) in other.tokens for other in others)
+        has_new_parameters = len(pair.old.parameters) != len(function.parameters)
+        if not function.is_callable or (function.is_private and (has_new_callers or has_new_parameters)):
+            continue
+        yield Pair(pair.old, function, True, function.is_private and bool(others))
+
+
+def _callers(changed: list[Pair], everything: list[Pair]) -> list[Pair]:
+    """The nearest first. What a method does to its object shows in the others."""
+    rest = [pair for pair in everything if not pair.is_changed]
+    classes = {(pair.new.path, pair.new.owner) for pair in changed if pair.new.kind != "function"}
+    found: list[Pair] = []
+    nearer = changed
+    for distance in range(FARTHEST_CALLER):
+        wanted = {_called_as(pair.new) for pair in nearer}
+        nearer = [pair for pair in rest if not wanted.isdisjoint(pair.new.tokens) and _is_a_use(pair.new, wanted)]
+        if not distance:
+            nearer += [pair for pair in rest if (pair.new.path, pair.new.owner) in classes and pair not in nearer]
+        found += nearer
+        taken = {pair.new.id for pair in nearer}
+        rest = [pair for pair in rest if pair.new.id not in taken]
+    return [pair for pair in found if pair.new.is_callable and not pair.new.is_private][:MOST_CALLERS]
+
+
+def _is_a_use(function: Function, wanted: set[str]) -> bool:
+    """Its own name, where it is defined, is none."""
+    return sum(token in wanted for token in function.tokens) > (function.last_name in wanted)

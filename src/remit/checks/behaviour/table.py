@@ -1,0 +1,84 @@
+"""A difference, as a row that a person can read."""
+
+from collections.abc import Callable
+from itertools import takewhile
+from operator import eq
+from pathlib import PurePosixPath
+
+from remit.checks.behaviour import comparing, terms
+from remit.checks.behaviour.comparing import Found, Seen
+from remit.checks.behaviour.inputs import given_in
+from remit.checks.behaviour.scope import Pair
+from remit.checks.behaviour.terms import Term, Value, is_a
+from remit.checks.behaviour.versions import Trial
+from remit.git.repo import printable
+from remit.rules.text import safe
+from remit.rules.values import Difference
+from remit.toolchains.functions import Language
+
+LONGEST_CALL = 300
+LONGEST_VALUE = 100
+LONGEST_WHOLE = 60
+"""Of a longer value, only the part that differs is shown."""
+
+
+def row(pair: Pair, trial: Trial, language: Language, redacted: Callable[[str], str]) -> Difference:
+    """Text is redacted before it is cut, since half a secret would not be recognised."""
+
+    def spelled(value: Value) -> str:
+        return safe(redacted(terms.spelled(value, language)))
+
+    found = trial.found[0]
+    where, old, new = _whole(pair, trial, found)
+    if max(len(spelled(old)), len(spelled(new))) > LONGEST_WHOLE or spelled(old) == spelled(new):
+        path = "".join(found.path[found.aspect == "arguments" :])
+        where, old, new = f"{where} at {path}".strip() if path else where, found.old, found.new
+    call = _cut(spelled(trial.call), 0, LONGEST_CALL)
+    if trial.earlier:
+        call += (
+            ", called again"
+            if trial.earlier == trial.call
+            else f", after {_cut(spelled(trial.earlier), 0, LONGEST_CALL)}"
+        )
+    if pair.new.name == "default":
+        call = call.replace("default(", f"{PurePosixPath(pair.new.path).stem}(", 1)
+    same_start = sum(1 for _ in takewhile(bool, map(eq, spelled(old), spelled(new))))
+    return Difference(
+        function=pair.new.name,
+        path=printable(pair.new.path),
+        line=pair.new.lines[0],
+        call=call,
+        where=safe(redacted(where)),
+        old=_cut(spelled(old), same_start, LONGEST_VALUE),
+        new=_cut(spelled(new), same_start, LONGEST_VALUE),
+        was_handled=comparing.is_sound(trial.old) and found.aspect != "message" and not pair.is_internal,
+    )
+
+
+def _whole(pair: Pair, trial: Trial, found: Found) -> tuple[str, Value, Value]:
+    old, new = trial.old, trial.new
+    match found.aspect:
+        case "result" | "message":
+            return "", _outcome(old), _outcome(new)
+        case "output":
+            return "prints", found.old, found.new
+        case "state":
+            return f"leaves {''.join(found.path).lstrip('.') or 'its object'} as", found.old, found.new
+    number = int(found.path[0].strip("[]")) if found.path else 0
+    names = [parameter.name for parameter, _ in given_in(trial.call, pair.new)]
+    name = names[number] if number < len(names) and names[number].isidentifier() else f"argument {number + 1}"
+    before, after = (
+        seen.arguments.parts[number] if found.path and isinstance(seen.arguments, Term) else None for seen in (old, new)
+    )
+    return f"leaves {name} as", before, after
+
+
+def _outcome(seen: Seen) -> Value:
+    return Term("text", f"raises {seen.raised}({seen.message!r})") if is_a(seen.outcome, "raises") else seen.outcome
+
+
+def _cut(text: str, telling_from: int, most: int) -> str:
+    if len(text) <= most:
+        return text
+    start = max(0, telling_from - most // 3)
+    return f"{'...' if start else ''}{text[start : start + most]}{'...' if len(text) > start + most else ''}"

@@ -1,0 +1,278 @@
+"""From one call to another like it: boundaries, halves, ties, empty values, another order, repeated separators."""
+
+import math
+import re
+
+from remit.checks.behaviour import shapes, terms
+from remit.checks.behaviour.inputs import Inputs, given_in
+from remit.checks.behaviour.terms import Term, Value, is_a, is_number
+
+LONGEST_TEXT = 3000
+MOST_ITEMS = 60
+
+_MARKS = (
+    " ",
+    "  ",
+    "\n",
+    "\t",
+    "-",
+    "_",
+    ".",
+    ",",
+    "=",
+    ":",
+    "/",
+    "0",
+    "A",
+    "a",
+    "é",
+    "ß",
+    "😀",
+    '"',
+    "'",
+    "\\",
+    "\r\n",
+)
+_NUMERAL = re.compile(r"\d{1,15}(?:\.\d{1,15})?")
+_OTHER_SHAPES = (
+    shapes.INTEGER, shapes.NUMBER, shapes.TEXT, shapes.BOOLEAN, Term("list", "", (shapes.INTEGER,)),
+    Term("list", "", (shapes.TEXT,)), Term("dict", "", (shapes.TEXT, shapes.INTEGER)), Term("function", "", (1,)),
+    Term("bytes"),
+)  # fmt: skip
+_EXPECTS_NOTHING = {"None", "null", "undefined", "??", "?.", "not", "!", "or", "||"}
+
+
+class Varier:
+    """Sets `inputs.is_unsure` when it gives a value a type that nothing suggests."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs, self.random = inputs, inputs.random
+        self.beside: list[Value] = []
+        """The other values of the call that is being varied."""
+
+    def varied(self, call: Term) -> Term:
+        self.beside = [value for _, value in terms.places(call)]
+        varied = self._somewhere_in(call, 0.3)
+        return varied if is_a(varied, *terms.CALLS) else call
+
+    def _somewhere_in(self, value: Value, chance_of_here: float) -> Value:
+        """Each part has an even chance, however large the others are. A dictionary's keys are seldom varied."""
+        if not isinstance(value, Term) or value.kind in terms.SEALED or not value.parts:
+            return self._value(value)
+        if value.kind not in ("pair", "keyword", "bytes") and self.random.random() < chance_of_here:
+            return self._value(value)
+        at = self.random.randrange(len(value.parts))
+        if value.kind == "pair" and self.random.random() < 0.8:
+            at = len(value.parts) - 1
+        if value.kind in terms.USES and at == 0 and value.parts[0] is None:
+            return self._value(value)
+        return terms.replaced(value, (at,), self._somewhere_in(value.parts[at], 0.4))
+
+    def _value(self, value: Value) -> Value:
+        if is_a(value, *terms.CALLS):
+            return self._call(value)
+        if is_a(value, "after"):
+            return self._history(value)
+        if self.random.random() < (0.6 if value is None or is_a(value, *terms.SEALED) else 0.07):
+            return self._of_another_type(value)
+        if isinstance(value, bool):
+            return not value
+        if is_number(value):
+            return self._number(value)
+        if isinstance(value, str):
+            return self._text(value)[:LONGEST_TEXT]
+        if is_a(value, "dict"):
+            return self._dict(value)
+        # A short tuple is a record, whose length is a part of its type.
+        self.inputs.is_unsure |= is_a(value, "tuple") and len(value.parts) in (2, 3)
+        return value.having(*self._items(list(value.parts))[:MOST_ITEMS]) if is_a(value, *terms.SEQUENCES) else value
+
+    def _of_another_type(self, value: Value) -> Value:
+        inputs, random = self.inputs, self.random
+        language, chance = inputs.scope.language, random.random()
+        if is_number(value) and language.near_integers and chance < 0.5:
+            return Term("source", random.choice(language.near_integers))
+        if is_a(value, "named") and chance < 0.7:
+            siblings = inputs.scope.new.sources.values()
+            members = [
+                f"{enum}.{one}" for source in siblings for enum, found in source.members.items() for one in found
+            ]
+            return Term("named", random.choice(members)) if members else value
+        if chance > 0.75:
+            inputs.is_unsure |= _EXPECTS_NOTHING.isdisjoint(inputs.pair.old.tokens)
+            return random.choice((None, *(Term("source", name) for name in language.also_nothing)))
+        inputs.is_unsure = True
+        if is_number(value) and chance < 0.65:
+            return random.choice(
+                (str(value), Term("source", random.choice(language.odd_numbers)))[: 1 + inputs.minds_odd_numbers]
+            )
+        if is_a(value, *terms.SEQUENCES) and chance < 0.5:
+            return value._replace(kind=random.choice(("list", "tuple", "iterator")))
+        return inputs.value(random.choice(_OTHER_SHAPES))
+
+    def _number(self, number: int | float) -> int | float:
+        random, numbers = self.random, self.inputs.numbers
+        constant, step = random.choice(numbers), random.choice((-1, 0, 0, 1))
+        lengths = [
+            len(value if isinstance(value, str) else value.parts)
+            for value in self.beside
+            if isinstance(value, str | Term)
+        ]
+        others = [value for value in self.beside if is_number(value)] or [number]
+        whole = [
+            number + random.choice((-1, 1)),
+            random.randint(-2, 12),
+            random.choice((0, 1, -1, 2)),
+            -number,
+            constant + step,
+            constant + step,
+            constant * random.choice(numbers) + step,
+            constant * random.choice((-1, 2, 3, 10, 100)) + step,
+            constant ** random.randint(2, 4) + step if abs(constant) < 1e6 else constant,
+            number + random.choice((-1, 1)) * constant,
+            number * random.choice((2, 10, 100, constant)),
+            number // random.choice((2, 10)),
+            random.choice(others) + step,
+            random.choice(others) + random.choice((-1, 1)) * random.choice(others) + step,
+            random.choice(lengths or [0]) + step,
+            random.randint(0, 10 ** random.randint(2, 4)),
+        ]
+        fractions = [
+            math.floor(number) + 0.5,
+            random.randint(-3, 6) + 0.5,
+            constant * random.choice((0.5, 1.5, 2.5, 0.9999, 0.99995, 1.0001)),
+            math.floor(number) + random.choice((0.25, 0.125, 0.375, 0.05, 0.005, 0.675, 0.999)),
+            number / random.choice((2, 10, 1000)),
+            float(number),
+        ]
+        is_fraction = random.random() < (0.5 if isinstance(number, float) else 0.12)
+        chosen = random.choice(fractions if is_fraction else whole)
+        if not abs(chosen) < 1e200:
+            return number
+        self.inputs.is_unsure |= isinstance(number, int) and isinstance(chosen, float)
+        return float(chosen) if isinstance(number, float) else chosen
+
+    def _text(self, text: str) -> str:
+        random, inputs = self.random, self.inputs
+        at, end = sorted((random.randint(0, len(text)), random.randint(0, len(text))))
+        constant, mark = random.choice(inputs.texts), random.choice(_MARKS)
+        piece = random.choice((constant, constant, mark))
+        separator = random.choice(re.findall(r"\W", text) or [constant])
+        word = random.choice([*re.finditer(r"[^\W\d]+|\W", text), re.match("", text)])
+        assert word
+        other = random.choice([text, *(value for value in self.beside if isinstance(value, str))])
+        length = int(min(abs(random.choice(inputs.numbers)), LONGEST_TEXT)) + random.choice((-1, 0, 1))
+        numeral = random.choice([*_NUMERAL.finditer(text), None])
+        if numeral and random.random() < 0.4:
+            was_unsure = inputs.is_unsure
+            number = self._number(float(numeral[0]) if "." in numeral[0] else int(numeral[0]))
+            inputs.is_unsure = was_unsure
+            return f"{text[: numeral.start()]}{number}{text[numeral.end() :]}"
+        return random.choice(
+            (
+                "",
+                constant,
+                inputs.text(),
+                other,
+                piece + text,
+                text + piece,
+                text[:at] + piece + text[at:],
+                text[:at] + piece + text[at + 1 :],
+                text[: word.start()] + piece + text[word.end() :],
+                text[: word.start()] + constant + text[word.end() :],
+                text[: word.start()] + text[word.end() :],
+                text + separator + random.choice(("a", "1", "", text, other)),
+                text.replace(separator, separator * 2, 1),
+                text[:at] + text[end:],
+                text[:end] + text[at:],
+                text[:at],
+                text[at:],
+                text[:1],
+                text[:-1],
+                random.choice((text.upper(), text.lower(), text.title(), text.swapcase())),
+                ((text or "a") * (length // max(1, len(text)) + 1))[: max(0, length)],
+            )
+        )
+
+    def _items(self, items: list[Value]) -> list[Value]:
+        random = self.random
+        if not items:
+            alike = [part for value in self.beside if is_a(value, *terms.SEQUENCES) for part in value.parts]
+            self.inputs.is_unsure |= not alike
+            return [random.choice(alike or [1, "a"])]
+        at, item = random.randrange(len(items)), random.choice(items)
+        near = self._somewhere_in(item, 0)
+        length = int(min(abs(random.choice(self.inputs.numbers)), MOST_ITEMS)) + random.choice((-1, 0, 1))
+        return random.choice(
+            (
+                [],
+                [item],
+                items[:at] + items[at + 1 :],
+                items[:at],
+                [*items, item],
+                [*items, near],
+                [near, *items],
+                [*items[:at], near, *items[at:]],
+                [item, near],
+                items[::-1],
+                random.sample(items, len(items)),
+                (items * (length + 1))[: max(0, length)],
+            )
+        )
+
+    def _dict(self, value: Term) -> Term:
+        inputs = self.inputs
+        if value.parts and self.random.random() < 0.5:
+            pairs = self._items(list(value.parts))
+            return value.having(*{terms.key(pair.parts[0]): pair for pair in pairs if is_a(pair, "pair")}.values())
+        name = self.random.choice(inputs.keys)
+        seen = inputs.seen_for.get(f".{name}")
+        inputs.is_unsure |= not seen
+        added = self.random.choice(seen or (True, True, False, inputs.integer(), inputs.text()))
+        kept = [pair for pair in value.parts if is_a(pair, "pair") and pair.parts[0] != name]
+        return value.having(*kept, Term("pair", "", (name, added)))
+
+    def _call(self, call: Term) -> Term:
+        """Gives a parameter another value, or leaves an optional one out."""
+        inputs, function = self.inputs, self.inputs.function_of(call)
+        if function is None:
+            return call
+        first = int(call.kind in terms.USES)
+        if first and call.parts[0] is not None and (not function.parameters or self.random.random() < 0.2):
+            return call.having(inputs.receiver(function), *call.parts[1:])
+        if not function.parameters:
+            return call
+        number = self.random.randrange(len(function.parameters))
+        parameter, at = function.parameters[number], first + number
+        is_given = any(given is parameter for given, _ in given_in(call, function))
+        is_optional = (
+            parameter.default is not None
+            or parameter.passing == "rest"
+            or (number > 0 and inputs.scope.language.lets_arguments_be_left_out)
+        )
+        drops = is_given and is_optional and self.random.random() < 0.4
+        value = inputs.argument(function, parameter)
+        if parameter.passing == "keyword":
+            others = [part for part in call.parts if not (is_a(part, "keyword") and part.name == parameter.name)]
+            return call.having(*others) if drops else call.having(*others, Term("keyword", parameter.name, (value,)))
+        by_position = [part for part in call.parts if not is_a(part, "keyword")]
+        by_name = [part for part in call.parts if is_a(part, "keyword")]
+        if parameter.passing == "keywords" or at > len(by_position):
+            return call
+        if drops:
+            inputs.is_unsure |= parameter.default is None and parameter.passing != "rest"
+            return call.having(*by_position[: -1 if parameter.passing == "rest" else at], *by_name)
+        at = len(by_position) if parameter.passing == "rest" else at
+        return call.having(*by_position[:at], value, *by_position[at + 1 :], *by_name)
+
+    def _history(self, history: Term) -> Term:
+        made, *steps = history.parts
+        constructor = self.inputs.function_of(made) if isinstance(made, Term) else None
+        of_its_class = constructor if constructor and self.inputs.members_beside(constructor) else self.inputs.pair.new
+        if self.inputs.members_beside(of_its_class) and (not steps or self.random.random() < 0.6):
+            steps.insert(
+                self.random.choice((len(steps), self.random.randint(0, len(steps)))), self.inputs.step(of_its_class)
+            )
+        elif steps:
+            steps = [step for step in self._items(steps) if is_a(step, *terms.USES)]
+        return history.having(made, *steps[:20])

@@ -1,0 +1,165 @@
+"""The old and the new code side by side, and one call put to both."""
+
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from remit.checks.behaviour import comparing, terms
+from remit.checks.behaviour.comparing import Found, Seen
+from remit.checks.behaviour.recording import Recording
+from remit.checks.behaviour.replayer import LINES_OF_A_FILE, Answer, Replayer
+from remit.checks.behaviour.scope import Scope, Side, statement_at
+from remit.checks.behaviour.terms import Term, Value
+from remit.checks.subject import Subject
+from remit.toolchains.functions import Function
+from remit.workspace.workspace import Workspace, workspace
+
+CALL_SECONDS = 0.25
+PATIENT_SECONDS = 2
+"""Before it is said that a call does not end."""
+
+
+class CannotRun(Exception):
+    pass
+
+
+@dataclass
+class Trial:
+    call: Term
+    is_unsure: bool
+    """Nothing suggests the type of one of its values."""
+    old_answer: Answer
+    new_answer: Answer
+    found: list[Found] = field(default_factory=list)
+    earlier: Term | None = None
+    """The call that this one was made from, or must follow to differ."""
+
+    @cached_property
+    def old(self) -> Seen:
+        return Seen.of(self.old_answer)
+
+    @cached_property
+    def new(self) -> Seen:
+        return Seen.of(self.new_answer)
+
+    @cached_property
+    def lines(self) -> frozenset[int]:
+        """Those of the old code are negative."""
+        return self.new_answer.lines | {-line for line in self.old_answer.lines}
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """What a smaller example of the same difference must share."""
+        return self.found[0].aspect, self.old.raised, self.new.raised, self.new.endless, comparing.is_sound(self.old)
+
+
+class Versions:
+    def __init__(self, scope: Scope, old: Replayer, new: Replayer) -> None:
+        self.scope, self.old, self.new = scope, old, new
+        self.changed_lines = {line for pair in scope.changed for line in self.lines_of(pair.new, pair.new.lines)}
+        self.changed_lines |= {-line for pair in scope.changed for line in self.lines_of(pair.old, pair.old.lines)}
+        self.edited_lines = self._edited(scope.new, 1) | self._edited(scope.old, -1)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.new.deadline - time.monotonic()
+
+    def lines_of(self, function: Function, numbers: range | list[int]) -> set[int]:
+        offset = self.scope.files.index(function.path) * LINES_OF_A_FILE
+        return {offset + number for number in numbers}
+
+    def _edited(self, side: Side, sign: int) -> set[int]:
+        found: set[int] = set()
+        for function in (pair.new if sign > 0 else pair.old for pair in self.scope.changed):
+            edited = [line for line in side.edited_lines.get(function.path, ()) if line in function.lines]
+            found |= self.lines_of(function, [*edited, *(statement_at(function, line) for line in edited)])
+        return {sign * line for line in found}
+
+    def begin(self) -> dict[str, str]:
+        """Starts both afresh. Returns why each file that one of them cannot load cannot be."""
+        for replayer in (self.old, self.new):
+            replayer.begin()
+        old_names = {old: new for new, old in self.scope.old_paths.items()}
+        failed = {old_names.get(path, path): why for path, why in self.old.loaded().items()}
+        failed = {
+            path: f"the old code does not load: {why}" for path, why in failed.items() if path in self.scope.old.sources
+        }
+        of_new = {path: why for path, why in self.new.loaded().items() if path in self.scope.new.sources}
+        return {path: f"it does not load: {why}" for path, why in of_new.items()} | {
+            path: why for path, why in failed.items() if path not in of_new
+        }
+
+    def _ask_both(self, call: Term, seed: int, seconds: float) -> tuple[Answer, Answer]:
+        self.old.ask(self._as_of_old(call), seed, seconds)
+        self.new.ask(call, seed, seconds)
+        return self.old.answer(seconds), self.new.answer(seconds)
+
+    def ask_the_old(self, call: Term, seed: int) -> Seen:
+        self.old.ask(self._as_of_old(call), seed, PATIENT_SECONDS)
+        return Seen.of(self.old.answer(PATIENT_SECONDS))
+
+    def trial(self, call: Term, is_unsure: bool, seconds: float = CALL_SECONDS, *, twice: bool = True) -> Trial:
+        """Both draw the same random numbers. A second run draws others, and so shows what depends on them."""
+        trial = Trial(call, is_unsure, *self._ask_both(call, 0, seconds))
+        if trial.old_answer.seen == trial.new_answer.seen:
+            return trial
+        found = comparing.between(trial.old, trial.new)
+        if not self.changed_lines & (trial.new_answer.own_lines | {-line for line in trial.old_answer.own_lines}):
+            # Then the object and the arguments differed before the call.
+            found = [one for one in found if one.aspect not in ("state", "arguments") or call.kind == "new"]
+        has_stored_fields = any(terms.is_a(value, "state") for _, value in terms.places(call))
+        if (is_unsure and comparing.is_for_a_wrong_type(trial.old, trial.new)) or (
+            has_stored_fields and not trial.old.is_handled
+        ):
+            found = []
+        if found and twice and not trial.new.endless:
+            found = comparing.without_noise(found, trial.old, Seen.of(self._ask_both(call, 1, seconds)[0]))
+        trial.found = found
+        return trial
+
+    def _as_of_old(self, call: Term) -> Term:
+        moved = self._moved(call) if self.scope.old_addresses or self.scope.old_paths else call
+        assert isinstance(moved, Term)
+        return moved
+
+    def _moved(self, value: Value) -> Value:
+        if not isinstance(value, Term):
+            return value
+        name = self.scope.old_addresses.get(value.name, value.name)
+        if value.kind in terms.USES:
+            renamed = (old for new, old in self.scope.old_addresses.items() if new.endswith(f".{name}"))
+            name = next(renamed, name).rpartition(".")[2]
+        elif value.kind in ("call", "new", "named", "state"):
+            path, colon, own = name.rpartition(":")
+            name = self.scope.old_paths.get(path, path) + colon + own
+        return Term(value.kind, name, tuple(map(self._moved, value.parts)))
+
+
+@contextmanager
+def side_by_side(subject: Subject, scope: Scope, recording: Recording, seconds: float) -> Iterator[Versions]:
+    """The time begins once both checkouts are set up."""
+    site, change = subject.bench.site, subject.change
+    with subject.bench.turn, ExitStack() as held:
+        old = held.enter_context(workspace(site, change.base))
+        new = held.enter_context(workspace(site, change.head))
+        _prepare(old, scope, scope.old, scope.old_paths)
+        _prepare(new, scope, scope.new, {})
+        deadline = time.monotonic() + seconds
+        replayers = []
+        for space, paths in ((old, scope.old_paths), (new, {})):
+            settings = {**recording.python, "files": [paths.get(path, path) for path in scope.files]}
+            replayers.append(Replayer(space, scope.language, settings, deadline))
+            held.callback(replayers[-1].end)
+        yield Versions(scope, *replayers)
+
+
+def _prepare(space: Workspace, scope: Scope, side: Side, paths: dict[str, str]) -> None:
+    """The files are written before the setup runs, which could put a link in their place."""
+    for path, text in side.texts.items():
+        own_path = paths.get(path, path)
+        if (marked := scope.language.for_replay(own_path, text)) != text:
+            (space.checkout / own_path).write_text(marked, newline="")
+    if failed := space.set_up():
+        raise CannotRun(failed.why)

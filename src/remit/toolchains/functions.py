@@ -1,0 +1,141 @@
+"""What `behaviour` needs to know of a language: the functions of a file, and how to record and replay their calls."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+Constant = int | float | str
+FunctionKind = Literal["function", "constructor", "method", "get", "assign"]
+"""A static method is a function. The last three need an object."""
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: str = ""
+    default: str | None = None
+    """As it is written."""
+    passing: Literal["position", "keyword", "rest", "keywords"] = "position"
+    """One that may be given either way has "position" if it is required, and "keyword" if not."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Code:
+    """A function, or a statement outside of any."""
+
+    tokens: tuple[str, ...]
+    """Without layout and comments."""
+    constants: tuple[Constant, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement(Code):
+    defines: frozenset[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function(Code):
+    path: str
+    name: str
+    """With its class or object, such as `Cart.add`."""
+    kind: FunctionKind
+    parameters: tuple[Parameter, ...]
+    lines: range
+    statement_lines: tuple[int, ...] = ()
+    """Where each statement of its body begins, in order."""
+    is_private: bool = False
+    is_callable: bool = True
+    """False if only its own class can call it."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.path}:{self.name}{'=' if self.kind == 'assign' else ''}"
+
+    @property
+    def owner(self) -> str:
+        """The class of a constructor or a method."""
+        return self.name if self.kind == "constructor" else self.name.rpartition(".")[0]
+
+    @property
+    def last_name(self) -> str:
+        return self.name.rpartition(".")[2]
+
+
+@dataclass
+class Source:
+    functions: list[Function] = field(default_factory=list)
+    statements: list[Statement] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
+    """Named types, as annotations."""
+    members: dict[str, list[str]] = field(default_factory=dict)
+    """By class: the members of each enumeration."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Language:
+    name: str
+    suffixes: tuple[str, ...]
+    read: Callable[[str, str], Source | None]
+    """Given a path and its text. None if it does not parse."""
+    for_recording: Callable[[str, str, str], str]
+    """Given a path, its text and the folder above the programs: the text that also records each call."""
+    for_replay: Callable[[str, str], str] = lambda path, text: text
+    programs: str
+    """The package whose folder `replay` holds the programs that run in the sandbox, where it is `remit_replay`."""
+    recording_variables: Callable[[str], Mapping[str, str]] = lambda folder: {}
+    replay_command: str
+    """Shell. `$1` is the folder above the programs, and `$2` the interpreter that the tests used, if that is known."""
+    words: Mapping[object, str]
+    """How None, True, False and "new" are written."""
+    near_integers: tuple[str, ...] = ()
+    """Expressions for integers that print as something else."""
+    odd_numbers: tuple[str, ...]
+    also_nothing: tuple[str, ...] = ()
+    lets_arguments_be_left_out: bool = False
+    lambdas: Mapping[int, tuple[str, ...]]
+    """Small functions as source, by how many arguments they take."""
+
+
+class Insertion(NamedTuple):
+    at: int
+    text: str
+
+
+def inserted(text: str, insertions: Sequence[Insertion]) -> str:
+    """Those at one place keep their order."""
+    pieces, done = [], 0
+    for at, new in sorted(insertions, key=lambda insertion: insertion.at):
+        pieces += [text[done:at], new]
+        done = at
+    return "".join([*pieces, text[done:]])
+
+
+def leaves(node: "SgNode", whole: Sequence[str], left_out: Callable[["SgNode"], bool]) -> Iterator["SgNode"]:
+    """The tokens under a node. One of a kind in `whole` is not taken apart."""
+    waiting = [node]
+    while waiting:
+        current = waiting.pop()
+        if left_out(current):
+            continue
+        if current.is_leaf() or current.kind() in whole:
+            yield current
+        else:
+            waiting += reversed(current.children())
+
+
+def lines_of(node: "SgNode") -> range:
+    return range(node.range().start.line + 1, node.range().end.line + 2)
+
+
+def first_lines(statements: Iterable["SgNode"]) -> tuple[int, ...]:
+    return tuple(sorted({statement.range().start.line + 1 for statement in statements}))
+
+
+def text_of(node: "SgNode | None") -> str:
+    return node.text() if node else ""
+
+
+def named_children(node: "SgNode | None") -> list["SgNode"]:
+    return [child for child in node.children() if child.is_named() and child.kind() != "comment"] if node else []

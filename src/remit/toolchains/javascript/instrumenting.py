@@ -1,0 +1,136 @@
+"""What is added to JavaScript and TypeScript, so that it works under any test runner and compiler.
+
+The additions call `process.__remit`, since Jest gives each test file other globals, but a copy of `process`.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from remit.toolchains import syntax
+from remit.toolchains.functions import Insertion, Language, inserted, named_children
+from remit.toolchains.javascript import functions
+from remit.toolchains.javascript.functions import Definition
+
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+_HOOKS = "globalThis.process?.__remit?"
+_BODIES = {
+    "if_statement": "consequence", "for_statement": "body", "for_in_statement": "body", "while_statement": "body",
+}  # fmt: skip
+
+
+def _definitions(root: "SgNode") -> Iterator[Definition]:
+    for statement in (statement for scope in functions.scopes(root) for statement in named_children(scope)):
+        for binding in functions.bindings(statement):
+            found = functions.definitions(binding.name, binding.value)
+            yield from (definition for definition in found if definition.node.kind() in functions.FUNCTIONS)
+
+
+def _start_of(scope: "SgNode") -> int:
+    """After what must come first."""
+    at = scope.range().start.index + (scope.kind() == "statement_block")
+    for statement in named_children(scope):
+        is_directive = statement.kind() == "expression_statement" and statement.children()[0].kind() == "string"
+        if not (is_directive or statement.kind() == "hash_bang_line"):
+            return statement.range().start.index
+        at = statement.range().end.index
+    return at
+
+
+def _first_in(function: "SgNode", call: str) -> list[Insertion]:
+    body = function.field("body")
+    assert body
+    if body.kind() != "statement_block":
+        return [Insertion(body.range().start.index, f"({call}, "), Insertion(body.range().end.index, ")")]
+    calls_super = [statement for statement in named_children(body) if statement.text().startswith("super(")]
+    return [Insertion(calls_super[0].range().end.index if calls_super else _start_of(body), f";{call};")]
+
+
+def _unchecked(text: str) -> Insertion:
+    """A build must not fail on the types of what is added."""
+    return Insertion(text.find("\n") + 1 if text.startswith("#!") else 0, "// @ts-nocheck\n")
+
+
+def for_recording(path: str, text: str, folder: str) -> str:
+    root = syntax.parse(path, text)
+    assert root
+    insertions = [_unchecked(text)]
+    for definition in _definitions(root):
+        node = definition.node
+        id = json.dumps(f"{path}:{definition.name}{'=' if definition.kind == 'assign' else ''}")
+        given = "arguments"
+        if node.kind() == "arrow_function":
+            given = f"[{', '.join(_value_of(functions.pattern_of(one)) for one in functions.parameters_of(node))}]"
+        receiver = "null" if definition.kind == "function" else "this"
+        insertions += _first_in(node, f'{_HOOKS}.record({id}, "{definition.kind}", {receiver}, {given})')
+    return inserted(text, insertions)
+
+
+def _value_of(pattern: "SgNode") -> str:
+    """An expression for the argument that a parameter has taken apart."""
+    parts = ", ".join(_value_of(part) for part in named_children(pattern))
+    match pattern.kind():
+        case "object_pattern":
+            return f"{{{parts}}}"
+        case "array_pattern":
+            return f"[{parts}]"
+        case "pair_pattern":
+            key, value = named_children(pattern)
+            return f"{key.text()}: {_value_of(value)}"
+        case "assignment_pattern" | "object_assignment_pattern":
+            return _value_of(named_children(pattern)[0])
+    return pattern.text()
+
+
+def for_replay(path: str, text: str) -> str:
+    """Each name can be reached, exported or not, and each statement says that it has run."""
+    root = syntax.parse(path, text)
+    assert root
+    insertions = [_unchecked(text)]
+    for scope in functions.scopes(root):
+        bound = [one for statement in named_children(scope) for one in functions.bindings(statement) if one.expression]
+        offers = (f"{_HOOKS}.offer({json.dumps(f'{path}:{one.name}')}, () => {one.expression});" for one in bound)
+        insertions.append(Insertion(_start_of(scope), ";" + "".join(offers)))
+    for definition in _definitions(root):
+        insertions += _first_in(definition.node, _ran(path, definition.node))
+        insertions += _marks(path, definition.node)
+    return inserted(text, insertions)
+
+
+def _ran(path: str, node: "SgNode") -> str:
+    throws = ", true" if node.kind() == "throw_statement" else ""
+    return f"{_HOOKS}.ran({json.dumps(path)}, {node.range().start.line + 1}{throws})"
+
+
+def _marks(path: str, function: "SgNode") -> Iterator[Insertion]:
+    # A body with no braces may end where the next statement begins, so the braces come first.
+    for holder in function.find_all(any=[{"kind": kind} for kind in (*_BODIES, "else_clause")]):
+        body = holder.field(_BODIES[holder.kind()]) if holder.kind() in _BODIES else named_children(holder)[0]
+        if body and body.kind() != "statement_block":
+            yield Insertion(body.range().start.index, f"{{{_ran(path, body)};")
+            yield Insertion(body.range().end.index, "}")
+    for statement in functions.statements_in(function):
+        yield Insertion(statement.range().start.index, f";{_ran(path, statement)};")
+
+
+LANGUAGE = Language(
+    name="JavaScript",
+    suffixes=(".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"),
+    read=functions.read,
+    for_recording=for_recording,
+    for_replay=for_replay,
+    programs="remit.toolchains.javascript",
+    recording_variables=lambda folder: {"NODE_OPTIONS": f"--require {json.dumps(f'{folder}/remit_replay/record.cjs')}"},
+    replay_command='exec node --max-old-space-size=1024 "$1/remit_replay/replay.cjs"',
+    words={None: "null", True: "true", False: "false", "new": "new "},
+    odd_numbers=("NaN", "Infinity", "-Infinity"),
+    also_nothing=("undefined",),
+    lets_arguments_be_left_out=True,
+    lambdas={
+        0: ("() => 0",),
+        1: ("x => x", "x => x % 2", "x => -x", "x => String(x).length", "x => undefined"),
+        2: ("(a, b) => a + b", "(a, b) => a - b", "(a, b) => [a, b]"),
+    },
+)

@@ -1,0 +1,89 @@
+// From a term to the value that it stands for.
+"use strict";
+
+const offered = new Map();
+const modules = new Map();
+
+const offer = (address, read) => offered.set(address, read);
+
+// What an address names, and the object that holds it.
+function named(address) {
+  const at = address.lastIndexOf(":");
+  const [file, names] = [address.slice(0, at), address.slice(at + 1).split(".")];
+  const walk = (start, rest) => rest.reduce(([holder], name) => [holder[name], holder], [start, undefined]);
+  if (!file) return walk(globalThis, names);
+  for (let length = names.length; length >= 0; length--) {
+    const read = offered.get(`${file}:${names.slice(0, length).join(".")}`);
+    const found = read && walk(read(), names.slice(length));
+    if (typeof found?.[0] === "function") return found;
+  }
+  const exported = modules.get(file);
+  const found = walk(names[0] in Object(exported) ? exported : exported.default, names);
+  if (typeof found[0] !== "function") throw new ReferenceError(`${names.join(".")} is not a function`);
+  return found;
+}
+
+function classNamed(name) {
+  const exported = [...modules.values(), ...Object.values(require.cache).map((module) => module.exports)];
+  const own = [...offered].filter(([address]) => address.endsWith(`:${name}`)).map(([, read]) => read());
+  return [...own, ...exported.flatMap((one) => [one, one?.[name]])].find((one) => one?.prototype && one.name === name);
+}
+
+const keywords = (parts) => Object.fromEntries(parts.map(([, name, [value]]) => [name, build(value)]));
+
+function build(term) {
+  if (!Array.isArray(term)) return term;
+  const [kind, name, parts] = term;
+  switch (kind) {
+    case "list":
+    case "tuple":
+    case "pair":
+      return parts.map(build);
+    case "set":
+      return new Set(parts.map(build));
+    case "iterator":
+      return parts.map(build).values();
+    case "dict":
+      return Object.fromEntries(parts.map(build));
+    case "record":
+      return keywords(parts);
+    case "bytes":
+      return Buffer.from(parts[0], "latin1");
+    case "source":
+      return (0, eval)(`(${name})`);
+    case "state":
+      return Object.setPrototypeOf(keywords(parts), classNamed(name.slice(1))?.prototype ?? Object.prototype);
+    case "after": {
+      const value = build(parts[0]);
+      for (const [stepKind, stepName, given] of parts.slice(1)) {
+        try {
+          on(value, stepKind, stepName, given.slice(1).map(build))();
+        } catch {
+          // A step that fails is a part of the object's history too.
+        }
+      }
+      return value;
+    }
+    default:
+      return prepared(term).call();
+  }
+}
+
+function on(receiver, kind, name, args) {
+  if (kind === "get") return () => receiver[name];
+  if (kind === "assign") return () => void (receiver[name] = args[0]);
+  return () => (name ? receiver[name](...args) : receiver(...args));
+}
+
+// A call that is ready to be made, with its object and its arguments.
+function prepared([kind, name, parts]) {
+  if (kind === "call" || kind === "new") {
+    const [found, holder] = named(name);
+    const args = parts.map(build);
+    return { args, receiver: null, call: () => (kind === "new" ? new found(...args) : found.apply(holder, args)) };
+  }
+  const [receiver, ...args] = parts.map(build);
+  return { args, receiver, call: on(receiver, kind, name, args) };
+}
+
+module.exports = { offer, modules, prepared };

@@ -1,0 +1,68 @@
+// What a caller could see of a value, as a term. Private fields are left out, since a refactor may change them.
+"use strict";
+const { types } = require("node:util");
+const { term, simple, isPlain } = require("./terms.cjs");
+
+const MOST_PARTS = 1500;
+const MOST_ITEMS = 60;
+const DEEPEST = 7;
+const LONGEST_TEXT = 5000;
+
+const text = (said) => String(said).slice(0, LONGEST_TEXT).replaceAll(`${process.env.REMIT_CHECKOUT}/`, "");
+
+function* first(values, most) {
+  for (const value of values) {
+    yield value;
+    if (--most === 0) return;
+  }
+}
+
+function publicNames(value, depth) {
+  const names = Object.keys(value);
+  for (let at = Object.getPrototypeOf(value); at && at !== Object.prototype && depth < 2; at = Object.getPrototypeOf(at)) {
+    names.push(...Object.entries(Object.getOwnPropertyDescriptors(at)).filter(([, one]) => one.get).map(([name]) => name));
+  }
+  return [...new Set(names)].filter((name) => !name.startsWith("_")).sort();
+}
+
+function observer(advancesIterators) {
+  let room = MOST_PARTS;
+
+  function see(value, depth = 0) {
+    room--;
+    if (typeof value === "string") return text(value);
+    if (simple(value) !== undefined) return simple(value);
+    if (room < 0 || depth > DEEPEST || types.isPromise(value)) return term("unseen");
+    const each = (values, most = 4 * MOST_ITEMS) => Array.from(first(values, most), (part) => see(part, depth + 1));
+    if (typeof value === "function") return term("function");
+    if (Array.isArray(value)) return term("list", "", each(value));
+    if (types.isDate(value)) return term("text", `Date(${value.toJSON()})`);
+    if (types.isNativeError(value)) return term("text", text(`${value.name}(${value.message})`));
+    if (Buffer.isBuffer(value)) return term("bytes", "", [value.toString("latin1", 0, LONGEST_TEXT)]);
+    if (types.isSet(value) || types.isMap(value) || types.isTypedArray(value)) {
+      return term("new", `:${value.constructor.name}`, [term("list", "", each(value))]);
+    }
+    if (typeof value.next === "function" && value[Symbol.iterator]) {
+      return advancesIterators ? term("iterator", "", each(value, MOST_ITEMS)) : term("unseen");
+    }
+    if (isPlain(value)) {
+      return term("dict", "", [...first(Object.entries(value), 4 * MOST_ITEMS)].map((entry) => term("pair", "", each(entry))));
+    }
+    const parts = [];
+    const add = (name, read) => {
+      try {
+        parts.push(term("keyword", name, [see(read(), depth + 1)]));
+      } catch {
+        // A getter may be meant for another state.
+      }
+    };
+    for (const name of publicNames(value, depth)) add(name, () => value[name]);
+    if (value.toString !== Object.prototype.toString) add("__str__", () => String(value));
+    if (value[Symbol.iterator]) add("__iter__", () => [...first(value, MOST_ITEMS)]);
+    return term("object", String(value.constructor?.name), parts);
+  }
+
+  return see;
+}
+
+module.exports = { observer, text, MOST_ITEMS };

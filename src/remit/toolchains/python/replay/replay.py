@@ -1,0 +1,175 @@
+"""Makes each call that it is asked for, and says what came of it. `checks/behaviour/replayer.py` has the protocol."""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import inspect
+import io
+import json
+import os
+import random
+import resource
+import signal
+import sys
+import time
+import warnings
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+from .build import module_at, prepared
+from .observe import MOST_ITEMS, Observer, text
+from .terms import ROOT, project_path, term
+
+MOST_TRACED_LINES = 5000
+MOST_BYTES = 4 * 2**30
+LINES_OF_A_FILE = 1_000_000
+
+
+class TimeIsUp(BaseException):
+    pass
+
+
+class Tracer:
+    def __init__(self, files: list[str]) -> None:
+        self.offsets = {path: number * LINES_OF_A_FILE for number, path in enumerate(files)}
+        self.lines: set[int] = set()
+        self.room = 0
+
+    def start(self) -> None:
+        self.lines, self.room = set(), MOST_TRACED_LINES
+        sys.settrace(self.on_call)
+
+    def on_call(self, frame: FrameType, event: str, _: Any) -> Any:
+        offset = self.offsets.get(project_path(frame.f_code.co_filename) or "")
+        if offset is None:
+            return None
+
+        def on_line(frame: FrameType, event: str, _: Any) -> Any:
+            self.lines.add(offset + (frame.f_lineno or 0))
+            self.room -= 1
+            if self.room < 0:
+                sys.settrace(None)
+            return on_line
+
+        return on_line
+
+
+def _error(error: BaseException) -> dict[str, Any]:
+    """It is deliberate if the project's own `raise` is where it began."""
+    last = error.__traceback__
+    while last and last.tb_next:
+        last = last.tb_next
+    code = last.tb_frame.f_code if last else None
+    is_raise = last and code and dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
+    is_deliberate = isinstance(error, SystemExit) or bool(code and is_raise and project_path(code.co_filename))
+    return {"raised": type(error).__name__, "message": text(str(error)), "deliberate": is_deliberate}
+
+
+async def _awaited(value: Any) -> Any:
+    if not inspect.isasyncgen(value):
+        return await value
+    items = []
+    async for item in value:
+        items.append(item)
+        if len(items) == MOST_ITEMS:
+            break
+    return iter(items)
+
+
+def _outcome(call: Any) -> dict[str, Any]:
+    try:
+        value = call()
+        if inspect.iscoroutine(value) or inspect.isasyncgen(value):
+            import asyncio
+
+            value = asyncio.run(_awaited(value))
+        return {"returned": Observer(advances_iterators=True).see(value)}
+    except (TimeIsUp, MemoryError, KeyboardInterrupt):
+        raise
+    except BaseException as error:
+        return _error(error)
+
+
+def _replay(case: list[Any], tracer: Tracer, printed: io.StringIO) -> tuple[dict[str, Any], list[int]]:
+    """With it come the lines that the call itself ran, after its object and arguments had been built."""
+    try:
+        call, receiver, given = prepared(case)
+    except Exception as error:
+        return {"unbuilt": text(f"{type(error).__name__}: {error}")}, []
+    before = tracer.lines
+    printed.seek(0)
+    printed.truncate()
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        warnings.simplefilter("ignore", ResourceWarning)
+        tracer.start()
+        seen = _outcome(call)
+        sys.settrace(None)
+    own, tracer.lines = tracer.lines, tracer.lines | before
+    said = [f"{warning.category.__name__}: {warning.message}\n" for warning in warned]
+    observer = Observer(advances_iterators=False)
+    seen["output"] = text(printed.getvalue() + "".join(dict.fromkeys(said)))
+    seen["arguments"] = term("list", "", [observer.see(value) for value in given])
+    seen["state"] = observer.see(receiver)
+    return seen, sorted(own)
+
+
+def _time_is_up(*_: Any) -> None:
+    raise TimeIsUp
+
+
+def _answer(request: dict[str, Any], tracer: Tracer, printed: io.StringIO) -> tuple[dict[str, Any], list[int]]:
+    random.seed(request["seed"])
+    try:
+        # The second timer ends the process, where code in C or an `except` keeps the first from working.
+        signal.setitimer(signal.ITIMER_VIRTUAL, request["seconds"] + 0.5)
+        signal.setitimer(signal.ITIMER_REAL, request["seconds"], 0.1)
+        try:
+            tracer.start()
+            return _replay(request["case"], tracer, printed)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            sys.settrace(None)
+    except TimeIsUp:
+        return {"endless": True}, []
+    except BaseException as error:
+        return {"unbuilt": type(error).__name__}, []
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+
+
+def _load(settings: dict[str, Any]) -> dict[str, str]:
+    """Returns why each file that cannot be imported cannot."""
+    sys.path[:0] = [ROOT + place for place in settings.get("search") or [""]]
+    if django_settings := settings.get("django") or os.environ.get("DJANGO_SETTINGS_MODULE"):
+        os.environ["DJANGO_SETTINGS_MODULE"] = django_settings
+        with contextlib.suppress(Exception):
+            __import__("django").setup()
+    failed = {}
+    for path in settings["files"]:
+        try:
+            module_at(path)
+        except BaseException as error:
+            failed[path] = text(f"{type(error).__name__}: {error}")
+    return failed
+
+
+def main() -> None:
+    pipes = Path(os.environ["REMIT_PIPES"])
+    printed = sys.stdout = sys.stderr = io.StringIO()
+    with (pipes / "requests").open() as requests, (pipes / "answers").open("w", buffering=1) as answers:
+        settings = json.loads(requests.readline())
+        answers.write(json.dumps(_load(settings)) + "\n")
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
+        time.sleep = lambda seconds: None
+        signal.signal(signal.SIGALRM, _time_is_up)
+        tracer, process = Tracer(settings["files"]), os.getpid()
+        while request := json.loads(requests.readline()):
+            seen, own = _answer(request, tracer, printed)
+            if os.getpid() != process:
+                break
+            answers.write(f"{json.dumps(seen)}\t{json.dumps([sorted(tracer.lines), own])}\n")
+    os._exit(0)

@@ -1,0 +1,278 @@
+"""E11: the old and the new code on the same inputs."""
+
+import json
+
+import pytest
+from support.checking import subject
+from support.owner import shown
+from support.programs import MODULES
+from support.world import builds, item, objects, plans
+
+from remit.checks import behaviour
+
+# Each function: as it was, with a slip, and rewritten without one.
+PYTHON = {
+    "whole": (
+        "def whole(x):\n    return math.floor(x + 0.5)",
+        "def whole(x):\n    return round(x)",
+        "def whole(x):\n    shifted = x + 0.5\n    return math.floor(shifted)",
+    ),
+    "ranked": (
+        "def ranked(rows):\n    return sorted(rows, key=lambda r: (-r['score'], r['name']))",
+        "def ranked(rows):\n    return sorted(rows, key=lambda r: -r['score'])",
+        "def ranked(rows):\n    return sorted(sorted(rows, key=lambda r: r['name']), key=lambda r: -r['score'])",
+    ),
+    "overlap": (
+        "def overlap(a, b):\n    return a[0] < b[1] and b[0] < a[1]",
+        "def overlap(a, b):\n    return a[0] <= b[1] and b[0] < a[1]",
+        "def overlap(a, b):\n    return b[1] > a[0] and a[1] > b[0]",
+    ),
+    "setting": (
+        "def setting(line):\n    return line.split('=', 1)[1]",
+        "def setting(line):\n    return line.split('=')[1]",
+        "def setting(line):\n    _, value = line.split('=', maxsplit=1)\n    return value",
+    ),
+    "median": (
+        "def median(values):\n    return sorted(values)[len(values) // 2]",
+        "def median(values):\n    values.sort()\n    return values[len(values) // 2]",
+        "def median(values):\n    ordered = sorted(values)\n    return ordered[len(ordered) // 2]",
+    ),
+    "ordinal": (
+        "def ordinal(n):\n    n = int(n)\n    return f\"{n}{'st' if n == 1 else 'th'}\"",
+        "def ordinal(n):\n    n = n if isinstance(n, int) else int(n)\n    return f\"{n!r}{'st' if n == 1 else 'th'}\"",
+        "def ordinal(n):\n    return str(int(n)) + ('st' if int(n) == 1 else 'th')",
+    ),
+    "label": (
+        "def _clean(text):\n    return text.strip()",
+        "def _clean(text):\n    return text.strip().lower()",
+        "def _clean(words):\n    return words.lstrip().rstrip()",
+    ),
+    "Till.balance": (
+        "class Till:\n    def __init__(self):\n        self._sum = 0\n    def pay(self, n):\n        if n < 0:\n"
+        "            raise ValueError(n)\n        self._sum += n\n    def balance(self):\n        return self._sum",
+        "class Till:\n    def __init__(self):\n        self._sum = 0\n    def pay(self, n):\n        if n < 0:\n"
+        "            raise ValueError(n)\n        self._sum = n\n    def balance(self):\n        return self._sum",
+        "class Till:\n    def __init__(self):\n        self._paid = []\n    def pay(self, n):\n        if n < 0:\n"
+        "            raise ValueError(n)\n        self._paid += [n]\n    def balance(self):\n"
+        "        return sum(self._paid)",
+    ),
+    "greet": (
+        "def greet(name: str, mark='!'):\n    print(name + mark)",
+        "def greet(name: str, mark='.'):\n    print(name + mark)",
+        "def greet(name: str, mark='!'):\n    print(name, mark, sep='')",
+    ),
+    "fee": (
+        "LIMIT = 50\ndef fee(total):\n    return 0 if total >= LIMIT else 5",
+        "LIMIT = 51\ndef fee(total):\n    return 0 if total >= LIMIT else 5",
+        "FREE_FROM = 50\ndef fee(total):\n    return 5 * (total < FREE_FROM)",
+    ),
+    "ticket": (
+        "def ticket(n: int):\n    return {'id': os.urandom(8).hex(), 'at': time.time(), 'n': n}",
+        "def ticket(n: int):\n    return {'id': os.urandom(8).hex(), 'at': time.time(), 'n': abs(n)}",
+        "def ticket(n: int):\n    return dict(id=os.urandom(8).hex(), at=time.time(), n=n)",
+    ),
+    "noted": (
+        "def noted(n: int, notes=None):\n    return [*(notes or []), n]",
+        "def noted(n: int, notes=None, _all=[]):\n    _all.append(n)\n    return [*(notes or []), *_all]",
+        "def noted(n: int, notes=None):\n    return list(notes or ()) + [n]",
+    ),
+}
+PYTHON_CALLER = "from kit import _clean\n\n\ndef label(text):\n    return f'[{_clean(text)}]'\n"
+PYTHON_TESTS = """import unittest, kit, labels
+class T(unittest.TestCase):
+    def test(self):
+        assert (kit.whole(1.2), kit.overlap((1, 5), (3, 9)), kit.setting("a=b")) == (1, True, "b")
+        assert kit.ranked([{"name": "x", "score": 1}, {"name": "y", "score": 2}])[0]["name"] == "y"
+        assert (kit.median([1, 2, 3]), kit.ordinal(4), labels.label(" a ")) == (2, "4th", "[a]")
+        till = kit.Till()
+        till.pay(3)
+        assert till.balance() == 3
+"""
+JAVASCRIPT = {
+    "whole": (
+        "function whole(x) { return Math.sign(x) * Math.round(Math.abs(x)) }",
+        "function whole(x) { return Math.round(x) }",
+        "const whole = (x) => Math.round(Math.abs(x)) * Math.sign(x)",
+    ),
+    "ranked": (
+        "const ranked = (rows) => [...rows].sort((a, b) => b.score - a.score || a.name.localeCompare(b.name))",
+        "const ranked = (rows) => [...rows].sort((a, b) => b.score - a.score)",
+        "const ranked = (rows) => rows.slice().sort((x, y) => y.score - x.score || x.name.localeCompare(y.name))",
+    ),
+    "overlap": (
+        "const overlap = ([a, b], [c, d]) => a < d && c < b",
+        "const overlap = ([a, b], [c, d]) => a <= d && c < b",
+        "const overlap = ([a, b], [c, d]) => d > a && b > c",
+    ),
+    "setting": (
+        "async function setting(line) { return line.split('=').slice(1).join('=') }",
+        "async function setting(line) { return line.split('=')[1] ?? '' }",
+        "async function setting(line) { const [, ...rest] = line.split('=')\n return rest.join('=') }",
+    ),
+    "median": (
+        "function median(values) { return [...values].sort((a, b) => a - b)[values.length >> 1] }",
+        "function median(values) { return values.sort((a, b) => a - b)[values.length >> 1] }",
+        "function median(values) { return Array.from(values).sort((a, b) => a - b)[Math.floor(values.length / 2)] }",
+    ),
+    "label": (
+        "const clean = (text) => text.trim()\nconst label = (text) => `[${clean(text)}]`",
+        "const clean = (text) => text.trim().toLowerCase()\nconst label = (text) => `[${clean(text)}]`",
+        "const tidy = (text) => `[${text.trim()}`\nconst label = (text) => tidy(text) + ']'",
+    ),
+    "Till.balance": (
+        "class Till { #sum = 0\n pay(n) { if (n < 0) throw new Error('no')\n this.#sum += n }\n"
+        " get balance() { return this.#sum } }",
+        "class Till { #sum = 0\n pay(n) { if (n < 0) throw new Error('no')\n this.#sum = n }\n"
+        " get balance() { return this.#sum } }",
+        "class Till { #paid = []\n pay(n) { if (n < 0) throw new Error('no')\n this.#paid.push(n) }\n"
+        " get balance() { return this.#paid.reduce((a, b) => a + b, 0) } }",
+    ),
+}
+EXPORTED = "{ whole, ranked, overlap, setting, median, label, Till }"
+JAVASCRIPT_TEST = """test("all", async () => {
+  kit.whole(1.2); kit.overlap([1, 5], [3, 9]); await kit.setting("a=b"); kit.median([1, 2, 3]); kit.label(" a ");
+  kit.ranked([{ name: "x", score: 1 }, { name: "y", score: 2 }]);
+  const till = new kit.Till(); till.pay(3); till.balance;
+});
+"""
+RUNNERS = {
+    "node": ("kit.mjs", "export", "import test from 'node:test'; import * as kit from './kit.mjs'", "node --test"),
+    "jest": ("kit.js", "module.exports =", "const kit = require('./kit')", "node_modules/.bin/jest"),
+    "vitest": (
+        "kit.ts",
+        "export",
+        "import {test} from 'vitest'; import * as kit from './kit'",
+        "node_modules/.bin/vitest run",
+    ),
+}
+OLD, SLIPPED, REWRITTEN = range(3)
+
+
+@pytest.fixture
+def comparing(checking, monkeypatch):
+    """The number of tries ends the search, and not the clock, so a busy machine finds the same."""
+    checking.config["limits"]["behaviour_seconds"] = 600
+    monkeypatch.setattr(behaviour, "TRIES_FOR_EACH_SECOND", 0.7)
+    return checking
+
+
+def python(version):
+    return {"kit.py": "import math, os, time\n" + "\n\n".join(texts[version] for texts in PYTHON.values()) + "\n"}
+
+
+def compare(world, old, new, kind="refactor", **more):
+    world.commit(old)
+    result = behaviour.check(subject(world, new, kind, **more))
+    print(result.detail, result.output, sep="\n")
+    return result
+
+
+def differing(result):
+    return {row.function for row in result.behaviour.differences if row.was_handled}
+
+
+@pytest.mark.parametrize("has_tests", [True, False])
+def test_each_python_slip_is_shown_with_or_without_tests(comparing, monkeypatch, has_tests):
+    monkeypatch.setattr(behaviour, "MOST_ROWS", 50)
+    old = {**python(OLD), "labels.py": PYTHON_CALLER, "test_kit.py": PYTHON_TESTS if has_tests else ""}
+    result = compare(comparing, old, python(SLIPPED))
+    assert (result.status, set(PYTHON) - differing(result)) == ("flag", set())
+    for row in ("ordinal(True): '1st' -> 'Truest'", "whole(0.5): 1 -> 0", "fee(50): 0 -> 5", "leaves values as"):
+        assert row in result.output
+
+
+def test_python_that_was_only_rewritten_passes(comparing):
+    old = {**python(OLD), "labels.py": PYTHON_CALLER, "test_kit.py": PYTHON_TESTS}
+    result = compare(comparing, old, python(REWRITTEN))
+    assert (differing(result), set(PYTHON) - set(result.behaviour.compared)) == (set(), set())
+    assert (result.status in ("pass", "note"), result.is_caveat) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("runner", "version"), [("node", SLIPPED), ("node", REWRITTEN), ("jest", SLIPPED), ("vitest", SLIPPED)]
+)
+def test_javascript_and_typescript_under_each_runner(comparing, monkeypatch, runner, version):
+    monkeypatch.setattr(behaviour, "MOST_ROWS", 50)
+    source, export, start, command = RUNNERS[runner]
+    test = source.replace(".", ".test.")
+    comparing.provide("node")
+    comparing.config["project"]["test"] = command
+    (comparing.root / "node_modules").symlink_to(MODULES)
+
+    def files(version):
+        code = ";\n".join(texts[version] for texts in JAVASCRIPT.values()) + f";\n{export} {EXPORTED};\n"
+        return {source: code.replace("(x)", "(x: number)", runner == "vitest")}
+
+    base = {**files(OLD), test: f"{start};\n{JAVASCRIPT_TEST}", "package.json": "{}", ".gitignore": "node_modules\n"}
+    result = compare(comparing, base, files(version))
+    if version == SLIPPED:
+        assert set(JAVASCRIPT) - differing(result) == set()
+        assert "label('" in result.output
+    else:
+        assert (differing(result), set(JAVASCRIPT) - set(result.behaviour.compared)) == (set(), set())
+
+
+def test_what_it_could_not_reach_is_named_and_is_a_caveat_for_a_refactor(comparing):
+    code = "def total(prices):\n    if hash(str(prices)) == 12345:\n        return {}\n    return sum(prices)\n"
+    broken = "import no_such_module\ndef f(x):\n    return {}\n"
+    old, new = ({"cart.py": code.format(n), "other.py": broken.format(n), "odd.py": f"def ({n}"} for n in (1, 2))
+    result = compare(comparing, old, new)
+    assert (result.status, result.is_caveat, list(result.behaviour.compared)) == ("note", True, ["total"])
+    assert set(result.behaviour.unreached) == {"cart.py:3", "f", "odd.py"}
+    assert "No module named 'no_such_module'" in result.output
+
+
+def test_an_endless_loop_is_shown_and_a_crash_or_a_coin_is_not(comparing):
+    code = (
+        "import os, random\ndef down(n: int):\n    while n > 0:\n        n -= {}\n    return n\n"
+        "def die(n: int):\n    os._exit({})\ndef coin(n: int):\n    return random.random() {} 0.5\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(1, 1, "<")}, {"kit.py": code.format("n > 1", 2, ">")})
+    assert (differing(result), "0 -> does not end" in result.output) == ({"down"}, True)
+    assert "die" in result.behaviour.unreached
+
+
+def test_made_up_calls_cannot_touch_the_owners_folders_and_show_no_secret(comparing):
+    comparing.config["project"]["env"] = {"SHOP_TOKEN": "q8Zr2LmX0pRt77Zk3j9w"}
+    code = (
+        "import os\ndef save(n: int):\n    open({!r}, 'w').write('{}')\n"
+        "def header(n: int):\n    return {} * 90 + os.environ['SHOP_TOKEN']\n"
+    )
+    old, new = ({"kit.py": code.format(str(comparing.stage / "saved"), n, repr(n))} for n in "ab")
+    result = compare(comparing, old, new)
+    assert (differing(result), (comparing.stage / "saved").exists()) == ({"header"}, False)
+    assert "q8Zr" not in result.model_dump_json()
+
+
+def test_a_function_that_moved_is_compared_with_what_it_was(comparing):
+    old = {"kit.py": "def half(n: int):\n    return n // 2\n"}
+    result = compare(comparing, old, {"kit.py": "", "parts.py": "def half(n: int):\n    return int(n / 2)\n"})
+    assert "half(-1): -1 -> 0" in result.output
+
+
+def test_another_language_is_no_caveat(comparing):
+    result = compare(comparing, {"a.go": "package a\n"}, {"a.go": "package b\n"})
+    assert (result.status, result.is_caveat, "does not apply" in result.detail) == ("skip", False, True)
+
+
+def test_a_fix_gets_its_table_everywhere_and_no_caveat(world):
+    world.config["limits"]["behaviour_seconds"] = 15
+    done, row = world.run(), "total([-1]): -1 -> 0"
+    assert (done.code, [caveat for caveat in done.item["caveats"] if "behaviour" in caveat]) == (0, [])
+    assert row in world.briefs("quality")[0] and "was wanted" in world.briefs("quality")[0]
+    assert row in world.briefs("security")[0] and row in world.remit("show", "1.1").out
+    assert "total([-1]): -1 -&gt; 0" in world.remit("show", "1.1", "--html").out
+    assert row in json.dumps(world.remit("verify", "HEAD", "--json").json)
+    [check] = [check for check in shown(world)["checks"] if check["name"] == "behaviour"]
+    assert check["behaviour"]["differences"][0]["function"] == "total"
+
+
+def test_a_refactors_slip_goes_back_to_the_builder_unless_the_quality_gate_accepts_it(world):
+    world.config["limits"]["behaviour_seconds"] = 15
+    slip, right = (
+        builds({"cart.py": f"def total(prices):\n    return {sum}\n"})
+        for sum in ("abs(sum(prices))", "0 + sum(prices)")
+    )
+    world.script(lead=plans(item(kind="refactor")), builder=[slip, right], quality=[objects(), objects(verdict="pass")])
+    assert world.run().code == 0
+    assert "total([-1]): -1 -> 1" in world.briefs("builder")[1]
