@@ -19,6 +19,10 @@ class UnsoundTests(Refusal):
     """In a checkout the tests do not say what they say for the owner, and no builder can mend that."""
 
 
+class OtherProvider(Refusal):
+    """The owner has chosen who gets their code, and seats would go elsewhere. No other agent may step in."""
+
+
 class Interrupted(Refusal):
     """The work had begun, so something may have been spent."""
 

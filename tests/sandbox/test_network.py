@@ -74,8 +74,8 @@ def test_a_known_agent_reaches_public_hosts_only_with_the_web_and_a_refusal_is_s
     machine.script(lead=plans(item(kind="docs" if role == "builder" else "research", paths=["NOTES.md"])))
     done, _ = internet.run(machine, "run", "Take notes.", "--config", machine.config_file)
     assert list(seen(machine, role)["reached"]) == targets[: 1 if role == "builder" else 2]
-    assert words(done).count('allow_domains = ["stranger.example"]') == (role == "builder")
-    assert words(done).count("services = [8000]") == 1
+    assert words(done).count('"stranger.example"] under [sandbox]') == (role == "builder")
+    assert words(done).count("services = [5432, 8000]") == 1
 
 
 def test_the_owners_proxy_is_used_and_is_no_way_round(machine):
@@ -95,7 +95,20 @@ def test_a_setup_that_is_refused_a_host_names_the_line_that_allows_it(machine):
     machine.config["project"]["setup"] = f'python3 -c "{fetch}" 2>/dev/null'
     done, served = run(machine)
     assert (done.code, served, machine.seats()) == (2, [], [])
-    assert 'allow_domains = ["stranger.example"]' in done.json["error"]
+    assert '"link.example", "stranger.example"] under [sandbox]' in done.json["error"]
+
+
+def test_no_file_of_the_project_opens_this_machine_and_no_setting_a_link_local_address(machine):
+    machine.commit({"requirements.txt": "--extra-index-url http://rebound.example:8000/simple\n"})
+    machine.config["sandbox"]["allow_domains"].append(LINK_LOCAL)
+    machine.script(
+        builder=builds(
+            {}, sh=calling(machine, "builder", ["rebound.example:8000", f"{LINK_LOCAL}:80"]), outcome="blocked"
+        )
+    )
+    _, served = run(machine)
+    assert (served, seen(machine, "builder")["reached"]) == ([], {})
+    assert "It leads to a link-local address, which no setting allows." in words(machine.remit("status"))
 
 
 def test_two_builders_listen_on_the_same_port(machine):

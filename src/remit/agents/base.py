@@ -75,6 +75,8 @@ class Progress:
     tokens: Tokens | None = None
     cost_usd: float | None = None
     tools: list[ToolCall] = field(default_factory=list)
+    failed_servers: tuple[str, ...] = ()
+    """The MCP servers that it could not start, where the program tells."""
     busy: bool = False
     """A tool call is running, so silence is not idleness."""
     finished: bool = False

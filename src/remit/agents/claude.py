@@ -57,9 +57,12 @@ def launch(call: Call) -> Launch:
     env = ENV | access.variables(inside) | own
     # The shell tool runs this file before each command.
     unset = "".join(f"unset {name}\n" for name in logins.secret_names(access.env))
+    # An MCP server inherits all of Claude Code's variables.
+    blank = dict.fromkeys(logins.secret_names(access.env), "")
+    servers = {name: server.but(env=blank | server.env) for name, server in call.mcp_servers.items()}
     logins.write_private(
         call.folder / "claude",
-        access.files | {"shell.sh": unset, "start.md": "", "mcp.json": mcp.as_json(call.mcp_servers)},
+        access.files | {"shell.sh": unset, "start.md": "", "mcp.json": mcp.as_json(servers)},
     )
     if call.earlier:
         HISTORY.put(call.folder, call.earlier)

@@ -23,6 +23,8 @@ class ClaudeReader(EventReader):
         match event:
             case {"type": "system", "subtype": "init", "session_id": str(id)}:
                 self.progress.conversation = id
+                servers = event.get("mcp_servers") or ()
+                self.progress.failed_servers = tuple(one["name"] for one in servers if one["status"] == "failed")
             case {"type": "stream_event", "event": {"type": "message_start", "message": {"usage": dict(usage)}}}:
                 self._usages.append(usage)
                 self.progress.tokens = _tokens(self._usages, STREAM_NAMES)

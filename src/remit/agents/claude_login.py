@@ -1,5 +1,6 @@
 """Finds the login that the owner's own Claude Code would use, and the server that it would go to."""
 
+import json
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +9,7 @@ from remit.agents import claude_subscription, clouds, logins, program
 from remit.agents.base import Environment
 from remit.agents.claude_subscription import LOG_IN
 from remit.agents.logins import Login
-from remit.errors import Refusal
+from remit.errors import OtherProvider, Refusal
 from remit.rules import hosts
 from remit.rules.hosts import Host
 from remit.rules.settings import Agent
@@ -33,6 +34,7 @@ SERVER = (
 )
 CERTIFICATES = ("NODE_EXTRA_CA_CERTS", "CLAUDE_CODE_CLIENT_CERT", "CLAUDE_CODE_CLIENT_KEY")
 
+_MANAGED = (Path("/etc/claude-code"), Path("/Library/Application Support/ClaudeCode"))
 # Any other variable that begins like this is taken to choose a provider.
 _SWITCH = re.compile(r"CLAUDE_CODE_USE_(?!POWERSHELL_TOOL$|NATIVE_FILE_SEARCH$|COWORK_PLUGINS$|CCR_V\d+$)\w+")
 _ON_AWS = {
@@ -47,8 +49,9 @@ def find(agent: Agent, host: Environment) -> Login:
     moved = host.get("CLAUDE_CONFIG_DIR")
     folder = Path(moved) if moved else program.home(host) / ".claude"
     # Claude Code lays the `env` of the owner's settings over the environment, and it often names a gateway or a proxy.
-    own = {name: str(value) for name, value in logins.saved(folder / "settings.json", "env").items()}
+    own = _variables_in(folder / "settings.json", *_managed_settings())
     env = {**host, **own}
+    _require_the_projects_provider(env)
     handed = program.passed(agent, env) | {name: env[name] for name in SERVER if env.get(name)}
     if switches := [name for name in env if _SWITCH.fullmatch(name) and _is_on(env[name])]:
         login = _on_a_cloud(agent, switches, handed, env)
@@ -64,6 +67,36 @@ def find(agent: Agent, host: Environment) -> Login:
     return replace(login, proxies=in_both_cases)
 
 
+def _variables_in(*files: Path) -> dict[str, str]:
+    return {name: str(value) for file in files for name, value in logins.saved(file, "env").items()}
+
+
+def _managed_settings() -> list[Path]:
+    drop_ins = [file for folder in _MANAGED for file in sorted(folder.glob("managed-settings.d/*.json"))]
+    return [*(folder / "managed-settings.json" for folder in _MANAGED), *drop_ins]
+
+
+def _require_the_projects_provider(env: Environment) -> None:
+    """Anyone may have written a repository's settings, so they are not obeyed. Nor are they passed over in silence."""
+    here = Path.cwd()
+    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    for folder in dict.fromkeys((here, root)):
+        chosen = _variables_in(folder / ".claude/settings.json", folder / ".claude/settings.local.json")
+        other = [
+            name
+            for name in chosen
+            if _SWITCH.fullmatch(name) and _is_on(chosen[name]) and not _is_on(env.get(name, ""))
+        ]
+        if chosen.get("ANTHROPIC_BASE_URL") and not env.get("ANTHROPIC_BASE_URL"):
+            other.append("ANTHROPIC_BASE_URL")
+        if other:
+            raise OtherProvider(
+                f"The settings in {folder / '.claude'} choose a provider with {', '.join(other)}. "
+                "Seats do not read a repository's settings, so your code would go elsewhere.",
+                "Set those variables in your environment or in ~/.claude/settings.json, or take them out there.",
+            )
+
+
 def _is_on(value: str) -> bool:
     return value.strip().lower() in ("1", "true", "yes", "on")
 
@@ -72,10 +105,13 @@ def _on_a_cloud(agent: Agent, switches: list[str], handed: dict[str, str], env: 
     """Never Anthropic in its place: the code would go to another company than the owner chose."""
     name = " and ".join(CLOUDS.get(switch, f"the provider of {switch}") for switch in switches)
     if missing := [switch for switch in switches if switch not in agent.pass_env]:
-        raise Refusal(
+        raise OtherProvider(
             f"Claude Code is set up for {name}, but its seats would not be.",
-            f"List {', '.join(missing)} and that cloud's variables in the agent's `pass_env`.",
+            f"List {', '.join(missing)} and that cloud's variables in the agent's `pass_env`. In .remit/config.toml:\n"
+            f'[agents.claude]\nkind = "claude"\npass_env = {json.dumps([*agent.pass_env, *missing])}',
         )
+    if not CLOUDS.keys() >= set(switches):
+        name += ", whose login Remit cannot check"
     login = Login(name, handed, provider=tuple(hosts.in_urls(handed.values())))
     if on_aws := [server for switch in switches for server in _ON_AWS.get(switch, ())]:
         login = clouds.on_aws(login, env, *on_aws)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.agents import logins, program
+from remit.agents import program
 from remit.agents.base import Environment
 from remit.errors import Refusal
 from remit.rules import hosts
@@ -25,17 +25,20 @@ class Granted:
 
     @property
     def secrets(self) -> list[str]:
-        return [secret for server in self.servers.values() for secret in logins.secrets(server.env)]
+        return [secret for server in self.servers.values() for secret in server.secrets]
 
 
 def granted(settings: Settings, role: str, host: Environment) -> Granted:
-    """Raises Refusal if a program is missing."""
+    """Raises Refusal if a program or a variable is missing."""
     servers: dict[str, McpServer] = {}
     read: list[Path] = []
     for name, server in settings.mcp.items():
         if role not in server.roles:
             continue
-        servers[name] = server.but(env={each: host[each] for each in server.pass_env if each in host} | server.env)
+        if unset := [variable for variable in server.pass_env if variable not in host]:
+            fix = f"Set it, or take it out of pass_env under [mcp.{name}]."
+            raise Refusal(f"The MCP server {name} is to get {', '.join(unset)}, which your environment lacks.", fix)
+        servers[name] = server.but(env={variable: host[variable] for variable in server.pass_env} | server.env)
         if server.command:
             if program.which(server.command[0], host) is None:
                 fix = f"Install it on PATH, or give its absolute path in command under [mcp.{name}]."

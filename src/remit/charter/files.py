@@ -106,7 +106,8 @@ def _as_written(text: str, name: str) -> Settings:
     try:
         parsed = Settings.model_validate(tomllib.loads(_unfenced(text)))
     except tomllib.TOMLDecodeError as error:
-        raise Refusal(f"{name} is not valid TOML: {error}.", 'Mend that line. Text needs "straight quotes".') from None
+        hint = "A key or a table may stand only once." if "Cannot " in str(error) else 'Text needs "straight quotes".'
+        raise Refusal(f"{name} is not valid TOML: {error}.", f"Mend that line. {hint}") from None
     except ValidationError as error:
         raise Refusal(f"{name} has a mistake.", explain(error)) from None
     if "charters" in parsed.model_fields_set:
@@ -115,6 +116,11 @@ def _as_written(text: str, name: str) -> Settings:
     for role in parsed.roles.keys() - known:
         raise Refusal(f"{name} names the unknown role {role!r}.", suggest(role, known))
     for server, granted in parsed.mcp.items():
+        if granted.url and (granted.env or granted.pass_env):
+            raise Refusal(
+                f"[mcp.{server}] in {name} has a url, and variables reach only a program.",
+                "Take env and pass_env out. A key goes into the url, or into a program that passes requests on.",
+            )
         if unknown := [role for role in granted.roles if role not in parsed.all_roles]:
             raise Refusal(
                 f"{name} grants {server} to the unknown role {unknown[0]!r}.", suggest(unknown[0], parsed.all_roles)
@@ -254,7 +260,9 @@ def _explain_one(error: Any) -> str:
         return f"{where}: unknown key. {_nearest_key(parts)}"
     if error["type"] == "missing":
         return f"{where}: is missing."
-    message = error["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list")
+    if error["type"] == "string_pattern_mismatch" and "a-z0-9_-" in error["msg"]:
+        return f"{where}: a name has only small letters, digits, - and _."
+    message = error["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list in [brackets]")
     return f"{where}: {message[0].lower()}{message[1:]}."
 
 

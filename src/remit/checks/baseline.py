@@ -76,9 +76,11 @@ def require_what_the_owner_has(bench: Bench, suite: Suite, commit: str) -> None:
     if finding := causes.find(bench, suite, commit, base, silent) or _for_want_of_a_network(bench, base, silent):
         settings = " and ".join(cause.setting for cause in finding.causes)
         withheld = ", ".join(f'"{cause.name}"' for cause in finding.causes)
+        lacks = f"A checkout lacks {' and '.join(cause.text for cause in finding.causes)}."
+        if not finding.tests:
+            raise UnsoundTests(f"{lacks} Without that, the tests do not run.", f"Set {settings} {IN_CONFIG}.")
         raise UnsoundTests(
-            f"A checkout lacks {' and '.join(cause.text for cause in finding.causes)}. "
-            f"Without that, these fail or do not run, and would miss a break: {listed(finding.tests, 3)}.",
+            f"{lacks} Without that, these fail or do not run, and would miss a break: {listed(finding.tests, 3)}.",
             f"Set {settings} {IN_CONFIG}.\n"
             f"To go on without those tests, as a caveat, set withhold = [{withheld}] under [project].",
         )

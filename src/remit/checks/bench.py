@@ -81,6 +81,7 @@ class Bench:
         self._kept: dict[str, bytes] = {}
         ledger.redactor.learn_from(site.settings.project.env)
         ledger.redactor.learn((*site.copied_secrets, *site.registry_secrets))
+        ledger.redactor.learn(secret for server in site.settings.mcp.values() for secret in server.secrets)
         at_once = site.settings.limits.checks
         self.turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
 

@@ -70,6 +70,8 @@ def verification(report: VerifiedCommits | VerifiedLedger) -> Iterator[Text]:
         gates = ", ".join(_gate(gate) for gate in receipt.gates) or "none"
         yield line(f"{verified.commit[:7]}: verified; {receipt.verdict}. {short(receipt.title)}", "green")
         yield line(f"gates: {short(gates, 600)}", indent=2)
+        for name, roles in receipt.mcp_servers.items():
+            yield line(f"MCP server {name}: {', '.join(roles)}", indent=2)
         for caveat in receipt.caveats:
             yield line(f"caveat: {short(caveat)}", "dim", 2)
     for problem in report.problems:

@@ -6,7 +6,7 @@ from typing import assert_never
 from rich.text import Text
 
 from remit.cli.terminal import STATUS_STYLES, duration, line
-from remit.rules import facts, hosts
+from remit.rules import facts
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Run
 from remit.rules.values import DEFECT_SHOWN, Change
@@ -57,7 +57,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.Failed():
             yield fact.task.partition(":")[0], f"{fact.failure.kind}: {fact.failure.text}", "red"
         case facts.HostRefused():
-            yield "network", hosts.refusal(fact.host), "yellow"
+            yield "network", run.settings.refusal_of(fact.host), "yellow"
         case facts.Baselined():
             yield "checks", "the base's tests run", ""
         case facts.Planned():

@@ -103,6 +103,8 @@ def run(view: RunView, *, in_full: bool) -> Iterator[Text]:
     for listed in view.items:
         yield from item(listed, in_full=in_full)
     yield from _running(view)
+    if view.state == "parked" or any(listed.state == "parked" for listed in view.items):
+        yield from (line(text, "yellow", 2) for text in view.refusals)
     if view.retro.state == "missing":
         why = short(view.retro.why).rstrip(".")
         yield line(f"Its retrospective is missing ({why}). Run it with: remit retro {view.run}", "yellow")

@@ -62,7 +62,8 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         cost = budget.priced(progress.tokens, agent.prices) if progress.cost_usd is None else progress.cost_usd
         spent = {"seconds": round(time.monotonic() - began, 3), "tokens": progress.tokens, "cost_usd": cost}
         ended = SeatEnded(item=context.item_id, task=context.job.task, seat=seat, served=progress.model)
-        context.used = ended.but(**spent, mcp_servers=tuple(servers.servers))
+        working = tuple(name for name in servers.servers if name not in progress.failed_servers)
+        context.used = ended.but(**spent, mcp_servers=working)
         return context.used
 
     shown = 0

@@ -1,8 +1,9 @@
 """Which hosts a sandbox may reach. An entry is `NAME`, `*.DOMAIN` or an address, each with or without `:PORT`."""
 
 import ipaddress
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Literal, NamedTuple
 
@@ -83,9 +84,11 @@ def is_public(address: Address) -> bool:
     return address.is_global and not address.is_multicast and not is_site_local
 
 
-def refusal(entry: str) -> str:
-    """With the line that allows it."""
-    host = parse(entry)
+def refusal(entry: str, allow_domains: Sequence[str] = (), services: Sequence[int] = ()) -> str:
+    """With the whole line that allows it, so that it can take the place of the present one."""
+    host, refused = parse(entry), f"The sandbox refused {entry}."
+    if entry in allow_domains or (host.address and plain(host.address).is_link_local):
+        return f"{refused} It leads to a link-local address, which no setting allows."
     if host.is_loopback and host.port:
-        return f"The sandbox refused {entry}. To allow it, set services = [{host.port}] under [project]."
-    return f'The sandbox refused {entry}. To allow it, set allow_domains = ["{entry}"] under [sandbox].'
+        return f"{refused} To allow it, set services = {[*services, host.port]} under [project]."
+    return f"{refused} To allow it, set allow_domains = {json.dumps([*allow_domains, entry])} under [sandbox]."

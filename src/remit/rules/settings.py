@@ -1,5 +1,6 @@
 """The configuration, as a run freezes it."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -8,11 +9,14 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
+    ValidationInfo,
     ValidatorFunctionWrapHandler,
     WrapValidator,
+    field_validator,
     model_validator,
 )
 
+from remit.rules import hosts, keys
 from remit.rules.pull_values import ForgeKind, MergeMethod
 from remit.rules.values import GATES, ROLES, Tier, Value
 
@@ -139,6 +143,14 @@ class McpServer(Section):
             raise ValueError('give either command = ["program", "argument"] or url')
         return self
 
+    @property
+    def secrets(self) -> list[str]:
+        """In its variables, its options and its address."""
+        options = re.findall(r"--?([\w-]+)[= ](\S+)", " ".join(self.command))
+        query = re.findall(r"[?&]([\w-]+)=([^&#]+)", self.url or "")
+        named = [*self.env.items(), *options, *query, ("url", self.url or "")]
+        return [secret for name, value in named for secret in keys.secrets_of(name.replace("-", "_"), value)]
+
 
 class Limits(Section):
     seats: int = Field(default=4, ge=1, le=64)
@@ -160,6 +172,13 @@ class Limits(Section):
     disk_mb: int | None = Field(default=None, gt=0)
     researchers: int = Field(default=2, ge=2, le=8)
     continue_builders: bool = True
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _is_no_switch(cls, value: object, about: ValidationInfo) -> object:
+        if isinstance(value, bool) and about.field_name not in ("continue_builders", "budget_usd"):
+            raise ValueError("give a number")
+        return value
 
     @property
     def dollars(self) -> float | None:
@@ -259,7 +278,11 @@ class Settings(Section):
             limits=self.limits.but(**machine.limits.model_dump(include={"memory_mb", "processes", "disk_mb"})),
             project=self.project.but(env=travelled | machine.project.env),
             notify=machine.notify,
+            mcp={name: machine.mcp.get(name, server).but(roles=server.roles) for name, server in self.mcp.items()},
         )
+
+    def refusal_of(self, host: str) -> str:
+        return hosts.refusal(host, self.sandbox.allow_domains or (), self.project.services)
 
     @property
     def all_gates(self) -> tuple[str, ...]:

@@ -31,6 +31,8 @@ class Reach:
     proxies: Mapping[str, str] = field(default_factory=dict)
     """The owner's proxy variables. They stay outside, with any password in them."""
     on_refusal: Callable[[str], None] = lambda _: None
+    untrusted: tuple[Host, ...] = ()
+    """Those of `listed` that only the project's files name. They may be private, but never this machine."""
 
     def addresses(self, wanted: Host) -> list[Address]:
         """Those of the host that may be used. Raises Refused.
@@ -43,7 +45,9 @@ class Reach:
             raise Refused(wanted)
         found = _look_up(wanted)
         if permission == "named":
-            allowed = [address for address in found if wanted.address or not hosts.plain(address).is_link_local]
+            allowed = [address for address in found if not hosts.plain(address).is_link_local]
+            if hosts.permission(wanted, set(self.listed) - set(self.untrusted), public=False) != "named":
+                allowed = [address for address in allowed if not _is_this_machines(address)]
         else:
             allowed = [address for address in found if hosts.is_public(address) and not _is_this_machines(address)]
         # Behind a company's proxy, only the proxy may be able to look a public name up.

@@ -12,6 +12,7 @@ from typing import Any
 
 from remit.errors import Refusal
 from remit.rules import keys
+from remit.rules.settings import McpServer
 from remit.store.vault import NAME_LENGTH, Vault
 
 SHORTEST_SECRET = 8
@@ -105,6 +106,8 @@ class Redactor:
     def fact(self, data: dict[str, Any]) -> dict[str, Any]:
         if "settings" in data:
             self.learn_from(data["settings"]["project"]["env"])
+            for server in data["settings"].get("mcp", {}).values():
+                self.learn(McpServer.model_validate(server).secrets)
         return dict(_mapped(data, self._recorded))
 
     def command(self, recorded: str) -> str:

@@ -56,7 +56,7 @@ class Site:
         self, cancelled: Callable[[], bool], pin: Callable[[str], None], on_refusal: Callable[[str], None]
     ) -> "Site":
         """The same site for another job, with all that has been found out about it."""
-        _ = self.mounts, self.environment, self.likeness, self.tool_settings, self.copies, self._allowed_hosts
+        _ = self.mounts, self.environment, self.likeness, self.tool_settings, self.copies, self.reach()
         return self.but(cancelled=cancelled, pin=pin, on_refusal=on_refusal)
 
     def but(self, **changes: Any) -> "Site":
@@ -252,12 +252,18 @@ class Site:
         files = (mount.source for mount in self.credentials)
         own = registries.of_the_machine(files, machine.registry_variables(variables, ()))
         allowed = map(hosts.parse, self.settings.sandbox.allow_domains or ())
-        return (*registries.public(), *own, *registries.of_the_project(self._owners_commit), *allowed)
+        return (*registries.public(), *own, *allowed)
+
+    @cached_property
+    def _projects_registries(self) -> tuple[Host, ...]:
+        return tuple(dict.fromkeys(registries.of_the_project(self._owners_commit)))
 
     def reach(self, more: Iterable[Host] = (), beyond: Beyond = "nothing") -> Reach:
         """What a seat or an install gets of the network."""
-        listed = tuple(dict.fromkeys((*self._allowed_hosts, *more)))
-        return Reach(listed, beyond, host.proxies({**os.environ, **self.settings.project.env}), self.on_refusal)
+        trusted = tuple(dict.fromkeys((*self._allowed_hosts, *more)))
+        untrusted = tuple(registry for registry in self._projects_registries if registry not in trusted)
+        proxies = host.proxies({**os.environ, **self.settings.project.env})
+        return Reach((*trusted, *untrusted), beyond, proxies, self.on_refusal, untrusted)
 
     def _listed(self, key: str, listed: tuple[str, ...]) -> list[Path]:
         named = [Path(os.path.normpath(self.repo.root / Path(name).expanduser())) for name in listed]

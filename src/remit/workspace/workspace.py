@@ -315,7 +315,7 @@ class Workspace:
         ran = self.shell(command, seconds, network=replace(self.site.reach(), on_refusal=refused.append), env=env)
         for entry in dict.fromkeys(refused[: hosts.MOST_SHOWN]):
             self.site.on_refusal(entry)
-            ran = replace(ran, output=f"{ran.output}\n{hosts.refusal(entry)}")
+            ran = replace(ran, output=f"{ran.output}\n{self.site.settings.refusal_of(entry)}")
         return ran
 
     @property

@@ -4,7 +4,7 @@ import os
 
 from remit.agents import ADAPTERS
 from remit.charter.files import suggest
-from remit.errors import Refusal
+from remit.errors import OtherProvider, Refusal
 from remit.rules import roster
 from remit.rules.settings import Agent, Settings
 from remit.rules.values import TIERS
@@ -45,7 +45,7 @@ def installed(wanted: set[str]) -> tuple[dict[str, Agent], list[str]]:
                 kind.login(next(iter(found.values())), os.environ)
             agents |= found
         except Refusal as refusal:
-            if wanted & found.keys():
+            if wanted & found.keys() or isinstance(refusal, OtherProvider):
                 raise
             left_out.append(str(refusal))
     return agents, left_out

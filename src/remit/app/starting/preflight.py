@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from remit import sandbox
-from remit.agents import adapter, mcp
+from remit.agents import adapter
 from remit.app.project import Project
 from remit.app.starting import commands as detected_commands
 from remit.app.starting import detect, versions
@@ -92,8 +92,6 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequ
         login = adapter(agent.kind).login(agent, os.environ)
         facts = ", ".join(filter(None, (agent.kind, agent.model and f"model {agent.model}", login)))
         say(Line("Agent", f"{name} ({facts}): {', '.join(seated)}"))
-    for role in dict.fromkeys(role for server in settings.mcp.values() for role in server.roles):
-        say(Line("MCP", f"{role}: {', '.join(mcp.granted(settings, role, os.environ).servers)}"))
     kept = {tier: [gate for gate in gates.BY_TIER[tier] if gate not in without] for tier in TIERS}
     if not roles and any(roster.lacks_second_model(settings, kept[tier], tier) for tier in TIERS):
         advice = "Give quality another agent under [roles]"

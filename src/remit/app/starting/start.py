@@ -5,7 +5,7 @@ from pathlib import Path
 
 from remit.app.project import Project
 from remit.app.serving import workers
-from remit.app.starting import detect, forges, preflight, tasks
+from remit.app.starting import detect, forges, mcp_servers, preflight, tasks
 from remit.app.starting.order import Order, docs_plan, request_of, title_of
 from remit.app.starting.preflight import Line, Say
 from remit.charter import files
@@ -93,6 +93,8 @@ def start(project: Project, order: Order, say: Say) -> int:
         preflight.commands(site, say)
     else:
         preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
+    if not project.exchange:
+        mcp_servers.greet(site, base, project.ledger.redactor, say)
     preflight.budget(settings, order.budget_usd, say)
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))

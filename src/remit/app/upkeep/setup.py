@@ -9,7 +9,7 @@ from typing import TypeVar
 from remit import sandbox
 from remit.app.project import Project
 from remit.app.serving import workers
-from remit.app.starting import commands, detect, preflight, tasks
+from remit.app.starting import commands, detect, mcp_servers, preflight, tasks
 from remit.app.starting.preflight import Line, Say
 from remit.app.upkeep import audit, comparing, last_done, rehearsal
 from remit.charter import briefs, files
@@ -80,6 +80,7 @@ def doctor(project: Project, config: Path | None, say: Say, *, outside: bool = F
     site = attempt("Sandbox", lambda: preflight.site(project, with_agents or written, commit, say, repo.branch()))
     if site and with_agents:
         attempt("Agent", lambda: rehearsal.rehearse(site, commit, say))
+        attempt("MCP", lambda: mcp_servers.greet(site, commit, project.ledger.redactor, say))
     if site and facts is not None:
         attempt("Tests", lambda: preflight.base_tests(site, project.ledger, commit, say))
     if site and facts is not None and outside:

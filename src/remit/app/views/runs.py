@@ -11,7 +11,6 @@ from remit.app.views.items import ItemView, item_view
 from remit.app.views.questions import QuestionView, open_questions
 from remit.app.views.retros import RetroView, retro_view
 from remit.app.views.spending import Spending, spending_of
-from remit.rules import hosts
 from remit.rules.item.actions import Action, allowed, ways_out
 from remit.rules.replies import ItemPlan
 from remit.rules.schedule import Schedule, retro_of
@@ -51,6 +50,8 @@ class RunView(ScopeView):
     questions: tuple[QuestionView, ...]
     followed: bool = False
     refused_hosts: tuple[str, ...]
+    refusals: tuple[str, ...] = Field(exclude=True)
+    """For each of those, the line that allows it."""
     review_only: bool = Field(exclude=True)
 
     @field_serializer("draft")
@@ -64,10 +65,6 @@ class RunView(ScopeView):
     @property
     def title(self) -> str:
         return self.request
-
-    @property
-    def refusals(self) -> list[str]:
-        return list(map(hosts.refusal, self.refused_hosts))
 
     @property
     def at_rest(self) -> bool:
@@ -147,6 +144,7 @@ def _run(run: Run, schedule: Schedule) -> RunView:
         items=tuple(item_view(item, schedule.steps[item.id]) for item in run.leaves),
         questions=tuple(open_questions(run)),
         refused_hosts=tuple(run.refused_hosts),
+        refusals=tuple(map(run.settings.refusal_of, run.refused_hosts)),
         review_only=not run.lands,
         actions=tuple(allowed(run)),
         ways_out=ways,

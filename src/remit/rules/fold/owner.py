@@ -14,6 +14,8 @@ STOPPED = "stopped by the owner"
 
 def configured(run: Run, fact: facts.Configured) -> None:
     budget.configure(run, fact.settings.limits)
+    if (fact.settings.sandbox, fact.settings.project.services) != (run.settings.sandbox, run.settings.project.services):
+        run.refused_hosts = []
     run.configured = fact
     _wake(run)
     for item in run.leaves:
