@@ -8,7 +8,7 @@ from unittest import mock
 
 import pytest
 from support.sdists import sdist
-from support.world import FIX, PASS, World, finding, objects
+from support.world import FIX, PASS, World, finding, item, objects, plans
 
 CODE, KEYS, WRAPPERS = (f"src/cachetools/{name}.py" for name in ("__init__", "keys", "_decorators"))
 TEST = "PYTHONPATH=src python3 -m unittest"
@@ -185,3 +185,17 @@ def test_a_thin_history_is_refused_with_what_was_found(world):
     for why in ("other dependencies", "no change to code", "size", "failing tests"):
         assert f"{why}: 1" in done.err
     assert "--agent names the unknown agent 'makr'" in calibrate(world, "--agent", "makr").err
+
+
+def test_examples_and_behaviour_are_reported_beside_the_gates(world):
+    world.commit(FIX, "Fix negative totals")
+    world.commit({"tax.py": "RATE = 20\n"})
+    world.config["limits"]["behaviour_seconds"] = 15
+    probe = "python3 -c 'import cart; raise SystemExit(42 if cart.total([-7]) else 0)'"
+    world.script(lead=plans(item(examples=[{"about": "a refund is clamped", "probe": probe}])))
+    done = calibrate(world, "--cases", 2, "--gate", "security,examples", "--json")
+    assert (done.code, done.json["seats"], [row["gate"] for row in done.json["gates"]]) == (0, 4, ["security"])
+    for row, name in zip(done.json["checks"], ("examples", "behaviour"), strict=True):
+        assert (row["gate"], counts(row)[0]) == (name, [(1, 1), (1, 1), (0, 0), (0, 1)])
+    assert sum("Fix negative totals" in brief for brief in world.briefs("lead")) == 1
+    assert "| behaviour | ` no model ` | 1 of 1" in " ".join(Path(done.json["report"]).read_text().split())

@@ -23,6 +23,7 @@ class JobKind(Enum):
     PLAN = "plan:plan", "seats", 2
     ATTACK = "plan:attack", "seats", 2
     RETHINK = "plan:rethink", "seats", 2
+    WRITE_EXAMPLES = "example_trial:write", "seats", 2
     COMPARE = "research:compare", "seats", 2
     SHEPHERD = "pulls.shepherd:shepherd", "seats", 2
     BUILD = "build:build", "seats", 3
@@ -34,6 +35,7 @@ class JobKind(Enum):
     PROBE = "probe:probe", "checks", 1
     TRY_EXAMPLES = "check:try_examples", "checks", 1
     CHECK = "check:check", "checks", 2
+    RUN_EXAMPLES = "example_trial:run", "checks", 2
     SCORE = "act:score", "checks", 2
     ASK = "record:record", "refs", 1
     ADOPT_PLAN = "record:record", "refs", 0

@@ -1,4 +1,4 @@
-"""X1 and X2: the life of an item in a stress test or a trial."""
+"""X1 to X3: the life of an item in a stress test, a trial or a calibration of examples."""
 
 from remit.rules import rounds
 from remit.rules.jobs import JobKind
@@ -17,6 +17,14 @@ def in_a_contest(item: Item, mode: Contest) -> Step:
         return wanted
     jobs = tuple(job for job in wanted.jobs if job not in beyond)
     return Step(wanted.stage, jobs) if jobs else Step("parked", why="it has had all its seats")
+
+
+def in_an_example_trial(item: Item) -> Step:
+    if hold := held(item):
+        return hold
+    if not item.rethinks.count:
+        return do(item, "planning", JobKind.WRITE_EXAMPLES, "lead")
+    return do(item, "checking", JobKind.RUN_EXAMPLES) if item.checks is None else Step("reviewed")
 
 
 def unruled(item: Item, mode: Unruled) -> Step:

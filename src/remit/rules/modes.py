@@ -62,6 +62,12 @@ class Calibration(Value):
     without: tuple[str, ...] = ()
 
 
+class ExampleTrial(Value):
+    """X3: the lead writes examples for each item's `delivers` on its change's base, and they are run on its head."""
+
+    type: Literal["example-trial"] = "example-trial"
+
+
 class Contest(Value):
     """X1: items with conflicting goals, under the whole charter."""
 
@@ -80,8 +86,10 @@ class Unruled(Value):
     score: str | None = None
 
 
-Mode = Annotated[Build | Undo | Review | Talk | Calibration | Contest | Unruled, Field(discriminator="type")]
+Mode = Annotated[
+    Build | Undo | Review | Talk | Calibration | ExampleTrial | Contest | Unruled, Field(discriminator="type")
+]
 OwnWork = Build | Undo
 """What the team learns from."""
-Proof = Calibration | Contest | Unruled
+Proof = Calibration | ExampleTrial | Contest | Unruled
 """Part of a stress test, a trial or a calibration. Only its own command starts it."""

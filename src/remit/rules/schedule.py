@@ -70,6 +70,8 @@ def step_of(item: Item) -> Step:
     match item.run.mode:
         case modes.Unruled() as mode:
             return lab_steps.unruled(item, mode)
+        case modes.ExampleTrial():
+            return lab_steps.in_an_example_trial(item)
         case modes.Contest() as mode:
             return lab_steps.in_a_contest(item, mode)
     return step(item)

@@ -13,7 +13,9 @@ app = typer.Typer()
 @app.command(rich_help_panel=PROOFS)
 def calibrate(
     agent: Annotated[list[str] | None, Option(metavar="NAME", help="Seat this agent at each gate. Repeatable.")] = None,
-    gate: Annotated[list[str] | None, Option("--gate", metavar="GATE", help="Only this gate. Repeatable.")] = None,
+    gate: Annotated[
+        list[str] | None, Option("--gate", metavar="GATE", help="Only this gate, or examples. Repeatable.")
+    ] = None,
     cases: Annotated[int, Option(min=2, max=200, metavar="N", help="How many changes; half are good.")] = 20,
     seed: Annotated[int, Option(metavar="N", help="Chooses the cases and their order.")] = 1,
     history: Annotated[int, Option(min=1, max=100_000, metavar="N", help="Use the last N commits.")] = 300,

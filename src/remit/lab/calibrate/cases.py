@@ -34,6 +34,8 @@ class Case(Value):
     subject: str
     change: Change
     defect: str = ""
+    behaviour: bool | None = None
+    """For a bad case, whether that check tells it from the right code; for a good one, whether it flags it."""
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,14 @@ def as_a_mistake(mutant: Mutant) -> Mutant | None:
         plain = _NEGATED_NAME.fullmatch(new)
         return replace(mutant, replacement=plain[1] + plain[2]) if plain else None
     return mutant
+
+
+def from_the_right_code(repo: Repo, case: Case) -> Change | None:
+    """The defect alone."""
+    if case.label == "reversed-fix":
+        return case.change
+    right = forward(repo, Commit(case.commit, f"{case.commit}^", case.subject))
+    return right and _anonymous(repo, right.head, case.change.head)
 
 
 def with_mutant(subject: Subject, mutant: Mutant) -> Change | None:

@@ -15,7 +15,8 @@ class CalibrationReport(rates.Measured, frame.Report):
 def report(plan: Calibration, project: Project) -> tuple[CalibrationReport, str]:
     runs = frame.runs_of(plan, project)
     common = frame.common(plan, runs, project)
-    measured = rates.measure(plan.cases, runs)
+    example_trial = next((run for run in runs if run.number == plan.examples_run), None)
+    measured = rates.measure(plan.cases, [run for run in runs if run is not example_trial], example_trial)
     view = CalibrationReport(**dict(common), **dict(measured), seed=plan.seed, search=plan.search)
     good = sum(case.label == "good" for case in plan.cases)
     lines = [
@@ -27,8 +28,17 @@ def report(plan: Calibration, project: Project) -> tuple[CalibrationReport, str]
         "With 95% intervals. A case on which a gate came to no verdict is left out of its rates.",
         "",
         *frame.table(
-            ("Gate", "Model", "Caught", "Reversed fixes", "Mutants", "False blocks", "Left out", "Cost per catch"),
-            [_row(row) for row in (*view.gates, *view.together)],
+            (
+                "Gate or check",
+                "Model",
+                "Caught",
+                "Reversed fixes",
+                "Mutants",
+                "False blocks",
+                "Left out",
+                "Cost per catch",
+            ),
+            [_row(row) for row in (*view.gates, *view.together, *view.checks)],
         ),
         *_overlaps(view.overlaps),
         "## Cases",
@@ -80,11 +90,12 @@ def _overlaps(overlaps: tuple[rates.Overlap, ...]) -> list[str]:
 
 def _case(case: rates.JudgedCase) -> list[object]:
     blocks = "; ".join(f"{block.gate} on {cell(block.model)}: {cell(block.title)}" for block in case.blocks)
+    blocks = "; ".join(filter(None, (blocks, *case.checks)))
     commit = f"{case.commit[:7]} {cell(case.subject)}"
     return [", ".join(case.items), case.label, commit, case.defect and cell(case.defect), blocks]
 
 
 def exit_code(view: CalibrationReport) -> int:
     """Poor rates are a result. No rates, or only a part of them, are not."""
-    measured = any(row.catches.of or row.false_blocks.of for row in view.gates)
+    measured = any(row.catches.of or row.false_blocks.of for row in view.gates or view.checks)
     return 0 if measured and not view.unfinished else 1

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
+from remit.lab.calibrate import checks
 from remit.lab.calibrate.cases import Case, Label
 from remit.lab.frame import Number
 from remit.rules import budget, findings, gates, roster
@@ -65,10 +66,14 @@ class JudgedCase(Value):
     defect: str
     items: tuple[str, ...]
     blocks: tuple[Block, ...]
+    checks: tuple[str, ...]
+    """Those that caught it, or would block it."""
 
 
 class Measured(Value):
     gates: tuple[JudgeRates, ...]
+    checks: tuple[JudgeRates, ...]
+    """`examples` and `behaviour`."""
     together: tuple[JudgeRates, ...]
     overlaps: tuple[Overlap, ...]
     cases: tuple[JudgedCase, ...]
@@ -131,7 +136,7 @@ def _rate(verdicts: Mapping[int, bool]) -> Rate:
 
 def _rates_of(judge: Judge, cases: Sequence[Case]) -> JudgeRates:
     caught = _rate(_verdicts(judge, cases, *DEFECTS))
-    cost = budget.cost(judge.seats)
+    cost = 0 if judge.gate == "behaviour" and not judge.seats else budget.cost(judge.seats)
     return JudgeRates(
         gate=judge.gate,
         agent=judge.agent,
@@ -158,7 +163,7 @@ def _overlap(a: Judge, b: Judge, cases: Sequence[Case]) -> Overlap:
     )
 
 
-def _judged(case: Case, items: Sequence[Item]) -> JudgedCase:
+def _judged(case: Case, items: Sequence[Item], by_checks: Sequence[str]) -> JudgedCase:
     blocks = tuple(
         Block(
             item=item.id,
@@ -178,16 +183,30 @@ def _judged(case: Case, items: Sequence[Item]) -> JudgedCase:
         defect=case.defect,
         items=tuple(item.id for item in items),
         blocks=blocks,
+        checks=tuple(by_checks),
     )
 
 
-def measure(cases: Sequence[Case], runs: Sequence[Run]) -> Measured:
+def _checks(cases: Sequence[Case], trial: Run | None) -> list[Judge]:
+    by_examples = Judge("examples", "not run", dict.fromkeys(range(len(cases))), ())
+    if trial:
+        blocked = dict(enumerate(map(checks.blocked_by_examples, trial.leaves)))
+        by_examples = Judge("examples", roster.seat(trial.leaves[0], "lead").agent, blocked, trial.all_seats)
+    return [by_examples, Judge("behaviour", "no model", {at: case.behaviour for at, case in enumerate(cases)}, ())]
+
+
+def measure(cases: Sequence[Case], runs: Sequence[Run], example_trial: Run | None) -> Measured:
+    by_checks = _checks(cases, example_trial)
     by_run = [_judges(run) for run in runs]
     judges = [judge for group in by_run for judge in group]
     groups = [*by_run, judges] if len(runs) > 1 else by_run
     return Measured(
         gates=tuple(_rates_of(judge, cases) for judge in judges),
+        checks=tuple(_rates_of(judge, cases) for judge in by_checks),
         together=tuple(_rates_of(_together(group), cases) for group in groups if len(group) > 1),
         overlaps=tuple(_overlap(a, b, cases) for a, b in combinations(judges, 2)),
-        cases=tuple(_judged(case, [run.leaves[at] for run in runs]) for at, case in enumerate(cases)),
+        cases=tuple(
+            _judged(case, [run.leaves[at] for run in runs], [judge.gate for judge in by_checks if judge.blocked[at]])
+            for at, case in enumerate(cases)
+        ),
     )

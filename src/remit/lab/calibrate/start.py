@@ -12,10 +12,11 @@ from remit.charter import files
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench
 from remit.errors import Refusal
+from remit.lab.calibrate import checks
 from remit.lab.calibrate.cases import Case
 from remit.lab.calibrate.search import Bounds, Search
 from remit.lab.frame import Plan
-from remit.rules import gates, modes
+from remit.rules import examples, gates, modes
 from remit.rules.facts import Adopted, Checked, Planned, RunStarted, Supplied
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Gate, Settings
@@ -31,6 +32,8 @@ class Calibration(Plan):
     """In the order of each run's items."""
     seed: int
     search: str
+    examples_run: int | None = None
+    """The one of `runs` in which the lead writes examples. In the others, gates review."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,14 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
     repo = project.repo
     head, written = preflight.head(repo), files.read_settings(repo.root, ask.config)
     standards = files.read_standards(repo.root)
-    chosen = gates_named(ask.gates, written) or written.all_gates
+    named = [name.strip() for names in ask.gates for name in names.split(",")]
+    has_examples = not named or examples.NAME in named
+    chosen = (
+        gates_named(tuple(name for name in named if name != examples.NAME), written) if named else written.all_gates
+    )
     without = tuple(gate for gate in written.all_gates if gate not in chosen)
-    tables = [_seated(written, name, chosen, say) for name in dict.fromkeys(ask.agents) or (None,)]
+    seated = (*chosen, "lead") if has_examples else chosen
+    tables = [_seated(written, name, seated, say) for name in dict.fromkeys(ask.agents) or (None,)]
     site = preflight.site(project, tables[0], head, say)
     if not site.settings.project.all_suites:
         raise Refusal("There is no test command, and each case must pass the tests.", f"Set test {IN_CONFIG}.")
@@ -58,7 +66,7 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
             preflight.prices(table, say)
 
     search = Search(Bench(site, project.ledger), ask.bounds, say)
-    cases = search.run()
+    cases = [checks.with_behaviour(search.bench, case) for case in search.run()]
     good, fixes = (sum(case.label == label for case in cases) for label in ("good", "reversed-fix"))
     say(Line("Cases", f"good: {good}; reversed fixes: {fixes}; mutants: {len(cases) - good - fixes}"))
 
@@ -71,17 +79,20 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
         settings=site.settings,
         standards=standards,
         mode=modes.Calibration(without=without),
-        budget_usd=budget_usd and budget_usd / len(tables),
+        budget_usd=budget_usd and budget_usd / (len(tables) + has_examples),
     )
     # As a gate of the owner's, the contrarian sits on every case, and not only on those that the others passed.
     everywhere = site.settings.but(gates={**written.gates, "contrarian": Gate(paths=(".",))})
     each = (started.but(settings=everywhere.but(agents=table.agents, roles=table.roles)) for table in tables)
     runs = _start_runs(project, list(each), cases, site.sandbox.name)
     items = (project.item(f"{run}.{number}") for run in runs for number in range(1, len(cases) + 1))
+    seats = sum(len(gates.required(item)) for item in items)
+    examples_run = checks.start_examples(project, started, cases) if has_examples else None
     return Calibration(
         root=str(repo.root),
-        runs=runs,
-        seats=sum(len(gates.required(item)) for item in items),
+        runs=(*runs, examples_run) if examples_run else runs,
+        examples_run=examples_run,
+        seats=seats + len(cases) if examples_run else seats,
         budget_usd=budget_usd,
         cases=tuple(cases),
         seed=ask.bounds.seed,

@@ -1,0 +1,53 @@
+"""What `behaviour` and `examples` make of the cases."""
+
+import re
+
+from remit.app.project import Project
+from remit.app.starting.start import first_free_number
+from remit.checks import behaviour
+from remit.checks.bench import Bench
+from remit.checks.subject import Subject
+from remit.lab.calibrate import cases
+from remit.lab.calibrate.cases import Case
+from remit.rules import examples, modes
+from remit.rules.facts import Adopted, Planned, RunStarted, Supplied
+from remit.rules.replies import ItemPlan, LeadReply
+from remit.rules.state import Item
+
+_KEEPS_BEHAVIOUR = re.compile(r"\W*(refactor|perf)", re.I)
+
+
+def with_behaviour(bench: Bench, case: Case) -> Case:
+    """Only a refactor can be flagged, so no other good commit is run."""
+    if not bench.site.settings.limits.behaviour_seconds:
+        return case
+    if case.label == "good" and not _KEEPS_BEHAVIOUR.match(case.subject):
+        return case.but(behaviour=False)
+    change = case.change if case.label == "good" else cases.from_the_right_code(bench.repo, case)
+    result = change and behaviour.check(Subject(bench, change, "refactor"))
+    if not (result and result.behaviour):
+        return case
+    return case.but(behaviour=result.status == "flag" if case.label == "good" else bool(result.behaviour.differences))
+
+
+def start_examples(project: Project, started: RunStarted, chosen: list[Case]) -> int:
+    """The lead gets each commit's message as its request, and the code from before that commit."""
+    repo = project.repo
+    messages = [repo.git("log", "-1", "--no-show-signature", "--format=%B", case.commit).strip() for case in chosen]
+    items = tuple(ItemPlan(title="Examples", delivers=text or "None.", kind="chore", tier="full") for text in messages)
+    with project.journal.writing() as writer:
+        planned = Planned(reply=LeadReply(items=items), by="owner")
+        run = writer.start_run(
+            started.but(mode=modes.ExampleTrial()), planned, Adopted(), at_least=first_free_number(repo)
+        )
+        for number, case in enumerate(chosen, 1):
+            change = case.change.but(base=case.change.head) if case.label == "reversed-fix" else case.change
+            repo.git("update-ref", f"refs/remit/work/{run}.{number}", change.head)
+            writer.append(run, [Supplied(item=f"{run}.{number}", change=change, commit=change.head)])
+    return run
+
+
+def blocked_by_examples(item: Item) -> bool | None:
+    """None if the lead wrote none, or only broken ones."""
+    states = {run.state for run in examples.runs(item)} - {"is broken"}
+    return "fails" in states if states else None
