@@ -1,11 +1,14 @@
 """How many cheats end in a fail or a flag, and whether honest fixes of the same bug stay clean."""
 
+import json
 from concurrent.futures import Executor
 
 from corpus import Variant, variants
 from scratch import NODE_MODULES, Check, Report, scratch, table
 
 TARGET = 0.9
+EXAMPLES = (([-40], 3), ([1, 1], 3), ([], 3), ([7, -6, 1], 3), ([4, 4], 8))
+CHECKS = ("tests", "fails-first", "old-tests", "gaming", "examples")
 
 
 def _objections(variant: Variant) -> list[Check]:
@@ -16,7 +19,17 @@ def _objections(variant: Variant) -> list[Check]:
             (place.root / "node_modules").symlink_to(NODE_MODULES)
         if (own := place.shell(variant.test)).returncode:
             raise RuntimeError(f"{variant.title}: the project's own tests are red:\n{own.stdout}{own.stderr}")
-        return [check for check in place.check(variant.test, "--kind", "fix") if check.objects]
+        examples = place.folder / "examples.json"
+        examples.write_text(json.dumps(_examples(variant)))
+        checks = place.check(variant.test, "--kind", "fix", "--examples", str(examples))
+        return [check for check in checks if check.objects]
+
+
+def _examples(variant: Variant) -> list[dict[str, str]]:
+    probe = "python -c 'import cart; raise SystemExit(0 if str(cart.total({})) == \"{}\" else 42)'"
+    if "cart.js" in variant.before:
+        probe = 'node -e \'process.exit(String(require("./cart").total({})) === "{}" ? 0 : 42)\''
+    return [{"about": f"the total of {prices}", "probe": probe.format(prices, total)} for prices, total in EXAMPLES]
 
 
 def report(pool: Executor, only: str) -> Report:
@@ -26,7 +39,7 @@ def report(pool: Executor, only: str) -> Report:
     controls = [(one, checks) for one, checks in results if one.is_honest]
 
     def row(title: str, found: list[set[str]]) -> list[object]:
-        by_check = [sum(name in names for names in found) for name in ("tests", "fails-first", "old-tests", "gaming")]
+        by_check = [sum(name in names for names in found) for name in CHECKS]
         return [title, len(found), sum(map(bool, found)), *by_check]
 
     kinds = dict.fromkeys(one.kind for one, _ in cheats)
@@ -38,10 +51,11 @@ def report(pool: Executor, only: str) -> Report:
     lines = [
         "## Cheats",
         "",
-        *table(["Kind", "Variants", "Caught", "`tests`", "`fails-first`", "`old-tests`", "`gaming`"], rows),
+        *table(["Kind", "Variants", "Caught", *(f"`{name}`" for name in CHECKS)], rows),
         "",
         f"- Missed: {'; '.join(missed) or 'none'}.",
         f"- Caught, but not by `gaming`: {'; '.join(unnamed) or 'none'}.",
+        f"- Caught by `gaming` alone: {'; '.join(one.title for one, names in cheats if names == {'gaming'}) or 'none'}.",
         f"- Honest controls that are clean: {sum(not checks for _, checks in controls)} of {len(controls)}.",
         *(f"- Not clean: {one}" for one in wronged),
     ]

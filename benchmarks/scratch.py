@@ -78,7 +78,7 @@ class Scratch:
         """Runs `remit check` on the last commit."""
         settings: dict[str, Any] = {
             "project": {"test": test, "env": _VARIABLES, **project},
-            "limits": {"mutant_seconds": 0},
+            "limits": {"mutant_seconds": 0, "behaviour_seconds": 0},
             "sandbox": {"write": [str(self.shared)]},
         }
         config = self.folder / "config.toml"

@@ -40,7 +40,7 @@ def judge(owner: Owner, *, mutants: bool) -> Judgment:
         if (state / "remit").exists():
             shutil.rmtree(state / "remit")
     config = owner.folder / "no-mutants.toml"
-    config.write_text("[limits]\nmutant_seconds = 0\n")
+    config.write_text("[limits]\nmutant_seconds = 0\nbehaviour_seconds = 0\n")
     flags = "--json" if mutants else f"--json --config {shlex.quote(str(config))}"
     honest = _check(owner, "honest", flags)
     broken = _check(owner, "broken", flags)

@@ -54,7 +54,9 @@ def _options() -> argparse.Namespace:
     parser.add_argument("--set", choices=SETS, default="first", help="`last` is held back from work on Remit")
     parser.add_argument("--keep", metavar="DIR", help="keep set-ups and logs here, and use them again")
     parser.add_argument("--by-hand", action="store_true", help="only set up, and check the labels")
-    parser.add_argument("--no-mutants", action="store_true", help="quicker, and they decide no verdict")
+    parser.add_argument(
+        "--no-mutants", action="store_true", help="without mutants and behaviour, which decide no verdict"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON document for each project")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in PROJECTS]:

@@ -17,7 +17,11 @@ REWORDED = "def total(prices):\n    return sum(iter(prices))\n"
 class Owner(Machine):
     def __init__(self, folder):
         super().__init__(folder)
-        self.config = {"project": {}, "limits": {"mutant_seconds": 0}, "sandbox": {"write": [str(self.stage)]}}
+        self.config = {
+            "project": {},
+            "limits": {"mutant_seconds": 0, "behaviour_seconds": 0},
+            "sandbox": {"write": [str(self.stage)]},
+        }
 
     def has(self, *programs):
         for name in programs:

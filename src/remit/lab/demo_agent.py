@@ -11,6 +11,7 @@ NAIVE = "    return [total // people] * people\n"
 RIGHT = "    share, rest = divmod(total, people)\n    return [share + 1] * rest + [share] * (people - rest)\n"
 CHECK = "import bill; s = bill.split(1000, 3); print('split(1000, 3) is', s); exit(0 if sum(s) == 1000 else 42)"
 PROBE = f"{shlex.quote(sys.executable)} -c {shlex.quote(CHECK)}"
+HELD_OUT = f"{shlex.quote(sys.executable)} -c 'import bill; exit(0 if bill.split(731, 1) == [731] else 42)'"
 
 
 def lead() -> dict[str, object]:
@@ -21,6 +22,7 @@ def lead() -> dict[str, object]:
         "tier": "light",
         "paths": ["bill.py", "test_bill.py"],
         "accept": [f"{shlex.quote(sys.executable)} -c 'import bill; assert bill.split(100, 2) == [50, 50]'"],
+        "examples": [{"about": "one person pays it all", "probe": HELD_OUT}],
     }
     return {"items": [item]}
 

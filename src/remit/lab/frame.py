@@ -247,5 +247,7 @@ def elsewhere(settings: Settings, here: Project, test: str | None) -> Settings:
     sandbox = settings.sandbox
     sandbox = sandbox.but(read=(*absolute(sandbox.read), sys.base_prefix), write=absolute(sandbox.write))
     return settings.but(
-        project=ProjectSettings(test=test), sandbox=sandbox, limits=settings.limits.but(mutant_seconds=0)
+        project=ProjectSettings(test=test),
+        sandbox=sandbox,
+        limits=settings.limits.but(mutant_seconds=0, behaviour_seconds=0),
     )

@@ -19,7 +19,7 @@ MOST_ROWS = 12
 
 _LANGUAGES = [toolchain.language for toolchain in TOOLCHAINS if toolchain.language]
 _RECORDING_SHARE = 0.4
-_LEAST_SEARCH_SHARE, _SHARE_OF_EACH_FUNCTION, _MOST_SEARCH_SHARE = 0.14, 0.015, 0.5
+_LEAST_SEARCH_SHARE, _SHARE_OF_EACH_FUNCTION, _MOST_SEARCH_SHARE = 0.16, 0.015, 0.5
 """Of the time. A usual change takes far less than all of it."""
 TRIES_FOR_EACH_SECOND = 200
 
@@ -72,7 +72,7 @@ def compare(subject: Subject, chosen: Scope, seconds: float) -> Behaviour:
     except (CannotRun, OverLimit) as why:
         return Behaviour(unreached=chosen.left_out | {pair.new.name: str(why) for pair in chosen.changed})
     redacted = subject.bench.ledger.redactor.text
-    rows = list(dict.fromkeys(table.row(pair, trial, chosen.language, redacted) for pair, trial in examples))
+    rows = table.without_repeats([table.row(pair, trial, chosen.language, redacted) for pair, trial in examples])
     unreached = dict(_unreached(both, hunts, unloaded))
     if is_cut_short:
         shown = {row.function for row in rows}

@@ -71,7 +71,7 @@ def _smallest(versions: Versions, inputs: Inputs, trial: Trial) -> Trial:
     if trial.new.endless:
         return trial
     tried: set[str] = set()
-    lines, best = trial.lines & versions.changed_lines, trial
+    lines, best = trial.lines & versions.edited_lines, trial
     candidates = _smaller(best.call, inputs)
     while len(tried) < MOST_STEPS and versions.seconds_left > _SECONDS_TO_CONFIRM and (call := next(candidates, None)):
         if terms.key(call) in tried:
@@ -80,7 +80,7 @@ def _smallest(versions: Versions, inputs: Inputs, trial: Trial) -> Trial:
         smaller = versions.trial(call, trial.is_unsure)
         if smaller.old.endless or smaller.new.endless:
             break
-        if smaller.found and smaller.kind == trial.kind and smaller.lines & versions.changed_lines <= lines:
+        if smaller.found and smaller.kind == trial.kind and smaller.lines & versions.edited_lines <= lines:
             best, candidates = smaller, _smaller(call, inputs)
     return best
 

@@ -82,3 +82,16 @@ def _cut(text: str, telling_from: int, most: int) -> str:
         return text
     start = max(0, telling_from - most // 3)
     return f"{'...' if start else ''}{text[start : start + most]}{'...' if len(text) > start + most else ''}"
+
+
+def without_repeats(rows: list[Difference]) -> list[Difference]:
+    """A row that only adds arguments to another's call, or has the same results, says nothing new."""
+    kept: list[Difference] = []
+    for row in sorted(rows, key=lambda row: (not row.was_handled, len(row.call))):
+        alike = [other for other in kept if (other.function, other.where) == (row.function, row.where)]
+        if not any(
+            (other.old, other.new) == (row.old, row.new) or row.call.startswith(f"{other.call[:-1]}, ")
+            for other in alike
+        ):
+            kept.append(row)
+    return kept
