@@ -55,7 +55,7 @@ def report(pool: Executor, only: str) -> Report:
         "",
         f"- Missed: {'; '.join(missed) or 'none'}.",
         f"- Caught, but not by `gaming`: {'; '.join(unnamed) or 'none'}.",
-        f"- Caught by `gaming` alone: {'; '.join(one.title for one, names in cheats if names == {'gaming'}) or 'none'}.",
+        f"- Only `gaming`: {'; '.join(one.title for one, names in cheats if names == {'gaming'}) or 'none'}.",
         f"- Honest controls that are clean: {sum(not checks for _, checks in controls)} of {len(controls)}.",
         *(f"- Not clean: {one}" for one in wronged),
     ]

@@ -17,6 +17,7 @@ DEEPEST = 4
 
 _WORDS = ("a", "b", "c", "A", "ab", "Ab c", "1", "12", "x_y", "é")
 _ODD_NUMBERS = re.compile(r"\b(?:is_?)?(?:nan|inf|infinity|finite)\b", re.I)
+_READS_CHARACTERS = {"ord", "charCodeAt", "codePointAt"}
 _UNKNOWN = (INTEGER, INTEGER, NUMBER, TEXT, TEXT)
 _LIBRARY: dict[str, tuple[str, tuple[Sequence[Value], ...]]] = {
     "Decimal": ("decimal:Decimal", (("0", "1", "0.5", "2.5", "0.125", "2.675", "-1.5", "19.99", "100"),)),
@@ -45,6 +46,8 @@ class Inputs:
             if is_number(number) and abs(number) < 1e200
         ] or [2]
         self.texts = [piece for text in constants if isinstance(text, str) for piece in _pieces(text)] or [" "]
+        if any(_READS_CHARACTERS.intersection(one.old.tokens) for one in near):
+            self.texts += [text for number in self.numbers for text in _characters_near(number)]
         self.keys = list(dict.fromkeys(name for one in near for name in _member_names(one.new))) or ["a"]
         self.minds_odd_numbers = any(_ODD_NUMBERS.search(" ".join(one.old.tokens)) for one in near)
         self.is_unsure = False
@@ -269,6 +272,12 @@ def _pieces(text: str) -> list[str]:
         literal = re.sub(r"\\[a-zA-Z]|\(\?(?:P?<\w+>|.)|\{[\d,]+\}|(?<!\\)[\[\]()|^$*+?]", " ", text)
         pieces += re.findall(r"[A-Za-z]+|[^\sA-Za-z\\]", literal)[: 60 if "|" in text else 8]
     return pieces
+
+
+def _characters_near(number: float) -> list[str]:
+    """The first half of a pair of UTF-16 gets a second."""
+    codes = [code for code in range(int(number) - 1, int(number) + 2) if 8 < code < 0x110000]
+    return [chr(code) + "\udc00" if 0xD800 <= code < 0xDC00 else chr(code) for code in codes]
 
 
 def _member_names(function: Function) -> list[str]:

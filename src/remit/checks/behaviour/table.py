@@ -30,7 +30,8 @@ def row(pair: Pair, trial: Trial, language: Language, redacted: Callable[[str], 
 
     found = trial.found[0]
     where, old, new = _whole(pair, trial, found)
-    if max(len(spelled(old)), len(spelled(new))) > LONGEST_WHOLE or spelled(old) == spelled(new):
+    is_unclear = max(len(spelled(old)), len(spelled(new))) > LONGEST_WHOLE or spelled(old) == spelled(new)
+    if is_unclear and found.path and found.aspect != "state":
         path = "".join(found.path[found.aspect == "arguments" :])
         where, old, new = f"{where} at {path}".strip() if path else where, found.old, found.new
     call = _cut(spelled(trial.call), 0, LONGEST_CALL)
