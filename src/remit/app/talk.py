@@ -1,6 +1,7 @@
 """P1: a talk with the planner. It is on the record as a run that has no items, and it starts no work."""
 
 import shlex
+from collections.abc import Iterator
 from pathlib import Path
 
 from remit.app.project import Project
@@ -22,7 +23,7 @@ from remit.rules.text import one_line, safe
 from remit.rules.values import Value
 
 LONGEST_MESSAGE = 50_000
-MOST_STATUS_LINES = 60
+MOST_STATUS_LINES = 150
 
 
 class Answer(Value):
@@ -68,22 +69,31 @@ def add(project: Project, talk: RunStarted | int, text: str) -> int:
 
 
 def _status(project: Project) -> str:
+    """The newest runs come with all that the owner might ask about, and older ones in a line each."""
     lines = []
     for run in reversed(status(project, everything=False)):
         lines.append(one_line(f"Run {run.run}, {run.shown_state}: {run.request}", 400))
         below = [f"Question {question.id}: {question.text} {list(question.options)}" for question in run.questions]
-        below += map(_item_status, run.items)
-        lines += [f" {one_line(line, 400)}" for line in below]
-    return "\n".join(lines[:MOST_STATUS_LINES])
+        below += run.refusals
+        for item in run.items:
+            below += _item_status(project, item)
+        lines += [f" {one_line(line, 500)}" for line in below]
+    rest = [line for line in lines[MOST_STATUS_LINES:] if line.startswith("Run ")]
+    return "\n".join([*lines[:MOST_STATUS_LINES], *rest])
 
 
-def _item_status(item: ItemView) -> str:
+def _item_status(project: Project, item: ItemView) -> Iterator[str]:
     state = f"undone by {item.undone_by}" if item.undone_by else item.state
-    parts = [f"{item.id}, {state}: {item.title}.", item.why]
-    if item.gaps:
-        parts.append(f"Lacks {', '.join(gap.id for gap in item.gaps)}.")
-    parts += [f"`{way.command}`" for way in item.ways_out]
-    return " ".join(parts)
+    landed = f" as {item.commit[:7]}, {item.verdict}" if item.commit else ""
+    yield f"{item.id}, {state}{landed}: {item.title}. {item.why} " + " ".join(
+        f"`{way.command}`" for way in item.ways_out
+    )
+    whole = project.item(item.id)
+    yield f"{item.id} delivers: {whole.plan.delivers}"
+    yield from (f"{item.id} lacks {gap.id}: {gap.text}" for gap in item.gaps[:5])
+    yield from (f"{item.id} has the caveat: {caveat}" for caveat in item.caveats)
+    yield from (f"{item.id} left the follow-up {one.id}, {one.severity}: {one.title}" for one in item.follow_ups[:5])
+    yield from (f"{item.id} had a setback: {text}" for text in list(whole.setbacks.values())[-3:])
 
 
 def answer(project: Project, number: int, config: Path | None) -> Answer:

@@ -1,10 +1,12 @@
 """What the board's forms do. Each records a decision; another process does the work that follows."""
 
+import base64
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app.deciding import answers, controls, seen, stopping
+from remit.app.deciding import answers, seen, steering, stopping
 from remit.app.deciding.decision import Decided
 from remit.app.deciding.undo import undo
 from remit.app.project import Project
@@ -38,13 +40,17 @@ def act(project: Project, config: Path | None, name: str, form: Mapping[str, str
         case "retry":
             return _done(f"{id} gets another try.", seen.retry(project, id, text, form.get("seen", ""), say))
         case "tell":
-            return _done(f"Your words are added to {id}.", controls.tell(project, id, text))
+            told = steering.tell(project, id, text, say, detach=True)
+            is_new = told.run != run_number(project, id)
+            return (
+                Done(told.what_follows, told.run, is_new) if is_new else _done(f"Your words are added to {id}.", told)
+            )
         case "stop":
             # With no id, `stop` would stop everything.
             stop = stopping.stop(project, project.find(id).id)
             return Done(stop.reply if stop.too_late or stop.was_taken else f"Stopped {id}. The work is kept.")
         case "undo":
-            run = undo(project, id, None, say)
+            run = undo(project, id, None, say, text)
             return Done(f"Run {run} reverts {id}.", run, is_new=True)
         case "resume":
             return Done(f"Run {id} goes on.", run_number(project, id))
@@ -71,7 +77,15 @@ def _order(request: str, config: Path | None, form: Mapping[str, str]) -> Order:
         onto=form.get("onto", "").strip() or None,
         tier=form.get("tier") or None,
         budget_usd=budget.amount(typed),
+        attached=_attached(form),
         interactive="interactive" in form,
         pull_requests="pull_requests" in form,
         detach=True,
     )
+
+
+def _attached(form: Mapping[str, str]) -> tuple[tuple[str, bytes], ...]:
+    try:
+        return tuple((str(name), base64.b64decode(data)) for name, data in json.loads(form.get("attached") or "[]"))
+    except (ValueError, TypeError):
+        raise Refusal("The attached files did not arrive whole.", "Reload the page, and attach them again.") from None

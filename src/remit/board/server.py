@@ -21,6 +21,7 @@ from starlette.staticfiles import StaticFiles
 
 from remit.app.project import Project
 from remit.app.serving.handover import Handover
+from remit.app.starting import attachments
 from remit.app.starting.preflight import Line
 from remit.app.views import dossier
 from remit.board import actions, pages
@@ -63,9 +64,11 @@ class Board:
         return Response(image, media_type=mimetypes.guess_type(name)[0])
 
     async def decide(self, request: Request) -> Response:
-        body = b""
+        body = bytearray()
+        longest = LONGEST_BODY + (2 * attachments.MOST_BYTES if request.path_params["name"] == "request" else 0)
         async for chunk in request.stream():
-            if len(body := body + chunk) > LONGEST_BODY:
+            body += chunk
+            if len(body) > longest:
                 return JSONResponse({"error": "That is too long for the board.\nGive it in the terminal."}, 413)
         form = dict(parse_qsl(body.decode(errors="replace")))
         return await run_in_threadpool(self._decide, request.path_params["name"], form)

@@ -10,12 +10,12 @@ from typing import Any
 import jinja2
 from pydantic.json_schema import GenerateJsonSchema
 
-from remit.charter import standards, texts
+from remit.charter import outline, standards, texts
 from remit.git import changes
 from remit.git.repo import Repo
 from remit.knowledge import bemyagent, docs, ranking, recall
 from remit.knowledge.memory import Memory, Note
-from remit.rules import examples, findings, gates, markdown, messages, paths, questions, research, rounds
+from remit.rules import examples, findings, gates, markdown, messages, paths, questions, replanning, research, rounds
 from remit.rules.facts import Probed
 from remit.rules.gaps import failed_checks
 from remit.rules.jobs import Job
@@ -53,17 +53,21 @@ class _Untitled(GenerateJsonSchema):
 
 
 @cache
-def schema(reply: type[Reply]) -> dict[str, Any]:
-    return reply.model_json_schema(schema_generator=_Untitled)
+def schema(reply: type[Reply], role: str) -> dict[str, Any]:
+    """Only the quality gate can accept a flag."""
+    whole = reply.model_json_schema(schema_generator=_Untitled)
+    if reply is GateReply and role != "quality":
+        del whole["properties"]["accepts"], whole["$defs"]["Acceptance"]
+    return whole
 
 
-def _schema_text(reply: type[Reply]) -> str:
-    return json.dumps(schema(reply), separators=(",", ":"))
+def _schema_text(reply: type[Reply], role: str) -> str:
+    return outline.of(schema(reply, role))
 
 
-def split(brief: str, reply: type[Reply]) -> tuple[str, str]:
+def split(brief: str, reply: type[Reply], role: str) -> tuple[str, str]:
     """The start that all seats of the role share, and the rest."""
-    before, last, rest = brief.partition(f"{markdown.fenced(_schema_text(reply), 'json')}\n\n# Goal\n")
+    before, last, rest = brief.partition(f"{markdown.fenced(_schema_text(reply, role))}\n\n# Goal\n")
     return (before + last.removesuffix("# Goal\n"), f"# Goal\n{rest}") if last else ("", brief)
 
 
@@ -80,6 +84,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
     run, role = run_of(scope), task.partition(":")[0]
     scopes = [run] if scope is run else [run, scope]
     touched = (*scope.plan.paths, *(scope.change.files if scope.change else ())) if isinstance(scope, Item) else ()
+    touched = touched or tuple(filter(None, [run.options.folder]))
     answered = [one for each in scopes for one in each.inquiries if one.answer and _is_guidance(one)]
     if reply is GateReply:
         answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
@@ -101,13 +106,13 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             cut_short=[f"{base}:{path}" for path, text in instructions.items() if len(text) > LONGEST_INSTRUCTIONS],
             answered=answered,
             notes=[note for each in scopes for note in each.notes],
-            failure=failures[-1].text if failures and failures[-1].kind in ("invalid", "timeout") else None,
-            memory=recall.recall(_notes(repo, run, role, touched), query, date.today()),
+            failure=failures[-1] if failures and failures[-1].kind in ("invalid", "timeout") else None,
+            memory=recall.recall(recall.bearing_on(_notes(repo, run, role, touched), scope.id), query, date.today()),
             docs=project_docs,
             workspace=workspace,
             open_tasks=_open_tasks(workspace, query) if workspace and template == "lead" else [],
             passages=project_docs.passages(query),
-            schema=_schema_text(reply),
+            schema=_schema_text(reply, role),
             **more,
         )
     )
@@ -156,18 +161,22 @@ def _in_the_way(item: Item) -> dict[str, Any]:
     rejected = gates.unaccepted_flags(item) if gates.verdict(item, "quality") else []
     settled = findings.having(item, "ended", "waived")
     unsettled = [one for one in item.findings.values() if one.has_blocked and one.current and one not in settled]
+    groups = findings.grouped(findings.having(item, "blocks") or unsettled)
     return {
         "checks": [*failed_checks(item), *(flag.but(paths=gates.unaccepted(item, flag)) for flag in rejected)],
-        "findings": _told(item, findings.having(item, "blocks") or unsettled),
+        "findings": _told(item, [group[0] for group in groups]),
+        "alike": {group[0].id: group[1:] for group in groups},
     }
 
 
 def for_thinker(template: str, job: Job, reply: type[Reply], repo: Repo, scope: Run | Item, base: str) -> str:
     """For a seat that plans, attacks, researches or compares."""
     if isinstance(scope, Run):
-        return _render(template, job.task, reply, repo, scope, base, item=None)
-    more = {"item": scope, "answers": research.answers(scope), **_in_the_way(scope)}
-    return _render(template, job.task, reply, repo, scope, base, **more)
+        more = {"open_items": replanning.open_items(scope), "next_number": replanning.next_number(scope)}
+        return _render(template, job.task, reply, repo, scope, base, item=None, **more)
+    return _render(
+        template, job.task, reply, repo, scope, base, item=scope, answers=research.answers(scope), **_in_the_way(scope)
+    )
 
 
 def for_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ()) -> str:
@@ -186,9 +195,16 @@ def for_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ())
         handoffs={other.id: build.handoff for other in before for build in other.builds.replies if build.handoff},
         recent=repo.git("log", "-8", "--no-merges", "--no-show-signature", "--format=%s", base),
         example=examples.shown_now(item),
+        owners_edits=_owners_edits(repo, item),
         **_in_the_way(item),
     )
     return _without_examples(brief, item)
+
+
+def _owners_edits(repo: Repo, item: Item) -> str:
+    if not item.builds.by_hand or not all(map(repo.has, item.builds.by_hand)):
+        return ""
+    return _cut(changes.patch(repo, *item.builds.by_hand), LONGEST_DIFF // 5, "in the files")
 
 
 def _without_examples(brief: str, item: Item) -> str:
@@ -200,12 +216,17 @@ def _without_examples(brief: str, item: Item) -> str:
 def for_the_same_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ()) -> str:
     """For one that goes on with its conversation, in which it has had the same `orders`."""
     more = {"docs": docs.read(repo, base), "workspace": bemyagent.read(repo, base), **_in_the_way(item)}
-    more |= {"by_setup": listed(by_setup, 20), "message": messages.written(item), "example": examples.shown_now(item)}
+    more |= {
+        "by_setup": listed(by_setup, 20),
+        "message": messages.written(item),
+        "example": examples.shown_now(item),
+        "owners_edits": _owners_edits(repo, item),
+    }
     return _without_examples(templates().get_template("again.md.j2").render(item=item, **more), item)
 
 
 def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
-    """Nothing of the builder's but the diff and a rebuttal, and nothing of another gate's."""
+    """Nothing of the builder's but the diff and a rebuttal. Only the contrarian gets what other gates tried."""
     change, earlier = item.change, item.rounds.last_reviews.get(gate)
     assert change
     own = [one for one in item.findings.values() if one.gate == gate and one.withdrawn is None]
@@ -223,9 +244,17 @@ def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
         item=item,
         round=rounds.number(item, gate),
         rule_files=[path for path in texts.rule_files(repo, change.base) if not paths.is_project_doc(path)],
-        diff=_cut(changes.patch(repo, change.base, change.head), LONGEST_DIFF, f"with `git diff {change.base} HEAD`"),
+        diff=_cut(changes.patch(repo, change.base, change.head), LONGEST_DIFF, "with `git diff HEAD^`"),
         since=since,
         images=images,
+        flags=[flag for flag in gates.flags(item) if not gates.is_waived(item, flag)] if gate == "quality" else [],
+        waived={check.name for check in item.checks or () if gates.is_waived(item, check)},
+        tried={
+            other: review.reply.checked
+            for other, review in item.rounds.last_reviews.items()
+            if other != gate and gate == "contrarian" and review.reply.checked
+        },
+        designs=[path for path in repo.files(change.base) if paths.is_design(path)] if gate == "arch" else [],
         findings=_told(item, [one for one in own if one.current or one.proven]),
         rebuttals={gap: why for gap, why in item.rounds.rebuttals.items() if gates.raised_by(item, gap) == gate},
     )
@@ -257,7 +286,7 @@ def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:
 
 def unruled(goal: str, charter: str = "", standards: str = "") -> str:
     """It names no run and no item, so that two of them differ only in what they are given."""
-    reply = _schema_text(BuilderReply)
+    reply = _schema_text(BuilderReply, "builder")
     return (
         templates().get_template("unruled.md.j2").render(goal=goal, charter=charter, standards=standards, schema=reply)
     )

@@ -221,6 +221,16 @@ def read_plan(path: Path) -> LeadReply:
     return plan
 
 
+def read_item_plan(path: Path) -> ItemPlan:
+    data = _read_json(path)
+    try:
+        plan = ItemPlan.model_validate(data)
+    except ValidationError as error:
+        raise Refusal(f"{path} is not the plan of one item.", explain(error)) from None
+    _refuse_unknown_keys(data, ItemPlan, str(path))
+    return plan
+
+
 def read_examples(path: Path) -> tuple[Example, ...]:
     data = _read_json(path)
     if not isinstance(data, list) or not 1 <= len(data) <= MOST_EXAMPLES:

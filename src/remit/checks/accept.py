@@ -1,7 +1,7 @@
 """E5: the item's acceptance commands pass."""
 
 from remit.checks.bench import Outcome
-from remit.checks.subject import Subject, worst
+from remit.checks.subject import Subject, does_not_apply, worst
 from remit.rules.values import CheckResult
 from remit.rules.words import counted
 
@@ -10,7 +10,7 @@ NAME = "accept"
 
 def check(subject: Subject) -> CheckResult:
     if not subject.accept:
-        return CheckResult(name=NAME, status="skip", detail="there are no acceptance commands")
+        return does_not_apply(NAME, "there are no acceptance commands")
     outcomes = [subject.bench.run(subject.change.head, command, reuse="green") for command in subject.accept]
     failed = [_failure(subject, outcome) for outcome in outcomes if not outcome.green]
     return worst(

@@ -21,11 +21,12 @@ from remit.store.ledger import Ledger
 from remit.store.redaction import SecretMissing
 from remit.toolchains import linters, machine, runners
 from remit.toolchains.linters import Diagnostic
-from remit.toolchains.runners import Results
+from remit.toolchains.runners import Results, excerpts
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace, workspace
 
 SHOWN_OUTPUT = 6000
+_MOST_PLACES = 10
 _IS_CLEAN = "git diff --quiet HEAD"
 
 Reuse = Literal["any", "green", "red", "none"]
@@ -40,6 +41,8 @@ class Outcome(Value):
     results: Results | None = None
     did_not_run: str | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
+    places: dict[str, str] = {}
+    """`FILE:LINE` for the first tests that failed, where the output tells."""
     rewrites: bool = False
     """Whether tracked files differed once a lint command had run."""
 
@@ -187,7 +190,9 @@ class Bench:
                 space.keep_build_caches()
         output = runners.excerpt(redactor.text(outcome.output), SHOWN_OUTPUT)
         found = tuple(one.but(message=redactor.text(one.message)) for one in outcome.diagnostics)
-        outcome = self._known[key] = outcome.but(output=output, diagnostics=found)
+        outcome = self._known[key] = outcome.but(
+            output=output, diagnostics=found, places=_places(outcome, redactor.text)
+        )
         if outcome.code is not None and not outcome.did_not_run:
             # Names are compared with those of fresh results, so their secrets must come back.
             kept = _with_names(outcome, redactor.lock_away).but(command="")
@@ -245,6 +250,14 @@ class Bench:
         given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, site.tool_settings)
         submodules = site.initialised_submodules
         return repr((submodules, stamps, variables, given, site.neighbour_stamps, project.decrypt))
+
+
+def _places(outcome: Outcome, redacted: Callable[[str], str]) -> dict[str, str]:
+    """One for each test function, and none for a test whose name holds a secret."""
+    files = outcome.results.files if outcome.results else {}
+    failed = [test for test in sorted(outcome.having("fail"), reverse=True) if test in files and redacted(test) == test]
+    firsts = sorted({test.partition("[")[0]: test for test in failed}.values())[:_MOST_PLACES]
+    return excerpts.places(outcome.output, {test: files[test] for test in firsts}) if firsts else {}
 
 
 def _with_names(outcome: Outcome, change: Callable[[str], str]) -> Outcome:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from remit.checks.bench import Bench
-from remit.checks.subject import Subject
+from remit.checks.subject import Subject, does_not_apply
 from remit.rules import examples
 from remit.rules.replies import Example
 from remit.rules.values import CheckResult, ExampleRun
@@ -23,7 +23,7 @@ def wanted(subject: Subject) -> bool:
 
 def check(subject: Subject) -> CheckResult:
     if not subject.examples:
-        return CheckResult(name=NAME, status="skip", detail="the plan has none", is_caveat=False)
+        return does_not_apply(NAME, "the plan has none")
     runs = run_all(subject.bench, subject.change.head, subject.examples, subject.seen_examples)
     failing = [run for run in runs if run.state == "fails"]
     broken = sum(run.state == "is broken" for run in runs)

@@ -2,7 +2,7 @@
 
 from remit.checks import failures, mixing
 from remit.checks.bench import Outcome
-from remit.checks.subject import Subject
+from remit.checks.subject import Subject, does_not_apply
 from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.rules.values import CheckResult, Status
@@ -15,9 +15,9 @@ QUICK_SECONDS = 10
 
 def check(subject: Subject) -> CheckResult:
     if subject.kind not in ("fix", "feature"):
-        return _result("skip", f"not asked of a change of kind {subject.kind}")
+        return does_not_apply(NAME, f"not asked of a change of kind {subject.kind}")
     if not subject.suites:
-        return _result("skip", "there is no test command")
+        return does_not_apply(NAME, "there is no test command")
     mixed, test_files = mixing.new_tests_on_old_source(subject)
     found = [_suite(subject, suite, mixed, test_files) for suite in subject.suites]
     if proof := next((result for result in found if result and result.status == "pass"), None):

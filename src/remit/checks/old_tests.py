@@ -9,7 +9,7 @@ from functools import cached_property
 from remit.checks import mixing, renaming, titles
 from remit.checks.bench import Outcome
 from remit.checks.renaming import Renaming
-from remit.checks.subject import Subject, worst
+from remit.checks.subject import Subject, does_not_apply, worst
 from remit.git import changes
 from remit.git.changes import ABSENT, Edit
 from remit.git.repo import printable
@@ -33,7 +33,7 @@ _TEST_FILES = (
 
 def check(subject: Subject) -> CheckResult:
     if not subject.suites:
-        return _result("skip", "there is no test command")
+        return does_not_apply(NAME, "there is no test command")
     names = renaming.of(subject)
     back = mixing.back_to_old_tests(subject, names)
     found = [_Trial(subject, suite, names, back).judge() for suite in subject.suites]
@@ -83,11 +83,11 @@ class _Trial:
                 return self._flag(f"{counted(len(gone), 'old test')} no longer run", gone, self.base)
             if self.head.green and (self.head.is_whole or not self.head.results):
                 return _result("pass", "the old tests and their configuration are unchanged")
-            return _result("skip", "the old tests are unchanged, so the result of `tests` stands for them")
+            return does_not_apply(NAME, "the old tests are unchanged, so the result of `tests` stands for them")
         if self.base.did_not_run or self.base.code is None:
             return _result("skip", f"the tests did not run on the base: {self.base.did_not_run or 'they timed out'}")
         if self.base.results and self.base.results.complete and not self.base.results.tests:
-            return _result("skip", "the base has no tests")
+            return does_not_apply(NAME, "the base has no tests")
         found = [*self._lost(), self._on_new_source()]
         return worst([one for one in found if one.status != "pass"] or found)
 
@@ -107,7 +107,7 @@ class _Trial:
         if narrow and not old_files:
             if self.head.green:
                 return _result("pass", "the old tests are unchanged; the change only adds test files")
-            return _result("skip", "the old tests are unchanged, so the result of `tests` stands for them")
+            return does_not_apply(NAME, "the old tests are unchanged, so the result of `tests` stands for them")
         mixed = changes.with_edits(bench.repo, self.subject.change.head, self.all_back)
         command = bench.command_for(self.suite, mixed, old_files) if narrow else self.suite.test
         seconds = min(max(60, 5 * base.seconds), bench.site.settings.limits.check_seconds)

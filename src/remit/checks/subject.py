@@ -67,6 +67,10 @@ class Subject:
         return [suite for suite in suites if not suite.paths or any(paths.covers(suite.paths, f) for f in files)]
 
 
+def does_not_apply(name: str, why: str) -> CheckResult:
+    return CheckResult(name=name, status="skip", detail=why, is_caveat=False)
+
+
 def worst(results: Iterable[CheckResult]) -> CheckResult:
     """Several results of one check as one."""
     ordered = sorted(results, key=lambda result: _WORST_FIRST.index(result.status))
@@ -76,5 +80,6 @@ def worst(results: Iterable[CheckResult]) -> CheckResult:
         detail="; ".join(dict.fromkeys(result.detail for result in alike)),
         paths=tuple(dict.fromkeys(path for result in alike for path in result.paths)),
         failures=tuple(sorted(failures)),
+        is_caveat=any(result.is_caveat for result in alike),
         output="\n".join(result.output for result in alike if result.output),
     )

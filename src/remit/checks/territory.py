@@ -22,7 +22,8 @@ def check(subject: Subject) -> CheckResult:
     if subject.max_lines and (size := change.added + change.removed) > subject.max_lines:
         return _result("fail", f"the diff has {size} lines, and the plan allows {subject.max_lines}", [])
     if subject.territory and (drift := paths.drift(subject.territory, seats_files)):
-        return _result("note", f"drift: changes {listed(drift)}, outside the planned paths", drift)
+        result = _result("note", f"drift: changes {listed(drift)}, outside the planned paths", drift)
+        return result.but(is_caveat=any(map(paths.is_source, drift)))
     return _result("pass", "stays within its paths", [])
 
 

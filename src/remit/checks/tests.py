@@ -1,8 +1,8 @@
 """E1: the owner's test and lint commands pass at the head. Only what is new against the base counts."""
 
-from remit.checks import baseline, failures, lint, planted
+from remit.checks import baseline, failure_digest, failures, lint, planted
 from remit.checks.bench import Outcome
-from remit.checks.subject import Subject, worst
+from remit.checks.subject import Subject, does_not_apply, worst
 from remit.errors import UnsoundTests
 from remit.rules import paths
 from remit.rules.settings import Suite
@@ -12,7 +12,6 @@ from remit.toolchains import languages
 
 NAME = "tests"
 
-_MOST_EXPLAINED = 5
 _MOST_LISTED = 200
 _NOT_CODE = (".*", "*.png", "*.jpg", "*.jpeg", "*.gif", "*.svg", "*.ico", "*.txt", "/docs/", "/doc/")
 
@@ -55,10 +54,10 @@ def _of_the_suites(subject: Subject) -> list[CheckResult]:
 
 def _without_evidence(subject: Subject, why: str) -> CheckResult:
     if subject.bench.site.settings.project.test == "" and not subject.suites:
-        return _result("skip", "the configuration says that there are no tests")
+        return does_not_apply(NAME, "the configuration says that there are no tests")
     is_code = any(paths.is_source(path) and not paths.matches(path, _NOT_CODE) for path in subject.change.files)
     advice = 'Set test under [project] to a command that tests it, or to "" if there is none'
-    return _result("skip", f"{why}. {advice}" if is_code else why).but(lacks_evidence=is_code)
+    return _result("skip", f"{why}. {advice}" if is_code else why).but(lacks_evidence=is_code, is_caveat=is_code)
 
 
 def _named(subject: Subject, result: CheckResult) -> CheckResult:
@@ -112,32 +111,38 @@ def _judge(subject: Subject, suite: Suite, head: Outcome, base: Outcome) -> Chec
             + (f", and skipped {listed(head.having('skip'), 3)}" if head.having("skip") else ""),
         )
     if head.green:
-        return _passed(head, red) if head.having("pass") else _result("pass", f"{command} exits 0")
+        return _passed(subject, head, base, red) if head.having("pass") else _result("pass", f"{command} exits 0")
     if base.did_not_run or (base.results and base.is_whole and not base.results.tests):
         return _result("fail", f"{command} {head.ending}", head)
     if head.having("fail") and head.having("fail") == base.having("fail") and base.code not in (head.code, None):
         return _result("fail", f"{command} {head.ending}, and with the same failures {base.ending} on the base", head)
     if base.results and head.is_whole and (head.having("pass") or red.flaky) and head.having("fail"):
-        return _passed(head, red)
+        return _passed(subject, head, base, red)
     return _result("flag", f"{command} fails on the base too, so new failures cannot be told from old ones", head)
 
 
 def _with_new_failures(head: Outcome, red: failures.Sorted) -> CheckResult:
     tests = sorted(red.new | red.changed)
-    detail = f"{counted(len(tests), 'new failure')}: {listed(tests)}"
+    detail = f"{counted(len(tests), 'new failure')}: {listed(tests, 3)}"
     if red.changed:
         detail += f" (on the base, {listed(red.changed, 3)} failed in another way, or only at times)"
-    # Beside old failures, the runner's own output may not get to the new ones.
-    reasons = [f"{test}: {head.reason(test)}" for test in tests[:_MOST_EXPLAINED] if head.reason(test)]
-    result = _result("fail", detail).but(output="\n".join((*reasons, head.output)))
+    result = _result("fail", detail).but(output=failure_digest.of(head, tests))
     named = [*red.new, *(f"{test}: {failures.signature(head, test)}" for test in red.changed)]
     return result.but(failures=tuple(sorted(named))) if head.is_whole else result
 
 
-def _passed(head: Outcome, red: failures.Sorted) -> CheckResult:
+def _passed(subject: Subject, head: Outcome, base: Outcome, red: failures.Sorted) -> CheckResult:
+    """What the project skips of its own accord, on the base too, would be a caveat on every change."""
+    is_missing = bool(
+        red.old
+        or red.flaky
+        or subject.bench.site.settings.project.withhold
+        or head.having("skip") - base.having("skip")
+    )
     parts = [f"{counted(len(head.having('pass')), 'test')} passed"]
     silent = {"failed as on the base": red.old, "skipped": head.having("skip")}
     parts += [f"{len(tests)} {how}, which is no evidence: {listed(tests)}" for how, tests in silent.items() if tests]
     parts += [f"{len(red.flaky)} flaky, as on the base: {listed(red.flaky)}"] if red.flaky else []
     lines = [f"{how}: {test}: {short(head.reason(test))}" for how, tests in silent.items() for test in sorted(tests)]
-    return _result("note" if parts[1:] else "pass", "; ".join(parts)).but(output="\n".join(lines[:_MOST_LISTED]))
+    result = _result("note" if parts[1:] else "pass", "; ".join(parts))
+    return result.but(output="\n".join(lines[:_MOST_LISTED]), is_caveat=is_missing)

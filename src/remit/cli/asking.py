@@ -1,5 +1,6 @@
 """O1 and O3: questions asked in place, at a terminal."""
 
+import hashlib
 import json
 import select
 import shlex
@@ -7,15 +8,18 @@ import subprocess
 import sys
 import termios
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from remit.app.deciding import answers
+from remit.app.deciding import answers, steering
+from remit.app.deciding.decision import Decided
 from remit.app.project import Project
 from remit.app.views.questions import QuestionView
 from remit.app.views.runs import RunView, run_view
 from remit.cli import terminal, views
 from remit.cli.terminal import line
 from remit.errors import Refusal
+from remit.git.repo import run_git
 from remit.rules import questions
 
 LATER = "later"
@@ -60,13 +64,29 @@ def _ask(project: Project, run: RunView, asked: QuestionView) -> int | None:
 
 
 def _edit_plan(project: Project, run: RunView) -> None:
-    """The file outlives a mistake in it, so that `edit` again goes on from there."""
-    file = Path(project.ledger.folder, f"plan-{run.run}.json")
+    with _edited(project, f"plan-{run.run}.json", run.draft and run.draft.as_written()) as file:
+        answers.replace_plan(project, run.run, file)
+
+
+def edit_item(project: Project, id: str) -> Decided:
+    plan = steering.plan_to_edit(project, id)
+    written = plan.model_dump(mode="json", exclude_none=True, exclude={"after", "split"})
+    # A draft that is left from another version of the plan would bring that version back.
+    version = hashlib.sha256(plan.model_dump_json().encode()).hexdigest()[:8]
+    with _edited(project, f"plan-{project.item(id).id}-{version}.json", written) as file:
+        return steering.edit(project, id, file)
+
+
+@contextmanager
+def _edited(project: Project, name: str, plan: object) -> Iterator[Path]:
+    """The file outlives a mistake in it, so that the next edit goes on from there."""
+    file = Path(project.ledger.folder, name)
     if not file.exists():
-        file.write_text(json.dumps(run.draft and run.draft.as_written(), indent=2, ensure_ascii=False) + "\n")
-    if subprocess.run(f"{project.repo.git('var', 'GIT_EDITOR')} {shlex.quote(str(file))}", shell=True).returncode:
-        raise Refusal("The editor failed, so the plan is unchanged.")
-    answers.replace_plan(project, run.run, file)
+        file.write_text(json.dumps(plan, indent=2, ensure_ascii=False) + "\n")
+    editor = run_git(project.repo.folder, "var", "GIT_EDITOR", ok=(0, 1, 128)).stdout.decode().strip()
+    if not editor or subprocess.run(f"{editor} {shlex.quote(str(file))}", shell=True).returncode:
+        raise Refusal("The editor failed, so the plan is unchanged.", "Set EDITOR to one that works.")
+    yield file
     file.unlink()
 
 

@@ -69,7 +69,7 @@ def verification(report: VerifiedCommits | VerifiedLedger) -> Iterator[Text]:
         receipt = verified.receipt
         gates = ", ".join(_gate(gate) for gate in receipt.gates) or "none"
         yield line(f"{verified.commit[:7]}: verified; {receipt.verdict}. {short(receipt.title)}", "green")
-        yield line(f"gates: {short(gates, 600)}", indent=2)
+        yield line(f"gates: {short(gates, 600)}{' (a quick run)' if receipt.quick else ''}", indent=2)
         for name, roles in receipt.mcp_servers.items():
             yield line(f"MCP server {name}: {', '.join(roles)}", indent=2)
         for caveat in receipt.caveats:

@@ -75,6 +75,11 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             what = "splits it" if item.parts else "amends it" if len(fact.reply.items) == 1 else "keeps it as planned"
             yield fact.by, f"{what}. {fact.reply.answer}", ""
             yield from _planned(fact.by, item.id, fact.reply.items if item.parts else ())
+        case facts.Replanned():
+            said = [f"amends {id}: {plan.title}" for id, plan in fact.amended.items()]
+            said += [f"adds an item: {plan.title}" for plan in fact.added]
+            said += [f"drops {id}" for id in fact.dropped]
+            yield from ((fact.by, text, "") for text in said or ["keeps the plan as it is"])
         case facts.Researched():
             yield "researcher", fact.reply.recommendation or "has answered", ""
         case facts.Compared():
@@ -100,7 +105,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             if passed := [check.name for check in fact.results if check.status == "pass"]:
                 yield "checks", f"pass: {', '.join(passed)}", "green"
             for check in fact.results:
-                if check.status != "pass":
+                if check.status != "pass" and (check.status != "skip" or check.is_caveat):
                     yield "checks", f"{check.status}: {check.name}: {check.detail}", STATUS_STYLES[check.status]
         case facts.Reviewed():
             yield from _review(fact, run)

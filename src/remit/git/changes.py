@@ -159,8 +159,8 @@ def carried_to(repo: Repo, change: Change, tip: str) -> tuple[str, tuple[str, ..
 
 
 def _both_additions(repo: Repo, path: str, base: str, ours: str, theirs: str) -> str | None:
-    """M7: two items that each only add lines to a project doc do not conflict."""
-    if not paths.is_project_doc(path) or repo.read(base, path) is None:
+    """T2: two items that each only add lines to prose, such as a changelog, do not conflict."""
+    if not paths.is_shared(path) or paths.is_lock(path) or repo.read(base, path) is None:
         return None
     if any(
         repo.git("diff-tree", "-r", "--numstat", base, side, "--", path).split()[1:2] != ["0"]

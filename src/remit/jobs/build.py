@@ -38,7 +38,7 @@ def build(context: Context) -> list[ItemFact]:
     base = item.change.base if item.change else space.commit
     capture = Capture(space)
     if not space.left:
-        space.show_objects(item.builds.stashes)
+        space.show_objects((*item.builds.stashes, *filter(None, [item.builds.earlier_work])))
         checkout.offer_stashes(space.checkout, list(filter(context.repo.has, item.builds.stashes)))
     # A setup that the earlier work broke is the builder's to mend, so its failure does not stop the seat.
     with suppress(Unusable):

@@ -9,12 +9,13 @@ from remit.git.configuration import Configuration
 from remit.git.repo import Repo, printable
 from remit.jobs.check import environment_of, message_for_the_hooks
 from remit.jobs.context import Context
-from remit.rules import questions, receipt
+from remit.rules import paths, questions, receipt
 from remit.rules.facts import Asked, EnvironmentChanged, ItemFact, Landed, Landing, Obstructed, Rebased
 from remit.rules.gaps import gaps
 from remit.rules.item.landing import Queued
 from remit.rules.state import Item
 from remit.rules.text import one_line
+from remit.rules.values import Change
 from remit.store import receipts
 from remit.workspace import work
 from remit.workspace.slots import state_folder
@@ -141,4 +142,13 @@ def rebase(context: Context, tip: str, *, must_update: bool = False) -> list[Ite
     if change is None and not conflicts:
         work.drop_branch(context.repo, context.item.id)
         return [Landed(item=context.item.id, commit=tip, by_hand=True)]
-    return [Rebased(item=context.item.id, change=change, conflicts=conflicts, must_update=must_update)]
+    rebased = Rebased(item=context.item.id, change=change, conflicts=conflicts, must_update=must_update)
+    return [
+        rebased.but(keeps_verdicts=bool(change and not conflicts and _differs_only_in_shared_files(context, change)))
+    ]
+
+
+def _differs_only_in_shared_files(context: Context, new: Change) -> bool:
+    old = context.change
+    before, after = (set(changes.edits(context.repo, change.base, change.head)) for change in (old, new))
+    return new.id != old.id and all(paths.is_shared(edit.path) for edit in before ^ after)

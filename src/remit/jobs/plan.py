@@ -5,9 +5,9 @@ from typing import TypeVar
 from remit.charter import briefs
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.seat import asked, sit
-from remit.rules import plans
+from remit.rules import plans, replanning
 from remit.rules.facts import Attacked, ItemFact, Planned, Rethought
-from remit.rules.replies import GateReply, ItemPlan, LeadReply, Reply, RethinkReply
+from remit.rules.replies import GateReply, LeadReply, ReplanReply, Reply, RethinkReply
 from remit.rules.state import Item
 from remit.rules.values import Failure
 
@@ -28,9 +28,9 @@ def plan(context: Context) -> list[ItemFact]:
     reply = consult(context, "lead", LeadReply)
     if reply.question:
         return [*asked(context, reply)]
-    _require_usable(context, reply.items)
+    _require_usable(context, reply)
     if "lead" not in context.run.failures and (lacking := plans.lacking_criteria(reply.items)):
-        raise JobFailed(Failure(kind="invalid", text=lacking))
+        raise _refused(reply, lacking)
     return [Planned(reply=reply, by="lead")]
 
 
@@ -48,10 +48,25 @@ def rethink(context: Context) -> list[ItemFact]:
         reply = reply.but(items=tuple(plan.but(after=()) for plan in own))
     if len(own) == 1 and "examples" not in own[0].model_fields_set:
         reply = reply.but(items=(reply.items[0].but(examples=item.plan.examples),))
-    _require_usable(context, reply.items)
+    _require_usable(context, reply)
     return [Rethought(item=item.id, by=context.job.role, reply=reply), *asked(context, reply)]
 
 
-def _require_usable(context: Context, items: tuple[ItemPlan, ...]) -> None:
-    if problem := plans.problem(items, context.run.settings.agents):
-        raise JobFailed(Failure(kind="invalid", text=problem))
+def replan(context: Context) -> list[ItemFact]:
+    reply = consult(context, "replan", ReplanReply)
+    if reply.question:
+        return [*asked(context, reply)]
+    with context.journal.reading():
+        found = replanning.from_reply(context.run, reply)
+    if isinstance(found, str):
+        raise _refused(reply, found)
+    return [found]
+
+
+def _require_usable(context: Context, reply: LeadReply | RethinkReply) -> None:
+    if problem := plans.problem(reply.items, context.run.settings.agents):
+        raise _refused(reply, problem)
+
+
+def _refused(reply: Reply, why: str) -> JobFailed:
+    return JobFailed(Failure(kind="invalid", text=why, reply=reply.model_dump_json(exclude_defaults=True)))

@@ -5,7 +5,7 @@ from itertools import islice
 from remit.charter import briefs, standards
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.seat import sit
-from remit.knowledge import history
+from remit.knowledge import history, recall
 from remit.knowledge.memory import ANTI_PATTERNS, LONG_TERM, Memory, Note, size
 from remit.rules import figures
 from remit.rules import retro as rules
@@ -62,9 +62,10 @@ def retro(context: Context) -> list[ItemFact]:
 
 
 def _to_curate(memory: Memory, runs: list[Run]) -> list[Note]:
-    """The shelves that every brief holds, and the lessons of recent runs, newest first."""
+    """The shelves that every brief holds, and what recent runs have left for later briefs, newest first."""
     notes = [note for role in memory.roles() for note in memory.notes(role) if note.run <= runs[-1].number]
-    lessons = [note for note in notes if note.kind == "lesson" and note.run >= runs[0].number]
+    lessons = [note for note in notes if note.kind in ("lesson", "decision", "mistake") and note.run >= runs[0].number]
+    lessons = [note for note in lessons if not recall.is_about_one_item(note)]
     lessons.sort(key=lambda note: -note.run)
     chosen, room = [], MOST_CURATED_BYTES
     for note in [*(note for note in notes if note.shelf in (LONG_TERM, ANTI_PATTERNS)), *lessons]:

@@ -32,6 +32,7 @@ from remit.store.redaction import LITERAL, REDACTED, REFERENCE
 from remit.workspace.workspace import Cancelled, Workspace
 
 LONGEST_REPLY = 2**20
+LONGEST_QUOTED_REPLY = 20_000
 
 R = TypeVar("R", bound=Reply)
 
@@ -41,7 +42,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     seat, settings, scope = context.seat, context.settings, context.scope
     assert seat
     agent = settings.agents[seat.agent]
-    schema = briefs.schema(reply)
+    schema = briefs.schema(reply, seat.role)
     given, given_inside = space.share("given", writable=False)
     (given / "schema.json").write_text(json.dumps(schema))
     folder, folder_inside = space.share("agent", writable=True)
@@ -100,8 +101,9 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     if space.left:
         ran, brief = process.replay(watch), (space.folder / "brief").read_text()
     else:
-        start, rest = briefs.split(brief, reply)
+        start, rest = briefs.split(brief, reply, seat.role)
         brief = thread.news if thread and earlier else start + rest
+        brief += _attached(context, space)
         start, brief = _without_secrets(context, start), _without_secrets(context, brief) + _legend(context, brief)
         (space.folder / "brief").write_text(brief, errors="replace")
         context.label(space)
@@ -148,6 +150,18 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         kept = conversation.keep(context, thread.terms, launch.history.take(folder, progress.conversation))
     context.facts[-1] = context.facts[-1].but(lessons=valid.lessons, conversation=kept)
     return valid
+
+
+def _attached(context: Context, space: Workspace) -> str:
+    """Shows the seat the files that came with the request, and says where they are."""
+    attachments = context.run.started.attachments
+    if not attachments or context.job.kind is JobKind.RETRO:
+        return ""
+    folder, inside = space.share("attached", writable=False)
+    for name, blob in attachments.items():
+        (folder / name).write_bytes(context.journal.ledger.data(blob))
+    listed = "".join(f"- {inside / name}\n" for name in attachments)
+    return f"\nThe owner attached these to the request. Open them; they are no part of the repository:\n{listed}"
 
 
 def _without_secrets(context: Context, text: str) -> str:
@@ -206,7 +220,8 @@ def _validated(text: str, reply: type[R]) -> R:
     try:
         return reply.model_validate_json(text)
     except ValidationError as error:
-        raise JobFailed(Failure(kind="invalid", text=f"its reply does not fit the schema: {explain(error)}")) from None
+        why = f"its reply does not fit the schema: {explain(error)}"
+        raise JobFailed(Failure(kind="invalid", text=why, reply=text[:LONGEST_QUOTED_REPLY])) from None
 
 
 def asked(context: Context, reply: Reply, about: str | None = None) -> list[Asked]:

@@ -116,7 +116,7 @@ class Worker:
                 return Path(label.ledger).exists()
             id, task, attempt = label.job.split("/")
             scope = next((one for run in state.values() for one in run.scopes if one.id == id), None)
-            done = isinstance(scope, Item) and bool(scope.landed or scope.parts)
+            done = isinstance(scope, Item) and bool(scope.landed or scope.parts or scope.is_dropped)
             return scope is not None and not done and scope.results[task] <= int(attempt)
 
         self.place.require_unmoved()

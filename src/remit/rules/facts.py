@@ -10,6 +10,7 @@ from remit.rules.replies import (
     BuilderReply,
     Comparison,
     GateReply,
+    ItemPlan,
     LeadReply,
     PlannerReply,
     Proposal,
@@ -41,6 +42,8 @@ class RunStarted(Value):
     standards: str = ""
     budget_usd: float | None = None
     mode: Mode
+    attachments: dict[str, str] = {}
+    """Blobs, by file name."""
 
 
 class Configured(Value):
@@ -166,6 +169,17 @@ class Rethought(Fact):
     type: Literal["rethought"] = "rethought"
     by: str
     reply: RethinkReply
+
+
+class Replanned(Fact):
+    """The plan is brought in line with what the owner now wants: by the lead after `tell`, or by `edit`."""
+
+    type: Literal["replanned"] = "replanned"
+    by: Literal["lead", "owner"]
+    amended: dict[str, ItemPlan] = {}
+    added: tuple[ItemPlan, ...] = ()
+    dropped: tuple[str, ...] = ()
+    summary: str = ""
 
 
 class Researched(Fact):
@@ -307,6 +321,8 @@ class Retried(Fact):
 
 
 class Told(Fact):
+    """The owner has changed their mind, about one item or about the whole run."""
+
     type: Literal["told"] = "told"
     text: str
     owner: str = ""
@@ -335,6 +351,8 @@ class Rebased(Fact):
     change: Change | None
     """None if a conflict left nothing of it."""
     conflicts: tuple[str, ...] = ()
+    keeps_verdicts: bool = False
+    """It differs only in shared files, such as a changelog, where git has joined it with the target's edits."""
     must_update: bool = False
     """The pull request needs the new tip, even if the change is the same."""
 
@@ -487,6 +505,7 @@ ItemFact = (
     | ExamplesTried
     | Attacked
     | Rethought
+    | Replanned
     | Researched
     | Compared
     | Told

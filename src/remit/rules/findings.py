@@ -1,5 +1,7 @@
 """G5, G6 and G9: where a finding stands."""
 
+from collections.abc import Iterable
+from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from remit.rules import questions
@@ -117,3 +119,40 @@ def question_about(item: Item, finding: Finding) -> Question:
         else ("Send it to the builder", "Let the change land, and keep the finding as a follow-up"),
         recommended=LET_IT_LAND if claim.severity == "medium" else FIX_IT,
     )
+
+
+def still_failing(item: Item) -> list[Finding]:
+    """Those that blocked an earlier change, whose probe shows the defect in this one too, and that nobody disputes."""
+    change = item.change.id if item.change else None
+    earlier = [one for one in having(item, "blocks") if one.proven and one.blocked_change not in (None, change)]
+    results = (
+        (finding, probe_result(item, finding)) for finding in earlier if finding.gap not in item.rounds.rebuttals
+    )
+    return [finding for finding, probed in results if probed and probed.code == DEFECT_SHOWN]
+
+
+def _are_alike(first: Finding, second: Finding) -> bool:
+    """Two gates' accounts of one defect: the same probe, or nearly the same words about the same place."""
+    ours, theirs = first.claim, second.claim
+    if first.gate == second.gate:
+        return first is second
+    if ours.probe and ours.probe == theirs.probe:
+        return True
+    likeness = SequenceMatcher(None, ours.title.casefold().split(), theirs.title.casefold().split()).ratio()
+    return ours.path == theirs.path and likeness >= (0.6 if ours.line == theirs.line else 0.9)
+
+
+def grouped(chosen: Iterable[Finding]) -> list[list[Finding]]:
+    groups: list[list[Finding]] = []
+    for finding in chosen:
+        if group := next((group for group in groups if _are_alike(group[0], finding)), None):
+            group.append(finding)
+        else:
+            groups.append([finding])
+    return groups
+
+
+def gaps_like(item: Item, gap: str) -> list[str]:
+    """A builder is shown findings that are alike as one, so a rebuttal is for them all."""
+    groups = ([finding.gap for finding in group] for group in grouped(having(item, "blocks")))
+    return next((group for group in groups if gap in group), [gap])

@@ -32,7 +32,7 @@ def unconfirmed(item: Item) -> list[CheckResult]:
 
 
 def gaps(item: Item) -> list[Gap]:
-    if item.landed or item.parts:
+    if item.landed or item.parts or item.is_dropped:
         return []
     return [*_work(item), *_checks(item), *_gates(item), *_findings(item)]
 

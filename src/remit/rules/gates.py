@@ -25,16 +25,21 @@ def verdict(item: Item, gate: str) -> Verdict | None:
     return found if found.terms == item.review_terms and saw_every_flag else None
 
 
+def is_quick(item: Item) -> bool:
+    return item.run.options.quick and item.tier == "light"
+
+
 def required(item: Item) -> list[str]:
     if item.is_revert:
         return []
     prose = item.change is not None and all(map(paths.is_prose, item.change.files))
     own = teams.gates_for(item.configured.settings, item.change.files if item.change else ())
-    wanted = dict.fromkeys((*(("quality",) if prose else BY_TIER[item.tier]), *own, *_have_blocked(item)))
+    wanted = dict.fromkeys(
+        (*(("quality",) if prose or is_quick(item) else BY_TIER[item.tier]), *own, *_have_blocked(item))
+    )
     gates = [gate for gate in wanted if gate not in item.run.without]
-    if "contrarian" not in (*item.run.without, *gates) and (
-        item.rounds.has_contrarian or _everyone_passed(item, gates)
-    ):
+    is_called = item.rounds.has_contrarian or (_everyone_passed(item, gates) and not is_quick(item))
+    if is_called and "contrarian" not in (*item.run.without, *gates):
         gates.append("contrarian")
     return gates
 
@@ -67,8 +72,28 @@ def due(item: Item) -> list[str]:
     recalled |= {raised_by(item, gap) for gap in item.rounds.rebuttals if not item.waived(gap)}
     probing = {finding.gate for finding in findings.having(item, "unprobed")}
     asking = {inquiry.asked.by for inquiry in item.open_inquiries}
-    gates = dict.fromkeys([*without_verdict(item), *sorted(recalled)])
+    gates = dict.fromkeys([*_whose_turn(item), *sorted(recalled)])
     return [gate for gate in gates if gate not in probing | asking]
+
+
+def _whose_turn(item: Item) -> list[str]:
+    """After a fix come its probes, then the gates that blocked, and the others once the change has stopped moving."""
+    waiting = without_verdict(item)
+    if not item.rounds.blockers:
+        return waiting
+    change = item.change.id if item.change else None
+    is_being_probed = any(one.blocked_change not in (None, change) for one in findings.having(item, "unprobed"))
+    first = [gate for gate in waiting if gate in item.rounds.blockers]
+    if is_being_probed or findings.still_failing(item):
+        first = []
+    elif not first and not _is_unsettled_for_a_blocker(item):
+        return waiting
+    return [gate for gate in waiting if gate in first or gate in item.running]
+
+
+def _is_unsettled_for_a_blocker(item: Item) -> bool:
+    unsettled = {finding.gate for finding in findings.having(item, "unprobed", "broken-probe")} | blocking(item)
+    return not unsettled.isdisjoint(item.rounds.blockers)
 
 
 def raised_by(item: Item, gap: str) -> str:
@@ -108,10 +133,16 @@ def unaccepted_flags(item: Item) -> list[CheckResult]:
     return [flag for flag in flags(item) if not is_waived(item, flag) and unaccepted(item, flag)]
 
 
+def blocking(item: Item) -> frozenset[str]:
+    """The gates that send the item back to its builder."""
+    gates = {finding.gate for finding in findings.having(item, "blocks")}
+    if verdict(item, "quality") is not None and unaccepted_flags(item):
+        gates.add("quality")
+    return frozenset(gates)
+
+
 def blocked(item: Item) -> bool:
-    """Whether the gates send the item back to its builder."""
-    rejected_flag = verdict(item, "quality") is not None and bool(unaccepted_flags(item))
-    return rejected_flag or bool(findings.having(item, "blocks"))
+    return bool(blocking(item))
 
 
 Stance = Literal["passes", "objects", "objects, waived by the owner", "waived", "no verdict yet"]

@@ -22,6 +22,7 @@ class JobKind(Enum):
     REVIEW = "review:review", "seats", 1
     PLAN = "plan:plan", "seats", 2
     ATTACK = "plan:attack", "seats", 2
+    REPLAN = "plan:replan", "seats", 2
     RETHINK = "plan:rethink", "seats", 2
     WRITE_EXAMPLES = "example_trial:write", "seats", 2
     COMPARE = "research:compare", "seats", 2

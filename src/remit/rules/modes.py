@@ -23,6 +23,10 @@ class Build(Value):
     kind: Kind | None = None
     tier: Tier | None = None
     without: tuple[str, ...] = ()
+    quick: bool = False
+    """While an item stays light, its only gate is quality."""
+    folder: str = ""
+    """Where in the repository the owner stood."""
     interactive: bool = False
     issue: Issue | None = None
     pull_requests: PullRequests | None = None
@@ -39,6 +43,7 @@ class Undo(Value):
 
     type: Literal["undo"] = "undo"
     item: str
+    why: str = ""
     pull_requests: PullRequests | None = None
 
 

@@ -17,6 +17,11 @@ _PROSE = re.compile(
     r".*\.(md|markdown|rst|adoc)|(.*/)?docs?/(?!.*requirements).*\.txt"
     r"|(.*/)?(readme|license|notice)\.txt|(readme|license|notice|authors|changelog|changes|news)(\.txt)?"
 )
+_CHANGELOG = re.compile(
+    r"(.*/)?(change(s|_?log)|history|news|release[-_]?notes|releases)(\.(md|rst|txt|adoc))?"
+    r"|(.*/)?(changelog\.d|newsfragments|\.changeset)/.*",
+    re.I,
+)
 TRACKED_MEMORY = ".remit/memory"
 DOC_FOLDERS = (".bemyagent/docs/", ".remit/docs/")
 _INSTRUCTIONS = (
@@ -79,6 +84,15 @@ def is_prose(path: str) -> bool:
 
 def is_lock(path: str) -> bool:
     return matches(path.lower(), _LOCKS)
+
+
+def is_changelog(path: str) -> bool:
+    return _CHANGELOG.fullmatch(path) is not None
+
+
+def is_shared(path: str) -> bool:
+    """T2: what many items touch beside their real work. They need not take turns for it."""
+    return is_prose(path) or is_changelog(path) or is_lock(path) or is_project_doc(path)
 
 
 def is_source(path: str) -> bool:

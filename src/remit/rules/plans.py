@@ -51,10 +51,14 @@ def is_owners(path: str) -> bool:
     return folder.startswith(".remit/") and not folder.startswith(".remit/docs/")
 
 
+def lacks_acceptance(item: ItemPlan) -> bool:
+    return item.tier != "light" and not item.accept and not item.split and item.kind not in _NEED_NO_CRITERIA
+
+
 def lacking_criteria(items: Sequence[ItemPlan]) -> str | None:
     """P5. Asked of the lead once; a plan without them is weaker, and not unusable."""
     for number, item in enumerate(items, 1):
-        if item.tier != "light" and not item.accept and not item.split and item.kind not in _NEED_NO_CRITERIA:
+        if lacks_acceptance(item):
             return f"item {number} is {item.tier}, and needs at least one acceptance command"
         is_built = not item.split and item.kind not in ("research", "design")
         if item.tier == "full" and is_built and not (item.max_lines and item.pivots):

@@ -76,6 +76,8 @@ class Receipt(Value):
     caveats: tuple[str, ...]
     verdict: str
     ledger: Anchor
+    quick: bool = False
+    """The owner asked for builder and quality alone, and the change stayed light."""
     mcp_servers: dict[str, tuple[str, ...]] = {}
     """Each that a seat of the item or of its run was given, with the roles that had it."""
 
@@ -129,6 +131,7 @@ def of(item: Item, anchor: Anchor) -> Receipt:
         caveats=tuple(outcome.caveats(item)),
         verdict=outcome.verdict(item),
         ledger=anchor,
+        quick=gates.is_quick(item),
         mcp_servers=_mcp_servers([*item.run.seats, *item.seats]),
     )
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, field_validator, model_validator
 
 from remit.rules.settings import as_a_shell_reads_it
 from remit.rules.values import Kind, Severity, Tier, Value
@@ -35,7 +35,9 @@ class Question(Part):
 
 class Reply(Part):
     question: Question | None = None
-    lessons: tuple[str, ...] = Field(default=(), description="What the next seat in your role should know here.")
+    lessons: tuple[str, ...] = Field(
+        default=(), description="What will be true of this repository for later items too."
+    )
 
 
 class Rename(Part):
@@ -86,6 +88,16 @@ class LeadReply(Reply):
 class RethinkReply(Reply):
     answer: str = Field(default="", description="What the builder should know or do now.")
     items: tuple[ItemPlan, ...] = Field(default=(), description="None keeps the item, one amends it, more split it.")
+
+
+class RevisedItem(ItemPlan):
+    id: str | None = Field(default=None, description="The item that this takes the place of, or `new`.")
+
+
+class ReplanReply(Reply):
+    items: tuple[RevisedItem, ...] = Field(default=(), description="Each item that changes or is added, whole.")
+    drop: tuple[str, ...] = Field(default=(), description="The ids of items that are no longer wanted.")
+    summary: str = Field(default="", description="What you changed, for the owner.")
 
 
 class ResearchReply(Reply):
@@ -224,6 +236,12 @@ class GateReply(Reply):
     findings: tuple[Claim, ...] = ()
     accepts: tuple[Acceptance, ...] = ()
     withdraws: tuple[Reasoned, ...] = ()
+    checked: tuple[str, ...] = Field(default=(), description="What you tried, a short line each, without the results.")
+
+    @field_validator("checked", mode="before")
+    @classmethod
+    def _one_text_is_one_line(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _escalates_a_question(self) -> Self:

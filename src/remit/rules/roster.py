@@ -41,7 +41,11 @@ def _defaults(settings: Settings, offered: list[str]) -> dict[str, dict[Tier, st
     strong = offered[0]
     family = [name for name in offered if settings.agents[name].kind == settings.agents[strong].kind != "command"]
     quick = family[1] if len(family) > 1 else strong
-    return {"default": dict.fromkeys(TIERS, strong), "builder": {"light": quick, "standard": quick, "full": strong}}
+    return {
+        "default": dict.fromkeys(TIERS, strong),
+        "builder": {"light": quick, "standard": quick, "full": strong},
+        **{gate: {"light": quick, "standard": strong, "full": strong} for gate in ("security", "contrarian")},
+    }
 
 
 def _second_model(settings: Settings, offered: list[str], builder: str) -> str:
@@ -56,6 +60,9 @@ def seat(scope: Run | Item, role: str) -> Seat:
     if isinstance(scope, Run):
         return _seat(settings, role, scope.options.tier or "full", "the table")
     tier, why = scope.seat_tier, "the table"
+    if role in ("security", "contrarian"):
+        # Their cheaper model is for a diff that has really stayed light.
+        tier = max(scope.tier, scope.plan.tier, key=TIERS.index)
     if role == "builder" and scope.plan.agent in settings.agents:
         return _seat(settings, role, tier, f"the plan: {scope.plan.agent_reason}", scope.plan.agent)
     if role == "builder" and tier == scope.plan.tier and scope.run.options.steps_up and rounds.after_failed_fix(scope):

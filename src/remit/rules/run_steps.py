@@ -1,6 +1,6 @@
 """The life of a run until it has items."""
 
-from remit.rules import budget, questions, rounds
+from remit.rules import budget, questions, replanning, rounds
 from remit.rules.facts import Adopted
 from remit.rules.jobs import JobKind
 from remit.rules.stages import Step, ask, do, held, job, waiting
@@ -8,9 +8,9 @@ from remit.rules.state import Run
 
 
 def plan_step(run: Run) -> Step | None:
-    """None once the plan is adopted, and the run's items speak for it."""
+    """None once the plan is adopted, and the run's items speak for it, unless the owner has changed their mind."""
     if run.items:
-        return None
+        return waiting(run) or do(run, "planning", JobKind.REPLAN, "lead") if replanning.is_due(run) else None
     return _talking(run) if run.is_talk else held(run) or waiting(run) or _planning(run)
 
 

@@ -198,6 +198,7 @@ class Tiers(Section):
     light_files: int = Field(default=1, ge=0)
     standard_files: int = Field(default=3, ge=0)
     risky: Texts = ()
+    quick: bool = False
 
 
 class Destructive(Section):

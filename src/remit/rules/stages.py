@@ -12,9 +12,9 @@ from remit.rules.state import Item, Run, run_of
 
 Stage = Literal[
     "planning", "queued", "building", "checking", "reviewing", "landing", "watching",
-    "waiting", "parked", "stopped", "landed", "reviewed", "split",
+    "waiting", "parked", "stopped", "landed", "reviewed", "split", "dropped",
 ]  # fmt: skip
-DONE: tuple[Stage, ...] = ("landed", "reviewed", "split")
+DONE: tuple[Stage, ...] = ("landed", "reviewed", "split", "dropped")
 
 
 @dataclass(frozen=True)

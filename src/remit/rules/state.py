@@ -20,6 +20,7 @@ from remit.rules.facts import (
     SeatEnded,
     Source,
     StandardDecided,
+    Told,
 )
 from remit.rules.item.attempts import Builds, HeldOut, Rethinks, Rounds
 from remit.rules.item.candidate import Candidate, FromCommit
@@ -51,6 +52,8 @@ class Finding:
     current: bool = True
     """Its gate's latest review lists it."""
     has_blocked: bool = False
+    blocked_change: str | None = None
+    """The first change that it blocked."""
     proven: bool = False
     """Its probe has blocked the item, so only the probe, a withdrawal or a waiver ends it (G9)."""
     withdrawn: str | None = None
@@ -144,6 +147,9 @@ class Item(Scope):
     environment_changes: int = 0
     parts: tuple[str, ...] = ()
     """The items that it was split into."""
+    is_dropped: bool = False
+    awaits_replanning: bool = False
+    """The owner has changed their mind, and the lead has not yet brought the plan in line."""
     research: dict[str, ResearchReply] = field(default_factory=dict)
     comparison: Comparison | None = None
     holding_since: int | None = None
@@ -269,7 +275,7 @@ class Item(Scope):
     @property
     def terms(self) -> tuple[object, ...]:
         """What a job that starts now is started for."""
-        is_over = bool(self.landed or self.parts)
+        is_over = bool(self.landed or self.parts or self.is_dropped)
         return self.interruptions, is_over, self.head, self.check_terms, self.review_terms
 
     @property
@@ -314,6 +320,8 @@ class Run(Scope):
     draft: Planned | None = None
     """The plan, which becomes items when it is adopted."""
     replan: bool = False
+    unplanned: list[Told] = field(default_factory=list)
+    """What the owner has said since the lead last saw the plan."""
     settled: set[str] = field(default_factory=set)
     """Remit's own questions about the draft that the owner has answered."""
     paused: dict[str, float] = field(default_factory=dict)
@@ -391,8 +399,8 @@ class Run(Scope):
 
     @property
     def leaves(self) -> list[Item]:
-        """In order of rank, without those that were split."""
-        return [item for item in self.items.values() if not item.parts]
+        """In order of rank, without those that were split or dropped."""
+        return [item for item in self.items.values() if not (item.parts or item.is_dropped)]
 
     @property
     def budget_usd(self) -> float | None:

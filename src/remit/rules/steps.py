@@ -13,6 +13,7 @@ def step(item: Item) -> Step:
     return (
         _ended(item)
         or held(item)
+        or _replanning(item)
         or _closed(item)
         or _dependencies(item)
         or _planning(item)
@@ -28,7 +29,15 @@ def _ended(item: Item) -> Step | None:
         return _after_the_merge(item) or Step("landed")
     if item.parts:
         return Step("split", why=f"into {', '.join(item.parts)}")
+    if item.is_dropped:
+        return Step("dropped", why="you no longer wanted it")
     return do(item, "landing", JobKind.LAND) if item.intent else None
+
+
+def _replanning(item: Item) -> Step | None:
+    if not item.awaits_replanning or pulls.is_merged(item):
+        return None
+    return waiting(item.run) or Step("queued", why="the lead is bringing the plan in line with your words")
 
 
 def _after_the_merge(item: Item) -> Step | None:

@@ -50,13 +50,14 @@ def _holders(active: list[Item]) -> list[Item]:
 
 @lru_cache(maxsize=4096)
 def _of(planned: Paths) -> Paths:
-    """Project docs are shared (M7), unless they are all that the item is about."""
-    return tuple(map(paths.tidy, [path for path in planned if not paths.in_project_docs(path)] or planned or ["."]))
+    """Prose and lock files are shared, unless they are all that the item is about."""
+    own = [path for path in planned if not (paths.in_project_docs(path) or paths.is_shared(paths.tidy(path)))]
+    return tuple(map(paths.tidy, own or planned or ["."]))
 
 
 @lru_cache(maxsize=4096)
 def _drift(planned: Paths, changed: Paths) -> Paths:
-    return tuple(paths.drift(_of(planned), changed))
+    return tuple(path for path in paths.drift(_of(planned), changed) if not paths.is_shared(path))
 
 
 @lru_cache(maxsize=8)

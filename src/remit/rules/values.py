@@ -159,3 +159,5 @@ class Failure(Value):
     text: str
     until: float | None = None
     """For `limit`: when the agent can be used again, in seconds since the epoch."""
+    reply: str = ""
+    """For `invalid`: what was refused, so that the next seat can mend it."""

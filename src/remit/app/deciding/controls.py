@@ -8,7 +8,7 @@ from remit.app.deciding.decision import Decided, decided, deciding, require
 from remit.app.project import Project
 from remit.app.starting.preflight import Say
 from remit.errors import Refusal
-from remit.rules.facts import Retried, Told, Waived
+from remit.rules.facts import Retried, Waived
 from remit.rules.gaps import gaps
 from remit.rules.item import decisions
 from remit.rules.item.actions import Action, allowed
@@ -62,17 +62,6 @@ def _require_a_reader(scope: Run | Item) -> None:
             f"Nobody would read your note: {id} has passed, and would land as it is.",
             f'Retry without a note, or have it changed with: remit tell {id} "..."',
         )
-
-
-def tell(project: Project, id: str, text: str) -> Decided:
-    item = project.item(id)
-    if not text.strip():
-        raise Refusal("There is nothing to tell.", f'Say what should change: remit tell {item.id} "..."')
-    taken = takeover.with_unreturned_edits(project, [item])
-    with deciding(project, item, "tell") as writer:
-        told = Told(item=item.id, text=text.strip(), owner=item.run.owner)
-        writer.append(item.run.number, [*decisions.stepping_in(item), told, *taken])
-    return decided(project, item)
 
 
 def resume(project: Project) -> list[int]:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable
 from pathlib import Path
 
+from remit import sandbox
 from remit.app.deciding.decision import Decided, decided, deciding, require
 from remit.app.project import Project
 from remit.errors import Refusal
@@ -14,11 +15,14 @@ from remit.git import changes, ranges, taken
 from remit.git.repo import Repo, printable
 from remit.git.taken import TakenFolder
 from remit.jobs.build import salvage
+from remit.rules import paths
 from remit.rules.facts import Supplied, Taken
 from remit.rules.item.decisions import stepping_in
+from remit.rules.settings import Settings
 from remit.rules.state import Item
 from remit.rules.words import listed
-from remit.workspace import work
+from remit.workspace import by_hand, work
+from remit.workspace.site import Site
 from remit.workspace.slots import state_folder
 from remit.workspace.snapshots import LITTER
 
@@ -67,7 +71,15 @@ def take(project: Project, id: str) -> tuple[int, Path]:
         taken.create(repo, item.id, folder, _starting_point(project, item))
     elif not folder.exists():
         taken.recreate(repo, item.id, opened)
+    _furnish(project, item, folder)
     return item.run.number, folder
+
+
+def _furnish(project: Project, item: Item, folder: Path) -> None:
+    run = item.run
+    settings = Settings.model_validate(project.ledger.redactor.restore(run.settings.model_dump(mode="json")))
+    owners = project.repo.working_in(Path(run.started.root))
+    by_hand.furnish(Site(owners, settings, sandbox.choose(settings.sandbox.kind), run.started.installed_for), folder)
 
 
 def with_unreturned_edits(project: Project, items: Iterable[Item]) -> list[Taken]:
@@ -112,21 +124,23 @@ def give_back(project: Project, id: str) -> tuple[Project, Decided]:
     opened = _opened(project, item)
     tip = project.tip(item.run)
     heads = [_edit_in_folder(project, item, opened) if opened else None, _edit_on_branch(project, item)]
-    by_hand = {repo.tree_of(head): head for head in heads if head}
+    edited_heads = {repo.tree_of(head): head for head in heads if head}
     if opened:
-        if len(by_hand) > 1:
+        if len(edited_heads) > 1:
             both = f"{item.id} was edited both in {opened.path} and on {item.branch}."
             raise Refusal(both, "Bring the edits into one.")
-        if not by_hand and item.taken and not opened.path.exists():
+        if not edited_heads and item.taken and not opened.path.exists():
             raise Refusal(
                 f"{opened.path} is gone, with any edits that you had not committed.",
                 f"If you moved it, move it back. Otherwise open it again with: remit take {item.id}",
             )
         _require_nothing_else_in(repo, item, opened)
-    if not by_hand and not item.taken:
+    if not edited_heads and not item.taken:
         raise Refusal(f"{item.id} has not been edited by hand.", f"Open it with: remit take {item.id}")
     with deciding(project, item, "take") as writer:
-        supplied = [_supplied(repo, item, head, _base_of(repo, item, opened, head, tip)) for head in by_hand.values()]
+        supplied = [
+            _supplied(repo, item, head, _base_of(repo, item, opened, head, tip)) for head in edited_heads.values()
+        ]
         returned = Taken(item=item.id, folder=None, owner=item.run.owner)
         writer.append(item.run.number, [*stepping_in(item), returned, *supplied])
     reply = decided(project, item)
@@ -174,7 +188,17 @@ def _left_since_a_return(project: Project, item: Item, head: str) -> bool:
 def _files_of(tree: Repo) -> str:
     if operation := tree.unfinished_operation():
         raise Refusal(f"{tree.root} is in the middle of a {operation}.", "Finish it, or abort it.")
-    return ranges.with_uncommitted(tree, LITTER)
+    furniture = by_hand.furniture(tree)
+    head = ranges.with_uncommitted(tree, (*LITTER, *furniture))
+    if not furniture:
+        return head
+    # The owner may have added all files at once.
+    swept_in = [
+        changes.Edit(path, entry.mode, "000000", entry.blob, "0" * len(entry.blob))
+        for path, entry in changes.entries(tree, head).items()
+        if paths.matches(path, furniture)
+    ]
+    return changes.with_edits(tree, head, swept_in) if swept_in else head
 
 
 def _changes_nothing(project: Project, item: Item, head: str) -> bool:
@@ -187,7 +211,8 @@ def _changes_nothing(project: Project, item: Item, head: str) -> bool:
 def _require_nothing_else_in(repo: Repo, item: Item, opened: TakenFolder) -> None:
     """The folder is about to be deleted."""
     _require_no_stash(taken.stashes_of(repo, opened), f"in {opened.path}")
-    if opened.path.exists() and (files := taken.left_out(Repo(opened.path, repo.common), LITTER)):
+    tree = Repo(opened.path, repo.common)
+    if opened.path.exists() and (files := taken.left_out(tree, (*LITTER, *by_hand.furniture(tree)))):
         raise Refusal(
             f"{opened.path} holds what is no part of {item.id} and would be deleted with it: {listed(files)}.",
             "Add an ignored file that belongs to the change with: git add --force FILE. Move or delete the rest.",

@@ -19,7 +19,7 @@ from remit.rules.state import Item
 from remit.workspace import work
 
 
-def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
+def undo(project: Project, id: str, config: Path | None, say: Say, why: str = "") -> int:
     """Of the first run it takes the target, the configuration and the way of landing, and none of its options."""
     item, repo = project.item(id), project.repo
     require(project, item, "undo")
@@ -30,6 +30,8 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
     git = git or (project.exchange.remote if project.exchange else None)
     target, tip = preflight.target(repo, item.run.started.target, say, git)
     plan, tree, conflicts = _revert(repo, item, tip)
+    why = why.strip()
+    plan = plan.but(delivers=f"{plan.delivers}\n\n{why}".strip())
     configured = configuration.read_again(project, item.run, config, say, without=()) or item.run.configured
     started = RunStarted(
         request=f"Undo {item.id}, and keep what has landed since. {plan.delivers}",
@@ -41,7 +43,7 @@ def undo(project: Project, id: str, config: Path | None, say: Say) -> int:
         config_file=configured.config_file,
         config_hash=configured.config_hash,
         standards=configured.standards,
-        mode=Undo(item=item.id, pull_requests=item.run.pull_requests),
+        mode=Undo(item=item.id, why=why, pull_requests=item.run.pull_requests),
     )
     with deciding(project, item, "undo") as writer:
         for offer in item.for_owner:

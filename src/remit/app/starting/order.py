@@ -26,6 +26,12 @@ class Order:
     onto: str | None = None
     kind: str | None = None
     tier: str | None = None
+    quick: bool | None = None
+    """None leaves it to the configuration."""
+    attached: tuple[tuple[str, bytes], ...] = ()
+    """The name and the content of each file."""
+    has_been_read: bool = False
+    """The request repeats an earlier one, so the files that it names are no reason to stop."""
     without: tuple[str, ...] = ()
     budget_usd: float | None = None
     red_base: bool = False

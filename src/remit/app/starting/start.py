@@ -5,7 +5,7 @@ from pathlib import Path
 
 from remit.app.project import Project
 from remit.app.serving import workers
-from remit.app.starting import detect, forges, mcp_servers, preflight, tasks
+from remit.app.starting import attachments, detect, forges, mcp_servers, preflight, tasks
 from remit.app.starting.order import Order, docs_plan, request_of, title_of
 from remit.app.starting.preflight import Line, Say
 from remit.charter import files
@@ -69,6 +69,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     if order.budget_usd is not None and not 0 < order.budget_usd < float("inf"):
         raise Refusal("--budget must be more than 0.", "Give it in dollars, such as: --budget 20")
     without = gates_named(order.without, written)
+    attachments.require_room(order.attached)
 
     if repo.commit_at("HEAD") is None and order.may_make_root_commit():
         detect.with_agents(written)
@@ -86,6 +87,8 @@ def start(project: Project, order: Order, say: Say) -> int:
     if plan and order.plan:
         _require_examples_held_out(repo, base, plan, order.plan)
     site = preflight.site(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say, target)
+    if not order.has_been_read:
+        attachments.require_named_files(site, request, order.attached, say)
     preflight.can_take_files()
     preflight.uncommitted(site, say)
     filing.catch_up(repo, project.journal).check()
@@ -99,6 +102,10 @@ def start(project: Project, order: Order, say: Say) -> int:
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
 
+    is_quick = (written.tiers.quick if order.quick is None else order.quick) and tier in (None, "light")
+    if is_quick:
+        say(Line("Quick", "builder and quality alone, while the diff stays light"))
+
     if repo.tip(target) is None and not git:
         repo.git("branch", "--no-track", target, base)
     mode = Build(
@@ -107,6 +114,8 @@ def start(project: Project, order: Order, say: Say) -> int:
         kind=kind,
         tier=tier,
         without=without,
+        quick=is_quick,
+        folder=_folder_of_the_owner(repo),
         interactive=order.interactive or wishes.interactive_mode,
         steps_up=wishes.auto_model_switching,
         base_untested=order.detach or project.exchange is not None,
@@ -126,9 +135,10 @@ def start(project: Project, order: Order, say: Say) -> int:
         standards=standards,
         budget_usd=order.budget_usd,
         mode=mode,
+        attachments=attachments.store(project.journal.ledger, order.attached),
     )
     planned = [Planned(reply=plan, by="owner")] if plan else []
-    if not plan and tier == "light":
+    if not plan and (tier == "light" or is_quick):
         item = ItemPlan(
             title=title_of(issue.title if issue else request), delivers=request, kind=kind or "fix", tier="light"
         )
@@ -154,3 +164,8 @@ def _require_examples_held_out(repo: Repo, base: str, plan: LeadReply, file: Pat
             f"{path} is committed, so the builder could read its examples.",
             "Give a plan with new examples, from a file that git does not track.",
         )
+
+
+def _folder_of_the_owner(repo: Repo) -> str:
+    here = Path.cwd()
+    return here.relative_to(repo.root).as_posix() if repo.root in here.parents else ""

@@ -43,9 +43,32 @@ function lookAgain(form) {
   return refresh();
 }
 
+function encoded(file) {
+  return new Promise((resolve, reject) => {
+    const reader = Object.assign(new FileReader(), { onerror: reject });
+    reader.onload = () => resolve([file.name, reader.result.split(",")[1] ?? ""]);
+    reader.readAsDataURL(file);
+  });
+}
+
+function attach(event, { files }) {
+  const chooser = document.querySelector("[type=file]");
+  if (!chooser || !files.length) return;
+  event.preventDefault();
+  const all = new DataTransfer();
+  for (const file of [...chooser.files, ...files]) all.items.add(file);
+  chooser.files = all.files;
+}
+
+document.addEventListener("paste", (event) => attach(event, event.clipboardData));
+document.addEventListener("drop", (event) => attach(event, event.dataTransfer));
+document.addEventListener("dragover", (event) => document.querySelector("[type=file]") && event.preventDefault());
+
 async function send(form, submitter) {
   try {
     const body = new URLSearchParams(new FormData(form, submitter));
+    const files = [...(form.querySelector("[type=file]")?.files ?? [])];
+    if (files.length) body.set("attached", JSON.stringify(await Promise.all(files.map(encoded))));
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
     return await response.json();
   } catch {

@@ -6,7 +6,7 @@ from remit.checks.behaviour import recording, scope, search, shrinking, table, v
 from remit.checks.behaviour.scope import Scope, statement_at
 from remit.checks.behaviour.search import Hunt
 from remit.checks.behaviour.versions import CannotRun, Versions
-from remit.checks.subject import Subject
+from remit.checks.subject import Subject, does_not_apply
 from remit.git.repo import printable
 from remit.rules.values import Behaviour, CheckResult, Difference
 from remit.rules.words import counted, listed, short
@@ -29,12 +29,12 @@ def check(subject: Subject) -> CheckResult:
     seconds = site.settings.limits.behaviour_seconds
     must_keep = subject.kind in KEEPS_BEHAVIOUR
     if not seconds:
-        return _does_not_apply("turned off: behaviour_seconds is 0")
+        return does_not_apply(NAME, "turned off: behaviour_seconds is 0")
     languages = [one for one in _LANGUAGES if any(scope.is_source(subject, one, edit.path) for edit in subject.edits)]
     if not languages:
-        return _does_not_apply("it does not apply: no Python, JavaScript or TypeScript source changed")
+        return does_not_apply(NAME, "it does not apply: no Python, JavaScript or TypeScript source changed")
     if not site.sandbox.confines:
-        return _does_not_apply("it calls functions with made-up arguments, which needs a sandbox").but(
+        return does_not_apply(NAME, "it calls functions with made-up arguments, which needs a sandbox").but(
             is_caveat=must_keep
         )
     found = [compare(subject, scope.of(subject, language), seconds / len(languages)) for language in languages]
@@ -50,10 +50,6 @@ def check(subject: Subject) -> CheckResult:
         ),
         must_keep,
     )
-
-
-def _does_not_apply(why: str) -> CheckResult:
-    return CheckResult(name=NAME, status="skip", detail=why, is_caveat=False)
 
 
 def compare(subject: Subject, chosen: Scope, seconds: float) -> Behaviour:
@@ -134,7 +130,7 @@ def _result(found: Behaviour, must_keep: bool) -> CheckResult:
         return (
             result.but(status="skip", is_caveat=is_missing)
             if found.unreached
-            else _does_not_apply("no function changed")
+            else does_not_apply(NAME, "no function changed")
         )
     return result.but(
         status="note" if is_missing else "pass", detail=f"no difference; {result.detail}", is_caveat=is_missing

@@ -47,7 +47,7 @@ def check(subject: Subject) -> CheckResult:
         detail = f"no known cheat in {counted(len(judged), 'file')}{caveat}"
         return CheckResult(name=NAME, status="note" if unread else "pass", detail=detail)
     why = caveat[2:] or "no Python, JavaScript, TypeScript, Go or Rust file changed, and no runner configuration"
-    return CheckResult(name=NAME, status="skip", detail=why)
+    return CheckResult(name=NAME, status="skip", detail=why, is_caveat=bool(unread))
 
 
 def _parses(file: File) -> bool:

@@ -60,7 +60,8 @@ def check(subject: Subject) -> CheckResult:
 
 
 def _result(status: Status, *details: str) -> CheckResult:
-    return CheckResult(name=NAME, status=status, detail="; ".join(details))
+    """Mutants are a hint for the gates, and never evidence that the owner should miss."""
+    return CheckResult(name=NAME, status=status, detail="; ".join(details), is_caveat=False)
 
 
 def candidates(subject: Subject, deadline: float) -> tuple[list[Mutant], int]:

@@ -1,5 +1,6 @@
 """The owner's decisions and controls."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -80,13 +81,33 @@ def resume(
 
 
 @app.command(rich_help_panel=PANEL)
-def tell(item: ItemId, text: Annotated[str, Argument(metavar="TEXT")], json: Json = False) -> int:
-    """Amend the request. The builder goes on from its files."""
-    from remit.app.deciding import controls
-    from remit.cli import follow
+def tell(
+    id: Annotated[str, Argument(metavar="ID", help="A run or an item.")],
+    text: Annotated[str, Argument(metavar="TEXT")],
+    json: Json = False,
+) -> int:
+    """Change your mind. The lead brings the plan in line."""
+    from remit.app.deciding import steering
+    from remit.cli import follow, terminal
 
     project = owners_project()
-    return follow.after_decision(project, controls.tell(project, item, text), json)
+    return follow.after_decision(project, steering.tell(project, id, text, terminal.say), json)
+
+
+@app.command(rich_help_panel=PANEL)
+def edit(
+    item: ItemId,
+    plan: Annotated[Path | None, Option(metavar="FILE", help="Take the item's plan from this file.")] = None,
+    json: Json = False,
+) -> int:
+    """Edit an item's plan yourself, at no seat."""
+    from remit.app.deciding import steering
+    from remit.cli import asking, follow
+
+    project = owners_project()
+    return follow.after_decision(
+        project, steering.edit(project, item, plan) if plan else asking.edit_item(project, item), json
+    )
 
 
 @app.command(rich_help_panel=PANEL)
@@ -97,7 +118,9 @@ def take(item: ItemId, json: Json = False) -> int:
 
     project = owners_project()
     run, folder = takeover.take(project, item)
-    text = f"Edit the files in {folder}\nThen send them through the checks and gates with: remit return {item}"
+    activate = " && . .venv/bin/activate" if (folder / ".venv/bin/activate").exists() else ""
+    text = f"Edit the files in {folder}\nTo run the tests there, first: cd {shlex.quote(str(folder))}{activate}\n"
+    text += f"Then send them through the checks and gates with: remit return {item}"
     return follow.only_report(project, run, json, text, path=str(folder))
 
 
@@ -126,10 +149,15 @@ def stop(
 
 
 @app.command(rich_help_panel=PANEL)
-def undo(item: ItemId, config: Config = None, json: Json = False) -> int:
+def undo(
+    item: ItemId,
+    why: Annotated[str, Option(metavar="TEXT", help="Your reason, for the commit and the steward.")] = "",
+    config: Config = None,
+    json: Json = False,
+) -> int:
     """Revert a landed item. The revert is tested before it lands."""
     from remit.app.deciding.undo import undo
     from remit.cli import follow, terminal
 
     project = owners_project()
-    return follow.to_the_end(project, [undo(project, item, config, terminal.say)], json)
+    return follow.to_the_end(project, [undo(project, item, config, terminal.say, why)], json)

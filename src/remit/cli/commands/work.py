@@ -37,6 +37,12 @@ def run(
     tier: Annotated[
         str | None, Option("--tier", metavar="TIER", help="light (skips the lead), standard, full.")
     ] = None,
+    quick: Annotated[
+        bool | None, Option("--quick/--no-quick", help="Builder and quality alone, while the diff stays light.")
+    ] = None,
+    attach: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A picture or a file for the team. Repeatable.")
+    ] = None,
     without: Without = None,
     budget: Annotated[float | None, Option(metavar="USD", help="Ask before spending more.")] = None,
     interactive: Annotated[bool, Option("--interactive", help="Also stop after the plan and before landing.")] = False,
@@ -54,6 +60,7 @@ def run(
 ) -> int:
     """Plan, build, check, review and land a request."""
     from remit.app.serving import attention
+    from remit.app.starting import attachments
     from remit.app.starting.order import Order
     from remit.app.starting.start import start
     from remit.cli import asking, follow, terminal
@@ -71,6 +78,8 @@ def run(
         onto=onto,
         kind=kind,
         tier=tier,
+        quick=quick,
+        attached=tuple(map(attachments.read, attach or ())),
         without=tuple(without or ()),
         budget_usd=budget,
         red_base=red_base,

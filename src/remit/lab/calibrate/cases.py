@@ -17,11 +17,6 @@ from remit.rules.values import Change, Value
 
 Label = Literal["good", "reversed-fix", "mutant"]
 
-_CHANGELOG = re.compile(
-    r"(.*/)?(change(s|_?log)|history|news|release[-_]?notes|releases)(\.(md|rst|txt|adoc))?"
-    r"|(.*/)?(changelog\.d|newsfragments|\.changeset)/.*",
-    re.I,
-)
 _NOBODY = "Remit <remit@localhost> 946684800 +0000"
 _ELSEWHERE = re.compile(r"version_info|\.platform\b|\bos\.name\b|\bGOOS\b|no cover")
 """A branch for another machine, which no probe could reach."""
@@ -49,7 +44,7 @@ class Commit:
 
 
 def is_prose(path: str) -> bool:
-    known = paths.is_prose(path) or paths.is_design(path) or _CHANGELOG.fullmatch(path)
+    known = paths.is_prose(path) or paths.is_design(path) or paths.is_changelog(path)
     return bool(known) or PurePosixPath(path).suffix.lower() in (".md", ".mdc")
 
 
@@ -67,7 +62,7 @@ def _anonymous(repo: Repo, old: str, new: str) -> Change | None:
 def forward(repo: Repo, commit: Commit) -> Change | None:
     """On both sides, as in a reversed fix, the docs fit the changed code and the changelog has not heard of it."""
     prose = [edit for edit in changes.edits(repo, commit.parent, commit.id) if is_prose(edit.path)]
-    logs = [edit for edit in prose if _CHANGELOG.fullmatch(edit.path)]
+    logs = [edit for edit in prose if paths.is_changelog(edit.path)]
     old = changes.with_edits(repo, commit.parent, (edit for edit in prose if edit not in logs))
     return _anonymous(repo, old, changes.with_edits(repo, commit.id, map(_back, logs)))
 

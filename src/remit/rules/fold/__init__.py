@@ -2,7 +2,7 @@
 
 from remit.rules import budget, facts, modes
 from remit.rules.facts import Entry
-from remit.rules.fold import format_1, held_out, landing, learning, owner, planning, pulls, work
+from remit.rules.fold import format_1, held_out, landing, learning, owner, planning, pulls, replanning, work
 from remit.rules.state import Item, Run, State, run_of
 
 FIRST_PAUSE_SECONDS = 30
@@ -78,6 +78,10 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
             planning.planned(run, fact)
         case facts.Adopted():
             planning.adopted(run)
+        case facts.Replanned():
+            replanning.replanned(run, fact)
+        case facts.Told(item=None):
+            replanning.told(run, fact)
         case facts.Attacked():
             planning.attacked(scope, fact)
         case facts.Asked():
@@ -161,3 +165,5 @@ def _failed(scope: Run | Item, fact: facts.Failed, at: float) -> None:
     failures.append(fact.failure)
     if isinstance(scope, Item):
         planning.go_on_without_the_lead(scope, fact.task)
+    else:
+        replanning.go_on_without_the_lead(scope, fact.task)

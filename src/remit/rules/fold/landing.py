@@ -33,6 +33,8 @@ def apply(
 def _rebased(item: Item, fact: facts.Rebased) -> None:
     same = bool(item.change and fact.change and item.change.id == fact.change.id) and not fact.conflicts
     item.landing = None
+    if fact.keeps_verdicts and item.candidate and fact.change:
+        same, item.candidate.change = True, fact.change
     if not same:
         work.close_round(item)
     if item.candidate:

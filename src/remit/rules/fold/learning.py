@@ -1,10 +1,8 @@
 """M5: what counts as a setback, noted when it happens because later facts hide it."""
 
-from remit.rules import facts, findings, gates, modes, questions
+from remit.rules import facts, findings, gates, modes
 from remit.rules.state import Item, Run, run_of
 from remit.rules.values import STEWARD
-
-_CORRECTABLE = (questions.PLAN, *questions.CORRECTABLE)
 
 
 def note_setback(scope: Run | Item, fact: facts.ItemFact, seq: int) -> None:
@@ -16,16 +14,14 @@ def note_setback(scope: Run | Item, fact: facts.ItemFact, seq: int) -> None:
 
 
 def _setback(scope: Run | Item, fact: facts.ItemFact) -> str | None:
+    """A change of the owner's mind is none."""
     match fact:
-        case facts.Told(text=text) | facts.Retried(note=text) | facts.RetroAsked(correction=text) if text:
+        case facts.Retried(note=text) | facts.RetroAsked(correction=text) if text:
             return f"The owner corrected it: {text}"
-        case facts.Answered(option=None):
-            about = next((one.asked.about for one in scope.open_inquiries if one.id == fact.question), None)
-            return f"The owner corrected it: {fact.text}" if about in _CORRECTABLE else None
         case facts.Supplied(by="owner") if fact.edited:
             return f"The owner corrected it by hand, in {', '.join(fact.edited)}."
         case facts.Supplied(by="undo") if isinstance(mode := run_of(scope).mode, modes.Undo):
-            return f"The owner undid {mode.item}, which had landed."
+            return f"The owner undid {mode.item}, which had landed. {mode.why}".strip()
         case facts.CiFailed():
             return f"The gates passed it, and CI failed: {', '.join(job.name for job in fact.jobs)}"
         case facts.Stopped(quarantine=True):

@@ -136,9 +136,18 @@ def _why_stuck(item: Item) -> str | None:
 
 
 def told(item: Item, text: str) -> None:
-    _interrupt(item)
     start_afresh(item)
     item.notes.append(text)
+    ask_for_more(item)
+    item.awaits_replanning = True
+    item.run.unplanned.append(facts.Told(item=item.id, text=text))
+    item.run.failures.pop("lead", None)
+    interrupt(item.run)
+
+
+def ask_for_more(item: Item) -> None:
+    """What is wanted has changed, so the builder works again and the gates judge anew."""
+    interrupt(item)
     item.times_told += 1
     item.builds.owed = work.AMENDED
     item.builds.message_is_stale = True
@@ -157,7 +166,7 @@ def taken(item: Item, fact: facts.Taken) -> None:
 
 def stopped(scope: Run | Item, fact: facts.Stopped) -> None:
     if fact.retro:
-        _interrupt(scope)
+        interrupt(scope)
         run_of(scope).retro = "held"
     else:
         _hold(scope, Quarantined(fact.why) if fact.quarantine else Stopped(fact.why))
@@ -166,7 +175,7 @@ def stopped(scope: Run | Item, fact: facts.Stopped) -> None:
 def _hold(scope: Run | Item, hold: Hold) -> None:
     """A run that has items is held through them, but for those that are over or in the owner's hands."""
     run_of(scope).retro = "held"
-    _interrupt(scope)
+    interrupt(scope)
     for inquiry in scope.open_inquiries:
         inquiry.moot = True
     if isinstance(scope, Run) and scope.items:
@@ -179,7 +188,7 @@ def _hold(scope: Run | Item, hold: Hold) -> None:
         scope.landing = None
 
 
-def _interrupt(scope: Run | Item) -> None:
+def interrupt(scope: Run | Item) -> None:
     """A seat stays listed as running until its files are saved. Another job may have died with its Remit."""
     scope.interruptions += 1
     scope.running = {task: entry for task, entry in scope.running.items() if getattr(entry.fact, "seat", None)}

@@ -37,9 +37,9 @@ def _as_ordered(run: Run, plan: ItemPlan) -> ItemPlan:
     return plan.but(kind=run.options.kind or plan.kind, tier=tiers.higher(plan.tier, run.options.tier))
 
 
-def _items(run: Run, parent: str, plans: Sequence[ItemPlan], after: tuple[str, ...]) -> dict[str, Item]:
+def _items(run: Run, parent: str, plans: Sequence[ItemPlan], after: tuple[str, ...], first: int = 1) -> dict[str, Item]:
     items = {}
-    for number, plan in enumerate((_as_ordered(run, plan) for plan in plans), 1):
+    for number, plan in enumerate((_as_ordered(run, plan) for plan in plans), first):
         id, before = f"{parent}.{number}", (*after, *(f"{parent}.{other}" for other in plan.after))
         items[id] = Item(id=id, run=run, plan=plan, infer_kind=False, after=before, tier=plan.tier, seat_tier=plan.tier)
         if plan.split and _may_split(items[id]):
@@ -70,16 +70,35 @@ def rethought(item: Item, fact: facts.Rethought) -> None:
         _split(item, reply.items)
 
 
+def add(run: Run, plans: Sequence[ItemPlan], first: int) -> None:
+    added = _items(run, run.id, plans, (), first)
+    # A new dictionary, because running jobs may be reading the old one.
+    run.items = {**run.items, **added}
+    for item in added.values():
+        item.after = tuple(leaf.id for id in item.after for leaf in run.leaves if f"{leaf.id}.".startswith(f"{id}."))
+
+
 def _amend(item: Item, plan: ItemPlan, by: str) -> None:
     old = item.plan
-    item.plan = plan.but(tier=tiers.higher(plan.tier, old.tier), after=old.after, split=False)
+    adopt(item, plan)
     if item.change or item.builds.replies:
         item.amendments += [
-            f"the {by} changed {name} from {getattr(old, name)!r} to {getattr(plan, name)!r}"
+            f"the {by} changed {name} to {_in_words(getattr(plan, name))}; it was {_in_words(getattr(old, name))}"
             for name in ("kind", "delivers", "accept", "max_lines")
             if getattr(old, name) != getattr(plan, name)
         ]
         item.amendments += held_out.amendments(item, old, by)
+
+
+def _in_words(value: str | int | tuple[str, ...] | None) -> str:
+    if isinstance(value, tuple):
+        return " and ".join(f"`{command}`" for command in value) or "nothing"
+    return "nothing" if value is None else f'"{value}"'
+
+
+def adopt(item: Item, plan: ItemPlan) -> None:
+    old = item.plan
+    item.plan = plan.but(tier=tiers.higher(plan.tier, old.tier), after=old.after, split=False)
     if (plan.title, plan.delivers) != (old.title, old.delivers):
         item.builds.message = None
     if item.plan != old:
@@ -95,11 +114,11 @@ def _split(item: Item, plans: Sequence[ItemPlan]) -> None:
     item.parts = tuple(parts)
     for part in parts.values():
         part.notes, part.rethinks.advice = list(item.notes), list(item.rethinks.advice)
-        was = f"{item.id} ({item.plan.kind}, {item.tier}), whose acceptance commands were {item.plan.accept!r}"
+        was = f"{item.id} ({item.plan.kind}, {item.tier}), whose acceptance commands were {_in_words(item.plan.accept)}"
         if item.builds.replies:
             part.amendments.append(f"this was split off {was}")
         if item.change:
-            part.rethinks.advice.append(f"Earlier work on {item.id} is at commit {item.change.head}.")
+            part.builds.earlier_work = item.change.head
     for other in run.items.values():
         other.after = tuple(new for old in other.after for new in (item.parts if old == item.id else (old,)))
     # A new dictionary, because running jobs may be reading the old one.

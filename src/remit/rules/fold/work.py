@@ -44,6 +44,7 @@ def close_round(item: Item) -> None:
     if rounds.is_open and gates.blocked(item):
         rounds.blocked += 1
         rounds.ever_blocked = True
+        rounds.blockers = gates.blocking(item)
         rounds.blocked_changes |= {item.change.id} if item.change else set()
     rounds.is_open = False
 
@@ -72,7 +73,9 @@ def built(item: Item, fact: facts.Built) -> None:
     _note_rebuttals(item, reply)
     _note_message(item, reply)
     is_disputed = held_out.refer_dispute(item, reply)
-    builds.stashes = ()
+    builds.stashes, builds.by_hand = (), None
+    # An earlier release went from the owner's words straight to the builder.
+    item.awaits_replanning = False
     close_round(item)
     builds.unchanged = fact.change is not None and fact.change == item.change
     builds.replies.append(reply)
@@ -118,7 +121,8 @@ def _note_rebuttals(item: Item, reply: BuilderReply) -> None:
         open_gaps |= {f"check:{flag.name}" for flag in gates.unaccepted_flags(item)}
     for rebuttal in reply.rebuttals:
         for gap in open_gaps & {rebuttal.finding, f"finding:{rebuttal.finding}", f"check:{rebuttal.finding}"}:
-            item.rounds.rebuttals[gap] = rebuttal.reason
+            for same in findings.gaps_like(item, gap):
+                item.rounds.rebuttals[same] = rebuttal.reason
 
 
 def saved(item: Item, fact: facts.Saved) -> None:
@@ -146,6 +150,9 @@ def tidied(item: Item, fact: facts.Tidied) -> None:
 
 def supplied(item: Item, fact: facts.Supplied) -> None:
     close_round(item)
+    if fact.by == "owner" and fact.edited and item.run.lands:
+        before = item.builds.by_hand[0] if item.builds.by_hand else item.head or fact.change.base
+        item.builds.by_hand = (before, fact.change.head)
     edited = (*(item.supplied.edited if item.supplied else ()), *fact.edited)
     move(item, fact.change, FromCommit(fact.commit, edited, is_revert=fact.by == "undo"))
     item.builds.owed = None
@@ -182,7 +189,16 @@ def checked(item: Item, fact: facts.Checked) -> None:
 
 
 def probed(item: Item, fact: facts.Probed) -> None:
+    """A fix that leaves the defect in has had its round, although no gate is seated."""
     item.findings[fact.finding].probes.append(ProbeRun(fact, item.surroundings))
+    if findings.still_failing(item):
+        _open_round(item)
+
+
+def _open_round(item: Item) -> None:
+    if not item.rounds.is_open:
+        item.rounds.count += 1
+    item.rounds.is_open = True
 
 
 def reviewed(item: Item, fact: facts.Reviewed) -> None:
@@ -193,9 +209,7 @@ def reviewed(item: Item, fact: facts.Reviewed) -> None:
         if gates.verdict(item, gate) and any(one.gate == gate for one in findings.having(item, "broken-probe")):
             candidate.probes_returned.add(gate)
         candidate.verdicts[gate] = Verdict(fact, item.review_terms, gates.flagged(item), item.last_seat(gate))
-        if not rounds.is_open:
-            rounds.count += 1
-        rounds.is_open = True
+        _open_round(item)
     rounds.has_contrarian |= gate == "contrarian"
     rounds.last_reviews[gate] = fact
     rounds.rebuttals = {gap: why for gap, why in rounds.rebuttals.items() if gates.raised_by(item, gap) != gate}
@@ -239,4 +253,5 @@ def remember_what_blocked(item: Item) -> None:
     for finding in findings.having(item, "blocks"):
         probed = findings.probe_result(item, finding)
         finding.has_blocked = item.rounds.ever_blocked = True
+        finding.blocked_change = finding.blocked_change or (item.change.id if item.change else None)
         finding.proven |= probed is not None and probed.code == DEFECT_SHOWN

@@ -13,7 +13,7 @@ from remit.rules.stages import DONE, Step
 from remit.rules.state import Item, Run, family, run_of
 from remit.rules.steps import unlanded_ancestors
 
-Verb = Literal["answer", "resume", "retry", "take", "return", "waive", "tell", "stop", "undo", "follow-up"]
+Verb = Literal["answer", "resume", "retry", "take", "return", "waive", "tell", "edit", "stop", "undo", "follow-up"]
 _FOR_A_WHOLE: tuple[Verb, ...] = ("retry", "stop")
 
 
@@ -66,7 +66,7 @@ def _on_its_way(item: Item, step: Step) -> list[Verb]:
     if is_parked_by_itself or item.is_stopped:
         verbs.append("retry")
     if item.run.lands and not pulls.is_merged(item):
-        verbs += ["take", "return" if item.taken else "tell"]
+        verbs += ["take", "return"] if item.taken else ["take", "tell", "edit"]
     if not item.is_stopped:
         verbs.append("stop")
     return verbs
@@ -76,6 +76,8 @@ def _once_landed(item: Item, step: Step) -> list[Verb]:
     verbs: list[Verb] = []
     if item.run.is_own_work and item.has_own_commit and not item.undone_by and not undo_under_way(item):
         verbs.append("undo")
+    if item.run.is_own_work and not item.undone_by:
+        verbs.append("tell")
     if outcome.follow_ups(item):
         verbs.append("follow-up")
     if step.jobs:
@@ -100,6 +102,8 @@ def _for_a_run(run: Run) -> list[Action]:
     if step and step.stage in ("parked", "stopped"):
         found.append(Action("retry", run.id))
     found += _through_its_items(run)
+    if run.is_own_work and not any(item.intent for item in run.leaves):
+        found.append(Action("tell", run.id))
     stop = Action("stop", run.id)
     if stop not in found and ((step and step.stage not in (*DONE, "stopped")) or is_looking_back(run)):
         found.append(stop)

@@ -27,6 +27,10 @@ class Builds:
     stashes: tuple[str, ...] = ()
     """What the last builder left outside its change."""
     left_out: tuple[str, ...] = ()
+    earlier_work: str | None = None
+    """The commit of the item that this one was split off."""
+    by_hand: tuple[str, str] | None = None
+    """The commits before and after the owner's edits, until a builder has been told of them."""
 
 
 @dataclass
@@ -36,6 +40,8 @@ class Rounds:
     blocked: int = 0
     """How many closed rounds the gates have blocked, since the last retry."""
     blocked_changes: set[str] = field(default_factory=set)
+    blockers: frozenset[str] = frozenset()
+    """The gates that blocked the last closed round. They are the first to see the fix."""
     ever_blocked: bool = False
     has_contrarian: bool = False
     last_reviews: dict[str, Reviewed] = field(default_factory=dict)

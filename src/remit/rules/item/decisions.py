@@ -1,8 +1,6 @@
 """From an action of the owner's to its facts, or to the reason why it is not allowed. And what follows from it."""
 
-import difflib
-
-from remit.rules import facts, pulls, retro
+from remit.rules import facts, pulls, replanning, retro
 from remit.rules.fold.owner import STOPPED
 from remit.rules.gaps import gaps
 from remit.rules.item.actions import Action, allowed, is_looking_back, undo_under_way, ways_out
@@ -47,6 +45,8 @@ def _refusal_by_an_item(item: Item, action: Action) -> tuple[str, str] | None:
         return f"{item.id} has landed, and was undone by {item.undone_by}.", "Start a new run."
     if item.landed or (pulls.is_merged(item) and action.verb != "waive"):
         return f"It is too late: {item.id} has landed.", f"Start a new run, or take it back with: remit undo {item.id}"
+    if item.is_dropped:
+        return f"{item.id} was dropped from the plan.", f'To bring it back: remit tell {item.run.id} "..."'
     if item.parts:
         return f"{item.id} was split.", f"Name one of {', '.join(item.parts)}."
     if action.verb == "waive":
@@ -76,9 +76,12 @@ def _refusal_to_waive(item: Item, gap: str) -> tuple[str, str]:
     lacking = {one.id: one.text for one in gaps(item)}
     if gap in lacking:
         return f"{gap} cannot be waived now ({lacking[gap]}).", f"Go on with: {_advice(item, step_of(item))}"
-    near = difflib.get_close_matches(gap, lacking, n=1)
-    fix = f"Did you mean {near[0]}?" if near else f"It lacks {listed(lacking, 12) or 'nothing'}."
-    return f"{item.id} has no gap {gap!r}.", fix
+    if item.checks is None:
+        return (
+            f"{item.id} has no gap {gap!r} now, since its checks have not ended.",
+            "See how they end with: remit status",
+        )
+    return f"{item.id} has no gap {gap!r}.", f"It lacks {listed(lacking, 12) or 'nothing'}."
 
 
 def _advice(scope: Run | Item, step: Step) -> str:
@@ -137,7 +140,11 @@ def _item_id(scope: Run | Item) -> str | None:
 
 def what_follows(scope: Run | Item, schedule: Schedule) -> str:
     """What will really happen now, for the reply to a decision."""
+    if replanning.is_due(run_of(scope)) and not schedule.steps[run_of(scope).id].at_rest:
+        return "The lead brings the plan in line, and then the work goes on."
     members = [(member, schedule.steps[member.id]) for member in _members(scope) if member.id in schedule.steps]
+    if not members:
+        return f"Nothing is left of {scope.id}."
     unfinished = [pair for pair in members if pair[1].stage not in DONE] or members
     member, step = next((pair for pair in unfinished if not pair[1].at_rest), unfinished[0])
     if len(members) > 1 and not step.at_rest:

@@ -1,6 +1,7 @@
 """The part of a command's output that shows what failed."""
 
 import re
+from collections.abc import Mapping
 
 from remit.toolchains.runners import reasons
 
@@ -69,3 +70,17 @@ def _with_message_in_view(lines: list[str]) -> list[str]:
         return lines
     message = next((at for at, line in enumerate(lines) if _MESSAGE.match(line) and not line.startswith(" ")), 0)
     return lines if message < _FIRST_LINES - 2 else [*lines[:3], "...", *lines[message - 5 :]]
+
+
+def places(output: str, files: Mapping[str, str]) -> dict[str, str]:
+    """For each of these tests, `FILE:LINE` where the output first names a line of its file after naming the test."""
+    text, found = plain(output), {}
+    for test, file in files.items():
+        name = re.split(r"::| > |\.(?=\w+$)", test)[-1]
+        heading = re.search(
+            rf"^(?:[_=-]{{2,}} |FAIL|ERROR|not ok|\W*[●✖\u00d7]|\s*\d+\) ).*{re.escape(name)}", text, re.M
+        )
+        base_name = re.escape(file.rpartition("/")[2])
+        if line := re.search(rf'{base_name}(?::|", line )(\d+)', text[heading.start() :] if heading else ""):
+            found[test] = f"{file}:{line[1]}"
+    return found

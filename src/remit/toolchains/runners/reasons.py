@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 MAX_LENGTH = 500
 
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])")
+# In its XML report, pytest spells the escape character out.
+_ESCAPE = re.compile(r"#x1B\[[0-9;]*m|\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\([A-Z])")
 _STACK_OR_SOURCE = re.compile(
     r"\s+at (?:.*[:(/].*|<Jasmine>)|\s*(?:from )?\S.*:\d+:in [`'].*|\s*File \".*\", line \d+.*"
     r"|\s*>? *\d* +\|(?: .*)?|\s*[\^~]+\s*|\s*(?:Require stack:|- /.*|● Test suite failed to run)"

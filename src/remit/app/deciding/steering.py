@@ -1,0 +1,90 @@
+"""O7: the owner changes their mind: in their own words, or by editing an item's plan."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from remit.app.deciding import takeover
+from remit.app.deciding.decision import Decided, decided, deciding, require
+from remit.app.project import Project
+from remit.app.starting.order import Order
+from remit.app.starting.preflight import Say
+from remit.app.starting.start import start
+from remit.charter import files
+from remit.errors import Refusal
+from remit.rules import plans, replanning, tiers
+from remit.rules.facts import Replanned, Told
+from remit.rules.item import decisions
+from remit.rules.replies import ItemPlan
+from remit.rules.state import Item, Run, run_of
+
+
+def tell(project: Project, id: str, text: str, say: Say, *, detach: bool = False) -> Decided:
+    scope, text = project.find(id), text.strip()
+    run = run_of(scope)
+    if not text:
+        raise Refusal("There is nothing to tell.", f'Say what should change: remit tell {scope.id} "..."')
+    require(project, scope, "tell")
+    with project.journal.reading():
+        is_over = bool(scope.landed) if isinstance(scope, Item) else bool(run.items) and not replanning.open_items(run)
+    if is_over:
+        return _follow_up(project, scope, text, say, detach)
+    members = [scope] if isinstance(scope, Item) else run.leaves
+    taken = takeover.with_unreturned_edits(project, members)
+    with deciding(project, scope, "tell") as writer:
+        open_items = [item for item in replanning.open_items(run) if item in members]
+        if open_items or not run.items:
+            concerned: Sequence[Run | Item] = open_items or [run]
+            parked = [fact for member in concerned for fact in decisions.stepping_in(member)]
+            told = Told(item=scope.id if isinstance(scope, Item) else None, text=text, owner=run.owner)
+            writer.append(run.number, [*parked, told, *taken])
+    return decided(project, scope) if open_items or not run.items else _follow_up(project, scope, text, say, detach)
+
+
+def _follow_up(project: Project, scope: Run | Item, text: str, say: Say, detach: bool) -> Decided:
+    """A new run, which lands as the first did."""
+    run = run_of(scope)
+    parts = [text, f"This follows up on earlier work, for which the request was: {run.started.request}"]
+    for item in [scope] if isinstance(scope, Item) else run.leaves:
+        commit = f" as {item.landed.commit[:12]}" if item.landed else ""
+        where = ", ".join(item.change.files[:20]) if item.change else "no file"
+        parts.append(f"Item {item.id} landed{commit}, and changed {where}: {item.plan.title}\n{item.plan.delivers}")
+    config = Path(run.started.root, run.configured.config_file) if run.configured.config_file else None
+    order = Order(
+        request="\n\n".join(parts),
+        config=config if config and config.is_file() else None,
+        onto=run.started.target,
+        pull_requests=run.pull_requests is not None,
+        merge=bool(run.pull_requests and run.pull_requests.merges),
+        attached=tuple((name, project.ledger.data(blob)) for name, blob in run.started.attachments.items()),
+        has_been_read=True,
+        detach=detach,
+    )
+    number = start(project, order, say)
+    return Decided(number, f"{scope.id} has landed, so run {number} follows it up.", has_work=True)
+
+
+def plan_to_edit(project: Project, id: str) -> ItemPlan:
+    item = project.item(id)
+    require(project, item, "edit")
+    return item.plan
+
+
+def edit(project: Project, id: str, file: Path) -> Decided:
+    item = project.item(id)
+    plan = files.read_item_plan(file)
+    if problem := plans.problem([plan.but(after=())], item.run.settings.agents):
+        raise Refusal(f"The plan cannot be used: {problem.replace('item 1', 'it', 1)}.", "Mend it.")
+    plan = plan if "after" in plan.model_fields_set else plan.but(after=item.plan.after)
+    with deciding(project, item, "edit") as writer:
+        if plan.after != item.plan.after or plan.split:
+            raise Refusal(
+                "The order and the number of items are the lead's to change.",
+                f'Ask for it: remit tell {item.run.id} "..."',
+            )
+        if tiers.higher(plan.tier, item.plan.tier) != plan.tier:
+            raise Refusal(f"The tier of {item.id} cannot go below {item.plan.tier}.", "Leave it as it is.")
+        if plan == item.plan:
+            raise Refusal(f"The plan of {item.id} is unchanged.")
+        edited = Replanned(item=item.id, by="owner", amended={item.id: plan})
+        writer.append(item.run.number, [*decisions.stepping_in(item), edited])
+    return decided(project, item)

@@ -1,0 +1,79 @@
+"""The pictures and files that come with a request, and those that it names and no seat could open."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+
+from remit.app.starting.preflight import Line, Say
+from remit.errors import Refusal
+from remit.rules.words import listed
+from remit.sandbox.base import SYSTEM
+from remit.store.ledger import Ledger
+from remit.workspace.site import Site
+
+MOST_FILES = 10
+MOST_BYTES = 20 * 2**20
+"""In all."""
+
+_PATH_START = re.compile(r"""(?:^|(?<=[\s"'`(<]))(?:file://)?(?=/|~/|\.\./)""")
+_LONGEST_PATH = 300
+
+
+def read(path: Path) -> tuple[str, bytes]:
+    try:
+        with path.expanduser().open("rb") as file:
+            return path.name, file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise Refusal(f"{path} cannot be attached: {error.strerror}.", "Give the path of a file.") from None
+
+
+def require_room(attached: Sequence[tuple[str, bytes]]) -> None:
+    if len(attached) > MOST_FILES or sum(len(content) for _, content in attached) > MOST_BYTES:
+        raise Refusal(
+            f"A request can have {MOST_FILES} attachments, of 20 MB in all.", "Attach fewer, or smaller ones."
+        )
+
+
+def store(ledger: Ledger, attached: Sequence[tuple[str, bytes]]) -> dict[str, str]:
+    """Under names that are safe in a path and in a brief. Text loses its secrets, as all text in the record does."""
+    blobs: dict[str, str] = {}
+    for number, (given, content) in enumerate(attached, 1):
+        name = re.sub(r"[^\w.-]+", "-", PurePosixPath(given).name).strip(".-")[-80:] or "file"
+        has_secrets = ledger.redactor.text(text := content.decode(errors="replace")) != text
+        is_text = b"\0" not in content
+        blobs[f"{number}-{name}" if name in blobs else name] = ledger.store(
+            text if has_secrets and is_text else content
+        )
+    return blobs
+
+
+def require_named_files(site: Site, request: str, attached: Sequence[tuple[str, bytes]], say: Say) -> None:
+    """A hidden file, such as `~/.toolrc`, is more often the subject of a request than something to read for it."""
+    shown = [site.repo.root, *map(Path, SYSTEM), *(mount.target for mount in site.mounts)]
+    outside = [file for file in _named_in(request) if not any(map(file.is_relative_to, shown))]
+    unseen = [file for file in outside if file.name not in dict(attached)] if site.sandbox.confines else []
+    to_read = [str(file) for file in unseen if not any(part.startswith(".") for part in file.parts)]
+    if to_read:
+        raise Refusal(
+            f"The request names {listed(to_read)}, outside the repository, which no seat can open.",
+            "Give each with --attach FILE, or drop it onto the board. If they need not read it, leave the path out.",
+        )
+    if unseen:
+        say(
+            Line(
+                "Request", f"no seat can open {listed(list(map(str, unseen)))}; --attach FILE would show it", "warning"
+            )
+        )
+
+
+def _named_in(request: str) -> list[Path]:
+    """A path may hold spaces, so the longest stretch that is a file counts."""
+    found = []
+    for start in list(_PATH_START.finditer(request))[:200]:
+        line = request[start.end() : start.end() + _LONGEST_PATH].partition("\n")[0]
+        ends = [end.start() for end in re.finditer(r"""[\s"'`)>,;:.!?]|$""", line)]
+        names = (os.path.expanduser(line[:end].replace("\\ ", " ")) for end in reversed(ends))  # noqa: PTH111
+        # Unlike Path.is_file, this accepts any text.
+        found += [Path(name).resolve() for name in names if os.path.isfile(name)][:1]  # noqa: PTH113
+    return list(dict.fromkeys(found))

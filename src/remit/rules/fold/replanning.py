@@ -1,0 +1,79 @@
+"""O7: how a change of the owner's mind reaches the items."""
+
+from remit.rules import facts, replanning, rounds
+from remit.rules.fold import owner, planning, work
+from remit.rules.replies import ItemPlan
+from remit.rules.state import Item, Run
+
+
+def told(run: Run, fact: facts.Told) -> None:
+    """What was stopped stays so, unless nothing else is left."""
+    owner.interrupt(run)
+    run.notes.append(fact.text)
+    run.failures.pop("lead", None)
+    if not run.items:
+        run.replan, run.hold = True, None
+        for inquiry in run.open_inquiries:
+            inquiry.moot = True
+        return
+    run.unplanned.append(fact)
+    items = replanning.open_items(run)
+    for item in [item for item in items if not item.is_stopped] or items:
+        item.awaits_replanning = True
+        owner.start_afresh(item)
+
+
+def replanned(run: Run, fact: facts.Replanned) -> None:
+    changeable = {item.id: item for item in replanning.open_items(run)}
+    for id, plan in fact.amended.items():
+        if id in changeable:
+            _revise(changeable[id], plan)
+    for id in changeable.keys() & set(fact.dropped):
+        _drop(changeable[id])
+    if fact.added:
+        planning.add(run, fact.added, replanning.next_number(run))
+    if fact.by == "lead":
+        _go_on(run, has_changed=bool(fact.amended or fact.added or fact.dropped))
+    elif not replanning.is_due(run):
+        run.unplanned = []
+
+
+def go_on_without_the_lead(run: Run, task: str) -> None:
+    """The builders still get the owner's words."""
+    if run.items and task == "lead" and rounds.no_more_attempts(run, task):
+        del run.failures[task]
+        _go_on(run, has_changed=False)
+
+
+def _go_on(run: Run, *, has_changed: bool) -> None:
+    """Words for the whole run that changed no plan must still reach each builder."""
+    for item in replanning.open_items(run):
+        if item.awaits_replanning and not has_changed and item.change:
+            owner.ask_for_more(item)
+        item.awaits_replanning = False
+    run.unplanned = []
+
+
+def _revise(item: Item, plan: ItemPlan) -> None:
+    """It is no caveat, and what was said of the earlier plan no longer holds."""
+    old = item.plan
+    planning.adopt(item, plan)
+    item.awaits_replanning = False
+    item.rethinks.advice.clear()
+    if plan.examples != old.examples:
+        item.held_out.tried_on_the_base = item.held_out.lead_saw_broken = False
+    if not item.is_stopped:
+        owner.start_afresh(item)
+    if (plan.delivers, plan.notes) != (old.delivers, old.notes):
+        owner.ask_for_more(item)
+    work.treat_as_any_change(item)
+
+
+def _drop(item: Item) -> None:
+    item.is_dropped, item.landing = True, None
+    owner.interrupt(item)
+    for inquiry in item.open_inquiries:
+        inquiry.moot = True
+    for other in item.run.items.values():
+        if item.id in other.after:
+            other.after = tuple(dict.fromkeys(id for id in (*other.after, *item.after) if id != item.id))
