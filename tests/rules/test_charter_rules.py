@@ -148,7 +148,7 @@ def test_a_critical_missing_test_still_blocks_after_the_last_round():
     story = Story()
     for made in "abcd":
         story.build(made).check().review("quality", {**CRITICAL, "missing_test": True}).others_pass()
-    assert (story.stage, story.gaps) == ("parked", ["finding:quality-1"])
+    assert (story.stage, story.gaps) == ("parked", ["gate:security", "finding:quality-1"])
 
 
 def test_work_that_is_unbuilt_or_unchecked_cannot_be_waived():

@@ -48,18 +48,31 @@ def test_a_broken_probe_goes_back_once_and_then_to_the_owner():
     assert story.item.rounds.count == 1
 
 
+def disputed():
+    story = reviewed(PROBED).probe(42).others_pass().build("b", rebuttals=[{"finding": "quality-1", "reason": "No."}])
+    return story.check().probe(42)
+
+
 def after_a_fix(code):
     return reviewed(PROBED).probe(42).others_pass().build("b").check().probe(code)
 
 
 @pytest.mark.parametrize("now_says", [[], [finding(severity="low")]])
 def test_a_failing_probe_blocks_whatever_its_gate_now_says(now_says):
-    assert after_a_fix(42).review("quality", *now_says).others_pass().gaps == ["finding:quality-1"]
+    story = disputed().review("quality", *now_says)
+    assert (story.tasks, position(story)) == (["builder"], "blocks")
 
 
 def test_a_gate_cannot_swap_a_failing_probe_for_another():
-    story = after_a_fix(42).review("quality", finding(probe="exit 0")).others_pass()
-    assert (story.tasks, story.gaps) == (["builder"], ["finding:quality-1"])
+    story = disputed().review("quality", finding(probe="exit 0"))
+    assert (story.tasks, position(story)) == (["builder"], "blocks")
+
+
+def test_no_gate_is_seated_while_a_probe_still_fails_and_three_such_rounds_park():
+    story = after_a_fix(42)
+    assert (story.tasks, story.item.rounds.count) == (["builder"], 2)
+    assert story.build("c").check().probe(42).stage == "parked"
+    assert story.waive("finding:quality-1").tasks == ["quality"]
 
 
 def test_going_back_to_a_blocked_change_is_no_second_throw_of_the_dice():
@@ -74,8 +87,8 @@ def test_a_probe_that_the_fix_merely_broke_does_not_let_the_change_through():
 
 def test_only_its_own_gate_can_withdraw_a_finding():
     withdraws = [{"finding": "quality-1", "reason": "I was wrong."}]
-    assert after_a_fix(42).review("security", withdraws=withdraws).others_pass().gaps == ["finding:quality-1"]
-    assert after_a_fix(42).review("quality", withdraws=withdraws).others_pass().tasks == ["land"]
+    assert reviewed(PROBED).probe(42).review("security", withdraws=withdraws).gaps == ["finding:quality-1"]
+    assert disputed().review("quality", withdraws=withdraws).others_pass().tasks == ["land"]
 
 
 def test_a_rebuttal_recalls_only_the_gate_that_raised_the_finding():
@@ -119,12 +132,17 @@ def test_three_blocked_rounds_park_and_the_builder_steps_up_on_the_way():
     ],
 )
 def test_in_the_third_round_a_new_finding_blocks_only_on_the_last_fix(severity, path, expected):
-    story = blocked_twice().review("security", finding(severity=severity, path=path), cited="request")
+    story = blocked_twice().review("quality").review("security", finding(severity=severity, path=path), cited="request")
     assert position(story, "security-1") == expected
 
 
 def test_a_late_finding_that_the_owner_wants_fixed_gets_its_round():
-    story = blocked_twice().review("security", finding(path="test_cart.py"), cited="request").others_pass()
+    story = (
+        blocked_twice()
+        .review("quality")
+        .review("security", finding(path="test_cart.py"), cited="request")
+        .others_pass()
+    )
     assert story.ask().answer(findings.FIX_IT).tasks == ["builder"]
 
 

@@ -51,7 +51,8 @@ def test_a_failed_check_pays_for_no_gate():
 def test_the_contrarian_joins_when_all_pass_and_then_stays():
     story = checked().review("quality").review("security")
     assert story.tasks == ["contrarian"]
-    assert story.review("contrarian", CRITICAL).build("b").check().tasks == ["contrarian", "quality", "security"]
+    assert story.review("contrarian", CRITICAL).build("b").check().tasks == ["contrarian"]
+    assert story.review("contrarian").tasks == ["quality", "security"]
 
 
 def test_no_contrarian_after_a_block_or_a_single_gate():
@@ -82,7 +83,7 @@ def test_a_gate_is_retried_once_and_then_parks_the_item():
 
 def test_a_usage_limit_pauses_the_agent_and_spends_no_retry():
     story = checked().fail("quality").fail("quality", "limit", until=5000)
-    assert (story.tasks, story.schedule.wake) == ([], 5000)
+    assert (story.tasks, story.schedule.wake) == (["security"], 5000)
     story.now = 5000
     assert story.tasks == ["quality", "security"]
 
@@ -107,7 +108,7 @@ def test_verdicts_carry_over_to_a_new_base_only_for_the_same_change():
 def test_a_waiver_dies_with_its_change():
     story = checked().review("quality", CRITICAL).review("security", CRITICAL).waive("finding:quality-1")
     assert story.gaps == ["finding:security-1"]
-    assert story.build("b").check().review("quality", CRITICAL).others_pass().gaps == ["finding:quality-1"]
+    assert story.build("b").check().review("security").review("quality", CRITICAL).gaps == ["finding:quality-1"]
 
 
 def test_the_model_that_really_answered_decides_the_second_model_caveat():

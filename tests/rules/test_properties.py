@@ -220,7 +220,7 @@ class Remit(RuleBasedStateMachine):
         was_over = isinstance(scope, Item) and bool(scope.landed)
         accepted = self.simulation.decide(action)
         assert was_landing or accepted == was_offered
-        assert not (accepted and was_over and action.verb in ("retry", "take", "return", "tell", "waive"))
+        assert not (accepted and was_over and action.verb in ("retry", "take", "return", "waive"))
         self.seen[action.verb, accepted] += 1
         if not accepted or not isinstance(scope, Item) or scope.parts:
             return
@@ -230,7 +230,7 @@ class Remit(RuleBasedStateMachine):
             "retry": not scope.hold and not scope.failures,
             "take": scope.taken and not step.jobs,
             "return": not scope.hold,
-            "tell": not scope.hold and scope.builds.owed,
+            "tell": scope.landed or (not scope.hold and scope.builds.owed and scope.awaits_replanning),
             "waive": action.about not in [gap.id for gap in gaps(scope)],
             "answer": action not in allowed(scope),
             "resume": step.stage != "parked",

@@ -30,6 +30,11 @@ def steward_fails(story, kind="crash"):
     return story.do("steward", failed, id="1")
 
 
+def test_a_change_of_mind_calls_no_steward():
+    story = Story().add(facts.Told(item="1.1", text="Raise.")).do("lead", facts.Replanned(by="lead"), id="1")
+    assert land(story.build("a").check()).tasks == []
+
+
 def test_a_clean_run_calls_no_steward_unless_it_ends_a_stretch():
     assert land(Story().build("a").check()).tasks == []
     story = land(Story(ends_stretch=True).build("a").check())
@@ -42,7 +47,6 @@ def test_a_clean_run_calls_no_steward_unless_it_ends_a_stretch():
     [
         (rejected_once(), "Round 1 was blocked by: quality-1, None crashes"),
         (parked(), "It was parked: the builder gave up."),
-        (land(Story().add(facts.Told(item="1.1", text="Raise.")).build("a").check()), "The owner corrected it: Raise."),
         (
             land(
                 Story(mode=Undo(item="0.1"))

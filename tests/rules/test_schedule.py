@@ -115,7 +115,8 @@ def test_stop_outlasts_resume_and_tell_reaches_researchers():
     assert story.add(facts.Stopped(item="1.1", why="Enough.")).item.landing is None
     story = Story(item(kind="research"))
     story.do("researcher:1", facts.Researched(item="1.1", task="researcher:1", reply={"recommendation": "A."}))
-    assert story.add(facts.Told(item="1.1", text="And B?")).tasks == ["researcher:1", "researcher:2"]
+    assert story.add(facts.Told(item="1.1", text="And B?")).tasks == ["lead"]
+    assert story.do("lead", facts.Replanned(by="lead"), id="1").tasks == ["researcher:1", "researcher:2"]
 
 
 def test_only_the_untouched_revert_goes_without_gates():

@@ -3,9 +3,9 @@
 from support.story import asked, change, result
 from support.world import finding, item, question
 
-from remit.rules import facts, letters, retro, roster
+from remit.rules import facts, letters, replanning, retro, roster
 from remit.rules.pull_values import Comment, FailedJob
-from remit.rules.replies import BuilderReply, GateReply, LeadReply, RethinkReply, RetroReply, ShepherdReply
+from remit.rules.replies import BuilderReply, GateReply, LeadReply, ReplanReply, RethinkReply, RetroReply, ShepherdReply
 from remit.rules.steps import step
 from remit.rules.values import Failure
 
@@ -48,6 +48,15 @@ class Chaos:
         items = [item(paths=self.dice.choice(FILES)) for _ in range(self.dice.choice([0, 0, 1, 2]))]
         reply = RethinkReply(items=items, question=question() if self.rarely() else None)
         return [facts.Rethought(item=id, by="lead", reply=reply), *asked(reply, "lead", id)]
+
+    def replan(self, job, run, id):
+        ids = [one.id for one in replanning.open_items(run)]
+        items = [item(id=one, delivers=self.dice.choice("ab")) for one in ids if self.rarely(0.4)]
+        items += [item(id="new", paths=self.dice.choice(FILES), after=[1] * self.rarely(0.5))] * self.rarely(0.2)
+        reply = ReplanReply(
+            items=items, drop=[one for one in ids if self.rarely()], question=question() if self.rarely() else None
+        )
+        return asked(reply, "lead", id) or [replanning.from_reply(run, reply)]
 
     def some_change(self):
         number = self.dice.randrange(len(FILES))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from support.chaos import Chaos
 from support.story import Story, change
 
-from remit.rules import facts, results, roster
+from remit.rules import facts, replanning, results, roster
 from remit.rules.gaps import gaps
 from remit.rules.item import decisions
 from remit.rules.item.actions import Action, allowed
@@ -158,7 +158,7 @@ class Simulation:
     def everything_the_owner_could_type(self):
         for scope in self.run.scopes:
             is_item = isinstance(scope, Item)
-            yield from (Action(verb, scope.id) for verb in (VERBS if is_item else ("retry", "stop")))
+            yield from (Action(verb, scope.id) for verb in (VERBS if is_item else ("retry", "stop", "tell")))
             yield from (Action("answer", scope.id, inquiry.id) for inquiry in scope.inquiries[-2:])
             named = {"check:x", "check:tests", "gate:security", *(gap.id for gap in gaps(scope))} if is_item else ()
             yield from (Action("waive", scope.id, gap) for gap in sorted(named))
@@ -174,13 +174,17 @@ class Simulation:
         if decisions.refusal(scope, action):
             return False
         new = self.facts_of(action, scope)
-        assert new or action.verb in ("undo", "follow-up", "resume"), f"{action} is offered, and records nothing"
+        assert new or action.verb in ("undo", "follow-up", "resume", "tell"), (
+            f"{action} is offered, and records nothing"
+        )
         self.story.add(*new)
         for fact in new:
             if isinstance(fact, facts.Stopped) and not fact.retro:
                 self.stopped.add(fact.item)
             elif isinstance(fact, facts.Retried | facts.Told | facts.Taken):
                 self.stopped.discard(fact.item)
+            if isinstance(fact, facts.Told) and not fact.item:
+                self.stopped -= {item.id for item in self.run.leaves if not item.is_stopped}
         return True
 
     def facts_of(self, action, scope):
@@ -197,7 +201,8 @@ class Simulation:
             case "waive":
                 return [facts.Waived(item=id, change=scope.change.id, gap=action.about, why="Known.")]
             case "tell":
-                return [facts.Told(item=id, text="Otherwise.")]
+                is_over = scope.landed if id else scope.items and not replanning.open_items(scope)
+                return [] if is_over else [facts.Told(item=id, text="Otherwise.")]
             case "take":
                 return [facts.Taken(item=id, folder="/here")]
             case "return":

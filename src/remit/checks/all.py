@@ -21,6 +21,7 @@ from remit.checks import (
     tests,
 )
 from remit.checks.subject import Subject
+from remit.rules import paths
 from remit.rules.values import CheckResult
 
 
@@ -33,6 +34,7 @@ class Check(Protocol):
 CHECKS: tuple[Check, ...] = (tests, fails_first, old_tests, gaming, accept, secrets, behaviour, mutants)
 WHERE_THEY_APPLY = (examples, hooks, encoding)
 _NEED_NO_DEPENDENCIES = (territory, destructive, encoding)
+_JUDGE_PROSE = (secrets, hooks, examples)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)
 
 
@@ -41,6 +43,7 @@ def run_checks(
 ) -> tuple[CheckResult, ...]:
     """Those that only read the diff do so while the tests run."""
     kept = {result.name: result for result in known}
+    is_prose = all(map(paths.is_prose, subject.change.files))
     results: list[CheckResult] = []
     with ThreadPoolExecutor(1) as meanwhile:
         wanted = list(_wanted(subject))
@@ -56,6 +59,8 @@ def run_checks(
                 results.append(skipped(check, "the tests fail"))
             else:
                 results.append(check.check(subject))
+            if is_prose and check not in _JUDGE_PROSE:
+                results[-1] = results[-1].but(is_caveat=False)
             tell(results[-1])
     return tuple(results)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal
 
-from remit.rules import findings, gates, paths, plans
+from remit.rules import findings, gates, plans
 from remit.rules.facts import SeatEnded
 from remit.rules.gaps import gaps, unconfirmed
 from remit.rules.item.candidate import BySeat
@@ -13,8 +13,6 @@ from remit.rules.values import CheckResult
 from remit.rules.words import listed
 
 Verdict = Literal["pass", "pass with caveats", "fail"]
-
-_JUDGE_PROSE = ("secrets", "hooks")
 
 
 def follow_ups(item: Item) -> list[Finding]:
@@ -62,12 +60,10 @@ def _of_the_work(item: Item) -> Iterator[str]:
 
 
 def _of_the_checks(item: Item) -> Iterator[str]:
-    """Few checks speak for prose, so the others are not missed there."""
-    is_prose = item.change is not None and all(map(paths.is_prose, item.change.files))
     lacks_acceptance = item.run.lands and plans.lacks_acceptance(item.plan)
     for check in item.checks or ():
         is_missed = check.is_caveat or (check.name == "accept" and lacks_acceptance)
-        if check.status in ("skip", "note") and is_missed and not (is_prose and check.name not in _JUDGE_PROSE):
+        if check.status in ("skip", "note") and is_missed:
             yield f"{check.name} ({check.status}): {check.detail}"
         elif check.status == "flag" and not gates.unaccepted(item, check):
             yield f"{check.name} (accepted flag): {check.detail}"
