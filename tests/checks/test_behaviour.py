@@ -250,6 +250,13 @@ def test_a_function_that_moved_is_compared_with_what_it_was(comparing):
     assert "half(-1): -1 -> 0" in result.output
 
 
+def test_a_constant_that_only_others_use_is_compared_itself(comparing):
+    old, new = (
+        {"settings.py": f"TIMEOUT = {seconds}\nNAME = {name}\n"} for seconds, name in ((30, "'a'"), (60, '"a"'))
+    )
+    assert compare(comparing, old, new).output == "TIMEOUT: 30 -> 60"
+
+
 def test_another_language_is_no_caveat(comparing):
     result = compare(comparing, {"a.go": "package a\n"}, {"a.go": "package b\n"})
     assert (result.status, result.is_caveat, "does not apply" in result.detail) == ("skip", False, True)

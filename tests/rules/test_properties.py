@@ -248,7 +248,7 @@ class Remit(RuleBasedStateMachine):
             step = schedule.steps[scope.id]
             if step.stage == "queued":
                 assert schedule.jobs or schedule.wake, f"{scope.id} is queued behind nothing"
-            elif step.stage not in ("landed", "split") and not (step.jobs or schedule.wake):
+            elif step.stage not in ("landed", "split", "dropped") and not (step.jobs or schedule.wake):
                 ways = ways_out(scope, step)
                 assert ways, f"{scope.id} is stuck: {step}"
                 if not any(item.intent for item in run.leaves):

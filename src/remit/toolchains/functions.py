@@ -8,8 +8,8 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 Constant = int | float | str
-FunctionKind = Literal["function", "constructor", "method", "get", "assign"]
-"""A static method is a function. The last three need an object."""
+FunctionKind = Literal["function", "constructor", "method", "get", "assign", "value"]
+"""A static method is a function. A value is a public constant, which is read and not called."""
 
 
 class Parameter(NamedTuple):
@@ -67,6 +67,7 @@ class Function(Code):
 class Source:
     functions: list[Function] = field(default_factory=list)
     statements: list[Statement] = field(default_factory=list)
+    values: list[Function] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
     """Named types, as annotations."""
     members: dict[str, list[str]] = field(default_factory=dict)
@@ -127,6 +128,12 @@ def leaves(node: "SgNode", whole: Sequence[str], left_out: Callable[["SgNode"], 
 
 def lines_of(node: "SgNode") -> range:
     return range(node.range().start.line + 1, node.range().end.line + 2)
+
+
+def as_a_value(path: str, name: str, statement: "SgNode") -> Function:
+    return Function(
+        path=path, name=name, kind="value", parameters=(), tokens=(), constants=(), lines=lines_of(statement)
+    )
 
 
 def first_lines(statements: Iterable["SgNode"]) -> tuple[int, ...]:

@@ -101,6 +101,8 @@ def _take(entry: dict[str, Any], functions: dict[str, Function], recording: Reco
 def call_of(function: Function, receiver: Value, arguments: list[Value]) -> Term:
     if function.kind in terms.USES:
         return Term(function.kind, function.last_name, (receiver, *arguments))
+    if function.kind == "value":
+        return Term("value", function.id)
     return Term("new" if function.kind == "constructor" else "call", function.id, tuple(arguments))
 
 

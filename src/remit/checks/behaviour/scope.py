@@ -2,7 +2,7 @@
 
 import posixpath
 from bisect import bisect_right
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from remit.checks import mixing, renaming
@@ -82,40 +82,46 @@ def of(subject: Subject, language: Language) -> Scope:
     scope = Scope(language, old_paths=dict(subject.change.renames))
     _read_the_change(subject, scope)
     values = {path: _changed_values(scope.old.sources.get(path), source) for path, source in scope.new.sources.items()}
-    pairs = list(_pairs(subject, scope))
-    edited = [(old, new) for old, new in pairs if old.tokens != new.tokens]
-    changed_values = {name for found in values.values() for name in found}
-    _read_the_callers(subject, scope, changed_values | {_called_as(new) for _, new in edited})
-    known = {new.id for _, new in pairs}
-    unchanged_files = (function for function in scope.new.functions.values() if function.path not in values)
-    pairs += [(function, function) for function in unchanged_files if function.id not in known]
+    versions = list(_pairs(subject, scope))
+    paired = {new.id for _, new in versions}
+    added = [function for function in scope.new.functions.values() if function.id not in paired]
+    edited = [new for old, new in versions if old.tokens != new.tokens]
+    _read_the_callers(
+        subject, scope, {*(name for found in values.values() for name in found), *map(_called_as, edited)}
+    )
+    versions += [(function, function) for function in scope.new.functions.values() if function.path not in values]
 
-    def is_changed(old: Function, new: Function) -> bool:
-        imported = (name for statement in scope.new.sources[new.path].statements for name in statement.defines)
-        used = values.get(new.path, set()) | _imported_values(values, new.path, imported)
-        return old.tokens != new.tokens or not used.isdisjoint(new.tokens)
-
-    everything = [Pair(old, new, is_changed(old, new)) for old, new in pairs]
+    in_sight = {path: _values_in_sight(path, source, values) for path, source in scope.new.sources.items()}
+    everything = [
+        Pair(old, new, is_changed=old.tokens != new.tokens or not in_sight[new.path].isdisjoint(new.tokens))
+        for old, new in versions
+    ]
     scope.changed = [pair for pair in everything if pair.is_changed]
-    added = [
-        function for function in scope.new.functions.values() if function.id not in {one.new.id for one in everything}
-    ]
-    scope.called = [
-        *_callable(scope.changed, [*(new for _, new in edited), *added]),
-        *_callers(scope.changed, everything),
-    ]
+    scope.called = [*_callable(scope.changed, [*edited, *added]), *_callers(scope.changed, everything)]
+    unused = list(_unused_values(scope, values))
+    scope.changed += unused
+    scope.called += unused
     return scope
 
 
-def _imported_values(values: dict[str, set[str]], path: str, imported: Iterable[str]) -> set[str]:
-    """Another file's changed values that this one may use: by their own name, or through their module's."""
-    bound = set(imported)
+def _values_in_sight(path: str, source: Source, values: dict[str, set[str]]) -> set[str]:
+    """The changed values that a file may use: its own, and those that it imports by their name or their module's."""
+    bound = {name for statement in source.statements for name in statement.defines}
     found: set[str] = set()
     for other, changed in values.items():
-        if other != path:
-            module = posixpath.splitext(posixpath.basename(other))[0]
-            found |= changed if module in bound else changed & bound
+        module = posixpath.splitext(posixpath.basename(other))[0]
+        found |= changed if other == path or module in bound else changed & bound
     return found
+
+
+def _unused_values(scope: Scope, values: dict[str, set[str]]) -> Iterator[Pair]:
+    """A changed public value that no function here uses is there for others, and is compared as it is."""
+    used = {token for pair in scope.changed for token in pair.new.tokens}
+    before = {value.id: value for source in scope.old.sources.values() for value in source.values}
+    for path, changed in values.items():
+        for value in {value.id: value for value in scope.new.sources[path].values}.values():
+            if value.name in changed - used and value.id in before:
+                yield Pair(before[value.id], value, is_changed=True)
 
 
 def _read_the_change(subject: Subject, scope: Scope) -> None:

@@ -17,6 +17,7 @@ from remit.checks.behaviour.versions import Trial, Versions
 MOST_RECORDED = 150
 MOST_KEPT = 300
 MOST_KINDS = 8
+MOST_NOTED = 160
 GUESSES = 60
 TRIES_TO_REACH_THE_CHANGE = 300
 MOST_SLOW_CALLS = 4
@@ -59,7 +60,7 @@ class Hunt:
         for call in self.random.sample(self.recorded, min(len(self.recorded), MOST_RECORDED)):
             lacks_receiver = call.kind in terms.USES and call.parts[0] is None
             yield (call.having(inputs.receiver(function), *call.parts[1:]) if lacks_receiver else call), False, None
-        for number in range(self.most_tries):
+        for number in range(1 if function.kind == "value" else self.most_tries):
             is_beside_the_change = number > TRIES_TO_REACH_THE_CHANGE and not (self.compared or self.pair.is_changed)
             has_enough = number > self.most_tries / 3 and len(self.differing) >= MOST_KINDS
             if is_beside_the_change or has_enough or self._slow_calls > MOST_SLOW_CALLS + number / 300:
@@ -81,7 +82,7 @@ class Hunt:
         self._tried.add(key)
         trial = self.versions.trial(call, is_unsure)
         trial.earlier = earlier
-        old, new = trial.old, trial.new if trial.old_answer.seen != trial.new_answer.seen else trial.old
+        old, new = trial.old, trial.new
         self._slow_calls += old.endless or new.endless or LOST in (trial.old_answer, trial.new_answer)
         if trouble := old.unbuilt or new.unbuilt or (not old.is_handled and (old.message or "it does not end")):
             self.troubles[f"{old.raised}: {trouble}" if old.raised else trouble] += 1
@@ -99,10 +100,12 @@ class Hunt:
     def _note(self, trial: Trial) -> None:
         kind = (*trial.kind, trial.lines & self.versions.changed_lines)
         known = self.differing.get(kind)
-        if rank(trial) < rank(known) if known else len(self.differing) < 20 * MOST_KINDS:
+        is_better = known is not None and rank(trial) < rank(known)
+        if is_better or (known is None and len(self.differing) < MOST_NOTED):
             self.differing[kind] = trial
 
     def _keep_if_new(self, trial: Trial) -> None:
+        """A call is worth varying if it runs a new line, or is a fair input that takes a new way through the code."""
         outcome = trial.old.outcome
         types = tuple(part.kind if isinstance(part, Term) else type(part) for part in trial.call.parts)
         way = (trial.lines, trial.is_unsure, types, outcome.kind if isinstance(outcome, Term) else type(outcome))

@@ -7,6 +7,7 @@
 | record | an object with only data. Its parts are `keyword`s, each a name with one value |
 | bytes | its one part, as Latin-1 |
 | call, new | a call of what the name addresses, such as `shop/cart.py:Cart`, with its parts as arguments |
+| value | a reading of what the name addresses |
 | method, get, assign | a use of the named member of its first part. With no name, that part itself is called |
 | after | its first part, once the others, which are members' uses, have been applied to it |
 | named, source, code, pickle, state | what an address, an expression, compiled code, or stored fields give |
@@ -114,7 +115,7 @@ def spelled(value: Value, language: Language) -> str:
             return _use(value, parts)
         case "after":
             return parts[0] if len(parts) == 1 else f"({parts[0]} after {', '.join(parts[1:])})"
-        case "named":
+        case "named" | "value":
             return own_name or value.name.removesuffix(":")
     return " ".join(value.name.split()) or f"<{value.kind}>"
 

@@ -42,7 +42,7 @@ class Trial:
 
     @cached_property
     def new(self) -> Seen:
-        return Seen.of(self.new_answer)
+        return self.old if self.new_answer.seen == self.old_answer.seen else Seen.of(self.new_answer)
 
     @cached_property
     def lines(self) -> frozenset[int]:
@@ -131,7 +131,7 @@ class Versions:
         if value.kind in terms.USES:
             renamed = (old for new, old in self.scope.old_addresses.items() if new.endswith(f".{name}"))
             name = next(renamed, name).rpartition(".")[2]
-        elif value.kind in ("call", "new", "named", "state"):
+        elif value.kind in ("call", "new", "value", "named", "state"):
             path, colon, own = name.rpartition(":")
             name = self.scope.old_paths.get(path, path) + colon + own
         return Term(value.kind, name, tuple(map(self._moved, value.parts)))

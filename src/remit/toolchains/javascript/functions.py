@@ -14,6 +14,7 @@ from remit.toolchains.functions import (
     Parameter,
     Source,
     Statement,
+    as_a_value,
     first_lines,
     leaves,
     lines_of,
@@ -32,6 +33,22 @@ _CLASSES = ("class_declaration", "abstract_class_declaration", "class")
 _BLOCKS = ("statement_block", "switch_case", "switch_default")
 _WRAPPERS = ("parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression")
 _ONLY_TYPES = ("interface_declaration", "type_alias_declaration", "function_signature", "ambient_declaration")
+_KEYWORDS = {
+    "import",
+    "from",
+    "as",
+    "const",
+    "let",
+    "var",
+    "type",
+    "function",
+    "return",
+    "if",
+    "for",
+    "of",
+    "this",
+    "new",
+}
 _EXPORTS = re.compile(r"(?:module\.)?exports(?:\.|$)")
 _PLAIN_PATH = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 
@@ -168,8 +185,10 @@ def read(path: str, text: str) -> Source | None:
         bound = list(bindings(statement))
         for binding in bound:
             is_public = binding.name.partition(".")[0] in exported or binding.expression != binding.name
-            found = definitions(binding.name, binding.value)
+            found = list(definitions(binding.name, binding.value))
             source.functions += (_function(path, definition, is_public) for definition in found)
+            if is_public and binding.expression and binding.name and not found:
+                source.values.append(as_a_value(path, binding.name, statement))
         _read_the_rest(statement, bound, source)
     return source
 
@@ -179,14 +198,8 @@ def _exported_by(statement: "SgNode") -> list[str]:
     assigns = statement.kind() == "expression_statement" and statement.children()[0].kind() == "assignment_expression"
     if not (assigns or statement.kind() in ("export_statement", "return_statement", "if_statement")):
         return []
-    outside_functions = leaves(
-        statement,
-        (),
-        lambda node: (
-            node.kind() in ("statement_block", "arrow_function", "class_body") and statement.kind() != "if_statement"
-        ),
-    )
-    return [leaf.text() for leaf in outside_functions]
+    bodies = () if statement.kind() == "if_statement" else ("statement_block", "arrow_function", "class_body")
+    return [leaf.text() for leaf in leaves(statement, (), lambda node: node.kind() in bodies)]
 
 
 def _read_the_rest(statement: "SgNode", bound: list[Binding], source: Source) -> None:
@@ -205,11 +218,6 @@ def _read_the_rest(statement: "SgNode", bound: list[Binding], source: Source) ->
     if not bound:
         defines = {token for token in tokens if token.isidentifier()} if inner.kind() != "export_statement" else set()
     source.statements.append(Statement(tokens=tokens, constants=constants, defines=frozenset(defines - _KEYWORDS)))
-
-
-_KEYWORDS = frozenset(
-    ["import", "from", "as", "const", "let", "var", "type", "function", "return", "if", "for", "of", "this", "new"]
-)
 
 
 def _code(node: "SgNode", skipped_functions: set[int] | None = None) -> tuple[tuple[str, ...], tuple[Constant, ...]]:

@@ -17,6 +17,7 @@ from remit.toolchains.functions import (
     Parameter,
     Source,
     Statement,
+    as_a_value,
     first_lines,
     inserted,
     leaves,
@@ -45,7 +46,7 @@ def read(path: str, text: str) -> Source | None:
         if definition.kind() == "class_definition":
             _read_class(path, node, owner, source)
         elif definition.kind() != "function_definition":
-            _read_statement(node, owner, source)
+            _read_statement(path, node, owner, source)
         elif function := _function(path, node, owner):
             source.functions.append(function)
     return source
@@ -88,7 +89,7 @@ def _code(*nodes: "SgNode") -> tuple[tuple[str, ...], tuple[Constant, ...]]:
     return tuple(tokens), tuple(constants)
 
 
-def _read_statement(node: "SgNode", owner: str, source: Source) -> None:
+def _read_statement(path: str, node: "SgNode", owner: str, source: Source) -> None:
     tokens, constants = _code(node)
     assignments = [*node.find_all(kind="assignment"), *node.find_all(kind="augmented_assignment")]
     if node.kind().startswith("import"):
@@ -99,7 +100,10 @@ def _read_statement(node: "SgNode", owner: str, source: Source) -> None:
         defines = frozenset(re.findall(r"\w+", written))
         source.statements.append(Statement(tokens=(owner, *tokens), constants=constants, defines=defines))
     if assignments and not owner:
-        source.aliases[text_of(assignments[0].field("left"))] = text_of(assignments[0].field("right"))
+        name = text_of(assignments[0].field("left"))
+        source.aliases[name] = text_of(assignments[0].field("right"))
+        if name.isidentifier() and not name.startswith("_"):
+            source.values.append(as_a_value(path, name, node))
 
 
 def _import(module: str, name: "SgNode") -> Statement:

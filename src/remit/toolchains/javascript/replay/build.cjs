@@ -77,6 +77,7 @@ function on(receiver, kind, name, args) {
 
 // A call that is ready to be made, with its object and its arguments.
 function prepared([kind, name, parts]) {
+  if (kind === "value") return { args: [], receiver: null, call: offered.get(name) };
   if (kind === "call" || kind === "new") {
     const [found, holder] = named(name);
     const args = parts.map(build);

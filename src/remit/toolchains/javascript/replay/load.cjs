@@ -60,7 +60,9 @@ function* meanings(request, from) {
   yield request.replace(/\.([cm]?)js(x?)$/, ".$1ts$2");
   let folder = path.dirname(from);
   while (folder !== path.dirname(folder) && !fs.existsSync(`${folder}/tsconfig.json`)) folder = path.dirname(folder);
-  const options = fs.existsSync(`${folder}/tsconfig.json`) && eval(`(${fs.readFileSync(`${folder}/tsconfig.json`)}\n)`).compilerOptions;
+  const file = `${folder}/tsconfig.json`;
+  // It may have comments and trailing commas, as JavaScript may.
+  const options = fs.existsSync(file) && eval(`(${fs.readFileSync(file)}\n)`).compilerOptions;
   for (const [pattern, [target]] of Object.entries({ ...options?.paths, "*": ["*"] })) {
     const start = pattern.replace("*", "");
     if (request.startsWith(start)) {
@@ -76,8 +78,10 @@ function hook(compile) {
   isHooked = true;
   const plain = Module._extensions[".js"];
   for (const extension of EXTENSIONS) {
-    Module._extensions[extension] = (module, file) =>
-      file.includes("/node_modules/") ? plain(module, file) : module._compile(compile(fs.readFileSync(file, "utf8"), file), file, "commonjs");
+    Module._extensions[extension] = (module, file) => {
+      if (file.includes("/node_modules/")) return plain(module, file);
+      return module._compile(compile(fs.readFileSync(file, "utf8"), file), file, "commonjs");
+    };
   }
   const resolve = Module._resolveFilename;
   Module._resolveFilename = (request, parent, ...rest) => {
@@ -103,7 +107,8 @@ async function bundled(file, files) {
     const output = path.join(path.dirname(file), ".remit-bundle.cjs");
     const loaders = files.map((one) => `${JSON.stringify(one)}: () => require(${JSON.stringify(one)})`);
     fs.writeFileSync(`${folder}/all.cjs`, `module.exports = {${loaders}};`);
-    await build({ input: `${folder}/all.cjs`, platform: "node", treeshake: false, logLevel: "silent", output: { file: output, format: "cjs", keepNames: true } });
+    const options = { input: `${folder}/all.cjs`, platform: "node", treeshake: false, logLevel: "silent" };
+    await build({ ...options, output: { file: output, format: "cjs", keepNames: true } });
     bundle = require(output);
   }
   return bundle[file]();

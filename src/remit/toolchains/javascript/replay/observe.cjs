@@ -19,8 +19,11 @@ function* first(values, most) {
 
 function publicNames(value, depth) {
   const names = Object.keys(value);
-  for (let at = Object.getPrototypeOf(value); at && at !== Object.prototype && depth < 2; at = Object.getPrototypeOf(at)) {
-    names.push(...Object.entries(Object.getOwnPropertyDescriptors(at)).filter(([, one]) => one.get).map(([name]) => name));
+  let prototype = Object.getPrototypeOf(value);
+  while (prototype && prototype !== Object.prototype && depth < 2) {
+    const members = Object.entries(Object.getOwnPropertyDescriptors(prototype));
+    names.push(...members.filter(([, member]) => member.get).map(([name]) => name));
+    prototype = Object.getPrototypeOf(prototype);
   }
   return [...new Set(names)].filter((name) => !name.startsWith("_")).sort();
 }
@@ -46,7 +49,8 @@ function observer(advancesIterators) {
       return advancesIterators ? term("iterator", "", each(value, MOST_ITEMS)) : term("unseen");
     }
     if (isPlain(value)) {
-      return term("dict", "", [...first(Object.entries(value), 4 * MOST_ITEMS)].map((entry) => term("pair", "", each(entry))));
+      const entries = Object.entries(value).slice(0, 4 * MOST_ITEMS);
+      return term("dict", "", entries.map((entry) => term("pair", "", each(entry))));
     }
     const parts = [];
     const add = (name, read) => {

@@ -44,7 +44,8 @@ function write(id, kind, receiver, given, [own, caller]) {
   }
   if (isWanted) {
     file ??= openSync(`${folder}/remit-${process.pid}-${threadId}`, "a");
-    writeSync(file, JSON.stringify({ function: id, receiver: isMember ? encode(receiver) : null, arguments: args }) + "\n");
+    const call = { function: id, receiver: isMember ? encode(receiver) : null, arguments: args };
+    writeSync(file, `${JSON.stringify(call)}\n`);
   }
   const step = term("recorded", id, [null, ...args]);
   const isOutermost = !own || own.getFileName() !== caller?.getFileName();

@@ -75,7 +75,8 @@ function start(request) {
   const finish = (outcome) => {
     const own = [...lines];
     const see = observer(false);
-    const seen = { ...outcome, output: text(printed), arguments: term("list", "", args.map((one) => see(one))), state: see(receiver) };
+    const given = term("list", "", args.map((argument) => see(argument)));
+    const seen = { ...outcome, output: text(printed), arguments: given, state: see(receiver) };
     for (const line of before) lines.add(line);
     return { seen, own };
   };

@@ -97,6 +97,8 @@ def arguments(parts: list[Any]) -> tuple[list[Any], dict[str, Any]]:
 def prepared(term: list[Any]) -> tuple[Callable[[], Any], Any, list[Any]]:
     """A call that is ready to be made, with its object and its arguments."""
     kind, name, parts = term
+    if kind == "value":
+        return functools.partial(named, name), None, []
     if kind in ("call", "new"):
         args, kwargs = arguments(parts)
         return functools.partial(named(name), *args, **kwargs), None, [*args, *kwargs.values()]
