@@ -257,6 +257,37 @@ def test_a_constant_that_only_others_use_is_compared_itself(comparing):
     assert compare(comparing, old, new).output == "TIMEOUT: 30 -> 60"
 
 
+def test_top_level_code_callbacks_and_a_lost_field(comparing):
+    code = (
+        "RULES = {{}}\ndef rule(one, many):\n    RULES[one] = many\n{}\ndef plural(word: str):\n"
+        "    return RULES.get(word, word + 's')\ndef each(items: list[int], tell):\n    for one in items{}:\n"
+        "        tell(one)\nclass Order:\n    def __init__(self, n: int):\n        self.{} = n\n"
+    )
+    old = {"kit.py": code.format("rule('mouse', 'mice')", "", "total"), "job.py": "print(1)\n"}
+    new = {"kit.py": code.format("", "[1:]", "totl"), "job.py": "print(2)\n", "__main__.py": "A = 1\n"}
+    result = compare(comparing, old, new)
+    assert (differing(result), set(result.behaviour.unreached)) == (
+        {"plural", "each", "Order"},
+        {"job.py:1", "__main__.py"},
+    )
+
+
+def test_typescript_keeps_to_its_types_and_its_private_fields(comparing):
+    comparing.provide("node")
+    (comparing.root / "node_modules").symlink_to(MODULES)
+    code = (
+        "import {{ Tier }} from './tier';\n"
+        "export const off = (t: Tier, n: number) => t === Tier.Gold ? Math.{}(n * 0.9) : n;\n"
+        "export const both = (a: number[], b: number[]) => {};\n"
+        "export class Bag {{ private all: any = {}; add(n: number) {{ this.all.{}(n); }} }}\n"
+        "export function later(n: number, done: (n: number) => void) {{ setTimeout(() => done(n + {})); }}\n"
+    )
+    old = {"kit.ts": code.format("round", "a.concat(b)", "[]", "push", 1), ".gitignore": "node_modules\n"}
+    old |= {"tier.ts": "export enum Tier { Plain = 'p', Gold = 'g' }\n", "package.json": "{}"}
+    result = compare(comparing, old, {"kit.ts": code.format("floor", "[...a, ...b]", "new Set()", "add", 2)})
+    assert (differing(result), "both" in result.behaviour.compared) == ({"off", "later"}, True)
+
+
 def test_another_language_is_no_caveat(comparing):
     result = compare(comparing, {"a.go": "package a\n"}, {"a.go": "package b\n"})
     assert (result.status, result.is_caveat, "does not apply" in result.detail) == ("skip", False, True)

@@ -4,16 +4,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from support.owner import decide
 from support.world import PYTHON, builds, finding, item, objects, plans, question
 
 TEST = "import shop._version\nfrom shop import total\n\n\ndef test_total():\n    assert total([1]) == 1\n"
 
 
-def test_pytest_there_tests_the_owners_edits_and_the_builder_is_told_of_them(empty_world):
+@pytest.mark.parametrize("conftest", [{}, {"conftest.py": "from __future__ import annotations\nimport shop\n"}])
+def test_pytest_there_tests_the_owners_edits_and_the_builder_is_told_of_them(empty_world, conftest):
     world = empty_world
     source = {"src/shop/__init__.py": "def total(prices):\n    return sum(prices)\n", "tests/test_shop.py": TEST}
-    world.commit({**source, "pyproject.toml": "", ".gitignore": "_version.py\n__pycache__/\n.venv/\n"})
+    world.commit({**source, **conftest, "pyproject.toml": "", ".gitignore": "_version.py\n__pycache__/\n.venv/\n"})
     world.write({"src/shop/_version.py": "VERSION = 1\n"})
     subprocess.run([PYTHON, "-m", "venv", "--without-pip", world.root / ".venv"], check=True)
     [packages] = world.root.glob(".venv/lib/*/site-packages")
@@ -45,6 +47,8 @@ def test_pytest_there_tests_the_owners_edits_and_the_builder_is_told_of_them(emp
     assert list(map(passes, ways)) == [False, False]
 
     (folder / "src/shop/__init__.py").write_text("def total(prices):\n    return 0 + sum(prices)\n")
+    world.git("stash", "--include-untracked", cwd=folder)
+    world.git("stash", "pop", cwd=folder)
     world.git("add", "--all", cwd=folder)
     decide(world, "return", "1.1")
     world.remit("answer", asked, "1")

@@ -128,3 +128,12 @@ def test_only_the_untouched_revert_goes_without_gates():
         "quality",
         "security",
     ]
+
+
+def test_words_for_the_run_reach_the_gates_of_an_item_whose_plan_stays_and_outlast_an_edit():
+    story = Story().build("a").check().others_pass().add(facts.Told(text="No max(), and add a guide."))
+    edited = facts.Replanned(item="1.1", by="owner", amended={"1.1": story.item.plan.but(title="Clamp")})
+    assert story.add(edited).tasks == ["lead"]
+    guide = story.item.plan.but(kind="docs", paths=("GUIDE.md",))
+    assert story.do("lead", facts.Replanned(by="lead", added=(guide,)), id="1").tasks[:1] == ["builder"]
+    assert {"gate:quality", "gate:security"} <= set(story.gaps)

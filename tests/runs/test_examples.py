@@ -109,8 +109,18 @@ def test_a_fix_whose_examples_all_pass_on_the_base_goes_back_before_anything_is_
 
 def test_a_plan_that_is_committed_is_refused_since_the_builder_could_read_it(world):
     world.commit({"plan.json": json.dumps({"items": [item(examples=[LARGE])]})})
+    world.git("rm", "--cached", "plan.json")
+    world.git("commit", "--message", "Hide it")
     done = world.run("--plan", "plan.json")
     assert (done.code, "could read its examples" in done.json["error"]) == (2, True)
+
+
+def test_a_change_that_crashes_on_an_example_fails_it(world):
+    crashes = builds(
+        {"cart.py": "def total(prices):\n    return {-1: 0, 3: 3}[sum(prices)]\n", "test_cart.py": MORE_TESTS}
+    )
+    world.script(lead=plans(item(examples=[LARGE, MIXED])), builder=[crashes, builds()])
+    assert (world.run().code, len(world.seats("lead")), "KeyError" in world.briefs("builder")[1]) == (0, 1, True)
 
 
 def test_check_takes_examples_from_a_file(world):

@@ -55,13 +55,13 @@ def test_a_fix_with_no_failing_test(world, tests):
     assert "needs a test that fails on the old code" in world.briefs("builder")[1]
 
 
-def test_a_probe_that_still_fails_after_its_gate_has_stopped_mentioning_it(world):
+def test_a_probe_that_still_fails_seats_no_gate_and_parks_the_item(world):
     world.script(
         builder=[builds({**FIX, "cart.py": FIXED + "#" * number + "\n"}) for number in (1, 2, 3)],
         quality=[objects(finding(probe=PROBE)), PASS],
     )
     done = lands_nothing(world)
-    assert (done.gaps, done.item["rounds"]) == (["finding:quality-1"], 3)
+    assert (done.gaps[-1], done.item["rounds"], len(world.seats("quality"))) == ("finding:quality-1", 3, 1)
 
 
 def test_a_builder_may_not_change_the_owners_folder(world):

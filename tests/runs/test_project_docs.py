@@ -40,9 +40,9 @@ def test_two_items_add_to_one_page_at_once_and_neither_goes_back_to_its_builder(
     assert sorted((world.root / MAP).read_text().splitlines()[2:]) == ["- `a.py`", "- `b.py`", "- `cart.py`"]
 
 
-def test_only_additions_to_a_project_doc_are_joined(checking):
+def test_only_additions_to_prose_are_joined(checking):
     world, repo = checking, Repo.find(checking.root)
-    names = (MAP, ".remit/docs/stack.md", "README.md")
+    names = (MAP, ".remit/docs/stack.md", "app.py")
     base = world.commit(dict.fromkeys(names, "Old\n"))
     head = world.commit(dict(zip(names, ("Old\n## A\nSame\n", "A\n", "Old\nA\n"), strict=True)))
     world.git("reset", "--hard", base)

@@ -88,6 +88,9 @@ def test_a_mistaken_edit_changes_nothing(world):
     (file := world.folder / "item.json").write_text(json.dumps(item(acept=["true"])))
     refused = world.remit("edit", "1.1", "--plan", file)
     assert (refused.code, "Did you mean accept?" in refused.err, shown(world)["plan"]["accept"]) == (2, True, [])
+    file.write_text(json.dumps({"title": "Clamp"}))
+    decide(world, "edit", "1.1", "--plan", file)
+    assert [shown(world)["plan"][field] for field in ("title", "paths")] == ["Clamp", item()["paths"]]
 
 
 def test_attachments_reach_the_seats_and_a_file_that_they_cannot_open_stops_the_run(world):

@@ -79,17 +79,17 @@ def test_two_items_that_pass_alone_and_fail_together(world):
 
 def test_work_that_drifts_waits_for_the_item_that_holds_the_path(world):
     strays = writes("tax")
-    strays["files"]["NOTES.md"] = "Tax.\n"
+    strays["files"]["rates.csv"] = "Tax.\n"
     world.script(
         {"builder 1.1": builds(sh=until("first")), "builder 1.2": strays},
-        lead=plans(item(paths=["cart.py", "test_cart.py", "NOTES.md"]), module("tax")),
+        lead=plans(item(paths=["cart.py", "test_cart.py", "rates.csv"]), module("tax")),
     )
     process = world.start_run()
     world.reached("first")
     world.wait_for(lambda: "paths that 1.1 holds" in world.remit("status").out)
     world.release("first")
     assert [one["rounds"] for one in world.finish(process).json["items"]] == [1, 1]
-    assert "drift: changes NOTES.md" in world.briefs("quality", "1.2")[0]
+    assert "drift: changes rates.csv" in world.briefs("quality", "1.2")[0]
 
 
 def test_a_large_item_is_split_twice_and_then_the_owner_is_asked(world):
@@ -133,7 +133,7 @@ def test_the_lead_settles_a_dispute_and_the_gates_see_the_amendment(world):
     assert (done.code, done.json["questions"]) == (0, [])
     assert "The criterion is wrong." in world.briefs("lead", "1.1")[0]
     assert "You are right." in world.briefs("builder")[1]
-    assert "the lead changed accept from ('false',) to ('true',)" in world.briefs("quality")[0]
+    assert "the lead changed accept to `true`; it was `false`" in world.briefs("quality")[0]
 
 
 def test_a_diff_past_its_limit_goes_to_the_lead_and_then_to_the_builder(world):

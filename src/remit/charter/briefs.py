@@ -89,6 +89,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
     if reply is GateReply:
         answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
     failures = scope.failures.get(task)
+    in_the_goal = [told.text for told in run.unplanned] if template == "replan" else []
     issue = [run.options.issue.title, run.options.issue.text] if run.options.issue else []
     query = " ".join([*_subject(scope), *touched, run.started.request, *issue])
     project_docs, workspace = docs.read(repo, base), bemyagent.read(repo, base)
@@ -105,7 +106,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             everywhere=texts.INSTRUCTION_FILES,
             cut_short=[f"{base}:{path}" for path, text in instructions.items() if len(text) > LONGEST_INSTRUCTIONS],
             answered=answered,
-            notes=[note for each in scopes for note in each.notes],
+            notes=[note for each in scopes for note in each.notes if note not in in_the_goal],
             failure=failures[-1] if failures and failures[-1].kind in ("invalid", "timeout") else None,
             memory=recall.recall(recall.bearing_on(_notes(repo, run, role, touched), scope.id), query, date.today()),
             docs=project_docs,

@@ -221,10 +221,10 @@ def read_plan(path: Path) -> LeadReply:
     return plan
 
 
-def read_item_plan(path: Path) -> ItemPlan:
+def read_item_plan(path: Path, present: ItemPlan) -> ItemPlan:
     data = _read_json(path)
     try:
-        plan = ItemPlan.model_validate(data)
+        plan = ItemPlan.model_validate(present.model_dump() | data if isinstance(data, dict) else data)
     except ValidationError as error:
         raise Refusal(f"{path} is not the plan of one item.", explain(error)) from None
     _refuse_unknown_keys(data, ItemPlan, str(path))

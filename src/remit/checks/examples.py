@@ -25,6 +25,7 @@ def check(subject: Subject) -> CheckResult:
     if not subject.examples:
         return does_not_apply(NAME, "the plan has none")
     runs = run_all(subject.bench, subject.change.head, subject.examples, subject.seen_examples)
+    runs = tuple(_against_the_base(subject, run) if run.state == "is broken" else run for run in runs)
     failing = [run for run in runs if run.state == "fails"]
     broken = sum(run.state == "is broken" for run in runs)
     unseen = sum(run.state == "passes" and not run.seen for run in runs)
@@ -45,6 +46,11 @@ def check(subject: Subject) -> CheckResult:
     if subject.kind in examples.CHANGE_BEHAVIOUR and all_pass(subject.bench, subject.change.base, subject.examples):
         return result.but(status="note", detail=f"{result.detail}; all pass without the change too")
     return result.but(status="note") if not unseen else result
+
+
+def _against_the_base(subject: Subject, run: ExampleRun) -> ExampleRun:
+    on_the_base = _run(subject.bench, subject.change.base, Example(about=run.about, probe=run.probe))
+    return run.but(is_sound=on_the_base.state != "is broken")
 
 
 def all_pass(bench: Bench, commit: str, chosen: Sequence[Example]) -> bool:

@@ -70,11 +70,11 @@ def _edit_plan(project: Project, run: RunView) -> None:
 
 def edit_item(project: Project, id: str) -> Decided:
     plan = steering.plan_to_edit(project, id)
-    written = plan.model_dump(mode="json", exclude_none=True, exclude={"after", "split"})
+    written = plan.model_dump(mode="json", exclude={"after", "split"})
     # A draft that is left from another version of the plan would bring that version back.
     version = hashlib.sha256(plan.model_dump_json().encode()).hexdigest()[:8]
     with _edited(project, f"plan-{project.item(id).id}-{version}.json", written) as file:
-        return steering.edit(project, id, file)
+        return steering.edit(project, id, file, plan)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from typing import assert_never
 from rich.text import Text
 
 from remit.cli.terminal import STATUS_STYLES, duration, line
-from remit.rules import facts
+from remit.rules import facts, replanning
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Run
 from remit.rules.values import DEFECT_SHOWN, Change
@@ -56,6 +56,8 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
                 )
         case facts.Failed():
             yield fact.task.partition(":")[0], f"{fact.failure.kind}: {fact.failure.text}", "red"
+            if fact.task == "lead" and not fact.item and run.items and not replanning.is_due(run):
+                yield "remit", "the plan stays as it was, and the builders get your words as they are", "yellow"
         case facts.HostRefused():
             yield "network", run.settings.refusal_of(fact.host), "yellow"
         case facts.Baselined():

@@ -83,7 +83,11 @@ def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed
         case facts.Answered():
             asked = next((one.asked for one in scope.inquiries if one.id == fact.question), None)
             if asked and asked.by in run.settings.all_roles and asked.question.topic != "budget":
-                yield asked.by, "decision", f"Decided at the time: {fact.text} The question: {asked.question.text}"
+                yield (
+                    asked.by,
+                    "decision",
+                    f"Decided at the time: {fact.text.rstrip('.')}. The question: {asked.question.text}",
+                )
         case facts.Rethought() if fact.reply.answer:
             yield fact.by, "decision", fact.reply.answer
         case facts.Waived():

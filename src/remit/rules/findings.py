@@ -139,7 +139,7 @@ def _are_alike(first: Finding, second: Finding) -> bool:
     if ours.probe and ours.probe == theirs.probe:
         return True
     likeness = SequenceMatcher(None, ours.title.casefold().split(), theirs.title.casefold().split()).ratio()
-    return ours.path == theirs.path and likeness >= (0.6 if ours.line == theirs.line else 0.9)
+    return ours.path == theirs.path and likeness >= (0.8 if ours.line == theirs.line else 0.9)
 
 
 def grouped(chosen: Iterable[Finding]) -> list[list[Finding]]:

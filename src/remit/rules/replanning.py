@@ -40,6 +40,8 @@ def from_reply(run: Run, reply: ReplanReply) -> Replanned | str:
             return f"{id} is no item that can still change; those are {', '.join(changeable)}. Use `new` to add one"
     if unknown := [id for id in reply.drop if id not in changeable]:
         return f"{', '.join(unknown)} cannot be dropped; the open items are {', '.join(changeable)}"
+    if taken := [id for id in reply.drop if changeable[id].taken]:
+        return f"{', '.join(taken)} cannot be dropped, since the owner is editing it by hand"
     for number, plan in enumerate(added, next_number(run)):
         if not all(1 <= other < number for other in plan.after):
             return f"the new item {run.id}.{number} can come only after items with a lower number"

@@ -69,12 +69,14 @@ class ExampleRun(Value):
     output: str = ""
     seen: bool = False
     """A builder had been shown it."""
+    is_sound: bool = False
+    """It crashed or timed out, and gives a verdict on the base. So the change is at fault, and not the example."""
 
     @property
     def state(self) -> Literal["passes", "fails", "is broken"]:
         if self.code == 0:
             return "passes"
-        return "fails" if self.code == DEFECT_SHOWN else "is broken"
+        return "fails" if self.code == DEFECT_SHOWN or self.is_sound else "is broken"
 
 
 class Difference(Value):

@@ -33,6 +33,8 @@ class Code:
 @dataclass(frozen=True, kw_only=True)
 class Statement(Code):
     defines: frozenset[str]
+    acts_at: int | None = None
+    """Its line, if it does something other than give a name a value."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +72,8 @@ class Source:
     values: list[Function] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
     """Named types, as annotations."""
+    private_fields: set[str] = field(default_factory=set)
+    """Those that are declared so, whatever their names."""
     members: dict[str, list[str]] = field(default_factory=dict)
     """By class: the members of each enumeration."""
 

@@ -1,14 +1,19 @@
 """What a folder that the owner edits in needs, so that the project's tests run there, and on its own source."""
 
+import hashlib
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
+from remit.git import changes
 from remit.git.repo import Repo
+from remit.rules import paths
 from remit.toolchains.python import layering
 from remit.toolchains.python.environments import is_environment
 from remit.workspace.site import Site
 
+_CONFTEST = "conftest.py"
 _RECORD = "remit-furnished"
 """In git's own folder for the working tree."""
 
@@ -32,17 +37,18 @@ def furnish(site: Site, folder: Path) -> None:
         added.append(path)
     if site.environment and not (folder / ".venv").exists():
         layering.create(folder / ".venv", site.environment, site.python_path(folder))
-    guard = folder / "conftest.py"
-    if (
-        site.environment
-        and not guard.exists()
-        and (own := [one for one in site.python_path(folder) if one.is_relative_to(folder)])
-    ):
-        guard.write_text(layering.conftest([str(place.relative_to(folder)) for place in own]))
-        added.append(Path(guard.name))
-    tree.git_path(_RECORD).write_text(
-        json.dumps({str(path): _stamp(folder / path, path in site.dependency_folders) for path in added})
-    )
+    if own := [str(one.relative_to(folder)) for one in site.python_path(folder) if one.is_relative_to(folder)]:
+        _lead_pytest_to(own, folder / _CONFTEST)
+    stamps = {str(path): None if path in site.dependency_folders else _digest(folder / path) for path in added}
+    tree.git_path(_RECORD).write_text(json.dumps(stamps))
+
+
+def _lead_pytest_to(folders: list[str], conftest: Path) -> None:
+    """The owner's usual pytest would import the project from where they have installed it."""
+    if not conftest.is_symlink():
+        with suppress(SyntaxError, ValueError):
+            text = conftest.read_bytes().decode() if conftest.exists() else ""
+            conftest.write_bytes(layering.with_the_line(text, folders).encode())
 
 
 def _link_each(source: Path, place: Path) -> None:
@@ -57,15 +63,35 @@ def _link_each(source: Path, place: Path) -> None:
             (place / entry.name).symlink_to(entry)
 
 
-def _stamp(place: Path, is_installed: bool) -> int | None:
-    if is_installed:
-        return None
-    return max(file.lstat().st_mtime_ns for file in (place, *place.rglob("*")) if file.is_file() or file == place)
+def _digest(place: Path) -> str:
+    files = (file for file in (place, *sorted(place.rglob("*"))) if file.is_file())
+    return hashlib.sha256(b"".join(hashlib.sha256(file.read_bytes()).digest() for file in files)).hexdigest()
 
 
 def furniture(tree: Repo) -> tuple[str, ...]:
     """Patterns for what Remit has put into the folder, and the owner has not edited."""
     record = tree.git_path(_RECORD)
-    stamps: dict[str, int | None] = json.loads(record.read_text()) if record.exists() else {}
-    present = {path: stamp for path, stamp in stamps.items() if (tree.root / path).exists()}
-    return tuple(f"/{path}" for path, stamp in present.items() if stamp == _stamp(tree.root / path, stamp is None))
+    stamps: dict[str, str | None] = json.loads(record.read_text()) if record.exists() else {}
+    return tuple(f"/{path}" for path, stamp in stamps.items() if stamp is None or stamp == _digest(tree.root / path))
+
+
+def without_furniture(tree: Repo, head: str) -> str:
+    """A commit like this one. The owner may have added all files at once."""
+    patterns, conftest = furniture(tree), tree.read(head, _CONFTEST) or ""
+    own_text = layering.without_the_line(conftest)
+    edits = []
+    for path, entry in changes.entries(tree, head).items():
+        was_only_the_line = path == _CONFTEST and conftest and not own_text and not _had(tree, path)
+        if was_only_the_line or (patterns and paths.matches(path, patterns)):
+            edits.append(changes.Edit(path, entry.mode, "000000", entry.blob, "0" * len(entry.blob)))
+        elif path == _CONFTEST and own_text != conftest:
+            stored = layering.without_the_line(tree.raw("cat-file", "blob", entry.blob).decode(errors="replace"))
+            blob = tree.git("hash-object", "-w", "--stdin", stdin=stored.encode())
+            edits.append(changes.Edit(path, entry.mode, entry.mode, entry.blob, blob))
+    return changes.with_edits(tree, head, edits) if edits else head
+
+
+def _had(tree: Repo, path: str) -> bool:
+    """When the folder was opened."""
+    opened = tree.reflog("HEAD", "%H")[-1:]
+    return bool(opened) and tree.read(opened[0], path) is not None

@@ -16,6 +16,7 @@ from remit.rules.facts import Replanned, Told
 from remit.rules.item import decisions
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Item, Run, run_of
+from remit.rules.words import listed
 
 
 def tell(project: Project, id: str, text: str, say: Say, *, detach: bool = False) -> Decided:
@@ -41,13 +42,11 @@ def tell(project: Project, id: str, text: str, say: Say, *, detach: bool = False
 
 
 def _follow_up(project: Project, scope: Run | Item, text: str, say: Say, detach: bool) -> Decided:
-    """A new run, which lands as the first did."""
+    """A new run, which lands, asks and spends as the first did."""
     run = run_of(scope)
     parts = [text, f"This follows up on earlier work, for which the request was: {run.started.request}"]
-    for item in [scope] if isinstance(scope, Item) else run.leaves:
-        commit = f" as {item.landed.commit[:12]}" if item.landed else ""
-        where = ", ".join(item.change.files[:20]) if item.change else "no file"
-        parts.append(f"Item {item.id} landed{commit}, and changed {where}: {item.plan.title}\n{item.plan.delivers}")
+    members = [scope] if isinstance(scope, Item) else [item for item in run.items.values() if not item.parts]
+    parts += (f"Item {item.id} {_fate(item)}: {item.plan.title}\n{item.plan.delivers}" for item in members)
     config = Path(run.started.root, run.configured.config_file) if run.configured.config_file else None
     order = Order(
         request="\n\n".join(parts),
@@ -56,11 +55,23 @@ def _follow_up(project: Project, scope: Run | Item, text: str, say: Say, detach:
         pull_requests=run.pull_requests is not None,
         merge=bool(run.pull_requests and run.pull_requests.merges),
         attached=tuple((name, project.ledger.data(blob)) for name, blob in run.started.attachments.items()),
-        has_been_read=True,
+        new_words=text,
+        interactive=run.options.interactive,
+        quick=run.options.quick or None,
+        budget_usd=run.started.budget_usd,
         detach=detach,
     )
     number = start(project, order, say)
-    return Decided(number, f"{scope.id} has landed, so run {number} follows it up.", has_work=True)
+    return Decided(number, f"{scope.id} is over, so run {number} follows it up.", has_work=True)
+
+
+def _fate(item: Item) -> str:
+    if item.is_dropped:
+        return "was dropped, and never landed"
+    landed = f"landed as {item.landed.commit[:12]}" if item.landed else "is landing"
+    if item.undone_by:
+        return f"{landed}, and was undone since"
+    return f"{landed}, and changed {listed(item.change.files, 20)}" if item.change else landed
 
 
 def plan_to_edit(project: Project, id: str) -> ItemPlan:
@@ -69,13 +80,16 @@ def plan_to_edit(project: Project, id: str) -> ItemPlan:
     return item.plan
 
 
-def edit(project: Project, id: str, file: Path) -> Decided:
+def edit(project: Project, id: str, file: Path, seen: ItemPlan | None = None) -> Decided:
+    """What the file leaves out stays as it is. `seen` is the plan that the owner began to edit."""
     item = project.item(id)
-    plan = files.read_item_plan(file)
+    seen = seen or item.plan
+    plan = files.read_item_plan(file, seen)
     if problem := plans.problem([plan.but(after=())], item.run.settings.agents):
         raise Refusal(f"The plan cannot be used: {problem.replace('item 1', 'it', 1)}.", "Mend it.")
-    plan = plan if "after" in plan.model_fields_set else plan.but(after=item.plan.after)
     with deciding(project, item, "edit") as writer:
+        if item.plan != seen:
+            raise Refusal(f"The plan of {item.id} has changed meanwhile.", f"Edit it again. Your version is in {file}.")
         if plan.after != item.plan.after or plan.split:
             raise Refusal(
                 "The order and the number of items are the lead's to change.",

@@ -15,7 +15,6 @@ from remit.git import changes, ranges, taken
 from remit.git.repo import Repo, printable
 from remit.git.taken import TakenFolder
 from remit.jobs.build import salvage
-from remit.rules import paths
 from remit.rules.facts import Supplied, Taken
 from remit.rules.item.decisions import stepping_in
 from remit.rules.settings import Settings
@@ -188,17 +187,7 @@ def _left_since_a_return(project: Project, item: Item, head: str) -> bool:
 def _files_of(tree: Repo) -> str:
     if operation := tree.unfinished_operation():
         raise Refusal(f"{tree.root} is in the middle of a {operation}.", "Finish it, or abort it.")
-    furniture = by_hand.furniture(tree)
-    head = ranges.with_uncommitted(tree, (*LITTER, *furniture))
-    if not furniture:
-        return head
-    # The owner may have added all files at once.
-    swept_in = [
-        changes.Edit(path, entry.mode, "000000", entry.blob, "0" * len(entry.blob))
-        for path, entry in changes.entries(tree, head).items()
-        if paths.matches(path, furniture)
-    ]
-    return changes.with_edits(tree, head, swept_in) if swept_in else head
+    return by_hand.without_furniture(tree, ranges.with_uncommitted(tree, (*LITTER, *by_hand.furniture(tree))))
 
 
 def _changes_nothing(project: Project, item: Item, head: str) -> bool:

@@ -52,7 +52,7 @@ def require_named_files(site: Site, request: str, attached: Sequence[tuple[str, 
     """A hidden file, such as `~/.toolrc`, is more often the subject of a request than something to read for it."""
     shown = [site.repo.root, *map(Path, SYSTEM), *(mount.target for mount in site.mounts)]
     outside = [file for file in _named_in(request) if not any(map(file.is_relative_to, shown))]
-    unseen = [file for file in outside if file.name not in dict(attached)] if site.sandbox.confines else []
+    unseen = [file for file in outside if not _is_among(file, attached)] if site.sandbox.confines else []
     to_read = [str(file) for file in unseen if not any(part.startswith(".") for part in file.parts)]
     if to_read:
         raise Refusal(
@@ -67,12 +67,17 @@ def require_named_files(site: Site, request: str, attached: Sequence[tuple[str, 
         )
 
 
+def _is_among(file: Path, attached: Sequence[tuple[str, bytes]]) -> bool:
+    alike = [content for _, content in attached if len(content) == file.stat().st_size]
+    return bool(alike) and read(file)[1] in alike
+
+
 def _named_in(request: str) -> list[Path]:
     """A path may hold spaces, so the longest stretch that is a file counts."""
     found = []
     for start in list(_PATH_START.finditer(request))[:200]:
         line = request[start.end() : start.end() + _LONGEST_PATH].partition("\n")[0]
-        ends = [end.start() for end in re.finditer(r"""[\s"'`)>,;:.!?]|$""", line)]
+        ends = [end.start() for end in re.finditer(r"""[\s"'`)>,;:.!?#]|$""", line)]
         names = (os.path.expanduser(line[:end].replace("\\ ", " ")) for end in reversed(ends))  # noqa: PTH111
         # Unlike Path.is_file, this accepts any text.
         found += [Path(name).resolve() for name in names if os.path.isfile(name)][:1]  # noqa: PTH113

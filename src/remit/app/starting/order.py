@@ -30,8 +30,8 @@ class Order:
     """None leaves it to the configuration."""
     attached: tuple[tuple[str, bytes], ...] = ()
     """The name and the content of each file."""
-    has_been_read: bool = False
-    """The request repeats an earlier one, so the files that it names are no reason to stop."""
+    new_words: str | None = None
+    """The part of the request that repeats no earlier one."""
     without: tuple[str, ...] = ()
     budget_usd: float | None = None
     red_base: bool = False

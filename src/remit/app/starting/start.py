@@ -1,5 +1,6 @@
 """From the owner's request to a run in the ledger."""
 
+import json
 import re
 from pathlib import Path
 
@@ -87,8 +88,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     if plan and order.plan:
         _require_examples_held_out(repo, base, plan, order.plan)
     site = preflight.site(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say, target)
-    if not order.has_been_read:
-        attachments.require_named_files(site, request, order.attached, say)
+    attachments.require_named_files(site, order.new_words or request, order.attached, say)
     preflight.can_take_files()
     preflight.uncommitted(site, say)
     filing.catch_up(repo, project.journal).check()
@@ -159,9 +159,11 @@ def _require_examples_held_out(repo: Repo, base: str, plan: LeadReply, file: Pat
     if not (any(item.examples for item in plan.items) and place.is_relative_to(repo.root)):
         return
     path = place.relative_to(repo.root).as_posix()
-    if '"examples"' in (repo.read(base, path) or ""):
+    history = repo.git("log", "--patch", "--no-ext-diff", "--no-textconv", "--no-color", "--format=", base, "--", path)
+    probes = (example.probe for item in plan.items for example in item.examples)
+    if any(json.dumps(probe, ensure_ascii=plain) in history for probe in probes for plain in (True, False)):
         raise Refusal(
-            f"{path} is committed, so the builder could read its examples.",
+            f"{path} has been committed, so the builder could read its examples.",
             "Give a plan with new examples, from a file that git does not track.",
         )
 

@@ -154,7 +154,7 @@ def _run(run: Run, schedule: Schedule) -> RunView:
 def _state_of_items(run: Run, schedule: Schedule) -> str:
     if not schedule.settled(run):
         return "working"
-    stages = {schedule.steps[id].stage for id in run.items}
+    stages = {schedule.steps[item.id].stage for item in run.leaves} or {"stopped"}
     return next((stage for stage in ("waiting", "parked", "stopped", "reviewed") if stage in stages), "landed")
 
 

@@ -51,10 +51,10 @@ function encoded(file) {
   });
 }
 
-function attach(event, { files }) {
+function attach(event, { files, types }) {
   const chooser = document.querySelector("[type=file]");
   if (!chooser || !files.length) return;
-  event.preventDefault();
+  if (event.type === "drop" || !types.includes("text/plain")) event.preventDefault();
   const all = new DataTransfer();
   for (const file of [...chooser.files, ...files]) all.items.add(file);
   chooser.files = all.files;

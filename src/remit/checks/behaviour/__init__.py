@@ -113,7 +113,12 @@ def _result(found: Behaviour, must_keep: bool) -> CheckResult:
     if found.unreached:
         said.append(f"could not reach {listed(found.unreached, 3)}")
     result = CheckResult(
-        name=NAME, status="note", detail="; ".join(said), output=_table(found), behaviour=found, is_caveat=False
+        name=NAME,
+        status="note",
+        detail="; ".join(said),
+        output=_table(found, must_keep),
+        behaviour=found,
+        is_caveat=False,
     )
     flagged = [row for row in rows if row.was_handled] if must_keep else []
     if flagged:
@@ -141,6 +146,7 @@ def _differing(rows: list[Difference]) -> str:
     return f"{counted(len(rows), 'difference')} in {listed({row.function for row in rows}, 3)}"
 
 
-def _table(found: Behaviour) -> str:
+def _table(found: Behaviour, must_keep: bool) -> str:
     unreached = [f"not reached: {name}: {why}" for name, why in found.unreached.items()]
-    return "\n".join([*(row.text for row in found.differences), *unreached[: 2 * MOST_ROWS]])
+    rows = [f"not flagged: {row.text}" if must_keep and not row.was_handled else row.text for row in found.differences]
+    return "\n".join([*rows, *unreached[: 2 * MOST_ROWS]])

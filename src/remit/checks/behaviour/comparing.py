@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Iterator
 from typing import Annotated, Literal, NamedTuple
 
@@ -16,7 +15,6 @@ Aspect = Literal["result", "message", "arguments", "state", "output"]
 Path = tuple[str, ...]
 
 WRONG_TYPE = ("TypeError", "AttributeError")
-_NONSENSE = re.compile(r"NaN|undefined\w|\wundefined|[ :/,-]undefined|undefined[ :/,-]|\[object \w+\]|object at 0x")
 _LAST_DIGITS = 1e-12
 
 
@@ -27,6 +25,8 @@ class Seen(BaseModel):
     deliberate: bool = False
     """The project's own code raised it."""
     endless: bool = False
+    nonsense: bool = False
+    """JavaScript raises nothing for a wrong type. It gives NaN, or puts `undefined` into a text."""
     unbuilt: str | None = None
     """Why the function, its object or its arguments could not be had."""
     output: str = ""
@@ -95,12 +95,11 @@ def without_noise(found: list[Found], old: Seen, old_again: Seen) -> list[Found]
 
 def is_for_a_wrong_type(old: Seen, new: Seen) -> bool:
     """Whether the difference says only that the input was of a type that the code is not meant for."""
-    return not is_sound(old) or bool(new.raised and (old.raised or not new.deliberate))
+    return not is_sound(old) or new.nonsense or bool(new.raised and (old.raised or not new.deliberate))
 
 
 def is_sound(seen: Seen) -> bool:
-    """JavaScript raises nothing for a wrong type. It gives NaN, or puts `undefined` into a text."""
-    return seen.is_handled and not _NONSENSE.search(terms.key(_value(seen.returned)))
+    return seen.is_handled and not seen.nonsense
 
 
 def _differences(old: Value, new: Value, path: Path = ()) -> Iterator[tuple[Path, Value, Value]]:
@@ -109,10 +108,11 @@ def _differences(old: Value, new: Value, path: Path = ()) -> Iterator[tuple[Path
     if not (isinstance(old, Term) and isinstance(new, Term)) or old.kind != new.kind:
         yield path, old, new
     elif old.kind == "object" and (old.name == new.name or "_" in (old.name[:1], new.name[:1])):
-        # A field that only one version has is how it does its work.
+        # An added field takes nothing from a caller.
         fields = {part.name: part.parts[0] for part in new.parts if is_a(part, "keyword") and part.parts}
-        for field in (part for part in old.parts if is_a(part, "keyword") and part.name in fields and part.parts):
-            yield from _differences(field.parts[0], fields[field.name], (*path, f".{field.name}"))
+        for field in (part for part in old.parts if is_a(part, "keyword") and part.parts):
+            now = fields.get(field.name, Term("text", "nothing"))
+            yield from _differences(field.parts[0], now, (*path, f".{field.name}"))
     elif old.name != new.name or len(old.parts) != len(new.parts) or _keys(old) != _keys(new):
         yield path, old, new
     else:

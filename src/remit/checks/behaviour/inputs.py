@@ -26,6 +26,7 @@ _LIBRARY: dict[str, tuple[str, tuple[Sequence[Value], ...]]] = {
     "datetime": ("datetime:datetime", ((2020, 2021), range(1, 13), range(1, 29), range(24), (0, 30))),
     "timedelta": ("datetime:timedelta", (range(4), range(0, 7200, 30))),
     "Path": ("pathlib:Path", (("a", "a/b.txt", ".c"),)),
+    "StringIO": ("io:StringIO", ()),
     "Date": (":Date", (range(1_577_836_800_000, 1_640_000_000_000, 43_200_000),)),
 }
 """By a type's name: its address, and the choices for each argument."""
@@ -39,6 +40,7 @@ class Inputs:
         self.functions, self._old_functions = scope.new.functions, scope.old.functions
         near = [pair, *(other for other in scope.changed[:8] if other is not pair)]
         constants = [constant for one in near for constant in self._constants(one)]
+        constants += scope.edited_constants * (1 + len(constants) // (3 * len(scope.edited_constants) + 1))
         edited = [constant for one in near for constant in set(one.old.constants) ^ set(one.new.constants)]
         self.numbers = [
             number
@@ -50,6 +52,13 @@ class Inputs:
             self.texts += [text for number in self.numbers for text in _characters_near(number)]
         self.keys = list(dict.fromkeys(name for one in near for name in _member_names(one.new))) or ["a"]
         self.minds_odd_numbers = any(_ODD_NUMBERS.search(" ".join(one.old.tokens)) for one in near)
+        self.is_typed = bool(pair.old.parameters) and all(
+            self._is_exact(shapes.of_annotation(one.annotation)) for one in pair.old.parameters
+        )
+        """Then an input of another type is none that the function must take."""
+        self.takes_fractions = self.is_typed and any(
+            re.search(r"\b(number|float)\b", one.annotation) for one in pair.old.parameters
+        )
         self.is_unsure = False
         """Set when a value's type was a mere guess."""
         self.shape_of = cache(self._shape_of)
@@ -169,6 +178,11 @@ class Inputs:
             for shape in (shapes.from_use(one, one.parameters[0].name), shapes.declared(one.parameters[0]))
         ]
         return [shape for shape in found if shape != ANY]
+
+    def _is_exact(self, shape: Term) -> bool:
+        if shape.kind == "named":
+            return self._address(shape.name) is not None
+        return shape != ANY and all(self._is_exact(part) for part in shape.parts if isinstance(part, Term))
 
     def _is_known(self, name: str) -> bool:
         return name in _LIBRARY or self._alias(name) is not None or self._address(name) is not None

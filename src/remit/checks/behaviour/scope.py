@@ -1,6 +1,7 @@
 """Which functions are compared: those that changed, their callers, and the other methods of their classes."""
 
 import posixpath
+import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -10,17 +11,19 @@ from remit.checks.subject import Subject
 from remit.git import changes, lines
 from remit.git.repo import printable
 from remit.rules import paths
-from remit.toolchains.functions import Function, Language, Source
+from remit.toolchains.functions import Constant, Function, Language, Source, Statement
 
 MOST_CHANGED_FILES = 60
 MOST_CALLING_FILES = 20
+MOST_FILES_OF_TYPES = 8
 MOST_CALLERS = 40
 FARTHEST_CALLER = 3
 ONLY_NEW = "only the new code has it"
 
-_NO_SOURCE = (
-    "*.d.ts", "*.min.js", "*.config.*", "setup.py", "noxfile.py", "__main__.py", "/docs/", "/examples/", "bench*/",
-    "vendor/", "node_modules/", "migrations/",
+_HOLDS_NO_LOGIC = ("*.d.ts", "conftest.py")
+_NOT_TO_BE_LOADED = (
+    "*.min.js", "*.config.*", "/setup.py", "noxfile.py", "__main__.py", "/docs/", "/examples/", "/bench/",
+    "/benchmarks/", "vendor/", "node_modules/", "migrations/",
 )  # fmt: skip
 
 
@@ -52,6 +55,8 @@ class Scope:
     language: Language
     old: Side = field(default_factory=Side)
     new: Side = field(default_factory=Side)
+    edited_constants: list[Constant] = field(default_factory=list)
+    """Those of changed statements outside of any function."""
     old_paths: dict[str, str] = field(default_factory=dict)
     """Of renamed files."""
     old_addresses: dict[str, str] = field(default_factory=dict)
@@ -74,8 +79,9 @@ def statement_at(function: Function, line: int) -> int:
 
 
 def is_source(subject: Subject, language: Language, path: str) -> bool:
-    is_test = mixing.is_test(subject, path) or posixpath.basename(path) == "conftest.py"
-    return path.endswith(language.suffixes) and not is_test and not paths.matches(path, _NO_SOURCE)
+    return path.endswith(language.suffixes) and not (
+        mixing.is_test(subject, path) or paths.matches(path, _HOLDS_NO_LOGIC)
+    )
 
 
 def of(subject: Subject, language: Language) -> Scope:
@@ -101,6 +107,8 @@ def of(subject: Subject, language: Language) -> Scope:
     unused = list(_unused_values(scope, values))
     scope.changed += unused
     scope.called += unused
+    _note_top_level_code(scope)
+    _read_the_types(subject, scope)
     return scope
 
 
@@ -120,13 +128,16 @@ def _unused_values(scope: Scope, values: dict[str, set[str]]) -> Iterator[Pair]:
     before = {value.id: value for source in scope.old.sources.values() for value in source.values}
     for path, changed in values.items():
         for value in {value.id: value for value in scope.new.sources[path].values}.values():
-            if value.name in changed - used and value.id in before:
+            if value.last_name in changed - used and value.id in before:
                 yield Pair(before[value.id], value, is_changed=True)
 
 
 def _read_the_change(subject: Subject, scope: Scope) -> None:
     repo, change = subject.bench.repo, subject.change
     edits = [edit for edit in subject.edits if is_source(subject, scope.language, edit.path)]
+    for edit in [edit for edit in edits if paths.matches(edit.path, _NOT_TO_BE_LOADED)]:
+        scope.left_out[printable(edit.path)] = "scripts, settings and bundled code are not run"
+        edits.remove(edit)
     for edit in edits[MOST_CHANGED_FILES:]:
         scope.left_out[printable(edit.path)] = f"more than {MOST_CHANGED_FILES} files changed"
     edits = edits[:MOST_CHANGED_FILES]
@@ -150,17 +161,45 @@ def _read(subject: Subject, scope: Scope, side: Side, blobs: dict[str, str]) -> 
             scope.left_out[printable(path)] = "it cannot be parsed, or is too large"
 
 
-def _changed_values(old: Source | None, new: Source) -> set[str]:
-    """The names that are given another value outside of any function."""
+def _edited_statements(old: Source | None, new: Source) -> list[Statement]:
     if old is None:
-        return set()
+        return []
     before, after = ({statement.tokens for statement in source.statements} for source in (old, new))
-    statements = [*old.statements, *new.statements]
-    changed = {name for one in statements if (one.tokens in before) != (one.tokens in after) for name in one.defines}
+    return [one for one in (*old.statements, *new.statements) if (one.tokens in before) != (one.tokens in after)]
+
+
+def _changed_values(old: Source | None, new: Source) -> set[str]:
+    """The names that are given another value outside of any function, or by a function that is called there."""
+    edited = _edited_statements(old, new)
+    changed = {name for statement in edited for name in statement.defines}
+    called = {token for statement in edited if statement.acts_at for token in statement.tokens}
+    touched = {token for function in new.functions if function.name in called for token in function.tokens}
+    changed |= (touched | called) & {name for one in new.statements if "=" in one.tokens for name in one.defines}
     for statement in new.statements:
         if not changed.isdisjoint(statement.tokens):
             changed |= statement.defines
     return changed
+
+
+def _note_top_level_code(scope: Scope) -> None:
+    """What it does as the file loads shows only through functions that use its values."""
+    for path, source in scope.new.sources.items():
+        edited = _edited_statements(scope.old.sources.get(path), source)
+        scope.edited_constants += (constant for statement in edited for constant in statement.constants[:50])
+        has_users = any(pair.new.path == path and pair.old.tokens == pair.new.tokens for pair in scope.changed)
+        if (acting := [statement.acts_at for statement in edited if statement.acts_at]) and not has_users:
+            scope.left_out[f"{printable(path)}:{acting[-1]}"] = "it is outside of any function"
+
+
+def _read_the_types(subject: Subject, scope: Scope) -> None:
+    """The files that define what the parameters are declared to be."""
+    annotations = " ".join(parameter.annotation for pair in scope.called for parameter in pair.new.parameters)
+    known = {name for source in scope.new.sources.values() for name in source.aliases}
+    known |= {address.rpartition(":")[2] for source in scope.new.sources.values() for address in source.members}
+    known |= {function.name for function in scope.new.functions.values()}
+    unknown = sorted(set(re.findall(r"\b[A-Z]\w+", annotations)) - known)
+    definitions = [f"{keyword} {name}" for name in unknown for keyword in ("class", "enum", "interface", "type")]
+    _read_unchanged(subject, scope, _files_with(subject, scope, definitions)[:MOST_FILES_OF_TYPES])
 
 
 def _pairs(subject: Subject, scope: Scope) -> Iterator[tuple[Function, Function]]:
@@ -189,17 +228,26 @@ def _called_as(function: Function) -> str:
 
 
 def _read_the_callers(subject: Subject, scope: Scope, wanted: set[str]) -> None:
-    """The files nearest to the change, of those that use one of these names."""
-    repo, head = subject.bench.repo, subject.change.head
-    found = lines.files_with_words(repo, head, sorted(wanted), scope.language.suffixes)
-    found = [path for path in found if path not in subject.change.files and is_source(subject, scope.language, path)]
-    found.sort(key=lambda path: -max(len(posixpath.commonprefix([path, other])) for other in scope.files))
+    found = _files_with(subject, scope, sorted(wanted))
     if found[MOST_CALLING_FILES:]:
         scope.left_out[f"callers in {len(found) - MOST_CALLING_FILES} more files"] = "only the nearest are tried"
-    entries = changes.entries(repo, head) if found else {}
-    chosen = {path: entries[path].blob for path in found[:MOST_CALLING_FILES] if lines.is_file(entries[path].mode)}
+    _read_unchanged(subject, scope, found[:MOST_CALLING_FILES])
+
+
+def _files_with(subject: Subject, scope: Scope, words: list[str]) -> list[str]:
+    """Unchanged source that is not yet read, the nearest to the change first."""
+    found = lines.files_with_words(subject.bench.repo, subject.change.head, words, scope.language.suffixes)
+    known = {*subject.change.files, *scope.files}
+    found = [path for path in found if path not in known and is_source(subject, scope.language, path)]
+    found = [path for path in found if not paths.matches(path, _NOT_TO_BE_LOADED)]
+    return sorted(found, key=lambda path: -max(len(posixpath.commonprefix([path, other])) for other in scope.files))
+
+
+def _read_unchanged(subject: Subject, scope: Scope, files: list[str]) -> None:
+    entries = changes.entries(subject.bench.repo, subject.change.head) if files else {}
+    chosen = {path: entries[path].blob for path in files if lines.is_file(entries[path].mode)}
     _read(subject, scope, scope.new, chosen)
-    for path in chosen.keys() & scope.new.sources.keys():
+    for path in (path for path in chosen if path in scope.new.sources):
         scope.old.texts[path], scope.old.sources[path] = scope.new.texts[path], scope.new.sources[path]
 
 
@@ -212,7 +260,7 @@ def _callable(changed: list[Pair], edited: list[Function]) -> Iterator[Pair]:
         has_new_parameters = len(pair.old.parameters) != len(function.parameters)
         if not function.is_callable or (function.is_private and (has_new_callers or has_new_parameters)):
             continue
-        yield Pair(pair.old, function, True, function.is_private and bool(others))
+        yield Pair(pair.old, function, True, function.is_private and any(other.is_private for other in others))
 
 
 def _callers(changed: list[Pair], everything: list[Pair]) -> list[Pair]:

@@ -77,7 +77,9 @@ class Hunt:
 
     def _try(self, call: Term, is_unsure: bool, earlier: Term | None) -> None:
         key = terms.key(call)
-        if key in self._tried or len(key) > LONGEST_REQUEST:
+        is_of_the_result = call.kind == "method" and not call.name
+        breaks_the_types = is_unsure and self.inputs.is_typed and self.compared and not is_of_the_result
+        if key in self._tried or len(key) > LONGEST_REQUEST or breaks_the_types:
             return
         self._tried.add(key)
         trial = self.versions.trial(call, is_unsure)

@@ -166,6 +166,8 @@ def from_use(function: Function, name: str, depth: int = 0) -> Term:
 def _by_member(function: Function, name: str, member: str, depth: int) -> list[Term]:
     if _OF_TEXT.fullmatch(member):
         return [TEXT] * 4
+    if member == "write":
+        return [Term("named", "StringIO")]
     if member in _OF_DICTS:
         return [_keyed(function), Term("dict", "", (TEXT, ANY))]
     listed = Term("list", "", (_element(function, name, depth),))

@@ -71,7 +71,7 @@ def _whole(pair: Pair, trial: Trial, found: Found) -> tuple[str, Value, Value]:
     before, after = (
         seen.arguments.parts[number] if found.path and isinstance(seen.arguments, Term) else None for seen in (old, new)
     )
-    return f"leaves {name} as", before, after
+    return f"calls {name} with" if is_a(before, "calls") else f"leaves {name} as", before, after
 
 
 def _outcome(seen: Seen) -> Value:

@@ -11,6 +11,7 @@
 | method, get, assign | a use of the named member of its first part. With no name, that part itself is called |
 | after | its first part, once the others, which are members' uses, have been applied to it |
 | named, source, code, pickle, state | what an address, an expression, compiled code, or stored fields give |
+| calls | only in results: what a function that was an argument has been called with |
 | object, text, function, unseen | only in results: public fields, a value as it prints, and what is not compared |
 """
 
@@ -89,7 +90,7 @@ def spelled(value: Value, language: Language) -> str:
     parts = [spelled(part, language) for part in value.parts]
     listed, own_name = ", ".join(parts), value.name.rpartition(":")[2]
     match value.kind:
-        case "list":
+        case "list" | "calls":
             return f"[{listed}]"
         case "tuple":
             return f"({listed}{',' if len(parts) == 1 else ''})"
@@ -132,4 +133,7 @@ def _object(value: Term, language: Language) -> str:
     fields = [part for part in value.parts if isinstance(part, Term)]
     public = [spelled(field, language) for field in fields if not field.name.startswith("__")]
     other = [spelled(field.parts[0], language) for field in fields if field.name.startswith("__")]
+    printed = next((field.parts[0] for field in fields if field.name == "__str__"), None)
+    if isinstance(printed, str) and printed.startswith(f"{value.name}("):
+        return printed
     return f"{value.name}({', '.join(other[:1] or public)})"

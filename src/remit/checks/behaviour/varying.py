@@ -27,6 +27,7 @@ _MARKS = (
     "a",
     "é",
     "ß",
+    "ﬁ",
     "😀",
     '"',
     "'",
@@ -39,6 +40,7 @@ _OTHER_SHAPES = (
     Term("list", "", (shapes.TEXT,)), Term("dict", "", (shapes.TEXT, shapes.INTEGER)), Term("function", "", (1,)),
     Term("bytes"),
 )  # fmt: skip
+_TAKES_MANY_TYPES = {"isinstance", "type", "hasattr", "iter", "Iterable", "yield", "typeof", "instanceof", "isArray"}
 _EXPECTS_NOTHING = {"None", "null", "undefined", "??", "?.", "not", "!", "or", "||"}
 
 
@@ -99,10 +101,13 @@ class Varier:
             ]
             return Term("named", random.choice(members)) if members else value
         if chance > 0.75:
-            inputs.is_unsure |= _EXPECTS_NOTHING.isdisjoint(inputs.pair.old.tokens)
+            inputs.is_unsure |= inputs.is_typed or _EXPECTS_NOTHING.isdisjoint(inputs.pair.old.tokens)
             return random.choice((None, *(Term("source", name) for name in language.also_nothing)))
+        takes_many_types = not _TAKES_MANY_TYPES.isdisjoint(inputs.pair.old.tokens)
+        if not (takes_many_types or is_number(value) or value is None or is_a(value, *terms.SEALED)):
+            return value
         inputs.is_unsure = True
-        if is_number(value) and chance < 0.65:
+        if is_number(value) and (chance < 0.65 or not takes_many_types):
             return random.choice(
                 (str(value), Term("source", random.choice(language.odd_numbers)))[: 1 + inputs.minds_odd_numbers]
             )
@@ -149,7 +154,9 @@ class Varier:
         chosen = random.choice(fractions if is_fraction else whole)
         if not abs(chosen) < 1e200:
             return number
-        self.inputs.is_unsure |= isinstance(number, int) and isinstance(chosen, float)
+        self.inputs.is_unsure |= (
+            type(chosen) is not type(number) and isinstance(number, int) and not self.inputs.takes_fractions
+        )
         return float(chosen) if isinstance(number, float) else chosen
 
     def _text(self, text: str) -> str:

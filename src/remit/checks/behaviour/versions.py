@@ -147,9 +147,12 @@ def side_by_side(subject: Subject, scope: Scope, recording: Recording, seconds: 
         _prepare(old, scope, scope.old, scope.old_paths)
         _prepare(new, scope, scope.new, {})
         deadline = time.monotonic() + seconds
+        sources = (*scope.old.sources.values(), *scope.new.sources.values())
+        private = {name for source in sources for name in source.private_fields}
         replayers = []
         for space, paths in ((old, scope.old_paths), (new, {})):
-            settings = {**recording.python, "files": [paths.get(path, path) for path in scope.files]}
+            files = [paths.get(path, path) for path in scope.files]
+            settings = {**recording.python, "files": files, "private_fields": sorted(private)[:300]}
             replayers.append(Replayer(space, scope.language, settings, deadline))
             held.callback(replayers[-1].end)
         yield Versions(scope, *replayers)

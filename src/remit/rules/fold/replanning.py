@@ -20,6 +20,8 @@ def told(run: Run, fact: facts.Told) -> None:
     items = replanning.open_items(run)
     for item in [item for item in items if not item.is_stopped] or items:
         item.awaits_replanning = True
+        # The lead sees no diff, so the gates must hold even an item whose plan stays against the new words.
+        item.times_told += 1
         owner.start_afresh(item)
 
 
@@ -34,8 +36,9 @@ def replanned(run: Run, fact: facts.Replanned) -> None:
         planning.add(run, fact.added, replanning.next_number(run))
     if fact.by == "lead":
         _go_on(run, has_changed=bool(fact.amended or fact.added or fact.dropped))
-    elif not replanning.is_due(run):
-        run.unplanned = []
+    else:
+        # A lead that is at work must start from this plan.
+        owner.interrupt(run)
 
 
 def go_on_without_the_lead(run: Run, task: str) -> None:
@@ -58,7 +61,6 @@ def _revise(item: Item, plan: ItemPlan) -> None:
     """It is no caveat, and what was said of the earlier plan no longer holds."""
     old = item.plan
     planning.adopt(item, plan)
-    item.awaits_replanning = False
     item.rethinks.advice.clear()
     if plan.examples != old.examples:
         item.held_out.tried_on_the_base = item.held_out.lead_saw_broken = False
@@ -66,6 +68,8 @@ def _revise(item: Item, plan: ItemPlan) -> None:
         owner.start_afresh(item)
     if (plan.delivers, plan.notes) != (old.delivers, old.notes):
         owner.ask_for_more(item)
+        for inquiry in item.open_inquiries:
+            inquiry.moot = True
     work.treat_as_any_change(item)
 
 

@@ -81,6 +81,8 @@ def _refusal_to_waive(item: Item, gap: str) -> tuple[str, str]:
             f"{item.id} has no gap {gap!r} now, since its checks have not ended.",
             "See how they end with: remit status",
         )
+    if spelt_out := [id for id in lacking if id.partition(":")[2] == gap]:
+        return f"{item.id} has no gap {gap!r}.", f"Did you mean {spelt_out[0]}?"
     return f"{item.id} has no gap {gap!r}.", f"It lacks {listed(lacking, 12) or 'nothing'}."
 
 

@@ -49,7 +49,9 @@ _KEYWORDS = {
     "this",
     "new",
 }
+_ACTING = ("expression_statement", "if_statement", "for_statement", "for_in_statement", "while_statement")
 _EXPORTS = re.compile(r"(?:module\.)?exports(?:\.|$)")
+_PRIVATE_FIELD = re.compile(r"\b(?:private|protected) +(?:readonly +|static +|override +|get +)*([\w$]+)")
 _PLAIN_PATH = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 
 
@@ -106,7 +108,7 @@ def bindings(statement: "SgNode") -> Iterator[Binding]:
         inner = _unwrapped(statement.field("declaration") or statement.field("value")) or statement
     if statement.kind() == "export_statement" and statement.field("value") and inner.kind() != "identifier":
         yield Binding("default", "", inner, statement)
-    elif inner.kind() in (*FUNCTIONS, *_CLASSES):
+    elif inner.kind() in (*FUNCTIONS, *_CLASSES, "enum_declaration"):
         yield Binding(text_of(inner.field("name")), text_of(inner.field("name")), inner, statement)
     elif inner.kind() in ("lexical_declaration", "variable_declaration"):
         for declarator in named_children(inner):
@@ -189,7 +191,11 @@ def read(path: str, text: str) -> Source | None:
             source.functions += (_function(path, definition, is_public) for definition in found)
             if is_public and binding.expression and binding.name and not found:
                 source.values.append(as_a_value(path, binding.name, statement))
+            if binding.value.kind() == "enum_declaration":
+                members = named_children(binding.value.field("body"))
+                source.members[f"{path}:{binding.name}"] = [text_of(one.field("name") or one) for one in members]
         _read_the_rest(statement, bound, source)
+    source.private_fields = set(_PRIVATE_FIELD.findall(text))
     return source
 
 
@@ -217,7 +223,10 @@ def _read_the_rest(statement: "SgNode", bound: list[Binding], source: Source) ->
     defines = {one.name.rpartition(".")[2] for one in bound if one.value.kind() not in FUNCTIONS}
     if not bound:
         defines = {token for token in tokens if token.isidentifier()} if inner.kind() != "export_statement" else set()
-    source.statements.append(Statement(tokens=tokens, constants=constants, defines=frozenset(defines - _KEYWORDS)))
+    acts = not bound and inner.kind() in _ACTING and inner.find(kind="call_expression")
+    acts_at = lines_of(statement)[0] if acts else None
+    names = frozenset(defines - _KEYWORDS)
+    source.statements.append(Statement(tokens=tokens, constants=constants, defines=names, acts_at=acts_at))
 
 
 def _code(node: "SgNode", skipped_functions: set[int] | None = None) -> tuple[tuple[str, ...], tuple[Constant, ...]]:

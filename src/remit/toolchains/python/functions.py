@@ -98,12 +98,14 @@ def _read_statement(path: str, node: "SgNode", owner: str, source: Source) -> No
     elif tokens:
         written = " ".join(text_of(assignment.field("left")) for assignment in assignments) or tokens[0]
         defines = frozenset(re.findall(r"\w+", written))
-        source.statements.append(Statement(tokens=(owner, *tokens), constants=constants, defines=defines))
-    if assignments and not owner:
-        name = text_of(assignments[0].field("left"))
+        acts = node.kind() in ("for_statement", "while_statement") or (not assignments and node.find(kind="call"))
+        statement = Statement(tokens=(owner, *tokens), constants=constants, defines=defines)
+        source.statements.append(replace(statement, acts_at=lines_of(node)[0]) if acts else statement)
+    name = text_of(assignments[0].field("left")) if assignments else ""
+    if name and not owner:
         source.aliases[name] = text_of(assignments[0].field("right"))
-        if name.isidentifier() and not name.startswith("_"):
-            source.values.append(as_a_value(path, name, node))
+    if name.isidentifier() and assignments[0].field("right") and not _is_private(f"{owner}.{name.rstrip('_')}"):
+        source.values.append(as_a_value(path, f"{owner}.{name}".lstrip("."), node))
 
 
 def _import(module: str, name: "SgNode") -> Statement:

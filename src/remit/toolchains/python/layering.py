@@ -1,9 +1,18 @@
 """A Python environment that has all of the owner's packages, and takes the project itself from another folder."""
 
+import ast
 import re
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+
+_MARK = "# fmt: skip # noqa # remit take added this line, and remit return takes it out"
+_ACTIVATE = """REMIT_EARLIER_PATH="${{REMIT_EARLIER_PATH:-$PATH}}"
+deactivate() {{ PATH="$REMIT_EARLIER_PATH"; unset VIRTUAL_ENV UV_NO_SYNC REMIT_EARLIER_PATH; hash -r; }}
+export VIRTUAL_ENV={} UV_NO_SYNC=1
+export PATH="$VIRTUAL_ENV/bin:$PATH"
+hash -r
+"""
 
 
 def create(place: Path, owners: Path, first: Sequence[Path]) -> None:
@@ -23,8 +32,7 @@ def create(place: Path, owners: Path, first: Sequence[Path]) -> None:
     (own_packages / "remit.pth").write_text("\n".join(lines) + "\n")
     for program in (owners / "bin").iterdir():
         _add_program(program, place / "bin" / program.name, python)
-    activate = [f"export VIRTUAL_ENV={shlex.quote(str(place))}", 'export PATH="$VIRTUAL_ENV/bin:$PATH" UV_NO_SYNC=1']
-    (place / "bin/activate").write_text("\n".join([*activate, "hash -r\n"]))
+    (place / "bin/activate").write_text(_ACTIVATE.format(shlex.quote(str(place))))
 
 
 def _add_program(program: Path, place: Path, python: Path) -> None:
@@ -43,10 +51,20 @@ def _add_program(program: Path, place: Path, python: Path) -> None:
         place.symlink_to(program)
 
 
-def conftest(folders: Sequence[str]) -> str:
-    return f"""# Written by `remit take`, and left out by `remit return`. It makes pytest test this folder's source.
-import pathlib
-import sys
+def with_the_line(conftest: str, folders: Sequence[str]) -> str:
+    """A line that makes any pytest import from these folders beside the file. It goes before all that imports."""
+    first = f"[__import__('os').path.abspath(f'{{__file__}}/../{{one}}') for one in {list(folders)!r}]"
+    rows = conftest.splitlines(keepends=True)
+    statements = ast.parse(conftest).body
+    futures = [one for one in statements if isinstance(one, ast.ImportFrom) and one.module == "__future__"]
+    at = max((one.end_lineno or 0 for one in futures), default=0)
+    if rows[:at] and not rows[at - 1].endswith("\n"):
+        return conftest
+    return "".join([*rows[:at], f"__import__('sys').path[:0] = {first}  {_MARK}\n", *rows[at:]])
 
-sys.path[:0] = [str(pathlib.Path(__file__).parent / folder) for folder in {list(folders)!r}]
-"""
+
+def without_the_line(conftest: str) -> str:
+    """Also after a formatter has spread it over several lines."""
+    if _MARK not in conftest:
+        return conftest
+    return re.sub(rf"""(?ms)^__import__\(.sys.\)\.path\[:0\] = .*?{re.escape(_MARK)}\r?\n""", "", conftest, count=1)

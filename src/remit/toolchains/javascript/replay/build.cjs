@@ -1,8 +1,13 @@
 // From a term to the value that it stands for.
 "use strict";
+const { observer, MOST_ITEMS } = require("./observe.cjs");
+const { term: termOf } = require("./terms.cjs");
 
 const offered = new Map();
 const modules = new Map();
+
+// By each function that is given as an argument: the calls that it got.
+const heard = new WeakMap();
 
 const offer = (address, read) => offered.set(address, read);
 
@@ -49,6 +54,8 @@ function build(term) {
       return keywords(parts);
     case "bytes":
       return Buffer.from(parts[0], "latin1");
+    case "named":
+      return offered.get(name.replace(/\.[^.]*$/, ""))()[name.split(".").at(-1)];
     case "source":
       return (0, eval)(`(${name})`);
     case "state":
@@ -75,16 +82,35 @@ function on(receiver, kind, name, args) {
   return () => (name ? receiver[name](...args) : receiver(...args));
 }
 
+// A test's function may use variables of that test, which are gone. It then does nothing.
+function listening(argument) {
+  if (typeof argument !== "function") return argument;
+  const calls = [];
+  const apply = (target, receiver, given) => {
+    const call = { given: termOf("tuple", "", given.map((one) => observer(false)(one))) };
+    if (calls.length < MOST_ITEMS) calls.push(call);
+    try {
+      return (call.result = Reflect.apply(target, receiver, given));
+    } catch (error) {
+      if (error?.name !== "ReferenceError") throw error;
+    }
+  };
+  const listener = new Proxy(argument, { apply });
+  heard.set(listener, calls);
+  return listener;
+}
+
 // A call that is ready to be made, with its object and its arguments.
 function prepared([kind, name, parts]) {
   if (kind === "value") return { args: [], receiver: null, call: offered.get(name) };
   if (kind === "call" || kind === "new") {
     const [found, holder] = named(name);
-    const args = parts.map(build);
+    const args = parts.map(build).map(listening);
     return { args, receiver: null, call: () => (kind === "new" ? new found(...args) : found.apply(holder, args)) };
   }
-  const [receiver, ...args] = parts.map(build);
+  const receiver = build(parts[0]);
+  const args = parts.slice(1).map(build).map(listening);
   return { args, receiver, call: on(receiver, kind, name, args) };
 }
 
-module.exports = { offer, modules, prepared };
+module.exports = { offer, modules, prepared, heard };

@@ -8,6 +8,8 @@ const MOST_ITEMS = 60;
 const DEEPEST = 7;
 const LONGEST_TEXT = 5000;
 
+const privateFields = new Set();
+
 const text = (said) => String(said).slice(0, LONGEST_TEXT).replaceAll(`${process.env.REMIT_CHECKOUT}/`, "");
 
 function* first(values, most) {
@@ -25,7 +27,7 @@ function publicNames(value, depth) {
     names.push(...members.filter(([, member]) => member.get).map(([name]) => name));
     prototype = Object.getPrototypeOf(prototype);
   }
-  return [...new Set(names)].filter((name) => !name.startsWith("_")).sort();
+  return [...new Set(names)].filter((name) => !name.startsWith("_") && !privateFields.has(name)).sort();
 }
 
 function observer(advancesIterators) {
@@ -69,4 +71,4 @@ function observer(advancesIterators) {
   return see;
 }
 
-module.exports = { observer, text, MOST_ITEMS };
+module.exports = { observer, text, privateFields, MOST_ITEMS };

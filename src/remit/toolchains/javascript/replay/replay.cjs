@@ -3,13 +3,14 @@
 const { openSync, readSync, writeSync } = require("node:fs");
 const path = require("node:path");
 const vm = require("node:vm");
-const { offer, modules, prepared } = require("./build.cjs");
+const { offer, modules, prepared, heard } = require("./build.cjs");
 const { load } = require("./load.cjs");
-const { observer, text, MOST_ITEMS } = require("./observe.cjs");
+const { observer, text, privateFields, MOST_ITEMS } = require("./observe.cjs");
 const { term } = require("./terms.cjs");
 
 const LINES_OF_A_FILE = 1_000_000;
 const ENGINES_ERRORS = ["TypeError", "RangeError", "ReferenceError", "SyntaxError", "URIError"];
+const NONSENSE = /NaN|undefined[\w :/,-]|[\w :/,-]undefined|\[object \w+\]/;
 const ENDLESS = { endless: true };
 
 const requests = openSync(`${process.env.REMIT_PIPES}/requests`, "r");
@@ -68,6 +69,13 @@ async function settled(value) {
   return items.values();
 }
 
+// A call that is made for its value, such as of a sort key, shows in the result, and may be made more or less often.
+function callsOf(argument, outcome) {
+  const givesNothing = JSON.stringify(outcome.returned) === JSON.stringify(term("source", "undefined"));
+  const calls = heard.get(argument)?.filter((call) => givesNothing || call.result === undefined);
+  return calls && term("calls", "", calls.map((call) => call.given));
+}
+
 function start(request) {
   const { call, receiver, args } = prepared(request.case);
   const before = lines;
@@ -75,14 +83,19 @@ function start(request) {
   const finish = (outcome) => {
     const own = [...lines];
     const see = observer(false);
-    const given = term("list", "", args.map((argument) => see(argument)));
+    const given = term("list", "", args.map((argument) => callsOf(argument, outcome) ?? see(argument)));
     const seen = { ...outcome, output: text(printed), arguments: given, state: see(receiver) };
     for (const line of before) lines.add(line);
     return { seen, own };
   };
-  const returning = (value) => finish({ returned: observer(true)(value) });
+  const returning = (value) => {
+    const returned = observer(true)(value);
+    return finish({ returned, nonsense: NONSENSE.test(JSON.stringify(returned)) });
+  };
   try {
     const value = call();
+    const mayCallBack = value === undefined && args.some((argument) => heard.get(argument)?.length === 0);
+    if (mayCallBack) return { later: new Promise((resolve) => setTimeout(resolve, 1)).then(returning) };
     if (typeof value?.then !== "function" && !value?.[Symbol.asyncIterator]) return returning(value);
     return { later: settled(value).then(returning, (error) => finish(failure(error))) };
   } catch (error) {
@@ -111,7 +124,8 @@ async function main() {
   };
   process.on("uncaughtException", () => {}).on("unhandledRejection", () => {});
   process.stdout.write = process.stderr.write = (said) => Boolean((printed = (printed + said).slice(0, 10_000)));
-  const { files } = nextRequest();
+  const { files, private_fields } = nextRequest();
+  for (const name of private_fields) privateFields.add(name);
   const places = files.map((file) => path.join(process.env.REMIT_CHECKOUT, file));
   const failed = {};
   for (const [number, file] of files.entries()) offsets.set(file, number * LINES_OF_A_FILE);

@@ -17,6 +17,7 @@ import types
 from pathlib import Path
 from typing import Any, Callable
 
+from .observe import MOST_ITEMS, Observer
 from .terms import ROOT, SEQUENCES
 
 _CONTAINERS: dict[str, Any] = {
@@ -67,7 +68,7 @@ def build(term: Any) -> Any:
     if kind == "named":
         return named(name)
     if kind == "source":
-        return eval(name, {"Level": Level})
+        return eval(name, {"Level": Level, "__name__": None})
     if kind == "pickle":
         return pickle.loads(base64.b64decode(parts[0]))
     if kind == "code":
@@ -100,11 +101,33 @@ def prepared(term: list[Any]) -> tuple[Callable[[], Any], Any, list[Any]]:
     if kind == "value":
         return functools.partial(named, name), None, []
     if kind in ("call", "new"):
-        args, kwargs = arguments(parts)
+        args, kwargs = _listening(*arguments(parts))
         return functools.partial(named(name), *args, **kwargs), None, [*args, *kwargs.values()]
     receiver = build(parts[0])
-    args, kwargs = arguments(parts[1:])
+    args, kwargs = _listening(*arguments(parts[1:]))
     return _on(receiver, kind, name, args, kwargs), receiver, [*args, *kwargs.values()]
+
+
+def _listening(args: list[Any], kwargs: dict[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+    """A test's own function, or a list's `append`, notes the calls that it gets in `remit_calls`."""
+
+    def listener(value: Any) -> Any:
+        is_a_tests_own = isinstance(value, types.FunctionType) and value.__module__ is None
+        if not (is_a_tests_own or isinstance(getattr(value, "__self__", None), (list, set))):
+            return value
+        calls: list[tuple[Any, bool]] = []
+
+        @functools.wraps(value)
+        def listening(*given: Any, **named: Any) -> Any:
+            seen = Observer(advances_iterators=False).see((*given, *named.values()))
+            result = value(*given, **named)
+            calls.extend([(seen, result is None)][: MOST_ITEMS - len(calls)])
+            return result
+
+        vars(listening)["remit_calls"] = calls
+        return listening
+
+    return [listener(value) for value in args], {name: listener(value) for name, value in kwargs.items()}
 
 
 def _on(receiver: Any, kind: str, name: str, args: list[Any], kwargs: dict[str, Any]) -> Callable[[], Any]:
@@ -118,4 +141,4 @@ def _on(receiver: Any, kind: str, name: str, args: list[Any], kwargs: dict[str, 
 def _function(parts: list[Any]) -> Any:
     code, known = marshal.loads(base64.b64decode(parts[0])), arguments(parts[2:])[1]
     cells = tuple(types.CellType(known[name]) for name in code.co_freevars)
-    return types.FunctionType(code, {**known, "__builtins__": builtins}, None, build(parts[1]), cells)
+    return types.FunctionType(code, {**known, "__builtins__": builtins, "__name__": None}, None, build(parts[1]), cells)

@@ -111,9 +111,19 @@ def _replay(case: list[Any], tracer: Tracer, printed: io.StringIO) -> tuple[dict
     said = [f"{warning.category.__name__}: {warning.message}\n" for warning in warned]
     observer = Observer(advances_iterators=False)
     seen["output"] = text(printed.getvalue() + "".join(dict.fromkeys(said)))
-    seen["arguments"] = term("list", "", [observer.see(value) for value in given])
+    seen["arguments"] = term("list", "", [_calls_of(value, seen) or observer.see(value) for value in given])
     seen["state"] = observer.see(receiver)
     return seen, sorted(own)
+
+
+def _calls_of(argument: Any, seen: dict[str, Any]) -> Any:
+    """A call that is made for its value, such as of a sort key, shows in the result, and may be made less often."""
+    if not (inspect.isfunction(argument) and "remit_calls" in vars(argument)):
+        return None
+    gives_nothing = seen.get("returned", "") is None
+    return term(
+        "calls", "", [given for given, is_for_effect in vars(argument)["remit_calls"] if gives_nothing or is_for_effect]
+    )
 
 
 def _time_is_up(*_: Any) -> None:
