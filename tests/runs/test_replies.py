@@ -11,10 +11,10 @@ pytestmark = pytest.mark.usefixtures("short_story")
 
 
 def assert_waits_for(world, reply, obstacle):
-    """Nothing can start, so the reply must name what stands in the way."""
-    seats, tip = len(world.seats()), world.tip()
+    """No builder can start, so the reply must name what stands in the way."""
+    seats, tip = len(world.seats("builder")), world.tip()
     world.remit("resume")
-    assert (len(world.seats()), world.tip()) == (seats, tip)
+    assert (len(world.seats("builder")), world.tip()) == (seats, tip)
     assert obstacle in words(reply)
     assert "builder goes on" not in words(reply)
 

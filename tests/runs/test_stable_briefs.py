@@ -18,7 +18,7 @@ def test_a_roles_briefs_start_alike_across_items_runs_and_commits(world):
     for role, reply in (("lead", LeadReply), ("builder", BuilderReply), ("quality", GateReply)):
         (start, rest), (again, other) = (briefs.split(brief, reply, role) for brief in world.briefs(role))
         assert start == again and [start + rest, again + other] == world.briefs(role)
-        assert all(text in start for text in (f"# Your role: {role}", "Be brief.", "Count in cents.", '"properties"'))
+        assert all(text in start for text in (f"# Your role: {role}", "Be brief.", "Count in cents.", "Reply {"))
         assert ("Round down." in rest, "Round down." in other) == (False, role != "lead")
         assert f"git show {world.tip('trunk~')}:AGENTS.md" in other
         assert {"Goal", "Constraints", "Context", "Output"} <= {part.name for part in sizes.parts(other)}

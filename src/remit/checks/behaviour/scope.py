@@ -20,6 +20,9 @@ MOST_CALLERS = 40
 FARTHEST_CALLER = 3
 ONLY_NEW = "only the new code has it"
 
+_WRITES = re.compile(
+    r"\b(?:self|this) \. \S+ (?:[-+*/|&?]*= |[.\[]|\+\+|--)|= (?:self|this) \. \S+ (?!\()|\bsuper\b|\bdel "
+)
 _HOLDS_NO_LOGIC = ("*.d.ts", "conftest.py")
 _NOT_TO_BE_LOADED = (
     "*.min.js", "*.config.*", "/setup.py", "noxfile.py", "__main__.py", "/docs/", "/examples/", "/bench/",
@@ -266,7 +269,7 @@ def _callable(changed: list[Pair], edited: list[Function]) -> Iterator[Pair]:
 def _callers(changed: list[Pair], everything: list[Pair]) -> list[Pair]:
     """The nearest first. What a method does to its object shows in the others."""
     rest = [pair for pair in everything if not pair.is_changed]
-    classes = {(pair.new.path, pair.new.owner) for pair in changed if pair.new.kind != "function"}
+    classes = {(pair.new.path, pair.new.owner) for pair in changed if _may_change_its_object(pair)}
     found: list[Pair] = []
     nearer = changed
     for distance in range(FARTHEST_CALLER):
@@ -278,6 +281,11 @@ def _callers(changed: list[Pair], everything: list[Pair]) -> list[Pair]:
         taken = {pair.new.id for pair in nearer}
         rest = [pair for pair in rest if pair.new.id not in taken]
     return [pair for pair in found if pair.new.is_callable and not pair.new.is_private][:MOST_CALLERS]
+
+
+def _may_change_its_object(pair: Pair) -> bool:
+    text = " ".join((*pair.old.tokens, *pair.new.tokens))
+    return pair.new.kind != "function" and (pair.new.kind == "constructor" or _WRITES.search(text) is not None)
 
 
 def _is_a_use(function: Function, wanted: set[str]) -> bool:

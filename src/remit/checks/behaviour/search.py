@@ -3,6 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
+from functools import partial
 from random import Random
 
 from remit.checks.behaviour import comparing, terms
@@ -22,6 +23,8 @@ GUESSES = 60
 TRIES_TO_REACH_THE_CHANGE = 300
 MOST_SLOW_CALLS = 4
 TURN_SECONDS = 0.03
+
+_A_FUNCTION = Term("function", "", (1,))
 
 
 class Hunt:
@@ -96,7 +99,8 @@ class Hunt:
             self._note(trial)
         if not (old.unbuilt or new.unbuilt or old.endless or new.endless):
             self._keep_if_new(trial)
-        if terms.is_a(old.outcome, "function") and call.kind != "method":
+        is_third_call = is_of_the_result and terms.is_a(call.parts[0], "method")
+        if terms.is_a(old.outcome, "function") and not is_third_call:
             self._try_the_result(trial)
 
     def _note(self, trial: Trial) -> None:
@@ -124,7 +128,7 @@ class Hunt:
 
     def _try_the_result(self, trial: Trial) -> None:
         """A function that was returned is known only by calling it."""
-        given = self.random.choice((self.inputs.integer, self.inputs.text))
+        given = self.random.choice((self.inputs.integer, self.inputs.text, partial(self.inputs.value, _A_FUNCTION)))
         arguments = (given() for _ in range(self.random.choice((0, 1, 1, 2))))
         self._try(Term("method", "", (trial.call, *arguments)), True, None)
 
@@ -138,6 +142,7 @@ def rank(trial: Trial) -> tuple[bool, bool, bool, int]:
 def hunt(versions: Versions, pairs: list[Pair], recording: Recording, seconds: float, most_tries: int) -> list[Hunt]:
     """The functions take turns. A changed one's turn is longer than a caller's."""
     until = time.monotonic() + seconds
+    changed = max(1, sum(pair.is_changed for pair in pairs))
     hunts: list[Hunt] = []
     queue: deque[Hunt | Pair] = deque(pairs)
     while queue and time.monotonic() < until:
@@ -145,6 +150,8 @@ def hunt(versions: Versions, pairs: list[Pair], recording: Recording, seconds: f
         if isinstance(turn, Pair):
             turn = Hunt(versions, turn, recording, most_tries if turn.is_changed else most_tries // 2)
             hunts.append(turn)
-        if turn.take_a_turn(TURN_SECONDS * (3 if turn.pair.is_changed and turn.compared else 1)):
+        # Callers get less than half of the time, however many they are.
+        weight = max(3, len(queue) / changed) if turn.pair.is_changed and turn.compared else 1
+        if turn.take_a_turn(TURN_SECONDS * weight):
             queue.append(turn)
     return hunts

@@ -9,6 +9,7 @@ from remit.rules.run_steps import plan_step
 from remit.rules.schedule import Schedule, step_of
 from remit.rules.stages import DONE, Step
 from remit.rules.state import Item, Run, family, run_of
+from remit.rules.steps import unlanded_ancestors
 from remit.rules.words import listed
 
 _WHAT_STARTS = {
@@ -143,7 +144,7 @@ def _item_id(scope: Run | Item) -> str | None:
 def what_follows(scope: Run | Item, schedule: Schedule) -> str:
     """What will really happen now, for the reply to a decision."""
     if replanning.is_due(run_of(scope)) and not schedule.steps[run_of(scope).id].at_rest:
-        return "The lead brings the plan in line, and then the work goes on."
+        return f"The lead brings the plan in line.{_then_waits_for(scope)}"
     members = [(member, schedule.steps[member.id]) for member in _members(scope) if member.id in schedule.steps]
     if not members:
         return f"Nothing is left of {scope.id}."
@@ -161,6 +162,14 @@ def what_follows(scope: Run | Item, schedule: Schedule) -> str:
     still_open = listed([inquiry.id for inquiry in member.for_owner])
     reminder = f" It still waits for your answer to {still_open}." if still_open else ""
     return f"{member.id}: {_what_starts(step)}.{reminder}"
+
+
+def _then_waits_for(scope: Run | Item) -> str:
+    if scope.for_owner:
+        questions = listed([inquiry.id for inquiry in scope.for_owner])
+        return f" Unless that settles it, {scope.id} then needs your answer to {questions}."
+    ahead = [item.id for item in unlanded_ancestors(scope)] if isinstance(scope, Item) else []
+    return f" {scope.id} still comes after {listed(ahead)}." if ahead else ""
 
 
 def _lacks(scope: Run | Item) -> str:
