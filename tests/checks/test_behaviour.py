@@ -272,6 +272,16 @@ def test_top_level_code_callbacks_and_a_lost_field(comparing):
     )
 
 
+def test_no_state_is_made_up_for_the_hooks_of_pickle(comparing):
+    code = (
+        "class Box:\n    def __init__(self, n: int):\n        self._{0} = n\n    def size(self):\n"
+        "        return self._{0}\n    def __getstate__(self):\n        return dict(vars(self))\n"
+        "    def __setstate__(self, state: dict[str, int]):\n        self._{0} = state['_{0}']\n"
+    )
+    result = compare(comparing, {"kit.py": code.format("n")}, {"kit.py": code.format("size")})
+    assert (differing(result), "Box.size" in result.behaviour.compared) == (set(), True)
+
+
 def test_typescript_keeps_to_its_types_and_its_private_fields(comparing):
     comparing.provide("node")
     (comparing.root / "node_modules").symlink_to(MODULES)

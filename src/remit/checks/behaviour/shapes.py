@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 
 from remit.checks.behaviour.terms import Term, Value
 from remit.toolchains.functions import Function, Parameter
@@ -118,6 +119,7 @@ def _members(tokens: list[str]) -> Iterator[Term]:
         yield Term("optional" if name[-1] == "?" else "keyword", name[0].strip("'\""), (shape,))
 
 
+@cache
 def default_of(parameter: Parameter) -> Value:
     """None if it has none, or if that is no plain value."""
     with suppress(ValueError, SyntaxError, TypeError):

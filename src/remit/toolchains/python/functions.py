@@ -34,6 +34,11 @@ _HOLD_DEFINITIONS = (
     "with_statement", "block",
 )  # fmt: skip
 _HAS_FIELDS = re.compile(r"dataclass|\battrs?\.|@(?:define|frozen)\b|NamedTuple|BaseModel|Struct")
+_HOOKS = (
+    "__post_init__", "__init_subclass__", "__set_name__", "__del__", "__getstate__", "__setstate__", "__reduce__",
+    "__reduce_ex__",
+)  # fmt: skip
+"""Only Python calls these, and what passes through them is the class's own business."""
 
 
 def read(path: str, text: str) -> Source | None:
@@ -180,7 +185,7 @@ def _function(path: str, node: "SgNode", owner: str) -> Function | None:
         is_private=_is_private(name),
     )
     is_mangled = bool(owner) and own_name.startswith("__") and not own_name.endswith("__")
-    return replace(function, is_callable=not is_mangled and own_name != "__post_init__")
+    return replace(function, is_callable=not is_mangled and own_name not in _HOOKS)
 
 
 def _kind(name: str, owner: str, decorators: str) -> FunctionKind:
