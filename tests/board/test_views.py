@@ -41,7 +41,7 @@ def with_a_follow_up(record):
 def test_a_landed_item_offers_undo_and_its_follow_ups(with_a_follow_up):
     ending = plain(views.endings([run_view(with_a_follow_up.project, 1)]))
     assert "1 of 1 landed on trunk;" in ending and "remit run --follow-up 1.1" in ending
-    assert buttons(with_a_follow_up, "1.1") == ["undo-1.1"]
+    assert buttons(with_a_follow_up, "1.1") == ["tell-1.1", "undo-1.1"]
 
 
 def test_an_undone_item_says_so_everywhere_and_offers_nothing(with_a_follow_up, capsys):

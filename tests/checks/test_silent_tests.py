@@ -30,6 +30,13 @@ def test_what_is_skipped_for_the_owner_too_is_named_and_is_a_caveat(world):
     assert [text for text in done.item["caveats"] if "test_cart.py::Total::test_adds" in text and "no evidence" in text]
 
 
+def test_what_the_project_always_skips_elsewhere_is_no_caveat(world):
+    with_guarded_test(world, "False", **{"till.py": "OPEN = 9\n"})
+    world.script(lead=plans(item(kind="chore", paths=["till.py"])), builder=builds({"till.py": "OPEN = 8\n"}))
+    done = world.run("--without", "contrarian")
+    assert (done.code, [text for text in done.item["caveats"] if "no evidence" in text]) == (0, [])
+
+
 @pytest.mark.parametrize(
     ("condition", "advice", "table", "mend"),
     [

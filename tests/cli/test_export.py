@@ -45,14 +45,14 @@ def test_a_landed_run_is_exported_and_read_back(checking):
     done = checking.remit("export", "--json")
     files = contents(checking)
     assert set(files) == {"1/micro.log", *(f"1/1.1/{name}" for name in bemyagent.STEPS)}
-    assert done.json["tasks"] == [{"id": "1.1", "item": "1.1", "verdict": "PASS_WITH_CAVEATS"}]
+    assert done.json["tasks"] == [{"id": "1.1", "item": "1.1", "verdict": "PASS"}]
     assert "Totals must never be negative." in files["1/1.1/01_think.md"]
     assert files["1/1.1/02_tasks.md"].startswith("Delivers: total([-1]) is 0.\n")
     assert "Land it" in ticked(files["1/1.1/02_tasks.md"])
     assert f"{checking.tip()[:7]} is on trunk" in files["1/1.1/03_execute.log"]
     assert "- [ ] accept (skip)" in files["1/1.1/04_verify.md"]
     [line] = files["1/micro.log"].splitlines()
-    assert line.split(" | ")[1:4] == ["1.1", "Clamp negative totals", "PASS_WITH_CAVEATS"]
+    assert line.split(" | ")[1:4] == ["1.1", "Clamp negative totals", "PASS"]
     assert read_back(checking) == [("1.1", "Clamp negative totals", False)]
 
 

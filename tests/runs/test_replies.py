@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from support.owner import GIVES_UP, LIGHT, NOTES, decide, listed, own_plan, park_at_landing, words
 from support.pauses import soon
-from support.world import FIX, FIXED, PASS, builds, finding, item, objects, question, until
+from support.world import FIX, FIXED, PASS, builds, finding, item, objects, plans, question, until
 
 pytestmark = pytest.mark.usefixtures("short_story")
 
@@ -25,7 +25,7 @@ def queue_behind_a_parked_item(world):
 
 
 def test_tell_names_the_question_that_the_item_waits_on(world):
-    world.script(builder=builds({"cart.py": FIXED}, outcome="blocked", question=question()))
+    world.script(lead=plans(), builder=builds({"cart.py": FIXED}, outcome="blocked", question=question()))
     [asked] = world.run(*LIGHT).json["questions"]
     assert_waits_for(world, decide(world, "tell", "1.1", "Mind the refunds."), asked["id"])
 

@@ -5,9 +5,10 @@ from collections import Counter
 import pytest
 
 ONE_IN = {
-    "tests/runs/": 3,
+    "tests/runs/": 4,
     "tests/real/test_cachetools.py": 2,
     "tests/real/test_install.py": 2,
+    "tests/checks/test_behaviour.py": 2,
     "tests/checks/test_silent_tests.py": 2,
     "tests/toolchains/test_environments.py": 2,
     "tests/workspace/test_projects.py": 2,

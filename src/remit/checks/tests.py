@@ -131,6 +131,14 @@ def _with_new_failures(head: Outcome, red: failures.Sorted) -> CheckResult:
     return result.but(failures=tuple(sorted(named))) if head.is_whole else result
 
 
+def _skips_the_changed_codes_tests(subject: Subject, head: Outcome) -> bool:
+    """Whether a test file that changed, or is named after a changed file, has skipped tests and none that passed."""
+    file_of = head.results.files if head.results else {}
+    skipping, passing = ({file_of[test] for test in head.having(how) if test in file_of} for how in ("skip", "pass"))
+    changed = set(map(paths.bare_name, subject.change.files))
+    return any(paths.bare_name(file) in changed for file in skipping - passing)
+
+
 def _passed(subject: Subject, head: Outcome, base: Outcome, red: failures.Sorted) -> CheckResult:
     """What the project skips of its own accord, on the base too, would be a caveat on every change."""
     is_missing = bool(
@@ -138,6 +146,7 @@ def _passed(subject: Subject, head: Outcome, base: Outcome, red: failures.Sorted
         or red.flaky
         or subject.bench.site.settings.project.withhold
         or head.having("skip") - base.having("skip")
+        or _skips_the_changed_codes_tests(subject, head)
     )
     parts = [f"{counted(len(head.having('pass')), 'test')} passed"]
     silent = {"failed as on the base": red.old, "skipped": head.having("skip")}

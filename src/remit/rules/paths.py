@@ -60,6 +60,11 @@ def is_test(path: str) -> bool:
     return matches(path.lower(), _TESTS) or matches(path, ("*Test.java", "*Test.kt", "*Tests.cs", "*Tests.swift"))
 
 
+def bare_name(path: str) -> str:
+    """The same for a source file and for a test file that is named after it."""
+    return path.rpartition("/")[2].partition(".")[0].removeprefix("test_").removesuffix("_test").strip("_")
+
+
 def is_project_doc(path: str) -> bool:
     """M7. What instructs agents is never one, wherever it lies."""
     inside = next((path.removeprefix(folder) for folder in DOC_FOLDERS if path.startswith(folder)), "")

@@ -1,6 +1,5 @@
 """Which tests a mutant meets, and what their outcome says about it."""
 
-import posixpath
 import re
 import time
 from collections.abc import Sequence
@@ -90,13 +89,9 @@ def _nearest_tests(subject: Subject, suite: Suite, whole: Outcome, sources: Sequ
     if not runnable:
         ours = [path for path in changed if not suite.paths or paths.covers(suite.paths, path)]
         return [path for path in ours if syntax.language_of(path)]
-    stems = set(map(_stem, sources))
-    namesakes = sorted(path for path in runnable if paths.is_test(path) and _stem(path) in stems)
+    stems = set(map(paths.bare_name, sources))
+    namesakes = sorted(path for path in runnable if paths.is_test(path) and paths.bare_name(path) in stems)
     return [path for path in changed if path in runnable] or namesakes
-
-
-def _stem(path: str) -> str:
-    return posixpath.basename(path).partition(".")[0].removeprefix("test_").removesuffix("_test").strip("_")
 
 
 def fate(subject: Subject, mutant: Mutant, juries: Sequence[Jury], deadline: float) -> Fate:
