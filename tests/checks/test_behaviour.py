@@ -324,3 +324,19 @@ def test_a_refactors_slip_goes_back_to_the_builder_unless_the_quality_gate_accep
     world.script(lead=plans(item(kind="refactor")), builder=[slip, right], quality=[objects(), objects(verdict="pass")])
     assert world.run().code == 0
     assert "total([-1]): -1 -> 1" in world.briefs("builder")[1]
+
+
+def test_an_error_that_is_now_passed_on_and_the_first_of_two_definitions(comparing):
+    code = (
+        "def dig(keys, tree, strict=False):\n    try:\n        for key in keys:\n            tree = tree[key]\n"
+        "        return tree\n    except LookupError:\n        if {}strict:\n            raise\n"
+        "def half(n: int):\n    return n // {}\nif __name__ == 'other':\n    def half(n: int):\n        return n\n"
+    )
+    result = compare(comparing, {"kit.py": code.format("", 2)}, {"kit.py": code.format("not ", 3)})
+    assert differing(result) == {"dig", "half"}
+
+
+def test_a_changed_table_is_shown_though_no_input_reaches_its_entry(comparing):
+    code = "MONTHS = {{'Oct': {}, 'Nov': 11}}\ndef count():\n    return len(MONTHS)\n"
+    result = compare(comparing, {"kit.py": code.format(10)}, {"kit.py": code.format(11)})
+    assert (result.status, [row.function for row in result.behaviour.differences]) == ("note", ["MONTHS"])

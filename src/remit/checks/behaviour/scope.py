@@ -4,7 +4,7 @@ import posixpath
 import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from remit.checks import mixing, renaming
 from remit.checks.subject import Subject
@@ -40,7 +40,15 @@ class Side:
 
     @property
     def functions(self) -> dict[str, Function]:
-        return {function.id: function for source in self.sources.values() for function in source.functions}
+        """Several definitions of one name count as one function, which stands where an edited one does."""
+        found: dict[str, Function] = {}
+        for function in (function for source in self.sources.values() for function in source.functions):
+            earlier = found.get(function.id)
+            if earlier:
+                is_edited = any(line in earlier.lines for line in self.edited_lines.get(function.path, ()))
+                function = replace(earlier if is_edited else function, tokens=earlier.tokens + function.tokens)
+            found[function.id] = function
+        return found
 
 
 @dataclass(frozen=True)
@@ -50,7 +58,7 @@ class Pair:
     is_changed: bool
     """Its code, or a value outside of any function that it uses."""
     is_internal: bool = False
-    """It is private, and what it must do may have changed together with other code."""
+    """What it must do or be may have changed together with the code that uses it."""
 
 
 @dataclass
@@ -107,9 +115,9 @@ def of(subject: Subject, language: Language) -> Scope:
     ]
     scope.changed = [pair for pair in everything if pair.is_changed]
     scope.called = [*_callable(scope.changed, [*edited, *added]), *_callers(scope.changed, everything)]
-    unused = list(_unused_values(scope, values))
-    scope.changed += unused
-    scope.called += unused
+    public_values = list(_public_values(scope, values))
+    scope.changed += [pair for pair in public_values if not pair.is_internal]
+    scope.called += public_values
     _note_top_level_code(scope)
     _read_the_types(subject, scope)
     return scope
@@ -125,14 +133,14 @@ def _values_in_sight(path: str, source: Source, values: dict[str, set[str]]) -> 
     return found
 
 
-def _unused_values(scope: Scope, values: dict[str, set[str]]) -> Iterator[Pair]:
-    """A changed public value that no function here uses is there for others, and is compared as it is."""
+def _public_values(scope: Scope, values: dict[str, set[str]]) -> Iterator[Pair]:
+    """Each is compared as it is. One that no function here uses is there for others, who count on it."""
     used = {token for pair in scope.changed for token in pair.new.tokens}
     before = {value.id: value for source in scope.old.sources.values() for value in source.values}
     for path, changed in values.items():
         for value in {value.id: value for value in scope.new.sources[path].values}.values():
-            if value.last_name in changed - used and value.id in before:
-                yield Pair(before[value.id], value, is_changed=True)
+            if value.last_name in changed and value.id in before:
+                yield Pair(before[value.id], value, is_changed=True, is_internal=value.last_name in used)
 
 
 def _read_the_change(subject: Subject, scope: Scope) -> None:

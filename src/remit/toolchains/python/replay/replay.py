@@ -57,14 +57,21 @@ class Tracer:
 
 
 def _error(error: BaseException) -> dict[str, Any]:
-    """It is deliberate if the project's own `raise` is where it began."""
-    last = error.__traceback__
-    while last and last.tb_next:
-        last = last.tb_next
-    code = last.tb_frame.f_code if last else None
-    is_raise = last and code and dis.opname[code.co_code[last.tb_lasti]] == "RAISE_VARARGS"
-    is_deliberate = isinstance(error, SystemExit) or bool(code and is_raise and project_path(code.co_filename))
+    """It is deliberate if the project's own `raise` is where it began, or passed on more than a wrong type."""
+    entries, entry = [], error.__traceback__
+    while entry:
+        entries.append(entry)
+        entry = entry.tb_next
+    began_so = any(_is_own_raise(last.tb_frame.f_code, last.tb_lasti) for last in entries[-1:])
+    was_passed_on = not isinstance(error, (TypeError, AttributeError)) and any(
+        _is_own_raise(one.tb_frame.f_code, one.tb_frame.f_lasti) for one in entries
+    )
+    is_deliberate = isinstance(error, SystemExit) or began_so or was_passed_on
     return {"raised": type(error).__name__, "message": text(str(error)), "deliberate": is_deliberate}
+
+
+def _is_own_raise(code: Any, instruction: int) -> bool:
+    return dis.opname[code.co_code[instruction]] == "RAISE_VARARGS" and bool(project_path(code.co_filename))
 
 
 async def _awaited(value: Any) -> Any:
