@@ -77,7 +77,7 @@ def _command(subject: Subject, scope: Scope, suite: Suite) -> str:
     runnable = set(whole.results.files.values()) if whole.results else set()
     if whole.seconds <= _QUICK_SUITE_SECONDS or not runnable:
         return suite.test
-    stems = {posixpath.basename(pair.new.path).partition(".")[0].strip("_") for pair in scope.changed}
+    stems = {paths.bare_name(pair.new.path) for pair in scope.changed}
     chosen = [path for path in subject.change.files if path in runnable]
     chosen += sorted(path for path in runnable if any(stem in posixpath.basename(path) for stem in stems))
     for pairs in (scope.changed, scope.called):
