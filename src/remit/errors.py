@@ -4,8 +4,18 @@
 class Refusal(Exception):
     """Remit cannot go on with what it was given. The message names the cause, then the fix."""
 
-    def __init__(self, cause: str, fix: str = "") -> None:
+    def __init__(self, cause: str, fix: str = "", *, fix_in_a_form: str | None = None) -> None:
         super().__init__(f"{cause}\n{fix}" if fix else cause)
+        self.in_a_form = str(self) if fix_in_a_form is None else f"{cause}\n{fix_in_a_form}".strip()
+        """The message for someone who has fields and buttons in front of them, and no flags."""
+
+
+class NoSuchBranch(Refusal):
+    """The work would land on a new branch, which the owner has not confirmed."""
+
+
+class PlanChanged(Refusal):
+    """The plan is no longer the one that the owner began to edit."""
 
 
 class DiskFull(Refusal):

@@ -7,6 +7,7 @@ import pytest
 import tomlkit
 from playwright.sync_api import expect
 from support import browser, ledgers
+from support.browser import button, drawer
 from support.story import result
 from support.world import CART, FIX, FIXED, builds, finding, item, question
 
@@ -14,43 +15,10 @@ from remit.rules import facts
 from remit.rules.values import ToolCall
 from remit.store import live
 
-expect.set_options(timeout=90_000)
-
 HOSTILE = "\"'></textarea></title></svg><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}\u202e\x1b[2J"
 IN_A_DIFF = HOSTILE.replace("\u202e", "<U+202E>").replace("\x1b", "<U+001B>")
 AS_TEXT = HOSTILE.replace("\u202e", "\ufffd").replace("\x1b", "\ufffd")
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
-
-
-# Not for the whole session, since Playwright keeps an event loop running in this thread.
-@pytest.fixture(scope="module")
-def chromium():
-    with browser.chromium() as chromium:
-        yield chromium
-
-
-@pytest.fixture
-def page(chromium):
-    """A script's error, a dialog, a breach of the content policy or a Referer fails the test."""
-    trouble = []
-    with chromium.new_context() as context:
-        page = context.new_page()
-        page.set_default_timeout(90_000)
-        page.on("pageerror", trouble.append)
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda said: "Content Security Policy" in said.text and trouble.append(said.text))
-        page.on("request", lambda sent: sent.headers.get("referer") and trouble.append(sent.headers))
-        yield page
-    assert trouble == []
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
-
-
-def drawer(page, name):
-    page.locator("summary").get_by_text(name, exact=True).click()
-    return page.locator(".drawer[open]")
 
 
 def test_the_owner_asks_answers_watches_it_land_and_undoes_it(page, checking, record):
@@ -130,7 +98,7 @@ def test_hostile_text_stays_text_on_every_page_and_in_the_shared_file(page, chec
         assert page.evaluate("[...document.images].map(one => one.naturalWidth)") == [1] * (selectors is story)
     assert page.locator("script, form, link, [href]:not([href^='#'])").count() == 0
     assert page.locator(".story").count() == 4
-    assert page.evaluate("getComputedStyle(document.querySelector('.verdict')).display") == "grid"
+    assert page.evaluate("getComputedStyle(document.querySelector('.chapter')).display") == "grid"
 
 
 def test_updates_leave_the_owners_place_and_words_alone(page, record, link):
@@ -173,7 +141,7 @@ def test_a_waiver_that_was_begun_on_another_change_is_refused_and_its_words_are_
     assert record.facts(facts.Waived) == []
     expect(waive.locator("[name=seen]")).not_to_have_value(seen)
     button(waive, "Waive finding:security-1").click()
-    expect(page.locator(".caveats")).to_contain_text("waived: Internal tool.")
+    expect(page.locator("[id='not-proved-1.1']")).to_contain_text("waived: Internal tool.")
     assert [one.change for one in record.facts(facts.Waived)] == [second.id]
 
 

@@ -16,22 +16,23 @@ from remit.rules.replies import RethinkReply
 
 def test_findings_sit_on_their_lines_whatever_the_files_hold_or_are_called(world, record):
     before = world.commit({"old name.py": "a\nb\nc\nd\n", "gone.py": "x\n", "notes.sql": "-- one\nkept\n"})
-    names = ['sp ace "é".txt', "a/b c.txt"]
+    names = ['sp ace "é".txt', "a/b c.txt", "x b/y.txt"]
     tricky = "diff --git a/x b/x\r\n@@ -1 +1 @@\r\nlast"
     files = {"old name.py": None, "né w.py": "a\nb\nc\nd\n", "gone.py": None, "notes.sql": "kept\n++ two\n"}
     after = world.commit({**files, "blob.bin": "\0", **dict.fromkeys(names, tricky)})
     found = [
-        SimpleNamespace(path=path, line=line) for path, line in (("notes.sql", 2), (names[0], 3), ("notes.sql", 99))
+        SimpleNamespace(path_now=path, line_now=line)
+        for path, line in (("notes.sql", 2), (names[0], 3), ("notes.sql", 99))
     ]
     shown = {file.path: file for file in diff.files(changes.patch(record.project.repo, before, after), found)}
 
     assert shown.keys() == {*names, "né w.py", "gone.py", "notes.sql", "blob.bin"}
-    assert shown["né w.py"].notes == ["renamed from old name.py"]
-    assert (shown["gone.py"].notes, shown["blob.bin"].notes) == (["deleted file"], ["new file", "binary"])
-    rows = [(row.old, row.new, row.text, row.findings) for row in shown["notes.sql"].rows[1:]]
+    assert shown["né w.py"].notes == ("renamed from old name.py",)
+    assert (shown["gone.py"].notes, shown["blob.bin"].notes) == (("deleted file",), ("new file", "binary"))
+    rows = [(row.old, row.new, row.text, list(row.findings)) for row in shown["notes.sql"].rows[1:]]
     assert rows == [(1, None, "-- one", []), (2, 1, "kept", []), (None, 2, "++ two", found[:1])]
-    assert shown["notes.sql"].findings == found[2:]
-    assert [(row.text, row.findings) for row in shown[names[0]].rows if row.new][1:] == [
+    assert shown["notes.sql"].findings == (found[2],)
+    assert [(row.text, list(row.findings)) for row in shown[names[0]].rows if row.new][1:] == [
         ("@@ -1 +1 @@<CR>", []),
         ("last", found[1:2]),
     ]
@@ -48,7 +49,7 @@ def test_a_huge_file_is_cut_and_hides_no_other(record):
     ("code", "when"), [(0, "Before the fix,After the fix"), (42, "On an earlier version,On this change")]
 )
 def test_a_probe_is_before_and_after_only_if_there_was_a_fix(record, code, when):
-    first, second = record.change({"cart.py": "wrong\n"}), record.change()
+    first, second = record.change({"cart.py": "def total(prices):\n    wrong\n"}), record.change()
     record.start()
     review = ledgers.reviewed(first, "quality", finding(probe="try"))
     record.add("1.1", ledgers.built(first), ledgers.checked(first), review, ledgers.probed(first, "try", 42, "was"))
@@ -56,7 +57,7 @@ def test_a_probe_is_before_and_after_only_if_there_was_a_fix(record, code, when)
     [story] = dossier.of(record.project, "1.1")
     [runs] = [found.probe_runs for found in story.findings]
     assert [(run.when, run.output) for run in runs] == list(zip(when.split(","), ["was", "is"], strict=True))
-    assert "line 2 of an earlier version" in pages.shared(record.project, "1.1")
+    assert "cart.py:2 of an earlier version" in pages.shared(record.project, "1.1")
 
 
 def test_a_commit_without_a_receipt_is_not_called_verified(record):
@@ -75,7 +76,7 @@ def test_a_key_in_the_diff_is_not_shared(record):
 def test_an_unknown_cost_is_not_plotted_as_nothing(record):
     for cost in (None, 1.5):
         record.add(f"{record.start()}.1", ledgers.built(record.change(), {"cost_usd": cost}))
-    page = pages.named(record.project, "figures", "", "")
+    page = pages.named(record.project, "figures", {}, "")
     assert re.findall(r"<title>Run (\d).*: (.*)</title>", page) == [("2", "$1.50")]
     assert "At least $1.50" in page and "1 seat of unknown cost is left out" in page
 
@@ -84,7 +85,7 @@ def test_older_runs_are_a_page_away(record, monkeypatch):
     monkeypatch.setattr(overview, "RUNS_IN_A_PAGE", 2)
     for _ in range(3):
         record.start()
-    listed = [pages.named(record.project, "runs", until, "") for until in ("", "1")]
+    listed = [pages.named(record.project, "runs", {"until": until}, "") for until in ("", "1")]
     assert [re.findall(r'id="row-(\d)"|until=(\d)', page) for page in listed] == [
         [("3", ""), ("2", ""), ("", "1")],
         [("1", "")],
@@ -94,8 +95,8 @@ def test_older_runs_are_a_page_away(record, monkeypatch):
 def test_a_seat_that_never_ended_is_not_shown_as_running(record):
     record.start()
     record.add("1.1", (None, facts.Started(task="builder", seat=ledgers.seat("builder"))))
-    page = pages.named(record.project, "1.1", "", "")
-    assert ">cut short<" in page and ">running<" not in page
+    page = pages.named(record.project, "1.1", {}, "")
+    assert ">Interrupted</span></span>" in page and ">running<" not in page
 
 
 def test_no_edge_passes_behind_an_item():
@@ -128,5 +129,5 @@ def test_items_that_are_split_taken_pushed_or_undone_say_so(record):
         "figures": "passed by quality, security, contrarian",
     }
     for name, text in said.items():
-        assert text in pages.named(record.project, name, "", "")
+        assert text in pages.named(record.project, name, {}, "")
     assert pages.shared(record.project, "1").count('class="story"') == 6

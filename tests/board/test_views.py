@@ -22,11 +22,11 @@ def plain(lines):
 
 
 def page(record, name):
-    return pages.named(record.project, name, "", "")
+    return pages.named(record.project, name, {}, "")
 
 
 def buttons(record, name):
-    return re.findall(r'<details class="drawer" id="([^"]+)"', page(record, name))
+    return re.findall(r'<details class="drawer" id="([^"]+?)(?:-[0-9a-f]{8})?"', page(record, name))
 
 
 @pytest.fixture
@@ -84,7 +84,7 @@ def test_a_gate_that_has_not_had_its_turn_can_be_waived_but_has_no_button(record
     change = record.change()
     record.start()
     record.add("1.1", ledgers.built(change), ledgers.checked(change))
-    assert buttons(record, "1.1") == ["tell-1.1", "stop-1.1"]
+    assert buttons(record, "1.1") == ["tell-1.1", "edit-1.1", "take-1.1", "stop-1.1"]
     assert waiver_view(record.project, "1.1", "gate:quality").change == change
     with pytest.raises(Refusal, match="It has: gate:quality, gate:security"):
         waiver_view(record.project, "1.1", "gate:arch")
@@ -94,8 +94,8 @@ def test_a_gate_that_has_not_had_its_turn_can_be_waived_but_has_no_button(record
 def test_buttons_come_from_the_rules_alone(record, monkeypatch):
     record.start(item(), item(paths=["other.py"], after=[1]))
     record.add("1.1", *ledgers.parked(record.change()))
-    assert buttons(record, "1.1") == ["retry-1.1", "waive-1.1-finding:security-1", "tell-1.1", "stop-1.1"]
-    assert buttons(record, "1.2") == ["tell-1.2", "stop-1.2"]
+    assert buttons(record, "1.1")[:3] == ["retry-1.1", "waive-1.1-finding:security-1", "tell-1.1"]
+    assert buttons(record, "1.2") == ["tell-1.2", "edit-1.2", "take-1.2", "stop-1.2"]
     monkeypatch.setattr(items, "allowed", lambda _: [])
     monkeypatch.setattr(items, "ways_out", lambda *_: [])
     assert buttons(record, "1.1") == []

@@ -6,9 +6,9 @@ import os
 import pytest
 from support.world import FIXED, PASS, explains, item
 
+from remit.app.deciding import proposals
 from remit.app.project import Project
 from remit.app.starting import preflight
-from remit.app.upkeep import learn
 from remit.charter import files
 from remit.git.repo import Repo
 from remit.jobs.worker import Worker
@@ -93,7 +93,7 @@ def test_a_standard_is_removed_only_when_the_owner_promotes_its_removal(checking
     proposed = [(one.id, one.by, one.proposal.text) for one in history.proposals(project.journal)]
     assert proposed == [("s20.1", "steward", "Stale."), ("s20.2", "remit", "Never cited.")]
     assert file.read_bytes() == (head + idle + stale + kept).encode()
-    learn.decide(project, ["s20.2"], promote=True)
+    proposals.decide(project, ["s20.2"], promote=True)
     assert file.read_bytes() == f"{head}{stale}{kept}\r\n".encode()
     assert world.remit("standards", "promote", "s20.1").code == 0
     assert file.read_bytes() == f"{head}{kept}\r\n".encode()

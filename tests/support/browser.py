@@ -33,3 +33,12 @@ def board(world):
     finally:
         running.should_exit = True
         thread.join()
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def drawer(page, name):
+    page.locator("summary").get_by_text(name, exact=True).click()
+    return page.locator(".drawer[open]")

@@ -22,16 +22,17 @@ class Record:
         head = changes.work_commit(repo, changes.with_texts(repo, self.base, files), self.base, "Work")
         return changes.describe(repo, self.base, head)
 
-    def start(self, *items, request="Totals must never be negative.", budget_usd=None, mode=None, **options):
+    def start(
+        self, *items, request="Totals must never be negative.", budget_usd=None, mode=None, adopted=True, **options
+    ):
         root, settings = str(self.project.repo.root), roster.complete(Settings(), CLAUDE)
         where = {"target": "trunk", "base": self.base, "root": root, "installed_for": self.base}
         # A retry keeps the settings if their file is gone.
         more = {"config_file": f"{root}/gone.toml", "budget_usd": budget_usd, "mode": mode or Build(**options)}
         plan = facts.Planned(reply=LeadReply.model_validate({"items": items or [item()]}), by="owner")
+        started = facts.RunStarted(request=request, settings=settings, **where, **more)
         with self.project.ledger.writing() as writer:
-            return writer.start_run(
-                facts.RunStarted(request=request, settings=settings, **where, **more), plan, facts.Adopted()
-            )
+            return writer.start_run(started, plan, *([facts.Adopted()] if adopted else []))
 
     def add(self, id, *jobs):
         """Each job is a task with its facts. The task None stands for facts that are no job's result."""

@@ -92,7 +92,11 @@ class Project:
         with self.journal.reading():
             run = self.journal.load(int(found[1])) if found else None
         if run is None or not (id == run.id or id in run.items):
-            raise Refusal(f"There is no run or item {id!r}.", "See what there is with: remit status")
+            raise Refusal(
+                f"There is no run or item {id!r}.",
+                "See what there is with: remit status",
+                fix_in_a_form="Look under Runs, or search for it.",
+            )
         return run.items.get(id, run)
 
     def item(self, id: str) -> Item:

@@ -6,17 +6,20 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from remit.app.deciding import answers, seen, steering, stopping
+from remit.app.deciding import answers, controls, proposals, seen, steering, stopping, takeover
 from remit.app.deciding.decision import Decided
 from remit.app.deciding.undo import undo
 from remit.app.project import Project
 from remit.app.starting.order import Order
 from remit.app.starting.preflight import Say
 from remit.app.starting.start import start
-from remit.app.upkeep import learn
 from remit.app.views.runs import run_number
-from remit.errors import Refusal
-from remit.rules import budget
+from remit.board import comments, plan_form
+from remit.errors import PlanChanged, Refusal
+from remit.rules import budget, plans
+from remit.rules.words import counted, short
+
+Form = Mapping[str, str]
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,15 @@ class Done:
     is_new: bool = False
 
 
-def act(project: Project, config: Path | None, name: str, form: Mapping[str, str], say: Say) -> Done:
+def act(project: Project, config: Path | None, name: str, form: Form, say: Say) -> Done:
     id, text = form.get("id", ""), form.get("text", "").replace("\r\n", "\n")
     match name:
         case "answer":
-            if not (choice := form.get("option") or text.strip()):
-                raise Refusal("There is no answer yet.", "Choose an option, or give your own words.")
-            return _done(f"Answered {id}.", answers.answer(project, id, choice, say))
+            return _done(f"Answered {id}.", answers.answer(project, id, _choice(form.get("option", ""), text), say))
+        case "plan":
+            return _replace_plan(project, id, form)
+        case "edit":
+            return _edit(project, id, form)
         case "waive":
             gap = form.get("gap", "")
             return _done(f"Waived {gap} for this change.", seen.waive(project, id, gap, text, form.get("seen", "")))
@@ -41,22 +46,32 @@ def act(project: Project, config: Path | None, name: str, form: Mapping[str, str
             return _done(f"{id} gets another try.", seen.retry(project, id, text, form.get("seen", ""), say))
         case "tell":
             told = steering.tell(project, id, text, say, detach=True)
-            is_new = told.run != run_number(project, id)
-            return (
-                Done(told.what_follows, told.run, is_new) if is_new else _done(f"Your words are added to {id}.", told)
-            )
+            return _told(project, id, f"Your words are added to {id}.", told)
+        case "comments":
+            return _send_comments(project, id, comments.read(form.get("comments", "")), text, say)
+        case "follow-up":
+            run = steering.follow_up_finding(project, id, form.get("finding", ""), say)
+            return Done(f"Run {run} follows up on {form.get('finding') or 'the findings'} of {id}.", run, is_new=True)
+        case "take":
+            _, folder = takeover.take(project, id)
+            return Done(f"{id} is in your hands. Its files are in {folder}")
+        case "return":
+            return _done(f"{id} is given back.", takeover.give_back(project, id)[1])
         case "stop":
-            # With no id, `stop` would stop everything.
-            stop = stopping.stop(project, project.find(id).id)
-            return Done(stop.reply if stop.too_late or stop.was_taken else f"Stopped {id}. The work is kept.")
+            return _stop(project, id)
         case "undo":
             run = undo(project, id, None, say, text)
             return Done(f"Run {run} reverts {id}.", run, is_new=True)
+        case "resume" if "." in id:
+            return _done(f"{id} is tried again.", controls.resume_item(project, id))
         case "resume":
             return Done(f"Run {id} goes on.", run_number(project, id))
         case "standard" if form.get("verdict") in ("promote", "dismiss"):
-            [decided] = learn.decide(project, [id], promote=form["verdict"] == "promote")
-            return Done(f"{id} is {decided.state}.")
+            [decided] = proposals.decide(project, [id], promote=form["verdict"] == "promote")
+            return Done(f'{id} is {decided.state}: "{short(decided.text)}"')
+        case "standard" if form.get("verdict") == "undo":
+            proposals.undo(project, [id])
+            return Done(f"That is taken back, and {id} waits for you again.")
         case "request":
             run = start(project, _order(text, config, form), say)
             return Done(f"Run {run} has started.", run, is_new=True)
@@ -64,17 +79,62 @@ def act(project: Project, config: Path | None, name: str, form: Mapping[str, str
 
 
 def _done(said: str, decided: Decided) -> Done:
-    return Done(f"{said} {decided.what_follows}", decided.run)
+    return Done(" ".join(filter(None, (said, decided.recorded, decided.what_follows))), decided.run)
 
 
-def _order(request: str, config: Path | None, form: Mapping[str, str]) -> Order:
-    typed = form.get("budget", "").strip()
+def _told(project: Project, id: str, said: str, told: Decided) -> Done:
+    is_new = told.run != run_number(project, id)
+    return Done(told.what_follows, told.run, is_new) if is_new else _done(said, told)
+
+
+def _choice(option: str, text: str) -> answers.Choice:
+    if option.isdecimal():
+        return answers.Option(int(option[:9]))
+    if option or not text.strip():
+        raise Refusal("There is no answer yet.", "Choose an option, or give your own words.")
+    return answers.Words(text)
+
+
+def _replace_plan(project: Project, question: str, form: Form) -> Done:
+    run = run_number(project, form.get("run", ""))
+    plan = answers.plan_to_approve(project, question, run)
+    items = tuple(plan_form.edited(item, number, form) for number, item in enumerate(plan.items, 1))
+    return _done("", answers.replace_plan(project, question, run, plan.but(items=items)))
+
+
+def _edit(project: Project, id: str, form: Form) -> Done:
+    plan, version = steering.plan_to_edit(project, id), form.get("version", "")
+    if plans.version(plan) != version:
+        raise PlanChanged(f"The plan of {id} has changed meanwhile.", "Edit it again.")
+    return _done(f"The plan of {id} is changed.", steering.edit(project, id, plan_form.edited(plan, 1, form), version))
+
+
+def _send_comments(project: Project, id: str, written: list[comments.Comment], overall: str, say: Say) -> Done:
+    if not written:
+        raise Refusal("There is no comment yet.", "Choose a line's number in the diff, and write one.")
+    own_words = "\n".join([overall, *(comment.text for comment in written)])
+    told = steering.tell(project, id, comments.as_words(id, written, overall), say, detach=True, own_words=own_words)
+    return _told(project, id, f"Sent {counted(len(written), 'comment')} on {id}.", told)
+
+
+def _stop(project: Project, id: str) -> Done:
+    # With no id, `stop` would stop everything.
+    stop = stopping.stop(project, project.find(id).id)
+    if stop.too_late:
+        return Done(f"It is too late for {', '.join(stop.too_late)}, which was already landing.")
+    left_out = " Your edits stay in its folder, and Retry puts it back into your hands." if stop.was_taken else ""
+    return Done(f"Stopped {id}. The work is kept.{left_out}")
+
+
+def _order(request: str, config: Path | None, form: Form) -> Order:
+    typed, onto = form.get("budget", "").strip(), form.get("onto", "").strip()
     if typed and not budget.amount(typed):
         raise Refusal(f"{typed!r} is not a budget.", "Give it in dollars, such as 20, or leave it empty.")
     return Order(
         request=request,
         config=config,
-        onto=form.get("onto", "").strip() or None,
+        onto=onto or None,
+        may_make_branch=form.get("new_branch", "") == onto,
         tier=form.get("tier") or None,
         budget_usd=budget.amount(typed),
         attached=_attached(form),
@@ -84,7 +144,7 @@ def _order(request: str, config: Path | None, form: Mapping[str, str]) -> Order:
     )
 
 
-def _attached(form: Mapping[str, str]) -> tuple[tuple[str, bytes], ...]:
+def _attached(form: Form) -> tuple[tuple[str, bytes], ...]:
     try:
         return tuple((str(name), base64.b64decode(data)) for name, data in json.loads(form.get("attached") or "[]"))
     except (ValueError, TypeError):

@@ -2,49 +2,140 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from unidiff.patch import Hunk, PatchSet
 
 from remit.app.views.findings import FindingView
+from remit.board import colouring
+from remit.board.colouring import Piece
 
 MOST_ROWS = 5000
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+LONGEST_LINE = 500
+"""A longer one is folded."""
+MOST_UNFOLDED = 20_000
+"""Characters of a folded line that can be opened."""
+_MOST_ROWS_OPEN = 400
+_CR = "<CR>"
 _KINDS = {"+": "added", "-": "removed", " ": "same"}
 
 
-@dataclass
+@dataclass(frozen=True)
 class Row:
     kind: str
     text: str
     old: int | None = None
     new: int | None = None
-    findings: list[FindingView] = field(default_factory=list)
+    pieces: tuple[Piece, ...] = ()
+    """The text in colours, unless it is folded."""
+    findings: tuple[FindingView, ...] = ()
 
 
-@dataclass
+@dataclass(frozen=True)
 class File:
     path: str
-    notes: list[str] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
-    added: int = 0
-    removed: int = 0
+    notes: tuple[str, ...]
+    rows: tuple[Row, ...]
+    added: int
+    removed: int
+    deleted: bool
+    only_line_ends: bool
     left_out: int = 0
-    deleted: bool = False
-    findings: list[FindingView] = field(default_factory=list)
+    findings: tuple[FindingView, ...] = ()
     """Those that name none of the lines that are shown."""
+
+    @property
+    def is_open(self) -> bool:
+        has_findings = bool(self.findings) or any(row.findings for row in self.rows)
+        return has_findings or (len(self.rows) < _MOST_ROWS_OPEN and not self.only_line_ends)
 
 
 def files(patch: str, findings: Sequence[FindingView]) -> list[File]:
-    found = [_file(*part.split("\n")) for part in re.split(r"(?:\A|\n)diff --git ", patch)[1:]]
+    return [_with_findings(file, [one for one in findings if one.path_now == file.path]) for file in _parsed(patch)]
+
+
+def _with_findings(file: File, findings: list[FindingView]) -> File:
+    if not findings:
+        return file
+    shown = {row.new for row in file.rows if row.new}
+    rows = (
+        replace(row, findings=tuple(finding for finding in findings if row.new and finding.line_now == row.new))
+        for row in file.rows
+    )
+    return replace(file, rows=tuple(rows), findings=tuple(one for one in findings if one.line_now not in shown))
+
+
+# A page whose item is under way is drawn every second.
+@lru_cache(maxsize=4)
+def _parsed(patch: str) -> tuple[File, ...]:
+    found = [_file(part) for part in re.split(r"(?:\A|\n)diff --git ", patch)[1:]]
     room = MOST_ROWS
     # The smallest first, so that one generated file cannot push out all the others.
-    for file in sorted(found, key=lambda file: len(file.rows)):
-        file.rows, file.left_out = file.rows[:room], len(file.rows[room:])
-        room -= len(file.rows)
-        by_line = {row.new: row for row in file.rows if row.new}
-        for finding in findings:
-            if finding.path == file.path:
-                by_line.get(finding.line or 0, file).findings.append(finding)
-    return found
+    for place, file in sorted(enumerate(found), key=lambda pair: len(pair[1].rows)):
+        rows = file.rows[:room]
+        found[place] = replace(file, rows=_coloured(file.path, rows), left_out=len(file.rows) - len(rows))
+        room -= len(rows)
+    return tuple(found)
+
+
+def _file(part: str) -> File:
+    """Unidiff gets only the hunks, since it misreads a name that holds ` b/`, and leaves quoted ones as they are."""
+    header, mark, hunks = part.partition("\n@@ ")
+    names, *details = header.split("\n")
+    [parsed] = PatchSet(f"--- old\n+++ new{mark}{hunks}\n")
+    rows = tuple(row for hunk in parsed for row in _rows(hunk))
+    line_ends, only_line_ends = _line_ends(rows)
+    return File(
+        path=_path(names, details),
+        notes=tuple(filter(None, (*map(_note, details), line_ends))),
+        rows=rows,
+        added=parsed.added,
+        removed=parsed.removed,
+        deleted=any(line.startswith("deleted ") for line in details),
+        only_line_ends=only_line_ends,
+    )
+
+
+def _rows(hunk: Hunk) -> list[Row]:
+    rows = [Row("hunk", f"Line {hunk.target_start or hunk.source_start}  {hunk.section_header}".rstrip())]
+    for line in hunk:
+        text = line.value.removesuffix("\n")
+        if line.line_type in _KINDS:
+            rows.append(Row(_KINDS[line.line_type], text, line.source_line_no, line.target_line_no))
+        elif text:
+            rows.append(Row("note", "No line end after the line above"))
+    return rows
+
+
+def _line_ends(rows: Sequence[Row]) -> tuple[str, bool]:
+    """A note if some lines differ in nothing else, and whether that is the file's whole change."""
+    removed, added = ([row.text for row in rows if row.kind == kind] for kind in ("removed", "added"))
+    to_crlf = not {f"{text}{_CR}" for text in removed}.isdisjoint(added)
+    to_lf = not {f"{text}{_CR}" for text in added}.isdisjoint(removed)
+    if not (to_crlf or to_lf):
+        return "", False
+    change = "between LF and CRLF" if to_crlf and to_lf else "from LF to CRLF" if to_crlf else "from CRLF to LF"
+    is_all = [text.removesuffix(_CR) for text in removed] == [text.removesuffix(_CR) for text in added]
+    return f"{'only its ' if is_all else ''}line ends change {change}", is_all
+
+
+def _path(names: str, details: Sequence[str]) -> str:
+    """The first line names the file twice, unless a later one tells of a rename."""
+    for line in details:
+        if line.startswith("rename to "):
+            return _unquoted(line.removeprefix("rename to "))
+    return _unquoted(names[len(names) // 2 + 1 :]).removeprefix("b/")
+
+
+def _note(line: str) -> str:
+    if line.startswith("rename from "):
+        return f"renamed from {_unquoted(line.removeprefix('rename from '))}"
+    if line.startswith("Binary files "):
+        return "binary"
+    if line.startswith(("new file", "deleted file")):
+        return line.removesuffix(" mode 100644")
+    return line if line.startswith(("old mode", "new mode")) else ""
 
 
 def _unquoted(name: str) -> str:
@@ -54,30 +145,13 @@ def _unquoted(name: str) -> str:
     return name[1:-1].encode().decode("unicode_escape").encode("latin-1").decode(errors="replace")
 
 
-def _file(names: str, *lines: str) -> File:
-    # The two names are the same, unless a later line tells of a rename.
-    file, old, new = File(_unquoted(names[len(names) // 2 + 1 :]).removeprefix("b/") if _same(names) else ""), 0, 0
-    for line in lines:
-        if hunk := _HUNK.match(line):
-            old, new = int(hunk[1]), int(hunk[2])
-            file.rows.append(Row("hunk", line))
-        elif file.rows:
-            kind = _KINDS.get(line[:1], "hunk")
-            in_old, in_new = kind in ("same", "removed"), kind in ("same", "added")
-            file.rows.append(Row(kind, line[1:].removesuffix("\r"), old if in_old else None, new if in_new else None))
-            old, new = old + in_old, new + in_new
-            file.added, file.removed = file.added + (kind == "added"), file.removed + (kind == "removed")
-        elif line.startswith("rename to "):
-            file.path = _unquoted(line.removeprefix("rename to "))
-        elif line.startswith("rename from "):
-            file.notes.append(f"renamed from {_unquoted(line.removeprefix('rename from '))}")
-        elif line.startswith("Binary files "):
-            file.notes.append("binary")
-        elif line.startswith(("new ", "deleted ", "old mode")):
-            file.deleted |= line.startswith("deleted ")
-            file.notes.append(line.removesuffix(" mode 100644") if " file " in line else line)
-    return file
-
-
-def _same(names: str) -> bool:
-    return names[: len(names) // 2].replace("a/", "b/", 1) == names[len(names) // 2 + 1 :]
+def _coloured(path: str, rows: Sequence[Row]) -> tuple[Row, ...]:
+    coloured = list(rows)
+    starts = [place for place, row in enumerate(rows) if row.kind == "hunk"]
+    for start, end in zip(starts, [*starts[1:], len(rows)], strict=False):
+        code = [place for place in range(start, end) if rows[place].kind in _KINDS.values()]
+        unfolded = [place for place in code if len(rows[place].text) <= LONGEST_LINE]
+        lines = [(rows[place].kind, rows[place].text) for place in unfolded]
+        for place, pieces in zip(unfolded, colouring.hunk(path, lines), strict=True):
+            coloured[place] = replace(rows[place], pieces=pieces)
+    return tuple(coloured)

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from itertools import count
 
-from remit.app.views.dossier import Span
 from remit.app.views.items import ItemView
+from remit.app.views.timeline import Span
 
 NODE_WIDTH, NODE_HEIGHT, ACROSS, DOWN = 232, 58, 280, 72
 IDLE_SHARE = 0.03

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import mimetypes
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
 from statistics import mean
@@ -14,22 +14,22 @@ from urllib.parse import quote
 import jinja2
 
 from remit.app.project import Project
-from remit.app.views import dossier, overview
+from remit.app.views import dossier, overview, search
 from remit.app.views.items import ItemView
-from remit.app.views.retros import ProposalView, proposals
-from remit.app.views.runs import AT_REST, RunView
+from remit.app.views.retros import lately_decided, proposals
+from remit.app.views.runs import RunView
 from remit.app.views.spending import spending_in
-from remit.board import diff, drawing, words
+from remit.app.views.versions import Wanted
+from remit.board import diff, drawing, waits, words
+from remit.rules import plans
+from remit.rules.stages import AT_REST
 from remit.rules.text import safe
-from remit.rules.values import DEFECT_SHOWN
-from remit.rules.words import counted, dollars, short
+from remit.rules.values import DEFECT_SHOWN, KINDS, TIERS
+from remit.rules.words import at_least, counted, dollars, short
 
 STATIC = Path(__file__).with_name("static")
-STYLES = ("base.css", "board.css", "item.css")
-STAGES = (
-    "waiting", "parked", "landing", "watching", "reviewing", "checking", "building", "planning", "queued", "stopped",
-    "landed", "undone",
-)  # fmt: skip
+STYLES = ("base.css", "board.css", "item.css", "diff.css")
+MOST_DECIDED = 3
 ENDED = ("stopped", "landed", "undone")
 """The board lists only the newest few of these."""
 
@@ -45,14 +45,21 @@ def _templates() -> jinja2.Environment:
     )
     used = (counted, dollars, short, words.cost, words.duration, words.since, words.day, words.moment)
     templates.filters |= {function.__name__: function for function in (*used, words.sentence)}
-    templates.globals |= {"drawing": drawing, "diff_files": diff.files, "DEFECT_SHOWN": DEFECT_SHOWN, "STYLES": STYLES}
-    templates.globals["ENDED"] = ENDED
+    templates.globals |= {"drawing": drawing, "diffs": diff, "plan_version": plans.version, "at_least": at_least}
+    templates.globals |= {
+        "DEFECT_SHOWN": DEFECT_SHOWN,
+        "STYLES": STYLES,
+        "ENDED": ENDED,
+        "KINDS": KINDS,
+        "TIERS": TIERS,
+    }
     templates.tests["item"] = lambda view: isinstance(view, ItemView)
     return templates
 
 
 def _render(project: Project, name: str, **values: Any) -> str:
     live = {"shared": False, "link": str, "image": _image_link, "project": project.repo.root.name, "page": name}
+    live["waiting"] = ()
     return safe(_templates().get_template(f"{name}.html").render(live | values))
 
 
@@ -64,20 +71,32 @@ def _image_itself(project: Project, id: str, name: str, blob: str) -> str:
     return f"data:{mimetypes.guess_type(name)[0]};base64,{base64.b64encode(project.ledger.data(blob)).decode()}"
 
 
-def named(project: Project, name: str, until: str, version: str) -> str:
+def named(project: Project, name: str, query: Mapping[str, str], version: str) -> str:
     """A page with no `version` is drawn again at each look, since tool calls are no facts."""
-    render = partial(_render, project, version=version)
+    runs = overview.now(project)
+    waiting = waits.waiting(runs, proposals(project))
+    render = partial(_render, project, version=version, waiting=waiting)
     match name:
         case "":
-            return render("board", **_board(overview.now(project), proposals(project)))
+            return render("board", decided=lately_decided(project, MOST_DECIDED), **_board(runs))
         case "runs":
-            return render("runs", **dict(overview.earlier(project, int(until[:9]) if until.isdecimal() else None)))
+            return render("runs", **dict(overview.earlier(project, _number(query, "until"))))
+        case "search":
+            words, state = query.get("q", ""), query.get("state") or None
+            found = search.find(project, words, state) if words.strip() or state else None
+            return render("search", words=words, state=state, found=found, STATES=search.STATES)
         case "figures":
             return render("figures", **_figures(overview.trends(project)))
         case "new":
-            return render("new", branch=project.repo.branch() or "")
-    [view] = dossier.of(project, name)
+            return render("new", branch=project.repo.branch() or "", branches=project.repo.branches())
+    number = _number(query, "version")
+    [view] = dossier.of(project, name, wanted=Wanted(number, "step" in query) if number else None)
     return render(_kind(view), it=view, below=[], version="" if view.live else version)
+
+
+def _number(query: Mapping[str, str], name: str) -> int | None:
+    text = query.get(name, "")
+    return int(text[:9]) if text.isdecimal() else None
 
 
 def refused(project: Project, message: str, version: str) -> str:
@@ -107,27 +126,15 @@ def _kind(view: dossier.Dossier) -> str:
     return "item" if isinstance(view, ItemView) else "run"
 
 
-def _board(runs: list[RunView], proposed: Sequence[ProposalView]) -> dict[str, object]:
-    work: list[RunView | ItemView] = []
-    for run in runs:
-        # A run stands for itself until it has items.
-        work += run.items or [run]
-    questions = sorted((asked for run in runs for asked in run.questions), key=lambda asked: asked.rank)
-    held = [view for view in work if view.action("return") or (view.action("retry") and view.state == "parked")]
-    waiting = [
-        *(("question", asked) for asked in questions),
-        *(("held", view) for view in held),
-        *(("interrupted", run) for run in runs if run.resume),
-        *(("proposal", proposal) for proposal in proposed),
-    ]
-    stages = {stage: [view for view in work if view.shown_state == stage] for stage in STAGES}
-    plans = [run for run in runs if run.state != "landed" and any(item.after for item in run.items)]
+def _board(runs: list[RunView]) -> dict[str, object]:
+    work = waits.work_of(runs)
+    stages = {stage: [view for view in work if view.shown_state == stage] for stage in search.STATES}
+    with_an_order = [run for run in runs if run.state != "landed" and any(item.after for item in run.items)]
     return {
         "runs": runs,
-        "waiting": waiting,
         "stages": {stage: own[::-1] if stage in ENDED else own for stage, own in stages.items() if own},
-        "under_way": sum(view.state not in AT_REST for view in work),
-        "plans": plans[::-1],
+        "under_way": sum(view.shown_state not in (*AT_REST, "undone", "interrupted") for view in work),
+        "plans": with_an_order[::-1],
     }
 
 

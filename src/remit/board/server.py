@@ -26,7 +26,7 @@ from remit.app.starting.preflight import Line
 from remit.app.views import dossier
 from remit.board import actions, pages
 from remit.board.guard import Guard
-from remit.errors import Refusal
+from remit.errors import NoSuchBranch, Refusal
 from remit.rules import keys
 from remit.rules.text import safe
 
@@ -48,10 +48,10 @@ class Board:
             if request.headers.get("remit-version") == version:
                 return Response(status_code=204)
             try:
-                name, until = request.path_params.get("name", ""), request.query_params.get("until", "")
-                return HTMLResponse(pages.named(self.project, name, until, version))
+                name = request.path_params.get("name", "")
+                return HTMLResponse(pages.named(self.project, name, request.query_params, version))
             except Refusal as refusal:
-                return HTMLResponse(pages.refused(self.project, _words(refusal), version), 404)
+                return HTMLResponse(pages.refused(self.project, _words(refusal.in_a_form), version), 404)
 
     def preview(self, request: Request) -> Response:
         id, name = request.path_params["id"], request.path_params["name"]
@@ -70,23 +70,25 @@ class Board:
             body += chunk
             if len(body) > longest:
                 return JSONResponse({"error": "That is too long for the board.\nGive it in the terminal."}, 413)
-        form = dict(parse_qsl(body.decode(errors="replace")))
+        form = dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
         return await run_in_threadpool(self._decide, request.path_params["name"], form)
 
     def _decide(self, name: str, form: dict[str, str]) -> Response:
         lines: list[Line] = []
         try:
             done = actions.act(self.project, self.config, name, form, lines.append)
+        except NoSuchBranch as refusal:
+            return JSONResponse({"error": _words(refusal.in_a_form), "new_branch": form["onto"].strip()}, 409)
         except Refusal as refusal:
-            return JSONResponse({"error": _words(refusal)}, 409)
+            return JSONResponse({"error": _words(refusal.in_a_form)}, 409)
         if done.run:
             self.handover.carry_on(done.run)
         warnings = [_words(f"{line.topic}: {line.text}") for line in lines if line.status != "ok"]
         return JSONResponse({"said": _words(done.said), "warnings": warnings, "go": done.run if done.is_new else None})
 
 
-def _words(message: object) -> str:
-    return safe(keys.hidden(str(message)))
+def _words(message: str) -> str:
+    return safe(keys.hidden(message))
 
 
 def listen(project: Project, config: Path | None, port: int) -> tuple[str, uvicorn.Server, Callable[[], None]]:
@@ -109,7 +111,7 @@ def listen(project: Project, config: Path | None, port: int) -> tuple[str, uvico
     )
     app.router.redirect_slashes = False
     # The ledger is read before the link is printed, so that the link opens at once.
-    pages.named(project, "", "", "")
+    pages.named(project, "", {}, "")
     # An access log would hold the secret.
     settings = uvicorn.Config(
         Guard(app, port, secret),

@@ -3,15 +3,13 @@
 import time
 
 from remit.app.views.spending import Spending
-from remit.rules.words import dollars
+from remit.rules.words import at_least
 
 
 def cost(spending: Spending) -> str:
-    """What is not known is never shown as nothing."""
     if not spending.seats_run:
         return ""
-    partly = 0 < spending.seats_unpriced < spending.seats_run
-    return f"at least {dollars(spending.known_cost_usd)}" if partly else dollars(spending.cost_usd)
+    return at_least(spending.known_cost_usd, spending.seats_run, spending.seats_unpriced)
 
 
 def duration(seconds: float) -> str:

@@ -87,6 +87,27 @@ def removed_by(proposal: Proposal, in_force: Sequence[Standard], settings: Setti
     return [one for one in in_force if one.text == proposal.text and one.roles & meant_for(proposal, settings)]
 
 
+def line_for(roles: Sequence[str], text: str) -> str:
+    """The prefix always stands, since the last heading of the file may name other roles."""
+    return f"- {', '.join(roles) or 'all'}: {text}"
+
+
+def movable(standard: Standard, settings: Settings) -> str:
+    """As it is written, but with its roles in a prefix, so that it means the same under any heading."""
+    named, text = _addressed(standard.line, settings)
+    if named:
+        return standard.line.lstrip()
+    return line_for([] if standard.roles == set(settings.all_roles) else sorted(standard.roles), text)
+
+
+def without(text: str, removed: Sequence[Standard]) -> str:
+    for standard in removed:
+        # Blank lines and spaces at the ends of its lines are no part of a standard.
+        pattern = r"\s*\n".join(map(re.escape, standard.line.split("\n")))
+        text = re.sub(rf"^{pattern}[ \t]*\n", "", text, flags=re.M)
+    return text
+
+
 def meant_for(proposal: Proposal, settings: Settings) -> set[str]:
     """Empty if it names something that is no role."""
     return audience(" ".join(proposal.roles) or "all", settings) or set()

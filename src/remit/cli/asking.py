@@ -1,14 +1,14 @@
 """O1 and O3: questions asked in place, at a terminal."""
 
-import hashlib
 import json
+import re
 import select
 import shlex
 import subprocess
 import sys
 import termios
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from remit.app.deciding import answers, steering
@@ -16,11 +16,12 @@ from remit.app.deciding.decision import Decided
 from remit.app.project import Project
 from remit.app.views.questions import QuestionView
 from remit.app.views.runs import RunView, run_view
+from remit.charter import files
 from remit.cli import terminal, views
 from remit.cli.terminal import line
-from remit.errors import Refusal
+from remit.errors import PlanChanged, Refusal
 from remit.git.repo import run_git
-from remit.rules import questions
+from remit.rules import plans, questions
 
 LATER = "later"
 EDIT = "edit"
@@ -43,12 +44,13 @@ def _ask(project: Project, run: RunView, asked: QuestionView) -> int | None:
     ways = [f"Enter for {asked.recommended}"] if asked.recommended else []
     if asked.options:
         ways.append("a number")
-    ways.append("your own words")
+    if asked.takes != "none":
+        ways.append("a new total such as $50" if asked.takes == "total" else 'your own words ("2" in quotes is words)')
     if asked.about == questions.PLAN:
         ways.append(f"'{EDIT}'")
     ways.append(f"or '{LATER}'")
     while True:
-        typed = input(f"{', '.join(ways)}: ").strip() or str(asked.recommended or "")
+        typed = input(f"{', '.join(ways)}: ").strip()
         if asked.id not in (question.id for question in run_view(project, run.run).questions):
             terminal.result([line("It has been settled elsewhere.")])
             return run.run
@@ -56,25 +58,35 @@ def _ask(project: Project, run: RunView, asked: QuestionView) -> int | None:
             if typed.lower() == LATER:
                 return None
             if typed.lower() == EDIT and asked.about == questions.PLAN:
-                _edit_plan(project, run)
+                _edit_plan(project, run, asked)
                 return run.run
-            return answers.answer(project, asked.id, typed, terminal.say).run
+            quoted = re.fullmatch(r'"([^"]*)"', typed)
+            choice: answers.Choice = answers.Words(quoted[1]) if quoted else answers.Typed(typed)
+            if not typed and asked.recommended:
+                choice = answers.Option(asked.recommended)
+            decided = answers.answer(project, asked.id, choice, terminal.say)
+            terminal.result([line(decided.recorded, "dim")])
+            return decided.run
         except Refusal as refusal:
             terminal.result([line(str(refusal), "red")])
 
 
-def _edit_plan(project: Project, run: RunView) -> None:
+def _edit_plan(project: Project, run: RunView, asked: QuestionView) -> None:
     with _edited(project, f"plan-{run.run}.json", run.draft and run.draft.as_written()) as file:
-        answers.replace_plan(project, run.run, file)
+        answers.replace_plan(project, asked.id, run.run, files.read_plan(file))
 
 
-def edit_item(project: Project, id: str) -> Decided:
+def edit_item(project: Project, id: str, file: Path | None) -> Decided:
+    """In the owner's editor, unless a file is given. What the file leaves out stays as it is."""
     plan = steering.plan_to_edit(project, id)
     written = plan.model_dump(mode="json", exclude={"after", "split"})
     # A draft that is left from another version of the plan would bring that version back.
-    version = hashlib.sha256(plan.model_dump_json().encode()).hexdigest()[:8]
-    with _edited(project, f"plan-{project.item(id).id}-{version}.json", written) as file:
-        return steering.edit(project, id, file, plan)
+    draft = f"plan-{project.item(id).id}-{plans.version(plan)}.json"
+    with nullcontext(file) if file else _edited(project, draft, written) as edited:
+        try:
+            return steering.edit(project, id, files.read_item_plan(edited, plan), plans.version(plan))
+        except PlanChanged as refusal:
+            raise Refusal(f"{refusal} Your version is in {edited}.") from None
 
 
 @contextmanager

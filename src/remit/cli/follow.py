@@ -69,12 +69,12 @@ def after_decision(project: Project, decided: Decided, as_json: bool) -> int:
     run = decided.run
     project.hand_over(run)
     if terminal.attended() and not as_json and not project.ledger.is_followed(run):
-        terminal.progress(line(f"Recorded. {decided.what_follows}"))
+        terminal.progress(line(f"Recorded. {decided.reply}"))
         return to_the_end(project, [run], as_json)
     if not decided.has_work:
-        return only_report(project, run, as_json, f"Recorded. {decided.what_follows}")
+        return only_report(project, run, as_json, f"Recorded. {decided.reply}")
     then = "The running Remit picks it up." if will_be_picked_up(project, run) else "Carry on with: remit resume"
-    return only_report(project, run, as_json, f"Recorded. {decided.what_follows}\n{then}")
+    return only_report(project, run, as_json, f"Recorded. {decided.reply}\n{then}")
 
 
 def only_report(project: Project, run: int, as_json: bool, text: str, **more: str) -> int:

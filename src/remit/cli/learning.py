@@ -11,7 +11,7 @@ from remit.app.views.spending import spending_in
 from remit.cli import views
 from remit.cli.terminal import line
 from remit.rules.figures import Figures
-from remit.rules.words import counted, dollars, short
+from remit.rules.words import at_least, counted, short
 
 
 def memory(view: MemoryView, *, listing: bool) -> Iterator[Text]:
@@ -63,9 +63,10 @@ def _figures(figures: Figures) -> Iterator[Text]:
         yield line("There are no runs yet.")
         return
     yield line(f"Figures of {_span(figures)}", "bold")
+    at_once = f"{figures.landed_first_round} of {figures.landed_reviewed}"
     rows = {
         "Items": f"{figures.items}: {figures.landed} landed, {figures.parked} parked",
-        "Rounds": f"{figures.rounds}; {figures.landed_first_round} landed without being blocked",
+        "Rounds": f"{figures.rounds}; {at_once} landed after their first review",
         "Cost": views.cost(spending_in(figures)),
         "Per landed": _per_landed(figures) if figures.landed else "",
         "Cache": "unknown" if figures.cache_share is None else f"{figures.cache_share:.0%} of input was read from it",
@@ -78,7 +79,8 @@ def _figures(figures: Figures) -> Iterator[Text]:
         yield line(f"{'Escaped':<12} {text}", indent=2)
     for gate in figures.gates:
         counts = f"caught {gate.caught}, raised {gate.raised}, withdrew {gate.withdrawn}"
-        text = f"{short(gate.model)}: {counts}, in {counted(gate.reviews, 'review')}; {dollars(gate.cost_usd)}"
+        cost = at_least(gate.known_cost_usd, gate.seats, gate.seats_unpriced)
+        text = f"{short(gate.model)}: {counts}, in {counted(gate.reviews, 'review')}; {cost}"
         yield line(f"{gate.gate:<12} {text}", indent=2)
 
 

@@ -160,6 +160,8 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
                 yield "planner", f"proposes: {fact.reply.request}", ""
         case facts.StandardDecided():
             yield "owner", f"{'promotes' if fact.promoted else 'dismisses'} {fact.proposal}: {fact.text}", ""
+        case facts.StandardReopened():
+            yield "owner", f"takes back the decision on {fact.proposal}", ""
         case _:
             yield from _pull_request(fact, run)
 

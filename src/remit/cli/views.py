@@ -11,12 +11,13 @@ from remit.app.views.items import ItemView, PullRequestView
 from remit.app.views.questions import QuestionView
 from remit.app.views.retros import ProposalView
 from remit.app.views.runs import RunView
+from remit.app.views.search import Matches
 from remit.app.views.spending import Spending
 from remit.cli.terminal import STATUS_STYLES, duration, line
 from remit.rules.item.actions import Action
 from remit.rules.words import counted, dollars, short
 
-_STYLES = {"landed": "green", "waiting": "yellow", "parked": "red", "stopped": "red"}
+_STYLES = {"landed": "green", "waiting": "yellow", "interrupted": "yellow", "parked": "red", "stopped": "red"}
 
 
 def cost(spending: Spending) -> str:
@@ -39,10 +40,14 @@ def _running(scope: RunView | ItemView) -> Iterator[Text]:
         yield line(f"{running.task}{on}, for {duration(time.time() - running.since)}", "cyan", 6)
 
 
+def _headline(id: str, state: str, title: str, commit: str | None) -> Text:
+    landed_as = f"  {commit[:7]}" if commit else ""
+    return Text.assemble(line(f"{id:<5} {state:<9}", _STYLES.get(state, "")), line(f" {short(title)}{landed_as}"))
+
+
 def item(view: ItemView, *, in_full: bool) -> Iterator[Text]:
     state = view.shown_state
-    commit = f"  {view.commit[:7]}" if view.commit else ""
-    yield Text.assemble(line(f"{view.id:<5} {state:<9}", _STYLES.get(state, "")), line(f" {short(view.title)}{commit}"))
+    yield _headline(view.id, state, view.title, view.commit)
     if view.undone_by:
         yield line(f"it landed, and was undone by {view.undone_by}", indent=6)
     if view.pull_request:
@@ -90,6 +95,7 @@ def _verdict(view: ItemView) -> Iterator[Text]:
 def question(view: QuestionView) -> Iterator[Text]:
     on = f" on {view.item}" if view.item else ""
     yield line(f"{view.id}, from {view.by}{on} ({view.topic}): {view.text}", "yellow")
+    yield from (line(detail, "dim", 2) for detail in view.plan_details)
     for number, option in enumerate(view.options, 1):
         mark = "  (recommended)" if number == view.recommended else ""
         yield line(f"{number}. {short(option, 400)}{mark}", indent=2)
@@ -118,7 +124,7 @@ def _tally(view: RunView) -> str:
     if not view.target:
         return "a talk" if view.talk else "a review"
     if not view.items:
-        return view.state
+        return view.shown_state
     target = f"{view.remote}/{view.target}" if view.remote else view.target
     undone = f", {len(view.undone)} undone" if view.undone else ""
     return f"{len(view.landed)} of {len(view.items)} landed on {target}{undone}"
@@ -165,6 +171,16 @@ def status(runs: Sequence[RunView]) -> Iterator[Text]:
         yield from next_lines([view])
         if view is not runs[-1]:
             yield line()
+
+
+def matches(found: Matches) -> Iterator[Text]:
+    for match in found.matches:
+        yield _headline(match.id, match.state, match.title, match.commit)
+        yield from (line(f"{place}: {excerpt}", "dim", 6) for place, excerpt in match.found_in.items())
+    if not found.total:
+        yield line("No item matches.")
+    elif found.total > len(found.matches):
+        yield line(f"The newest {len(found.matches)} of {found.total:,}. Add --all for the rest.", "dim")
 
 
 def checks(results: Iterable[CheckView], *, in_full: bool = False) -> Iterator[Text]:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from remit.git.repo import Repo, names, printable, run_git
 from remit.rules import diffs, paths
+from remit.rules.text import safe
 from remit.rules.values import Change
 
 ABSENT, SYMLINK, SUBMODULE = "000000", "120000", "160000"
@@ -100,7 +101,7 @@ def patch_of(repo: Repo, change: Change | None) -> str:
 
 
 def work_commit(repo: Repo, tree: str, parent: str, title: str) -> str:
-    return repo.git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=title.encode() + b"\n", env=_NOBODY)
+    return repo.git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=f"{safe(title)}\n".encode(), env=_NOBODY)
 
 
 def is_work_commit(repo: Repo, commit: str) -> bool:

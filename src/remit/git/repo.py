@@ -198,6 +198,11 @@ class Repo:
         ref = self.ask("symbolic-ref", "--quiet", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
+    def branches(self) -> list[str]:
+        """The owner's, without those that hold Remit's unfinished work. The most recent come first."""
+        names = self.git("for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads/")
+        return [name for name in names.split("\n") if name and not re.match(r"remit/\d+\.", name)]
+
     def config(self, key: str, kind: str | None = None) -> str | None:
         return self.ask("config", *([f"--type={kind}"] if kind else []), "--get", key)
 

@@ -95,6 +95,8 @@ def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed
         case facts.StandardDecided(promoted=True):
             what = f"The proposed standard {fact.proposal} was promoted."
             yield "lead", "configuration", f"{what} To roll back, edit .remit/standards.md."
+        case facts.StandardReopened():
+            yield "lead", "configuration", f"The owner took back the decision on the standard {fact.proposal}."
         case facts.Landed() if isinstance(scope, Item):
             rounds = counted(scope.rounds.count, "round")
             text = f"Landed as {fact.commit[:7]} ({outcome.verdict(scope)}, {rounds}): {scope.plan.title}"

@@ -1,6 +1,7 @@
 """What the steward looks back on, across runs."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from remit.rules.facts import Retrospected, StandardDecided
 from remit.rules.replies import Proposal
@@ -47,6 +48,12 @@ def recent_runs(journal: Journal, until: int, most: int = WINDOW) -> list[Run]:
         if number <= until and (run := journal.load(number)) and run.is_own_work:
             found.append(run)
     return found[::-1]
+
+
+def runs_in_figures(journal: Journal, until: int, most: int = WINDOW) -> list[Run]:
+    """Oldest first. Reviews and talks cost money too. A proof has figures of its own."""
+    loaded = (journal.load(number) for number in reversed(journal.ledger.runs()) if number <= until)
+    return list(islice((run for run in loaded if run and not run.is_proof), most))[::-1]
 
 
 def ends_a_stretch(journal: Journal, clean_runs: int) -> bool:

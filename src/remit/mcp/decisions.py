@@ -83,15 +83,16 @@ def answer(project: Project, id: str) -> Decision:
     def record(option: int | None, words: str, say: Say) -> Decided:
         if option and words:
             raise Refusal("The owner gave both an option and words, so nothing was recorded.", "Ask for one of them.")
-        return answers.answer(project, id, str(option or words), say)
+        return answers.answer(project, id, answers.Option(option) if option else answers.Words(words), say)
 
     labels: dict[int | None, str] = {
         option: f"{option}. {one_line(text)}" for option, text in enumerate(asked.options, 1)
     }
     title = f"Question {id} about {asked.item or f'run {number}'}, from {asked.by}"
-    lines = _quoted(asked.text)
+    lines = _quoted("\n".join([asked.text, *asked.plan_details]))
     lines += [f"{label} (recommended)" if option == asked.recommended else label for option, label in labels.items()]
-    commands = [_typed(project, ["answer", id, str(option or "")]) for option in (*labels, None)]
+    commands = [_typed(project, ["answer", id, "--option", str(option)]) for option in labels]
+    commands.append(_typed(project, ["answer", id, "--words", ""]))
     choices = {
         label: _then_carry_on(project, "The owner answered.", partial(record, option))
         for option, label in (labels | {None: OWN_WORDS}).items()
@@ -126,7 +127,7 @@ def _then_carry_on(project: Project, lead: str, act: Callable[[str, Say], Decide
         said = f"{lead} Run {number} goes on in the background; use the follow tool."
         if isinstance(done, Decided):
             said = said if done.has_work else f"{lead} Nothing in run {number} can go on yet."
-            lines.append(Line("Next", done.what_follows))
+            lines.append(Line("Next", done.reply))
         return pages.page(said, "\n".join(map(_line, lines))) if lines else said
 
     return chosen

@@ -3,11 +3,11 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from remit.rules import gates, roster
 from remit.rules.facts import Answered, Asked, SeatEnded
-from remit.rules.questions import BUDGET, GO_ON
+from remit.rules.questions import BUDGET, GO_ON, ONLY_OPTIONS
 from remit.rules.replies import Question
 from remit.rules.settings import Budget, Limits, Prices
 from remit.rules.spending import DOLLARS_PER_ITEM, LEAST_DOLLARS, Spent
@@ -17,6 +17,7 @@ from remit.rules.words import counted
 
 # Where an agent has neither a cost nor prices, this keeps a budget in dollars from meaning nothing.
 TOKENS_PER_DOLLAR = 1_000_000
+_NUMBER = r"(?:\d{1,3},\d{3}|\d{1,6})(?:\.\d{0,2})?|\.\d{1,2}"
 USD, TOKENS, UNPRICED, SECONDS = "usd", "tokens", "tokens of unknown price", "seconds of seats"
 
 
@@ -156,8 +157,15 @@ def _totals_to_finish(run: Run) -> dict[str, float]:
 
 
 def amount(text: str) -> float | None:
-    found = re.fullmatch(r"\$?\s*((?:\d{1,3},\d{3}|\d{1,6})(?:\.\d{1,2})?)\s*(?:usd)?", text.strip(), re.IGNORECASE)
+    found = re.fullmatch(rf"\$?\s*({_NUMBER})\s*(?:\$|usd|dollars?)?", text.strip(), re.IGNORECASE)
     return float(found[1].replace(",", "")) if found else None
+
+
+def words_taken(run: Run, asked: Asked) -> Literal["any", "total", "none"]:
+    """What the owner may give in place of one of a question's options."""
+    if asked.about == BUDGET:
+        return "none" if dollars_used_up(run) is None else "total"
+    return "none" if asked.about in ONLY_OPTIONS else "any"
 
 
 def top_up(run: Run, asked: Asked, answer: Answered) -> None:

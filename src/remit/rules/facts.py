@@ -407,6 +407,18 @@ class StandardDecided(Fact):
     removal: bool
     promoted: bool
     owner: str = ""
+    changed_nothing: bool = False
+    """The standards file already said so."""
+    removed: tuple[str, ...] = ()
+    """What a removal took out, as lines that keep their roles anywhere in the file."""
+
+
+class StandardReopened(Fact):
+    """The owner has taken a promotion or a dismissal back, and the proposal waits again."""
+
+    type: Literal["standard-reopened"] = "standard-reopened"
+    proposal: str
+    owner: str = ""
 
 
 class Acted(Fact):
@@ -532,6 +544,7 @@ ItemFact = (
     | RetroAsked
     | Retrospected
     | StandardDecided
+    | StandardReopened
     | Acted
     | Said
     | Replied

@@ -1,6 +1,5 @@
 """What runs add up to: rounds, cost, what each gate caught, and what escaped."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from remit.rules import budget, gates
@@ -18,7 +17,11 @@ class GateFigures(Value):
     caught: int
     """Findings that blocked, and that the gate did not withdraw."""
     withdrawn: int
+    seats: int
+    """Also those that failed, and gave no verdict."""
+    seats_unpriced: int
     cost_usd: float | None
+    known_cost_usd: float
 
 
 class Escape(Value):
@@ -45,7 +48,9 @@ class Figures(Usage):
     landed: int
     parked: int
     rounds: int
+    landed_reviewed: int
     landed_first_round: int
+    """Of those that a gate reviewed."""
     seats: int
     seats_unpriced: int
     cost_usd: float | None
@@ -72,7 +77,8 @@ def usage(seats: Sequence[SeatEnded]) -> Usage:
 
 
 def of(runs: Sequence[Run]) -> Figures:
-    items = [item for run in runs if not run.undoes for item in run.leaves]
+    items = [item for run in runs if run.lands and not run.undoes for item in run.leaves]
+    reviewed = [item for item in items if item.landed and item.rounds.reviews]
     # What these runs have reverted may belong to earlier ones.
     undone = [run.undoes for run in runs if run.undoes and run.undoes.undone_by in run.items]
     seats = [seat for run in runs for seat in run.all_seats]
@@ -86,14 +92,15 @@ def of(runs: Sequence[Run]) -> Figures:
         landed=landed,
         parked=sum(step_of(item).stage == "parked" for item in items),
         rounds=sum(item.rounds.count for item in items),
-        landed_first_round=sum(bool(item.landed) and not item.rounds.ever_blocked for item in items),
+        landed_reviewed=len(reviewed),
+        landed_first_round=sum(not item.rounds.ever_blocked for item in reviewed),
         seats=len(seats),
         seats_unpriced=sum(seat.cost_usd is None for seat in seats),
         cost_usd=budget.cost(seats),
         known_cost_usd=budget.known_cost(seats),
         seats_per_landed=round(len(seats) / landed, 2) if landed else None,
         tokens_per_landed=round(used.tokens / landed) if landed and used.tokens is not None else None,
-        gates=_by_gate(items),
+        gates=_by_gate([item for run in runs for item in run.items.values()]),
         escaped=tuple(escaped),
     )
 
@@ -104,17 +111,26 @@ def _escape(item: Item, how: str) -> Escape:
 
 
 def _by_gate(items: Sequence[Item]) -> tuple[GateFigures, ...]:
-    seats = [seat for item in items for seat in item.seats if seat.task in item.run.settings.all_gates]
-    raised = [one for item in items for one in item.findings.values()]
-    return tuple(
-        GateFigures(
-            gate=gate,
-            model=model,
-            reviews=reviews,
-            raised=len(own := [one for one in raised if (one.gate, one.model) == (gate, model)]),
-            caught=sum(one.has_blocked and one.withdrawn is None for one in own),
-            withdrawn=sum(one.withdrawn is not None for one in own),
-            cost_usd=budget.cost([seat for seat in seats if (seat.task, seat.model) == (gate, model)]),
-        )
-        for (gate, model), reviews in sorted(Counter((seat.task, seat.model) for seat in seats).items())
+    seats: dict[tuple[str, str], list[SeatEnded]] = {}
+    for item in items:
+        for seat in item.seats:
+            if seat.task in item.run.settings.all_gates:
+                seats.setdefault((seat.task, seat.model), []).append(seat)
+    return tuple(_of_one_gate(items, gate, model, seats[gate, model]) for gate, model in sorted(seats))
+
+
+def _of_one_gate(items: Sequence[Item], gate: str, model: str, seats: list[SeatEnded]) -> GateFigures:
+    findings = (finding for item in items for finding in item.findings.values())
+    raised = [finding for finding in findings if (finding.gate, finding.model) == (gate, model)]
+    return GateFigures(
+        gate=gate,
+        model=model,
+        reviews=sum(item.rounds.reviews[gate, model] for item in items),
+        raised=len(raised),
+        caught=sum(finding.has_blocked and finding.withdrawn is None for finding in raised),
+        withdrawn=sum(finding.withdrawn is not None for finding in raised),
+        seats=len(seats),
+        seats_unpriced=sum(seat.cost_usd is None for seat in seats),
+        cost_usd=budget.cost(seats),
+        known_cost_usd=budget.known_cost(seats),
     )

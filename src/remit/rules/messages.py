@@ -23,7 +23,7 @@ def written(item: Item) -> str:
     subject, *body = safe(item.builds.message or "").strip().split("\n")
     kept = [line for line in body if not _NAMES_A_PERSON.match(line) or given.intersection(_ADDRESS.findall(line))]
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in (subject, *kept))).strip()
-    return text or (f"{item.plan.title}\n\n{item.plan.delivers}" if item.run.undoes else item.plan.title)
+    return text or safe(f"{item.plan.title}\n\n{item.plan.delivers}" if item.run.undoes else item.plan.title)
 
 
 def digest(item: Item) -> str:

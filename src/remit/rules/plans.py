@@ -1,5 +1,6 @@
 """P4: what makes a plan unusable."""
 
+import hashlib
 from collections.abc import Collection, Sequence
 from graphlib import CycleError, TopologicalSorter
 
@@ -43,6 +44,10 @@ def _item_problem(item: ItemPlan, count: int, agents: Collection[str]) -> str | 
     if item.agent is not None and not item.agent_reason:
         return "names an agent, and needs an agent_reason for departing from the table"
     return None
+
+
+def version(plan: ItemPlan) -> str:
+    return hashlib.sha256(plan.model_dump_json().encode()).hexdigest()[:8]
 
 
 def is_owners(path: str) -> bool:

@@ -14,6 +14,7 @@ DESTRUCTIVE = "check:destructive"
 WIDER, REVERT, COMMENT = "wider", "revert", "comment:"
 CORRECTABLE = (LANDING, DESTRUCTIVE, WIDER)
 """The owner's own words go to the builder."""
+ONLY_OPTIONS = (SPLIT, SEAT_BUDGET, REVERT)
 MAY_STOP = (BUDGET, SEAT_BUDGET, PLAN, SPLIT, *CORRECTABLE)
 
 

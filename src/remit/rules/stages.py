@@ -15,6 +15,7 @@ Stage = Literal[
     "waiting", "parked", "stopped", "landed", "reviewed", "split", "dropped",
 ]  # fmt: skip
 DONE: tuple[Stage, ...] = ("landed", "reviewed", "split", "dropped")
+AT_REST: tuple[Stage, ...] = (*DONE, "waiting", "parked", "stopped")
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Step:
     @property
     def at_rest(self) -> bool:
         """Nothing more happens here without the owner."""
-        return self.stage in (*DONE, "waiting", "parked", "stopped") and not self.jobs
+        return self.stage in AT_REST and not self.jobs
 
 
 def job(scope: Run | Item, kind: JobKind, task: str | None = None, records: ItemFact | None = None) -> Job:

@@ -44,6 +44,8 @@ class Finding:
     id: str
     gate: str
     claim: Claim
+    raised_on: Change
+    """The version whose lines the claim counts."""
     cited: Source | None
     late: bool
     """First raised in the third round, outside what the last fix changed (G10)."""

@@ -17,5 +17,12 @@ def short(text: str, most: int = 200) -> str:
     return flat if len(flat) <= most else flat[: most - 3] + "..."
 
 
+def at_least(known: float, seats: int, unpriced: int) -> str:
+    """The cost of some seats. What is not known is never shown as nothing, and never hides what is."""
+    if unpriced == seats:
+        return dollars(None)
+    return f"at least {dollars(known)}" if unpriced else dollars(known)
+
+
 def dollars(amount: float | None) -> str:
     return "cost unknown" if amount is None else f"${amount:.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from remit.errors import DatabaseGone
+from remit.rules import search
 from remit.rules.facts import Entry, RunStarted
 from remit.rules.fold import apply
 from remit.rules.schedule import Schedule, next_jobs, outdate
 from remit.rules.stages import Step
 from remit.rules.state import Run, State
+from remit.store import listings
 from remit.store.ledger import Ledger, Writer
 
 
@@ -111,7 +113,10 @@ class Journal:
     def close_finished_runs(self) -> None:
         """Later commands need not read these. Any new fact opens a run again."""
         with self.writing() as writer:
-            schedule = self.schedule()
+            schedule, unlisted = self.schedule(), set(listings.unlisted(writer.connection))
             for number, run in self.state.items():
                 if schedule.finished(run):
-                    writer.mark(number, unfinished=False)
+                    writer.mark_finished(number)
+                # An undo changes the state of another run's item, and adds no fact to that run.
+                if schedule.finished(run) and (number in unlisted or run.undos):
+                    listings.replace(writer.connection, number, search.listings(run, schedule))

@@ -263,7 +263,7 @@ class Writer:
             self.last = _hash(body)
             self.connection.execute(facts.insert().values(seq=self.seq, run=run, job=own, body=body, hash=self.last))
         self.connection.execute(head.update().values(seq=self.seq, hash=self.last))
-        self.mark(run, unfinished=True)
+        self.connection.execute(runs.update().where(runs.c.run == run).values(unfinished=True, listed=False))
 
-    def mark(self, run: int, *, unfinished: bool) -> None:
-        self.connection.execute(runs.update().where(runs.c.run == run).values(unfinished=unfinished))
+    def mark_finished(self, run: int) -> None:
+        self.connection.execute(runs.update().where(runs.c.run == run).values(unfinished=False))

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from remit.errors import Refusal
 
-REVISION = "2"
+REVISION = "3"
 
 metadata = sa.MetaData()
 
@@ -33,6 +33,21 @@ runs = sa.Table(
     sa.Column("run", sa.Integer, primary_key=True, autoincrement=False),
     sa.Column("unfinished", sa.Boolean, nullable=False, index=True),
     sa.Column("undoes", sa.Integer),
+    sa.Column("listed", sa.Boolean),
+)
+# Another index, for searching the items of finished runs. A run that lacks its rows gets them at the next search.
+listings = sa.Table(
+    "remit_listings",
+    metadata,
+    sa.Column("run", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("place", sa.Integer, primary_key=True, autoincrement=False),
+    sa.Column("id", sa.Text, nullable=False),
+    sa.Column("at", sa.Float, nullable=False),
+    sa.Column("state", sa.Text, nullable=False),
+    sa.Column("commit", sa.Text),
+    sa.Column("title", sa.Text, nullable=False),
+    sa.Column("folded", sa.Text, nullable=False),
+    sa.Column("lines", sa.Text, nullable=False),
 )
 blobs = sa.Table(
     "remit_blobs",
@@ -89,7 +104,7 @@ def copy(source: sa.Connection, target: sa.Connection) -> None:
     """The record, byte for byte."""
     target.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
     target.execute(blobs.delete())
-    for table in (facts, runs, blobs):
+    for table in (facts, runs, listings, blobs):
         for rows in source.execute(table.select()).mappings().partitions(200):
             target.execute(table.insert(), [dict(row) for row in rows])
     target.execute(head.update().values(dict(source.execute(head.select()).mappings().one())))

@@ -1,26 +1,48 @@
 """O2: the owner answers a question, or replaces a plan that waits for approval."""
 
 import re
-from pathlib import Path
+from dataclasses import dataclass, replace
 
 from remit.app.deciding.decision import Decided, decided, deciding, require
 from remit.app.deciding.undo import undo
 from remit.app.project import Project
 from remit.app.starting import commands
 from remit.app.starting.preflight import Say
-from remit.charter import files
-from remit.errors import Refusal
+from remit.errors import PlanChanged, Refusal
 from remit.rules import budget, plans, questions
 from remit.rules.facts import Answered, Asked, Planned
 from remit.rules.jobs import JobKind
+from remit.rules.replies import LeadReply
 from remit.rules.run_steps import plan_step
 from remit.rules.state import Run, run_of
+from remit.rules.words import dollars, short
 
-_ONLY_OPTIONS = (questions.SPLIT, questions.SEAT_BUDGET, questions.BUDGET, questions.REVERT)
 _YES_OR_NO = {"y": questions.GO_ON, "yes": questions.GO_ON, "n": questions.STOP, "no": questions.STOP}
 
 
-def answer(project: Project, question: str, choice: str, say: Say) -> Decided:
+@dataclass(frozen=True)
+class Option:
+    number: int
+
+
+@dataclass(frozen=True)
+class Words:
+    """Never read as an option, whatever they look like."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class Typed:
+    """At a terminal, where one line may name an option or be the owner's own words."""
+
+    text: str
+
+
+Choice = Option | Words | Typed
+
+
+def answer(project: Project, question: str, choice: Choice, say: Say) -> Decided:
     """If the owner takes the offer of a revert, the run that goes on is a new one."""
     found = re.fullmatch(r"q?([0-9]{1,15})", question.strip().lower())
     seq = int(found[1]) if found else 0
@@ -31,9 +53,10 @@ def answer(project: Project, question: str, choice: str, say: Say) -> Decided:
     scope = project.find(asked.item or str(entry.run))
     run = run_of(scope)
     require(project, scope, "answer", id)
-    fact = _understood(run, id, asked, choice.strip())
+    fact = _understood(run, id, asked, choice)
+    recorded = _in_a_sentence(asked, fact)
     if asked.about == questions.REVERT and fact.option == questions.GO_ON:
-        return decided(project, project.find(str(undo(project, scope.id, None, say))))
+        return replace(decided(project, project.find(str(undo(project, scope.id, None, say)))), recorded=recorded)
     with deciding(project, scope, "answer", id) as writer:
         writer.append(run.number, [fact])
         if asked.about == questions.TRUST and fact.option == questions.GO_ON and run.draft:
@@ -41,40 +64,77 @@ def answer(project: Project, question: str, choice: str, say: Say) -> Decided:
             project.repo.git("config", "--", commands.TRUSTED_TEST, as_written(proposed.test or ""))
             project.repo.git("config", "--", commands.TRUSTED_SETUP, as_written(proposed.setup or ""))
     _adopt_if_settled(project, run)
-    return decided(project, scope)
+    return replace(decided(project, scope), recorded=recorded)
 
 
-def _understood(run: Run, id: str, asked: Asked, choice: str) -> Answered:
-    options, option = asked.question.options, _option(asked, choice)
-    used_up = budget.dollars_used_up(run) if asked.about == questions.BUDGET else None
-    if not choice or (option is not None and not 1 <= option <= len(options)):
-        numbers = f"a number from 1 to {len(options)}, or " if options else ""
-        other = "your own words" if used_up is None else "a new total such as '$50'"
-        raise Refusal(f"{choice!r} is not an answer to {id}.", f"Give {numbers}{other}.")
-    if option is None and used_up is not None:
-        _require_a_total(run, choice, used_up)
-    elif option is None and asked.about in _ONLY_OPTIONS:
-        raise Refusal(f"{id} takes only one of its options.", "Answer 1 or 2. To change the request, use: remit tell")
-    text = options[option - 1] if option else choice
-    return Answered(item=asked.item, question=id, text=text, option=option, owner=run.owner)
+def _understood(run: Run, id: str, asked: Asked, choice: Choice) -> Answered:
+    if isinstance(choice, Typed):
+        choice = _option_or_words(asked, choice.text.strip())
+    options = asked.question.options
+    if isinstance(choice, Words):
+        _require_usable_words(run, id, asked, choice.text.strip())
+        return Answered(item=asked.item, question=id, text=choice.text.strip(), owner=run.owner)
+    if not 1 <= choice.number <= len(options):
+        raise Refusal(f"'{choice.number}' is not an answer to {id}.", _how_to_answer(run, id, asked))
+    return Answered(
+        item=asked.item, question=id, text=options[choice.number - 1], option=choice.number, owner=run.owner
+    )
 
 
-def _option(asked: Asked, choice: str) -> int | None:
-    options = [text.casefold() for text in asked.question.options]
-    if options and re.fullmatch(r"[+-]?[0-9]{1,9}", choice):
-        return int(choice)
-    if choice.casefold() in options:
-        return options.index(choice.casefold()) + 1
+def _option_or_words(asked: Asked, text: str) -> Option | Words:
+    options = [option.casefold() for option in asked.question.options]
+    if options and re.fullmatch(r"[+-]?[0-9]{1,9}", text):
+        number = int(text)
+        is_another_options_text = text in options and options.index(text) + 1 != number
+        if is_another_options_text and 1 <= number <= len(options):
+            other = options.index(text) + 1
+            raise Refusal(
+                f"{text} is the number of one option, and the text of another.",
+                f"Give --option {number} for {options[number - 1]!r}, or --option {other} for {text!r}.",
+            )
+        if not is_another_options_text:
+            return Option(number)
+    if text.casefold() in options:
+        return Option(options.index(text.casefold()) + 1)
     takes_yes_or_no = asked.by in ("remit", "shepherd") and not (asked.about or "").startswith("finding:")
-    return _YES_OR_NO.get(choice.lower()) if takes_yes_or_no else None
+    if takes_yes_or_no and text.lower() in _YES_OR_NO:
+        return Option(_YES_OR_NO[text.lower()])
+    return Words(text)
 
 
-def _require_a_total(run: Run, choice: str, used_up: float) -> None:
-    total = budget.amount(choice)
-    if not total:
-        raise Refusal(f"{choice!r} is not an amount.", "Give an option's number, or a new total such as '$50'.")
-    if total <= used_up:
-        raise Refusal(f"Run {run.id} has already used ${used_up:.2f} of its budget.", "Give a larger total.")
+def _how_to_answer(run: Run, id: str, asked: Asked) -> str:
+    count = len(asked.question.options)
+    numbers = f"a number from 1 to {count}, or " if count else ""
+    match budget.words_taken(run, asked):
+        case "none":
+            return f"Give a number from 1 to {count}. To change the request, use: remit tell"
+        case "total":
+            return f"Give {numbers}a new total such as '$50'."
+    return f'Give {numbers}your own words with: remit answer {id} --words "..."'
+
+
+def _require_usable_words(run: Run, id: str, asked: Asked, text: str) -> None:
+    how, taken = _how_to_answer(run, id, asked), budget.words_taken(run, asked)
+    if not text:
+        raise Refusal(f"'' is not an answer to {id}.", how)
+    if taken == "none":
+        raise Refusal(f"{id} takes only one of its options.", how, fix_in_a_form="Choose one.")
+    if taken == "total":
+        total, used_up = budget.amount(text), budget.dollars_used_up(run) or 0
+        if not total:
+            raise Refusal(
+                f"{text!r} is not an amount.", how, fix_in_a_form="Give the new total in dollars, such as 50."
+            )
+        if total <= used_up:
+            raise Refusal(f"Run {run.id} has already used ${used_up:.2f} of its budget.", "Give a larger total.")
+
+
+def _in_a_sentence(asked: Asked, answer: Answered) -> str:
+    if answer.option:
+        return f'You chose "{short(answer.text)}".'
+    if asked.about == questions.BUDGET:
+        return f"The budget is now {dollars(budget.amount(answer.text))} in all."
+    return f'You answered in your own words: "{short(answer.text)}".'
 
 
 def _adopt_if_settled(project: Project, run: Run) -> None:
@@ -86,12 +146,22 @@ def _adopt_if_settled(project: Project, run: Run) -> None:
                 writer.append(run.number, [job.records], job.id)
 
 
-def replace_plan(project: Project, number: int, file: Path) -> None:
-    """The owner's own version of a plan that waits for approval."""
-    run, plan = run_of(project.find(str(number))), files.read_plan(file)
+def plan_to_approve(project: Project, question: str, number: int) -> LeadReply:
+    run = run_of(project.find(str(number)))
+    with project.journal.reading():
+        is_open = any((inquiry.id, inquiry.asked.about) == (question, questions.PLAN) for inquiry in run.for_owner)
+        if not (is_open and run.draft):
+            raise PlanChanged(f"That plan of run {number} no longer waits for you.")
+        return run.draft.reply
+
+
+def replace_plan(project: Project, question: str, number: int, plan: LeadReply) -> Decided:
+    """The owner's own version of the plan that `question` asks about. It needs no further approval."""
+    run = run_of(project.find(str(number)))
     if problem := plans.problem(plan.items, run.settings.agents):
         raise Refusal(f"The plan cannot be used: {problem}.", "Edit it again.")
     with project.journal.writing() as writer:
-        if not any(inquiry.asked.about == questions.PLAN for inquiry in run.for_owner):
-            raise Refusal(f"The plan of run {number} no longer waits for you.")
+        plan_to_approve(project, question, number)
         writer.append(number, [Planned(reply=plan, by="owner")])
+    _adopt_if_settled(project, run)
+    return replace(decided(project, run), recorded="Your version of the plan goes ahead.")

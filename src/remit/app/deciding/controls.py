@@ -22,7 +22,9 @@ Guard = Callable[[Run | Item], None]
 def waive(project: Project, id: str, gap: str, why: str, guard: Guard = lambda _: None) -> Decided:
     item = project.item(id)
     if not why.strip():
-        raise Refusal("A waiver needs a reason.", 'Give one with --why "..."')
+        raise Refusal(
+            "A waiver needs a reason.", 'Give one with --why "..."', fix_in_a_form="Say why it may land like this."
+        )
     with project.journal.reading():
         guard(item)
     with deciding(project, item, "waive", gap) as writer:
@@ -61,6 +63,7 @@ def _require_a_reader(scope: Run | Item) -> None:
         raise Refusal(
             f"Nobody would read your note: {id} has passed, and would land as it is.",
             f'Retry without a note, or have it changed with: remit tell {id} "..."',
+            fix_in_a_form="Retry without a note, or choose Amend to have it changed.",
         )
 
 
@@ -77,6 +80,14 @@ def resume(project: Project) -> list[int]:
         schedule = journal.schedule()
         runs = [run for run in state.values() if not (run.is_talk or run.is_proof)]
         return sorted(run.number for run in runs if not (schedule.over(run) if run.lands else schedule.at_rest(run)))
+
+
+def resume_item(project: Project, id: str) -> Decided:
+    item = project.item(id)
+    with deciding(project, item, "resume") as writer:
+        if isinstance(item.landing, Obstructed):
+            writer.append(item.run.number, [Retried(item=item.id, owner=item.run.owner)])
+    return decided(project, item)
 
 
 def last_run(project: Project) -> list[int]:

@@ -26,6 +26,14 @@ class Decided:
     what_follows: str
     has_work: bool
     """Something in the run can now go on without the owner."""
+    recorded: str = ""
+    """What was decided, where the owner could have been misread."""
+    next_command: str = ""
+
+    @property
+    def reply(self) -> str:
+        next_step = f"Next: {self.next_command}" if self.next_command else ""
+        return " ".join(filter(None, (self.recorded, self.what_follows, next_step)))
 
 
 @contextmanager
@@ -47,14 +55,15 @@ def require(project: Project, scope: Run | Item, verb: Verb, about: str = "") ->
 
 def _require(scope: Run | Item, action: Action) -> None:
     if refusal := decisions.refusal(scope, action):
-        raise Refusal(*refusal)
+        raise Refusal(*refusal, fix_in_a_form="The page now shows what you can do.")
 
 
 def decided(project: Project, scope: Run | Item) -> Decided:
     run = run_of(scope)
     with project.journal.reading():
         schedule = project.journal.schedule()
-        return Decided(run.number, decisions.what_follows(scope, schedule), not schedule.at_rest(run))
+        follows, command = decisions.what_follows(scope, schedule)
+        return Decided(run.number, follows, not schedule.at_rest(run), next_command=command)
 
 
 def settle_landings(project: Project, scope: Run | Item) -> None:

@@ -1,16 +1,18 @@
 """O7: the owner changes their mind: in their own words, or by editing an item's plan."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from remit.app.deciding import takeover
 from remit.app.deciding.decision import Decided, decided, deciding, require
+from remit.app.deciding.takeover import site_of
 from remit.app.project import Project
+from remit.app.starting import attachments
 from remit.app.starting.order import Order
 from remit.app.starting.preflight import Say
 from remit.app.starting.start import start
-from remit.charter import files
-from remit.errors import Refusal
+from remit.errors import PlanChanged, Refusal
 from remit.rules import plans, replanning, tiers
 from remit.rules.facts import Replanned, Told
 from remit.rules.item import decisions
@@ -19,16 +21,25 @@ from remit.rules.state import Item, Run, run_of
 from remit.rules.words import listed
 
 
-def tell(project: Project, id: str, text: str, say: Say, *, detach: bool = False) -> Decided:
+def tell(
+    project: Project, id: str, text: str, say: Say, *, detach: bool = False, own_words: str | None = None
+) -> Decided:
+    """`own_words` is the text without the code that it quotes."""
     scope, text = project.find(id), text.strip()
     run = run_of(scope)
     if not text:
-        raise Refusal("There is nothing to tell.", f'Say what should change: remit tell {scope.id} "..."')
+        raise Refusal(
+            "There is nothing to tell.",
+            f'Say what should change: remit tell {scope.id} "..."',
+            fix_in_a_form="Say what should change.",
+        )
+    own_words = own_words or text
     require(project, scope, "tell")
     with project.journal.reading():
         is_over = bool(scope.landed) if isinstance(scope, Item) else bool(run.items) and not replanning.open_items(run)
     if is_over:
-        return _follow_up(project, scope, text, say, detach)
+        return _follow_up(project, scope, text, own_words, say, detach)
+    attachments.require_none_named(site_of(project, run), own_words, _attached(project, run), say)
     members = [scope] if isinstance(scope, Item) else run.leaves
     taken = takeover.with_unreturned_edits(project, members)
     with deciding(project, scope, "tell") as writer:
@@ -38,31 +49,46 @@ def tell(project: Project, id: str, text: str, say: Say, *, detach: bool = False
             parked = [fact for member in concerned for fact in decisions.stepping_in(member)]
             told = Told(item=scope.id if isinstance(scope, Item) else None, text=text, owner=run.owner)
             writer.append(run.number, [*parked, told, *taken])
-    return decided(project, scope) if open_items or not run.items else _follow_up(project, scope, text, say, detach)
+    if open_items or not run.items:
+        return decided(project, scope)
+    return _follow_up(project, scope, text, own_words, say, detach)
 
 
-def _follow_up(project: Project, scope: Run | Item, text: str, say: Say, detach: bool) -> Decided:
-    """A new run, which lands, asks and spends as the first did."""
+def _follow_up(project: Project, scope: Run | Item, text: str, own_words: str, say: Say, detach: bool) -> Decided:
     run = run_of(scope)
     parts = [text, f"This follows up on earlier work, for which the request was: {run.started.request}"]
     members = [scope] if isinstance(scope, Item) else [item for item in run.items.values() if not item.parts]
     parts += (f"Item {item.id} {_fate(item)}: {item.plan.title}\n{item.plan.delivers}" for item in members)
+    order = replace(_order_like(project, run), request="\n\n".join(parts), new_words=own_words, detach=detach)
+    number = start(project, order, say)
+    return Decided(number, f"{scope.id} is over, so run {number} follows it up.", has_work=True)
+
+
+def follow_up_finding(project: Project, id: str, finding: str, say: Say) -> int:
+    """Returns the new run, which is left for another process to serve."""
+    item = project.item(id)
+    require(project, item, "follow-up")
+    order = replace(_order_like(project, item.run), follow_up=f"{item.id}/{finding}", detach=True)
+    return start(project, order, say)
+
+
+def _order_like(project: Project, run: Run) -> Order:
+    """For a new run that lands, asks and spends as this one did."""
     config = Path(run.started.root, run.configured.config_file) if run.configured.config_file else None
-    order = Order(
-        request="\n\n".join(parts),
+    return Order(
         config=config if config and config.is_file() else None,
-        onto=run.started.target,
+        onto=run.started.target or None,
         pull_requests=run.pull_requests is not None,
         merge=bool(run.pull_requests and run.pull_requests.merges),
-        attached=tuple((name, project.ledger.data(blob)) for name, blob in run.started.attachments.items()),
-        new_words=text,
+        attached=_attached(project, run),
         interactive=run.options.interactive,
         quick=run.options.quick or None,
         budget_usd=run.started.budget_usd,
-        detach=detach,
     )
-    number = start(project, order, say)
-    return Decided(number, f"{scope.id} is over, so run {number} follows it up.", has_work=True)
+
+
+def _attached(project: Project, run: Run) -> tuple[tuple[str, bytes], ...]:
+    return tuple((name, project.ledger.data(blob)) for name, blob in run.started.attachments.items())
 
 
 def _fate(item: Item) -> str:
@@ -80,16 +106,14 @@ def plan_to_edit(project: Project, id: str) -> ItemPlan:
     return item.plan
 
 
-def edit(project: Project, id: str, file: Path, seen: ItemPlan | None = None) -> Decided:
-    """What the file leaves out stays as it is. `seen` is the plan that the owner began to edit."""
+def edit(project: Project, id: str, plan: ItemPlan, version: str) -> Decided:
+    """`version` is that of the plan which the owner began to edit."""
     item = project.item(id)
-    seen = seen or item.plan
-    plan = files.read_item_plan(file, seen)
     if problem := plans.problem([plan.but(after=())], item.run.settings.agents):
         raise Refusal(f"The plan cannot be used: {problem.replace('item 1', 'it', 1)}.", "Mend it.")
     with deciding(project, item, "edit") as writer:
-        if item.plan != seen:
-            raise Refusal(f"The plan of {item.id} has changed meanwhile.", f"Edit it again. Your version is in {file}.")
+        if plans.version(item.plan) != version:
+            raise PlanChanged(f"The plan of {item.id} has changed meanwhile.", "Edit it again.")
         if plan.after != item.plan.after or plan.split:
             raise Refusal(
                 "The order and the number of items are the lead's to change.",

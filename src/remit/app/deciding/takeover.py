@@ -18,7 +18,7 @@ from remit.jobs.build import salvage
 from remit.rules.facts import Supplied, Taken
 from remit.rules.item.decisions import stepping_in
 from remit.rules.settings import Settings
-from remit.rules.state import Item
+from remit.rules.state import Item, Run
 from remit.rules.words import listed
 from remit.workspace import by_hand, work
 from remit.workspace.site import Site
@@ -70,15 +70,14 @@ def take(project: Project, id: str) -> tuple[int, Path]:
         taken.create(repo, item.id, folder, _starting_point(project, item))
     elif not folder.exists():
         taken.recreate(repo, item.id, opened)
-    _furnish(project, item, folder)
+    by_hand.furnish(site_of(project, item.run), folder)
     return item.run.number, folder
 
 
-def _furnish(project: Project, item: Item, folder: Path) -> None:
-    run = item.run
+def site_of(project: Project, run: Run) -> Site:
     settings = Settings.model_validate(project.ledger.redactor.restore(run.settings.model_dump(mode="json")))
     owners = project.repo.working_in(Path(run.started.root))
-    by_hand.furnish(Site(owners, settings, sandbox.choose(settings.sandbox.kind), run.started.installed_for), folder)
+    return Site(owners, settings, sandbox.choose(settings.sandbox.kind), run.started.installed_for)
 
 
 def with_unreturned_edits(project: Project, items: Iterable[Item]) -> list[Taken]:

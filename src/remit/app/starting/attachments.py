@@ -49,22 +49,34 @@ def store(ledger: Ledger, attached: Sequence[tuple[str, bytes]]) -> dict[str, st
 
 
 def require_named_files(site: Site, request: str, attached: Sequence[tuple[str, bytes]], say: Say) -> None:
-    """A hidden file, such as `~/.toolrc`, is more often the subject of a request than something to read for it."""
-    shown = [site.repo.root, *map(Path, SYSTEM), *(mount.target for mount in site.mounts)]
-    outside = [file for file in _named_in(request) if not any(map(file.is_relative_to, shown))]
-    unseen = [file for file in outside if not _is_among(file, attached)] if site.sandbox.confines else []
-    to_read = [str(file) for file in unseen if not any(part.startswith(".") for part in file.parts)]
-    if to_read:
+    if to_read := _unseen_files(site, request, attached, say):
+        otherwise = "If they need not read it, leave the path out."
         raise Refusal(
             f"The request names {listed(to_read)}, outside the repository, which no seat can open.",
-            "Give each with --attach FILE, or drop it onto the board. If they need not read it, leave the path out.",
+            f"Give each with --attach FILE, or drop it onto the board. {otherwise}",
+            fix_in_a_form=f"Add each under Pictures and files, in a new request. {otherwise}",
         )
-    if unseen:
-        say(
-            Line(
-                "Request", f"no seat can open {listed(list(map(str, unseen)))}; --attach FILE would show it", "warning"
-            )
+
+
+def require_none_named(site: Site, words: str, attached: Sequence[tuple[str, bytes]], say: Say) -> None:
+    """For words that are added to a run under way, which takes no more attachments."""
+    if to_read := _unseen_files(site, words, attached, say):
+        raise Refusal(
+            f"Your words name {listed(to_read)}, outside the repository, which no seat can open.",
+            "Put what matters of it into your words. If they need not read it, leave the path out.",
         )
+
+
+def _unseen_files(site: Site, text: str, attached: Sequence[tuple[str, bytes]], say: Say) -> list[str]:
+    """A hidden file, such as `~/.toolrc`, is more often the subject than something to read, so it only warns."""
+    shown = [site.repo.root, *map(Path, SYSTEM)]
+    outside = [file for file in _named_in(text) if not any(map(file.is_relative_to, shown))]
+    unmounted = [file for file in outside if not any(file.is_relative_to(mount.target) for mount in site.mounts)]
+    unseen = [file for file in unmounted if not _is_among(file, attached)] if site.sandbox.confines else []
+    to_read = [str(file) for file in unseen if not any(part.startswith(".") for part in file.parts)]
+    if unseen and not to_read:
+        say(Line("Request", f"no seat can open {listed(list(map(str, unseen)))} unless it is attached", "warning"))
+    return to_read
 
 
 def _is_among(file: Path, attached: Sequence[tuple[str, bytes]]) -> bool:

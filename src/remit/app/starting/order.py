@@ -24,6 +24,7 @@ class Order:
     plan: Path | None = None
     config: Path | None = None
     onto: str | None = None
+    may_make_branch: bool = True
     kind: str | None = None
     tier: str | None = None
     quick: bool | None = None
@@ -74,7 +75,11 @@ def request_of(project: Project, order: Order, plan: LeadReply | None, issue: Is
     if request is None and plan:
         request = "\n".join(f"- {item.title}: {item.delivers}" for item in plan.items)
     if not request or not request.strip():
-        raise Refusal("The request is empty.", 'Say what you want, such as: remit run "fix the rounding in total()"')
+        raise Refusal(
+            "The request is empty.",
+            'Say what you want, such as: remit run "fix the rounding in total()"',
+            fix_in_a_form="Say what you want.",
+        )
     return request.strip()
 
 

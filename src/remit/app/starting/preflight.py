@@ -1,5 +1,6 @@
 """Everything that can be found wrong before anything is spent."""
 
+import difflib
 import os
 import re
 import shutil
@@ -16,7 +17,7 @@ from remit.app.starting import detect, versions
 from remit.checks import baseline, hooks, planted
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.bench import Bench, Outcome
-from remit.errors import Refusal
+from remit.errors import NoSuchBranch, Refusal
 from remit.git import landing
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
@@ -24,10 +25,13 @@ from remit.rules import gates, roster
 from remit.rules.budget import in_words
 from remit.rules.settings import Settings, Suite
 from remit.rules.values import TIERS
-from remit.rules.words import counted, listed
+from remit.rules.words import counted, listed, short
 from remit.store.ledger import Ledger
 from remit.workspace.site import Site
 from remit.workspace.workspace import workspace
+
+_LONGEST_BRANCH_BYTES = 250
+_ANOTHER = "Choose another branch to land on."
 
 
 @dataclass(frozen=True)
@@ -52,14 +56,22 @@ def head(repo: Repo) -> str:
     return commit
 
 
-def target(repo: Repo, onto: str | None, say: Say, remote: GitRemote | None = None) -> tuple[str, str]:
+def target(
+    repo: Repo, onto: str | None, say: Say, remote: GitRemote | None = None, *, may_be_new: bool = True
+) -> tuple[str, str]:
     """The branch to land on, and its tip."""
     current = head(repo)
     name = repo.branch() if onto is None else onto
     if name is None:
-        raise Refusal("HEAD is detached, so there is no branch to land on.", "Name one with --onto BRANCH.")
-    if name.startswith("-") or name == "HEAD" or repo.ask("check-ref-format", f"refs/heads/{name}") is None:
-        raise Refusal(f"{name!r} is not a valid branch name.", "Choose another for --onto.")
+        raise Refusal(
+            "HEAD is detached, so there is no branch to land on.",
+            "Name one with --onto BRANCH.",
+            fix_in_a_form="Name the branch to land on.",
+        )
+    if not _is_a_branch_name(repo, name):
+        raise Refusal(
+            f"{short(name)!r} is not a valid branch name.", "Choose another for --onto.", fix_in_a_form=_ANOTHER
+        )
     if name == "remit" or re.match(r"remit/\d+\.", name) or repo.tip("remit"):
         raise Refusal(
             "Remit keeps unfinished work on branches such as remit/1.1, and a branch of yours is in their way.",
@@ -68,12 +80,32 @@ def target(repo: Repo, onto: str | None, say: Say, remote: GitRemote | None = No
     tip = remote.tip(name) if remote else repo.tip(name)
     if tip is None and (name.startswith("refs/") or repo.commit_at(name)):
         raise Refusal(f"{name} is no branch of yours, and git already reads that name.", "Give a local branch's name.")
+    if tip is None and (other := _branch_in_the_way(repo, name)):
+        raise Refusal(f"Git cannot make a branch {name} beside {other}.", _ANOTHER)
+    if tip is None and not may_be_new:
+        near = difflib.get_close_matches(name, repo.branches(), n=1)
+        raise NoSuchBranch(f"There is no branch {name}.", f"Did you mean {near[0]}?" if near else "")
     landing.rehearse(repo, tip or current)
     shown = f"{remote.name}/{name}" if remote else name
     say(Line("Target", f"{shown} at {tip[:7]}" if tip else f"{name}, a new branch from {current[:7]}"))
     if remote and tip and (local := repo.tip(name)) and not repo.contains(tip, local):
         say(Line("Unpushed", f"the builder will not see your commits that {shown} lacks", "warning"))
     return name, tip or current
+
+
+def _is_a_branch_name(repo: Repo, name: str) -> bool:
+    """Git keeps a branch in a file, and writes it through another whose name ends in `.lock`."""
+    fits_a_file = "\0" not in name and len(os.fsencode(name)) <= _LONGEST_BRANCH_BYTES
+    if not fits_a_file or name.startswith("-") or name == "HEAD":
+        return False
+    return repo.ask("check-ref-format", f"refs/heads/{name}") is not None
+
+
+def _branch_in_the_way(repo: Repo, name: str) -> str | None:
+    """To git, `fix` and `fix/totals` would be a file and a folder of one name."""
+    return next(
+        (other for other in repo.branches() if name.startswith(f"{other}/") or other.startswith(f"{name}/")), None
+    )
 
 
 def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequence[str] = ()) -> Settings:

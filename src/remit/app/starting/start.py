@@ -79,7 +79,7 @@ def start(project: Project, order: Order, say: Say) -> int:
     written = written.but(forge=written.forge.but(merge=written.forge.merge or order.merge))
     remote, git = forges.for_pull_requests(project, written, say) if order.pull_requests else (None, None)
     git = git or (project.exchange.remote if project.exchange else None)
-    target, base = preflight.target(repo, order.onto, say, git)
+    target, base = preflight.target(repo, order.onto, say, git, may_be_new=order.may_make_branch)
     wishes = tasks.settings(repo, base, say)
     tier = tier or ("standard" if wishes.strict_verification else None)
     settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)

@@ -1,7 +1,6 @@
 """M4 to M6 for the owner: memory, retrospectives on demand, and deciding on standards."""
 
 import math
-import re
 import shutil
 from datetime import date
 from pathlib import Path
@@ -9,14 +8,14 @@ from pathlib import Path
 from remit.app.deciding import configuration
 from remit.app.project import Project
 from remit.app.views.learning import MemoryView, NoteView, Retrospectives, Standards, StandardView
-from remit.app.views.retros import ProposalView, proposals
+from remit.app.views.retros import proposals
 from remit.app.views.runs import run_views
 from remit.charter import files, standards
 from remit.errors import Refusal
 from remit.knowledge import filing, history, ranking, recall
 from remit.knowledge.memory import ROOM, Memory, Note, is_overfull
 from remit.rules import budget, figures, retro, roster
-from remit.rules.facts import Configured, RetroAsked, StandardDecided
+from remit.rules.facts import Configured, RetroAsked
 from remit.rules.paths import TRACKED_MEMORY
 from remit.rules.state import Item, Run, run_of
 from remit.rules.values import ROLES, STEWARD
@@ -133,7 +132,7 @@ def _only_the_steward(run: Run, new: Configured) -> Configured:
 def retrospectives(project: Project, runs: list[int]) -> Retrospectives:
     with project.journal.reading():
         until = max(runs or project.ledger.runs(newest=1), default=0)
-        totals = figures.of(history.recent_runs(project.journal, until))
+        totals = figures.of(history.runs_in_figures(project.journal, until))
     retros = tuple(run.retro for run in run_views(project, runs))
     return Retrospectives(retros=retros, figures=totals, proposals=proposals(project))
 
@@ -152,39 +151,3 @@ def _standard(standard: standards.Standard, runs: list[Run]) -> StandardView:
     return StandardView(
         line=standard.line, text=standard.text, roles=tuple(sorted(standard.roles)), runs=held, cited=cited
     )
-
-
-def decide(project: Project, ids: list[str], *, promote: bool) -> list[ProposalView]:
-    waiting = {proposed.id: proposed for proposed in history.proposals(project.journal) if proposed.decided is None}
-    ids = list(dict.fromkeys(f"s{id.strip().lower().removeprefix('s')}" for id in ids))
-    if unknown := [id for id in ids if id not in waiting]:
-        raise Refusal(f"No proposal {' or '.join(unknown)} waits for you.", "See those that do with: remit standards")
-    for proposed in map(waiting.__getitem__, ids):
-        run, proposal = run_of(project.find(str(proposed.run))), proposed.proposal
-        if promote:
-            _edit_standards(project.repo.root, run, proposed)
-        fact = StandardDecided(
-            proposal=proposed.id, text=proposal.text, removal=proposal.remove, promoted=promote, owner=run.owner
-        )
-        with project.journal.writing() as writer:
-            writer.append(proposed.run, [fact], f"{proposed.run}/standard:{proposed.id}/0")
-    project.journal.close_finished_runs()
-    return [proposed for proposed in proposals(project, decided=True) if proposed.id in ids]
-
-
-def _edit_standards(root: Path, run: Run, proposed: history.Proposed) -> None:
-    path, proposal, text = root / files.STANDARDS, proposed.proposal, files.read_standards(root)
-    in_force = standards.parse(text, run.settings)
-    if not standards.changes_something(proposal, in_force, run.settings):
-        return
-    text = text.removesuffix("\n") + "\n" if text.strip() else "# Standards\n\n"
-    if proposal.remove:
-        for block in (standard.line for standard in standards.removed_by(proposal, in_force, run.settings)):
-            # Blank lines and spaces at the ends of its lines are no part of a standard.
-            text = re.sub("^" + r"\s*\n".join(map(re.escape, block.split("\n"))) + r"[ \t]*\n", "", text, flags=re.M)
-    else:
-        # The prefix always stands, since the last heading of the file may name other roles.
-        text += f"- {', '.join(proposal.roles) or 'all'}: {proposal.text}\n"
-    ending = "\r\n" if path.exists() and b"\r\n" in path.read_bytes() else "\n"
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(text, encoding="utf-8", newline=ending)

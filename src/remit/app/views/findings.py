@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from remit.rules import findings, gates
+from remit.git import following
+from remit.git.repo import Repo
+from remit.rules import findings
 from remit.rules.state import Finding, Item
-from remit.rules.values import DEFECT_SHOWN, Severity, Value
+from remit.rules.values import DEFECT_SHOWN, Change, Severity, Value
 
 
 class ProbeRun(Value):
@@ -34,12 +36,27 @@ class FindingView(Value):
     why: str
     probe_runs: tuple[ProbeRun, ...]
     fixed: bool = Field(exclude=True)
-    on_this_change: bool = Field(exclude=True)
-    """Whether `line` counts in the present change."""
+    path_now: str = Field(exclude=True)
+    line_now: int | None = Field(exclude=True)
+    """In the version that is shown. None where that is not known, or the line is gone."""
+    old_code: str | None = Field(default=None, exclude=True)
+    """The line that it was raised on, if that has changed since."""
 
     @property
     def place(self) -> str:
-        return f"{self.path}:{self.line}" if self.line else self.path
+        if self.line and not self.line_now:
+            return f"{self.path}:{self.line} of an earlier version"
+        return f"{self.path_now}:{self.line_now}" if self.line_now else self.path_now
+
+
+def followed_to(repo: Repo, item: Item, finding: Finding, change: Change | None) -> FindingView:
+    """With its place in this version of the change."""
+    view = finding_view(item, finding)
+    if change is None:
+        return view
+    followed = following.follow(repo, finding.raised_on.tree, change.tree, view.path, view.line)
+    old_code = None if followed.line else followed.old_text
+    return view.but(path_now=followed.path, line_now=followed.line, old_code=old_code)
 
 
 def finding_view(item: Item, finding: Finding) -> FindingView:
@@ -62,7 +79,8 @@ def finding_view(item: Item, finding: Finding) -> FindingView:
         why=standing.why,
         probe_runs=tuple(_probe_runs(item, finding)),
         fixed=findings.is_fixed(item, finding),
-        on_this_change=finding.current and gates.verdict(item, finding.gate) is not None,
+        path_now=claim.path,
+        line_now=claim.line if item.change and item.change.id == finding.raised_on.id else None,
     )
 
 

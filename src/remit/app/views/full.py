@@ -4,7 +4,7 @@ from pydantic import Field
 
 from remit.app.project import Project
 from remit.app.views.checks import CheckView, check_view
-from remit.app.views.findings import FindingView, finding_view
+from remit.app.views.findings import FindingView, followed_to
 from remit.app.views.items import ItemView, item_view
 from remit.app.views.runs import RunView, run_view
 from remit.app.views.seats import LiveSeat, SeatView, live_seats, seat_view
@@ -68,15 +68,16 @@ def in_full(project: Project, scope: Run | Item) -> RunInFull | ItemInFull:
 def item_in_full(project: Project, item: Item) -> ItemInFull:
     project.fetch(item)
     with project.journal.reading():
+        listed = next((view for view in run_view(project, item.id).items if view.id == item.id), None)
         return ItemInFull(
-            **dict(item_view(item, project.journal.schedule().steps[item.id])),
+            **dict(listed or item_view(item, project.journal.schedule().steps[item.id])),
             run=item.run.number,
             request=item.run.started.request,
             plan=item.plan,
             summary=item.builds.replies[-1].summary if item.builds.replies else "",
             checks=tuple(check_view(project, result) for result in item.checks or ()),
             gates=tuple(_gate(item, gate) for gate in gates.required(item)),
-            findings=tuple(finding_view(item, finding) for finding in item.findings.values()),
+            findings=tuple(followed_to(project.repo, item, finding, item.change) for finding in item.findings.values()),
             seats=tuple(seat_view(project, seat) for seat in item.seats),
             live=live_seats(project, item),
             diff=changes.patch_of(project.repo, item.change),

@@ -56,6 +56,8 @@ class ItemView(ScopeView):
     undone_by: str | None
     branch: str | None
     pull_request: PullRequestView | None
+    folder: str | None = Field(exclude=True)
+    """Where the owner has its files, while it is in their hands."""
     has_work: bool
     verdict: str | None
     gaps: tuple[GapView, ...]
@@ -63,10 +65,14 @@ class ItemView(ScopeView):
     follow_ups: tuple[FindingView, ...]
     next: tuple[str, ...]
     spending: Spending
+    is_interrupted: bool = Field(default=False, exclude=True)
+    """It has work to do, and no Remit is there to do it."""
 
     @property
     def shown_state(self) -> str:
-        """The state for people. For scripts, an undone item stays `landed`."""
+        """The state for people. For scripts, an undone item stays `landed`, and an interrupted one keeps its stage."""
+        if self.is_interrupted:
+            return "interrupted"
         return "undone" if self.undone_by else self.state
 
     @property
@@ -93,6 +99,7 @@ def item_view(item: Item, step: Step) -> ItemView:
         undone_by=item.undone_by,
         branch=item.branch if item.run.lands or is_on_the_target else None,
         pull_request=_pull_request(item),
+        folder=item.taken,
         has_work=item.change is not None,
         verdict=outcome.verdict(item) if step.stage in _WITH_A_VERDICT else None,
         gaps=tuple(

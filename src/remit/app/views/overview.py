@@ -76,10 +76,10 @@ def earlier(project: Project, until: int | None) -> RunsPage:
 
 def trends(project: Project) -> Trends:
     with project.journal.reading():
-        runs = _newest(project, RUNS_IN_FIGURES)
+        runs = history.runs_in_figures(project.journal, max(project.ledger.runs(newest=1), default=0), RUNS_IN_FIGURES)
         return Trends(each=tuple(map(_trend, runs)), total=figures.of(runs))
 
 
 def _trend(run: Run) -> RunTrend:
-    rounds = tuple(item.rounds.count for item in run.leaves if item.rounds.count)
+    rounds = tuple(item.rounds.count for item in run.leaves if item.rounds.count and run.lands)
     return RunTrend(run=run.number, at=run.at, rounds=rounds, spending=spending_of(run.all_seats))

@@ -8,11 +8,13 @@ from pydantic import Field
 from remit.app.project import Project
 from remit.knowledge import history
 from remit.rules import retro
+from remit.rules.facts import StandardDecided
 from remit.rules.schedule import Schedule
 from remit.rules.state import Run
 from remit.rules.values import Value
 
 RetroState = Literal["none", "due", "missing", "done"]
+_DAY_SECONDS = 86400
 
 
 class ProposalView(Value):
@@ -65,6 +67,14 @@ def proposals(project: Project, *, decided: bool = False) -> tuple[ProposalView,
     """Proposed standards of any run: by default, those that wait for the owner."""
     found = history.proposals(project.journal)
     return tuple(_proposal(proposed) for proposed in found if decided or proposed.decided is None)
+
+
+def lately_decided(project: Project, most: int) -> list[ProposalView]:
+    """The latest first, and none that is older than a day."""
+    recent = [entry.fact for entry in project.ledger.results("standard:") if entry.at > time.time() - _DAY_SECONDS]
+    ids = dict.fromkeys(fact.proposal for fact in reversed(recent) if isinstance(fact, StandardDecided))
+    decided = {view.id: view for view in proposals(project, decided=True) if view.state != "open"} if ids else {}
+    return [decided[id] for id in ids if id in decided][:most]
 
 
 def _proposal(proposed: history.Proposed) -> ProposalView:

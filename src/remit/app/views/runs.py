@@ -14,11 +14,11 @@ from remit.app.views.spending import Spending, spending_of
 from remit.rules.item.actions import Action, allowed, ways_out
 from remit.rules.replies import ItemPlan
 from remit.rules.schedule import Schedule, retro_of
+from remit.rules.stages import AT_REST
 from remit.rules.state import Run, run_of
 from remit.rules.values import Value
 
 RECENT_RUNS = 20
-AT_REST = ("landed", "waiting", "parked", "stopped", "reviewed")
 
 
 class Draft(Value):
@@ -85,6 +85,8 @@ class RunView(ScopeView):
 
     @property
     def shown_state(self) -> str:
+        if self.resume:
+            return "interrupted"
         return "undone" if self.items and len(self.undone) == len(self.items) else self.state
 
 
@@ -164,6 +166,8 @@ def _as_followed(project: Project, run: RunView, has_a_steward: bool) -> RunView
         return run.but(followed=True)
     if has_a_steward:
         run = run.but(retro=run.retro.but(state="missing", why="it was interrupted"))
+    if run.resume:
+        run = run.but(items=tuple(item.but(is_interrupted=item.state not in AT_REST) for item in run.items))
     if project.ledger.is_served():
         return run
     return run.but(running=(), items=tuple(item.but(running=()) for item in run.items))

@@ -1,6 +1,11 @@
+import { forgetComments, placeComments, writtenComments } from "./comments.js";
 import { morph, unpinned } from "./morph.js";
+import { announce } from "./notices.js";
+import { whileThePageMoves } from "./pointer.js";
+import { attachedFiles, offerNewBranch } from "./request.js";
 
 const PAUSE_MS = 1000;
+const HIDDEN_PAUSE_MS = 5000;
 const SAID_MS = 6000;
 const [main, said, offline] = ["main", "said", "offline"].map((id) => document.getElementById(id));
 let looks = 0;
@@ -17,7 +22,11 @@ async function refresh(version = "") {
   if (look !== looks) return;
   const focused = document.activeElement;
   document.title = page.title;
-  morph(main, page.getElementById("main"));
+  announce(page);
+  whileThePageMoves(() => {
+    morph(main, page.getElementById("main"));
+    placeComments();
+  });
   unpinned.clear();
   // An item that has moved to another stage is a new element with the same id.
   if (!focused.isConnected) (document.getElementById(focused.id) ?? main).focus({ preventScroll: true });
@@ -25,9 +34,9 @@ async function refresh(version = "") {
 
 async function watch() {
   try {
-    if (!document.hidden) await refresh(main.dataset.version);
+    await refresh(main.dataset.version);
   } finally {
-    setTimeout(watch, PAUSE_MS);
+    setTimeout(watch, document.hidden ? HIDDEN_PAUSE_MS : PAUSE_MS);
   }
 }
 
@@ -43,32 +52,13 @@ function lookAgain(form) {
   return refresh();
 }
 
-function encoded(file) {
-  return new Promise((resolve, reject) => {
-    const reader = Object.assign(new FileReader(), { onerror: reject });
-    reader.onload = () => resolve([file.name, reader.result.split(",")[1] ?? ""]);
-    reader.readAsDataURL(file);
-  });
-}
-
-function attach(event, { files, types }) {
-  const chooser = document.querySelector("[type=file]");
-  if (!chooser || !files.length) return;
-  if (event.type === "drop" || !types.includes("text/plain")) event.preventDefault();
-  const all = new DataTransfer();
-  for (const file of [...chooser.files, ...files]) all.items.add(file);
-  chooser.files = all.files;
-}
-
-document.addEventListener("paste", (event) => attach(event, event.clipboardData));
-document.addEventListener("drop", (event) => attach(event, event.dataTransfer));
-document.addEventListener("dragover", (event) => document.querySelector("[type=file]") && event.preventDefault());
+const does = (form, action) => form.getAttribute("action") === `do/${action}`;
 
 async function send(form, submitter) {
   try {
     const body = new URLSearchParams(new FormData(form, submitter));
-    const files = [...(form.querySelector("[type=file]")?.files ?? [])];
-    if (files.length) body.set("attached", JSON.stringify(await Promise.all(files.map(encoded))));
+    if (does(form, "request")) body.set("attached", await attachedFiles());
+    if (does(form, "comments")) body.set("comments", writtenComments());
     const response = await fetch(form.getAttribute("action"), { method: "POST", body });
     return await response.json();
   } catch {
@@ -79,6 +69,7 @@ async function send(form, submitter) {
 document.addEventListener("submit", async (event) => {
   event.preventDefault();
   const form = event.target;
+  if (form.id === "search") return location.assign(`search?${new URLSearchParams(new FormData(form))}`);
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   const refusal = form.querySelector(".refusal");
@@ -87,9 +78,11 @@ document.addEventListener("submit", async (event) => {
   form.ariaBusy = null;
   if (reply.error) {
     refusal.textContent = reply.error;
+    if (reply.new_branch) offerNewBranch(reply.new_branch);
     return lookAgain(form);
   }
   form.reset();
+  if (does(form, "comments")) forgetComments();
   form.closest("details")?.removeAttribute("open");
   const text = [reply.said, ...reply.warnings].join("\n");
   if (reply.go) {
@@ -115,7 +108,7 @@ document.addEventListener("click", ({ target }) => {
 
 document.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
   if (key === "Escape" && target.closest(".drawer[open]")) close(target.closest(".drawer"));
-  if (key === "Enter" && (ctrlKey || metaKey) && target.matches("textarea")) target.form.requestSubmit();
+  if (key === "Enter" && (ctrlKey || metaKey) && target.matches("textarea")) target.form?.requestSubmit();
 });
 
 document.addEventListener(
@@ -123,6 +116,8 @@ document.addEventListener(
   ({ target }) => target.matches(".drawer:not([open])") && lookAgain(target.querySelector("form")),
   { capture: true },
 );
+
+document.addEventListener("visibilitychange", () => document.hidden || refresh(main.dataset.version));
 
 if (sessionStorage.getItem("said")) say(sessionStorage.getItem("said"));
 sessionStorage.removeItem("said");

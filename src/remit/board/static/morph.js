@@ -4,7 +4,8 @@ const key = (node) => node.getAttribute?.("id") || `${node.nodeName}.${node.getA
 
 function holdsWords(node) {
   if (!node.querySelector) return false;
-  const typed = [...node.querySelectorAll("textarea")].some((area) => area.value.trim());
+  const areas = [...node.querySelectorAll("textarea:not(.comment *)")];
+  const typed = areas.some((area) => area.value.trim() !== area.defaultValue.trim());
   return typed || node.querySelector(".refusal:not(:empty), [aria-busy]") !== null;
 }
 
@@ -37,7 +38,7 @@ export function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if (old.matches("input[type=hidden]") ? isPinned(old) : old.matches("input, textarea, select, .refusal")) return;
+  if (old.matches("input[type=hidden]") ? isPinned(old) : old.matches("input, textarea, select, .refusal, [data-own]")) return;
   if (old.isEqualNode(fresh)) return;
   attributes(old, fresh);
 
@@ -45,10 +46,10 @@ export function morph(old, fresh) {
   const pairs = [...fresh.childNodes].map((child) => [unused.get(key(child))?.shift(), child]);
   const kept = new Set();
   for (const node of [...unused.values()].flat()) {
-    if (holdsWords(node)) kept.add(node);
+    if (node.matches?.(".comment") || holdsWords(node)) kept.add(node);
     else node.remove();
   }
-  kept.forEach(keep);
+  [...kept].filter((node) => !node.matches(".comment")).forEach(keep);
 
   let next = old.firstChild;
   for (const [mine, child] of pairs) {

@@ -22,15 +22,26 @@ app = typer.Typer()
 @app.command(rich_help_panel=PANEL)
 def answer(
     question: Annotated[str, Argument(metavar="QUESTION", help="Such as q3.")],
-    choice: Annotated[str, Argument(metavar="CHOICE", help="An option's number from 1, or your own words.")],
+    choice: Annotated[
+        str | None, Argument(metavar="[CHOICE]", help="An option's number from 1, or your own words.")
+    ] = None,
+    words: Annotated[str | None, Option(metavar="TEXT", help="Your own words, even if they are a number.")] = None,
+    option: Annotated[int | None, Option(metavar="N", help="An option, even if another's text is that number.")] = None,
     json: Json = False,
 ) -> int:
     """Answer a question."""
     from remit.app.deciding import answers
     from remit.cli import follow, terminal
 
+    if [choice, words, option].count(None) != 2:
+        raise typer.BadParameter("Give one answer: CHOICE, --words or --option.")
+    given: answers.Choice = answers.Typed(choice or "")
+    if words is not None:
+        given = answers.Words(words)
+    if option is not None:
+        given = answers.Option(option)
     project = owners_project()
-    return follow.after_decision(project, answers.answer(project, question, choice, terminal.say), json)
+    return follow.after_decision(project, answers.answer(project, question, given, terminal.say), json)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -101,13 +112,10 @@ def edit(
     json: Json = False,
 ) -> int:
     """Edit an item's plan yourself, at no seat."""
-    from remit.app.deciding import steering
     from remit.cli import asking, follow
 
     project = owners_project()
-    return follow.after_decision(
-        project, steering.edit(project, item, plan) if plan else asking.edit_item(project, item), json
-    )
+    return follow.after_decision(project, asking.edit_item(project, item, plan), json)
 
 
 @app.command(rich_help_panel=PANEL)

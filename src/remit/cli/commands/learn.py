@@ -87,9 +87,19 @@ def dismiss(ids: Proposals, json: Json = False) -> None:
     _decide(ids, json, "Dismissed.", False)
 
 
+@standards.command()
+def undo(ids: Proposals, json: Json = False) -> None:
+    """Take a promotion or a dismissal back. The proposal waits again."""
+    from remit.app.deciding import proposals
+    from remit.cli import terminal, views
+
+    reopened = proposals.undo(owners_project(), ids)
+    terminal.emit({"proposals": reopened}, json, lambda: [terminal.line("Taken back."), *views.proposals(reopened)])
+
+
 def _decide(ids: list[str], json: bool, text: str, promote: bool) -> None:
-    from remit.app.upkeep import learn
+    from remit.app.deciding import proposals
     from remit.cli import terminal
 
-    decided = learn.decide(owners_project(), ids, promote=promote)
+    decided = proposals.decide(owners_project(), ids, promote=promote)
     terminal.emit({"proposals": decided}, json, lambda: [terminal.line(text)])

@@ -175,6 +175,10 @@ def review(
 @app.command(rich_help_panel=PANEL)
 def status(
     everything: Annotated[bool, Option("--all", help="Every run, not just unfinished and recent ones.")] = False,
+    search: Annotated[
+        str | None, Option(metavar="TEXT", help="Find items by title, request, path, commit or finding.")
+    ] = None,
+    state: Annotated[str | None, Option("--state", metavar="STATE", help="Find items in this state.")] = None,
     json: Json = False,
 ) -> None:
     """What each item still lacks, and what waits for you."""
@@ -183,6 +187,12 @@ def status(
     from remit.cli import terminal, views
 
     project = Project.here()
+    if search is not None or state:
+        from remit.app.views.search import MOST_MATCHES, find
+
+        found = find(project, search or "", state, None if everything else MOST_MATCHES)
+        terminal.emit(found, json, lambda: views.matches(found))
+        return
     runs = status(project, everything)
     if not runs:
         from remit.app.serving import workers

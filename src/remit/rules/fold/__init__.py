@@ -102,6 +102,8 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
             learning.retrospected(run, fact)
         case facts.StandardDecided():
             run.decided[fact.proposal] = fact
+        case facts.StandardReopened():
+            run.decided.pop(fact.proposal, None)
         case facts.Said():
             run.talk.append((fact, None))
             run.failures, run.hold = {}, None

@@ -212,6 +212,8 @@ def reviewed(item: Item, fact: facts.Reviewed) -> None:
         _open_round(item)
     rounds.has_contrarian |= gate == "contrarian"
     rounds.last_reviews[gate] = fact
+    seat = item.last_seat(gate)
+    rounds.reviews[gate, seat.model if seat else ""] += 1
     rounds.rebuttals = {gap: why for gap, why in rounds.rebuttals.items() if gates.raised_by(item, gap) != gate}
     _update_findings(item, fact)
 
@@ -233,10 +235,13 @@ def _update_findings(item: Item, fact: facts.Reviewed) -> None:
                 probe=earlier.claim.probe if still_failing else claim.probe or earlier.claim.probe
             )
             earlier.cited, earlier.current, earlier.withdrawn = cited, True, None
+            earlier.raised_on = fact.change
         else:
             seat = item.last_seat(gate)
             late = item.rounds.blocked >= findings.LAST_ROUND - 1 and claim.path not in fact.last_fix
-            own.append(Finding(f"{gate}-{len(own) + 1}", gate, claim, cited, late, seat.model if seat else ""))
+            own.append(
+                Finding(f"{gate}-{len(own) + 1}", gate, claim, fact.change, cited, late, seat.model if seat else "")
+            )
             item.findings[own[-1].id] = own[-1]
 
 

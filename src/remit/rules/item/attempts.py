@@ -1,5 +1,6 @@
 """What has been tried for an item, across all its candidates. `rounds` says when trying stops."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from remit.rules.facts import Reviewed
@@ -44,6 +45,8 @@ class Rounds:
     """The gates that blocked the last closed round. They are the first to see the fix."""
     ever_blocked: bool = False
     has_contrarian: bool = False
+    reviews: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """By gate and model. A seat that gave no verdict made no review."""
     last_reviews: dict[str, Reviewed] = field(default_factory=dict)
     """Each gate's latest, of whichever change. They are history for its next brief, and no evidence."""
     rebuttals: dict[str, str] = field(default_factory=dict)

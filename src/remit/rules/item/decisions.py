@@ -141,27 +141,26 @@ def _item_id(scope: Run | Item) -> str | None:
     return scope.id if isinstance(scope, Item) else None
 
 
-def what_follows(scope: Run | Item, schedule: Schedule) -> str:
-    """What will really happen now, for the reply to a decision."""
+def what_follows(scope: Run | Item, schedule: Schedule) -> tuple[str, str]:
+    """What will really happen now, for the reply to a decision. If that is nothing, also the command to go on with."""
     if replanning.is_due(run_of(scope)) and not schedule.steps[run_of(scope).id].at_rest:
-        return f"The lead brings the plan in line.{_then_waits_for(scope)}"
+        return f"The lead brings the plan in line.{_then_waits_for(scope)}", ""
     members = [(member, schedule.steps[member.id]) for member in _members(scope) if member.id in schedule.steps]
     if not members:
-        return f"Nothing is left of {scope.id}."
+        return f"Nothing is left of {scope.id}.", ""
     unfinished = [pair for pair in members if pair[1].stage not in DONE] or members
     member, step = next((pair for pair in unfinished if not pair[1].at_rest), unfinished[0])
     if len(members) > 1 and not step.at_rest:
-        return "The work goes on."
+        return "The work goes on.", ""
     if step.stage in DONE:
-        return f"{member.id} is {step.stage}."
+        return f"{member.id} is {step.stage}.", ""
     if step.at_rest:
-        standing = f"{member.id} is {step.stage} ({step.why}).{_lacks(member)}"
-        return f"Nothing starts yet: {standing} Next: {_advice(member, step)}"
+        return f"Nothing starts yet: {member.id} is {step.stage} ({step.why}).{_lacks(member)}", _advice(member, step)
     if not step.jobs:
-        return f"{member.id} waits its turn ({step.why})."
+        return f"{member.id} waits its turn ({step.why}).", ""
     still_open = listed([inquiry.id for inquiry in member.for_owner])
     reminder = f" It still waits for your answer to {still_open}." if still_open else ""
-    return f"{member.id}: {_what_starts(step)}.{reminder}"
+    return f"{member.id}: {_what_starts(step)}.{reminder}", ""
 
 
 def _then_waits_for(scope: Run | Item) -> str:

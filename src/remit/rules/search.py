@@ -1,0 +1,67 @@
+"""What an item can be found by."""
+
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from remit.rules.schedule import Schedule
+from remit.rules.state import Item, Run
+
+
+class Listing(NamedTuple):
+    """An item, or a run that has none."""
+
+    id: str
+    run: int
+    place: int
+    """Within its run."""
+    at: float
+    title: str
+    state: str
+    commit: str | None
+    lines: str
+    """Everything that a search looks at, as lines of `LABEL<tab>TEXT`."""
+    folded: str
+    """The texts of those lines, in the form that a search compares."""
+
+
+def folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def listings(run: Run, schedule: Schedule) -> list[Listing]:
+    if run.is_talk or run.is_proof:
+        return []
+    request = ("request", run.started.request)
+    if not run.leaves:
+        step = schedule.steps.get(run.id)
+        return [_listing(run, run.id, 0, step.stage if step else "stopped", None, [request])]
+    found = []
+    for place, item in enumerate(run.leaves):
+        state = "undone" if item.undone_by else schedule.steps[item.id].stage
+        commit = item.landed.commit if item.landed else None
+        texts = [("title", item.plan.title), request, *_texts(item)]
+        found.append(_listing(run, item.id, place, state, commit, texts))
+    return found
+
+
+def _texts(item: Item) -> Iterator[tuple[str, str]]:
+    yield "delivers", item.plan.delivers
+    yield from (("your words", note) for note in item.notes)
+    yield from (
+        ("path", path) for path in dict.fromkeys((*(item.change.files if item.change else ()), *item.plan.paths))
+    )
+    if item.landed:
+        yield "commit", item.landed.commit
+    if item.builds.message:
+        yield "commit message", item.builds.message
+    for finding in item.findings.values():
+        yield "finding", f"{finding.claim.title} ({finding.claim.path}) {finding.claim.harm}"
+
+
+def _listing(run: Run, id: str, place: int, state: str, commit: str | None, texts: list[tuple[str, str]]) -> Listing:
+    # Postgres stores no NUL in text.
+    flat = [(label, " ".join(text.replace("\0", " ").split())) for label, text in texts]
+    lines = "\n".join(f"{label}\t{text}" for label, text in flat)
+    compared = folded("\n".join(text for _, text in flat))
+    return Listing(id, run.number, place, run.at, flat[0][1][:200], state, commit, lines, compared)
