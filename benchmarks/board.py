@@ -1,4 +1,4 @@
-"""How long the board's first view takes in Chromium, with 1,000 items. Exits 1 if any takes a second or more.
+"""How long the board's first view takes with 1,000 items, and a search with 10,000. Exits 1 at a second or more.
 
 The ledgers are made by appending facts; no agent runs. Each sample is a new `remit board` and an empty browser cache.
 """
@@ -15,7 +15,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import browser, ledgers
 from support.world import CART, TESTS, World, item
 
-ITEMS, REPEATS, TARGET = 1000, 5, 1.0
+ITEMS, SEARCHED_ITEMS, REPEATS, TARGET = 1000, 10_000, 5, 1.0
+SEARCHES = ("part 7777", "mend", "nothing like it")
 # The items of each run, and how many of those have landed.
 SHAPES = {
     "500 runs of 2, one in 10 unfinished": lambda run: (2, 2 if run % 10 else 0),
@@ -25,11 +26,11 @@ SHAPES = {
 PAINTED = """() => new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now() / 1000))))"""
 
 
-def fill(world, shape):
+def fill(world, shape, items=ITEMS):
     """What has not landed has a question, is parked, comes after the item before it, or is ready to be built."""
     record, made, run = ledgers.Record(world), 0, 0
     change = record.change()
-    while made < ITEMS:
+    while made < items:
         size, landed = shape(run + 1)
         plan = (
             item(title=f"Mend part {made + n}", paths=[f"part{made + n}.py"], after=[n] if n % 5 in (2, 3) else [])
@@ -59,6 +60,35 @@ def sample(world, chromium):
     return start, seconds
 
 
+def searching(chromium):
+    """The worst time of each search: as a whole command, and from opening the board's page to its first frame."""
+    print("\n| Search | `remit status --search`, worst | On the board, worst |\n|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder, chromium.new_context() as context:
+        world, page, worst = World(Path(folder)), context.new_page(), 0
+        world.echo = False
+        world.commit({"cart.py": CART, "test_cart.py": TESTS})
+        with mock.patch.dict(os.environ, world.env, clear=True):
+            fill(world, lambda run: (2, 2 if run % 250 else 0), SEARCHED_ITEMS)
+        board = world.start("board")
+        try:
+            link = board.stdout.readline().strip()
+            for words in SEARCHES:
+                commands, views = [], []
+                for _ in range(REPEATS):
+                    started, command = time.monotonic(), world.start("status", "--search", words)
+                    command.communicate()
+                    commands.append(time.monotonic() - started)
+                    page.goto(f"{link}search?q={words}")
+                    views.append(page.evaluate(PAINTED))
+                    assert command.returncode == 0 and page.locator("#matches").count()
+                print(f"| {words} | {max(commands):.2f} s | {max(views):.2f} s |")
+                worst = max(worst, *commands, *views)
+        finally:
+            board.terminate()
+            board.communicate()
+    return worst
+
+
 def main():
     print("| Ledger | Facts | Until the link, median | First view, median | First view, worst |\n|---|---|---|---|---|")
     worst = 0
@@ -72,6 +102,7 @@ def main():
                 starts, views = zip(*(sample(world, chromium) for _ in range(REPEATS)), strict=True)
             worst = max(worst, *views)
             print(f"| {name} | {facts:,} | {median(starts):.2f} s | {median(views):.2f} s | {max(views):.2f} s |")
+        worst = max(worst, searching(chromium))
     load = f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
     print(f"\nTarget {'met' if worst < TARGET else 'missed'} ({load}).")
     return int(worst >= TARGET)

@@ -97,6 +97,8 @@ def test_a_standard_is_removed_only_when_the_owner_promotes_its_removal(checking
     assert file.read_bytes() == f"{head}{stale}{kept}\r\n".encode()
     assert world.remit("standards", "promote", "s20.1").code == 0
     assert file.read_bytes() == f"{head}{kept}\r\n".encode()
+    assert len(world.remit("standards", "undo", "s20.2", "--json").json["proposals"]) == 1
+    assert file.read_bytes() == f"{head}{kept}\r\n{idle}".encode()
 
 
 @pytest.mark.parametrize(("gates_model", "warned"), [("script-a", True), ("script-b", False)])

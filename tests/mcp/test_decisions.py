@@ -114,7 +114,7 @@ def test_the_owner_answers_and_waives_and_the_item_lands(world, planner):
     [asked] = world.run().json["questions"]
     id, before = asked["id"], ledger(world).last_seq()
     assert "Clamp or raise?" in planner.call("status")
-    assert typed(world, planner.call("ask_owner", {}, question=id, answer="1")) == ["answer", id, ""]
+    assert typed(world, planner.call("ask_owner", {}, question=id, answer="1")) == ["answer", id, "--words", ""]
     assert "1. Clamp (recommended)" in planner.shown
     for unclear in ({"decision": "Answer in my own words"}, {"decision": "1. Clamp", "words": "No, raise."}):
         assert planner.call("ask_owner", unclear, question=id).startswith("ERROR")

@@ -2,8 +2,11 @@
 
 import json
 
+from support import ledgers
 from support.owner import LIGHT, NOTES, decide, own_plan, shown, words
 from support.world import FIX, PASS, builds, item, plans, question, until
+
+from remit.rules import facts
 
 OLD = item(title="Add conjunction", delivers="It has conjunction.", accept=["grep -q conjunction cart.py"])
 NEW = item(title="Add word", delivers="It has word.", accept=["grep -q word cart.py"])
@@ -104,6 +107,18 @@ def test_attachments_reach_the_seats_and_a_file_that_they_cannot_open_stops_the_
         picture.read_bytes()
     }
     assert "/remit/attached-0/Screen-Shot-1.png" in world.briefs("lead")[0]
+
+
+def test_words_that_name_a_file_which_no_seat_can_open_are_not_told(checking):
+    record = ledgers.Record(checking)
+    record.start()
+    (log := checking.folder / "crash.log").touch()
+    refused = checking.remit("tell", "1.1", f"See {log} first.")
+    assert (refused.code, "no seat can open" in " ".join(refused.err.split()), record.facts(facts.Told)) == (
+        2,
+        True,
+        [],
+    )
 
 
 def test_the_lead_gets_the_instructions_of_the_owners_folder(world):
