@@ -54,6 +54,42 @@ class LineComment(Value):
     text: str
 
 
+class Repository(Value):
+    can_push: bool
+    parent: str | None
+    """The slug of the repository that it is a fork of."""
+
+
+class Intent(Value):
+    """What a run is going to ask of the forge."""
+
+    target: str
+    tip: str
+    """The target's commit."""
+    branch: str
+    """A name like those that it will push."""
+    merge_method: MergeMethod | None
+    """None if a person merges."""
+    labels: tuple[str, ...] = ()
+    changes_workflows: bool = False
+    """It is known to change a file in `.github/workflows`."""
+
+
+class Ejection(Value):
+    reason: str
+    commit: str | None
+    """The queue's trial merge, for which `ci` gives the jobs."""
+
+
+class Queue(Value):
+    """Where a pull request stands with its base's merge queue."""
+
+    position: int | None
+    """From 1. None while it is not in the queue."""
+    ejection: Ejection | None = None
+    """Why it last left the queue."""
+
+
 class Forge(Protocol):
     remote: Remote
 
@@ -63,12 +99,21 @@ class Forge(Protocol):
     def require_push(self) -> None:
         """Refuse, with the fix, if the token is bad or is known to be unable to write to the repository."""
 
+    def repository(self) -> Repository: ...
+
+    def require_able(self, intent: Intent) -> list[str]:
+        """Refuse, with the fix, whatever the token or the repository's settings would refuse later: opening pull
+        requests, reading CI, the labels, the way of merging. Changes nothing. Returns warnings."""
+
     def issue(self, number: int) -> Issue: ...
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
-        """Those of this repository's own branch, in any state, newest first. An open one is never missed."""
+        """Those of this repository's own branch, or of `remote.fork`'s if there is one, in any state, newest first. An open one is never missed."""
 
-    def open_pull(self, branch: str, base: str, title: str, text: str) -> Pull: ...
+    def open_pull(self, branch: str, base: str, title: str, text: str, *, draft: bool = False) -> Pull: ...
+
+    def label(self, number: int, labels: Sequence[str]) -> None:
+        """Adds those that it lacks."""
 
     def pull(self, number: int) -> Pull: ...
 
@@ -98,7 +143,8 @@ class Forge(Protocol):
     def set_status(self, commit: str, state: CiState, description: str) -> None: ...
 
     def ci(self, commit: str) -> list[CiJob]:
-        """The latest result of each job or status, without Remit's own."""
+        """The latest result of each job or status, without Remit's own. A run that has no jobs, because it waits or
+        could not start, stands as one job."""
 
     def log(self, job: CiJob) -> str:
         """The end of what it printed, 200 kB at most, or else what the forge knows. A job's `url` is never fetched."""
@@ -106,3 +152,12 @@ class Forge(Protocol):
     def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:
         """Merge only if the head is still this commit, and only as far as protection lets someone who cannot bypass
         it. Returns why not, for the owner, or None once it is merged."""
+
+    def queue(self, number: int) -> Queue | None:
+        """None if its base has no merge queue."""
+
+    def join_queue(self, number: int, commit: str) -> str | None:
+        """Only if the head is still this commit. Returns why not, for the owner, or None once it is in the queue."""
+
+    def leave_queue(self, number: int) -> None:
+        """It may have left already."""

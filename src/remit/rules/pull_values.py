@@ -6,7 +6,16 @@ from remit.rules.values import Value
 
 ForgeKind = Literal["github", "gitea"]
 MergeMethod = Literal["squash", "merge", "rebase"]
-CiState = Literal["pending", "success", "failure"]
+CiState = Literal["pending", "success", "failure", "cancelled"]
+
+
+class Fork(Value):
+    """Where branches are pushed, if that is not the repository that gets the pull requests."""
+
+    name: str
+    """The git remote."""
+    slug: str
+    may_write_upstream: bool
 
 
 class Remote(Value):
@@ -19,6 +28,7 @@ class Remote(Value):
     """The repository's page."""
     slug: str
     """Such as `team/cart`."""
+    fork: Fork | None = None
 
 
 class Comment(Value):
@@ -39,16 +49,20 @@ class Issue(Value):
     text: str
     author: str
     comments: tuple[Comment, ...] = ()
+    key: str = ""
+    """For a ticket of another tracker, such as `PAY-123`. It has no `url` and no `number`."""
 
 
 class CiJob(Value):
     name: str
     state: CiState
-    """One that was skipped, or was neutral, is a success."""
+    """One that was skipped, or was neutral, is a success. One that was cancelled says nothing about the code."""
     description: str = ""
     url: str = ""
     id: str = ""
     """What the forge needs to find its log."""
+    is_a_workflow: bool = False
+    """It comes from GitHub Actions."""
 
 
 class FailedJob(Value):
