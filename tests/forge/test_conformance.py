@@ -8,7 +8,7 @@ from support.gitea import eventually
 from support.world import CART, FIXED
 
 from remit.errors import Refusal
-from remit.forge.base import Denied, LineComment
+from remit.forge.base import Denied, Intent, LineComment
 from remit.forge.locate import connect, git_env, remote_of
 from remit.git.repo import GitError, Repo
 from remit.rules import settings
@@ -202,6 +202,29 @@ def test_a_conflict_shows_until_it_is_merged_in_and_a_persons_merge_is_seen(worl
     site.merge(pull.number, "merge")
     [merged] = forge.pulls_from(BRANCH, "trunk")
     assert (merged.state, merged.merge_commit) == ("merged", site.tip("trunk"))
+
+
+def test_a_draft_is_opened_and_labelled(world, site, forge):
+    push(world, site, {"cart.py": FIXED})
+    site.add_label("agents")
+    pull = forge.open_pull(BRANCH, "trunk", "Clamp totals", "Never below 0.", draft=True)
+    for _ in range(2):
+        forge.label(pull.number, ["agents"])
+    assert (forge.pull(pull.number).draft, site.labels(pull.number), forge.queue(pull.number)) == (
+        True,
+        ["agents"],
+        None,
+    )
+
+
+def test_what_the_settings_would_refuse_later_is_refused_at_once(world, site, forge):
+    intent = Intent(target="trunk", tip=world.tip(), branch=BRANCH, merge_method="squash")
+    assert (forge.require_able(intent), forge.repository().can_push, site.pulls()) == ([], True, [])
+    with pytest.raises(Refusal, match="has no label nowhere"):
+        forge.require_able(intent.but(labels=("nowhere",)))
+    site.allow_only("merge")
+    with pytest.raises(Refusal, match="merge_method"):
+        forge.require_able(intent)
 
 
 def test_a_protected_pattern_refuses_a_push(world, site):

@@ -3,11 +3,12 @@
 import pytest
 from support.clock import Clock
 from support.github import serving
+from support.github_server import FINE_GRAINED
 from support.world import FIXED
 
 from remit.errors import Refusal
 from remit.forge import github, http
-from remit.forge.base import Denied, LineComment, Unavailable
+from remit.forge.base import Denied, Intent, LineComment, Unavailable
 from remit.forge.github import GitHub
 
 
@@ -160,13 +161,14 @@ def test_a_status_is_made_to_fit_and_is_not_set_twice(hub, forge, head):
 
 
 def test_check_runs_and_statuses_are_read_together(hub, forge, head):
-    good, bad = ("success", "neutral", "skipped"), ("failure", "cancelled", "timed_out", "action_required")
-    for state in (*good, *bad, "pending"):
+    good, bad = ("success", "neutral", "skipped"), ("failure", "timed_out")
+    others = {"pending": "pending", "action_required": "pending", "cancelled": "cancelled"}
+    for state in (*good, *bad, *others):
         hub.ci(head, state, state)
     hub.ci(head, "remit", "failure")
     hub.repo.statuses[head] = [{"context": "deploy", "state": one, "description": one} for one in ("pending", "error")]
     failed = dict.fromkeys((*bad, "deploy", "remit"), "failure")
-    assert states(forge, head) == dict.fromkeys(good, "success") | failed | {"pending": "pending"}
+    assert states(forge, head) == dict.fromkeys(good, "success") | failed | others
     assert forge.log(next(job for job in forge.ci(head) if job.name == "deploy")) == "error"
 
 
@@ -178,6 +180,60 @@ def test_a_later_run_replaces_its_own_workflows_but_hides_no_others(hub, forge, 
     hub.ci(head, "test", "success", suite=4, workflow=1)
     [job] = forge.ci(head)
     assert (job.state, forge.log(job)) == ("failure", "the other one\n")
+
+
+@pytest.mark.parametrize("token", [None, FINE_GRAINED])
+@pytest.mark.parametrize(
+    ("run", "state"),
+    [
+        ({"status": "completed", "conclusion": "action_required"}, "pending"),
+        ({"status": "pending", "conclusion": None}, "pending"),
+        ({"status": "completed", "conclusion": "startup_failure"}, "failure"),
+        ({"status": "completed", "conclusion": "failure"}, "failure"),
+    ],
+)
+def test_a_run_with_no_jobs_is_not_green(hub, head, token, run, state):
+    hub.ci(head, "lint", "success", suite=2, workflow=2)
+    hub.workflow_run(head, **run)
+    assert states(GitHub(hub.remote, token or hub.token), head) == {"lint": "success", "CI": state}
+
+
+def test_a_run_whose_later_jobs_have_not_appeared_is_pending(hub, forge, head):
+    hub.ci(head, "build", "success", status="in_progress", conclusion=None)
+    assert states(forge, head) == {"build": "success", "CI": "pending"}
+
+
+def test_a_fine_grained_token_does_not_merge_past_a_check_that_it_cannot_read(hub, head):
+    hub.ci(head, "coverage", "failure", app="another")
+    assert "cannot read" in GitHub(hub.remote, FINE_GRAINED).merge(1, head, "squash", "Clamp", "")
+
+
+@pytest.mark.parametrize(
+    ("rule", "why"),
+    [
+        ("required_linear_history", "does not allow the merge method merge"),
+        ("update", "may bypass"),
+        ("creation", "forbid a branch"),
+        ({"type": "branch_name_pattern", "parameters": {"operator": "regex", "pattern": "^[A-Z]+-"}}, "Set branch"),
+    ],
+)
+def test_a_rule_that_would_refuse_the_work_later_refuses_it_at_once(world, hub, forge, rule, why):
+    hub.repo.rules.append(rule)
+    with pytest.raises(Refusal, match=why):
+        forge.require_able(Intent(target="trunk", tip=world.tip(), branch="remit/1.1", merge_method="merge"))
+
+
+def test_a_permission_that_the_token_lacks_is_named(world, hub, forge):
+    intent = Intent(target="trunk", tip=world.tip(), branch="remit/1.1", merge_method=None)
+    lacking = {
+        "pulls/create": "Pull requests",
+        "repos/create-commit-status": "Commit statuses",
+        "actions/list-workflow-runs-for-repo": "read Actions",
+    }
+    for operation, permission in lacking.items():
+        hub.fail(operation, 403, message="Resource not accessible by personal access token")
+        with pytest.raises(Refusal, match=permission):
+            forge.require_able(intent)
 
 
 def test_an_actions_log_is_its_end_without_timestamps_or_colours(hub, forge, head):

@@ -177,3 +177,18 @@ def test_the_end_of_a_long_text_is_read_from_another_host_without_the_token_or_m
         finally:
             tracemalloc.stop()
     assert (site.asked[0].headers["Authorization"], tokens) == ("Bearer made-up", [None])
+
+
+def test_a_socks_proxy_and_a_range_in_no_proxy_are_understood(site, monkeypatch):
+    monkeypatch.setenv("ALL_PROXY", site.url.replace("http", "socks5"))
+    monkeypatch.setenv("NO_PROXY", "fd00::/8,10.0.0.0/8")
+    site.answers.append(says({"login": "owner"}))
+    assert http.Api(site.url, TOKEN, "Get a token.").get("/user") == {"login": "owner"}
+
+
+def test_another_host_is_asked_for_through_the_owners_proxy(site, monkeypatch):
+    monkeypatch.setenv("http_proxy", site.url)
+    monkeypatch.setenv("no_proxy", "fd00::/8")
+    site.answers.append(says({"login": "owner"}))
+    http.Api("http://forge.invalid", TOKEN, "Get a token.").get("/user")
+    assert site.asked[0].path == "http://forge.invalid/user"

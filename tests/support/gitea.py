@@ -205,6 +205,23 @@ class Driver:
         """As a CI service outside Gitea, which can leave no more than a description."""
         self.call("POST", f"/statuses/{commit}", "stranger", context=name, state=state, description=log)
 
+    def fork(self, world):
+        """The stranger's own, as the git remote `fork`. Remit then has their token, and can only read the upstream."""
+        self.call("PUT", "/collaborators/stranger", permission="read")
+        world.git("remote", "add", "fork", self.call("POST", "/forks", "stranger", name=None)["clone_url"])
+        world.env[self.token_name] = self.server.tokens["stranger"]
+
+    def add_label(self, name):
+        self.call("POST", "/labels", name=name, color="#336699")
+
+    def labels(self, number):
+        return [label["name"] for label in self.call("GET", f"/issues/{number}/labels")]
+
+    def allow_only(self, method):
+        keys = {"squash": "allow_squash_merge", "merge": "allow_merge_commits", "rebase": "allow_rebase"}
+        allowed = {key: name == method for name, key in keys.items()}
+        self.call("PATCH", "", has_pull_requests=True, default_merge_style=method, **allowed)
+
     def protect(self, branch, approvals=0, up_to_date=False):
         rule = {"rule_name": branch, "required_approvals": approvals, "block_on_outdated_branch": up_to_date}
         self.call("POST", "/branch_protections", enable_push=False, **rule)

@@ -31,7 +31,7 @@ class StandIn(Server):
 
     def repository(self, world):
         name = f"cart-{len(self.repositories) + 1}"
-        self.repositories[name] = Repository(self.folder / ORG / f"{name}.git", self.url)
+        self.repositories[name] = Repository(self.folder / ORG / f"{name}.git", self.url, len(self.repositories) + 1)
         self.faults.clear()
         self.seen.clear()
         driver = Driver(self, self.repositories[name])
@@ -98,7 +98,7 @@ class Driver:
         with self.server.lock:
             self.repo.merge(self.repo.issues[number], method, self.repo.issues[number].title, "owner")
 
-    def ci(self, commit, name, state, log="", suite=1, workflow=1, app="github-actions", annotations=()):
+    def ci(self, commit, name, state, log="", suite=1, workflow=1, app="github-actions", annotations=(), **run_has):
         """An Actions job, unless another app is named. Any of GitHub's conclusions will do as the state."""
         id, actions = next(self.repo.ids), app == "github-actions"
         run = {
@@ -108,7 +108,7 @@ class Driver:
             "html_url": f"{self.remote.web}/runs/{id}",
             "status": "in_progress" if state == "pending" else "completed",
             "conclusion": None if state == "pending" else state,
-            "check_suite": {"id": suite},
+            "check_suite": {"id": suite if actions else 1000 + suite},
             "app": {"slug": app},
             "output": {"text": None if actions else log, "annotations_count": len(annotations)},
             "annotations": list(annotations),
@@ -118,8 +118,49 @@ class Driver:
             if actions:
                 lines = (f"2024-01-01T00:00:00.1234567Z {line}\n" for line in log.split("\n"))
                 self.repo.logs[id] = "".join(lines).encode("utf-8-sig")
-                made = {"head_sha": commit, "check_suite_id": suite, "workflow_id": workflow, "event": "pull_request"}
-                self.repo.workflow_runs += [] if made in self.repo.workflow_runs else [made]
+                if (commit, suite) not in [(run["head_sha"], run["check_suite_id"]) for run in self.repo.workflow_runs]:
+                    self.workflow_run(commit, suite, workflow, **run_has)
+
+    def workflow_run(self, commit, suite=1, workflow=1, **more):
+        """With no job of its own so far."""
+        place = {"head_sha": commit, "check_suite_id": suite, "workflow_id": workflow, "event": "pull_request"}
+        named = {
+            "name": "CI",
+            "path": ".github/workflows/ci.yml",
+            "created_at": self.repo.written("", None)["created_at"],
+        }
+        self.repo.workflow_runs.append({"id": next(self.repo.ids), **place, **named, **more})
+
+    def fork(self, world):
+        """The owner's own, as the git remote `fork`. They can then only read the upstream."""
+        name = f"{self.repo.name}-fork"
+        with self.server.lock:
+            folder = self.server.folder / "owner" / f"{name}.git"
+            fork = Repository(folder, self.server.url, len(self.server.repositories) + 1, self.repo)
+            fork.git("fetch", "--quiet", str(self.repo.folder), "trunk:trunk")
+            self.server.repositories[name] = fork
+            self.repo.forks.append(fork)
+            self.repo.writers.remove("owner")
+        world.git("remote", "add", "fork", f"{fork.web}.git")
+
+    def add_label(self, name):
+        self.repo.labels.append(name)
+
+    def labels(self, number):
+        return self.repo.issues[number].labels
+
+    def allow_only(self, method):
+        self.repo.methods = {method}
+
+    def run_queue(self, state, log=""):
+        """The first in the queue is tested on the base's tip, and is then merged or ejected."""
+        with self.server.lock:
+            pull, base = self.repo.queue[0], self.repo.tip("trunk")
+            branch = f"gh-readonly-queue/trunk/pr-{pull.number}-{base}"
+            self.ci(self.repo.trial(base, pull.head), "together", state, log, event="merge_group", head_branch=branch)
+            if state == "success":
+                self.merge(pull.number, "squash")
+            self.repo.leave_queue(pull, "merged" if state == "success" else "failed_checks")
 
     def protect(self, branch, approvals=0, up_to_date=False):
         """Nobody can push to it. An admin can still merge a pull request that it blocks."""

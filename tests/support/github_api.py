@@ -7,6 +7,11 @@ from support.github_repository import ORG, PEOPLE, Refused, Repository, user
 TEAMS = ("core",)
 
 
+def label(name):
+    """The description gives `archived_by` no null."""
+    return {"name": name, "archived_by": user("owner")}
+
+
 @dataclass
 class Listing:
     """To be cut into pages, and put under `key` if there is one."""
@@ -33,8 +38,18 @@ class Operations:
         return 200, user(self.login)
 
     def repos_get(self):
-        permissions = {"admin": self.login == "owner", "push": self.login in PEOPLE, "pull": True}
-        return 200, {**self._repository(), "archived": self.repo.archived, "permissions": permissions}
+        permissions = {"admin": self.login == "owner", "push": self.login in self.repo.writers, "pull": True}
+        keys = {"squash": "allow_squash_merge", "merge": "allow_merge_commit", "rebase": "allow_rebase_merge"}
+        methods = {key: method in self.repo.methods for method, key in keys.items() if permissions["push"]}
+        parent = {"parent": self._repository(self.repo.parent)} if self.repo.parent else {}
+        return 200, self._repository() | {"archived": self.repo.archived, "permissions": permissions} | methods | parent
+
+    def issues_list_labels_for_repo(self):
+        return 200, Listing([label(name) for name in self.repo.labels])
+
+    def issues_add_labels(self):
+        self._issue().labels = list(dict.fromkeys([*self._issue().labels, *self.body["labels"]]))
+        return 200, [label(name) for name in self._issue().labels]
 
     def repos_list_commits(self):
         log = self.repo.git("log", "--format=%H %ae", self.given["sha"], "--", self.given["path"], may_fail=True)
@@ -46,7 +61,7 @@ class Operations:
         )
 
     def repos_get_branch_rules(self):
-        return 200, Listing([{"type": rule} for rule in self.repo.rules])
+        return 200, Listing([{"type": rule} if isinstance(rule, str) else rule for rule in self.repo.rules])
 
     def issues_get(self):
         return 200, self._summary(self._issue(), "issues")
@@ -65,7 +80,7 @@ class Operations:
 
     def pulls_list(self):
         def wanted(pull):
-            has = {"head": f"{ORG}:{pull.branch}", "base": pull.base}
+            has = {"head": f"{(pull.source or self.repo).owner}:{pull.branch}", "base": pull.base}
             state = self.given.get("state", "open") in ("all", "open" if pull.state == "open" else "closed")
             return state and all(self.given.get(key, value) == value for key, value in has.items())
 
@@ -73,6 +88,7 @@ class Operations:
 
     def pulls_create(self):
         pull = self.repo.open_pull(self.body["head"], self.body["base"], self.body["title"], self._text(), self.login)
+        pull.draft = self.body.get("draft", False)
         return 201, self._shown(pull) | {"merged": False, "mergeable": None, "mergeable_state": "unknown"}
 
     def pulls_get(self):
@@ -155,8 +171,27 @@ class Operations:
         return 200, Listing(self._by_id(self.repo.check_runs, "check_run_id")["annotations"])
 
     def actions_list_workflow_runs_for_repo(self):
-        runs = [run for run in self.repo.workflow_runs if run["head_sha"] == self.given["head_sha"]]
+        wanted = {key: self.given[key] for key in ("head_sha", "event") if key in self.given}
+        runs = [self._as_it_stands(run) for run in reversed(self.repo.workflow_runs) if wanted.items() <= run.items()]
         return 200, Listing(runs, "workflow_runs")
+
+    def actions_list_jobs_for_workflow_run(self):
+        keys = ("id", "name", "status", "conclusion", "html_url")
+        jobs = self._jobs_of(self._by_id(self.repo.workflow_runs, "run_id"))
+        return 200, Listing([{key: job[key] for key in keys} for job in jobs], "jobs")
+
+    def _jobs_of(self, run):
+        own = (run["head_sha"], {"id": run["check_suite_id"]}, {"slug": "github-actions"})
+        jobs = (one for one in self.repo.check_runs if (one["head_sha"], one["check_suite"], one["app"]) == own)
+        return list({job["name"]: job for job in jobs}.values())
+
+    def _as_it_stands(self, run):
+        """Unless a test has said how it stands, its jobs do."""
+        ended = [job["conclusion"] for job in self._jobs_of(run)]
+        worst = next((one for one in ("failure", "timed_out", "cancelled") if one in ended), "success")
+        if None in ended:
+            return {"status": "in_progress", "conclusion": None} | run
+        return {"status": "completed", "conclusion": worst} | run
 
     def actions_download_job_logs_for_workflow_run(self):
         self._by_id([run for run in self.repo.check_runs if run["app"]["slug"] == "github-actions"], "job_id")
@@ -193,8 +228,10 @@ class Operations:
             raise Refused(422, "Validation Failed", "Body is too long (maximum is 65536 characters)")
         return self.body.get("body", "")
 
-    def _repository(self, id=1):
-        return {"id": id, "owner": {"login": ORG, "type": "Organization"}}
+    def _repository(self, repo=None):
+        repo = repo or self.repo
+        owner = {"login": repo.owner, "type": "Organization" if repo.owner == ORG else "User"}
+        return {"id": repo.id, "owner": owner, "full_name": f"{repo.owner}/{repo.name}"}
 
     def _summary(self, issue, kind):
         return {
@@ -207,8 +244,9 @@ class Operations:
         }
 
     def _shown(self, pull):
+        source = self._repository(pull.source) | ({"id": 0} if pull.fork and not pull.source else {})
         return self._summary(pull, "pull") | {
-            "head": {"ref": pull.branch, "sha": pull.head, "repo": self._repository(2 if pull.fork else 1)},
+            "head": {"ref": pull.branch, "sha": pull.head, "repo": source},
             "base": {"ref": pull.base, "repo": self._repository()},
             "draft": pull.draft,
             "merged_at": "2024-01-01T00:00:00Z" if pull.state == "merged" else None,

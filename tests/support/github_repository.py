@@ -50,6 +50,10 @@ class Issue:
     state: str = "open"
     draft: bool = False
     fork: bool = False
+    source: "Repository | None" = None
+    """The fork, where the stand-in holds it."""
+    labels: list = field(default_factory=list)
+    queue_events: list = field(default_factory=list)
     merge_commit: str | None = None
     worked_out: tuple = ()
     """The base and the head for which it is known whether they merge."""
@@ -60,9 +64,10 @@ class Issue:
 
 
 class Repository:
-    def __init__(self, folder, host):
-        self.folder, self.name = folder, folder.stem
-        self.web = f"{host}/{ORG}/{self.name}"
+    def __init__(self, folder, host, id, parent=None):
+        self.folder, self.name, self.owner, self.id, self.parent = folder, folder.stem, folder.parent.name, id, parent
+        self.web = f"{host}/{self.owner}/{self.name}"
+        self.writers, self.labels, self.queue, self.forks = set(PEOPLE), [], [], []
         self.issues, self.protection, self.trials = {}, {}, {}
         self.statuses, self.check_runs, self.workflow_runs, self.logs, self.rules = {}, [], [], {}, []
         self.methods, self.archived = {"squash", "merge", "rebase"}, False
@@ -100,6 +105,9 @@ class Repository:
         return [one for one in self.issues.values() if one.branch]
 
     def open_pull(self, branch, base, title, text, by):
+        owner, _, branch = branch.rpartition(":")
+        if source := next((fork for fork in self.forks if fork.owner == owner), None):
+            return self.add(title, text, by, branch=branch, base=base, fork=True, source=source)
         if not (self.tip(branch) and self.tip(base)):
             raise Refused(422, "Validation Failed", "The head or the base is invalid")
         if any((one.branch, one.base, one.state, one.fork) == (branch, base, "open", False) for one in self.pulls()):
@@ -110,9 +118,20 @@ class Repository:
 
     def follow_branches(self):
         for pull in self.pulls():
-            if pull.state == "open" and (tip := self.tip(pull.branch)) != pull.head:
+            if pull.state == "open" and (tip := (pull.source or self).tip(pull.branch)) != pull.head:
+                if pull.source and tip:
+                    self.git("fetch", "--quiet", str(pull.source.folder), pull.branch)
                 pull.head, pull.state = tip or pull.head, "open" if tip else "closed"
                 self.git("update-ref", f"refs/pull/{pull.number}/head", pull.head)
+
+    @property
+    def has_a_queue(self):
+        return "merge_queue" in self.rules
+
+    def leave_queue(self, pull, reason):
+        self.queue.remove(pull)
+        left = self.written("", None, "createdAt", reason=reason, beforeCommit={"oid": pull.head})
+        pull.queue_events.append(left | {"__typename": "RemovedFromMergeQueueEvent"})
 
     def review(self, pull, state, text, by, lines=()):
         review = self.written(text, by, "submitted_at", state=state, commit_id=pull.head)

@@ -12,12 +12,15 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode
 
-from support import github_schema
+from support import github_graphql, github_schema
 from support.github_api import Listing, Operations
-from support.github_repository import GIT_ENV, ORG, PEOPLE, Refused
+from support.github_repository import GIT_ENV, PEOPLE, Refused
 
 API = "/api/v3"
 TOKENS = {f"made-up-token-{n}": login for n, login in enumerate((*PEOPLE, "reader", "github-actions[bot]", "app[bot]"))}
+FINE_GRAINED, NO_WORKFLOW_SCOPE = "made-up-fine-grained-token", "made-up-token-without-workflow"
+TOKENS |= {FINE_GRAINED: "owner", NO_WORKFLOW_SCOPE: "owner"}
+OPEN_TO_READERS = ("pulls/create", "issues/create-comment", "issues/update-comment", "pulls/create-review")
 
 
 @dataclass
@@ -91,6 +94,8 @@ class Server:
             with self.lock:
                 if path.startswith(f"{API}/"):
                     return self._api(request, path.removeprefix(API), dict(parse_qsl(query)), body)
+                if path == "/api/graphql":
+                    return self._graphql(request, json.loads(body))
                 if path.endswith(("/info/refs", "/git-upload-pack", "/git-receive-pack")):
                     return self._git(request, path, query, body)
                 return 404, {}, b"Not Found"
@@ -104,6 +109,12 @@ class Server:
         _, name, job = request.path.split("/")
         return 200, {"Content-Type": "text/plain"}, self.repositories[name].logs[int(job)]
 
+    def _graphql(self, request, body):
+        login = TOKENS.get((request.headers["Authorization"] or "").partition(" ")[2])
+        if not login:
+            return 401, {}, b'{"message": "Bad credentials"}'
+        return 200, {"Content-Type": "application/json"}, json.dumps(github_graphql.answer(self, body)).encode()
+
     def _api(self, request, path, query, body):
         body = json.loads(body) if body else None
         name, given = github_schema.check_request(request.command, path, query, body)
@@ -112,6 +123,8 @@ class Server:
         if not fault or fault.after:
             status, data = self._carry_out(request.command, name, token, given, body)
         headers = {"Content-Type": "application/json; charset=utf-8", "X-GitHub-Enterprise-Version": "3.17.0"}
+        if token != FINE_GRAINED and "[bot]" not in TOKENS.get(token, "[bot]"):
+            headers["X-OAuth-Scopes"] = "read:org, repo" if token == NO_WORKFLOW_SCOPE else "repo, workflow"
         if fault:
             fault.times -= 1
             fault.meanwhile()
@@ -137,10 +150,12 @@ class Server:
         try:
             if not login and (token or method != "GET"):
                 raise Refused(401, "Bad credentials" if token else "Requires authentication")
-            if "repo" in given and not (repository and given["owner"] == ORG):
+            if "repo" in given and not (repository and given["owner"] == repository.owner):
                 raise Refused(404, "Not Found")
-            if method != "GET" and login == "reader":
+            if (method != "GET" and login == "reader") or (token == FINE_GRAINED and name.startswith("checks/")):
                 raise Refused(403, "Resource not accessible by personal access token")
+            if method != "GET" and login in PEOPLE and login not in repository.writers and name not in OPEN_TO_READERS:
+                raise Refused(404, "Not Found")
             return getattr(Operations(repository, login, given, body), name.replace("/", "_").replace("-", "_"))()
         except Refused as refused:
             return refused.status, refused.data
@@ -150,7 +165,8 @@ class Server:
         login = scheme.lower() == "basic" and TOKENS.get(base64.b64decode(credentials).decode().partition(":")[2])
         if not login:
             return 401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"Invalid username or token."
-        if login == "reader" and "git-receive-pack" in request.path:
+        repository = self.repositories[path.split("/")[2].removesuffix(".git")]
+        if "git-receive-pack" in request.path and login not in repository.writers and "[bot]" not in login:
             return 403, {"Content-Type": "text/plain"}, b"Write access to repository not granted."
         cgi = {
             "GIT_PROJECT_ROOT": str(self.folder),
@@ -167,5 +183,5 @@ class Server:
         head, _, data = done.stdout.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         if path.endswith("/git-receive-pack"):
-            self.repositories[path.split("/")[2].removesuffix(".git")].follow_branches()
+            (repository.parent or repository).follow_branches()
         return int(headers.pop("Status", "200")[:3]), headers, data

@@ -10,7 +10,7 @@ from remit.app.examining.results import CheckReport, ReviewReport
 from remit.app.examining.verify import VerifiedCommits, VerifiedLedger
 from remit.cli import formats, terminal, views
 from remit.cli.terminal import line
-from remit.rules.receipt import SeatEntry
+from remit.rules.receipt import Receipt, SeatEntry
 from remit.rules.words import short
 
 
@@ -65,19 +65,31 @@ def review(report: ReviewReport) -> Iterator[Text]:
 
 
 def verification(report: VerifiedCommits | VerifiedLedger) -> Iterator[Text]:
+    same_changes = report.same_changes if isinstance(report, VerifiedCommits) else ()
     for verified in report.receipts if isinstance(report, VerifiedCommits) else ():
-        receipt = verified.receipt
-        gates = ", ".join(_gate(gate) for gate in receipt.gates) or "none"
-        yield line(f"{verified.commit[:7]}: verified; {receipt.verdict}. {short(receipt.title)}", "green")
-        yield line(f"gates: {short(gates, 600)}{' (a quick run)' if receipt.quick else ''}", indent=2)
-        for name, roles in receipt.mcp_servers.items():
-            yield line(f"MCP server {name}: {', '.join(roles)}", indent=2)
-        for caveat in receipt.caveats:
-            yield line(f"caveat: {short(caveat)}", "dim", 2)
+        yield line(
+            f"{verified.commit[:7]}: verified; {verified.receipt.verdict}. {short(verified.receipt.title)}", "green"
+        )
+        yield from _receipt(verified.receipt)
+    for same in same_changes:
+        yield line(same.text, "yellow")
+        for original in same.receipts:
+            yield line(f"{original.commit[:7]}: {original.receipt.verdict}. {short(original.receipt.title)}", indent=2)
+            yield from _receipt(original.receipt)
     for problem in report.problems:
-        yield line(problem, "red")
+        if problem not in (same.text for same in same_changes):
+            yield line(problem, "red")
     if report.ok and isinstance(report, VerifiedLedger):
         yield line(f"The ledger is whole: {report.facts} facts. Receipts that agree: {report.anchors}.", "green")
+
+
+def _receipt(receipt: Receipt) -> Iterator[Text]:
+    gates = ", ".join(_gate(gate) for gate in receipt.gates) or "none"
+    yield line(f"gates: {short(gates, 600)}{' (a quick run)' if receipt.quick else ''}", indent=2)
+    for name, roles in receipt.mcp_servers.items():
+        yield line(f"MCP server {name}: {', '.join(roles)}", indent=2)
+    for caveat in receipt.caveats:
+        yield line(f"caveat: {short(caveat)}", "dim", 2)
 
 
 def _gate(gate: SeatEntry) -> str:

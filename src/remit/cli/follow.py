@@ -19,9 +19,9 @@ from remit.rules.facts import Entry, Started
 from remit.rules.state import Run
 
 
-def serve(project: Project, runs: list[int], *, quietly: bool = False) -> bool:
+def serve(project: Project, runs: list[int], *, quietly: bool = False, is_detached: bool = False) -> bool:
     """False if it was interrupted."""
-    follower = Follower(project, runs, announcer())
+    follower = Follower(project, runs, announcer(), is_detached=is_detached)
     is_live = terminal.err.is_terminal
     view = Live(console=terminal.err, transient=True, auto_refresh=False)
     # Facts arrive with the journal locked, so they are printed later: a slow terminal must not hold up the work.
@@ -51,13 +51,15 @@ def announcer() -> Announcer:
     return Announcer(describe, warn=lambda text: terminal.progress(line(text, "yellow")))
 
 
-def to_the_end(project: Project, runs: list[int], as_json: bool) -> int:
+def to_the_end(project: Project, runs: list[int], as_json: bool, *, is_detached: bool = False) -> int:
     if not runs:
         nothing = {"run": None, "cost_usd": None, "items": (), "questions": ()}
         terminal.emit(nothing, as_json, lambda: [line('There is nothing to carry on. Start with: remit run "..."')])
         return 0
     attended = terminal.attended() and not as_json
-    while serve(project, runs) and attended and (more := asking.ask_in_place(project, run_views(project, runs))):
+    while serve(project, runs, is_detached=is_detached) and attended:
+        if not (more := asking.ask_in_place(project, run_views(project, runs))):
+            break
         runs = sorted({*runs, *more})
     ended = run_views(project, runs)
     terminal.emit({**ended[-1].model_dump(), "other_runs": ended[:-1]}, as_json, lambda: views.endings(ended))

@@ -176,7 +176,10 @@ def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Said]:
             if what := "was closed" if fact.closed else "has gone stale" if fact.stale else fact.waits_for:
                 yield "forge", what, "yellow" if fact.closed or fact.stale else "dim"
         case facts.CiFailed():
-            yield "forge", f"CI failed: {', '.join(job.name for job in fact.jobs)}", "red"
+            where = " in the merge queue" if fact.in_the_queue else ""
+            yield "forge", f"CI failed{where}: {', '.join(job.name for job in fact.jobs)}", "red"
+        case facts.Dequeued():
+            yield "forge", "it is taken out of the merge queue", "yellow"
         case facts.Shepherded():
             yield from (("shepherd", f"{one.action}: {one.text}", "") for one in fact.reply.comments)
         case facts.Merged():
@@ -184,7 +187,7 @@ def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Said]:
         case facts.Settled():
             if fact.red:
                 yield "forge", f"{run.started.target} went red: {', '.join(fact.red)}", "red"
-        case facts.Posted():
+        case facts.Posted() | facts.BranchNamed():
             pass
         case _:
             assert_never(fact)

@@ -9,12 +9,15 @@ from contextlib import ExitStack
 
 from remit.engine.performer import Performer
 from remit.jobs.worker import Worker
-from remit.rules.jobs import Job, JobKind
+from remit.rules.jobs import Job
+from remit.rules.schedule import Schedule
 from remit.rules.settings import Limits
+from remit.rules.state import Run
 from remit.store.journal import Journal
 from remit.workspace import slots
 
 TICK_SECONDS = 0.4
+DAY_SECONDS = 86400
 
 
 class _OwnRuns:
@@ -58,10 +61,19 @@ def _busy(worker: Worker, runs: Collection[int]) -> bool:
             jobs = [] if seconds is None else [job for job in schedule.jobs if job.run == run.number]
             if not jobs or not all(worker.has_waited(job, seconds) for job in jobs):
                 return True
-        return any(
-            context.job.run in runs and context.job.kind is not JobKind.WATCH
-            for context in list(worker.running.values())
-        )
+        if any(_has_to_look(worker, state[number], schedule) for number in runs):
+            return True
+        jobs = [context.job for context in list(worker.running.values())]
+        return any(job.run in runs and not job.kind.only_looks for job in jobs)
+
+
+def _has_to_look(worker: Worker, run: Run, schedule: Schedule) -> bool:
+    """Someone who waits for the command gets their terminal back after one look at what is parked or waiting."""
+    forge = run.settings.forge
+    seconds = forge.stale_days * DAY_SECONDS if forge.watch_seconds is None else forge.watch_seconds
+    if worker.journal.ledger.shared:
+        return False
+    return not all(worker.has_waited(job, seconds if worker.is_detached else 0) for job in schedule.looks(run))
 
 
 def _run_until_rest(worker: Worker, own: _OwnRuns, tick: Callable[[], None]) -> None:

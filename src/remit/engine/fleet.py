@@ -11,7 +11,7 @@ from remit.engine.queues import SEATS, Queues, queue_of
 from remit.errors import DatabaseGone
 from remit.jobs.worker import Worker
 from remit.rules import roster
-from remit.rules.jobs import Job, JobKind
+from remit.rules.jobs import Job
 from remit.rules.settings import Limits
 from remit.store import leases
 from remit.store.journal import Journal
@@ -103,7 +103,7 @@ class _Dispatcher:
     def _place(self, job: Job) -> tuple[str, float]:
         run = self.journal.state[job.run]
         agent = roster.seat(run.items.get(job.scope, run), job.role).agent if job.kind.is_seat else None
-        return queue_of(job, agent), run.settings.forge.poll_seconds if job.kind is JobKind.WATCH else AGAIN_SECONDS
+        return queue_of(job, agent), run.settings.forge.poll_seconds if job.kind.only_looks else AGAIN_SECONDS
 
     def _reap(self) -> None:
         """A dead worker's lease goes first, so that it can record nothing once its jobs are someone else's."""

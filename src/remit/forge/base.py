@@ -67,10 +67,12 @@ class Intent(Value):
     tip: str
     """The target's commit."""
     branch: str
-    """A name like those that it will push."""
+    """A name like those that it will push. Empty if that has been looked at already."""
     merge_method: MergeMethod | None
     """None if a person merges."""
     labels: tuple[str, ...] = ()
+    pushes_with_the_token: bool = True
+    """Over ssh, the owner's own key pushes."""
     changes_workflows: bool = False
     """It is known to change a file in `.github/workflows`."""
 
@@ -108,7 +110,8 @@ class Forge(Protocol):
     def issue(self, number: int) -> Issue: ...
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
-        """Those of this repository's own branch, or of `remote.fork`'s if there is one, in any state, newest first. An open one is never missed."""
+        """Those of this repository's own branch, or of `remote.fork`'s, in any state, newest first.
+        An open one is never missed."""
 
     def open_pull(self, branch: str, base: str, title: str, text: str, *, draft: bool = False) -> Pull: ...
 

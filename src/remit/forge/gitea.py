@@ -11,16 +11,20 @@ from typing import Any, Literal
 from urllib.parse import quote, urljoin, urlsplit
 
 from remit.errors import Refusal
-from remit.forge.base import STATUS, Denied, LineComment, Pull
+from remit.forge.base import STATUS, Denied, Intent, LineComment, Pull, Queue, Repository
 from remit.forge.http import MOST_PAGES, Api
 from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
 from remit.rules.text import one_line
+from remit.rules.words import listed
 
 ADVICE = "Set GITEA_TOKEN to a token with the scopes write:repository, write:issue and read:user."
 SETTLING = (0.25, 0.25, 0.5, 1, 2, 2)
 """Seconds between looks at a pull request that may still be being checked for conflicts."""
 _STATES: dict[str, CiState] = {"pending": "pending", "success": "success", "skipped": "success", "warning": "success"}
 _VERDICTS: dict[str, Literal["approved", "changes"]] = {"APPROVED": "approved", "REQUEST_CHANGES": "changes"}
+_ALLOWS = {"squash": "allow_squash_merge", "merge": "allow_merge_commits", "rebase": "allow_rebase"}
+_CANCELLED = "Has been cancelled"
+"""Gitea Actions reports a cancelled job as a failure with this description."""
 _FEW = {"limit": "20", "stat": "false", "verification": "false", "files": "false"}
 
 
@@ -57,8 +61,8 @@ class Gitea:
         return self._login
 
     def require_push(self) -> None:
-        login, repository = self.me(), self._api.get(self._repo)
-        if repository["archived"] or not repository["permissions"]["push"]:
+        login = self.me()
+        if not self.repository().can_push:
             raise Refusal(f"{login} cannot push to {self.remote.web}.", f"Ask for write access. {ADVICE}")
         # A token's scopes cannot be read, but they are checked before an empty request is turned down.
         for path in ("/pulls", "/issues/0/comments"):
@@ -68,6 +72,38 @@ class Gitea:
                 if denied.status == 403:
                     raise Refusal(f"The token cannot write to {self.remote.web}: {denied.said}", ADVICE) from None
 
+    def repository(self) -> Repository:
+        data = self._api.get(self._repo)
+        can_push = data["permissions"]["push"] and not data["archived"]
+        return Repository(can_push=can_push, parent=data["parent"]["full_name"] if data.get("parent") else None)
+
+    def require_able(self, intent: Intent) -> list[str]:
+        data, web = self._api.get(self._repo), self.remote.web
+        if data["archived"] or not data["has_pull_requests"]:
+            raise Refusal(f"{web} takes no pull requests.", "Turn them on in its settings.")
+        allowed = [method for method, key in _ALLOWS.items() if data[key]]
+        if intent.merge_method and intent.merge_method not in allowed:
+            fix = f"Set merge_method under [forge] to one of: {listed(allowed)}"
+            raise Refusal(f"The repository does not allow the merge method {intent.merge_method}.", fix)
+        self._label_ids(intent.labels)
+        self.ci(intent.tip)
+        return []
+
+    def _label_ids(self, names: Sequence[str]) -> list[int]:
+        labels = list(self._list("/labels")) if names else []
+        if names:
+            # A person's repository has no organisation.
+            with suppress(Denied):
+                labels += self._api.get(f"/orgs/{self.remote.slug.partition('/')[0]}/labels", limit=self._page_size)
+        ids = {label["name"].casefold(): int(label["id"]) for label in reversed(labels)}
+        if unknown := [name for name in names if name.casefold() not in ids]:
+            fix = "Make it there, or mend labels under [forge]."
+            raise Refusal(f"{self.remote.web} has no label {listed(unknown)}.", fix)
+        return [ids[name.casefold()] for name in names]
+
+    def label(self, number: int, labels: Sequence[str]) -> None:
+        self._post(f"/issues/{number}/labels", labels=self._label_ids(labels))
+
     def issue(self, number: int) -> Issue:
         issue = self._api.get(f"{self._repo}/issues/{number}")
         comments = tuple(map(_comment, self._api.get(f"{self._repo}/issues/{number}/comments")))
@@ -76,14 +112,20 @@ class Gitea:
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
         recently_closed = islice(self._list("/pulls", state="closed", sort="recentupdate"), 100)
-        listed = [*self._list("/pulls", state="open"), *recently_closed]
-        own = [one for one in listed if one["head"]["repo_id"] == one["base"]["repo_id"]]
+        source = self._api.get(f"/repos/{(self.remote.fork or self.remote).slug}")["id"]
+        own = [
+            one for one in (*self._list("/pulls", state="open"), *recently_closed) if one["head"]["repo_id"] == source
+        ]
         # The label, unlike the ref, outlives the branch.
         ours = {one["number"] for one in own if (one["head"]["label"], one["base"]["ref"]) == (branch, base)}
         return [self.pull(number) for number in sorted(ours, reverse=True)]
 
-    def open_pull(self, branch: str, base: str, title: str, text: str) -> Pull:
-        return self._pull(self._post("/pulls", head=branch, base=base, title=title, body=text))
+    def open_pull(self, branch: str, base: str, title: str, text: str, *, draft: bool = False) -> Pull:
+        head = f"{self.remote.fork.slug.partition('/')[0]}:{branch}" if self.remote.fork else branch
+        # To Gitea, a draft is a pull request whose title says so.
+        return self._pull(
+            self._post("/pulls", head=head, base=base, title=f"WIP: {title}" if draft else title, body=text)
+        )
 
     def pull(self, number: int) -> Pull:
         """Gitea says "not mergeable" both of a conflict and while it checks, so only what lasts is a conflict."""
@@ -217,7 +259,7 @@ class Gitea:
         return [
             CiJob(
                 name=one["context"],
-                state=_STATES.get(one["status"], "failure"),
+                state="cancelled" if one["description"] == _CANCELLED else _STATES.get(one["status"], "failure"),
                 description=one["description"],
                 url=urljoin(self.remote.web, link) if (link := one["target_url"]).startswith("/") else link,
                 id=commit,
@@ -256,6 +298,15 @@ class Gitea:
             if "behind the base" in denied.said:
                 self._refused_as_behind.add(pull.base_branch)
             return denied.said or "Gitea refused, and gave no reason"
+        return None
+
+    def queue(self, number: int) -> Queue | None:
+        return None
+
+    def join_queue(self, number: int, commit: str) -> str | None:
+        return "Gitea has no merge queue"
+
+    def leave_queue(self, number: int) -> None:
         return None
 
 

@@ -5,18 +5,18 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
-from urllib.parse import quote
 
 from remit.errors import Refusal
-from remit.forge import github_ci
-from remit.forge.base import STATUS, Denied, LineComment, Pull, Unavailable
+from remit.forge import github_ability, github_ci
+from remit.forge.base import STATUS, Denied, Intent, LineComment, Pull, Queue, Repository, Unavailable
+from remit.forge.github_queue import MergeQueue
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
 from remit.rules.text import one_line
 
 ADVICE = (
     "Run `gh auth login`, or set GH_TOKEN (GH_ENTERPRISE_TOKEN for Enterprise Server) to a token that can write"
-    " contents, pull requests and commit statuses, and read issues, checks and Actions."
+    " contents, pull requests and commit statuses, and read issues and Actions."
 )
 ACTIONS = "github-actions[bot]"
 MOST_PATHS, COMMITS_PER_PATH = 20, 10
@@ -29,7 +29,7 @@ BLOCKING_STATES = {
     "draft": "It is a draft.",
 }
 BLOCKING_RULES = {
-    "merge_queue": "The base has a merge queue. Add the pull request to it on GitHub.",
+    "merge_queue": "The base has a merge queue.",
     "update": "Only those who may bypass the base's rules can merge into it.",
 }
 
@@ -39,6 +39,7 @@ class GitHub:
         self.remote, self._repo = remote, f"/repos/{remote.slug}"
         headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
         self.api = Api(remote.api, headers | ({"Authorization": f"Bearer {token}"} if token else {}), ADVICE)
+        self._queue = MergeQueue(self.api, remote.slug)
         self._login: str | None = None
 
     def me(self) -> str:
@@ -53,13 +54,22 @@ class GitHub:
         return self._login
 
     def require_push(self) -> None:
-        # An app's token is shown no permissions, whatever it may do.
-        is_app = self.me().endswith("[bot]")
-        repository = self.api.get(self._repo)
-        if repository["archived"]:
-            raise Refusal(f"{self.remote.web} is archived.", "Unarchive it, or choose another remote under [forge].")
-        if not is_app and not repository.get("permissions", {}).get("push", True):
+        if not self.repository().can_push:
             raise Refusal(f"{self.me()} cannot push to {self.remote.web}.", f"Ask for write access. {ADVICE}")
+
+    def repository(self) -> Repository:
+        # An app's token is shown no permissions, whatever it may do.
+        is_app, data = self.me().endswith("[bot]"), self.api.get(self._repo)
+        if data["archived"]:
+            raise Refusal(f"{self.remote.web} is archived.", "Unarchive it, or choose another remote under [forge].")
+        can_push = is_app or data.get("permissions", {}).get("push", True)
+        return Repository(can_push=can_push, parent=data["parent"]["full_name"] if data.get("parent") else None)
+
+    def require_able(self, intent: Intent) -> list[str]:
+        warnings = list(github_ability.require(self.api, self.remote, intent))
+        if self.me() == ACTIONS:
+            warnings.append("if this is a workflow's GITHUB_TOKEN, GitHub runs no CI by itself on its pull requests")
+        return warnings
 
     def issue(self, number: int) -> Issue:
         data = self.api.get(f"{self._repo}/issues/{number}")
@@ -74,12 +84,23 @@ class GitHub:
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
         # After a transfer the old address still leads here, but the filter knows only the new owner.
-        repository = self.api.get(self._repo)
+        repository = self.api.get(f"/repos/{(self.remote.fork or self.remote).slug}")
         found = self._all("pulls", state="all", head=f"{repository['owner']['login']}:{branch}", base=base)
         return [_pull(one) for one in found if (one["head"]["repo"] or {}).get("id") == repository["id"]]
 
-    def open_pull(self, branch: str, base: str, title: str, text: str) -> Pull:
-        return _pull(self._post("pulls", {"head": branch, "base": base, "title": title, "body": text}))
+    def open_pull(self, branch: str, base: str, title: str, text: str, *, draft: bool = False) -> Pull:
+        body = {"head": branch, "base": base, "title": title, "body": text, "draft": draft}
+        if self.remote.fork:
+            fork = self.api.get(f"/repos/{self.remote.fork.slug}")
+            owner = fork["owner"]["login"]
+            # Only a person's fork can be opened to maintainers, and one of the same owner must be named in full.
+            body |= {"head": f"{owner}:{branch}", "maintainer_can_modify": owner == self.me()}
+            if owner.casefold() == self.remote.slug.partition("/")[0].casefold():
+                body["head_repo"] = fork["full_name"]
+        return _pull(self._post("pulls", body))
+
+    def label(self, number: int, labels: Sequence[str]) -> None:
+        self.api.send("POST", f"{self._repo}/issues/{number}/labels", {"labels": list(labels)})
 
     def pull(self, number: int) -> Pull:
         return _pull(self.api.get(f"{self._repo}/pulls/{number}"))
@@ -182,6 +203,15 @@ class GitHub:
             return None if (now.state, now.head) == ("merged", commit) else f"GitHub declines: {denied.said}"
         return None
 
+    def queue(self, number: int) -> Queue | None:
+        return self._queue.standing(number)
+
+    def join_queue(self, number: int, commit: str) -> str | None:
+        return self._queue.join(number, commit)
+
+    def leave_queue(self, number: int) -> None:
+        self._queue.leave(number)
+
     def _settled(self, number: int) -> Any:
         """The first look only starts the job that works out whether it can be merged."""
         for pause in (0, 0, 1, 2):
@@ -197,14 +227,12 @@ class GitHub:
             return "It is closed."
         if (state := "draft" if data.get("draft") else data["mergeable_state"]) not in NOTHING_BLOCKS:
             return BLOCKING_STATES.get(state, f"GitHub gives its state as {state}.")
-        try:
-            rules = [rule["type"] for rule in self._all(f"rules/branches/{quote(data['base']['ref'], safe='')}")]
-        except Denied as denied:
-            # Older servers have no rulesets, nor have private repositories on the free plan.
-            if denied.status != 404 and "upgrade" not in denied.said.lower():
-                raise
-            return None
-        return next((BLOCKING_RULES[rule] for rule in rules if rule in BLOCKING_RULES), None)
+        rules = github_ability.rules_of(self.api, self._repo, data["base"]["ref"])
+        if blocking := [BLOCKING_RULES[rule["type"]] for rule in rules if rule["type"] in BLOCKING_RULES]:
+            return blocking[0]
+        if state == "unstable" and github_ci.check_runs(self.api, self._repo, data["head"]["sha"]) is None:
+            return "A check that this token cannot read is not green."
+        return None
 
     def _all(self, path: str, **query: str) -> Iterator[Any]:
         return self.api.pages(f"{self._repo}/{path}", None, per_page=100, **query)

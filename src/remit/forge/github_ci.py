@@ -1,4 +1,4 @@
-"""CI on GitHub: check runs, commit statuses and their logs."""
+"""CI on GitHub: workflow runs, check runs, commit statuses and their logs."""
 
 import re
 from collections.abc import Iterator
@@ -10,8 +10,18 @@ from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState
 
 MOST_BYTES = 200_000
-_WORST_LAST: tuple[CiState, ...] = ("success", "pending", "failure")
+_ERROR = b"##[error]"
+_WORST_LAST: tuple[CiState, ...] = ("success", "cancelled", "pending", "failure")
 _STAMPS_AND_COLOURS = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*m|\r$", re.MULTILINE)
+# In `action_required`, a person must approve the run, or act on the check.
+_CONCLUSIONS: dict[str, CiState] = {
+    "success": "success",
+    "neutral": "success",
+    "skipped": "success",
+    "cancelled": "cancelled",
+    "stale": "cancelled",
+    "action_required": "pending",
+}
 
 
 def statuses(api: Api, repo: str, commit: str) -> Iterator[Any]:
@@ -19,47 +29,82 @@ def statuses(api: Api, repo: str, commit: str) -> Iterator[Any]:
     return api.pages(f"{repo}/commits/{commit}/status", "statuses", per_page=100)
 
 
+def check_runs(api: Api, repo: str, commit: str) -> list[Any] | None:
+    """None for a fine-grained personal token, which GitHub keeps out of the Checks API."""
+    try:
+        return list(api.pages(f"{repo}/commits/{commit}/check-runs", "check_runs", filter="latest", per_page=100))
+    except Denied as denied:
+        if denied.status != 403:
+            raise
+        return None
+
+
 def jobs(api: Api, repo: str, commit: str) -> list[CiJob]:
     """Where different jobs share a name, the worst stands for them all."""
     found = [_status(one) for one in statuses(api, repo, commit) if one["context"].lower() != STATUS]
-    found += map(_check_run, _latest_runs(api, repo, commit))
+    runs = sorted(api.pages(f"{repo}/actions/runs", "workflow_runs", head_sha=commit, per_page=100), key=_id)
+    # A run replaces an earlier one only if the same workflow made both, for the same kind of event.
+    latest = {(run["workflow_id"], run["event"]): run for run in runs}.values()
+    checks = check_runs(api, repo, commit)
+    for run in latest:
+        own = _jobs_of(api, repo, run, checks)
+        found += [*own, *_what_its_jobs_leave_out(run, own)]
+    suites = {run.get("check_suite_id") for run in runs}
+    found += (_check_run(check) for check in checks or () if _suite(check) not in suites)
     by_name = {job.name: job for job in sorted(found, key=lambda job: _WORST_LAST.index(job.state))}
     return [by_name[name] for name in sorted(by_name)]
 
 
-def log(api: Api, repo: str, job: CiJob) -> str:
-    kind, _, id = job.id.partition("-")
-    if kind == "actions":
-        # Logs expire, and a job that never started has none.
-        with suppress(Denied):
-            return _end(_STAMPS_AND_COLOURS.sub("", api.tail(f"{repo}/actions/jobs/{id}/logs", MOST_BYTES)))
-    if not id:
-        return job.description
-    output = api.get(f"{repo}/check-runs/{id}")["output"]
-    notes = api.get(f"{repo}/check-runs/{id}/annotations", per_page=100) if output["annotations_count"] else ()
-    parts = [output["title"], output["summary"], output["text"]]
-    parts += (f"{note['path']}:{note['start_line']}: {note['message']}" for note in notes)
-    return _end("\n".join(filter(None, parts))) or job.description
+def _id(data: Any) -> int:
+    return int(data["id"])
 
 
-def _end(text: str) -> str:
-    return text.encode(errors="replace")[-MOST_BYTES:].decode(errors="ignore")
+def _suite(check: Any) -> int:
+    return int(check["check_suite"]["id"]) if check["check_suite"] else -1
 
 
-def _latest_runs(api: Api, repo: str, commit: str) -> list[Any]:
-    """A run replaces an earlier one of its name only if the same workflow made both, for the same kind of event."""
-    runs = list(api.pages(f"{repo}/commits/{commit}/check-runs", "check_runs", filter="latest", per_page=100))
-    workflows = {}
-    if len({run["name"] for run in runs}) < len(runs):
-        # Without leave to read Actions, every suite counts.
-        with suppress(Denied):
-            listed = api.pages(f"{repo}/actions/runs", "workflow_runs", head_sha=commit, per_page=100)
-            workflows = {one.get("check_suite_id"): (one["workflow_id"], one["event"]) for one in listed}
-    latest = {}
-    for run in sorted(runs, key=lambda run: run["id"]):
-        suite = run["check_suite"]["id"] if run["check_suite"] else run["id"]
-        latest[run["name"], workflows.get(suite, suite)] = run
-    return list(latest.values())
+def _jobs_of(api: Api, repo: str, run: Any, checks: list[Any] | None) -> list[CiJob]:
+    if checks is not None:
+        return [_check_run(check) for check in checks if _suite(check) == run.get("check_suite_id")]
+    listed = api.pages(f"{repo}/actions/runs/{run['id']}/jobs", "jobs", filter="latest", per_page=100)
+    return [_job(job, f"actions-{job['id']}", job["conclusion"] or job["status"]) for job in listed]
+
+
+def _what_its_jobs_leave_out(run: Any, own: list[CiJob]) -> list[CiJob]:
+    """A run has no jobs while it waits, or if its file is invalid. A job that needs another appears only later."""
+    state = _state(run)
+    if any(job.state == state for job in own) or (own and state == "success"):
+        return []
+    if own and state == "cancelled" and any(job.state == "failure" for job in own):
+        return []
+    if run["conclusion"] == "action_required":
+        description = "waits for a maintainer to approve it"
+    elif state == "failure":
+        description = f"The workflow {run['path']} failed outside its jobs. Its file may be invalid."
+    else:
+        description = run["conclusion"] or run["status"]
+    return [_job(run | {"name": run.get("name") or run["path"]}, "", description).but(is_a_workflow=True)]
+
+
+def _state(data: Any) -> CiState:
+    return _CONCLUSIONS.get(data["conclusion"], "failure") if data["status"] == "completed" else "pending"
+
+
+def _job(data: Any, id: str, description: str) -> CiJob:
+    return CiJob(
+        name=data["name"],
+        state=_state(data),
+        description=description,
+        url=data["html_url"] or "",
+        id=id,
+        is_a_workflow=id.startswith("actions-"),
+    )
+
+
+def _check_run(data: Any) -> CiJob:
+    # An Actions job has the id of its check run.
+    kind = "actions" if (data["app"] or {}).get("slug") == "github-actions" else "check"
+    return _job(data, f"{kind}-{data['id']}", data["output"]["title"] or data["conclusion"] or data["status"])
 
 
 def _status(data: Any) -> CiJob:
@@ -67,14 +112,27 @@ def _status(data: Any) -> CiJob:
     return CiJob(name=data["context"], state=state, description=data["description"] or "", url=data["target_url"] or "")
 
 
-def _check_run(data: Any) -> CiJob:
-    state: CiState = "success" if data["conclusion"] in ("success", "neutral", "skipped") else "failure"
-    # An Actions job has the id of its check run.
-    kind = "actions" if (data["app"] or {}).get("slug") == "github-actions" else "check"
-    return CiJob(
-        name=data["name"],
-        state=state if data["status"] == "completed" else "pending",
-        description=data["output"]["title"] or data["conclusion"] or data["status"],
-        url=data["html_url"] or "",
-        id=f"{kind}-{data['id']}",
-    )
+def log(api: Api, repo: str, job: CiJob) -> str:
+    kind, _, id = job.id.partition("-")
+    if kind == "actions":
+        # Logs expire, and a job that never started has none.
+        with suppress(Denied):
+            # After the last error come the clean-up and the logs of service containers.
+            text = api.tail(f"{repo}/actions/jobs/{id}/logs", MOST_BYTES, last_line_with=_ERROR)
+            return _end(_STAMPS_AND_COLOURS.sub("", text))
+    if id:
+        with suppress(Denied):
+            return _reported(api, repo, id) or job.description
+    return job.description
+
+
+def _reported(api: Api, repo: str, id: str) -> str:
+    output = api.get(f"{repo}/check-runs/{id}")["output"]
+    notes = api.get(f"{repo}/check-runs/{id}/annotations", per_page=100) if output["annotations_count"] else ()
+    parts = [output["title"], output["summary"], output["text"]]
+    parts += (f"{note['path']}:{note['start_line']}: {note['message']}" for note in notes)
+    return _end("\n".join(filter(None, parts)))
+
+
+def _end(text: str) -> str:
+    return text.encode(errors="replace")[-MOST_BYTES:].decode(errors="ignore")

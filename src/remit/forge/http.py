@@ -7,6 +7,7 @@ from typing import Any
 
 import httpx
 
+from remit.forge import network
 from remit.forge.base import Denied, Unavailable
 from remit.rules.text import one_line
 
@@ -23,8 +24,7 @@ class Api:
         # The error that httpx would give for such a header quotes it.
         if not all(value.isascii() and value.isprintable() and value == value.strip() for value in headers.values()):
             raise Denied(0, "", "The token holds a line break or another character that no token has.", token_advice)
-        # On a redirect to another host, httpx leaves the token out.
-        self.client = httpx.Client(headers={"User-Agent": "remit", **headers}, timeout=30, follow_redirects=True)
+        self.client = network.client(headers={"User-Agent": "remit", **headers}, timeout=30, follow_redirects=True)
         self._cached: dict[str, httpx.Response] = {}
         self._limited_until = 0.0
         # GitHub asks that requests be made one after another.
@@ -56,18 +56,23 @@ class Api:
             raise Denied(0, "", cause, "Correct the remote's URL, or api under [forge].")
         return self._json(response) if response.content else None
 
-    def tail(self, path: str, most_bytes: int) -> str:
-        """The end of a text of any length, which is never held whole."""
-        end = bytearray()
+    def tail(self, path: str, most_bytes: int, last_line_with: bytes | None = None) -> str:
+        """The end of a text of any length, which is never held whole. It ends early if a line has that mark."""
+        end, marked = bytearray(), bytearray()
 
         def keep(response: httpx.Response) -> None:
             end.clear()
+            marked.clear()
             for chunk in response.iter_bytes():
+                # The line that the last chunk ended in is looked at again.
+                unseen = end.rfind(b"\n") + 1
                 end.extend(chunk)
+                if last_line_with and (place := end.rfind(last_line_with, unseen)) >= 0:
+                    marked[:] = end[: end.find(b"\n", place) + 1 or None][-most_bytes:]
                 del end[:-most_bytes]
 
         self.request("GET", self.root + path, keep)
-        return end.decode(errors="replace")
+        return (marked or end).decode(errors="replace")
 
     def _json(self, response: httpx.Response) -> Any:
         try:

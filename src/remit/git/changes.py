@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -92,6 +93,14 @@ def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
         diff = ("diff-tree", "-r", "-p", "-M", old, new, "--", *(only if len(only) < _MOST_ARGUMENTS else ()))
         output = repo.raw("-C", empty, "-c", "core.quotePath=false", *diff, env=env)
     return diffs.visible(output).removesuffix("\n")
+
+
+def fingerprint(repo: Repo, old: str, new: str) -> str:
+    """The same for the same edits between the same lines. Unlike git's patch id, it counts white space."""
+    settings = ("-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false")
+    options = ("--no-renames", "--text", "--unified=3", "--diff-algorithm=myers", "--no-indent-heuristic")
+    text = repo.raw(*settings, "diff-tree", "-r", "-p", "--ignore-submodules=none", *options, old, new)
+    return hashlib.sha256(re.sub(rb"(?m)^(index|@@) .*$", rb"\1", text)).hexdigest()
 
 
 def patch_of(repo: Repo, change: Change | None) -> str:

@@ -51,7 +51,21 @@ class GitRemote:
         except GitError as error:
             said = one_line(str(error).removeprefix("git push failed: "), 600)
             fix = "Check the token's rights, and that the branch is not protected. The work is kept."
+            if "workflow" in said and "without" in said:
+                fix = "Let the token change workflows, as with: gh auth refresh --scopes workflow. The work is kept."
             raise Refusal(f"{self.name} refuses the push to {ref}: {said}", fix) from None
+
+    def rehearse_push(self, source: str, ref: str) -> None:
+        """Sends nothing. The remote still decides whether this login may push at all."""
+        try:
+            self._git("push", "--dry-run", "--quiet", "--no-verify", "--", self.name, f"{source}:{ref}")
+        except GitError as error:
+            said = one_line(str(error).removeprefix("git push failed: "), 600)
+            fix = "Let the token write contents or, over ssh, check your key."
+            raise Refusal(f"{self.name} would refuse a push: {said}", fix) from None
+
+    def is_reached_by_http(self) -> bool:
+        return self.repo.git("remote", "get-url", "--push", "--", self.name).startswith(("http://", "https://"))
 
     def refs(self, folder: str) -> list[str]:
         listed = run_git(self.repo.folder, "ls-remote", "--", self.name, f"{folder}/*", env=self.env, seconds=SECONDS)

@@ -10,6 +10,7 @@ from remit.git.repo import Repo, printable
 from remit.jobs import conversation
 from remit.jobs.context import Context
 from remit.jobs.conversation import CannotContinue, Thread
+from remit.jobs.pulls import workflows
 from remit.jobs.seat import asked, sit
 from remit.rules import conversations, keys, results, stages
 from remit.rules.facts import Built, CutShort, ItemFact, LeftOut, Saved
@@ -34,6 +35,7 @@ class _Taken(NamedTuple):
 
 def build(context: Context) -> list[ItemFact]:
     item = context.item
+    workflows.require_leave_to_change_them(context)
     space = context.seat_workspace(item.change.head if item.change else context.tip())
     base = item.change.base if item.change else space.commit
     capture = Capture(space)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -180,6 +180,15 @@ class Context:
         if self.fleet and not self.run.remote:
             return self.fleet.exchange.remote
         return GitRemote(self.repo, self.forge.remote.name, locate.git_env(self.forge.remote))
+
+    @property
+    def branch_remote(self) -> GitRemote:
+        """Where the item's branch is: the owner's fork, if they work from one."""
+        return replace(self.remote, name=self.forge.remote.for_branches)
+
+    @property
+    def receipt_remote(self) -> GitRemote:
+        return replace(self.remote, name=self.run.remote.for_receipts) if self.run.remote else self.remote
 
     def _identity(self) -> tuple[str, str, str | None]:
         return str(self.journal.ledger.folder), self.job.id, self.began_at

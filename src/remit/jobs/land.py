@@ -108,7 +108,11 @@ def message(context: Context) -> str:
 
 
 def write_receipt(context: Context, item: Item, commit: str) -> None:
-    statement = receipts.Statement(commit, context.change.tree, receipt.of(item, context.journal.ledger.anchor()))
+    change = context.change
+    patch = changes.fingerprint(context.repo, change.base, change.tree)
+    statement = receipts.Statement(
+        commit, change.tree, receipt.of(item, context.journal.ledger.anchor()).but(patch=patch)
+    )
     notes.write(context.repo, commit, receipts.seal(statement, receipts.signer(state_folder())))
 
 
@@ -121,7 +125,7 @@ def _seal(context: Context, commit: str) -> list[ItemFact]:
         return [*_landed(context, commit, unsealed=True), asked]
     write_receipt(context, item, commit)
     try:
-        context.remote.share_receipts()
+        context.receipt_remote.share_receipts()
     except Refusal:
         return _landed(context, commit, unshared=True)
     return _landed(context, commit)

@@ -39,6 +39,8 @@ class Worker:
         self.running: dict[str, Context] = {}
         self.worked_on: set[int] = set()
         self.closed = True
+        self.is_detached = False
+        """Nobody waits for this process to end."""
         self._sites: Sites = {}
         self._claiming = threading.Lock()
         self.cancel = threading.Event()

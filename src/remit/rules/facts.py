@@ -469,11 +469,28 @@ class Observed(Fact):
     """The others who have commented."""
     waits_for: str = ""
     stale: bool = False
+    is_queued: bool = False
+    """It is in its base's merge queue."""
 
 
 class CiFailed(Fact):
     type: Literal["ci-failed"] = "ci-failed"
     jobs: tuple[FailedJob, ...]
+    in_the_queue: bool = False
+    """On the merge queue's trial merge, and not on the pull request's own head."""
+
+
+class Dequeued(Fact):
+    """Remit has taken the pull request out of the merge queue."""
+
+    type: Literal["dequeued"] = "dequeued"
+
+
+class BranchNamed(Fact):
+    """From the owner's template. It is fixed before the first push, since the item's title may change."""
+
+    type: Literal["branch-named"] = "branch-named"
+    branch: str
 
 
 class Shepherded(Fact):
@@ -503,7 +520,7 @@ class Settled(Fact):
     red: tuple[str, ...] = ()
 
 
-PullFact = Published | Observed | CiFailed | Shepherded | Posted | Merged | Settled
+PullFact = BranchNamed | Published | Observed | CiFailed | Dequeued | Shepherded | Posted | Merged | Settled
 ItemFact = (
     Started
     | SeatEnded

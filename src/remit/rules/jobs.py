@@ -44,7 +44,9 @@ class JobKind(Enum):
     LAND = "land:land", "refs", 2
     PUBLISH = "pulls.publish:publish", "refs", 2
     POST = "pulls.post:post", "forge", 1
+    DEQUEUE = "pulls.merging:leave_queue", "forge", 0
     WATCH = "pulls.watch:watch", "forge", 2
+    NOTICE = "pulls.events:notice", "forge", 3
 
     def __init__(self, function: str, queue: Queue, priority: int) -> None:
         self.function, self.queue, self.priority = function, queue, priority
@@ -53,6 +55,11 @@ class JobKind(Enum):
     def task(self) -> str:
         """What its jobs are called, unless they are named after the role that is seated."""
         return self.name.lower()
+
+    @property
+    def only_looks(self) -> bool:
+        """It is repeated after a pause, for as long as it finds nothing new on the forge."""
+        return self in (JobKind.WATCH, JobKind.NOTICE)
 
     @property
     def is_seat(self) -> bool:

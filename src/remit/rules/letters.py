@@ -1,6 +1,7 @@
 """What Remit says on a pull request. It follows from the facts, so saying it again after a crash changes nothing."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 
 from remit.rules import markdown
@@ -12,6 +13,10 @@ from remit.rules.state import Item
 
 MARK = "<!-- remit:"
 MOST_ROWS = 25
+LONGEST_TEMPLATE = 20_000
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|^```.*?^```", re.S | re.M)
+_ASKS_WHAT = re.compile(r"^#{1,6} .*\b(?:summary|description|describe|overview|what|changes)\b.*$", re.I | re.M)
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,10 @@ def _news(item: Item, step: Step) -> str:
         refused = item.landed.receipt == "refused"
         sealed = "did not pass, and has no receipt" if refused else "has passed too, and has a signed receipt"
         return f"It was merged as {item.landed.commit[:7]}, which {sealed}."
-    if step.stage in ("parked", "stopped", "waiting"):
+    if step.stage == "stopped":
         return "Remit is not following this pull request until its owner has decided something."
+    if step.stage in ("parked", "waiting"):
+        return "Remit will not act on comments or CI until its owner has decided something."
     if item.pull.seen and item.pull.seen.stale:
         return f"Nothing has happened here for {item.run.settings.forge.stale_days:g} days."
     return ""
@@ -76,9 +83,15 @@ def evidence(receipt: Receipt, commit: str) -> str:
     return "\n".join(lines)
 
 
-def description(item: Item) -> str:
+def description(item: Item, template: str = "") -> str:
+    """In the repository's template, under the first heading that asks what the change is. Remit ticks no box."""
     note = "Coding agents wrote this change. Remit keeps its evidence in a comment below."
-    return "\n\n".join(filter(None, (markdown.prose(item.plan.delivers), reference(item), note)))
+    own = "\n\n".join(filter(None, (markdown.prose(item.plan.delivers), reference(item), note)))
+    template = markdown.closing_nothing(_FRONT_MATTER.sub("", template.replace("\r\n", "\n")))[:LONGEST_TEMPLATE]
+    # A heading within a comment or a fence would hide what follows it.
+    visible = _HIDDEN.sub(lambda hidden: re.sub(r"[^\n]", " ", hidden[0]), template)
+    place = heading.end() if (heading := _ASKS_WHAT.search(visible)) else 0
+    return "\n\n".join(filter(None, (template[:place].strip(), own, template[place:].strip())))
 
 
 def reference(item: Item) -> str:
@@ -86,6 +99,8 @@ def reference(item: Item) -> str:
     issue, remote = item.run.options.issue, item.run.remote
     if not (issue and remote):
         return ""
+    if issue.key:
+        return f"Refs {issue.key}"
     last = all(other.landed for other in item.run.leaves if other.id != item.id)
     ours = issue.url.casefold().startswith(f"{remote.web}/".casefold())
     return f"{'Closes' if last and ours else 'Part of'} {f'#{issue.number}' if ours else issue.url}"

@@ -27,6 +27,11 @@ def defused(text: str) -> str:
     return _MENTION.sub("@\u200b", _CLOSING.sub("Refs", _SKIP_CI.sub("(CI runs)", safe(text))))
 
 
+def closing_nothing(text: str) -> str:
+    """For the repository's own words, whose mentions are meant and whose `Fixes #123` is an example."""
+    return _CLOSING.sub("Refs", safe(text))
+
+
 def cell(text: str) -> str:
     """In a code span, no name or message can link, mention anyone or break the table."""
     flat = one_line(text, 600).replace("\\|", "\\ |").replace("|", "\\|")

@@ -90,7 +90,7 @@ def _of_the_landing(item: Item) -> Iterator[str]:
     if item.pull and receipt == "by-hand":
         yield f"{item.pull.url} is still open, and is yours to close"
     if receipt == "unshared" and item.run.remote:
-        yield f"the receipt could not be shared; try: git push {item.run.remote.name} refs/notes/remit"
+        yield f"the receipt could not be shared; try: git push {item.run.remote.for_receipts} refs/notes/remit"
     if receipt == "refused":
         yield "the commit that the forge made did not pass, so it has no receipt"
 

@@ -30,6 +30,19 @@ class Remote(Value):
     """Such as `team/cart`."""
     fork: Fork | None = None
 
+    @property
+    def for_branches(self) -> str:
+        """The git remote that gets Remit's branches."""
+        return self.fork.name if self.fork else self.name
+
+    @property
+    def is_writable(self) -> bool:
+        return self.fork is None or self.fork.may_write_upstream
+
+    @property
+    def for_receipts(self) -> str:
+        return self.name if self.is_writable else self.for_branches
+
 
 class Comment(Value):
     id: str
@@ -52,6 +65,10 @@ class Issue(Value):
     key: str = ""
     """For a ticket of another tracker, such as `PAY-123`. It has no `url` and no `number`."""
 
+    @property
+    def name(self) -> str:
+        return self.key or str(self.number)
+
 
 class CiJob(Value):
     name: str
@@ -63,6 +80,16 @@ class CiJob(Value):
     """What the forge needs to find its log."""
     is_a_workflow: bool = False
     """It comes from GitHub Actions."""
+
+
+class ExpectedCi(Value):
+    """What speaks for CI that has not shown up."""
+
+    files: tuple[str, ...] = ()
+    """Those that set up CI which may run on a pull request."""
+    workflows: tuple[str, ...] = ()
+    """Those of GitHub Actions that run on every pull request into the target."""
+    ran_on_the_base: bool = False
 
 
 class FailedJob(Value):

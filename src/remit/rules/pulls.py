@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from remit.rules import paths
 from remit.rules.item.pull_request import PullRequest
-from remit.rules.pull_values import CiJob
+from remit.rules.pull_values import CiJob, ExpectedCi
 from remit.rules.settings import Forge
 from remit.rules.state import Item
+from remit.rules.words import listed
 
 MOST_CI_FIXES = 3
 
@@ -58,11 +59,17 @@ def waits_for(
     now: float,
 ) -> str | None:
     """None once Remit may ask the forge to merge. The forge's protection then has the last word."""
-    if pending := names(ci, "pending"):
-        return f"waits for CI: {', '.join(pending)}"
+    if pending := [job for job in ci if job.state == "pending"]:
+        # A run that has no jobs yet says why.
+        described = (
+            f"{job.name} ({job.description})" if job.is_a_workflow and not job.id else job.name for job in pending
+        )
+        return f"waits for CI: {', '.join(described)}"
     if failed := names(ci, "failure"):
         why = "the builder changed nothing" if pull.head in pull.ci_tried else "it is not green on the base either"
         return f"CI is red ({', '.join(failed)}), and {why}"
+    if cancelled := names(ci, "cancelled"):
+        return f"CI was cancelled ({', '.join(cancelled)}); run it again on the forge"
     if objecting := sorted(login for login, verdict in verdicts.items() if verdict == "changes"):
         return f"waits for {', '.join(objecting)}, who asked for changes"
     if not settings.merge:
@@ -70,3 +77,15 @@ def waits_for(
     if (lacking := settings.approvals - sum(login in trusted for login in verdicts)) > 0:
         return f"waits for {lacking} more approval{'s' * (lacking > 1)} from the people whom you named"
     return "waits for CI to start" if now < pull.pushed_at + settings.ci_seconds else None
+
+
+def missing_ci(ci: Sequence[CiJob], expected: ExpectedCi, settings: Forge) -> str | None:
+    """No evidence is not a pass. A repository with no CI at all has only Remit's own checks to go by."""
+    if settings.needs_ci is False:
+        return None
+    otherwise = "Start it, merge by hand, or set needs_ci = false under [forge]"
+    if expected.workflows and not any(job.is_a_workflow for job in ci):
+        return f"waits for CI that has not run: {listed(expected.workflows)}. {otherwise}"
+    if ci or not (settings.needs_ci or expected.files or expected.ran_on_the_base):
+        return None
+    return f"waits for CI that has not run{f': {listed(expected.files)}' if expected.files else ''}. {otherwise}"

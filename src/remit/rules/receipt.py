@@ -76,6 +76,10 @@ class Receipt(Value):
     caveats: tuple[str, ...]
     verdict: str
     ledger: Anchor
+    tree: str = ""
+    """The one that was tested. An earlier release put it into the statement's subject."""
+    patch: str = ""
+    """A hash of the diff without its line numbers, by which the change is found after a rebase."""
     quick: bool = False
     """The owner asked for builder and quality alone, and the change stayed light."""
     mcp_servers: dict[str, tuple[str, ...]] = {}

@@ -9,7 +9,7 @@ from remit.rules.item.hold import Quarantined
 from remit.rules.jobs import Job, JobKind
 from remit.rules.state import Item, Run
 
-_DONE_ON_THE_FORGE = facts.Published | facts.Merged | facts.Posted | facts.Settled
+_DONE_ON_THE_FORGE = facts.Published | facts.Merged | facts.Posted | facts.Settled | facts.Dequeued
 
 
 class Result(NamedTuple):
@@ -54,6 +54,8 @@ def judge(job: Job, began_at: str | None, scope: Run | Item, made: Sequence[fact
 
 def _has_happened(fact: facts.ItemFact, scope: Run | Item) -> bool:
     """What was done outside Remit is true, whatever has become of the item meanwhile."""
+    if isinstance(fact, facts.Observed):
+        return fact.is_queued
     if isinstance(fact, facts.Landed):
         return isinstance(scope, Item) and pulls.is_merged(scope) and not scope.landed
     return isinstance(fact, _DONE_ON_THE_FORGE | facts.Acted)

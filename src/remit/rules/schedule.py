@@ -55,14 +55,18 @@ class Schedule:
         return step.at_rest and (bool(item.landed) or step.stage == "reviewed")
 
     def only_watches(self, run: Run) -> bool:
-        return bool(run.remote) and {job.kind for job in self.jobs if job.run == run.number} == {JobKind.WATCH}
+        return bool(run.remote) and {job.kind.only_looks for job in self.jobs if job.run == run.number} == {True}
+
+    def looks(self, run: Run) -> tuple[Job, ...]:
+        """At the pull requests of its items that wait for the owner. They do not keep the run from being at rest."""
+        return self.steps[_looks_of(run)].jobs if _looks_of(run) in self.steps else ()
 
     def over(self, run: Run) -> bool:
         """At rest, with no question open and no landing that `resume` could try again."""
         return self.at_rest(run) and _work_is_over(run, self.steps)
 
     def finished(self, run: Run) -> bool:
-        return self.over(run) and not retro.owed(run)
+        return self.over(run) and not retro.owed(run) and not self.looks(run)
 
 
 def step_of(item: Item) -> Step:
@@ -85,6 +89,10 @@ def _posts_of(run: Run) -> str:
     return f"{run.id}/posts"
 
 
+def _looks_of(run: Run) -> str:
+    return f"{run.id}/looks"
+
+
 def _work_is_over(run: Run, steps: dict[str, Step]) -> bool:
     own = (steps[scope.id] for scope in reversed(run.scopes) if scope.id in steps)
     open_ends = (
@@ -102,6 +110,21 @@ def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
         and item.pull.posted != letters.of(item, steps[item.id]).digest
         and not rounds.no_more_attempts(item, "post")
     )
+
+
+def _dequeues(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
+    """Only what Remit would merge now may stay in a merge queue."""
+    queued = (item for item in run.items.values() if item.pull and item.pull.queued_head)
+    unready = (item for item in queued if steps[item.id].stage != "watching")
+    return tuple(job(item, JobKind.DEQUEUE) for item in unready if not rounds.no_more_attempts(item, "dequeue"))
+
+
+def _looks(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
+    """A person may merge, close or push to a pull request while its item waits for the owner."""
+    resting = (item for item in run.items.values() if item.pull and steps[item.id].at_rest)
+    waiting = (item for item in resting if steps[item.id].stage in ("parked", "waiting"))
+    is_open = (item for item in waiting if item.pull and not (item.pull.merged or item.pull.closed))
+    return tuple(job(item, JobKind.NOTICE) for item in is_open)
 
 
 def outdate(known: dict[str, Step], run: Run, fact: AnyFact) -> None:
@@ -133,8 +156,12 @@ def next_jobs(
     known |= {item.id: step_of(item) for item in items if item.id not in known}
     steps |= {item.id: known[item.id] for item in items}
     for run in runs:
-        if posts := _posts(run, steps):
+        if not run.remote:
+            continue
+        if posts := (*_dequeues(run, steps), *_posts(run, steps)):
             steps[_posts_of(run)] = Step("queued") if run.number in dormant else Step("watching", posts)
+        if looks := _looks(run, steps):
+            steps[_looks_of(run)] = Step("watching", looks)
     resting = (scope.id for run in runs if run.number in dormant for scope in run.scopes if scope.id in steps)
     steps |= {id: Step("queued", why="was interrupted") for id in resting if steps[id].jobs}
 

@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from remit.rules import hosts, keys
+from remit.rules import branch_names, hosts, keys
 from remit.rules.pull_values import ForgeKind, MergeMethod
 from remit.rules.values import GATES, ROLES, Tier, Value
 
@@ -217,8 +217,13 @@ class Learning(Section):
 
 class Forge(Section):
     remote: str | None = None
+    fork: str | None = None
     kind: ForgeKind | None = None
     api: str | None = None
+    branch: Annotated[str, AfterValidator(branch_names.checked)] | None = None
+    draft: bool = False
+    labels: Texts = ()
+    issue_command: Command | None = None
     trusted: Texts = ()
     merge: bool = False
     merge_method: MergeMethod = "squash"
@@ -226,6 +231,8 @@ class Forge(Section):
     poll_seconds: Seconds = 30
     ci_seconds: float = Field(default=120, ge=0)
     """How long after a push CI may take to show up."""
+    needs_ci: bool | None = None
+    """Whether a merge waits for CI that has not shown up. By default it does if the repository seems to have any."""
     stale_days: float = Field(default=3, gt=0)
     watch_seconds: float | None = Field(default=None, ge=0)
 

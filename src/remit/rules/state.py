@@ -121,7 +121,7 @@ class Scope:
 
     def parking(self, why: str | None) -> dict[str, str]:
         """Being parked, as a setback. It counts as the same one until more work has been done."""
-        chores = (STEWARD, "standard:", "post")
+        chores = (STEWARD, "standard:", "post", "notice", "dequeue")
         jobs = sum(count for task, count in self.results.items() if not task.startswith(chores))
         return {f"{self.id}/parked/{jobs}": f"It was parked: {why}"} if why else {}
 
@@ -160,6 +160,7 @@ class Item(Scope):
     """Every commit that it was ever meant to land as."""
     corrected_after_landing: bool = False
     pull: PullRequest | None = None
+    named_branch: str | None = None
     remote_head: str | None = None
     """The last commit of its remote branch that its work takes in."""
 
@@ -169,8 +170,7 @@ class Item(Scope):
 
     @property
     def remote_branch(self) -> str:
-        """Every clone numbers its runs from 1."""
-        return f"{self.branch}-{hashlib.sha256(repr(self.run.at).encode()).hexdigest()[:6]}"
+        return self.named_branch or f"{self.branch}-{self.run.mark}"
 
     @property
     def change(self) -> Change | None:
@@ -390,6 +390,11 @@ class Run(Scope):
     def target_ref(self) -> str:
         target = self.started.target
         return f"refs/remotes/{self.remote.name}/{target}" if self.remote else f"refs/heads/{target}"
+
+    @property
+    def mark(self) -> str:
+        """Tells it from the runs of other clones, which are also numbered from 1."""
+        return hashlib.sha256(repr(self.at).encode()).hexdigest()[:6]
 
     @property
     def number(self) -> int:

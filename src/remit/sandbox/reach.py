@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import SplitResult, urlsplit
+from urllib.parse import SplitResult
 
 from remit.rules import hosts
 from remit.rules.hosts import Address, Host
@@ -57,17 +57,7 @@ class Reach:
         return allowed
 
     def proxy_for(self, wanted: Host, scheme: str) -> SplitResult | None:
-        from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
-
-        exempt = self._variable("no")
-        is_exempt = exempt and proxy_bypass_environment(f"{wanted.name}:{wanted.port}", {"no": exempt})
-        if wanted.is_loopback or is_exempt or _is_in_a_range(wanted, exempt):
-            return None
-        url = self._variable(scheme) or self._variable("all")
-        return urlsplit(url if "://" in url else f"http://{url}") if url else None
-
-    def _variable(self, scheme: str) -> str:
-        return self.proxies.get(f"{scheme}_proxy") or self.proxies.get(f"{scheme.upper()}_PROXY", "")
+        return upstream.owners_proxy(self.proxies, wanted, scheme)
 
     def connect(self, wanted: Host) -> socket.socket:
         """Raises Refused or OSError."""
@@ -102,12 +92,4 @@ def _is_this_machines(address: Address) -> bool:
     with suppress(OSError), socket.socket(family) as trial:
         trial.bind((str(address), 0))
         return True
-    return False
-
-
-def _is_in_a_range(wanted: Host, exempt: str) -> bool:
-    for entry in exempt.split(",") if wanted.address else ():
-        with suppress(ValueError):
-            if wanted.address in ipaddress.ip_network(entry.strip(), strict=False):
-                return True
     return False

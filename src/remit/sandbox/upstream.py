@@ -1,14 +1,39 @@
 """Going through the owner's own proxy, whether it speaks HTTP, HTTPS or SOCKS."""
 
 import base64
+import ipaddress
 import socket
-from urllib.parse import SplitResult, unquote
+from collections.abc import Mapping
+from contextlib import suppress
+from urllib.parse import SplitResult, unquote, urlsplit
 
 import h11
 
 from remit.rules.hosts import Host
 
 CONNECT_SECONDS = 30
+
+
+def owners_proxy(variables: Mapping[str, str], wanted: Host, scheme: str) -> SplitResult | None:
+    from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+    def variable(name: str) -> str:
+        return variables.get(f"{name}_proxy") or variables.get(f"{name.upper()}_PROXY", "")
+
+    exempt = variable("no")
+    is_exempt = exempt and proxy_bypass_environment(f"{wanted.name}:{wanted.port}", {"no": exempt})
+    if wanted.is_loopback or is_exempt or _is_in_a_range(wanted, exempt):
+        return None
+    url = variable(scheme) or variable("all")
+    return urlsplit(url if "://" in url else f"http://{url}") if url else None
+
+
+def _is_in_a_range(wanted: Host, exempt: str) -> bool:
+    for entry in exempt.split(",") if wanted.address else ():
+        with suppress(ValueError):
+            if wanted.address in ipaddress.ip_network(entry.strip(), strict=False):
+                return True
+    return False
 
 
 def speaks_http(proxy: SplitResult | None) -> bool:

@@ -66,11 +66,12 @@ def public_key(pem: str, name: str) -> Key:
 
 
 def seal(statement: Statement, by: CryptoSigner) -> bytes:
+    """A digest set matches on any one of its fields, so the tree is not in the subject's."""
     payload = {
         "_type": STATEMENT_TYPE,
-        "subject": [{"name": "commit", "digest": {"gitCommit": statement.commit, "gitTree": statement.tree}}],
+        "subject": [{"name": "commit", "digest": {"gitCommit": statement.commit}}],
         "predicateType": PREDICATE_TYPE,
-        "predicate": statement.receipt.model_dump(mode="json"),
+        "predicate": statement.receipt.but(tree=statement.tree).model_dump(mode="json"),
     }
     envelope = Envelope(json.dumps(payload).encode(), PAYLOAD_TYPE, {})
     envelope.sign(by)
@@ -94,7 +95,7 @@ def unseal(data: bytes, trusted: Sequence[Key]) -> Statement:
         [subject] = payload["subject"]
         if (envelope.payload_type, payload["predicateType"]) != (PAYLOAD_TYPE, PREDICATE_TYPE):
             raise ValueError
-        digest = subject["digest"]
-        return Statement(digest["gitCommit"], digest["gitTree"], Receipt.model_validate(payload["predicate"]))
+        digest, receipt = subject["digest"], Receipt.model_validate(payload["predicate"])
+        return Statement(digest["gitCommit"], receipt.tree or digest["gitTree"], receipt)
     except (ValueError, KeyError, TypeError):
         raise Invalid("its receipt is of a kind that this Remit does not know") from None

@@ -79,7 +79,8 @@ def resume(project: Project) -> list[int]:
     with journal.reading() as state:
         schedule = journal.schedule()
         runs = [run for run in state.values() if not (run.is_talk or run.is_proof)]
-        return sorted(run.number for run in runs if not (schedule.over(run) if run.lands else schedule.at_rest(run)))
+        done = [run for run in runs if (schedule.over(run) if run.lands else schedule.at_rest(run))]
+        return sorted({run.number for run in runs} - {run.number for run in done if not schedule.looks(run)})
 
 
 def resume_item(project: Project, id: str) -> Decided:

@@ -11,6 +11,7 @@ from remit.app.views.findings import FindingView
 from remit.errors import Refusal
 from remit.forge import locate
 from remit.forge.base import LineComment, Pull
+from remit.forge.kinds import KINDS
 from remit.git import lines
 from remit.rules import letters, markdown
 from remit.rules.pull_values import Remote
@@ -38,7 +39,7 @@ def fetch(project: Project, settings: Settings, number: int, say: Say) -> Fetche
     pull = locate.connect(remote).pull(number)
     if pull.state != "open":
         raise Refusal(f"{pull.url} is {pull.state}.", "Review its commits with: remit review BASE..HEAD")
-    head = git.fetch(f"refs/pull/{number}/head", f"refs/remit/reviewed/{number}")
+    head = git.fetch(KINDS[remote.kind].pull_ref.format(number=number), f"refs/remit/reviewed/{number}")
     if head is None or head != pull.head:
         raise Refusal(f"{pull.url} is being pushed to.", "Try again in a moment.")
     say(Line("Pull request", f"{pull.url} by {pull.author}, at {head[:7]}"))

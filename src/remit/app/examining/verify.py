@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from remit.app.examining import same_change
 from remit.app.project import Project
 from remit.app.views.base import Flattened
 from remit.charter import files
@@ -34,8 +35,30 @@ class Verification(Value):
     problems: tuple[str, ...]
 
 
+class SameChange(Value):
+    """A commit with no receipt of its own, whose change is exactly that of one or more that have."""
+
+    commit: str
+    receipts: tuple[VerifiedReceipt, ...]
+    same_tree: bool
+    """Its files are those that were tested."""
+
+    @property
+    def text(self) -> str:
+        originals = ", ".join(verified.commit[:7] for verified in self.receipts)
+        tested = "with these very files" if self.same_tree else "on another tree; these files were not tested together"
+        return f"{self.commit[:7]}: it has no receipt of its own. Its change passed as {originals}, {tested}"
+
+
 class VerifiedCommits(Verification):
     receipts: tuple[VerifiedReceipt, ...]
+    same_changes: tuple[SameChange, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        if self.ok:
+            return 0
+        return 3 if set(self.problems) <= {same.text for same in self.same_changes} else 1
 
 
 class VerifiedLedger(Verification):
@@ -82,7 +105,9 @@ def _receipt(repo: Repo, commit: str, note: str | None, keys: Sequence[Key]) -> 
     return statement.receipt
 
 
-def commits(project: Project, typed: str, given: Sequence[Path]) -> VerifiedCommits:
+def commits(
+    project: Project, typed: str, given: Sequence[Path], *, same_change_will_do: bool = False
+) -> VerifiedCommits:
     repo = project.repo
     _take_workers_receipts(project)
     first, last = ranges.ends(typed)
@@ -92,17 +117,29 @@ def commits(project: Project, typed: str, given: Sequence[Path]) -> VerifiedComm
     if not chosen:
         raise Refusal(f"{typed} holds no commits.", "Give the older end first, as in: remit verify main..HEAD")
     keys, listed = _trusted(repo, given, base), notes.listing(repo)
+    finder = same_change.Finder(repo, listed, keys)
     verified = []
+    same_changes = []
     problems = []
     for commit in chosen:
         try:
             receipt = _receipt(repo, commit, listed.get(commit), keys)
             verified.append(VerifiedReceipt(commit=commit, receipt=receipt))
         except Invalid as invalid:
-            problems.append(f"{commit[:7]}: {invalid}")
+            if not (found := finder.of(commit)):
+                problems.append(f"{commit[:7]}: {invalid}")
+                continue
+            originals = tuple(VerifiedReceipt(commit=one.commit, receipt=one.receipt) for one in found)
+            same_changes.append(
+                SameChange(commit=commit, receipts=originals, same_tree=found[-1].tree == repo.tree_of(commit))
+            )
+            if not same_change_will_do:
+                problems.append(same_changes[-1].text)
     if not keys:
         problems.append(f"No key is trusted. Give --key FILE, or a range whose base has keys in {TRUSTED_KEYS}")
-    return VerifiedCommits(ok=not problems, problems=tuple(problems), receipts=tuple(verified))
+    return VerifiedCommits(
+        ok=not problems, problems=tuple(problems), receipts=tuple(verified), same_changes=tuple(same_changes)
+    )
 
 
 def ledger(project: Project, given: Sequence[Path]) -> VerifiedLedger:

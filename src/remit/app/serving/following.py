@@ -19,11 +19,12 @@ from remit.rules.state import Run, run_of
 class Follower:
     """Follows the given runs, and any other that a decision wakes while nobody follows it."""
 
-    def __init__(self, project: Project, runs: list[int], announcer: Announcer) -> None:
+    def __init__(self, project: Project, runs: list[int], announcer: Announcer, *, is_detached: bool = False) -> None:
         self._project = project
         self._runs = list(runs)
         self._announcer = announcer
         self._worker = Worker(project.repo, project.journal)
+        self._worker.is_detached = is_detached
         self._locks = ExitStack()
 
     def serve(self, on_fact: Callable[[Entry, Run], None], on_tick: Callable[[], None]) -> bool:

@@ -1,14 +1,19 @@
 """What a run needs of the forge before it starts: an issue to read, or somewhere to open pull requests."""
 
 import os
+import re
+from dataclasses import replace
 
 from remit.app.project import Project
+from remit.app.starting import forks, tickets
 from remit.app.starting.preflight import Line, Say
 from remit.errors import Refusal
 from remit.forge import locate
+from remit.forge.base import Intent
 from remit.git.remotes import GitRemote
+from remit.rules import branch_names
 from remit.rules.pull_values import Issue, Remote
-from remit.rules.settings import Settings
+from remit.rules.settings import Forge, Settings
 from remit.rules.state import Run
 
 LONGEST_ISSUE, LONGEST_COMMENT, MOST_COMMENTS = 20_000, 2000, 20
@@ -16,6 +21,13 @@ LONGEST_ISSUE, LONGEST_COMMENT, MOST_COMMENTS = 20_000, 2000, 20
 
 def issue(project: Project, settings: Settings, typed: str, say: Say) -> Issue:
     """Its text is cut to a size that a brief can hold: the first comments and the last."""
+    if (command := settings.forge.issue_command) and tickets.is_a_key(typed):
+        ticket = tickets.read(command, typed.strip(), project.repo.root)
+        say(Line("Issue", f"{ticket.key}: {ticket.title}; read as untrusted"))
+        return ticket.but(text=_cut(ticket.text, LONGEST_ISSUE))
+    if re.fullmatch(r"[A-Za-z]\w*-\d+", typed.strip()):
+        fix = """Say how to read it under [forge], such as: issue_command = 'jira issue view "$1" --plain'"""
+        raise Refusal(f"{typed.strip()} looks like a ticket of another tracker.", fix)
     remote, number = locate.issue_at(project.repo, settings.forge, typed)
     _guard_the_token(project, settings, remote)
     found = locate.connect(remote, need_token=False).issue(number)
@@ -41,7 +53,7 @@ def keep_the_token_from_seats(project: Project, settings: Settings, run: Run) ->
     """For a run whose configuration is read again."""
     if run.remote:
         _guard_the_token(project, settings, run.remote)
-    if run.options.issue:
+    if run.options.issue and run.options.issue.url:
         _guard_the_token(project, settings, locate.issue_at(project.repo, settings.forge, run.options.issue.url)[0])
 
 
@@ -56,10 +68,33 @@ def _guard_the_token(project: Project, settings: Settings, remote: Remote) -> No
 
 def for_pull_requests(project: Project, settings: Settings, say: Say) -> tuple[Remote, GitRemote]:
     remote, git = connect(project, settings)
-    forge, wishes = locate.connect(remote), settings.forge
-    forge.require_push()
+    wishes = settings.forge
+    remote = forks.with_its_fork(project.repo, remote, wishes, say)
+    forge = locate.connect(remote)
+    if wishes.merge and not remote.is_writable:
+        raise Refusal(f"{forge.me()} cannot merge into {remote.web}.", "Leave merging to its maintainers.")
     merges = f"Remit merges ({wishes.merge_method})" if wishes.merge else "a person merges"
     say(Line("Forge", f"{remote.web} ({remote.kind}), as {forge.me()}; {merges}"))
     named = ", ".join(wishes.trusted) or "nobody else; name people with trusted under [forge]"
     say(Line("Reviewers", f"comments cause work if they are yours, or by {named}"))
     return remote, git
+
+
+def require_able(remote: Remote, git: GitRemote, wishes: Forge, target: str, issue: str, about: str, say: Say) -> None:
+    """What the forge would refuse once the work is paid for. `about` is all that is known of the work so far."""
+    branch = branch_names.named(wishes.branch, "1.1", "a title", issue) if wishes.branch else "remit/1.1-a1b2c3"
+    tip, pushing = git.tip(target), replace(git, name=remote.for_branches)
+    pushing.rehearse_push(tip, f"refs/heads/{branch}-{tip[:12]}")
+    if wishes.labels and not remote.is_writable:
+        say(Line("Forge", f"only those who may write to {remote.web} can add labels, so there are none", "warning"))
+    intent = Intent(
+        target=target,
+        tip=tip,
+        branch=branch,
+        merge_method=wishes.merge_method if wishes.merge else None,
+        labels=wishes.labels if remote.is_writable else (),
+        pushes_with_the_token=pushing.is_reached_by_http(),
+        changes_workflows=".github/workflows" in about,
+    )
+    for warning in locate.connect(remote).require_able(intent):
+        say(Line("Forge", warning, "warning"))

@@ -80,6 +80,9 @@ def start(project: Project, order: Order, say: Say) -> int:
     remote, git = forges.for_pull_requests(project, written, say) if order.pull_requests else (None, None)
     git = git or (project.exchange.remote if project.exchange else None)
     target, base = preflight.target(repo, order.onto, say, git, may_be_new=order.may_make_branch)
+    if remote and git:
+        about = " ".join([request, *(path for item in (plan.items if plan else ()) for path in item.paths)])
+        forges.require_able(remote, git, written.forge, target, issue.name if issue else "", about, say)
     wishes = tasks.settings(repo, base, say)
     tier = tier or ("standard" if wishes.strict_verification else None)
     settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)

@@ -9,14 +9,14 @@ from typing import TypeVar
 from remit import sandbox
 from remit.app.project import Project
 from remit.app.serving import workers
-from remit.app.starting import commands, detect, mcp_servers, preflight, tasks
+from remit.app.starting import commands, detect, forges, mcp_servers, preflight, tasks
 from remit.app.starting.preflight import Line, Say
 from remit.app.upkeep import audit, comparing, last_done, rehearsal
 from remit.charter import briefs, files
 from remit.checks.bench import Bench
 from remit.errors import Refusal
 from remit.knowledge.memory import Memory
-from remit.rules.settings import Settings
+from remit.rules.settings import Forge, Settings
 from remit.rules.words import counted
 from remit.sandbox.none import NoSandbox
 from remit.workspace.site import Site
@@ -48,7 +48,9 @@ def init(project: Project) -> Path:
     return path
 
 
-def doctor(project: Project, config: Path | None, say: Say, *, outside: bool = False) -> bool:
+def doctor(
+    project: Project, config: Path | None, say: Say, *, outside: bool = False, pull_requests: bool = False
+) -> bool:
     """What `run` tests before it spends, and more. One problem does not hide the next. False if it has no agent."""
 
     def attempt(topic: str, action: Callable[[], T]) -> T | None:
@@ -65,6 +67,8 @@ def doctor(project: Project, config: Path | None, say: Say, *, outside: bool = F
     with_agents = attempt("Agent", lambda: _agents(written, say))
     if written.workers.database or project.shared():
         attempt("Workers", lambda: workers.examine(project, written, say))
+    if pull_requests or written.forge.but(issue_command=None) != Forge():
+        attempt("Forge", lambda: _forge(project, written, say))
     facts = attempt("Ledger", lambda: project.ledger.audit())
     if facts is not None:
         say(Line("Ledger", f"{counted(facts, 'fact')}, unaltered"))
@@ -86,6 +90,13 @@ def doctor(project: Project, config: Path | None, say: Say, *, outside: bool = F
     if site and facts is not None and outside:
         attempt("Outside", lambda: comparing.with_the_owners_run(Bench(site, project.ledger), commit, say))
     return with_agents is not None
+
+
+def _forge(project: Project, written: Settings, say: Say) -> None:
+    remote, git = forges.for_pull_requests(project, written, say)
+    target, _ = preflight.target(project.repo, None, lambda _: None, git)
+    # A rule for branch names may ask for an issue's key.
+    forges.require_able(remote, git, written.forge, target, "ABC-1", "", say)
 
 
 def _agents(written: Settings, say: Say) -> Settings | None:

@@ -88,7 +88,7 @@ def resume(
     if config:
         terminal.progress(terminal.line("Each run keeps its own configuration; remit retry reads a new one.", "dim"))
     runs = [int(project.find(str(only)).id)] if only else controls.resume(project) or controls.last_run(project)
-    return follow.to_the_end(project, runs, json)
+    return follow.to_the_end(project, runs, json, is_detached=only is not None)
 
 
 @app.command(rich_help_panel=PANEL)

@@ -43,6 +43,7 @@ def doctor(
     outside: Annotated[
         bool, Option("--outside", help="Also run the tests in your own tree, with no sandbox, and compare.")
     ] = False,
+    pr: Annotated[bool, Option("--pr", help="Also test the forge, even with nothing under [forge].")] = False,
     config: Config = None,
     json: Json = False,
 ) -> int:
@@ -59,7 +60,7 @@ def doctor(
         if not json:
             terminal.result([terminal.labelled(line)])
 
-    has_agents = setup.doctor(Project.here(), config, say, outside=outside)
+    has_agents = setup.doctor(Project.here(), config, say, outside=outside, pull_requests=pr)
     ok = all(line.status != "problem" for line in lines)
     ready = "Ready." if has_agents else "Ready for remit check. The commands that seat a team need an agent."
     verdict = terminal.line(ready, "green") if ok else terminal.line("Not ready. Mend the problems above.", "red")
@@ -80,6 +81,9 @@ def log(id: Annotated[str | None, Argument(metavar="ID", help="A run or an item.
 def verify(
     revision: Annotated[str | None, Argument(metavar="[REV]", help="A commit or a range; else the ledger.")] = None,
     key: Annotated[list[Path] | None, Option(metavar="FILE", help="Trust only this public key.")] = None,
+    same_change: Annotated[
+        bool, Option("--same-change", help="Accept a rebased, picked or squashed copy of a change that passed.")
+    ] = False,
     json: Json = False,
 ) -> int:
     """Check the receipts of landed commits, or the ledger."""
@@ -88,9 +92,13 @@ def verify(
     from remit.cli import evidence, terminal
 
     project = Project.here()
-    data = verify.ledger(project, key or ()) if revision is None else verify.commits(project, revision, key or ())
-    terminal.emit(data, json, lambda: evidence.verification(data))
-    return 0 if data.ok else 1
+    if revision is None:
+        ledger = verify.ledger(project, key or ())
+        terminal.emit(ledger, json, lambda: evidence.verification(ledger))
+        return 0 if ledger.ok else 1
+    commits = verify.commits(project, revision, key or (), same_change_will_do=same_change)
+    terminal.emit(commits, json, lambda: evidence.verification(commits))
+    return commits.exit_code
 
 
 @app.command(rich_help_panel=PANEL)

@@ -28,7 +28,9 @@ app = typer.Typer()
 def run(
     request: Annotated[str | None, Argument(metavar="REQUEST", help="What you want, in your own words.")] = None,
     file: Annotated[Path | None, Option(metavar="F", help="Read the request from a file, or from - .")] = None,
-    issue: Annotated[str | None, Option(metavar="URL", help="Resolve this issue, read as untrusted text.")] = None,
+    issue: Annotated[
+        str | None, Option(metavar="ISSUE", help="Resolve this URL, number or key, read as untrusted text.")
+    ] = None,
     pr: Annotated[bool, Option("--pr", help="Land each item through a pull request, and follow it.")] = False,
     merge: Annotated[bool, Option("--merge", help="With --pr: Remit may merge them.")] = False,
     plan: Annotated[Path | None, Option(metavar="PLAN.json", help="Your own plan; skips the lead.")] = None,

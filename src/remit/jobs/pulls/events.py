@@ -4,11 +4,12 @@ from contextlib import suppress
 
 from remit.errors import Refusal
 from remit.forge.base import Pull
+from remit.forge.kinds import KINDS
 from remit.git import changes, notes
 from remit.git.repo import Repo
-from remit.jobs.context import Context, JobFailed
+from remit.jobs.context import Context, JobFailed, Later
 from remit.rules import stages
-from remit.rules.facts import ItemFact, Merged, Observed, Supplied
+from remit.rules.facts import Dequeued, ItemFact, Merged, Observed, Supplied
 from remit.rules.jobs import JobKind
 from remit.rules.state import Item
 from remit.rules.values import Failure
@@ -26,8 +27,21 @@ def of(context: Context, pull: Pull) -> list[ItemFact]:
     return pushed(context, fetch_head(context)) if pull.head != item.pull.head else []
 
 
+def notice(context: Context) -> list[ItemFact]:
+    """For an item that waits for the owner. Whatever goes wrong here is met again when it goes on."""
+    item = context.item
+    assert item.pull
+    with suppress(Refusal, JobFailed):
+        pull = context.forge.pull(item.pull.number)
+        # A push would replace the files that the owner has in their hands.
+        if not (item.taken and pull.state == "open") and (happened := of(context, pull)):
+            return happened
+    raise Later
+
+
 def fetch_head(context: Context) -> str | None:
-    return context.remote.fetch(f"refs/heads/{context.item.remote_branch}", f"refs/remit/pulls/{context.item.id}")
+    item = context.item
+    return context.branch_remote.fetch(f"refs/heads/{item.remote_branch}", f"refs/remit/pulls/{item.id}")
 
 
 def pushed(context: Context, head: str | None) -> list[ItemFact]:
@@ -36,7 +50,7 @@ def pushed(context: Context, head: str | None) -> list[ItemFact]:
     if head is None or head == item.remote_head:
         return []
     if context.fleet:
-        context.remote.take_receipts()
+        context.receipt_remote.take_receipts()
     # A push of Remit's own may be missing from the record after a crash, but it has its receipt.
     ours = {*notes.listing(repo), item.remote_head}
     line = repo.git("rev-list", "--first-parent", head, f"^{change.base}").split()
@@ -58,7 +72,8 @@ def pushed(context: Context, head: str | None) -> list[ItemFact]:
 def _merged(context: Context, pull: Pull) -> Merged:
     repo, item = context.repo, context.item
     tip, target = context.tip(), context.run.started.target
-    head = context.remote.fetch(f"refs/pull/{pull.number}/head", f"refs/remit/pulls/{item.id}") or pull.head
+    pull_ref = KINDS[context.forge.remote.kind].pull_ref.format(number=pull.number)
+    head = context.remote.fetch(pull_ref, f"refs/remit/pulls/{item.id}") or pull.head
     commit = pull.merge_commit and repo.commit_at(pull.merge_commit)
     if not commit or not repo.contains(tip, commit):
         text = (
@@ -86,7 +101,7 @@ def _before(repo: Repo, merged: str, head: str, base: str) -> str:
 
 
 def notice_a_merge(repo: Repo, journal: Journal, item: Item) -> None:
-    """Remit may be merging the pull request just now, or may have died before it recorded that."""
+    """Before a stop. Remit or a merge queue may be merging the pull request just now, or may have done so unseen."""
     if not (item.pull and item.run.settings.forge.merge) or item.pull.merged or item.hold:
         return
     job = stages.job(item, JobKind.WATCH)
@@ -94,6 +109,10 @@ def notice_a_merge(repo: Repo, journal: Journal, item: Item) -> None:
     # A forge that does not answer must not keep the owner from stopping the work.
     with context.held, suppress(Refusal, JobFailed):
         context.take_the_turn()
+        if item.pull.queued_head:
+            context.forge.leave_queue(item.pull.number)
+            with journal.writing() as writer:
+                writer.append(job.run, [Dequeued(item=item.id)])
         if (pull := context.forge.pull(item.pull.number)).state == "merged":
             merged = _merged(context, pull)
             with journal.writing() as writer:

@@ -11,7 +11,8 @@ def post(context: Context) -> list[ItemFact]:
     item, forge = context.item, context.forge
     assert item.pull
     number, due, me = item.pull.number, letters.of(item, step(item)), forge.me()
-    forge.set_status(due.head, due.status, due.headline)
+    if forge.remote.is_writable:
+        forge.set_status(due.head, due.status, due.headline)
     own = {_mark(one.text): one for one in forge.comments(number) if one.author in (me, item.pull.author)}
     if (present := own.get(_mark(due.evidence))) is None:
         forge.comment(number, due.evidence)

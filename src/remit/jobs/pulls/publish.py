@@ -5,13 +5,14 @@ from contextlib import suppress
 from remit.errors import Refusal
 from remit.forge import owners
 from remit.forge.base import Denied, Pull
+from remit.forge.kinds import KINDS
 from remit.git import changes, landing
 from remit.jobs import land
 from remit.jobs.check import signed
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.pulls import events
-from remit.rules import letters, markdown, receipt
-from remit.rules.facts import EnvironmentChanged, ItemFact, Obstructed, Published
+from remit.rules import branch_names, letters, markdown, receipt
+from remit.rules.facts import BranchNamed, EnvironmentChanged, ItemFact, Obstructed, Published
 from remit.rules.text import one_line
 from remit.rules.values import Failure
 
@@ -20,6 +21,8 @@ MOST_AUTHORS = 2
 
 def publish(context: Context) -> list[ItemFact]:
     item, change, forge, target = context.item, context.change, context.forge, context.run.started.target
+    if (template := context.run.settings.forge.branch) and not (item.named_branch or item.pull):
+        return [BranchNamed(item=item.id, branch=_free_branch(context, template))]
     known, head = item.pull, events.fetch_head(context)
     pull = _existing(context)
     if known and pull and pull.state != "open":
@@ -40,16 +43,22 @@ def publish(context: Context) -> list[ItemFact]:
     except landing.Obstacle as obstacle:
         return [Obstructed(item=item.id, text=f"{obstacle}, and resume")]
     try:
-        context.remote.push(commit, f"refs/heads/{item.remote_branch}")
+        context.branch_remote.push(commit, f"refs/heads/{item.remote_branch}")
     except Refusal as refusal:
         if events.fetch_head(context) != head:
             return []
         raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
     # Receipts are shared again after the merge, where a refusal becomes a caveat.
     with suppress(Refusal):
-        context.remote.share_receipts()
-    pull = pull or forge.open_pull(item.remote_branch, target, title(context), letters.description(item))
-    asked = () if known and known.number == pull.number else _ask_for_reviews(context, pull)
+        context.receipt_remote.share_receipts()
+    wishes = context.run.settings.forge
+    pull = pull or forge.open_pull(
+        item.remote_branch, target, title(context), _description(context), draft=wishes.draft
+    )
+    is_new = not (known and known.number == pull.number)
+    if is_new and wishes.labels and forge.remote.is_writable:
+        forge.label(pull.number, wishes.labels)
+    asked = _ask_for_reviews(context, pull) if is_new else ()
     evidence = letters.evidence(receipt.of(item, context.journal.ledger.anchor()), commit)
     return [
         Published(
@@ -67,6 +76,28 @@ def publish(context: Context) -> list[ItemFact]:
 
 def title(context: Context) -> str:
     return one_line(markdown.defused(land.message(context).partition("\n")[0]), 200)
+
+
+def _description(context: Context) -> str:
+    """The template is the base's, since the change's own would be an agent's text."""
+    repo, base = context.repo, context.change.base
+    files = {path.casefold(): path for path in repo.files(base)}
+    places = (place.casefold() for place in KINDS[context.forge.remote.kind].templates)
+    template = next((repo.read(base, files[place]) for place in places if place in files), None)
+    return letters.description(context.item, template or "")
+
+
+def _free_branch(context: Context, template: str) -> str:
+    """A branch that is there already holds someone else's work, and one that had a pull request is spent."""
+    item, run = context.item, context.run
+    name = branch_names.named(template, item.id, item.plan.title, run.options.issue.name if run.options.issue else "")
+    with context.journal.reading() as state:
+        named = {other.named_branch for each in state.values() for other in each.items.values()}
+    there = [ref.removeprefix("refs/heads/") for ref in context.branch_remote.refs("refs/heads")]
+    is_taken = name in named or any(other == name or other.startswith(f"{name}/") for other in there)
+    if is_taken or context.forge.pulls_from(name, run.started.target):
+        return f"{name}-{run.mark}{item.id.replace('.', '-').removeprefix(run.id)}"
+    return name
 
 
 def _existing(context: Context) -> Pull | None:

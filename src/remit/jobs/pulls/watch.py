@@ -2,20 +2,26 @@
 
 import hashlib
 import time
+from typing import NamedTuple
 
+from remit.forge import expected_ci
 from remit.forge.base import Pull, Unavailable
 from remit.git import changes
 from remit.jobs import land
 from remit.jobs.context import Context, Later
-from remit.jobs.pulls import events, publish
-from remit.rules import letters, markdown, pulls, questions, rounds
+from remit.jobs.pulls import events, merging
+from remit.rules import letters, pulls, questions
 from remit.rules.facts import Asked, CiFailed, ItemFact, Observed, Settled
 from remit.rules.item.pull_request import PullRequest
-from remit.rules.pull_values import CiJob, Comment, FailedJob
-from remit.rules.steps import step
+from remit.rules.pull_values import CiJob, Comment
 
-MOST_LOGS, LONGEST_LOG, LONGEST_COMMENT = 5, 8000, 8000
+LONGEST_COMMENT = 8000
 DAY = 86400
+
+
+class _Standing(NamedTuple):
+    waits_for: str
+    is_queued: bool = False
 
 
 def watch(context: Context) -> list[ItemFact]:
@@ -47,24 +53,61 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
     state = (known.head, [(job.name, job.state) for job in ci], sorted(verdicts.items()), len(known.known) + len(new))
     activity = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
     waits_for = pulls.waits_for(known, ci, verdicts, trusted, settings, now)
-
-    if not new:
-        if waits_for is None:
-            context.take_the_turn()
-        if work := _work_for_the_builder(context, known, pull, ci, ready=waits_for is None):
-            return work
-        if waits_for is None and (waits_for := _merge(context, known, pull)) is None:
-            return events.of(context, forge.pull(known.number))
+    waits_for = waits_for or _missing_ci(context, known, ci)
+    standing = _Standing(waits_for or "") if new else _move_on(context, known, pull, ci, waits_for)
+    if isinstance(standing, list):
+        return standing
     observed = Observed(
         item=item.id,
         activity=activity,
         ci=tuple(ci),
         comments=tuple(map(_shortened, new)),
         strangers=tuple(sorted({one.author for one in said} - trusted)),
-        waits_for=waits_for or "",
+        waits_for=standing.waits_for,
+        is_queued=standing.is_queued,
         stale=activity == known.activity and now > known.active_at + settings.stale_days * DAY,
     )
     return [] if known.seen and known.seen.but(comments=()) == context.as_recorded(observed) else [observed]
+
+
+def _missing_ci(context: Context, known: PullRequest, ci: list[CiJob]) -> str | None:
+    forge, target = context.forge, context.run.started.target
+    expected = expected_ci.of(context.repo, context.change.tree, forge.remote.kind, target)
+    # The change may have removed the files that say so.
+    before = expected_ci.of(context.repo, context.change.base, forge.remote.kind, target)
+    expected = expected.but(files=expected.files or before.files, ran_on_the_base=not ci and bool(forge.ci(known.base)))
+    return pulls.missing_ci(ci, expected, context.run.settings.forge)
+
+
+def _move_on(
+    context: Context, known: PullRequest, pull: Pull, ci: list[CiJob], waits_for: str | None
+) -> list[ItemFact] | _Standing:
+    """What there is to record of the next step, or else where the pull request stands."""
+    forge = context.forge
+    queue = forge.queue(known.number) if context.run.settings.forge.merge else None
+    if queue and queue.position:
+        # Only what Remit has put there is Remit's to take out.
+        if waits_for and known.queued_head:
+            return merging.leave_queue(context)
+        return _Standing(f"is number {queue.position} in the merge queue", is_queued=not waits_for)
+    ejection = queue.ejection if queue and known.queued_head == known.head else None
+    if ejection and (work := merging.after_an_ejection(context, known, ejection)):
+        return work
+    if waits_for is None:
+        context.take_the_turn()
+    # A merge queue tests the change on the newest tip itself.
+    if work := _work_for_the_builder(context, known, pull, ci, ready=waits_for is None and queue is None):
+        return work
+    if ejection:
+        return _Standing(f"has left the merge queue ({ejection.reason}); add it again on the forge")
+    if waits_for := waits_for or merging.obstacle(context, known, pull):
+        return _Standing(waits_for)
+    if queue is None:
+        refused = merging.merge(context, known)
+        return _Standing(refused) if refused else events.of(context, forge.pull(known.number))
+    if refused := forge.join_queue(known.number, known.head):
+        return _Standing(f"cannot join the merge queue yet: {refused}")
+    return _Standing("has joined the merge queue", is_queued=True)
 
 
 def _shortened(comment: Comment) -> Comment:
@@ -77,8 +120,7 @@ def _work_for_the_builder(
     """Or only for the checks: before a merge, the change is tested on the target's newest tip."""
     forge, change, failed = context.forge, context.change, set(pulls.names(ci, "failure"))
     if failed and known.head not in known.ci_tried and (own := pulls.own_failures(ci, forge.ci(known.base))):
-        logs = tuple(FailedJob(name=job.name, log=forge.log(job)[-LONGEST_LOG:]) for job in own[:MOST_LOGS])
-        return [CiFailed(item=context.item.id, jobs=logs)]
+        return [CiFailed(item=context.item.id, jobs=merging.logs_of(context, own))]
     if not (ready or failed or pull.behind or pull.mergeable is False):
         return []
     tip = context.tip()
@@ -90,26 +132,6 @@ def _work_for_the_builder(
     if pull.behind or mended or conflicts or (ready and tip != change.base):
         return land.rebase(context, tip, must_update=pull.behind or mended)
     return []
-
-
-def _merge(context: Context, known: PullRequest, pull: Pull) -> str | None:
-    """Returns what it still waits for."""
-    item, target = context.item, context.run.started.target
-    if pull.base_branch != target:
-        return f"now goes into {pull.base_branch}, and was tested for {target}; set that back"
-    if pull.draft:
-        return "is a draft"
-    if pull.mergeable is None or pull.head != known.head:
-        return "waits for the forge to find it mergeable"
-    if known.posted != letters.of(item, step(item)).digest and not rounds.no_more_attempts(item, "post"):
-        return "waits for its evidence to be posted"
-    if not context.still_ready():
-        raise Later
-    written = markdown.defused(land.message(context).partition("\n")[2])
-    body = f"{written}\n\n{letters.reference(item)}".strip()
-    method = context.run.settings.forge.merge_method
-    refused = context.forge.merge(known.number, known.head, method, f"{publish.title(context)} (#{known.number})", body)
-    return refused and f"cannot be merged yet: {refused}"
 
 
 def _after_the_merge(context: Context, known: PullRequest) -> list[ItemFact]:

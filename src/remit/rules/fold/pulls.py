@@ -12,6 +12,9 @@ from remit.rules.state import Inquiry, Item
 
 
 def apply(item: Item, fact: facts.PullFact, at: float) -> None:
+    if isinstance(fact, facts.BranchNamed):
+        item.named_branch = fact.branch
+        return
     if isinstance(fact, facts.Published):
         _published(item, fact, at)
         return
@@ -23,8 +26,15 @@ def apply(item: Item, fact: facts.PullFact, at: float) -> None:
             _observed(item, pull, fact, at)
         case facts.CiFailed():
             pull.red, pull.ci_fixes = fact.jobs, pull.ci_fixes + 1
-            pull.ci_tried.add(pull.head)
-            item.builds.owed, item.builds.failed = "the pull request's CI failed", 0
+            pull.red_in_the_queue = fact.in_the_queue
+            if fact.in_the_queue:
+                pull.queued_head, pull.was_ejected = None, True
+            else:
+                pull.ci_tried.add(pull.head)
+            where = "CI failed in the merge queue" if fact.in_the_queue else "the pull request's CI failed"
+            item.builds.owed, item.builds.failed = where, 0
+        case facts.Dequeued():
+            pull.queued_head = None
         case facts.Shepherded():
             _shepherded(item, pull, fact)
         case facts.Posted():
@@ -73,6 +83,9 @@ def _merged(item: Item, pull: PullRequest, fact: facts.Merged, at: float) -> Non
     pull.merged, pull.pushed_at, pull.fixes = fact.commit, at, []
     # It is on the target now, so it is judged whatever the owner had in mind for it.
     item.hold, item.builds.owed, item.rethinks.size_was_seen = None, None, True
+    item.rethinks.due, pull.closed, pull.queued_head = None, False, None
+    for inquiry in item.open_inquiries:
+        inquiry.moot = True
 
 
 def _observed(item: Item, pull: PullRequest, fact: facts.Observed, at: float) -> None:
@@ -81,7 +94,10 @@ def _observed(item: Item, pull: PullRequest, fact: facts.Observed, at: float) ->
     pull.seen, pull.closed = fact, fact.closed
     pull.unheard += fact.comments
     pull.known |= {comment.id: comment for comment in fact.comments}
-    if fact.ci and all(job.state == "success" for job in fact.ci):
+    if fact.is_queued:
+        pull.queued_head = pull.head
+    # What fails only in the merge queue is green here every time.
+    if fact.ci and all(job.state == "success" for job in fact.ci) and not pull.was_ejected:
         pull.ci_fixes = 0
     item.failures.pop("post", None)
 

@@ -38,8 +38,12 @@ class PullRequest:
     replies: list[tuple[Comment, str]] = field(default_factory=list)
     posted: str = ""
     red: tuple[FailedJob, ...] = ()
+    red_in_the_queue: bool = False
     ci_fixes: int = 0
     ci_tried: set[str] = field(default_factory=set)
+    queued_head: str | None = None
+    """The head that was seen in the merge queue. It does not join again after a person has taken it out."""
+    was_ejected: bool = False
     closed: bool = False
     may_replace: bool = False
     merged: str | None = None
