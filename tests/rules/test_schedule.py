@@ -49,7 +49,8 @@ def test_a_candidate_keeps_its_turn_while_it_is_tested_again():
     story = Story(item(), item(paths=["other.py"]))
     story.build(change("b", ("other.py",)), id="1.2").check(id="1.2").others_pass("1.2")
     story.do("land", facts.Rebased(item="1.2", change=change("b", ("other.py",), base="new")), id="1.2")
-    assert stages(story.build("a").check().others_pass()) == ["queued", "checking"]
+    assert stages(story.build("a").check().others_pass()) == ["checking", "checking"]
+    assert [(job.scope, job.task) for job in story.schedule.jobs] == [("1.1", "retest"), ("1.2", "check")]
 
 
 def test_dependants_park_with_their_item():

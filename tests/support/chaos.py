@@ -143,6 +143,15 @@ class Chaos:
         ]
         return [self.dice.choice(events)]
 
+    def notice(self, job, item, id):
+        other = self.some_change()
+        events = [facts.Observed(item=id, closed=True), facts.Merged(item=id, commit="m", change=item.change)]
+        pushed = [] if item.taken else [facts.Supplied(item=id, change=other, commit=other.head, by="person")]
+        return [self.dice.choice([*events, *pushed])]
+
+    def dequeue(self, job, item, id):
+        return [facts.Dequeued(item=id)]
+
     def shepherd(self, job, item, id):
         said, action = item.pull.unheard[0], self.dice.choice(["fix", "answer", "ask", "none"])
         reply = ShepherdReply(comments=[{"comment": said.id, "action": action, "text": "So."}])

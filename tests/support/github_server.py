@@ -25,7 +25,7 @@ OPEN_TO_READERS = ("pulls/create", "issues/create-comment", "issues/update-comme
 
 @dataclass
 class Fault:
-    """The answer to the next requests for an operation. With `after`, they take effect first."""
+    """The answer to the next requests for an operation. With `after`, those that take effect, once they have."""
 
     operation: str
     status: int
@@ -125,7 +125,7 @@ class Server:
         headers = {"Content-Type": "application/json; charset=utf-8", "X-GitHub-Enterprise-Version": "3.17.0"}
         if token != FINE_GRAINED and "[bot]" not in TOKENS.get(token, "[bot]"):
             headers["X-OAuth-Scopes"] = "read:org, repo" if token == NO_WORKFLOW_SCOPE else "repo, workflow"
-        if fault:
+        if fault and not (fault.after and status >= 400):
             fault.times -= 1
             fault.meanwhile()
             status, data, headers = fault.status, {"message": fault.message}, headers | fault.headers

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from support.chaos import Chaos
 from support.story import Story, change
 
-from remit.rules import facts, replanning, results, roster
+from remit.rules import facts, merge_queue, replanning, results, roster
 from remit.rules.gaps import gaps
 from remit.rules.item import decisions
 from remit.rules.item.actions import Action, allowed
@@ -45,6 +45,11 @@ class Simulation:
         self.made_under = {}
         """By the identity of a fact: the commands, the variables, the standards and the owner's words at its start."""
         self.stopped = set()
+        self.retests_used = 0
+        self.trees = {}
+        """Of the commits that have landed."""
+        self.finds_news = {}
+        """By the id of a job that looks at a resting pull request. One that finds none has no result."""
 
     def conditions(self, id):
         project = self.run.settings.project
@@ -56,7 +61,7 @@ class Simulation:
 
     def work(self):
         """One move of the worker's. False if there is none to make."""
-        offered = [job for job in self.story.schedule.jobs if job.id not in self.flights]
+        offered = [job for job in self.story.schedule.jobs if job.id not in self.flights and self.will_end(job)]
         if offered and (not self.flights or self.chaos.rarely(0.5)):
             self.start(self.dice.choice(offered))
         elif self.flights:
@@ -67,6 +72,36 @@ class Simulation:
             return False
         return True
 
+    def will_end(self, job):
+        return job.kind is not JobKind.NOTICE or self.finds_news.setdefault(job.id, self.chaos.rarely(0.3))
+
+    def tree_at_the_tip(self):
+        return self.trees.get(self.chaos.tip, self.chaos.tip)
+
+    def retest(self, job, item):
+        tree, assumptions = self.tree_at_the_tip(), []
+        for other in self.story.schedule.ahead.get(item.id, ()):
+            tree = other.change.tree if other.change.base == self.chaos.tip else f"{other.change.id} on {tree}"
+            assumptions.append(facts.Assumption(item=other.id, head=other.head, tree=tree))
+        [checked] = self.chaos.check(job, item, item.id)
+        found = {} if self.chaos.rarely() else {"tree": f"{item.change.id} on {tree}", "checked": checked}
+        self.made_under[id(checked)] = (checked, self.conditions(item.id) | {"tree": found.get("tree")})
+        return [facts.Retested(item=item.id, assumptions=tuple(assumptions), base_tree=tree, **found)]
+
+    def rebase(self, item):
+        name = f"merged-{self.chaos.tip}" if self.chaos.rarely(0.2) else item.change.id
+        conflicts = ("cart.py",) if self.chaos.rarely() else ()
+        moved = change(name, item.change.files, self.chaos.tip).but(tree=f"{name} on {self.tree_at_the_tip()}")
+        rebased = facts.Rebased(item=item.id, change=moved, conflicts=conflicts)
+        retested = None if conflicts else merge_queue.checks_of(item, self.tree_at_the_tip(), moved.tree)
+        if retested is None:
+            return [rebased]
+        checked, conditions = retested.but(head=moved.head), self.made_under[id(retested)][1]
+        assert conditions["tree"] == moved.tree, "a retest of another tree is used"
+        self.made_under[id(checked)] = (checked, conditions)
+        self.retests_used += 1
+        return [rebased, checked]
+
     def start(self, job):
         scope = self.scope(job.scope)
         item_id = scope.id if isinstance(scope, Item) else None
@@ -75,7 +110,10 @@ class Simulation:
             self.about_to_land(scope)
         if job.is_announced:
             self.story.add(facts.Started(item=item_id, task=job.task, seat=seat))
-        made = None if job.kind is JobKind.LAND else self.chaos.of(job, scope)
+        if job.kind is JobKind.RETEST:
+            made = self.retest(job, scope)
+        else:
+            made = None if job.kind is JobKind.LAND else self.chaos.of(job, scope)
         self.made_under |= {id(fact): (fact, self.conditions(job.scope)) for fact in made or ()}
         self.flights[job.id] = Flight(job, scope.head if item_id else None, seat, made)
 
@@ -98,10 +136,7 @@ class Simulation:
         elif item.intent:
             flight.made = [self.settled(item)]
         elif item.change.base != self.chaos.tip:
-            name = f"merged-{self.chaos.tip}" if self.chaos.rarely(0.2) else item.change.id
-            conflicts = ("cart.py",) if self.chaos.rarely() else ()
-            moved = change(name, item.change.files, self.chaos.tip)
-            flight.made = [facts.Rebased(item=item.id, change=moved, conflicts=conflicts)]
+            flight.made = self.rebase(item)
         else:
             self.about_to_land(item)
             flight.intent = f"commit-{len(self.story.entries)}"
@@ -116,6 +151,7 @@ class Simulation:
             assert item.id not in self.stopped, "it lands after a stop"
             assert item.id not in self.on_target, "it lands twice"
             self.on_target[item.id] = self.chaos.tip = flight.intent
+            self.trees[flight.intent] = item.change.tree
             flight.made = [facts.Landed(item=item.id, commit=flight.intent)]
 
     def settled(self, item):

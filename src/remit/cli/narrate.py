@@ -7,6 +7,7 @@ from rich.text import Text
 
 from remit.cli.terminal import STATUS_STYLES, duration, line
 from remit.rules import facts, replanning
+from remit.rules.jobs import JobKind
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Run
 from remit.rules.values import DEFECT_SHOWN, Change
@@ -125,7 +126,7 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.Retried():
             yield "owner", f"asks for another try. {fact.note}", ""
         case facts.Rebased():
-            conflicts = f"conflicts in {', '.join(fact.conflicts)}" if fact.conflicts else "testing a new candidate"
+            conflicts = f"conflicts in {', '.join(fact.conflicts)}" if fact.conflicts else "put on its new tip"
             yield "landing", f"{run.started.target} moved; {conflicts}", ""
         case facts.Tidied():
             yield "hooks", f"rewrote {', '.join(fact.paths)}", ""
@@ -135,8 +136,9 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.EnvironmentChanged():
             yield "landing", "what you have installed has changed since the checks ran; testing again", ""
         case facts.CutShort():
-            yield fact.task.partition(":")[0], "was cut short", "dim"
-        case facts.Landing() | facts.Adopted() | facts.Launched() | facts.WasParked():
+            if fact.task != JobKind.RETEST.task:
+                yield fact.task.partition(":")[0], "was cut short", "dim"
+        case facts.Retested() | facts.Landing() | facts.Adopted() | facts.Launched() | facts.WasParked():
             pass
         case facts.Landed():
             yield "landing", f"{fact.commit[:7]} is on {run.started.target}", "green"

@@ -113,6 +113,12 @@ def work_commit(repo: Repo, tree: str, parent: str, title: str) -> str:
     return repo.git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=f"{safe(title)}\n".encode(), env=_NOBODY)
 
 
+def expected_commit(repo: Repo, tree: str, parent: str) -> str:
+    """Stands for a commit that the merge queue is going to make, and so counts as the project's own history."""
+    env = _NOBODY | {"GIT_COMMITTER_EMAIL": "queue@localhost"}
+    return repo.git("commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Ahead in the merge queue", tree, env=env)
+
+
 def is_work_commit(repo: Repo, commit: str) -> bool:
     return repo.git("log", "-1", "--no-show-signature", "--format=%ce", commit) == _NOBODY["GIT_COMMITTER_EMAIL"]
 

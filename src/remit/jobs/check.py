@@ -1,6 +1,6 @@
 """Remit runs the checks on an item's tree."""
 
-from remit.checks import behaviour, examples, hooks, mutants, planted, tidying
+from remit.checks import behaviour, examples, fails_first, hooks, mutants, planted, tidying
 from remit.checks.all import run_checks
 from remit.checks.baseline import test_base
 from remit.checks.bench import Bench
@@ -15,15 +15,24 @@ from remit.rules.examples import seen
 from remit.rules.facts import Baselined, Checked, ExamplesTried, ItemFact, Tidied
 from remit.rules.replies import Rename
 from remit.rules.state import Item
-from remit.rules.values import CheckResult, Failure, Wording
+from remit.rules.values import Change, CheckResult, Failure, Wording
 
 
 def check(context: Context) -> list[ItemFact]:
-    """The subject is made from the item's terms alone, so nothing shapes the result that does not also key it."""
-    item, change, terms = context.item, context.change, context.item.check_terms
-    bench = Bench(context.site, context.journal.ledger)
-    environment, as_written = environment_of(bench), context.journal.ledger.redactor.command
-    subject = Subject(
+    item, change = context.item, context.change
+    subject = subject_of(context, Bench(context.site, context.journal.ledger), change)
+    if may_be_tidied(item) and (tree := tidying.tidied(subject)) != change.tree:
+        rewritten = tuple(printable(edit.path) for edit in changes.edits(context.repo, change.tree, tree))
+        return [Tidied(item=item.id, change=context.keep(tree, change.base), paths=rewritten)]
+    return [checked(context, subject)]
+
+
+def subject_of(context: Context, bench: Bench, change: Change) -> Subject:
+    """It is made from the item's terms alone, so nothing shapes the result that does not also key it."""
+    item = context.item
+    terms = item.check_terms
+    as_written = context.journal.ledger.redactor.command
+    return Subject(
         bench,
         change,
         terms.kind,
@@ -43,16 +52,25 @@ def check(context: Context) -> list[ItemFact]:
         message=message_for_the_hooks(context) if _is_yet_to_be_committed(item) else None,
         tip=_reviewed_commit(context),
     )
-    may_be_tidied = _is_yet_to_be_committed(item) and item.candidate and not item.candidate.is_tidied
-    if may_be_tidied and (tree := tidying.tidied(subject)) != change.tree:
-        rewritten = tuple(printable(edit.path) for edit in changes.edits(context.repo, change.tree, tree))
-        return [Tidied(item=item.id, change=context.keep(tree, change.base), paths=rewritten)]
+
+
+def may_be_tidied(item: Item) -> bool:
+    return _is_yet_to_be_committed(item) and item.candidate is not None and not item.candidate.is_tidied
+
+
+def checked(context: Context, subject: Subject) -> Checked:
+    item = context.item
+    environment = environment_of(subject.bench)
     results = run_checks(subject, known=kept_from_another_base(item))
-    sandbox = context.site.sandbox.name
     text = hooks.message(subject) or (subject.message or "" if messages.holds_a_secret(item) else None)
-    wording = None if text is None else Wording(asked=messages.digest(item), text=text)
-    checked = Checked(item=item.id, head=change.head, results=results, sandbox=sandbox, environment=environment)
-    return [checked.but(wording=wording)]
+    return Checked(
+        item=item.id,
+        head=subject.change.head,
+        results=results,
+        sandbox=context.site.sandbox.name,
+        environment=environment,
+        wording=None if text is None else Wording(asked=messages.digest(item), text=text),
+    )
 
 
 def _reviewed_commit(context: Context) -> str | None:
@@ -82,11 +100,15 @@ def environment_of(bench: Bench) -> str:
 
 
 def kept_from_another_base(item: Item) -> list[CheckResult]:
-    """These are slow, and are for the gates to judge. Like verdicts, they stay with a change that has only moved."""
+    """These are slow, and judge only the change and its tests. Like verdicts, they stay with one that has moved."""
     earlier = item.candidate.checks if item.candidate else None
     if earlier is None or earlier.terms != item.check_terms:
         return []
-    return [result for result in earlier.results if result.name in (mutants.NAME, behaviour.NAME)]
+    return [
+        result
+        for result in earlier.results
+        if result.name in (mutants.NAME, behaviour.NAME) or (result.name, result.status) == (fails_first.NAME, "pass")
+    ]
 
 
 def try_examples(context: Context) -> list[ItemFact]:

@@ -9,7 +9,7 @@ from remit.git.configuration import Configuration
 from remit.git.repo import Repo, printable
 from remit.jobs.check import environment_of, message_for_the_hooks
 from remit.jobs.context import Context
-from remit.rules import paths, questions, receipt
+from remit.rules import merge_queue, paths, questions, receipt
 from remit.rules.facts import Asked, EnvironmentChanged, ItemFact, Landed, Landing, Obstructed, Rebased
 from remit.rules.gaps import gaps
 from remit.rules.item.landing import Queued
@@ -147,12 +147,15 @@ def rebase(context: Context, tip: str, *, must_update: bool = False) -> list[Ite
         work.drop_branch(context.repo, context.item.id)
         return [Landed(item=context.item.id, commit=tip, by_hand=True)]
     rebased = Rebased(item=context.item.id, change=change, conflicts=conflicts, must_update=must_update)
-    return [
-        rebased.but(keeps_verdicts=bool(change and not conflicts and _differs_only_in_shared_files(context, change)))
-    ]
+    if change is None or conflicts or not keeps_verdicts(context.repo, context.change, tip, change.tree):
+        return [rebased]
+    rebased = rebased.but(keeps_verdicts=change.id != context.change.id)
+    checked = merge_queue.checks_of(context.item, context.repo.tree_of(tip), change.tree)
+    return [rebased, checked.but(head=change.head)] if checked else [rebased]
 
 
-def _differs_only_in_shared_files(context: Context, new: Change) -> bool:
-    old = context.change
-    before, after = (set(changes.edits(context.repo, change.base, change.head)) for change in (old, new))
-    return new.id != old.id and all(paths.is_shared(edit.path) for edit in before ^ after)
+def keeps_verdicts(repo: Repo, change: Change, tip: str, tree: str) -> bool:
+    """Whether the change is the same on the new tip, but for shared files such as a changelog."""
+    before = set(changes.edits(repo, change.base, change.head))
+    after = set(changes.edits(repo, tip, tree))
+    return all(paths.is_shared(edit.path) for edit in before ^ after)

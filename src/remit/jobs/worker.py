@@ -17,7 +17,7 @@ from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk, Sites
 from remit.jobs.exchange import commits_of
 from remit.knowledge import filing
 from remit.rules import outcome, results, roster
-from remit.rules.facts import Checked, CutShort, Failed, ItemFact, Obstructed, Probed, SeatEnded, Started
+from remit.rules.facts import Checked, CutShort, Failed, ItemFact, Obstructed, Probed, Retested, SeatEnded, Started
 from remit.rules.jobs import Job, JobKind
 from remit.rules.state import Item
 from remit.rules.values import Change, Failure
@@ -29,7 +29,7 @@ from remit.workspace.slots import Label, labels, require_space, sweep
 from remit.workspace.workspace import Cancelled
 
 COMMIT_SECONDS = 120
-_SPOILABLE = Checked | Probed | Failed
+_SPOILABLE = Checked | Retested | Probed | Failed
 
 
 class Worker:

@@ -251,6 +251,27 @@ class Checked(Fact):
     """Where the owner's hooks judge the commit's message."""
 
 
+class Assumption(Value):
+    """What a retest expects of an item that is ahead in the merge queue."""
+
+    item: str
+    head: str
+    """Its work commit at that time."""
+    tree: str | None
+    """The target's, once that item has landed. None if it is not going to, as it is."""
+
+
+class Retested(Fact):
+    """While it waited in the merge queue, the change was checked on top of the items ahead of it."""
+
+    type: Literal["retested"] = "retested"
+    assumptions: tuple[Assumption, ...]
+    base_tree: str
+    tree: str | None = None
+    checked: Checked | None = None
+    """None if the change would not stay the same there."""
+
+
 class EnvironmentChanged(Fact):
     """What the owner has installed is no longer what the checks ran with."""
 
@@ -532,6 +553,7 @@ ItemFact = (
     | Launched
     | Baselined
     | ExamplesTried
+    | Retested
     | Attacked
     | Rethought
     | Replanned

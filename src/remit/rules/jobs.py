@@ -38,6 +38,7 @@ class JobKind(Enum):
     CHECK = "check:check", "checks", 2
     RUN_EXAMPLES = "example_trial:run", "checks", 2
     SCORE = "act:score", "checks", 2
+    RETEST = "retest:retest", "checks", 2
     ASK = "record:record", "refs", 1
     ADOPT_PLAN = "record:record", "refs", 0
     REPORT = "research:report", "refs", 2

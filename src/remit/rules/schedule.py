@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from remit.rules import budget, lab_steps, letters, modes, retro, roster, rounds, territory
+from remit.rules import budget, lab_steps, letters, merge_queue, modes, retro, roster, rounds, territory
 from remit.rules.facts import AnyFact, Rethought, Started
-from remit.rules.item.landing import Obstructed, Queued
+from remit.rules.item.landing import Obstructed
 from remit.rules.jobs import Job, JobKind, Queue
 from remit.rules.run_steps import plan_step
 from remit.rules.stages import Step, job
@@ -26,6 +26,8 @@ class Schedule:
     """By the id of each item, of each run that has no items, and for a run's chores beside its work."""
     wake: float | None
     """When to look again even if no fact arrives."""
+    ahead: dict[str, tuple[Item, ...]]
+    """For each item with a retest to do: those that are expected to land before it."""
 
     @cached_property
     def ranked(self) -> dict[str, tuple[Job, int]]:
@@ -169,7 +171,8 @@ def next_jobs(
     for neighbours in _sharing_paths(active):
         steps |= territory.one_writer_per_path(neighbours, steps)
         steps |= territory.drifters_wait([item for item in neighbours if steps[item.id].jobs], steps)
-    steps |= _one_landing_at_a_time(active, steps)
+    queue = merge_queue.arrange(state, active, steps, one_machine=one_machine)
+    steps |= queue.steps
 
     wake = None
     for scope in (scope for run in runs if run.paused for scope in run.scopes if scope.id in steps):
@@ -182,7 +185,7 @@ def next_jobs(
             steps[retro_of(run)] = Step("queued") if run.number in dormant else Step("reviewing", (looking_back,))
     if one_machine:
         steps |= _sharing_the_machine(runs, steps)
-    return Schedule(steps, wake)
+    return Schedule(steps, wake, queue.ahead)
 
 
 def _sharing_paths(active: list[Item]) -> Iterable[list[Item]]:
@@ -233,29 +236,6 @@ def _at_most(most: int, queue: Queue, runs: list[Run], steps: dict[str, Step], w
         rest = tuple(job for job in before.jobs if job.id != waiting.id)
         held[waiting.scope] = Step(before.stage if rest else "queued", rest, why)
     return held
-
-
-def _one_landing_at_a_time(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:
-    """The merge queue. A candidate that is being tested on the new tip keeps its turn, or it could wait for ever."""
-
-    def has_begun(item: Item) -> bool:
-        step = steps[item.id]
-        return bool(item.intent) or (step.stage == "landing" and step.jobs[0].task in item.running)
-
-    moving = [item for item in active if steps[item.id].jobs]
-    line = [item for item in moving if steps[item.id].stage == "landing" or _is_retesting(item, steps[item.id])]
-    line.sort(key=lambda item: (not item.intent, not has_begun(item), not isinstance(item.landing, Queued)))
-    first: dict[str, Item] = {}
-    held = {}
-    for item in line:
-        ahead = first.setdefault(item.run.started.target, item)
-        if ahead is not item and steps[item.id].stage == "landing" and not item.intent:
-            held[item.id] = Step("queued", why=f"lands after {ahead.id}")
-    return held
-
-
-def _is_retesting(item: Item, step: Step) -> bool:
-    return isinstance(item.landing, Queued) and all(job.kind.queue == "checks" for job in step.jobs)
 
 
 def _without_paused_agents(scope: Run | Item, step: Step, now: float) -> tuple[Step, float | None]:

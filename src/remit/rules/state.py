@@ -156,6 +156,8 @@ class Item(Scope):
     comparison: Comparison | None = None
     holding_since: int | None = None
     """The fact with which it took its paths."""
+    last_judged: int = 0
+    """The last fact that brought it nearer to landing, which gives its place in the merge queue."""
     intents: tuple[str, ...] = ()
     """Every commit that it was ever meant to land as."""
     corrected_after_landing: bool = False

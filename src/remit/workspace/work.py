@@ -25,13 +25,17 @@ def set_aside(repo: Repo, item: str, title: str, tree: str, base: str) -> Change
     return _commit(repo, f"refs/remit/late/{item}", title, tree, base)
 
 
-def _commit(repo: Repo, ref: str, title: str, tree: str, base: str) -> Change | None:
+def as_a_change(repo: Repo, title: str, tree: str, base: str) -> Change | None:
+    """No ref points to its commit."""
     head = changes.work_commit(repo, tree, base, one_line(title))
     change = changes.describe(repo, base, head)
-    if change is None:
-        return None
-    repo.git("update-ref", "--create-reflog", ref, head)
-    return change.but(new_dependencies=dependencies.added(repo, base, head))
+    return change.but(new_dependencies=dependencies.added(repo, base, head)) if change else None
+
+
+def _commit(repo: Repo, ref: str, title: str, tree: str, base: str) -> Change | None:
+    if change := as_a_change(repo, title, tree, base):
+        repo.git("update-ref", "--create-reflog", ref, change.head)
+    return change
 
 
 def hold_leftovers(repo: Repo, item: str, commits: Iterable[str]) -> None:

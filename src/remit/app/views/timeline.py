@@ -7,10 +7,11 @@ from remit.app.views.seats import SeatView, seat_view
 from remit.rules import facts
 from remit.rules.state import Item, Run
 from remit.rules.values import DEFECT_SHOWN, Status, Value
-from remit.rules.words import counted, short
+from remit.rules.words import counted, listed, short
 
 MOST_TOOL_CALLS = 200
-_TIMED_TASKS = ("check", "probe", "baseline")
+_TIMED_TASKS = ("check", "retest", "probe", "baseline")
+_BY_REMIT = facts.Rebased | facts.Checked | facts.Landed | facts.Obstructed
 
 
 class Span(Value):
@@ -103,7 +104,7 @@ def _as_of_now(span: Span, running: set[int]) -> Span:
 def _actor(fact: facts.Fact) -> str:
     if isinstance(fact, facts.CiFailed):
         return "CI"
-    return "Remit" if isinstance(fact, facts.Rebased | facts.Landed | facts.Obstructed) else "the owner"
+    return "Remit" if isinstance(fact, _BY_REMIT) else "the owner"
 
 
 def _task_of(fact: facts.Fact) -> str | None:
@@ -135,6 +136,8 @@ def _ending(entry: facts.Entry) -> _Ending | None:
             return _Ending(tone="flag", outcome="ended early; its files were kept", sends_back="it had not finished")
         case facts.Checked():
             return _checked(fact)
+        case facts.Retested():
+            return _retested(fact)
         case facts.Reviewed() if fact.reply.findings:
             titles = "; ".join(short(claim.title, 100) for claim in fact.reply.findings)
             raised = f"raised {counted(len(fact.reply.findings), 'finding')}"
@@ -180,6 +183,16 @@ def _checked(fact: facts.Checked) -> _Ending:
     return _Ending(tone="pass", outcome="passed")
 
 
+def _retested(fact: facts.Retested) -> _Ending:
+    """It sends nothing back, since an item ahead of it may be the cause."""
+    ahead = [assumption.item for assumption in fact.assumptions if assumption.tree]
+    place = f"on top of {listed(ahead, 3)}" if ahead else "on the new tip"
+    if fact.checked is None:
+        return _Ending(tone="note", outcome=f"would be another change {place}")
+    ending = _checked(fact.checked)
+    return ending.but(outcome=f"{place}: {ending.outcome}", sends_back="")
+
+
 def _probed(fact: facts.Probed) -> _Ending:
     if fact.code == DEFECT_SHOWN:
         shown = f"the probe of {fact.finding} showed its defect"
@@ -210,6 +223,9 @@ def _moment(entry: facts.Entry) -> _Ending | None:
             return _Ending(tone="flag", outcome=short(conflict), sends_back="it conflicted with the target")
         case facts.Rebased():
             return _Ending(tone="note", outcome="the target moved, so the change was put on its new tip")
+        case facts.Checked() as checked:
+            ending = _checked(checked)
+            return ending.but(outcome=f"its retest was of this very tree: {ending.outcome}")
         case facts.CiFailed():
             return _Ending(tone="fail", outcome="failed on the pull request", sends_back="CI failed")
         case facts.Obstructed() as obstacle:

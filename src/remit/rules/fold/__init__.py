@@ -8,6 +8,7 @@ from remit.rules.state import Item, Run, State, run_of
 FIRST_PAUSE_SECONDS = 30
 
 _ABOUT_THE_WORK = facts.Built | facts.Saved | facts.Checked | facts.Reviewed | facts.Probed | facts.Rebased
+_JUDGEMENT = facts.Checked | facts.Reviewed | facts.Probed | facts.Answered | facts.Waived | facts.Retried
 
 
 def apply(state: State, entry: Entry) -> None:
@@ -26,6 +27,8 @@ def apply(state: State, entry: Entry) -> None:
         if counts:
             learning.note_setback(scope, fact, entry.seq)
             _apply(scope, fact, entry)
+        if counts and isinstance(scope, Item) and isinstance(fact, _JUDGEMENT):
+            landing.note_judgement(scope, entry.seq)
         if entry.job:
             _job_ended(scope, entry.job.split("/")[1], has_succeeded=counts and not isinstance(fact, facts.Failed))
         if isinstance(scope, Item) and not scope.is_sealed:
@@ -142,6 +145,8 @@ def _apply_to_an_item(item: Item, fact: facts.ItemFact, at: float) -> None:
             work.acted(item, fact)
         case facts.Checked():
             work.checked(item, fact)
+        case facts.Retested():
+            landing.retested(item, fact)
         case facts.Reviewed():
             work.reviewed(item, fact)
         case facts.Probed():

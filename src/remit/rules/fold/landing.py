@@ -2,6 +2,7 @@
 
 from remit.rules import facts
 from remit.rules.fold import work
+from remit.rules.item.evidence import Retest
 from remit.rules.item.landing import Intended, Landed, Obstructed, Queued, ReceiptState
 from remit.rules.state import Item
 
@@ -28,6 +29,16 @@ def apply(
             _landed(item, fact)
     # Another configuration may have come while the item was sealed.
     work.raise_tier(item)
+
+
+def note_judgement(item: Item, seq: int) -> None:
+    if not isinstance(item.landing, Queued):
+        item.last_judged = seq
+
+
+def retested(item: Item, fact: facts.Retested) -> None:
+    if item.candidate:
+        item.candidate.retest = Retest(item.candidate.change.head, item.check_terms, fact)
 
 
 def _rebased(item: Item, fact: facts.Rebased) -> None:

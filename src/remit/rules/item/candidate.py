@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from remit.rules.facts import SeatEnded
-from remit.rules.item.evidence import Checks, Verdict
+from remit.rules.item.evidence import Checks, Retest, Verdict
 from remit.rules.values import Change
 
 
@@ -41,6 +41,8 @@ class Candidate:
     is_tidied: bool = False
     """The owner's hooks have rewritten it once. One that writes the time would never be done."""
     checks: Checks | None = None
+    retest: Retest | None = None
+    """It is no evidence until the change has been put on the tip that it was made for."""
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     """By gate."""
     waivers: dict[str, Waiver] = field(default_factory=dict)

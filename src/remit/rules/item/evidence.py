@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from remit.rules.facts import Probed, Reviewed, SeatEnded
+from remit.rules.facts import Probed, Retested, Reviewed, SeatEnded
 from remit.rules.replies import Example, Rename
 from remit.rules.settings import Destructive, Gate, Project, Sandbox
 from remit.rules.values import CheckResult, Kind, Wording
@@ -66,6 +66,14 @@ class Checks:
     sandbox: str
     environment: str
     wording: Wording | None
+
+
+@dataclass(frozen=True)
+class Retest:
+    head: str
+    """The work commit that was put on top of the merge queue."""
+    terms: CheckTerms
+    fact: Retested
 
 
 @dataclass(frozen=True)
