@@ -94,7 +94,7 @@ def test_the_limit_on_test_runs_holds_across_benches(mutating):
     command = f"mkdir {mutating.stage}/database && sleep 0.3 && rm -r {mutating.stage}/database"
     one, other = change.bench, Bench(change.bench.site, change.bench.ledger)
     with ThreadPoolExecutor() as pool:
-        trial = pool.submit(one.trial, change.change.head, command, {}, 60, time.monotonic() + 60)
+        trial = pool.submit(one.trial, change.change.head, command, 60)
         runs = [pool.submit(bench.run, change.change.head, command, reuse="none") for bench in (one, other)]
     assert [run.result().code for run in (trial, *runs)] == [0, 0, 0]
 

@@ -36,33 +36,61 @@ WHERE_THEY_APPLY = (examples, hooks, encoding)
 _NEED_NO_DEPENDENCIES = (territory, destructive, encoding)
 _JUDGE_PROSE = (secrets, hooks, examples)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)
+_SLOW = (behaviour, mutants, preview)
 
 
 def run_checks(
     subject: Subject, tell: Callable[[CheckResult], None] = lambda _: None, known: Sequence[CheckResult] = ()
 ) -> tuple[CheckResult, ...]:
-    """Those that only read the diff do so while the tests run."""
+    """The slow ones come last. Those that only read the diff do so while the tests run."""
+    wanted = list(_wanted(subject))
     kept = {result.name: result for result in known}
+    to_do = [check for check in wanted if check.NAME not in kept]
     is_prose = all(map(paths.is_prose, subject.change.files))
-    results: list[CheckResult] = []
-    with ThreadPoolExecutor(1) as meanwhile:
-        wanted = list(_wanted(subject))
-        read = {check: meanwhile.submit(check.check, subject) for check in wanted if check in (gaming, secrets)}
-        for check in wanted:
+    results: dict[str, CheckResult] = {}
+    with ThreadPoolExecutor(2) as meanwhile:
+        read = {check: meanwhile.submit(check.check, subject) for check in to_do if check in (gaming, secrets)}
+        if _may_test_side_by_side(subject):
+            meanwhile.submit(_run_ahead, subject, to_do)
+        for check in sorted(wanted, key=lambda check: check in _SLOW):
             if check.NAME in kept:
-                results.append(kept[check.NAME])
+                result = kept[check.NAME]
             elif check in read:
-                results.append(read[check].result())
-            elif check not in _NEED_NO_DEPENDENCIES and results and results[0].needs_owner:
-                results.append(skipped(check, "cannot run until the tests can"))
-            elif check in _SLOW_AND_NEVER_DECISIVE and results[0].status == "fail":
-                results.append(skipped(check, "the tests fail"))
+                result = read[check].result()
             else:
-                results.append(check.check(subject))
+                result = _left_out(check, subject, results) or check.check(subject)
             if is_prose and check not in _JUDGE_PROSE:
-                results[-1] = results[-1].but(is_caveat=False)
-            tell(results[-1])
-    return tuple(results)
+                result = result.but(is_caveat=False)
+            results[check.NAME] = result
+            tell(result)
+    return tuple(results.values())
+
+
+def _left_out(check: Check, subject: Subject, earlier: dict[str, CheckResult]) -> CheckResult | None:
+    if check is tests:
+        return None
+    if check not in _NEED_NO_DEPENDENCIES and earlier[tests.NAME].needs_owner:
+        return skipped(check, "cannot run until the tests can")
+    if check in _SLOW_AND_NEVER_DECISIVE and earlier[tests.NAME].status == "fail":
+        return skipped(check, "the tests fail")
+    if check in _SLOW and subject.stops_at_a_failure and any(result.status == "fail" for result in earlier.values()):
+        return skipped(check, "put off until no check fails").but(is_put_off=True, is_caveat=False)
+    return None
+
+
+def _may_test_side_by_side(subject: Subject) -> bool:
+    """Two runs must not meet on a port or in one of the owner's services."""
+    site = subject.bench.site
+    is_apart = site.sandbox.isolates and not (site.settings.project.services or site.settings.sandbox.check_network)
+    return is_apart and site.settings.limits.checks > 1 and not site.preparation(subject.change.head).unknown
+
+
+def _run_ahead(subject: Subject, to_do: Sequence[Check]) -> None:
+    """Whatever goes wrong here goes wrong again in the check itself, which reports it."""
+    if fails_first in to_do:
+        fails_first.run_ahead(subject)
+    if old_tests in to_do:
+        old_tests.run_ahead(subject)
 
 
 def _wanted(subject: Subject) -> Iterator[Check]:

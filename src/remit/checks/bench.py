@@ -1,11 +1,9 @@
 """Runs the owner's commands on commits, each in a fresh workspace, and remembers the results."""
 
-import math
 import os
 import shlex
 import threading
-import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,12 +14,12 @@ from remit.git import changes
 from remit.rules.settings import Suite
 from remit.rules.values import Value
 from remit.sandbox import host
-from remit.sandbox.limits import OverLimit
 from remit.store.ledger import Ledger
 from remit.store.redaction import SecretMissing
 from remit.toolchains import linters, machine, runners
 from remit.toolchains.linters import Diagnostic
 from remit.toolchains.runners import Results, excerpts
+from remit.workspace.claims import claim
 from remit.workspace.site import Site
 from remit.workspace.workspace import Workspace, workspace
 
@@ -53,6 +51,11 @@ class Outcome(Value):
         return self.results.reasons.get(test, "") if self.results else ""
 
     @property
+    def files(self) -> set[str]:
+        """Those that hold its tests, where the runner tells."""
+        return set(self.results.files.values()) if self.results else set()
+
+    @property
     def is_whole(self) -> bool:
         """Whether every test's result is known."""
         return self.results is not None and self.results.complete
@@ -81,6 +84,8 @@ class Bench:
     def __init__(self, site: Site, ledger: Ledger) -> None:
         self.site, self.repo, self.ledger = site, site.repo, ledger
         self._known: dict[str, Outcome] = {}
+        self._seconds_allowed: dict[str, float] = {}
+        """A time-out says nothing to a caller who would wait longer."""
         self._kept: dict[str, bytes] = {}
         ledger.redactor.learn_from(site.settings.project.env)
         ledger.redactor.learn((*site.copied_secrets, *site.registry_secrets))
@@ -112,30 +117,17 @@ class Bench:
         written = command if command in configured else self.ledger.redactor.command(command)
         return self._cached(commit, _Asked(written, False), reuse, seconds)
 
-    def trial(
-        self, commit: str, command: str, files: Mapping[str, bytes], seconds: float, deadline: float = math.inf
-    ) -> Outcome | None:
-        """Tests a commit with some of its files overwritten. Only tests count, and nothing is stored or shortened.
+    def trial(self, commit: str, command: str, seconds: float) -> Outcome:
+        """Only tests count, and nothing is stored or shortened."""
+        with self.turn, workspace(self.site, commit) as space:
+            return self.set_up(space, command) or self.test_in(space, command, seconds)
 
-        None if the deadline, on the monotonic clock, came before the end.
-        """
-        with self.turn:
-            if time.monotonic() >= deadline:
-                return None
-            with workspace(self.site, commit) as space:
-                for path, content in files.items():
-                    (space.checkout / path).write_bytes(content)
-                if failed := self._set_up(space, command):
-                    return failed
-                allowed = min(seconds, deadline - time.monotonic())
-                try:
-                    outcome = self._execute(
-                        space, _Asked(command, True, self._judges_of_form(commit, command)), allowed
-                    )
-                except OverLimit as error:
-                    # An endless loop that a mutant brings about may well fill the memory or the disk.
-                    return Outcome(command=command, code=1, output="", seconds=0, did_not_run=str(error))
-                return None if outcome.code is None and allowed < seconds else outcome
+    def test_in(
+        self, space: Workspace, command: str, seconds: float, *, first: str = "", bail: bool = False
+    ) -> Outcome:
+        """A trial in the caller's checkout, after the shell lines `first`. With `bail`, pytest stops at a failure."""
+        asked = _Asked(command, True, self._judges_of_form(space.commit, command))
+        return self._execute(space, asked, seconds, first=first, bail=bail)
 
     def command_for(self, suite: Suite, commit: str, files: Sequence[str]) -> str:
         """The command for only these test files, or for the whole suite where there is none."""
@@ -173,19 +165,34 @@ class Bench:
         return self.ledger.redactor.vault.digest(ascii((*identity, self.environment)))
 
     def _cached(self, commit: str, asked: _Asked, reuse: Reuse, seconds: float | None) -> Outcome:
-        redactor, command = self.ledger.redactor, asked.command
-        tree, identity = self.repo.tree_of(commit), (asked, self.site.preparation(commit))
+        seconds = seconds or self.site.settings.limits.check_seconds
+        tree = self.repo.tree_of(commit)
+        identity = (asked, self.site.preparation(commit))
         # A command may judge only what differs from the target.
         key = self._key(tree, self.repo.tree_of(changes.base_of(self.repo, commit)), *identity)
+        key_once_landed = self._key(tree, tree, *identity)
+        if known := self._reusable(key, asked, reuse, seconds):
+            return known
+        with claim(key_once_landed, seconds, self.site.cancelled):
+            return self._reusable(key, asked, reuse, seconds) or self._run_anew(
+                commit, asked, seconds, key, key_once_landed
+            )
+
+    def _reusable(self, key: str, asked: _Asked, reuse: Reuse, seconds: float) -> Outcome | None:
         if key not in self._known and (stored := self.ledger.recall(key)):
             with suppress(SecretMissing):
-                recalled = _with_names(Outcome.model_validate_json(stored), redactor.unlock)
-                self._known[key] = recalled.but(command=command)
-        if key in self._known and reuse in ("any", "green" if self._known[key].green else "red"):
-            return self._known[key]
+                recalled = _with_names(Outcome.model_validate_json(stored), self.ledger.redactor.unlock)
+                self._known[key] = recalled.but(command=asked.command)
+        known = self._known.get(key)
+        if known is None or (known.code is None and self._seconds_allowed.get(key, 0) < seconds):
+            return None
+        return known if reuse in ("any", "green" if known.green else "red") else None
+
+    def _run_anew(self, commit: str, asked: _Asked, seconds: float, key: str, key_once_landed: str) -> Outcome:
+        redactor = self.ledger.redactor
+        self._seconds_allowed[key] = seconds
         with self.turn, workspace(self.site, commit) as space:
-            seconds = seconds or self.site.settings.limits.check_seconds
-            outcome = self._set_up(space, command) or self._execute(space, asked, seconds)
+            outcome = self.set_up(space, asked.command) or self._execute(space, asked, seconds)
             if space.has_cold_caches and outcome.having("pass") and self.repo.contains("HEAD", commit):
                 space.keep_build_caches()
         output = runners.excerpt(redactor.text(outcome.output), SHOWN_OUTPUT)
@@ -197,12 +204,11 @@ class Bench:
             # Names are compared with those of fresh results, so their secrets must come back.
             kept = _with_names(outcome, redactor.lock_away).but(command="")
             # Once the tree has landed it is the next base. A failure may have been about the diff, and is not kept.
-            once_landed = [self._key(tree, tree, *identity)] if outcome.green else []
-            for known_as in {key, *once_landed}:
+            for known_as in {key, key_once_landed} if outcome.green else {key}:
                 self.ledger.remember(known_as, kept.model_dump_json().encode())
         return outcome
 
-    def _set_up(self, space: Workspace, command: str) -> Outcome | None:
+    def set_up(self, space: Workspace, command: str) -> Outcome | None:
         """Only a failure has an outcome."""
         if not (failed := space.set_up()):
             return None
@@ -210,13 +216,17 @@ class Bench:
             command=command, code=failed.ran.code, output=failed.ran.output, seconds=0, did_not_run=failed.why
         )
 
-    def _execute(self, space: Workspace, asked: _Asked, seconds: float) -> Outcome:
+    def _execute(
+        self, space: Workspace, asked: _Asked, seconds: float, *, first: str = "", bail: bool = False
+    ) -> Outcome:
         command, per_test = asked.command, asked.per_test
         reports, inside = space.share("reports", writable=True)
         script, env = command, {"REMIT_REPORTS": str(inside)}
         if per_test:
             script, env = self.instrumented(space.commit, command, reports, inside)
-        ran = space.shell(form.silencing(asked.silenced) + script, seconds, env=env)
+        if bail:
+            script = runners.pytest.stopping_at_a_failure(script)
+        ran = space.shell(first + form.silencing(asked.silenced) + script, seconds, env=env)
         return Outcome(
             command=command,
             code=ran.code,

@@ -103,7 +103,7 @@ def find(bench: Bench, suite: Suite, commit: str, base: Outcome, silent: set[str
 
     def gained(causes: Sequence[Cause]) -> set[str]:
         wider = Bench(replace(_with(site, causes), on_attempt=attempts.add), bench.ledger)
-        return _gained(base, wider.trial(commit, command, {}, 3 * base.seconds + 30), silent)
+        return _gained(base, wider.trial(commit, command, 3 * base.seconds + 30), silent)
 
     tests = gained(lacking[:MOST_TRIED])
     services = (

@@ -52,11 +52,8 @@ def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) ->
     if not head.green and not head.having("pass"):
         return _result("skip", "the tests do not pass at the head")
     base = bench.test(change.base, suite.test)
-    ours = [path for path in test_files if not suite.paths or paths.covers(suite.paths, path)]
-    # A changed helper or data file can affect any test, and so can a fix of a test that was already red.
-    runnable = set(head.results.files.values()) if head.results else set()
-    narrow = ours and base.green and (set(ours) <= runnable or (suite.test_files and not runnable))
-    command = bench.command_for(suite, mixed, ours) if narrow else suite.test
+    ours = _of_the_suite(suite, test_files)
+    command = _command(subject, suite, mixed, ours, head.files)
     before = bench.test(mixed, command, seconds=max(60, 5 * head.seconds), only_tests=True)
     turned_green = _turned_green(before, head)
     if failing := _every_time(subject, suite, mixed, before, turned_green):
@@ -84,6 +81,32 @@ def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) ->
         detail = f"the new tests are skipped here, as some old ones are: {listed(skipped, 3)}"
         return _result("note", detail) if subject.inferred else _result("flag", detail).but(paths=tuple(ours))
     return None
+
+
+def _of_the_suite(suite: Suite, files: list[str]) -> list[str]:
+    return [path for path in files if not suite.paths or paths.covers(suite.paths, path)]
+
+
+def _command(subject: Subject, suite: Suite, mixed: str, changed: list[str], runnable: set[str]) -> str:
+    """A changed helper or data file can affect any test, and so can a fix of a test that was already red."""
+    stand_alone = set(changed) <= runnable or (suite.test_files and not runnable)
+    if changed and stand_alone and subject.bench.test(subject.change.base, suite.test).green:
+        return subject.bench.command_for(suite, mixed, changed)
+    return suite.test
+
+
+def run_ahead(subject: Subject) -> None:
+    """While the head is tested, make the runs that `check` is likely to ask for. The bench remembers them."""
+    if subject.kind not in ("fix", "feature") or not subject.suites:
+        return
+    mixed, test_files = mixing.new_tests_on_old_source(subject)
+    for suite in subject.suites if test_files else ():
+        base = subject.bench.test(subject.change.base, suite.test)
+        ours = _of_the_suite(suite, test_files)
+        new_files = {path for path in ours if paths.matches(path, mixing.TEST_FILES)} if base.files else set()
+        command = _command(subject, suite, mixed, ours, base.files | new_files)
+        before = subject.bench.test(mixed, command, seconds=max(60, 5 * base.seconds), only_tests=True)
+        _every_time(subject, suite, mixed, before, before.having("fail") - base.having("fail"))
 
 
 def _file_of(outcome: Outcome, test: str) -> str | None:

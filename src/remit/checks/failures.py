@@ -1,7 +1,6 @@
 """Which failures at the head are new. One is old only if it fails on the base every time, in the same way."""
 
 import re
-import time
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
@@ -30,14 +29,15 @@ def again(
 ) -> Iterator[Outcome]:
     """Further runs of these tests, alone where the runner can. Slow ones get fewer."""
     command = bench.command_for_tests(suite, commit, first, tests)
-    began = time.monotonic()
+    spent = 0.0
     for attempt in range(1, TRIES):
-        if attempt >= LEAST_TRIES and time.monotonic() - began > seconds:
+        if attempt >= LEAST_TRIES and spent > seconds:
             return
         outcome = bench.test(commit, command, attempt=attempt)
         if command != suite.test and not (outcome.results and set(tests) <= outcome.results.tests.keys()):
             command = suite.test
             outcome = bench.test(commit, command, attempt=attempt)
+        spent += outcome.seconds
         yield outcome
 
 

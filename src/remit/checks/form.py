@@ -28,7 +28,7 @@ def silencing(programs: Sequence[str]) -> str:
     """Shell that replaces them by a program that agrees. A checkout's node_modules is its own."""
     if not programs:
         return ""
-    return f"""mkdir "$TMPDIR/agreeing" && PATH="$TMPDIR/agreeing:$PATH"
+    return f"""mkdir -p "$TMPDIR/agreeing" && PATH="$TMPDIR/agreeing:$PATH"
 for name in {shlex.join(programs)}; do
   for file in "$TMPDIR/agreeing/$name" {{.,*,*/*}}/node_modules/.bin/"$name"; do
     [ -d "${{file%/*}}" ] && rm -f "$file" && echo '#!/bin/sh' >"$file" && chmod +x "$file"

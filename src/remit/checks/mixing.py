@@ -13,6 +13,16 @@ from remit.rules import paths
 from remit.toolchains import syntax
 from remit.toolchains.runners import configuration
 
+TEST_FILES = (
+    "test_*.py",
+    "*_test.py",
+    "*_test.go",
+    "*.test.[jt]s",
+    "*.spec.[jt]s",
+    "*.test.[cm][jt]s",
+    "*.test.[jt]sx",
+)
+"""Names that hold tests of their own, and not helpers or data."""
 _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*(?:pub\s+)?mod\s+\w+\s*(?:;|\{[^\n]*\}$|\{.*?^\})", re.M | re.S)
 
 

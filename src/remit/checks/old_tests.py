@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from remit.checks import mixing, renaming, titles
-from remit.checks.bench import Outcome
+from remit.checks.bench import Outcome, Reuse
 from remit.checks.renaming import Renaming
 from remit.checks.subject import Subject, does_not_apply, worst
 from remit.git import changes
@@ -19,16 +19,6 @@ from remit.rules.values import CheckResult, Status
 from remit.rules.words import counted, listed
 
 NAME = "old-tests"
-
-_TEST_FILES = (
-    "test_*.py",
-    "*_test.py",
-    "*_test.go",
-    "*.test.[jt]s",
-    "*.spec.[jt]s",
-    "*.test.[cm][jt]s",
-    "*.test.[jt]sx",
-)
 
 
 def check(subject: Subject) -> CheckResult:
@@ -43,6 +33,22 @@ def check(subject: Subject) -> CheckResult:
         why = "the source did not lose the one name and gain the other"
         return result.but(detail=f"{result.detail}; did not apply the rename {listed(names.refused)}: {why}")
     return result
+
+
+def run_ahead(subject: Subject) -> None:
+    """While the head is tested, make the run that `check` is likely to ask for. The bench remembers it."""
+    names = renaming.of(subject)
+    back = mixing.back_to_old_tests(subject, names)
+    for suite in subject.suites:
+        trial = _Trial(subject, suite, names, back)
+        if trial.old_files and trial.base.green:
+            trial.run_old_tests(narrow=all(_stands_alone(subject, edit.path, trial.base.files) for edit in trial.back))
+
+
+def _stands_alone(subject: Subject, path: str, known: set[str]) -> bool:
+    """Whether it holds tests of its own. Any test may depend on a helper, on data or on configuration."""
+    has_helpers = path.endswith("_test.go") and "TestMain" in (subject.bench.repo.read(subject.change.base, path) or "")
+    return (path in known or paths.matches(path, mixing.TEST_FILES)) and not has_helpers
 
 
 def _result(status: Status, detail: str) -> CheckResult:
@@ -92,32 +98,39 @@ class _Trial:
         return worst([one for one in found if one.status != "pass"] or found)
 
     def _stands_alone(self, path: str) -> bool:
-        """Whether it holds tests of its own. Any test may depend on a helper, on data or on configuration."""
-        known = {file for run in (self.base, self.head) if run.results for file in run.results.files.values()}
-        has_helpers = path.endswith("_test.go") and "TestMain" in (self._old_text(path) or "")
-        return (path in known or paths.matches(path, _TEST_FILES)) and not has_helpers
+        return _stands_alone(self.subject, path, self.base.files | self.head.files)
 
     def _old_text(self, path: str) -> str | None:
         return self.subject.bench.repo.read(self.subject.change.base, path)
 
+    @property
+    def old_files(self) -> list[str]:
+        return [edit.path for edit in self.back if edit.new_mode != ABSENT]
+
+    @cached_property
+    def _mixed(self) -> str:
+        return changes.with_edits(self.subject.bench.repo, self.subject.change.head, self.all_back)
+
+    def run_old_tests(self, *, narrow: bool, reuse: Reuse = "any") -> Outcome:
+        bench = self.subject.bench
+        command = bench.command_for(self.suite, self._mixed, self.old_files) if narrow else self.suite.test
+        seconds = min(max(60, 5 * self.base.seconds), bench.site.settings.limits.check_seconds)
+        return bench.test(self._mixed, command, reuse=reuse, seconds=seconds)
+
     def _on_new_source(self) -> CheckResult:
-        bench, base = self.subject.bench, self.base
-        old_files = [edit.path for edit in self.back if edit.new_mode != ABSENT]
         narrow = all(self._stands_alone(edit.path) for edit in self.back)
-        if narrow and not old_files:
+        if narrow and not self.old_files:
             if self.head.green:
                 return _result("pass", "the old tests are unchanged; the change only adds test files")
             return does_not_apply(NAME, "the old tests are unchanged, so the result of `tests` stands for them")
-        mixed = changes.with_edits(bench.repo, self.subject.change.head, self.all_back)
-        command = bench.command_for(self.suite, mixed, old_files) if narrow else self.suite.test
-        seconds = min(max(60, 5 * base.seconds), bench.site.settings.limits.check_seconds)
-        first = bench.test(mixed, command, seconds=seconds)
-        if (trouble := self._broken(first)) and command != self.suite.test and not first.having("fail"):
+        first = self.run_old_tests(narrow=narrow)
+        if (trouble := self._broken(first)) and first.command != self.suite.test and not first.having("fail"):
             # These files may not run on their own, or the suite may not run them at all.
-            command = self.suite.test
-            trouble = self._broken(first := bench.test(mixed, command, seconds=seconds))
+            narrow = False
+            first = self.run_old_tests(narrow=False)
+            trouble = self._broken(first)
         if trouble and first.code is not None:
-            second = bench.test(mixed, command, reuse="none", seconds=seconds)
+            second = self.run_old_tests(narrow=narrow, reuse="none")
             return self._broken(second) or _result("note", f"flaky: passed only on a second try ({trouble.detail})")
         return trouble or self._unbroken(first)
 

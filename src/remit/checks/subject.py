@@ -34,6 +34,8 @@ class Subject:
     lands: bool = False
     reverts: bool = False
     """The owner's undo, which only has to pass the tests."""
+    stops_at_a_failure: bool = False
+    """A builder waits for the result, so the slow checks are put off once another has failed."""
     message: str | None = None
     """That of the commit which the change is to become."""
     tip: str | None = None

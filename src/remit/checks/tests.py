@@ -79,12 +79,24 @@ def _suite(subject: Subject, suite: Suite) -> CheckResult:
     if base.did_not_run and head.did_not_run and not base.having("pass") and not _brings_the_first_tests(subject):
         baseline.require_it_ran(base)
     first = _judge(subject, suite, head, base)
-    if first.status != "fail" or head.code is None:
+    if first.status != "fail" or head.code is None or _fail_again_by_themselves(subject, suite, head, base):
         return first
     second = _judge(subject, suite, bench.test(change.head, suite.test, reuse="none"), base)
     if second.status in ("pass", "note"):
         return _result("note", f"{second.detail}; flaky: passed only on a second try (at first, {first.detail})", head)
     return second
+
+
+def _fail_again_by_themselves(subject: Subject, suite: Suite, head: Outcome, base: Outcome) -> bool:
+    """Whether the new failures repeat when only their files run. It spares a second run of the whole suite."""
+    new = head.having("fail") - base.having("fail")
+    command = subject.bench.command_for_tests(suite, subject.change.head, head, new)
+    if not new or not base.results or command == suite.test:
+        return False
+    again = subject.bench.test(subject.change.head, command, reuse="none")
+    return new <= again.having("fail") and all(
+        failures.signature(again, test) == failures.signature(head, test) for test in new
+    )
 
 
 def _brings_the_first_tests(subject: Subject) -> bool:

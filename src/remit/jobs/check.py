@@ -49,6 +49,7 @@ def subject_of(context: Context, bench: Bench, change: Change) -> Subject:
         max_lines=terms.max_lines,
         lands=terms.lands,
         reverts=terms.reverts,
+        stops_at_a_failure=_is_yet_to_be_committed(item) and not (item.candidate and item.candidate.waivers),
         message=message_for_the_hooks(context) if _is_yet_to_be_committed(item) else None,
         tip=_reviewed_commit(context),
     )
@@ -104,11 +105,9 @@ def kept_from_another_base(item: Item) -> list[CheckResult]:
     earlier = item.candidate.checks if item.candidate else None
     if earlier is None or earlier.terms != item.check_terms:
         return []
-    return [
-        result
-        for result in earlier.results
-        if result.name in (mutants.NAME, behaviour.NAME) or (result.name, result.status) == (fails_first.NAME, "pass")
-    ]
+    slow = [result for result in earlier.results if result.name in (mutants.NAME, behaviour.NAME)]
+    proofs = [result for result in earlier.results if result.name == fails_first.NAME and result.status == "pass"]
+    return [result for result in (*slow, *proofs) if not result.is_put_off]
 
 
 def try_examples(context: Context) -> list[ItemFact]:

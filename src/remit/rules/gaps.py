@@ -22,6 +22,11 @@ def failed_checks(item: Item) -> list[CheckResult]:
     return [check for check in failed if check.needs_confirmation or not gates.is_waived(item, check)]
 
 
+def owes_slow_checks(item: Item) -> bool:
+    """They were put off for a failure that no longer sends the change back."""
+    return not failed_checks(item) and any(check.is_put_off for check in item.checks or ())
+
+
 def needs_a_builder(item: Item) -> bool:
     return bool(item.builds.owed or item.change is None or failed_checks(item) or gates.blocked(item))
 
@@ -42,6 +47,8 @@ def _work(item: Item) -> list[Gap]:
         return [Gap("check:built", item.builds.owed or "there is no change", waivable=False)]
     if item.checks is None:
         return [Gap("check:tests", "the checks have not run on this tree", waivable=False)]
+    if owes_slow_checks(item):
+        return [Gap("check:behaviour", "the slow checks have not run on this tree", waivable=False)]
     if messages.is_unchecked(item):
         return [Gap("check:hooks", "the hooks have not seen the new message", waivable=False)]
     return []

@@ -1,7 +1,7 @@
 """The life of one item under the charter: what comes next, and why not if nothing does."""
 
 from remit.rules import examples, findings, gates, messages, pulls, questions, research, rounds, teams
-from remit.rules.gaps import failed_checks, gaps, unconfirmed
+from remit.rules.gaps import failed_checks, gaps, owes_slow_checks, unconfirmed
 from remit.rules.item.landing import Obstructed
 from remit.rules.jobs import Job, JobKind
 from remit.rules.stages import Step, ask, do, do_all, held, job, waiting
@@ -105,7 +105,7 @@ def _researching(item: Item) -> Step:
 
 
 def _checking(item: Item) -> Step | None:
-    if item.checks is None:
+    if item.checks is None or owes_slow_checks(item):
         return do(item, "checking", JobKind.CHECK)
     failed = failed_checks(item)
     if failed and messages.is_unchecked(item):

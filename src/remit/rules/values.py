@@ -126,6 +126,8 @@ class CheckResult(Value):
     """A name for each thing that failed, where the check can tell them apart."""
     is_caveat: bool = True
     """False for a skip or a note that the owner need not look at."""
+    is_put_off: bool = False
+    """A slow check that was skipped because another failed. It must still run if that failure is waived."""
     examples: tuple[ExampleRun, ...] = ()
     """Kept out of `detail` and `output`, which a builder reads."""
     behaviour: Behaviour | None = None

@@ -21,6 +21,10 @@ class Preparation:
     unknown: tuple[str, ...] = ()
     """The changed manifests that Remit cannot install from."""
 
+    @property
+    def is_needed(self) -> bool:
+        return bool(self.install or self.build)
+
 
 def of(root: Folder, owner: Owner, changed: Sequence[str]) -> Preparation:
     """`changed` are the manifests by which the owner's installed dependencies do not fit the commit."""

@@ -141,8 +141,7 @@ class Workspace:
 
     @property
     def is_prepared(self) -> bool:
-        preparation = self.site.preparation(self.commit)
-        return bool(preparation.install or preparation.build)
+        return self.site.preparation(self.commit).is_needed
 
     @property
     def _has_a_new_environment(self) -> bool:
@@ -208,6 +207,21 @@ class Workspace:
         inside = INSIDE / name if self.site.sandbox.isolates else outside
         self._shared.append(Mount(outside, inside, "write" if writable else "read"))
         return outside, inside
+
+    @contextmanager
+    def sharing_for_a_while(self) -> Iterator[None]:
+        """The folders that are shared meanwhile are removed at the end."""
+        before = len(self._shared)
+        yield
+        for mount in self._shared[before:]:
+            remove(mount.source)
+        del self._shared[before:]
+
+    @property
+    def writable_folders(self) -> list[Path]:
+        """Where what a command writes ends up, but for build caches."""
+        own = [self.folder / name for name in ("home", "tmp", "layers")]
+        return own if spares.is_marked(self.folder) else [self.checkout, *own]
 
     def run(
         self,

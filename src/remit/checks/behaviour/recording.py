@@ -74,7 +74,7 @@ def _command(subject: Subject, scope: Scope, suite: Suite) -> str:
     """For the whole suite if that is quick, and otherwise for the test files nearest to the change."""
     bench, head = subject.bench, subject.change.head
     whole = bench.test(head, suite.test)
-    runnable = set(whole.results.files.values()) if whole.results else set()
+    runnable = whole.files
     if whole.seconds <= _QUICK_SUITE_SECONDS or not runnable:
         return suite.test
     stems = {paths.bare_name(pair.new.path) for pair in scope.changed}

@@ -1,12 +1,15 @@
 """E6: mutants of the changed lines run against the tests, within a time budget. Survivors are notes."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 
 from remit.checks import mixing
 from remit.checks.mutants import judging, making
+from remit.checks.mutants.checkout import SharedCheckout
 from remit.checks.mutants.judging import Fate, Jury
 from remit.checks.mutants.making import Mutant
 from remit.checks.subject import Subject
@@ -46,17 +49,47 @@ def check(subject: Subject) -> CheckResult:
     for suite in suites:
         subject.bench.test(subject.change.head, suite.test)
     deadline = time.monotonic() + left
-    juries = [found for suite in suites if (found := judging.jury(subject, suite, sources, deadline))]
-    if not juries:
-        return _result(
-            "skip", "the changed source has no tests that pass at the head, or their command fails for layout alone"
-        )
-    pool = ThreadPoolExecutor(limits.checks)
-    try:
-        fates = list(pool.map(lambda one: judging.fate(subject, one, juries, deadline), mutants[:_MOST_MUTANTS]))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    originals = {mutant.path: mutant.original.encode() for mutant in mutants}
+    new_checkout = partial(SharedCheckout, subject.bench, subject.change.head, originals, deadline)
+    tried = mutants[:_MOST_MUTANTS]
+    with closing(new_checkout()) as checkout:
+        juries = [found for suite in suites if (found := judging.jury(subject, suite, tried, checkout))]
+        if not juries:
+            why = "the changed source has no tests that pass at the head, or their command fails for layout alone"
+            return _result("skip", why)
+        fates = _judge_all(tried, juries, checkout, new_checkout, min(limits.checks, len(tried)) - 1)
     return _report(mutants, fates, juries, left_out, limits.mutant_seconds)
+
+
+def _judge_all(
+    mutants: list[Mutant],
+    juries: list[Jury],
+    checkout: SharedCheckout,
+    new_checkout: Callable[[], SharedCheckout],
+    more_threads: int,
+) -> list[Fate]:
+    """Each thread keeps one checkout, and takes the next mutant when it is free."""
+    fates: list[Fate] = ["not run"] * len(mutants)
+    waiting = deque(enumerate(mutants))
+
+    def judge_in(checkout: SharedCheckout) -> None:
+        with closing(checkout):
+            try:
+                while True:
+                    try:
+                        number, mutant = waiting.popleft()
+                    except IndexError:
+                        return
+                    fates[number] = judging.fate(mutant, juries, checkout)
+            finally:
+                waiting.clear()
+
+    with ThreadPoolExecutor(max(1, more_threads)) as pool:
+        others = [pool.submit(judge_in, new_checkout()) for _ in range(more_threads)]
+        judge_in(checkout)
+        for other in others:
+            other.result()
+    return fates
 
 
 def _result(status: Status, *details: str) -> CheckResult:
@@ -92,7 +125,7 @@ def _report(
     survivors.sort(key=lambda mutant: (mutant.path, mutant.start))
     ran = count["killed"] + len(survivors)
     per_file = Counter(mutant.path for mutant in mutants)
-    untested = sum(number for path, number in per_file.items() if not any(one.covers(path) for one in juries))
+    untested = sum(number for path, number in per_file.items() if not any(jury.covers(path) for jury in juries))
     late = len(mutants) - ran - count["invalid"] - untested
     rest = [f"{count['invalid']} did not compile"] if count["invalid"] else []
     rest += [f"{late} not run within the budget of {budget:g} s"] if late else []
@@ -100,7 +133,7 @@ def _report(
     rest += left_out
     if not ran:
         return _result("skip", "no mutant ran", *rest)
-    tests = " and ".join(one.name + (", then the whole suite" if one.confirming else "") for one in juries)
+    tests = " and ".join(jury.name for jury in juries)
     if not survivors:
         return _result("pass", f"{ran} of {counted(ran, 'mutant')} killed by {tests}", *rest)
     if count["survived"]:

@@ -1,12 +1,16 @@
 """Which tests a mutant meets, and what their outcome says about it."""
 
 import re
+import threading
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from remit.checks.bench import Outcome
+from remit.checks.mutants import reach
+from remit.checks.mutants.checkout import SharedCheckout
 from remit.checks.mutants.making import Mutant
 from remit.checks.subject import Subject
 from remit.git import lines
@@ -14,64 +18,160 @@ from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.rules.words import listed
-from remit.toolchains import syntax
+from remit.toolchains import runners, syntax
 
 Fate = Literal["killed", "survived", "survived all", "invalid", "not run"]
 """A mutant that only `survived` has not met the whole suite."""
 
 _SLOWDOWN, _GRACE_SECONDS = 3, 5
 _CHEAP_SHARE = 0.1
+"""Of the budget: the longest run of the whole suite that each survivor may cost."""
+_TRACING_SHARE = 0.3
+"""Of the budget: the longest run of the whole suite that is worth it once, to learn which tests reach each line."""
 _UNCOMPILED = re.compile(r"^FAIL\t\S+ \[(?:build|setup) failed\]|could not compile `|\bTS\d{4,5}: ", re.M)
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
-@dataclass(frozen=True)
-class Jury:
-    """The unmutated runs of one suite, against which its runs on a mutant are held."""
+@dataclass
+class Round:
+    """Some tests, with their run on the unmutated code, against which their runs on a mutant are held."""
 
+    unmutated: Outcome
+    reached_by: dict[reach.Place, frozenset[str]] | None = None
+    """The tests that run each line, where the runner can tell. None until that has been asked."""
+
+    def tests_reaching(self, mutant: Mutant) -> frozenset[str] | None:
+        return (self.reached_by or {}).get((mutant.path, mutant.line))
+
+
+@dataclass
+class Jury:
+    """The tests of one suite."""
+
+    subject: Subject
     suite: Suite
-    first: Outcome
-    files: tuple[str, ...] = ()
-    """The test files of the first run, unless that is the whole suite."""
-    confirming: Outcome | None = None
+    marks: reach.Marks
+    whole: Round
+    nearest: Round | None = None
+    nearest_files: tuple[str, ...] = ()
+    _passes_alone: dict[str, bool] = field(default_factory=dict)
+    _tracing: threading.Lock = field(default_factory=threading.Lock)
 
     def covers(self, path: str) -> bool:
         return not self.suite.paths or paths.covers(self.suite.paths, path)
 
     @property
+    def first(self) -> Round:
+        return self.nearest or self.whole
+
+    @property
     def name(self) -> str:
-        return listed([*map(printable, self.files)], 3) or f"`{self.suite.test}`"
+        if self.nearest is None:
+            return f"`{self.suite.test}`"
+        files = listed([*map(printable, self.nearest_files)], 3)
+        return f"{files}, then the whole suite" if self._is_cheap(_CHEAP_SHARE) or self.whole.reached_by else files
+
+    def _is_cheap(self, share: float) -> bool:
+        return self.whole.unmutated.seconds <= share * self.subject.bench.site.settings.limits.mutant_seconds
+
+    def command_for(self, tests: Sequence[str]) -> str | None:
+        read = partial(self.subject.bench.repo.read, self.subject.change.head)
+        return runners.for_tests(self.suite.test, read, tests)
+
+    @property
+    def can_trace(self) -> bool:
+        return bool(self.marks.files) and self.command_for(sorted(self.whole.unmutated.having("pass"))[:1]) is not None
+
+    def traced(self, checkout: SharedCheckout, command: str) -> Round | None:
+        """None if the marks have changed the result of any test."""
+        outcome = checkout.test(command, self.marks.files, _limit(self.whole.unmutated))
+        if outcome is None or not outcome.is_whole or not _usable(outcome):
+            return None
+        if outcome.having("fail") - self.whole.unmutated.having("fail"):
+            return None
+        return Round(outcome, self.marks.tests_by_place(checkout.notes, outcome))
+
+    def _trace_the_whole_suite(self, checkout: SharedCheckout) -> None:
+        with self._tracing:
+            if self.whole.reached_by is None:
+                is_worth_it = self.can_trace and self._is_cheap(_TRACING_SHARE)
+                traced = self.traced(checkout, self.suite.test) if is_worth_it else None
+                self.whole.reached_by = traced.reached_by if traced else {}
+
+    def try_first(self, checkout: SharedCheckout, mutant: Mutant) -> Fate:
+        if self.nearest is None:
+            self._trace_the_whole_suite(checkout)
+        return self._try(checkout, mutant, self.first, self.first.tests_reaching(mutant))
+
+    def confirm(self, checkout: SharedCheckout, mutant: Mutant) -> Fate:
+        """A mutant that has survived the nearest tests meets the others, if that can be afforded."""
+        if self.nearest is None:
+            return "survived"
+        self._trace_the_whole_suite(checkout)
+        tests = self.whole.tests_reaching(mutant)
+        if tests is None and not self._is_cheap(_CHEAP_SHARE):
+            return "not run"
+        already_met = set(map(reach.function_of, self.nearest.unmutated.having("pass")))
+        return self._try(checkout, mutant, self.whole, None if tests is None else tests - already_met)
+
+    def _try(self, checkout: SharedCheckout, mutant: Mutant, round: Round, tests: frozenset[str] | None) -> Fate:
+        """With only these tests, if they are known and can be run by themselves."""
+        files, unmutated = {mutant.path: mutant.text.encode()}, round.unmutated
+        if tests is not None and not tests:
+            return "survived"
+        if tests and (command := self.command_for(sorted(tests))):
+            outcome = checkout.test(command, files, _limit(unmutated), bail=True)
+            if outcome is None:
+                return "not run"
+            if outcome.green and outcome.having("pass"):
+                return "survived"
+            killers = set(map(reach.function_of, outcome.having("fail"))) & tests
+            if outcome.code is None or any(self._is_sound_alone(checkout, test) for test in killers):
+                return "killed"
+        if time.monotonic() + unmutated.seconds > checkout.deadline:
+            return "not run"
+        return _verdict(checkout.test(unmutated.command, files, _limit(unmutated)), unmutated)
+
+    def _is_sound_alone(self, checkout: SharedCheckout, test: str) -> bool:
+        """A test that needs the ones before it would seem to kill every mutant."""
+        if test not in self._passes_alone:
+            outcome = checkout.test(self.command_for([test]) or "false", {}, _limit(self.whole.unmutated))
+            self._passes_alone[test] = (
+                outcome is not None and not outcome.having("fail") and bool(outcome.having("pass"))
+            )
+        return self._passes_alone[test]
 
 
-def jury(subject: Subject, suite: Suite, sources: Sequence[str], deadline: float) -> Jury | None:
+def jury(subject: Subject, suite: Suite, mutants: Sequence[Mutant], checkout: SharedCheckout) -> Jury | None:
     """None if the suite's results at the head are no ground for comparison."""
     bench, head = subject.bench, subject.change.head
+    sources = list(checkout.originals)
     whole = bench.test(head, suite.test)
-    if not _usable(whole) or _judges_form(subject, whole, sources, deadline):
+    if not _usable(whole) or _judges_form(whole, checkout):
         return None
+    found = Jury(subject, suite, reach.Marks(mutants), Round(whole))
     files = _nearest_tests(subject, suite, whole, sources)
     command = bench.command_for(suite, head, files)
-    if command != suite.test:
-        few = bench.trial(head, command, {}, _limit(whole), deadline)
-        if few and _usable(few):
-            cheap = whole.seconds <= _CHEAP_SHARE * bench.site.settings.limits.mutant_seconds
-            return Jury(suite, few, tuple(files), whole if cheap else None)
-    return Jury(suite, whole)
+    if command == suite.test:
+        return found
+    nearest = found.traced(checkout, command) if found.can_trace else None
+    if nearest is None and (few := checkout.test(command, {}, _limit(whole))) and _usable(few):
+        nearest = Round(few, {})
+    if nearest:
+        found.nearest, found.nearest_files = nearest, tuple(files)
+    return found
 
 
-def _judges_form(subject: Subject, whole: Outcome, sources: Sequence[str], deadline: float) -> bool:
+def _judges_form(whole: Outcome, checkout: SharedCheckout) -> bool:
     """A command with several steps may hold a formatter that Remit does not know, which would kill every mutant."""
     if whole.is_whole and not re.search(r"&&|\b(?:npm|pnpm|yarn|make|just)\b", whole.command):
         return False
-    repo, head = subject.bench.repo, subject.change.head
-    untidy = {path: f"{repo.read(head, path)}\n   \n\n\n".encode() for path in sources}
-    outcome = subject.bench.trial(head, whole.command, untidy, _limit(whole), deadline)
-    return (
-        outcome is not None
-        and whole.green
-        and not outcome.green
-        and not (outcome.having("pass") >= whole.having("pass") > set())
-    )
+    untidy = {path: text + b"\n   \n\n\n" for path, text in checkout.originals.items()}
+    outcome = checkout.test(whole.command, untidy, _limit(whole))
+    if outcome is None or outcome.green or not whole.green:
+        return False
+    all_tests_pass = bool(whole.having("pass")) and outcome.having("pass") >= whole.having("pass")
+    return not all_tests_pass
 
 
 def _usable(outcome: Outcome) -> bool:
@@ -84,7 +184,7 @@ def _usable(outcome: Outcome) -> bool:
 
 def _nearest_tests(subject: Subject, suite: Suite, whole: Outcome, sources: Sequence[str]) -> list[str]:
     """The changed test files, or else those that are named after a changed source file."""
-    runnable = set(whole.results.files.values()) if whole.results else set()
+    runnable = whole.files
     changed = [edit.path for edit in subject.edits if lines.is_file(edit.new_mode) and paths.is_test(edit.path)]
     if not runnable:
         ours = [path for path in changed if not suite.paths or paths.covers(suite.paths, path)]
@@ -94,31 +194,29 @@ def _nearest_tests(subject: Subject, suite: Suite, whole: Outcome, sources: Sequ
     return [path for path in changed if path in runnable] or namesakes
 
 
-def fate(subject: Subject, mutant: Mutant, juries: Sequence[Jury], deadline: float) -> Fate:
-    ours = [one for one in juries if one.covers(mutant.path)]
-    if not ours or time.monotonic() + min(one.first.seconds for one in ours) > deadline:
+def fate(mutant: Mutant, juries: Sequence[Jury], checkout: SharedCheckout) -> Fate:
+    ours = [jury for jury in juries if jury.covers(mutant.path)]
+    if not ours or time.monotonic() >= checkout.deadline:
         return "not run"
     if not mutant.parses:
         return "invalid"
-    for one in ours:
-        if (found := _try(subject, mutant, one.first, deadline)) != "survived":
+    for jury in ours:
+        if (found := jury.try_first(checkout, mutant)) != "survived":
             return found
-    whole = True
-    for one in (one for one in ours if one.files):
-        found = _try(subject, mutant, one.confirming, deadline) if one.confirming else "not run"
+    has_met_all = True
+    for jury in ours:
+        found = jury.confirm(checkout, mutant)
         if found in ("killed", "invalid"):
             return found
-        whole = whole and found == "survived"
-    return "survived all" if whole else "survived"
+        has_met_all = has_met_all and found == "survived"
+    return "survived all" if has_met_all else "survived"
 
 
 def _limit(unmutated: Outcome) -> float:
     return _SLOWDOWN * unmutated.seconds + _GRACE_SECONDS
 
 
-def _try(subject: Subject, mutant: Mutant, unmutated: Outcome, deadline: float) -> Fate:
-    files = {mutant.path: mutant.text.encode()}
-    outcome = subject.bench.trial(subject.change.head, unmutated.command, files, _limit(unmutated), deadline)
+def _verdict(outcome: Outcome | None, unmutated: Outcome) -> Fate:
     if outcome is None:
         return "not run"
     if outcome.did_not_run or (not outcome.green and _compile_errors(outcome) > _compile_errors(unmutated)):

@@ -52,6 +52,7 @@ __all__ = [
     "did_not_run",
     "excerpt",
     "for_files",
+    "for_tests",
     "instrument",
     "is_runner",
 ]
@@ -196,6 +197,13 @@ def for_files(command: str, read: Read, files: Sequence[str]) -> str | None:
     inside = [posixpath.relpath(f"/{file}", f"/{last.folder}") for file in files]
     narrowed = None if any(file.startswith("../") for file in inside) else _narrow(last, read, inside)
     return shell.render([*steps[:-1], narrowed]) if narrowed else None
+
+
+def for_tests(command: str, read: Read, tests: Sequence[str]) -> str | None:
+    """The command for only these test functions. Only pytest takes them in the place of files."""
+    steps = shell.parse(command)
+    functions = sorted({test.partition("[")[0] for test in tests})
+    return for_files(command, read, functions) if steps and pytest.matches(steps[-1]) else None
 
 
 def _narrow(step: Step, read: Read, files: Sequence[str], depth: int = 0) -> Step | None:

@@ -25,6 +25,7 @@ _VALUED = {"-k", "-m", "-n", "-o", "-p", "-c", "-r", "-W", "--cov", "--cov-repor
 _VALUED |= {"--durations", "--ignore", "--import-mode", "--maxfail", "--rootdir", "--tb", "--timeout"}
 _FLAGS = {"-q", "-qq", "-v", "-vv", "-x", "-s", "-l", "-ra", "-rA", "--quiet", "--verbose", "--exitfirst"}
 _FLAGS |= {"--doctest-modules", "--strict-markers"}
+_FILE_OR_FUNCTION = re.compile(r"[^\[:]+\.py(?:::\w+)*")
 _STOPPED = re.compile(r"^(?:!+ (?:stopping after|.*(?:Interrupt|Exit)).* !+$|INTERNALERROR>)", re.M)
 _TOTALS = re.compile(r"^(?:=+ )?\d+ (?:passed|failed|skipped|errors?)\b[\w, ]* in [\d.]+s", re.M)
 _BROKEN_CONFTEST = re.compile(r"^ImportError while loading conftest '(.+)'\.((?:\n.+)*)", re.M)
@@ -40,6 +41,10 @@ def options(report: str) -> Words:
     # Only the xunit1 family names each test's file.
     wanted = (f"--junitxml={report}", "-o", "junit_family=xunit1", "--continue-on-collection-errors", "--maxfail=0")
     return tuple(map(shlex.quote, wanted))
+
+
+def stopping_at_a_failure(instrumented: str) -> str:
+    return instrumented.replace("--maxfail=0", "--maxfail=1")
 
 
 def can_report(command: str, read: Read, folder: str = ".") -> bool:
@@ -89,8 +94,9 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
+    """A test function, as `FILE::CLASS::NAME`, may stand for a file."""
     parts = split(step.args)
-    if not parts or shell.has(step.args, "--pyargs") or not all(re.fullmatch(r"[^\[:]+\.py", file) for file in files):
+    if not parts or shell.has(step.args, "--pyargs") or not all(map(_FILE_OR_FUNCTION.fullmatch, files)):
         return None
     # A bare --cov would take the first file as its value.
     if parts[0][-1:] == ("--cov",):
