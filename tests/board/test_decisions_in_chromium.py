@@ -210,8 +210,8 @@ def test_comments_on_lines_outlive_a_new_version_and_a_reload_and_go_as_one_tell
     expect(page.locator("#said")).to_contain_text("Sent 2 comments on 1.1.")
     expect(page.locator(".comment")).to_have_count(0)
     [told] = record.facts(facts.Told)
-    assert 'cart.py, line 2, "return max(0, sum(prices))":\nRaise instead.' in told.text
-    assert 'cart.py, removed line 2, "return sum(prices)":\nThis was right.' in told.text
+    assert 'Raise instead.\n(On cart.py, line 2: "return max(0, sum(prices))")' in told.text
+    assert 'This was right.\n(On cart.py, removed line 2: "return sum(prices)")' in told.text
 
 
 def test_a_landed_item_is_followed_up_by_comment_or_by_finding(page, record, can_start_runs, link):
@@ -225,9 +225,18 @@ def test_a_landed_item_is_followed_up_by_comment_or_by_finding(page, record, can
     button(page.locator(".finding", has_text="A slow loop"), "Start as a follow-up").click()
     expect(page.locator("h1")).to_contain_text("Follow up on the review of 1.1: A slow loop")
     page.goto(f"{link}1.1")
+    followed = page.locator(".finding", has_text="A slow loop")
+    expect(followed).to_contain_text("Followed up by run 2")
+    expect(button(followed, "Start as a follow-up")).to_have_count(0)
     button(page, "Comment on line 1").click()
     page.keyboard.type("No fixed paths.")
+    page.get_by_label("Anything else?").fill("And soon.")
+    page.reload()
+    expect(page.get_by_label("Anything else?")).to_have_value("And soon.")
     button(page, "Send the comments").click()
     expect(page.locator("#said")).to_contain_text("run 3 follows it up")
+    page.goto(f"{link}1.1")
+    expect(page.locator("[id='asked-1.1']")).to_contain_text("No fixed paths. Taken on by run 3")
+    expect(page.get_by_label("Anything else?")).to_have_value("")
     _, of_finding, of_comment = (started.request for started in record.facts(facts.RunStarted))
     assert "A poor name" not in of_finding and "No fixed paths." in of_comment and "Item 1.1 landed" in of_comment

@@ -160,3 +160,12 @@ def test_edits_in_the_folder_outlast_a_stop_and_what_sets_the_item_going_again(p
     assert parked.remit("return", "1.1").code == 0
     assert parked.remit("resume", "--json").item["state"] == "landed"
     assert (parked.root / "test_cart.py").read_text().endswith("# Mine.\n")
+
+
+def test_what_an_install_does_to_the_folders_packages_does_not_reach_the_owners(world):
+    world.commit({".gitignore": "__pycache__/\nnode_modules/\n"})
+    world.write({"node_modules/padding/index.js": "kept\n"})
+    world.script(builder=builds({"cart.py": FIXED}))
+    world.run()
+    (take(world) / "node_modules/padding/index.js").unlink()
+    assert (world.root / "node_modules/padding/index.js").read_text() == "kept\n"

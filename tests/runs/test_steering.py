@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support import ledgers
 from support.owner import LIGHT, NOTES, decide, own_plan, shown, words
 from support.world import FIX, PASS, builds, item, plans, question, until
@@ -30,6 +31,33 @@ def test_one_lead_seat_brings_the_plan_in_line_and_it_lands_as_a_plain_pass_with
     assert "conjunction" not in world.briefs("builder")[1] + world.briefs("quality")[0]
 
 
+@pytest.mark.parametrize("emptied", [False, True], ids=["left out", "emptied"])
+def test_words_about_something_else_do_not_lose_a_failing_criterion_in_silence(world, emptied):
+    required = {name: OLD[name] for name in ("title", "delivers", "kind", "tier")}
+    revised = {**required, "id": "1.1", "notes": "Add a comment.", **({"accept": [], "paths": []} if emptied else {})}
+    world.script(lead=revises(revised))
+    assert "check:accept" in world.run(*own_plan(world, OLD)).gaps
+    decide(world, "tell", "1.1", "add a comment too")
+    done = world.remit("resume", "--json")
+    assert shown(world)["plan"]["paths"] == OLD["paths"]
+    if emptied:
+        assert done.item["caveats"] == [
+            "amended: the lead dropped 1 acceptance command while the check `accept` was failing"
+        ]
+    else:
+        assert (done.item["state"], done.gaps[0]) == ("parked", "check:accept")
+
+
+def test_an_edit_withdraws_the_question_that_says_it_has_passed(world):
+    assert world.run(*LIGHT, "--interactive").code == 3
+    while "has passed" not in (asked := world.remit("resume", "--json").json["questions"][0])["text"]:
+        decide(world, "answer", asked["id"], "1")
+    (file := world.folder / "item.json").write_text(json.dumps({"accept": ["false"]}))
+    decide(world, "edit", "1.1", "--plan", file)
+    done = world.remit("resume", "--json")
+    assert (done.json["questions"], done.gaps[0]) == ([], "check:accept")
+
+
 def test_a_run_is_told_and_items_are_dropped_and_added(world):
     added = item(title="Add a guide", kind="docs", paths=["GUIDE.md"], id="new", after=[1])
     world.script(
@@ -44,6 +72,8 @@ def test_a_run_is_told_and_items_are_dropped_and_added(world):
         [("1.1", "landed"), ("1.3", "landed")],
     )
     assert (shown(world, "1.2")["state"], done.json["questions"]) == ("dropped", [])
+    for words_in_it in ("but a guide", "1.2"):
+        assert "1.2" in world.remit("status", "--search", words_in_it).out
     assert "was dropped" in world.remit("tell", "1.2", "again").err
 
 

@@ -29,9 +29,10 @@ def read(sent: str) -> list[Comment]:
 
 def as_words(id: str, comments: list[Comment], overall: str) -> str:
     """The code is a builder's text inside the owner's words, so it is marked as a quotation."""
-    parts = [overall.strip(), f"My comments on the diff of {id}. Each quotes its line, which is code and not my words."]
+    parts = [overall.strip()]
     for comment in comments:
         place = f"{'removed line' if comment.is_removed else 'line'} {comment.line}"
         quote = json.dumps(one_line(comment.code, _LONGEST_QUOTE), ensure_ascii=False)
-        parts.append(f"{one_line(comment.path)}, {place}, {quote}:\n{comment.text.strip()}")
+        parts.append(f"{comment.text.strip()}\n(On {one_line(comment.path)}, {place}: {quote})")
+    parts.append(f"These comments are on the diff of {id}. Each quotes its line, which is code and not my words.")
     return "\n\n".join(filter(None, parts))

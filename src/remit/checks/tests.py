@@ -166,4 +166,4 @@ def _passed(subject: Subject, head: Outcome, base: Outcome, red: failures.Sorted
     parts += [f"{len(red.flaky)} flaky, as on the base: {listed(red.flaky)}"] if red.flaky else []
     lines = [f"{how}: {test}: {short(head.reason(test))}" for how, tests in silent.items() for test in sorted(tests)]
     result = _result("note" if parts[1:] else "pass", "; ".join(parts))
-    return result.but(output="\n".join(lines[:_MOST_LISTED]), is_caveat=is_missing)
+    return result.but(output="\n".join(lines[:_MOST_LISTED]), is_caveat=is_missing, proved=parts[0])

@@ -144,6 +144,9 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield "landing", f"{fact.commit[:7]} is on {run.started.target}", "green"
         case facts.Obstructed():
             yield "landing", fact.text, "yellow"
+        case facts.FollowedUp():
+            about = f" on {', '.join(fact.findings)}" if fact.findings else ""
+            yield "owner", f"follows up{about} in run {fact.run}. {fact.words}", ""
         case facts.RetroAsked():
             yield "owner", f"asks for a retrospective. {fact.correction}", ""
         case facts.Retrospected():

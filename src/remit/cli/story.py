@@ -76,6 +76,8 @@ def _story(view: RunInFull | ItemInFull, timeline: Iterator[Text]) -> Iterator[T
     yield from views.run(view, in_full=True) if isinstance(view, RunInFull) else views.item(view, in_full=True)
     yield from _heading("Request")
     yield line(view.request, indent=2)
+    if view.attachments:
+        yield line(f"Attached: {', '.join(view.attachments)}", indent=2)
     yield from _heading("Story")
     yield from timeline
     if isinstance(view, ItemInFull):

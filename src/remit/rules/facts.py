@@ -404,6 +404,15 @@ class Obstructed(Fact):
     text: str
 
 
+class FollowedUp(Fact):
+    """The owner has started a new run about an item that is over."""
+
+    type: Literal["followed-up"] = "followed-up"
+    run: int = 0
+    words: str = ""
+    findings: tuple[str, ...] = ()
+
+
 class RetroAsked(Fact):
     type: Literal["retro-asked"] = "retro-asked"
     correction: str = ""
@@ -554,6 +563,7 @@ ItemFact = (
     | Baselined
     | ExamplesTried
     | Retested
+    | FollowedUp
     | Attacked
     | Rethought
     | Replanned

@@ -19,6 +19,14 @@ def follow_ups(item: Item) -> list[Finding]:
     return [] if item.undone_by else findings.having(item, "follow-up", "waived")
 
 
+def run_following_up(item: Item, finding: Finding) -> int | None:
+    return next((follow_up.run for follow_up in item.followed_up if finding.id in follow_up.findings), None)
+
+
+def unstarted_follow_ups(item: Item) -> list[Finding]:
+    return [finding for finding in follow_ups(item) if run_following_up(item, finding) is None]
+
+
 def confirmed_checks(item: Item) -> list[CheckResult]:
     flags = [check for check in item.checks or () if check.status == "flag" and check.needs_confirmation]
     return [flag for flag in flags if flag not in unconfirmed(item)]

@@ -33,9 +33,7 @@ def from_reply(run: Run, reply: ReplanReply) -> Replanned | str:
         if id == NEW:
             added.append(plan)
         elif id in changeable:
-            old = changeable[id].plan
-            examples = plan.examples if "examples" in revised.model_fields_set else old.examples
-            amended[id] = plan.but(after=old.after, examples=examples)
+            amended[id] = _revised(changeable[id].plan, revised)
         elif id not in run.items or revised.delivers != run.items[id].plan.delivers:
             return f"{id} is no item that can still change; those are {', '.join(changeable)}. Use `new` to add one"
     if unknown := [id for id in reply.drop if id not in changeable]:
@@ -49,6 +47,12 @@ def from_reply(run: Run, reply: ReplanReply) -> Replanned | str:
         return problem
     amended = {id: plan for id, plan in amended.items() if plan != changeable[id].plan and id not in reply.drop}
     return Replanned(by="lead", amended=amended, added=tuple(added), dropped=reply.drop, summary=reply.summary)
+
+
+def _revised(old: ItemPlan, revised: RevisedItem) -> ItemPlan:
+    """What the reply leaves out stays as it is. No paths at all would mean the whole repository."""
+    given = {name: value for name, value in revised if name in revised.model_fields_set - {"id", "after"}}
+    return old.but(**given).but(paths=revised.paths or old.paths)
 
 
 def _ids(run: Run, revised: Sequence[RevisedItem]) -> list[str]:

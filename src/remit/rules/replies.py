@@ -95,7 +95,7 @@ class RevisedItem(ItemPlan):
 
 
 class ReplanReply(Reply):
-    items: tuple[RevisedItem, ...] = Field(default=(), description="Each item that changes or is added, whole.")
+    items: tuple[RevisedItem, ...] = Field(default=(), description="Each changed or added item. Omitted fields stay.")
     drop: tuple[str, ...] = Field(default=(), description="The ids of items that are no longer wanted.")
     summary: str = Field(default="", description="What you changed, for the owner.")
 

@@ -33,11 +33,12 @@ def listings(run: Run, schedule: Schedule) -> list[Listing]:
     if run.is_talk or run.is_proof:
         return []
     request = ("request", run.started.request)
-    if not run.leaves:
+    items = [item for item in run.items.values() if not item.parts]
+    if not items:
         step = schedule.steps.get(run.id)
         return [_listing(run, run.id, 0, step.stage if step else "stopped", None, [request])]
     found = []
-    for place, item in enumerate(run.leaves):
+    for place, item in enumerate(items):
         state = "undone" if item.undone_by else schedule.steps[item.id].stage
         commit = item.landed.commit if item.landed else None
         texts = [("title", item.plan.title), request, *_texts(item)]
@@ -47,7 +48,9 @@ def listings(run: Run, schedule: Schedule) -> list[Listing]:
 
 def _texts(item: Item) -> Iterator[tuple[str, str]]:
     yield "delivers", item.plan.delivers
-    yield from (("your words", note) for note in item.notes)
+    yield "item", item.id
+    later = (follow_up.words for follow_up in item.followed_up if follow_up.words)
+    yield from (("your words", note) for note in (*item.run.notes, *item.notes, *later))
     yield from (
         ("path", path) for path in dict.fromkeys((*(item.change.files if item.change else ()), *item.plan.paths))
     )

@@ -13,6 +13,7 @@ from remit.rules.facts import (
     Asked,
     Configured,
     Entry,
+    FollowedUp,
     Planned,
     Retrospected,
     RunStarted,
@@ -161,6 +162,7 @@ class Item(Scope):
     intents: tuple[str, ...] = ()
     """Every commit that it was ever meant to land as."""
     corrected_after_landing: bool = False
+    followed_up: list[FollowedUp] = field(default_factory=list)
     pull: PullRequest | None = None
     named_branch: str | None = None
     remote_head: str | None = None

@@ -126,6 +126,8 @@ class CheckResult(Value):
     """A name for each thing that failed, where the check can tell them apart."""
     is_caveat: bool = True
     """False for a skip or a note that the owner need not look at."""
+    proved: str = ""
+    """For a note: the part of `detail` that is evidence all the same."""
     is_put_off: bool = False
     """A slow check that was skipped because another failed. It must still run if that failure is waived."""
     examples: tuple[ExampleRun, ...] = ()

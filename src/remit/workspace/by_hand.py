@@ -28,9 +28,8 @@ def furnish(site: Site, folder: Path) -> None:
         if place.resolve() != place or place.exists() or is_environment(source):
             continue
         place.parent.mkdir(parents=True, exist_ok=True)
-        if path in site.dependency_folders and source.is_dir():
-            _link_each(source, place)
-        elif source.is_dir():
+        # Packages are copied too. Through a link, an install here would run their scripts in the owner's own folder.
+        if source.is_dir():
             shutil.copytree(source, place, symlinks=True)
         else:
             shutil.copy2(source, place)
@@ -49,18 +48,6 @@ def _lead_pytest_to(folders: list[str], conftest: Path) -> None:
         with suppress(SyntaxError, ValueError):
             text = conftest.read_bytes().decode() if conftest.exists() else ""
             conftest.write_bytes(layering.with_the_line(text, folders).encode())
-
-
-def _link_each(source: Path, place: Path) -> None:
-    """A link is copied as it is, so that one to a package of the repository leads to the folder's own."""
-    place.mkdir()
-    for entry in source.iterdir():
-        if entry.is_symlink():
-            (place / entry.name).symlink_to(entry.readlink())
-        elif entry.is_dir() and entry.name.startswith(("@", ".bin")):
-            _link_each(entry, place / entry.name)
-        else:
-            (place / entry.name).symlink_to(entry)
 
 
 def _digest(place: Path) -> str:

@@ -59,7 +59,13 @@ def _follow_up(project: Project, scope: Run | Item, text: str, own_words: str, s
     parts = [text, f"This follows up on earlier work, for which the request was: {run.started.request}"]
     members = [scope] if isinstance(scope, Item) else [item for item in run.items.values() if not item.parts]
     parts += (f"Item {item.id} {_fate(item)}: {item.plan.title}\n{item.plan.delivers}" for item in members)
-    order = replace(_order_like(project, run), request="\n\n".join(parts), new_words=own_words, detach=detach)
+    order = replace(
+        _order_like(project, run),
+        request="\n\n".join(parts),
+        new_words=own_words,
+        follows=tuple(item.id for item in members),
+        detach=detach,
+    )
     number = start(project, order, say)
     return Decided(number, f"{scope.id} is over, so run {number} follows it up.", has_work=True)
 

@@ -11,8 +11,10 @@ from remit.errors import Refusal
 from remit.git.repo import Repo
 from remit.knowledge import docs
 from remit.rules import outcome
+from remit.rules.facts import FollowedUp
 from remit.rules.pull_values import Issue
 from remit.rules.replies import ItemPlan, LeadReply
+from remit.rules.state import Finding, Item
 
 LONGEST_TITLE = 72
 
@@ -37,6 +39,8 @@ class Order:
     budget_usd: float | None = None
     red_base: bool = False
     follow_up: str | None = None
+    follows: tuple[str, ...] = ()
+    """The items that are over, and that `new_words` are about."""
     interactive: bool = False
     detach: bool = False
     docs: bool = False
@@ -83,17 +87,36 @@ def request_of(project: Project, order: Order, plan: LeadReply | None, issue: Is
     return request.strip()
 
 
-def _follow_up(project: Project, typed: str, more: str | None) -> str:
-    """`7.1` stands for all of that item's follow-ups, and `7.1/quality-2` for one."""
+def followed_up(project: Project, order: Order) -> list[FollowedUp]:
+    """What earlier items should record of this order. They lack the new run's number."""
+    if order.follow_up:
+        item, chosen = _findings_to_follow_up(project, order.follow_up)
+        return [FollowedUp(item=item.id, words=order.request or "", findings=tuple(finding.id for finding in chosen))]
+    return [FollowedUp(item=id, words=(order.new_words or "").strip()) for id in order.follows]
+
+
+def _findings_to_follow_up(project: Project, typed: str) -> tuple[Item, list[Finding]]:
+    """`7.1` stands for all of that item's follow-ups that have not been started, and `7.1/quality-2` for one."""
     id, _, name = typed.partition("/")
-    kept = outcome.follow_ups(project.item(id))
-    chosen = [one for one in kept if name in ("", one.id)]
-    if not chosen:
-        fix = files.suggest(name, [one.id for one in kept]) if kept else f"See its story with: remit show {id}"
+    item = project.item(id)
+    kept = outcome.follow_ups(item)
+    named = [finding for finding in kept if name in ("", finding.id)]
+    if not named:
+        fix = files.suggest(name, [finding.id for finding in kept]) if kept else f"See its story with: remit show {id}"
         raise Refusal(f"{id} has no follow-up {name}".strip() + ".", fix)
-    parts = [f"Follow up on the review of {id}: {chosen[0].claim.title}", more or ""]
+    chosen = [finding for finding in named if outcome.run_following_up(item, finding) is None]
+    if not chosen:
+        run = outcome.run_following_up(item, named[-1])
+        fix = f'See it with: remit show {run}. To ask for more: remit tell {run} "..."'
+        raise Refusal(f"Run {run} already follows up on {typed}.", fix, fix_in_a_form=f"Open run {run}.")
+    return item, chosen
+
+
+def _follow_up(project: Project, typed: str, more: str | None) -> str:
+    item, chosen = _findings_to_follow_up(project, typed)
+    parts = [f"Follow up on the review of {item.id}: {chosen[0].claim.title}", more or ""]
     parts.append("A gate reported the following. Check that each point holds, and mend those that do.")
-    for claim in (one.claim for one in chosen):
+    for claim in (finding.claim for finding in chosen):
         probe = f"\nIts probe, which exits 42 on the defect:\n{claim.probe}" if claim.probe else ""
         parts.append(f"{claim.path}:{claim.line or 1}: {claim.title}\n{claim.harm}{probe}")
     return "\n\n".join(filter(None, parts))

@@ -72,7 +72,12 @@ def target(
         raise Refusal(
             f"{short(name)!r} is not a valid branch name.", "Choose another for --onto.", fix_in_a_form=_ANOTHER
         )
-    if name == "remit" or re.match(r"remit/\d+\.", name) or repo.tip("remit"):
+    is_reserved = name == "remit" or re.match(r"remit/\d+\.", name)
+    if is_reserved and not repo.tip(name):
+        raise Refusal(
+            f"The name {name} is reserved: Remit keeps unfinished work on branches such as remit/1.1.", _ANOTHER
+        )
+    if is_reserved or repo.tip("remit"):
         raise Refusal(
             "Remit keeps unfinished work on branches such as remit/1.1, and a branch of yours is in their way.",
             "Switch to another branch, or rename it with: git branch -m OLD NEW",

@@ -7,7 +7,7 @@ from pathlib import Path
 from remit.app.project import Project
 from remit.app.serving import workers
 from remit.app.starting import attachments, detect, forges, mcp_servers, preflight, tasks
-from remit.app.starting.order import Order, docs_plan, request_of, title_of
+from remit.app.starting.order import Order, docs_plan, followed_up, request_of, title_of
 from remit.app.starting.preflight import Line, Say
 from remit.charter import files
 from remit.errors import Refusal
@@ -38,8 +38,8 @@ def tier_named(name: str | None) -> Tier | None:
 
 def gates_named(names: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
     gates = tuple(dict.fromkeys(part.strip() for name in names for part in name.split(",")))
-    for gate in set(gates) - set(settings.all_gates):
-        raise Refusal(f"{gate!r} is not a gate.", files.suggest(gate, settings.all_gates))
+    if unknown := [gate for gate in gates if gate not in settings.all_gates]:
+        raise Refusal(f"{unknown[0]!r} is not a gate.", files.suggest(unknown[0], settings.all_gates))
     return gates
 
 
@@ -147,7 +147,11 @@ def start(project: Project, order: Order, say: Say) -> int:
         )
         planned = [Planned(reply=LeadReply(items=(item,)), by="owner", infer_kind=kind is None)]
     with project.journal.writing() as writer:
-        return writer.start_run(started, *planned, at_least=first_free_number(repo))
+        earlier = followed_up(project, order)
+        number = writer.start_run(started, *planned, at_least=first_free_number(repo))
+        for fact in earlier:
+            writer.append(project.item(fact.item or "").run.number, [fact.but(run=number)])
+        return number
 
 
 def first_free_number(repo: Repo) -> int:

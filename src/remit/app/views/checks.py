@@ -31,6 +31,7 @@ class CheckView(Value):
     image_blobs: dict[str, str] = Field(exclude=True)
     """By file name. Each image of the base comes just before the same one of the change."""
     locations: tuple[Location, ...] = Field(exclude=True)
+    proved: str = Field(exclude=True)
 
 
 class JudgedCheck(CheckView):
@@ -52,6 +53,7 @@ def check_view(project: Project, result: CheckResult) -> CheckView:
         behaviour=result.behaviour,
         image_blobs=dict(sorted(result.images.items(), key=lambda pair: pair[0].partition("-")[2])),
         locations=tuple(_locations(result)),
+        proved=result.proved,
     )
 
 

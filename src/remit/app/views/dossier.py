@@ -22,6 +22,8 @@ class OwnersWords(Value):
     asked: str | None
     """None for words that answer no question."""
     said: str
+    taken_on_by: int | None = None
+    """The run that words about a landed item have started."""
 
 
 class Size(Value):
@@ -124,3 +126,6 @@ def _decisions(scope: Run | Item) -> Iterator[OwnersWords]:
                 yield OwnersWords(asked=inquiry.asked.question.text, said=inquiry.answer.text)
         for note in source.notes:
             yield OwnersWords(asked=None, said=note)
+    for follow_up in scope.followed_up if isinstance(scope, Item) else ():
+        if follow_up.words:
+            yield OwnersWords(asked=None, said=follow_up.words, taken_on_by=follow_up.run)

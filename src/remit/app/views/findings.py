@@ -6,7 +6,7 @@ from pydantic import Field
 
 from remit.git import following
 from remit.git.repo import Repo
-from remit.rules import findings
+from remit.rules import findings, outcome
 from remit.rules.state import Finding, Item
 from remit.rules.values import DEFECT_SHOWN, Change, Severity, Value
 
@@ -36,6 +36,8 @@ class FindingView(Value):
     why: str
     probe_runs: tuple[ProbeRun, ...]
     fixed: bool = Field(exclude=True)
+    followed_up_in: int | None = None
+    """The run that was started for it."""
     path_now: str = Field(exclude=True)
     line_now: int | None = Field(exclude=True)
     """In the version that is shown. None where that is not known, or the line is gone."""
@@ -79,6 +81,7 @@ def finding_view(item: Item, finding: Finding) -> FindingView:
         why=standing.why,
         probe_runs=tuple(_probe_runs(item, finding)),
         fixed=findings.is_fixed(item, finding),
+        followed_up_in=outcome.run_following_up(item, finding),
         path_now=claim.path,
         line_now=claim.line if item.change and item.change.id == finding.raised_on.id else None,
     )

@@ -44,6 +44,7 @@ class RunInFull(RunView):
 class ItemInFull(ItemView):
     run: int
     request: str
+    attachments: tuple[str, ...]
     plan: ItemPlan
     summary: str
     checks: tuple[CheckView, ...]
@@ -73,6 +74,7 @@ def item_in_full(project: Project, item: Item) -> ItemInFull:
             **dict(listed or item_view(item, project.journal.schedule().steps[item.id])),
             run=item.run.number,
             request=item.run.started.request,
+            attachments=tuple(item.run.started.attachments),
             plan=item.plan,
             summary=item.builds.replies[-1].summary if item.builds.replies else "",
             checks=tuple(check_view(project, result) for result in item.checks or ()),

@@ -40,6 +40,9 @@ def _proved(item: ItemInFull) -> Iterator[Point]:
     for check in passed:
         if check.name in _EVIDENCE_OF_BEHAVIOUR and check.name != "behaviour":
             yield Point(tone="pass", name=check.name, text=check.detail)
+    for check in item.checks:
+        if check.status == "note" and check.proved:
+            yield Point(tone="pass", name=check.name, text=check.proved)
     if others := [check.name for check in passed if check.name not in _EVIDENCE_OF_BEHAVIOUR]:
         yield Point(tone="pass", name="other checks", text=f"passed: {', '.join(others)}")
     for finding in item.findings:
@@ -59,7 +62,7 @@ def _not_proved(item: ItemInFull, behaviour: Behaviour | None) -> Iterator[Point
     for check in item.checks:
         is_a_caveat = any(check.detail in caveat for caveat in item.caveats)
         if check.status in ("skip", "note") and check.name in _EVIDENCE_OF_BEHAVIOUR[:-1] and not is_a_caveat:
-            yield Point(tone="skip", name=check.name, text=check.detail)
+            yield Point(tone="skip", name=check.name, text=check.detail.removeprefix(f"{check.proved}; "))
     if behaviour and behaviour.unreached:
         text = f"{counted(len(behaviour.unreached), 'place')} could not be compared: {listed(behaviour.unreached)}"
         yield Point(tone="skip", name="behaviour", text=text)

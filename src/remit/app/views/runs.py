@@ -33,6 +33,7 @@ class Draft(Value):
 class RunView(ScopeView):
     run: int
     request: str
+    attachments: tuple[str, ...]
     target: str
     remote: str | None
     talk: bool
@@ -130,6 +131,7 @@ def _run(run: Run, schedule: Schedule) -> RunView:
     return RunView(
         run=run.number,
         request=run.started.request,
+        attachments=tuple(run.started.attachments),
         target=run.started.target,
         remote=run.remote.name if run.remote else None,
         talk=run.is_talk,

@@ -210,6 +210,8 @@ def _moment(entry: facts.Entry) -> _Ending | None:
             return _Ending(tone="note", outcome="edited the plan", sends_back="the owner edited the plan")
         case facts.Answered() as answer:
             return _Ending(tone="note", outcome=f"answered: {short(answer.text)}", sends_back="the owner answered")
+        case facts.FollowedUp() as follow_up:
+            return _Ending(tone="note", outcome=f"followed it up in run {follow_up.run}")
         case facts.Retried():
             return _Ending(tone="note", outcome="asked for another try", sends_back="the owner asked for another try")
         case facts.Waived() as waiver:

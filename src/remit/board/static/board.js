@@ -1,4 +1,5 @@
 import { forgetComments, placeComments, writtenComments } from "./comments.js";
+import "./drafts.js";
 import { morph, unpinned } from "./morph.js";
 import { announce } from "./notices.js";
 import { whileThePageMoves } from "./pointer.js";

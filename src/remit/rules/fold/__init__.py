@@ -155,6 +155,8 @@ def _apply_to_an_item(item: Item, fact: facts.ItemFact, at: float) -> None:
             owner.waived(item, fact)
         case facts.Told():
             owner.told(item, fact.text)
+        case facts.FollowedUp():
+            item.followed_up.append(fact)
         case facts.Taken():
             owner.taken(item, fact)
         case facts.Rebased() | facts.EnvironmentChanged() | facts.Landing() | facts.Obstructed() | facts.Landed():

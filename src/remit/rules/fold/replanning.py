@@ -4,6 +4,7 @@ from remit.rules import facts, replanning, rounds
 from remit.rules.fold import owner, planning, work
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Item, Run
+from remit.rules.words import counted
 
 
 def told(run: Run, fact: facts.Told) -> None:
@@ -29,6 +30,8 @@ def replanned(run: Run, fact: facts.Replanned) -> None:
     changeable = {item.id: item for item in replanning.open_items(run)}
     for id, plan in fact.amended.items():
         if id in changeable:
+            if fact.by == "lead":
+                _note_lost_criteria(changeable[id], plan)
             _revise(changeable[id], plan)
     for id in changeable.keys() & set(fact.dropped):
         _drop(changeable[id])
@@ -57,11 +60,24 @@ def _go_on(run: Run, *, has_changed: bool) -> None:
     run.unplanned = []
 
 
+def _note_lost_criteria(item: Item, plan: ItemPlan) -> None:
+    """The owner's words may have been about something else, so a way round a failing check is a caveat."""
+    old = item.plan
+    criteria = (
+        ("accept", "acceptance command", len(old.accept) - len(plan.accept)),
+        ("examples", "example", len(old.examples) - len(plan.examples)),
+    )
+    for check, noun, lost in criteria:
+        if lost > 0 and check in item.builds.last_failed_checks:
+            item.amendments.append(f"the lead dropped {counted(lost, noun)} while the check `{check}` was failing")
+
+
 def _revise(item: Item, plan: ItemPlan) -> None:
     """It is no caveat, and what was said of the earlier plan no longer holds."""
     old = item.plan
     planning.adopt(item, plan)
     item.rethinks.advice.clear()
+    work.withdraw_questions_about_landing(item)
     if plan.examples != old.examples:
         item.held_out.tried_on_the_base = item.held_out.lead_saw_broken = False
     if not item.is_stopped:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from remit.rules import facts, findings, gates, tiers
+from remit.rules import facts, findings, gates, questions, tiers
 from remit.rules.fold import held_out
 from remit.rules.gaps import failed_checks
 from remit.rules.item.candidate import BySeat, Candidate, FromCommit, Origin
@@ -185,7 +185,16 @@ def checked(item: Item, fact: facts.Checked) -> None:
     elif builds.awaits_checks:
         builds.failed += 1
     builds.awaits_checks = False
+    builds.last_failed_checks = frozenset(check.name for check in failed_checks(item))
+    if builds.last_failed_checks:
+        withdraw_questions_about_landing(item)
     held_out.refer_broken(item)
+
+
+def withdraw_questions_about_landing(item: Item) -> None:
+    """They tell the owner that the item has passed, and are asked again once that is true."""
+    for inquiry in item.open_inquiries:
+        inquiry.moot = inquiry.asked.about in (questions.LANDING, questions.WIDER)
 
 
 def probed(item: Item, fact: facts.Probed) -> None:

@@ -78,7 +78,7 @@ def _once_landed(item: Item, step: Step) -> list[Verb]:
         verbs.append("undo")
     if item.run.is_own_work and not item.undone_by:
         verbs.append("tell")
-    if outcome.follow_ups(item):
+    if outcome.unstarted_follow_ups(item):
         verbs.append("follow-up")
     if step.jobs:
         verbs.append("stop")

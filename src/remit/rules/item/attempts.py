@@ -19,6 +19,8 @@ class Builds:
     """How many in a row have failed, since the last retry."""
     awaits_checks: bool = False
     """The next checks say whether the last build has failed."""
+    last_failed_checks: frozenset[str] = frozenset()
+    """The names of those that failed when the checks last ran, on whichever change."""
     conflicts: tuple[str, ...] = ()
     """The files that have ever held conflict markers."""
     message: str | None = None
