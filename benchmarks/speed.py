@@ -30,6 +30,7 @@ from speed_tools import (
 )
 
 IDLE_SECONDS = 10
+SUITE_SECONDS = 10
 
 
 class Row(NamedTuple):
@@ -85,23 +86,38 @@ class Measures:
                     raise RuntimeError("The copied runs do not read as landed.")
             less, more = _in_turns([(place, [REMIT, "status"]) for place in (small, large)], self.repeats or 7)
         said = f"{more:.2f} s ({runs[1]:,} runs of 3 items); {more / less:.2f} times {less:.2f} s"
-        return Row(said, "", more < 0.6 and more <= 1.2 * less)
+        return Row(said, "", more < 0.3)
 
     def one(self) -> Row:
         ours, theirs = self._one_item
-        return Row(_said(ours), _said(theirs), ours.timing.seconds < 3)
+        return Row(_said(ours), _said(theirs), ours.timing.seconds < 1.2)
 
     def seat(self) -> Row:
         said, each = [], []
         for one, ten in zip(self._one_item, self._both(10, 3), strict=True):
             each.append((ten.timing.seconds - one.timing.seconds) / (len(ten.seats) - len(one.seats)))
             said.append(f"{each[-1] * 1000:.0f} ms, from 1 item to 10 in {_said(ten)}")
-        return Row(*said, each[0] < min(0.1, each[1]))
+        return Row(*said, each[0] < each[1])
 
     def schedule(self) -> Row:
         both = self._both(12, 1, seconds=2)
         said = (f"{one.timing.seconds / one.ideal(2):.2f} times {one.ideal(2):.0f} s: {_said(one)}" for one in both)
-        return Row(*said, both[0].timing.seconds <= 1.2 * both[0].ideal(2))
+        return Row(*said, both[0].timing.seconds <= 1.08 * both[0].ideal(2))
+
+    def _queue(self, agent: object, most: float, *, by_file: bool = True) -> Row:
+        with project(SUITE_SECONDS) as place:
+            done = work(place, remit_command(place, 12, agent, seats=12, checks=12, by_file=by_file), 12)
+        suites = done.timing.seconds / SUITE_SECONDS
+        return Row(f"{suites:.1f} suite-times: {_said(done)}", "lands nothing", suites <= most)
+
+    def queue(self) -> Row:
+        return self._queue(0, 5)
+
+    def clash(self) -> Row:
+        return self._queue("clash", 8)
+
+    def opaque(self) -> Row:
+        return self._queue(0, 5, by_file=False)
 
     def scale(self) -> Row:
         pairs = list(zip(self._both(20, 3), self._both(200, 1), strict=True))
@@ -152,10 +168,13 @@ def _family_cpu(pid: int) -> float:
 
 TARGETS = {
     "usage": ("`remit --help`", "no slower than stargate's"),
-    "status": ("`remit status` with 100,000 facts", "under 0.6 s, and within 1.2 times its time with 10,000"),
-    "one": ("one item, agents that answer at once", "under 3 s"),
-    "seat": ("overhead per further seat", "under 100 ms, and below stargate's"),
-    "schedule": ("12 independent items, 4 seats, 2 s per seat", "within 1.2 times the ideal schedule"),
+    "status": ("`remit status` with 100,000 facts", "under 0.3 s"),
+    "one": ("one item, agents that answer at once", "under 1.2 s"),
+    "seat": ("overhead per further seat", "below stargate's"),
+    "schedule": ("12 independent items, 4 seats, 2 s per seat", "within 1.08 times the ideal schedule"),
+    "queue": ("12 items, a 10 s suite that sleeps, 12 seats, `checks = 12`", "all landed within 5 suite-times"),
+    "clash": ("the same, and one item breaks another", "within 8 suite-times"),
+    "opaque": ("the same, with a suite that can only run whole", "within 5 suite-times"),
     "scale": ("200 items against 20", "no more than 11 times the time; Remit's own memory under 250 MB"),
     "checkout": ("a seat's checkout of 50,000 files, after the first", "under 1 s"),
     "idle": ("idle, with 100 items waiting", "under 2% of a core"),

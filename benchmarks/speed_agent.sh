@@ -8,7 +8,7 @@ case $role in
 esac
 echo "$role $item" >>"$log"
 case $seconds/$role in
-  0/* | asleep/lead) ;;
+  0/* | clash/* | asleep/lead) ;;
   asleep/*) sleep 600 ;;
   *) sleep "$seconds" ;;
 esac
@@ -24,7 +24,7 @@ each() {
 
 planned() {
   printf '{"title":"Add value %s","delivers":"One more value.","kind":"feature","tier":"light",' $n
-  printf '"paths":["value_%s.sh","tests/test_%s.sh"]}' $n $n
+  printf '"paths":["value_%s.sh","tests/test_%s.sh","port_%s.txt"]}' $n $n $n
 }
 
 task() {
@@ -36,9 +36,16 @@ build() {
   printf '. ./value_%s.sh\n[ "$VALUE" = %s ]\n' "$1" "$1" >"tests/test_$1.sh"
 }
 
+# Two items each pass alone, and break an old test together. The one that is sent back gives way.
+claim_the_port() {
+  case $seconds/$1 in
+    clash/3 | clash/7) if [ -e "value_$1.sh" ]; then rm "port_$1.txt"; else echo >"port_$1.txt"; fi ;;
+  esac
+}
+
 case $role in
   lead) printf '{"items":['; each planned; echo ']}' ;;
-  builder) build "${item#*.}"; echo '{"outcome":"done","summary":"Added it."}' ;;
+  builder) claim_the_port "${item#*.}"; build "${item#*.}"; echo '{"outcome":"done","summary":"Added it."}' ;;
   architect)
     case $5 in
       *"bare JSON object"*) printf '{"name":"values","tasks":['; each task; echo ']}' ;;

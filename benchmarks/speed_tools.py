@@ -66,7 +66,7 @@ def stargate_installed() -> Iterator[str]:
 
 
 @contextmanager
-def project() -> Iterator[Scratch]:
+def project(suite_seconds: float = 0) -> Iterator[Scratch]:
     with scratch() as place:
         # An installed program has its bytecode.
         del place.env["PYTHONDONTWRITEBYTECODE"]
@@ -79,8 +79,9 @@ def project() -> Iterator[Scratch]:
         )
         (programs / "bwrap").chmod(0o755)
         shutil.copy(Path(__file__).with_name("speed_agent.sh"), place.shared)
-        tests = f'echo >>{place.shared}/tests\nset -e\nfor test in tests/test_*.sh; do . "./$test"; done\n'
-        place.commit({**PROJECT, "run_tests.sh": tests})
+        runner = f'echo >>{place.shared}/tests\nset -e\nfor test in ${{@:-tests/test_*.sh}}; do . "./$test"; done\n'
+        slow = {"tests/test_00.sh": f"sleep {suite_seconds}\nset -- port_*.txt\n[ $# = 1 ]\n"} if suite_seconds else {}
+        place.commit({**PROJECT, **slow, "run_tests.sh": runner})
         yield place
 
 
@@ -120,13 +121,16 @@ def _agent(place: Scratch, items: int, seconds: object) -> list[str]:
     return [str(place.shared / "speed_agent.sh"), str(place.shared), str(items), str(seconds)]
 
 
-def remit_command(place: Scratch, items: int, seconds: object = 0, seats: int = SEATS) -> list[str]:
+def remit_command(
+    place: Scratch, items: int, seconds: object = 0, seats: int = SEATS, checks: int = 2, by_file: bool = False
+) -> list[str]:
+    """With `by_file`, Remit can run single test files, as it can with any runner that it knows."""
     agent = {"kind": "command", "command": _agent(place, items, seconds)}
     settings = {
-        "project": {"test": "sh run_tests.sh"},
+        "project": {"test": "sh run_tests.sh", **({"test_files": "sh run_tests.sh {files}"} if by_file else {})},
         "agents": {"maker": {**agent, "model": "script-a"}, "critic": {**agent, "model": "script-b"}},
         "roles": {"default": "critic", "builder": "maker"},
-        "limits": {"seats": seats},
+        "limits": {"seats": seats, "checks": checks},
         "sandbox": {"write": [str(place.shared)]},
     }
     config = place.folder / "remit.toml"

@@ -48,10 +48,12 @@ def main(stack):
     time.sleep(IDLE_SECONDS)
     second = transactions()
     idle = (second[1] - first[1]) / (second[0] - first[0])
+    count_connections = "SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'"
+    idle_connections = ask(count_connections)
     assert world.run("--detach").code == 0
     while ask('SELECT count(*) FROM remit_facts WHERE position(\'"type":"landed"\' in body) > 0') < ITEMS:
         time.sleep(2)
-    connections = ask("SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'")
+    connections = ask(count_connections)
     # An idle connection reports its counts within ten seconds.
     time.sleep(11)
     third, jobs = transactions(), ask("SELECT count(job) FROM remit_facts")
@@ -60,7 +62,8 @@ def main(stack):
         with ledger.writing() as writer:
             writer.append(1, [Retried()])
     rows = {
-        "connections per worker": connections / WORKERS,
+        "connections per idle worker": idle_connections / WORKERS,
+        "connections per busy worker": connections / WORKERS,
         "transactions a second, per idle worker": idle / WORKERS,
         "further transactions per job": (third[1] - second[1] - idle * (third[0] - second[0])) / jobs,
         "facts per job": (ledger.last_seq() - APPENDS) / jobs,

@@ -150,3 +150,53 @@ def test_rust(mutating):
     found = check(mutating, {"src/lib.rs": source}, "cargo test --lib")
     assert found.detail == "1 of 2 mutants survived `cargo test --lib`; 1 did not compile"
     assert found.output.startswith("src/lib.rs:1: ")
+
+
+def with_pytest(world):
+    world.config["sandbox"]["read"].append(sys.prefix)
+    world.config["project"]["env"] = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    world.config["project"]["test"] = f"{sys.executable} -m pytest"
+
+
+def test_a_mutant_meets_only_the_tests_that_reach_its_line(mutating):
+    with_pytest(mutating)
+    log = mutating.stage / "ran"
+    mutating.commit({"test_far.py": "def test_add():\n    import sums\n    assert sums.add(1, 2) == 3\n"})
+    tests = "import sums\ndef test_double():\n    assert sums.double(3) == 6\n"
+    tests += f"def test_other():\n    open('{log}', 'a').write('x')\n"
+    change = subject(mutating, {"sums.py": SUMS + "def unused(a):\n    return a - 1\n", "test_sums.py": tests})
+    found = mutants.check(change)
+    assert found.detail == "2 of 4 mutants survived test_sums.py, then the whole suite"
+    assert all(line.startswith("sums.py:8:") for line in found.output.splitlines())
+    # The head, and one marked run each of the nearest file and of the whole suite.
+    assert log.read_text() == "xxx"
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "import sums\nready = []\ndef test_first():\n    ready.append(1)\n"
+        "def test_add():\n    sums.add(1, 2)\n    assert ready\n",
+        "import os, sums\ndef test_add():\n    os.mkdir('left-behind')\n    sums.add(1, 2)\n",
+    ],
+    ids=["needs an earlier test", "cannot run twice in one folder"],
+)
+def test_a_test_that_fails_for_another_reason_kills_nothing(mutating, tests):
+    with_pytest(mutating)
+    assert check(mutating, {"sums.py": SUMS.partition("\n\n")[0], "test_sums.py": tests}).output == SURVIVOR
+
+
+def test_a_line_that_runs_on_import_meets_all_tests(mutating):
+    with_pytest(mutating)
+    tests = "from limits import MOST\ndef test_most():\n    assert MOST == 5\n"
+    assert check(mutating, {"limits.py": "MOST = 5\n", "test_limits.py": tests}).status == "pass"
+
+
+@pytest.mark.parametrize(("builds_it", "most_setups"), [(False, 2), (True, 9)])
+def test_setup_runs_again_only_if_the_tests_load_what_it_makes(mutating, builds_it, most_setups):
+    log = mutating.stage / "setups"
+    mutating.config["limits"]["checks"] = 1
+    mutating.config["project"]["setup"] = f"echo >>{log}; cp -p sums.py built.py"
+    tests = SLOPPY.replace("import sums", "import built as sums") if builds_it else SLOPPY
+    assert check(mutating, {"sums.py": SUMS, "test_sums.py": tests}).output == SURVIVOR
+    assert len(log.read_text()) <= most_setups

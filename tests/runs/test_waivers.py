@@ -136,3 +136,18 @@ def test_a_waived_acceptance_command_is_asked_about_again_on_another_tree(world)
     tip = world.commit({"accept_overdraft.py": OVERDRAFT})
     done = world.remit("resume", "--json")
     assert (done.item["state"], world.tip()) == ("parked", tip)
+
+
+def test_the_slow_checks_wait_for_a_failure_to_be_mended_or_waived(world):
+    world.config["limits"] |= {"behaviour_seconds": 5}
+    world.script(builder=builds({"cart.py": FIXED}))
+
+    def behaviour():
+        checks = world.remit("show", "1.1", "--json").json["checks"]
+        return next(check["detail"] for check in checks if check["name"] == "behaviour")
+
+    assert "check:fails-first" in world.run().gaps
+    assert behaviour() == "put off until no check fails"
+    world.remit("waive", "1.1", "check:fails-first", "--why", "Known.")
+    assert world.remit("resume", "--json").item["state"] == "landed"
+    assert "total" in behaviour()

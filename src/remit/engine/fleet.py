@@ -7,47 +7,42 @@ from contextlib import suppress
 
 from sqlalchemy.exc import DBAPIError
 
-from remit.engine.queues import SEATS, Queues, queue_of
+from remit.engine.queues import Queues, queue_of
 from remit.errors import DatabaseGone
 from remit.jobs.worker import Worker
 from remit.rules import roster
 from remit.rules.jobs import Job
 from remit.rules.settings import Limits
-from remit.store import leases
+from remit.store import leases, news
 from remit.store.journal import Journal
 from remit.store.leases import Lease, LeaseLost
 
-TICK_SECONDS, POLL_SECONDS, REAP_SECONDS, TIDY_SECONDS = 0.2, 0.5, 1, 60
+TICK_SECONDS = 0.2
+REAP_SECONDS = 1
+TIDY_SECONDS = 60
 AGAIN_SECONDS = 2
 """Before a job that recorded nothing is handed out again."""
+AWAKE_SECONDS = 5
+"""How long the queues stay open after the last job."""
+ASLEEP_SECONDS = 10
+"""The longest sleep. Time alone can bring a job, as when an agent's usage limit ends."""
 
 
 def work(worker: Worker, agents: Collection[str], limits: Limits, lease: Lease, tick: Callable[[], None]) -> None:
     """Until the worker is cancelled. Raises LeaseLost once its seats have ended, if others had to take it for dead."""
-    journal, queues = worker.journal, Queues(worker)
+    queues = Queues(worker, agents, limits, lease)
+    shift = _Shift(worker, queues, lease, tick)
     keeper = threading.Thread(target=lease.keep, args=(worker.cancel,), daemon=True)
     keeper.start()
     try:
-        queues.launch(
-            journal.ledger.engine.url.render_as_string(hide_password=False),
-            limits,
-            [f"{SEATS}:{agent}" for agent in agents],
-            POLL_SECONDS,
-            executor_id=lease.id,
-            sys_db_pool_size=3,
-            sys_db_idle_transaction_timeout_sec=lease.seconds,
-        )
-        dispatcher, tidied = _Dispatcher(journal, queues), time.monotonic()
-        while not (worker.cancel.is_set() or lease.has_run_out()):
-            # A look that a restart of the database cuts short is simply taken again.
-            with suppress(DatabaseGone, DBAPIError):
-                _look(journal, dispatcher if lease.is_oldest else None)
-                tick()
-                if time.monotonic() > tidied + TIDY_SECONDS:
-                    tidied = time.monotonic()
-                    _tidy(worker, queues if lease.is_oldest else None)
-            queues.changed.wait(TICK_SECONDS)
-            queues.changed.clear()
+        queues.register()
+        while shift.goes_on():
+            shift.sleep_until_there_are_jobs()
+            if shift.goes_on():
+                queues.launch()
+                shift.serve_while_there_are_jobs()
+            if shift.goes_on():
+                queues.close()
     except DBAPIError as error:
         raise LeaseLost(f"the database does not answer: {error.orig}") from None
     finally:
@@ -61,22 +56,63 @@ def work(worker: Worker, agents: Collection[str], limits: Limits, lease: Lease, 
         raise queues.fault
 
 
-def _look(journal: Journal, dispatcher: "_Dispatcher | None") -> None:
-    with journal.reading() as state:
-        journal.leave_dormant({number for number, run in state.items() if run.is_proof and not run.launched})
-    if dispatcher:
-        dispatcher.hand_out()
+class _Shift:
+    """DBOS polls for as long as it runs, so a worker runs it only while some machine has a job to do."""
 
+    def __init__(self, worker: Worker, queues: Queues, lease: Lease, tick: Callable[[], None]) -> None:
+        self.worker, self.journal, self.queues, self.lease, self.tick = worker, worker.journal, queues, lease, tick
+        self.tidied = time.monotonic()
 
-def _tidy(worker: Worker, queues: Queues | None) -> None:
-    if queues:
-        queues.forget_ended()
-        worker.journal.close_finished_runs()
-    with worker.journal.reading():
-        worker.journal.forget_finished(
-            {context.job.run for context in list(worker.running.values())} | worker.worked_on
-        )
-    worker.tidy_up()
+    def goes_on(self) -> bool:
+        return not (self.worker.cancel.is_set() or self.lease.has_run_out())
+
+    def sleep_until_there_are_jobs(self) -> None:
+        while self.goes_on():
+            with suppress(DatabaseGone, DBAPIError), news.listening(self.journal.ledger.engine) as has_news:
+                while self.goes_on():
+                    if self._look():
+                        return
+                    latest = time.monotonic() + ASLEEP_SECONDS
+                    while self.goes_on() and time.monotonic() < latest and not has_news(TICK_SECONDS):
+                        pass
+            self.worker.cancel.wait(TICK_SECONDS)
+
+    def serve_while_there_are_jobs(self) -> None:
+        dispatcher = _Dispatcher(self.journal, self.queues)
+        last_busy = time.monotonic()
+        while self.goes_on():
+            # A look that a restart of the database cuts short is simply taken again.
+            with suppress(DatabaseGone, DBAPIError):
+                if self._look() or self.worker.running:
+                    last_busy = time.monotonic()
+                if self.lease.is_oldest:
+                    dispatcher.hand_out()
+                if time.monotonic() > last_busy + AWAKE_SECONDS:
+                    self._tidy()
+                    return
+            self.queues.changed.wait(TICK_SECONDS)
+            self.queues.changed.clear()
+
+    def _look(self) -> bool:
+        """Whether there are jobs, for this worker or another."""
+        with self.journal.reading() as state:
+            self.journal.leave_dormant({number for number, run in state.items() if run.is_proof and not run.launched})
+            has_jobs = bool(self.journal.schedule().ranked)
+        self.tick()
+        if time.monotonic() > self.tidied + TIDY_SECONDS:
+            self._tidy()
+        return has_jobs
+
+    def _tidy(self) -> None:
+        worker = self.worker
+        self.tidied = time.monotonic()
+        if self.lease.is_oldest:
+            self.queues.forget_ended()
+            self.journal.close_finished_runs()
+        with self.journal.reading():
+            under_way = {context.job.run for context in list(worker.running.values())}
+            self.journal.forget_finished(under_way | worker.worked_on)
+        worker.tidy_up()
 
 
 class _Dispatcher:

@@ -5,10 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from remit.engine.performer import Performer
+from remit.jobs.worker import Worker
 from remit.rules.jobs import Job
 from remit.rules.settings import Limits
+from remit.store.leases import Lease
 
 SEATS = "seats"
+POLL_SECONDS = 0.5
 
 
 def queue_of(job: Job, agent: str | None = None) -> str:
@@ -17,28 +20,40 @@ def queue_of(job: Job, agent: str | None = None) -> str:
 
 
 class Queues(Performer):
-    def launch(self, url: str, limits: Limits, seat_queues: Collection[str], poll: float, **more: Any) -> None:
+    def __init__(self, worker: Worker, agents: Collection[str], limits: Limits, lease: Lease) -> None:
+        super().__init__(worker)
+        self._url = worker.journal.ledger.engine.url.render_as_string(hide_password=False)
+        self._sizes = {f"{SEATS}:{agent}": limits.seats for agent in agents} | {"checks": limits.checks, "refs": 1}
+        self._lease = lease
+        self._is_open = False
+
+    def register(self) -> None:
+        """Queues that exist before a launch are polled at once, and not a second later."""
         from dbos import DBOS, DBOSClient
 
-        sizes = {**dict.fromkeys(seat_queues, limits.seats), "checks": limits.checks, "refs": 1}
-        # Queues that exist before the launch are polled at once, and not a second later.
-        DBOS.migrate(url)
-        client = DBOSClient(system_database_url=url)
-        for queue, size in sizes.items():
-            client.register_queue(queue, worker_concurrency=size, polling_interval_sec=poll)
+        DBOS.migrate(self._url)
+        client = DBOSClient(system_database_url=self._url)
+        for queue, size in self._sizes.items():
+            client.register_queue(queue, worker_concurrency=size, polling_interval_sec=POLL_SECONDS)
         # One at a time anywhere, so that each merge is of a change that was tested on the tip that it goes onto.
-        client.register_queue("forge", global_concurrency=1, polling_interval_sec=poll)
+        client.register_queue("forge", global_concurrency=1, polling_interval_sec=POLL_SECONDS)
         client.destroy()
+
+    def launch(self) -> None:
+        from dbos import DBOS
+
         settings: Any = {
             "name": "remit",
-            "system_database_url": url,
+            "system_database_url": self._url,
             "application_version": "1",
             "log_level": "CRITICAL",
-            "notification_listener_polling_interval_sec": 0.1,
-            "max_executor_threads": sum(sizes.values()) + 8,
+            "max_executor_threads": sum(self._sizes.values()) + 8,
+            "executor_id": self._lease.id,
+            "sys_db_pool_size": 3,
+            "sys_db_idle_transaction_timeout_sec": self._lease.seconds,
         }
-        DBOS(config=settings | more)
-        DBOS.listen_queues([*sizes, "forge"])
+        DBOS(config=settings)
+        DBOS.listen_queues([*self._sizes, "forge"])
 
         # It is never replayed, so it needs no steps: an interrupted job is enqueued anew.
         @DBOS.workflow(name="job")
@@ -51,6 +66,7 @@ class Queues(Performer):
         self._workflow = workflow
         self.worker.closed = False
         DBOS.launch()
+        self._is_open = True
 
     def enqueue(self, job: Job, queue: str, rank: int) -> None:
         """The job's id keeps it from being queued twice. It is no workflow id, since those can never run again."""
@@ -78,6 +94,8 @@ class Queues(Performer):
         """The ledger is the record."""
         from dbos import DBOS
 
+        if not self._is_open:
+            return
         ended = DBOS.list_workflows(status=["SUCCESS", "CANCELLED"], limit=2000, load_input=False, load_output=False)
         DBOS.delete_workflows([one.workflow_id for one in ended])
 
@@ -86,5 +104,6 @@ class Queues(Performer):
         from dbos import DBOS
 
         self.worker.close()
+        self._is_open = False
         with suppress(Exception):
             DBOS.destroy(destroy_registry=True, workflow_completion_timeout_sec=0)

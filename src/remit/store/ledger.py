@@ -18,7 +18,7 @@ from remit.rules.modes import Undo
 from remit.rules.receipt import Anchor
 from remit.rules.settings import Workers
 from remit.rules.text import one_line
-from remit.store import database, format_1, schema
+from remit.store import database, format_1, news, schema
 from remit.store.presence import Presence
 from remit.store.redaction import Redactor
 from remit.store.schema import blobs, cache, facts, head, runs, workers
@@ -264,6 +264,7 @@ class Writer:
             self.connection.execute(facts.insert().values(seq=self.seq, run=run, job=own, body=body, hash=self.last))
         self.connection.execute(head.update().values(seq=self.seq, hash=self.last))
         self.connection.execute(runs.update().where(runs.c.run == run).values(unfinished=True, listed=False))
+        news.announce(self.connection)
 
     def mark_finished(self, run: int) -> None:
         self.connection.execute(runs.update().where(runs.c.run == run).values(unfinished=False))
