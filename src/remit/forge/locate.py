@@ -5,54 +5,91 @@ import os
 import re
 import subprocess
 from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cache
 from urllib.parse import urlsplit
 
 from remit.errors import Refusal
 from remit.forge.base import Forge, Unavailable
+from remit.forge.kinds import KINDS, Kind, Token
 from remit.git.repo import Repo
 from remit.rules import settings
 from remit.rules.pull_values import ForgeKind, Remote
 
-_API_PATHS: dict[ForgeKind, str] = {"gitea": "/api/v1", "github": "/api/v3"}
-_SLUG = r"(?!\.\.?/)[\w.-]+/(?!\.\.?(?:/|$))[\w.-]+"
-_HELPER = '!f() { echo username=x-access-token; printf "password=%s\\n" "$REMIT_FORGE_TOKEN"; }; f'
-"""Unlike a header, a credential helper is not asked when a redirect leads to another host."""
-_SETTINGS = 'Set kind ("github" or "gitea") and api under [forge].'
+_SETTINGS = f"Set kind (one of {', '.join(KINDS)}) and api under [forge]."
+
+
+@dataclass(frozen=True)
+class _Address:
+    """A repository's URL, before it is known where the site ends and the slug begins."""
+
+    origin: str
+    """With no credentials."""
+    parts: tuple[str, ...]
+    over_ssh: bool
+
+    def sites(self, kind: Kind) -> list[str]:
+        """Where such a forge could be, the likeliest first. An ssh address lacks the site's own path."""
+        most = 0 if self.over_ssh else len(self.parts) - 2
+        return [
+            "/".join((self.origin, *self.parts[:n])) for n in range(0 if kind.has_nested_groups else most, most + 1)
+        ]
+
+    def slug(self, kind: Kind, site: str) -> str:
+        if not kind.has_nested_groups:
+            return "/".join(self.parts[-2:])
+        path = "/" + "/".join(self.parts)
+        return (path if self.over_ssh else path.removeprefix(urlsplit(site).path + "/")).lstrip("/")
 
 
 def remote_of(repo: Repo, chosen: settings.Forge) -> Remote:
     name = _name(repo, chosen.remote)
     # The first has `insteadOf` applied. The second serves when that leads to a mirror on disk.
     urls = (repo.git("remote", "get-url", "--", name), repo.config(f"remote.{name}.url") or "")
-    if not (found := next(filter(None, map(_split, urls)), None)):
+    if not (address := next(filter(None, map(_address, urls)), None)):
         raise Refusal(
             f"The remote {name} is not a repository on a forge.", "Name one that is, as remote under [forge]."
         )
-    site, slug, over_ssh = found
-    host = _host(site).removeprefix("www.").removeprefix("ssh.")
-    if _is_cloud(host):
-        return _in_cloud(name, host, slug)
+    if in_cloud := _in_cloud(name, address):
+        return in_cloud
     if chosen.api:
         api = _configured(chosen.api)
-        named = next((kind for kind, path in _API_PATHS.items() if api.endswith(path)), None)
-        kind = chosen.kind or named or ("github" if _is_cloud(_host(api).removeprefix("api.")) else _ask(site))
-        if over_ssh:
-            # An ssh address may be an alias, and has neither the site's port nor its path.
-            site = re.sub(r"(?<=://)api\.", "", api) if named is None else api.removesuffix(_API_PATHS[named])
+        kind, site = _behind_api(api, address, chosen.kind)
+    elif _is_private(address.origin):
+        kind, site = (chosen.kind, address.sites(KINDS[chosen.kind])[0]) if chosen.kind else _ask(address)
+        api = site + KINDS[kind].api_path
     else:
-        if not _is_private(site):
-            raise Refusal(
-                f"The remote {name} uses plain http, where anyone on the way could read the token.",
-                f"Use https or, if you trust the network, set api under [forge], such as {site}/api/v1",
-            )
-        kind = chosen.kind or _ask(site)
-        api = site + _API_PATHS[kind]
+        example = address.origin + KINDS[chosen.kind or "gitea"].api_path
+        raise Refusal(
+            f"The remote {name} uses plain http, where anyone on the way could read the token.",
+            f"Use https or, if you trust the network, set api under [forge], such as {example}",
+        )
+    slug = address.slug(KINDS[kind], site)
     return Remote(name=name, kind=kind, api=api, web=f"{site}/{slug}", slug=slug)
 
 
-def _in_cloud(name: str, host: str, slug: str) -> Remote:
-    return Remote(name=name, kind="github", api=f"https://api.{host}", web=f"https://{host}/{slug}", slug=slug)
+def _in_cloud(name: str, address: _Address) -> Remote | None:
+    host = re.sub(r"^(?:www|ssh|altssh)\.", "", _host(address.origin))
+    for kind, row in KINDS.items():
+        if _is_cloud(row, host):
+            slug = address.slug(row, address.origin)
+            api = row.cloud_api.format(host=host)
+            return Remote(name=name, kind=kind, api=api, web=f"https://{host}/{slug}", slug=slug)
+    return None
+
+
+def _behind_api(api: str, address: _Address, chosen: ForgeKind | None) -> tuple[ForgeKind, str]:
+    """The forge and its site, where the owner has said where the API is."""
+    by_path = next((kind for kind, row in KINDS.items() if api.endswith(row.api_path)), None)
+    by_host = next((kind for kind, row in KINDS.items() if _is_cloud(row, _host(api).removeprefix("api."))), None)
+    kind = chosen or by_path or by_host or _ask(address)[0]
+    site = api.removesuffix(KINDS[by_path].api_path) if by_path else re.sub(r"(?<=://)api\.", "", api)
+    if address.over_ssh:
+        # An ssh address may be an alias, and has neither the site's port nor its path.
+        return kind, site
+    sites, likeliest = address.sites(KINDS[kind]), address.origin + urlsplit(site).path
+    return kind, likeliest if likeliest in sites else sites[0]
 
 
 def _name(repo: Repo, configured: str | None) -> str:
@@ -68,17 +105,20 @@ def _name(repo: Repo, configured: str | None) -> str:
     return names[0]
 
 
-def _split(url: str) -> tuple[str, str, bool] | None:
-    """The site with no credentials, the slug, and whether git gets there by ssh."""
+def _address(url: str) -> _Address | None:
     if "://" not in url and (scp := re.fullmatch(r"((?:[^/@]*@)?(?:\[[^/\]]+\]|[^/:]+)):(?!:)(.+)", url)):
         url = f"ssh://{scp[1]}/{scp[2]}"
     with suppress(ValueError):
-        parts = urlsplit(url)
-        path = re.fullmatch(rf"(.*)/({_SLUG})", parts.path.rstrip("/").removesuffix(".git"), re.ASCII)
-        if path and parts.hostname and parts.scheme in ("http", "https"):
-            return _origin(url) + path[1], path[2], False
-        if path and parts.hostname and parts.scheme in ("ssh", "git+ssh", "ssh+git", "git"):
-            return f"https://{_bracketed(parts.hostname)}", path[2], True
+        split = urlsplit(url)
+        parts = tuple(split.path.strip("/").removesuffix(".git").split("/"))
+        if not split.hostname or len(parts) < 2 or {"", ".", ".."} & set(parts):
+            return None
+        if not all(re.fullmatch(r"[\w.-]+", part, re.ASCII) for part in parts[-2:]):
+            return None
+        if split.scheme in ("http", "https"):
+            return _Address(_origin(url), parts, over_ssh=False)
+        if split.scheme in ("ssh", "git+ssh", "ssh+git", "git"):
+            return _Address(f"https://{_bracketed(split.hostname)}", parts, over_ssh=True)
     return None
 
 
@@ -103,8 +143,8 @@ def _configured(api: str) -> str:
     raise Refusal("api under [forge] is not a URL.", 'Write it like this: api = "https://git.example.org/api/v1"')
 
 
-def _is_cloud(host: str) -> bool:
-    return host == "github.com" or host.endswith(".ghe.com")
+def _is_cloud(kind: Kind, host: str) -> bool:
+    return any(fnmatchcase(host, pattern) for pattern in kind.cloud_hosts)
 
 
 def _is_private(url: str) -> bool:
@@ -115,81 +155,85 @@ def _is_private(url: str) -> bool:
 
 
 @cache
-def _ask(site: str) -> ForgeKind:
-    """A server that wants a login first still answers in its own way."""
+def _ask(address: _Address) -> tuple[ForgeKind, str]:
+    """The forge and its site. A server that wants a login first still answers in its own way."""
     import httpx
 
+    origin, server_error = address.origin, None
+    places = [(kind, row, site) for kind, row in KINDS.items() for site in address.sites(row)]
     try:
         with httpx.Client(timeout=15, headers={"User-Agent": "remit"}) as client:
-            gitea = client.get(f"{site}/api/v1/version")
-            with suppress(ValueError, TypeError, KeyError):
-                if gitea.json()["version"] if gitea.is_success else "signed in user" in gitea.json()["message"]:
-                    return "gitea"
-            github = client.get(f"{site}/api/v3/meta")
+            for kind, row, site in places:
+                response = client.get(site + row.api_path + row.probe)
+                headers = "\n".join(f"{name}: {value}" for name, value in response.headers.items())
+                if re.search(row.probe_answer, f"{response.status_code}\n{headers}\n\n{response.text}", re.DOTALL):
+                    return kind, site
+                if response.is_server_error:
+                    server_error = response.status_code
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Unavailable(f"{site} cannot be reached: {error}. If that is not its address: {_SETTINGS}") from None
-    if any(name.startswith("x-github-") for name in github.headers) or "verifiable_password" in github.text:
-        return "github"
-    if gitea.is_server_error:
-        raise Unavailable(f"{site} answers {gitea.status_code}.")
-    raise Refusal(f"{site} does not answer as GitHub, Gitea or Forgejo does.", _SETTINGS)
+        raise Unavailable(f"{origin} cannot be reached: {error}. If that is not its address: {_SETTINGS}") from None
+    if server_error:
+        raise Unavailable(f"{origin} answers {server_error}.")
+    known = ", ".join(row.name for row in KINDS.values())
+    raise Refusal(f"{origin} does not answer as a forge that Remit knows: {known}.", _SETTINGS)
 
 
-def _variables(remote: Remote) -> tuple[str, ...]:
-    if remote.kind == "gitea":
-        return "GITEA_TOKEN", "FORGEJO_TOKEN"
-    if _is_cloud(_host(remote.web)) and remote.api == f"https://api.{_host(remote.web)}":
-        return "GH_TOKEN", "GITHUB_TOKEN"
-    return "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"
+def _is_in_cloud(remote: Remote) -> bool:
+    kind, host = KINDS[remote.kind], _host(remote.web)
+    return _is_cloud(kind, host) and remote.api == kind.cloud_api.format(host=host)
 
 
-def _is_for(variable: str, remote: Remote) -> bool:
-    """`tea` and `gh` each have a variable that says which server a token belongs to."""
-    if variable in ("GH_TOKEN", "GITHUB_TOKEN"):
-        named = os.environ.get("GH_HOST", "").lower()
-        return _host(remote.web) == (named if _is_cloud(named) else "github.com")
-    instance = os.environ.get("GITEA_INSTANCE_URL") if variable == "GITEA_TOKEN" else None
-    return not instance or _host(instance if "://" in instance else f"//{instance}") == _host(remote.api)
+def _tokens(remote: Remote) -> list[Token]:
+    where = "cloud" if _is_in_cloud(remote) else "self-managed"
+    return [token for token in KINDS[remote.kind].tokens if token.only_on in (None, where)]
+
+
+def _is_for(token: Token, remote: Remote) -> bool:
+    named = next(filter(None, (os.environ.get(variable, "").strip() for variable in token.host_variables)), "")
+    try:
+        host = _host(named if "://" in named else f"//{named}")
+    except ValueError:
+        return False
+    # GH_HOST may name a self-managed server, which has other variables for its tokens.
+    if not named or (token.only_on == "cloud" and not _is_cloud(KINDS[remote.kind], host)):
+        host = token.default_host
+    return host in ("*", _host(remote.web if _is_in_cloud(remote) else remote.api))
 
 
 def token_for(remote: Remote) -> str | None:
     """`remote_of` gives a plain http `api` only on loopback or where the owner configured it."""
-    for variable in _variables(remote):
-        if (token := os.environ.get(variable, "").strip()) and _is_for(variable, remote):
-            return token
-    if remote.kind != "github":
+    kind = KINDS[remote.kind]
+    for token in _tokens(remote):
+        if (value := os.environ.get(token.variable, "").strip()) and _is_for(token, remote):
+            return value
+    if not kind.login_program:
         return None
-    host = _host(remote.web) if "GH_TOKEN" in _variables(remote) else urlsplit(remote.api).netloc
-    # Otherwise gh would hand back a variable that was passed over above.
-    env = {name: value for name, value in os.environ.items() if name not in ("GH_TOKEN", "GITHUB_TOKEN")}
+    host = _host(remote.web) if _is_in_cloud(remote) else urlsplit(remote.api).netloc
+    # Otherwise the program would hand back a variable that was passed over above.
+    passed_over = {token.variable for token in kind.tokens}
+    env = {name: value for name, value in os.environ.items() if name not in passed_over}
     with suppress(OSError, subprocess.SubprocessError):
-        argv = ["gh", "auth", "token", "--hostname", host]
+        argv = [kind.login_program, "auth", "token", "--hostname", host]
         done = subprocess.run(argv, env=env, input="", capture_output=True, text=True, timeout=30, check=True)
         return done.stdout.strip() or None
     return None
 
 
 def connect(remote: Remote, need_token: bool = True) -> Forge:
-    token = token_for(remote)
-    if need_token and not token:
-        variable, host = _variables(remote)[0], urlsplit(remote.web).netloc
-        fix = f"Set {variable}"
-        if not _is_for(variable, remote):
-            fix += f", and {'GH_HOST' if remote.kind == 'github' else 'GITEA_INSTANCE_URL'} to this server"
-        login = f", or run: gh auth login --hostname {host}" if remote.kind == "github" else "."
-        raise Refusal(f"There is no token for {host}.", fix + login)
-    return _client(remote, token)
+    value = token_for(remote)
+    if need_token and not value:
+        kind, token, host = KINDS[remote.kind], _tokens(remote)[0], urlsplit(remote.web).netloc
+        fix = f"Set {token.variable}"
+        if not _is_for(token, remote):
+            fix += f", and {token.host_variables[0]} to this server"
+        fix += f", or run: {kind.login_program} auth login --hostname {host}" if kind.login_program else "."
+        raise Refusal(f"There is no token for {host}.", f"{fix} {kind.token_hint}".strip())
+    return _client(remote, value)
 
 
 @cache
 def _client(remote: Remote, token: str | None) -> Forge:
-    if remote.kind == "gitea":
-        from remit.forge.gitea import Gitea
-
-        return Gitea(remote, token)
-    from remit.forge.github import GitHub
-
-    return GitHub(remote, token)
+    return KINDS[remote.kind].client(remote, token)
 
 
 def git_env(remote: Remote) -> dict[str, str]:
@@ -198,8 +242,10 @@ def git_env(remote: Remote) -> dict[str, str]:
     site = _origin(remote.web)
     if (_is_private(site) or site == _origin(remote.api)) and (token := token_for(remote)):
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+        # Unlike a header, a credential helper is not asked when a redirect leads to another host.
+        answer = f'echo username={KINDS[remote.kind].git_user}; printf "password=%s\\n" "$REMIT_FORGE_TOKEN"'
         # The empty one turns off the owner's helpers for this site, which would store the token.
-        for number, helper in enumerate(("", _HELPER), first):
+        for number, helper in enumerate(("", f"!f() {{ {answer}; }}; f"), first):
             env |= {f"GIT_CONFIG_KEY_{number}": f"credential.{site}.helper", f"GIT_CONFIG_VALUE_{number}": helper}
         env |= {"GIT_CONFIG_COUNT": str(first + 2), "REMIT_FORGE_TOKEN": token}
     return env
@@ -208,17 +254,20 @@ def git_env(remote: Remote) -> dict[str, str]:
 def issue_at(repo: Repo, chosen: settings.Forge, typed: str) -> tuple[Remote, int]:
     if number := re.fullmatch(r"#?([1-9][0-9]{0,17})", typed.strip()):
         return remote_of(repo, chosen), int(number[1])
-    url = re.fullmatch(r"(https?://[^?#]+)/issues/([1-9][0-9]{0,17})/?(?:[?#].*)?", typed.strip())
-    if not url or not (found := _split(url[1])):
+    form = r"(https?://[^?#]+?)/(?:issues|-/issues|-/work_items)/([1-9][0-9]{0,17})/?(?:[?#].*)?"
+    url = re.fullmatch(form, typed.strip())
+    if not url or not (address := _address(url[1])):
         raise Refusal("That is not an issue.", "Give its URL, which ends in /issues/NUMBER, or its number.")
-    site, slug, _ = found
-    if _host(site).removeprefix("www.") == "github.com":
-        return _in_cloud("", "github.com", slug), int(url[2])
+    public = [row.cloud_hosts[0] for row in KINDS.values() if row.cloud_hosts]
+    if (in_cloud := _in_cloud("", address)) and _host(in_cloud.web) in public:
+        return in_cloud, int(url[2])
     home = remote_of(repo, chosen)
-    ours = home.web.removesuffix(f"/{home.slug}")
-    if site.partition("://")[2] != ours.partition("://")[2]:
+    kind, ours = KINDS[home.kind], home.web.removesuffix(f"/{home.slug}")
+    if ours.partition("://")[2] not in [site.partition("://")[2] for site in address.sites(kind)]:
         raise Refusal(
-            f"That issue is on {site}. Remit reads issues only from the remote's forge and from github.com.",
+            f"That issue is on {address.sites(kind)[0]}."
+            f" Remit reads issues only from the remote's forge and from {' and '.join(public)}.",
             "Save its text in a file, and give that with --file.",
         )
+    slug = address.slug(kind, ours)
     return home.but(web=f"{ours}/{slug}", slug=slug), int(url[2])

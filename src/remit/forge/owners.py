@@ -1,23 +1,20 @@
 """Who owns a file, by each forge's own reading of CODEOWNERS."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
+from remit.forge.kinds import KINDS, OwnerSyntax
 from remit.git.repo import Repo
 from remit.rules.pull_values import ForgeKind
 
-_PLACES = {
-    "github": (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS"),
-    "gitea": ("CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS", ".forgejo/CODEOWNERS"),
-}
 _WILDCARDS = {"**/": "(?:.*/)?", "/**": "/.*", "*": "[^/]*", "?": "[^/]"}
 
 
 def code_owners(repo: Repo, commit: str, kind: ForgeKind, files: Sequence[str]) -> list[str]:
     """Users, and teams as `org/team`. Give the base's commit, so that a change does not choose its own reviewers."""
-    text = next((text for place in _PLACES[kind] if (text := repo.read(commit, place)) is not None), "")
-    names = (_by_github if kind == "github" else _by_gitea)(text.splitlines(), files)
+    text = next((text for place in KINDS[kind].owner_files if (text := repo.read(commit, place)) is not None), "")
+    names = _READERS[KINDS[kind].owner_syntax](text.splitlines(), files)
     return list({name.lower(): name for name in names}.values())
 
 
@@ -56,3 +53,46 @@ def _by_gitea(lines: Sequence[str], files: Sequence[str]) -> Iterator[str]:
             rule = re.compile(f"(?:^){pattern.removeprefix('!')}$")
             if any(bool(rule.search(file)) != pattern.startswith("!") for file in files):
                 yield from (name.removeprefix("@") for name in names)
+
+
+def _by_gitlab(lines: Sequence[str], files: Sequence[str]) -> Iterator[str]:
+    """In each section, the last line that matches decides, unless a line with `!` takes the file out of it."""
+    for rules in _sections(lines).values():
+        for file in files:
+            matching = [owners for pattern, owners in rules if pattern.fullmatch(file)]
+            if matching and None not in matching:
+                # A review cannot be asked of an email address, or of a role such as `@@developer`.
+                yield from re.findall(r"(?<![\w@])@(\w(?:[\w./-]*\w)?)", matching[-1] or "")
+
+
+def _sections(lines: Sequence[str]) -> dict[str, list[tuple[re.Pattern[str], str | None]]]:
+    """Each section's patterns, with the text that names their owners, or None for one that takes files out."""
+    sections: dict[str, list[tuple[re.Pattern[str], str | None]]] = {}
+    section = default_owners = ""
+    for line in map(str.strip, lines):
+        if heading := re.fullmatch(r"\^?\[(.*?)\](?:\[\d*\])?(.*)", line):
+            section, default_owners = heading[1].strip().lower(), heading[2]
+        elif rule := re.fullmatch(r"(?!#)(!?)((?:\\.|[^\s\\])+)(.*)", line):
+            with suppress(re.error):
+                owners = None if rule[1] else rule[3] or default_owners
+                sections.setdefault(section, []).append((_gitlab_glob(rule[2]), owners))
+    return sections
+
+
+def _gitlab_glob(pattern: str) -> re.Pattern[str]:
+    """It matches at any depth unless it starts with a slash, and names a folder only if it ends with one."""
+    whole = pattern[1:] if pattern.startswith("/") else f"**/{pattern}"
+    if pattern.endswith("/"):
+        whole += "**/*"
+    body = ""
+    for part in re.findall(r"(?:^|(?<=/))\*\*/|\[[^]]+\]|\\.|.", whole):
+        is_range = part.startswith("[") and part.endswith("]")
+        body += re.sub(r"^\[!", "[^", part) if is_range else _WILDCARDS.get(part) or re.escape(part[-1])
+    return re.compile(body, re.DOTALL)
+
+
+_READERS: dict[OwnerSyntax, Callable[[Sequence[str], Sequence[str]], Iterator[str]]] = {
+    "gitignore": _by_github,
+    "regex": _by_gitea,
+    "sections": _by_gitlab,
+}

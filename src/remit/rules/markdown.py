@@ -4,12 +4,22 @@ import re
 
 from remit.rules.text import one_line, safe
 
+_CLOSING_WORD = (
+    r"(?<![a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?|implement(?:s|ed|ing)?)"
+)
 _CLOSING = re.compile(
-    r"(?<![a-z])(?:clos(?:e[sd]?|ing)|fix(?:e[sd]|ing)?|resolv(?:e[sd]?|ing)|reopen(?:s|ed)?)"
-    r"(?=\W*(?:(?:[\w.-]+/[\w.-]+)?[#!]\d|gh-\d|https?://\S+/(?:issues|pulls?)/\d))",
+    _CLOSING_WORD + r"(?=\W*(?:issues? +)?(?:(?:[\w.-]+/[\w./-]+)?[#!]\d|g[hl]-\d|\[(?:issue|work_item):"
+    r"|https?://\S+/(?:issues|pulls?|work_items)/\d))",
     re.I,
 )
-_SKIP_CI = re.compile(r"\[(?:skip ci|ci skip|no ci|skip actions|actions skip)\]|skip-checks: ?true", re.I)
+_MAYBE_CLOSING = re.compile(
+    _CLOSING_WORD + r":? +(?:issues? +)?(?=(?-i:[A-Z][A-Z0-9_]+-\d)|[\w./-]+#\d|[\w+.-]+://)", re.I
+)
+"""GitLab also acts on a Jira key, and reads on past any URL. "Fix UTF-8" looks the same, so the word has to stay."""
+_DRAFT = re.compile(r"\A\s*(?:\[draft\]|\(draft\)|draft:)\s*", re.I)
+_FIXUP = re.compile(r"(fixup|squash)!(?=\s)")
+"""GitLab makes a draft of a merge request that gets such a commit."""
+_SKIP_CI = re.compile(r"\[(?:skip[ _-]ci|ci[ _-]skip|no ci|skip actions|actions skip)\]|skip-checks: ?true", re.I)
 _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=[\w-])")
 
 
@@ -23,8 +33,10 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def defused(text: str) -> str:
-    """For a title or a commit message: it mentions nobody, closes nothing and skips no CI."""
-    return _MENTION.sub("@\u200b", _CLOSING.sub("Refs", _SKIP_CI.sub("(CI runs)", safe(text))))
+    """For a title or a commit message: it mentions nobody, closes nothing, skips no CI and makes no draft."""
+    text = _FIXUP.sub(r"\1", _DRAFT.sub("Draft ", safe(text)))
+    text = _CLOSING.sub("Refs", _SKIP_CI.sub("(CI runs)", text))
+    return _MENTION.sub("@\u200b", _MAYBE_CLOSING.sub("\\g<0>\u200b", text))
 
 
 def closing_nothing(text: str) -> str:

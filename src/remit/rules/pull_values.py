@@ -4,7 +4,7 @@ from typing import Literal
 
 from remit.rules.values import Value
 
-ForgeKind = Literal["github", "gitea"]
+ForgeKind = Literal["github", "gitea", "gitlab"]
 MergeMethod = Literal["squash", "merge", "rebase"]
 CiState = Literal["pending", "success", "failure", "cancelled"]
 

@@ -1,0 +1,170 @@
+"""CI on GitLab: pipelines, their jobs and logs, and commit statuses, each of which is part of some pipeline."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from remit.forge.base import STATUS, Denied
+from remit.forge.gitlab_project import Project
+from remit.forge.http import Api
+from remit.rules.pull_values import CiJob, CiState
+from remit.rules.text import one_line
+
+MOST_BYTES = 200_000
+_SOURCES = (
+    "push",
+    "merge_request_event",
+    "external",
+    "external_pull_request_event",
+    "web",
+    "api",
+    "trigger",
+    "pipeline",
+)
+"""The pipelines that judge a commit. A schedule's or a security scan's only happens to run on it."""
+_ENDED: dict[str, CiState] = {"success": "success", "failed": "failure", "canceled": "cancelled"}
+_WORST_LAST: tuple[CiState, ...] = ("cancelled", "success", "pending", "failure")
+_STAMP = r"\d{4}-\d\d-\d\dT[\d:.]+Z [0-9a-f]{2}[OE]"
+_MARKUP = re.compile(r"\x1b\[[\d;]*[A-Za-z]|section_(?:start|end):\d+:[\w.-]+(?:\[[^]\n]*\])?\r?")
+
+
+def jobs(project: Project, commit: str) -> list[CiJob]:
+    """Where a branch's pipeline and a merge request's have the same job, the worse result stands for both."""
+    found = [job for pipeline in _pipelines(project, commit) for job in _jobs(project.api, pipeline)]
+    by_name = {job.name: job for job in sorted(found, key=lambda job: _WORST_LAST.index(job.state))}
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def log(api: Api, job: CiJob) -> str:
+    text = ""
+    if job.id:
+        # Logs can be erased, and a job that never started has none.
+        with suppress(Denied):
+            text = api.tail(f"{job.id}/trace", MOST_BYTES)
+    # After a time stamp, a plus sign means that the line before goes on.
+    text = re.sub(rf"\n{_STAMP}\+|^{_STAMP}[ +]", "", text, flags=re.MULTILINE)
+    # A carriage return starts a line afresh, as a progress bar does.
+    lines = [line.rstrip("\r").rpartition("\r")[2] for line in _MARKUP.sub("", text).split("\n")]
+    return "\n".join(lines).strip().encode()[-MOST_BYTES:].decode(errors="ignore") or job.description
+
+
+def set_status(project: Project, commit: str, state: CiState, description: str, *, may_start_pipeline: bool) -> None:
+    """A pipeline's result is that of its jobs and statuses. One that held only Remit's status would pass for green
+    CI, so the status stays out of a pipeline that has no jobs, and starts none where a merge needs a green one."""
+    statuses = sorted(project.all(f"/repository/commits/{commit}/statuses"), key=lambda status: status["id"])
+    own = {status["pipeline_id"]: status for status in statuses if status["name"] == STATUS}
+    wanted = {"failure": "failed", "cancelled": "canceled"}.get(state, state)
+    body = {"name": STATUS, "state": wanted, "description": one_line(description, 255)}
+    if not statuses:
+        if may_start_pipeline and not _own_pipelines(project, commit):
+            project.send("POST", f"/statuses/{commit}", body)
+        return
+    # A pending status that was left in an earlier pipeline would keep it running for ever.
+    for pipeline in sorted({*own, max(status["pipeline_id"] for status in statuses)}):
+        # GitLab refuses a second pending status.
+        if pipeline not in own or own[pipeline]["status"] != wanted:
+            project.send("POST", f"/statuses/{commit}", body | {"pipeline_id": pipeline})
+
+
+def last_train_commit(project: Project, number: int) -> str | None:
+    pipelines = project.all(f"/merge_requests/{number}/pipelines")
+    commits = {
+        pipeline["id"]: str(pipeline["sha"]) for pipeline in pipelines if pipeline["ref"] == _ref(number, "train")
+    }
+    return commits[max(commits)] if commits else None
+
+
+def _ref(number: int, kind: str) -> str:
+    return f"refs/merge-requests/{number}/{kind}"
+
+
+def _own_pipelines(project: Project, commit: str) -> list[Any]:
+    try:
+        return list(project.all("/pipelines", sha=commit))
+    except Denied as denied:
+        if denied.status != 403 or project.get().get("builds_access_level") != "disabled":
+            raise
+        return []
+
+
+def _pipelines(project: Project, commit: str) -> list[Any]:
+    """The newest of each ref. Statuses that came before it have a pipeline of their own, which also counts."""
+    found = _own_pipelines(project, commit)
+    for request in project.find(f"/repository/commits/{commit}/merge_requests", per_page=100) or ():
+        if request["state"] in ("opened", "locked"):
+            found += _of_merge_request(project, request["iid"], commit)
+    judging = [pipeline for pipeline in found if pipeline["source"] in _SOURCES]
+    judging.sort(key=lambda pipeline: pipeline["id"])
+    return list({(pipeline["ref"], pipeline["source"] == "external"): pipeline for pipeline in judging}.values())
+
+
+def _of_merge_request(project: Project, number: int, commit: str) -> list[Any]:
+    """These include a fork's, and those of merged results, which run on a trial merge with the head as a parent."""
+    pipelines = list(project.all(f"/merge_requests/{number}/pipelines"))
+    found = [pipeline for pipeline in pipelines if pipeline["sha"] == commit]
+    if trials := [pipeline for pipeline in pipelines if pipeline["ref"] == _ref(number, "merge")]:
+        newest = max(trials, key=lambda pipeline: pipeline["id"])
+        trial = project.find(f"/repository/commits/{newest['sha']}")
+        if trial and commit in trial["parent_ids"][1:]:
+            found.append(newest)
+    return found
+
+
+def _jobs(api: Api, pipeline: Any, prefix: str = "") -> Iterator[CiJob]:
+    project, path = Project(api, pipeline["project_id"]), f"/pipelines/{pipeline['id']}"
+    builds = list(project.all(f"{path}/jobs"))
+    triggers = list(project.all(f"{path}/bridges"))
+    # Jobs and triggers are listed again among the statuses, beside those of outside CI.
+    listed = {entry["id"] for entry in (*builds, *triggers)}
+    statuses = [
+        status
+        for status in project.all(f"/repository/commits/{pipeline['sha']}/statuses", pipeline_id=pipeline["id"])
+        if status["pipeline_id"] == pipeline["id"] and status["id"] not in listed
+    ]
+    own = [_job(status, prefix) for status in statuses if status["name"] == STATUS]
+    found = [_job(status, prefix) for status in statuses if status["name"] != STATUS]
+    found += [_job(job, prefix).but(id=f"{project.path}/jobs/{job['id']}") for job in builds if not _is_optional(job)]
+    for trigger in triggers:
+        if not _is_optional(trigger):
+            found += _triggered(api, trigger, pipeline["project_id"], prefix)
+    yield from found
+
+    # A pipeline in which nothing ran, having been skipped, says nothing about the code.
+    state = "cancelled" if pipeline["status"] == "skipped" else _ENDED.get(pipeline["status"], "pending")
+    is_explained = state == "success" or state in [job.state for job in (*found, *own)]
+    if (found and not is_explained) or (not found and pipeline["source"] != "external"):
+        errors = project.get(path)["yaml_errors"]
+        yield CiJob(
+            name=f"{prefix}pipeline",
+            state="failure" if errors else "cancelled" if state == "success" else state,
+            description=errors or f"No job says more than that the pipeline's status is {pipeline['status']}.",
+            url=pipeline["web_url"],
+        )
+
+
+def _triggered(api: Api, trigger: Any, project_id: int, prefix: str) -> list[CiJob]:
+    """A trigger may pass as soon as it has started its child. Another project's pipeline counts only through it."""
+    job, child = _job(trigger, prefix), trigger["downstream_pipeline"]
+    if not child or child["project_id"] != project_id or trigger["allow_failure"]:
+        return [job]
+    children = list(_jobs(api, child, f"{job.name}/"))
+    is_explained = job.state == "success" or job.state in [child.state for child in children]
+    return children if is_explained else [*children, job]
+
+
+def _is_optional(job: Any) -> bool:
+    """A manual job that nothing waits for is no result."""
+    return bool(job["status"] == "manual" and job["allow_failure"])
+
+
+def _job(data: Any, prefix: str) -> CiJob:
+    status = data["status"]
+    has_passed = status == "skipped" or (status == "failed" and data["allow_failure"])
+    said = "It waits for a person to start it." if status == "manual" else data.get("failure_reason") or status
+    return CiJob(
+        name=prefix + data["name"],
+        state="success" if has_passed else _ENDED.get(status, "pending"),
+        description=data.get("description") or said,
+        url=data.get("web_url") or data.get("target_url") or "",
+    )
