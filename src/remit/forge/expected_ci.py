@@ -21,10 +21,11 @@ def of(repo: Repo, commit: str, kind: ForgeKind, target: str) -> ExpectedCi:
     workflows = {path: _triggers(repo.read(commit, path) or "") for path in files if _WORKFLOW.fullmatch(path)}
     possible = [path for path, triggers in workflows.items() if any(_on_a_change(triggers))]
     certain = [path for path in possible if kind == "github" and _always_runs(workflows[path], target)]
-    return ExpectedCi(
-        files=(*possible, *filter(_OTHER_CI.fullmatch, files)),
-        workflows=tuple(path for path in certain if path.startswith(".github/")),
-    )
+    own = [path for path in certain if path.startswith(".github/")]
+    # GitLab keeps no pipeline whose rules leave it without jobs, so another service's status must not stand in for it.
+    if kind == "gitlab" and ".gitlab-ci.yml" in files:
+        own = [".gitlab-ci.yml"]
+    return ExpectedCi(files=(*possible, *filter(_OTHER_CI.fullmatch, files)), workflows=tuple(own))
 
 
 def _triggers(text: str) -> dict[str, object]:

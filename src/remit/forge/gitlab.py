@@ -45,6 +45,7 @@ class GitLab:
         self.api = Api(remote.api, {"Authorization": f"Bearer {token}"} if token else {}, gitlab_access.ADVICE)
         self.project = Project(self.api, remote.slug)
         self.source = Project(self.api, remote.fork.slug) if remote.fork else self.project
+        self._has_token = bool(token)
         self._login: str | None = None
 
     def me(self) -> str:
@@ -70,19 +71,21 @@ class GitLab:
                 f"{data['web_url']} is confidential, and agents could repeat it where others can read it.",
                 "Save what may be shown in a file, and give that with --file.",
             )
+        if data["user_notes_count"] and not self._has_token:
+            raise Refusal(f"GitLab shows the comments on {data['web_url']} only with a token.", gitlab_access.ADVICE)
         return Issue(
             url=data["web_url"],
             number=number,
             title=data["title"],
             text=data["description"] or "",
             author=login(data["author"]),
-            comments=tuple(gitlab_notes.of_issue(self.project, number)),
+            comments=tuple(gitlab_notes.of_issue(self.project, number)) if self._has_token else (),
         )
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
         source = self.source.get()["id"]
         found = self.project.all("/merge_requests", state="all", source_branch=branch, target_branch=base)
-        # GitLab caches the entries of this list for hours, so each is read again.
+        # This list does not work out whether an entry can be merged, so each is read again.
         return [self.pull(entry["iid"]) for entry in found if entry["source_project_id"] == source]
 
     def open_pull(self, branch: str, base: str, title: str, text: str, *, draft: bool = False) -> Pull:
@@ -91,7 +94,7 @@ class GitLab:
             "target_branch": base,
             "target_project_id": self.project.get()["id"],
             "title": f"Draft: {title}" if draft else title,
-            "description": text,
+            "description": gitlab_notes.without_quick_actions(text),
         }
         return self._pull(self.source.send("POST", "/merge_requests", body))
 
@@ -151,8 +154,10 @@ class GitLab:
         gitlab_notes.review(self.project, number, commit, text, lines)
 
     def set_status(self, commit: str, state: CiState, description: str) -> None:
-        needs_pipeline = bool(self.project.get().get("only_allow_merge_if_pipeline_succeeds"))
-        gitlab_ci.set_status(self.source, commit, state, description, may_start_pipeline=not needs_pipeline)
+        settings = self.project.get()
+        # A pipeline that the status started would become the merge request's, in place of a merged result's.
+        could_mislead = settings["only_allow_merge_if_pipeline_succeeds"] or settings.get("merge_pipelines_enabled")
+        gitlab_ci.set_status(self.source, commit, state, description, may_start_pipeline=not could_mislead)
 
     def ci(self, commit: str) -> list[CiJob]:
         return gitlab_ci.jobs(self.project, commit)
@@ -217,8 +222,14 @@ class GitLab:
         return None
 
     def leave_queue(self, number: int) -> None:
-        if self._is_on_train(number):
+        if not self._is_on_train(number):
+            return
+        try:
             self.project.send("POST", f"/merge_requests/{number}/cancel_merge_when_pipeline_succeeds", {})
+        except Denied as denied:
+            # It has left in the meantime.
+            if denied.status not in (405, 406):
+                raise
 
     def _is_on_train(self, number: int) -> bool:
         queue = self.queue(number)

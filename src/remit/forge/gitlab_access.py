@@ -8,12 +8,13 @@ from remit.errors import Refusal
 from remit.forge.base import Denied, Intent
 from remit.forge.gitlab_project import Project, has_merge_trains
 from remit.rules.pull_values import MergeMethod
+from remit.rules.words import listed
 
 ADVICE = (
     "Set GITLAB_TOKEN to a personal, project or group access token with the scope api and at least the role Developer."
     " CI_JOB_TOKEN cannot open merge requests or comment."
 )
-PLANNER, DEVELOPER, ADMINISTRATOR = 15, 30, 60
+DEVELOPER, ADMINISTRATOR = 30, 60
 """GitLab's numbers for roles."""
 
 
@@ -43,11 +44,12 @@ def require_able(project: Project, source: Project, intent: Intent) -> list[str]
             "Turn them on in the project's settings, or ask to become a member.",
         )
     warnings = _scopes(project)
-    _require_branch(source, intent.branch)
-    if settings.get("builds_access_level") != "disabled" and project.find("/pipelines", per_page=1) is None:
+    if intent.branch:
+        warnings += _pushing(source, intent.branch)
+    if settings["builds_access_level"] != "disabled" and project.find("/pipelines", per_page=1) is None:
         raise Refusal(f"The token cannot read the pipelines of {settings['web_url']}.", "Ask to become a member.")
     if intent.labels:
-        warnings += _labels(project, intent.labels)
+        _require_labels(project, settings, intent.labels)
     if intent.merge_method:
         warnings += _merging(project, settings, intent.target, intent.merge_method)
     return warnings
@@ -80,20 +82,27 @@ def _scopes(project: Project) -> list[str]:
     return []
 
 
-def _require_branch(source: Project, branch: str) -> None:
+def _pushing(source: Project, branch: str) -> list[str]:
     fix = "Set branch under [forge] to a name that the project allows."
     if not _is_allowed(source, branch, "push_access_levels"):
         raise Refusal(f"A branch such as {branch} is protected, and the token may not push to it.", fix)
-    pattern = (source.find("/push_rule") or {}).get("branch_name_regex")
+    rule = source.find("/push_rule") or {}
+    pattern = rule.get("branch_name_regex")
     # GitLab's regular expressions are RE2's, and Python cannot read all of them.
     with suppress(re.error):
         if pattern and not re.search(pattern, branch):
             raise Refusal(f"The project's push rule wants branch names that match {pattern}, unlike {branch}.", fix)
+    warnings = []
+    if messages := rule.get("commit_message_regex"):
+        warnings.append(f"The project's push rule refuses a commit whose message does not match {messages}.")
+    if rule.get("reject_unsigned_commits"):
+        warnings.append("The project's push rule refuses unsigned commits, so git must be set up to sign yours.")
+    return warnings
 
 
 def _is_allowed(project: Project, branch: str, action: str) -> bool:
     """Of the protections that match, the most generous counts. A grant to a user or a group may be to this token."""
-    rules = project.find("/protected_branches", per_page=100) or ()
+    rules = project.find_all("/protected_branches")
     matching = [rule for rule in rules if re.fullmatch(re.escape(rule["name"]).replace(r"\*", ".*"), branch)]
     if not matching:
         return True
@@ -105,11 +114,13 @@ def _is_allowed(project: Project, branch: str, action: str) -> bool:
     )
 
 
-def _labels(project: Project, labels: tuple[str, ...]) -> list[str]:
-    if role(project) < PLANNER:
-        raise Refusal("The token may not label merge requests in this project.", "Take out labels under [forge].")
+def _require_labels(project: Project, settings: Any, labels: tuple[str, ...]) -> None:
+    """GitLab would make a label of a misspelt name, even of one that differs only in case."""
     known = {label["name"] for label in project.all("/labels")}
-    return [f"The project has no label {label}, so GitLab will make one." for label in labels if label not in known]
+    if unknown := [label for label in labels if label not in known]:
+        raise Refusal(
+            f"{settings['web_url']} has no label {listed(unknown)}.", "Make it there, or mend labels under [forge]."
+        )
 
 
 def _merging(project: Project, settings: Any, target: str, method: MergeMethod) -> list[str]:

@@ -30,8 +30,13 @@ _MARKUP = re.compile(r"\x1b\[[\d;]*[A-Za-z]|section_(?:start|end):\d+:[\w.-]+(?:
 
 
 def jobs(project: Project, commit: str) -> list[CiJob]:
-    """Where a branch's pipeline and a merge request's have the same job, the worse result stands for both."""
-    found = [job for pipeline in _pipelines(project, commit) for job in _jobs(project.api, pipeline)]
+    """Where a branch's pipeline and a merge request's have the same job, the worse result stands for both.
+    A cancelled one gives way to any other."""
+    if _has_own_ci(project):
+        found = [job for pipeline in _pipelines(project, commit) for job in _jobs(project.api, pipeline)]
+    else:
+        statuses = project.all(f"/repository/commits/{commit}/statuses")
+        found = [_job(status, "") for status in statuses if status["name"] != STATUS]
     by_name = {job.name: job for job in sorted(found, key=lambda job: _WORST_LAST.index(job.state))}
     return [by_name[name] for name in sorted(by_name)]
 
@@ -57,7 +62,7 @@ def set_status(project: Project, commit: str, state: CiState, description: str, 
     wanted = {"failure": "failed", "cancelled": "canceled"}.get(state, state)
     body = {"name": STATUS, "state": wanted, "description": one_line(description, 255)}
     if not statuses:
-        if may_start_pipeline and not _own_pipelines(project, commit):
+        if may_start_pipeline and not project.find("/pipelines", sha=commit):
             project.send("POST", f"/statuses/{commit}", body)
         return
     # A pending status that was left in an earlier pipeline would keep it running for ever.
@@ -75,23 +80,19 @@ def last_train_commit(project: Project, number: int) -> str | None:
     return commits[max(commits)] if commits else None
 
 
+def _has_own_ci(project: Project) -> bool:
+    """With GitLab CI turned off, pipelines cannot be listed, though other services still set statuses."""
+    return bool(project.get()["builds_access_level"] != "disabled")
+
+
 def _ref(number: int, kind: str) -> str:
     return f"refs/merge-requests/{number}/{kind}"
 
 
-def _own_pipelines(project: Project, commit: str) -> list[Any]:
-    try:
-        return list(project.all("/pipelines", sha=commit))
-    except Denied as denied:
-        if denied.status != 403 or project.get().get("builds_access_level") != "disabled":
-            raise
-        return []
-
-
 def _pipelines(project: Project, commit: str) -> list[Any]:
     """The newest of each ref. Statuses that came before it have a pipeline of their own, which also counts."""
-    found = _own_pipelines(project, commit)
-    for request in project.find(f"/repository/commits/{commit}/merge_requests", per_page=100) or ():
+    found = list(project.all("/pipelines", sha=commit))
+    for request in project.find_all(f"/repository/commits/{commit}/merge_requests"):
         if request["state"] in ("opened", "locked"):
             found += _of_merge_request(project, request["iid"], commit)
     judging = [pipeline for pipeline in found if pipeline["source"] in _SOURCES]
@@ -113,8 +114,9 @@ def _of_merge_request(project: Project, number: int, commit: str) -> list[Any]:
 
 def _jobs(api: Api, pipeline: Any, prefix: str = "") -> Iterator[CiJob]:
     project, path = Project(api, pipeline["project_id"]), f"/pipelines/{pipeline['id']}"
-    builds = list(project.all(f"{path}/jobs"))
-    triggers = list(project.all(f"{path}/bridges"))
+    is_external = pipeline["source"] == "external"
+    builds = [] if is_external else list(project.all(f"{path}/jobs"))
+    triggers = [] if is_external else list(project.all(f"{path}/bridges"))
     # Jobs and triggers are listed again among the statuses, beside those of outside CI.
     listed = {entry["id"] for entry in (*builds, *triggers)}
     statuses = [
@@ -124,7 +126,7 @@ def _jobs(api: Api, pipeline: Any, prefix: str = "") -> Iterator[CiJob]:
     ]
     own = [_job(status, prefix) for status in statuses if status["name"] == STATUS]
     found = [_job(status, prefix) for status in statuses if status["name"] != STATUS]
-    found += [_job(job, prefix).but(id=f"{project.path}/jobs/{job['id']}") for job in builds if not _is_optional(job)]
+    found += [_build(project, job, prefix) for job in builds if not _is_optional(job)]
     for trigger in triggers:
         if not _is_optional(trigger):
             found += _triggered(api, trigger, pipeline["project_id"], prefix)
@@ -133,19 +135,26 @@ def _jobs(api: Api, pipeline: Any, prefix: str = "") -> Iterator[CiJob]:
     # A pipeline in which nothing ran, having been skipped, says nothing about the code.
     state = "cancelled" if pipeline["status"] == "skipped" else _ENDED.get(pipeline["status"], "pending")
     is_explained = state == "success" or state in [job.state for job in (*found, *own)]
-    if (found and not is_explained) or (not found and pipeline["source"] != "external"):
+    if (found and not is_explained) or not (found or is_external):
         errors = project.get(path)["yaml_errors"]
         yield CiJob(
             name=f"{prefix}pipeline",
             state="failure" if errors else "cancelled" if state == "success" else state,
             description=errors or f"No job says more than that the pipeline's status is {pipeline['status']}.",
             url=pipeline["web_url"],
+            is_a_workflow=not is_external,
         )
+
+
+def _build(project: Project, data: Any, prefix: str) -> CiJob:
+    has_log = data["status"] != "manual"
+    return _job(data, prefix).but(id=f"{project.path}/jobs/{data['id']}" if has_log else "", is_a_workflow=True)
 
 
 def _triggered(api: Api, trigger: Any, project_id: int, prefix: str) -> list[CiJob]:
     """A trigger may pass as soon as it has started its child. Another project's pipeline counts only through it."""
-    job, child = _job(trigger, prefix), trigger["downstream_pipeline"]
+    job = _job(trigger, prefix).but(is_a_workflow=True)
+    child = trigger["downstream_pipeline"]
     if not child or child["project_id"] != project_id or trigger["allow_failure"]:
         return [job]
     children = list(_jobs(api, child, f"{job.name}/"))
@@ -154,14 +163,14 @@ def _triggered(api: Api, trigger: Any, project_id: int, prefix: str) -> list[CiJ
 
 
 def _is_optional(job: Any) -> bool:
-    """A manual job that nothing waits for is no result."""
-    return bool(job["status"] == "manual" and job["allow_failure"])
+    """A job that may fail is no result if nobody started it, or if someone cancelled it."""
+    return bool(job["status"] in ("manual", "canceled") and job["allow_failure"])
 
 
 def _job(data: Any, prefix: str) -> CiJob:
     status = data["status"]
     has_passed = status == "skipped" or (status == "failed" and data["allow_failure"])
-    said = "It waits for a person to start it." if status == "manual" else data.get("failure_reason") or status
+    said = "it waits for a person to start it" if status == "manual" else data.get("failure_reason") or status
     return CiJob(
         name=prefix + data["name"],
         state="success" if has_passed else _ENDED.get(status, "pending"),

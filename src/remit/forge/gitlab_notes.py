@@ -69,15 +69,21 @@ def approval_times(project: Project, number: int) -> dict[str, str]:
 def last_ejection(project: Project, number: int) -> Ejection | None:
     """Only a system note says why a merge request left a train."""
     for note in reversed(_system_notes(project, number)):
+        if note["body"].startswith(("started a merge train", "added this merge request to the merge train")):
+            return None
         if left := re.match(r"removed this merge request from the merge train(?: because (.*))?", note["body"]):
             reason = re.sub(r"\s*\[Learn more\].*", "", left[1] or f"{login(note['author'])} took it off the train")
             return Ejection(reason=reason.rstrip("."), commit=None)
     return None
 
 
-def _body(text: str) -> dict[str, Any]:
+def without_quick_actions(text: str) -> str:
     """GitLab runs a line such as `/merge` with the token's rights. It drops carriage returns before it looks."""
-    return {"body": _QUICK_ACTION.sub("\\1\u200b", text.replace("\r", "")).rstrip()}
+    return _QUICK_ACTION.sub("\\1\u200b", text.replace("\r", "")).rstrip()
+
+
+def _body(text: str) -> dict[str, Any]:
+    return {"body": without_quick_actions(text)}
 
 
 def _discussions(project: Project, number: int) -> list[Any]:

@@ -10,6 +10,7 @@ from remit.forge.http import Api
 
 BOT = "[bot]"
 """Added to the name of an access token's or a service's account, which is how Remit's rules know a shared one."""
+HIDDEN = (403, 404)
 
 
 class Project:
@@ -27,12 +28,21 @@ class Project:
         try:
             return self.get(path, **query)
         except Denied as denied:
-            if denied.status not in (403, 404):
+            if denied.status not in HIDDEN:
                 raise
             return None
 
     def all(self, path: str, /, **query: str | int) -> Iterator[Any]:
         return self.api.pages(self.path + path, None, per_page=100, **query)
+
+    def find_all(self, path: str, /, **query: str | int) -> list[Any]:
+        """Empty where `find` would give None."""
+        try:
+            return list(self.all(path, **query))
+        except Denied as denied:
+            if denied.status not in HIDDEN:
+                raise
+            return []
 
     def send(self, method: str, path: str, body: Mapping[str, Any]) -> Any:
         return self.api.send(method, self.path + path, body)

@@ -125,7 +125,9 @@ class Api:
         try:
             data = response.json()
             details = map(_detail, data.get("errors") or ())
-            said = one_line(" ".join(map(str, [data.get("message", ""), *details])), 400)
+            # GitLab gives a bad parameter or a missing scope as `error`.
+            message = data.get("message") or data.get("error_description") or data.get("error", "")
+            said = one_line(" ".join(map(str, [message, *details])), 400)
         except (ValueError, AttributeError):
             said = response.reason_phrase
         if status == 401:

@@ -159,10 +159,12 @@ def _ask(address: _Address) -> tuple[ForgeKind, str]:
     """The forge and its site. A server that wants a login first still answers in its own way."""
     import httpx
 
+    from remit.forge import network
+
     origin, server_error = address.origin, None
     places = [(kind, row, site) for kind, row in KINDS.items() for site in address.sites(row)]
     try:
-        with httpx.Client(timeout=15, headers={"User-Agent": "remit"}) as client:
+        with network.client(timeout=15, headers={"User-Agent": "remit"}) as client:
             for kind, row, site in places:
                 response = client.get(site + row.api_path + row.probe)
                 headers = "\n".join(f"{name}: {value}" for name, value in response.headers.items())

@@ -35,13 +35,12 @@ def fenced(text: str, language: str = "") -> str:
 def defused(text: str) -> str:
     """For a title or a commit message: it mentions nobody, closes nothing, skips no CI and makes no draft."""
     text = _FIXUP.sub(r"\1", _DRAFT.sub("Draft ", safe(text)))
-    text = _CLOSING.sub("Refs", _SKIP_CI.sub("(CI runs)", text))
-    return _MENTION.sub("@\u200b", _MAYBE_CLOSING.sub("\\g<0>\u200b", text))
+    return _MENTION.sub("@\u200b", closing_nothing(_SKIP_CI.sub("(CI runs)", text)))
 
 
 def closing_nothing(text: str) -> str:
     """For the repository's own words, whose mentions are meant and whose `Fixes #123` is an example."""
-    return _CLOSING.sub("Refs", safe(text))
+    return _MAYBE_CLOSING.sub("\\g<0>\u200b", _CLOSING.sub("Refs", safe(text)))
 
 
 def cell(text: str) -> str:

@@ -79,7 +79,7 @@ class CiJob(Value):
     id: str = ""
     """What the forge needs to find its log."""
     is_a_workflow: bool = False
-    """It comes from GitHub Actions."""
+    """It comes from GitHub Actions or GitLab CI, and not from another service."""
 
 
 class ExpectedCi(Value):
@@ -88,7 +88,7 @@ class ExpectedCi(Value):
     files: tuple[str, ...] = ()
     """Those that set up CI which may run on a pull request."""
     workflows: tuple[str, ...] = ()
-    """Those of GitHub Actions that run on every pull request into the target."""
+    """Those of GitHub Actions that run on every pull request into the target, or GitLab CI's one file."""
     ran_on_the_base: bool = False
 
 
