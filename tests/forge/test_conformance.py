@@ -1,4 +1,4 @@
-"""What every forge's client must do. Gitea is real, and GitHub is a stand-in."""
+"""What every forge's client must do. Gitea is real, and GitHub and GitLab are stand-ins."""
 
 import os
 from unittest import mock
@@ -183,7 +183,10 @@ def test_even_an_admin_merges_only_the_named_commit_and_only_as_protection_allow
     merged = forge.pull(old.number)
     assert (merged.state, merged.merge_commit) == ("merged", site.tip("trunk"))
     world.git("fetch", "--quiet", site.url_for("owner"), "trunk")
-    assert world.git("log", "-1", "--format=%P %T %s", "FETCH_HEAD") == f"{base} {world.tip(head + '^{tree}')} Clamp"
+    tree = world.tip(head + "^{tree}")
+    # GitLab puts a merge commit on top of the squashed one.
+    assert world.git("log", "--first-parent", "--format=%T %s", f"{base}..FETCH_HEAD") == f"{tree} Clamp"
+    assert world.tip("FETCH_HEAD^") == base and head not in world.git("rev-list", "FETCH_HEAD")
     assert "Because." in world.git("log", "-1", "--format=%b", "FETCH_HEAD")
 
 

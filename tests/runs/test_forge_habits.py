@@ -92,7 +92,7 @@ def test_a_merge_queue_is_joined_left_for_a_stop_and_its_ejection_goes_to_the_bu
     assert look(world).code == world.remit("verify", on_github.tip("trunk")).code == 0
 
 
-@pytest.mark.parametrize("forge", ["on_gitea", "on_github"])
+@pytest.mark.parametrize("forge", ["on_gitea", "on_github", "on_gitlab"])
 def test_from_a_fork_the_branch_goes_there_and_the_pull_request_upstream(world, forge, request):
     hosted = request.getfixturevalue(forge)
     configure(world)

@@ -1,4 +1,4 @@
-"""From an issue to a merged pull request, on a real Gitea and on the stand-in for GitHub. The agents are scripted."""
+"""From an issue to a merged pull request, on a real Gitea and on the stand-ins. The agents are scripted."""
 
 import signal
 

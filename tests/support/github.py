@@ -166,7 +166,7 @@ class Driver:
         """Nobody can push to it. An admin can still merge a pull request that it blocks."""
         with self.server.lock:
             self.repo.protection[branch] = {"approvals": approvals, "up_to_date": up_to_date}
-            (self.repo.folder / "protected").write_text("".join(f"{one}\n" for one in self.repo.protection))
+            self.repo.refuse_pushes_to(self.repo.protection)
 
     def pulls(self):
         keys = ("number", "state", "title", "text", "branch", "head")

@@ -1,29 +1,16 @@
 """What the GitHub stand-in keeps of one repository: a real bare one, and the issues and pull requests beside it."""
 
 import itertools
-import os
 import re
-import subprocess
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 
-from support.world import MACHINE_PATH
+from support.bare_repository import BareRepository
 
 ORG = "team"
 PEOPLE = ("owner", "reviewer", "stranger")
 """Those who may push."""
-GIT_ENV = {"PATH": MACHINE_PATH, "GIT_CONFIG_NOSYSTEM": "1", "GIT_CONFIG_GLOBAL": os.devnull}
-HOOK = """#!/bin/sh
-while read -r old new ref; do
-    while read -r pattern; do
-        case "$ref" in refs/heads/$pattern)
-            echo "error: GH006: Protected branch update failed for $ref." >&2
-            exit 1
-        esac
-    done <protected
-done
-"""
 
 
 class Refused(Exception):
@@ -63,31 +50,16 @@ class Issue:
     lines: list = field(default_factory=list)
 
 
-class Repository:
+class Repository(BareRepository):
     def __init__(self, folder, host, id, parent=None):
-        self.folder, self.name, self.owner, self.id, self.parent = folder, folder.stem, folder.parent.name, id, parent
+        super().__init__(folder, "GitHub", "refs/pull", "error: GH006: Protected branch update failed for $ref.")
+        self.name, self.owner, self.id, self.parent = folder.stem, folder.parent.name, id, parent
         self.web = f"{host}/{self.owner}/{self.name}"
         self.writers, self.labels, self.queue, self.forks = set(PEOPLE), [], [], []
-        self.issues, self.protection, self.trials = {}, {}, {}
+        self.issues, self.protection = {}, {}
         self.statuses, self.check_runs, self.workflow_runs, self.logs, self.rules = {}, [], [], {}, []
         self.methods, self.archived = {"squash", "merge", "rebase"}, False
         self.ids = itertools.count(1)
-        (folder / "hooks").mkdir(parents=True)
-        self.git("init", "--quiet", "--bare", "--template=", "--initial-branch=trunk")
-        self.git("config", "receive.hideRefs", "refs/pull")
-        (folder / "protected").touch()
-        (folder / "hooks/pre-receive").write_text(HOOK)
-        (folder / "hooks/pre-receive").chmod(0o755)
-
-    def git(self, *args, may_fail=False, by="owner"):
-        who = {"GIT_AUTHOR_NAME": by, "GIT_AUTHOR_EMAIL": f"{by}@example.org"}
-        env = {**GIT_ENV, **who, "GIT_COMMITTER_NAME": "GitHub", "GIT_COMMITTER_EMAIL": "noreply@example.org"}
-        done = subprocess.run(["git", *args], cwd=self.folder, env=env, capture_output=True, text=True)
-        assert may_fail or done.returncode == 0, done.stderr
-        return None if done.returncode else done.stdout.strip()
-
-    def tip(self, branch):
-        return self.git("rev-parse", "--verify", f"refs/heads/{branch}", may_fail=True)
 
     def written(self, text, by, at="created_at", **more):
         """Each gets a later second than the one before."""
@@ -147,16 +119,6 @@ class Repository:
         diff = self.git("diff", f"{self.tip(pull.base)}...{commit}", "--", path)
         hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))? @@", diff, re.MULTILINE)
         return any(0 <= line - int(start) < int(count or 1) for start, count in hunks)
-
-    def contains(self, commit, ancestor):
-        return self.git("merge-base", "--is-ancestor", ancestor, commit, may_fail=True) is not None
-
-    def trial(self, base, head):
-        """The test merge, or None if they conflict."""
-        if (base, head) not in self.trials:
-            tree = self.git("merge-tree", "--write-tree", base, head, may_fail=True)
-            self.trials[base, head] = tree and self.git("commit-tree", tree, "-p", base, "-p", head, "-m", "Trial")
-        return self.trials[base, head]
 
     def mergeable_state(self, pull):
         base = self.tip(pull.base)

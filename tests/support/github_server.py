@@ -1,9 +1,7 @@
 """The GitHub stand-in's HTTP: the API as Enterprise lays it out, git, and a second address that stores logs."""
 
-import base64
 import hashlib
 import json
-import subprocess
 import threading
 import traceback
 from collections.abc import Callable
@@ -13,8 +11,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode
 
 from support import github_graphql, github_schema
+from support.bare_repository import GIT_PATHS, password_of, serve_git
 from support.github_api import Listing, Operations
-from support.github_repository import GIT_ENV, PEOPLE, Refused
+from support.github_repository import PEOPLE, Refused
 
 API = "/api/v3"
 TOKENS = {f"made-up-token-{n}": login for n, login in enumerate((*PEOPLE, "reader", "github-actions[bot]", "app[bot]"))}
@@ -96,7 +95,7 @@ class Server:
                     return self._api(request, path.removeprefix(API), dict(parse_qsl(query)), body)
                 if path == "/api/graphql":
                     return self._graphql(request, json.loads(body))
-                if path.endswith(("/info/refs", "/git-upload-pack", "/git-receive-pack")):
+                if path.endswith(GIT_PATHS):
                     return self._git(request, path, query, body)
                 return 404, {}, b"Not Found"
         except Exception as error:
@@ -161,27 +160,13 @@ class Server:
             return refused.status, refused.data
 
     def _git(self, request, path, query, body):
-        scheme, _, credentials = (request.headers["Authorization"] or "").partition(" ")
-        login = scheme.lower() == "basic" and TOKENS.get(base64.b64decode(credentials).decode().partition(":")[2])
+        login = TOKENS.get(password_of(request))
         if not login:
             return 401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"Invalid username or token."
         repository = self.repositories[path.split("/")[2].removesuffix(".git")]
         if "git-receive-pack" in request.path and login not in repository.writers and "[bot]" not in login:
             return 403, {"Content-Type": "text/plain"}, b"Write access to repository not granted."
-        cgi = {
-            "GIT_PROJECT_ROOT": str(self.folder),
-            "GIT_HTTP_EXPORT_ALL": "1",
-            "GIT_PROTOCOL": request.headers["Git-Protocol"] or "",
-            "PATH_INFO": path,
-            "QUERY_STRING": query,
-            "REQUEST_METHOD": request.command,
-            "REMOTE_USER": login,
-            "CONTENT_TYPE": request.headers["Content-Type"] or "",
-            "HTTP_CONTENT_ENCODING": request.headers["Content-Encoding"] or "",
-        }
-        done = subprocess.run(["git", "http-backend"], input=body, env=GIT_ENV | cgi, capture_output=True)
-        head, _, data = done.stdout.partition(b"\r\n\r\n")
-        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        answered = serve_git(self.folder, request, path, query, body, login)
         if path.endswith("/git-receive-pack"):
             (repository.parent or repository).follow_branches()
-        return int(headers.pop("Status", "200")[:3]), headers, data
+        return answered

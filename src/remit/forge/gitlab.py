@@ -118,7 +118,7 @@ class GitLab:
         return [name for name in dict.fromkeys(names) if not name.endswith(BOT)]
 
     def request_reviews(self, number: int, names: Sequence[str]) -> list[str]:
-        """A group cannot be a reviewer. GitLab silently drops those who lack access, and all but one on its free tier."""
+        """A group cannot be a reviewer. GitLab drops those who lack access, and all but one on its free tier."""
         path = f"/merge_requests/{number}"
         data = self.project.get(path)
         users = {name: user["id"] for name in names for user in self.api.get("/users", username=name)}
