@@ -124,11 +124,22 @@ def _seal(context: Context, commit: str) -> list[ItemFact]:
         asked = Asked(item=item.id, question=question, by="remit", about=questions.REVERT)
         return [*_landed(context, commit, unsealed=True), asked]
     write_receipt(context, item, commit)
+    if squashed := _squashed_beneath(context, commit):
+        write_receipt(context, item, squashed)
     try:
         context.receipt_remote.share_receipts()
     except Refusal:
         return _landed(context, commit, unshared=True)
     return _landed(context, commit)
+
+
+def _squashed_beneath(context: Context, merge: str) -> str | None:
+    """GitLab squashes, and then merges that commit. With the same base and files, the same evidence holds for it."""
+    repo, change = context.repo, context.change
+    side = repo.commit_at(f"{merge}^2")
+    if side is None or side in notes.listing(repo):
+        return None
+    return side if (repo.commit_at(f"{side}^"), repo.tree_of(side)) == (change.base, change.tree) else None
 
 
 def _landed(context: Context, commit: str, **more: bool) -> list[ItemFact]:
