@@ -4,6 +4,7 @@ import os
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -68,6 +69,52 @@ def test_every_form_of_address(locate):
     ]:
         remote = locate(url, **settings)
         assert (remote.kind, remote.api, remote.web, remote.slug) == (*expected, "team/cart"), url
+
+
+def test_gitlab_has_nested_groups_and_may_be_under_a_path(checking, locate):
+    under_a_path = {"api": "https://git.test/lab/api/v4"}
+    for url, settings, site in [
+        ("git@gitlab.com:team/shop/cart.git", {}, "https://gitlab.com"),
+        ("ssh://git@altssh.gitlab.com:443/team/shop/cart.git", {}, "https://gitlab.com"),
+        ("https://gitlab-ci-token:secret@git.test/team/shop/cart.git", {"kind": "gitlab"}, "https://git.test"),
+        ("https://git.test/lab/team/shop/cart.git", under_a_path, "https://git.test/lab"),
+        ("git@git.test:team/shop/cart.git", under_a_path, "https://git.test/lab"),
+    ]:
+        remote = locate(url, **settings)
+        expected = ("gitlab", f"{site}/api/v4", f"{site}/team/shop/cart", "team/shop/cart")
+        assert (remote.kind, remote.api, remote.web, remote.slug) == expected, url
+    for typed, api in [
+        ("https://git.test/lab/team/deep/plans/-/issues/4#note_1", "https://git.test/lab/api/v4"),
+        ("https://gitlab.com/team/deep/plans/-/work_items/4", "https://gitlab.com/api/v4"),
+    ]:
+        remote, number = issue_at(Repo.find(checking.root), Forge(**under_a_path), typed)
+        assert (remote.api, remote.slug, number) == (api, "team/deep/plans", 4)
+
+
+def test_gitlabs_token_goes_to_a_self_managed_server_only_if_that_is_named(locate):
+    cloud, own = locate("git@gitlab.com:team/cart"), locate("git@git.test:team/cart", kind="gitlab")
+    os.environ["OAUTH_TOKEN"] = "anyone's"
+    assert token_for(cloud) is None
+    os.environ["GITLAB_TOKEN"] = "lab"
+    assert (token_for(cloud), token_for(own)) == ("lab", None)
+    with pytest.raises(Refusal, match="GITLAB_TOKEN, and GITLAB_HOST to this server"):
+        connect(own)
+    os.environ["GITLAB_HOST"] = "https://git.test/lab"
+    assert (token_for(cloud), token_for(own)) == (None, "lab")
+
+
+def test_an_unknown_host_is_asked_through_the_owners_proxy(locate, monkeypatch):
+    asked = []
+
+    def proxy(path):
+        asked.append(path)
+        return (401, {}, '{"message":"401 Unauthorized"}') if path.endswith("/api/v4/version") else (404, {}, "")
+
+    with answering(lambda _: (404, {}, "")) as (site, directly), answering(proxy) as (through, _):
+        # Loopback is never sent to a proxy, so that choice is made here.
+        monkeypatch.setattr("remit.sandbox.upstream.owners_proxy", lambda *_: urlsplit(through))
+        assert locate(f"{site}/team/cart").kind == "gitlab"
+    assert (asked[-1], directly) == (f"{site}/api/v4/version", [])
 
 
 def test_what_is_no_forge_is_refused_without_showing_a_password(locate):

@@ -59,6 +59,21 @@ def test_gitea_takes_every_regular_expression_that_matches(checking):
     assert owners("a#b c") == ["code", "odd"]
 
 
+def test_gitlab_takes_the_last_match_of_each_section(checking):
+    text = (
+        "* @all\n/src/ @code @team/shop/web\n# *.md @nobody\n"
+        "^[Docs][2] @writer\n*.md\n!/src/generated/\nREADME.md docs@example.org @@maintainer @editor\n"
+    )
+    owners = owners_in(checking, "gitlab", {".gitlab/CODEOWNERS": text})
+    expected = {
+        "a.py": ["all"],
+        "src/deep/a.md": ["code", "team/shop/web", "writer"],
+        "src/generated/a.md": ["code", "team/shop/web"],
+        "lib/src/README.md": ["all", "editor"],
+    }
+    assert {path: owners(path) for path in expected} == expected
+
+
 def test_each_forge_reads_only_the_first_of_its_own_places(checking):
     assert owners_in(checking, "github", {".gitea/CODEOWNERS": "a @gitea"})("a") == []
     files = {".github/CODEOWNERS": "a @github", "docs/CODEOWNERS": "a @docs"}

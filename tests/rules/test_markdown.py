@@ -9,6 +9,10 @@ from remit.rules import markdown
     [
         ("Fixes #1, closes: team/cart#2, RESOLVED GH-3", "Refs #1, Refs: team/cart#2, Refs GH-3"),
         ("fix !4; **close** https://example.org/a/b/issues/5", "Refs !4; **Refs** https://example.org/a/b/issues/5"),
+        ("Implementing issue #6, fixes team/shop/cart#7", "Refs issue #6, Refs team/shop/cart#7"),
+        ("Closing https://example.org/a/b/c/-/work_items/8", "Refs https://example.org/a/b/c/-/work_items/8"),
+        ("Resolves PAY-9 and #10", "Resolves \u200bPAY-9 and #10"),
+        ("[Draft] Clamp\n\nfixup! Clamp", "Draft Clamp\n\nfixup Clamp"),
         ("Fix the prefix #1 for a@example.org", "Fix the prefix #1 for a@example.org"),
         ("cc @one (@team/two) [Skip CI]", "cc @\u200bone (@\u200bteam/two) (CI runs)"),
     ],

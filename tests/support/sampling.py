@@ -1,5 +1,6 @@
 """With no path given, the costly tests are sampled so that CI stays short. `scripts/test tests` runs them all."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -14,6 +15,8 @@ ONE_IN = {
     "tests/workspace/test_projects.py": 2,
 }
 """Of the cases in each file."""
+LEFT_OUT = re.compile(r"tests/runs/.*\[(?:on_)?gitlab\]")
+"""Whole runs that another forge already stands for."""
 
 
 def pytest_configure(config):
@@ -25,6 +28,9 @@ def pytest_collection_modifyitems(config, items):
         return
     seen, kept, left_out = Counter(), [], []
     for item in items:
+        if LEFT_OUT.match(item.nodeid):
+            left_out.append(item)
+            continue
         one_in = next((count for start, count in ONE_IN.items() if item.nodeid.startswith(start)), 1)
         is_kept = seen[item.path] % one_in == 0 and not item.get_closest_marker("slow")
         (kept if is_kept else left_out).append(item)
