@@ -7,7 +7,7 @@ from support.world import CART, FIXED
 
 from remit.errors import Refusal
 from remit.forge import expected_ci
-from remit.forge.base import Denied, Ejection, Intent, LineComment, Queue
+from remit.forge.base import Denied, Ejection, Intent, LineComment, Queue, Unavailable
 from remit.forge.gitlab import GitLab
 from remit.git.repo import Repo
 from remit.rules import pulls, settings
@@ -168,7 +168,7 @@ def test_a_review_finds_the_lines_of_a_renamed_file_and_repeats_none(world, site
     head = push(world, site, {"old.py": None, "new.py": "import math\n" + CART * 4})
     forge.open_pull(BRANCH, "trunk", "Move it", "")
     lines = [LineComment(path="new.py", line=line, text=f"On {line}") for line in (1, 3, 99)]
-    site.server.lost_answers.append("start_thread")
+    site.server.answers_after["start_thread"] = 502
     with pytest.raises(Refusal, match="502"):
         forge.review(1, head, "Summary", lines)
     forge.review(1, head, "Summary", lines)
@@ -219,9 +219,9 @@ def test_the_projects_way_of_merging_holds(
     head = push(world, site, {"cart.py": FIXED})
     forge.open_pull(BRANCH, "trunk", "Clamp totals", "")
     assert f"and not {refused}" in forge.merge(1, head, refused, "Clamp", "")
-    site.server.lost_answers.append("merge")
+    site.server.answers_after["merge"] = 502
     assert forge.merge(1, head, method, "Clamp", "") is None
-    assert (forge.pull(1).merge_commit, site.server.lost_answers) == (site.tip("trunk"), [])
+    assert (forge.pull(1).merge_commit, site.server.answers_after) == (site.tip("trunk"), {})
     assert site.project.git("rev-list", "--count", f"{base}..trunk") == str(new_commits)
     assert site.project.contains("trunk", head) == (method != "squash")
 
@@ -298,6 +298,9 @@ def test_what_the_token_or_the_settings_would_refuse_is_found_without_a_write(wo
     assert not {"open_request", "set_status", "merge"} & set(site.server.seen)
 
 
-def test_gitlabs_reason_for_a_refusal_is_shown(site, head):
+def test_a_refusal_gives_gitlabs_reason_and_a_busy_commit_is_tried_later(site, forge, head):
+    site.server.answers_after["set_status"] = 409
+    with pytest.raises(Unavailable):
+        forge.set_status(head, "success", "Passed")
     with pytest.raises(Denied, match="insufficient_scope"):
         GitLab(site.remote, READ_ONLY).comment(1, "Evidence")

@@ -67,9 +67,10 @@ def test_python_gitlab_reaches_every_operation(world, on_gitlab, checking):
     assert b"3 passed" in project.jobs.get(pipeline.jobs.list()[0].id, lazy=True).trace()
     assert pipeline.bridges.list()[0].downstream_pipeline["source"] == "parent_pipeline"
 
-    cars = project.merge_trains.get(1, lazy=True).merge_requests
-    cars.update(1, {"sha": head})
-    assert [car.id for car in project.merge_trains.list(scope="active")] == [cars.get(1).id]
+    # python-gitlab has no methods for these two.
+    car = f"/projects/{project.id}/merge_trains/merge_requests/1"
+    client.http_post(car, post_data={"sha": head})
+    assert [found.id for found in project.merge_trains.list(scope="active")] == [client.http_get(car)["id"]]
     request.cancel_merge_when_pipeline_succeeds()
     with pytest.raises(gitlab.GitlabMRClosedError, match="409"):
         request.merge(sha=base)

@@ -33,7 +33,7 @@ class StandIn(Server):
 
     def repository(self, world):
         self.seen.clear()
-        self.lost_answers.clear()
+        self.answers_after.clear()
         driver = Driver(self, self.add_project(GROUP))
         world.git("remote", "add", "origin", f"{driver.remote.web}.git")
         world.git("push", "--quiet", driver.url_for("owner"), "trunk")

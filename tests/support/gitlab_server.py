@@ -27,8 +27,8 @@ class Server:
         self.projects, self.violations = [], []
         self.seen = []
         """The names of the operations that were carried out."""
-        self.lost_answers = []
-        """Operations that will once be carried out and then answer 502."""
+        self.answers_after = {}
+        """The status with which an operation will answer once, after it has been carried out."""
 
     @property
     def url(self):
@@ -74,9 +74,8 @@ class Server:
         data = operation(Operations(self, login, scopes, project, merge_request), **named, **given)
 
         self.seen.append(operation.__name__)
-        if operation.__name__ in self.lost_answers:
-            self.lost_answers.remove(operation.__name__)
-            return 502, {}, b"Bad Gateway"
+        if status := self.answers_after.pop(operation.__name__, None):
+            return status, {}, b""
         if isinstance(data, bytes):
             return 200, {"Content-Type": "text/plain"}, data
         headers = {"Content-Type": "application/json"}

@@ -58,7 +58,8 @@ def require_able(project: Project, source: Project, intent: Intent) -> list[str]
 def method_obstacle(settings: Any, method: MergeMethod) -> str | None:
     """The project decides between a merge commit and a fast-forward. A merge request decides only on squashing."""
     unsquashed: MergeMethod = "rebase" if settings["merge_method"] == "ff" else "merge"
-    allowed = {"always": ["squash"], "never": [unsquashed]}.get(settings["squash_option"], ["squash", unsquashed])
+    forced: dict[str, list[MergeMethod]] = {"always": ["squash"], "never": [unsquashed]}
+    allowed = forced.get(settings["squash_option"], ["squash", unsquashed])
     if method in allowed:
         return None
     return f"The project's settings allow only {' or '.join(allowed)} as merge_method, and not {method}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from remit.forge.base import STATUS, Denied
+from remit.forge.base import STATUS, Denied, Unavailable
 from remit.forge.gitlab_project import Project
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState
@@ -60,16 +60,25 @@ def set_status(project: Project, commit: str, state: CiState, description: str, 
     statuses = sorted(project.all(f"/repository/commits/{commit}/statuses"), key=lambda status: status["id"])
     own = {status["pipeline_id"]: status for status in statuses if status["name"] == STATUS}
     wanted = {"failure": "failed", "cancelled": "canceled"}.get(state, state)
-    body = {"name": STATUS, "state": wanted, "description": one_line(description, 255)}
+    body: dict[str, Any] = {"name": STATUS, "state": wanted, "description": one_line(description, 255)}
     if not statuses:
         if may_start_pipeline and not project.find("/pipelines", sha=commit):
-            project.send("POST", f"/statuses/{commit}", body)
+            _post_status(project, commit, body)
         return
     # A pending status that was left in an earlier pipeline would keep it running for ever.
     for pipeline in sorted({*own, max(status["pipeline_id"] for status in statuses)}):
         # GitLab refuses a second pending status.
         if pipeline not in own or own[pipeline]["status"] != wanted:
-            project.send("POST", f"/statuses/{commit}", body | {"pipeline_id": pipeline})
+            _post_status(project, commit, body | {"pipeline_id": pipeline})
+
+
+def _post_status(project: Project, commit: str, body: dict[str, Any]) -> None:
+    try:
+        project.send("POST", f"/statuses/{commit}", body)
+    except Denied as denied:
+        if denied.status == 409:
+            raise Unavailable("GitLab is busy with another status of this commit.") from None
+        raise
 
 
 def last_train_commit(project: Project, number: int) -> str | None:

@@ -122,7 +122,7 @@ def _comments(number: int, discussions: Sequence[Any]) -> list[Comment]:
 
 def _position(version: Any, line: LineComment) -> dict[str, Any]:
     """GitLab wants the file's old name too, and for a line that did not change, its old number."""
-    file = next((file for file in version["diffs"] if file["new_path"] == line.path), {})
+    file: dict[str, Any] = next((file for file in version["diffs"] if file["new_path"] == line.path), {})
     position = {
         "position_type": "text",
         "base_sha": version["base_commit_sha"],
