@@ -198,7 +198,9 @@ def test_what_is_confidential_reaches_no_seat_and_comments_need_a_token(site, fo
 def test_an_approval_that_outlasts_a_push_is_of_the_earlier_commit(world, site, forge, head):
     site.verdict(1, "approved", "reviewer")
     newer = push(world, site, {"more.txt": "More"})
-    assert (forge.verdicts(1, [newer]), forge.verdicts(1, [head])) == ({}, {"reviewer": "approved"})
+    for is_older in (False, True):
+        site.project.is_on_an_older_server = is_older
+        assert (forge.verdicts(1, [newer]), forge.verdicts(1, [head])) == ({}, {"reviewer": "approved"})
 
 
 @pytest.mark.parametrize(

@@ -186,8 +186,10 @@ class Operations:
 
     @route("GET", f"{REQUEST}/approvals")
     def approvals(self):
-        """In the form of older servers, which give no time."""
-        return {"approved_by": [{"user": user(name)} for name in self.request.approvals]}
+        approvals = self.request.approvals.items()
+        if self.project.is_on_an_older_server:
+            return {"approved_by": [{"user": user(name)} for name, _ in approvals]}
+        return {"approved_by": [{"user": user(name), "approved_at": time} for name, time in approvals]}
 
     @route("GET", f"{REQUEST}/versions")
     def versions(self):

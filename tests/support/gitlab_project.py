@@ -105,6 +105,7 @@ class Project(BareRepository):
         self.issues, self.merge_requests = {}, {}
         self.pipelines, self.labels, self.protected, self.train, self.quick_actions = [], [], [], [], []
         self.approvals_required, self.push_rule = 0, None
+        self.is_on_an_older_server = False
 
     def role(self, name):
         return self.roles.get(name, 0)
