@@ -121,6 +121,9 @@ class Server:
         fault = next((one for one in self.faults if one.operation == name and one.times), None)
         if not fault or fault.after:
             status, data = self._carry_out(request.command, name, token, given, body)
+            if status >= 400:
+                # It took no effect, as with the impossible request that tests a token.
+                fault = None
         headers = {"Content-Type": "application/json; charset=utf-8", "X-GitHub-Enterprise-Version": "3.17.0"}
         if token != FINE_GRAINED and "[bot]" not in TOKENS.get(token, "[bot]"):
             headers["X-OAuth-Scopes"] = "read:org, repo" if token == NO_WORKFLOW_SCOPE else "repo, workflow"
