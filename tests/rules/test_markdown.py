@@ -30,3 +30,7 @@ def test_prose_is_plain_text_on_one_quoted_line(text):
     assert {child.type for child in inline.children} == {"text"}
     assert "".join(child.content for child in inline.children).replace("\u200b", "") == " ".join(text.split())
     assert "\n" not in quoted
+
+
+def test_a_subject_gets_no_invisible_space_where_the_forge_closes_no_tickets():
+    assert markdown.defused("Fix UTF-8, and fix #3", closes_tickets=False) == "Fix UTF-8, and Refs #3"

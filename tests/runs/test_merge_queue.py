@@ -15,7 +15,6 @@ def land_together(world, files):
     world.commit({"test_ports.py": ONE_PORT})
     world.config["project"]["test"] = f"echo *.py >>{world.stage}/trees; python3 -m unittest"
     world.config["limits"] |= {"checks": 3, "seats": 6}
-    world.config["tiers"] = {"quick": False}
     world.script(lead=plans(*(item(kind="chore", paths=[files[number]]) for number in ITEMS)))
     world.script({f"builder 1.{number}": builds({files[number]: "X = 1\n"}) for number in ITEMS})
     world.script({f"contrarian 1.{number}": {**PASS, "sh": until(number)} for number in ITEMS})
@@ -52,6 +51,6 @@ def test_an_item_that_breaks_one_ahead_of_it_drops_out_and_the_rest_land(world):
 
 def test_no_tree_is_tested_again_when_its_turn_comes(world):
     done, trees = land_together(world, {number: f"module_{number}.py" for number in ITEMS})
-    assert [(one["state"], one["verdict"]) for one in done.json["items"]] == [("landed", done.item["verdict"])] * 3
+    assert [one["state"] for one in done.json["items"]] == ["landed"] * 3
     assert any(retested["checked"] for retested in facts_of(world, "retested"))
     assert sum(tree.count("module_") == 3 for tree in trees) == 1

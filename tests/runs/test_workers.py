@@ -189,6 +189,6 @@ def test_a_proof_stays_wanted_however_long_it_takes(checking, monkeypatch):
     record.add("1", (None, facts.Launched()))
     later = time.time() + 3 * 86400
     monkeypatch.setattr(time, "time", lambda: later)
-    fleet._look(record.project.journal, None)
+    fleet.has_jobs(record.project.journal)
     with record.project.journal.reading():
         assert {job.run for job in record.project.journal.schedule().jobs} == {1}

@@ -127,7 +127,7 @@ class Server:
         headers = {"Content-Type": "application/json; charset=utf-8", "X-GitHub-Enterprise-Version": "3.17.0"}
         if token != FINE_GRAINED and "[bot]" not in TOKENS.get(token, "[bot]"):
             headers["X-OAuth-Scopes"] = "read:org, repo" if token == NO_WORKFLOW_SCOPE else "repo, workflow"
-        if fault and not (fault.after and status >= 400):
+        if fault:
             fault.times -= 1
             fault.meanwhile()
             status, data, headers = fault.status, {"message": fault.message}, headers | fault.headers

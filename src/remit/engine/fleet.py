@@ -56,6 +56,12 @@ def work(worker: Worker, agents: Collection[str], limits: Limits, lease: Lease, 
         raise queues.fault
 
 
+def has_jobs(journal: Journal) -> bool:
+    with journal.reading() as state:
+        journal.leave_dormant({number for number, run in state.items() if run.is_proof and not run.launched})
+        return bool(journal.schedule().ranked)
+
+
 class _Shift:
     """DBOS polls for as long as it runs, so a worker runs it only while some machine has a job to do."""
 
@@ -95,13 +101,11 @@ class _Shift:
 
     def _look(self) -> bool:
         """Whether there are jobs, for this worker or another."""
-        with self.journal.reading() as state:
-            self.journal.leave_dormant({number for number, run in state.items() if run.is_proof and not run.launched})
-            has_jobs = bool(self.journal.schedule().ranked)
+        is_busy = has_jobs(self.journal)
         self.tick()
         if time.monotonic() > self.tidied + TIDY_SECONDS:
             self._tidy()
-        return has_jobs
+        return is_busy
 
     def _tidy(self) -> None:
         worker = self.worker

@@ -120,6 +120,7 @@ KINDS: dict[ForgeKind, Kind] = {
     ),
     "gitlab": Kind(
         name="GitLab",
+        closes_tickets=True,
         client=_gitlab,
         api_path="/api/v4",
         probe="/version",

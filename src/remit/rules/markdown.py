@@ -32,15 +32,16 @@ def fenced(text: str, language: str = "") -> str:
     return f"{ticks(text, 3)}{language}\n{text.rstrip()}\n{ticks(text, 3)}"
 
 
-def defused(text: str) -> str:
+def defused(text: str, *, closes_tickets: bool = True) -> str:
     """For a title or a commit message: it mentions nobody, closes nothing, skips no CI and makes no draft."""
     text = _FIXUP.sub(r"\1", _DRAFT.sub("Draft ", safe(text)))
-    return _MENTION.sub("@\u200b", closing_nothing(_SKIP_CI.sub("(CI runs)", text)))
+    return _MENTION.sub("@\u200b", closing_nothing(_SKIP_CI.sub("(CI runs)", text), closes_tickets=closes_tickets))
 
 
-def closing_nothing(text: str) -> str:
+def closing_nothing(text: str, *, closes_tickets: bool = True) -> str:
     """For the repository's own words, whose mentions are meant and whose `Fixes #123` is an example."""
-    return _MAYBE_CLOSING.sub("\\g<0>\u200b", _CLOSING.sub("Refs", safe(text)))
+    text = _CLOSING.sub("Refs", safe(text))
+    return _MAYBE_CLOSING.sub("\\g<0>\u200b", text) if closes_tickets else text
 
 
 def cell(text: str) -> str:

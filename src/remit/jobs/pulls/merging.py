@@ -5,7 +5,7 @@ from remit.forge.kinds import KINDS
 from remit.jobs import land
 from remit.jobs.context import Context, Later
 from remit.jobs.pulls import publish
-from remit.rules import letters, markdown, pulls, rounds
+from remit.rules import letters, pulls, rounds
 from remit.rules.facts import CiFailed, Dequeued, ItemFact
 from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import CiJob, FailedJob
@@ -31,7 +31,7 @@ def obstacle(context: Context, known: PullRequest, pull: Pull) -> str | None:
 
 def merge(context: Context, known: PullRequest) -> str | None:
     """Returns what it still waits for."""
-    written = markdown.defused(land.message(context).partition("\n")[2])
+    written = publish.for_a_commit(context, land.message(context).partition("\n")[2])
     body = f"{written}\n\n{letters.reference(context.item)}".strip()
     title = f"{publish.title(context)} ({KINDS[context.forge.remote.kind].pull_sign}{known.number})"
     refused = context.forge.merge(known.number, known.head, context.run.settings.forge.merge_method, title, body)

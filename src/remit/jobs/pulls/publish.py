@@ -74,8 +74,13 @@ def publish(context: Context) -> list[ItemFact]:
     ]
 
 
+def for_a_commit(context: Context, text: str) -> str:
+    """An invisible character goes into git's history only where the forge would act without it."""
+    return markdown.defused(text, closes_tickets=KINDS[context.forge.remote.kind].closes_tickets)
+
+
 def title(context: Context) -> str:
-    return one_line(markdown.defused(land.message(context).partition("\n")[0]), 200)
+    return one_line(for_a_commit(context, land.message(context).partition("\n")[0]), 200)
 
 
 def _description(context: Context) -> str:
@@ -126,7 +131,7 @@ def _commit(context: Context, head: str | None) -> str:
         reason = "Answer the review" if pull.fixes else "Mend what CI found" if pull.red else "Revise the change"
         message = signed(context, reason)
     parents = [head, change.base] if head and merges else [head or change.base]
-    return landing.commit(repo, change.tree, parents, markdown.defused(message))
+    return landing.commit(repo, change.tree, parents, for_a_commit(context, message))
 
 
 def _ask_for_reviews(context: Context, pull: Pull) -> tuple[str, ...]:
