@@ -54,6 +54,8 @@ class Kind:
     """One that keeps tokens, and takes `auth login` and `auth token` with `--hostname`."""
     token_hint: str = ""
     """For an owner who has set no token."""
+    closes_tickets: bool = False
+    """Words such as "Fixes PAY-1" in a commit close that ticket in another tracker."""
 
 
 # The clients are imported late, since they bring in httpx, which most commands do not need.
