@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from remit.checks.behaviour import recording, scope, search, shrinking, table, versions
-from remit.checks.behaviour.scope import Scope, statement_at
+from remit.checks.behaviour import choosing, reading, recording, search, shrinking, table, versions
+from remit.checks.behaviour.scope import ONLY_NEW, Scope, statement_at
 from remit.checks.behaviour.search import Hunt
 from remit.checks.behaviour.versions import CannotRun, Versions
 from remit.checks.subject import Subject, does_not_apply
@@ -30,14 +30,14 @@ def check(subject: Subject) -> CheckResult:
     must_keep = subject.kind in KEEPS_BEHAVIOUR
     if not seconds:
         return does_not_apply(NAME, "turned off: behaviour_seconds is 0")
-    languages = [one for one in _LANGUAGES if any(scope.is_source(subject, one, edit.path) for edit in subject.edits)]
+    languages = [one for one in _LANGUAGES if any(reading.is_source(subject, one, edit.path) for edit in subject.edits)]
     if not languages:
         return does_not_apply(NAME, "it does not apply: no Python, JavaScript or TypeScript source changed")
     if not site.sandbox.confines:
         return does_not_apply(NAME, "it calls functions with made-up arguments, which needs a sandbox").but(
             is_caveat=must_keep
         )
-    found = [compare(subject, scope.of(subject, language), seconds / len(languages)) for language in languages]
+    found = [compare(subject, choosing.scope_of(subject, language), seconds / len(languages)) for language in languages]
     return _result(
         Behaviour(
             differences=tuple(row for one in found for row in one.differences),
@@ -128,7 +128,7 @@ def _result(found: Behaviour, must_keep: bool) -> CheckResult:
             paths=tuple(dict.fromkeys(row.path for row in flagged)),
             failures=tuple(dict.fromkeys(f"{row.path}: {row.function}" for row in flagged)),
         )
-    is_missing = must_keep and any(why != scope.ONLY_NEW for why in found.unreached.values())
+    is_missing = must_keep and any(why != ONLY_NEW for why in found.unreached.values())
     if rows:
         return result.but(detail=f"{_differing(rows)}; {result.detail}", is_caveat=is_missing)
     if not found.compared:
