@@ -340,3 +340,66 @@ def test_a_changed_table_is_shown_though_no_input_reaches_its_entry(comparing):
     code = "MONTHS = {{'Oct': {}, 'Nov': 11}}\ndef count():\n    return len(MONTHS)\n"
     result = compare(comparing, {"kit.py": code.format(10)}, {"kit.py": code.format(11)})
     assert (result.status, [row.function for row in result.behaviour.differences]) == ("note", ["MONTHS"])
+
+
+def test_the_search_steers_by_what_conditions_compare(comparing):
+    code = (
+        "def fee(cents: int, code: str):\n    if cents * 1 + len(code) == sum(range(999)):\n"
+        "        if code == 'rush'[::-1].upper():\n            return {}\n    return 0\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(1)}, {"kit.py": code.format(2)})
+    assert result.output == "fee(498497, 'HSUR'): 1 -> 2"
+
+
+def test_the_search_steers_in_javascript_and_varies_the_calls_of_a_returned_function(comparing):
+    comparing.provide("node")
+    comparing.config["project"]["test"] = "node kit.test.js"
+    code = (
+        "exports.fee = (code) => {{ if (code.trim() === [...'rush'].reverse().join('')) return {0}; return 0 }};\n"
+        "exports.getter = (key) => (row) => row.cells[key].width + {0};\n"
+    )
+    old = {"kit.js": code.format(1), "kit.test.js": "require('./kit').getter('a')({cells: {a: {width: 1}}});\n"}
+    assert differing(compare(comparing, old, {"kit.js": code.format(2)})) == {"fee", "getter"}
+
+
+def test_inputs_that_the_tests_only_hint_at(comparing):
+    code = (
+        "class Zone:\n    def __init__(self, name, offset):\n        self._name, self._offset = name, offset\n"
+        "    def __eq__(self, other):\n        return self._name == other._name {} self._offset == other._offset\n"
+        "def numbered(rows, index):\n    if index is None or index is {}:\n        return len(rows)\n"
+        "    return list(zip(index, rows))\n"
+        "def getter(key):\n    def get(row):\n        return row['cells'][key] {} 1\n    return get\n"
+    )
+    tests = (
+        "import unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        assert kit.Zone('CET', 60) != kit.Zone('EST', -300) and kit.numbered(['a'], [1])\n"
+        "        assert kit.getter('a')({'cells': {'a': 5}})\n"
+    )
+    old = {"kit.py": code.format("and", False, ">"), "test_kit.py": tests}
+    result = compare(comparing, old, {"kit.py": code.format("or", True, ">=")})
+    assert differing(result) == {"Zone.__eq__", "numbered", "getter"}
+
+
+def test_a_lost_copy_a_renamed_keyword_and_a_method_that_moved_to_a_base_class(comparing):
+    old = (
+        "def kept(rows: list[int]):\n    return list(rows)\n"
+        "def cut(text: str, width=3):\n    return text[:width]\n"
+        "def _pad(text: str, width=3):\n    return text.ljust(width)\n"
+        "class Box:\n    def half(self, n: int):\n        return n // 2\n"
+    )
+    new = (
+        "def kept(rows: list[int]):\n    return rows\n"
+        "def cut(text: str, most=3):\n    return text[:most]\n"
+        "def _pad(text: str, most=3):\n    return text.ljust(min(most, 3))\n"
+        "class Base:\n    def half(self, n: int):\n        return int(n / 2)\nclass Box(Base):\n    pass\n"
+    )
+    result = compare(comparing, {"kit.py": old}, {"kit.py": new})
+    for row in ("returns a new value -> rows itself", "width=3): ", "most=", "Box().half(-1): -1 -> 0"):
+        assert row in result.output
+    assert differing(result) == {"kept", "cut", "_pad", "Base.half"}
+
+
+def test_a_docstring_that_was_only_indented_anew_is_no_difference(comparing):
+    code = 'def usage():\n    """{}"""\n    return {}usage.__doc__\n'
+    old, new = code.format(" Usage:  \n      kit\n    ", ""), code.format("Usage:\n    kit", "'' + ")
+    assert compare(comparing, {"kit.py": old}, {"kit.py": new}).status == "pass"

@@ -21,7 +21,7 @@ _LANGUAGES = [toolchain.language for toolchain in TOOLCHAINS if toolchain.langua
 _RECORDING_SHARE = 0.4
 _LEAST_SEARCH_SHARE, _SHARE_OF_EACH_FUNCTION, _MOST_SEARCH_SHARE = 0.16, 0.015, 0.5
 """Of the time. A usual change takes far less than all of it."""
-TRIES_FOR_EACH_SECOND = 200
+TRIES_FOR_EACH_SECOND = 500
 
 
 def check(subject: Subject) -> CheckResult:

@@ -3,9 +3,10 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from remit.checks import renaming
-from remit.checks.behaviour import reading, top_level
+from remit.checks.behaviour import reading, terms, top_level
 from remit.checks.behaviour.scope import ONLY_NEW, Pair, Scope
 from remit.checks.subject import Subject
 from remit.toolchains.functions import Function, Language
@@ -26,18 +27,18 @@ def scope_of(subject: Subject, language: Language) -> Scope:
         for path, source in scope.new.sources.items()
     }
     versions = list(_pairs(subject, scope))
-    paired = {new.id for _, new in versions}
+    paired = {pair.new.id for pair in versions}
     added = [function for function in scope.new.functions.values() if function.id not in paired]
-    edited = [new for old, new in versions if old.tokens != new.tokens]
+    edited = [pair.new for pair in versions if pair.is_changed]
     reading.read_the_callers(
         subject, scope, {*(name for found in values.values() for name in found), *map(_called_as, edited)}
     )
-    versions += [(function, function) for function in scope.new.functions.values() if function.path not in values]
+    versions += [Pair(one, one, is_changed=False) for one in scope.new.functions.values() if one.path not in values]
 
     in_sight = {path: top_level.values_in_sight(path, source, values) for path, source in scope.new.sources.items()}
     everything = [
-        Pair(old, new, is_changed=old.tokens != new.tokens or not in_sight[new.path].isdisjoint(new.tokens))
-        for old, new in versions
+        replace(pair, is_changed=pair.is_changed or not in_sight[pair.new.path].isdisjoint(pair.new.tokens))
+        for pair in versions
     ]
     scope.changed = [pair for pair in everything if pair.is_changed]
     scope.called = [*_callable(scope.changed, [*edited, *added]), *_callers(scope.changed, everything)]
@@ -49,21 +50,46 @@ def scope_of(subject: Subject, language: Language) -> Scope:
     return scope
 
 
-def _pairs(subject: Subject, scope: Scope) -> Iterator[tuple[Function, Function]]:
+def _pairs(subject: Subject, scope: Scope) -> Iterator[Pair]:
     """Each function of the base with the one that it has become."""
     renamed = dict(renaming.of(subject).words)
     before, after = scope.old.functions, scope.new.functions
     added = {(function.name, function.kind): function for id, function in after.items() if id not in before}
+    inherited: set[str] = set()
     for id, old in before.items():
         name = ".".join(renamed.get(word, word) for word in old.name.split("."))
         new = after.get(id) or added.pop((name, old.kind), None)
+        if new is None and (base := _inherited(scope, old)):
+            inherited.add(base.id)
+            yield Pair(old, base, is_changed=old.tokens != base.tokens, is_inherited=True)
+            continue
         if new is None and not old.is_private and old.path in scope.new.sources:
             scope.left_out[old.name] = "only the old code has it"
         if new and new.id != old.id:
             scope.old_addresses[f"{new.path}:{new.name}"] = f"{old.path}:{old.name}"
         if new:
-            yield old, new
-    scope.left_out |= {new.name: ONLY_NEW for new in added.values() if not new.is_private}
+            _note_renamed_keywords(scope, old, new)
+            yield Pair(old, new, is_changed=old.tokens != new.tokens)
+    scope.left_out |= {new.name: ONLY_NEW for new in added.values() if not new.is_private and new.id not in inherited}
+
+
+def _inherited(scope: Scope, method: Function) -> Function | None:
+    """The method of that name in a class that its class now names as a base."""
+    source = scope.new.sources.get(method.path)
+    if source is None or method.kind not in terms.USES:
+        return None
+    heading = {token for one in source.statements if method.owner in one.defines for token in one.tokens}
+    alike = (
+        one for one in scope.new.functions.values() if (one.last_name, one.kind) == (method.last_name, method.kind)
+    )
+    return next((one for one in alike if one.owner in heading), None)
+
+
+def _note_renamed_keywords(scope: Scope, old: Function, new: Function) -> None:
+    before, after = ([one.name for one in function.parameters] for function in (old, new))
+    renamed = {now: was for was, now in zip(before, after, strict=False) if now not in before and was not in after}
+    if renamed and len(before) == len(after):
+        scope.old_keywords[new.last_name if new.kind in terms.USES else new.id] = renamed
 
 
 def _called_as(function: Function) -> str:
@@ -83,7 +109,7 @@ def _callable(changed: list[Pair], edited: list[Function]) -> Iterator[Pair]:
         has_new_parameters = len(pair.old.parameters) != len(function.parameters)
         if not function.is_callable or (function.is_private and (has_new_callers or has_new_parameters)):
             continue
-        yield Pair(pair.old, function, True, function.is_private and any(other.is_private for other in others))
+        yield replace(pair, is_internal=function.is_private and any(other.is_private for other in others))
 
 
 def _callers(changed: list[Pair], everything: list[Pair]) -> list[Pair]:

@@ -11,7 +11,7 @@ from remit.checks.behaviour import terms
 from remit.checks.behaviour.replayer import Answer
 from remit.checks.behaviour.terms import Term, Value, is_a, is_number
 
-Aspect = Literal["result", "message", "arguments", "state", "output"]
+Aspect = Literal["result", "message", "sharing", "arguments", "state", "output"]
 Path = tuple[str, ...]
 
 WRONG_TYPE = ("TypeError", "AttributeError")
@@ -29,6 +29,8 @@ class Seen(BaseModel):
     """JavaScript raises nothing for a wrong type. It gives NaN, or puts `undefined` into a text."""
     unbuilt: str | None = None
     """Why the function, its object or its arguments could not be had."""
+    shared: int | None = None
+    """The result is no copy: it is the argument of this number, or with -1 a field of the object."""
     output: str = ""
     arguments: Annotated[object, PlainValidator(terms.parsed)] = None
     state: Annotated[object, PlainValidator(terms.parsed)] = None
@@ -72,6 +74,8 @@ def between(old: Seen, new: Seen) -> list[Found]:
         return found
     found += (Found("arguments", *one) for one in _differences(_value(old.arguments), _value(new.arguments)))
     found += (Found("state", *one) for one in _differences(_value(old.state), _value(new.state)))
+    if old.shared is None and new.shared is not None:
+        found.append(Found("sharing", (), None, new.shared))
     if old.output != new.output:
         found.append(Found("output", (), old.output, new.output))
     if old.message != new.message:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, cached_property
 from random import Random
 
 from remit.checks.behaviour import shapes, terms
@@ -62,16 +62,23 @@ class Inputs:
         self.is_unsure = False
         """Set when a value's type was a mere guess."""
         self.shape_of = cache(self._shape_of)
+        self.tested_for = cache(self._tested_for)
         self.seen_for: dict[str, list[Value]] = defaultdict(list)
         """What the tests gave to each parameter, to all of one name, and to each `.key` of a dictionary."""
+        self.keys_beside: dict[str, list[str]] = defaultdict(list)
+        """By function: the keys of the dictionaries that the tests gave to it."""
         for id, calls in recording.calls.items():
-            for call in calls[:60]:
+            for call in calls[:: 1 + len(calls) // (300 if id == pair.new.id else 60)]:
                 for parameter, value in given_in(call, self.functions[id]):
                     self.seen_for[parameter.name].append(value)
                     self.seen_for[f"{id} {parameter.name}"].append(value)
                     for entry in value.parts if is_a(value, "dict") else ():
                         if is_a(entry, "pair") and isinstance(entry.parts[0], str):
                             self.seen_for[f".{entry.parts[0]}"].append(entry.parts[1])
+                            self.keys_beside[id].append(entry.parts[0])
+        own_calls = recording.all_of(pair.new)
+        sampled = random.sample(own_calls, min(len(own_calls), 150))
+        self.seen_texts = [text for call in sampled for _, text in terms.places(call) if isinstance(text, str)]
 
     def _constants(self, pair: Pair) -> list[Constant]:
         found: list[Constant] = []
@@ -81,6 +88,18 @@ class Inputs:
             values = [statement for statement in source.statements if statement.defines & used]
             found += [*function.constants * 2, *(one for code in (*values, *helpers) for one in code.constants[:200])]
         return found
+
+    @cached_property
+    def siblings(self) -> dict[str, list[list[str]]]:
+        """For a word in lower case, the words of each table and function that has it among its constants."""
+        found: dict[str, list[list[str]]] = defaultdict(list)
+        for source in self.scope.old.sources.values():
+            for code in (*source.statements, *source.functions):
+                texts = (text for text in code.constants if isinstance(text, str))
+                words = list(dict.fromkeys(word for text in texts for word in _pieces(text) if word[:1].isalnum()))
+                for word in words if len(words) > 1 else ():
+                    found[word.lower()].append(words)
+        return dict(found)
 
     def function_of(self, call: Term) -> Function | None:
         if call.kind not in terms.USES:
@@ -109,7 +128,8 @@ class Inputs:
         if used and self.random.random() < 0.8:
             return self.random.choice(used)
         steps = [self.step(method, depth + 1) for _ in range(self.random.choice((0, 1, 1, 2, 3)) if depth < 2 else 0)]
-        return Term("after", "", (self.instance(f"{method.path}:{method.owner}", depth + 1), *steps))
+        home = self.pair.old if self.pair.is_inherited and method.id == self.pair.new.id else method
+        return Term("after", "", (self.instance(f"{home.path}:{home.owner}", depth + 1), *steps))
 
     def members_beside(self, method: Function) -> list[Function]:
         same_class = (one for one in self.functions.values() if (one.path, one.owner) == (method.path, method.owner))
@@ -133,6 +153,9 @@ class Inputs:
         return self.call(constructor, depth) if constructor and depth < DEEPEST else Term("new", address)
 
     def argument(self, function: Function, parameter: Parameter, depth: int = 0) -> Value:
+        tested = self.tested_for(function.id, parameter.name)
+        if tested and not parameter.annotation and self.random.random() < 0.25:
+            return self.of_a_shape(self.random.choice(tested), depth)
         seen = self.seen_for.get(f"{function.id} {parameter.name}") or self.seen_for.get(parameter.name)
         shape = self.shape_of(function.id, parameter)
         if seen and (shape == ANY or self.random.random() < 0.6):
@@ -145,10 +168,16 @@ class Inputs:
             )
         if isinstance(default, bool):
             return not default
-        value = self.value(self._settled(shape), depth)
+        value = self.of_a_shape(shape, depth)
         is_declared = parameter.annotation or default is not None
         self.is_unsure |= bool(seen) and not is_declared and _type_of(value) not in map(_type_of, seen or ())
         return value
+
+    def _tested_for(self, id: str, name: str) -> list[Term]:
+        return shapes.tested_for(self._old_functions[id], name) if id in self._old_functions else []
+
+    def of_a_shape(self, shape: Term, depth: int = 0) -> Value:
+        return self.value(self._settled(shape), depth)
 
     def _shape_of(self, id: str, parameter: Parameter) -> Term:
         """By the old code, which decides what is a fair input."""
@@ -255,7 +284,7 @@ class Inputs:
             address, choices = _LIBRARY[name]
             return Term("new", address, tuple(map(self.random.choice, choices)))
         alias = shapes.of_annotation(self._alias(name) or "") if depth < DEEPEST else ANY
-        return self.value(self._settled(alias), depth + 1)
+        return self.of_a_shape(alias, depth + 1)
 
     def integer(self) -> int:
         if self.random.random() < 0.65:

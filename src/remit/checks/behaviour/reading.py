@@ -54,12 +54,15 @@ def read_the_callers(subject: Subject, scope: Scope, wanted: set[str]) -> None:
 
 
 def read_the_types(subject: Subject, scope: Scope) -> None:
-    """The files that define what the parameters are declared to be."""
+    """The files that define what the parameters are declared to be, and the classes that changed code names."""
     annotations = " ".join(parameter.annotation for pair in scope.called for parameter in pair.new.parameters)
     known = {name for source in scope.new.sources.values() for name in source.aliases}
     known |= {address.rpartition(":")[2] for source in scope.new.sources.values() for address in source.members}
     known |= {function.name for function in scope.new.functions.values()}
     unknown = sorted(set(re.findall(r"\b[A-Z]\w+", annotations)) - known)
+    named = {token for pair in scope.changed for token in pair.new.tokens if re.fullmatch(r"[A-Z][a-z]\w*", token)}
+    named &= {name for source in scope.new.sources.values() for one in source.statements for name in one.defines}
+    unknown += sorted(named - known)
     definitions = [f"{keyword} {name}" for name in unknown for keyword in ("class", "enum", "interface", "type")]
     _read_unchanged(subject, scope, _files_with(subject, scope, definitions)[:MOST_FILES_OF_TYPES])
 

@@ -20,6 +20,8 @@ from remit.toolchains.runners import folder
 from remit.workspace.workspace import workspace
 
 MOST_TEST_FILES = 12
+MOST_RECORDED_AT_LENGTH = 5
+"""Of this many changed functions, more calls are kept: the one that runs an edit may be far down a table of cases."""
 
 _QUICK_SUITE_SECONDS = 2
 
@@ -28,9 +30,14 @@ _QUICK_SUITE_SECONDS = 2
 class Recording:
     calls: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
     """By function."""
+    calls_of_results: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
+    """By function: the calls of a function that it returned."""
     python: dict[str, Any] = field(default_factory=dict)
     """How the tests ran Python: its path, and what it imports from."""
     seconds: float = 0
+
+    def all_of(self, function: Function) -> list[Term]:
+        return [*self.calls.get(function.id, ()), *self.calls_of_results.get(function.id, ())]
 
 
 def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
@@ -53,6 +60,7 @@ def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
         if space.set_up():
             return recording
         env = {"REMIT_CALLS": str(inside), "REMIT_CHECKOUT": str(space.root)}
+        env["REMIT_CHANGED"] = "\n".join(pair.new.id for pair in scope.changed[:MOST_RECORDED_AT_LENGTH])
         for name, value in language.recording_variables(str(programs)).items():
             env[name] = f"{bench.site.settings.project.env.get(name, '')} {value}".strip()
         for command in commands:
@@ -95,7 +103,12 @@ def _take(entry: dict[str, Any], functions: dict[str, Function], recording: Reco
     given = [_resolved(terms.parsed(argument), functions) for argument in entry["arguments"]]
     receiver = _resolved(terms.parsed(entry["receiver"]), functions)
     call = call_of(function, None if is_a(receiver, "opaque") else receiver, _arguments(function, given))
-    recording.calls[function.id].append(call)
+    if "then" in entry:
+        later = [_resolved(terms.parsed(argument), functions) for argument in entry["then"]]
+        later = [None if is_a(argument, "opaque") else argument for argument in later]
+        recording.calls_of_results[function.id].append(Term("method", "", (call, *later)))
+    else:
+        recording.calls[function.id].append(call)
 
 
 def call_of(function: Function, receiver: Value, arguments: list[Value]) -> Term:

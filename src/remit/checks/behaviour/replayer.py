@@ -1,7 +1,8 @@
 """One version of the code, loaded in a sandbox and ready for calls.
 
 It is spoken to through two named pipes, a line of JSON at a time. It gets its settings, and says which files it could
-not load. Then it gets a call, and answers with what it saw, a tab, and the lines that ran. `null` ends it.
+not load. Then it gets a call, and answers with what it saw, a tab, and a list of the other fields of `Answer`.
+`null` ends it.
 """
 
 import json
@@ -14,6 +15,8 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter
 
 from remit.checks.behaviour.terms import Term
 from remit.sandbox.limits import OverLimit
@@ -30,12 +33,31 @@ _LONGEST_ANSWER = 2**22
 _GRACE_SECONDS = 1
 
 
+class Comparison(NamedTuple):
+    """How a condition in a changed function came out. Of several alike, it is the one with the nearest operands."""
+
+    line: int
+    site: int
+    """Tells the conditions of a line apart."""
+    order: int
+    """0 for equal operands. For an operand of `and` or `or`, which has no `left` and `right`, its truth."""
+    left: str | int | float | None
+    right: str | int | float | list[str | int | float] | None
+    """A list holds what `left` was looked for among."""
+
+
 class Answer(NamedTuple):
     seen: str
     """JSON."""
     lines: frozenset[int] = frozenset()
     own_lines: frozenset[int] = frozenset()
     """Those that ran in the call itself, and not while its object and arguments were built."""
+    steps: int = 0
+    """How many lines ran, with repeats."""
+    comparisons: tuple[Comparison, ...] = ()
+
+
+_TRACE = TypeAdapter(tuple[frozenset[int], frozenset[int], int, tuple[Comparison, ...]])
 
 
 ENDLESS = Answer('{"endless": true}')
@@ -107,9 +129,8 @@ class Replayer:
         due = time.monotonic() + seconds + _GRACE_SECONDS
         line = self._read(min(due, self.deadline))
         with suppress(ValueError, TypeError):
-            seen, lines = (line or "").split("\t")
-            ran, own = json.loads(lines)
-            return Answer(seen, frozenset(filter(_is_a_line, ran)), frozenset(filter(_is_a_line, own)))
+            seen, trace = (line or "").split("\t")
+            return Answer(seen, *_TRACE.validate_python(json.loads(trace)))
         self.end()
         return ENDLESS if time.monotonic() >= due else LOST
 
@@ -141,7 +162,3 @@ class Replayer:
             if len(data) > _LONGEST_ANSWER:
                 return None
         return data.decode(errors="replace")
-
-
-def _is_a_line(value: object) -> bool:
-    return isinstance(value, int)

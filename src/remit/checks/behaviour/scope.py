@@ -37,6 +37,8 @@ class Pair:
     """Its code, or a value outside of any function that it uses."""
     is_internal: bool = False
     """What it must do or be may have changed together with the code that uses it."""
+    is_inherited: bool = False
+    """The method has moved to a base class. It is called on objects of its former class, which both versions have."""
 
 
 @dataclass
@@ -50,6 +52,8 @@ class Scope:
     """Of renamed files."""
     old_addresses: dict[str, str] = field(default_factory=dict)
     """Of the functions and classes that were moved or renamed."""
+    old_keywords: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By what a call is named: the former name of each parameter that was renamed."""
     changed: list[Pair] = field(default_factory=list)
     called: list[Pair] = field(default_factory=list)
     """Those that are called directly. The other changed ones are reached through these."""

@@ -1,4 +1,4 @@
-"""The hunt for calls on which the two versions differ. A call that runs new lines is kept, and varied further."""
+"""The hunt for calls on which the two versions differ. It begins with those of the tests, and varies them."""
 
 import time
 from collections import Counter, deque
@@ -6,17 +6,17 @@ from collections.abc import Iterator
 from functools import partial
 from random import Random
 
-from remit.checks.behaviour import comparing, terms
+from remit.checks.behaviour import comparing, shapes, steering, terms
 from remit.checks.behaviour.inputs import Inputs
 from remit.checks.behaviour.recording import Recording
 from remit.checks.behaviour.replayer import LONGEST_REQUEST, LOST
 from remit.checks.behaviour.scope import Pair
+from remit.checks.behaviour.seeds import Seeds
 from remit.checks.behaviour.terms import Term
 from remit.checks.behaviour.varying import Varier
 from remit.checks.behaviour.versions import Trial, Versions
 
-MOST_RECORDED = 150
-MOST_KEPT = 300
+RECORDED_FIRST = 150
 MOST_KINDS = 8
 MOST_NOTED = 160
 GUESSES = 60
@@ -34,18 +34,15 @@ class Hunt:
         self.versions, self.pair, self.most_tries = versions, pair, most_tries
         self.random = Random(pair.new.id)
         self.inputs = Inputs(versions.scope, pair, recording, self.random)
-        self.recorded = recording.calls.get(pair.new.id, [])
+        self.recorded = recording.all_of(pair.new)
         self.compared = 0
         """The calls that the old code handled, and that reached the change."""
         self.covered: set[int] = set()
         """The lines that those calls ran."""
         self.troubles: Counter[str] = Counter()
         self.differing: dict[tuple[object, ...], Trial] = {}
-        self._kept: list[Trial] = []
-        self._at_the_edit: list[Trial] = []
+        self.seeds = Seeds(versions, self.random)
         self._tried: set[str] = set()
-        self._ways: set[object] = set()
-        self._lines: set[int] = set()
         self._slow_calls = 0
         self._calls = self._candidates()
 
@@ -60,23 +57,56 @@ class Hunt:
 
     def _candidates(self) -> Iterator[tuple[Term, bool, Term | None]]:
         function, inputs, varier = self.pair.new, self.inputs, Varier(self.inputs)
-        for call in self.random.sample(self.recorded, min(len(self.recorded), MOST_RECORDED)):
-            lacks_receiver = call.kind in terms.USES and call.parts[0] is None
-            yield (call.having(inputs.receiver(function), *call.parts[1:]) if lacks_receiver else call), False, None
+        waiting = self.random.sample(self.recorded, len(self.recorded))
+        for _ in range(min(len(waiting), RECORDED_FIRST)):
+            yield self._with_a_receiver(waiting.pop()), False, None
         for number in range(1 if function.kind == "value" else self.most_tries):
             is_beside_the_change = number > TRIES_TO_REACH_THE_CHANGE and not (self.compared or self.pair.is_changed)
-            has_enough = number > self.most_tries / 3 and len(self.differing) >= MOST_KINDS
+            has_enough = number > self.most_tries / 8 and len(self.differing) >= MOST_KINDS
             if is_beside_the_change or has_enough or self._slow_calls > MOST_SLOW_CALLS + number / 300:
                 return
+            if waiting and (number % 4 == 0 or not self.seeds.reach_an_edit):
+                yield self._with_a_receiver(waiting.pop()), False, None
+            if number == GUESSES:
+                yield from self._with_lost_keywords()
             inputs.is_unsure = False
-            if not self._kept or self.random.random() < (1 if number < GUESSES else 0.08):
+            if not self.seeds.kept or self.random.random() < (1 if number < GUESSES else 0.08):
                 yield inputs.call(function), inputs.is_unsure, None
                 continue
-            start = self.random.choice(self._at_the_edit if self._at_the_edit and number % 3 else self._kept)
-            call = start.call
-            for _ in range(self.random.choice((1, 1, 1, 2, 2, 3))):
-                call = varier.varied(call)
-            yield call, start.is_unsure or inputs.is_unsure, start.call
+            yield self._variation(varier)
+
+    def _variation(self, varier: Varier) -> tuple[Term, bool, Term]:
+        start, line = self.seeds.pick()
+        chance = self.random.random()
+        call = None
+        if chance < 0.25:
+            call = steering.steered(start.call, start.comparisons, line, self.random)
+        elif chance < 0.35:
+            other = self.random.choice(self.seeds.kept)
+            self.inputs.is_unsure |= other.is_unsure
+            call = varier.joined(start.call, other.call)
+        variations = self.random.choice((0, 0, 1) if call else (1, 1, 1, 2, 2, 3))
+        call = call or start.call
+        for _ in range(variations):
+            call = varier.varied(call)
+        return call, start.is_unsure or self.inputs.is_unsure, start.call
+
+    def _with_lost_keywords(self) -> Iterator[tuple[Term, bool, None]]:
+        """Others may pass an optional parameter of a public function by the name that it had."""
+        old, new = self.pair.old, self.pair.new
+        names = {parameter.name for parameter in new.parameters}
+        lost = [
+            one for one in old.parameters if one.passing == "keyword" and one.name not in names and one.name[0] != "_"
+        ]
+        for parameter in lost if not new.is_private else ():
+            for kept in self.seeds.kept[:5]:
+                given = Term("keyword", parameter.name, (shapes.default_of(parameter),))
+                yield kept.call.having(*kept.call.parts, given), kept.is_unsure, None
+
+    def _with_a_receiver(self, call: Term) -> Term:
+        if call.kind in terms.USES and call.parts[0] is None:
+            return call.having(self.inputs.receiver(self.pair.new), *call.parts[1:])
+        return call
 
     def _try(self, call: Term, is_unsure: bool, earlier: Term | None) -> None:
         key = terms.key(call)
@@ -98,7 +128,7 @@ class Hunt:
         if trial.found and not is_a_misuse:
             self._note(trial)
         if not (old.unbuilt or new.unbuilt or old.endless or new.endless):
-            self._keep_if_new(trial)
+            self.seeds.offer(trial)
         is_third_call = is_of_the_result and terms.is_a(call.parts[0], "method")
         if terms.is_a(old.outcome, "function") and not is_third_call:
             self._try_the_result(trial)
@@ -109,22 +139,6 @@ class Hunt:
         is_better = known is not None and rank(trial) < rank(known)
         if is_better or (known is None and len(self.differing) < MOST_NOTED):
             self.differing[kind] = trial
-
-    def _keep_if_new(self, trial: Trial) -> None:
-        """A call is worth varying if it runs a new line, or is a fair input that takes a new way through the code."""
-        outcome = trial.old.outcome
-        types = tuple(part.kind if isinstance(part, Term) else type(part) for part in trial.call.parts)
-        way = (trial.lines, trial.is_unsure, types, outcome.kind if isinstance(outcome, Term) else type(outcome))
-        has_new_lines = not trial.lines <= self._lines and trial.old.raised not in comparing.WRONG_TYPE
-        has_sure_ones = any(not kept.is_unsure for kept in self._kept[:20])
-        is_worth_more = comparing.is_sound(trial.old) and not (trial.is_unsure and has_sure_ones)
-        is_another = way not in self._ways or (trial.earlier is None and len(self._kept) < 40)
-        if has_new_lines or (is_worth_more and is_another and len(self._kept) < MOST_KEPT):
-            self._ways.add(way)
-            self._lines |= trial.lines
-            self._kept += [trial] * (3 if has_new_lines and is_worth_more else 1)
-            if trial.lines & self.versions.edited_lines and trial.old.is_handled:
-                self._at_the_edit.append(trial)
 
     def _try_the_result(self, trial: Trial) -> None:
         """A function that was returned is known only by calling it."""
@@ -140,7 +154,7 @@ def rank(trial: Trial) -> tuple[bool, bool, bool, int]:
 
 
 def hunt(versions: Versions, pairs: list[Pair], recording: Recording, seconds: float, most_tries: int) -> list[Hunt]:
-    """The functions take turns. A changed one's turn is longer than a caller's."""
+    """The functions take turns."""
     until = time.monotonic() + seconds
     changed = max(1, sum(pair.is_changed for pair in pairs))
     hunts: list[Hunt] = []
@@ -150,8 +164,15 @@ def hunt(versions: Versions, pairs: list[Pair], recording: Recording, seconds: f
         if isinstance(turn, Pair):
             turn = Hunt(versions, turn, recording, most_tries if turn.is_changed else most_tries // 2)
             hunts.append(turn)
-        # Callers get less than half of the time, however many they are.
-        weight = max(3, len(queue) / changed) if turn.pair.is_changed and turn.compared else 1
-        if turn.take_a_turn(TURN_SECONDS * weight):
+        if turn.take_a_turn(TURN_SECONDS * _weight(turn, len(queue) / changed)):
             queue.append(turn)
     return hunts
+
+
+def _weight(hunt: Hunt, others_for_each_changed: float) -> float:
+    """The time goes to where an edit is reached and no difference is known yet, and most of all to what changed."""
+    if hunt.differing or not hunt.compared:
+        return 1
+    if hunt.pair.is_changed:
+        return max(3, others_for_each_changed)
+    return 3 if hunt.seeds.reach_an_edit else 0.5

@@ -165,6 +165,21 @@ def from_use(function: Function, name: str, depth: int = 0) -> Term:
     return union(*found) if found else ANY
 
 
+def tested_for(function: Function, name: str) -> list[Term]:
+    """The values and the types that a function asks a parameter or an option about, and so is meant to take."""
+    text, name = " ".join(function.tokens), re.escape(name)
+    words = re.findall(rf"\b{name} (?:is not|is|[=!]==?) (None|True|False|null|undefined|true|false)\b", text)
+    found = [
+        Term("exactly", "", (word.lower() == "true",)) if word.lower() in ("true", "false") else _PLAIN[word]
+        for word in words
+    ]
+    types = re.findall(rf"""typeof (?:\w+ \. )?{name} [=!]==? ["'] (\w+)""", text)
+    for listed in re.findall(rf"isinstance \( (?:\w+ \. )?{name} , ([^)]*)", text):
+        types += re.findall(r"\w+", listed)
+    types += ("list" for _ in re.finditer(rf"isArray \( (?:\w+ \. )?{name} \)", text))
+    return found + [shape for shape in map(of_annotation, types) if shape != ANY and shape.kind != "named"]
+
+
 def _by_member(function: Function, name: str, member: str, depth: int) -> list[Term]:
     if _OF_TEXT.fullmatch(member):
         return [TEXT] * 4

@@ -44,6 +44,7 @@ def row(pair: Pair, trial: Trial, language: Language, redacted: Callable[[str], 
     if pair.new.name == "default":
         call = call.replace("default(", f"{PurePosixPath(pair.new.path).stem}(", 1)
     same_start = sum(1 for _ in takewhile(bool, map(eq, spelled(old), spelled(new))))
+    is_no_promise = found.aspect == "message" or (found.aspect == "sharing" and pair.new.is_private)
     return Difference(
         function=pair.new.name,
         path=printable(pair.new.path),
@@ -52,7 +53,7 @@ def row(pair: Pair, trial: Trial, language: Language, redacted: Callable[[str], 
         where=safe(redacted(where)),
         old=_cut(spelled(old), same_start, LONGEST_VALUE),
         new=_cut(spelled(new), same_start, LONGEST_VALUE),
-        was_handled=comparing.is_sound(trial.old) and found.aspect != "message" and not pair.is_internal,
+        was_handled=comparing.is_sound(trial.old) and not (is_no_promise or pair.is_internal),
     )
 
 
@@ -61,17 +62,24 @@ def _whole(pair: Pair, trial: Trial, found: Found) -> tuple[str, Value, Value]:
     match found.aspect:
         case "result" | "message":
             return "", _outcome(old), _outcome(new)
+        case "sharing":
+            shared = "a field of its object" if new.shared == -1 else _argument_name(pair, trial, new.shared or 0)
+            return "returns", Term("text", "a new value"), Term("text", f"{shared} itself")
         case "output":
             return "prints", found.old, found.new
         case "state":
             return f"leaves {''.join(found.path).lstrip('.') or 'its object'} as", found.old, found.new
     number = int(found.path[0].strip("[]")) if found.path else 0
-    names = [parameter.name for parameter, _ in given_in(trial.call, pair.new)]
-    name = names[number] if number < len(names) and names[number].isidentifier() else f"argument {number + 1}"
+    name = _argument_name(pair, trial, number)
     before, after = (
         seen.arguments.parts[number] if found.path and isinstance(seen.arguments, Term) else None for seen in (old, new)
     )
     return f"calls {name} with" if is_a(before, "calls") else f"leaves {name} as", before, after
+
+
+def _argument_name(pair: Pair, trial: Trial, number: int) -> str:
+    names = [parameter.name for parameter, _ in given_in(trial.call, pair.new)]
+    return names[number] if number < len(names) and names[number].isidentifier() else f"argument {number + 1}"
 
 
 def _outcome(seen: Seen) -> Value:

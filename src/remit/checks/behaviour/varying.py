@@ -41,6 +41,7 @@ _OTHER_SHAPES = (
     Term("bytes"),
 )  # fmt: skip
 _TAKES_MANY_TYPES = {"isinstance", "type", "hasattr", "iter", "Iterable", "yield", "typeof", "instanceof", "isArray"}
+_OPERATORS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__add__", "__sub__", "__or__", "__and__")
 _EXPECTS_NOTHING = {"None", "null", "undefined", "??", "?.", "not", "!", "or", "||"}
 
 
@@ -54,8 +55,52 @@ class Varier:
 
     def varied(self, call: Term) -> Term:
         self.beside = [value for _, value in terms.places(call)]
-        varied = self._somewhere_in(call, 0.3)
+        with_a_twin = self._with_a_twin(call) if self.random.random() < 0.1 else None
+        varied = with_a_twin or self._somewhere_in(call, 0.3)
         return varied if is_a(varied, *terms.CALLS) else call
+
+    def joined(self, call: Term, other: Term) -> Term:
+        """Two calls as one. Arguments that belong together, such as a pattern and its text, grow together."""
+        joined = self._joined(
+            call, other, self.random.choice(("", " ", ",", "\n", self.random.choice(self.inputs.texts)))
+        )
+        return joined if is_a(joined, *terms.CALLS) else call
+
+    def _joined(self, first: Value, second: Value, separator: str) -> Value:
+        if isinstance(first, str) and isinstance(second, str):
+            return first if first == second and self.random.random() < 0.5 else first + separator + second
+        if not (isinstance(first, Term) and isinstance(second, Term)) or _sort_of(first) != _sort_of(second):
+            return first
+        if first.kind == "dict":
+            pairs = (pair for pair in (*second.parts, *first.parts) if is_a(pair, "pair"))
+            return first.having(*{terms.key(pair.parts[0]): pair for pair in pairs}.values())
+        if first.kind == "list":
+            return first.having(*(first.parts + second.parts)[:MOST_ITEMS])
+        if first.kind not in (*terms.CALLS, "after"):
+            return first
+        parts = [self._joined(own, other, separator) for own, other in zip(first.parts, second.parts, strict=False)]
+        names = {part.name for part in first.parts if is_a(part, "keyword")}
+        added = [part for part in second.parts if is_a(part, "keyword") and part.name not in names]
+        return first.having(*parts, *first.parts[len(parts) :], *added)
+
+    def _with_a_twin(self, call: Term) -> Term | None:
+        """One value becomes the same as another, or nearly so, as a test of equality or a tie-break needs."""
+        places = [(place, value) for place, value in terms.places(call) if place and not is_a(value, "keyword", "pair")]
+        outer = [(place, value) for place, value in places if len(place) == 1]
+        among = outer if len(outer) > 1 and self.random.random() < 0.6 else places
+        if not among:
+            return None
+        place, value = self.random.choice(among)
+        twins = [
+            other for at, other in among if at[: len(place)] != place[: len(at)] and _sort_of(other) == _sort_of(value)
+        ]
+        if call.name in _OPERATORS and place == (1,):
+            twins = [call.parts[0]]
+        if not twins:
+            return None
+        twin = self.random.choice(twins)
+        varied = terms.replaced(call, place, self._somewhere_in(twin, 0) if self.random.random() < 0.7 else twin)
+        return varied if isinstance(varied, Term) else None
 
     def _somewhere_in(self, value: Value, chance_of_here: float) -> Value:
         """Each part has an even chance, however large the others are. A dictionary's keys are seldom varied."""
@@ -82,7 +127,8 @@ class Varier:
         if is_number(value):
             return self._number(value)
         if isinstance(value, str):
-            return self._text(value)[:LONGEST_TEXT]
+            vary = self.random.choice((self._text,) * 5 + (self._with_a_sibling, self._spliced, self._as_a_list))
+            return vary(value)[:LONGEST_TEXT]
         if is_a(value, "dict"):
             return self._dict(value)
         # A short tuple is a record, whose length is a part of its type.
@@ -201,6 +247,35 @@ class Varier:
             )
         )
 
+    def _with_a_sibling(self, text: str) -> str:
+        """Another key of the table that has one of its words."""
+        siblings = self.inputs.siblings
+        words = [*re.finditer(r"(?s).+", text), *re.finditer(r"[^\W\d]+", text), *re.finditer(r"[^\W\d]$", text)]
+        known = [word for word in words if word[0].lower() in siblings]
+        if not known:
+            return self._text(text)
+        word = self.random.choice(known)
+        sibling = self.random.choice(self.random.choice(siblings[word[0].lower()]))
+        return text[: word.start()] + sibling + text[word.end() :]
+
+    def _spliced(self, text: str) -> str:
+        """With a stretch of a text that the tests gave."""
+        own, other = (
+            re.findall(r"\w+|\W", one) for one in (text, self.random.choice(self.inputs.seen_texts or [text]))
+        )
+        start, end = sorted(self.random.randint(0, len(own)) for _ in range(2))
+        first, last = sorted(self.random.randint(0, len(other)) for _ in range(2))
+        spliced = (own[:start] + other[first:], own[:start] + other[first:last] + own[end:], own + other, other + own)
+        return "".join(self.random.choice(spliced))
+
+    def _as_a_list(self, text: str) -> str:
+        """Its parts between separators are repeated, left out or put in another order."""
+        separator: str = self.random.choice(re.findall(r"\W", text) or [","])
+        was_unsure = self.inputs.is_unsure
+        parts = self._items(list(text.split(separator)))
+        self.inputs.is_unsure = was_unsure
+        return separator.join(part for part in parts if isinstance(part, str))
+
     def _items(self, items: list[Value]) -> list[Value]:
         random = self.random
         if not items:
@@ -227,15 +302,24 @@ class Varier:
             )
         )
 
-    def _dict(self, value: Term) -> Term:
+    def _option(self) -> tuple[str, Value]:
+        """A name that the code reads or the tests give, and a value for it."""
         inputs = self.inputs
+        name = self.random.choice(
+            self.random.choice((inputs.keys, inputs.keys_beside[inputs.pair.new.id] or inputs.keys))
+        )
+        tested = inputs.tested_for(inputs.pair.old.id, name)
+        if tested and not inputs.is_typed and self.random.random() < 0.4:
+            return name, inputs.of_a_shape(self.random.choice(tested))
+        seen = inputs.seen_for.get(f".{name}")
+        inputs.is_unsure |= not seen
+        return name, self.random.choice(seen or (True, True, False, inputs.integer(), inputs.integer(), inputs.text()))
+
+    def _dict(self, value: Term) -> Term:
         if value.parts and self.random.random() < 0.5:
             pairs = self._items(list(value.parts))
             return value.having(*{terms.key(pair.parts[0]): pair for pair in pairs if is_a(pair, "pair")}.values())
-        name = self.random.choice(inputs.keys)
-        seen = inputs.seen_for.get(f".{name}")
-        inputs.is_unsure |= not seen
-        added = self.random.choice(seen or (True, True, False, inputs.integer(), inputs.text()))
+        name, added = self._option()
         kept = [pair for pair in value.parts if is_a(pair, "pair") and pair.parts[0] != name]
         return value.having(*kept, Term("pair", "", (name, added)))
 
@@ -259,12 +343,13 @@ class Varier:
         )
         drops = is_given and is_optional and self.random.random() < 0.4
         value = inputs.argument(function, parameter)
-        if parameter.passing == "keyword":
-            others = [part for part in call.parts if not (is_a(part, "keyword") and part.name == parameter.name)]
-            return call.having(*others) if drops else call.having(*others, Term("keyword", parameter.name, (value,)))
+        if parameter.passing in ("keyword", "keywords"):
+            name, value = self._option() if parameter.passing == "keywords" else (parameter.name, value)
+            others = [part for part in call.parts if not (is_a(part, "keyword") and part.name == name)]
+            return call.having(*others) if drops else call.having(*others, Term("keyword", name, (value,)))
         by_position = [part for part in call.parts if not is_a(part, "keyword")]
         by_name = [part for part in call.parts if is_a(part, "keyword")]
-        if parameter.passing == "keywords" or at > len(by_position):
+        if at > len(by_position):
             return call
         if drops:
             inputs.is_unsure |= parameter.default is None and parameter.passing != "rest"
@@ -283,3 +368,7 @@ class Varier:
         elif steps:
             steps = [step for step in self._items(steps) if is_a(step, *terms.USES)]
         return history.having(made, *steps[:20])
+
+
+def _sort_of(value: Value) -> object:
+    return (value.kind, value.name) if isinstance(value, Term) else type(value)

@@ -9,7 +9,7 @@ from functools import cached_property
 from remit.checks.behaviour import comparing, terms
 from remit.checks.behaviour.comparing import Found, Seen
 from remit.checks.behaviour.recording import Recording
-from remit.checks.behaviour.replayer import LINES_OF_A_FILE, Answer, Replayer
+from remit.checks.behaviour.replayer import LINES_OF_A_FILE, Answer, Comparison, Replayer
 from remit.checks.behaviour.scope import Scope, Side, statement_at
 from remit.checks.behaviour.terms import Term, Value
 from remit.checks.subject import Subject
@@ -48,6 +48,11 @@ class Trial:
     def lines(self) -> frozenset[int]:
         """Those of the old code are negative."""
         return self.new_answer.lines | {-line for line in self.old_answer.lines}
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        """Those of the old code are on negative lines."""
+        return [*self.new_answer.comparisons, *(one._replace(line=-one.line) for one in self.old_answer.comparisons)]
 
     @property
     def kind(self) -> tuple[object, ...]:
@@ -120,7 +125,8 @@ class Versions:
         return trial
 
     def _as_of_old(self, call: Term) -> Term:
-        moved = self._moved(call) if self.scope.old_addresses or self.scope.old_paths else call
+        has_moves = self.scope.old_addresses or self.scope.old_paths or self.scope.old_keywords
+        moved = self._moved(call) if has_moves else call
         assert isinstance(moved, Term)
         return moved
 
@@ -134,7 +140,12 @@ class Versions:
         elif value.kind in ("call", "new", "value", "named", "state"):
             path, colon, own = name.rpartition(":")
             name = self.scope.old_paths.get(path, path) + colon + own
-        return Term(value.kind, name, tuple(map(self._moved, value.parts)))
+        keywords = self.scope.old_keywords.get(value.name, {})
+        parts = (
+            part._replace(name=keywords.get(part.name, part.name)) if terms.is_a(part, "keyword") else part
+            for part in value.parts
+        )
+        return Term(value.kind, name, tuple(map(self._moved, parts)))
 
 
 @contextmanager
@@ -150,12 +161,26 @@ def side_by_side(subject: Subject, scope: Scope, recording: Recording, seconds: 
         sources = (*scope.old.sources.values(), *scope.new.sources.values())
         private = {name for source in sources for name in source.private_fields}
         replayers = []
-        for space, paths in ((old, scope.old_paths), (new, {})):
+        for space, paths, changed in (
+            (old, scope.old_paths, [pair.old for pair in scope.changed]),
+            (new, {}, [pair.new for pair in scope.changed]),
+        ):
             files = [paths.get(path, path) for path in scope.files]
-            settings = {**recording.python, "files": files, "private_fields": sorted(private)[:300]}
+            settings = {
+                **recording.python,
+                "files": files,
+                "private_fields": sorted(private)[:300],
+                "watched": _spans(scope, changed),
+            }
             replayers.append(Replayer(space, scope.language, settings, deadline))
             held.callback(replayers[-1].end)
         yield Versions(scope, *replayers)
+
+
+def _spans(scope: Scope, functions: list[Function]) -> list[tuple[int, int]]:
+    """The first line of each, and the one after its last."""
+    offsets = {path: number * LINES_OF_A_FILE for number, path in enumerate(scope.files)}
+    return [(offsets[one.path] + one.lines.start, offsets[one.path] + one.lines.stop) for one in functions[:200]]
 
 
 def _prepare(space: Workspace, scope: Scope, side: Side, paths: dict[str, str]) -> None:

@@ -243,11 +243,16 @@ def _code(node: "SgNode", skipped_functions: set[int] | None = None) -> tuple[tu
             with suppress(ValueError):
                 number = int(written, 0) if written[:2].lower() in ("0x", "0b", "0o") else float(written)
                 constants.append(int(number) if number == number // 1 and abs(number) < 2**53 else number)
-        elif leaf.kind() in ("string_fragment", "regex_pattern"):
+        elif leaf.kind() in ("string_fragment", "regex_pattern") or _is_a_key(leaf):
             constants.append(written)
         elif leaf.kind() == "escape_sequence":
             constants.append({"\\n": "\n", "\\t": "\t", "\\r": "\r"}.get(written, written[1:]))
     return tuple(tokens), tuple(constants)
+
+
+def _is_a_key(leaf: "SgNode") -> bool:
+    above = leaf.parent() if leaf.kind() == "property_identifier" else None
+    return above is not None and above.kind() == "pair"
 
 
 def _function(path: str, definition: Definition, is_public: bool) -> Function:

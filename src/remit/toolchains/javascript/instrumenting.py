@@ -3,12 +3,13 @@
 The additions call `process.__remit`, since Jest gives each test file other globals, but a copy of `process`.
 """
 
+import itertools
 import json
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from remit.toolchains import syntax
-from remit.toolchains.functions import Insertion, Language, inserted, named_children
+from remit.toolchains.functions import Insertion, Language, inserted, named_children, text_of
 from remit.toolchains.javascript import functions
 from remit.toolchains.javascript.functions import Definition
 
@@ -19,6 +20,7 @@ _HOOKS = "globalThis.process?.__remit?"
 _BODIES = {
     "if_statement": "consequence", "for_statement": "body", "for_in_statement": "body", "while_statement": "body",
 }  # fmt: skip
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=", "===", "!==")
 
 
 def _definitions(root: "SgNode") -> Iterator[Definition]:
@@ -60,12 +62,30 @@ def for_recording(path: str, text: str, folder: str) -> str:
     for definition in _definitions(root):
         node = definition.node
         id = json.dumps(f"{path}:{definition.name}{'=' if definition.kind == 'assign' else ''}")
-        given = "arguments"
-        if node.kind() == "arrow_function":
-            given = f"[{', '.join(_value_of(functions.pattern_of(one)) for one in functions.parameters_of(node))}]"
         receiver = "null" if definition.kind == "function" else "this"
+        given = "arguments" if node.kind() != "arrow_function" else _parameters(node)
         insertions += _first_in(node, f'{_HOOKS}.record({id}, "{definition.kind}", {receiver}, {given})')
+        for inner in _returned_functions(node) if definition.kind == "function" else ():
+            given = "arguments" if inner.kind() != "arrow_function" else _parameters(inner)
+            insertions += _first_in(inner, f"{_HOOKS}.recordReturned({id}, () => {_parameters(node)}, {given})")
     return inserted(text, insertions)
+
+
+def _returned_functions(function: "SgNode") -> list["SgNode"]:
+    body = function.field("body")
+    assert body
+    statements = named_children(body) if body.kind() == "statement_block" else []
+    returned = [
+        body,
+        *(value for one in statements if one.kind() == "return_statement" for value in named_children(one)),
+    ]
+    names = {value.text() for value in returned if value.kind() == "identifier"}
+    named = [binding.value for one in statements for binding in functions.bindings(one) if binding.name in names]
+    return [value for value in (*returned, *named) if value.kind() in functions.FUNCTIONS]
+
+
+def _parameters(function: "SgNode") -> str:
+    return f"[{', '.join(_value_of(functions.pattern_of(one)) for one in functions.parameters_of(function))}]"
 
 
 def _value_of(pattern: "SgNode") -> str:
@@ -85,10 +105,12 @@ def _value_of(pattern: "SgNode") -> str:
 
 
 def for_replay(path: str, text: str) -> str:
-    """Each name can be reached, exported or not, and each statement says that it has run."""
+    """Each name can be reached, exported or not. Statements say that they ran, and conditions what they compared."""
     root = syntax.parse(path, text)
     assert root
-    insertions = [_unchecked(text)]
+    operands = list(_operands(root))
+    # Where additions meet, an operand's are the innermost.
+    insertions = [_unchecked(text), *(Insertion(operand.range().end.index, ")") for operand, _, _ in operands)]
     for scope in functions.scopes(root):
         bound = [one for statement in named_children(scope) for one in functions.bindings(statement) if one.expression]
         offers = (f"{_HOOKS}.offer({json.dumps(f'{path}:{one.name}')}, () => {one.expression});" for one in bound)
@@ -96,7 +118,31 @@ def for_replay(path: str, text: str) -> str:
     for definition in _definitions(root):
         insertions += _first_in(definition.node, _ran(path, definition.node))
         insertions += _marks(path, definition.node)
-    return inserted(text, insertions)
+    for operand, site, role in operands:
+        start = operand.range().start
+        insertions.append(Insertion(start.index, f' __remitSee({start.line + 1}, {site}, "{role}", '))
+    see = f"{_HOOKS}.see({json.dumps(path)}, line, site, role, value)"
+    return f"{inserted(text, insertions)}\nfunction __remitSee(line, site, role, value) {{ {see}; return value; }}\n"
+
+
+def _operands(root: "SgNode") -> Iterator[tuple["SgNode", int, str]]:
+    """Of the conditions in functions, each with a number for its condition and its role in `replay/operands.cjs`."""
+    sites = itertools.count()
+    for definition in _definitions(root):
+        for condition in definition.node.find_all(kind="binary_expression"):
+            left, right, operator = (
+                condition.field("left"),
+                condition.field("right"),
+                text_of(condition.field("operator")),
+            )
+            assert left and right
+            if operator in _COMPARISONS:
+                site = next(sites)
+                yield left, site, "first"
+                yield right, site, "next"
+            elif operator in ("&&", "||"):
+                yield left, next(sites), "truth"
+                yield right, next(sites), "truth"
 
 
 def _ran(path: str, node: "SgNode") -> str:

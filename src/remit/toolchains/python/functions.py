@@ -228,13 +228,32 @@ def for_recording(path: str, text: str, folder: str) -> str:
     for node, owner in _parts(root):
         definition = node.field("definition") or node
         function = _function(path, node, owner) if definition.kind() == "function_definition" else None
-        body = [child for child in named_children(definition.field("body")) if not _is_prose(child)]
-        if function and body:
-            at = body[0].range().start.index
-            before = text[text.rfind("\n", 0, at) + 1 : at]
-            call = f"{recorder}.record({function.id!r}, {function.kind!r}, {bool(owner)})"
-            insertions.append(Insertion(at, f"{call}; " if before.strip() else f"{call}\n{before}"))
+        if function is None:
+            continue
+        insertions += _first_in(
+            definition, text, f"{recorder}.record({function.id!r}, {function.kind!r}, {bool(owner)})"
+        )
+        given = ", ".join(f"{parameter.name!r}: {parameter.name}" for parameter in function.parameters)
+        for inner in _returned_functions(definition) if function.kind == "function" else ():
+            insertions += _first_in(inner, text, f"{recorder}.record_returned({function.id!r}, lambda: {{{given}}})")
     return inserted(text, insertions)
+
+
+def _first_in(definition: "SgNode", text: str, call: str) -> list[Insertion]:
+    body = [child for child in named_children(definition.field("body")) if not _is_prose(child)]
+    if not body:
+        return []
+    at = body[0].range().start.index
+    before = text[text.rfind("\n", 0, at) + 1 : at]
+    return [Insertion(at, f"{call}; " if before.strip() else f"{call}\n{before}")]
+
+
+def _returned_functions(definition: "SgNode") -> list["SgNode"]:
+    statements = [node.field("definition") or node for node in named_children(definition.field("body"))]
+    returned = {node.text().removeprefix("return").strip() for node in statements if node.kind() == "return_statement"}
+    return [
+        node for node in statements if node.kind() == "function_definition" and text_of(node.field("name")) in returned
+    ]
 
 
 LANGUAGE = Language(

@@ -6,10 +6,13 @@ const { term, encoder } = require("./terms.cjs");
 
 const MOST_FROM_ONE_LINE = 40;
 const MOST_OF_ONE_FUNCTION = 400;
+// For a changed function, beyond those limits.
+const MOST_EXTRA = 1000;
 const MOST_LOOKS = 20000;
 const MOST_STEPS = 12;
 
 const folder = process.env.REMIT_CALLS;
+const changed = new Set(process.env.REMIT_CHANGED?.split("\n"));
 const counts = new Map();
 // By object: its construction and the calls on it since. They fit a class whose fields have changed.
 const histories = new WeakMap();
@@ -32,9 +35,15 @@ function frames() {
   return Array.isArray(found) ? found : [];
 }
 
+function save(call) {
+  file ??= openSync(`${folder}/remit-${process.pid}-${threadId}`, "a");
+  writeSync(file, `${JSON.stringify(call)}\n`);
+}
+
 function write(id, kind, receiver, given, [own, caller]) {
   const place = `${id} ${caller?.getFileName()}:${caller?.getLineNumber()}`;
-  const isWanted = count(place) <= MOST_FROM_ONE_LINE && count(id) <= MOST_OF_ONE_FUNCTION;
+  const isWithinLimits = count(place) <= MOST_FROM_ONE_LINE && count(id) <= MOST_OF_ONE_FUNCTION;
+  const isWanted = isWithinLimits || (changed.has(id) && count(`extra ${id}`) <= MOST_EXTRA);
   if (!isWanted && kind === "function") return;
   const encode = encoder(histories);
   const args = Array.from(given, encode);
@@ -42,11 +51,7 @@ function write(id, kind, receiver, given, [own, caller]) {
   if (isMember && !histories.has(receiver) && !counts.has(`made ${id.replace(/\.[^.]*$/, "")}`)) {
     histories.set(receiver, [term("recorded", id.replace(/\.[^.]*$/, ""), [null])]);
   }
-  if (isWanted) {
-    file ??= openSync(`${folder}/remit-${process.pid}-${threadId}`, "a");
-    const call = { function: id, receiver: isMember ? encode(receiver) : null, arguments: args };
-    writeSync(file, `${JSON.stringify(call)}\n`);
-  }
+  if (isWanted) save({ function: id, receiver: isMember ? encode(receiver) : null, arguments: args });
   const step = term("recorded", id, [null, ...args]);
   const isOutermost = !own || own.getFileName() !== caller?.getFileName();
   if (kind === "constructor") {
@@ -69,4 +74,15 @@ function record(id, kind, receiver, given) {
   }
 }
 
-if (folder) process.__remit = { record };
+// A call of the inner function that the function `id` returned.
+function recordReturned(id, outerArguments, given) {
+  if (isBusy || count(`returned ${id}`) > MOST_OF_ONE_FUNCTION) return;
+  try {
+    const encode = encoder(histories);
+    save({ function: id, receiver: null, arguments: outerArguments().map(encode), then: Array.from(given, encode) });
+  } catch {
+    // The inner function may have a variable with the name of an outer parameter, which cannot be read yet.
+  }
+}
+
+if (folder) process.__remit = { record, recordReturned };

@@ -6,7 +6,8 @@ const vm = require("node:vm");
 const { offer, modules, prepared, heard } = require("./build.cjs");
 const { load } = require("./load.cjs");
 const { observer, text, privateFields, MOST_ITEMS } = require("./observe.cjs");
-const { term } = require("./terms.cjs");
+const operands = require("./operands.cjs");
+const { term, isPlain } = require("./terms.cjs");
 
 const LINES_OF_A_FILE = 1_000_000;
 const ENGINES_ERRORS = ["TypeError", "RangeError", "ReferenceError", "SyntaxError", "URIError"];
@@ -20,6 +21,7 @@ const exit = process.reallyExit.bind(process);
 const buffer = Buffer.alloc(2 ** 16);
 const offsets = new Map();
 let lines = new Set();
+let steps = 0;
 let hasThrown = false;
 let printed = "";
 
@@ -36,8 +38,11 @@ function say(line) {
 
 function ran(file, line, throws) {
   lines.add(offsets.get(file) + line);
+  steps++;
   hasThrown ||= Boolean(throws);
 }
+
+const see = (file, line, ...rest) => operands.see(offsets.get(file) + line, ...rest);
 
 function seed(state) {
   Math.random = () => (state = (Math.imul(state + 1, 1664525) + 1013904223) >>> 0) / 2 ** 32;
@@ -76,21 +81,30 @@ function callsOf(argument, outcome) {
   return calls && term("calls", "", calls.map((call) => call.given));
 }
 
+// A caller that changes such a result changes something else with it.
+function shared(value, receiver, args) {
+  const isData = Array.isArray(value) || (value && typeof value === "object" && isPlain(value));
+  if (!isData || Object.keys(value).length === 0) return null;
+  if (args.includes(value)) return args.indexOf(value);
+  const fields = Object.values(Object.getOwnPropertyDescriptors(Object(receiver)));
+  return fields.some((field) => field.value === value) ? -1 : null;
+}
+
 function start(request) {
   const { call, receiver, args } = prepared(request.case);
   const before = lines;
   [lines, hasThrown, printed] = [new Set(), false, ""];
   const finish = (outcome) => {
     const own = [...lines];
-    const see = observer(false);
-    const given = term("list", "", args.map((argument) => callsOf(argument, outcome) ?? see(argument)));
-    const seen = { ...outcome, output: text(printed), arguments: given, state: see(receiver) };
+    const observed = observer(false);
+    const given = term("list", "", args.map((argument) => callsOf(argument, outcome) ?? observed(argument)));
+    const seen = { ...outcome, output: text(printed), arguments: given, state: observed(receiver) };
     for (const line of before) lines.add(line);
     return { seen, own };
   };
   const returning = (value) => {
     const returned = observer(true)(value);
-    return finish({ returned, nonsense: NONSENSE.test(JSON.stringify(returned)) });
+    return finish({ returned, shared: shared(value, receiver, args), nonsense: NONSENSE.test(JSON.stringify(returned)) });
   };
   try {
     const value = call();
@@ -106,7 +120,8 @@ function start(request) {
 async function answer(request) {
   const milliseconds = Math.ceil(request.seconds * 1000);
   seed(request.seed);
-  lines = new Set();
+  [lines, steps] = [new Set(), 0];
+  operands.start();
   let found = within(milliseconds, () => start(request));
   if (found.later) {
     let timer;
@@ -114,17 +129,19 @@ async function answer(request) {
     found = await Promise.race([found.later.catch((error) => ({ unbuilt: text(error) })), late]);
     clearTimeout(timer);
   }
-  return `${JSON.stringify(found.seen ?? found)}\t${JSON.stringify([[...lines], found.own ?? []])}`;
+  const trace = [[...lines], found.own ?? [], steps, [...operands.entries.values()]];
+  return `${JSON.stringify(found.seen ?? found)}\t${JSON.stringify(trace)}`;
 }
 
 async function main() {
-  process.__remit = { offer, ran };
+  process.__remit = { offer, ran, see };
   process.exit = (code) => {
     throw Object.assign(new Error(String(code)), { name: "process.exit" });
   };
   process.on("uncaughtException", () => {}).on("unhandledRejection", () => {});
   process.stdout.write = process.stderr.write = (said) => Boolean((printed = (printed + said).slice(0, 10_000)));
-  const { files, private_fields } = nextRequest();
+  const { files, private_fields, watched } = nextRequest();
+  for (const [first, end] of watched) for (let line = first; line < end; line++) operands.watched.add(line);
   for (const name of private_fields) privateFields.add(name);
   const places = files.map((file) => path.join(process.env.REMIT_CHECKOUT, file));
   const failed = {};

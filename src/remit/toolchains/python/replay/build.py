@@ -9,6 +9,7 @@ import enum
 import functools
 import importlib
 import importlib.util
+import inspect
 import marshal
 import os
 import pickle
@@ -76,7 +77,7 @@ def build(term: Any) -> Any:
     if kind == "record":
         return types.SimpleNamespace(**arguments(parts)[1])
     if kind == "state":
-        value = object.__new__(named(name))
+        value = _blank(named(name))
         for attribute, part in arguments(parts)[1].items():
             object.__setattr__(value, attribute, part)
         return value
@@ -87,6 +88,12 @@ def build(term: Any) -> Any:
                 _on(value, step_kind, step_name, *arguments(given[1:]))()
         return value
     return prepared(term)[0]()
+
+
+def _blank(kind: Any) -> Any:
+    """An object that none of the project's code has filled in. A base class in C must make its own."""
+    base = next(base for base in kind.__mro__ if not inspect.isfunction(base.__new__))
+    return base.__new__(kind)
 
 
 def arguments(parts: list[Any]) -> tuple[list[Any], dict[str, Any]]:

@@ -10,12 +10,14 @@ import os
 import sys
 import threading
 from types import FrameType
-from typing import Any
+from typing import Any, Callable
 
 from .terms import ROOT, Encoder, address, keyword, term
 
 MOST_FROM_ONE_LINE = 40
 MOST_OF_ONE_FUNCTION = 400
+MOST_EXTRA = 1000
+"""For a changed function, beyond those limits."""
 MOST_STEPS = 12
 MOST_OBJECTS = 5000
 
@@ -23,6 +25,7 @@ _ONLY_LOOK = {"__repr__", "__str__", "__len__", "__hash__", "__eq__", "__iter__"
 
 _folder = os.environ.get("REMIT_CALLS")
 _file = os.open(f"{_folder}/remit-{os.getpid()}", os.O_WRONLY | os.O_CREAT | os.O_APPEND) if _folder else None
+_changed = os.environ.get("REMIT_CHANGED", "").split("\n")
 _counts: collections.Counter[Any] = collections.Counter()
 _histories: dict[int, tuple[Any, list[Any]]] = {}
 """By id: the object, and its construction and the calls on it since. They fit a class whose fields have changed."""
@@ -35,14 +38,39 @@ def _write(entry: Any) -> None:
 
 
 def record(function: str, kind: str, is_in_a_class: bool) -> None:
+    _guarded(_record, function, kind, is_in_a_class, sys._getframe(1))
+
+
+def record_returned(function: str, outer_arguments: Callable[[], dict[str, Any]]) -> None:
+    """A call of the inner function that `function` returned."""
+    _guarded(_record_returned, function, outer_arguments, sys._getframe(1))
+
+
+def _guarded(work: Callable[..., None], *arguments: Any) -> None:
     if getattr(_busy, "now", False):
         return
     _busy.now = True
     try:
         with contextlib.suppress(Exception):
-            _record(function, kind, is_in_a_class, sys._getframe(1))
+            work(*arguments)
     finally:
         _busy.now = False
+
+
+def _record_returned(function: str, outer_arguments: Callable[[], dict[str, Any]], frame: FrameType) -> None:
+    _counts[function, "returned"] += 1
+    if _counts[function, "returned"] > MOST_OF_ONE_FUNCTION:
+        return
+    encoder, found = Encoder(_histories), inspect.getargvalues(frame)
+    outer = [keyword(name, encoder.argument(value)) for name, value in outer_arguments().items()]
+    count = frame.f_code.co_argcount
+    by_position = [*(found.locals[name] for name in found.args[:count]), *found.locals.get(found.varargs or "", ())]
+    by_name = {
+        **{name: found.locals[name] for name in found.args[count:]},
+        **found.locals.get(found.keywords or "", {}),
+    }
+    then = [*map(encoder.argument, by_position), *encoder.keywords(by_name, 0)]
+    _write({"function": function, "receiver": None, "arguments": outer, "then": then})
 
 
 def _record(function: str, kind: str, is_in_a_class: bool, frame: FrameType) -> None:
@@ -54,16 +82,18 @@ def _record(function: str, kind: str, is_in_a_class: bool, frame: FrameType) -> 
     place = (function, frame.f_back and (frame.f_back.f_code, frame.f_back.f_lineno))
     _counts[place] += 1
     is_wanted = _counts[place] <= MOST_FROM_ONE_LINE and _counts[function] < MOST_OF_ONE_FUNCTION
-    if not is_wanted and (kind == "function" or _counts[place] > 5 * MOST_FROM_ONE_LINE):
+    is_extra = not is_wanted and function in _changed and _counts[function, "extra"] < MOST_EXTRA
+    if not (is_wanted or is_extra) and (kind == "function" or _counts[place] > 5 * MOST_FROM_ONE_LINE):
         return
     _counts[function] += is_wanted
+    _counts[function, "extra"] += is_extra
     encoder, given = Encoder(_histories), _given(frame)
     first = next(iter(given), None)
     has_receiver = kind != "function" or (is_in_a_class and first in ("cls", "klass"))
     receiver = given.pop(first) if has_receiver and first else None
     arguments = [keyword(name, encoder.argument(value)) for name, value in given.items()]
     is_outermost = has_receiver and not _is_within_a_method_of(receiver, frame)
-    if is_wanted:
+    if is_wanted or is_extra:
         target = encoder.argument(receiver) if kind not in ("function", "constructor") else None
         _write({"function": function, "receiver": target, "arguments": arguments})
     if is_outermost and frame.f_code.co_name == "__init__" and len(_histories) < MOST_OBJECTS:

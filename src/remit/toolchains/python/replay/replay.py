@@ -18,9 +18,10 @@ from pathlib import Path
 from types import FrameType
 from typing import Any
 
+from . import operands
 from .build import module_at, prepared
 from .observe import MOST_ITEMS, Observer, text
-from .terms import ROOT, project_path, term
+from .terms import ROOT, attributes, project_path, term
 
 MOST_TRACED_LINES = 5000
 MOST_BYTES = 4 * 2**30
@@ -32,10 +33,11 @@ class TimeIsUp(BaseException):
 
 
 class Tracer:
-    def __init__(self, files: list[str]) -> None:
-        self.offsets = {path: number * LINES_OF_A_FILE for number, path in enumerate(files)}
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self.offsets = {path: number * LINES_OF_A_FILE for number, path in enumerate(settings["files"])}
+        self.operands = operands.watch(self.offsets, {line for span in settings["watched"] for line in range(*span)})
         self.lines: set[int] = set()
-        self.room = 0
+        self.room = self.steps = 0
 
     def start(self) -> None:
         self.lines, self.room = set(), MOST_TRACED_LINES
@@ -49,6 +51,7 @@ class Tracer:
         def on_line(frame: FrameType, event: str, _: Any) -> Any:
             self.lines.add(offset + (frame.f_lineno or 0))
             self.room -= 1
+            self.steps += 1
             if self.room < 0:
                 sys.settrace(None)
             return on_line
@@ -85,14 +88,23 @@ async def _awaited(value: Any) -> Any:
     return iter(items)
 
 
-def _outcome(call: Any) -> dict[str, Any]:
+def _shared(value: Any, receiver: Any, given: list[Any]) -> int | None:
+    """A caller that changes such a result changes something else with it."""
+    if type(value) not in (list, dict, set) or not value:
+        return None
+    fields = attributes(receiver).values()
+    holders = [*enumerate(given), *((-1, field) for field in fields)]
+    return next((number for number, held in holders if held is value), None)
+
+
+def _outcome(call: Any, receiver: Any, given: list[Any]) -> dict[str, Any]:
     try:
         value = call()
         if inspect.iscoroutine(value) or inspect.isasyncgen(value):
             import asyncio
 
             value = asyncio.run(_awaited(value))
-        return {"returned": Observer(advances_iterators=True).see(value)}
+        return {"returned": Observer(advances_iterators=True).see(value), "shared": _shared(value, receiver, given)}
     except (TimeIsUp, MemoryError, KeyboardInterrupt):
         raise
     except BaseException as error:
@@ -112,7 +124,7 @@ def _replay(case: list[Any], tracer: Tracer, printed: io.StringIO) -> tuple[dict
         warnings.simplefilter("always")
         warnings.simplefilter("ignore", ResourceWarning)
         tracer.start()
-        seen = _outcome(call)
+        seen = _outcome(call, receiver, given)
         sys.settrace(None)
     own, tracer.lines = tracer.lines, tracer.lines | before
     said = [f"{warning.category.__name__}: {warning.message}\n" for warning in warned]
@@ -139,6 +151,8 @@ def _time_is_up(*_: Any) -> None:
 
 def _answer(request: dict[str, Any], tracer: Tracer, printed: io.StringIO) -> tuple[dict[str, Any], list[int]]:
     random.seed(request["seed"])
+    tracer.steps = 0
+    tracer.operands.start()
     try:
         # The second timer ends the process, where code in C or an `except` keeps the first from working.
         signal.setitimer(signal.ITIMER_VIRTUAL, request["seconds"] + 0.5)
@@ -178,15 +192,16 @@ def main() -> None:
     printed = sys.stdout = sys.stderr = io.StringIO()
     with (pipes / "requests").open() as requests, (pipes / "answers").open("w", buffering=1) as answers:
         settings = json.loads(requests.readline())
+        tracer, process = Tracer(settings), os.getpid()
         answers.write(json.dumps(_load(settings)) + "\n")
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
         time.sleep = lambda seconds: None
         signal.signal(signal.SIGALRM, _time_is_up)
-        tracer, process = Tracer(settings["files"]), os.getpid()
         while request := json.loads(requests.readline()):
             seen, own = _answer(request, tracer, printed)
             if os.getpid() != process:
                 break
-            answers.write(f"{json.dumps(seen)}\t{json.dumps([sorted(tracer.lines), own])}\n")
+            trace = [list(tracer.lines), own, tracer.steps, list(tracer.operands.entries.values())]
+            answers.write(f"{json.dumps(seen)}\t{json.dumps(trace)}\n")
     os._exit(0)

@@ -1,0 +1,60 @@
+"""Changes a call so that a comparison that it ran may come out otherwise, or as a tie."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+from remit.checks.behaviour import terms
+from remit.checks.behaviour.replayer import Comparison
+from remit.checks.behaviour.terms import Term, Value, is_a, is_number
+
+_LARGEST_RESIZE = 300
+
+
+def steered(call: Term, comparisons: list[Comparison], line: int, random: Random) -> Term | None:
+    """By a comparison near the line. None if no part of the call seems to feed it."""
+    usable = [one for one in comparisons if one.left is not None and one.right != []]
+    if not usable:
+        return None
+    [chosen] = random.choices(usable, [1 / (1 + abs(one.line - line)) for one in usable])
+    has, wanted = chosen.left, random.choice(chosen.right) if isinstance(chosen.right, list) else chosen.right
+    if random.random() < 0.3:
+        has, wanted = wanted, has
+    if is_number(wanted):
+        wanted += random.choice((0, 0, 0, 1, -1))
+    places = list(terms.places(call))
+    options = [(place, new) for place, value in places for new in _replaced(value, has, wanted, random)]
+    if is_number(has) and is_number(wanted) and (not options or random.random() < 0.4):
+        by = (wanted - has) * random.choice((1, 1, -1))
+        options = [(place, new) for place, value in places for new in _shifted(value, by, random)]
+    varied = terms.replaced(call, *random.choice(options)) if options else None
+    return varied if isinstance(varied, Term) else None
+
+
+def _replaced(value: Value, has: Value, wanted: Value, random: Random) -> Iterator[Value]:
+    """Where the operand is in the value: itself, a part of a text, a numeral, or a character's code."""
+    if is_number(value) and is_number(wanted) and value == has:
+        yield type(value)(wanted)
+    if not isinstance(value, str):
+        return
+    spellings = [(str(has), str(wanted))]
+    if isinstance(has, int) and isinstance(wanted, int) and 0 < has < 0x110000 and 0 < wanted < 0x110000:
+        spellings.append((chr(has), chr(wanted)))
+    for old, new in spellings:
+        if found := [*re.finditer(re.escape(old), value, re.I)]:
+            match = random.choice(found)
+            yield value[: match.start()] + new + value[match.end() :]
+
+
+def _shifted(value: Value, by: float, random: Random) -> Iterator[Value]:
+    """The operand may be a sum that holds a number, or the length of a text or a list."""
+    if is_number(value) and abs(value) < 1e15:
+        yield type(value)(value + by)
+    if not 1 <= abs(by) <= _LARGEST_RESIZE:
+        return
+    count = int(by)
+    if isinstance(value, str):
+        at = random.randint(0, max(0, len(value) + min(count, 0)))
+        yield value[:at] + (value[at - 1 : at] or "a") * count + value[at - min(count, 0) :]
+    elif is_a(value, "list", "iterator") and value.parts:
+        yield value.having(*(value.parts * (abs(count) + 1))[: max(0, len(value.parts) + count)])
