@@ -394,7 +394,12 @@ def test_a_lost_copy_a_renamed_keyword_and_a_method_that_moved_to_a_base_class(c
         "class Base:\n    def half(self, n: int):\n        return int(n / 2)\nclass Box(Base):\n    pass\n"
     )
     result = compare(comparing, {"kit.py": old}, {"kit.py": new})
-    for row in ("returns a new value -> rows itself", "width=3): ", "most=", "Box().half(-1): -1 -> 0"):
+    for row in (
+        "returns a new value -> rows itself",
+        "unexpected keyword argument 'width'",
+        "most=4",
+        "Box().half(-1): -1 -> 0",
+    ):
         assert row in result.output
     assert differing(result) == {"kept", "cut", "_pad", "Base.half"}
 
