@@ -408,3 +408,16 @@ def test_a_docstring_that_was_only_indented_anew_is_no_difference(comparing):
     code = 'def usage():\n    """{}"""\n    return {}usage.__doc__\n'
     old, new = code.format(" Usage:  \n      kit\n    ", ""), code.format("Usage:\n    kit", "'' + ")
     assert compare(comparing, {"kit.py": old}, {"kit.py": new}).status == "pass"
+
+
+def test_a_returned_object_is_used_and_a_changed_default_is_read(comparing):
+    code = (
+        "class Rate:\n    def __init__(self, n):\n        self._n = n\n    def cents(self):\n        return self._n\n"
+        "def rate(n: int):\n    return Rate(n * {0})\n"
+        "def connect(timeout={0}):\n    return None\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(100)}, {"kit.py": code.format(10)})
+    assert result.output.splitlines() == [
+        "rate(1).cents(): 100 -> 10",
+        "not flagged: connect: the default of timeout is 100 -> 10",
+    ]

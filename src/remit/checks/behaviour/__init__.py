@@ -19,7 +19,7 @@ MOST_ROWS = 12
 
 _LANGUAGES = [toolchain.language for toolchain in TOOLCHAINS if toolchain.language]
 _RECORDING_SHARE = 0.4
-_LEAST_SEARCH_SHARE, _SHARE_OF_EACH_FUNCTION, _MOST_SEARCH_SHARE = 0.16, 0.015, 0.5
+_LEAST_SEARCH_SHARE, _SHARE_OF_EACH_FUNCTION, _MOST_SEARCH_SHARE = 0.19, 0.015, 0.5
 """Of the time. A usual change takes far less than all of it."""
 TRIES_FOR_EACH_SECOND = 500
 
@@ -69,9 +69,11 @@ def compare(subject: Subject, chosen: Scope, seconds: float) -> Behaviour:
         return Behaviour(unreached=chosen.left_out | {pair.new.name: str(why) for pair in chosen.changed})
     redacted = subject.bench.ledger.redactor.text
     rows = table.without_repeats([table.row(pair, trial, chosen.language, redacted) for pair, trial in examples])
+    shown = {row.function for row in rows}
+    for pair in (pair for pair in chosen.changed if pair.new.name not in shown):
+        rows += table.changed_defaults(pair, chosen.language, redacted)
     unreached = dict(_unreached(both, hunts, unloaded))
     if is_cut_short:
-        shown = {row.function for row in rows}
         unconfirmed = (hunt.pair.new.name for hunt in hunts if hunt.differing and hunt.pair.new.name not in shown)
         unreached |= dict.fromkeys(unconfirmed, "it seemed to differ, and the time was up before that was confirmed")
     return Behaviour(

@@ -13,6 +13,7 @@ from remit.toolchains.functions import Function, Language
 
 MOST_CALLERS = 40
 FARTHEST_CALLER = 3
+"""In steps through public functions."""
 
 _WRITES = re.compile(
     r"\b(?:self|this) \. \S+ (?:[-+*/|&?]*= |[.\[]|\+\+|--)|= (?:self|this) \. \S+ (?!\()|\bsuper\b|\bdel "
@@ -118,12 +119,14 @@ def _callers(changed: list[Pair], everything: list[Pair]) -> list[Pair]:
     classes = {(pair.new.path, pair.new.owner) for pair in changed if _may_change_its_object(pair)}
     found: list[Pair] = []
     nearer = changed
-    for distance in range(FARTHEST_CALLER):
+    distance = 0
+    while nearer and distance < FARTHEST_CALLER:
         wanted = {_called_as(pair.new) for pair in nearer}
         nearer = [pair for pair in rest if not wanted.isdisjoint(pair.new.tokens) and _is_a_use(pair.new, wanted)]
-        if not distance:
+        if not found:
             nearer += [pair for pair in rest if (pair.new.path, pair.new.owner) in classes and pair not in nearer]
         found += nearer
+        distance += any(not pair.new.is_private for pair in nearer)
         taken = {pair.new.id for pair in nearer}
         rest = [pair for pair in rest if pair.new.id not in taken]
     return [pair for pair in found if pair.new.is_callable and not pair.new.is_private][:MOST_CALLERS]

@@ -10,7 +10,7 @@ from remit.checks.behaviour import shapes, terms
 from remit.checks.behaviour.recording import Recording, call_of
 from remit.checks.behaviour.scope import Pair, Scope
 from remit.checks.behaviour.shapes import ANY, INTEGER, NUMBER, TEXT
-from remit.checks.behaviour.terms import Term, Value, is_a, is_number
+from remit.checks.behaviour.terms import Term, Value, is_number
 from remit.toolchains.functions import Constant, Function, Parameter
 
 DEEPEST = 4
@@ -63,19 +63,6 @@ class Inputs:
         """Set when a value's type was a mere guess."""
         self.shape_of = cache(self._shape_of)
         self.tested_for = cache(self._tested_for)
-        self.seen_for: dict[str, list[Value]] = defaultdict(list)
-        """What the tests gave to each parameter, to all of one name, and to each `.key` of a dictionary."""
-        self.keys_beside: dict[str, list[str]] = defaultdict(list)
-        """By function: the keys of the dictionaries that the tests gave to it."""
-        for id, calls in recording.calls.items():
-            for call in calls[:: 1 + len(calls) // (300 if id == pair.new.id else 60)]:
-                for parameter, value in given_in(call, self.functions[id]):
-                    self.seen_for[parameter.name].append(value)
-                    self.seen_for[f"{id} {parameter.name}"].append(value)
-                    for entry in value.parts if is_a(value, "dict") else ():
-                        if is_a(entry, "pair") and isinstance(entry.parts[0], str):
-                            self.seen_for[f".{entry.parts[0]}"].append(entry.parts[1])
-                            self.keys_beside[id].append(entry.parts[0])
         own_calls = recording.all_of(pair.new)
         sampled = random.sample(own_calls, min(len(own_calls), 150))
         self.seen_texts = [text for call in sampled for _, text in terms.places(call) if isinstance(text, str)]
@@ -146,6 +133,12 @@ class Inputs:
             return call.having(None, *call.parts[1:])
         return self.call(member, depth, has_receiver=False)
 
+    def use_of(self, call: Term, class_name: str) -> Term | None:
+        """A use of a public member of the object that a call gives."""
+        members = [one for one in self.functions.values() if one.kind == "method" and one.owner == class_name]
+        step = self.step(self.random.choice(members)) if members else None
+        return step.having(call, *step.parts[1:]) if step and not step.name.startswith(("_", "#")) else None
+
     def instance(self, address: str, depth: int) -> Term:
         if recorded := self.recording.calls.get(address):
             return self.random.choice(recorded)
@@ -156,7 +149,7 @@ class Inputs:
         tested = self.tested_for(function.id, parameter.name)
         if tested and not parameter.annotation and self.random.random() < 0.25:
             return self.of_a_shape(self.random.choice(tested), depth)
-        seen = self.seen_for.get(f"{function.id} {parameter.name}") or self.seen_for.get(parameter.name)
+        seen = self.recording.given.get(f"{function.id} {parameter.name}") or self.recording.given.get(parameter.name)
         shape = self.shape_of(function.id, parameter)
         if seen and (shape == ANY or self.random.random() < 0.6):
             return self.random.choice(seen)
@@ -334,11 +327,3 @@ def _member_names(function: Function) -> list[str]:
     taken_apart = re.findall(r"[{,] (\w+) (?=[,}=:])", " ".join(tokens))
     words = [text for text in function.constants if isinstance(text, str) and text.isidentifier()]
     return [name for name in (*members, *taken_apart, *words) if name not in ("length", "prototype")]
-
-
-def given_in(call: Term, function: Function) -> list[tuple[Parameter, Value]]:
-    arguments = call.parts[1:] if call.kind in terms.USES else call.parts
-    by_name = {argument.name: argument.parts[0] for argument in arguments if is_a(argument, "keyword")}
-    by_position = [argument for argument in arguments if not is_a(argument, "keyword")]
-    named = [(parameter, by_name[parameter.name]) for parameter in function.parameters if parameter.name in by_name]
-    return [*zip(function.parameters, by_position, strict=False), *named]

@@ -15,7 +15,7 @@ from remit.checks.subject import Subject
 from remit.git import lines
 from remit.rules import paths
 from remit.rules.settings import Suite
-from remit.toolchains.functions import Function
+from remit.toolchains.functions import Function, Parameter
 from remit.toolchains.runners import folder
 from remit.workspace.workspace import workspace
 
@@ -32,6 +32,10 @@ class Recording:
     """By function."""
     calls_of_results: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
     """By function: the calls of a function that it returned."""
+    given: dict[str, list[Value]] = field(default_factory=lambda: defaultdict(list))
+    """What the tests gave to each parameter, to all of one name, and to each `.key` of a dictionary."""
+    keys: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """By function: the keys of the dictionaries that it got."""
     python: dict[str, Any] = field(default_factory=dict)
     """How the tests ran Python: its path, and what it imports from."""
     seconds: float = 0
@@ -109,6 +113,17 @@ def _take(entry: dict[str, Any], functions: dict[str, Function], recording: Reco
         recording.calls_of_results[function.id].append(Term("method", "", (call, *later)))
     else:
         recording.calls[function.id].append(call)
+        _index(call, function, recording)
+
+
+def _index(call: Term, function: Function, recording: Recording) -> None:
+    for parameter, value in given_in(call, function):
+        recording.given[parameter.name].append(value)
+        recording.given[f"{function.id} {parameter.name}"].append(value)
+        for entry in value.parts if is_a(value, "dict") else ():
+            if is_a(entry, "pair") and isinstance(entry.parts[0], str):
+                recording.given[f".{entry.parts[0]}"].append(entry.parts[1])
+                recording.keys[function.id].append(entry.parts[0])
 
 
 def call_of(function: Function, receiver: Value, arguments: list[Value]) -> Term:
@@ -117,6 +132,14 @@ def call_of(function: Function, receiver: Value, arguments: list[Value]) -> Term
     if function.kind == "value":
         return Term("value", function.id)
     return Term("new" if function.kind == "constructor" else "call", function.id, tuple(arguments))
+
+
+def given_in(call: Term, function: Function) -> list[tuple[Parameter, Value]]:
+    arguments = call.parts[1:] if call.kind in terms.USES else call.parts
+    by_name = {argument.name: argument.parts[0] for argument in arguments if is_a(argument, "keyword")}
+    by_position = [argument for argument in arguments if not is_a(argument, "keyword")]
+    named = [(parameter, by_name[parameter.name]) for parameter in function.parameters if parameter.name in by_name]
+    return [*zip(function.parameters, by_position, strict=False), *named]
 
 
 def _resolved(value: Value, functions: dict[str, Function]) -> Value:

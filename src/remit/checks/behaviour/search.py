@@ -129,9 +129,12 @@ class Hunt:
             self._note(trial)
         if not (old.unbuilt or new.unbuilt or old.endless or new.endless):
             self.seeds.offer(trial)
+        is_of_the_function = call.name in (self.pair.new.id, self.pair.new.last_name)
         is_third_call = is_of_the_result and terms.is_a(call.parts[0], "method")
         if terms.is_a(old.outcome, "function") and not is_third_call:
             self._try_the_result(trial)
+        elif terms.is_a(old.outcome, "object") and is_of_the_function and self.random.random() < 0.3:
+            self._use_the_result(trial, old.outcome.name)
 
     def _note(self, trial: Trial) -> None:
         kind = (*trial.kind, trial.lines & self.versions.changed_lines)
@@ -139,6 +142,12 @@ class Hunt:
         is_better = known is not None and rank(trial) < rank(known)
         if is_better or (known is None and len(self.differing) < MOST_NOTED):
             self.differing[kind] = trial
+
+    def _use_the_result(self, trial: Trial, class_name: str) -> None:
+        """An object that was returned may hold what differs in private fields."""
+        self.inputs.is_unsure = trial.is_unsure
+        if use := self.inputs.use_of(trial.call, class_name):
+            self._try(use, self.inputs.is_unsure, None)
 
     def _try_the_result(self, trial: Trial) -> None:
         """A function that was returned is known only by calling it."""
@@ -154,8 +163,9 @@ def rank(trial: Trial) -> tuple[bool, bool, bool, int]:
 
 
 def hunt(versions: Versions, pairs: list[Pair], recording: Recording, seconds: float, most_tries: int) -> list[Hunt]:
-    """The functions take turns."""
+    """The functions take turns. Half of the time is enough if each changed one has differed by then."""
     until = time.monotonic() + seconds
+    halfway = until - seconds / 2
     changed = max(1, sum(pair.is_changed for pair in pairs))
     hunts: list[Hunt] = []
     queue: deque[Hunt | Pair] = deque(pairs)
@@ -166,13 +176,15 @@ def hunt(versions: Versions, pairs: list[Pair], recording: Recording, seconds: f
             hunts.append(turn)
         if turn.take_a_turn(TURN_SECONDS * _weight(turn, len(queue) / changed)):
             queue.append(turn)
+        if time.monotonic() > halfway and sum(bool(one.pair.is_changed and one.differing) for one in hunts) == changed:
+            break
     return hunts
 
 
 def _weight(hunt: Hunt, others_for_each_changed: float) -> float:
     """The time goes to where an edit is reached and no difference is known yet, and most of all to what changed."""
-    if hunt.differing or not hunt.compared:
+    if hunt.differing:
         return 1
     if hunt.pair.is_changed:
-        return max(3, others_for_each_changed)
+        return max(3, others_for_each_changed) if hunt.compared else 1
     return 3 if hunt.seeds.reach_an_edit else 0.5

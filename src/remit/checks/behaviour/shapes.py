@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 from remit.checks.behaviour.terms import Term, Value
 from remit.toolchains.functions import Function, Parameter
@@ -138,6 +138,7 @@ def declared(parameter: Parameter) -> Term:
     return by_default.get(type(default_of(parameter)), ANY)
 
 
+@lru_cache(maxsize=512)
 def from_use(function: Function, name: str, depth: int = 0) -> Term:
     tokens = ("", "", *function.tokens, "", "", "", "")
     found: list[Term] = []
@@ -204,6 +205,7 @@ def _keyed(function: Function) -> Term:
     return Term("dict-of", "", members) if members else Term("dict", "", (TEXT, ANY))
 
 
+@lru_cache(maxsize=512)
 def _element(function: Function, name: str, depth: int) -> Term:
     """From the variables of the function's loops and small functions, whichever list they go through."""
     if depth > 1:

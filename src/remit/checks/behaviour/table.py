@@ -1,13 +1,13 @@
 """A difference, as a row that a person can read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from operator import eq
 from pathlib import PurePosixPath
 
-from remit.checks.behaviour import comparing, terms
+from remit.checks.behaviour import comparing, shapes, terms
 from remit.checks.behaviour.comparing import Found, Seen
-from remit.checks.behaviour.inputs import given_in
+from remit.checks.behaviour.recording import given_in
 from remit.checks.behaviour.scope import Pair
 from remit.checks.behaviour.terms import Term, Value, is_a
 from remit.checks.behaviour.versions import Trial
@@ -55,6 +55,25 @@ def row(pair: Pair, trial: Trial, language: Language, redacted: Callable[[str], 
         new=_cut(spelled(new), same_start, LONGEST_VALUE),
         was_handled=comparing.is_sound(trial.old) and not (is_no_promise or pair.is_internal),
     )
+
+
+def changed_defaults(pair: Pair, language: Language, redacted: Callable[[str], str]) -> Iterator[Difference]:
+    """They are read and not run, since a default such as a cache's size may take more calls to show than are made."""
+    before = {parameter.name: shapes.default_of(parameter) for parameter in pair.old.parameters}
+    for parameter in pair.new.parameters if not pair.new.is_private else ():
+        defaults = before.get(parameter.name), shapes.default_of(parameter)
+        if None not in defaults and defaults[0] != defaults[1]:
+            old, new = (_cut(safe(redacted(terms.spelled(one, language))), 0, LONGEST_VALUE) for one in defaults)
+            yield Difference(
+                function=pair.new.name,
+                path=printable(pair.new.path),
+                line=pair.new.lines[0],
+                call=pair.new.name,
+                where=f"the default of {safe(parameter.name)} is",
+                old=old,
+                new=new,
+                was_handled=False,
+            )
 
 
 def _whole(pair: Pair, trial: Trial, found: Found) -> tuple[str, Value, Value]:

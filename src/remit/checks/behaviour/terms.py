@@ -52,11 +52,10 @@ def is_number(value: Value) -> TypeGuard[int | float]:
 
 def parsed(data: Any) -> Value:
     """Raises ValueError for anything else than a term."""
-    match data:
-        case [str(kind), str(name), list(parts)]:
-            return Term(kind, name, tuple(map(parsed, parts)))
-        case None | str() | int() | float():
-            return data
+    if data is None or isinstance(data, (str, int, float)):
+        return data
+    if type(data) is list and len(data) == 3 and type(data[0]) is type(data[1]) is str and type(data[2]) is list:
+        return Term(data[0], data[1], tuple(map(parsed, data[2])))
     raise ValueError("not a term")
 
 

@@ -4,7 +4,8 @@ import math
 import re
 
 from remit.checks.behaviour import shapes, terms
-from remit.checks.behaviour.inputs import Inputs, given_in
+from remit.checks.behaviour.inputs import Inputs
+from remit.checks.behaviour.recording import given_in
 from remit.checks.behaviour.terms import Term, Value, is_a, is_number
 
 LONGEST_TEXT = 3000
@@ -306,12 +307,12 @@ class Varier:
         """A name that the code reads or the tests give, and a value for it."""
         inputs = self.inputs
         name = self.random.choice(
-            self.random.choice((inputs.keys, inputs.keys_beside[inputs.pair.new.id] or inputs.keys))
+            self.random.choice((inputs.keys, inputs.recording.keys[inputs.pair.new.id] or inputs.keys))
         )
         tested = inputs.tested_for(inputs.pair.old.id, name)
         if tested and not inputs.is_typed and self.random.random() < 0.4:
             return name, inputs.of_a_shape(self.random.choice(tested))
-        seen = inputs.seen_for.get(f".{name}")
+        seen = inputs.recording.given.get(f".{name}")
         inputs.is_unsure |= not seen
         return name, self.random.choice(seen or (True, True, False, inputs.integer(), inputs.integer(), inputs.text()))
 

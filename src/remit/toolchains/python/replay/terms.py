@@ -142,6 +142,8 @@ class Encoder:
             return term("iterator", "", self.each(itertools.islice(copy.copy(value), 40), depth))
         if kind is re.Pattern:
             return term("call", "re:compile", [value.pattern, int(value.flags)] if type(value.pattern) is str else [])
+        if kind is re.Match and type(value.string) is str:
+            return term("method", "match", self.each([value.re, value.string, value.start()], depth))
         given = _arguments_of(value)
         if given is None:
             return None
