@@ -35,6 +35,8 @@ class Hunt:
         self.random = Random(pair.new.id)
         self.inputs = Inputs(versions.scope, pair, recording, self.random)
         self.recorded = recording.all_of(pair.new)
+        self.waiting = self.random.sample(self.recorded, len(self.recorded))
+        """The recorded calls that have not been tried."""
         self.compared = 0
         """The calls that the old code handled, and that reached the change."""
         self.covered: set[int] = set()
@@ -57,16 +59,15 @@ class Hunt:
 
     def _candidates(self) -> Iterator[tuple[Term, bool, Term | None]]:
         function, inputs, varier = self.pair.new, self.inputs, Varier(self.inputs)
-        waiting = self.random.sample(self.recorded, len(self.recorded))
-        for _ in range(min(len(waiting), RECORDED_FIRST)):
-            yield self._with_a_receiver(waiting.pop()), False, None
+        for _ in range(min(len(self.waiting), RECORDED_FIRST)):
+            yield self._with_a_receiver(self.waiting.pop()), False, None
         for number in range(1 if function.kind == "value" else self.most_tries):
             is_beside_the_change = number > TRIES_TO_REACH_THE_CHANGE and not (self.compared or self.pair.is_changed)
             has_enough = number > self.most_tries / 8 and len(self.differing) >= MOST_KINDS
             if is_beside_the_change or has_enough or self._slow_calls > MOST_SLOW_CALLS + number / 300:
                 return
-            if waiting and (number % 4 == 0 or not self.seeds.reach_an_edit):
-                yield self._with_a_receiver(waiting.pop()), False, None
+            if self.waiting and (number % 4 == 0 or not self.seeds.reach_an_edit):
+                yield self._with_a_receiver(self.waiting.pop()), False, None
             if number == GUESSES:
                 yield from self._with_lost_keywords()
             inputs.is_unsure = False
@@ -186,5 +187,7 @@ def _weight(hunt: Hunt, others_for_each_changed: float) -> float:
     if hunt.differing:
         return 1
     if hunt.pair.is_changed:
-        return max(3, others_for_each_changed) if hunt.compared else 1
-    return 3 if hunt.seeds.reach_an_edit else 0.5
+        return max(4, others_for_each_changed / 2) if hunt.compared else 1
+    if hunt.seeds.reach_an_edit:
+        return 3
+    return 2 if hunt.waiting and hunt.compared else 0.5

@@ -193,7 +193,7 @@ class Varier:
             math.floor(number) + 0.5,
             random.randint(-3, 6) + 0.5,
             constant * random.choice((0.5, 1.5, 2.5, 0.9999, 0.99995, 1.0001)),
-            math.floor(number) + random.choice((0.25, 0.125, 0.375, 0.05, 0.005, 0.675, 0.999)),
+            math.floor(number) + random.choice((0.25, 0.125, 0.375, 0.05, 0.005, 0.675, 0.999, 0.9999995)),
             number / random.choice((2, 10, 1000)),
             float(number),
         ]
