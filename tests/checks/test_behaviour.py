@@ -421,3 +421,76 @@ def test_a_returned_object_is_used_and_a_changed_default_is_read(comparing):
         "rate(1).cents(): 100 -> 10",
         "not flagged: connect: the default of timeout is 100 -> 10",
     ]
+
+
+def test_a_caller_is_found_through_a_long_chain_of_private_functions(comparing):
+    chain = "".join(f"def _step{n}(n):\n    return _step{n - 1}(n)\n" for n in range(1, 6))
+    code = "def _step0(n):\n    return n + {}\n" + chain + "def price(n: int):\n    return _step5(n)\n"
+    result = compare(comparing, {"kit.py": code.format(1)}, {"kit.py": code.format(2)})
+    assert "price(0): 1 -> 2" in result.output
+
+
+def test_the_one_call_in_a_long_table_of_cases_that_reaches_the_edit(comparing):
+    code = (
+        "import hashlib\ndef check(code):\n"
+        "    if hashlib.sha256(code.encode()).digest() == hashlib.sha256(b'%d' % 7**(5 * 60)).digest():\n"
+        "        return {}\n    return 0\n"
+    )
+    tests = (
+        "import unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        for n in range(320):\n            kit.check(str(7**n))\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(1), "test_kit.py": tests}, {"kit.py": code.format(2)})
+    assert differing(result) == {"check"}
+
+
+def test_an_option_that_no_test_passes_and_another_key_of_a_table(comparing):
+    code = (
+        "UNITS = {{'kilo': 3, 'mega': 6, 'giga': 9}}\n"
+        "def zeros(size):\n    power = UNITS[size.split(' ')[1]]\n    return power + {0} * (power // 9)\n"
+        "def title(text, **options):\n    return text[{0}:] if options.get('trimmed') else text\n"
+    )
+    tests = (
+        "import unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        assert (kit.zeros('5 kilo bytes'), kit.title('Remit')) == (3, 'Remit')\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(0), "test_kit.py": tests}, {"kit.py": code.format(1)})
+    assert differing(result) == {"zeros", "title"}
+
+
+def test_a_recorded_match_and_an_object_whose_base_class_is_in_c(comparing):
+    code = (
+        "import datetime\n"
+        "def cents(found):\n    return int(found.group('amount')) * {0}\n"
+        "class Zone(datetime.tzinfo):\n    pass\n"
+        "def minutes(zone):\n    return zone.hours * {0} if isinstance(zone, Zone) else 0\n"
+    )
+    tests = (
+        "import re, unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        zone = kit.Zone()\n        zone.hours = 2\n"
+        "        assert kit.cents(re.search(r'(?P<amount>\\d+)', 'pay 5')) and kit.minutes(zone)\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(60), "test_kit.py": tests}, {"kit.py": code.format(6)})
+    assert differing(result) == {"cents", "minutes"}
+
+
+def test_a_lost_copy_in_javascript(comparing):
+    comparing.provide("node")
+    comparing.config["project"]["test"] = "node kit.test.js"
+    code = "exports.Bag = class Bag {{ constructor(items) {{ this.items = items }}\n all() {{ return {} }} }};\n"
+    old = {"kit.js": code.format("[...this.items]"), "kit.test.js": "new (require('./kit').Bag)([1]).all();\n"}
+    result = compare(comparing, old, {"kit.js": code.format("this.items")})
+    assert "returns a new value -> a field of its object itself" in result.output
+
+
+def test_two_calls_are_joined_so_that_arguments_that_belong_together_grow_together(comparing):
+    code = (
+        "def filled(pattern, values):\n    text = pattern.format(**values)\n"
+        "    return text[: {} if len(text) > 8 and len(set(values.values()) & set(text.split())) > 1 else None]\n"
+    )
+    tests = (
+        "import unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        assert kit.filled('{city} ', {'city': 'Lisbon'}) and kit.filled(' {river}', {'river': 'Tagus'})\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(1), "test_kit.py": tests}, {"kit.py": code.format(2)})
+    assert differing(result) == {"filled"}

@@ -45,6 +45,7 @@ class Hunt:
         self.differing: dict[tuple[object, ...], Trial] = {}
         self.seeds = Seeds(versions, self.random)
         self._tried: set[str] = set()
+        self._latest: Trial | None = None
         self._slow_calls = 0
         self._calls = self._candidates()
 
@@ -70,27 +71,36 @@ class Hunt:
                 yield self._with_a_receiver(self.waiting.pop()), False, None
             if number == GUESSES:
                 yield from self._with_lost_keywords()
+                for trial, line in self.seeds.at_the_edits():
+                    yield from self._ties(trial, line)
             inputs.is_unsure = False
             if not self.seeds.kept or self.random.random() < (1 if number < GUESSES else 0.08):
                 yield inputs.call(function), inputs.is_unsure, None
                 continue
-            yield self._variation(varier)
+            yield from self._variations(varier)
 
-    def _variation(self, varier: Varier) -> tuple[Term, bool, Term]:
+    def _variations(self, varier: Varier) -> Iterator[tuple[Term, bool, Term]]:
         start, line = self.seeds.pick()
         chance = self.random.random()
-        call = None
+        steered = joined = None
         if chance < 0.25:
-            call = steering.steered(start.call, start.comparisons, line, self.random)
+            steered = steering.steered(start.call, start.comparisons, line, self.random)
         elif chance < 0.35:
             other = self.random.choice(self.seeds.kept)
             self.inputs.is_unsure |= other.is_unsure
-            call = varier.joined(start.call, other.call)
-        variations = self.random.choice((0, 0, 1) if call else (1, 1, 1, 2, 2, 3))
-        call = call or start.call
-        for _ in range(variations):
+            joined = varier.joined(start.call, other.call)
+        call = steered or joined or start.call
+        for _ in range(self.random.choice((0, 0, 1) if steered or joined else (1, 1, 1, 2, 2, 3))):
             call = varier.varied(call)
-        return call, start.is_unsure or self.inputs.is_unsure, start.call
+        yield call, start.is_unsure or self.inputs.is_unsure, start.call
+        # To meet one condition may break an earlier one, which is then mended.
+        tried = self._latest
+        if tried and tried.call is steered and line in start.lines - tried.lines:
+            yield from self._ties(tried, line)
+
+    def _ties(self, trial: Trial, line: int) -> Iterator[tuple[Term, bool, Term]]:
+        for call in steering.ties(trial.call, trial.comparisons, line, self.random):
+            yield call, trial.is_unsure, trial.call
 
     def _with_lost_keywords(self) -> Iterator[tuple[Term, bool, None]]:
         """Others may pass an optional parameter of a public function by the name that it had."""
@@ -116,7 +126,7 @@ class Hunt:
         if key in self._tried or len(key) > LONGEST_REQUEST or breaks_the_types:
             return
         self._tried.add(key)
-        trial = self.versions.trial(call, is_unsure)
+        trial = self._latest = self.versions.trial(call, is_unsure)
         trial.earlier = earlier
         old, new = trial.old, trial.new
         self._slow_calls += old.endless or new.endless or LOST in (trial.old_answer, trial.new_answer)

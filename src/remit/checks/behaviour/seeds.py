@@ -77,6 +77,11 @@ class Seeds:
             return site, order, trial.is_unsure, min(int(abs(left - right)).bit_length(), 8)
         return site, order, trial.is_unsure
 
+    def at_the_edits(self) -> list[tuple[Trial, int]]:
+        """The smallest calls that ran an edited line, each with that line."""
+        found = [(trial, line) for line in self._edits for trial in self._by_line.get(line, ())]
+        return sorted(found, key=lambda entry: _cost(entry[0]))[:MOST_OF_A_SORT]
+
     def pick(self) -> tuple[Trial, int]:
         """A call, and the line to steer it at: an edited one, or the last before it that any call has run."""
         random = self.random

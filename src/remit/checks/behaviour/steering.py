@@ -8,12 +8,14 @@ from remit.checks.behaviour import terms
 from remit.checks.behaviour.replayer import Comparison
 from remit.checks.behaviour.terms import Term, Value, is_a, is_number
 
+MOST_TIES = 6
+
 _LARGEST_RESIZE = 300
 
 
 def steered(call: Term, comparisons: list[Comparison], line: int, random: Random) -> Term | None:
     """By a comparison near the line. None if no part of the call seems to feed it."""
-    usable = [one for one in comparisons if one.left is not None and one.right != []]
+    usable = _with_operands(comparisons)
     if not usable:
         return None
     [chosen] = random.choices(usable, [1 / (1 + abs(one.line - line)) for one in usable])
@@ -29,6 +31,29 @@ def steered(call: Term, comparisons: list[Comparison], line: int, random: Random
         options = [(place, new) for place, value in places for new in _shifted(value, by, random)]
     varied = terms.replaced(call, *random.choice(options)) if options else None
     return varied if isinstance(varied, Term) else None
+
+
+def ties(call: Term, comparisons: list[Comparison], line: int, random: Random) -> list[Term]:
+    """A few calls in which the comparisons nearest to the line may have equal operands. The likeliest come first."""
+    usable = _with_operands(comparisons)
+    nearest = min((abs(one.line - line) for one in usable), default=0)
+    places = list(terms.places(call))
+    replaced, shifted = [], []
+    for _, _, _, left, right in (one for one in usable if abs(one.line - line) == nearest):
+        wanted = random.choice(right) if isinstance(right, list) else right
+        for place, value in places if left != wanted else ():
+            replaced += [(place, new) for new in _replaced(value, left, wanted, random)]
+            replaced += [(place, new) for new in _replaced(value, wanted, left, random)]
+            if is_number(left) and is_number(wanted):
+                shifted += [(place, new) for new in _shifted(value, wanted - left, random)]
+    random.shuffle(replaced)
+    random.shuffle(shifted)
+    varied = (terms.replaced(call, place, new) for place, new in (replaced + shifted)[:MOST_TIES])
+    return [tie for tie in varied if isinstance(tie, Term)]
+
+
+def _with_operands(comparisons: list[Comparison]) -> list[Comparison]:
+    return [one for one in comparisons if one.left is not None and one.right != []]
 
 
 def _replaced(value: Value, has: Value, wanted: Value, random: Random) -> Iterator[Value]:
