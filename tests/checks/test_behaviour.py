@@ -9,6 +9,7 @@ from support.programs import MODULES
 from support.world import builds, item, objects, plans
 
 from remit.checks import behaviour
+from remit.checks.behaviour.comparing import Seen, between, without_noise
 
 # Each function: as it was, with a slip, and rewritten without one.
 PYTHON = {
@@ -494,3 +495,9 @@ def test_two_calls_are_joined_so_that_arguments_that_belong_together_grow_togeth
     )
     result = compare(comparing, {"kit.py": code.format(1), "test_kit.py": tests}, {"kit.py": code.format(2)})
     assert differing(result) == {"filled"}
+
+
+def test_a_clock_is_noise_even_if_two_runs_of_the_base_read_nearly_the_same_time():
+    old, old_again, new = (Seen(returned=1_800_000_000 + seconds) for seconds in (0.001, 0.0015, 0.5))
+    assert (between(old, old_again), len(between(old, new))) == ([], 1)
+    assert without_noise(between(old, new), old, old_again) == []

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, PlainValidator, ValidationError
@@ -65,15 +66,16 @@ def _value(parsed: object) -> Value:
     return parsed
 
 
-def between(old: Seen, new: Seen) -> list[Found]:
+def between(old: Seen, new: Seen, tolerance: float = _LAST_DIGITS) -> list[Found]:
     """Two errors that nobody meant are no difference, whatever they say."""
     if old.unbuilt or new.unbuilt or old.endless or not (old.is_handled or new.is_handled):
         return []
-    found = [Found("result", *one) for one in _differences(old.outcome, new.outcome)]
+    differences = partial(_differences, tolerance=tolerance)
+    found = [Found("result", *one) for one in differences(old.outcome, new.outcome)]
     if new.endless or old.raised != new.raised:
         return found
-    found += (Found("arguments", *one) for one in _differences(_value(old.arguments), _value(new.arguments)))
-    found += (Found("state", *one) for one in _differences(_value(old.state), _value(new.state)))
+    found += (Found("arguments", *one) for one in differences(_value(old.arguments), _value(new.arguments)))
+    found += (Found("state", *one) for one in differences(_value(old.state), _value(new.state)))
     if old.shared is None and new.shared is not None:
         found.append(Found("sharing", (), None, new.shared))
     if old.output != new.output:
@@ -87,7 +89,8 @@ def without_noise(found: list[Found], old: Seen, old_again: Seen) -> list[Found]
     """Leaves out what differs between two runs of the old code."""
     if old_again.unbuilt or old_again.endless or old.raised != old_again.raised:
         return []
-    noise = between(old, old_again)
+    # Two readings of the clock may be alike to twelve digits, and a third one not.
+    noise = between(old, old_again, tolerance=0)
 
     def is_noise(one: Found) -> bool:
         return any(
@@ -106,8 +109,8 @@ def is_sound(seen: Seen) -> bool:
     return seen.is_handled and not seen.nonsense
 
 
-def _differences(old: Value, new: Value, path: Path = ()) -> Iterator[tuple[Path, Value, Value]]:
-    if is_a(old, "unseen") or is_a(new, "unseen") or _are_alike(old, new):
+def _differences(old: Value, new: Value, tolerance: float, path: Path = ()) -> Iterator[tuple[Path, Value, Value]]:
+    if is_a(old, "unseen") or is_a(new, "unseen") or _are_alike(old, new, tolerance):
         return
     if not (isinstance(old, Term) and isinstance(new, Term)) or old.kind != new.kind:
         yield path, old, new
@@ -116,23 +119,23 @@ def _differences(old: Value, new: Value, path: Path = ()) -> Iterator[tuple[Path
         fields = {part.name: part.parts[0] for part in new.parts if is_a(part, "keyword") and part.parts}
         for field in (part for part in old.parts if is_a(part, "keyword") and part.parts):
             now = fields.get(field.name, Term("text", "nothing"))
-            yield from _differences(field.parts[0], now, (*path, f".{field.name}"))
+            yield from _differences(field.parts[0], now, tolerance, (*path, f".{field.name}"))
     elif old.name != new.name or len(old.parts) != len(new.parts) or _keys(old) != _keys(new):
         yield path, old, new
     else:
         for number, (first, second) in enumerate(zip(old.parts, new.parts, strict=True)):
             if is_a(first, "pair") and is_a(second, "pair"):
-                yield from _differences(first.parts[-1], second.parts[-1], (*path, f"[{first.parts[0]!r}]"))
+                yield from _differences(first.parts[-1], second.parts[-1], tolerance, (*path, f"[{first.parts[0]!r}]"))
             else:
-                yield from _differences(first, second, (*path, f"[{number}]"))
+                yield from _differences(first, second, tolerance, (*path, f"[{number}]"))
 
 
 def _keys(value: Term) -> list[str]:
     return [terms.key(part.having(*part.parts[:1])) for part in value.parts if is_a(part, "pair")]
 
 
-def _are_alike(old: Value, new: Value) -> bool:
+def _are_alike(old: Value, new: Value, tolerance: float) -> bool:
     """Another order of additions changes the last digits of a fraction."""
     if is_number(old) and is_number(new) and old != new and float in (type(old), type(new)):
-        return max(abs(old), abs(new)) < 1e300 and math.isclose(old, new, rel_tol=_LAST_DIGITS)
+        return max(abs(old), abs(new)) < 1e300 and math.isclose(old, new, rel_tol=tolerance)
     return not isinstance(old, Term) and type(old) is type(new) and old == new
