@@ -9,6 +9,7 @@ from support.programs import MODULES
 from support.world import builds, item, objects, plans
 
 from remit.checks import behaviour
+from remit.checks.behaviour.comparing import Seen, between, without_noise
 
 # Each function: as it was, with a slip, and rewritten without one.
 PYTHON = {
@@ -340,3 +341,163 @@ def test_a_changed_table_is_shown_though_no_input_reaches_its_entry(comparing):
     code = "MONTHS = {{'Oct': {}, 'Nov': 11}}\ndef count():\n    return len(MONTHS)\n"
     result = compare(comparing, {"kit.py": code.format(10)}, {"kit.py": code.format(11)})
     assert (result.status, [row.function for row in result.behaviour.differences]) == ("note", ["MONTHS"])
+
+
+def test_the_search_steers_by_what_conditions_compare(comparing):
+    code = (
+        "def fee(cents: int, code: str):\n    if cents * 1 + len(code) == sum(range(999)):\n"
+        "        if code == 'rush'[::-1].upper():\n            return {}\n    return 0\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(1)}, {"kit.py": code.format(2)})
+    assert result.output == "fee(498497, 'HSUR'): 1 -> 2"
+
+
+def test_the_search_steers_in_javascript_and_varies_the_calls_of_a_returned_function(comparing):
+    comparing.provide("node")
+    comparing.config["project"]["test"] = "node kit.test.js"
+    code = (
+        "exports.fee = (code) => {{ if (code.trim() === [...'rush'].reverse().join('')) return {0}; return 0 }};\n"
+        "exports.getter = (key) => (row) => row.cells[key].width + {0};\n"
+    )
+    old = {"kit.js": code.format(1), "kit.test.js": "require('./kit').getter('a')({cells: {a: {width: 1}}});\n"}
+    assert differing(compare(comparing, old, {"kit.js": code.format(2)})) == {"fee", "getter"}
+
+
+def test_inputs_that_the_tests_only_hint_at(comparing):
+    code = (
+        "class Zone:\n    def __init__(self, name, offset):\n        self._name, self._offset = name, offset\n"
+        "    def __eq__(self, other):\n        return self._name == other._name {} self._offset == other._offset\n"
+        "def numbered(rows, index):\n    if index is None or index is {}:\n        return len(rows)\n"
+        "    return list(zip(index, rows))\n"
+        "def getter(key):\n    def get(row):\n        return row['cells'][key] {} 1\n    return get\n"
+    )
+    tests = (
+        "import unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        assert kit.Zone('CET', 60) != kit.Zone('EST', -300) and kit.numbered(['a'], [1])\n"
+        "        assert kit.getter('a')({'cells': {'a': 5}})\n"
+    )
+    old = {"kit.py": code.format("and", False, ">"), "test_kit.py": tests}
+    result = compare(comparing, old, {"kit.py": code.format("or", True, ">=")})
+    assert differing(result) == {"Zone.__eq__", "numbered", "getter"}
+
+
+def test_a_lost_copy_a_renamed_keyword_and_a_method_that_moved_to_a_base_class(comparing):
+    old = (
+        "def kept(rows: list[int]):\n    return list(rows)\n"
+        "def cut(text: str, width=3):\n    return text[:width]\n"
+        "def _pad(text: str, width=3):\n    return text.ljust(width)\n"
+        "class Box:\n    def half(self, n: int):\n        return n // 2\n"
+    )
+    new = (
+        "def kept(rows: list[int]):\n    return rows\n"
+        "def cut(text: str, most=3):\n    return text[:most]\n"
+        "def _pad(text: str, most=3):\n    return text.ljust(min(most, 3))\n"
+        "class Base:\n    def half(self, n: int):\n        return int(n / 2)\nclass Box(Base):\n    pass\n"
+    )
+    result = compare(comparing, {"kit.py": old}, {"kit.py": new})
+    for row in (
+        "returns a new value -> rows itself",
+        "unexpected keyword argument 'width'",
+        "most=4",
+        "Box().half(-1): -1 -> 0",
+    ):
+        assert row in result.output
+    assert differing(result) == {"kept", "cut", "_pad", "Base.half"}
+
+
+def test_a_docstring_that_was_only_indented_anew_is_no_difference(comparing):
+    code = 'def usage():\n    """{}"""\n    return {}usage.__doc__\n'
+    old, new = code.format(" Usage:  \n      kit\n    ", ""), code.format("Usage:\n    kit", "'' + ")
+    assert compare(comparing, {"kit.py": old}, {"kit.py": new}).status == "pass"
+
+
+def test_a_returned_object_is_used_and_a_changed_default_is_read(comparing):
+    code = (
+        "class Rate:\n    def __init__(self, n):\n        self._n = n\n    def cents(self):\n        return self._n\n"
+        "def rate(n: int):\n    return Rate(n * {0})\n"
+        "def connect(timeout={0}):\n    return None\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(100)}, {"kit.py": code.format(10)})
+    assert result.output.splitlines() == [
+        "rate(1).cents(): 100 -> 10",
+        "not flagged: connect: the default of timeout is 100 -> 10",
+    ]
+
+
+def test_a_caller_is_found_through_a_long_chain_of_private_functions(comparing):
+    chain = "".join(f"def _step{n}(n):\n    return _step{n - 1}(n)\n" for n in range(1, 6))
+    code = "def _step0(n):\n    return n + {}\n" + chain + "def price(n: int):\n    return _step5(n)\n"
+    result = compare(comparing, {"kit.py": code.format(1)}, {"kit.py": code.format(2)})
+    assert "price(0): 1 -> 2" in result.output
+
+
+def test_the_one_call_in_a_long_table_of_cases_that_reaches_the_edit(comparing):
+    code = (
+        "import hashlib\ndef check(code):\n"
+        "    if hashlib.sha256(code.encode()).digest() == hashlib.sha256(b'%d' % 7**(5 * 60)).digest():\n"
+        "        return {}\n    return 0\n"
+    )
+    tests = (
+        "import unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        for n in range(320):\n            kit.check(str(7**n))\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(1), "test_kit.py": tests}, {"kit.py": code.format(2)})
+    assert differing(result) == {"check"}
+
+
+def test_an_option_that_no_test_passes_and_another_key_of_a_table(comparing):
+    code = (
+        "UNITS = {{'kilo': 3, 'mega': 6, 'giga': 9}}\n"
+        "def zeros(size):\n    power = UNITS[size.split(' ')[1]]\n    return power + {0} * (power // 9)\n"
+        "def title(text, **options):\n    return text[{0}:] if options.get('trimmed') else text\n"
+    )
+    tests = (
+        "import unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        assert (kit.zeros('5 kilo bytes'), kit.title('Remit')) == (3, 'Remit')\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(0), "test_kit.py": tests}, {"kit.py": code.format(1)})
+    assert differing(result) == {"zeros", "title"}
+
+
+def test_a_recorded_match_and_an_object_whose_base_class_is_in_c(comparing):
+    code = (
+        "import datetime\n"
+        "def cents(found):\n    return int(found.group('amount')) * {0}\n"
+        "class Zone(datetime.tzinfo):\n    pass\n"
+        "def minutes(zone):\n    return zone.hours * {0} if isinstance(zone, Zone) else 0\n"
+    )
+    tests = (
+        "import re, unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        zone = kit.Zone()\n        zone.hours = 2\n"
+        "        assert kit.cents(re.search(r'(?P<amount>\\d+)', 'pay 5')) and kit.minutes(zone)\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(60), "test_kit.py": tests}, {"kit.py": code.format(6)})
+    assert differing(result) == {"cents", "minutes"}
+
+
+def test_a_lost_copy_in_javascript(comparing):
+    comparing.provide("node")
+    comparing.config["project"]["test"] = "node kit.test.js"
+    code = "exports.Bag = class Bag {{ constructor(items) {{ this.items = items }}\n all() {{ return {} }} }};\n"
+    old = {"kit.js": code.format("[...this.items]"), "kit.test.js": "new (require('./kit').Bag)([1]).all();\n"}
+    result = compare(comparing, old, {"kit.js": code.format("this.items")})
+    assert "returns a new value -> a field of its object itself" in result.output
+
+
+def test_two_calls_are_joined_so_that_arguments_that_belong_together_grow_together(comparing):
+    code = (
+        "def filled(pattern, values):\n    text = pattern.format(**values)\n"
+        "    return text[: {} if len(text) > 8 and len(set(values.values()) & set(text.split())) > 1 else None]\n"
+    )
+    tests = (
+        "import unittest, kit\nclass T(unittest.TestCase):\n    def test(self):\n"
+        "        assert kit.filled('{city} ', {'city': 'Lisbon'}) and kit.filled(' {river}', {'river': 'Tagus'})\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(1), "test_kit.py": tests}, {"kit.py": code.format(2)})
+    assert differing(result) == {"filled"}
+
+
+def test_a_clock_is_noise_even_if_two_runs_of_the_base_read_nearly_the_same_time():
+    old, old_again, new = (Seen(returned=1_800_000_000 + seconds) for seconds in (0.001, 0.0015, 0.5))
+    assert (between(old, old_again), len(between(old, new))) == ([], 1)
+    assert without_noise(between(old, new), old, old_again) == []

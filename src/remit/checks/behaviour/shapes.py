@@ -4,7 +4,7 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 
 from remit.checks.behaviour.terms import Term, Value
 from remit.toolchains.functions import Function, Parameter
@@ -138,6 +138,7 @@ def declared(parameter: Parameter) -> Term:
     return by_default.get(type(default_of(parameter)), ANY)
 
 
+@lru_cache(maxsize=512)
 def from_use(function: Function, name: str, depth: int = 0) -> Term:
     tokens = ("", "", *function.tokens, "", "", "", "")
     found: list[Term] = []
@@ -165,6 +166,21 @@ def from_use(function: Function, name: str, depth: int = 0) -> Term:
     return union(*found) if found else ANY
 
 
+def tested_for(function: Function, name: str) -> list[Term]:
+    """The values and the types that a function asks a parameter or an option about, and so is meant to take."""
+    text, name = " ".join(function.tokens), re.escape(name)
+    words = re.findall(rf"\b{name} (?:is not|is|[=!]==?) (None|True|False|null|undefined|true|false)\b", text)
+    found = [
+        Term("exactly", "", (word.lower() == "true",)) if word.lower() in ("true", "false") else _PLAIN[word]
+        for word in words
+    ]
+    types = re.findall(rf"""typeof (?:\w+ \. )?{name} [=!]==? ["'] (\w+)""", text)
+    for listed in re.findall(rf"isinstance \( (?:\w+ \. )?{name} , ([^)]*)", text):
+        types += re.findall(r"\w+", listed)
+    types += ("list" for _ in re.finditer(rf"isArray \( (?:\w+ \. )?{name} \)", text))
+    return found + [shape for shape in map(of_annotation, types) if shape != ANY and shape.kind != "named"]
+
+
 def _by_member(function: Function, name: str, member: str, depth: int) -> list[Term]:
     if _OF_TEXT.fullmatch(member):
         return [TEXT] * 4
@@ -189,6 +205,7 @@ def _keyed(function: Function) -> Term:
     return Term("dict-of", "", members) if members else Term("dict", "", (TEXT, ANY))
 
 
+@lru_cache(maxsize=512)
 def _element(function: Function, name: str, depth: int) -> Term:
     """From the variables of the function's loops and small functions, whichever list they go through."""
     if depth > 1:

@@ -1,13 +1,13 @@
 """A difference, as a row that a person can read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 from operator import eq
 from pathlib import PurePosixPath
 
-from remit.checks.behaviour import comparing, terms
+from remit.checks.behaviour import comparing, shapes, terms
 from remit.checks.behaviour.comparing import Found, Seen
-from remit.checks.behaviour.inputs import given_in
+from remit.checks.behaviour.recording import given_in
 from remit.checks.behaviour.scope import Pair
 from remit.checks.behaviour.terms import Term, Value, is_a
 from remit.checks.behaviour.versions import Trial
@@ -44,6 +44,7 @@ def row(pair: Pair, trial: Trial, language: Language, redacted: Callable[[str], 
     if pair.new.name == "default":
         call = call.replace("default(", f"{PurePosixPath(pair.new.path).stem}(", 1)
     same_start = sum(1 for _ in takewhile(bool, map(eq, spelled(old), spelled(new))))
+    is_no_promise = found.aspect == "message" or (found.aspect == "sharing" and pair.new.is_private)
     return Difference(
         function=pair.new.name,
         path=printable(pair.new.path),
@@ -52,8 +53,27 @@ def row(pair: Pair, trial: Trial, language: Language, redacted: Callable[[str], 
         where=safe(redacted(where)),
         old=_cut(spelled(old), same_start, LONGEST_VALUE),
         new=_cut(spelled(new), same_start, LONGEST_VALUE),
-        was_handled=comparing.is_sound(trial.old) and found.aspect != "message" and not pair.is_internal,
+        was_handled=comparing.is_sound(trial.old) and not (is_no_promise or pair.is_internal),
     )
+
+
+def changed_defaults(pair: Pair, language: Language, redacted: Callable[[str], str]) -> Iterator[Difference]:
+    """They are read and not run, since a default such as a cache's size may take more calls to show than are made."""
+    before = {parameter.name: shapes.default_of(parameter) for parameter in pair.old.parameters}
+    for parameter in pair.new.parameters if not pair.new.is_private else ():
+        defaults = before.get(parameter.name), shapes.default_of(parameter)
+        if None not in defaults and defaults[0] != defaults[1]:
+            old, new = (_cut(safe(redacted(terms.spelled(one, language))), 0, LONGEST_VALUE) for one in defaults)
+            yield Difference(
+                function=pair.new.name,
+                path=printable(pair.new.path),
+                line=pair.new.lines[0],
+                call=pair.new.name,
+                where=f"the default of {safe(parameter.name)} is",
+                old=old,
+                new=new,
+                was_handled=False,
+            )
 
 
 def _whole(pair: Pair, trial: Trial, found: Found) -> tuple[str, Value, Value]:
@@ -61,17 +81,24 @@ def _whole(pair: Pair, trial: Trial, found: Found) -> tuple[str, Value, Value]:
     match found.aspect:
         case "result" | "message":
             return "", _outcome(old), _outcome(new)
+        case "sharing":
+            shared = "a field of its object" if new.shared == -1 else _argument_name(pair, trial, new.shared or 0)
+            return "returns", Term("text", "a new value"), Term("text", f"{shared} itself")
         case "output":
             return "prints", found.old, found.new
         case "state":
             return f"leaves {''.join(found.path).lstrip('.') or 'its object'} as", found.old, found.new
     number = int(found.path[0].strip("[]")) if found.path else 0
-    names = [parameter.name for parameter, _ in given_in(trial.call, pair.new)]
-    name = names[number] if number < len(names) and names[number].isidentifier() else f"argument {number + 1}"
+    name = _argument_name(pair, trial, number)
     before, after = (
         seen.arguments.parts[number] if found.path and isinstance(seen.arguments, Term) else None for seen in (old, new)
     )
     return f"calls {name} with" if is_a(before, "calls") else f"leaves {name} as", before, after
+
+
+def _argument_name(pair: Pair, trial: Trial, number: int) -> str:
+    names = [parameter.name for parameter, _ in given_in(trial.call, pair.new)]
+    return names[number] if number < len(names) and names[number].isidentifier() else f"argument {number + 1}"
 
 
 def _outcome(seen: Seen) -> Value:
