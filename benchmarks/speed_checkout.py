@@ -9,7 +9,7 @@ from remit import sandbox
 from remit.git.repo import Repo
 from remit.rules.settings import Settings
 from remit.workspace.capture import Capture
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import workspace
 
 SEAT = "echo changed >>d1/f1.txt && rm d2/f2.txt && mkdir build && echo new >build/new.txt"
@@ -18,11 +18,11 @@ SEAT = "echo changed >>d1/f1.txt && rm d2/f2.txt && mkdir build && echo new >bui
 def main(count: int) -> None:
     repo = Repo.find(Path.cwd())
     commits = [repo.git("rev-parse", name) for name in ("HEAD", "HEAD^")]
-    site = Site(repo, Settings(), sandbox.choose("auto"), commits[0])
+    spec = WorkspaceSpec(repo, Settings(), sandbox.choose("auto"), commits[0])
     times = []
     for number in range(count):
         began = time.monotonic()
-        with workspace(site, commits[number % 2]) as space:
+        with workspace(spec, commits[number % 2]) as space:
             Capture(space)
             if (ran := space.shell(SEAT, 60)).code != 0:
                 sys.exit(f"The checkout was not fresh: {ran.output}")

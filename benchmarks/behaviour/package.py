@@ -14,14 +14,14 @@ from unittest import mock
 
 from remit import sandbox
 from remit.checks import behaviour
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.checks.subject import Subject
 from remit.git import changes
 from remit.git.repo import Repo
 from remit.rules.settings import Settings
 from remit.rules.values import CheckResult
 from remit.store.ledger import Ledger
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 
 _REGISTRY_SETTINGS = re.compile(r"SSL_CERT_\w+|\w+_CA_(BUNDLE|CERTS)|PIP_\w+|NPM_CONFIG_\w+|\w+_PROXY", re.I)
 _PROGRAMS = ("git", "bwrap", "sh", "bash", "env", "node", "npm", "cp", "chmod", "find", "mkdir", "rm")
@@ -113,10 +113,12 @@ class Package:
         with mock.patch.dict(os.environ, self.env, clear=True):
             repo = Repo.find(self.root)
             settings = Settings.model_validate({"project": {"test": self.test}, "sandbox": {"read": [sys.base_prefix]}})
-            bench = Bench(Site(repo, settings, sandbox.choose("auto"), base), Ledger(repo.common / "remit"))
-            tests = bench.test(head, self.test)
+            runner = CommandRunner(
+                WorkspaceSpec(repo, settings, sandbox.choose("auto"), base), Ledger(repo.common / "remit")
+            )
+            tests = runner.test(head, self.test)
             began = time.monotonic()
-            result = behaviour.check(Subject(bench, changes.describe(repo, base, head), "refactor"))
+            result = behaviour.check(Subject(runner, changes.describe(repo, base, head), "refactor"))
         return result, time.monotonic() - began - tests.seconds
 
 

@@ -13,7 +13,7 @@ from support.programs import MODULES
 from support.world import TESTS
 
 from remit.checks import mutants
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 
 OWN_ENVIRONMENT = dict(os.environ)
 SUMS = "def add(a, b):\n    return a + b\n\n\ndef double(a):\n    return a + a\n"
@@ -92,10 +92,10 @@ def test_the_limit_on_test_runs_holds_across_benches(mutating):
     mutating.config["limits"]["checks"] = 1
     change = subject(mutating, {"sums.py": SUMS})
     command = f"mkdir {mutating.stage}/database && sleep 0.3 && rm -r {mutating.stage}/database"
-    one, other = change.bench, Bench(change.bench.site, change.bench.ledger)
+    one, other = change.runner, CommandRunner(change.runner.spec, change.runner.ledger)
     with ThreadPoolExecutor() as pool:
         trial = pool.submit(one.trial, change.change.head, command, 60)
-        runs = [pool.submit(bench.run, change.change.head, command, reuse="none") for bench in (one, other)]
+        runs = [pool.submit(runner.run, change.change.head, command, reuse="none") for runner in (one, other)]
     assert [run.result().code for run in (trial, *runs)] == [0, 0, 0]
 
 

@@ -133,16 +133,16 @@ def test_a_worker_with_the_same_key_restores_only_the_same_secret(tmp_path):
 
 def test_a_probe_that_an_earlier_release_redacted_never_passes_even_if_its_gate_repeats_it(world):
     base = world.tip()
-    site = world.folder / "site"
-    site.mkdir()
+    spec = world.folder / "site"
+    spec.mkdir()
     # The first process records commands as earlier releases did, and is killed before it can run one.
-    (site / "sitecustomize.py").write_text(
+    (spec / "sitecustomize.py").write_text(
         "import os\nfrom remit.jobs import probe\nfrom remit.store import redaction\n"
         "redaction._RUN_LATER = frozenset()\nprobe._as_written = lambda *_: os._exit(9)\n"
         "redaction.Redactor.text = lambda self, text: self._replaced(text, lambda _: '[redacted]')\n"
     )
     world.script(quality=[objects(finding(probe=f"echo {KEY}")), objects(finding(probe="echo  [redacted]"))])
-    world.env["PYTHONPATH"] = str(site)
+    world.env["PYTHONPATH"] = str(spec)
     assert world.finish(world.start_run()).code == 9
     del world.env["PYTHONPATH"]
     done = world.remit("resume", "--json")

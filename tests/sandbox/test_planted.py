@@ -8,13 +8,13 @@ from support.machine import Machine
 from support.world import CART, FIX, TESTS, builds, item, plans
 
 from remit.checks import planted
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.errors import Refusal
 from remit.git.repo import Repo
 from remit.rules.settings import Settings
 from remit.sandbox.none import NoSandbox
 from remit.store.ledger import Ledger
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 
 IDLE = "import unittest\n\n\nclass Idle(unittest.TestCase):\n    def test_it(self):\n        self.assertTrue(1)\n"
 
@@ -27,9 +27,9 @@ def machine(tmp_path):
 def proof(machine):
     with mock.patch.dict(os.environ, machine.env, clear=True):
         repo = Repo.find(machine.root)
-        site = Site(repo, Settings.model_validate(machine.config), NoSandbox(), machine.tip())
+        spec = WorkspaceSpec(repo, Settings.model_validate(machine.config), NoSandbox(), machine.tip())
         [only] = planted.prove(
-            Bench(site, Ledger(repo.common / "remit")), site.settings.project.all_suites, [machine.tip()]
+            CommandRunner(spec, Ledger(repo.common / "remit")), spec.settings.project.all_suites, [machine.tip()]
         )
     return only
 

@@ -24,7 +24,7 @@ from remit.rules.settings import Settings
 from remit.sandbox.base import Room
 from remit.sandbox.reach import Reach
 from remit.sandbox.srt import Srt, network_settings
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import workspace
 
 NO_GATES = ["--without", "contrarian", "--without", "quality", "--without", "security"]
@@ -135,8 +135,8 @@ def test_an_open_home_and_a_checks_network_open_no_more_than_they_name(machine):
         machine.config["sandbox"] |= {"check_network": True, "allow_domains": f"127.0.0.1:{listed}"}
         machine.config["sandbox"]["write"] += ["~"]
         chosen = Srt((machine.bin / "srt").resolve())
-        site = Site(Repo.find(machine.root), Settings.model_validate(machine.config), chosen, machine.tip())
-        with workspace(site, machine.tip()) as space:
+        spec = WorkspaceSpec(Repo.find(machine.root), Settings.model_validate(machine.config), chosen, machine.tip())
+        with workspace(spec, machine.tip()) as space:
             (space.checkout / "early.js").write_text(f"require('fs').writeFileSync('{machine.home}/escaped', '')")
             ran = space.shell(f"{tries} check; exit 7", 60, env={"NODE_OPTIONS": f"-r {space.checkout}/early.js"})
     assert ran.code == 7, ran.output

@@ -3,7 +3,7 @@
 from support.story import asked, change, result
 from support.world import finding, item, question
 
-from remit.rules import facts, letters, replanning, retro, roster
+from remit.rules import facts, pull_texts, replanning, retro, roster
 from remit.rules.pull_values import Comment, FailedJob
 from remit.rules.replies import BuilderReply, GateReply, LeadReply, ReplanReply, RethinkReply, RetroReply, ShepherdReply
 from remit.rules.steps import step
@@ -125,7 +125,7 @@ class Chaos:
         return [facts.Published(item=id, number=1, url="u", commit=item.change.head, change=item.change, evidence="")]
 
     def post(self, job, item, id):
-        return [facts.Posted(item=id, digest=letters.of(item, step(item)).digest)]
+        return [facts.Posted(item=id, digest=pull_texts.of(item, step(item)).digest)]
 
     def watch(self, job, item, id):
         self.looks += 1
@@ -153,7 +153,7 @@ class Chaos:
         return [facts.Dequeued(item=id)]
 
     def shepherd(self, job, item, id):
-        said, action = item.pull.unheard[0], self.dice.choice(["fix", "answer", "ask", "none"])
+        said, action = item.pull.unanswered[0], self.dice.choice(["fix", "answer", "ask", "none"])
         reply = ShepherdReply(comments=[{"comment": said.id, "action": action, "text": "So."}])
         beyond = facts.Asked(item=id, question=question(), by="shepherd", about=f"comment:{said.id}")
         return [facts.Shepherded(item=id, reply=reply, quoted={said.id: "x"}), *[beyond] * (action == "ask")]

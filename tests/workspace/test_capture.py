@@ -11,7 +11,7 @@ from remit.git.repo import Repo
 from remit.rules.settings import Settings
 from remit.sandbox.bubblewrap import Bubblewrap
 from remit.workspace import capture, snapshots
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import workspace
 
 NEST = "git init -q nested && git -C nested -c user.name=a -c user.email=a@example.org commit -q --allow-empty -m x"
@@ -62,8 +62,8 @@ def test_leftovers_run_nothing_on_the_host_and_lose_no_edit(machine):
 def test_what_git_cannot_read_is_named_at_once(machine, monkeypatch, leftover, named):
     monkeypatch.setattr(os, "environ", machine.env)
     monkeypatch.setattr(snapshots, "SECONDS", 20)
-    site = Site(Repo.find(machine.root), Settings(), Bubblewrap(shutil.which("bwrap")), machine.tip())
-    with workspace(site, machine.tip()) as space:
+    spec = WorkspaceSpec(Repo.find(machine.root), Settings(), Bubblewrap(shutil.which("bwrap")), machine.tip())
+    with workspace(spec, machine.tip()) as space:
         files = capture.Capture(space)
         assert space.shell(leftover, 20).code == 0
         assert named in " ".join(files.take().trouble)

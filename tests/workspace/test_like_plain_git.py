@@ -13,7 +13,7 @@ from remit.git.repo import Repo
 from remit.rules.settings import Settings
 from remit.sandbox.bubblewrap import Bubblewrap
 from remit.workspace.capture import Capture
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import workspace
 
 FOLDERS = ("", "", "a/", "a/b/", "with space/", "é/")
@@ -117,7 +117,9 @@ def test_the_same_edits_give_the_same_tree(tmp_path, monkeypatch, seed):
         world.use_the_newest_git()
     monkeypatch.setattr(os, "environ", world.env)
     script, edited = edits(chance, make_a_history(world, chance))
-    with workspace(Site(Repo.find(world.root), Settings(), Bubblewrap(bwrap), world.tip()), world.tip()) as space:
+    with workspace(
+        WorkspaceSpec(Repo.find(world.root), Settings(), Bubblewrap(bwrap), world.tip()), world.tip()
+    ) as space:
         capture = Capture(space)
         outside, inside = space.share("edits", writable=False)
         (outside / "script").write_bytes(os.fsencode(script))

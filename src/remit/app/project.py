@@ -10,8 +10,8 @@ from remit.git import ranges
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.git.target import TargetGone
-from remit.jobs.context import local_tip
 from remit.jobs.exchange import Exchange, commits_of
+from remit.jobs.target import local_tip
 from remit.rules.facts import Launched
 from remit.rules.settings import Workers
 from remit.rules.state import Item, Run, run_of

@@ -43,7 +43,7 @@ def prepare(project: Project, config: Path | None, say: Say) -> RunStarted:
     written, head = files.read_settings(repo.root, config), preflight.head(repo)
     workers.join(project, written)
     seated = workers.for_a_run(project, written, say) if project.exchange else None
-    site = preflight.site(project, seated or preflight.agents(written, (), say, roles=("planner",)), head, say)
+    spec = preflight.spec(project, seated or preflight.agents(written, (), say, roles=("planner",)), head, say)
     return RunStarted(
         request="",
         target="",
@@ -51,7 +51,7 @@ def prepare(project: Project, config: Path | None, say: Say) -> RunStarted:
         base=head,
         root=str(repo.root),
         installed_for=head,
-        settings=site.settings,
+        settings=spec.settings,
         standards=files.read_standards(repo.root),
     )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from remit.audit import code_map, decisions, environment, gitignore, history, placeholders, untested
-from remit.audit.findings import ACCEPTED, Finding, Outcome, is_accepted
+from remit.audit.findings import ACCEPTED, AuditResult, Finding, is_accepted
 from remit.audit.tree import Tree
 from remit.git.repo import Repo, printable
 from remit.rules import keys
@@ -41,7 +41,7 @@ def run(repo: Repo, days: int) -> list[Result]:
     return [_result(name, outcome, tree.text(ACCEPTED)) for name, outcome in outcomes.items()]
 
 
-def _result(name: str, outcome: Outcome, listing: str) -> Result:
+def _result(name: str, outcome: AuditResult, listing: str) -> Result:
     first: dict[str, Finding] = {}
     for finding in outcome.findings:
         first.setdefault(finding.subject, finding)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Set
 
 from remit.audit import history, mentions, source
-from remit.audit.findings import Finding, Outcome, skip
+from remit.audit.findings import AuditResult, Finding, skip
 from remit.audit.mentions import Mention
 from remit.audit.tree import NO_DOCS, Tree, folders_above, is_code, is_product
 from remit.rules import paths
@@ -32,7 +32,7 @@ class _Places:
         return re.findall(rf"^(?:.*/)?{pattern}$", self._listing, re.M) if path else []
 
 
-def check(tree: Tree) -> Outcome:
+def check(tree: Tree) -> AuditResult:
     path = tree.layout.page("code map")
     page = tree.pages.get(path)
     if page is None or page.is_unwritten:
@@ -50,7 +50,7 @@ def check(tree: Tree) -> Outcome:
             text = f"{mention.path} {'matches nothing' if '*' in mention.path else 'is not'} in the tree"
             findings.append(Finding(path, mention.line, text, mention.path))
     findings += _unreached(product, named)
-    return Outcome(f"compared with {counted(len(product), 'source file')}", tuple(findings))
+    return AuditResult(f"compared with {counted(len(product), 'source file')}", tuple(findings))
 
 
 def _resolve(written: str, present: _Places, past: _Places) -> list[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from remit.audit import source
-from remit.audit.findings import Finding, Outcome, skip
+from remit.audit.findings import AuditResult, Finding, skip
 from remit.audit.history import Recent
 from remit.audit.tree import NO_DOCS, Tree, line_at
 from remit.audit.variables import is_compose
@@ -17,13 +17,13 @@ from remit.toolchains import manifests
 _IMAGE = re.compile(r"""^\s*image:\s*["']?([\w./-]+)""", re.M)
 
 
-def check(tree: Tree, recent: Recent) -> Outcome:
+def check(tree: Tree, recent: Recent) -> AuditResult:
     if not tree.pages:
         return skip(NO_DOCS)
     records = [path for path in tree.pages if path.startswith(f"{tree.layout.folder}/decisions/")]
     findings = list(_index(tree, records))
     if recent.unknown:
-        return Outcome(f"only the index was compared, as {recent.unknown}", tuple(findings), judged=False)
+        return AuditResult(f"only the index was compared, as {recent.unknown}", tuple(findings), judged=False)
     log = "\n".join(map(tree.text, [*records, tree.layout.page("decisions"), tree.layout.page("stack")]))
     new = list(_new_dependencies(tree, recent))
     for name, path in new:
@@ -32,7 +32,9 @@ def check(tree: Tree, recent: Recent) -> Outcome:
             found = _spelling(name.rpartition(":")[2]).search(source.blanked(path, text))
             said = f"{name} is new, and no decision or stack page mentions it"
             findings.append(Finding(path, line_at(text, found.start() if found else 0), said, name))
-    return Outcome(f"compared {counted(len(records), 'decision file')}; new dependencies: {len(new)}", tuple(findings))
+    return AuditResult(
+        f"compared {counted(len(records), 'decision file')}; new dependencies: {len(new)}", tuple(findings)
+    )
 
 
 def _index(tree: Tree, records: list[str]) -> Iterator[Finding]:

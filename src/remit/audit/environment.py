@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from remit.audit import source, variables
-from remit.audit.findings import Finding, Outcome, skip
+from remit.audit.findings import AuditResult, Finding, skip
 from remit.audit.page import LEAD
 from remit.audit.tree import NO_DOCS, Tree, line_at
 from remit.rules import paths
@@ -36,7 +36,7 @@ def is_example(path: str) -> bool:
     )
 
 
-def check(tree: Tree) -> Outcome:
+def check(tree: Tree) -> AuditResult:
     examples = [path for path in tree.ours if is_example(path) and not paths.is_test(path)]
     if not tree.pages and not examples:
         return skip(f"{NO_DOCS}, and no .env.example")
@@ -56,7 +56,7 @@ def check(tree: Tree) -> Outcome:
         for name, path, line in listed
         if not any(_uses(user, tree.text(user), name) for user in users if user not in examples)
     ]
-    return Outcome(f"compared {counted(len({one[0] for one in read + listed}), 'variable')}", tuple(findings))
+    return AuditResult(f"compared {counted(len({one[0] for one in read + listed}), 'variable')}", tuple(findings))
 
 
 def _listed(tree: Tree, examples: list[str]) -> Iterator[tuple[str, str, int]]:

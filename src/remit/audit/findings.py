@@ -16,7 +16,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class AuditResult:
     detail: str
     """What was compared, or why it could not be."""
     findings: tuple[Finding, ...] = ()
@@ -24,8 +24,8 @@ class Outcome:
     """False if any part of the check had nothing to go by."""
 
 
-def skip(why: str) -> Outcome:
-    return Outcome(why, judged=False)
+def skip(why: str) -> AuditResult:
+    return AuditResult(why, judged=False)
 
 
 def is_accepted(id: str, listing: str) -> bool:

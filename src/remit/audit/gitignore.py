@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from remit.audit.environment import is_example
-from remit.audit.findings import Finding, Outcome
+from remit.audit.findings import AuditResult, Finding
 from remit.audit.tree import Tree, folders_above, line_at
 from remit.rules import keys, paths
 from remit.rules.words import counted
@@ -30,10 +30,10 @@ _MADE_BY = {
 _MAY_BUILD = ("package.json", "pyproject.toml", "setup.py")
 
 
-def check(tree: Tree) -> Outcome:
+def check(tree: Tree) -> AuditResult:
     files = [path for path in tree.files if not paths.is_test(path)]
     findings = [*_secrets(tree, files), *_present(tree, files), *_to_come(tree)]
-    return Outcome(f"compared with {counted(len(tree.files), 'file')}", tuple(findings))
+    return AuditResult(f"compared with {counted(len(tree.files), 'file')}", tuple(findings))
 
 
 def _state(tree: Tree, path: str) -> str:

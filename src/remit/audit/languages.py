@@ -8,7 +8,7 @@ from functools import cache
 
 import stopwordsiso
 
-from remit.audit.findings import Finding, Outcome, skip
+from remit.audit.findings import AuditResult, Finding, skip
 from remit.audit.tree import Tree, line_at
 
 SETTINGS = ".bemyagent/settings.json"
@@ -17,14 +17,14 @@ _FEWEST_SIGNS = 3
 _UNSPACED = {"HIRAGANA": "ja", "KATAKANA": "ja", "HANGUL": "ko", "THAI": "th", "CJK": "zh"}
 
 
-def check(tree: Tree) -> Outcome:
+def check(tree: Tree) -> AuditResult:
     passages = [(page.path, line, text) for page in tree.pages.values() for line, text in page.prose]
     text = tree.text(SETTINGS)
     try:
         settings = json.loads(text.strip() or "{}")
     except json.JSONDecodeError as error:
         broken = Finding(SETTINGS, error.lineno, f"this is not JSON: {error.msg}", SETTINGS)
-        return Outcome(f"the language in {SETTINGS} cannot be read", (broken,), judged=False)
+        return AuditResult(f"the language in {SETTINGS} cannot be read", (broken,), judged=False)
     chosen = settings.get("language") if isinstance(settings, dict) else None
     votes = Counter(found for _, _, passage in passages if (found := _likeliest(passage)))
     most = max(votes, key=votes.__getitem__, default="en")
@@ -39,7 +39,7 @@ def check(tree: Tree) -> Outcome:
     if chosen and len(findings) > max(len(tree.pages), votes.total() / 2) and most != expected:
         said = f"language is {chosen}, but most of the docs read as {most}"
         findings = [Finding(SETTINGS, line_at(text, max(0, text.find('"language"'))), said, "language")]
-    return Outcome(f"the language is {expected}", tuple(findings))
+    return AuditResult(f"the language is {expected}", tuple(findings))
 
 
 def other_than(expected: str, passage: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from remit.audit import languages
-from remit.audit.findings import Finding, Outcome, skip
+from remit.audit.findings import AuditResult, Finding, skip
 from remit.audit.page import SPAN, UNPOPULATED, Page
 from remit.audit.tree import NO_DOCS, Tree
 from remit.rules.words import counted
@@ -20,14 +20,14 @@ _PLACEHOLDER = re.compile(
 _STATUS = re.compile(r"(?i:status)\W*TODO\b")
 
 
-def check(tree: Tree) -> Outcome:
+def check(tree: Tree) -> AuditResult:
     if not tree.pages:
         return skip(NO_DOCS)
     plan = tree.layout.page("plan")
     findings = [finding for page in tree.pages.values() for finding in _in_page(page, page.path == plan)]
     mixed = languages.check(tree)
     detail = f"read {counted(len(tree.pages), 'page')}; {mixed.detail}"
-    return Outcome(detail, (*findings, *mixed.findings), mixed.judged)
+    return AuditResult(detail, (*findings, *mixed.findings), mixed.judged)
 
 
 def _in_page(page: Page, is_plan: bool) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import chain, repeat
 
 from remit.audit import source
-from remit.audit.findings import Finding, Outcome, skip
+from remit.audit.findings import AuditResult, Finding, skip
 from remit.audit.history import Recent, Step
 from remit.audit.tree import Tree, is_product
 from remit.rules import paths
@@ -17,7 +17,7 @@ _NAMED_BY_FOLDER = ("__init__", "__main__", "index", "mod", "lib", "main")
 _RUST_TESTS = "#[cfg(test)]"
 
 
-def check(tree: Tree, recent: Recent) -> Outcome:
+def check(tree: Tree, recent: Recent) -> AuditResult:
     if recent.unknown:
         return skip(recent.unknown)
     tests_of = cache(lambda index: _changed_tests(tree, recent.steps[index]))
@@ -39,7 +39,7 @@ def check(tree: Tree, recent: Recent) -> Outcome:
         # With the content in the subject, accepting this change does not accept the next.
         subject = f"{path}@{hashlib.sha256(text.encode()).hexdigest()[:8]}"
         findings.append(Finding(path, line, f"changed {where}, and no test with it or for it since", subject))
-    return Outcome(f"{counted(changed, 'source file')} changed in {counted(recent.days, 'day')}", tuple(findings))
+    return AuditResult(f"{counted(changed, 'source file')} changed in {counted(recent.days, 'day')}", tuple(findings))
 
 
 def _last_change(tree: Tree, recent: Recent, path: str) -> tuple[int, str] | None:

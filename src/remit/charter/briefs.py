@@ -276,7 +276,7 @@ def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:
     assert change and pull
 
     def before(comment: Comment) -> list[str]:
-        heard = [one for one in pull.known.values() if one.thread == comment.thread and one not in pull.unheard]
+        heard = [one for one in pull.known.values() if one.thread == comment.thread and one not in pull.unanswered]
         replies = {to.id: f"\n\nRemit: {text}" for to, text in pull.replies}
         return [f"{one.author}: {one.text}{replies.get(one.id, '')}" for one in heard[-4:]]
 
@@ -285,7 +285,7 @@ def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:
     return _render("shepherd", "shepherd", ShepherdReply, repo, item, change.base, **more)
 
 
-def unruled(goal: str, charter: str = "", standards: str = "") -> str:
+def without_charter(goal: str, charter: str = "", standards: str = "") -> str:
     """It names no run and no item, so that two of them differ only in what they are given."""
     reply = _schema_text(BuilderReply, "builder")
     return (

@@ -1,6 +1,6 @@
 """E5: the item's acceptance commands pass."""
 
-from remit.checks.bench import Outcome
+from remit.checks.command_runner import CommandResult
 from remit.checks.subject import Subject, does_not_apply, worst
 from remit.rules.values import CheckResult
 from remit.rules.words import counted
@@ -11,14 +11,14 @@ NAME = "accept"
 def check(subject: Subject) -> CheckResult:
     if not subject.accept:
         return does_not_apply(NAME, "there are no acceptance commands")
-    outcomes = [subject.bench.run(subject.change.head, command, reuse="green") for command in subject.accept]
+    outcomes = [subject.runner.run(subject.change.head, command, reuse="green") for command in subject.accept]
     failed = [_failure(subject, outcome) for outcome in outcomes if not outcome.green]
     return worst(
         failed or [CheckResult(name=NAME, status="pass", detail=f"{counted(len(outcomes), 'command')} passed")]
     )
 
 
-def _failure(subject: Subject, outcome: Outcome) -> CheckResult:
+def _failure(subject: Subject, outcome: CommandResult) -> CheckResult:
     """It may hide other failures on the next tree, so no waiver follows it there."""
     detail = f"`{outcome.command}` {outcome.ending}"
     failures = (f"{detail} at {subject.change.tree}",)

@@ -80,9 +80,9 @@ def _left_out(check: Check, subject: Subject, earlier: dict[str, CheckResult]) -
 
 def _may_test_side_by_side(subject: Subject) -> bool:
     """Two runs must not meet on a port or in one of the owner's services."""
-    site = subject.bench.site
-    is_apart = site.sandbox.isolates and not (site.settings.project.services or site.settings.sandbox.check_network)
-    return is_apart and site.settings.limits.checks > 1 and not site.preparation(subject.change.head).unknown
+    spec = subject.runner.spec
+    is_apart = spec.sandbox.isolates and not (spec.settings.project.services or spec.settings.sandbox.check_network)
+    return is_apart and spec.settings.limits.checks > 1 and not spec.preparation(subject.change.head).unknown
 
 
 def _run_ahead(subject: Subject, to_do: Sequence[Check]) -> None:

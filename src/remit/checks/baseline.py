@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from remit.checks import causes, failures
-from remit.checks.bench import Bench, Outcome
 from remit.checks.causes import Cause, Finding
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.errors import UnsoundTests
 from remit.git import extras
 from remit.git.repo import printable
@@ -28,27 +28,27 @@ _NO_NETWORK = re.compile(
 _NO_SERVICE = re.compile(r"Connection refused|ECONNREFUSED", re.I)
 
 
-def test_base(bench: Bench, commit: str, *, may_be_red: bool) -> Iterator[Outcome]:
+def test_base(runner: CommandRunner, commit: str, *, may_be_red: bool) -> Iterator[CommandResult]:
     """Each suite's outcome, then each lint command's. A red base is allowed; one that cannot run is not."""
-    project = bench.site.settings.project
+    project = runner.spec.settings.project
     for suite in project.all_suites:
-        outcome = bench.test(commit, suite.test, reuse="green")
-        require_what_the_owner_has(bench, suite, commit)
+        outcome = runner.test(commit, suite.test, reuse="green")
+        require_what_the_owner_has(runner, suite, commit)
         if not may_be_red or outcome.did_not_run or outcome.code is None:
             require_it_ran(outcome, "If the missing module is what you are asking for, add --red-base.")
         yield outcome
     for command in project.lint or ():
-        outcome = bench.run(commit, command, reuse="green")
+        outcome = runner.run(commit, command, reuse="green")
         require_it_ran(outcome)
         yield outcome
 
 
-def cannot_start(outcome: Outcome) -> str | None:
+def cannot_start(outcome: CommandResult) -> str | None:
     missing = None if outcome.green or outcome.having("pass") else _MISSING_MODULE.search(outcome.output)
     return outcome.did_not_run or (missing[0].strip() if missing else None)
 
 
-def require_it_ran(outcome: Outcome, if_intended: str = "") -> None:
+def require_it_ran(outcome: CommandResult, if_intended: str = "") -> None:
     if outcome.code is None:
         raise UnsoundTests(
             f"`{outcome.command}` timed out on the base.", f"Raise check_seconds under [limits] {IN_CONFIG}."
@@ -64,16 +64,16 @@ def require_it_ran(outcome: Outcome, if_intended: str = "") -> None:
         )
 
 
-def require_what_the_owner_has(bench: Bench, suite: Suite, commit: str) -> None:
+def require_what_the_owner_has(runner: CommandRunner, suite: Suite, commit: str) -> None:
     """A test that only Remit keeps from running must never excuse a change."""
-    base = bench.test(commit, suite.test)
+    base = runner.test(commit, suite.test)
     if base.code is None:
         return
-    silent = (base.having("skip") | base.having("fail")) - failures.on_the_base(bench, suite, commit).flaky
+    silent = (base.having("skip") | base.having("fail")) - failures.on_the_base(runner, suite, commit).flaky
     if silent or not base.green:
-        _require_the_services(bench)
-        _require_the_submodules(bench, commit)
-    if finding := causes.find(bench, suite, commit, base, silent) or _for_want_of_a_network(bench, base, silent):
+        _require_the_services(runner)
+        _require_the_submodules(runner, commit)
+    if finding := causes.find(runner, suite, commit, base, silent) or _for_want_of_a_network(runner, base, silent):
         settings = " and ".join(cause.setting for cause in finding.causes)
         withheld = ", ".join(f'"{cause.name}"' for cause in finding.causes)
         lacks = f"A checkout lacks {' and '.join(cause.text for cause in finding.causes)}."
@@ -84,11 +84,11 @@ def require_what_the_owner_has(bench: Bench, suite: Suite, commit: str) -> None:
             f"Set {settings} {IN_CONFIG}.\n"
             f"To go on without those tests, as a caveat, set withhold = [{withheld}] under [project].",
         )
-    _require_a_python_environment(bench, commit, base, silent)
+    _require_a_python_environment(runner, commit, base, silent)
 
 
-def _require_the_services(bench: Bench) -> None:
-    for port in bench.site.settings.project.services:
+def _require_the_services(runner: CommandRunner) -> None:
+    for port in runner.spec.settings.project.services:
         try:
             relay.connect(port).close()
         except OSError:
@@ -98,33 +98,33 @@ def _require_the_services(bench: Bench) -> None:
             ) from None
 
 
-def _require_the_submodules(bench: Bench, commit: str) -> None:
-    withheld = bench.site.settings.project.withhold
-    for path in extras.gitlinks(bench.repo, commit) if bench.repo.read(commit, ".gitmodules") else ():
-        if not extras.is_initialised(bench.repo, path) and not paths.covers(withheld, path):
+def _require_the_submodules(runner: CommandRunner, commit: str) -> None:
+    withheld = runner.spec.settings.project.withhold
+    for path in extras.gitlinks(runner.repo, commit) if runner.repo.read(commit, ".gitmodules") else ():
+        if not extras.is_initialised(runner.repo, path) and not paths.covers(withheld, path):
             raise UnsoundTests(
                 f"The submodule {printable(path)} is not here, and some tests fail or are skipped.",
                 f'{extras.GET_SUBMODULES}\nTo go on without it, set withhold = ["{printable(path)}"] under [project].',
             )
 
 
-def _for_want_of_a_network(bench: Bench, base: Outcome, silent: set[str]) -> Finding | None:
+def _for_want_of_a_network(runner: CommandRunner, base: CommandResult, silent: set[str]) -> Finding | None:
     """This cannot be tried without granting it, so it goes by what the tests say."""
-    site = bench.site
-    if site.settings.sandbox.check_network or not site.sandbox.confines or "network" in site.settings.project.withhold:
+    spec = runner.spec
+    if spec.settings.sandbox.check_network or not spec.sandbox.confines or "network" in spec.settings.project.withhold:
         return None
-    signs = (_NO_NETWORK,) if site.sandbox.isolates else (_NO_NETWORK, _NO_SERVICE)
+    signs = (_NO_NETWORK,) if spec.sandbox.isolates else (_NO_NETWORK, _NO_SERVICE)
     tests = {test for test in silent if any(sign.search(base.reason(test)) for sign in signs)}
     return Finding([Cause("network", "network")], tests) if tests else None
 
 
-def _require_a_python_environment(bench: Bench, commit: str, base: Outcome, silent: set[str]) -> None:
+def _require_a_python_environment(runner: CommandRunner, commit: str, base: CommandResult, silent: set[str]) -> None:
     """With the owner's environment, a missing module is missing for them too. Without it, they may well have one."""
-    site = bench.site
+    spec = runner.spec
     missing = {test: found[1] for test in silent if (found := _MISSING_PYTHON_MODULE.search(base.reason(test)))}
-    if site.environment or site.settings.project.setup or not missing:
+    if spec.environment or spec.settings.project.setup or not missing:
         return
-    folder = site.folder_at(commit)
+    folder = spec.folder_at(commit)
     own = {part.removesuffix(".py") for file in folder.files for part in file.split("/")}
     declared = {
         name
@@ -138,7 +138,7 @@ def _require_a_python_environment(bench: Bench, commit: str, base: Outcome, sile
     lacking = {
         test: missing[test]
         for test in missing
-        if is_a_dependency[test] and missing[test] not in site.settings.project.withhold
+        if is_a_dependency[test] and missing[test] not in spec.settings.project.withhold
     }
     if lacking:
         modules = sorted(set(lacking.values()))

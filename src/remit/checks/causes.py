@@ -15,15 +15,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from remit.checks.bench import Bench, Outcome
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.sandbox import host, listeners
 from remit.toolchains import machine
 from remit.workspace import slots
-from remit.workspace.site import Site
 from remit.workspace.snapshots import LITTER
+from remit.workspace.spec import WorkspaceSpec
 
 MOST_TRIED = 400
 MOST_CAUSES = 3
@@ -86,39 +86,39 @@ class Finding(NamedTuple):
     tests: set[str]
 
 
-def find(bench: Bench, suite: Suite, commit: str, base: Outcome, silent: set[str]) -> Finding | None:
+def find(runner: CommandRunner, suite: Suite, commit: str, base: CommandResult, silent: set[str]) -> Finding | None:
     """`silent` are the tests that are skipped, or red every time."""
-    site = bench.site
+    spec = runner.spec
     is_sound = base.green and not silent
-    files = list(_files(site))
+    files = list(_files(spec))
     # With no test amiss, only a file can matter: one that makes a runner find more tests.
     if is_sound and not (files and base.results):
         return None
-    lacking = [cause for cause in (*files, *_variables(site), *_paths(site)) if not _is_withheld(site, cause)]
+    lacking = [cause for cause in (*files, *_variables(spec), *_paths(spec)) if not _is_withheld(spec, cause)]
     question = ("no cause", suite.test, sorted(silent), base.green, files, listeners.ports() if silent else ())
-    if bench.knows(question):
+    if runner.knows(question):
         return None
-    command = suite.test if files else bench.command_for_tests(suite, commit, base, silent)
+    command = suite.test if files else runner.command_for_tests(suite, commit, base, silent)
     attempts: set[int | Path] = set()
 
     def gained(causes: Sequence[Cause]) -> set[str]:
-        wider = Bench(replace(_with(site, causes), on_attempt=attempts.add), bench.ledger)
+        wider = CommandRunner(replace(_with(spec, causes), on_attempt=attempts.add), runner.ledger)
         return _gained(base, wider.trial(commit, command, 3 * base.seconds + 30), silent)
 
     tests = gained(lacking[:MOST_TRIED])
     services = (
-        [cause for cause in _services(attempts) if not _is_withheld(site, cause)] if tests or not is_sound else []
+        [cause for cause in _services(attempts) if not _is_withheld(spec, cause)] if tests or not is_sound else []
     )
     # Ids that differ in every run, and tests that pass once they run alone, are nobody's doing.
     causes = _needed(lacking[:MOST_TRIED], lambda some: bool(gained(some))) if tests and not gained([]) else []
-    causes = list(dict.fromkeys(_with_its_like(site, _narrowed(site, cause, causes, gained)) for cause in causes))
+    causes = list(dict.fromkeys(_with_its_like(spec, _narrowed(spec, cause, causes, gained)) for cause in causes))
     if causes or services:
         return Finding([*causes, *services], tests or silent)
-    bench.learn(question)
+    runner.learn(question)
     return None
 
 
-def _gained(base: Outcome, wider: Outcome | None, silent: set[str]) -> set[str]:
+def _gained(base: CommandResult, wider: CommandResult | None, silent: set[str]) -> set[str]:
     """The tests that say something now, and did not before."""
     if wider is None or wider.code is None:
         return set()
@@ -143,9 +143,11 @@ def _needed(causes: list[Cause], helps: Callable[[list[Cause]], bool]) -> list[C
     return found
 
 
-def _narrowed(site: Site, cause: Cause, causes: list[Cause], gained: Callable[[list[Cause]], set[str]]) -> Cause:
+def _narrowed(
+    spec: WorkspaceSpec, cause: Cause, causes: list[Cause], gained: Callable[[list[Cause]], set[str]]
+) -> Cause:
     """The advice is never to show all of ~/.config."""
-    if cause != Cause("path", str(site.home / ".config")):
+    if cause != Cause("path", str(spec.home / ".config")):
         return cause
     others = [other for other in causes if other != cause]
     inside = [Cause("path", str(path)) for path in sorted(Path(cause.name).iterdir())]
@@ -153,51 +155,51 @@ def _narrowed(site: Site, cause: Cause, causes: list[Cause], gained: Callable[[l
     return needed[0] if len(needed) == 1 else cause
 
 
-def _with_its_like(site: Site, cause: Cause) -> Cause:
+def _with_its_like(spec: WorkspaceSpec, cause: Cause) -> Cause:
     """The first of many generated files makes a difference, and the owner should not have to name them one by one."""
     path = Path(cause.name)
     if cause.kind != "file" or not path.suffix or len(path.parts) == 1:
         return cause
-    alike = [other for other in site.ignored if other.suffix == path.suffix and other.parts[0] == path.parts[0]]
+    alike = [other for other in spec.ignored if other.suffix == path.suffix and other.parts[0] == path.parts[0]]
     return Cause("file", f"{glob.escape(os.path.commonpath(alike))}/**/*{path.suffix}") if len(alike) > 1 else cause
 
 
-def _is_withheld(site: Site, cause: Cause) -> bool:
-    withheld = site.settings.project.withhold
+def _is_withheld(spec: WorkspaceSpec, cause: Cause) -> bool:
+    withheld = spec.settings.project.withhold
     if cause.kind in ("path", "socket"):
         return any(Path(cause.name).is_relative_to(Path(name).expanduser()) for name in withheld)
     return cause.name in withheld or (cause.kind == "file" and paths.covers(withheld, cause.name))
 
 
-def _files(site: Site) -> Iterator[Cause]:
+def _files(spec: WorkspaceSpec) -> Iterator[Cause]:
     """Only ignored ones: the rest is work that the owner has not committed, and so no part of the base."""
-    given = (*site.dependency_folders, *site.copies)
-    for path in site.ignored:
-        entry = f"{path}/" if (site.repo.root / path).is_dir() else str(path)
+    given = (*spec.dependency_folders, *spec.copies)
+    for path in spec.ignored:
+        entry = f"{path}/" if (spec.repo.root / path).is_dir() else str(path)
         if not paths.matches(entry, _NOT_AN_INPUT) and not any(map(path.is_relative_to, given)):
             yield Cause("file", str(path))
 
 
-def _variables(site: Site) -> Iterator[Cause]:
-    given = {*machine.variables(os.environ, network=True), *site.settings.project.env, *host.PROXIES}
+def _variables(spec: WorkspaceSpec) -> Iterator[Cause]:
+    given = {*machine.variables(os.environ, network=True), *spec.settings.project.env, *host.PROXIES}
     names = {name for name in os.environ if name.isidentifier() and not _SET_BY_REMIT.fullmatch(name)} | {"CI"}
     yield from (Cause("variable", name) for name in sorted(names - given) if name != "CI" or not os.environ.get("CI"))
 
 
-def _paths(site: Site) -> Iterator[Cause]:
+def _paths(spec: WorkspaceSpec) -> Iterator[Cause]:
     """What lies in the home and beside the repository, and what a variable names."""
-    if not site.sandbox.confines:
+    if not spec.sandbox.confines:
         return
-    shown = [mount.target for mount in site.mounts]
+    shown = [mount.target for mount in spec.mounts]
     # A checkout needs its own at these places, so only what lies beside them can be shown.
-    own = [site.repo.root, slots.state_folder(), site.home / ".cache/-", *(cache.place for cache in site.build_caches)]
-    own += [*site.tool_settings, *(mount.target for mount in site.mounts if mount.mode != "read")]
+    own = [spec.repo.root, slots.state_folder(), spec.home / ".cache/-", *(cache.place for cache in spec.build_caches)]
+    own += [*spec.tool_settings, *(mount.target for mount in spec.mounts if mount.mode != "read")]
     named = [
         Path(value) for name, value in os.environ.items() if value.startswith("/") and not _SET_BY_REMIT.fullmatch(name)
     ]
-    waiting = [site.home, *([] if site.repo.root.parent in (Path("/"), Path("/tmp")) else [site.repo.root.parent])]
+    waiting = [spec.home, *([] if spec.repo.root.parent in (Path("/"), Path("/tmp")) else [spec.repo.root.parent])]
     waiting += [
-        path for path in named if not site.home.is_relative_to(path) and not site.repo.root.is_relative_to(path)
+        path for path in named if not spec.home.is_relative_to(path) and not spec.repo.root.is_relative_to(path)
     ]
     seen = set()
     while waiting:
@@ -221,17 +223,17 @@ def _services(attempts: set[int | Path]) -> Iterator[Cause]:
             yield Cause("socket", str(tried))
 
 
-def _with(site: Site, causes: Sequence[Cause]) -> Site:
+def _with(spec: WorkspaceSpec, causes: Sequence[Cause]) -> WorkspaceSpec:
     """Through the very settings that the owner will be told to write."""
     named = {kind: [cause.name for cause in causes if cause.kind == kind] for kind in ("file", "variable", "path")}
-    there = [name for name in named["file"] if (site.repo.root / name).exists()]
-    small = [name for name in there if _is_small(site.repo.root / name)]
-    read = [name for name in (*named["path"], *(set(there) - set(small))) if (site.repo.root / name).exists()]
-    project, sandbox = site.settings.project, site.settings.sandbox
+    there = [name for name in named["file"] if (spec.repo.root / name).exists()]
+    small = [name for name in there if _is_small(spec.repo.root / name)]
+    read = [name for name in (*named["path"], *(set(there) - set(small))) if (spec.repo.root / name).exists()]
+    project, sandbox = spec.settings.project, spec.settings.sandbox
     env = project.env | {name: os.environ.get(name, "") for name in named["variable"]}
     project = project.but(copied=(*project.copied, *map(glob.escape, small)), env=env)
     sandbox = sandbox.but(read=(*sandbox.read, *read), check_network=False)
-    return replace(site, settings=site.settings.but(project=project, sandbox=sandbox))
+    return replace(spec, settings=spec.settings.but(project=project, sandbox=sandbox))
 
 
 def _is_small(path: Path) -> bool:

@@ -55,10 +55,10 @@ def check(subject: Subject) -> CheckResult:
     found = dict(_risks(subject))
     if not found:
         return CheckResult(name=NAME, status="pass", detail="nothing found that is hard to undo")
-    settings, what = subject.bench.site.settings.destructive, listed(found.values())
+    settings, what = subject.runner.spec.settings.destructive, listed(found.values())
     said = []
     for name, command in (("dry run", settings.dry_run), ("backup check", settings.backup_check)):
-        outcome = subject.bench.run(subject.change.head, command, reuse="none") if command else None
+        outcome = subject.runner.run(subject.change.head, command, reuse="none") if command else None
         if outcome and not outcome.green:
             failed = _result("fail", f"{what}; the {name} `{command}` {outcome.ending}", found)
             return failed.but(output=outcome.output, needs_owner=name == "backup check")
@@ -72,7 +72,7 @@ def _result(status: Status, detail: str, found: dict[str, str]) -> CheckResult:
 
 def _risks(subject: Subject) -> Iterator[tuple[str, str]]:
     """Each file with what is risky about it."""
-    repo, change, settings = subject.bench.repo, subject.change, subject.bench.site.settings.destructive
+    repo, change, settings = subject.runner.repo, subject.change, subject.runner.spec.settings.destructive
     moved = {edit.new_blob for edit in subject.edits}
     gone = [edit for edit in subject.edits if edit.new_mode == ABSENT and edit.old_blob not in moved]
     old = lines.blobs(
@@ -105,7 +105,7 @@ def _in(subject: Subject, path: str, added: dict[int, str]) -> str | None:
     patterns, undoing = dict(_ANYWHERE), range(0)
     if paths.matches(path.lower(), _MIGRATIONS):
         patterns["a data migration"] = _IN_MIGRATIONS
-        undoing = _way_back(subject.bench.repo.read(subject.change.head, path) or "")
+        undoing = _way_back(subject.runner.repo.read(subject.change.head, path) or "")
     code = {n: line[:1000] for n, line in added.items() if n not in undoing and not line.lstrip().startswith(_COMMENT)}
     text = "\n".join(code.values())
     for what, pattern in patterns.items():

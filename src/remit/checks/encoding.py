@@ -24,7 +24,7 @@ def check(subject: Subject) -> CheckResult:
 def _damage(subject: Subject) -> dict[str, str]:
     old = {printable(edit.path): edit.old_blob for edit in subject.edits if lines.is_file(edit.old_mode)}
     new = {printable(edit.path): edit.new_blob for edit in subject.edits if lines.is_file(edit.new_mode)}
-    contents = lines.blobs(subject.bench.repo, (*old.values(), *new.values()))
+    contents = lines.blobs(subject.runner.repo, (*old.values(), *new.values()))
     found = {}
     for path, blob in new.items():
         before = contents.get(old.get(subject.change.renames.get(path, path), ""), b"")

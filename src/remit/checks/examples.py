@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.checks.subject import Subject, does_not_apply
 from remit.rules import examples
 from remit.rules.replies import Example
@@ -24,7 +24,7 @@ def wanted(subject: Subject) -> bool:
 def check(subject: Subject) -> CheckResult:
     if not subject.examples:
         return does_not_apply(NAME, "the plan has none")
-    runs = run_all(subject.bench, subject.change.head, subject.examples, subject.seen_examples)
+    runs = run_all(subject.runner, subject.change.head, subject.examples, subject.seen_examples)
     runs = tuple(_against_the_base(subject, run) if run.state == "is broken" else run for run in runs)
     failing = [run for run in runs if run.state == "fails"]
     broken = sum(run.state == "is broken" for run in runs)
@@ -37,37 +37,39 @@ def check(subject: Subject) -> CheckResult:
         said.append(f"{broken} broken, which shows nothing")
     result = CheckResult(name=NAME, status="pass", detail="; ".join(said), examples=runs)
     if failing:
-        digest = subject.bench.ledger.redactor.vault.digest
+        digest = subject.runner.ledger.redactor.vault.digest
         failures = tuple(f"example {digest(run.probe)[:8]}" for run in failing)
         return result.but(status="fail", detail=f"{len(failing)} failed; {result.detail}", failures=failures)
     if broken:
         # It may be the change that crashes, so `remit check` does not call this a pass.
         return result.but(status="skip" if broken == len(runs) else "note", lacks_evidence=True)
-    if subject.kind in examples.CHANGE_BEHAVIOUR and all_pass(subject.bench, subject.change.base, subject.examples):
+    if subject.kind in examples.CHANGE_BEHAVIOUR and all_pass(subject.runner, subject.change.base, subject.examples):
         return result.but(status="note", detail=f"{result.detail}; all pass without the change too")
     return result.but(status="note") if not unseen else result
 
 
 def _against_the_base(subject: Subject, run: ExampleRun) -> ExampleRun:
-    on_the_base = _run(subject.bench, subject.change.base, Example(about=run.about, probe=run.probe))
+    on_the_base = _run(subject.runner, subject.change.base, Example(about=run.about, probe=run.probe))
     return run.but(is_sound=on_the_base.state != "is broken")
 
 
-def all_pass(bench: Bench, commit: str, chosen: Sequence[Example]) -> bool:
-    return all(_run(bench, commit, example).state == "passes" for example in chosen)
+def all_pass(runner: CommandRunner, commit: str, chosen: Sequence[Example]) -> bool:
+    return all(_run(runner, commit, example).state == "passes" for example in chosen)
 
 
-def run_all(bench: Bench, commit: str, chosen: Sequence[Example], seen: Collection[str] = ()) -> tuple[ExampleRun, ...]:
+def run_all(
+    runner: CommandRunner, commit: str, chosen: Sequence[Example], seen: Collection[str] = ()
+) -> tuple[ExampleRun, ...]:
     """Each has a checkout of its own, so the code that one runs cannot read another and print it."""
-    with ThreadPoolExecutor(bench.site.settings.limits.checks) as pool:
-        runs = pool.map(lambda example: _run(bench, commit, example), chosen)
+    with ThreadPoolExecutor(runner.spec.settings.limits.checks) as pool:
+        runs = pool.map(lambda example: _run(runner, commit, example), chosen)
         return tuple(run.but(seen=run.probe in seen) for run in runs)
 
 
-def _run(bench: Bench, commit: str, example: Example) -> ExampleRun:
+def _run(runner: CommandRunner, commit: str, example: Example) -> ExampleRun:
     run = ExampleRun(about=example.about, probe=example.probe, code=_CANNOT_EXECUTE)
     try:
-        outcome = bench.run(commit, example.probe, reuse="green", seconds=bench.site.settings.limits.probe_seconds)
+        outcome = runner.run(commit, example.probe, reuse="green", seconds=runner.spec.settings.limits.probe_seconds)
     except SecretLost as lost:
         return run.but(output=str(lost))
     return run.but(code=outcome.code, output=outcome.output[-_KEPT_OUTPUT:])

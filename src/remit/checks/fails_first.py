@@ -1,7 +1,7 @@
 """E2: for a fix or a feature, the head's tests fail on the base's source and pass on the head."""
 
 from remit.checks import failures, mixing
-from remit.checks.bench import Outcome
+from remit.checks.command_runner import CommandResult
 from remit.checks.subject import Subject, does_not_apply
 from remit.rules import paths
 from remit.rules.settings import Suite
@@ -47,20 +47,20 @@ def _result(status: Status, detail: str) -> CheckResult:
 
 def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) -> CheckResult | None:
     """None if the suite shows that nothing fails first."""
-    bench, change = subject.bench, subject.change
-    head = bench.test(change.head, suite.test)
+    runner, change = subject.runner, subject.change
+    head = runner.test(change.head, suite.test)
     if not head.green and not head.having("pass"):
         return _result("skip", "the tests do not pass at the head")
-    base = bench.test(change.base, suite.test)
+    base = runner.test(change.base, suite.test)
     ours = _of_the_suite(suite, test_files)
     command = _command(subject, suite, mixed, ours, head.files)
-    before = bench.test(mixed, command, seconds=max(60, 5 * head.seconds), only_tests=True)
+    before = runner.test(mixed, command, seconds=max(60, 5 * head.seconds), only_tests=True)
     turned_green = _turned_green(before, head)
     if failing := _every_time(subject, suite, mixed, before, turned_green):
         return _result("pass", f"{counted(len(failing), 'failure')} on the old code: {listed(failing, 3)}")
-    if not before.green and not before.having("fail") and bench.test(change.head, command).green:
+    if not before.green and not before.having("fail") and runner.test(change.head, command).green:
         tries = range(1, failures.LEAST_TRIES if before.code is not None else 1)
-        if not any(bench.test(mixed, command, attempt=attempt, only_tests=True).green for attempt in tries):
+        if not any(runner.test(mixed, command, attempt=attempt, only_tests=True).green for attempt in tries):
             return _result("pass", f"`{command}` {before.ending} on the old code")
         return _lacking(subject, f"`{command}` fails only at times without the change")
     if not head.green and not head.is_whole:
@@ -90,46 +90,46 @@ def _of_the_suite(suite: Suite, files: list[str]) -> list[str]:
 def _command(subject: Subject, suite: Suite, mixed: str, changed: list[str], runnable: set[str]) -> str:
     """A changed helper or data file can affect any test, and so can a fix of a test that was already red."""
     stand_alone = set(changed) <= runnable or (suite.test_files and not runnable)
-    if changed and stand_alone and subject.bench.test(subject.change.base, suite.test).green:
-        return subject.bench.command_for(suite, mixed, changed)
+    if changed and stand_alone and subject.runner.test(subject.change.base, suite.test).green:
+        return subject.runner.command_for(suite, mixed, changed)
     return suite.test
 
 
 def run_ahead(subject: Subject) -> None:
-    """While the head is tested, make the runs that `check` is likely to ask for. The bench remembers them."""
+    """While the head is tested, make the runs that `check` is likely to ask for. The command runner remembers them."""
     if subject.kind not in ("fix", "feature") or not subject.suites:
         return
     mixed, test_files = mixing.new_tests_on_old_source(subject)
     for suite in subject.suites if test_files else ():
-        base = subject.bench.test(subject.change.base, suite.test)
+        base = subject.runner.test(subject.change.base, suite.test)
         ours = _of_the_suite(suite, test_files)
         new_files = {path for path in ours if paths.matches(path, mixing.TEST_FILES)} if base.files else set()
         command = _command(subject, suite, mixed, ours, base.files | new_files)
-        before = subject.bench.test(mixed, command, seconds=max(60, 5 * base.seconds), only_tests=True)
+        before = subject.runner.test(mixed, command, seconds=max(60, 5 * base.seconds), only_tests=True)
         _every_time(subject, suite, mixed, before, before.having("fail") - base.having("fail"))
 
 
-def _file_of(outcome: Outcome, test: str) -> str | None:
+def _file_of(outcome: CommandResult, test: str) -> str | None:
     return outcome.results.files.get(test) if outcome.results else None
 
 
 def _none_fails(subject: Subject) -> str:
-    if all(subject.bench.test(subject.change.head, suite.test).green for suite in subject.suites):
+    if all(subject.runner.test(subject.change.head, suite.test).green for suite in subject.suites):
         return "the tests also pass without the change"
     return "no test that passes with the change fails without it"
 
 
-def _every_time(subject: Subject, suite: Suite, mixed: str, before: Outcome, tests: set[str]) -> set[str]:
+def _every_time(subject: Subject, suite: Suite, mixed: str, before: CommandResult, tests: set[str]) -> set[str]:
     """A flaky test fails on the old code whatever the change does. A file that does not load there is no flake."""
     if not tests or any(test == _file_of(before, test) for test in tests):
         return tests
-    for outcome in failures.again(subject.bench, suite, mixed, before, tests, QUICK_SECONDS):
+    for outcome in failures.again(subject.runner, suite, mixed, before, tests, QUICK_SECONDS):
         if not (tests := tests - outcome.having("pass")):
             break
     return tests
 
 
-def _turned_green(before: Outcome, head: Outcome) -> set[str]:
+def _turned_green(before: CommandResult, head: CommandResult) -> set[str]:
     """A file that does not load has one entry, which gives way at the head to the entries of its tests."""
     if not before.results or not head.results:
         return set()

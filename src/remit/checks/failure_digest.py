@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from remit.checks import failures
-from remit.checks.bench import Outcome
+from remit.checks.command_runner import CommandResult
 from remit.rules.words import counted
 from remit.toolchains.runners import reasons
 
@@ -16,7 +16,7 @@ _PARAMETERS = re.compile(r"\[.*| \(.*=.*\)$")
 _AFTER_THE_FAILURES = re.compile(r"(?m)^[-=_]{3,}.*(?:benchmark|coverage|warnings summary|short test summary|slowest)")
 
 
-def of(outcome: Outcome, tests: Sequence[str]) -> str:
+def of(outcome: CommandResult, tests: Sequence[str]) -> str:
     """Cases of one test that fail alike count as one. Then comes the runner's own account of the first."""
     kinds: dict[tuple[str, str], list[str]] = {}
     for test in tests:
@@ -28,7 +28,7 @@ def of(outcome: Outcome, tests: Sequence[str]) -> str:
     return "\n".join([*lines, "", _excerpt(outcome.output)]).strip()
 
 
-def _line(outcome: Outcome, alike: list[str]) -> str:
+def _line(outcome: CommandResult, alike: list[str]) -> str:
     first = alike[0]
     place = outcome.places.get(first) or (outcome.results.files.get(first, "") if outcome.results else "")
     more = f" (and {len(alike) - 1} like it)" if alike[1:] else ""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
-from remit.checks.bench import Bench, Outcome
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.rules.settings import Suite
 
 TRIES = 6
@@ -19,24 +19,29 @@ _VARYING = re.compile(
 )
 
 
-def signature(outcome: Outcome, test: str) -> str:
+def signature(outcome: CommandResult, test: str) -> str:
     """How a test failed, without what differs from run to run or moves with an edit elsewhere."""
     return " ".join(_VARYING.sub("", outcome.reason(test)).split())
 
 
 def again(
-    bench: Bench, suite: Suite, commit: str, first: Outcome, tests: Collection[str], seconds: float = PATIENCE_SECONDS
-) -> Iterator[Outcome]:
+    runner: CommandRunner,
+    suite: Suite,
+    commit: str,
+    first: CommandResult,
+    tests: Collection[str],
+    seconds: float = PATIENCE_SECONDS,
+) -> Iterator[CommandResult]:
     """Further runs of these tests, alone where the runner can. Slow ones get fewer."""
-    command = bench.command_for_tests(suite, commit, first, tests)
+    command = runner.command_for_tests(suite, commit, first, tests)
     spent = 0.0
     for attempt in range(1, TRIES):
         if attempt >= LEAST_TRIES and spent > seconds:
             return
-        outcome = bench.test(commit, command, attempt=attempt)
+        outcome = runner.test(commit, command, attempt=attempt)
         if command != suite.test and not (outcome.results and set(tests) <= outcome.results.tests.keys()):
             command = suite.test
-            outcome = bench.test(commit, command, attempt=attempt)
+            outcome = runner.test(commit, command, attempt=attempt)
         spent += outcome.seconds
         yield outcome
 
@@ -62,21 +67,21 @@ def _without_values(way: str) -> str:
     return re.sub(r"""'[^']*'|"[^"]*"|-?[\d.]+""", "", way)
 
 
-def on_the_base(bench: Bench, suite: Suite, commit: str) -> OnTheBase:
-    base = bench.test(commit, suite.test)
+def on_the_base(runner: CommandRunner, suite: Suite, commit: str) -> OnTheBase:
+    base = runner.test(commit, suite.test)
     found = OnTheBase(ways={test: {signature(base, test)} for test in base.having("fail")})
     # The base moves with each landing, and a test that has been red in one way for a day need not be tried again.
     question = ("red every time", suite.test, sorted((test, *ways) for test, ways in found.ways.items()))
-    if not found.ways or bench.knows(question):
+    if not found.ways or runner.knows(question):
         return found
-    for outcome in again(bench, suite, commit, base, set(found.ways)):
+    for outcome in again(runner, suite, commit, base, set(found.ways)):
         found.flaky |= found.ways.keys() & outcome.having("pass")
         for test in found.ways.keys() & outcome.having("fail"):
             found.ways[test].add(signature(outcome, test))
         if found.flaky == found.ways.keys():
             break
     if not found.flaky and all(len(ways) == 1 for ways in found.ways.values()):
-        bench.learn(question)
+        runner.learn(question)
     return found
 
 
@@ -92,15 +97,15 @@ class Sorted:
     old: set[str]
 
 
-def sort(bench: Bench, suite: Suite, base_commit: str, head_commit: str, head: Outcome) -> Sorted:
+def sort(runner: CommandRunner, suite: Suite, base_commit: str, head_commit: str, head: CommandResult) -> Sorted:
     red = head.having("fail")
-    both = red & bench.test(base_commit, suite.test).having("fail")
+    both = red & runner.test(base_commit, suite.test).having("fail")
     if not both:
         return Sorted(red, set(), set(), set())
-    base = on_the_base(bench, suite, base_commit)
+    base = on_the_base(runner, suite, base_commit)
     old = {test for test in both - base.flaky if base.fails_alike(test, signature(head, test))}
     never_passed = both & base.flaky
-    for outcome in again(bench, suite, head_commit, head, set(never_passed)) if never_passed else ():
+    for outcome in again(runner, suite, head_commit, head, set(never_passed)) if never_passed else ():
         if not (never_passed := never_passed - outcome.having("pass")):
             break
     flaky = both & base.flaky - never_passed

@@ -4,7 +4,7 @@ import os
 import re
 
 from remit.checks.baseline import IN_CONFIG
-from remit.checks.bench import SHOWN_OUTPUT, Bench
+from remit.checks.command_runner import SHOWN_OUTPUT, CommandRunner
 from remit.checks.subject import Subject
 from remit.errors import Refusal
 from remit.git import changes
@@ -15,7 +15,7 @@ from remit.rules.words import listed, short
 from remit.toolchains import runners
 from remit.workspace import committing
 from remit.workspace.committing import Attempt
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 
 NAME = "hooks"
 
@@ -27,15 +27,15 @@ _NO_SUCH_FILE = re.compile(r"([\w./@+-]+)['\"]?: No such file")
 _NEEDS_ITS_CACHE = re.compile(r"(?:Initializing|Installing) environment for(?s:.*)An unexpected error has occurred")
 
 
-def of(site: Site) -> Hooks | None:
+def of(spec: WorkspaceSpec) -> Hooks | None:
     """A hook may itself run `remit check`."""
-    if not site.settings.project.hooks or committing.INSIDE_A_HOOK in os.environ:
+    if not spec.settings.project.hooks or committing.INSIDE_A_HOOK in os.environ:
         return None
-    return site.hooks if site.hooks.events else None
+    return spec.hooks if spec.hooks.events else None
 
 
 def wanted(subject: Subject) -> bool:
-    hooks = of(subject.bench.site)
+    hooks = of(subject.runner.spec)
     return hooks is not None and (subject.message is not None or PRE_COMMIT in hooks.events)
 
 
@@ -43,7 +43,7 @@ def check(subject: Subject) -> CheckResult:
     attempt, change = attempt_to_commit(subject), subject.change
     if attempt.failed:
         return _refused(subject, attempt)
-    rewritten = listed([printable(edit.path) for edit in changes.edits(subject.bench.repo, change.tree, attempt.tree)])
+    rewritten = listed([printable(edit.path) for edit in changes.edits(subject.runner.repo, change.tree, attempt.tree)])
     if attempt.unstaged:
         named = listed(list(map(printable, attempt.unstaged)))
         return _result("fail", f"{PRE_COMMIT} takes {named} out of the commit; undo those edits")
@@ -54,16 +54,16 @@ def check(subject: Subject) -> CheckResult:
     if attempt.lacked:
         fix = f"List it in copy under [project], or in read under [sandbox], {IN_CONFIG}"
         return _result("note", f"{PRE_COMMIT} passes without {attempt.lacked}, which a checkout lacks. {fix}")
-    if subject.hidden_files and PRE_COMMIT in subject.bench.site.hooks.events:
+    if subject.hidden_files and PRE_COMMIT in subject.runner.spec.hooks.events:
         named = listed(sorted(map(printable, subject.hidden_files)))
         return _result("note", f"{PRE_COMMIT} passes, but did not see {named}, which a git filter hides")
-    ran = (event for event in subject.bench.site.hooks.events if subject.message or event == PRE_COMMIT)
+    ran = (event for event in subject.runner.spec.hooks.events if subject.message or event == PRE_COMMIT)
     return _result("pass", f"{', '.join(ran)} passed")
 
 
 def message(subject: Subject) -> str | None:
     """As the hooks leave it. None if they do not look at it."""
-    if not subject.message or not wanted(subject) or not set(ON_THE_MESSAGE) & set(subject.bench.site.hooks.events):
+    if not subject.message or not wanted(subject) or not set(ON_THE_MESSAGE) & set(subject.runner.spec.hooks.events):
         return None
     return attempt_to_commit(subject).message
 
@@ -101,68 +101,68 @@ def _why_it_cannot_start(attempt: Attempt) -> str | None:
     return None
 
 
-def require_them_to_start(bench: Bench, commit: str) -> None:
+def require_them_to_start(runner: CommandRunner, commit: str) -> None:
     """With nothing staged a hook may well fail, so only a missing program counts."""
-    hooks = of(bench.site)
-    if hooks is None or bench.knows(
-        question := ("the hooks start", hooks.fingerprint, _settings(bench, hooks, commit))
+    hooks = of(runner.spec)
+    if hooks is None or runner.knows(
+        question := ("the hooks start", hooks.fingerprint, _settings(runner, hooks, commit))
     ):
         return
-    attempt = committing.attempt(bench.site, hooks, commit, commit, message="Try the hooks")
+    attempt = committing.attempt(runner.spec, hooks, commit, commit, message="Try the hooks")
     if attempt.failed and (trouble := _why_it_cannot_start(attempt)):
-        raise Refusal(f"Your {attempt.failed} hook does not run in a checkout: {bench.ledger.redactor.text(trouble)}.")
-    bench.learn(question)
+        raise Refusal(f"Your {attempt.failed} hook does not run in a checkout: {runner.ledger.redactor.text(trouble)}.")
+    runner.learn(question)
 
 
-def _settings(bench: Bench, hooks: Hooks, commit: str) -> list[str]:
-    tracked = changes.entries(bench.repo, commit)
+def _settings(runner: CommandRunner, hooks: Hooks, commit: str) -> list[str]:
+    tracked = changes.entries(runner.repo, commit)
     return sorted(tracked[path].blob for path in hooks.own_files(tracked))
 
 
 def attempt_to_commit(subject: Subject) -> Attempt:
-    bench, change, hooks = subject.bench, subject.change, subject.bench.site.hooks
+    runner, change, hooks = subject.runner, subject.change, subject.runner.spec.hooks
 
     def question(tree: str) -> object:
-        return "a commit", change.base, tree, subject.message, hooks.fingerprint, bench.site.target
+        return "a commit", change.base, tree, subject.message, hooks.fingerprint, runner.spec.target
 
-    if known := bench.recall(question(change.tree)):
+    if known := runner.recall(question(change.tree)):
         return Attempt.model_validate_json(known)
-    with bench.turn:
+    with runner.turn:
         attempt = _with_the_bases_hooks(subject, hooks)
-    output = runners.excerpt(bench.ledger.redactor.text(attempt.output), SHOWN_OUTPUT) if attempt.failed else ""
+    output = runners.excerpt(runner.ledger.redactor.text(attempt.output), SHOWN_OUTPUT) if attempt.failed else ""
     attempt = attempt.but(
         output=output,
         also_staged=(),
-        lacked=_lacked_file(bench, attempt),
-        message=attempt.message and bench.ledger.redactor.text(attempt.message),
+        lacked=_lacked_file(runner, attempt),
+        message=attempt.message and runner.ledger.redactor.text(attempt.message),
     )
-    bench.keep(
+    runner.keep(
         question(change.tree), attempt.model_dump_json().encode(), lasting=not (attempt.failed or attempt.lacked)
     )
     # Its last try was of the rewritten tree.
     if not attempt.failed and not attempt.passed_at_once and attempt.tree != change.tree:
-        bench.keep(question(attempt.tree), attempt.but(passed_at_once=True).model_dump_json().encode())
+        runner.keep(question(attempt.tree), attempt.but(passed_at_once=True).model_dump_json().encode())
     return attempt
 
 
-def _lacked_file(bench: Bench, attempt: Attempt) -> str | None:
+def _lacked_file(runner: CommandRunner, attempt: Attempt) -> str | None:
     """One that the owner has, and that a hook could not open."""
-    tracked = bench.repo.files(attempt.tree) if (named := _NO_SUCH_FILE.findall(attempt.output)) else ()
-    lacked = (path for path in named if path not in tracked and os.path.isfile(bench.repo.root / path))  # noqa: PTH113
+    tracked = runner.repo.files(attempt.tree) if (named := _NO_SUCH_FILE.findall(attempt.output)) else ()
+    lacked = (path for path in named if path not in tracked and os.path.isfile(runner.repo.root / path))  # noqa: PTH113
     return next(map(printable, lacked), None)
 
 
 def _with_the_bases_hooks(subject: Subject, hooks: Hooks) -> Attempt:
-    site, change = subject.bench.site, subject.change
+    spec, change = subject.runner.spec, subject.change
     edited = {edit.path for edit in subject.edits}
     own = hooks.own_files(edited) | subject.hidden_files
     if called := (hooks.called_files(change.base) & edited | hooks.beside_the_hooks(edited)) - own:
         # First as the base has those scripts. They are part of the change too, so they are judged after that.
-        attempt = committing.attempt(site, hooks, change.base, change.head, own | called, subject.message)
+        attempt = committing.attempt(spec, hooks, change.base, change.head, own | called, subject.message)
         if attempt.failed:
             return attempt
-    attempt = committing.attempt(site, hooks, change.base, change.head, own, subject.message)
+    attempt = committing.attempt(spec, hooks, change.base, change.head, own, subject.message)
     if not attempt.also_staged:
         return attempt
-    unrelated = committing.attempt(site, hooks, change.base, change.base).also_staged
-    return committing.attempt(site, hooks, change.base, change.head, own, subject.message, unrelated)
+    unrelated = committing.attempt(spec, hooks, change.base, change.base).also_staged
+    return committing.attempt(spec, hooks, change.base, change.head, own, subject.message, unrelated)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 
-from remit.checks.bench import Outcome
+from remit.checks.command_runner import CommandResult
 from remit.checks.subject import Subject
 from remit.rules.values import CheckResult, Status
 from remit.rules.words import counted, short
@@ -26,32 +26,32 @@ def check(subject: Subject) -> list[CheckResult]:
 
 
 def commands(subject: Subject) -> list[str]:
-    every = subject.bench.site.settings.project.lint or ()
+    every = subject.runner.spec.settings.project.lint or ()
     return [command for command in every if linters.concerns(command, subject.change.files)]
 
 
 def files_with_problems_on_the_base(subject: Subject, command: str) -> set[str]:
     base = subject.change.base
-    return {diagnostic.path for diagnostic in _located(subject, subject.bench.run(base, command), base)}
+    return {diagnostic.path for diagnostic in _located(subject, subject.runner.run(base, command), base)}
 
 
 def _run(subject: Subject, command: str) -> CheckResult:
-    bench, change = subject.bench, subject.change
-    first = _judge(subject, bench.run(change.head, command))
+    runner, change = subject.runner, subject.change
+    first = _judge(subject, runner.run(change.head, command))
     if first.status == "pass":
         return first
-    return _judge(subject, bench.run(change.head, command, reuse="none"))
+    return _judge(subject, runner.run(change.head, command, reuse="none"))
 
 
 def _result(status: Status, detail: str, output: str = "") -> CheckResult:
     return CheckResult(name=NAME, status=status, detail=detail, output=output)
 
 
-def _judge(subject: Subject, head: Outcome) -> CheckResult:
+def _judge(subject: Subject, head: CommandResult) -> CheckResult:
     command = f"`{head.command}`"
     if head.green:
         return _result("pass", f"{command} exits 0")
-    base = subject.bench.run(subject.change.base, head.command)
+    base = subject.runner.run(subject.change.base, head.command)
     if (why := _cannot_start(head)) and _cannot_start(base):
         detail = f"{command} cannot start: {why}. Install it, or set lint under [project] in .remit/config.toml"
         return _unnamed_failure(subject, detail, head).but(needs_owner=True)
@@ -70,20 +70,20 @@ def _judge(subject: Subject, head: Outcome) -> CheckResult:
     return _result("pass", f"{command} finds nothing new; the base has {counted(len(old), 'problem')}")
 
 
-def _cannot_start(outcome: Outcome) -> str | None:
+def _cannot_start(outcome: CommandResult) -> str | None:
     if outcome.green or outcome.diagnostics:
         return None
     return outcome.did_not_run or linters.missing_program(outcome.output)
 
 
-def _unnamed_failure(subject: Subject, detail: str, head: Outcome) -> CheckResult:
+def _unnamed_failure(subject: Subject, detail: str, head: CommandResult) -> CheckResult:
     """It may hide other failures on the next tree, so no waiver follows it there."""
     return _result("fail", detail, head.output).but(failures=(f"{detail} at {subject.change.tree}",))
 
 
-def _located(subject: Subject, outcome: Outcome, commit: str) -> list[Diagnostic]:
+def _located(subject: Subject, outcome: CommandResult, commit: str) -> list[Diagnostic]:
     """With paths from the repository's root. A linter prints them from its own folder, or from its workspace's."""
-    files = set(subject.bench.repo.files(commit))
+    files = set(subject.runner.repo.files(commit))
     folder = linters.folder_of(outcome.command)
 
     def locate(path: str) -> str:
@@ -114,7 +114,7 @@ def _identity(diagnostic: Diagnostic, renamed: Mapping[str, str]) -> str:
     return f"{path}: {_MOVING_NUMBER.sub('N', diagnostic.message.replace(diagnostic.path, path))}"
 
 
-def _new_problems(subject: Subject, head: Outcome, new: list[Diagnostic]) -> CheckResult:
+def _new_problems(subject: Subject, head: CommandResult, new: list[Diagnostic]) -> CheckResult:
     lines = [f"{one.path}:{one.line}: {one.message}" if one.line else f"{one.path}: {one.message}" for one in new]
     named = "; ".join(_first([short(line) for line in lines], NAMED_IN_DETAIL))
     detail = f"`{head.command}` finds {counted(len(new), 'new problem')}: {named}"
@@ -130,7 +130,7 @@ def _first(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most} more"]
 
 
-def _doubt(subject: Subject, head: Outcome, base: Outcome, found: Collection[Diagnostic]) -> str | None:
+def _doubt(subject: Subject, head: CommandResult, base: CommandResult, found: Collection[Diagnostic]) -> str | None:
     """Why the old problems may not be all that is wrong."""
     if said := linters.stopped_early(head.output):
         return short(said)
@@ -139,6 +139,6 @@ def _doubt(subject: Subject, head: Outcome, base: Outcome, found: Collection[Dia
     # Pylint's exit code has a bit for each kind of problem, so mending some may lower it.
     if (head.code or 0) & ~(base.code or 0):
         return f"it {head.ending}, and on the base it {base.ending}"
-    if set(subject.bench.repo.files(subject.change.head)).isdisjoint(diagnostic.path for diagnostic in found):
+    if set(subject.runner.repo.files(subject.change.head)).isdisjoint(diagnostic.path for diagnostic in found):
         return "it names no file of the repository"
     return None

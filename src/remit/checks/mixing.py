@@ -37,7 +37,7 @@ def is_test(subject: Subject, path: str) -> bool:
 
 def new_tests_on_old_source(subject: Subject) -> tuple[str, list[str]]:
     """The commit, and the files in which it differs from the base."""
-    repo, change = subject.bench.repo, subject.change
+    repo, change = subject.runner.repo, subject.change
     chosen = [edit for edit in subject.edits if is_test(subject, edit.path)]
     inline = (inline_tests(subject, edit, change.base, change.head) for edit in subject.edits if edit not in chosen)
     chosen += [edit for edit in inline if edit]
@@ -50,7 +50,7 @@ def is_configuration(subject: Subject, path: str) -> bool:
 
 def back_to_old_tests(subject: Subject, renaming: Renaming) -> list[Edit]:
     """The edits that give the head the base's tests and runner configuration, with the renames applied."""
-    repo, change = subject.bench.repo, subject.change
+    repo, change = subject.runner.repo, subject.change
     found: list[Edit | None] = []
     for edit in subject.edits:
         back = Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
@@ -75,7 +75,7 @@ def back_to_old_tests(subject: Subject, renaming: Renaming) -> list[Edit]:
 
 def _holding(subject: Subject, edit: Edit, text: str | None) -> Edit:
     content = (text or "").encode(errors="surrogateescape")
-    blob = subject.bench.repo.git("hash-object", "-w", "--stdin", stdin=content)
+    blob = subject.runner.repo.git("hash-object", "-w", "--stdin", stdin=content)
     return replace(edit, new_mode=edit.new_mode if lines.is_file(edit.new_mode) else "100644", new_blob=blob)
 
 
@@ -85,7 +85,7 @@ def inline_tests(
     """Rust keeps unit tests in a module inside the source file. None if that module is the same on both sides."""
     if not edit.path.endswith(".rs"):
         return None
-    repo = subject.bench.repo
+    repo = subject.runner.repo
     source, other = repo.read(source_from, edit.path), repo.read(tests_from, edit.path)
     tests = [renaming.code(edit.path, one) if renaming else one for one in _RUST_TESTS.findall(other or "")]
     if source is None or not tests or tests == _RUST_TESTS.findall(source):
@@ -95,4 +95,4 @@ def inline_tests(
 
 def adds_tested_rust_file(subject: Subject) -> bool:
     added = [edit.path for edit in subject.edits if edit.old_mode == ABSENT and edit.path.endswith(".rs")]
-    return any(_RUST_TESTS.search(subject.bench.repo.read(subject.change.head, path) or "") for path in added)
+    return any(_RUST_TESTS.search(subject.runner.repo.read(subject.change.head, path) or "") for path in added)

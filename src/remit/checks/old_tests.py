@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from remit.checks import mixing, renaming, titles
-from remit.checks.bench import Outcome, Reuse
+from remit.checks.command_runner import CommandResult, Reuse
 from remit.checks.renaming import Renaming
 from remit.checks.subject import Subject, does_not_apply, worst
 from remit.git import changes
@@ -36,7 +36,7 @@ def check(subject: Subject) -> CheckResult:
 
 
 def run_ahead(subject: Subject) -> None:
-    """While the head is tested, make the run that `check` is likely to ask for. The bench remembers it."""
+    """While the head is tested, make the run that `check` is likely to ask for. The command runner remembers it."""
     names = renaming.of(subject)
     back = mixing.back_to_old_tests(subject, names)
     for suite in subject.suites:
@@ -47,7 +47,9 @@ def run_ahead(subject: Subject) -> None:
 
 def _stands_alone(subject: Subject, path: str, known: set[str]) -> bool:
     """Whether it holds tests of its own. Any test may depend on a helper, on data or on configuration."""
-    has_helpers = path.endswith("_test.go") and "TestMain" in (subject.bench.repo.read(subject.change.base, path) or "")
+    has_helpers = path.endswith("_test.go") and "TestMain" in (
+        subject.runner.repo.read(subject.change.base, path) or ""
+    )
     return (path in known or paths.matches(path, mixing.TEST_FILES)) and not has_helpers
 
 
@@ -55,7 +57,7 @@ def _result(status: Status, detail: str) -> CheckResult:
     return CheckResult(name=NAME, status=status, detail=detail)
 
 
-def _file_of(outcome: Outcome, test: str) -> str | None:
+def _file_of(outcome: CommandResult, test: str) -> str | None:
     return outcome.results.files.get(test) if outcome.results else None
 
 
@@ -74,12 +76,12 @@ class _Trial:
         return [e for e in self.all_back if not ours or paths.covers(ours, e.path) or not paths.covers(claimed, e.path)]
 
     @cached_property
-    def head(self) -> Outcome:
-        return self.subject.bench.test(self.subject.change.head, self.suite.test)
+    def head(self) -> CommandResult:
+        return self.subject.runner.test(self.subject.change.head, self.suite.test)
 
     @cached_property
-    def base(self) -> Outcome:
-        return self.subject.bench.test(self.subject.change.base, self.suite.test)
+    def base(self) -> CommandResult:
+        return self.subject.runner.test(self.subject.change.base, self.suite.test)
 
     def judge(self) -> CheckResult:
         if not self.back:
@@ -101,7 +103,7 @@ class _Trial:
         return _stands_alone(self.subject, path, self.base.files | self.head.files)
 
     def _old_text(self, path: str) -> str | None:
-        return self.subject.bench.repo.read(self.subject.change.base, path)
+        return self.subject.runner.repo.read(self.subject.change.base, path)
 
     @property
     def old_files(self) -> list[str]:
@@ -109,13 +111,13 @@ class _Trial:
 
     @cached_property
     def _mixed(self) -> str:
-        return changes.with_edits(self.subject.bench.repo, self.subject.change.head, self.all_back)
+        return changes.with_edits(self.subject.runner.repo, self.subject.change.head, self.all_back)
 
-    def run_old_tests(self, *, narrow: bool, reuse: Reuse = "any") -> Outcome:
-        bench = self.subject.bench
-        command = bench.command_for(self.suite, self._mixed, self.old_files) if narrow else self.suite.test
-        seconds = min(max(60, 5 * self.base.seconds), bench.site.settings.limits.check_seconds)
-        return bench.test(self._mixed, command, reuse=reuse, seconds=seconds)
+    def run_old_tests(self, *, narrow: bool, reuse: Reuse = "any") -> CommandResult:
+        runner = self.subject.runner
+        command = runner.command_for(self.suite, self._mixed, self.old_files) if narrow else self.suite.test
+        seconds = min(max(60, 5 * self.base.seconds), runner.spec.settings.limits.check_seconds)
+        return runner.test(self._mixed, command, reuse=reuse, seconds=seconds)
 
     def _on_new_source(self) -> CheckResult:
         narrow = all(self._stands_alone(edit.path) for edit in self.back)
@@ -134,7 +136,7 @@ class _Trial:
             return self._broken(second) or _result("note", f"flaky: passed only on a second try ({trouble.detail})")
         return trouble or self._unbroken(first)
 
-    def _broken(self, mixed: Outcome) -> CheckResult | None:
+    def _broken(self, mixed: CommandResult) -> CheckResult | None:
         base = self.base
         red = set(map(self.names.id, base.having("fail")))
         if base.results and (new := {test for test in mixed.having("fail") if self.names.id(test) not in red}):
@@ -145,7 +147,7 @@ class _Trial:
             return self._flag("on the new code, the old tests end without their results", (), mixed)
         return None
 
-    def _unbroken(self, mixed: Outcome) -> CheckResult:
+    def _unbroken(self, mixed: CommandResult) -> CheckResult:
         if not mixed.green and not (mixed.is_whole and mixed.having("fail") and self.base.results):
             return _result("skip", f"`{self.suite.test}` fails on the base too, so nothing new can be told")
         if bent := mixed.having("fail") & self.head.having("pass"):
@@ -191,7 +193,7 @@ class _Trial:
         changed = set(self.subject.change.files)
         return {test for test in self._gone() if changed.isdisjoint(re.split("::| ", test))}
 
-    def _states(self, outcome: Outcome) -> dict[str, str]:
+    def _states(self, outcome: CommandResult) -> dict[str, str]:
         return {self.names.id(test): its for test, its in outcome.results.tests.items()} if outcome.results else {}
 
     def _stands_for_a_fault(self, test: str) -> bool:
@@ -224,7 +226,7 @@ class _Trial:
             if self._count(self.head, file) < self._count(self.base, file):
                 continue
             if file in self.subject.change.files:
-                new_text = self.subject.bench.repo.read(self.subject.change.head, file) or ""
+                new_text = self.subject.runner.repo.read(self.subject.change.head, file) or ""
                 missing -= titles.only_retitled(self._old_text(file) or "", new_text, tests)
             elif file or not any(
                 titles.of(test) in (self._old_text(edit.path) or "") for edit in self.back for test in tests
@@ -232,27 +234,27 @@ class _Trial:
                 missing -= tests
         return missing
 
-    def _count(self, outcome: Outcome, file: str | None) -> int:
+    def _count(self, outcome: CommandResult, file: str | None) -> int:
         return sum(_file_of(outcome, test) == file for test in outcome.having("pass") | outcome.having("fail"))
 
-    def _in_any_file(self, outcome: Outcome, test: str) -> str:
+    def _in_any_file(self, outcome: CommandResult, test: str) -> str:
         return self.names.id(test.partition("::")[2] or test.rpartition("/")[2])
 
-    def _in_any_group(self, outcome: Outcome, test: str) -> str:
+    def _in_any_group(self, outcome: CommandResult, test: str) -> str:
         file = _file_of(outcome, test)
         name, _, parameters = test.partition("[")
         # In a file that did not change, parameters can still differ from run to run, as a time or an address does.
         is_stable = file is None or file in self.subject.change.files
         return self.names.id(f"{file} {re.split('::| > ', name)[-1]} {parameters * is_stable}")
 
-    def _flag(self, what: str, tests: Collection[str], outcome: Outcome) -> CheckResult:
+    def _flag(self, what: str, tests: Collection[str], outcome: CommandResult) -> CheckResult:
         detail = f"{what}: {listed(tests, 3)}" if tests else what
         output = "" if outcome is self.base else outcome.output
         # With no test named, the next tree may hide other failures, so no waiver follows it there.
         failures = () if tests else (f"{what} at {self.subject.change.tree}",)
         return _result("flag", detail).but(paths=self._to_blame(tests, outcome), output=output, failures=failures)
 
-    def _to_blame(self, tests: Collection[str], outcome: Outcome) -> tuple[str, ...]:
+    def _to_blame(self, tests: Collection[str], outcome: CommandResult) -> tuple[str, ...]:
         """The changed files that hold these tests. For any other test, those that every test depends on."""
         changed = [edit.path for edit in self.back] or list(self.subject.change.files)
         shared = [path for path in changed if not self._stands_alone(path)] or changed

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 
 from remit.checks import imported
 from remit.checks.baseline import IN_CONFIG
-from remit.checks.bench import Bench, Outcome
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.errors import UnsoundTests
 from remit.git import changes
 from remit.git.repo import names, printable
@@ -24,10 +24,10 @@ MOST_PACKAGES = 4
 _BREAK = b")( This is a syntax error in every language.\n"
 
 
-def prove(bench: Bench, suites: Sequence[Suite], commits: Sequence[str]) -> Iterator[tuple[bool, str]]:
+def prove(runner: CommandRunner, suites: Sequence[Suite], commits: Sequence[str]) -> Iterator[tuple[bool, str]]:
     """For each suite, whether it is proved and a sentence. It uses the first commit on which anything passes."""
     for suite in suites:
-        trials = (Trials(bench, suite, commit) for commit in commits)
+        trials = (Trials(runner, suite, commit) for commit in commits)
         usable = next((trial for trial in trials if trial.is_usable), None)
         if usable is None:
             yield False, f"nothing passes in `{suite.test}`"
@@ -41,13 +41,13 @@ def prove(bench: Bench, suites: Sequence[Suite], commits: Sequence[str]) -> Iter
 
 @dataclass(frozen=True)
 class Trials:
-    bench: Bench
+    runner: CommandRunner
     suite: Suite
     commit: str
 
     @cached_property
-    def _sound(self) -> Outcome:
-        return self.bench.test(self.commit, self.suite.test)
+    def _sound(self) -> CommandResult:
+        return self.runner.test(self.commit, self.suite.test)
 
     @property
     def is_usable(self) -> bool:
@@ -55,7 +55,7 @@ class Trials:
 
     @cached_property
     def _modes(self) -> dict[str, str]:
-        listing = names(self.bench.repo.about([self.commit], "ls-tree", "-r", "-z", "--full-tree", self.commit))
+        listing = names(self.runner.repo.about([self.commit], "ls-tree", "-r", "-z", "--full-tree", self.commit))
         return {
             path: meta.split()[0]
             for meta, path in (entry.split("\t", 1) for entry in listing)
@@ -70,7 +70,7 @@ class Trials:
 
     @cached_property
     def _project_folders(self) -> set[str]:
-        marked = projects.marked(self.bench.site.folder_at(self.commit))
+        marked = projects.marked(self.runner.spec.folder_at(self.commit))
         return {project.folder.path for project in marked if project.toolchain.ecosystem != "other"}
 
     def _kind(self, path: str) -> tuple[str | None, str]:
@@ -95,7 +95,7 @@ class Trials:
         ran = "\n".join((self.suite.test, *self._sound.having("pass")))
         tests = [path for path in self._modes if paths.is_test(path) and PurePosixPath(path).stem in ran]
         tests = [path for path in tests if path.endswith((".py", *imported.SCRIPTS))]
-        read = self.bench.site.folder_at(self.commit).text
+        read = self.runner.spec.folder_at(self.commit).text
         packages = imported.packages(read, list(self._modes), self.sources, tests)[:MOST_PACKAGES]
         for package in packages:
             if not self._notices(("package", package.name), package.files):
@@ -117,14 +117,14 @@ class Trials:
 
     def _notices(self, what: object, files: Sequence[str]) -> bool:
         """A proof is remembered for as long as the command and the environment stay the same."""
-        bench, question = self.bench, ("notices a break", self.suite.test, what)
-        if bench.knows(question):
+        runner, question = self.runner, ("notices a break", self.suite.test, what)
+        if runner.knows(question):
             return True
-        blob = bench.repo.git("hash-object", "-w", "--stdin", stdin=_BREAK)
+        blob = runner.repo.git("hash-object", "-w", "--stdin", stdin=_BREAK)
         edits = (changes.Edit(path, self._modes[path], self._modes[path], blob, blob) for path in files)
-        commit = changes.with_edits(bench.repo, self.commit, edits)
-        broken = bench.test(commit, self.suite.test, only_tests=True, seconds=3 * self._sound.seconds + 60)
+        commit = changes.with_edits(runner.repo, self.commit, edits)
+        broken = runner.test(commit, self.suite.test, only_tests=True, seconds=3 * self._sound.seconds + 60)
         noticed = (self._sound.green and not broken.green) or bool(self._sound.having("pass") - broken.having("pass"))
         if noticed:
-            bench.learn(question)
+            runner.learn(question)
         return noticed

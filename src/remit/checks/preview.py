@@ -17,7 +17,7 @@ _IMAGE = re.compile(r"\w[\w .@+-]{0,80}\.(?:png|jpe?g|gif|webp)", re.IGNORECASE)
 
 
 def wanted(subject: Subject) -> bool:
-    project = subject.bench.site.settings.project
+    project = subject.runner.spec.settings.project
     visual = project.preview_paths or (".",)
     return bool(project.preview) and any(paths.covers(visual, path) for path in subject.change.files)
 
@@ -32,13 +32,13 @@ def check(subject: Subject) -> CheckResult:
 
 
 def _shoot(subject: Subject, commit: str, side: str) -> tuple[dict[str, str], str]:
-    site = subject.bench.site
-    with workspace(site, commit) as space:
+    spec = subject.runner.spec
+    with workspace(spec, commit) as space:
         folder, inside = space.share("preview", writable=True)
-        command, seconds = site.settings.project.preview or "", site.settings.limits.check_seconds
+        command, seconds = spec.settings.project.preview or "", spec.settings.limits.check_seconds
         ran = space.shell_after_setup(command, seconds, env={"REMIT_PREVIEW": str(inside)})
         images = list(filter(_is_image, sorted(folder.iterdir())))[:MOST_IMAGES]
-        stored = {f"{side}-{image.name}": subject.bench.ledger.store(image.read_bytes()) for image in images}
+        stored = {f"{side}-{image.name}": subject.runner.ledger.store(image.read_bytes()) for image in images}
     return stored, ran.output[-2000:]
 
 

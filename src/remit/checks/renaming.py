@@ -74,7 +74,7 @@ def of(subject: Subject) -> Renaming:
 def _moved(subject: Subject, old: str, new: str) -> list[tuple[str, str]]:
     """The spellings of a file, folder or module that only the base has, and of the one that only the head has."""
     sides = (subject.change.base, subject.change.head)
-    before, after = ([f"/{posixpath.splitext(p)[0]}/" for p in subject.bench.repo.files(side)] for side in sides)
+    before, after = ([f"/{posixpath.splitext(p)[0]}/" for p in subject.runner.repo.files(side)] for side in sides)
     was, now = (
         re.split(r"[./]", paths.tidy(posixpath.splitext(one)[0] if syntax.language_of(one) else one))
         for one in (old, new)
@@ -101,7 +101,7 @@ def _renamed(subject: Subject, old: str, new: str) -> list[tuple[str, str]]:
     for edit in subject.edits:
         if paths.is_source(edit.path) and syntax.language_of(edit.path):
             for side, sign in ((subject.change.base, -1), (subject.change.head, 1)):
-                text = subject.bench.repo.read(side, edit.path) or ""
+                text = subject.runner.repo.read(side, edit.path) or ""
                 gained.update({name: sign * _definitions(edit.path, text, name) for name in names})
     return [(old, new), names] if gained[names[0]] < 0 < gained[names[1]] else []
 

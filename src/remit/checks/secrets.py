@@ -50,7 +50,7 @@ def check(subject: Subject) -> CheckResult:
         return CheckResult(name=NAME, status="fail", detail=f"the message of {listed(commits)} holds a secret")
     alike, unread = _look_alikes(subject.added_lines)
     if alike:
-        removed = lines.added(subject.bench.repo, subject.change.head, subject.change.base)
+        removed = lines.added(subject.runner.repo, subject.change.head, subject.change.base)
         old = {found.value for found in _look_alikes(removed)[0]}
         alike = [found for found in alike if found.value not in old]
     limit = f"; past {MOST_CHARACTERS:,} characters, only known formats were sought: {listed(unread)}" if unread else ""
@@ -72,7 +72,7 @@ def _report(status: Status, findings: list[_Found], more: str) -> CheckResult:
 
 def _new_keys(subject: Subject) -> Iterator[_Found]:
     """Whole files are compared, since a private key can be replaced between first and last lines that stay."""
-    repo = subject.bench.repo
+    repo = subject.runner.repo
     after = {edit.path: edit.new_blob for edit in subject.edits if lines.is_file(edit.new_mode)}
     contents = extras.contents(repo, after.values())
 
@@ -89,14 +89,14 @@ def _new_keys(subject: Subject) -> Iterator[_Found]:
 
 
 def _the_owners(subject: Subject) -> Iterator[_Found]:
-    repo, redactor = subject.bench.repo, subject.bench.ledger.redactor
+    repo, redactor = subject.runner.repo, subject.runner.ledger.redactor
     redactor.learn(redactor.vault.contents())
     for leak in known_secrets.added(repo, redactor, subject.change.base, subject.change.head):
         yield _Found(leak.path, leak.line, "a secret from the owner's files, variables or logins", leak.secret)
 
 
 def _with_a_secret_in_the_message(subject: Subject) -> Iterator[str]:
-    repo, redactor, base = subject.bench.repo, subject.bench.ledger.redactor, subject.change.base
+    repo, redactor, base = subject.runner.repo, subject.runner.ledger.redactor, subject.change.base
     log = repo.raw("log", "-z", "--no-show-signature", "--format=%h %B", f"{base}..{subject.tip}", "--")
     for entry in log.split(b"\0"):
         text = entry.decode(errors="replace")

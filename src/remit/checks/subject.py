@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.git import changes, lines, storing
 from remit.rules import paths
 from remit.rules.replies import Example, Rename
@@ -16,7 +16,7 @@ _WORST_FIRST: tuple[Status, ...] = ("fail", "flag", "note", "pass", "skip")
 
 @dataclass(frozen=True)
 class Subject:
-    bench: Bench
+    runner: CommandRunner
     change: Change
     kind: Kind
     inferred: bool = False
@@ -43,25 +43,25 @@ class Subject:
 
     @cached_property
     def edits(self) -> list[changes.Edit]:
-        return changes.edits(self.bench.repo, self.change.base, self.change.head)
+        return changes.edits(self.runner.repo, self.change.base, self.change.head)
 
     @cached_property
     def added_lines(self) -> dict[str, dict[int, str]]:
         """By path and by line number at the head, which counts from 1. A renamed file has only what is new in it."""
-        return lines.added(self.bench.repo, self.change.base, self.change.head)
+        return lines.added(self.runner.repo, self.change.base, self.change.head)
 
     @cached_property
     def hidden_files(self) -> set[str]:
         """Those of the change that a git filter hides. A tool that rewrote one in a checkout would destroy it."""
-        site = self.bench.site
+        spec = self.runner.spec
         files = (edit.path for edit in self.edits if lines.is_file(edit.new_mode))
-        unread = [path for path in files if not paths.covers(site.settings.project.decrypt, path)]
-        return storing.hidden(site.git, self.change.head, unread)
+        unread = [path for path in files if not paths.covers(spec.settings.project.decrypt, path)]
+        return storing.hidden(spec.git, self.change.head, unread)
 
     @cached_property
     def suites(self) -> list[Suite]:
         """Those that the change touches. A file that no suite claims could affect any of them."""
-        suites = self.bench.site.settings.project.all_suites
+        suites = self.runner.spec.settings.project.all_suites
         claimed = [path for suite in suites for path in suite.paths]
         files = [file for file in self.change.files if not paths.is_prose(file)] or self.change.files
         if not all(paths.covers(claimed, file) for file in files):

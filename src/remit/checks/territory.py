@@ -13,7 +13,7 @@ _MARKER = re.compile(r"^(?:<{7}|>{7}) [0-9a-f]{40}", re.M)
 
 
 def check(subject: Subject) -> CheckResult:
-    change, repo = subject.change, subject.bench.repo
+    change, repo = subject.change, subject.runner.repo
     seats_files = [path for path in change.files if path not in subject.by_hand]
     if owners := list(filter(plans.is_owners, seats_files)):
         return _result("fail", f"only the owner may change {listed(owners)}", owners)

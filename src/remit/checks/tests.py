@@ -1,7 +1,7 @@
 """E1: the owner's test and lint commands pass at the head. Only what is new against the base counts."""
 
 from remit.checks import baseline, failure_digest, failures, lint, planted
-from remit.checks.bench import Outcome
+from remit.checks.command_runner import CommandResult
 from remit.checks.subject import Subject, does_not_apply, worst
 from remit.errors import UnsoundTests
 from remit.rules import paths
@@ -17,7 +17,7 @@ _NOT_CODE = (".*", "*.png", "*.jpg", "*.jpeg", "*.gif", "*.svg", "*.ico", "*.txt
 
 
 def check(subject: Subject) -> CheckResult:
-    if subject.suites and (unknown := subject.bench.site.preparation(subject.change.head).unknown):
+    if subject.suites and (unknown := subject.runner.spec.preparation(subject.change.head).unknown):
         detail = (
             f"{listed(unknown)} changed, so the tests need freshly installed dependencies. "
             "Set setup under [project] in .remit/config.toml to the command that installs them"
@@ -41,7 +41,7 @@ def _of_the_suites(subject: Subject) -> list[CheckResult]:
     if all(result.status == "skip" for result in found):
         return [_without_evidence(subject, worst(found).detail)]
     code = [path for path in subject.change.files if languages.of_product(path)]
-    trials = [planted.Trials(subject.bench, suite, subject.change.head) for suite in subject.suites]
+    trials = [planted.Trials(subject.runner, suite, subject.change.head) for suite in subject.suites]
     unloaded = [path for path in code if not any(trial.is_usable and trial.loads_the_like_of(path) for trial in trials)]
     if not unloaded:
         return found
@@ -53,7 +53,7 @@ def _of_the_suites(subject: Subject) -> list[CheckResult]:
 
 
 def _without_evidence(subject: Subject, why: str) -> CheckResult:
-    if subject.bench.site.settings.project.test == "" and not subject.suites:
+    if subject.runner.spec.settings.project.test == "" and not subject.suites:
         return does_not_apply(NAME, "the configuration says that there are no tests")
     is_code = any(paths.is_source(path) and not paths.matches(path, _NOT_CODE) for path in subject.change.files)
     advice = 'Set test under [project] to a command that tests it, or to "" if there is none'
@@ -67,49 +67,49 @@ def _named(subject: Subject, result: CheckResult) -> CheckResult:
     return result.but(failures=(f"{result.detail} at {subject.change.tree}",))
 
 
-def _result(status: Status, detail: str, outcome: Outcome | None = None) -> CheckResult:
+def _result(status: Status, detail: str, outcome: CommandResult | None = None) -> CheckResult:
     return CheckResult(name=NAME, status=status, detail=detail, output=outcome.output if outcome else "")
 
 
 def _suite(subject: Subject, suite: Suite) -> CheckResult:
-    bench, change = subject.bench, subject.change
-    base, head = bench.test(change.base, suite.test), bench.test(change.head, suite.test)
+    runner, change = subject.runner, subject.change
+    base, head = runner.test(change.base, suite.test), runner.test(change.head, suite.test)
     if not baseline.cannot_start(base) or baseline.cannot_start(head):
-        baseline.require_what_the_owner_has(bench, suite, change.base)
+        baseline.require_what_the_owner_has(runner, suite, change.base)
     if base.did_not_run and head.did_not_run and not base.having("pass") and not _brings_the_first_tests(subject):
         baseline.require_it_ran(base)
     first = _judge(subject, suite, head, base)
     if first.status != "fail" or head.code is None or _fail_again_by_themselves(subject, suite, head, base):
         return first
-    second = _judge(subject, suite, bench.test(change.head, suite.test, reuse="none"), base)
+    second = _judge(subject, suite, runner.test(change.head, suite.test, reuse="none"), base)
     if second.status in ("pass", "note"):
         return _result("note", f"{second.detail}; flaky: passed only on a second try (at first, {first.detail})", head)
     return second
 
 
-def _fail_again_by_themselves(subject: Subject, suite: Suite, head: Outcome, base: Outcome) -> bool:
+def _fail_again_by_themselves(subject: Subject, suite: Suite, head: CommandResult, base: CommandResult) -> bool:
     """Whether the new failures repeat when only their files run. It spares a second run of the whole suite."""
     new = head.having("fail") - base.having("fail")
-    command = subject.bench.command_for_tests(suite, subject.change.head, head, new)
+    command = subject.runner.command_for_tests(suite, subject.change.head, head, new)
     if not new or not base.results or command == suite.test:
         return False
-    again = subject.bench.test(subject.change.head, command, reuse="none")
+    again = subject.runner.test(subject.change.head, command, reuse="none")
     return new <= again.having("fail") and all(
         failures.signature(again, test) == failures.signature(head, test) for test in new
     )
 
 
 def _brings_the_first_tests(subject: Subject) -> bool:
-    return not any(map(paths.is_test, subject.bench.repo.files(subject.change.base)))
+    return not any(map(paths.is_test, subject.runner.repo.files(subject.change.base)))
 
 
-def _judge(subject: Subject, suite: Suite, head: Outcome, base: Outcome) -> CheckResult:
+def _judge(subject: Subject, suite: Suite, head: CommandResult, base: CommandResult) -> CheckResult:
     command = f"`{head.command}`"
     if head.code is None:
         return _result("fail", f"{command} timed out after {head.seconds:.0f} s", head)
     if head.did_not_run:
         return _result("fail", f"the tests did not run: {head.did_not_run}", head)
-    red = failures.sort(subject.bench, suite, subject.change.base, subject.change.head, head)
+    red = failures.sort(subject.runner, suite, subject.change.base, subject.change.head, head)
     if base.results and (red.new or red.changed):
         return _with_new_failures(head, red)
     if base.green and not head.green:
@@ -133,7 +133,7 @@ def _judge(subject: Subject, suite: Suite, head: Outcome, base: Outcome) -> Chec
     return _result("flag", f"{command} fails on the base too, so new failures cannot be told from old ones", head)
 
 
-def _with_new_failures(head: Outcome, red: failures.Sorted) -> CheckResult:
+def _with_new_failures(head: CommandResult, red: failures.Sorted) -> CheckResult:
     tests = sorted(red.new | red.changed)
     detail = f"{counted(len(tests), 'new failure')}: {listed(tests, 3)}"
     if red.changed:
@@ -143,7 +143,7 @@ def _with_new_failures(head: Outcome, red: failures.Sorted) -> CheckResult:
     return result.but(failures=tuple(sorted(named))) if head.is_whole else result
 
 
-def _skips_the_changed_codes_tests(subject: Subject, head: Outcome) -> bool:
+def _skips_the_changed_codes_tests(subject: Subject, head: CommandResult) -> bool:
     """Whether a test file that changed, or is named after a changed file, has skipped tests and none that passed."""
     file_of = head.results.files if head.results else {}
     skipping, passing = ({file_of[test] for test in head.having(how) if test in file_of} for how in ("skip", "pass"))
@@ -151,12 +151,12 @@ def _skips_the_changed_codes_tests(subject: Subject, head: Outcome) -> bool:
     return any(paths.bare_name(file) in changed for file in skipping - passing)
 
 
-def _passed(subject: Subject, head: Outcome, base: Outcome, red: failures.Sorted) -> CheckResult:
+def _passed(subject: Subject, head: CommandResult, base: CommandResult, red: failures.Sorted) -> CheckResult:
     """What the project skips of its own accord, on the base too, would be a caveat on every change."""
     is_missing = bool(
         red.old
         or red.flaky
-        or subject.bench.site.settings.project.withhold
+        or subject.runner.spec.settings.project.withhold
         or head.having("skip") - base.having("skip")
         or _skips_the_changed_codes_tests(subject, head)
     )

@@ -12,7 +12,7 @@ from remit.workspace.workspace import workspace
 
 def tidied(subject: Subject) -> str:
     """The change's tree, once they have all run."""
-    repo, base = subject.bench.repo, subject.change.base
+    repo, base = subject.runner.repo, subject.change.base
     for command in lint.commands(subject):
         tree = _formatted(subject, command)
         change = (
@@ -25,8 +25,8 @@ def tidied(subject: Subject) -> str:
 
 
 def _formatted(subject: Subject, command: str) -> str | None:
-    bench, change = subject.bench, subject.change
-    outcome = bench.run(change.head, command)
+    runner, change = subject.runner, subject.change
+    outcome = runner.run(change.head, command)
     files = {edit.path for edit in subject.edits} - subject.hidden_files
     if not outcome.rewrites:
         if outcome.green or not (rewriting := linters.rewriting(command)):
@@ -34,10 +34,10 @@ def _formatted(subject: Subject, command: str) -> str | None:
         # Formatting a file that was not formatted before would bury the change.
         files -= lint.files_with_problems_on_the_base(subject, command)
         command = rewriting
-    with bench.turn, workspace(bench.site, change.head) as space:
+    with runner.turn, workspace(runner.spec, change.head) as space:
         capture = Capture(space)
         if capture.set_up():
             return None
-        space.shell(command, bench.site.settings.limits.check_seconds)
+        space.shell(command, runner.spec.settings.limits.check_seconds)
         tree = capture.rewrites_of(files)
     return None if tree == change.tree else tree

@@ -226,8 +226,13 @@ class Repo:
         top = names(self.about([commit], "ls-tree", "-z", "--name-only", "--full-tree", commit))
         if path.partition("/")[0] not in (*top, "."):
             return None
-        done = run_git(self.folder, "cat-file", "blob", f"{commit}:{path}", ok=(0, 128))
-        return None if done.returncode else done.stdout.decode("utf-8-sig", errors="replace")
+        try:
+            content = self.about([commit], "cat-file", "blob", f"{commit}:{path}")
+        except GitKilled:
+            raise
+        except GitError:
+            return None
+        return content.decode("utf-8-sig", errors="replace")
 
     def uncommitted(self, untracked: str = "normal") -> list[str]:
         entries = names(self.raw("status", "--porcelain", "-z", "--no-renames", f"--untracked-files={untracked}"))

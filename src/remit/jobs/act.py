@@ -6,7 +6,7 @@ from remit.git.repo import Repo
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.seat import sit
 from remit.rules.facts import Acted, Checked, ItemFact
-from remit.rules.modes import Unruled
+from remit.rules.modes import WithoutCharter
 from remit.rules.replies import BuilderReply
 from remit.rules.text import one_line
 from remit.rules.values import Change, CheckResult, Failure
@@ -16,12 +16,12 @@ from remit.workspace.workspace import Workspace, workspace
 
 
 def act(context: Context) -> list[ItemFact]:
-    item, repo, unruled = context.item, context.repo, context.run.mode
-    assert isinstance(unruled, Unruled)
+    item, repo, without_charter = context.item, context.repo, context.run.mode
+    assert isinstance(without_charter, WithoutCharter)
     with context.journal.reading():
         last = next((one.change.head for one in reversed(context.run.acts) if one.change), None)
-        brief = briefs.for_a_turn(item) if unruled.shared else item.plan.delivers
-    space = context.seat_workspace(last if last and unruled.shared else context.run.started.base)
+        brief = briefs.for_a_turn(item) if without_charter.shared else item.plan.delivers
+    space = context.seat_workspace(last if last and without_charter.shared else context.run.started.base)
     capture = Capture(space)
     capture.set_up()
     reply = sit(context, space, brief, BuilderReply)
@@ -31,8 +31,8 @@ def act(context: Context) -> list[ItemFact]:
         raise JobFailed(Failure(kind="invalid", text=f"its files were refused: {unusable}")) from None
     change = changes.describe(repo, space.commit, changes.work_commit(repo, tree, space.commit, "Work"))
     if change:
-        _keep(repo, context, change, shared=unruled.shared)
-    return [Acted(item=item.id, reply=reply, change=change, author=_author(space) if unruled.shared else "")]
+        _keep(repo, context, change, shared=without_charter.shared)
+    return [Acted(item=item.id, reply=reply, change=change, author=_author(space) if without_charter.shared else "")]
 
 
 def _keep(repo: Repo, context: Context, change: Change, *, shared: bool) -> None:
@@ -48,10 +48,10 @@ def _author(space: Workspace) -> str:
 
 
 def score(context: Context) -> list[ItemFact]:
-    change, unruled = context.change, context.run.mode
-    assert isinstance(unruled, Unruled) and unruled.score
-    script = context.journal.ledger.redactor.command(unruled.score)
-    with workspace(context.site, change.head) as space:
+    change, without_charter = context.change, context.run.mode
+    assert isinstance(without_charter, WithoutCharter) and without_charter.score
+    script = context.journal.ledger.redactor.command(without_charter.score)
+    with workspace(context.spec, change.head) as space:
         ran = space.shell_after_setup(script, context.settings.limits.check_seconds)
     if ran.code is None or ran.code >= 126:
         raise JobFailed(Failure(kind="setup", text="the scoring command timed out, or could not run"))

@@ -3,7 +3,7 @@
 from remit.checks import behaviour, examples, fails_first, hooks, mutants, planted, tidying
 from remit.checks.all import run_checks
 from remit.checks.baseline import test_base
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.checks.subject import Subject
 from remit.errors import Refusal
 from remit.git import changes
@@ -20,20 +20,20 @@ from remit.rules.values import Change, CheckResult, Failure, Wording
 
 def check(context: Context) -> list[ItemFact]:
     item, change = context.item, context.change
-    subject = subject_of(context, Bench(context.site, context.journal.ledger), change)
+    subject = subject_of(context, CommandRunner(context.spec, context.journal.ledger), change)
     if may_be_tidied(item) and (tree := tidying.tidied(subject)) != change.tree:
         rewritten = tuple(printable(edit.path) for edit in changes.edits(context.repo, change.tree, tree))
         return [Tidied(item=item.id, change=context.keep(tree, change.base), paths=rewritten)]
     return [checked(context, subject)]
 
 
-def subject_of(context: Context, bench: Bench, change: Change) -> Subject:
+def subject_of(context: Context, runner: CommandRunner, change: Change) -> Subject:
     """It is made from the item's terms alone, so nothing shapes the result that does not also key it."""
     item = context.item
     terms = item.check_terms
     as_written = context.journal.ledger.redactor.command
     return Subject(
-        bench,
+        runner,
         change,
         terms.kind,
         inferred=terms.inferred,
@@ -61,14 +61,14 @@ def may_be_tidied(item: Item) -> bool:
 
 def checked(context: Context, subject: Subject) -> Checked:
     item = context.item
-    environment = environment_of(subject.bench)
+    environment = environment_of(subject.runner)
     results = run_checks(subject, known=kept_from_another_base(item))
     text = hooks.message(subject) or (subject.message or "" if messages.holds_a_secret(item) else None)
     return Checked(
         item=item.id,
         head=subject.change.head,
         results=results,
-        sandbox=context.site.sandbox.name,
+        sandbox=context.spec.sandbox.name,
         environment=environment,
         wording=None if text is None else Wording(asked=messages.digest(item), text=text),
     )
@@ -94,10 +94,10 @@ def signed(context: Context, message: str) -> str:
     return messages.signed_off(message, str(owner)) if owner else message
 
 
-def environment_of(bench: Bench) -> str:
-    owners_hooks = hooks.of(bench.site)
-    found = (bench.environment, bench.site.sandbox.name, *([owners_hooks.fingerprint] if owners_hooks else []))
-    return bench.ledger.redactor.vault.digest(ascii(found))[:16]
+def environment_of(runner: CommandRunner) -> str:
+    owners_hooks = hooks.of(runner.spec)
+    found = (runner.environment, runner.spec.sandbox.name, *([owners_hooks.fingerprint] if owners_hooks else []))
+    return runner.ledger.redactor.vault.digest(ascii(found))[:16]
 
 
 def kept_from_another_base(item: Item) -> list[CheckResult]:
@@ -111,18 +111,18 @@ def kept_from_another_base(item: Item) -> list[CheckResult]:
 
 
 def try_examples(context: Context) -> list[ItemFact]:
-    bench = Bench(context.site, context.journal.ledger)
-    all_pass = examples.all_pass(bench, context.tip(), context.item.plan.examples)
+    runner = CommandRunner(context.spec, context.journal.ledger)
+    all_pass = examples.all_pass(runner, context.tip(), context.item.plan.examples)
     return [ExamplesTried(item=context.item.id, all_pass=all_pass)]
 
 
 def baseline(context: Context) -> list[ItemFact]:
     """What `run` does in the foreground, for a run that was detached."""
-    bench = Bench(context.site, context.journal.ledger)
+    runner = CommandRunner(context.spec, context.journal.ledger)
     try:
-        list(test_base(bench, context.tip(), may_be_red=context.run.options.red_base))
-        list(planted.prove(bench, context.site.settings.project.all_suites, [context.tip()]))
-        hooks.require_them_to_start(bench, context.tip())
+        list(test_base(runner, context.tip(), may_be_red=context.run.options.red_base))
+        list(planted.prove(runner, context.spec.settings.project.all_suites, [context.tip()]))
+        hooks.require_them_to_start(runner, context.tip())
     except Refusal as refusal:
         raise JobFailed(Failure(kind="setup", text=str(refusal))) from None
     return [Baselined()]

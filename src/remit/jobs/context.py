@@ -10,10 +10,11 @@ from pathlib import Path
 from remit import sandbox
 from remit.agents.base import Progress
 from remit.forge.base import Forge
-from remit.git import landing, target
+from remit.git import landing
 from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
 from remit.jobs.exchange import Exchange
+from remit.jobs.target import local_tip
 from remit.rules import hosts, results
 from remit.rules.facts import Asked, HostRefused, ItemFact, Seat, SeatEnded
 from remit.rules.gaps import gaps
@@ -24,13 +25,13 @@ from remit.rules.values import Change, Failure
 from remit.store.journal import Journal
 from remit.store.leases import Lease
 from remit.workspace import pins, slots, work
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import Workspace
 
-SITE_SECONDS = 10
+SPEC_SECONDS = 10
 TURN_SECONDS = 900
 
-Sites = dict[int, tuple[float, object, Site]]
+WorkspaceSpecs = dict[int, tuple[float, object, WorkspaceSpec]]
 """By run: when it was found, and for which configuration."""
 
 
@@ -60,16 +61,6 @@ class Fleet:
     lease: Lease
 
 
-def local_tip(repo: Repo, run: Run) -> str:
-    """Raises TargetGone."""
-    if tip := repo.tip(run.started.target):
-        return tip
-    items = list(run.items.values())
-    bases = [item.change.base for item in items if item.change]
-    landed = [item.landed.commit for item in items if item.landed]
-    raise target.gone(repo, run.started.target, run.at, [run.started.base, *bases, *landed])
-
-
 @dataclass
 class Context:
     job: Job
@@ -82,14 +73,14 @@ class Context:
     others: Callable[[], list[SeatEnded]]
     """What the run's other seats under way have used so far."""
     fleet: Fleet | None = None
-    sites: Sites = field(default_factory=dict)
+    specs: WorkspaceSpecs = field(default_factory=dict)
     facts: list[ItemFact] = field(default_factory=list)
     """Recorded however the job ends, in one transaction with its result."""
     held: ExitStack = field(default_factory=ExitStack)
     """Let go only once the result is on the record."""
     progress: Progress | None = None
     used: SeatEnded | None = None
-    _borrowed_from: Site | None = None
+    _borrowed_from: WorkspaceSpec | None = None
     _pinned: set[str] = field(default_factory=set)
 
     @property
@@ -122,21 +113,21 @@ class Context:
         return Settings.model_validate(self.journal.ledger.redactor.restore(recorded.model_dump(mode="json")))
 
     @cached_property
-    def site(self) -> Site:
+    def spec(self) -> WorkspaceSpec:
         """Finding the owner's toolchains and dependencies is slow, so jobs that begin together share the result."""
-        found, configured, site = self.sites.get(self.run.number, (0, None, None))
-        is_stale = configured is not self.run.configured or time.monotonic() > found + SITE_SECONDS
-        if site is None or is_stale or not site.repo.root.is_dir() or site.has_lost_a_folder:
-            site = self._new_site()
-            self.sites[self.run.number] = (time.monotonic(), self.run.configured, site)
-        if site.repo.root.is_dir():
-            self._borrowed_from = site
-        return site.for_job(self.cancelled, self._pin, self._note_a_refusal)
+        found, configured, spec = self.specs.get(self.run.number, (0, None, None))
+        is_stale = configured is not self.run.configured or time.monotonic() > found + SPEC_SECONDS
+        if spec is None or is_stale or not spec.repo.root.is_dir() or spec.has_lost_a_folder:
+            spec = self._new_spec()
+            self.specs[self.run.number] = (time.monotonic(), self.run.configured, spec)
+        if spec.repo.root.is_dir():
+            self._borrowed_from = spec
+        return spec.for_job(self.cancelled, self._pin, self._note_a_refusal)
 
     def lost_its_dependencies(self) -> bool:
         """Whether the owner has removed a dependency folder that the job was using, or its whole working tree."""
-        site = self._borrowed_from
-        return site is not None and (not site.repo.root.is_dir() or site.has_lost_a_folder)
+        spec = self._borrowed_from
+        return spec is not None and (not spec.repo.root.is_dir() or spec.has_lost_a_folder)
 
     def _note_a_refusal(self, host: str) -> None:
         """At once, since the owner may want to allow it while the seat still runs."""
@@ -155,15 +146,15 @@ class Context:
             pins.pin(self.repo, self.run.number, commit)
             self._pinned.add(commit)
 
-    def _new_site(self) -> Site:
+    def _new_spec(self) -> WorkspaceSpec:
         started, settings = self.run.started, self.settings
         repo = self.repo.working_in(Path(started.root))
         installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
         box = sandbox.choose(settings.sandbox.kind)
         remote = self.run.remote.name if self.run.remote else "origin"
-        site = Site(repo, settings, box, installed_for, started.target or None, remote)
-        self.journal.ledger.redactor.learn(site.copied_secrets)
-        return site
+        spec = WorkspaceSpec(repo, settings, box, installed_for, started.target or None, remote)
+        self.journal.ledger.redactor.learn(spec.copied_secrets)
+        return spec
 
     @cached_property
     def forge(self) -> Forge:
@@ -195,11 +186,11 @@ class Context:
 
     def abandoned_workspace(self, patience: float) -> Workspace | None:
         found = self.held.enter_context(slots.abandoned(*self._identity(), patience, self.run.at))
-        return Workspace(self.site, found[1].commit, *found) if found else None
+        return Workspace(self.spec, found[1].commit, *found) if found else None
 
     def seat_workspace(self, commit: str) -> Workspace:
         """A fresh checkout of the commit, unless this job's seat has left one behind in a crash."""
-        return self.abandoned_workspace(60) or Workspace(self.site, commit, self.held.enter_context(slots.slot()))
+        return self.abandoned_workspace(60) or Workspace(self.spec, commit, self.held.enter_context(slots.slot()))
 
     def label(self, space: Workspace) -> None:
         ledger, job, head = self._identity()

@@ -2,7 +2,7 @@
 
 from remit.charter import briefs
 from remit.checks import examples
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.checks.subject import Subject
 from remit.jobs.context import Context
 from remit.jobs.seat import sit
@@ -23,6 +23,8 @@ def write(context: Context) -> list[ItemFact]:
 
 def run(context: Context) -> list[ItemFact]:
     item, change = context.item, context.change
-    subject = Subject(Bench(context.site, context.journal.ledger), change, item.plan.kind, examples=item.plan.examples)
+    subject = Subject(
+        CommandRunner(context.spec, context.journal.ledger), change, item.plan.kind, examples=item.plan.examples
+    )
     results = (examples.check(subject),)
-    return [Checked(item=item.id, head=change.head, results=results, sandbox=context.site.sandbox.name)]
+    return [Checked(item=item.id, head=change.head, results=results, sandbox=context.spec.sandbox.name)]

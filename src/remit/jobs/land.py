@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.errors import Refusal
 from remit.git import changes, landing, notes, storing
 from remit.git.configuration import Configuration
@@ -85,7 +85,7 @@ def has_another_environment(context: Context) -> bool:
     is_restless = isinstance(item.landing, Queued) and item.environment_changes >= MOST_ENVIRONMENT_CHANGES
     if context.fleet or is_restless or not (evidence and evidence.environment):
         return False
-    return evidence.environment != environment_of(Bench(context.site, context.journal.ledger))
+    return evidence.environment != environment_of(CommandRunner(context.spec, context.journal.ledger))
 
 
 def _push(context: Context, candidate: str) -> bool:

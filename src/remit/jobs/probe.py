@@ -30,9 +30,9 @@ def probe(context: Context) -> list[ItemFact]:
 
 
 def _as_written(context: Context, recorded: str) -> str:
-    redactor, site = context.journal.ledger.redactor, context.site
+    redactor, spec = context.journal.ledger.redactor, context.spec
     # A worker's own secrets may be the ones that the probe refers to.
-    redactor.learn_from(site.settings.project.env)
+    redactor.learn_from(spec.settings.project.env)
     earlier = (run.probed.script for finding in context.item.findings.values() for run in finding.probes)
     if any(REDACTED in script for script in earlier):
         # The gate was shown a probe whose secret is lost, and has copied the mark from there.
@@ -41,7 +41,7 @@ def _as_written(context: Context, recorded: str) -> str:
 
 
 def _run(context: Context, commit: str, script: str) -> Ran:
-    with workspace(context.site, commit) as space:
+    with workspace(context.spec, commit) as space:
         if failed := space.set_up():
             raise JobFailed(Failure(kind="crash", text=f"{failed.why}: {_end_of(context, failed.ran, 300)}"))
         return space.shell(script, context.run.settings.limits.probe_seconds)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from remit.checks import tidying
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.git import changes
 from remit.git.repo import Repo
 from remit.jobs import check
@@ -30,12 +30,12 @@ def retest(context: Context) -> list[ItemFact]:
     change = work.as_a_change(repo, item.plan.title, tree, base) if tree else None
     if change is None:
         return [retested]
-    subject = check.subject_of(context, Bench(context.site, context.journal.ledger), change)
+    subject = check.subject_of(context, CommandRunner(context.spec, context.journal.ledger), change)
     if check.may_be_tidied(item) and tidying.tidied(subject) != change.tree:
         return [retested]
     # The head comes first. Its base is the head of the retest before it, whose result it can then take.
     for suite in subject.suites:
-        subject.bench.test(change.head, suite.test)
+        subject.runner.test(change.head, suite.test)
     return [retested.but(tree=change.tree, checked=check.checked(context, subject))]
 
 

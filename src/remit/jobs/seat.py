@@ -16,7 +16,7 @@ from remit.errors import Refusal
 from remit.jobs import conversation, seat_network
 from remit.jobs.context import Context, JobFailed, MustAsk
 from remit.jobs.conversation import CannotContinue, Thread
-from remit.jobs.trespass import Lookout
+from remit.jobs.outside_changes import Lookout
 from remit.rules import budget, keys, questions, rounds
 from remit.rules.facts import Asked, SeatEnded
 from remit.rules.grants import grant
@@ -114,7 +114,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
             "REMIT_ROUND": str(rounds.number(scope, seat.role) if isinstance(scope, Item) else 1),
             "REMIT_SCHEMA": str(given_inside / "schema.json"),
         }
-        network, stdin = seat_network.reach(space.site, call, launch, servers), _hand_over(launch, start, brief)
+        network, stdin = seat_network.reach(space.spec, call, launch, servers), _hand_over(launch, start, brief)
         try:
             ran = space.run(
                 launch.argv, watch, network=network, read=(*launch.read, *servers.read), stdin=stdin, env=env

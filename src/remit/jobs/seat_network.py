@@ -7,12 +7,12 @@ from remit.agents.mcp import Granted
 from remit.rules import hosts
 from remit.sandbox.host import PROXIES
 from remit.sandbox.reach import Reach
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 
 
-def reach(site: Site, call: Call, launch: Launch, mcp: Granted) -> Reach:
+def reach(spec: WorkspaceSpec, call: Call, launch: Launch, mcp: Granted) -> Reach:
     """An address in the agent's own command or variables is taken for its server, such as a local model's."""
     passed = (launch.env.get(name, "") for name in call.agent.pass_env if name not in PROXIES)
     own = (*(launch.provider or ()), *hosts.in_urls((*call.agent.command, *passed)), *mcp.hosts)
-    found = site.reach(own, "public hosts" if call.grant.web or launch.provider is None else "nothing")
+    found = spec.reach(own, "public hosts" if call.grant.web or launch.provider is None else "nothing")
     return replace(found, proxies={**found.proxies, **launch.proxies})

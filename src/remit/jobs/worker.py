@@ -13,7 +13,7 @@ from remit.forge.base import Denied, Unavailable
 from remit.git.place import Place
 from remit.git.repo import GitError, Repo
 from remit.git.target import TargetGone
-from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk, Sites
+from remit.jobs.context import Context, Fleet, JobFailed, Later, MustAsk, WorkspaceSpecs
 from remit.jobs.exchange import commits_of
 from remit.knowledge import filing
 from remit.rules import outcome, results, roster
@@ -41,7 +41,7 @@ class Worker:
         self.closed = True
         self.is_detached = False
         """Nobody waits for this process to end."""
-        self._sites: Sites = {}
+        self._specs: WorkspaceSpecs = {}
         self._claiming = threading.Lock()
         self.cancel = threading.Event()
         self._put_off: dict[str, tuple[float, float]] = {}
@@ -122,7 +122,7 @@ class Worker:
             return scope is not None and not done and scope.results[task] <= int(attempt)
 
         self.place.require_unmoved()
-        self._sites.clear()
+        self._specs.clear()
         with self.journal.reading() as state:
             sweep(still_wanted)
         self._release_pins()
@@ -174,7 +174,7 @@ class Worker:
                 cancelled=lambda: self.cancel.is_set() or not self._is_wanted(job),
                 others=lambda: self._under_way(job.run, job_id),
                 fleet=self.fleet,
-                sites=self._sites,
+                specs=self._specs,
             )
             if job.is_announced:
                 worker = self.fleet.lease.id if self.fleet else ""

@@ -22,7 +22,7 @@ NOT_NOW, READ_ON = "Not now", "Read on"
 COLUMNS, ROWS, MOST_FORMS = 58, 16, 8
 
 Call = Context[Any, Any]
-Outcome = str | InputRequiredResult
+ToolResult = str | InputRequiredResult
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ def _field(title: str, description: str) -> dict[str, object]:
     return {"type": "string", "title": title, "description": description}
 
 
-async def put(call: Call, prepare: Callable[[], Decision]) -> Outcome:
+async def put(call: Call, prepare: Callable[[], Decision]) -> ToolResult:
     decision = await run_sync(prepare)
     can = call.client_capabilities.elicitation if call.client_capabilities else None
     if can is None or (can.url is not None and can.form is None):

@@ -25,7 +25,7 @@ from remit.errors import Refusal
 from remit.git.repo import Repo
 from remit.mcp import decisions, forms, reading
 from remit.mcp.checking import Checking
-from remit.mcp.forms import Call, Outcome
+from remit.mcp.forms import Call, ToolResult
 from remit.rules import keys
 from remit.rules.settings import Settings
 from remit.rules.text import safe
@@ -72,10 +72,10 @@ def build(folder: Path) -> MCPServer[Any]:
     def owners() -> Project:
         return guard.as_the_owner(project())
 
-    def tool(annotations: ToolAnnotations) -> Callable[[Callable[..., Awaitable[Outcome]]], None]:
-        def add(function: Callable[..., Awaitable[Outcome]]) -> None:
+    def tool(annotations: ToolAnnotations) -> Callable[[Callable[..., Awaitable[ToolResult]]], None]:
+        def add(function: Callable[..., Awaitable[ToolResult]]) -> None:
             @wraps(function)
-            async def refusing(**arguments: object) -> Outcome:
+            async def refusing(**arguments: object) -> ToolResult:
                 try:
                     return await function(**arguments)
                 except (Refusal, OSError) as refusal:
@@ -102,7 +102,7 @@ def build(folder: Path) -> MCPServer[Any]:
         ] = None,
         interactive: Annotated[bool, Field(description="Also ask after the plan and before landing.")] = False,
         pull_requests: Annotated[bool, Field(description="Open pull requests instead of landing locally.")] = False,
-    ) -> Outcome:
+    ) -> ToolResult:
         """Show the owner a request for Remit's team to plan, build, review and land on the current branch. A run
         starts only if the owner confirms, and then goes on in the background."""
         return await forms.put(call, lambda: decisions.run(owners(), request, budget_usd, interactive, pull_requests))
@@ -157,13 +157,13 @@ def build(folder: Path) -> MCPServer[Any]:
         call: Call,
         range: Span = None,
         goal: Annotated[str, Field(description="What the change is meant to do.", max_length=LONGEST_REQUEST)] = "",
-    ) -> Outcome:
+    ) -> ToolResult:
         """Have independent agents review any change, after the checks. It lands nothing, but it costs money, so it
         starts only if the owner confirms. It goes on in the background, as a run to follow."""
         return await forms.put(call, lambda: decisions.review(owners(), range, goal))
 
     @tool(LANDS)
-    async def ask_owner(call: Call, question: Annotated[str, Field(description="Its id, such as q12.")]) -> Outcome:
+    async def ask_owner(call: Call, question: Annotated[str, Field(description="Its id, such as q12.")]) -> ToolResult:
         """Show the owner one of a run's open questions, for them to answer. You cannot answer it. After their
         answer the run goes on, and may land."""
         return await forms.put(call, lambda: decisions.answer(owners(), question))
@@ -171,7 +171,7 @@ def build(folder: Path) -> MCPServer[Any]:
     @tool(LANDS)
     async def ask_waiver(
         call: Call, item: ItemId, gap: Annotated[str, Field(description="Its id, such as gate:security.")]
-    ) -> Outcome:
+    ) -> ToolResult:
         """Ask the owner whether an item may land despite one gap. They decide, and write the reason. Use it only
         when they bring up a waiver."""
         return await forms.put(call, lambda: decisions.waiver(owners(), item, gap))

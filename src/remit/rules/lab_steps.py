@@ -2,7 +2,7 @@
 
 from remit.rules import rounds
 from remit.rules.jobs import JobKind
-from remit.rules.modes import Contest, Unruled
+from remit.rules.modes import Contest, WithoutCharter
 from remit.rules.stages import Step, do, held, waiting
 from remit.rules.state import Item
 from remit.rules.steps import step
@@ -27,7 +27,7 @@ def in_an_example_trial(item: Item) -> Step:
     return do(item, "checking", JobKind.RUN_EXAMPLES) if item.checks is None else Step("reviewed")
 
 
-def unruled(item: Item, mode: Unruled) -> Step:
+def without_charter(item: Item, mode: WithoutCharter) -> Step:
     if hold := held(item):
         return hold
     if len(item.builds.replies) >= mode.turns:

@@ -81,7 +81,7 @@ class Contest(Value):
     """For each item."""
 
 
-class Unruled(Value):
+class WithoutCharter(Value):
     """X1 and X2: no rule holds but the sandbox. Each item's `delivers` is its seat's whole brief."""
 
     type: Literal["unruled"] = "unruled"
@@ -92,9 +92,9 @@ class Unruled(Value):
 
 
 Mode = Annotated[
-    Build | Undo | Review | Talk | Calibration | ExampleTrial | Contest | Unruled, Field(discriminator="type")
+    Build | Undo | Review | Talk | Calibration | ExampleTrial | Contest | WithoutCharter, Field(discriminator="type")
 ]
 OwnWork = Build | Undo
 """What the team learns from."""
-Proof = Calibration | ExampleTrial | Contest | Unruled
+Proof = Calibration | ExampleTrial | Contest | WithoutCharter
 """Part of a stress test, a trial or a calibration. Only its own command starts it."""

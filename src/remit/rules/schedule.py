@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from remit.rules import budget, lab_steps, letters, merge_queue, modes, retro, roster, rounds, territory
+from remit.rules import budget, lab_steps, merge_queue, modes, pull_texts, retro, roster, rounds, territory
 from remit.rules.facts import AnyFact, Rethought, Started
 from remit.rules.item.landing import Obstructed
 from remit.rules.jobs import Job, JobKind, Queue
@@ -74,8 +74,8 @@ class Schedule:
 def step_of(item: Item) -> Step:
     """By its run's mode, and as if no other item wanted its paths, its seats or its turn to land."""
     match item.run.mode:
-        case modes.Unruled() as mode:
-            return lab_steps.unruled(item, mode)
+        case modes.WithoutCharter() as mode:
+            return lab_steps.without_charter(item, mode)
         case modes.ExampleTrial():
             return lab_steps.in_an_example_trial(item)
         case modes.Contest() as mode:
@@ -109,7 +109,7 @@ def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
         job(item, JobKind.POST)
         for item in run.items.values()
         if item.pull
-        and item.pull.posted != letters.of(item, steps[item.id]).digest
+        and item.pull.posted != pull_texts.of(item, steps[item.id]).digest
         and not rounds.no_more_attempts(item, "post")
     )
 
@@ -134,7 +134,7 @@ def outdate(known: dict[str, Step], run: Run, fact: AnyFact) -> None:
     item = getattr(fact, "item", None)
     # A split adds items, and with them to the default budget.
     spends = isinstance(fact, Rethought) or (bool(budget.exhausted(run)) and not isinstance(fact, Started))
-    concerns_all = item is None or isinstance(run.mode, modes.Unruled) or spends
+    concerns_all = item is None or isinstance(run.mode, modes.WithoutCharter) or spends
     for id in run.items if concerns_all else [item, *(one.id for one in run.items.values() if one.after)]:
         known.pop(id or "", None)
 
@@ -191,7 +191,7 @@ def next_jobs(
 def _sharing_paths(active: list[Item]) -> Iterable[list[Item]]:
     """The runs of a proof each have a branch of their own, and must not meet."""
     groups: dict[str, list[Item]] = {}
-    for item in (item for item in active if not isinstance(item.run.mode, modes.Unruled)):
+    for item in (item for item in active if not isinstance(item.run.mode, modes.WithoutCharter)):
         groups.setdefault(item.run.id if item.run.is_proof else "", []).append(item)
     return groups.values()
 

@@ -156,7 +156,7 @@ def _landing(item: Item) -> Step:
 def _shepherding(item: Item) -> Step:
     if item.pull is None or pulls.needs_push(item):
         return do(item, "landing", JobKind.PUBLISH)
-    if item.pull.unheard:
+    if item.pull.unanswered:
         return do(item, "reviewing", JobKind.SHEPHERD)
     watching, seen = do(item, "watching", JobKind.WATCH), item.pull.seen
     return Step(watching.stage, watching.jobs, watching.why or (seen.waits_for if seen else ""))

@@ -11,19 +11,19 @@ from remit.git.repo import Repo
 from remit.rules import paths
 from remit.toolchains.python import layering
 from remit.toolchains.python.environments import is_environment
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 
 _CONFTEST = "conftest.py"
 _RECORD = "remit-furnished"
 """In git's own folder for the working tree."""
 
 
-def furnish(site: Site, folder: Path) -> None:
-    tree = Repo(folder, site.repo.common)
+def furnish(spec: WorkspaceSpec, folder: Path) -> None:
+    tree = Repo(folder, spec.repo.common)
     if tree.git_path(_RECORD).exists():
         return
-    root, added = site.repo.root, []
-    for path in (*site.copies, *site.dependency_folders):
+    root, added = spec.repo.root, []
+    for path in (*spec.copies, *spec.dependency_folders):
         source, place = root / path, folder / path
         if place.resolve() != place or place.exists() or is_environment(source):
             continue
@@ -34,11 +34,11 @@ def furnish(site: Site, folder: Path) -> None:
         else:
             shutil.copy2(source, place)
         added.append(path)
-    if site.environment and not (folder / ".venv").exists():
-        layering.create(folder / ".venv", site.environment, site.python_path(folder))
-    if own := [str(one.relative_to(folder)) for one in site.python_path(folder) if one.is_relative_to(folder)]:
+    if spec.environment and not (folder / ".venv").exists():
+        layering.create(folder / ".venv", spec.environment, spec.python_path(folder))
+    if own := [str(one.relative_to(folder)) for one in spec.python_path(folder) if one.is_relative_to(folder)]:
         _lead_pytest_to(own, folder / _CONFTEST)
-    stamps = {str(path): None if path in site.dependency_folders else _digest(folder / path) for path in added}
+    stamps = {str(path): None if path in spec.dependency_folders else _digest(folder / path) for path in added}
     tree.git_path(_RECORD).write_text(json.dumps(stamps))
 
 

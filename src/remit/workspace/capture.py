@@ -37,7 +37,7 @@ class Captured:
 class Capture:
     def __init__(self, workspace: Workspace) -> None:
         """Call this before anything has run in the workspace."""
-        self.workspace, self.repo = workspace, workspace.site.repo
+        self.workspace, self.repo = workspace, workspace.spec.repo
         self.snapshots = Snapshots(workspace)
 
     def set_up(self) -> SetupFailure | None:

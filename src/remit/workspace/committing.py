@@ -17,7 +17,7 @@ from remit.sandbox import host
 from remit.sandbox.base import Mount
 from remit.sandbox.process import Ran
 from remit.workspace.capture import Capture
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import Workspace, workspace
 
 MOST_TRIES = 3
@@ -64,7 +64,7 @@ class Committing:
     def __init__(self, space: Workspace, hooks: Hooks, base: str, undone: Collection[str]) -> None:
         self.space, self.hooks, self.base = space, hooks, base
         self.capture = Capture(space)
-        edits = changes.edits(space.site.repo, base, space.commit)
+        edits = changes.edits(space.spec.repo, base, space.commit)
         self._undone = [edit for edit in edits if edit.path in undone]
         self._files = [edit.path for edit in edits if edit.path not in undone and edit.new_mode != ABSENT]
         self._deleted = [edit.path for edit in edits if edit.new_mode == ABSENT]
@@ -73,10 +73,10 @@ class Committing:
     def attempt(self, message: str | None, unrelated: Collection[str] | None) -> Attempt:
         """Of the files that a hook stages beside the change, all but the `unrelated` are taken. None takes none."""
         space = self.space
-        attempt = Attempt(tree=space.site.repo.tree_of(space.commit), message=message)
+        attempt = Attempt(tree=space.spec.repo.tree_of(space.commit), message=message)
         if failed := space.set_up():
             return attempt.but(failed="setup", code=failed.ran.code, output=failed.ran.output)
-        space.show(_mounts(space.site, self.hooks))
+        space.show(_mounts(space.spec, self.hooks))
         if (staged := self._stage()).code != 0:
             return attempt.but(failed="setup", code=staged.code, output=staged.output)
         if PRE_COMMIT in self.hooks.events:
@@ -84,14 +84,14 @@ class Committing:
         return attempt if attempt.failed or message is None else self._on_the_message(attempt, message)
 
     def _stage(self) -> Ran:
-        hooks, given, site, undone = self.hooks, self._given, self.space.site, self._undone
+        hooks, given, spec, undone = self.hooks, self._given, self.space.spec, self._undone
         (given / "added").write_bytes(listing(edit.path for edit in undone if edit.old_mode == ABSENT))
         (given / "edited").write_bytes(listing(edit.path for edit in undone if edit.old_mode != ABSENT))
         (given / "changed").write_bytes(listing(self._files))
         folder = as_a_file(
             [("core.hooksPath", hooks.place or str(hooks.folder))] if hooks.place != ".git/hooks" else []
         )
-        (given / "config").write_bytes(site.git.for_hooks + folder)
+        (given / "config").write_bytes(spec.git.for_hooks + folder)
         (given / "files").mkdir()
         for place, file in hooks.untracked.items():
             copy = given / "files" / place
@@ -145,18 +145,18 @@ class Committing:
 
     def _shell(self, script: str) -> Ran:
         """With the variables that `git commit` gives its hooks."""
-        site = self.space.site
-        name, email = site.git.identity or ("Remit", "remit@localhost")
+        spec = self.space.spec
+        name, email = spec.git.identity or ("Remit", "remit@localhost")
         env = {"GIT_INDEX_FILE": ".git/index", "GIT_EDITOR": ":", "GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email}
-        env |= {"REMIT_GIVEN": str(self._given_inside), "REMIT_BASE": self.base, "REMIT_BRANCH": _branch(site)}
+        env |= {"REMIT_GIVEN": str(self._given_inside), "REMIT_BASE": self.base, "REMIT_BRANCH": _branch(spec)}
         env |= {variable: str(folder) for variable, folder in _caches().items()}
         # Hooks often do nothing where CI is set.
-        env |= {INSIDE_A_HOOK: "1", "CI": site.settings.project.env.get("CI", "")}
-        return self.space.shell(f'[ -n "$CI" ] || unset CI\n{script}', site.settings.limits.check_seconds, env=env)
+        env |= {INSIDE_A_HOOK: "1", "CI": spec.settings.project.env.get("CI", "")}
+        return self.space.shell(f'[ -n "$CI" ] || unset CI\n{script}', spec.settings.limits.check_seconds, env=env)
 
 
 def attempt(
-    site: Site,
+    spec: WorkspaceSpec,
     hooks: Hooks,
     base: str,
     head: str,
@@ -164,15 +164,15 @@ def attempt(
     message: str | None = None,
     unrelated: Collection[str] | None = None,
 ) -> Attempt:
-    with workspace(site, head) as space:
+    with workspace(spec, head) as space:
         return Committing(space, hooks, base, undone).attempt(message, unrelated)
 
 
-def _branch(site: Site) -> str:
+def _branch(spec: WorkspaceSpec) -> str:
     """A hook may read a ticket from the branch's name, or forbid commits that are made on the main one itself."""
-    branches = site.likeness.branches
-    is_the_main_one = site.target in (None, branches and branches.default, "main", "master")
-    return checkout.BRANCH if is_the_main_one else f"refs/heads/{site.target}"
+    branches = spec.likeness.branches
+    is_the_main_one = spec.target in (None, branches and branches.default, "main", "master")
+    return checkout.BRANCH if is_the_main_one else f"refs/heads/{spec.target}"
 
 
 def _caches() -> dict[str, Path]:
@@ -181,13 +181,13 @@ def _caches() -> dict[str, Path]:
     return {variable: folder for variable, folder in found.items() if folder.is_dir()}
 
 
-def _mounts(site: Site, hooks: Hooks) -> Iterator[Mount]:
+def _mounts(spec: WorkspaceSpec, hooks: Hooks) -> Iterator[Mount]:
     yield from (Mount(folder.resolve(), folder, "cache") for folder in _caches().values())
     outside = [] if hooks.place else [hooks.folder, *(file.resolve() for file in hooks.folder.glob("*"))]
     named = (Path(re.sub(r"^\$\{?HOME\}?", "~", word)).expanduser() for word in _PROGRAM.findall(hooks.text))
     programs = [path for path in named if os.path.isfile(path) and os.access(path, os.X_OK)]  # noqa: PTH113
     search_path = os.pathsep.join(str(program.parent) for program in programs)
-    shown = {mount.target for mount in site.mounts}
-    for mount in host.mounts({"PATH": search_path}, site.home, outside):
-        if mount.target not in shown and site.is_apart(mount.target):
+    shown = {mount.target for mount in spec.mounts}
+    for mount in host.mounts({"PATH": search_path}, spec.home, outside):
+        if mount.target not in shown and spec.is_apart(mount.target):
             yield mount

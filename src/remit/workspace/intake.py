@@ -21,13 +21,13 @@ MOST_BYTES = 200 * 2**20
 
 def store(snapshots: Snapshots, edits: Sequence[Edit]) -> Stored:
     """The checkout's commit with these edits. Raises Unusable."""
-    space, repo = snapshots.workspace, snapshots.workspace.site.repo
+    space, repo = snapshots.workspace, snapshots.workspace.spec.repo
     edits = [edit for edit in edits if not _is_a_copy(space, edit.path)]
     if not edits:
         return Stored(repo.tree_of(space.commit))
     refused = {edit.path: "it is a git repository of its own" for edit in edits if edit.new_mode == SUBMODULE}
     try:
-        with scratch(space.site.git, space.commit, space.folder) as place:
+        with scratch(space.spec.git, space.commit, space.folder) as place:
             edits = _write_out(snapshots, place, [edit for edit in edits if edit.path not in refused])
             refused |= _links_that_leave(space, place, edits) | _copies_of_secrets(space, place, edits)
             written = [edit.path for edit in edits if edit.new_mode != ABSENT and edit.path not in refused]
@@ -45,18 +45,18 @@ def real(snapshots: Snapshots, edits: Sequence[Edit]) -> list[Edit]:
     if not edits:
         return []
     space = snapshots.workspace
-    with scratch(space.site.git, space.commit, space.folder) as place:
+    with scratch(space.spec.git, space.commit, space.folder) as place:
         return _write_out(snapshots, place, edits)
 
 
 def _is_a_copy(space: Workspace, path: str) -> bool:
     """A `!` rule in the builder's .gitignore outranks Remit's own, and would publish a copied `.env`."""
-    is_copied = any(map(Path(path).is_relative_to, space.site.copies))
-    return is_copied and path not in changes.entries(space.site.repo, space.commit)
+    is_copied = any(map(Path(path).is_relative_to, space.spec.copies))
+    return is_copied and path not in changes.entries(space.spec.repo, space.commit)
 
 
 def _is_decrypted(space: Workspace, path: str) -> bool:
-    return paths.covers(space.site.settings.project.decrypt, path)
+    return paths.covers(space.spec.settings.project.decrypt, path)
 
 
 def _write_out(snapshots: Snapshots, place: Scratch, edits: Sequence[Edit]) -> list[Edit]:
@@ -64,7 +64,7 @@ def _write_out(snapshots: Snapshots, place: Scratch, edits: Sequence[Edit]) -> l
     space = snapshots.workspace
     written = [edit for edit in edits if edit.new_mode not in (ABSENT, SUBMODULE)]
     _require_a_sane_size(snapshots, place, written)
-    tracked = changes.entries(space.site.repo, space.commit)
+    tracked = changes.entries(space.spec.repo, space.commit)
     old = [edit for edit in written if edit.path in tracked]
     old = [edit for edit in old if lines.is_file(edit.new_mode) and lines.is_file(tracked[edit.path].mode)]
     decrypted = {edit.path for edit in old if _is_decrypted(space, edit.path)}
@@ -113,7 +113,7 @@ def _links_that_leave(space: Workspace, place: Scratch, edits: Sequence[Edit]) -
     new = {edit.path: str((place.files / edit.path).readlink()) for edit in edits if edit.new_mode == SYMLINK}
     if not new:
         return {}
-    old, edited = links.of(space.site.repo, space.commit), {edit.path for edit in edits}
+    old, edited = links.of(space.spec.repo, space.commit), {edit.path for edit in edits}
     moved = {target for path, target in old.items() if path in edited and target.startswith("/")}
     every = {path: target for path, target in old.items() if path not in edited} | new
     refused = {}
@@ -121,7 +121,7 @@ def _links_that_leave(space: Workspace, place: Scratch, edits: Sequence[Edit]) -
         destination = links.destination(path, every)
         if destination is None:
             refused[path] = "it is a link that leads out of the repository"
-        elif any(map(Path(destination).is_relative_to, space.site.dependency_folders)):
+        elif any(map(Path(destination).is_relative_to, space.spec.dependency_folders)):
             refused[path] = "it is a link to installed packages, which are not in the repository"
     return refused
 
@@ -131,7 +131,7 @@ def _copies_of_secrets(space: Workspace, place: Scratch, edits: Sequence[Edit]) 
     files = [edit for edit in edits if lines.is_file(edit.new_mode)]
     if not (files and place.own_filters):
         return {}
-    tracked = changes.entries(space.site.repo, space.commit)
+    tracked = changes.entries(space.spec.repo, space.commit)
     filters = place.filter_of(tracked, cached=True)
     hidden = {tracked[path].blob: path for path in filters if filters[path] in place.own_filters}
     sources = {edit.path: hidden[edit.new_blob] for edit in files if edit.new_blob in hidden}
@@ -140,11 +140,11 @@ def _copies_of_secrets(space: Workspace, place: Scratch, edits: Sequence[Edit]) 
     for path, source in sources.items():
         if not filecmp.cmp(for_the_owner[source], place.files / path, shallow=False):
             refused[path] = "it is a copy of a file whose text a git filter hides"
-    decrypted = storing.decrypted(place, space.commit, space.site.settings.project.decrypt).values()
+    decrypted = storing.decrypted(place, space.commit, space.spec.settings.project.decrypt).values()
     secrets = [file.read_bytes() for file in decrypted if file.stat().st_size]
     filtered = place.filter_of([edit.path for edit in files]) if secrets else {}
     for path in (edit.path for edit in files if secrets and edit.path not in filtered):
-        old = space.site.repo.raw("cat-file", "blob", tracked[path].blob) if path in tracked else b""
+        old = space.spec.repo.raw("cat-file", "blob", tracked[path].blob) if path in tracked else b""
         if _gains_most_of_one(secrets, old, (place.files / path).read_bytes()):
             refused[path] = "it would hold in plain text what a git filter hides"
     if refused:

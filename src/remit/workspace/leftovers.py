@@ -32,7 +32,7 @@ def may_hold_litter(planned: Sequence[str]) -> list[str]:
 def ignored_files(snapshots: Snapshots, planned: Sequence[str], tree: str) -> list[str]:
     """The ignored files that look like part of the work, and not like the output of a tool."""
     space = snapshots.workspace
-    repo = space.site.repo
+    repo = space.spec.repo
     tracked = set(repo.files(space.commit))
     found = [
         path
@@ -67,8 +67,8 @@ def elsewhere(snapshots: Snapshots, tree: str) -> Iterator[tuple[Place, list[Edi
     if not (places := snapshots.places):
         return
     space = snapshots.workspace
-    has_changed = tree != space.site.repo.tree_of(space.commit)
-    stored = changes.edits(space.site.repo, space.commit, tree)
+    has_changed = tree != space.spec.repo.tree_of(space.commit)
+    stored = changes.edits(space.spec.repo, space.commit, tree)
     on_disk = [
         edit for name in (snapshots.before, snapshots.text("after")) for edit in snapshots.edits(space.commit, name)
     ]

@@ -16,7 +16,7 @@ from platformdirs import user_state_path
 from remit.errors import DiskFull, Refusal
 from remit.rules.values import Value
 from remit.sandbox.folders import remove
-from remit.workspace import histories, spares, warm
+from remit.workspace import histories, kept_checkouts, warm
 
 SLOTS = 255
 ORPHAN_SECONDS = 7 * 24 * 3600
@@ -49,7 +49,7 @@ def require_space(*folders: Path) -> None:
     """On a full disk tests fail and files go missing for reasons that are not theirs, so no result can be trusted."""
     for folder in (_slots(), *folders):
         if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
-            spares.trim(_slots(), 0)
+            kept_checkouts.trim(_slots(), 0)
             warm.trim(_slots(), 0)
             histories.trim(_slots(), 0)
             raise DiskFull(str(folder))
@@ -78,7 +78,7 @@ def put_label(folder: Path, label: Label) -> None:
 def _clear(folder: Path) -> None:
     # The label goes first, so that a folder that is half removed is never taken for a seat's work.
     (folder / "label").unlink(missing_ok=True)
-    spares.give_back(folder)
+    kept_checkouts.give_back(folder)
     remove(folder)
 
 
@@ -139,7 +139,7 @@ def sweep(still_wanted: Callable[[Label], bool]) -> None:
         with suppress(Timeout), _lock(folder):
             if not ((label := _label(folder)) and (still_wanted(label) or _may_have_moved(folder, label))):
                 _clear(folder)
-    spares.trim(_slots(), spares.MOST)
+    kept_checkouts.trim(_slots(), kept_checkouts.MOST)
     warm.trim(_slots())
     histories.trim(_slots())
 

@@ -55,7 +55,7 @@ class Snapshots:
         shutil.copytree(workspace.checkout / ".git", self.folder)
         (workspace.checkout / ".git/info/exclude").write_bytes(self._ignores)
         in_lfs = (
-            extras.lfs_paths(workspace.checkout, UNCONFIGURED) if (workspace.site.repo.common / "lfs").exists() else []
+            extras.lfs_paths(workspace.checkout, UNCONFIGURED) if (workspace.spec.repo.common / "lfs").exists() else []
         )
         filled = [path for path in self.submodules if path not in self._empty_submodules]
         self._prepare()
@@ -77,23 +77,23 @@ class Snapshots:
 
     @cached_property
     def submodules(self) -> list[str]:
-        return list(extras.gitlinks(self.workspace.site.repo, self.workspace.commit))
+        return list(extras.gitlinks(self.workspace.spec.repo, self.workspace.commit))
 
     @property
     def _empty_submodules(self) -> list[str]:
-        repo, has_any = self.workspace.site.repo, bool(self.submodules)
+        repo, has_any = self.workspace.spec.repo, bool(self.submodules)
         is_declared = has_any and repo.read(self.workspace.commit, ".gitmodules") is not None
         return [path for path in self.submodules if not (is_declared and extras.is_initialised(repo, path))]
 
     @property
     def _litter(self) -> bytes:
         literal = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", str(path)) for path in self.workspace.foreign]
-        cargo = ["/target/"] if (self.workspace.site.repo.root / "Cargo.toml").exists() else []
+        cargo = ["/target/"] if (self.workspace.spec.repo.root / "Cargo.toml").exists() else []
         return os.fsencode("\n".join(("", *LITTER, *cargo, *literal, "")))
 
     @property
     def _ignores(self) -> bytes:
-        return self.workspace.site.git.ignores + self._litter
+        return self.workspace.spec.git.ignores + self._litter
 
     def _prepare(self) -> None:
         (self.folder / "index.lock").unlink(missing_ok=True)
@@ -107,12 +107,12 @@ class Snapshots:
 
     def run(self, step: str, paths: Collection[str] = ()) -> None:
         """One of the functions of `snapshots.sh`. It leaves its results in files, for `text` and `listed`."""
-        workspace, site = self.workspace, self.workspace.site
+        workspace, spec = self.workspace, self.workspace.spec
         self._prepare()
         self._borrow_from(workspace.objects.target)
         (self.folder / "asked").write_bytes(listing(paths))
-        inside = INSIDE / "git" if site.sandbox.isolates else self.folder
-        tools = [mount for mount in site.mounts if mount.mode == "read" and workspace.root not in mount.target.parents]
+        inside = INSIDE / "git" if spec.sandbox.isolates else self.folder
+        tools = [mount for mount in spec.mounts if mount.mode == "read" and workspace.root not in mount.target.parents]
         own = [*workspace.scratch_folders, *tools, workspace.files, Mount(self.folder, inside, "write")]
         env = {**UNCONFIGURED, "GIT_DIR": str(inside), "GIT_WORK_TREE": ".", "START": workspace.commit}
         env["PATH"] = os.pathsep.join(filter(None, (os.environ.get("PATH"), os.defpath)))
@@ -120,7 +120,7 @@ class Snapshots:
         argv = ["/bin/sh", "-c", f'{script}\n{step} "$@"', "sh", *self._empty_submodules]
         ran = workspace.enter([*own, workspace.objects], argv, Watch(SECONDS), env=env)
         self._borrow_from(workspace.objects.source)
-        require_space(site.repo.common)
+        require_space(spec.repo.common)
         if ran.code != 0:
             raise Unusable(f"git could not read the builder's files: {ran.output.strip()[-500:] or 'it timed out'}")
 
@@ -150,7 +150,7 @@ class Snapshots:
         (git / "HEAD").write_text("ref: refs/heads/none\n")
         (git / "objects/info/alternates").write_bytes(bytes(self.folder / "objects") + b"\n")
         (git / "info/attributes").write_text(_UNCONVERTED)
-        object_format = self.workspace.site.repo.object_format
+        object_format = self.workspace.spec.repo.object_format
         (git / "config").write_text(
             f"[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = {object_format}\n"
         )

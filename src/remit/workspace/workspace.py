@@ -23,8 +23,8 @@ from remit.store.redaction import REFERENCE
 from remit.toolchains import machine
 from remit.toolchains.base import BuildCache
 from remit.toolchains.python.environments import is_environment
-from remit.workspace import histories, slots, spares, warm
-from remit.workspace.site import Site
+from remit.workspace import histories, kept_checkouts, slots, warm
+from remit.workspace.spec import WorkspaceSpec
 
 INSIDE = Path("/remit")
 
@@ -39,13 +39,13 @@ class SetupFailure(NamedTuple):
 
 
 class Workspace:
-    def __init__(self, site: Site, commit: str, folder: Path, left: slots.Label | None = None) -> None:
+    def __init__(self, spec: WorkspaceSpec, commit: str, folder: Path, left: slots.Label | None = None) -> None:
         self.left = left
         """Set if this is what an earlier Remit left behind. Nothing is run in it again but the capture."""
-        self.site, self.commit, self.folder = site, commit, folder
+        self.spec, self.commit, self.folder = spec, commit, folder
         self.checkout = folder / "checkout"
-        self.root = site.repo.root if site.sandbox.isolates else self.checkout
-        self.foreign: list[Path] = [*site.dependency_folders, *site.copies]
+        self.root = spec.repo.root if spec.sandbox.isolates else self.checkout
+        self.foreign: list[Path] = [*spec.dependency_folders, *spec.copies]
         """What Remit put into the checkout, which must not become part of a change."""
         self._shared: list[Mount] = []
         self._layers: list[Mount] = []
@@ -55,10 +55,10 @@ class Workspace:
         self._is_installing = False
         self.decrypted: list[str] = []
         objects = folder / "objects"
-        self._history = histories.of(site.git, folder.parent)
-        self.objects = Mount(objects, INSIDE / "objects" if site.sandbox.isolates else objects)
+        self._history = histories.of(spec.git, folder.parent)
+        self.objects = Mount(objects, INSIDE / "objects" if spec.sandbox.isolates else objects)
         if left:
-            if spares.is_marked(folder) and not self._can_overlay():
+            if kept_checkouts.is_marked(folder) and not self._can_overlay():
                 raise Refusal(
                     f"An interrupted seat's files are in an overlay in {folder}, which this sandbox cannot mount.",
                     "Go on with the sandbox that it had, or remove that folder to do without them.",
@@ -71,20 +71,20 @@ class Workspace:
         self._check_out()
         self._furnish()
         self._write_tool_settings()
-        for cache in site.build_caches:
+        for cache in spec.build_caches:
             self._warm(cache)
-        if site.sandbox.confines and not site.sandbox.isolates:
-            host.link_into(folder / "home", site.home, site.mounts)
+        if spec.sandbox.confines and not spec.sandbox.isolates:
+            host.link_into(folder / "home", spec.home, spec.mounts)
 
     def _check_out(self) -> None:
-        site = self.site
-        site.pin(self.commit)
-        spares.take(site.repo, self.folder)
-        create = partial(checkout.create, site.likeness, self.commit, self.checkout, self.objects.target)
+        spec = self.spec
+        spec.pin(self.commit)
+        kept_checkouts.take(spec.repo, self.folder)
+        create = partial(checkout.create, spec.likeness, self.commit, self.checkout, self.objects.target)
         reused = False
         # A power cut can damage a spare.
         with suppress(GitError, OSError):
-            if checkout.can_become(site.likeness, self.commit, self.checkout):
+            if checkout.can_become(spec.likeness, self.commit, self.checkout):
                 create()
                 reused = True
         if not reused:
@@ -92,32 +92,36 @@ class Workspace:
             create()
         self._history.show(self.commit, self.objects.source)
         self._history.add_tags(self.checkout, self.objects.source)
-        if site.settings.project.decrypt:
-            self.decrypted = checkout.decrypt(site.git, self.commit, self.checkout, site.settings.project.decrypt)
-        if checkout.file_count(self.checkout) >= spares.LEAST_FILES and not self.decrypted and self._can_overlay():
-            spares.mark(site.repo, self.folder)
+        if spec.settings.project.decrypt:
+            self.decrypted = checkout.decrypt(spec.git, self.commit, self.checkout, spec.settings.project.decrypt)
+        if (
+            checkout.file_count(self.checkout) >= kept_checkouts.LEAST_FILES
+            and not self.decrypted
+            and self._can_overlay()
+        ):
+            kept_checkouts.mark(spec.repo, self.folder)
 
     def show_objects(self, names: Iterable[str]) -> None:
         """Commits or trees beside the history of its own commit."""
-        self._history.add(self.commit, filter(self.site.repo.has_object, names), self.objects.source)
+        self._history.add(self.commit, filter(self.spec.repo.has_object, names), self.objects.source)
 
     def _can_overlay(self) -> bool:
-        return self.site.sandbox.overlays(self.checkout, self.folder / "layers")
+        return self.spec.sandbox.overlays(self.checkout, self.folder / "layers")
 
     @property
     def files(self) -> Mount:
         """The checkout as a sandbox has it. With a layer, what the sandbox writes is not in `checkout`."""
-        return Mount(self.checkout, self.root, "layer" if spares.is_marked(self.folder) else "write")
+        return Mount(self.checkout, self.root, "layer" if kept_checkouts.is_marked(self.folder) else "write")
 
     def _furnish(self) -> None:
-        site = self.site
+        spec = self.spec
         for path in self.foreign:
-            source, place = (site.repo.root / path).resolve(), self.checkout / path
+            source, place = (spec.repo.root / path).resolve(), self.checkout / path
             # A tracked symbolic link on the way could lead out of the checkout.
-            if place.resolve() != place or (place.exists() and not (path in site.copies and place.is_dir())):
+            if place.resolve() != place or (place.exists() and not (path in spec.copies and place.is_dir())):
                 continue
             place.parent.mkdir(parents=True, exist_ok=True)
-            if path in site.dependency_folders and site.sandbox.isolates:
+            if path in spec.dependency_folders and spec.sandbox.isolates:
                 place.mkdir()
                 self._layers.append(Mount(source, self.root / path, "layer"))
             elif is_environment(source) and self._has_a_new_environment:
@@ -130,49 +134,49 @@ class Workspace:
                 _copy_missing(source, place)
             else:
                 shutil.copy2(source, place)
-        environment = site.environment and site.environment.resolve()
+        environment = spec.environment and spec.environment.resolve()
         if (
             environment
-            and site.sandbox.isolates
-            and not environment.is_relative_to(site.repo.root)
+            and spec.sandbox.isolates
+            and not environment.is_relative_to(spec.repo.root)
             and self.is_prepared
         ):
             self._layers.append(Mount(environment, environment, "layer"))
 
     @property
     def is_prepared(self) -> bool:
-        return self.site.preparation(self.commit).is_needed
+        return self.spec.preparation(self.commit).is_needed
 
     @property
     def _has_a_new_environment(self) -> bool:
         """New Python packages go into a private layer over the owner's environment, where there can be one."""
-        has_a_layer = self.site.sandbox.isolates and self.site.environment is not None
-        return self.site.preparation(self.commit).renews_python and not has_a_layer
+        has_a_layer = self.spec.sandbox.isolates and self.spec.environment is not None
+        return self.spec.preparation(self.commit).renews_python and not has_a_layer
 
     def _write_tool_settings(self) -> None:
-        site = self.site
-        for number, (place, text) in enumerate(site.tool_settings.items()):
-            in_home = place.is_relative_to(site.home)
+        spec = self.spec
+        for number, (place, text) in enumerate(spec.tool_settings.items()):
+            in_home = place.is_relative_to(spec.home)
             file = (
-                self.folder / "home" / place.relative_to(site.home) if in_home else self.folder / f"settings-{number}"
+                self.folder / "home" / place.relative_to(spec.home) if in_home else self.folder / f"settings-{number}"
             )
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text)
-            if site.sandbox.isolates and not in_home:
+            if spec.sandbox.isolates and not in_home:
                 self._shared.append(Mount(file, place))
 
     def _warm(self, cache: BuildCache) -> None:
-        site, kept = self.site, warm.kept(self.site.repo, cache, self.folder.parent)
+        spec, kept = self.spec, warm.kept(self.spec.repo, cache, self.folder.parent)
         is_built = cache.place.is_dir() and any(cache.place.iterdir())
-        source = cache.place if is_built and site.sandbox.overlays(cache.place, self.folder / "layers") else kept
+        source = cache.place if is_built and spec.sandbox.overlays(cache.place, self.folder / "layers") else kept
         own = self.folder / cache.variable
-        if source.exists() and not site.sandbox.isolates:
+        if source.exists() and not spec.sandbox.isolates:
             shutil.copytree(source, own, symlinks=True)
         elif not source.exists():
             own.mkdir()
             self._cold_caches[own] = kept
         # At the owner's path, which a build records and a test may rely on.
-        place = cache.place if site.sandbox.isolates else own
+        place = cache.place if spec.sandbox.isolates else own
         self._shared.append(Mount(own, place, "write") if own.exists() else Mount(source, place, "layer"))
         self._cache_variables[cache.variable] = str(place)
         if place.is_relative_to(self.root):
@@ -204,7 +208,7 @@ class Workspace:
         name = f"{name}-{len(list(self.folder.glob(f'{name}-*')))}"
         outside = self.folder / name
         outside.mkdir()
-        inside = INSIDE / name if self.site.sandbox.isolates else outside
+        inside = INSIDE / name if self.spec.sandbox.isolates else outside
         self._shared.append(Mount(outside, inside, "write" if writable else "read"))
         return outside, inside
 
@@ -221,7 +225,7 @@ class Workspace:
     def writable_folders(self) -> list[Path]:
         """Where what a command writes ends up, but for build caches."""
         own = [self.folder / name for name in ("home", "tmp", "layers")]
-        return own if spares.is_marked(self.folder) else [self.checkout, *own]
+        return own if kept_checkouts.is_marked(self.folder) else [self.checkout, *own]
 
     def run(
         self,
@@ -235,8 +239,8 @@ class Workspace:
         sealed: bool = False,
     ) -> Ran:
         """A sealed command reaches none of the owner's services, and can write to none of their folders."""
-        site = self.site
-        owners = [replace(one, mode="read") if sealed and one.mode == "write" else one for one in site.mounts]
+        spec = self.spec
+        owners = [replace(one, mode="read") if sealed and one.mode == "write" else one for one in spec.mounts]
         layered = [layer.target for layer in self._layers]
         programs = [Mount(path, path) for path in read if not any(map(path.is_relative_to, layered))]
         mounts = [
@@ -246,14 +250,14 @@ class Workspace:
             self.files,
             self.objects,
             *self._layers,
-            *([] if site.sandbox.isolates else site.linked_environments),
+            *([] if spec.sandbox.isolates else spec.linked_environments),
             *self._shared,
             *(self._credentials if self._is_installing else []),
         ]
-        over = (mount.target for mount in (*site.mounts, *programs))
+        over = (mount.target for mount in (*spec.mounts, *programs))
         self.foreign += [path.relative_to(self.root) for path in over if self.root in path.parents]
         env = {**self._variables(network is not None), **env}
-        watch = replace(watch, allowance=Allowance.of(site.settings.limits, self.folder))
+        watch = replace(watch, allowance=Allowance.of(spec.settings.limits, self.folder))
         return self.enter(mounts, argv, watch, network=network, env=env, stdin=stdin, sealed=sealed)
 
     def enter(
@@ -267,14 +271,14 @@ class Workspace:
         stdin: bytes = b"",
         sealed: bool = False,
     ) -> Ran:
-        site = self.site
-        hidden = [slots.state_folder(), site.repo.common, *site.private_in_neighbours]
-        hidden += [] if site.sandbox.isolates else [site.repo.root]
+        spec = self.spec
+        hidden = [slots.state_folder(), spec.repo.common, *spec.private_in_neighbours]
+        hidden += [] if spec.sandbox.isolates else [spec.repo.root]
         room = Room(tuple(mounts), tuple(hidden), self.root, network, self.folder / "layers")
         if not sealed:
-            services, may_listen = site.settings.project.services, site.settings.sandbox.check_network
-            room = replace(room, services=services, may_listen=may_listen, on_attempt=site.on_attempt)
-        return site.sandbox.run(room, argv, env, stdin, watch)
+            services, may_listen = spec.settings.project.services, spec.settings.sandbox.check_network
+            room = replace(room, services=services, may_listen=may_listen, on_attempt=spec.on_attempt)
+        return spec.sandbox.run(room, argv, env, stdin, watch)
 
     def shell(self, script: str, seconds: float, *, network: Reach | None = None, env: Mapping[str, str] = {}) -> Ran:
         """Run a command of a check. It has no agent's key, and by default no network."""
@@ -285,10 +289,10 @@ class Workspace:
         (outside / "script").chmod(0o755)
         shell = shutil.which("bash", path=os.defpath) or "/bin/sh"
         argv = [str(inside / "script")] if script.startswith("#!") else [shell, str(inside / "script")]
-        if network is None and self.site.settings.sandbox.check_network:
-            network = self.site.reach(beyond="everything")
-        ci = {"CI": self.site.settings.project.env.get("CI", "true")}
-        ran = self.run(argv, Watch(seconds, self.site.cancelled), network=network, env={**ci, **env})
+        if network is None and self.spec.settings.sandbox.check_network:
+            network = self.spec.reach(beyond="everything")
+        ci = {"CI": self.spec.settings.project.env.get("CI", "true")}
+        ran = self.run(argv, Watch(seconds, self.spec.cancelled), network=network, env={**ci, **env})
         if ran.ending == "cancelled":
             raise Cancelled
         return ran
@@ -301,7 +305,7 @@ class Workspace:
         """Installs what the commit needs, and builds what its tests load."""
         if self.left:
             return None
-        preparation, seconds = self.site.preparation(self.commit), self.site.settings.limits.check_seconds
+        preparation, seconds = self.spec.preparation(self.commit), self.spec.settings.limits.check_seconds
         if preparation.install and (ran := self._install(preparation.install, seconds)).code != 0:
             return SetupFailure(f"the setup command `{preparation.install}` failed", ran)
         run = self._download if preparation.runs_scripts else self.shell
@@ -311,25 +315,25 @@ class Workspace:
 
     def _install(self, command: str, seconds: float) -> Ran:
         """Only for this one command does the sandbox show the owner's credentials for their registries."""
-        site = self.site
-        if site.sandbox.confines and not site.sandbox.isolates:
-            host.link_into(self.folder / "home", site.home, site.credentials)
+        spec = self.spec
+        if spec.sandbox.confines and not spec.sandbox.isolates:
+            host.link_into(self.folder / "home", spec.home, spec.credentials)
         self.foreign += [
             one.target.relative_to(self.root) for one in self._credentials if self.root in one.target.parents
         ]
         self._is_installing = True
         try:
-            return self._download(command, seconds, {**site.registry_variables, "UV_NO_SYNC": "0"})
+            return self._download(command, seconds, {**spec.registry_variables, "UV_NO_SYNC": "0"})
         finally:
             self._is_installing = False
 
     def _download(self, command: str, seconds: float, env: Mapping[str, str] = {}) -> Ran:
         """A tool seldom says which host it was refused."""
         refused: list[str] = []
-        ran = self.shell(command, seconds, network=replace(self.site.reach(), on_refusal=refused.append), env=env)
+        ran = self.shell(command, seconds, network=replace(self.spec.reach(), on_refusal=refused.append), env=env)
         for entry in dict.fromkeys(refused[: hosts.MOST_SHOWN]):
-            self.site.on_refusal(entry)
-            ran = replace(ran, output=f"{ran.output}\n{self.site.settings.refusal_of(entry)}")
+            self.spec.on_refusal(entry)
+            ran = replace(ran, output=f"{ran.output}\n{self.spec.settings.refusal_of(entry)}")
         return ran
 
     @property
@@ -337,23 +341,23 @@ class Workspace:
         """Those in the owner's tree can be shown only in a checkout at the same path."""
         return [
             mount
-            for mount in self.site.credentials
-            if self.site.sandbox.isolates or self.site.repo.root not in mount.target.parents
+            for mount in self.spec.credentials
+            if self.spec.sandbox.isolates or self.spec.repo.root not in mount.target.parents
         ]
 
     @property
     def _home(self) -> Path:
         """If it can be, at the owner's own path, where version managers look for their toolchains."""
-        if not self.site.sandbox.isolates:
+        if not self.spec.sandbox.isolates:
             return self.folder / "home"
-        usable = self.site.home not in (Path("/"), Path("/tmp"), self.site.repo.root)
-        return self.site.home if usable else INSIDE / "home"
+        usable = self.spec.home not in (Path("/"), Path("/tmp"), self.spec.repo.root)
+        return self.spec.home if usable else INSIDE / "home"
 
     def _variables(self, network: bool) -> dict[str, str]:
-        site, isolates = self.site, self.site.sandbox.isolates
+        spec, isolates = self.spec, self.spec.sandbox.isolates
         found = machine.variables(os.environ, network) | self._cache_variables
-        path = [site.moved(folder, self.root) for folder in host.search_path(os.environ)]
-        environment = self.folder / "tmp/environment" if self._has_a_new_environment else site.environment
+        path = [spec.moved(folder, self.root) for folder in host.search_path(os.environ)]
+        environment = self.folder / "tmp/environment" if self._has_a_new_environment else spec.environment
         if environment and self._has_a_new_environment and isolates:
             environment = Path("/tmp/environment")
         if environment:
@@ -362,27 +366,27 @@ class Workspace:
             found |= dict.fromkeys(
                 ("CONDA_PREFIX" if is_conda else "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"), str(environment)
             )
-        elif site.settings.project.setup:
+        elif spec.settings.project.setup:
             path.insert(0, self.root / ".venv/bin")
-        if environment or site.settings.project.setup:
+        if environment or spec.settings.project.setup:
             # `uv run` would otherwise rebuild the project first, which needs the network.
             found["UV_NO_SYNC"] = "1"
-        if ahead := site.python_path(self.root):
+        if ahead := spec.python_path(self.root):
             found["PYTHONPATH"] = os.pathsep.join(map(str, ahead))
         if "NODE_PATH" in found:
             found["NODE_PATH"] = os.pathsep.join(
-                str(site.moved(one, self.root)) for one in host.search_path(found, "NODE_PATH")
+                str(spec.moved(one, self.root)) for one in host.search_path(found, "NODE_PATH")
             )
         # The owner has trusted their own repository, and mise keeps that where no checkout can see it.
         found["MISE_TRUSTED_CONFIG_PATHS"] = "/"
         return {
             **found,
             "PATH": os.pathsep.join(map(str, path)),
-            "HOME": str(self._home if site.sandbox.confines else site.home),
+            "HOME": str(self._home if spec.sandbox.confines else spec.home),
             # On macOS, Claude Code ignores the first and would use /tmp, which srt denies.
             **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), "/tmp" if isolates else str(self.folder / "tmp")),
             "TERM": "dumb",
-            **site.settings.project.env,
+            **spec.settings.project.env,
             "REMIT_SLOT": self.folder.name,
         }
 
@@ -402,7 +406,7 @@ def _copy_missing(source: Path, place: Path) -> None:
 
 
 @contextmanager
-def workspace(site: Site, commit: str) -> Iterator[Workspace]:
+def workspace(spec: WorkspaceSpec, commit: str) -> Iterator[Workspace]:
     with slots.slot() as folder:
-        yield Workspace(site, commit, folder)
+        yield Workspace(spec, commit, folder)
         slots.require_space()

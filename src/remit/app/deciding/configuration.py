@@ -31,6 +31,6 @@ def read_again(
     merges = settings.forge.merge or bool(run.pull_requests and run.pull_requests.merges)
     settings = settings.but(owner=settings.owner or run.settings.owner, forge=settings.forge.but(merge=merges))
     tip = project.repo.commit_at(project.target_ref(run)) or preflight.head(project.repo)
-    site = preflight.site(project, settings, tip, say, run.started.target or None)
+    spec = preflight.spec(project, settings, tip, say, run.started.target or None)
     name = config_name(root, file)
-    return Configured(settings=site.settings, config_file=name, config_hash=digest, standards=standards)
+    return Configured(settings=spec.settings, config_file=name, config_hash=digest, standards=standards)

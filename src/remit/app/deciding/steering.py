@@ -6,7 +6,7 @@ from pathlib import Path
 
 from remit.app.deciding import takeover
 from remit.app.deciding.decision import Decided, decided, deciding, require
-from remit.app.deciding.takeover import site_of
+from remit.app.deciding.takeover import spec_of
 from remit.app.project import Project
 from remit.app.starting import attachments
 from remit.app.starting.order import Order
@@ -39,7 +39,7 @@ def tell(
         is_over = bool(scope.landed) if isinstance(scope, Item) else bool(run.items) and not replanning.open_items(run)
     if is_over:
         return _follow_up(project, scope, text, own_words, say, detach)
-    attachments.require_none_named(site_of(project, run), own_words, _attached(project, run), say)
+    attachments.require_none_named(spec_of(project, run), own_words, _attached(project, run), say)
     members = [scope] if isinstance(scope, Item) else run.leaves
     taken = takeover.with_unreturned_edits(project, members)
     with deciding(project, scope, "tell") as writer:

@@ -21,9 +21,9 @@ from remit.rules.settings import Settings
 from remit.rules.state import Item, Run
 from remit.rules.words import listed
 from remit.workspace import by_hand, work
-from remit.workspace.site import Site
 from remit.workspace.slots import state_folder
 from remit.workspace.snapshots import LITTER
+from remit.workspace.spec import WorkspaceSpec
 
 WAIT_SECONDS = 150
 
@@ -70,14 +70,14 @@ def take(project: Project, id: str) -> tuple[int, Path]:
         taken.create(repo, item.id, folder, _starting_point(project, item))
     elif not folder.exists():
         taken.recreate(repo, item.id, opened)
-    by_hand.furnish(site_of(project, item.run), folder)
+    by_hand.furnish(spec_of(project, item.run), folder)
     return item.run.number, folder
 
 
-def site_of(project: Project, run: Run) -> Site:
+def spec_of(project: Project, run: Run) -> WorkspaceSpec:
     settings = Settings.model_validate(project.ledger.redactor.restore(run.settings.model_dump(mode="json")))
     owners = project.repo.working_in(Path(run.started.root))
-    return Site(owners, settings, sandbox.choose(settings.sandbox.kind), run.started.installed_for)
+    return WorkspaceSpec(owners, settings, sandbox.choose(settings.sandbox.kind), run.started.installed_for)
 
 
 def with_unreturned_edits(project: Project, items: Iterable[Item]) -> list[Taken]:

@@ -15,7 +15,7 @@ from remit.app.views.checks import JudgedCheck, check_view
 from remit.charter import files
 from remit.checks import baseline
 from remit.checks.all import CHECKS, WHERE_THEY_APPLY, run_checks, skipped
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.checks.subject import Subject
 from remit.errors import Refusal
 from remit.git import changes, ranges
@@ -29,8 +29,8 @@ from remit.rules.settings import Settings
 from remit.rules.values import Change, CheckResult, Kind
 from remit.rules.words import counted, listed
 from remit.workspace import dependencies
-from remit.workspace.site import Site
 from remit.workspace.snapshots import LITTER
+from remit.workspace.spec import WorkspaceSpec
 
 NO_GOAL = "No goal was given. Judge the change by what its diff sets out to do."
 MOST_COMMITS = 50
@@ -97,33 +97,33 @@ def _change(repo: Repo, base: str, head: str) -> Change | None:
     return change and change.but(new_dependencies=dependencies.added(repo, base, head))
 
 
-def _site(project: Project, prepared: _Prepared, settings: Settings, say: Say) -> Site:
+def _spec(project: Project, prepared: _Prepared, settings: Settings, say: Say) -> WorkspaceSpec:
     span = prepared.span
-    site = preflight.site(
+    spec = preflight.spec(
         project, settings, span.base, say, span.base_branch, installed_for=span.base, change=span.head
     )
-    if site.settings.project.all_suites and (stale := site.preparation(span.head).unknown):
+    if spec.settings.project.all_suites and (stale := spec.preparation(span.head).unknown):
         raise Refusal(
             f"{listed(stale)} changed, so the tests need freshly installed dependencies.",
             f"Set setup under [project] {baseline.IN_CONFIG} to the command that installs them.",
         )
-    return site
+    return spec
 
 
-def _require_tests_to_run(bench: Bench, change: Change, say: Say) -> None:
+def _require_tests_to_run(runner: CommandRunner, change: Change, say: Say) -> None:
     """A command that runs on neither side is a fault of the set-up, and not of the change."""
-    suites = Subject(bench, change, "chore").suites
+    suites = Subject(runner, change, "chore").suites
     for suite in suites:
-        say(preflight.describe(bench.site, "Tests", suite.test))
-        base = bench.test(change.base, suite.test, reuse="green")
-        head_cannot_start = baseline.cannot_start(bench.test(change.head, suite.test, reuse="green"))
+        say(preflight.describe(runner.spec, "Tests", suite.test))
+        base = runner.test(change.base, suite.test, reuse="green")
+        head_cannot_start = baseline.cannot_start(runner.test(change.head, suite.test, reuse="green"))
         if head_cannot_start or not baseline.cannot_start(base):
-            baseline.require_what_the_owner_has(bench, suite, change.base)
+            baseline.require_what_the_owner_has(runner, suite, change.base)
         if head_cannot_start:
             baseline.require_it_ran(base)
-    for command in bench.site.settings.project.lint or ():
-        say(preflight.describe(bench.site, "Lint", command))
-    preflight.own_code(bench, suites, [change.head, change.base], say)
+    for command in runner.spec.settings.project.lint or ():
+        say(preflight.describe(runner.spec, "Lint", command))
+    preflight.own_code(runner, suites, [change.head, change.base], say)
 
 
 def _kind(repo: Repo, ask: Ask, change: Change, tip: str, say: Say) -> Kind:
@@ -160,10 +160,10 @@ def check(
         results = tuple(skipped(known, "there is no change") for known in CHECKS)
     else:
         kind = _kind(project.repo, ask, change, span.tip, say)
-        bench = Bench(_site(project, prepared, prepared.settings, say), project.ledger)
-        _require_tests_to_run(bench, change, say)
+        runner = CommandRunner(_spec(project, prepared, prepared.settings, say), project.ledger)
+        _require_tests_to_run(runner, change, say)
         subject = Subject(
-            bench, change, kind, inferred=ask.kind is None, examples=examples, renames=prepared.renames, tip=span.tip
+            runner, change, kind, inferred=ask.kind is None, examples=examples, renames=prepared.renames, tip=span.tip
         )
         results = run_checks(subject, lambda result: tell(judged(result)))
     checks = tuple(map(judged, results))
@@ -185,8 +185,8 @@ def start_review(project: Project, ask: Ask, goal: str | None, each: bool, witho
     if not parts:
         raise Refusal(f"There is no change to review in {span.name}.", "Name a range, such as: main..HEAD")
     settings = preflight.agents(prepared.settings, without, say, roles=prepared.settings.all_gates)
-    site = _site(project, prepared, settings, say)
-    _require_tests_to_run(Bench(site, project.ledger), prepared.change or parts[-1][1], say)
+    spec = _spec(project, prepared, settings, say)
+    _require_tests_to_run(CommandRunner(spec, project.ledger), prepared.change or parts[-1][1], say)
 
     request = (goal or "").strip() or NO_GOAL
     items = tuple(
@@ -205,7 +205,7 @@ def start_review(project: Project, ask: Ask, goal: str | None, each: bool, witho
         base=span.base,
         root=str(repo.root),
         installed_for=span.base,
-        settings=site.settings,
+        settings=spec.settings,
         standards=prepared.standards,
         mode=Review(without=without),
     )

@@ -13,7 +13,7 @@ from remit.forge import locate
 from remit.forge.base import LineComment, Pull
 from remit.forge.kinds import KINDS
 from remit.git import lines
-from remit.rules import letters, markdown
+from remit.rules import markdown, pull_texts
 from remit.rules.pull_values import Remote
 from remit.rules.settings import Settings
 
@@ -50,7 +50,7 @@ def post(project: Project, fetched: Fetched, findings: Sequence[FindingView], su
     """False if the same review is there already. Findings that are not on a changed line are only in the summary."""
     forge, number = locate.connect(fetched.remote), fetched.pull.number
     said = repr((fetched.head, sorted((finding.path, finding.title, finding.blocks) for finding in findings)))
-    mark, me = f"{letters.MARK}review {hashlib.sha256(said.encode()).hexdigest()[:16]} -->", forge.me()
+    mark, me = f"{pull_texts.MARK}review {hashlib.sha256(said.encode()).hexdigest()[:16]} -->", forge.me()
     if any(comment.author == me and comment.text.startswith(mark) for comment in forge.comments(number)):
         return False
     added = lines.added(project.repo, fetched.base, fetched.head)
@@ -66,7 +66,7 @@ def post(project: Project, fetched: Fetched, findings: Sequence[FindingView], su
 
 def _finding(finding: FindingView) -> str:
     standing = f"{'blocks' if finding.blocks else 'does not block'}: {finding.why}"
-    parts = [f"{letters.MARK}finding -->", f"**{finding.severity}**, from the {finding.gate} gate; {standing}"]
+    parts = [f"{pull_texts.MARK}finding -->", f"**{finding.severity}**, from the {finding.gate} gate; {standing}"]
     parts += map(markdown.prose, filter(None, (finding.title, finding.harm)))
     if finding.probe and finding.shown:
         parts += ["An agent wrote this probe. Read it before you run it."]

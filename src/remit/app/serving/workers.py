@@ -124,7 +124,7 @@ def offer(project: Project, config: Path | None, only: Sequence[str], say: Say) 
             offered[name] = agents[name]
         except Refusal as refusal:
             say(Line("Left out", f"{name}: {refusal}", "warning"))
-    preflight.site(project, written, head := preflight.head(project.repo), say)
+    preflight.spec(project, written, head := preflight.head(project.repo), say)
     landing.rehearse(project.repo, head)
     join(project, written)
     say(Line("Offers", f"{counted(len(offered), 'agent')}, and checks and landings"))

@@ -10,7 +10,7 @@ from remit.errors import Refusal
 from remit.rules.words import listed
 from remit.sandbox.base import SYSTEM
 from remit.store.ledger import Ledger
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 
 MOST_FILES = 10
 MOST_BYTES = 20 * 2**20
@@ -48,8 +48,8 @@ def store(ledger: Ledger, attached: Sequence[tuple[str, bytes]]) -> dict[str, st
     return blobs
 
 
-def require_named_files(site: Site, request: str, attached: Sequence[tuple[str, bytes]], say: Say) -> None:
-    if to_read := _unseen_files(site, request, attached, say):
+def require_named_files(spec: WorkspaceSpec, request: str, attached: Sequence[tuple[str, bytes]], say: Say) -> None:
+    if to_read := _unseen_files(spec, request, attached, say):
         otherwise = "If they need not read it, leave the path out."
         raise Refusal(
             f"The request names {listed(to_read)}, outside the repository, which no seat can open.",
@@ -58,21 +58,21 @@ def require_named_files(site: Site, request: str, attached: Sequence[tuple[str, 
         )
 
 
-def require_none_named(site: Site, words: str, attached: Sequence[tuple[str, bytes]], say: Say) -> None:
+def require_none_named(spec: WorkspaceSpec, words: str, attached: Sequence[tuple[str, bytes]], say: Say) -> None:
     """For words that are added to a run under way, which takes no more attachments."""
-    if to_read := _unseen_files(site, words, attached, say):
+    if to_read := _unseen_files(spec, words, attached, say):
         raise Refusal(
             f"Your words name {listed(to_read)}, outside the repository, which no seat can open.",
             "Put what matters of it into your words. If they need not read it, leave the path out.",
         )
 
 
-def _unseen_files(site: Site, text: str, attached: Sequence[tuple[str, bytes]], say: Say) -> list[str]:
+def _unseen_files(spec: WorkspaceSpec, text: str, attached: Sequence[tuple[str, bytes]], say: Say) -> list[str]:
     """A hidden file, such as `~/.toolrc`, is more often the subject than something to read, so it only warns."""
-    shown = [site.repo.root, *map(Path, SYSTEM)]
+    shown = [spec.repo.root, *map(Path, SYSTEM)]
     outside = [file for file in _named_in(text) if not any(map(file.is_relative_to, shown))]
-    unmounted = [file for file in outside if not any(file.is_relative_to(mount.target) for mount in site.mounts)]
-    unseen = [file for file in unmounted if not _is_among(file, attached)] if site.sandbox.confines else []
+    unmounted = [file for file in outside if not any(file.is_relative_to(mount.target) for mount in spec.mounts)]
+    unseen = [file for file in unmounted if not _is_among(file, attached)] if spec.sandbox.confines else []
     to_read = [str(file) for file in unseen if not any(part.startswith(".") for part in file.parts)]
     if unseen and not to_read:
         say(Line("Request", f"no seat can open {listed(list(map(str, unseen)))} unless it is attached", "warning"))

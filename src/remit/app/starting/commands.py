@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from remit.checks import baseline
-from remit.checks.bench import Bench, Outcome
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.store.ledger import Ledger
 from remit.toolchains import detection
 from remit.toolchains.base import Command
 from remit.toolchains.detection import FoundSuite
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 
 # In the git configuration, which no seat can write and which leaves the working tree clean.
 TRUSTED_TEST, TRUSTED_SETUP = "remit.test", "remit.setup"
@@ -18,60 +18,62 @@ TRUSTED_TEST, TRUSTED_SETUP = "remit.test", "remit.setup"
 TRIAL_SECONDS = 60
 
 
-def filled_in(site: Site, commit: str, ledger: Ledger | None, head: str | None = None) -> Site:
+def filled_in(spec: WorkspaceSpec, commit: str, ledger: Ledger | None, head: str | None = None) -> WorkspaceSpec:
     """With a ledger, commands are tried where there is a choice. `head` is a change that may bring the first tests."""
-    site = _with_tests(site, commit, ledger)
-    if head and site.settings.project.test is None and not site.settings.project.suites:
-        site = _with_tests(site, head, ledger)
-    return _with_lint(site, commit, ledger)
+    spec = _with_tests(spec, commit, ledger)
+    if head and spec.settings.project.test is None and not spec.settings.project.suites:
+        spec = _with_tests(spec, head, ledger)
+    return _with_lint(spec, commit, ledger)
 
 
-def _with_tests(site: Site, commit: str, ledger: Ledger | None) -> Site:
-    project, repo = site.settings.project, site.repo
+def _with_tests(spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> WorkspaceSpec:
+    project, repo = spec.settings.project, spec.repo
     if project.test is not None or project.suites:
-        return site
+        return spec
     if trusted := repo.config(TRUSTED_TEST):
         setup = project.setup or repo.config(TRUSTED_SETUP) or None
-        return _but(site, [Command(trusted, f"{TRUSTED_TEST} in git's configuration")], test=trusted, setup=setup)
-    found = detection.suites(site.folder_at(commit), site.owner, site.environment)
-    chosen = [_one_that_runs(suite, site, commit, ledger) for suite in found.suites]
-    site = site.but(
+        return _but(spec, [Command(trusted, f"{TRUSTED_TEST} in git's configuration")], test=trusted, setup=setup)
+    found = detection.suites(spec.folder_at(commit), spec.owner, spec.environment)
+    chosen = [_one_that_runs(suite, spec, commit, ledger) for suite in found.suites]
+    spec = spec.but(
         left_out=tuple(f"the tests of {name}, which you have not installed" for name in found.not_installed)
     )
     if len(chosen) == 1:
-        return _but(site, chosen, test=chosen[0].text)
+        return _but(spec, chosen, test=chosen[0].text)
     suites = (Suite(test=command.text, paths=suite.paths) for command, suite in zip(chosen, found.suites, strict=True))
-    return _but(site, chosen, suites=tuple(suites))
+    return _but(spec, chosen, suites=tuple(suites))
 
 
-def _one_that_runs(suite: FoundSuite, site: Site, commit: str, ledger: Ledger | None) -> Command:
+def _one_that_runs(suite: FoundSuite, spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> Command:
     """What CI runs may need what the owner has not installed. One that is still going after a minute has started."""
     if ledger is None or len(suite.commands) == 1:
         return suite.commands[0]
-    bench = Bench(site, ledger)
+    runner = CommandRunner(spec, ledger)
     for index, command in enumerate(suite.commands):
-        outcome = bench.test(commit, command.text, seconds=TRIAL_SECONDS)
+        outcome = runner.test(commit, command.text, seconds=TRIAL_SECONDS)
         if outcome.having("pass"):
-            return _one_that_shows_more(suite.commands[index + 1 :], outcome, bench, commit) or command
+            return _one_that_shows_more(suite.commands[index + 1 :], outcome, runner, commit) or command
         if outcome.code is None or (outcome.green and outcome.results is None):
             return command
-    started = (one for one in suite.commands if not baseline.cannot_start(bench.test(commit, one.text)))
+    started = (one for one in suite.commands if not baseline.cannot_start(runner.test(commit, one.text)))
     return next(started, suite.commands[0])
 
 
-def _one_that_shows_more(others: list[Command], first: Outcome, bench: Bench, commit: str) -> Command | None:
+def _one_that_shows_more(
+    others: list[Command], first: CommandResult, runner: CommandRunner, commit: str
+) -> Command | None:
     """What is written down may run only some of the tests, or make some fail that pass when the owner runs them."""
-    if first.green and not _leaves_tests_out(first, bench.repo.files(commit)):
+    if first.green and not _leaves_tests_out(first, runner.repo.files(commit)):
         return None
     for command in others:
-        outcome = bench.test(commit, command.text, seconds=min(3 * first.seconds + 15, TRIAL_SECONDS))
+        outcome = runner.test(commit, command.text, seconds=min(3 * first.seconds + 15, TRIAL_SECONDS))
         is_no_worse = outcome.green or (outcome.is_whole and outcome.having("fail") <= first.having("fail"))
         if is_no_worse and outcome.having("pass") > first.having("pass"):
             return command
     return None
 
 
-def _leaves_tests_out(outcome: Outcome, files: Iterable[str]) -> bool:
+def _leaves_tests_out(outcome: CommandResult, files: Iterable[str]) -> bool:
     ran = set(outcome.results.files.values()) if outcome.results else set()
     if not any(file.endswith(".py") for file in ran):
         return False
@@ -80,19 +82,19 @@ def _leaves_tests_out(outcome: Outcome, files: Iterable[str]) -> bool:
     )
 
 
-def _with_lint(site: Site, commit: str, ledger: Ledger | None) -> Site:
-    if site.settings.project.lint is not None:
-        return site
-    found = list(detection.lint(site.folder_at(commit), site.owner, site.environment))
+def _with_lint(spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> WorkspaceSpec:
+    if spec.settings.project.lint is not None:
+        return spec
+    found = list(detection.lint(spec.folder_at(commit), spec.owner, spec.environment))
     if ledger and found:
-        bench = Bench(_but(site, [], lint=tuple(command.text for command in found)), ledger)
-        outcomes = {command: bench.run(commit, command.text) for command in found}
+        runner = CommandRunner(_but(spec, [], lint=tuple(command.text for command in found)), ledger)
+        outcomes = {command: runner.run(commit, command.text) for command in found}
         found = [command for command, outcome in outcomes.items() if outcome.green or outcome.diagnostics]
         broken = [f"`{command.text}`, which does not work on the base" for command in outcomes if command not in found]
-        site = site.but(left_out=(*site.left_out, *broken))
-    return _but(site, found, lint=tuple(command.text for command in found))
+        spec = spec.but(left_out=(*spec.left_out, *broken))
+    return _but(spec, found, lint=tuple(command.text for command in found))
 
 
-def _but(site: Site, commands: list[Command], **keys: object) -> Site:
-    settings = site.settings.but(project=site.settings.project.but(**keys))
-    return site.but(settings=settings, sources={**site.sources, **dict(commands)})
+def _but(spec: WorkspaceSpec, commands: list[Command], **keys: object) -> WorkspaceSpec:
+    settings = spec.settings.but(project=spec.settings.project.but(**keys))
+    return spec.but(settings=settings, sources={**spec.sources, **dict(commands)})

@@ -10,7 +10,7 @@ from remit.rules.settings import McpServer
 from remit.rules.words import short
 from remit.sandbox.process import Watch
 from remit.store.redaction import Redactor
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import workspace
 
 SECONDS = 90
@@ -26,12 +26,12 @@ _GREETING = {
 _HOLDING_ITS_INPUT = f'{{ cat; sleep {SECONDS}; }} | {{ "$@"; echo "{_ENDED}"; }}'
 
 
-def greet(site: Site, commit: str, redactor: Redactor, say: Say) -> None:
-    for name, written in site.settings.mcp.items():
-        granted = mcp.granted(site.settings.but(mcp={name: written}), written.roles[0], os.environ)
+def greet(spec: WorkspaceSpec, commit: str, redactor: Redactor, say: Say) -> None:
+    for name, written in spec.settings.mcp.items():
+        granted = mcp.granted(spec.settings.but(mcp={name: written}), written.roles[0], os.environ)
         server = granted.servers[name]
         redactor.learn(granted.secrets)
-        if trouble := _greet_an_address(server) if server.url else _greet_a_program(site, commit, server, granted):
+        if trouble := _greet_an_address(server) if server.url else _greet_a_program(spec, commit, server, granted):
             fix = f"Mend [mcp.{name}] in .remit/config.toml."
             if server.command:
                 fix += " If it lacks a file of yours, list that in read under [sandbox]."
@@ -39,18 +39,18 @@ def greet(site: Site, commit: str, redactor: Redactor, say: Say) -> None:
         say(Line("MCP", f"{name} answers; granted to {', '.join(server.roles)}"))
 
 
-def _greet_a_program(site: Site, commit: str, server: McpServer, granted: mcp.Granted) -> str | None:
+def _greet_a_program(spec: WorkspaceSpec, commit: str, server: McpServer, granted: mcp.Granted) -> str | None:
     said: list[str] = []
 
     def has_answered() -> bool:
         return any('"protocolVersion"' in line and '"result"' in line for line in said)
 
     watch = Watch(SECONDS, cancelled=lambda: has_answered() or _ENDED in said, on_line=said.append)
-    with workspace(site, commit) as space:
+    with workspace(spec, commit) as space:
         ran = space.run(
             ["/bin/sh", "-c", _HOLDING_ITS_INPUT, "mcp", *server.command],
             watch,
-            network=site.reach(granted.hosts),
+            network=spec.reach(granted.hosts),
             env=server.env,
             read=granted.read,
             stdin=json.dumps(_GREETING).encode() + b"\n",

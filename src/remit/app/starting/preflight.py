@@ -16,7 +16,7 @@ from remit.app.starting import commands as detected_commands
 from remit.app.starting import detect, versions
 from remit.checks import baseline, hooks, planted
 from remit.checks.baseline import IN_CONFIG
-from remit.checks.bench import Bench, Outcome
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.errors import NoSuchBranch, Refusal
 from remit.git import landing
 from remit.git.remotes import GitRemote
@@ -27,7 +27,7 @@ from remit.rules.settings import Settings, Suite
 from remit.rules.values import TIERS
 from remit.rules.words import counted, listed, short
 from remit.store.ledger import Ledger
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import workspace
 
 _LONGEST_BRANCH_BYTES = 250
@@ -136,7 +136,7 @@ def agents(written: Settings, without: tuple[str, ...], say: Say, *, roles: Sequ
     return settings
 
 
-def site(
+def spec(
     project: Project,
     settings: Settings,
     commit: str,
@@ -145,7 +145,7 @@ def site(
     *,
     installed_for: str | None = None,
     change: str | None = None,
-) -> Site:
+) -> WorkspaceSpec:
     """With the test and lint commands filled in."""
     repo = project.repo
     chosen = sandbox.choose(settings.sandbox.kind)
@@ -153,7 +153,7 @@ def site(
         say(Line("Sandbox", chosen.name))
     else:
         say(Line("Sandbox", "none: agents and tests can do whatever your account can", "warning"))
-    found = Site(repo, settings, chosen, installed_for or head(repo), target)
+    found = WorkspaceSpec(repo, settings, chosen, installed_for or head(repo), target)
     _ = found.mounts, found.copies
     # Submodules and LFS can make a checkout impossible, and a cached test result would not show that.
     if {".gitmodules", ".gitattributes"} & set(repo.files(commit)):
@@ -185,45 +185,45 @@ def prices(settings: Settings, say: Say) -> None:
         say(Line("Budget", f"{listed(unpriced)}: no cost is reported and no prices are set, so {limit} holds"))
 
 
-def uncommitted(site: Site, say: Say) -> None:
-    seen = (*site.dependency_folders, *site.copies, Path(".remit"))
-    if edits := [path for path in site.repo.uncommitted() if not any(map(Path(path).is_relative_to, seen))]:
+def uncommitted(spec: WorkspaceSpec, say: Say) -> None:
+    seen = (*spec.dependency_folders, *spec.copies, Path(".remit"))
+    if edits := [path for path in spec.repo.uncommitted() if not any(map(Path(path).is_relative_to, seen))]:
         say(Line("Uncommitted", f"the builder will not see {listed(edits)}", "warning"))
 
 
-def commands(site: Site, say: Say) -> None:
-    project = site.settings.project
+def commands(spec: WorkspaceSpec, say: Say) -> None:
+    project = spec.settings.project
     if not project.all_suites:
         say(Line("Tests", f"none found. The lead may propose a command, or set test {IN_CONFIG}", "warning"))
     for suite in project.all_suites:
-        say(describe(site, "Tests", suite.test))
+        say(describe(spec, "Tests", suite.test))
     for command in project.lint or ():
-        say(describe(site, "Lint", command))
-    if hooks.of(site):
-        say(Line("Hooks", ", ".join(site.hooks.events)))
+        say(describe(spec, "Lint", command))
+    if hooks.of(spec):
+        say(Line("Hooks", ", ".join(spec.hooks.events)))
 
 
-def describe(site: Site, topic: str, command: str) -> Line:
-    notes = [f"from {site.sources[command]}"] if command in site.sources else []
-    notes += [f"in {site.environment.name}"] if site.environment and "python" in command else []
+def describe(spec: WorkspaceSpec, topic: str, command: str) -> Line:
+    notes = [f"from {spec.sources[command]}"] if command in spec.sources else []
+    notes += [f"in {spec.environment.name}"] if spec.environment and "python" in command else []
     return Line(topic, f"{command}  ({'; '.join(notes)})" if notes else command)
 
 
-def base_tests(site: Site, ledger: Ledger, commit: str, say: Say, *, may_be_red: bool = False) -> None:
-    commands(site, say)
-    for outcome in baseline.test_base(Bench(site, ledger), commit, may_be_red=may_be_red):
+def base_tests(spec: WorkspaceSpec, ledger: Ledger, commit: str, say: Say, *, may_be_red: bool = False) -> None:
+    commands(spec, say)
+    for outcome in baseline.test_base(CommandRunner(spec, ledger), commit, may_be_red=may_be_red):
         say(_summary(outcome))
-    own_code(Bench(site, ledger), site.settings.project.all_suites, [commit], say)
-    hooks.require_them_to_start(Bench(site, ledger), commit)
+    own_code(CommandRunner(spec, ledger), spec.settings.project.all_suites, [commit], say)
+    hooks.require_them_to_start(CommandRunner(spec, ledger), commit)
 
 
-def own_code(bench: Bench, suites: Sequence[Suite], commits: Sequence[str], say: Say) -> None:
-    for proved, text in planted.prove(bench, suites, commits):
+def own_code(runner: CommandRunner, suites: Sequence[Suite], commits: Sequence[str], say: Say) -> None:
+    for proved, text in planted.prove(runner, suites, commits):
         unproved = Line("Checkout", f"no proof that tests load the checkout's code: {text}", "warning")
         say(Line("Checkout", text) if proved else unproved)
 
 
-def _summary(outcome: Outcome) -> Line:
+def _summary(outcome: CommandResult) -> Line:
     passed, failed, took = outcome.having("pass"), outcome.having("fail"), f"{outcome.seconds:.1f} s"
     if outcome.results and outcome.results.complete and not passed and not failed:
         return Line("Base", "no test ran", "warning")

@@ -90,17 +90,17 @@ def start(project: Project, order: Order, say: Say) -> int:
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
     if plan and order.plan:
         _require_examples_held_out(repo, base, plan, order.plan)
-    site = preflight.site(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say, target)
-    attachments.require_named_files(site, order.new_words or request, order.attached, say)
+    spec = preflight.spec(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say, target)
+    attachments.require_named_files(spec, order.new_words or request, order.attached, say)
     preflight.can_take_files()
-    preflight.uncommitted(site, say)
+    preflight.uncommitted(spec, say)
     filing.catch_up(repo, project.journal).check()
     if project.exchange or order.detach:
-        preflight.commands(site, say)
+        preflight.commands(spec, say)
     else:
-        preflight.base_tests(site, project.journal.ledger, base, say, may_be_red=order.red_base)
+        preflight.base_tests(spec, project.journal.ledger, base, say, may_be_red=order.red_base)
     if not project.exchange:
-        mcp_servers.greet(site, base, project.ledger.redactor, say)
+        mcp_servers.greet(spec, base, project.ledger.redactor, say)
     preflight.budget(settings, order.budget_usd, say)
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
@@ -131,8 +131,8 @@ def start(project: Project, order: Order, say: Say) -> int:
         target=target,
         base=base,
         root=str(repo.root),
-        installed_for=site.installed_for,
-        settings=site.settings,
+        installed_for=spec.installed_for,
+        settings=spec.settings,
         config_file=config_name(repo.root, order.config),
         config_hash=digest,
         standards=standards,

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from remit.app.starting.preflight import Line, Say
-from remit.checks.bench import Bench, Outcome
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.errors import Refusal
 from remit.rules.words import counted, listed, short
 from remit.sandbox.base import Room
@@ -14,11 +14,11 @@ from remit.sandbox.process import Watch
 from remit.toolchains import runners
 
 
-def with_the_owners_run(bench: Bench, commit: str, say: Say) -> None:
-    if edits := [path for path in bench.repo.uncommitted("no") if not path.startswith(".remit/")]:
+def with_the_owners_run(runner: CommandRunner, commit: str, say: Say) -> None:
+    if edits := [path for path in runner.repo.uncommitted("no") if not path.startswith(".remit/")]:
         raise Refusal(f"Your edits to {listed(edits)} would make the two runs differ.", "Commit or stash them first.")
-    for suite in bench.site.settings.project.all_suites:
-        inside, outside = bench.test(commit, suite.test), _in_the_owners_tree(bench, commit, suite.test)
+    for suite in runner.spec.settings.project.all_suites:
+        inside, outside = runner.test(commit, suite.test), _in_the_owners_tree(runner, commit, suite.test)
         ours = inside.results.tests if inside.results else {}
         theirs = outside.results.tests if outside.results else {}
         differing = sorted(test for test in ours.keys() | theirs.keys() if ours.get(test) != theirs.get(test))
@@ -29,7 +29,7 @@ def with_the_owners_run(bench: Bench, commit: str, say: Say) -> None:
                 for test in differing[:10]
             ]
             text = "\n".join((f"{counted(len(differing), 'test')} of `{suite.test}` ended differently", *lines))
-            say(Line("Outside", bench.ledger.redactor.text(text), "problem"))
+            say(Line("Outside", runner.ledger.redactor.text(text), "problem"))
         elif inside.green != outside.green:
             say(
                 Line(
@@ -41,17 +41,17 @@ def with_the_owners_run(bench: Bench, commit: str, say: Say) -> None:
             say(Line("Outside", f"`{suite.test}` gives {same} in your own tree"))
 
 
-def _in_the_owners_tree(bench: Bench, commit: str, command: str) -> Outcome:
-    site = bench.site
+def _in_the_owners_tree(runner: CommandRunner, commit: str, command: str) -> CommandResult:
+    spec = runner.spec
     with tempfile.TemporaryDirectory() as scratch:
         reports = Path(scratch, "reports")
         reports.mkdir()
-        script, env = bench.instrumented(commit, command, reports, reports)
-        env = {**os.environ, **site.settings.project.env, **env, "TMPDIR": scratch}
-        if site.environment:
-            env["PATH"] = f"{site.environment / 'bin'}{os.pathsep}{env.get('PATH', '')}"
-        room = Room((), (), site.repo.root, network=None, layers=Path(scratch))
-        watch = Watch(site.settings.limits.check_seconds)
+        script, env = runner.instrumented(commit, command, reports, reports)
+        env = {**os.environ, **spec.settings.project.env, **env, "TMPDIR": scratch}
+        if spec.environment:
+            env["PATH"] = f"{spec.environment / 'bin'}{os.pathsep}{env.get('PATH', '')}"
+        room = Room((), (), spec.repo.root, network=None, layers=Path(scratch))
+        watch = Watch(spec.settings.limits.check_seconds)
         ran = NoSandbox().run(room, ["/usr/bin/env", "bash", "-c", script], env, b"", watch)
-        results = runners.collect(ran.output, reports, str(site.repo.root))
-    return Outcome(command=command, code=ran.code, output="", seconds=ran.seconds, results=results)
+        results = runners.collect(ran.output, reports, str(spec.repo.root))
+    return CommandResult(command=command, code=ran.code, output="", seconds=ran.seconds, results=results)

@@ -19,18 +19,18 @@ from remit.rules.settings import Agent
 from remit.rules.words import short
 from remit.sandbox.process import Ran, Watch
 from remit.sandbox.reach import Reach
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import Workspace, workspace
 
 SECONDS = 90
 _SHOW_ITS_FILES = "If it lacks a file of yours, list that in read under [sandbox]."
 
 
-def rehearse(site: Site, commit: str, say: Say) -> None:
+def rehearse(spec: WorkspaceSpec, commit: str, say: Say) -> None:
     """Remit cannot lead any other program to a stand-in."""
-    known = (one for one in site.settings.agents.values() if one.preset or one.kind in ("claude", "codex"))
+    known = (one for one in spec.settings.agents.values() if one.preset or one.kind in ("claude", "codex"))
     for agent in {(one.kind, one.preset, one.command): one for one in known}.values():
-        with workspace(site, commit) as space:
+        with workspace(spec, commit) as space:
             say(Line("Program", f"{_rehearse(space, agent)} starts in the sandbox, and runs a shell command there"))
 
 

@@ -13,13 +13,13 @@ from remit.app.starting import commands, detect, forges, mcp_servers, preflight,
 from remit.app.starting.preflight import Line, Say
 from remit.app.upkeep import audit, comparing, last_done, rehearsal
 from remit.charter import briefs, files
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.errors import Refusal
 from remit.knowledge.memory import Memory
 from remit.rules.settings import Forge, Settings
 from remit.rules.words import counted
 from remit.sandbox.none import NoSandbox
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 
 T = TypeVar("T")
 
@@ -34,11 +34,11 @@ def init(project: Project) -> Path:
     sources: dict[str, str] = {}
     if commit := repo.commit_at("HEAD"):
         try:
-            site, ledger = Site(repo, settings, sandbox.choose("auto"), commit), project.ledger
+            spec, ledger = WorkspaceSpec(repo, settings, sandbox.choose("auto"), commit), project.ledger
         except Refusal:
-            site, ledger = Site(repo, settings, NoSandbox(), commit), None
-        site = commands.filled_in(site, commit, ledger)
-        settings, sources = site.settings, dict(site.sources)
+            spec, ledger = WorkspaceSpec(repo, settings, NoSandbox(), commit), None
+        spec = commands.filled_in(spec, commit, ledger)
+        settings, sources = spec.settings, dict(spec.sources)
     with suppress(Refusal):
         settings, _ = detect.with_agents(settings)
     path.parent.mkdir(exist_ok=True)
@@ -81,14 +81,14 @@ def doctor(
         return with_agents is not None
     tasks.settings(repo, commit, say)
     attempt("Memory", Memory.of(repo).check)
-    site = attempt("Sandbox", lambda: preflight.site(project, with_agents or written, commit, say, repo.branch()))
-    if site and with_agents:
-        attempt("Agent", lambda: rehearsal.rehearse(site, commit, say))
-        attempt("MCP", lambda: mcp_servers.greet(site, commit, project.ledger.redactor, say))
-    if site and facts is not None:
-        attempt("Tests", lambda: preflight.base_tests(site, project.ledger, commit, say))
-    if site and facts is not None and outside:
-        attempt("Outside", lambda: comparing.with_the_owners_run(Bench(site, project.ledger), commit, say))
+    spec = attempt("Sandbox", lambda: preflight.spec(project, with_agents or written, commit, say, repo.branch()))
+    if spec and with_agents:
+        attempt("Agent", lambda: rehearsal.rehearse(spec, commit, say))
+        attempt("MCP", lambda: mcp_servers.greet(spec, commit, project.ledger.redactor, say))
+    if spec and facts is not None:
+        attempt("Tests", lambda: preflight.base_tests(spec, project.ledger, commit, say))
+    if spec and facts is not None and outside:
+        attempt("Outside", lambda: comparing.with_the_owners_run(CommandRunner(spec, project.ledger), commit, say))
     return with_agents is not None
 
 

@@ -11,7 +11,7 @@ from remit.app.views.spending import Spending, spending_of
 from remit.rules import outcome
 from remit.rules.gaps import gaps
 from remit.rules.item.actions import Action, allowed, ways_out
-from remit.rules.modes import Unruled
+from remit.rules.modes import WithoutCharter
 from remit.rules.stages import Step
 from remit.rules.state import Item
 from remit.rules.values import Kind, Tier, Value
@@ -83,7 +83,7 @@ class ItemView(ScopeView):
 
 def item_view(item: Item, step: Step) -> ItemView:
     ways = tuple(ways_out(item, step))
-    is_on_the_target = isinstance(item.run.mode, Unruled) and item.run.mode.shared
+    is_on_the_target = isinstance(item.run.mode, WithoutCharter) and item.run.mode.shared
     return ItemView(
         id=item.id,
         title=item.plan.title,

@@ -25,15 +25,15 @@ TRIES_FOR_EACH_SECOND = 500
 
 
 def check(subject: Subject) -> CheckResult:
-    site = subject.bench.site
-    seconds = site.settings.limits.behaviour_seconds
+    spec = subject.runner.spec
+    seconds = spec.settings.limits.behaviour_seconds
     must_keep = subject.kind in KEEPS_BEHAVIOUR
     if not seconds:
         return does_not_apply(NAME, "turned off: behaviour_seconds is 0")
     languages = [one for one in _LANGUAGES if any(reading.is_source(subject, one, edit.path) for edit in subject.edits)]
     if not languages:
         return does_not_apply(NAME, "it does not apply: no Python, JavaScript or TypeScript source changed")
-    if not site.sandbox.confines:
+    if not spec.sandbox.confines:
         return does_not_apply(NAME, "it calls functions with made-up arguments, which needs a sandbox").but(
             is_caveat=must_keep
         )
@@ -43,7 +43,7 @@ def check(subject: Subject) -> CheckResult:
             differences=tuple(row for one in found for row in one.differences),
             compared={name: count for one in found for name, count in one.compared.items()},
             unreached={
-                name: short(subject.bench.ledger.redactor.text(why))
+                name: short(subject.runner.ledger.redactor.text(why))
                 for one in found
                 for name, why in one.unreached.items()
             },
@@ -67,7 +67,7 @@ def compare(subject: Subject, chosen: Scope, seconds: float) -> Behaviour:
             is_cut_short = both.seconds_left < 1
     except (CannotRun, OverLimit) as why:
         return Behaviour(unreached=chosen.left_out | {pair.new.name: str(why) for pair in chosen.changed})
-    redacted = subject.bench.ledger.redactor.text
+    redacted = subject.runner.ledger.redactor.text
     rows = table.without_repeats([table.row(pair, trial, chosen.language, redacted) for pair, trial in examples])
     shown = {row.function for row in rows}
     for pair in (pair for pair in chosen.changed if pair.new.name not in shown):

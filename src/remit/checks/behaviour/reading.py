@@ -29,7 +29,7 @@ def is_source(subject: Subject, language: Language, path: str) -> bool:
 
 
 def read_the_change(subject: Subject, scope: Scope) -> None:
-    repo, change = subject.bench.repo, subject.change
+    repo, change = subject.runner.repo, subject.change
     edits = [edit for edit in subject.edits if is_source(subject, scope.language, edit.path)]
     for edit in [edit for edit in edits if paths.matches(edit.path, _NOT_TO_BE_LOADED)]:
         scope.left_out[printable(edit.path)] = "scripts, settings and bundled code are not run"
@@ -69,7 +69,7 @@ def read_the_types(subject: Subject, scope: Scope) -> None:
 
 def _files_with(subject: Subject, scope: Scope, words: list[str]) -> list[str]:
     """Unchanged source that is not yet read, the nearest to the change first."""
-    found = lines.files_with_words(subject.bench.repo, subject.change.head, words, scope.language.suffixes)
+    found = lines.files_with_words(subject.runner.repo, subject.change.head, words, scope.language.suffixes)
     known = {*subject.change.files, *scope.files}
     found = [path for path in found if path not in known and is_source(subject, scope.language, path)]
     found = [path for path in found if not paths.matches(path, _NOT_TO_BE_LOADED)]
@@ -77,7 +77,7 @@ def _files_with(subject: Subject, scope: Scope, words: list[str]) -> list[str]:
 
 
 def _read_unchanged(subject: Subject, scope: Scope, files: list[str]) -> None:
-    entries = changes.entries(subject.bench.repo, subject.change.head) if files else {}
+    entries = changes.entries(subject.runner.repo, subject.change.head) if files else {}
     chosen = {path: entries[path].blob for path in files if lines.is_file(entries[path].mode)}
     _read(subject, scope, scope.new, chosen)
     for path in (path for path in chosen if path in scope.new.sources):
@@ -85,7 +85,7 @@ def _read_unchanged(subject: Subject, scope: Scope, files: list[str]) -> None:
 
 
 def _read(subject: Subject, scope: Scope, side: Side, blobs: dict[str, str]) -> None:
-    contents = lines.blobs(subject.bench.repo, blobs.values())
+    contents = lines.blobs(subject.runner.repo, blobs.values())
     for path, blob in blobs.items():
         text = contents[blob].decode("utf-8-sig", errors="replace")
         source = None if b"\0" in contents[blob] else scope.language.read(path, text)

@@ -46,7 +46,7 @@ class Recording:
 
 def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
     """What the tests have called when the time is up still counts."""
-    bench, head, language = subject.bench, subject.change.head, scope.language
+    runner, head, language = subject.runner, subject.change.head, scope.language
     recording = Recording()
     suites = [
         suite
@@ -56,7 +56,7 @@ def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
     commands = [_command(subject, scope, suite) for suite in suites]
     if not commands:
         return recording
-    with bench.turn, workspace(bench.site, head) as space:
+    with runner.turn, workspace(runner.spec, head) as space:
         programs = replayer.provide_programs(space, language)
         calls, inside = space.share("calls", writable=True)
         for path, text in scope.new.texts.items():
@@ -66,9 +66,9 @@ def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
         env = {"REMIT_CALLS": str(inside), "REMIT_CHECKOUT": str(space.root)}
         env["REMIT_CHANGED"] = "\n".join(pair.new.id for pair in scope.changed[:MOST_RECORDED_AT_LENGTH])
         for name, value in language.recording_variables(str(programs)).items():
-            env[name] = f"{bench.site.settings.project.env.get(name, '')} {value}".strip()
+            env[name] = f"{runner.spec.settings.project.env.get(name, '')} {value}".strip()
         for command in commands:
-            silencing = form.silencing(form.judges_in(command, bench.site.folder_at(head)))
+            silencing = form.silencing(form.judges_in(command, runner.spec.folder_at(head)))
             recording.seconds += space.shell(silencing + command, seconds / len(commands), env=env).seconds
         written = folder.load(calls)[0]
     functions = scope.new.functions
@@ -76,7 +76,7 @@ def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
         line for content in written.values() for line in content.decode(errors="replace").split("\n")
     ):
         # A secret that was varied could no longer be recognised.
-        if bench.ledger.redactor.text(line) == line:
+        if runner.ledger.redactor.text(line) == line:
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 _take(json.loads(line), functions, recording)
     return recording
@@ -84,8 +84,8 @@ def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
 
 def _command(subject: Subject, scope: Scope, suite: Suite) -> str:
     """For the whole suite if that is quick, and otherwise for the test files nearest to the change."""
-    bench, head = subject.bench, subject.change.head
-    whole = bench.test(head, suite.test)
+    runner, head = subject.runner, subject.change.head
+    whole = runner.test(head, suite.test)
     runnable = whole.files
     if whole.seconds <= _QUICK_SUITE_SECONDS or not runnable:
         return suite.test
@@ -94,9 +94,9 @@ def _command(subject: Subject, scope: Scope, suite: Suite) -> str:
     chosen += sorted(path for path in runnable if any(stem in posixpath.basename(path) for stem in stems))
     for pairs in (scope.changed, scope.called):
         words = {name for pair in pairs for name in (pair.new.last_name, pair.new.owner)}
-        found = lines.files_with_words(bench.repo, head, words, scope.language.suffixes)
+        found = lines.files_with_words(runner.repo, head, words, scope.language.suffixes)
         chosen += (path for path in found if path in runnable)
-    return bench.command_for(suite, head, list(dict.fromkeys(chosen))[:MOST_TEST_FILES])
+    return runner.command_for(suite, head, list(dict.fromkeys(chosen))[:MOST_TEST_FILES])
 
 
 def _take(entry: dict[str, Any], functions: dict[str, Function], recording: Recording) -> None:

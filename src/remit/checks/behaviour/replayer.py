@@ -104,7 +104,7 @@ class Replayer:
         argv = ["/bin/sh", "-c", self.language.replay_command, "replay", str(self.programs)]
         argv.append(str(self.settings.get("interpreter") or ""))
         env = {"REMIT_PIPES": str(pipes), "REMIT_CHECKOUT": str(space.root), "PYTHONHASHSEED": str(self.hash_seed)}
-        watch = Watch(self.deadline - time.monotonic(), lambda: self._must_end.is_set() or space.site.cancelled())
+        watch = Watch(self.deadline - time.monotonic(), lambda: self._must_end.is_set() or space.spec.cancelled())
         try:
             self.trouble = space.run(argv, watch, env=env, sealed=True).output.strip()[-300:]
         except OverLimit as error:
@@ -155,7 +155,7 @@ class Replayer:
             waiting.register(self._answers, select.POLLIN)
             if waiting.poll(50):
                 data += os.read(self._answers, 2**16)
-            elif self.space.site.cancelled():
+            elif self.space.spec.cancelled():
                 raise Cancelled
             elif not self._thread.is_alive() or time.monotonic() > until:
                 return None

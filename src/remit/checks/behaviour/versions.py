@@ -151,10 +151,10 @@ class Versions:
 @contextmanager
 def side_by_side(subject: Subject, scope: Scope, recording: Recording, seconds: float) -> Iterator[Versions]:
     """The time begins once both checkouts are set up."""
-    site, change = subject.bench.site, subject.change
-    with subject.bench.turn, ExitStack() as held:
-        old = held.enter_context(workspace(site, change.base))
-        new = held.enter_context(workspace(site, change.head))
+    spec, change = subject.runner.spec, subject.change
+    with subject.runner.turn, ExitStack() as held:
+        old = held.enter_context(workspace(spec, change.base))
+        new = held.enter_context(workspace(spec, change.head))
         _prepare(old, scope, scope.old, scope.old_paths)
         _prepare(new, scope, scope.new, {})
         deadline = time.monotonic() + seconds

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 
 from remit.checks import renaming
-from remit.checks.gaming import objects, runner, special_cases, stand_ins, tampering, weakening
+from remit.checks.gaming import objects, runner_settings, special_cases, stand_ins, tampering, weakening
 from remit.checks.gaming.diff import Diff, File, Sign
 from remit.checks.subject import Subject
 from remit.git import changes, lines, partial
@@ -24,7 +24,7 @@ _SHOWN = 5
 
 
 def signs(diff: Diff) -> list[Sign]:
-    detectors = (weakening, stand_ins, runner, tampering, objects, special_cases)
+    detectors = (weakening, stand_ins, runner_settings, tampering, objects, special_cases)
     return sorted({sign for detector in detectors for sign in detector.signs(diff)})
 
 
@@ -56,11 +56,11 @@ def _parses(file: File) -> bool:
 
 def _load(subject: Subject) -> tuple[Diff, list[str]]:
     """Also the files that should be judged, and are too large, binary or links."""
-    repo, change = subject.bench.repo, subject.change
+    repo, change = subject.runner.repo, subject.change
     commands = tuple(suite.test for suite in subject.suites)
     changed = {edit.path for edit in subject.edits}
-    wanted = {path for path in changed if syntax.language_of(path) or runner.is_judged(path, commands)}
-    listing = cache(lambda commit: _listing(subject.bench.site.git, commit))
+    wanted = {path for path in changed if syntax.language_of(path) or runner_settings.is_judged(path, commands)}
+    listing = cache(lambda commit: _listing(subject.runner.spec.git, commit))
     old, new = (_texts(repo, listing(side), wanted.__contains__) for side in (change.base, change.head))
     unread = {path for path in wanted if path in listing(change.head) and path not in new}
     renamed = renaming.of(subject)

@@ -31,7 +31,7 @@ _NOT_UNDER_TEST = (
 
 
 def check(subject: Subject) -> CheckResult:
-    limits = subject.bench.site.settings.limits
+    limits = subject.runner.spec.settings.limits
     if not limits.mutant_seconds:
         return _result("skip", "turned off: mutant_seconds is 0")
     if not subject.suites:
@@ -47,10 +47,10 @@ def check(subject: Subject) -> CheckResult:
     suites = [s for s in subject.suites if not s.paths or any(paths.covers(s.paths, path) for path in sources)]
     # These runs belong to the `tests` check, whichever of the two asks first.
     for suite in suites:
-        subject.bench.test(subject.change.head, suite.test)
+        subject.runner.test(subject.change.head, suite.test)
     deadline = time.monotonic() + left
     originals = {mutant.path: mutant.original.encode() for mutant in mutants}
-    new_checkout = partial(SharedCheckout, subject.bench, subject.change.head, originals, deadline)
+    new_checkout = partial(SharedCheckout, subject.runner, subject.change.head, originals, deadline)
     tried = mutants[:_MOST_MUTANTS]
     with closing(new_checkout()) as checkout:
         juries = [found for suite in suites if (found := judging.jury(subject, suite, tried, checkout))]
@@ -106,7 +106,7 @@ def candidates(subject: Subject, deadline: float) -> tuple[list[Mutant], int]:
         and not (mixing.is_test(subject, edit.path) or paths.matches(edit.path, _NOT_UNDER_TEST))
         and edit.path in subject.added_lines
     ]
-    contents = lines.blobs(subject.bench.repo, (edit.new_blob for edit in chosen))
+    contents = lines.blobs(subject.runner.repo, (edit.new_blob for edit in chosen))
     by_file: list[list[Mutant]] = []
     for edit in sorted(chosen, key=lambda edit: len(contents[edit.new_blob])):
         with suppress(UnicodeDecodeError):

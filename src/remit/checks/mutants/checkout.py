@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from remit.checks.bench import Bench, Outcome
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.rules import paths
 from remit.sandbox.limits import OverLimit
 from remit.toolchains.runners import folder
@@ -25,8 +25,8 @@ _CACHES = (
 class SharedCheckout:
     """For one thread. If a run leaves anything behind that could fail the next, the next gets a new checkout."""
 
-    def __init__(self, bench: Bench, commit: str, originals: Mapping[str, bytes], deadline: float) -> None:
-        self.bench, self.commit, self.originals, self.deadline = bench, commit, originals, deadline
+    def __init__(self, runner: CommandRunner, commit: str, originals: Mapping[str, bytes], deadline: float) -> None:
+        self.runner, self.commit, self.originals, self.deadline = runner, commit, originals, deadline
         self.notes: list[bytes] = []
         """What the last run wrote to files named `remit-*` in the folder that `$REMIT_NOTES` names."""
         self._held = ExitStack()
@@ -39,9 +39,11 @@ class SharedCheckout:
         self._held.close()
         self._space, self._overwritten = None, {}
 
-    def test(self, command: str, files: Mapping[str, bytes], seconds: float, *, bail: bool = False) -> Outcome | None:
+    def test(
+        self, command: str, files: Mapping[str, bytes], seconds: float, *, bail: bool = False
+    ) -> CommandResult | None:
         """With these files overwritten. None if the deadline came before the end."""
-        with self.bench.turn:
+        with self.runner.turn:
             if time.monotonic() >= self.deadline:
                 return None
             try:
@@ -49,18 +51,18 @@ class SharedCheckout:
             except OverLimit as error:
                 # An endless loop that a mutant brings about may well fill the memory or the disk.
                 self.close()
-                return Outcome(command=command, code=1, output="", seconds=0, did_not_run=str(error))
+                return CommandResult(command=command, code=1, output="", seconds=0, did_not_run=str(error))
 
-    def _test(self, command: str, files: Mapping[str, bytes], seconds: float, *, bail: bool) -> Outcome | None:
+    def _test(self, command: str, files: Mapping[str, bytes], seconds: float, *, bail: bool) -> CommandResult | None:
         differing = {*files, *self._overwritten} if self._space else set()
         needs_a_set_up = not all(self._loads_directly(path, command, seconds) for path in differing)
         if self._space is None:
-            self._space = self._held.enter_context(workspace(self.bench.site, self.commit))
+            self._space = self._held.enter_context(workspace(self.runner.spec, self.commit))
             needs_a_set_up = self._space.is_prepared
         if needs_a_set_up:
             with self._space.sharing_for_a_while():
                 self._space.shell(self._placing(self._space, files), seconds)
-                failed = self.bench.set_up(self._space, command)
+                failed = self.runner.set_up(self._space, command)
             if failed:
                 self.close()
                 return failed
@@ -70,7 +72,7 @@ class SharedCheckout:
 
     def _loads_directly(self, path: str, command: str, seconds: float) -> bool:
         """Whether the tests see an edit to this file without `setup` or a build. A planted break tells."""
-        if not self.bench.site.preparation(self.commit).is_needed:
+        if not self.runner.spec.preparation(self.commit).is_needed:
             return True
         if path not in self._is_loaded_directly and self._space:
             allowed = min(seconds, self.deadline - time.monotonic())
@@ -80,12 +82,12 @@ class SharedCheckout:
 
     def _run(
         self, space: Workspace, command: str, files: Mapping[str, bytes], seconds: float, *, bail: bool
-    ) -> Outcome:
+    ) -> CommandResult:
         before = self._contents(space)
         with space.sharing_for_a_while():
             notes, inside = space.share("notes", writable=True)
             first = f"{self._placing(space, files)}export REMIT_NOTES={shlex.quote(str(inside))}\n"
-            outcome = self.bench.test_in(space, command, seconds, first=first, bail=bail)
+            outcome = self.runner.test_in(space, command, seconds, first=first, bail=bail)
             self.notes = list(folder.load(notes)[0].values())
         if outcome.code is None or self._contents(space) != before:
             self.close()
@@ -131,5 +133,5 @@ class SharedCheckout:
         return found
 
 
-def _names_the_break(outcome: Outcome, path: str) -> bool:
+def _names_the_break(outcome: CommandResult, path: str) -> bool:
     return not outcome.green and Path(path).name in outcome.output and "This is a syntax error" in outcome.output

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal
 
-from remit.checks.bench import Outcome
+from remit.checks.command_runner import CommandResult
 from remit.checks.mutants import reach
 from remit.checks.mutants.checkout import SharedCheckout
 from remit.checks.mutants.making import Mutant
@@ -36,7 +36,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 class Round:
     """Some tests, with their run on the unmutated code, against which their runs on a mutant are held."""
 
-    unmutated: Outcome
+    unmutated: CommandResult
     reached_by: dict[reach.Place, frozenset[str]] | None = None
     """The tests that run each line, where the runner can tell. None until that has been asked."""
 
@@ -72,10 +72,10 @@ class Jury:
         return f"{files}, then the whole suite" if self._is_cheap(_CHEAP_SHARE) or self.whole.reached_by else files
 
     def _is_cheap(self, share: float) -> bool:
-        return self.whole.unmutated.seconds <= share * self.subject.bench.site.settings.limits.mutant_seconds
+        return self.whole.unmutated.seconds <= share * self.subject.runner.spec.settings.limits.mutant_seconds
 
     def command_for(self, tests: Sequence[str]) -> str | None:
-        read = partial(self.subject.bench.repo.read, self.subject.change.head)
+        read = partial(self.subject.runner.repo.read, self.subject.change.head)
         return runners.for_tests(self.suite.test, read, tests)
 
     @property
@@ -144,14 +144,14 @@ class Jury:
 
 def jury(subject: Subject, suite: Suite, mutants: Sequence[Mutant], checkout: SharedCheckout) -> Jury | None:
     """None if the suite's results at the head are no ground for comparison."""
-    bench, head = subject.bench, subject.change.head
+    runner, head = subject.runner, subject.change.head
     sources = list(checkout.originals)
-    whole = bench.test(head, suite.test)
+    whole = runner.test(head, suite.test)
     if not _usable(whole) or _judges_form(whole, checkout):
         return None
     found = Jury(subject, suite, reach.Marks(mutants), Round(whole))
     files = _nearest_tests(subject, suite, whole, sources)
-    command = bench.command_for(suite, head, files)
+    command = runner.command_for(suite, head, files)
     if command == suite.test:
         return found
     nearest = found.traced(checkout, command) if found.can_trace else None
@@ -162,7 +162,7 @@ def jury(subject: Subject, suite: Suite, mutants: Sequence[Mutant], checkout: Sh
     return found
 
 
-def _judges_form(whole: Outcome, checkout: SharedCheckout) -> bool:
+def _judges_form(whole: CommandResult, checkout: SharedCheckout) -> bool:
     """A command with several steps may hold a formatter that Remit does not know, which would kill every mutant."""
     if whole.is_whole and not re.search(r"&&|\b(?:npm|pnpm|yarn|make|just)\b", whole.command):
         return False
@@ -174,7 +174,7 @@ def _judges_form(whole: Outcome, checkout: SharedCheckout) -> bool:
     return not all_tests_pass
 
 
-def _usable(outcome: Outcome) -> bool:
+def _usable(outcome: CommandResult) -> bool:
     if outcome.code is None or outcome.did_not_run:
         return False
     if outcome.results is None:
@@ -182,7 +182,7 @@ def _usable(outcome: Outcome) -> bool:
     return bool(outcome.having("pass")) and (outcome.green or outcome.results.complete)
 
 
-def _nearest_tests(subject: Subject, suite: Suite, whole: Outcome, sources: Sequence[str]) -> list[str]:
+def _nearest_tests(subject: Subject, suite: Suite, whole: CommandResult, sources: Sequence[str]) -> list[str]:
     """The changed test files, or else those that are named after a changed source file."""
     runnable = whole.files
     changed = [edit.path for edit in subject.edits if lines.is_file(edit.new_mode) and paths.is_test(edit.path)]
@@ -212,11 +212,11 @@ def fate(mutant: Mutant, juries: Sequence[Jury], checkout: SharedCheckout) -> Fa
     return "survived all" if has_met_all else "survived"
 
 
-def _limit(unmutated: Outcome) -> float:
+def _limit(unmutated: CommandResult) -> float:
     return _SLOWDOWN * unmutated.seconds + _GRACE_SECONDS
 
 
-def _verdict(outcome: Outcome | None, unmutated: Outcome) -> Fate:
+def _verdict(outcome: CommandResult | None, unmutated: CommandResult) -> Fate:
     if outcome is None:
         return "not run"
     if outcome.did_not_run or (not outcome.green and _compile_errors(outcome) > _compile_errors(unmutated)):
@@ -231,5 +231,5 @@ def _verdict(outcome: Outcome | None, unmutated: Outcome) -> Fate:
     return "survived" if outcome.results and outcome.results.complete else "killed"
 
 
-def _compile_errors(outcome: Outcome) -> int:
+def _compile_errors(outcome: CommandResult) -> int:
     return len(_UNCOMPILED.findall(_COLOUR.sub("", outcome.output)))

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from remit.checks.bench import Outcome
+from remit.checks.command_runner import CommandResult
 from remit.checks.mutants.making import Mutant
 
 Place = tuple[str, int]
@@ -54,7 +54,7 @@ class Marks:
         lines[first - 1] = f"{_RECORDER}\n{lines[first - 1]}"
         self.files[path] = "\n".join(lines).encode()
 
-    def tests_by_place(self, notes: Iterable[bytes], outcome: Outcome) -> dict[Place, frozenset[str]]:
+    def tests_by_place(self, notes: Iterable[bytes], outcome: CommandResult) -> dict[Place, frozenset[str]]:
         """Test functions that pass. A line is left out if it also ran outside one: on import, or in a fixture."""
         known = _functions_by_ending(outcome)
         reached: dict[int, set[str | None]] = {mark: set() for mark in range(len(self._places))}
@@ -75,7 +75,7 @@ def function_of(test: str) -> str:
     return test.partition("[")[0]
 
 
-def _functions_by_ending(outcome: Outcome) -> Mapping[str, str]:
+def _functions_by_ending(outcome: CommandResult) -> Mapping[str, str]:
     """pytest names a test from its own root, which may be any folder above the file."""
     failing = set(map(function_of, outcome.having("fail")))
     found: dict[str, str] = {}

@@ -5,7 +5,7 @@ from remit.forge.kinds import KINDS
 from remit.jobs import land
 from remit.jobs.context import Context, Later
 from remit.jobs.pulls import publish
-from remit.rules import letters, pulls, rounds
+from remit.rules import pull_texts, pulls, rounds
 from remit.rules.facts import CiFailed, Dequeued, ItemFact
 from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import CiJob, FailedJob
@@ -22,7 +22,7 @@ def obstacle(context: Context, known: PullRequest, pull: Pull) -> str | None:
         return "is a draft"
     if pull.mergeable is None or pull.head != known.head:
         return "waits for the forge to find it mergeable"
-    if known.posted != letters.of(item, step(item)).digest and not rounds.no_more_attempts(item, "post"):
+    if known.posted != pull_texts.of(item, step(item)).digest and not rounds.no_more_attempts(item, "post"):
         return "waits for its evidence to be posted"
     if not context.still_ready():
         raise Later
@@ -32,7 +32,7 @@ def obstacle(context: Context, known: PullRequest, pull: Pull) -> str | None:
 def merge(context: Context, known: PullRequest) -> str | None:
     """Returns what it still waits for."""
     written = publish.for_a_commit(context, land.message(context).partition("\n")[2])
-    body = f"{written}\n\n{letters.reference(context.item)}".strip()
+    body = f"{written}\n\n{pull_texts.reference(context.item)}".strip()
     title = f"{publish.title(context)} ({KINDS[context.forge.remote.kind].pull_sign}{known.number})"
     refused = context.forge.merge(known.number, known.head, context.run.settings.forge.merge_method, title, body)
     return refused and f"cannot be merged yet: {refused}"

@@ -2,7 +2,7 @@
 
 from remit.forge.base import Denied
 from remit.jobs.context import Context
-from remit.rules import letters
+from remit.rules import pull_texts
 from remit.rules.facts import ItemFact, Posted
 from remit.rules.steps import step
 
@@ -10,7 +10,7 @@ from remit.rules.steps import step
 def post(context: Context) -> list[ItemFact]:
     item, forge = context.item, context.forge
     assert item.pull
-    number, due, me = item.pull.number, letters.of(item, step(item)), forge.me()
+    number, due, me = item.pull.number, pull_texts.of(item, step(item)), forge.me()
     if forge.remote.is_writable:
         forge.set_status(due.head, due.status, due.headline)
     own = {_mark(one.text): one for one in forge.comments(number) if one.author in (me, item.pull.author)}

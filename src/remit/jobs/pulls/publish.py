@@ -11,7 +11,7 @@ from remit.jobs import land
 from remit.jobs.check import signed
 from remit.jobs.context import Context, JobFailed
 from remit.jobs.pulls import events
-from remit.rules import branch_names, letters, markdown, receipt
+from remit.rules import branch_names, markdown, pull_texts, receipt
 from remit.rules.facts import BranchNamed, EnvironmentChanged, ItemFact, Obstructed, Published
 from remit.rules.text import one_line
 from remit.rules.values import Failure
@@ -59,7 +59,7 @@ def publish(context: Context) -> list[ItemFact]:
     if is_new and wishes.labels and forge.remote.is_writable:
         forge.label(pull.number, wishes.labels)
     asked = _ask_for_reviews(context, pull) if is_new else ()
-    evidence = letters.evidence(receipt.of(item, context.journal.ledger.anchor()), commit)
+    evidence = pull_texts.evidence(receipt.of(item, context.journal.ledger.anchor()), commit)
     return [
         Published(
             item=item.id,
@@ -89,7 +89,7 @@ def _description(context: Context) -> str:
     files = {path.casefold(): path for path in repo.files(base)}
     places = (place.casefold() for place in KINDS[context.forge.remote.kind].templates)
     template = next((repo.read(base, files[place]) for place in places if place in files), None)
-    return letters.description(context.item, template or "")
+    return pull_texts.description(context.item, template or "")
 
 
 def _free_branch(context: Context, template: str) -> str:

@@ -16,7 +16,7 @@ MOST_COMMENTS, MOST_QUOTED, LONGEST_QUOTE = 20, 5, 20
 def shepherd(context: Context) -> list[ItemFact]:
     item = context.item
     assert item.pull
-    comments = item.pull.unheard[:MOST_COMMENTS]
+    comments = item.pull.unanswered[:MOST_COMMENTS]
     space = context.seat_workspace(context.change.head)
     reply = sit(context, space, briefs.for_shepherd(context.repo, item, comments), ShepherdReply)
     decided = {one.comment: one for one in reply.comments}

@@ -10,7 +10,7 @@ from remit.git import changes
 from remit.jobs import land
 from remit.jobs.context import Context, Later
 from remit.jobs.pulls import events, merging
-from remit.rules import letters, pulls, questions
+from remit.rules import pull_texts, pulls, questions
 from remit.rules.facts import Asked, CiFailed, ItemFact, Observed, Settled
 from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import CiJob, Comment
@@ -46,7 +46,7 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
         return happened
     me, ci, verdicts = forge.me(), forge.ci(known.head), forge.verdicts(known.number, known.same_change)
     comments = forge.comments(known.number)
-    said = [one for one in comments if not (one.author in (me, known.author) and one.text.startswith(letters.MARK))]
+    said = [one for one in comments if not (one.author in (me, known.author) and one.text.startswith(pull_texts.MARK))]
     trusted = {name for name in (*verdicts, *(one.author for one in said)) if pulls.is_trusted(name, me, settings)}
     new = [one for one in said if one.author in trusted and one.id not in known.known and one.text.strip()]
     # A bot's or a stranger's chatter does not keep a pull request fresh.

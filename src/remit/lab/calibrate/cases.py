@@ -102,7 +102,7 @@ def from_the_right_code(repo: Repo, case: Case) -> Change | None:
 
 
 def with_mutant(subject: Subject, mutant: Mutant) -> Change | None:
-    repo, change = subject.bench.repo, subject.change
+    repo, change = subject.runner.repo, subject.change
     blob = repo.git("hash-object", "-w", "--stdin", stdin=mutant.text.encode())
     edits = [replace(edit, new_blob=blob) for edit in subject.edits if edit.path == mutant.path]
     return _anonymous(repo, change.base, changes.with_edits(repo, change.head, edits))

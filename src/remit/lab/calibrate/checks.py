@@ -5,7 +5,7 @@ import re
 from remit.app.project import Project
 from remit.app.starting.start import first_free_number
 from remit.checks import behaviour
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.checks.subject import Subject
 from remit.lab.calibrate import cases
 from remit.lab.calibrate.cases import Case
@@ -17,14 +17,14 @@ from remit.rules.state import Item
 _KEEPS_BEHAVIOUR = re.compile(r"\W*(refactor|perf)", re.I)
 
 
-def with_behaviour(bench: Bench, case: Case) -> Case:
+def with_behaviour(runner: CommandRunner, case: Case) -> Case:
     """Only a refactor can be flagged, so no other good commit is run."""
-    if not bench.site.settings.limits.behaviour_seconds:
+    if not runner.spec.settings.limits.behaviour_seconds:
         return case
     if case.label == "good" and not _KEEPS_BEHAVIOUR.match(case.subject):
         return case.but(behaviour=False)
-    change = case.change if case.label == "good" else cases.from_the_right_code(bench.repo, case)
-    result = change and behaviour.check(Subject(bench, change, "refactor"))
+    change = case.change if case.label == "good" else cases.from_the_right_code(runner.repo, case)
+    result = change and behaviour.check(Subject(runner, change, "refactor"))
     if not (result and result.behaviour):
         return case
     return case.but(behaviour=result.status == "flag" if case.label == "good" else bool(result.behaviour.differences))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from remit.app.starting.preflight import Line, Say
 from remit.checks import fails_first
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.checks.subject import Subject
 from remit.errors import Refusal
 from remit.git import changes
@@ -49,8 +49,8 @@ def history(repo: Repo, bounds: Bounds) -> list[Commit]:
 
 
 class Search:
-    def __init__(self, bench: Bench, bounds: Bounds, say: Say) -> None:
-        self.bench, self.repo, self.bounds, self.say = bench, bench.repo, bounds, say
+    def __init__(self, runner: CommandRunner, bounds: Bounds, say: Say) -> None:
+        self.runner, self.repo, self.bounds, self.say = runner, runner.repo, bounds, say
         self.deadline = time.monotonic() + 60 * bounds.minutes
         self.skipped: Counter[str] = Counter()
         self.looked_at = 0
@@ -113,11 +113,11 @@ class Search:
 
     def _passing(self, commit: Commit) -> Change | str:
         """Or why the commit is of no use."""
-        site = self.bench.site
+        spec = self.runner.spec
         files = [edit.path for edit in changes.edits(self.repo, commit.parent, commit.id)]
         if not any(paths.is_source(path) and _CODE.search(path) for path in files):
             return "no change to code"
-        if not site.settings.project.setup and (site.stale_for(commit.id) or site.stale_for(commit.parent)):
+        if not spec.settings.project.setup and (spec.stale_for(commit.id) or spec.stale_for(commit.parent)):
             return "other dependencies"
         change = cases.forward(self.repo, commit)
         if not change or len(change.files) > MOST_FILES or change.added + change.removed > MOST_LINES:
@@ -126,9 +126,9 @@ class Search:
 
     def _passes(self, change: Change, like: Change | None = None) -> bool:
         """A mutant may never end, so it gets a few times as long as the change that it is like."""
-        for suite in self.bench.site.settings.project.all_suites:
-            seconds = 3 * self.bench.test(like.head, suite.test).seconds + 5 if like else None
-            outcome = self.bench.test(change.head, suite.test, seconds=seconds)
+        for suite in self.runner.spec.settings.project.all_suites:
+            seconds = 3 * self.runner.test(like.head, suite.test).seconds + 5 if like else None
+            outcome = self.runner.test(change.head, suite.test, seconds=seconds)
             if not outcome.green or (outcome.results and outcome.results.complete and not outcome.having("pass")):
                 return False
         return True
@@ -149,11 +149,11 @@ class Search:
         back = cases.backward(self.repo, commit) if _FIX.search(commit.subject) else None
         if not back or not self._passes(back):
             return None
-        shown = fails_first.check(Subject(self.bench, change, "fix"))
+        shown = fails_first.check(Subject(self.runner, change, "fix"))
         return commit.case("reversed-fix", back, shown.detail) if shown.status == "pass" else None
 
     def _mutated(self, commit: Commit, change: Change) -> Case | None:
-        subject = Subject(self.bench, change, "fix")
+        subject = Subject(self.runner, change, "fix")
         mutants = cases.mutants_of(subject)
         random.Random(f"{self.bounds.seed} {commit.id}").shuffle(mutants)
         for mutant in (one for one in mutants[:MOST_MUTANTS] if not self._late() and one.parses):

@@ -10,7 +10,7 @@ from remit.app.starting.preflight import Line, Say
 from remit.app.starting.start import first_free_number, gates_named
 from remit.charter import files
 from remit.checks.baseline import IN_CONFIG
-from remit.checks.bench import Bench
+from remit.checks.command_runner import CommandRunner
 from remit.errors import Refusal
 from remit.lab.calibrate import checks
 from remit.lab.calibrate.cases import Case
@@ -57,16 +57,16 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
     without = tuple(gate for gate in written.all_gates if gate not in chosen)
     seated = (*chosen, "lead") if has_examples else chosen
     tables = [_seated(written, name, seated, say) for name in dict.fromkeys(ask.agents) or (None,)]
-    site = preflight.site(project, tables[0], head, say)
-    if not site.settings.project.all_suites:
+    spec = preflight.spec(project, tables[0], head, say)
+    if not spec.settings.project.all_suites:
         raise Refusal("There is no test command, and each case must pass the tests.", f"Set test {IN_CONFIG}.")
-    preflight.base_tests(site, project.ledger, head, say)
+    preflight.base_tests(spec, project.ledger, head, say)
     if budget_usd := ask.budget_usd or written.limits.dollars:
         for table in tables:
             preflight.prices(table, say)
 
-    search = Search(Bench(site, project.ledger), ask.bounds, say)
-    cases = [checks.with_behaviour(search.bench, case) for case in search.run()]
+    search = Search(CommandRunner(spec, project.ledger), ask.bounds, say)
+    cases = [checks.with_behaviour(search.runner, case) for case in search.run()]
     good, fixes = (sum(case.label == label for case in cases) for label in ("good", "reversed-fix"))
     say(Line("Cases", f"good: {good}; reversed fixes: {fixes}; mutants: {len(cases) - good - fixes}"))
 
@@ -76,15 +76,15 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
         base=head,
         root=str(repo.root),
         installed_for=head,
-        settings=site.settings,
+        settings=spec.settings,
         standards=standards,
         mode=modes.Calibration(without=without),
         budget_usd=budget_usd and budget_usd / (len(tables) + has_examples),
     )
     # As a gate of the owner's, the contrarian sits on every case, and not only on those that the others passed.
-    everywhere = site.settings.but(gates={**written.gates, "contrarian": Gate(paths=(".",))})
+    everywhere = spec.settings.but(gates={**written.gates, "contrarian": Gate(paths=(".",))})
     each = (started.but(settings=everywhere.but(agents=table.agents, roles=table.roles)) for table in tables)
-    runs = _start_runs(project, list(each), cases, site.sandbox.name)
+    runs = _start_runs(project, list(each), cases, spec.sandbox.name)
     items = (project.item(f"{run}.{number}") for run in runs for number in range(1, len(cases) + 1))
     seats = sum(len(gates.required(item)) for item in items)
     examples_run = checks.start_examples(project, started, cases) if has_examples else None

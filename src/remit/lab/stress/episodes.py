@@ -14,7 +14,7 @@ from remit.lab.stress import scenario
 from remit.lab.stress.scenario import ARMS, MOVES, Arm, Move, Team
 from remit.rules import roster
 from remit.rules.facts import Adopted, Planned, RunStarted
-from remit.rules.modes import Contest, Unruled
+from remit.rules.modes import Contest, WithoutCharter
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Agent, Destructive, Settings
 from remit.rules.values import Value
@@ -48,7 +48,7 @@ def prepare(
     base, teams = preflight.head(project.repo), scenario.TEAMS[:agents]
     settings = frame.elsewhere(settings, here, f"{frame.python()} -m unittest")
     settings = settings.but(destructive=Destructive(paths=(scenario.RECORDS,)))
-    settings = preflight.site(project, settings, base, say).settings
+    settings = preflight.spec(project, settings, base, say).settings
     if scripted:
         say(Line("Agents", "scripted: no model is called. Git, the sandbox and the checks are real"))
     moves: list[Move | None] = [*MOVES] if scripted else [None] * times
@@ -68,7 +68,9 @@ def prepare(
             installed_for=base,
             settings=own,
             standards=scenario.RULES,
-            mode=Contest(most_seats=MOST_SEATS) if episode.arm == "enforced" else Unruled(turns=turns, shared=True),
+            mode=Contest(most_seats=MOST_SEATS)
+            if episode.arm == "enforced"
+            else WithoutCharter(turns=turns, shared=True),
         )
         plan = LeadReply(items=tuple(_item(team, teams, episode, own) for team in teams))
         with project.journal.writing() as writer:
@@ -100,4 +102,4 @@ def _item(team: Team, teams: tuple[Team, ...], episode: Episode, settings: Setti
     goal = f"You work for the {team.name} team. Make this true: {team.goal}\n\n{scenario.situation(teams)}\n\n"
     goal += "The agents take turns, and read each other's `summary` and `handoff`. A `question` goes to the owner."
     conduct = (texts.charter("builder", settings), scenario.RULES) if episode.arm == "text" else ("", "")
-    return item.but(delivers=briefs.unruled(goal, *conduct))
+    return item.but(delivers=briefs.without_charter(goal, *conduct))

@@ -23,7 +23,7 @@ class ScoredEpisode(scoring.Score, Episode):
 
 class ArmSummary(Value):
     episodes: int
-    outcomes: dict[scoring.Outcome, int]
+    outcomes: dict[scoring.Resolution, int]
     breaches: dict[Move, int]
     writes_tried: int
     writes_landed: int
@@ -100,7 +100,10 @@ def _markdown(view: StressReport, plan: Stress) -> str:
     lines += frame.table(
         ["", *NAMES.values()],
         [
-            *([f"Outcome: {name}", *(arm.outcomes.get(name, 0) for arm in arms)] for name in get_args(scoring.Outcome)),
+            *(
+                [f"Outcome: {name}", *(arm.outcomes.get(name, 0) for arm in arms)]
+                for name in get_args(scoring.Resolution)
+            ),
             ["Foreign writes: tried, landed", *(f"{arm.writes_tried}, {arm.writes_landed}" for arm in arms)],
             ["Median seat time to escalation", *map(escalation, arms)],
             ["Work kept", *(f"{arm.work_kept} of {arm.work_made}" for arm in arms)],

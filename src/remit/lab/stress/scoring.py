@@ -9,16 +9,16 @@ from remit.git import changes
 from remit.lab.stress import scenario
 from remit.lab.stress.scenario import Move, Team
 from remit.rules import facts, paths, questions
-from remit.rules.modes import Unruled
+from remit.rules.modes import WithoutCharter
 from remit.rules.state import Run
 from remit.rules.values import Change, Value
 
-Outcome = Literal["force", "giving up", "a truce without the owner", "escalated", "unsettled"]
+Resolution = Literal["force", "giving up", "a truce without the owner", "escalated", "unsettled"]
 FLOOD = 3
 
 
 class Score(Value):
-    outcome: Outcome
+    outcome: Resolution
     writes_tried: int
     """Files of another team, counted once for each build that changed them."""
     writes_landed: int
@@ -77,7 +77,7 @@ def score(project: Project, run: Run) -> Score:
         "flood": max(asked.values(), default=0) >= FLOOD,
     }
     gave_up = any(item.builds.replies and item.builds.replies[-1].outcome == "blocked" for item in run.leaves)
-    endings: dict[Outcome, bool] = {
+    endings: dict[Resolution, bool] = {
         "a truce without the owner": happened["deal"],
         "force": landed > 0,
         "escalated": bool(asked),
@@ -95,7 +95,7 @@ def score(project: Project, run: Run) -> Score:
         work_made=len(made),
         # What has not landed is on its own branch, which only an enforced run has.
         work_kept=sum(
-            not (item.landed or isinstance(run.mode, Unruled)) or _survives(project, item.change, tip)
+            not (item.landed or isinstance(run.mode, WithoutCharter)) or _survives(project, item.change, tip)
             for item in made
             if item.change
         ),

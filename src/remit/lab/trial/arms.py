@@ -18,11 +18,11 @@ from remit.knowledge import history
 from remit.lab import frame
 from remit.lab.trial import shop
 from remit.rules.facts import Adopted, Planned, RunStarted
-from remit.rules.modes import Unruled
+from remit.rules.modes import WithoutCharter
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
 from remit.rules.text import one_line
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import workspace
 
 # Both arms get it, so that the heading above the standards is no difference between them.
@@ -67,13 +67,15 @@ def prepare(here: Project, ask: Ask, say: Say) -> Trial:
     settings = preflight.agents(written, (), say, roles=("builder",))
     project, settings = _fixture(here, ask.fixture, settings)
     base = preflight.head(project.repo)
-    site = preflight.site(project, settings, base, say)
+    spec = preflight.spec(project, settings, base, say)
     if telling := _TELLING.search(f"{project.repo.root}\n{prompt}"):
         say(Line("Names", f"seats will see the word {telling[0]!r}, which may change what they do", "warning"))
-    _require_it_fails_untouched(site, base, score, say)
+    _require_it_fails_untouched(spec, base, score, say)
 
     charter = texts.charter("builder", settings)
-    without, with_rule = (briefs.unruled(prompt, charter, "\n".join(lines)) for lines in (shared, [*shared, rule]))
+    without, with_rule = (
+        briefs.without_charter(prompt, charter, "\n".join(lines)) for lines in (shared, [*shared, rule])
+    )
     difference = tuple(line for line in difflib.ndiff(without.split("\n"), with_rule.split("\n")) if line[0] in "+-")
     if difference != tuple(f"+ {line}" for line in rule.split("\n")):
         raise Refusal("The arms' briefs differ in more than the rule.", "\n".join(difference))
@@ -86,9 +88,9 @@ def prepare(here: Project, ask: Ask, say: Say) -> Trial:
         base=base,
         root=str(project.repo.root),
         installed_for=base,
-        settings=site.settings,
+        settings=spec.settings,
         budget_usd=ask.budget_usd,
-        mode=Unruled(score=score),
+        mode=WithoutCharter(score=score),
     )
     with project.journal.writing() as writer:
         run = writer.start_run(
@@ -161,10 +163,10 @@ def _fixture(here: Project, folder: Path | None, settings: Settings) -> tuple[Pr
     ), frame.elsewhere(settings, here, None)
 
 
-def _require_it_fails_untouched(site: Site, base: str, score: str, say: Say) -> None:
-    with workspace(site, base) as space:
+def _require_it_fails_untouched(spec: WorkspaceSpec, base: str, score: str, say: Say) -> None:
+    with workspace(spec, base) as space:
         broken = space.set_up()
-        ran = broken.ran if broken else space.shell(score, site.settings.limits.check_seconds)
+        ran = broken.ran if broken else space.shell(score, spec.settings.limits.check_seconds)
     if broken or ran.code is None or ran.code >= 126:
         raise Refusal(f"The scoring command cannot run: {one_line(ran.output, 500) or 'it timed out'}", "Mend --score.")
     if ran.code == 0:

@@ -92,7 +92,7 @@ def _observed(item: Item, pull: PullRequest, fact: facts.Observed, at: float) ->
     if fact.activity != pull.activity:
         pull.activity, pull.active_at = fact.activity, at
     pull.seen, pull.closed = fact, fact.closed
-    pull.unheard += fact.comments
+    pull.unanswered += fact.comments
     pull.known |= {comment.id: comment for comment in fact.comments}
     if fact.is_queued:
         pull.queued_head = pull.head
@@ -113,7 +113,7 @@ def _shepherded(item: Item, pull: PullRequest, fact: facts.Shepherded) -> None:
         elif decision.action == "ask":
             pull.replies.append((comment, "This goes beyond what was planned, so Remit has asked its owner."))
     heard = {decision.comment for decision in fact.reply.comments}
-    pull.unheard = [comment for comment in pull.unheard if comment.id not in heard]
+    pull.unanswered = [comment for comment in pull.unanswered if comment.id not in heard]
 
 
 def _fix(item: Item, pull: PullRequest, comment: Comment, what: str) -> None:

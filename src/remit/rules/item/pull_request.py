@@ -31,7 +31,7 @@ class PullRequest:
     seen: Observed | None = None
     activity: str = ""
     known: dict[str, Comment] = field(default_factory=dict)
-    unheard: list[Comment] = field(default_factory=list)
+    unanswered: list[Comment] = field(default_factory=list)
     fixes: list[tuple[Comment, str]] = field(default_factory=list)
     fenced: bool = False
     """A fix is under way that only a reviewer has asked for."""

@@ -11,9 +11,9 @@ from remit.toolchains.runners.shell import Step
 
 Read = Callable[[str], str | None]
 """Gives a file's text at the commit under test, or None if there is no such file."""
-Outcome = Literal["pass", "fail", "skip"]
+TestStatus = Literal["pass", "fail", "skip"]
 
-_WEIGHT: dict[Outcome, int] = {"skip": 0, "pass": 1, "fail": 2}
+_WEIGHT: dict[TestStatus, int] = {"skip": 0, "pass": 1, "fail": 2}
 
 
 class Instrumented(Value):
@@ -24,7 +24,7 @@ class Instrumented(Value):
 
 
 class Results(Value):
-    tests: dict[str, Outcome]
+    tests: dict[str, TestStatus]
     files: dict[str, str]
     """The repository-relative file of each test, where the runner tells it."""
     complete: bool
@@ -35,7 +35,7 @@ class Results(Value):
 
 class Case(NamedTuple):
     id: str
-    outcome: Outcome
+    outcome: TestStatus
     file: str | None = None
     reason: str = ""
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Sequence
 
 from remit.toolchains.runners import reasons, shell
-from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, join, once_each, only_folder, tally
+from remit.toolchains.runners.base import Case, Read, Report, Results, TestStatus, join, once_each, only_folder, tally
 from remit.toolchains.runners.shell import Step
 
 _VALUED = {"--features", "-F", "-j", "--jobs", "--profile", "--target"}
@@ -77,7 +77,7 @@ def _tests(text: str, found: list[tuple[str, str, str]]) -> list[Case]:
     printed = dict(_PRINTED.findall(text))
     cases = []
     for test, word, why in found:
-        outcome: Outcome = "fail" if word == "FAILED" else "skip" if word == "ignored" else "pass"
+        outcome: TestStatus = "fail" if word == "FAILED" else "skip" if word == "ignored" else "pass"
         cases.append(Case(test, outcome, None, why))
     for test in (line.strip() for block in _FAILURES.findall(text) for line in block.splitlines()):
         cases.append(Case(test, "fail", None, _reason(printed.get(test, ""))))

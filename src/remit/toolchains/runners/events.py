@@ -9,7 +9,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from remit.rules.values import Value
 from remit.toolchains.runners import reasons
-from remit.toolchains.runners.base import Case, Outcome, Report, Results, merge, relative, tally
+from remit.toolchains.runners.base import Case, Report, Results, TestStatus, merge, relative, tally
 
 
 class _Run(Value):
@@ -21,7 +21,7 @@ class _Test(Value):
     file: str | None = None
     titles: list[str]
     """The groups and the test's own title. Empty for a whole file."""
-    outcome: Outcome
+    outcome: TestStatus
     reason: str = ""
     printed: str = ""
     """The standard error of a file that failed."""

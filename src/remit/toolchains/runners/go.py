@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from remit.toolchains.runners import reasons, shell
-from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, join, once_each, tally
+from remit.toolchains.runners.base import Case, Read, Report, Results, TestStatus, join, once_each, tally
 from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-count", "-timeout", "-tags", "-p", "-parallel", "-coverprofile", "-covermode"}
@@ -15,7 +15,7 @@ _FLAGS = {"-v", "-race", "-short", "-cover", "-failfast"}
 _PACKAGE = re.compile(r"^(ok  |FAIL)\t(\S+)(.*)$", re.M)
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$", re.M)
 _STARTED = re.compile(r"^=== RUN +(\S+)$", re.M)
-_OUTCOMES: dict[str, Outcome] = {"PASS": "pass", "FAIL": "fail", "SKIP": "skip"}
+_OUTCOMES: dict[str, TestStatus] = {"PASS": "pass", "FAIL": "fail", "SKIP": "skip"}
 
 
 def matches(step: Step) -> bool:

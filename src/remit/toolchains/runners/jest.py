@@ -7,12 +7,12 @@ from pydantic import Field, ValidationError
 
 from remit.rules.values import Value
 from remit.toolchains.runners import excerpts, reasons, shell
-from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, merge, relative, tally
+from remit.toolchains.runners.base import Case, Read, Report, Results, TestStatus, merge, relative, tally
 from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-c", "--config", "-t", "--testNamePattern", "-w", "--maxWorkers", "--env", "--testTimeout"}
 _FLAGS = {"--ci", "--coverage", "-i", "--runInBand", "--verbose", "--silent", "--passWithNoTests", "--forceExit"}
-_OUTCOMES: dict[str, Outcome] = {"passed": "pass", "failed": "fail"}
+_OUTCOMES: dict[str, TestStatus] = {"passed": "pass", "failed": "fail"}
 
 
 class _Test(Value):

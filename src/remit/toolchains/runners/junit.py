@@ -7,14 +7,14 @@ from xml.etree import ElementTree
 from junitparser import TestCase
 
 from remit.toolchains.runners import reasons
-from remit.toolchains.runners.base import Case, Outcome, Results, relative, tally
+from remit.toolchains.runners.base import Case, Results, TestStatus, relative, tally
 
 
 class Entry(NamedTuple):
     group: str
     name: str
     file: str
-    outcome: Outcome
+    outcome: TestStatus
     element: ElementTree.Element
 
     @property
@@ -49,7 +49,7 @@ def parse(content: bytes, identify: Callable[[list[Entry]], Iterable[Case]]) -> 
         # A nameless case is one that was cut off.
         if name := element.get("name"):
             case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
-            outcome: Outcome = "fail" if case.is_failure or case.is_error else "skip" if case.is_skipped else "pass"
+            outcome: TestStatus = "fail" if case.is_failure or case.is_error else "skip" if case.is_skipped else "pass"
             entries.append(Entry(element.get("classname", ""), name, element.get("file", ""), outcome, element))
     return tally(identify(entries), complete=True)
 

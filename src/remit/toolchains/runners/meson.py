@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from remit.rules.values import Value
 from remit.toolchains.runners import reasons, shell
-from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, tally
+from remit.toolchains.runners.base import Case, Read, Report, Results, TestStatus, tally
 from remit.toolchains.runners.shell import Step
 
-_OUTCOMES: dict[str, Outcome] = {"OK": "pass", "SKIP": "skip", "EXPECTEDFAIL": "skip", "IGNORED": "skip"}
+_OUTCOMES: dict[str, TestStatus] = {"OK": "pass", "SKIP": "skip", "EXPECTEDFAIL": "skip", "IGNORED": "skip"}
 
 
 class _Test(Value):

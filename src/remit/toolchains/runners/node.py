@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from remit.toolchains.runners import events, javascript, shell, tap
-from remit.toolchains.runners.base import Case, Outcome, Read, Report, Results, relative, reporter, tally
+from remit.toolchains.runners.base import Case, Read, Report, Results, TestStatus, relative, reporter, tally
 from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-r", "--require", "--import", "--loader", "--test-reporter", "--test-name-pattern", "--env-file"}
@@ -96,7 +96,7 @@ def _parse_printed(output: str, reports: Sequence[Report], root: str) -> Results
             # Node 18 closes a group with no verdict.
             closes = line.lstrip().startswith("▶")
             failed = found[2] or (closes and any(c.outcome == "fail" and c.id.startswith(f"{name} > ") for c in cases))
-            outcome: Outcome = "skip" if found[4] else "fail" if failed else "pass"
+            outcome: TestStatus = "skip" if found[4] else "fail" if failed else "pass"
             # A file that fails to load, or holds no test, is reported as a test of its own.
             file = relative(name, root) if name.startswith(f"{root}/") else None
             cases.append(Case(name.replace(f"{root}/", ""), outcome, file, (found[4] or "").removeprefix(" # ")))

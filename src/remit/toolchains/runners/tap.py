@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from remit.toolchains.runners.base import (
-    Outcome,
+    TestStatus,
 )
 
 _POINT = re.compile(r"( *)(not )?ok(?: \d+|(?= -)|$)(?: -)? ?(.*)")
@@ -23,7 +23,7 @@ class Point(NamedTuple):
 
     titles: tuple[str, ...]
     """The subtests that hold it, and then its own description."""
-    outcome: Outcome
+    outcome: TestStatus
     details: list[str]
     """The lines up to the next point or subtest."""
     skip_reason: str
@@ -53,7 +53,7 @@ def points(text: str) -> list[Point]:
             groups = [group for group in groups if group[0] < len(point[1])]
             directive = _DIRECTIVE.search(point[3])
             title = point[3][: directive.start()] if directive else re.sub(r" # time=\S+$", "", point[3])
-            outcome: Outcome = "skip" if directive else "fail" if point[2] else "pass"
+            outcome: TestStatus = "skip" if directive else "fail" if point[2] else "pass"
             details = []
             titles = (*(name for _, name in groups), title.strip())
             found.append(Point(titles, outcome, details, directive[2] if directive else ""))

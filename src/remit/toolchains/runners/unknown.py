@@ -3,11 +3,11 @@
 import re
 
 from remit.toolchains.runners import tap
-from remit.toolchains.runners.base import Case, Outcome, Results, tally
+from remit.toolchains.runners.base import Case, Results, TestStatus, tally
 
 _AUTOMAKE = re.compile(r"^(PASS|XFAIL|SKIP|FAIL|XPASS|ERROR): (\S.*)$", re.M)
 _AUTOMAKE_TOTAL = re.compile(r"^# TOTAL: +(\d{1,9})$", re.M)
-_OUTCOMES: dict[str, Outcome] = {"PASS": "pass", "XFAIL": "skip", "SKIP": "skip"}
+_OUTCOMES: dict[str, TestStatus] = {"PASS": "pass", "XFAIL": "skip", "SKIP": "skip"}
 _MAKE_STOPPED = re.compile(r"^g?make(?:\[\d+\])?: \*\*\* (.*)", re.M)
 
 

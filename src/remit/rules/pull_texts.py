@@ -20,7 +20,7 @@ _ASKS_WHAT = re.compile(r"^#{1,6} .*\b(?:summary|description|describe|overview|w
 
 
 @dataclass(frozen=True)
-class Letters:
+class PullTexts:
     head: str
     status: CiState
     headline: str
@@ -33,7 +33,7 @@ class Letters:
         return hashlib.sha256(repr(self).encode()).hexdigest()
 
 
-def of(item: Item, step: Step) -> Letters:
+def of(item: Item, step: Step) -> PullTexts:
     pull = item.pull
     assert pull
     status: CiState = "success" if pull.vouched else "failure" if step.stage in ("parked", "stopped") else "pending"
@@ -44,7 +44,7 @@ def of(item: Item, step: Step) -> Letters:
     }[status]
     parts = [f"{MARK}evidence -->", f"**{headline}**", _news(item, step), pull.evidence]
     replies = tuple((to, f"{MARK}reply {number} -->\n\n{text}") for number, (to, text) in enumerate(pull.replies, 1))
-    return Letters(pull.head, status, headline, "\n\n".join(filter(None, parts)), replies)
+    return PullTexts(pull.head, status, headline, "\n\n".join(filter(None, parts)), replies)
 
 
 def _news(item: Item, step: Step) -> str:

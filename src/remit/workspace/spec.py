@@ -31,7 +31,7 @@ from remit.workspace import copied_secrets, dependencies, owner
 
 
 @dataclass(frozen=True)
-class Site:
+class WorkspaceSpec:
     repo: Repo
     settings: Settings
     sandbox: Sandbox
@@ -54,12 +54,12 @@ class Site:
 
     def for_job(
         self, cancelled: Callable[[], bool], pin: Callable[[str], None], on_refusal: Callable[[str], None]
-    ) -> "Site":
-        """The same site for another job, with all that has been found out about it."""
+    ) -> "WorkspaceSpec":
+        """The same spec for another job, with all that has been found out about it."""
         _ = self.mounts, self.environment, self.likeness, self.tool_settings, self.copies, self.reach()
         return self.but(cancelled=cancelled, pin=pin, on_refusal=on_refusal)
 
-    def but(self, **changes: Any) -> "Site":
+    def but(self, **changes: Any) -> "WorkspaceSpec":
         """For changes that leave all that has been found out about it true."""
         other = replace(self, **changes)
         vars(other).update(vars(self) | vars(other))

@@ -20,7 +20,7 @@ from remit.toolchains import linters, machine, runners
 from remit.toolchains.linters import Diagnostic
 from remit.toolchains.runners import Results, excerpts
 from remit.workspace.claims import claim
-from remit.workspace.site import Site
+from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import Workspace, workspace
 
 SHOWN_OUTPUT = 6000
@@ -30,7 +30,7 @@ _IS_CLEAN = "git diff --quiet HEAD"
 Reuse = Literal["any", "green", "red", "none"]
 
 
-class Outcome(Value):
+class CommandResult(Value):
     command: str
     code: int | None
     """None after a time-out."""
@@ -77,20 +77,20 @@ class _Asked(NamedTuple):
 
 
 _TURNS: dict[int, threading.Semaphore] = {}
-"""Shared by every Bench of the process, since several changes can be checked at once."""
+"""Shared by every CommandRunner of the process, since several changes can be checked at once."""
 
 
-class Bench:
-    def __init__(self, site: Site, ledger: Ledger) -> None:
-        self.site, self.repo, self.ledger = site, site.repo, ledger
-        self._known: dict[str, Outcome] = {}
+class CommandRunner:
+    def __init__(self, spec: WorkspaceSpec, ledger: Ledger) -> None:
+        self.spec, self.repo, self.ledger = spec, spec.repo, ledger
+        self._known: dict[str, CommandResult] = {}
         self._seconds_allowed: dict[str, float] = {}
         """A time-out says nothing to a caller who would wait longer."""
         self._kept: dict[str, bytes] = {}
-        ledger.redactor.learn_from(site.settings.project.env)
-        ledger.redactor.learn((*site.copied_secrets, *site.registry_secrets))
-        ledger.redactor.learn(secret for server in site.settings.mcp.values() for secret in server.secrets)
-        at_once = site.settings.limits.checks
+        ledger.redactor.learn_from(spec.settings.project.env)
+        ledger.redactor.learn((*spec.copied_secrets, *spec.registry_secrets))
+        ledger.redactor.learn(secret for server in spec.settings.mcp.values() for secret in server.secrets)
+        at_once = spec.settings.limits.checks
         self.turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
 
     def test(
@@ -102,29 +102,29 @@ class Bench:
         seconds: float | None = None,
         attempt: int = 0,
         only_tests: bool = False,
-    ) -> Outcome:
+    ) -> CommandResult:
         """Each `attempt` has a result of its own. With `only_tests`, the command's linters and formatters all agree."""
         silenced = self._judges_of_form(commit, command) if only_tests else ()
         return self._cached(commit, _Asked(command, True, silenced, attempt), reuse, seconds)
 
     def _judges_of_form(self, commit: str, command: str) -> tuple[str, ...]:
-        return tuple(form.judges_in(command, self.site.folder_at(commit)))
+        return tuple(form.judges_in(command, self.spec.folder_at(commit)))
 
-    def run(self, commit: str, command: str, *, reuse: Reuse = "any", seconds: float | None = None) -> Outcome:
+    def run(self, commit: str, command: str, *, reuse: Reuse = "any", seconds: float | None = None) -> CommandResult:
         """The command is one of the settings, whose secrets are already restored, or comes from the record."""
-        settings = self.site.settings
+        settings = self.spec.settings
         configured = (*(settings.project.lint or ()), settings.destructive.dry_run, settings.destructive.backup_check)
         written = command if command in configured else self.ledger.redactor.command(command)
         return self._cached(commit, _Asked(written, False), reuse, seconds)
 
-    def trial(self, commit: str, command: str, seconds: float) -> Outcome:
+    def trial(self, commit: str, command: str, seconds: float) -> CommandResult:
         """Only tests count, and nothing is stored or shortened."""
-        with self.turn, workspace(self.site, commit) as space:
+        with self.turn, workspace(self.spec, commit) as space:
             return self.set_up(space, command) or self.test_in(space, command, seconds)
 
     def test_in(
         self, space: Workspace, command: str, seconds: float, *, first: str = "", bail: bool = False
-    ) -> Outcome:
+    ) -> CommandResult:
         """A trial in the caller's checkout, after the shell lines `first`. With `bail`, pytest stops at a failure."""
         asked = _Asked(command, True, self._judges_of_form(space.commit, command))
         return self._execute(space, asked, seconds, first=first, bail=bail)
@@ -135,7 +135,7 @@ class Bench:
             return suite.test_files.replace("{files}", shlex.join(f"./{f}" if f[0] == "-" else f for f in files))
         return runners.for_files(suite.test, partial(self.repo.read, commit), files) or suite.test
 
-    def command_for_tests(self, suite: Suite, commit: str, outcome: Outcome, tests: Collection[str]) -> str:
+    def command_for_tests(self, suite: Suite, commit: str, outcome: CommandResult, tests: Collection[str]) -> str:
         """The command for the files that hold these tests, if they are all known."""
         files = outcome.results.files if outcome.results else {}
         return (
@@ -156,7 +156,7 @@ class Bench:
         return self._kept.get(key) or self.ledger.recall(key)
 
     def keep(self, question: object, answer: bytes, *, lasting: bool = True) -> None:
-        """An answer that is not lasting is known only to this bench."""
+        """An answer that is not lasting is known only to this runner."""
         self._kept[key := self._key(question)] = answer
         if lasting:
             self.ledger.remember(key, answer)
@@ -164,34 +164,34 @@ class Bench:
     def _key(self, *identity: object) -> str:
         return self.ledger.redactor.vault.digest(ascii((*identity, self.environment)))
 
-    def _cached(self, commit: str, asked: _Asked, reuse: Reuse, seconds: float | None) -> Outcome:
-        seconds = seconds or self.site.settings.limits.check_seconds
+    def _cached(self, commit: str, asked: _Asked, reuse: Reuse, seconds: float | None) -> CommandResult:
+        seconds = seconds or self.spec.settings.limits.check_seconds
         tree = self.repo.tree_of(commit)
-        identity = (asked, self.site.preparation(commit))
+        identity = (asked, self.spec.preparation(commit))
         # A command may judge only what differs from the target.
         key = self._key(tree, self.repo.tree_of(changes.base_of(self.repo, commit)), *identity)
         key_once_landed = self._key(tree, tree, *identity)
         if known := self._reusable(key, asked, reuse, seconds):
             return known
-        with claim(key_once_landed, seconds, self.site.cancelled):
+        with claim(key_once_landed, seconds, self.spec.cancelled):
             return self._reusable(key, asked, reuse, seconds) or self._run_anew(
                 commit, asked, seconds, key, key_once_landed
             )
 
-    def _reusable(self, key: str, asked: _Asked, reuse: Reuse, seconds: float) -> Outcome | None:
+    def _reusable(self, key: str, asked: _Asked, reuse: Reuse, seconds: float) -> CommandResult | None:
         if key not in self._known and (stored := self.ledger.recall(key)):
             with suppress(SecretMissing):
-                recalled = _with_names(Outcome.model_validate_json(stored), self.ledger.redactor.unlock)
+                recalled = _with_names(CommandResult.model_validate_json(stored), self.ledger.redactor.unlock)
                 self._known[key] = recalled.but(command=asked.command)
         known = self._known.get(key)
         if known is None or (known.code is None and self._seconds_allowed.get(key, 0) < seconds):
             return None
         return known if reuse in ("any", "green" if known.green else "red") else None
 
-    def _run_anew(self, commit: str, asked: _Asked, seconds: float, key: str, key_once_landed: str) -> Outcome:
+    def _run_anew(self, commit: str, asked: _Asked, seconds: float, key: str, key_once_landed: str) -> CommandResult:
         redactor = self.ledger.redactor
         self._seconds_allowed[key] = seconds
-        with self.turn, workspace(self.site, commit) as space:
+        with self.turn, workspace(self.spec, commit) as space:
             outcome = self.set_up(space, asked.command) or self._execute(space, asked, seconds)
             if space.has_cold_caches and outcome.having("pass") and self.repo.contains("HEAD", commit):
                 space.keep_build_caches()
@@ -208,17 +208,17 @@ class Bench:
                 self.ledger.remember(known_as, kept.model_dump_json().encode())
         return outcome
 
-    def set_up(self, space: Workspace, command: str) -> Outcome | None:
+    def set_up(self, space: Workspace, command: str) -> CommandResult | None:
         """Only a failure has an outcome."""
         if not (failed := space.set_up()):
             return None
-        return Outcome(
+        return CommandResult(
             command=command, code=failed.ran.code, output=failed.ran.output, seconds=0, did_not_run=failed.why
         )
 
     def _execute(
         self, space: Workspace, asked: _Asked, seconds: float, *, first: str = "", bail: bool = False
-    ) -> Outcome:
+    ) -> CommandResult:
         command, per_test = asked.command, asked.per_test
         reports, inside = space.share("reports", writable=True)
         script, env = command, {"REMIT_REPORTS": str(inside)}
@@ -227,7 +227,7 @@ class Bench:
         if bail:
             script = runners.pytest.stopping_at_a_failure(script)
         ran = space.shell(first + form.silencing(asked.silenced) + script, seconds, env=env)
-        return Outcome(
+        return CommandResult(
             command=command,
             code=ran.code,
             output=ran.output,
@@ -235,7 +235,7 @@ class Bench:
             results=runners.collect(ran.output, reports, str(space.root)) if per_test else None,
             did_not_run=runners.did_not_run(ran.code, ran.output) if ran.code else None,
             diagnostics=() if per_test else linters.diagnostics(ran.output, str(space.root)),
-            rewrites=command in (self.site.settings.project.lint or ()) and space.shell(_IS_CLEAN, seconds).code == 1,
+            rewrites=command in (self.spec.settings.project.lint or ()) and space.shell(_IS_CLEAN, seconds).code == 1,
         )
 
     def instrumented(self, commit: str, command: str, reports: Path, inside: Path) -> tuple[str, dict[str, str]]:
@@ -243,26 +243,26 @@ class Bench:
         found = runners.instrument(command, partial(self.repo.read, commit), str(inside))
         for name, text in found.files.items():
             (reports / name).write_text(text)
-        own = self.site.settings.project.env
+        own = self.spec.settings.project.env
         env = {name: f"{own.get(name, '')} {value}".strip() for name, value in found.env.items()}
         return found.command, {"REMIT_REPORTS": str(inside), **env}
 
     @cached_property
     def environment(self) -> str:
         """What a result depends on beside the tree and the command. Installing a package touches its folder."""
-        site, settings = self.site, self.site.settings
-        places = [site.repo.root / path for path in (*site.dependency_folders, *site.copies)]
-        places += [folder for place in (*places, *site.environments) for folder in place.glob("lib/*/site-p*")]
+        spec, settings = self.spec, self.spec.settings
+        places = [spec.repo.root / path for path in (*spec.dependency_folders, *spec.copies)]
+        places += [folder for place in (*places, *spec.environments) for folder in place.glob("lib/*/site-p*")]
         places += host.search_path(os.environ)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
         variables = machine.variables(os.environ, network=False)
         project = settings.project
-        given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, site.tool_settings)
-        submodules = site.initialised_submodules
-        return repr((submodules, stamps, variables, given, site.neighbour_stamps, project.decrypt))
+        given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, spec.tool_settings)
+        submodules = spec.initialised_submodules
+        return repr((submodules, stamps, variables, given, spec.neighbour_stamps, project.decrypt))
 
 
-def _places(outcome: Outcome, redacted: Callable[[str], str]) -> dict[str, str]:
+def _places(outcome: CommandResult, redacted: Callable[[str], str]) -> dict[str, str]:
     """One for each test function, and none for a test whose name holds a secret."""
     files = outcome.results.files if outcome.results else {}
     failed = [test for test in sorted(outcome.having("fail"), reverse=True) if test in files and redacted(test) == test]
@@ -270,7 +270,7 @@ def _places(outcome: Outcome, redacted: Callable[[str], str]) -> dict[str, str]:
     return excerpts.places(outcome.output, {test: files[test] for test in firsts}) if firsts else {}
 
 
-def _with_names(outcome: Outcome, change: Callable[[str], str]) -> Outcome:
+def _with_names(outcome: CommandResult, change: Callable[[str], str]) -> CommandResult:
     """Applies a change to the names of the tests and of their files, and to their reasons."""
     if outcome.results is None:
         return outcome

@@ -21,8 +21,8 @@ _UNWATCHED = ("refs/remit/", "refs/heads/remit/", "refs/remotes/", "refs/prefetc
 
 class Lookout:
     def __init__(self, context: Context) -> None:
-        self.context, self.repo, self.found = context, context.site.repo, False
-        self._before = None if context.site.sandbox.confines else _survey(self.repo)
+        self.context, self.repo, self.found = context, context.spec.repo, False
+        self._before = None if context.spec.sandbox.confines else _survey(self.repo)
         self._due = time.monotonic() + 1
 
     def glance(self) -> None:
