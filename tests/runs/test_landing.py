@@ -43,6 +43,8 @@ def test_a_moved_target_gets_a_new_candidate_and_keeps_the_verdicts(world):
     facts = [entry["fact"] for entry in world.remit("log", "--json").json["facts"]]
     tested = [fact["head"] for fact in facts if fact["type"] == "checked"]
     assert len(tested) == 2
+    checks = world.remit("show", "1.1", "--json").json["checks"]
+    assert [check["name"] for check in checks if check["detail"].endswith("(on an earlier base)")] == ["fails-first"]
     assert world.git("rev-parse", f"{tested[1]}^{{tree}}") == world.git("rev-parse", "trunk^{tree}")
 
 

@@ -17,6 +17,8 @@ from remit.rules.replies import Rename
 from remit.rules.state import Item
 from remit.rules.values import Change, CheckResult, Failure, Wording
 
+_CARRIED_OVER = " (on an earlier base)"
+
 
 def check(context: Context) -> list[ItemFact]:
     item, change = context.item, context.change
@@ -62,7 +64,7 @@ def may_be_tidied(item: Item) -> bool:
 def checked(context: Context, subject: Subject) -> Checked:
     item = context.item
     environment = environment_of(subject.runner)
-    results = run_checks(subject, known=kept_from_another_base(item))
+    results = run_checks(subject, known=kept_from_another_base(item, subject.change.head))
     text = hooks.message(subject) or (subject.message or "" if messages.holds_a_secret(item) else None)
     return Checked(
         item=item.id,
@@ -100,13 +102,15 @@ def environment_of(runner: CommandRunner) -> str:
     return runner.ledger.redactor.vault.digest(ascii(found))[:16]
 
 
-def kept_from_another_base(item: Item) -> list[CheckResult]:
+def kept_from_another_base(item: Item, head: str) -> list[CheckResult]:
     """These are slow, and judge only the change and its tests. Like verdicts, they stay with one that has moved."""
     earlier = item.candidate.checks if item.candidate else None
     if earlier is None or earlier.terms != item.check_terms:
         return []
     slow = [result for result in earlier.results if result.name in (mutants.NAME, behaviour.NAME)]
     proofs = [result for result in earlier.results if result.name == fails_first.NAME and result.status == "pass"]
+    if earlier.head != head:
+        proofs = [proof.but(detail=proof.detail.removesuffix(_CARRIED_OVER) + _CARRIED_OVER) for proof in proofs]
     return [result for result in (*slow, *proofs) if not result.is_put_off]
 
 
