@@ -18,6 +18,9 @@ from scratch import Scratch, table
 from speed_tools import (
     REMIT,
     RIVAL,
+    SLOW_IN_PYTHON,
+    SLOW_IN_SHELL,
+    SUITE_SECONDS,
     Work,
     logged,
     project,
@@ -30,7 +33,6 @@ from speed_tools import (
 )
 
 IDLE_SECONDS = 10
-SUITE_SECONDS = 10
 
 
 class Row(NamedTuple):
@@ -104,20 +106,20 @@ class Measures:
         said = (f"{one.timing.seconds / one.ideal(2):.2f} times {one.ideal(2):.0f} s: {_said(one)}" for one in both)
         return Row(*said, both[0].timing.seconds <= 1.08 * both[0].ideal(2))
 
-    def _queue(self, agent: object, most: float, *, by_file: bool = True) -> Row:
-        with project(SUITE_SECONDS) as place:
-            done = work(place, remit_command(place, 12, agent, seats=12, checks=12, by_file=by_file), 12)
+    def _queue(self, files: dict[str, str], test: str, agent: object, most: float) -> Row:
+        with project(files) as place:
+            done = work(place, remit_command(place, 12, agent, seats=12, checks=12, test=test), 12)
         suites = done.timing.seconds / SUITE_SECONDS
         return Row(f"{suites:.1f} suite-times: {_said(done)}", "lands nothing", suites <= most)
 
     def queue(self) -> Row:
-        return self._queue(0, 5)
+        return self._queue(SLOW_IN_PYTHON, "python -m unittest", 0, 5)
 
     def clash(self) -> Row:
-        return self._queue("clash", 8)
+        return self._queue(SLOW_IN_PYTHON, "python -m unittest", "clash", 8)
 
     def opaque(self) -> Row:
-        return self._queue(0, 5, by_file=False)
+        return self._queue(SLOW_IN_SHELL, "sh run_tests.sh", 0, 5)
 
     def scale(self) -> Row:
         pairs = list(zip(self._both(20, 3), self._both(200, 1), strict=True))
@@ -174,7 +176,7 @@ TARGETS = {
     "schedule": ("12 independent items, 4 seats, 2 s per seat", "within 1.08 times the ideal schedule"),
     "queue": ("12 items, a 10 s suite that sleeps, 12 seats, `checks = 12`", "all landed within 5 suite-times"),
     "clash": ("the same, and one item breaks another", "within 8 suite-times"),
-    "opaque": ("the same, with a suite that can only run whole", "within 5 suite-times"),
+    "opaque": ("the same, with a shell script that gives only an exit code", "within 5 suite-times"),
     "scale": ("200 items against 20", "no more than 11 times the time; Remit's own memory under 250 MB"),
     "checkout": ("a seat's checkout of 50,000 files, after the first", "under 1 s"),
     "idle": ("idle, with 100 items waiting", "under 2% of a core"),

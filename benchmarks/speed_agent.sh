@@ -13,6 +13,8 @@ case $seconds/$role in
   *) sleep "$seconds" ;;
 esac
 
+if [ -e value_0.py ]; then ending=py tests=test; else ending=sh tests=tests/test; fi
+
 each() {
   n=1
   while [ $n -le "$items" ]; do
@@ -24,7 +26,7 @@ each() {
 
 planned() {
   printf '{"title":"Add value %s","delivers":"One more value.","kind":"feature","tier":"light",' $n
-  printf '"paths":["value_%s.sh","tests/test_%s.sh","port_%s.txt"]}' $n $n $n
+  printf '"paths":["value_%s.%s","%s_%s.%s","port_%s.txt"]}' $n $ending $tests $n $ending $n
 }
 
 task() {
@@ -32,14 +34,19 @@ task() {
 }
 
 build() {
-  echo "VALUE=$1" >"value_$1.sh"
-  printf '. ./value_%s.sh\n[ "$VALUE" = %s ]\n' "$1" "$1" >"tests/test_$1.sh"
+  echo "VALUE=$1" >"value_$1.$ending"
+  if [ $ending = py ]; then
+    printf 'import unittest, value_%s as value\n' "$1"
+    printf 'class Value(unittest.TestCase):\n    def test_it(self):\n        self.assertEqual(value.VALUE, %s)\n' "$1"
+  else
+    printf '. ./value_%s.sh\n[ "$VALUE" = %s ]\n' "$1" "$1"
+  fi >"${tests}_$1.$ending"
 }
 
 # Two items each pass alone, and break an old test together. The one that is sent back gives way.
 claim_the_port() {
   case $seconds/$1 in
-    clash/3 | clash/7) if [ -e "value_$1.sh" ]; then rm "port_$1.txt"; else echo >"port_$1.txt"; fi ;;
+    clash/3 | clash/7) if [ -e "value_$1.$ending" ]; then rm "port_$1.txt"; else echo >"port_$1.txt"; fi ;;
   esac
 }
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +22,21 @@ RIVAL = "stargate-cli==1.1.0"
 SEATS = 4
 REMIT = str(Path(sys.executable).with_name("remit"))
 PROJECT = {"value_0.sh": "VALUE=0\n", "tests/test_0.sh": '. ./value_0.sh\n[ "$VALUE" = 0 ]\n'}
+SUITE_SECONDS = 10
+SLOW_IN_SHELL = {"tests/test_00.sh": f"sleep {SUITE_SECONDS}\n"}
+SLOW_IN_PYTHON = {
+    "value_0.py": "VALUE = 0\n",
+    "test_slow.py": f"""import glob, time, unittest
+import value_0
+
+class Slow(unittest.TestCase):
+    def test_sleeps(self):
+        with open("SHARED/tests", "a") as log:
+            log.write("\\n")
+        time.sleep({SUITE_SECONDS})
+        self.assertLessEqual(len(glob.glob("port_*.txt")), 1)
+""",
+}
 
 
 @dataclass(frozen=True)
@@ -66,7 +81,7 @@ def stargate_installed() -> Iterator[str]:
 
 
 @contextmanager
-def project(suite_seconds: float = 0) -> Iterator[Scratch]:
+def project(more: Mapping[str, str] = {}) -> Iterator[Scratch]:
     with scratch() as place:
         # An installed program has its bytecode.
         del place.env["PYTHONDONTWRITEBYTECODE"]
@@ -79,9 +94,9 @@ def project(suite_seconds: float = 0) -> Iterator[Scratch]:
         )
         (programs / "bwrap").chmod(0o755)
         shutil.copy(Path(__file__).with_name("speed_agent.sh"), place.shared)
-        runner = f'echo >>{place.shared}/tests\nset -e\nfor test in ${{@:-tests/test_*.sh}}; do . "./$test"; done\n'
-        slow = {"tests/test_00.sh": f"sleep {suite_seconds}\nset -- port_*.txt\n[ $# = 1 ]\n"} if suite_seconds else {}
-        place.commit({**PROJECT, **slow, "run_tests.sh": runner})
+        runner = f'echo >>{place.shared}/tests\nset -e\nfor test in tests/test_*.sh; do . "./$test"; done\n'
+        files = {**PROJECT, "run_tests.sh": runner, **more}
+        place.commit({path: text.replace("SHARED", str(place.shared)) for path, text in files.items()})
         yield place
 
 
@@ -122,12 +137,11 @@ def _agent(place: Scratch, items: int, seconds: object) -> list[str]:
 
 
 def remit_command(
-    place: Scratch, items: int, seconds: object = 0, seats: int = SEATS, checks: int = 2, by_file: bool = False
+    place: Scratch, items: int, seconds: object = 0, seats: int = SEATS, checks: int = 2, test: str = "sh run_tests.sh"
 ) -> list[str]:
-    """With `by_file`, Remit can run single test files, as it can with any runner that it knows."""
     agent = {"kind": "command", "command": _agent(place, items, seconds)}
     settings = {
-        "project": {"test": "sh run_tests.sh", **({"test_files": "sh run_tests.sh {files}"} if by_file else {})},
+        "project": {"test": test},
         "agents": {"maker": {**agent, "model": "script-a"}, "critic": {**agent, "model": "script-b"}},
         "roles": {"default": "critic", "builder": "maker"},
         "limits": {"seats": seats, "checks": checks},
@@ -156,7 +170,7 @@ def work(place: Scratch, argv: Sequence[str], items: int) -> Work:
     timing = timed(place, argv)
     newest = place.shell("git rev-list --branches --topo-order -1").stdout.strip()
     files = place.shell(f"git ls-tree --name-only {newest}").stdout.split()
-    if (built := sum(name.startswith("value_") for name in files) - 1) != items:
+    if (built := len({name.partition(".")[0] for name in files if name.startswith("value_")}) - 1) != items:
         raise RuntimeError(f"{argv[0]} built {built} of {items} items:\n{timing.output[-2000:]}")
     seats = [line.split()[1] for line in logged(place, "seats")]
     landings = int(place.shell("git rev-list --count main").stdout) - 1

@@ -117,7 +117,10 @@ def test_criteria_that_the_lead_drops_after_a_dispute_are_a_caveat(count):
 def test_only_the_mutants_result_follows_a_change_and_only_to_a_new_tip():
     story = Story().build("a").check(result(), result("note", "mutants")).others_pass()
     story.do("land", facts.Rebased(item="1.1", change=change("a", base="new")))
-    assert (story.tasks, [one.name for one in kept_from_another_base(story.item, story.item.head)]) == (["check"], ["mutants"])
+    assert (story.tasks, [one.name for one in kept_from_another_base(story.item, story.item.head)]) == (
+        ["check"],
+        ["mutants"],
+    )
     assert kept_from_another_base(story.check(result("fail")).build("b").item, "b@base") == []
 
 
