@@ -45,7 +45,7 @@ class CommandResult(Value):
     """Whether tracked files differed once a lint command had run."""
 
     def having(self, status: str) -> set[str]:
-        return {test for test, its in self.results.tests.items() if its == status} if self.results else set()
+        return {test for test, ending in self.results.tests.items() if ending == status} if self.results else set()
 
     def reason(self, test: str) -> str:
         return self.results.reasons.get(test, "") if self.results else ""
@@ -82,7 +82,9 @@ _TURNS: dict[int, threading.Semaphore] = {}
 
 class CommandRunner:
     def __init__(self, spec: WorkspaceSpec, ledger: Ledger) -> None:
-        self.spec, self.repo, self.ledger = spec, spec.repo, ledger
+        self.spec = spec
+        self.repo = spec.repo
+        self.ledger = ledger
         self._known: dict[str, CommandResult] = {}
         self._seconds_allowed: dict[str, float] = {}
         """A time-out says nothing to a caller who would wait longer."""
@@ -196,7 +198,7 @@ class CommandRunner:
             if space.has_cold_caches and outcome.having("pass") and self.repo.contains("HEAD", commit):
                 space.keep_build_caches()
         output = runners.excerpt(redactor.text(outcome.output), SHOWN_OUTPUT)
-        found = tuple(one.but(message=redactor.text(one.message)) for one in outcome.diagnostics)
+        found = tuple(problem.but(message=redactor.text(problem.message)) for problem in outcome.diagnostics)
         outcome = self._known[key] = outcome.but(
             output=output, diagnostics=found, places=_places(outcome, redactor.text)
         )
@@ -219,9 +221,11 @@ class CommandRunner:
     def _execute(
         self, space: Workspace, asked: _Asked, seconds: float, *, first: str = "", bail: bool = False
     ) -> CommandResult:
-        command, per_test = asked.command, asked.per_test
+        command = asked.command
+        per_test = asked.per_test
         reports, inside = space.share("reports", writable=True)
-        script, env = command, {"REMIT_REPORTS": str(inside)}
+        script = command
+        env = {"REMIT_REPORTS": str(inside)}
         if per_test:
             script, env = self.instrumented(space.commit, command, reports, inside)
         if bail:
@@ -250,7 +254,8 @@ class CommandRunner:
     @cached_property
     def environment(self) -> str:
         """What a result depends on beside the tree and the command. Installing a package touches its folder."""
-        spec, settings = self.spec, self.spec.settings
+        spec = self.spec
+        settings = self.spec.settings
         places = [spec.repo.root / path for path in (*spec.dependency_folders, *spec.copies)]
         places += [folder for place in (*places, *spec.environments) for folder in place.glob("lib/*/site-p*")]
         places += host.search_path(os.environ)

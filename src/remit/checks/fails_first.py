@@ -47,7 +47,8 @@ def _result(status: Status, detail: str) -> CheckResult:
 
 def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) -> CheckResult | None:
     """None if the suite shows that nothing fails first."""
-    runner, change = subject.runner, subject.change
+    runner = subject.runner
+    change = subject.change
     head = runner.test(change.head, suite.test)
     if not head.green and not head.having("pass"):
         return _result("skip", "the tests do not pass at the head")

@@ -28,7 +28,7 @@ def check(subject: Subject) -> CheckResult:
     back = mixing.back_to_old_tests(subject, names)
     found = [_Trial(subject, suite, names, back).judge() for suite in subject.suites]
     # One suite that passes does not speak for another that could not be judged.
-    result = worst([one for one in found if one.status != "pass"] or found)
+    result = worst([result for result in found if result.status != "pass"] or found)
     if names.refused:
         why = "the source did not lose the one name and gain the other"
         return result.but(detail=f"{result.detail}; did not apply the rename {listed(names.refused)}: {why}")
@@ -97,7 +97,7 @@ class _Trial:
         if self.base.results and self.base.results.complete and not self.base.results.tests:
             return does_not_apply(NAME, "the base has no tests")
         found = [*self._lost(), self._on_new_source()]
-        return worst([one for one in found if one.status != "pass"] or found)
+        return worst([result for result in found if result.status != "pass"] or found)
 
     def _stands_alone(self, path: str) -> bool:
         return _stands_alone(self.subject, path, self.base.files | self.head.files)
@@ -162,7 +162,8 @@ class _Trial:
         return _result("pass", "the old tests exit 0 on the new code; only the exit code is known")
 
     def _lost(self) -> list[CheckResult]:
-        base, head = self.base, self.head
+        base = self.base
+        head = self.head
         if not base.results:
             arrived = {edit.old_blob for edit in self.back}
             deleted = [e.path for e in self.back if e.old_mode == ABSENT and e.new_blob not in arrived]
@@ -176,7 +177,8 @@ class _Trial:
         return [self._flag(f"{counted(len(tests), 'old test')} {what}", tests, base) for tests, what in found if tests]
 
     def _ran(self) -> set[str]:
-        base, head = self.base, self.head
+        base = self.base
+        head = self.head
         unloaded = {test for test in head.having("fail") if test == _file_of(head, test)}
         # An entry for a whole file, or for a fixture, stands for no test: it goes when the fault is mended.
         ran = base.having("pass") | {t for t in base.having("fail") if not self._stands_for_a_fault(t)}
@@ -194,7 +196,9 @@ class _Trial:
         return {test for test in self._gone() if changed.isdisjoint(re.split("::| ", test))}
 
     def _states(self, outcome: CommandResult) -> dict[str, str]:
-        return {self.names.id(test): its for test, its in outcome.results.tests.items()} if outcome.results else {}
+        return (
+            {self.names.id(test): status for test, status in outcome.results.tests.items()} if outcome.results else {}
+        )
 
     def _stands_for_a_fault(self, test: str) -> bool:
         is_package = self.suite.test.startswith("go ") and "::" not in test
@@ -203,7 +207,9 @@ class _Trial:
     def _not_moved(self, missing: set[str]) -> set[str]:
         """Each new test can answer for one missing test of its name, in another file or in a renamed group."""
         before = self._states(self.base)
-        new = {one for one in self.head.having("pass") | self.head.having("fail") if self.names.id(one) not in before}
+        new = {
+            test for test in self.head.having("pass") | self.head.having("fail") if self.names.id(test) not in before
+        }
         for place in (self._in_any_file, self._in_any_group):
             spare = defaultdict(list)
             for test in sorted(new):
@@ -245,7 +251,7 @@ class _Trial:
         name, _, parameters = test.partition("[")
         # In a file that did not change, parameters can still differ from run to run, as a time or an address does.
         is_stable = file is None or file in self.subject.change.files
-        return self.names.id(f"{file} {re.split('::| > ', name)[-1]} {parameters * is_stable}")
+        return self.names.id(f"{file} {re.split('::| > ', name)[-1]} {parameters if is_stable else ''}")
 
     def _flag(self, what: str, tests: Collection[str], outcome: CommandResult) -> CheckResult:
         detail = f"{what}: {listed(tests, 3)}" if tests else what

@@ -72,8 +72,10 @@ def _result(status: Status, detail: str, outcome: CommandResult | None = None) -
 
 
 def _suite(subject: Subject, suite: Suite) -> CheckResult:
-    runner, change = subject.runner, subject.change
-    base, head = runner.test(change.base, suite.test), runner.test(change.head, suite.test)
+    runner = subject.runner
+    change = subject.change
+    base = runner.test(change.base, suite.test)
+    head = runner.test(change.head, suite.test)
     if not baseline.cannot_start(base) or baseline.cannot_start(head):
         baseline.require_what_the_owner_has(runner, suite, change.base)
     if base.did_not_run and head.did_not_run and not base.having("pass") and not _brings_the_first_tests(subject):

@@ -24,7 +24,9 @@ class _OwnRuns:
     """Of the runs that this process follows, those whose jobs it does. It takes the rest over when it can."""
 
     def __init__(self, journal: Journal, followed: Collection[int], held: ExitStack) -> None:
-        self.presence, self.followed, self.held = journal.ledger.presence, followed, held
+        self.presence = journal.ledger.presence
+        self.followed = followed
+        self.held = held
         self.numbers: set[int] = set()
 
     def take(self) -> set[int]:
@@ -77,7 +79,8 @@ def _has_to_look(worker: Worker, run: Run, schedule: Schedule) -> bool:
 
 
 def _run_until_rest(worker: Worker, own: _OwnRuns, tick: Callable[[], None]) -> None:
-    journal, runs = worker.journal, own.followed
+    journal = worker.journal
+    runs = own.followed
     with journal.reading() as state:
         threads = _Threads(worker, state[max(runs)].settings.limits)
         _notice_followers(journal)
@@ -134,6 +137,7 @@ class _Threads(Performer):
 
 
 def _notice_followers(journal: Journal) -> None:
-    schedule, ledger = journal.schedule(), journal.ledger
+    schedule = journal.schedule()
+    ledger = journal.ledger
     busy = (number for number, run in journal.state.items() if not schedule.at_rest(run))
     journal.leave_dormant({number for number in busy if not ledger.is_followed(number)})

@@ -66,7 +66,11 @@ class _Shift:
     """DBOS polls for as long as it runs, so a worker runs it only while some machine has a job to do."""
 
     def __init__(self, worker: Worker, queues: Queues, lease: Lease, tick: Callable[[], None]) -> None:
-        self.worker, self.journal, self.queues, self.lease, self.tick = worker, worker.journal, queues, lease, tick
+        self.worker = worker
+        self.journal = worker.journal
+        self.queues = queues
+        self.lease = lease
+        self.tick = tick
         self.tidied = time.monotonic()
 
     def goes_on(self) -> bool:
@@ -121,7 +125,8 @@ class _Shift:
 
 class _Dispatcher:
     def __init__(self, journal: Journal, queues: Queues) -> None:
-        self.journal, self.queues = journal, queues
+        self.journal = journal
+        self.queues = queues
         self.active: set[str] = set()
         self.handed: dict[str, float] = {}
         self.reaped = 0.0

@@ -97,7 +97,7 @@ class Queues(Performer):
         if not self._is_open:
             return
         ended = DBOS.list_workflows(status=["SUCCESS", "CANCELLED"], limit=2000, load_input=False, load_output=False)
-        DBOS.delete_workflows([one.workflow_id for one in ended])
+        DBOS.delete_workflows([workflow.workflow_id for workflow in ended])
 
     def close(self) -> None:
         """Jobs under way are paid for, so they finish first, unless the worker is cancelled."""

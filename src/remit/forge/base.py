@@ -24,7 +24,8 @@ class Denied(Refusal):
 
     def __init__(self, status: int, said: str, cause: str, fix: str = "") -> None:
         super().__init__(cause, fix)
-        self.status, self.said = status, said
+        self.status = status
+        self.said = said
 
 
 class Pull(Value):

@@ -30,7 +30,8 @@ _FEW = {"limit": "20", "stat": "false", "verification": "false", "files": "false
 
 class Gitea:
     def __init__(self, remote: Remote, token: str | None) -> None:
-        self.remote, self._repo = remote, f"/repos/{remote.slug}"
+        self.remote = remote
+        self._repo = f"/repos/{remote.slug}"
         self._api = Api(remote.api, {"Authorization": f"token {token}"} if token else {}, ADVICE)
         self._conflicts: set[tuple[str, str]] = set()
         self._refused_as_behind: set[str] = set()
@@ -78,7 +79,8 @@ class Gitea:
         return Repository(can_push=can_push, parent=data["parent"]["full_name"] if data.get("parent") else None)
 
     def require_able(self, intent: Intent) -> list[str]:
-        data, web = self._api.get(self._repo), self.remote.web
+        data = self._api.get(self._repo)
+        web = self.remote.web
         if data["archived"] or not data["has_pull_requests"]:
             raise Refusal(f"{web} takes no pull requests.", "Turn them on in its settings.")
         allowed = [method for method, key in _ALLOWS.items() if data[key]]
@@ -107,17 +109,20 @@ class Gitea:
     def issue(self, number: int) -> Issue:
         issue = self._api.get(f"{self._repo}/issues/{number}")
         comments = tuple(map(_comment, self._api.get(f"{self._repo}/issues/{number}/comments")))
-        title, text = issue["title"], issue["body"]
+        title = issue["title"]
+        text = issue["body"]
         return Issue(url=issue["html_url"], number=number, title=title, text=text, author=_by(issue), comments=comments)
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
         recently_closed = islice(self._list("/pulls", state="closed", sort="recentupdate"), 100)
         source = self._api.get(f"/repos/{(self.remote.fork or self.remote).slug}")["id"]
         own = [
-            one for one in (*self._list("/pulls", state="open"), *recently_closed) if one["head"]["repo_id"] == source
+            pull
+            for pull in (*self._list("/pulls", state="open"), *recently_closed)
+            if pull["head"]["repo_id"] == source
         ]
         # The label, unlike the ref, outlives the branch.
-        ours = {one["number"] for one in own if (one["head"]["label"], one["base"]["ref"]) == (branch, base)}
+        ours = {pull["number"] for pull in own if (pull["head"]["label"], pull["base"]["ref"]) == (branch, base)}
         return [self.pull(number) for number in sorted(ours, reverse=True)]
 
     def open_pull(self, branch: str, base: str, title: str, text: str, *, draft: bool = False) -> Pull:
@@ -140,7 +145,7 @@ class Gitea:
 
     def _pull(self, data: Any) -> Pull:
         # `requested_reviewers` also lists everyone who has reviewed.
-        asked = [one for one in self._reviews(data["number"]) if one["state"] == "REQUEST_REVIEW"]
+        asked = [request for request in self._reviews(data["number"]) if request["state"] == "REQUEST_REVIEW"]
         organisation = self.remote.slug.partition("/")[0]
         return Pull(
             number=data["number"],
@@ -154,11 +159,14 @@ class Gitea:
             behind=data["state"] == "open" and self._is_behind(data),
             draft=data.get("draft", False),
             merge_commit=data["merge_commit_sha"] if data["merged"] else None,
-            requested=tuple(f"{organisation}/{one['team']['name']}" if one["team"] else _by(one) for one in asked),
+            requested=tuple(
+                f"{organisation}/{request['team']['name']}" if request["team"] else _by(request) for request in asked
+            ),
         )
 
     def _is_behind(self, data: Any) -> bool:
-        (head, tip), base = _ends(data), data["base"]["ref"]
+        (head, tip) = _ends(data)
+        base = data["base"]["ref"]
         if not tip or data["merge_base"] == tip:
             return False
         if base not in self._refused_as_behind:
@@ -175,12 +183,15 @@ class Gitea:
             # A new file has no history, which is a 404.
             with suppress(Denied):
                 commits = self._api.get(f"{self._repo}/commits", sha=commit, path=path, **_FEW)
-                authors += [one["author"]["login"] for one in commits if one["author"] and one["author"]["id"] > 0]
+                authors += [
+                    entry["author"]["login"] for entry in commits if entry["author"] and entry["author"]["id"] > 0
+                ]
         # The API does not say which accounts are bots.
         return [name for name, _ in Counter(authors).most_common() if not re.search(r"(?i)(^|[-_.])bot$", name)]
 
     def request_reviews(self, number: int, names: Sequence[str]) -> list[str]:
-        asked, ours = [], self.remote.slug.partition("/")[0].lower()
+        asked = []
+        ours = self.remote.slug.partition("/")[0].lower()
         for name in names:
             organisation, _, last = name.rpartition("/")
             if organisation.lower() not in ("", ours):
@@ -198,30 +209,46 @@ class Gitea:
         return list(self._list(f"/pulls/{number}/reviews"))
 
     def _on_lines(self, number: int, reviews: Sequence[Any]) -> list[Any]:
-        submitted = (one["id"] for one in reviews if one["state"] != "PENDING" and one["comments_count"])
-        found = (one for id in submitted for one in self._api.get(f"{self._repo}/pulls/{number}/reviews/{id}/comments"))
-        return sorted(found, key=lambda one: one["id"])
+        submitted = (review["id"] for review in reviews if review["state"] != "PENDING" and review["comments_count"])
+        found = (
+            comment
+            for id in submitted
+            for comment in self._api.get(f"{self._repo}/pulls/{number}/reviews/{id}/comments")
+        )
+        return sorted(found, key=lambda comment: comment["id"])
 
     def comments(self, number: int) -> list[Comment]:
         """All kinds draw their numbers from one sequence. A thread is whatever is on the same line."""
-        reviews, threads = self._reviews(number), dict[tuple[str, int, int], str]()
-        found = [(one["id"], _comment(one)) for one in self._api.get(f"{self._repo}/issues/{number}/comments")]
-        for one in reviews:
-            if one["body"] and one["state"] != "PENDING":
-                place = re.search(r"#issuecomment-(\d+)$", one["html_url"])
-                found.append((int(place[1]) if place else 0, _comment(one, "review-")))
-        for one in self._on_lines(number, reviews):
-            thread = threads.setdefault((one["path"], one["position"], one["original_position"]), str(one["id"]))
-            found.append((one["id"], _comment(one).but(thread=thread, path=one["path"], line=one["position"] or None)))
+        reviews = self._reviews(number)
+        threads = dict[tuple[str, int, int], str]()
+        found = [
+            (comment["id"], _comment(comment)) for comment in self._api.get(f"{self._repo}/issues/{number}/comments")
+        ]
+        for review in reviews:
+            if review["body"] and review["state"] != "PENDING":
+                place = re.search(r"#issuecomment-(\d+)$", review["html_url"])
+                found.append((int(place[1]) if place else 0, _comment(review, "review-")))
+        for on_a_line in self._on_lines(number, reviews):
+            thread = threads.setdefault(
+                (on_a_line["path"], on_a_line["position"], on_a_line["original_position"]), str(on_a_line["id"])
+            )
+            found.append(
+                (
+                    on_a_line["id"],
+                    _comment(on_a_line).but(thread=thread, path=on_a_line["path"], line=on_a_line["position"] or None),
+                )
+            )
         return [comment for _, comment in sorted(found, key=lambda pair: pair[0])]
 
     def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Literal["approved", "changes"]]:
-        reviews = sorted(self._reviews(number), key=lambda one: one["id"])
-        latest = {_by(one): one for one in reviews if one["state"] in _VERDICTS and not one["dismissed"]}
+        reviews = sorted(self._reviews(number), key=lambda review: review["id"])
+        latest = {_by(review): review for review in reviews if review["state"] in _VERDICTS and not review["dismissed"]}
         counting = {
-            who: one for who, one in latest.items() if one["state"] != "APPROVED" or one["commit_id"] in commits
+            who: review
+            for who, review in latest.items()
+            if review["state"] != "APPROVED" or review["commit_id"] in commits
         }
-        return {who: _VERDICTS[one["state"]] for who, one in counting.items()}
+        return {who: _VERDICTS[review["state"]] for who, review in counting.items()}
 
     def comment(self, number: int, text: str) -> None:
         self._post(f"/issues/{number}/comments", body=text)
@@ -231,11 +258,11 @@ class Gitea:
 
     def _has_draft(self, reviews: Sequence[Any]) -> bool:
         """A new review would publish it."""
-        return any(one["state"] == "PENDING" and _by(one) == self.me() for one in reviews)
+        return any(review["state"] == "PENDING" and _by(review) == self.me() for review in reviews)
 
     def reply(self, number: int, to: Comment, text: str) -> None:
         reviews = self._reviews(number) if to.path else []
-        first = next((one for one in self._on_lines(number, reviews) if str(one["id"]) == to.id), None)
+        first = next((comment for comment in self._on_lines(number, reviews) if str(comment["id"]) == to.id), None)
         if first is None or self._has_draft(reviews):
             self.comment(number, text)
         else:
@@ -248,7 +275,7 @@ class Gitea:
                 f"{self.me()} has an unsubmitted review of #{number}, which another review would publish.",
                 f"Submit or delete it at {self.remote.web}/pulls/{number}/files",
             )
-        comments = [{"path": one.path, "new_position": one.line, "body": one.text} for one in lines]
+        comments = [{"path": comment.path, "new_position": comment.line, "body": comment.text} for comment in lines]
         self._post(f"/pulls/{number}/reviews", event="COMMENT", commit_id=commit, body=text, comments=comments)
 
     def set_status(self, commit: str, state: CiState, description: str) -> None:
@@ -258,14 +285,14 @@ class Gitea:
         """Gitea Actions reports each job as a status too."""
         return [
             CiJob(
-                name=one["context"],
-                state="cancelled" if one["description"] == _CANCELLED else _STATES.get(one["status"], "failure"),
-                description=one["description"],
-                url=urljoin(self.remote.web, link) if (link := one["target_url"]).startswith("/") else link,
+                name=status["context"],
+                state="cancelled" if status["description"] == _CANCELLED else _STATES.get(status["status"], "failure"),
+                description=status["description"],
+                url=urljoin(self.remote.web, link) if (link := status["target_url"]).startswith("/") else link,
                 id=commit,
             )
-            for one in self._list(f"/commits/{commit}/status", "statuses")
-            if one["context"] != STATUS
+            for status in self._list(f"/commits/{commit}/status", "statuses")
+            if status["context"] != STATUS
         ]
 
     def log(self, job: CiJob) -> str:
@@ -273,9 +300,9 @@ class Gitea:
             # Logs expire, and not every version serves them.
             with suppress(Denied, KeyError):
                 for run in self._list("/actions/runs", "workflow_runs", head_sha=job.id):
-                    for one in self._list(f"/actions/runs/{run['id']}/jobs", "jobs"):
-                        if urlsplit(one["html_url"]).path == urlsplit(job.url).path:
-                            return self._api.tail(f"{self._repo}/actions/jobs/{one['id']}/logs", 200_000)
+                    for listed in self._list(f"/actions/runs/{run['id']}/jobs", "jobs"):
+                        if urlsplit(listed["html_url"]).path == urlsplit(job.url).path:
+                            return self._api.tail(f"{self._repo}/actions/jobs/{listed['id']}/logs", 200_000)
         return job.description
 
     def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:

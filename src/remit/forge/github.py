@@ -19,7 +19,8 @@ ADVICE = (
     " contents, pull requests and commit statuses, and read issues and Actions."
 )
 ACTIONS = "github-actions[bot]"
-MOST_PATHS, COMMITS_PER_PATH = 20, 10
+MOST_PATHS = 20
+COMMITS_PER_PATH = 10
 # In `unstable`, what is not green is not required either.
 NOTHING_BLOCKS = ("clean", "unstable", "has_hooks")
 BLOCKING_STATES = {
@@ -36,7 +37,8 @@ BLOCKING_RULES = {
 
 class GitHub:
     def __init__(self, remote: Remote, token: str | None) -> None:
-        self.remote, self._repo = remote, f"/repos/{remote.slug}"
+        self.remote = remote
+        self._repo = f"/repos/{remote.slug}"
         headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
         self.api = Api(remote.api, headers | ({"Authorization": f"Bearer {token}"} if token else {}), ADVICE)
         self._queue = MergeQueue(self.api, remote.slug)
@@ -59,7 +61,8 @@ class GitHub:
 
     def repository(self) -> Repository:
         # An app's token is shown no permissions, whatever it may do.
-        is_app, data = self.me().endswith("[bot]"), self.api.get(self._repo)
+        is_app = self.me().endswith("[bot]")
+        data = self.api.get(self._repo)
         if data["archived"]:
             raise Refusal(f"{self.remote.web} is archived.", "Unarchive it, or choose another remote under [forge].")
         can_push = is_app or data.get("permissions", {}).get("push", True)
@@ -79,14 +82,14 @@ class GitHub:
             title=data["title"],
             text=data.get("body") or "",
             author=_author(data),
-            comments=tuple(_comment("comment", one) for one in self._all(f"issues/{number}/comments")),
+            comments=tuple(_comment("comment", comment) for comment in self._all(f"issues/{number}/comments")),
         )
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
         # After a transfer the old address still leads here, but the filter knows only the new owner.
         repository = self.api.get(f"/repos/{(self.remote.fork or self.remote).slug}")
         found = self._all("pulls", state="all", head=f"{repository['owner']['login']}:{branch}", base=base)
-        return [_pull(one) for one in found if (one["head"]["repo"] or {}).get("id") == repository["id"]]
+        return [_pull(pull) for pull in found if (pull["head"]["repo"] or {}).get("id") == repository["id"]]
 
     def open_pull(self, branch: str, base: str, title: str, text: str, *, draft: bool = False) -> Pull:
         body = {"head": branch, "base": base, "title": title, "body": text, "draft": draft}
@@ -107,9 +110,9 @@ class GitHub:
 
     def recent_authors(self, paths: Sequence[str], commit: str) -> list[str]:
         authors = (
-            one["author"] or {}
+            entry["author"] or {}
             for path in paths[:MOST_PATHS]
-            for one in self.api.get(f"{self._repo}/commits", sha=commit, path=path, per_page=COMMITS_PER_PATH)
+            for entry in self.api.get(f"{self._repo}/commits", sha=commit, path=path, per_page=COMMITS_PER_PATH)
         )
         counts = Counter(author["login"] for author in authors if author.get("type") == "User")
         return [login for login, _ in counts.most_common()]
@@ -132,26 +135,31 @@ class GitHub:
         return asked
 
     def comments(self, number: int) -> list[Comment]:
-        dated = [(one["created_at"], _comment("comment", one)) for one in self._all(f"issues/{number}/comments")]
+        dated = [
+            (comment["created_at"], _comment("comment", comment)) for comment in self._all(f"issues/{number}/comments")
+        ]
         lines = list(self._all(f"pulls/{number}/comments"))
-        reviews = {one["id"]: one for one in self._all(f"pulls/{number}/reviews")}
+        reviews = {review["id"]: review for review in self._all(f"pulls/{number}/reviews")}
         # The token's user is shown their own unsubmitted review, and its comments.
-        submitted = {id: one["submitted_at"] for id, one in reviews.items() if one["state"] != "PENDING"}
+        submitted = {id: review["submitted_at"] for id, review in reviews.items() if review["state"] != "PENDING"}
         dated += [(at, _comment("review", reviews[id])) for id, at in submitted.items() if reviews[id]["body"]]
-        for one in lines:
-            if (review := one["pull_request_review_id"]) is None or review in submitted:
-                comment = _comment("line", one).but(path=one["path"], line=one.get("line") or one.get("original_line"))
-                dated.append((submitted.get(review, one["created_at"]), comment))
+        for data in lines:
+            if (review := data["pull_request_review_id"]) is None or review in submitted:
+                comment = _comment("line", data).but(
+                    path=data["path"], line=data.get("line") or data.get("original_line")
+                )
+                dated.append((submitted.get(review, data["created_at"]), comment))
         return [comment for _, comment in sorted(dated, key=lambda pair: pair[0])]
 
     def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Literal["approved", "changes"]]:
         # A dismissal does not bring back what the reviewer said before it.
         reviews = self._all(f"pulls/{number}/reviews")
-        latest = {_author(one): one for one in reviews if one["state"] not in ("COMMENTED", "PENDING")}
+        latest = {_author(review): review for review in reviews if review["state"] not in ("COMMENTED", "PENDING")}
         return {
-            who: "approved" if one["state"] == "APPROVED" else "changes"
-            for who, one in latest.items()
-            if one["state"] == "CHANGES_REQUESTED" or (one["state"] == "APPROVED" and one["commit_id"] in commits)
+            who: "approved" if review["state"] == "APPROVED" else "changes"
+            for who, review in latest.items()
+            if review["state"] == "CHANGES_REQUESTED"
+            or (review["state"] == "APPROVED" and review["commit_id"] in commits)
         }
 
     def comment(self, number: int, text: str) -> None:
@@ -167,7 +175,9 @@ class GitHub:
             self.comment(number, text)
 
     def review(self, number: int, commit: str, text: str, lines: Sequence[LineComment]) -> None:
-        comments = [{"path": one.path, "line": one.line, "side": "RIGHT", "body": one.text} for one in lines]
+        comments = [
+            {"path": comment.path, "line": comment.line, "side": "RIGHT", "body": comment.text} for comment in lines
+        ]
         body = {"commit_id": commit, "event": "COMMENT", "body": text, "comments": comments}
         self._post(f"pulls/{number}/reviews", body)
 
@@ -175,7 +185,7 @@ class GitHub:
         # GitHub takes 140 characters, none of four bytes, and 1,000 statuses of one name on a commit.
         short = one_line(re.sub("[\U00010000-\U0010ffff]", "", description), 140)
         status = {"context": STATUS, "state": state, "description": short}
-        if not any(status.items() <= one.items() for one in github_ci.statuses(self.api, self._repo, commit)):
+        if not any(status.items() <= posted.items() for posted in github_ci.statuses(self.api, self._repo, commit)):
             self.api.send("POST", f"{self._repo}/statuses/{commit}", status)
 
     def ci(self, commit: str) -> list[CiJob]:
@@ -255,7 +265,8 @@ def _author(data: Any) -> str:
 
 
 def _comment(kind: str, data: Any) -> Comment:
-    id, first = data["id"], data.get("in_reply_to_id") or data["id"]
+    id = data["id"]
+    first = data.get("in_reply_to_id") or data["id"]
     return Comment(id=f"{kind}-{id}", thread=f"{kind}-{first}", author=_author(data), text=data.get("body") or "")
 
 

@@ -41,7 +41,7 @@ def check_runs(api: Api, repo: str, commit: str) -> list[Any] | None:
 
 def jobs(api: Api, repo: str, commit: str) -> list[CiJob]:
     """Where different jobs share a name, the worst stands for them all."""
-    found = [_status(one) for one in statuses(api, repo, commit) if one["context"].lower() != STATUS]
+    found = [_status(status) for status in statuses(api, repo, commit) if status["context"].lower() != STATUS]
     runs = sorted(api.pages(f"{repo}/actions/runs", "workflow_runs", head_sha=commit, per_page=100), key=_id)
     # A run replaces an earlier one only if the same workflow made both, for the same kind of event.
     latest = {(run["workflow_id"], run["event"]): run for run in runs}.values()

@@ -32,7 +32,8 @@ _LEAVE = "mutation($id: ID!) { dequeuePullRequest(input: {id: $id}) { clientMuta
 
 class MergeQueue:
     def __init__(self, api: Api, slug: str) -> None:
-        self._api, self._slug = api, slug
+        self._api = api
+        self._slug = slug
         # On Enterprise Server it is /api/graphql, beside /api/v3.
         self._url = f"{api.root.removesuffix('/v3')}/graphql"
 

@@ -13,7 +13,9 @@ from remit.forge.gitlab_project import BOT, Project, has_merge_trains, login
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
 
-MOST_PATHS, COMMITS_PER_PATH, MOST_AUTHORS = 20, 10, 10
+MOST_PATHS = 20
+COMMITS_PER_PATH = 10
+MOST_AUTHORS = 10
 SETTLING = (0, 0.5, 1, 2)
 """Seconds before each look at whether a merge request can be merged."""
 UNSETTLED = ("preparing", "unchecked", "checking", "approvals_syncing")
@@ -166,7 +168,8 @@ class GitLab:
         return gitlab_ci.log(self.api, job)
 
     def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:
-        path, settings = f"/merge_requests/{number}", self.project.get()
+        path = f"/merge_requests/{number}"
+        settings = self.project.get()
         data = self._settled(number)
         if (data["state"], data["sha"]) == ("merged", commit):
             return None
@@ -175,7 +178,8 @@ class GitLab:
         if has_merge_trains(settings):
             # The call below would go past the train.
             return "The project has merge trains, and the merge request has to join one."
-        squash, message = method == "squash", f"{title}\n\n{text}".strip()
+        squash = method == "squash"
+        message = f"{title}\n\n{text}".strip()
         if data["squash"] and not squash:
             # The call below can turn squashing on, but not off.
             self.project.send("PUT", path, {"squash": False})
@@ -247,7 +251,8 @@ class GitLab:
         raise Unavailable("GitLab is still working out whether the merge request can be merged.")
 
     def _pull(self, data: Any) -> Pull:
-        number, state = data["iid"], STATES[data["state"]]
+        number = data["iid"]
+        state = STATES[data["state"]]
         is_settled = data["state"] == "opened" and data["detailed_merge_status"] not in UNSETTLED
         return Pull(
             number=number,

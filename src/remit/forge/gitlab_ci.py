@@ -122,7 +122,8 @@ def _of_merge_request(project: Project, number: int, commit: str) -> list[Any]:
 
 
 def _jobs(api: Api, pipeline: Any, prefix: str = "") -> Iterator[CiJob]:
-    project, path = Project(api, pipeline["project_id"]), f"/pipelines/{pipeline['id']}"
+    project = Project(api, pipeline["project_id"])
+    path = f"/pipelines/{pipeline['id']}"
     is_external = pipeline["source"] == "external"
     builds = [] if is_external else list(project.all(f"{path}/jobs"))
     triggers = [] if is_external else list(project.all(f"{path}/bridges"))

@@ -135,7 +135,8 @@ def _position(version: Any, line: LineComment) -> dict[str, Any]:
     old = new = 0
     for row in file.get("diff", "").split("\n"):
         if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", row):
-            old, new = int(hunk[1]), int(hunk[2])
+            old = int(hunk[1])
+            new = int(hunk[2])
         elif row.startswith(" ") and new == line.line:
             return position | {"old_line": old}
         if row.startswith((" ", "-")):

@@ -15,12 +15,14 @@ PAUSES = (1, 2, 4)
 """Seconds between tries."""
 LONGEST_WAIT = 10
 """For a rate limit, within one call. The caller hears of a longer one."""
-MOST_PAGES, MOST_CACHED = 100, 500
+MOST_PAGES = 100
+MOST_CACHED = 500
 
 
 class Api:
     def __init__(self, root: str, headers: Mapping[str, str], token_advice: str) -> None:
-        self.root, self.token_advice = root, token_advice
+        self.root = root
+        self.token_advice = token_advice
         # The error that httpx would give for such a header quotes it.
         if not all(value.isascii() and value.isprintable() and value == value.strip() for value in headers.values()):
             raise Denied(0, "", "The token holds a line break or another character that no token has.", token_advice)
@@ -58,7 +60,8 @@ class Api:
 
     def tail(self, path: str, most_bytes: int, last_line_with: bytes | None = None) -> str:
         """The end of a text of any length, which is never held whole. It ends early if a line has that mark."""
-        end, marked = bytearray(), bytearray()
+        end = bytearray()
+        marked = bytearray()
 
         def keep(response: httpx.Response) -> None:
             end.clear()
@@ -108,9 +111,12 @@ class Api:
                 may_have_arrived = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             else:
                 if until := _limit(response):
-                    self._limited_until, trouble, may_have_arrived = until, f"{host} limits requests.", False
+                    self._limited_until = until
+                    trouble = f"{host} limits requests."
+                    may_have_arrived = False
                 elif response.is_server_error:
-                    trouble, may_have_arrived = f"{host} answers {response.status_code}.", True
+                    trouble = f"{host} answers {response.status_code}."
+                    may_have_arrived = True
                 elif response.is_client_error:
                     raise self._denied(response)
                 else:
@@ -121,7 +127,8 @@ class Api:
         raise Unavailable(trouble, self._limited_until if self._limited_until > time.time() else None)
 
     def _denied(self, response: httpx.Response) -> Denied:
-        status, url = response.status_code, response.request.url
+        status = response.status_code
+        url = response.request.url
         try:
             data = response.json()
             details = map(_detail, data.get("errors") or ())

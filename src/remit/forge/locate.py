@@ -88,14 +88,16 @@ def _behind_api(api: str, address: _Address, chosen: ForgeKind | None) -> tuple[
     if address.over_ssh:
         # An ssh address may be an alias, and has neither the site's port nor its path.
         return kind, site
-    sites, likeliest = address.sites(KINDS[kind]), address.origin + urlsplit(site).path
+    sites = address.sites(KINDS[kind])
+    likeliest = address.origin + urlsplit(site).path
     return kind, likeliest if likeliest in sites else sites[0]
 
 
 def _name(repo: Repo, configured: str | None) -> str:
-    names, branch = repo.git("remote").splitlines(), repo.branch()
+    names = repo.git("remote").splitlines()
+    branch = repo.branch()
     likely = (configured,) if configured else (branch and repo.config(f"branch.{branch}.remote"), "origin")
-    if name := next((one for one in likely if one in names), None):
+    if name := next((usual for usual in likely if usual in names), None):
         return name
     if not names:
         raise Refusal("This repository has no remote.", "Add one with: git remote add origin URL")
@@ -161,7 +163,8 @@ def _ask(address: _Address) -> tuple[ForgeKind, str]:
 
     from remit.forge import network
 
-    origin, server_error = address.origin, None
+    origin = address.origin
+    server_error = None
     places = [(kind, row, site) for kind, row in KINDS.items() for site in address.sites(row)]
     try:
         with network.client(timeout=15, headers={"User-Agent": "remit"}) as client:
@@ -181,7 +184,8 @@ def _ask(address: _Address) -> tuple[ForgeKind, str]:
 
 
 def _is_in_cloud(remote: Remote) -> bool:
-    kind, host = KINDS[remote.kind], _host(remote.web)
+    kind = KINDS[remote.kind]
+    host = _host(remote.web)
     return _is_cloud(kind, host) and remote.api == kind.cloud_api.format(host=host)
 
 
@@ -224,7 +228,9 @@ def token_for(remote: Remote) -> str | None:
 def connect(remote: Remote, need_token: bool = True) -> Forge:
     value = token_for(remote)
     if need_token and not value:
-        kind, token, host = KINDS[remote.kind], _tokens(remote)[0], urlsplit(remote.web).netloc
+        kind = KINDS[remote.kind]
+        token = _tokens(remote)[0]
+        host = urlsplit(remote.web).netloc
         fix = f"Set {token.variable}"
         if not _is_for(token, remote):
             fix += f", and {token.host_variables[0]} to this server"
@@ -264,7 +270,8 @@ def issue_at(repo: Repo, chosen: settings.Forge, typed: str) -> tuple[Remote, in
     if (in_cloud := _in_cloud("", address)) and _host(in_cloud.web) in public:
         return in_cloud, int(url[2])
     home = remote_of(repo, chosen)
-    kind, ours = KINDS[home.kind], home.web.removesuffix(f"/{home.slug}")
+    kind = KINDS[home.kind]
+    ours = home.web.removesuffix(f"/{home.slug}")
     if ours.partition("://")[2] not in [site.partition("://")[2] for site in address.sites(kind)]:
         raise Refusal(
             f"That issue is on {address.sites(kind)[0]}."

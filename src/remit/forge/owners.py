@@ -71,7 +71,8 @@ def _sections(lines: Sequence[str]) -> dict[str, list[tuple[re.Pattern[str], str
     section = default_owners = ""
     for line in map(str.strip, lines):
         if heading := re.fullmatch(r"\^?\[(.*?)\](?:\[\d*\])?(.*)", line):
-            section, default_owners = heading[1].strip().lower(), heading[2]
+            section = heading[1].strip().lower()
+            default_owners = heading[2]
         elif rule := re.fullmatch(r"(?!#)(!?)((?:\\.|[^\s\\])+)(.*)", line):
             with suppress(re.error):
                 owners = None if rule[1] else rule[3] or default_owners

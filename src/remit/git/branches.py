@@ -2,11 +2,25 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from remit.git import changes
 from remit.git.repo import Repo
 
 USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+
+
+class Tag(NamedTuple):
+    name: bytes
+    """That of its object."""
+    ref: bytes
+    target: bytes
+    """What an annotated tag points to. Empty for a plain one."""
+
+
+def tags(repo: Repo) -> list[Tag]:
+    fields = "--format=%(objectname) %(refname) %(*objectname)"
+    return [Tag(*line.split(b" ")) for line in repo.raw("for-each-ref", fields, "refs/tags").splitlines()]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,9 @@ from remit.rules import diffs, paths
 from remit.rules.text import safe
 from remit.rules.values import Change
 
-ABSENT, SYMLINK, SUBMODULE = "000000", "120000", "160000"
+ABSENT = "000000"
+SYMLINK = "120000"
+SUBMODULE = "160000"
 DIFF = ("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none")
 _MOST_ARGUMENTS = 500
 
@@ -64,7 +66,9 @@ def describe(repo: Repo, base: str, head: str) -> Change | None:
     if not changed:
         return None
     identity = "\0".join(f"{e.old_mode} {e.new_mode} {e.old_blob} {e.new_blob} {e.path}" for e in changed)
-    added, removed, renames = 0, 0, {}
+    added = 0
+    removed = 0
+    renames = {}
     fields = iter(names(repo.raw("diff-tree", "-r", "-z", "-M", "--numstat", base, head)))
     for field in fields:
         more, fewer, path = field.split("\t", 2)
@@ -72,7 +76,8 @@ def describe(repo: Repo, base: str, head: str) -> Change | None:
             old_path = next(fields)
             renames[printable(next(fields))] = printable(old_path)
         if more != "-":
-            added, removed = added + int(more), removed + int(fewer)
+            added = added + int(more)
+            removed = removed + int(fewer)
     return Change(
         id=hashlib.sha256(os.fsencode(identity)).hexdigest(),
         base=base,

@@ -33,7 +33,8 @@ def create(likeness: Likeness, commit: str, folder: Path, objects_inside: Path) 
 
     Once a sandbox has written to the folder, git must never again run there outside one.
     """
-    repo, git = likeness.configuration.repo, folder / ".git"
+    repo = likeness.configuration.repo
+    git = folder / ".git"
     files = {**_settings(likeness), **_refs(likeness, commit)}
     files["objects/info/alternates"] = bytes(repo.common / "objects") + b"\n"
     if (repo.common / "shallow").exists():
@@ -132,7 +133,8 @@ def strip(folder: Path) -> None:
 
 def can_become(likeness: Likeness, commit: str, folder: Path) -> bool:
     """Git leaves a file alone if its blob is the same, even if new attributes would give it other line ends."""
-    repo, git = likeness.configuration.repo, folder / ".git"
+    repo = likeness.configuration.repo
+    git = folder / ".git"
     if any((git / name).read_bytes() != content for name, content in _settings(likeness).items()):
         return False
     changed = names(repo.raw("diff-tree", "-r", "-z", "--name-only", (git / BRANCH).read_text().strip(), commit, "--"))

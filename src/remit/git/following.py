@@ -22,7 +22,8 @@ def follow(repo: Repo, old_tree: str, new_tree: str, path: str, line: int | None
     if not (repo.has_object(old_tree) and repo.has_object(new_tree)):
         return Followed(path, None, None)
     new_path = _renames(repo, old_tree, new_tree).get(path, path)
-    old_blob, new_blob = f"{old_tree}:{path}", f"{new_tree}:{new_path}"
+    old_blob = f"{old_tree}:{path}"
+    new_blob = f"{new_tree}:{new_path}"
     old_lines = (repo.read(old_tree, path) or "").split("\n")
     if line is None or not 1 <= line <= len(old_lines) or not repo.has_object(old_blob):
         return Followed(new_path, None, None)

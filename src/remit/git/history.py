@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +16,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from remit.git import changes
+from remit.git.branches import Tag
 from remit.git.checkout import UNCONFIGURED
 from remit.git.repo import GitError, Repo, run_git
 
@@ -24,6 +25,10 @@ MOST_PACKS = 24
 SECONDS = 7 * 24 * 3600
 FIRST_PACK_BEHIND = 200
 """The first pack ends so many commits back, so that it also serves the branches that began since."""
+_LARGEST_REMEMBERED_PACK = 100_000
+_MOST_REMEMBERED_PACKS = 100
+_work_packs: dict[tuple[Path, str], dict[str, bytes]] = {}
+"""By repository and commit: the files of a pack, by name."""
 
 
 @dataclass(frozen=True)
@@ -40,17 +45,30 @@ class History:
         with FileLock(self.shelf / "lock"):
             _link(self._kept(base), objects)
         if commit != base:
-            self._pack(objects, [commit, f"^{base}"], "--revs")
+            self._add_work(commit, base, objects)
+
+    def _add_work(self, commit: str, base: str, objects: Path) -> None:
+        """A change is checked out for each check and each gate, so its small pack is remembered."""
+        key = (self.repo.common, commit)
+        if (files := _work_packs.get(key)) is not None:
+            for name, content in files.items():
+                (objects / "pack" / name).write_bytes(content)
+            return
+        before = set((objects / "pack").iterdir())
+        self._pack(objects, [commit, f"^{base}"], "--revs")
+        new = set((objects / "pack").iterdir()) - before
+        if not self.is_partial and sum(file.stat().st_size for file in new) < _LARGEST_REMEMBERED_PACK:
+            if len(_work_packs) >= _MOST_REMEMBERED_PACKS:
+                _work_packs.clear()
+            _work_packs[key] = {file.name: file.read_bytes() for file in new}
 
     def add(self, commit: str, others: Iterable[str], objects: Path) -> None:
         """More commits or trees for a checkout of `commit`."""
         if others := list(others):
             self._pack(objects, [*others, f"^{commit}", f"^{commit}^{{tree}}"], "--revs", "--no-sparse")
 
-    def add_tags(self, checkout: Path, objects: Path) -> None:
+    def add_tags(self, tags: Sequence[Tag], checkout: Path, objects: Path) -> None:
         """Builds that take their version from `git describe` need them. One outside that history is left out."""
-        fields = "--format=%(objectname) %(refname) %(*objectname)"
-        tags = [line.split(b" ") for line in self.repo.raw("for-each-ref", fields, "refs/tags").splitlines()]
         if not tags:
             return
         targets = b"".join((target or name) + b"\n" for name, _, target in tags)
@@ -101,7 +119,8 @@ class History:
         if self.is_partial and "--revs" in options:
             # Unlike pack-objects, this walks on past a missing tree.
             walk = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--stdin")
-            lines, options = self.repo.raw(*walk, stdin=lines), ()
+            lines = self.repo.raw(*walk, stdin=lines)
+            options = ()
         env = {"GIT_OBJECT_DIRECTORY": str(objects)}
         self.repo.raw("pack-objects", *quickly, *options, str(objects / "pack/pack"), stdin=lines, env=env)
         alternates.unlink()

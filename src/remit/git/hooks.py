@@ -37,7 +37,8 @@ class Hooks:
 
     @cached_property
     def folder(self) -> Path:
-        repo, named = self.configuration.repo, self.configuration.get("core.hookspath")
+        repo = self.configuration.repo
+        named = self.configuration.get("core.hookspath")
         return Path(os.path.normpath(repo.root / Path(named).expanduser())) if named else repo.common / "hooks"
 
     @cached_property
@@ -97,7 +98,8 @@ class Hooks:
 
     def linked_into_the_tree(self, file: Path) -> str | None:
         """Many projects install a hook as a link to a tracked script."""
-        repo, target = self.configuration.repo, file.resolve()
+        repo = self.configuration.repo
+        target = file.resolve()
         is_inside = target.is_relative_to(repo.root) and not target.is_relative_to(repo.common)
         path = str(target.relative_to(repo.root)) if is_inside and target != file else None
         return path if path in repo.files(repo.commit_at("HEAD") or "HEAD") else None
@@ -154,5 +156,6 @@ def _is_interpreted(path: str, text: str) -> bool:
 
 
 def _is_part_of(module: str, path: str) -> bool:
-    place, inside = module.replace(".", "/"), path.removeprefix("src/")
+    place = module.replace(".", "/")
+    inside = path.removeprefix("src/")
     return inside == f"{place}.py" or (inside.startswith(f"{place}/") and path.endswith(".py"))

@@ -102,8 +102,11 @@ def _restore(tree: Repo, begun: FastForward) -> list[str]:
         return []
     committed_since = {edit.path for edit in changes.edits(tree, begun.base, head)}
     edits = [edit for edit in changes.edits(tree, begun.base, begun.candidate) if edit.path not in committed_since]
-    staged, dirty = _staged(tree), set(tree.uncommitted("all"))
-    unstage, rewrite, edited = [], [], []
+    staged = _staged(tree)
+    dirty = set(tree.uncommitted("all"))
+    unstage = []
+    rewrite = []
+    edited = []
     for edit in edits:
         index_written = staged.get(edit.path) == (edit.new_mode, edit.new_blob)
         if index_written:

@@ -19,8 +19,8 @@ def blobs(repo: Repo, ids: Iterable[str]) -> dict[str, bytes]:
     wanted = list(dict.fromkeys(ids))
     if not wanted:
         return {}
-    stream = io.BytesIO(repo.raw("cat-file", "--batch", stdin="".join(f"{one}\n" for one in wanted).encode()))
-    return {one: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for one in wanted}
+    stream = io.BytesIO(repo.raw("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in wanted).encode()))
+    return {blob: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for blob in wanted}
 
 
 def is_file(mode: str) -> bool:

@@ -20,7 +20,8 @@ def of(repo: Repo, tree: str) -> dict[str, str]:
 def destination(path: str, links: Mapping[str, str]) -> str | None:
     """From the root, following every link on the way. None if the way leaves the repository."""
     here: list[str] = []
-    ahead, followed = path.split("/"), 0
+    ahead = path.split("/")
+    followed = 0
     while ahead:
         part = ahead.pop(0)
         if part == ".." and not here:
@@ -30,7 +31,8 @@ def destination(path: str, links: Mapping[str, str]) -> str | None:
         elif (target := links.get("/".join([*here, part]))) and followed < _MOST_FOLLOWED:
             if target.startswith("/"):
                 return None
-            ahead, followed = [*target.split("/"), *ahead], followed + 1
+            ahead = [*target.split("/"), *ahead]
+            followed = followed + 1
         elif part not in ("", "."):
             here.append(part)
     return None if here[:1] == [".git"] else "/".join(here)

@@ -15,7 +15,8 @@ _FETCH = (
 
 def fetch_files(configuration: Configuration, commit: str) -> set[str]:
     """Returns the blobs that cannot be had. Only a sparse clone may lack any, since its owner works without them."""
-    repo, remotes = configuration.repo, promisors(configuration)
+    repo = configuration.repo
+    remotes = promisors(configuration)
     missing: set[str] = set()
     # A fetched tree may name more that is missing.
     while remotes and (now := missing_blobs(configuration, commit)) != missing:

@@ -51,7 +51,7 @@ def resolve(repo: Repo, typed: str | None, untracked_left_out: tuple[str, ...]) 
             "In a shallow clone, fetch more history: git fetch --unshallow",
         )
     head = tip if head_name else with_uncommitted(repo, untracked_left_out)
-    name = f"{head_name or repo.branch() or 'HEAD'}{' and uncommitted work' * (head != tip)} against {bases[0]}"
+    name = f"{head_name or repo.branch() or 'HEAD'}{'' if head == tip else ' and uncommitted work'} against {bases[0]}"
     return Range(base, tip, head, name, _branch_named(repo, bases[0]))
 
 
@@ -66,7 +66,8 @@ def _default_branch(repo: Repo) -> list[str]:
     remote = (repo.ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD") or "").partition("/")[2]
     known = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes/origin").splitlines()
     own = [name for name in known if not name.startswith(("origin/", "remit/"))]
-    for name in filter(None, (remote, repo.config("init.defaultBranch"), *USUAL_DEFAULTS, *own * (len(own) == 1))):
+    only_branch = own[0] if len(own) == 1 else None
+    for name in filter(None, (remote, repo.config("init.defaultBranch"), *USUAL_DEFAULTS, only_branch)):
         if found := [form for form in (name, f"origin/{name}") if form in known]:
             return found[-1:] if name == repo.branch() else found
     raise Refusal("Remit cannot tell which branch is the default one.", "Name the base, such as: remit check BASE")

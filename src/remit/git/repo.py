@@ -261,7 +261,7 @@ class Repo:
         if wanted == self.root and wanted.is_dir():
             return self
         trees = self.worktrees()
-        return Repo(next((one for one in (wanted, self.root, *trees) if one in trees), self.root), self.common)
+        return Repo(next((folder for folder in (wanted, self.root, *trees) if folder in trees), self.root), self.common)
 
     def git_path(self, name: str) -> Path:
         """Where this working tree keeps a file of git's, such as `index`."""

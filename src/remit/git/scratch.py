@@ -79,7 +79,7 @@ class Scratch:
 
     def filter_of(self, paths: Collection[str], *, cached: bool = False) -> dict[str, str]:
         """For those that have one, whether or not the owner has configured it."""
-        found = {path: its["filter"] for path, its in self.attributes_of(paths, cached=cached).items()}
+        found = {path: attributes["filter"] for path, attributes in self.attributes_of(paths, cached=cached).items()}
         return {path: name for path, name in found.items() if name not in ("unspecified", "unset", "set", "")}
 
     def write_out(self, paths: Collection[str], *, filtered: bool) -> dict[str, Path]:

@@ -45,7 +45,8 @@ def hidden(configuration: Configuration, commit: str, files: Collection[str]) ->
         return set()
     with scratch(configuration, commit) as place:
         filtered = [path for path, name in place.filter_of(files, cached=True).items() if name in place.own_filters]
-        stored, plain = place.write_out(filtered, filtered=False), place.write_out(filtered, filtered=True)
+        stored = place.write_out(filtered, filtered=False)
+        plain = place.write_out(filtered, filtered=True)
         return {path for path in filtered if not filecmp.cmp(stored[path], plain[path], shallow=False)}
 
 
@@ -61,7 +62,8 @@ class Storing:
     """Whether whoever wrote the file had the text that the owner's filter gives, and not what git stores."""
 
     def store(self) -> Stored:
-        place, stored = self.place, Stored()
+        place = self.place
+        stored = Stored()
         rules = [path for path in (*self.written, *self.deleted) if is_attributes(path)]
         watched = {*self.written, *(self._files - set(self.deleted) if rules else ())}
         before = place.filter_of(watched, cached=True)
@@ -94,7 +96,8 @@ class Storing:
             if filters[path] == "lfs" and _starts_with(new, b"version https://git-lfs"):
                 refused[path] = "it is only a pointer to a file that the owner has not downloaded"
             elif filters[path] != "lfs":
-                stored, plain = file.read_bytes(), for_the_owner[path].read_bytes()
+                stored = file.read_bytes()
+                plain = for_the_owner[path].read_bytes()
                 if stored != plain and (self._is_the_owners(path) or _is_edited(stored, plain, new.read_bytes())):
                     refused[path] = f"the git filter {filters[path]} hides its text, unless the owner sets decrypt"
         return refused
@@ -107,7 +110,9 @@ class Storing:
     def _programs_of_filters(self) -> dict[str, str]:
         """A landing makes git run them on the owner's machine."""
         root = f"{self.place.configuration.repo.root}/"
-        commands = " ".join(command.replace(root, "") for one in self.place.filters.values() for command in one)
+        commands = " ".join(
+            command.replace(root, "") for git_filter in self.place.filters.values() for command in git_filter
+        )
         named = {paths.tidy(word) for word in _WORD.findall(commands)}
         edited = (path for path in (*self.written, *self.deleted) if path in named and path in self._files)
         return dict.fromkeys(edited, "only the owner may change the program of their git filter")

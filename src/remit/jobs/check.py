@@ -21,7 +21,8 @@ _CARRIED_OVER = " (on an earlier base)"
 
 
 def check(context: Context) -> list[ItemFact]:
-    item, change = context.item, context.change
+    item = context.item
+    change = context.change
     subject = subject_of(context, CommandRunner(context.spec, context.journal.ledger), change)
     if may_be_tidied(item) and (tree := tidying.tidied(subject)) != change.tree:
         rewritten = tuple(printable(edit.path) for edit in changes.edits(context.repo, change.tree, tree))

@@ -147,7 +147,8 @@ class Context:
             self._pinned.add(commit)
 
     def _new_spec(self) -> WorkspaceSpec:
-        started, settings = self.run.started, self.settings
+        started = self.run.started
+        settings = self.settings
         repo = self.repo.working_in(Path(started.root))
         installed_for = (self.fleet and repo.commit_at("HEAD")) or started.installed_for
         box = sandbox.choose(settings.sandbox.kind)

@@ -25,7 +25,8 @@ MOST_ENVIRONMENT_CHANGES = 3
 
 
 def land(context: Context) -> list[ItemFact]:
-    item, change = context.item, context.change
+    item = context.item
+    change = context.change
     context.take_the_turn()
     if item.pull and item.pull.merged:
         return _seal(context, item.pull.merged)
@@ -81,7 +82,8 @@ def has_another_environment(context: Context) -> bool:
 
     Workers each have their own. Where it never stops changing, a candidate that was just tested for its turn lands.
     """
-    item, evidence = context.item, context.item.evidence
+    item = context.item
+    evidence = context.item.evidence
     is_restless = isinstance(item.landing, Queued) and item.environment_changes >= MOST_ENVIRONMENT_CHANGES
     if context.fleet or is_restless or not (evidence and evidence.environment):
         return False
@@ -135,7 +137,8 @@ def _seal(context: Context, commit: str) -> list[ItemFact]:
 
 def _squashed_beneath(context: Context, merge: str) -> str | None:
     """GitLab squashes, and then merges that commit. With the same base and files, the same evidence holds for it."""
-    repo, change = context.repo, context.change
+    repo = context.repo
+    change = context.change
     side = repo.commit_at(f"{merge}^2")
     if side is None or side in notes.listing(repo):
         return None

@@ -34,7 +34,9 @@ _SPOILABLE = Checked | Retested | Probed | Failed
 
 class Worker:
     def __init__(self, repo: Repo, journal: Journal, fleet: Fleet | None = None) -> None:
-        self.repo, self.journal, self.fleet = repo, journal, fleet
+        self.repo = repo
+        self.journal = journal
+        self.fleet = fleet
         self.place = Place(repo)
         self.running: dict[str, Context] = {}
         self.worked_on: set[int] = set()
@@ -101,7 +103,8 @@ class Worker:
         require_space(self.repo.common)
 
     def _record(self, context: Context, result: list[ItemFact]) -> None:
-        job, made = context.job, [*context.facts, *result]
+        job = context.job
+        made = [*context.facts, *result]
         if job.is_announced and not result and not any(isinstance(fact, SeatEnded) for fact in made):
             made.append(CutShort(item=context.item_id, task=job.task))
         with self.journal.writing() as writer:
@@ -117,7 +120,7 @@ class Worker:
             if label.ledger != str(self.journal.ledger.folder):
                 return Path(label.ledger).exists()
             id, task, attempt = label.job.split("/")
-            scope = next((one for run in state.values() for one in run.scopes if one.id == id), None)
+            scope = next((scope for run in state.values() for scope in run.scopes if scope.id == id), None)
             done = isinstance(scope, Item) and bool(scope.landed or scope.parts or scope.is_dropped)
             return scope is not None and not done and scope.results[task] <= int(attempt)
 
@@ -138,7 +141,8 @@ class Worker:
     def _release_finished_work(self) -> None:
         """Edits that could not land are kept until the owner prunes."""
         with self.journal.reading() as state, suppress(GitError):
-            schedule, held = self.journal.schedule(), work.held_items(self.repo)
+            schedule = self.journal.schedule()
+            held = work.held_items(self.repo)
             items = (item for run in state.values() if not run.is_proof for item in run.items.values())
             done = [item for item in items if item.id in held and schedule.is_done_with(item)]
             kept = {f"refs/remit/left/{item.id}" for item in done if outcome.missing_files(item)}
@@ -250,7 +254,8 @@ class Worker:
             return result
         finally:
             made = [getattr(fact, "change", None) for fact in (*context.facts, *result)]
-            unsent, context.facts = context.facts, [fact for fact in context.facts if isinstance(fact, SeatEnded)]
+            unsent = context.facts
+            context.facts = [fact for fact in context.facts if isinstance(fact, SeatEnded)]
             self.fleet.exchange.send(change.head for change in made if isinstance(change, Change))
             context.facts = unsent
 

@@ -7,7 +7,7 @@ from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import CiJob, ExpectedCi
 from remit.rules.settings import Forge
 from remit.rules.state import Item
-from remit.rules.words import listed
+from remit.rules.words import counted, listed
 
 MOST_CI_FIXES = 3
 
@@ -75,7 +75,7 @@ def waits_for(
     if not settings.merge:
         return "waits for a person to merge it"
     if (lacking := settings.approvals - sum(login in trusted for login in verdicts)) > 0:
-        return f"waits for {lacking} more approval{'s' * (lacking > 1)} from the people whom you named"
+        return f"waits for {counted(lacking, 'more approval')} from the people whom you named"
     return "waits for CI to start" if now < pull.pushed_at + settings.ci_seconds else None
 
 

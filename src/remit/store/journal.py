@@ -59,7 +59,8 @@ class Journal:
                     self.load(entry.run)
                     apply(self.state, entry)
                     outdate(self._steps, self.state[entry.run], entry.fact)
-                    self._seq, self._schedule = entry.seq, None
+                    self._seq = entry.seq
+                    self._schedule = None
                     for listener in self.listeners:
                         listener(entry, self.state[entry.run])
 
@@ -101,19 +102,23 @@ class Journal:
     def leave_dormant(self, runs: set[int]) -> None:
         """Call this while reading."""
         if runs != self._dormant:
-            self._dormant, self._schedule = runs, None
+            self._dormant = runs
+            self._schedule = None
 
     def forget_finished(self, keep: set[int]) -> None:
         """Call this while reading. A run is read again when it is needed."""
-        schedule, keep = self.schedule(), {*keep, *self._undos, *self._undos.values()}
+        schedule = self.schedule()
+        keep = {*keep, *self._undos, *self._undos.values()}
         for number in [n for n, run in self.state.items() if n not in keep and schedule.finished(run)]:
             del self.state[number]
-            self._schedule, self._steps = None, {}
+            self._schedule = None
+            self._steps = {}
 
     def close_finished_runs(self) -> None:
         """Later commands need not read these. Any new fact opens a run again."""
         with self.writing() as writer:
-            schedule, unlisted = self.schedule(), set(listings.unlisted(writer.connection))
+            schedule = self.schedule()
+            unlisted = set(listings.unlisted(writer.connection))
             for number, run in self.state.items():
                 if schedule.finished(run):
                     writer.mark_finished(number)

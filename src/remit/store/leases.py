@@ -15,7 +15,8 @@ from remit.errors import DatabaseGone
 from remit.store.ledger import Ledger
 from remit.store.schema import NOW, workers
 
-_PROCESS, _numbers = f"{socket.gethostname()}-{secrets.token_hex(3)}", itertools.count(1)
+_PROCESS = f"{socket.gethostname()}-{secrets.token_hex(3)}"
+_numbers = itertools.count(1)
 
 
 class LeaseLost(Exception):
@@ -24,7 +25,8 @@ class LeaseLost(Exception):
 
 class Lease:
     def __init__(self, ledger: Ledger, agents: Collection[str], seconds: float) -> None:
-        self.ledger, self.seconds = ledger, seconds
+        self.ledger = ledger
+        self.seconds = seconds
         self.id = f"{_PROCESS}-{next(_numbers)}"
         self.is_oldest = self.lost = False
         self._until = time.monotonic() + seconds
@@ -49,10 +51,8 @@ class Lease:
         cancel.set()
 
     def _renew(self) -> None:
-        began, oldest = (
-            time.monotonic(),
-            sa.select(workers.c.id).where(workers.c.expires > NOW).order_by(workers.c.since),
-        )
+        began = time.monotonic()
+        oldest = sa.select(workers.c.id).where(workers.c.expires > NOW).order_by(workers.c.since)
         with self.ledger.engine.begin() as connection:
             renewed = connection.execute(
                 workers.update().where(workers.c.id == self.id).values(expires=NOW + self.seconds)

@@ -49,7 +49,8 @@ def _hash(data: bytes) -> str:
 
 class Ledger:
     def __init__(self, folder: Path, shared: Workers | None = None) -> None:
-        self.folder, self.shared = folder, shared
+        self.folder = folder
+        self.shared = shared
         self.fence: Callable[[sa.Connection], None] | None = None
         """Raises if this process may no longer append."""
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -139,7 +140,8 @@ class Ledger:
         mark = self.folder / "mark"
         with suppress(FileExistsError), mark.open("x") as new:
             new.write(secrets.token_hex(16))
-        seq, place = self.last_seq(), mark.read_text()
+        seq = self.last_seq()
+        place = mark.read_text()
         return Anchor(first=self.hash_at(1), place=place, seq=seq, hash=self.hash_at(seq))
 
     def check_tail(self) -> None:
@@ -239,7 +241,10 @@ class Ledger:
 
 class Writer:
     def __init__(self, connection: sa.Connection, seq: int, last: str, redactor: Redactor) -> None:
-        self.connection, self.seq, self.last, self.redactor = connection, seq, last, redactor
+        self.connection = connection
+        self.seq = seq
+        self.last = last
+        self.redactor = redactor
 
     def start_run(self, started: RunStarted, *more: AnyFact, at_least: int = 1) -> int:
         run = max(at_least, (self.connection.scalar(sa.select(sa.func.max(runs.c.run))) or 0) + 1)

@@ -21,7 +21,8 @@ from remit.rules.receipt import Receipt
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:remit:receipt:v1"
-PRIVATE_KEY, PUBLIC_KEY = "signing-key.pem", "signing-key.pub"
+PRIVATE_KEY = "signing-key.pem"
+PUBLIC_KEY = "signing-key.pub"
 
 Key = SSlibKey
 
@@ -39,7 +40,8 @@ class Statement:
 
 def signer(folder: Path) -> CryptoSigner:
     """The user's key, made on first use."""
-    private, pem = folder / PRIVATE_KEY, serialization.Encoding.PEM
+    private = folder / PRIVATE_KEY
+    pem = serialization.Encoding.PEM
     if not private.exists():
         folder.mkdir(parents=True, exist_ok=True)
         plain = (serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
@@ -95,7 +97,8 @@ def unseal(data: bytes, trusted: Sequence[Key]) -> Statement:
         [subject] = payload["subject"]
         if (envelope.payload_type, payload["predicateType"]) != (PAYLOAD_TYPE, PREDICATE_TYPE):
             raise ValueError
-        digest, receipt = subject["digest"], Receipt.model_validate(payload["predicate"])
+        digest = subject["digest"]
+        receipt = Receipt.model_validate(payload["predicate"])
         return Statement(digest["gitCommit"], receipt.tree or digest["gitTree"], receipt)
     except (ValueError, KeyError, TypeError):
         raise Invalid("its receipt is of a kind that this Remit does not know") from None

@@ -22,9 +22,11 @@ def furnish(spec: WorkspaceSpec, folder: Path) -> None:
     tree = Repo(folder, spec.repo.common)
     if tree.git_path(_RECORD).exists():
         return
-    root, added = spec.repo.root, []
+    root = spec.repo.root
+    added = []
     for path in (*spec.copies, *spec.dependency_folders):
-        source, place = root / path, folder / path
+        source = root / path
+        place = folder / path
         if place.resolve() != place or place.exists() or is_environment(source):
             continue
         place.parent.mkdir(parents=True, exist_ok=True)
@@ -36,7 +38,7 @@ def furnish(spec: WorkspaceSpec, folder: Path) -> None:
         added.append(path)
     if spec.environment and not (folder / ".venv").exists():
         layering.create(folder / ".venv", spec.environment, spec.python_path(folder))
-    if own := [str(one.relative_to(folder)) for one in spec.python_path(folder) if one.is_relative_to(folder)]:
+    if own := [str(place.relative_to(folder)) for place in spec.python_path(folder) if place.is_relative_to(folder)]:
         _lead_pytest_to(own, folder / _CONFTEST)
     stamps = {str(path): None if path in spec.dependency_folders else _digest(folder / path) for path in added}
     tree.git_path(_RECORD).write_text(json.dumps(stamps))
@@ -64,7 +66,8 @@ def furniture(tree: Repo) -> tuple[str, ...]:
 
 def without_furniture(tree: Repo, head: str) -> str:
     """A commit like this one. The owner may have added all files at once."""
-    patterns, conftest = furniture(tree), tree.read(head, _CONFTEST) or ""
+    patterns = furniture(tree)
+    conftest = tree.read(head, _CONFTEST) or ""
     own_text = layering.without_the_line(conftest)
     edits = []
     for path, entry in changes.entries(tree, head).items():

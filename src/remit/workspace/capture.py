@@ -37,7 +37,8 @@ class Captured:
 class Capture:
     def __init__(self, workspace: Workspace) -> None:
         """Call this before anything has run in the workspace."""
-        self.workspace, self.repo = workspace, workspace.spec.repo
+        self.workspace = workspace
+        self.repo = workspace.spec.repo
         self.snapshots = Snapshots(workspace)
 
     def set_up(self) -> SetupFailure | None:
@@ -73,7 +74,8 @@ class Capture:
         """Raises Unusable if nothing can be taken."""
         snapshots = self.snapshots
         snapshots.run("after", leftovers.may_hold_litter(planned))
-        edits, by_name = self._edits, set(map(paths.tidy, planned))
+        edits = self._edits
+        by_name = set(map(paths.tidy, planned))
         in_submodules = leftovers.in_submodules(snapshots, edits)
         removals = self._removed_submodules(edits)
         stored = intake.store(self.snapshots, [*(edit for edit in edits if edit not in in_submodules), *removals])

@@ -62,7 +62,9 @@ class Committing:
     """A checkout of `head` in which the change is staged on `base`, but for the edits in `undone`."""
 
     def __init__(self, space: Workspace, hooks: Hooks, base: str, undone: Collection[str]) -> None:
-        self.space, self.hooks, self.base = space, hooks, base
+        self.space = space
+        self.hooks = hooks
+        self.base = base
         self.capture = Capture(space)
         edits = changes.edits(space.spec.repo, base, space.commit)
         self._undone = [edit for edit in edits if edit.path in undone]
@@ -84,7 +86,10 @@ class Committing:
         return attempt if attempt.failed or message is None else self._on_the_message(attempt, message)
 
     def _stage(self) -> Ran:
-        hooks, given, spec, undone = self.hooks, self._given, self.space.spec, self._undone
+        hooks = self.hooks
+        given = self._given
+        spec = self.space.spec
+        undone = self._undone
         (given / "added").write_bytes(listing(edit.path for edit in undone if edit.old_mode == ABSENT))
         (given / "edited").write_bytes(listing(edit.path for edit in undone if edit.old_mode != ABSENT))
         (given / "changed").write_bytes(listing(self._files))
@@ -106,10 +111,13 @@ class Committing:
     def _before_the_commit(self, attempt: Attempt, unrelated: Collection[str] | None) -> Attempt:
         """As a person would: where a hook mends the files and refuses, they are staged and it is asked again."""
         self.capture.begin()
-        tries, staged = 0, self._staged_tree()
+        tries = 0
+        staged = self._staged_tree()
         while True:
-            ran, tries = self._shell(f"git hook run --ignore-missing {PRE_COMMIT}"), tries + 1
-            before, staged = staged, self._staged_tree()
+            ran = self._shell(f"git hook run --ignore-missing {PRE_COMMIT}")
+            tries = tries + 1
+            before = staged
+            staged = self._staged_tree()
             if ran.code in (0, None) or staged == before or tries == MOST_TRIES:
                 break
         known = {*self._files, *self._deleted}

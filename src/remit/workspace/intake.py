@@ -21,7 +21,8 @@ MOST_BYTES = 200 * 2**20
 
 def store(snapshots: Snapshots, edits: Sequence[Edit]) -> Stored:
     """The checkout's commit with these edits. Raises Unusable."""
-    space, repo = snapshots.workspace, snapshots.workspace.spec.repo
+    space = snapshots.workspace
+    repo = snapshots.workspace.spec.repo
     edits = [edit for edit in edits if not _is_a_copy(space, edit.path)]
     if not edits:
         return Stored(repo.tree_of(space.commit))
@@ -73,7 +74,9 @@ def _write_out(snapshots: Snapshots, place: Scratch, edits: Sequence[Edit]) -> l
     snapshots.write_out(written, place.files)
     untouched = set()
     for edit in old:
-        (mode, blob), file, original = tracked[edit.path], place.files / edit.path, checked_out[edit.path]
+        (mode, blob) = tracked[edit.path]
+        file = place.files / edit.path
+        original = checked_out[edit.path]
         if edit.old_blob != blob and lines.is_file(edit.old_mode):
             _take_out_the_setups_edits(snapshots.blob(edit.old_blob), original, file)
         if edit.old_mode == edit.new_mode:
@@ -113,7 +116,8 @@ def _links_that_leave(space: Workspace, place: Scratch, edits: Sequence[Edit]) -
     new = {edit.path: str((place.files / edit.path).readlink()) for edit in edits if edit.new_mode == SYMLINK}
     if not new:
         return {}
-    old, edited = links.of(space.spec.repo, space.commit), {edit.path for edit in edits}
+    old = links.of(space.spec.repo, space.commit)
+    edited = {edit.path for edit in edits}
     moved = {target for path, target in old.items() if path in edited and target.startswith("/")}
     every = {path: target for path, target in old.items() if path not in edited} | new
     refused = {}
@@ -156,7 +160,7 @@ def _copies_of_secrets(space: Workspace, place: Scratch, edits: Sequence[Edit]) 
 
 def _gains_most_of_one(secrets: Sequence[bytes], old: bytes, new: bytes) -> bool:
     gained = _telling_lines(new) - _telling_lines(old)
-    return new in secrets or any(2 * len(its & gained) > len(its) for its in map(_telling_lines, secrets))
+    return new in secrets or any(2 * len(telling & gained) > len(telling) for telling in map(_telling_lines, secrets))
 
 
 def _telling_lines(content: bytes) -> set[bytes]:

@@ -47,7 +47,8 @@ def ignored_files(snapshots: Snapshots, planned: Sequence[str], tree: str) -> li
     new_rules = tuple(line for path in added if is_rules[path] for line in added[path].values())
     text = "\n".join(line for path in added if not is_rules[path] for line in added[path].values())
 
-    stored, folders = repo.files(tree), (f"{paths.tidy(path)}/" for path in planned)
+    stored = repo.files(tree)
+    folders = (f"{paths.tidy(path)}/" for path in planned)
     empty_planned_folders = tuple(folder for folder in folders if not any(path.startswith(folder) for path in stored))
 
     def looks_like_work(path: str) -> bool:

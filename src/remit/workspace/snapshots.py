@@ -81,7 +81,8 @@ class Snapshots:
 
     @property
     def _empty_submodules(self) -> list[str]:
-        repo, has_any = self.workspace.spec.repo, bool(self.submodules)
+        repo = self.workspace.spec.repo
+        has_any = bool(self.submodules)
         is_declared = has_any and repo.read(self.workspace.commit, ".gitmodules") is not None
         return [path for path in self.submodules if not (is_declared and extras.is_initialised(repo, path))]
 
@@ -107,7 +108,8 @@ class Snapshots:
 
     def run(self, step: str, paths: Collection[str] = ()) -> None:
         """One of the functions of `snapshots.sh`. It leaves its results in files, for `text` and `listed`."""
-        workspace, spec = self.workspace, self.workspace.spec
+        workspace = self.workspace
+        spec = self.workspace.spec
         self._prepare()
         self._borrow_from(workspace.objects.target)
         (self.folder / "asked").write_bytes(listing(paths))

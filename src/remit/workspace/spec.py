@@ -9,7 +9,7 @@ from typing import Any
 
 from remit.errors import Refusal
 from remit.git import checkout, extras
-from remit.git.branches import Branches
+from remit.git.branches import Branches, Tag, tags
 from remit.git.configuration import Configuration
 from remit.git.hooks import Hooks
 from remit.git.repo import GitError, Repo
@@ -56,7 +56,7 @@ class WorkspaceSpec:
         self, cancelled: Callable[[], bool], pin: Callable[[str], None], on_refusal: Callable[[str], None]
     ) -> "WorkspaceSpec":
         """The same spec for another job, with all that has been found out about it."""
-        _ = self.mounts, self.environment, self.likeness, self.tool_settings, self.copies, self.reach()
+        _ = self.mounts, self.environment, self.likeness, self.tags, self.tool_settings, self.copies, self.reach()
         return self.but(cancelled=cancelled, pin=pin, on_refusal=on_refusal)
 
     def but(self, **changes: Any) -> "WorkspaceSpec":
@@ -115,9 +115,9 @@ class WorkspaceSpec:
     def copies(self) -> list[Path]:
         """Untracked files that each checkout gets."""
         made = [
-            f"/{join(one.folder.path, name)}".replace("/./", "/")
-            for one in self.projects
-            for name in one.toolchain.generated(one.folder)
+            f"/{join(project.folder.path, name)}".replace("/./", "/")
+            for project in self.projects
+            for name in project.toolchain.generated(project.folder)
         ]
         patterns = (*made, *machine.VERSION_FILES)
         found = [
@@ -292,6 +292,10 @@ class WorkspaceSpec:
     @cached_property
     def hooks(self) -> Hooks:
         return Hooks(self.git)
+
+    @cached_property
+    def tags(self) -> list[Tag]:
+        return tags(self.repo)
 
     @cached_property
     def likeness(self) -> checkout.Likeness:

@@ -42,7 +42,9 @@ class Workspace:
     def __init__(self, spec: WorkspaceSpec, commit: str, folder: Path, left: slots.Label | None = None) -> None:
         self.left = left
         """Set if this is what an earlier Remit left behind. Nothing is run in it again but the capture."""
-        self.spec, self.commit, self.folder = spec, commit, folder
+        self.spec = spec
+        self.commit = commit
+        self.folder = folder
         self.checkout = folder / "checkout"
         self.root = spec.repo.root if spec.sandbox.isolates else self.checkout
         self.foreign: list[Path] = [*spec.dependency_folders, *spec.copies]
@@ -91,7 +93,7 @@ class Workspace:
             remove(self.checkout)
             create()
         self._history.show(self.commit, self.objects.source)
-        self._history.add_tags(self.checkout, self.objects.source)
+        self._history.add_tags(spec.tags, self.checkout, self.objects.source)
         if spec.settings.project.decrypt:
             self.decrypted = checkout.decrypt(spec.git, self.commit, self.checkout, spec.settings.project.decrypt)
         if (
@@ -116,7 +118,8 @@ class Workspace:
     def _furnish(self) -> None:
         spec = self.spec
         for path in self.foreign:
-            source, place = (spec.repo.root / path).resolve(), self.checkout / path
+            source = (spec.repo.root / path).resolve()
+            place = self.checkout / path
             # A tracked symbolic link on the way could lead out of the checkout.
             if place.resolve() != place or (place.exists() and not (path in spec.copies and place.is_dir())):
                 continue
@@ -166,7 +169,8 @@ class Workspace:
                 self._shared.append(Mount(file, place))
 
     def _warm(self, cache: BuildCache) -> None:
-        spec, kept = self.spec, warm.kept(self.spec.repo, cache, self.folder.parent)
+        spec = self.spec
+        kept = warm.kept(self.spec.repo, cache, self.folder.parent)
         is_built = cache.place.is_dir() and any(cache.place.iterdir())
         source = cache.place if is_built and spec.sandbox.overlays(cache.place, self.folder / "layers") else kept
         own = self.folder / cache.variable
@@ -240,7 +244,7 @@ class Workspace:
     ) -> Ran:
         """A sealed command reaches none of the owner's services, and can write to none of their folders."""
         spec = self.spec
-        owners = [replace(one, mode="read") if sealed and one.mode == "write" else one for one in spec.mounts]
+        owners = [replace(mount, mode="read") if sealed and mount.mode == "write" else mount for mount in spec.mounts]
         layered = [layer.target for layer in self._layers]
         programs = [Mount(path, path) for path in read if not any(map(path.is_relative_to, layered))]
         mounts = [
@@ -276,7 +280,8 @@ class Workspace:
         hidden += [] if spec.sandbox.isolates else [spec.repo.root]
         room = Room(tuple(mounts), tuple(hidden), self.root, network, self.folder / "layers")
         if not sealed:
-            services, may_listen = spec.settings.project.services, spec.settings.sandbox.check_network
+            services = spec.settings.project.services
+            may_listen = spec.settings.sandbox.check_network
             room = replace(room, services=services, may_listen=may_listen, on_attempt=spec.on_attempt)
         return spec.sandbox.run(room, argv, env, stdin, watch)
 
@@ -305,7 +310,8 @@ class Workspace:
         """Installs what the commit needs, and builds what its tests load."""
         if self.left:
             return None
-        preparation, seconds = self.spec.preparation(self.commit), self.spec.settings.limits.check_seconds
+        preparation = self.spec.preparation(self.commit)
+        seconds = self.spec.settings.limits.check_seconds
         if preparation.install and (ran := self._install(preparation.install, seconds)).code != 0:
             return SetupFailure(f"the setup command `{preparation.install}` failed", ran)
         run = self._download if preparation.runs_scripts else self.shell
@@ -319,7 +325,7 @@ class Workspace:
         if spec.sandbox.confines and not spec.sandbox.isolates:
             host.link_into(self.folder / "home", spec.home, spec.credentials)
         self.foreign += [
-            one.target.relative_to(self.root) for one in self._credentials if self.root in one.target.parents
+            mount.target.relative_to(self.root) for mount in self._credentials if self.root in mount.target.parents
         ]
         self._is_installing = True
         try:
@@ -354,7 +360,8 @@ class Workspace:
         return self.spec.home if usable else INSIDE / "home"
 
     def _variables(self, network: bool) -> dict[str, str]:
-        spec, isolates = self.spec, self.spec.sandbox.isolates
+        spec = self.spec
+        isolates = self.spec.sandbox.isolates
         found = machine.variables(os.environ, network) | self._cache_variables
         path = [spec.moved(folder, self.root) for folder in host.search_path(os.environ)]
         environment = self.folder / "tmp/environment" if self._has_a_new_environment else spec.environment
@@ -375,7 +382,7 @@ class Workspace:
             found["PYTHONPATH"] = os.pathsep.join(map(str, ahead))
         if "NODE_PATH" in found:
             found["NODE_PATH"] = os.pathsep.join(
-                str(spec.moved(one, self.root)) for one in host.search_path(found, "NODE_PATH")
+                str(spec.moved(folder, self.root)) for folder in host.search_path(found, "NODE_PATH")
             )
         # The owner has trusted their own repository, and mise keeps that where no checkout can see it.
         found["MISE_TRUSTED_CONFIG_PATHS"] = "/"

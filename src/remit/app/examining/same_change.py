@@ -15,7 +15,9 @@ MOST_SQUASHED = 50
 
 class Finder:
     def __init__(self, repo: Repo, notes: Mapping[str, str], keys: Sequence[Key]) -> None:
-        self._repo, self._notes, self._keys = repo, notes, keys
+        self._repo = repo
+        self._notes = notes
+        self._keys = keys
 
     @cached_property
     def _statements(self) -> dict[str, Statement]:
@@ -36,13 +38,15 @@ class Finder:
             return []
         patch = changes.fingerprint(repo, parent, commit)
         alike = [
-            one for one in self._statements.values() if one.receipt.change == change.id or one.receipt.patch == patch
+            statement
+            for statement in self._statements.values()
+            if statement.receipt.change == change.id or statement.receipt.patch == patch
         ]
         if alike:
-            return [next((one for one in alike if one.tree == change.tree), alike[0])]
+            return [next((statement for statement in alike if statement.tree == change.tree), alike[0])]
         # Nearby lines may have changed, or several commits been squashed. To tell, git needs the original commits.
         history = set(repo.git("rev-list", commit).split())
-        for last in (one for one in self._statements.values() if one.commit not in history):
+        for last in (statement for statement in self._statements.values() if statement.commit not in history):
             for series in self._series_up_to(last, history):
                 if self._gives(series, parent, change.tree, set(change.files)):
                     return series
@@ -58,7 +62,8 @@ class Finder:
             series = [before, *series]
 
     def _gives(self, series: list[Statement], parent: str, tree: str, files: set[str]) -> bool:
-        repo, base = self._repo, series[0].receipt.base
+        repo = self._repo
+        base = series[0].receipt.base
         if not (repo.has(base) and repo.has(series[-1].commit)):
             return False
         whole = changes.describe(repo, base, changes.work_commit(repo, series[-1].tree, base, "The series"))

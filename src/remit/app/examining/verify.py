@@ -116,7 +116,8 @@ def commits(
     chosen = repo.git("rev-list", "--reverse", f"{base}..{head}").split() if base else [head]
     if not chosen:
         raise Refusal(f"{typed} holds no commits.", "Give the older end first, as in: remit verify main..HEAD")
-    keys, listed = _trusted(repo, given, base), notes.listing(repo)
+    keys = _trusted(repo, given, base)
+    listed = notes.listing(repo)
     finder = same_change.Finder(repo, listed, keys)
     verified = []
     same_changes = []
@@ -129,7 +130,7 @@ def commits(
             if not (found := finder.of(commit)):
                 problems.append(f"{commit[:7]}: {invalid}")
                 continue
-            originals = tuple(VerifiedReceipt(commit=one.commit, receipt=one.receipt) for one in found)
+            originals = tuple(VerifiedReceipt(commit=original.commit, receipt=original.receipt) for original in found)
             same_changes.append(
                 SameChange(commit=commit, receipts=originals, same_tree=found[-1].tree == repo.tree_of(commit))
             )
@@ -144,7 +145,8 @@ def commits(
 
 def ledger(project: Project, given: Sequence[Path]) -> VerifiedLedger:
     """A chain can be cut short, or hashed again from some point on. The receipts hold signed hashes of it."""
-    repo, record = project.repo, project.ledger
+    repo = project.repo
+    record = project.ledger
     _take_workers_receipts(project)
     try:
         count = record.audit()

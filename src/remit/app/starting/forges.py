@@ -16,7 +16,9 @@ from remit.rules.pull_values import Issue, Remote
 from remit.rules.settings import Forge, Settings
 from remit.rules.state import Run
 
-LONGEST_ISSUE, LONGEST_COMMENT, MOST_COMMENTS = 20_000, 2000, 20
+LONGEST_ISSUE = 20_000
+LONGEST_COMMENT = 2000
+MOST_COMMENTS = 20
 
 
 def issue(project: Project, settings: Settings, typed: str, say: Say) -> Issue:
@@ -31,10 +33,11 @@ def issue(project: Project, settings: Settings, typed: str, say: Say) -> Issue:
     remote, number = locate.issue_at(project.repo, settings.forge, typed)
     _guard_the_token(project, settings, remote)
     found = locate.connect(remote, need_token=False).issue(number)
-    comments, half = found.comments, MOST_COMMENTS // 2
+    comments = found.comments
+    half = MOST_COMMENTS // 2
     kept = comments if len(comments) <= MOST_COMMENTS else (*comments[:half], *comments[-half:])
     say(Line("Issue", f"{found.title}, by {found.author}; {len(kept)} of {len(comments)} comments, read as untrusted"))
-    shortened = tuple(one.but(text=_cut(one.text, LONGEST_COMMENT)) for one in kept)
+    shortened = tuple(comment.but(text=_cut(comment.text, LONGEST_COMMENT)) for comment in kept)
     return found.but(text=_cut(found.text, LONGEST_ISSUE), comments=shortened)
 
 
@@ -83,7 +86,8 @@ def for_pull_requests(project: Project, settings: Settings, say: Say) -> tuple[R
 def require_able(remote: Remote, git: GitRemote, wishes: Forge, target: str, issue: str, about: str, say: Say) -> None:
     """What the forge would refuse once the work is paid for. `about` is all that is known of the work so far."""
     branch = branch_names.named(wishes.branch, "1.1", "a title", issue) if wishes.branch else "remit/1.1-a1b2c3"
-    tip, pushing = git.tip(target), replace(git, name=remote.for_branches)
+    tip = git.tip(target)
+    pushing = replace(git, name=remote.for_branches)
     pushing.rehearse_push(tip, f"refs/heads/{branch}-{tip[:12]}")
     if wishes.labels and not remote.is_writable:
         say(Line("Forge", f"only those who may write to {remote.web} can add labels, so there are none", "warning"))

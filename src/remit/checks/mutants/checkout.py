@@ -26,7 +26,10 @@ class SharedCheckout:
     """For one thread. If a run leaves anything behind that could fail the next, the next gets a new checkout."""
 
     def __init__(self, runner: CommandRunner, commit: str, originals: Mapping[str, bytes], deadline: float) -> None:
-        self.runner, self.commit, self.originals, self.deadline = runner, commit, originals, deadline
+        self.runner = runner
+        self.commit = commit
+        self.originals = originals
+        self.deadline = deadline
         self.notes: list[bytes] = []
         """What the last run wrote to files named `remit-*` in the folder that `$REMIT_NOTES` names."""
         self._held = ExitStack()
@@ -37,7 +40,8 @@ class SharedCheckout:
 
     def close(self) -> None:
         self._held.close()
-        self._space, self._overwritten = None, {}
+        self._space = None
+        self._overwritten = {}
 
     def test(
         self, command: str, files: Mapping[str, bytes], seconds: float, *, bail: bool = False
@@ -107,7 +111,8 @@ class SharedCheckout:
         for number, (path, text) in enumerate(wanted.items()):
             (outside / str(number)).write_bytes(text)
             os.utime(outside / str(number), (self._stamp, self._stamp))
-            source, place = shlex.quote(str(inside / str(number))), shlex.quote(f"./{path}")
+            source = shlex.quote(str(inside / str(number)))
+            place = shlex.quote(f"./{path}")
             lines.append(f"cat {source} >{place} && touch -r {source} {place} || exit 127\n")
         return "".join(lines)
 

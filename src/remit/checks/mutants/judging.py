@@ -23,7 +23,8 @@ from remit.toolchains import runners, syntax
 Fate = Literal["killed", "survived", "survived all", "invalid", "not run"]
 """A mutant that only `survived` has not met the whole suite."""
 
-_SLOWDOWN, _GRACE_SECONDS = 3, 5
+_SLOWDOWN = 3
+_GRACE_SECONDS = 5
 _CHEAP_SHARE = 0.1
 """Of the budget: the longest run of the whole suite that each survivor may cost."""
 _TRACING_SHARE = 0.3
@@ -116,7 +117,8 @@ class Jury:
 
     def _try(self, checkout: SharedCheckout, mutant: Mutant, round: Round, tests: frozenset[str] | None) -> Fate:
         """With only these tests, if they are known and can be run by themselves."""
-        files, unmutated = {mutant.path: mutant.text.encode()}, round.unmutated
+        files = {mutant.path: mutant.text.encode()}
+        unmutated = round.unmutated
         if tests is not None and not tests:
             return "survived"
         if tests and (command := self.command_for(sorted(tests))):
@@ -144,7 +146,8 @@ class Jury:
 
 def jury(subject: Subject, suite: Suite, mutants: Sequence[Mutant], checkout: SharedCheckout) -> Jury | None:
     """None if the suite's results at the head are no ground for comparison."""
-    runner, head = subject.runner, subject.change.head
+    runner = subject.runner
+    head = subject.change.head
     sources = list(checkout.originals)
     whole = runner.test(head, suite.test)
     if not _usable(whole) or _judges_form(whole, checkout):
@@ -158,7 +161,8 @@ def jury(subject: Subject, suite: Suite, mutants: Sequence[Mutant], checkout: Sh
     if nearest is None and (few := checkout.test(command, {}, _limit(whole))) and _usable(few):
         nearest = Round(few, {})
     if nearest:
-        found.nearest, found.nearest_files = nearest, tuple(files)
+        found.nearest = nearest
+        found.nearest_files = tuple(files)
     return found
 
 

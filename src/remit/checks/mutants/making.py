@@ -83,7 +83,8 @@ def of_lines(path: str, text: str, lines: Collection[int]) -> list[Mutant] | Non
     by_line: dict[int, list[Mutant]] = {}
     for node in _walk(root, sorted(lines), python):
         for target, replacement in _edits(node, python):
-            start, end = target.range().start, target.range().end
+            start = target.range().start
+            end = target.range().end
             if start.line == end.line and (line := start.line + 1) in lines:
                 by_line.setdefault(line, []).append(Mutant(path, line, start.index, end.index, replacement, text))
     # Scattered, so that a short budget does not all go to the top of the file.
@@ -99,7 +100,8 @@ def _walk(root: "SgNode", lines: list[int], python: bool) -> Iterator["SgNode"]:
     waiting = [root]
     while waiting:
         node = waiting.pop()
-        kind, place = node.kind(), node.range()
+        kind = node.kind()
+        place = node.range()
         first = bisect_left(lines, place.start.line + 1)
         if kind in _NOT_LOGIC or first == len(lines) or lines[first] > place.end.line + 1:
             continue

@@ -46,7 +46,9 @@ def fetch_head(context: Context) -> str | None:
 
 def pushed(context: Context, head: str | None) -> list[ItemFact]:
     """A person's commits, together with whatever Remit has not pushed yet."""
-    item, repo, change = context.item, context.repo, context.change
+    item = context.item
+    repo = context.repo
+    change = context.change
     if head is None or head == item.remote_head:
         return []
     if context.fleet:
@@ -57,7 +59,8 @@ def pushed(context: Context, head: str | None) -> list[ItemFact]:
     last = next((commit for commit in line if commit in ours), item.remote_head or change.base)
     if last == head:
         return []
-    tree, bases = repo.tree_of(head), [head]
+    tree = repo.tree_of(head)
+    bases = [head]
     conflicts: tuple[str, ...] = ()
     if not (item.pull and change.id == item.pull.vouched):
         unpushed = changes.work_commit(repo, change.tree, last, "Not pushed yet")
@@ -70,8 +73,10 @@ def pushed(context: Context, head: str | None) -> list[ItemFact]:
 
 
 def _merged(context: Context, pull: Pull) -> Merged:
-    repo, item = context.repo, context.item
-    tip, target = context.tip(), context.run.started.target
+    repo = context.repo
+    item = context.item
+    tip = context.tip()
+    target = context.run.started.target
     pull_ref = KINDS[context.forge.remote.kind].pull_ref.format(number=pull.number)
     head = context.remote.fetch(pull_ref, f"refs/remit/pulls/{item.id}") or pull.head
     commit = pull.merge_commit and repo.commit_at(pull.merge_commit)

@@ -11,11 +11,13 @@ from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import CiJob, FailedJob
 from remit.rules.steps import step
 
-MOST_LOGS, LONGEST_LOG = 5, 8000
+MOST_LOGS = 5
+LONGEST_LOG = 8000
 
 
 def obstacle(context: Context, known: PullRequest, pull: Pull) -> str | None:
-    item, target = context.item, context.run.started.target
+    item = context.item
+    target = context.run.started.target
     if pull.base_branch != target:
         return f"now goes into {pull.base_branch}, and was tested for {target}; set that back"
     if pull.draft:

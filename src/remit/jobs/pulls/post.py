@@ -8,12 +8,17 @@ from remit.rules.steps import step
 
 
 def post(context: Context) -> list[ItemFact]:
-    item, forge = context.item, context.forge
+    item = context.item
+    forge = context.forge
     assert item.pull
-    number, due, me = item.pull.number, pull_texts.of(item, step(item)), forge.me()
+    number = item.pull.number
+    due = pull_texts.of(item, step(item))
+    me = forge.me()
     if forge.remote.is_writable:
         forge.set_status(due.head, due.status, due.headline)
-    own = {_mark(one.text): one for one in forge.comments(number) if one.author in (me, item.pull.author)}
+    own = {
+        _mark(comment.text): comment for comment in forge.comments(number) if comment.author in (me, item.pull.author)
+    }
     if (present := own.get(_mark(due.evidence))) is None:
         forge.comment(number, due.evidence)
     elif present.text.split() != due.evidence.split():

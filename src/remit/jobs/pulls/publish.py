@@ -20,10 +20,14 @@ MOST_AUTHORS = 2
 
 
 def publish(context: Context) -> list[ItemFact]:
-    item, change, forge, target = context.item, context.change, context.forge, context.run.started.target
+    item = context.item
+    change = context.change
+    forge = context.forge
+    target = context.run.started.target
     if (template := context.run.settings.forge.branch) and not (item.named_branch or item.pull):
         return [BranchNamed(item=item.id, branch=_free_branch(context, template))]
-    known, head = item.pull, events.fetch_head(context)
+    known = item.pull
+    head = events.fetch_head(context)
     pull = _existing(context)
     if known and pull and pull.state != "open":
         return events.of(context, pull)
@@ -85,7 +89,8 @@ def title(context: Context) -> str:
 
 def _description(context: Context) -> str:
     """The template is the base's, since the change's own would be an agent's text."""
-    repo, base = context.repo, context.change.base
+    repo = context.repo
+    base = context.change.base
     files = {path.casefold(): path for path in repo.files(base)}
     places = (place.casefold() for place in KINDS[context.forge.remote.kind].templates)
     template = next((repo.read(base, files[place]) for place in places if place in files), None)
@@ -94,7 +99,8 @@ def _description(context: Context) -> str:
 
 def _free_branch(context: Context, template: str) -> str:
     """A branch that is there already holds someone else's work, and one that had a pull request is spent."""
-    item, run = context.item, context.run
+    item = context.item
+    run = context.run
     name = branch_names.named(template, item.id, item.plan.title, run.options.issue.name if run.options.issue else "")
     with context.journal.reading() as state:
         named = {other.named_branch for each in state.values() for other in each.items.values()}
@@ -107,17 +113,20 @@ def _free_branch(context: Context, template: str) -> str:
 
 def _existing(context: Context) -> Pull | None:
     """Looking first is what keeps a crash from opening a second one."""
-    item, forge = context.item, context.forge
+    item = context.item
+    forge = context.forge
     pull = forge.pull(item.pull.number) if item.pull else None
     if pull and not (pull.state == "closed" and item.pull and item.pull.may_replace):
         return pull
     found = forge.pulls_from(item.remote_branch, context.run.started.target)
-    return next((one for one in found if pull is None or one.number > pull.number), None)
+    return next((opened for opened in found if pull is None or opened.number > pull.number), None)
 
 
 def _commit(context: Context, head: str | None) -> str:
     """On top of what is there, with a newer base as a second parent."""
-    repo, change, pull = context.repo, context.change, context.item.pull
+    repo = context.repo
+    change = context.change
+    pull = context.item.pull
     merges = head is not None and not repo.contains(head, change.base)
     if head and repo.tree_of(head) == change.tree and not merges:
         return head
@@ -136,7 +145,8 @@ def _commit(context: Context, head: str | None) -> str:
 
 def _ask_for_reviews(context: Context, pull: Pull) -> tuple[str, ...]:
     """CODEOWNERS as the base has it, else recent authors. A pull request is worth having without either."""
-    forge, change = context.forge, context.change
+    forge = context.forge
+    change = context.change
 
     def others(names: list[str]) -> list[str]:
         return [name for name in names if name.casefold() != pull.author.casefold()]

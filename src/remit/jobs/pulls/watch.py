@@ -25,7 +25,8 @@ class _Standing(NamedTuple):
 
 
 def watch(context: Context) -> list[ItemFact]:
-    item, known = context.item, context.item.pull
+    item = context.item
+    known = context.item.pull
     assert known
     try:
         found = _after_the_merge(context, known) if item.landed else _look(context, known)
@@ -40,15 +41,30 @@ def watch(context: Context) -> list[ItemFact]:
 
 
 def _look(context: Context, known: PullRequest) -> list[ItemFact]:
-    item, forge, settings, now = context.item, context.forge, context.run.settings.forge, time.time()
+    item = context.item
+    forge = context.forge
+    settings = context.run.settings.forge
+    now = time.time()
     pull = forge.pull(known.number)
     if happened := events.of(context, pull):
         return happened
-    me, ci, verdicts = forge.me(), forge.ci(known.head), forge.verdicts(known.number, known.same_change)
+    me = forge.me()
+    ci = forge.ci(known.head)
+    verdicts = forge.verdicts(known.number, known.same_change)
     comments = forge.comments(known.number)
-    said = [one for one in comments if not (one.author in (me, known.author) and one.text.startswith(pull_texts.MARK))]
-    trusted = {name for name in (*verdicts, *(one.author for one in said)) if pulls.is_trusted(name, me, settings)}
-    new = [one for one in said if one.author in trusted and one.id not in known.known and one.text.strip()]
+    said = [
+        comment
+        for comment in comments
+        if not (comment.author in (me, known.author) and comment.text.startswith(pull_texts.MARK))
+    ]
+    trusted = {
+        name for name in (*verdicts, *(comment.author for comment in said)) if pulls.is_trusted(name, me, settings)
+    }
+    new = [
+        comment
+        for comment in said
+        if comment.author in trusted and comment.id not in known.known and comment.text.strip()
+    ]
     # A bot's or a stranger's chatter does not keep a pull request fresh.
     state = (known.head, [(job.name, job.state) for job in ci], sorted(verdicts.items()), len(known.known) + len(new))
     activity = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
@@ -62,7 +78,7 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
         activity=activity,
         ci=tuple(ci),
         comments=tuple(map(_shortened, new)),
-        strangers=tuple(sorted({one.author for one in said} - trusted)),
+        strangers=tuple(sorted({comment.author for comment in said} - trusted)),
         waits_for=standing.waits_for,
         is_queued=standing.is_queued,
         stale=activity == known.activity and now > known.active_at + settings.stale_days * DAY,
@@ -71,7 +87,8 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
 
 
 def _missing_ci(context: Context, known: PullRequest, ci: list[CiJob]) -> str | None:
-    forge, target = context.forge, context.run.started.target
+    forge = context.forge
+    target = context.run.started.target
     expected = expected_ci.of(context.repo, context.change.tree, forge.remote.kind, target)
     # The change may have removed the files that say so.
     before = expected_ci.of(context.repo, context.change.base, forge.remote.kind, target)
@@ -118,7 +135,9 @@ def _work_for_the_builder(
     context: Context, known: PullRequest, pull: Pull, ci: list[CiJob], *, ready: bool
 ) -> list[ItemFact]:
     """Or only for the checks: before a merge, the change is tested on the target's newest tip."""
-    forge, change, failed = context.forge, context.change, set(pulls.names(ci, "failure"))
+    forge = context.forge
+    change = context.change
+    failed = set(pulls.names(ci, "failure"))
     if failed and known.head not in known.ci_tried and (own := pulls.own_failures(ci, forge.ci(known.base))):
         return [CiFailed(item=context.item.id, jobs=merging.logs_of(context, own))]
     if not (ready or failed or pull.behind or pull.mergeable is False):
@@ -135,7 +154,10 @@ def _work_for_the_builder(
 
 
 def _after_the_merge(context: Context, known: PullRequest) -> list[ItemFact]:
-    item, forge, settings, now = context.item, context.forge, context.run.settings.forge, time.time()
+    item = context.item
+    forge = context.forge
+    settings = context.run.settings.forge
+    now = time.time()
     assert item.landed
     ci = forge.ci(item.landed.commit)
     before = forge.ci(context.change.base) if pulls.names(ci, "failure") else []

@@ -8,7 +8,8 @@ from remit.rules.values import Failure
 
 
 def require_leave_to_change_them(context: Context) -> None:
-    item, run = context.item, context.run
+    item = context.item
+    run = context.run
     if (
         not run.remote
         or item.change

@@ -45,7 +45,8 @@ def _rebased(item: Item, fact: facts.Rebased) -> None:
     same = bool(item.change and fact.change and item.change.id == fact.change.id) and not fact.conflicts
     item.landing = None
     if fact.keeps_verdicts and item.candidate and fact.change:
-        same, item.candidate.change = True, fact.change
+        same = True
+        item.candidate.change = fact.change
     if not same:
         work.close_round(item)
     if item.candidate:
@@ -57,7 +58,8 @@ def _rebased(item: Item, fact: facts.Rebased) -> None:
 
 
 def _landed(item: Item, fact: facts.Landed) -> None:
-    item.landing, item.hold = Landed(fact.commit, item.configured, _receipt(fact)), None
+    item.landing = Landed(fact.commit, item.configured, _receipt(fact))
+    item.hold = None
     item.running.clear()
     for inquiry in item.open_inquiries:
         inquiry.moot = True

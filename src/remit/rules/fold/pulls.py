@@ -25,14 +25,17 @@ def apply(item: Item, fact: facts.PullFact, at: float) -> None:
         case facts.Observed():
             _observed(item, pull, fact, at)
         case facts.CiFailed():
-            pull.red, pull.ci_fixes = fact.jobs, pull.ci_fixes + 1
+            pull.red = fact.jobs
+            pull.ci_fixes = pull.ci_fixes + 1
             pull.red_in_the_queue = fact.in_the_queue
             if fact.in_the_queue:
-                pull.queued_head, pull.was_ejected = None, True
+                pull.queued_head = None
+                pull.was_ejected = True
             else:
                 pull.ci_tried.add(pull.head)
             where = "CI failed in the merge queue" if fact.in_the_queue else "the pull request's CI failed"
-            item.builds.owed, item.builds.failed = where, 0
+            item.builds.owed = where
+            item.builds.failed = 0
         case facts.Dequeued():
             pull.queued_head = None
         case facts.Shepherded():
@@ -52,18 +55,30 @@ def _published(item: Item, fact: facts.Published, at: float) -> None:
         first_builds = item.pull.first_builds if item.pull else len(item.builds.replies)
         item.pull = PullRequest(fact.number, fact.url, fact.commit, at, at, first_builds, fact.author)
     pull = item.pull
-    pull.may_replace, pull.amendments, item.remote_head = False, len(item.amendments), fact.commit
+    pull.may_replace = False
+    pull.amendments = len(item.amendments)
+    item.remote_head = fact.commit
     changed = pull.vouched != fact.change.id
     pull.same_change = [*([] if changed and pull.head != fact.commit else pull.same_change), fact.commit]
     said = f"This is changed in {fact.commit}." if changed else "The builder looked at this, and changed nothing."
     pull.replies += [(comment, said) for comment, _ in pull.fixes]
     if pull.head != fact.commit:
-        pull.head, pull.pushed_at, pull.active_at, pull.seen = fact.commit, at, at, None
-    pull.vouched, pull.base, pull.files = fact.change.id, fact.change.base, fact.change.files
-    pull.evidence, pull.fixes, pull.red, pull.must_update, pull.fenced = fact.evidence, [], (), False, False
+        pull.head = fact.commit
+        pull.pushed_at = at
+        pull.active_at = at
+        pull.seen = None
+    pull.vouched = fact.change.id
+    pull.base = fact.change.base
+    pull.files = fact.change.files
+    pull.evidence = fact.evidence
+    pull.fixes = []
+    pull.red = ()
+    pull.must_update = False
+    pull.fenced = False
     # What follows is a new task, with its own rounds. Meanwhile others may take the item's paths.
     work.close_round(item)
-    item.rounds.blocked, item.holding_since = 0, None
+    item.rounds.blocked = 0
+    item.holding_since = None
     if not item.landed:
         item.landing = None
 
@@ -80,18 +95,26 @@ def _merged(item: Item, pull: PullRequest, fact: facts.Merged, at: float) -> Non
         work.treat_as_any_change(item)
     work.close_round(item)
     work.move(item, fact.change, item.candidate.origin if item.candidate else BySeat(None))
-    pull.merged, pull.pushed_at, pull.fixes = fact.commit, at, []
+    pull.merged = fact.commit
+    pull.pushed_at = at
+    pull.fixes = []
     # It is on the target now, so it is judged whatever the owner had in mind for it.
-    item.hold, item.builds.owed, item.rethinks.size_was_seen = None, None, True
-    item.rethinks.due, pull.closed, pull.queued_head = None, False, None
+    item.hold = None
+    item.builds.owed = None
+    item.rethinks.size_was_seen = True
+    item.rethinks.due = None
+    pull.closed = False
+    pull.queued_head = None
     for inquiry in item.open_inquiries:
         inquiry.moot = True
 
 
 def _observed(item: Item, pull: PullRequest, fact: facts.Observed, at: float) -> None:
     if fact.activity != pull.activity:
-        pull.activity, pull.active_at = fact.activity, at
-    pull.seen, pull.closed = fact, fact.closed
+        pull.activity = fact.activity
+        pull.active_at = at
+    pull.seen = fact
+    pull.closed = fact.closed
     pull.unanswered += fact.comments
     pull.known |= {comment.id: comment for comment in fact.comments}
     if fact.is_queued:
@@ -119,7 +142,8 @@ def _shepherded(item: Item, pull: PullRequest, fact: facts.Shepherded) -> None:
 def _fix(item: Item, pull: PullRequest, comment: Comment, what: str) -> None:
     pull.fixes.append((comment, what))
     item.amendments.append(f"{comment.author} asked in the pull request for this: {what}")
-    item.builds.owed, item.builds.failed = "a reviewer asks for a change", 0
+    item.builds.owed = "a reviewer asks for a change"
+    item.builds.failed = 0
 
 
 def answered(item: Item, inquiry: Inquiry, fact: facts.Answered) -> None:
@@ -136,10 +160,16 @@ def pushed(item: Item, commit: str, at: float) -> None:
     item.remote_head = commit
     if pull := item.pull:
         pull.same_change = [commit]
-        pull.head, pull.vouched, pull.seen, pull.pushed_at, pull.active_at = commit, None, None, at, at
+        pull.head = commit
+        pull.vouched = None
+        pull.seen = None
+        pull.pushed_at = at
+        pull.active_at = at
 
 
 def retried(item: Item) -> None:
     """After a close, the next push goes to the same pull request if it is open again, and else to a new one."""
     if item.pull and item.pull.closed:
-        item.pull.closed, item.pull.must_update, item.pull.may_replace = False, True, True
+        item.pull.closed = False
+        item.pull.must_update = True
+        item.pull.may_replace = True
