@@ -300,9 +300,9 @@ class Gitea:
             # Logs expire, and not every version serves them.
             with suppress(Denied, KeyError):
                 for run in self._list("/actions/runs", "workflow_runs", head_sha=job.id):
-                    for listed in self._list(f"/actions/runs/{run['id']}/jobs", "jobs"):
-                        if urlsplit(listed["html_url"]).path == urlsplit(job.url).path:
-                            return self._api.tail(f"{self._repo}/actions/jobs/{listed['id']}/logs", 200_000)
+                    for of_the_run in self._list(f"/actions/runs/{run['id']}/jobs", "jobs"):
+                        if urlsplit(of_the_run["html_url"]).path == urlsplit(job.url).path:
+                            return self._api.tail(f"{self._repo}/actions/jobs/{of_the_run['id']}/logs", 200_000)
         return job.description
 
     def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:
