@@ -1,4 +1,7 @@
-"""The configuration, as a run freezes it."""
+"""The configuration, as a run freezes it.
+
+The string under each key is its row in docs/configuration.md. After a change, run scripts/reference.py.
+"""
 
 import re
 from typing import Annotated, Literal, Self
@@ -66,31 +69,45 @@ ForFiles = Annotated[Command, AfterValidator(_takes_files)]
 
 class Suite(Section):
     test: Command
+    """The suite's command."""
     test_files: ForFiles | None = None
+    """The same for chosen `{files}`."""
     paths: Texts = ()
-    """What the suite tests. Empty means everything."""
+    """What it tests. Empty means everything."""
 
 
 class Project(Section):
     test: Command | None = None
+    """The test command, by default [detected](projects.md). `""` means none."""
     test_files: ForFiles | None = None
+    """The command for chosen test files, with `{files}` for their names. Derived where possible."""
     suites: tuple[Suite, ...] = ()
+    """[Test commands by path](#large-projects)."""
+    # None until it has been detected.
     lint: Annotated[tuple[Command, ...], BeforeValidator(_one_or_many)] | None = None
-    """None until it has been detected."""
+    """More commands that must pass, by default detected. `[]` means none."""
     setup: Command | None = None
+    """Prepares each checkout, by default detected. It [reaches your registries](sandbox.md#the-network)."""
     preview: Command | None = None
+    """A command that writes screenshots into `$REMIT_PREVIEW`."""
     preview_paths: Texts = ()
+    """The paths that call for screenshots."""
     copied: Texts = Field(default=(), alias="copy")
+    """Ignored files or globs that a checkout needs. They never land."""
     decrypt: Texts = ()
-    """Files under a git filter that checkouts get as the owner has them, and not as git stores them."""
+    """Paths that seats and tests get [decrypted](commits.md#filters)."""
     hooks: bool = True
+    """Whether your [commit hooks](commits.md#hooks) run."""
     sign_off: bool = False
+    """Adds your `Signed-off-by` line to commits."""
     env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
+    """Variables for tests and seats."""
     services: Annotated[tuple[Port, ...], BeforeValidator(_one_or_many)] = ()
+    """Ports of your loopback that checks and seats may reach."""
     withhold: Annotated[
         tuple[Annotated[str, BeforeValidator(_scalar_as_text)], ...], BeforeValidator(_one_or_many)
     ] = ()
-    """What the owner's tests have, and those in a checkout must do without."""
+    """[What some tests need](projects.md#when-a-test-needs-more) and must go without."""
 
     model_config = ConfigDict(serialize_by_alias=True)
 
@@ -111,12 +128,17 @@ class Prices(Section):
 class Agent(Section):
     kind: Literal["claude", "codex", "acp", "command"]
     preset: Literal["gemini", "opencode"] | None = None
+    """Needs `kind = "acp"`."""
     model: str | None = None
+    """By default, the program's own."""
     effort: str | None = None
+    """By default, the program's own."""
     command: tuple[str, ...] = ()
-    """The program and its arguments. For `claude`, `codex` and a preset it replaces the one on PATH."""
+    """The program and its arguments, as a list. It replaces the one on `PATH`."""
     pass_env: Texts = ()
+    """Variables that it gets beside its login."""
     prices: Prices | None = None
+    """Dollars per million tokens, if it reports no cost: `input`, `output`, optionally `cache_read`, `cache_write`."""
 
     @model_validator(mode="after")
     def _has_a_program(self) -> Self:
@@ -131,11 +153,17 @@ class McpServer(Section):
     """A program that runs inside a seat's sandbox, or a server that the seat may reach."""
 
     roles: Annotated[Texts, Field(min_length=1)]
+    """The roles that get this server."""
     command: tuple[str, ...] = ()
+    """A program and its arguments, as a list."""
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
+    """A server's address, in place of `command`."""
     env: dict[Variable, Annotated[str, BeforeValidator(_scalar_as_text)]] = {}
+    """The program's variables."""
     pass_env: Texts = ()
+    """Variables that it gets from your environment."""
     allow_domains: Texts = ()
+    """The hosts that it needs."""
 
     @model_validator(mode="after")
     def _is_one_or_the_other(self) -> Self:
@@ -154,24 +182,42 @@ class McpServer(Section):
 
 class Limits(Section):
     seats: int = Field(default=4, ge=1, le=64)
+    """Agents at once."""
     checks: int = Field(default=2, ge=1, le=64)
+    """Test runs at once, also in the merge queue."""
     seat_seconds: Seconds = 2700
+    """Time for one seat."""
     idle_seconds: Seconds = 600
+    """How long a seat may be silent outside a tool call."""
     check_seconds: Seconds = 1800
+    """Time for one test, lint, setup or acceptance command."""
     probe_seconds: Seconds = 120
+    """Time for one probe."""
     mutant_seconds: float = Field(default=120, ge=0)
+    """Time for a change's `mutants`. 0 turns them off."""
     behaviour_seconds: float = Field(default=30, ge=0, le=86400)
+    """Time for `behaviour`. 0 turns it off."""
+    # A run from before there was a default has None, and no limit.
     budget_usd: Budget | None = "auto"
-    """A run from before there was a default has None, and no limit."""
+    """Dollars per run, or `"none"`. `"auto"` is $10 per planned item, and at least $20."""
     budget_tokens: int | None = Field(default=None, gt=0)
+    """Tokens per run."""
     budget_seconds: float | None = Field(default=None, gt=0)
+    """Seconds per run, added up over seats."""
     seat_usd: float | None = Field(default=None, gt=0)
+    """Dollars per seat."""
     seat_tokens: int | None = Field(default=None, gt=0)
+    """Tokens per seat."""
     memory_mb: int | None = Field(default=None, gt=0)
+    """Memory [per sandbox](sandbox.md#limits), by default half of RAM."""
     processes: int = Field(default=4096, gt=0)
+    """Processes per sandbox."""
     disk_mb: int | None = Field(default=None, gt=0)
+    """Writes per sandbox, by default half of the free disk, from 1 to 50 GB."""
     researchers: int = Field(default=2, ge=2, le=8)
+    """Researchers per research or design item."""
     continue_builders: bool = True
+    """Whether a builder [keeps its conversation](agents.md#saving-tokens) for a fix."""
 
     @field_validator("*", mode="before")
     @classmethod
@@ -188,80 +234,120 @@ class Limits(Section):
 
 class Sandbox(Section):
     kind: Literal["auto", "bubblewrap", "srt", "none"] = "auto"
+    """It never falls back to none by itself."""
     read: Texts = ()
+    """More readable paths. The ledger and other seats stay hidden."""
     write: Texts = ()
+    """More writable paths."""
     check_network: bool = False
+    """Gives checks and probes the network."""
     allow_domains: Texts | None = None
+    """[More hosts](sandbox.md#the-network) for seats and `setup`."""
 
 
 class Tiers(Section):
     light_files: int = Field(default=1, ge=0)
+    """The most source files in a light change."""
     standard_files: int = Field(default=3, ge=0)
+    """The most in a standard change."""
     risky: Texts = ()
+    """More `.gitignore` patterns that make a change full."""
     quick: bool = False
+    """Makes every run `--quick`."""
 
 
 class Destructive(Section):
     dry_run: Command | None = None
+    """A command that must pass before you [confirm](checks.md#destructive)."""
     backup_check: Command | None = None
+    """A second such command."""
     files: int = Field(default=20, ge=1)
+    """How many deleted files count as bulk."""
     lines: int = Field(default=2000, ge=1)
+    """How many deleted lines do."""
     paths: Texts = ()
+    """Changes here always need your confirmation."""
 
 
 class Learning(Section):
     retros: bool = True
+    """If false, only `remit retro` starts a [retrospective](learning.md#retrospectives)."""
     clean_runs: int = Field(default=10, ge=0)
-    """How many runs without a retrospective call for one. 0 means never."""
+    """So many runs without one get one. 0 means never."""
 
 
 class Forge(Section):
     remote: str | None = None
+    """The git remote that gets [pull requests](pull-requests.md): by default the branch's, or `origin`."""
     fork: str | None = None
+    """The git remote that gets the branches, by default found."""
     kind: ForgeKind | None = None
+    """By default, Remit asks the host."""
     api: str | None = None
+    """The API's root, such as `https://git.example.org/api/v4`."""
     branch: Annotated[str, AfterValidator(branch_names.checked)] | None = None
+    """A [pattern for branch names](pull-requests.md#fitting-your-teams-habits)."""
     draft: bool = False
+    """Opens pull requests as drafts."""
     labels: Texts = ()
+    """Labels for pull requests."""
     issue_command: Command | None = None
+    """Prints a ticket of another tracker."""
     trusted: Texts = ()
+    """Whose comments may cause work, beside the token's account if that is no bot."""
     merge: bool = False
+    """Whether Remit merges."""
     merge_method: MergeMethod = "squash"
     approvals: int = Field(default=0, ge=0)
+    """How many trusted people must first approve the present change."""
     poll_seconds: Seconds = 30
+    """Time between looks at the forge."""
     ci_seconds: float = Field(default=120, ge=0)
-    """How long after a push CI may take to show up."""
+    """How long CI may take to appear after a push or merge."""
     needs_ci: bool | None = None
-    """Whether a merge waits for CI that has not shown up. By default it does if the repository seems to have any."""
+    """Whether a merge [waits for missing CI](pull-requests.md#merging). By default it does if there seems to be CI."""
     stale_days: float = Field(default=3, gt=0)
+    """Days without news before Remit says so."""
     watch_seconds: float | None = Field(default=None, ge=0)
+    """Time without news before Remit exits."""
 
 
 class Workers(Section):
     database: str | None = None
+    """The Postgres URL that [workers](workers.md) share."""
     remote: str = "origin"
+    """The git remote that they share."""
     lease_seconds: float = Field(default=60, ge=2, le=3600)
+    """Silence after which a worker counts as dead."""
 
 
 class Gate(Section):
     paths: Texts = ()
+    """What [your gate](#your-own-roles-and-teams) reviews."""
     charter: str = ""
-    """As written, or filled in from `.remit/charters/NAME.md`."""
+    """Its instructions, by default `.remit/charters/NAME.md`."""
 
 
 class Team(Section):
     paths: Annotated[Texts, Field(min_length=1)]
+    """What the team owns."""
     supervisor: RoleName
+    """The role that plans there."""
     charter: str = ""
+    """The supervisor's instructions."""
     gates: Texts = ()
+    """The team's gates."""
 
 
 class Settings(Section):
     owner: str | None = None
+    """Who is named on decisions, by default git's `user.email`."""
     notify: Command | None = None
+    """A shell command to run when a run needs you or ends. It gets the text on standard input."""
     project: Project = Project()
     agents: dict[str, Agent] = {}
     roles: dict[str, str | dict[Tier, str]] = {}
+    """[Each role's agent](#which-agent-takes-a-seat): `role = "agent"`, or `role = { light = "a", full = "b" }`."""
     limits: Limits = Limits()
     sandbox: Sandbox = Sandbox()
     tiers: Tiers = Tiers()
