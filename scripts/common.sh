@@ -33,6 +33,11 @@ pip_install() {
     .venv/bin/python -m pip install --quiet --disable-pip-version-check "$@"
 }
 
+install_python_packages() {
+    echo "Installing Python packages into .venv" >&2
+    pip_install --requirement requirements-dev.txt --editable .
+}
+
 install_npm_packages() {
     echo "Installing npm packages into .tools" >&2
     mkdir -p .tools
