@@ -1,6 +1,7 @@
 """The manual, held against the commands, the configuration and the tree."""
 
 import re
+import runpy
 import tomllib
 from pathlib import Path
 from typing import get_args
@@ -14,8 +15,10 @@ from remit.cli.commands import app_for
 from remit.rules.settings import Settings
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
-every_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+PAGES = {path: path.read_text() for path in [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]}
+INDEX = ROOT / "docs/README.md"
+REFERENCE = runpy.run_path(str(ROOT / "scripts/reference.py"))
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 
 
 def tokens(page):
@@ -42,7 +45,7 @@ def anchors(page):
 
 def rows(name, heading):
     """The cells of the first table under a heading, less its head."""
-    table = re.search(r"^(\|.*\n)+", PAGES[ROOT / "docs" / name].split(heading)[1], re.M)[0]
+    table = re.search(r"^(\|.*\n)+", PAGES[ROOT / name].split(heading)[1], re.M)[0]
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()[2:]]
 
 
@@ -69,8 +72,14 @@ def test_links_lead_to_a_file_and_a_heading(page):
     ] == []
 
 
-def test_the_readme_leads_to_every_page():
-    assert set(PAGES) - {to for to, _ in links(ROOT / "README.md")} == {ROOT / "README.md"}
+def test_the_readme_leads_to_the_index_and_that_to_every_page():
+    assert INDEX in {to for to, _ in links(ROOT / "README.md")}
+    assert set(PAGES) - {to for to, _ in links(INDEX)} == {ROOT / "README.md", INDEX}
+
+
+@pytest.mark.parametrize("name", REFERENCE["TABLES"])
+def test_the_generated_tables_are_current(name):
+    assert PAGES[ROOT / "docs" / name] == REFERENCE["current"](name), "Run: .venv/bin/python scripts/reference.py"
 
 
 def test_every_command_and_flag_is_in_the_manual():
@@ -101,9 +110,9 @@ def defaults(model, table=""):
 
 def test_the_table_of_keys_has_every_key_with_its_default():
     real, table, stated = defaults(Settings), "", {}
-    # The first is a table of the owner's own keys, and no key sets the second.
-    del real["", "roles"], real["", "charters"]
-    for keys, default, _ in rows("configuration.md", "# Configuration"):
+    # No key sets this one.
+    del real["", "charters"]
+    for keys, default, _ in rows("docs/configuration.md", "# Configuration"):
         if heading := re.match(r"\*\*`\[(\w+)", keys):
             table = heading[1]
             continue
@@ -118,8 +127,8 @@ def test_the_table_of_keys_has_every_key_with_its_default():
             assert stated[key] == (list(default) if isinstance(default, tuple) else default), key
 
 
-def test_the_architecture_lists_the_layers_and_the_test_folders():
+def test_the_layers_and_the_test_folders_are_listed():
     layers = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"][0]["layers"]
-    assert [" | ".join(names(row[0])) for row in rows("architecture.md", "## Packages")] == layers
-    listed = {name for row in rows("architecture.md", "## Tests") for name in names(row[0])}
+    assert [" | ".join(names(row[0])) for row in rows("docs/architecture.md", "## Packages")] == layers
+    listed = {name for row in rows("CONTRIBUTING.md", "## Tests") for name in names(row[0])}
     assert listed == {path.name for path in (ROOT / "tests").glob("[a-z]*/") if path.is_dir()}
