@@ -21,6 +21,7 @@ LISTS, LISTS_TESTS = "src/humanize/lists.py", "tests/test_lists.py"
 
 def humanize(folder):
     world = World(folder)
+    world.echo = False
     shutil.copytree(sdist("humanize", "4.12.3"), world.root, dirs_exist_ok=True)
     world.git("branch", "--move", "main")
     agents = world.config["agents"]
@@ -71,7 +72,6 @@ def first_run(world):
     show(world, "run", "natural_list([]) crashes. It should return an empty string.")
     show(world, "show", "1.1")
     show(world, "verify", "HEAD")
-    show(world, "check", "HEAD~1..HEAD")
 
 
 def steering(world):
@@ -93,7 +93,8 @@ def steering(world):
         steward=explains("2.1"),
     )
     show(world, "run", "Let natural_list join with 'or'.")
-    show(world, "answer", "q1", "1")
+    [asked] = world.finish(world.start("show", "2", "--json")).json["questions"]
+    show(world, "answer", asked["id"], "1")
     show(world, "resume")
     show(world, "status")
     show(world, "retry", "2.1", "--note", "The default must stay 'and'.")
