@@ -43,3 +43,9 @@ def test_a_removal_leaves_the_same_words_to_another_role():
     in_force = standards.parse("- quality: Test None.\n- builder: Test None.", Settings())
     proposal = Proposal(text="Test None.", roles=["quality"], remove=True)
     assert standards.removed_by(proposal, in_force, Settings()) == in_force[:1]
+
+
+def test_the_first_standard_may_be_indented_or_fenced():
+    for first in ("  - Keep it small.", "```\nmake lint\n```"):
+        parsed = standards.parse(f"{first}\n- Write tests.\n", Settings())
+        assert [standard.line for standard in parsed] == [first, "- Write tests."]

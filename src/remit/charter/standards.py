@@ -66,7 +66,7 @@ def _blocks(standards: str, settings: Settings) -> list[str]:
             apart = (
                 _HEADING.fullmatch(last.strip()) or _HEADING.fullmatch(piece.strip()) or _addressed(piece, settings)[0]
             )
-            blocks += [f"{blocks.pop()}\n{piece}" if (nested or wrapped) and not apart else piece]
+            blocks += [f"{blocks.pop()}\n{piece}" if blocks and (nested or wrapped) and not apart else piece]
         after_blank = not piece.strip()
     return blocks
 
