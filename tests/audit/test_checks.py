@@ -132,11 +132,15 @@ def test_placeholders(shop):
     assert [line for _, _, line in shop.found()] == [1, 2, 3, 4, 5, 6]
 
 
-@pytest.mark.parametrize("passage", [ITALIAN, "\nカートは価格を合計しますが、税金は含みません。\n"])
-def test_a_passage_in_another_language(shop, passage):
+@pytest.mark.parametrize(
+    ("passage", "language"), [(ITALIAN, "Italian"), ("\nカートは価格を合計しますが、税金は含みません。\n", "Japanese")]
+)
+def test_a_passage_in_another_language(shop, passage, language):
     stack = shop.page("stack")
     shop.write(shop.more(stack, f"\nWe chose it because it is small and we all know it.\n{passage}"))
     assert shop.found() == [(f"placeholders:{stack}:language", stack, 7)]
+    [finding] = shop.audit()["placeholders"].findings
+    assert finding.text == f"this passage seems to be in {language}, but the docs are in English"
 
 
 def test_the_settings_name_the_language(shop):
@@ -149,3 +153,5 @@ def test_the_settings_name_the_language(shop):
     assert shop.found() == [(f"placeholders:{settings}", settings, 2)]
     shop.write({settings: '{\n"language": "en"}', shop.page("stack"): ITALIAN * 9})
     assert shop.found() == [("placeholders:language", settings, 2)]
+    [finding] = shop.audit()["placeholders"].findings
+    assert finding.text == "the language is set to English, but most of the docs seem to be in Italian"

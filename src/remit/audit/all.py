@@ -41,18 +41,26 @@ def run(repo: Repo, days: int) -> list[Result]:
     return [_result(name, outcome, tree.text(ACCEPTED)) for name, outcome in outcomes.items()]
 
 
-def _result(name: str, outcome: AuditResult, listing: str) -> Result:
-    first: dict[str, Finding] = {}
+def _result(name: str, outcome: AuditResult, accepted_ids: str) -> Result:
+    first_by_subject: dict[str, Finding] = {}
     for finding in outcome.findings:
-        first.setdefault(finding.subject, finding)
-    found = [
-        Reported(_shown(f"{name}:{one.subject}"), printable(one.path), one.line, _shown(one.text))
-        for one in sorted(first.values())
-    ]
-    accepted = tuple(one for one in found if is_accepted(one.id, listing))
-    left = tuple(one for one in found if one not in accepted)
-    return Result(name, "fail" if left else "pass" if outcome.judged else "skip", outcome.detail, left, accepted)
+        first_by_subject.setdefault(finding.subject, finding)
+    reported = [_reported(name, finding) for finding in sorted(first_by_subject.values())]
+    accepted = tuple(finding for finding in reported if is_accepted(finding.id, accepted_ids))
+    remaining = tuple(finding for finding in reported if finding not in accepted)
+    if remaining:
+        return Result(name, "fail", outcome.detail, remaining, accepted)
+    return Result(name, "pass" if outcome.judged else "skip", outcome.detail, (), accepted)
 
 
-def _shown(text: str) -> str:
+def _reported(check: str, finding: Finding) -> Reported:
+    return Reported(
+        _safe_to_print(f"{check}:{finding.subject}"),
+        printable(finding.path),
+        finding.line,
+        _safe_to_print(finding.text),
+    )
+
+
+def _safe_to_print(text: str) -> str:
     return keys.hidden(printable(text))

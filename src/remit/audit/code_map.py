@@ -26,10 +26,12 @@ class _Places:
 
     def find(self, written: str) -> list[str]:
         path = paths.tidy(written)
+        if not path:
+            return []
         if path in self._all:
             return [path]
         pattern = "".join(_GLOB.get(part) or re.escape(part) for part in re.split(r"(\*\*/?|\*|\.\.\./)", path))
-        return re.findall(rf"^(?:.*/)?{pattern}$", self._listing, re.M) if path else []
+        return re.findall(rf"^(?:.*/)?{pattern}$", self._listing, re.M)
 
 
 def check(tree: Tree) -> AuditResult:
@@ -37,33 +39,41 @@ def check(tree: Tree) -> AuditResult:
     page = tree.pages.get(path)
     if page is None or page.is_unwritten:
         return skip(f"{path} is not written yet" if tree.pages else NO_DOCS)
-    present, past = _Places(tree.files), _Places(history.removed(tree.repo))
-    product = [file for file in tree.ours if is_product(file) and posixpath.basename(file) not in _GLUE]
-    findings, named = [], set[str]()
-    for mention in mentions.of(page, lambda written: bool(present.find(written) or past.find(written))):
+    present = _Places(tree.files)
+    past = _Places(history.removed(tree.repo))
+
+    def is_known(written: str) -> bool:
+        return bool(present.find(written) or past.find(written))
+
+    findings = []
+    named: set[str] = set()
+    for mention in mentions.of(page, is_known):
         if mention.name:
-            if text := _lost_name(tree, mention, present.find(mention.path)):
-                findings.append(Finding(path, mention.line, text, mention.name))
-        elif found := _resolve(mention.path, present, past):
-            named.update(found)
-        elif _is_lost(tree, mention, present, past):
-            text = f"{mention.path} {'matches nothing' if '*' in mention.path else 'is not'} in the tree"
-            findings.append(Finding(path, mention.line, text, mention.path))
-    findings += _unreached(product, named)
+            if message := _why_name_is_missing(tree, mention, present.find(mention.path)):
+                findings.append(Finding(path, mention.line, message, mention.name))
+        elif places := _resolve(mention.path, present, past):
+            named.update(places)
+        elif _is_missing_path(tree, mention, present, past):
+            problem = "matches nothing" if "*" in mention.path else "is not"
+            findings.append(Finding(path, mention.line, f"{mention.path} {problem} in the tree", mention.path))
+    product = [file for file in tree.ours if is_product(file) and posixpath.basename(file) not in _GLUE]
+    findings += _left_out(product, named)
     return AuditResult(f"compared with {counted(len(product), 'source file')}", tuple(findings))
 
 
 def _resolve(written: str, present: _Places, past: _Places) -> list[str]:
-    if (found := present.find(written)) or past.find(written):
-        return found
-    if not is_code(written) and "*" not in written and re.search(r"[./]|[a-z][A-Z]", written):
-        # A module, or a class with a file of its own.
-        module = written if "/" in written else written.replace(".", "/")
-        return present.find(module) or [file for file in present.find(f"{module}.*") if is_code(file)]
-    return []
+    if places := present.find(written):
+        return places
+    if past.find(written) or is_code(written) or "*" in written:
+        return []
+    is_module_or_class = re.search(r"[./]|[a-z][A-Z]", written)
+    if not is_module_or_class:
+        return []
+    module = written if "/" in written else written.replace(".", "/")
+    return present.find(module) or [file for file in present.find(f"{module}.*") if is_code(file)]
 
 
-def _is_lost(tree: Tree, mention: Mention, present: _Places, past: _Places) -> bool:
+def _is_missing_path(tree: Tree, mention: Mention, present: _Places, past: _Places) -> bool:
     path = paths.tidy(mention.path)
     top, _, rest = path.partition("/")
     if not re.search(r"[./]", mention.path) or not re.search(r"\w", path) or ".." in path.split("/"):
@@ -72,11 +82,11 @@ def _is_lost(tree: Tree, mention: Mention, present: _Places, past: _Places) -> b
     if not (mention.certain or under_a_folder or past.find(path)):
         return False
     # What git ignores is made later, and what lies in a submodule is not listed.
-    elsewhere = any(folder in tree.tracked for folder in folders_above(path))
-    return not (elsewhere or tree.ignores(path) or tree.ignores(f"{path}/x"))
+    in_a_submodule = any(folder in tree.tracked for folder in folders_above(path))
+    return not (in_a_submodule or tree.ignores(path) or tree.ignores(f"{path}/x"))
 
 
-def _lost_name(tree: Tree, mention: Mention, files: list[str]) -> str | None:
+def _why_name_is_missing(tree: Tree, mention: Mention, files: list[str]) -> str | None:
     name = source.word(mention.name)
     defined = re.compile(rf"\b(?:def|class|function|func|fn|fun|const|void)\s+{name.pattern}")
 
@@ -93,23 +103,32 @@ def _lost_name(tree: Tree, mention: Mention, files: list[str]) -> str | None:
     return f"{mention.name} is not in the code"
 
 
-def _unreached(product: list[str], named: set[str], folder: str = "") -> Iterator[Finding]:
+def _left_out(product: list[str], named: set[str], folder: str = "") -> Iterator[Finding]:
     """A map may be as coarse as it likes, but where it lists the parts of a folder it must not leave one out."""
     reached = named.union(*map(folders_above, named))
-    parts: dict[str, list[str]] = defaultdict(list)
+    sources_in: dict[str, list[str]] = defaultdict(list)
     for file in product:
-        parts[posixpath.join(folder, file.removeprefix(f"{folder}/").partition("/")[0])].append(file)
-    files = {part for part, inside in parts.items() if inside == [part]}
-    folders = parts.keys() - files
+        part = file.removeprefix(f"{folder}/").partition("/")[0]
+        sources_in[posixpath.join(folder, part)].append(file)
+    files = {part for part, sources in sources_in.items() if sources == [part]}
+    subfolders = sources_in.keys() - files
 
-    def lead(some: Set[str]) -> int:
-        """How many more of them the map has than it lacks."""
-        return len(some & reached) - len(some - reached)
+    def listed_minus_unlisted(parts: Set[str]) -> int:
+        return len(parts & reached) - len(parts - reached)
 
-    if lead(files) >= (folder in named) or not (folder or files & reached):
-        yield from (Finding(file, 1, "the code map leaves out this file", file) for file in files - reached)
-    for part in folders:
-        if part in reached:
-            yield from _unreached(parts[part], named, part)
-        elif folder not in named or lead(folders) > 0 or lead(parts.keys()) >= 0:
-            yield Finding(parts[part][0], 1, f"the code map never reaches {part}/", f"{part}/")
+    if folder in named:
+        must_list_files = listed_minus_unlisted(files) > 0
+        must_list_subfolders = listed_minus_unlisted(subfolders) > 0 or listed_minus_unlisted(sources_in.keys()) >= 0
+    else:
+        lists_no_top_level_file = not folder and files.isdisjoint(reached)
+        must_list_files = listed_minus_unlisted(files) >= 0 or lists_no_top_level_file
+        must_list_subfolders = True
+
+    if must_list_files:
+        for file in files - reached:
+            yield Finding(file, 1, "the code map leaves out this file", file)
+    for subfolder in subfolders:
+        if subfolder in reached:
+            yield from _left_out(sources_in[subfolder], named, subfolder)
+        elif must_list_subfolders:
+            yield Finding(sources_in[subfolder][0], 1, f"the code map leaves out {subfolder}/", f"{subfolder}/")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from remit.audit import source
 from remit.audit.findings import AuditResult, Finding, skip
 from remit.audit.history import Recent
+from remit.audit.page import Row
 from remit.audit.tree import NO_DOCS, Tree, line_at
 from remit.audit.variables import is_compose
 from remit.knowledge import layout
@@ -21,62 +22,83 @@ def check(tree: Tree, recent: Recent) -> AuditResult:
     if not tree.pages:
         return skip(NO_DOCS)
     records = [path for path in tree.pages if path.startswith(f"{tree.layout.folder}/decisions/")]
-    findings = list(_index(tree, records))
-    if recent.unknown:
-        return AuditResult(f"only the index was compared, as {recent.unknown}", tuple(findings), judged=False)
+    findings = list(_check_index(tree, records))
+    if recent.why_unknown:
+        detail = f"new dependencies were not checked, because {recent.why_unknown}"
+        return AuditResult(detail, tuple(findings), judged=False)
     log = "\n".join(map(tree.text, [*records, tree.layout.page("decisions"), tree.layout.page("stack")]))
     new = list(_new_dependencies(tree, recent))
     for name, path in new:
-        if not any(_spelling(one).search(log) for one in _short_names(name)):
-            text = tree.text(path)
-            found = _spelling(name.rpartition(":")[2]).search(source.blanked(path, text))
-            said = f"{name} is new, and no decision or stack page mentions it"
-            findings.append(Finding(path, line_at(text, found.start() if found else 0), said, name))
-    return AuditResult(
-        f"compared {counted(len(records), 'decision file')}; new dependencies: {len(new)}", tuple(findings)
-    )
+        if not any(_any_spelling(short_name).search(log) for short_name in _short_names(name)):
+            message = f"{name} is a new dependency, and no decision or stack page mentions it"
+            findings.append(Finding(path, _declaring_line(path, tree.text(path), name), message, name))
+    detail = f"compared {counted(len(records), 'decision file')}; new dependencies: {len(new)}"
+    return AuditResult(detail, tuple(findings))
 
 
-def _index(tree: Tree, records: list[str]) -> Iterator[Finding]:
-    path = tree.layout.page("decisions")
+def _declaring_line(path: str, text: str, dependency: str) -> int:
+    match = _any_spelling(dependency.rpartition(":")[2]).search(source.blanked(path, text))
+    return line_at(text, match.start()) if match else 1
+
+
+def _check_index(tree: Tree, records: list[str]) -> Iterator[Finding]:
+    index = tree.layout.page("decisions")
     linked = set()
-    for row in tree.pages[path].rows if path in tree.pages else ():
-        written = re.findall(r"(?<![\w/])decisions/[\w./-]+\.md", row.text)
-        for target in (*row.links, *written) if row.fence is None else ():
-            if name := f"/{target}".partition("/decisions/")[2]:
-                linked.add(record := f"{tree.layout.folder}/decisions/{name}")
-                if record not in tree.files and not {target, name} & {*tree.files} and target.count("../") == 0:
-                    yield Finding(path, row.number, f"decisions/{name} is in the index, but does not exist", name)
+    for line, target in _link_targets(tree.rows(index)):
+        name = f"/{target}".partition("/decisions/")[2]
+        if not name:
+            continue
+        record = f"{tree.layout.folder}/decisions/{name}"
+        linked.add(record)
+        exists = any(path in tree.files for path in (record, target, name))
+        if not exists and "../" not in target:
+            yield Finding(index, line, f"decisions/{name} is in the index, but does not exist", name)
+
     # Remit makes the index of its own folder from the files.
-    for record in records if tree.layout is not layout.OWN else ():
+    if tree.layout is layout.OWN:
+        return
+    for record in records:
         name = record.partition("/decisions/")[2]
         stem = posixpath.basename(name).removesuffix(".md")
         # One plain word may be in the index by chance.
-        sought = source.word(f"{stem}.md" if stem.isalpha() else stem)
-        if record not in linked and stem.lower() != "readme" and not sought.search(tree.text(path)):
-            yield Finding(record, 1, f"this decision is not in {path}", name)
+        mention = source.word(f"{stem}.md" if stem.isalpha() else stem)
+        if record not in linked and stem.lower() != "readme" and not mention.search(tree.text(index)):
+            yield Finding(record, 1, f"this decision is not in {index}", name)
+
+
+def _link_targets(rows: list[Row]) -> Iterator[tuple[int, str]]:
+    """The line and target of each link outside code blocks. A bare path into `decisions/` counts as a link."""
+    for row in rows:
+        if row.fence is None:
+            bare_paths = re.findall(r"(?<![\w/])decisions/[\w./-]+\.md", row.text)
+            yield from ((row.number, target) for target in (*row.links, *bare_paths))
 
 
 def _new_dependencies(tree: Tree, recent: Recent) -> Iterator[tuple[str, str]]:
-    def declares(path: str) -> bool:
-        kind = manifests.is_manifest(path) or is_compose(path)
-        return kind and not paths.is_test(path) and not paths.matches(path, ("node_modules/", "vendor/", "examples/"))
-
-    def names(path: str, text: str) -> set[str]:
-        if is_compose(path):
-            return set(_IMAGE.findall(text))
-        # What a tool has compiled lists the dependencies of dependencies too.
-        compiled = re.search(r"autogenerated|^\s+# via\b", text, re.M)
-        return set() if compiled or paths.is_lock(path) else manifests.added(path, None, text)
-
-    repo = tree.repo
-    then = filter(declares, repo.files(recent.start))
-    old = {name for path in then for name in names(path, repo.read(recent.start, path) or "")}
-    for path in filter(declares, tree.ours):
-        for name in sorted(names(path, tree.text(path)) - old):
+    """The name of each dependency that was added in the recent days, and the first file that declares it."""
+    known: set[str] = set()
+    for path in filter(_declares_dependencies, tree.repo.files(recent.start)):
+        known |= _dependencies(path, tree.repo.read(recent.start, path) or "")
+    for path in filter(_declares_dependencies, tree.ours):
+        for name in sorted(_dependencies(path, tree.text(path)) - known):
             if not name.startswith(("@types/", "types-")):
-                old.add(name)
+                known.add(name)
                 yield name, path
+
+
+def _declares_dependencies(path: str) -> bool:
+    if paths.is_test(path) or paths.matches(path, ("node_modules/", "vendor/", "examples/")):
+        return False
+    return manifests.is_manifest(path) or is_compose(path)
+
+
+def _dependencies(path: str, text: str) -> set[str]:
+    if is_compose(path):
+        return set(_IMAGE.findall(text))
+    # What a tool has compiled lists the dependencies of dependencies too.
+    if paths.is_lock(path) or re.search(r"autogenerated|^\s+# via\b", text, re.M):
+        return set()
+    return manifests.added(path, None, text)
 
 
 def _short_names(name: str) -> set[str]:
@@ -91,5 +113,7 @@ def _short_names(name: str) -> set[str]:
     }
 
 
-def _spelling(name: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<!\w){'[-_. ]?'.join(map(re.escape, re.split('[-_.]', name)))}(?!\w)", re.I)
+def _any_spelling(name: str) -> re.Pattern[str]:
+    """Matches `react-router` also as "React Router" or `react_router`."""
+    words = map(re.escape, re.split("[-_.]", name))
+    return re.compile(rf"(?<!\w){'[-_. ]?'.join(words)}(?!\w)", re.I)

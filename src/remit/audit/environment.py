@@ -1,16 +1,17 @@
 """Documented environment variables against those in use, both ways."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from remit.audit import source, variables
 from remit.audit.findings import AuditResult, Finding, skip
-from remit.audit.page import LEAD
+from remit.audit.page import LEAD, Row
 from remit.audit.tree import NO_DOCS, Tree, line_at
+from remit.audit.variables import Occurrence
 from remit.rules import paths
 from remit.rules.words import counted
 
-_AMBIENT = re.compile(
+_STANDARD_VARIABLES = re.compile(
     r"PATH|HOME|USER|USERNAME|LOGNAME|SHELL|PWD|OLDPWD|TERM|COLORTERM|TERM_PROGRAM|TMP|TMPDIR|TEMP|TZ|LANG|LANGUAGE|CI"
     r"|EDITOR|VISUAL|PAGER|DISPLAY|HOSTNAME|COLUMNS|LINES|(?:NO|FORCE)_COLOR|(?:HTTPS?|ALL|NO)_PROXY|SSH_AUTH_SOCK"
     r"|(?:LOCAL)?APPDATA|USERPROFILE|SYSTEMROOT|COMSPEC|PATHEXT|PROGRAMFILES|WINDIR|VIRTUAL_ENV|CONDA_PREFIX|NODE_ENV"
@@ -18,6 +19,11 @@ _AMBIENT = re.compile(
     r"|IFS|RANDOM|E?UID|PPID|SECONDS|LINENO|OSTYPE|OPT(?:ARG|IND)|REPLY|FUNCNAME|PIPESTATUS|PS\d|COMPREPLY|PYTHON[A-Z]+"
     r"|(?:LC|XDG|BASH|ZSH|COMP|CARGO|RUST|RUNNER|CI|LD|DYLD|PYTEST)_\w+|GITHUB_(?:ACTIONS|ENV|OUTPUT|REF\w*|SHA"
     r"|WORKSPACE|REPOSITORY|STEP_SUMMARY|EVENT_\w+|RUN_\w+)"
+)
+_EXAMPLE_FILES = tuple(
+    pattern
+    for ending in ("example", "sample", "template", "dist")
+    for pattern in (f"*env.{ending}", f".env.*.{ending}", f"{ending}.env")
 )
 _ABOUT_VARIABLES = re.compile(
     r"\benv\b|environ|ambiente|entorno|umgebung|omgeving|środowisk|окружени|环境|環境|환경", re.I
@@ -30,56 +36,91 @@ _BY_FIELD = re.compile(r"BaseSettings|envconfig|AutomaticEnv|auto_envvar_prefix|
 
 
 def is_example(path: str) -> bool:
-    endings = ("example", "sample", "template", "dist")
-    return paths.matches(
-        path, tuple(name for end in endings for name in (f"*env.{end}", f".env.*.{end}", f"{end}.env"))
-    )
+    return paths.matches(path, _EXAMPLE_FILES)
 
 
 def check(tree: Tree) -> AuditResult:
     examples = [path for path in tree.ours if is_example(path) and not paths.is_test(path)]
     if not tree.pages and not examples:
         return skip(f"{NO_DOCS}, and no .env.example")
+    read = _without_standard(variables.reads(tree))
+    listed = _without_standard([*_in_examples(tree, examples), *_in_docs(tree)])
+    findings = (*_undocumented(tree, read, examples), *_unused(tree, listed, examples))
+    names = {variable.name for variable in read + listed}
+    return AuditResult(f"compared {counted(len(names), 'variable')}", findings)
+
+
+def _without_standard(occurrences: Iterable[Occurrence]) -> list[Occurrence]:
+    return [variable for variable in occurrences if not _STANDARD_VARIABLES.fullmatch(variable.name)]
+
+
+def _undocumented(tree: Tree, read: list[Occurrence], examples: list[str]) -> Iterator[Finding]:
     manual = [path for path in tree.ours if paths.is_prose(path) and not re.search("change|history|news", path, re.I)]
     documented = set(re.findall(r"\w+", "\n".join(map(tree.text, [*tree.pages, *examples, *manual]))))
-    read = [one for one in variables.reads(tree) if not _AMBIENT.fullmatch(one[0])]
-    findings = [
-        Finding(path, line, f"{name} is read here, but not documented", name)
-        for name, path, line in read
-        if name not in documented
-    ]
-    listed = [one for one in _listed(tree, examples) if not _AMBIENT.fullmatch(one[0])]
-    users = [path for path in tree.ours if paths.is_source(path) or paths.is_test(path)]
-    users = [path for path in users if not paths.is_design(path) and not paths.matches(path, (".env*", "*.env"))]
-    findings += [
-        Finding(path, line, f"{name} is documented, but nothing uses it", name)
-        for name, path, line in listed
-        if not any(_uses(user, tree.text(user), name) for user in users if user not in examples)
-    ]
-    return AuditResult(f"compared {counted(len({one[0] for one in read + listed}), 'variable')}", tuple(findings))
+    for name, path, line in read:
+        if name not in documented:
+            yield Finding(path, line, f"{name} is read here, but not documented", name)
 
 
-def _listed(tree: Tree, examples: list[str]) -> Iterator[tuple[str, str, int]]:
-    """Plans, specs and decisions may speak of variables to come, or of old ones."""
+def _unused(tree: Tree, listed: list[Occurrence], examples: list[str]) -> Iterator[Finding]:
+    code = [path for path in tree.ours if _could_use_variables(path) and path not in examples]
+    for name, path, line in listed:
+        if not any(_uses(file, tree.text(file), name) for file in code):
+            yield Finding(path, line, f"{name} is documented, but nothing uses it", name)
+
+
+def _could_use_variables(path: str) -> bool:
+    if paths.is_design(path) or paths.matches(path, (".env*", "*.env")):
+        return False
+    return paths.is_source(path) or paths.is_test(path)
+
+
+def _in_examples(tree: Tree, examples: list[str]) -> Iterator[Occurrence]:
     for path in examples:
-        yield from ((one[1], path, line_at(one.string, one.start())) for one in _SET.finditer(tree.text(path)))
+        text = tree.text(path)
+        for assignment in _SET.finditer(text):
+            yield Occurrence(assignment[1], path, line_at(text, assignment.start()))
+
+
+def _in_docs(tree: Tree) -> Iterator[Occurrence]:
+    """Plans, specs and decisions are not read, since they may speak of variables to come, or of old ones."""
     for path in (tree.layout.page("overview"), tree.layout.page("architecture"), tree.layout.page("stack")):
-        for row in tree.pages[path].rows if path in tree.pages else ():
-            if any(map(_ABOUT_VARIABLES.search, row.headings)) and (lead := LEAD.match(row.text)):
-                entry = _LISTED.match(row.text, lead.end()) if row.fence is None else _SET.match(row.text)
-                names = re.findall(rf"\b{_NAME}\b", re.sub("=[^`]*", "", entry[0])) if entry else []
-                yield from ((name, path, row.number) for name in names if len(name) > 2)
+        for row in tree.rows(path):
+            if any(map(_ABOUT_VARIABLES.search, row.headings)):
+                yield from (Occurrence(name, path, row.number) for name in _names_listed(row))
+
+
+def _names_listed(row: Row) -> list[str]:
+    if row.fence is None:
+        lead = LEAD.match(row.text)
+        entry = _LISTED.match(row.text, lead.end() if lead else 0)
+    else:
+        entry = _SET.match(row.text)
+    if entry is None:
+        return []
+    without_values = re.sub("=[^`]*", "", entry[0])
+    return [name for name in re.findall(rf"\b{_NAME}\b", without_values) if len(name) > 2]
 
 
 def _uses(path: str, text: str, name: str) -> bool:
     """Code can read a variable in more ways than can be listed, so any sign of it outside a comment counts."""
     if name in text and source.word(name).search(source.blanked(path, text)):
         return True
-    by_field = _BY_FIELD.search(text) is not None
-    splits = [(name[: cut.start()], name[cut.end() :]) for cut in re.finditer("_+", name)]
-    rests = [rest for prefix, rest in splits if prefix in text and re.search(rf"""["'`]{prefix}_?["'`{{$%]""", text)]
-    if by_field:
-        text = source.blanked(path, text)
-        nested = any(all(part in text.upper() for part in rest.split("_")) for rest in rests)
-        return nested or re.search(rf"\b{name.replace('_', '_?')}\b", text, re.I) is not None
-    return any(re.search(rf"""["']{rest}["']""", text, re.I) for rest in rests)
+    suffixes = _after_quoted_prefixes(name, text)
+    if not _BY_FIELD.search(text):
+        return any(re.search(rf"""["']{suffix}["']""", text, re.I) for suffix in suffixes)
+    code = source.blanked(path, text)
+    for suffix in suffixes:
+        if all(field in code.upper() for field in suffix.split("_")):
+            return True
+    return re.search(rf"\b{name.replace('_', '_?')}\b", code, re.I) is not None
+
+
+def _after_quoted_prefixes(name: str, text: str) -> list[str]:
+    """What remains of the name after each prefix that the text quotes: `MAIL_HOST` of `APP_MAIL_HOST`, for "APP_"."""
+    suffixes = []
+    for separator in re.finditer("_+", name):
+        prefix = name[: separator.start()]
+        if prefix in text and re.search(rf"""["'`]{prefix}_?["'`{{$%]""", text):
+            suffixes.append(name[separator.end() :])
+    return suffixes

@@ -28,6 +28,6 @@ def skip(why: str) -> AuditResult:
     return AuditResult(why, judged=False)
 
 
-def is_accepted(id: str, listing: str) -> bool:
-    entries = (re.sub(r"(?:^|\s)#.*", "", line).strip() for line in listing.split("\n"))
+def is_accepted(id: str, accepted_ids: str) -> bool:
+    entries = (re.sub(r"(?:^|\s)#.*", "", line).strip() for line in accepted_ids.split("\n"))
     return any(id == entry or (entry.endswith("*") and id.startswith(entry[:-1])) for entry in entries)

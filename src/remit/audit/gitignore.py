@@ -14,8 +14,8 @@ _MAY_BE_SECRET = (
     ".env.*", "*.env", ".envrc", ".npmrc", "*.pem", "*.key", "id_rsa", "id_ecdsa", "id_ed25519", "*credentials*.json",
     "credentials", "*service*account*.json", "client_secret*.json", "secrets.*", "*.tfvars",
 )  # fmt: skip
-_ALWAYS_MADE = ("node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".tox", ".next", ".gradle", ".terraform")
-_MADE_BY = {
+_GENERATED = ("node_modules", "__pycache__", ".pytest_cache", ".mypy_cache", ".tox", ".next", ".gradle", ".terraform")
+_GENERATED_BESIDE = {
     "package.json": ("node_modules",),
     "Cargo.toml": ("target",),
     "pom.xml": ("target",),
@@ -32,7 +32,7 @@ _MAY_BUILD = ("package.json", "pyproject.toml", "setup.py")
 
 def check(tree: Tree) -> AuditResult:
     files = [path for path in tree.files if not paths.is_test(path)]
-    findings = [*_secrets(tree, files), *_present(tree, files), *_to_come(tree)]
+    findings = [*_secrets(tree, files), *_generated_folders(tree, files), *_missing_patterns(tree)]
     return AuditResult(f"compared with {counted(len(tree.files), 'file')}", tuple(findings))
 
 
@@ -48,37 +48,41 @@ def _secrets(tree: Tree, files: list[str]) -> Iterator[Finding]:
         text = tree.text(path)
         lines = [line_at(text, start) for start, _, _ in keys.find(text)]
         if name.startswith(".env") or name.endswith((".env", ".npmrc")):
-            pairs = [[part.strip("\"' ") for part in line.partition("=")] for line in text.split("\n")]
-            lines += [number for number, (key, _, value) in enumerate(pairs, 1) if _is_secret(key, value)]
+            for number, line in enumerate(text.split("\n"), 1):
+                if _sets_a_secret(line):
+                    lines.append(number)
         if lines or paths.matches(name, _SECRET):
             yield Finding(path, min(lines, default=1), f"this file of secrets {_state(tree, path)}", path)
 
 
-def _is_secret(key: str, value: str) -> bool:
+def _sets_a_secret(line: str) -> bool:
+    key, _, value = (part.strip("\"' ") for part in line.partition("="))
     return len(value) >= 8 and "$" not in value and keys.is_secret(key, value) and not keys.is_placeholder(value)
 
 
-def _present(tree: Tree, files: list[str]) -> Iterator[Finding]:
-    made, may_be_made = set[str](), set[str]()
+def _generated_folders(tree: Tree, files: list[str]) -> Iterator[Finding]:
+    generated: set[str] = set()
+    maybe_generated: set[str] = set()
     for path in files:
         folder, name = posixpath.split(path)
         if name == "pyvenv.cfg":
-            made.add(folder)
-        made.update(posixpath.join(folder, one) for one in _MADE_BY.get(name, ()))
+            generated.add(folder)
+        generated.update(posixpath.join(folder, output) for output in _GENERATED_BESIDE.get(name, ()))
         if name in _MAY_BUILD:
-            made.add(posixpath.join(folder, "dist"))
-            may_be_made.update(posixpath.join(folder, one) for one in ("build", "coverage", "htmlcov"))
+            generated.add(posixpath.join(folder, "dist"))
+            maybe_generated.update(posixpath.join(folder, output) for output in ("build", "coverage", "htmlcov"))
     # Some projects keep their own scripts in build/.
-    made |= may_be_made - {folder for path in tree.tracked for folder in folders_above(path)}
+    generated |= maybe_generated - {folder for path in tree.tracked for folder in folders_above(path)}
     for path in files:
         for folder in folders_above(path):
-            if folder in made or posixpath.basename(folder) in _ALWAYS_MADE or folder.endswith(".egg-info"):
-                yield Finding(path, 1, f"{folder}/ is installed or built, but {_state(tree, path)}", f"{folder}/")
+            if folder in generated or posixpath.basename(folder) in _GENERATED or folder.endswith(".egg-info"):
+                message = f"{folder}/ holds installed or built files, and {_state(tree, path)}"
+                yield Finding(path, 1, message, f"{folder}/")
                 break
 
 
-def _to_come(tree: Tree) -> Iterator[Finding]:
-    """A fresh clone has none of these yet."""
+def _missing_patterns(tree: Tree) -> Iterator[Finding]:
+    """What the project will create and no `.gitignore` covers. A fresh clone has none of it yet."""
     files = [path for path in tree.ours if not paths.is_test(path)]
     listed = set(files)
     for path in files:
@@ -86,12 +90,20 @@ def _to_come(tree: Tree) -> Iterator[Finding]:
         secrets = posixpath.join(folder, ".env")
         if is_example(name) and not tree.ignores(secrets):
             yield Finding(path, 1, f"no .gitignore covers {secrets}", secrets)
-        # The members of a workspace install and build at its top.
-        if name in _MADE_BY and not any(posixpath.join(top, name) in listed for top in ["", *folders_above(path)][:-1]):
-            for made in (posixpath.join(folder, one) for one in _MADE_BY[name]):
-                if not tree.ignores(f"{made}/x"):
-                    yield Finding(path, 1, f"no .gitignore covers {made}/", f"{made}/")
+        if name in _GENERATED_BESIDE and not _is_workspace_member(path, listed):
+            for output in _GENERATED_BESIDE[name]:
+                generated = posixpath.join(folder, output)
+                if not tree.ignores(f"{generated}/x"):
+                    yield Finding(path, 1, f"no .gitignore covers {generated}/", f"{generated}/")
+
     modules = [path for path in files if path.endswith(".py")]
-    for module in ([path for path in modules if "/" in path] or modules)[:1]:
+    if modules:
+        module = next((path for path in modules if "/" in path), modules[0])
         if not tree.ignores(posixpath.join(posixpath.dirname(module), "__pycache__/x.pyc")):
             yield Finding(module, 1, "no .gitignore covers __pycache__/", "__pycache__/")
+
+
+def _is_workspace_member(manifest: str, files: set[str]) -> bool:
+    """A member of a workspace installs and builds at the top, which has a manifest of the same name."""
+    outer_folders = ["", *folders_above(manifest)][:-1]
+    return any(posixpath.join(folder, posixpath.basename(manifest)) in files for folder in outer_folders)

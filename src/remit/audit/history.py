@@ -7,10 +7,11 @@ from remit.audit.tree import Tree
 from remit.git.repo import Repo, names
 
 _DIFF = ("-z", "--name-status", "-M", "--diff-filter=AMRT", "--ignore-submodules")
+_SECONDS_PER_DAY = 86400
 
 
 @dataclass(frozen=True)
-class Step:
+class Revision:
     """A commit, with all that it merged, or the changes that are not committed yet."""
 
     commit: str | None
@@ -22,31 +23,39 @@ class Step:
 @dataclass(frozen=True)
 class Recent:
     days: int
-    steps: tuple[Step, ...] = ()
+    revisions: tuple[Revision, ...] = ()
     """Newest first."""
     start: str = ""
     """The last commit before these days, or else the first of all."""
-    unknown: str = ""
-    """Why the history cannot say."""
+    why_unknown: str = ""
+    """Set if the history cannot tell what changed in these days."""
 
 
 def recent(tree: Tree, days: int) -> Recent:
     repo = tree.repo
-    if (head := repo.commit_at("HEAD")) is None:
-        return Recent(days, unknown="there are no commits yet")
-    chain = [line.split() for line in repo.git("rev-list", "--first-parent", "--timestamp", head, "--").splitlines()]
-    commits = [commit for _, commit in chain]
+    head = repo.commit_at("HEAD")
+    if head is None:
+        return Recent(days, why_unknown="there are no commits yet")
     now = time.time()
-    # One commit with a wrong old date must not hide the recent ones below it.
-    count = max((index + 1 for index, (at, _) in enumerate(chain) if (now - int(at)) / 86400 <= days), default=0)
-    if count == len(commits) and repo.git("rev-parse", "--is-shallow-repository") == "true":
-        return Recent(days, unknown="this shallow clone ends too soon; fetch the rest with: git fetch --unshallow")
-    new = {path: path for path in tree.files if path not in tree.tracked}
-    steps = [Step(None, head, _changed(repo, "diff", *_DIFF, head, "--") | new)]
-    for commit, parent in zip(commits[:count], [*commits[1:], None], strict=False):
+    commits: list[str] = []
+    recent_count = 0
+    for line in repo.git("rev-list", "--first-parent", "--timestamp", head, "--").splitlines():
+        timestamp, commit = line.split()
+        commits.append(commit)
+        # One commit with a wrong old date must not hide the recent ones below it.
+        if (now - int(timestamp)) / _SECONDS_PER_DAY <= days:
+            recent_count = len(commits)
+    if recent_count == len(commits) and repo.git("rev-parse", "--is-shallow-repository") == "true":
+        return Recent(
+            days, why_unknown="this shallow clone lacks older commits; fetch them with: git fetch --unshallow"
+        )
+
+    untracked = {path: path for path in tree.files if path not in tree.tracked}
+    revisions = [Revision(None, head, _changed(repo, "diff", *_DIFF, head, "--") | untracked)]
+    for commit, parent in zip(commits[:recent_count], [*commits[1:], None], strict=False):
         files = _changed(repo, "diff-tree", "-r", "--no-commit-id", *_DIFF, parent or "--root", commit)
-        steps.append(Step(commit, parent, files))
-    return Recent(days, tuple(steps), commits[min(count, len(commits) - 1)])
+        revisions.append(Revision(commit, parent, files))
+    return Recent(days, tuple(revisions), commits[min(recent_count, len(commits) - 1)])
 
 
 def _changed(repo: Repo, *command: str) -> dict[str, str]:
@@ -54,7 +63,8 @@ def _changed(repo: Repo, *command: str) -> dict[str, str]:
     fields = iter(names(repo.raw(*command)))
     for status in fields:
         old = next(fields)
-        files[next(fields) if status.startswith("R") else old] = old
+        new = next(fields) if status.startswith("R") else old
+        files[new] = old
     return files
 
 

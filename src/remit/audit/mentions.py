@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from remit.audit.page import LEAD, LINK, SPAN, Page, Row
 from remit.audit.tree import is_code
@@ -14,7 +15,9 @@ _CALL = re.compile(r"(?:[\w$]+(?:\.|::|#))*(?P<name>[A-Za-z_$][\w$]*)(?P<call>\(
 _COMPOUND = re.compile(r"[a-z]_[a-z]|[a-z][A-Z]")
 _BARE = re.compile(r"(?<![\w/:.<>~$-])(?:[\w.-]+/)*\w[\w.-]*(?:\.\w+(?![\w/])|/(?=\s|$)|\(\))")
 _BRANCH = re.compile(r"(?P<indent>[\s│|]*(?:[├└|`+\\][─-]+\s*)?)(?P<name>[\w.@\[(][^\s=;]*)")
-_PRODUCT = re.compile(r"(?:node|next|nuxt|vue|express|react|three|chart|d3|nest|alpine|ember)\.js", re.I)
+_FRAMEWORK_NAME = re.compile(r"(?:node|next|nuxt|vue|express|react|three|chart|d3|nest|alpine|ember)\.js", re.I)
+_STRUCK_OUT_OR_URL = re.compile(r"~~.*?~~|\w+://\S+")
+_BETWEEN_NAME_AND_FILE = re.compile(r"[\s|(*_\[]*(?:in )?")
 
 
 @dataclass(frozen=True)
@@ -27,61 +30,116 @@ class Mention:
     """Whether it can only be meant as a path of this repository, unlike a route, a package or a program's output."""
 
 
+class _Branch(NamedTuple):
+    """One line of a drawn directory tree."""
+
+    line: int
+    indent: int
+    name: str
+
+
+class _Piece(NamedTuple):
+    """A code span or a bare word that may name a path or a function, with its place in the line."""
+
+    start: int
+    end: int
+    text: str
+
+
 def of(page: Page, is_known: Callable[[str], bool]) -> Iterator[Mention]:
     for fence, rows in groupby(page.rows, lambda row: row.fence):
         block = list(rows)
         if fence is None:
-            yield from (mention for row in block for mention in _in_text(page, row))
+            for row in block:
+                yield from _in_links(page, row)
+                yield from _in_text(row)
         elif fence in ("", "text", "txt", "tree", "plaintext") or any("├─" in row.text for row in block):
-            yield from _in_drawing(block, is_known)
+            yield from _in_drawn_tree(block, is_known)
 
 
-def _in_drawing(rows: list[Row], is_known: Callable[[str], bool]) -> Iterator[Mention]:
-    branches = [(row.number, len(one["indent"]), one["name"]) for row in rows if (one := _BRANCH.match(row.text))]
-    # A single top that the tree never had is the repository itself, under whatever name it was cloned.
-    if branches[1:] and all(depth > branches[0][1] for _, depth, _ in branches[1:]) and not is_known(branches[0][2]):
+def _in_drawn_tree(rows: list[Row], is_known: Callable[[str], bool]) -> Iterator[Mention]:
+    branches = []
+    for row in rows:
+        if match := _BRANCH.match(row.text):
+            branches.append(_Branch(row.number, len(match["indent"]), match["name"]))
+    has_one_root = len(branches) > 1 and all(branch.indent > branches[0].indent for branch in branches[1:])
+    # A single root that the tree never had is the repository itself, under whatever name it was cloned.
+    if has_one_root and not is_known(branches[0].name):
         del branches[0]
-    above: list[tuple[int, str]] = []
-    for line, depth, name in branches:
-        above = [folder for folder in above if folder[0] < depth]
-        path = posixpath.join(*(folder for _, folder in above), name)
-        if name.strip(".") and not re.search(r"\w\(", name):
-            yield Mention(line, path, certain=name.endswith("/") or is_code(name))
-            if name.endswith("/") or is_known(path):
-                above.append((depth, name))
+
+    folders: list[_Branch] = []
+    for branch in branches:
+        folders = [folder for folder in folders if folder.indent < branch.indent]
+        is_ellipsis = not branch.name.strip(".")
+        is_call = re.search(r"\w\(", branch.name)
+        if is_ellipsis or is_call:
+            continue
+        path = posixpath.join(*(folder.name for folder in folders), branch.name)
+        is_folder = branch.name.endswith("/")
+        yield Mention(branch.line, path, certain=is_folder or is_code(branch.name))
+        if is_folder or is_known(path):
+            folders.append(branch)
 
 
-def _in_text(page: Page, row: Row) -> Iterator[Mention]:
+def _in_links(page: Page, row: Row) -> Iterator[Mention]:
     for target in row.links:
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page.path), target))
         if not path.startswith(".."):
             yield Mention(row.number, path if target.startswith((".", "/")) else target, certain=True)
-    text = re.sub(r"~~.*?~~|\w+://\S+", "", LINK.sub("]", row.text))
+
+
+def _in_text(row: Row) -> Iterator[Mention]:
+    text = _STRUCK_OUT_OR_URL.sub("", LINK.sub("]", row.text))
     lead = LEAD.match(text)
-    start = lead.end() if lead else 0
-    plain = SPAN.sub(lambda span: " " * len(span[0]), text)
-    pieces = [(span.start(), span.end(), span["code"]) for span in SPAN.finditer(text)]
-    pieces += [(*bare.span(), bare[0]) for bare in _BARE.finditer(plain) if "/" in bare[0] or bare.start() == start]
-    pieces.sort()
-    for index, (begin, end, piece) in enumerate(pieces):
-        leads = begin == start
-        call = _CALL.fullmatch(piece)
-        if call and not is_code(piece.partition(":")[0].partition("#")[0]):
-            files = [(at, other) for at, _, other in pieces[index + 1 :] if is_code(other) or other.endswith("/")]
-            beside = files and is_code(files[0][1]) and re.fullmatch(r"[\s|(*_\[]*(?:in )?", text[end : files[0][0]])
-            if call["call"] or (leads and files and _COMPOUND.search(call["name"])):
-                yield Mention(row.number, files[0][1] if leads and beside else "", call["name"])
-        if (found := _PATH.fullmatch(piece)) and not _PRODUCT.fullmatch(piece):
-            for path in _expanded(found["path"]):
-                folder = leads and path.endswith("/") and not path.startswith("/")
-                yield Mention(row.number, path, certain=(is_code(path) or folder) and not re.search("[ {]", path))
-                if found["name"] and is_code(path):
-                    yield Mention(row.number, path, re.split("[.:]", found["name"].strip(".:"))[-1])
+    first_word_at = lead.end() if lead else 0
+    pieces = _pieces(text, first_word_at)
+    for index, piece in enumerate(pieces):
+        is_first = piece.start == first_word_at
+        if function := _as_function(row.number, text, piece, pieces[index + 1 :], is_first=is_first):
+            yield function
+        yield from _as_paths(row.number, piece, is_first=is_first)
+
+
+def _pieces(text: str, first_word_at: int) -> list[_Piece]:
+    pieces = [_Piece(span.start(), span.end(), span["code"]) for span in SPAN.finditer(text)]
+    outside_spans = SPAN.sub(lambda span: " " * len(span[0]), text)
+    for word in _BARE.finditer(outside_spans):
+        if "/" in word[0] or word.start() == first_word_at:
+            pieces.append(_Piece(word.start(), word.end(), word[0]))
+    return sorted(pieces)
+
+
+def _as_function(line: int, text: str, piece: _Piece, later: list[_Piece], *, is_first: bool) -> Mention | None:
+    """A function is written as `name()`, or as a name like `cart_total` that starts a row with a path in it."""
+    call = _CALL.fullmatch(piece.text)
+    if not call or is_code(piece.text.partition(":")[0].partition("#")[0]):
+        return None
+    path = next((after for after in later if is_code(after.text) or after.text.endswith("/")), None)
+    if not is_first or path is None:
+        return Mention(line, name=call["name"]) if call["call"] else None
+    if not call["call"] and not _COMPOUND.search(call["name"]):
+        return None
+    is_placed_in_file = is_code(path.text) and _BETWEEN_NAME_AND_FILE.fullmatch(text[piece.end : path.start])
+    return Mention(line, path.text if is_placed_in_file else "", call["name"])
+
+
+def _as_paths(line: int, piece: _Piece, *, is_first: bool) -> Iterator[Mention]:
+    match = _PATH.fullmatch(piece.text)
+    if not match or _FRAMEWORK_NAME.fullmatch(piece.text):
+        return
+    for path in _expanded(match["path"]):
+        is_folder = is_first and path.endswith("/") and not path.startswith("/")
+        yield Mention(line, path, certain=(is_code(path) or is_folder) and not re.search("[ {]", path))
+        if match["name"] and is_code(path):
+            yield Mention(line, path, re.split("[.:]", match["name"].strip(".:"))[-1])
 
 
 def _expanded(path: str) -> list[str]:
     """`a/{b,c}.py` is two paths."""
-    choice = re.search(r"\{([^{}]*,[^{}]*)\}", path)
-    if choice is None or path.count(",") > 20:
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", path)
+    if braces is None or path.count(",") > 20:
         return [path]
-    return [one for part in choice[1].split(",") for one in _expanded(path.replace(choice[0], part.strip(), 1))]
+    expanded = []
+    for choice in braces[1].split(","):
+        expanded += _expanded(path.replace(braces[0], choice.strip(), 1))
+    return expanded

@@ -20,13 +20,13 @@ class Row:
     number: int
     text: str
     fence: str | None
-    """The language of the code block that holds it, which may be empty."""
+    """The language of the code block that holds the line: empty if the block names none, None outside a block."""
     headings: tuple[str, ...]
-    """Those that it stands under, and the head of its table."""
+    """The headings that the line stands under, and last the first row of its table, or an empty string."""
 
     @property
     def links(self) -> list[str]:
-        """The files that it links to."""
+        """The local files that the line links to."""
         targets = (link["spaced"] or link["target"] for link in LINK.finditer(SPAN.sub("", self.text)))
         local = (re.split("[#?]", target)[0] for target in targets if not re.match(r"[a-z]+:|//", target))
         return [unquote(target) for target in local if target]
@@ -44,21 +44,32 @@ class Page:
     @cached_property
     def rows(self) -> list[Row]:
         lines = self.text.split("\n")
-        blocks = [(token, range(*token.map)) for token in self._tokens if token.map]
-        fences = {index: token.info.strip() for token, span in blocks if token.type == "fence" for index in span}
-        levels = {span[0]: int(token.tag[1]) for token, span in blocks if token.type == "heading_open"}
-        heads = {index: lines[span[0]] for token, span in blocks if token.type == "table_open" for index in span}
+        fence_at: dict[int, str] = {}
+        heading_level_at: dict[int, int] = {}
+        table_header_at: dict[int, str] = {}
+        for token in self._tokens:
+            if not token.map:
+                continue
+            start, end = token.map
+            if token.type == "fence":
+                fence_at |= dict.fromkeys(range(start, end), token.info.strip())
+            elif token.type == "heading_open":
+                heading_level_at[start] = int(token.tag[1])
+            elif token.type == "table_open":
+                table_header_at |= dict.fromkeys(range(start, end), lines[start])
+
         rows: list[Row] = []
-        above: dict[int, str] = {}
+        headings: dict[int, str] = {}
         for index, text in enumerate(lines):
-            if level := levels.get(index):
-                above = {outer: title for outer, title in above.items() if outer < level} | {level: text}
-            rows.append(Row(index + 1, text, fences.get(index), (*above.values(), heads.get(index, ""))))
+            if level := heading_level_at.get(index):
+                headings = {outer: title for outer, title in headings.items() if outer < level}
+                headings[level] = text
+            rows.append(Row(index + 1, text, fence_at.get(index), (*headings.values(), table_header_at.get(index, ""))))
         return rows
 
     @cached_property
     def prose(self) -> list[tuple[int, str]]:
-        """Each paragraph, list item, heading and cell with its line, less code and the targets of links."""
+        """The line number and text of each paragraph, list item, heading and cell, without code and link targets."""
         return [
             (token.map[0] + 1, " ".join(child.content for child in token.children if child.type == "text"))
             for token in self._tokens

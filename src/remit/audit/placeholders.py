@@ -25,20 +25,23 @@ def check(tree: Tree) -> AuditResult:
         return skip(NO_DOCS)
     plan = tree.layout.page("plan")
     findings = [finding for page in tree.pages.values() for finding in _in_page(page, page.path == plan)]
-    mixed = languages.check(tree)
-    detail = f"read {counted(len(tree.pages), 'page')}; {mixed.detail}"
-    return AuditResult(detail, (*findings, *mixed.findings), mixed.judged)
+    language = languages.check(tree)
+    detail = f"read {counted(len(tree.pages), 'page')}; {language.detail}"
+    return AuditResult(detail, (*findings, *language.findings), language.judged)
 
 
 def _in_page(page: Page, is_plan: bool) -> Iterator[Finding]:
     if not page.text.strip():
         yield Finding(page.path, 1, "this page is empty", f"{page.path}:empty")
     for row in page.rows:
-        text = _STATUS.sub("", SPAN.sub("code", row.text)) if row.fence is None else ""
+        if row.fence is not None:
+            continue
+        text = _STATUS.sub("", SPAN.sub("code", row.text))
         if is_plan or re.search("status", row.headings[-1], re.I):
             text = re.sub(r"\|\W*TODO\W*?(?=\||$)", "| state", text)
         if UNPOPULATED.match(text):
             yield Finding(page.path, row.number, "this page is marked UNPOPULATED", f"{page.path}:UNPOPULATED")
-        elif found := _PLACEHOLDER.search(text):
+        elif placeholder := _PLACEHOLDER.search(text):
             line = " ".join(row.text.replace("#", "").split())[:60].strip()
-            yield Finding(page.path, row.number, f"a placeholder is left: {found[0].strip()}", f"{page.path}:{line}")
+            message = f"this placeholder was never filled in: {placeholder[0].strip()}"
+            yield Finding(page.path, row.number, message, f"{page.path}:{line}")

@@ -1,4 +1,4 @@
-"""Source text, less what only talks about code."""
+"""Source text without its comments."""
 
 import re
 
@@ -15,17 +15,24 @@ _STRINGS = {
 
 
 def blanked(path: str, text: str, *, strings: bool = False) -> str:
-    """With spaces for comments and docstrings, so that offsets hold. Without a grammar, for lines of comment alone."""
-    root, language = syntax.parse(path, text), syntax.language_of(path) or ""
+    """The text with spaces in place of comments, docstrings and, if asked, strings, so that offsets stay the same.
+
+    In a language without a grammar, only lines that are all comment are blanked.
+    """
+    root = syntax.parse(path, text)
     if root is None:
         return _COMMENT_LINE.sub(lambda comment: " " * len(comment[0]), text)
-    kinds = [*_COMMENTS.get(language, ("comment",)), *(_STRINGS.get(language, ("string_fragment",)) if strings else ())]
+    language = syntax.language_of(path) or ""
+    kinds = list(_COMMENTS.get(language, ("comment",)))
+    if strings:
+        kinds += _STRINGS.get(language, ("string_fragment",))
     nodes = [node for kind in kinds for node in root.find_all(kind=kind)]
     if language == "python":
         nodes += root.find_all(kind="string", inside={"kind": "expression_statement"})
     characters = list(text)
-    for span in (node.range() for node in nodes):
-        characters[span.start.index : span.end.index] = re.sub(".", " ", text[span.start.index : span.end.index])
+    for node in nodes:
+        span = slice(node.range().start.index, node.range().end.index)
+        characters[span] = re.sub(".", " ", text[span])
     return "".join(characters)
 
 

@@ -5,7 +5,7 @@ import posixpath
 import re
 from functools import cached_property
 
-from remit.audit.page import Page
+from remit.audit.page import Page, Row
 from remit.git.repo import Repo, names, run_git
 from remit.knowledge import layout
 from remit.rules import paths
@@ -40,7 +40,7 @@ def is_product(path: str) -> bool:
 
 
 def folders_above(path: str) -> list[str]:
-    """Outermost first, without the root."""
+    """The folders that hold a path, outermost first, without the root."""
     return [path[: slash.start()] for slash in re.finditer("/", path)]
 
 
@@ -59,11 +59,13 @@ class Tree:
         self._texts: dict[str, str] = {}
 
     def text(self, path: str) -> str:
-        """Empty for what is missing or huge, and for a link that leads out of the repository."""
+        """A file's text. It is empty if the file is missing, is huge, or is a link that leads out of the repository."""
         if path not in self._texts:
             file = self.repo.root / path
-            fit = file.is_file() and file.resolve().is_relative_to(self.repo.root) and file.stat().st_size <= MOST_BYTES
-            self._texts[path] = file.read_text("utf-8-sig", errors="replace") if fit else ""
+            readable = (
+                file.is_file() and file.resolve().is_relative_to(self.repo.root) and file.stat().st_size <= MOST_BYTES
+            )
+            self._texts[path] = file.read_text("utf-8-sig", errors="replace") if readable else ""
         return self._texts[path]
 
     @cached_property
@@ -72,7 +74,7 @@ class Tree:
 
     @cached_property
     def pages(self) -> dict[str, Page]:
-        """The project docs, less templates and the protocol."""
+        """The project docs by path, without templates and instructions for agents."""
         inside = (path for path in self.files if path.startswith(f"{self.layout.folder}/"))
         return {
             path: Page(path, self.text(path))
@@ -80,11 +82,22 @@ class Tree:
             if paths.is_project_doc(path) and not posixpath.basename(path).startswith("_template")
         }
 
+    def rows(self, path: str) -> list[Row]:
+        """The lines of a page of the project docs, or none if the page does not exist."""
+        return self.pages[path].rows if path in self.pages else []
+
     def ignores(self, path: str) -> bool:
-        """By a `.gitignore`, which every clone has, and not by one person's own settings."""
+        """Whether a `.gitignore` covers the path. One person's own settings do not count, as other clones lack them."""
         link = next((folder for folder in folders_above(path) if (self.repo.root / folder).is_symlink()), None)
-        ask = ("--no-literal-pathspecs", "-c", f"core.excludesFile={os.devnull}", "check-ignore", "--no-index", "-vz")
-        done = run_git(self.repo.root, *ask, "--stdin", stdin=os.fsencode(f"./{link or path}\0"), ok=(0, 1))
+        command = (
+            "--no-literal-pathspecs",
+            "-c",
+            f"core.excludesFile={os.devnull}",
+            "check-ignore",
+            "--no-index",
+            "-vz",
+        )
+        done = run_git(self.repo.root, *command, "--stdin", stdin=os.fsencode(f"./{link or path}\0"), ok=(0, 1))
         if done.returncode:
             return False
         source, _, pattern, _ = names(done.stdout)

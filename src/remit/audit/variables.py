@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from remit.audit import source
 from remit.audit.tree import Tree, line_at
@@ -27,58 +28,82 @@ _READS = {
     ".rb": (rf"\bENV(?:\[|\.fetch\(|\.key\?\(){_KEY}{_READ}",),
     **dict.fromkeys((".java", ".kt", ".php", ".c", ".cc", ".cpp"), (rf"\bgetenv\({_KEY}",)),
 }
+_LEFT_OUT = (".*/", "doc/", "docs/", "example/", "examples/")
 _EXPANSION = re.compile(r"(?<![\\$])\$\{?([A-Z][A-Z0-9_]*)\b")
 _SHELL_QUOTING = re.compile(r"""(\\.|"(?:\\.|[^"\\])*")|'[^']*'|(?<!\S)#[^\n]*""", re.S)
+
+
+class Occurrence(NamedTuple):
+    name: str
+    path: str
+    line: int
 
 
 def is_compose(path: str) -> bool:
     return paths.matches(path, ("compose*.y*ml", "docker-compose*.y*ml"))
 
 
-def reads(tree: Tree) -> Iterator[tuple[str, str, int]]:
-    """Each variable with its file and line. What only tests, examples and CI read is their own affair."""
-    files = [path for path in tree.ours if not paths.is_test(path)]
-    files = [path for path in files if not paths.matches(path, (".*/", "doc/", "docs/", "example/", "examples/"))]
-    scripts = {path: _shell(tree.text(path)) for path in files if _is_shell(path, tree)}
-    # A name that a script writes without a dollar is the scripts' own, unless it only gives it a default.
-    without_defaults = re.sub(r"""\b(\w+)=["']?\$\{\1:?[-=?]""", "", "\n".join(scripts.values()))
-    own = set(re.findall(r"(?<![\w${])([A-Z]\w*)\+?=", without_defaults))
-    for words in re.findall(r"\b(?:read|for|local|declare|getopts|mapfile) ([^\n;<$]*)", without_defaults):
-        own.update(words.split())
+def reads(tree: Tree) -> Iterator[Occurrence]:
+    """Each place where a variable is read. Tests, docs, examples and hidden folders, such as CI's, are left out."""
+    files = [path for path in tree.ours if not paths.is_test(path) and not paths.matches(path, _LEFT_OUT)]
+    scripts = {path: _expandable(tree.text(path)) for path in files if _is_shell(path, tree)}
+    set_by_scripts = _assigned_in(scripts.values())
     for path in files:
-        if path in scripts or is_compose(path):
-            text = scripts.get(path) or source.blanked(path, tree.text(path))
-            found = [(one[1], one.start()) for one in _EXPANSION.finditer(text)]
-            found = [one for one in found if path not in scripts or one[0] not in own]
+        text = tree.text(path)
+        if path in scripts:
+            offsets = [(name, offset) for name, offset in _expansions(scripts[path]) if name not in set_by_scripts]
+        elif is_compose(path):
+            offsets = _expansions(source.blanked(path, text))
         else:
-            found = list(_in_code(path, tree))
-        yield from ((name, path, line_at(tree.text(path), offset)) for name, offset in found)
+            offsets = list(_in_code(path, text))
+        for name, offset in offsets:
+            yield Occurrence(name, path, line_at(text, offset))
+
+
+def _expansions(text: str) -> list[tuple[str, int]]:
+    return [(match[1], match.start()) for match in _EXPANSION.finditer(text)]
+
+
+def _assigned_in(scripts: Iterable[str]) -> set[str]:
+    """The names that shell scripts set for themselves. To give a default, as in `A=${A:-1}`, is not to set one."""
+    without_defaults = re.sub(r"""\b(\w+)=["']?\$\{\1:?[-=?]""", "", "\n".join(scripts))
+    names = set(re.findall(r"(?<![\w${])([A-Z]\w*)\+?=", without_defaults))
+    for words in re.findall(r"\b(?:read|for|local|declare|getopts|mapfile) ([^\n;<$]*)", without_defaults):
+        names.update(words.split())
+    return names
 
 
 def _is_shell(path: str, tree: Tree) -> bool:
     extension = posixpath.splitext(path)[1]
-    return extension in (".sh", ".bash") or (not extension and bool(re.match(r"#!.*\b(?:ba)?sh\b", tree.text(path))))
+    if extension:
+        return extension in (".sh", ".bash")
+    return re.match(r"#!.*\b(?:ba)?sh\b", tree.text(path)) is not None
 
 
-def _shell(text: str) -> str:
-    return _SHELL_QUOTING.sub(lambda piece: piece[1] or " " * len(piece[0]), text)
+def _expandable(script: str) -> str:
+    """The script with spaces in place of comments and single-quoted strings, where `$NAME` reads nothing."""
+    return _SHELL_QUOTING.sub(lambda piece: piece[1] or " " * len(piece[0]), script)
 
 
-def _in_code(path: str, tree: Tree) -> Iterator[tuple[str, int]]:
+def _in_code(path: str, text: str) -> Iterator[tuple[str, int]]:
     patterns = _READS.get(posixpath.splitext(path)[1], ())
-    matches = [match for pattern in patterns for match in re.finditer(pattern, tree.text(path))]
-    code = source.blanked(path, tree.text(path), strings=True) if matches else ""
-    # In WSGI, `environ` is the request.
-    is_imported = re.search(r"^\s*from os import .*\benviron\b", code, re.M)
+    matches = [match for pattern in patterns for match in re.finditer(pattern, text)]
+    if not matches:
+        return
+    code = source.blanked(path, text, strings=True)
+    imports_environ = re.search(r"^\s*from os import .*\benviron\b", code, re.M)
     for match in matches:
-        of_os = is_imported or code.endswith("os.", 0, match.start()) or "os." in match[0]
-        if code[match.start()] == " " or ("environ" in match[0] and not of_os):
-            continue
-        groups = match.groupdict()
-        if constant := groups.get("constant"):
-            names = re.findall(
-                rf"""\b{constant}\b(?:: ?[&\w' ]+)? *= *["']([A-Z][A-Z0-9_]*)["'];?$""", match.string, re.M
-            )
-        else:
-            names = re.findall(r"(?:^|,)\s*([A-Z][A-Z0-9_]*)\b", groups.get("name") or groups.get("names") or "")
-        yield from ((name, match.start()) for name in names)
+        in_comment_or_string = code[match.start()] == " "
+        is_from_os = imports_environ or code.endswith("os.", 0, match.start()) or "os." in match[0]
+        is_wsgi_request = "environ" in match[0] and not is_from_os
+        if not in_comment_or_string and not is_wsgi_request:
+            yield from ((name, match.start()) for name in _names_read(match))
+
+
+def _names_read(match: re.Match[str]) -> list[str]:
+    """The variables that a read names, either itself or through a constant of the same file."""
+    groups = match.groupdict()
+    if constant := groups.get("constant"):
+        definition = rf"""\b{constant}\b(?:: ?[&\w' ]+)? *= *["']([A-Z][A-Z0-9_]*)["'];?$"""
+        return re.findall(definition, match.string, re.M)
+    return re.findall(r"(?:^|,)\s*([A-Z][A-Z0-9_]*)\b", groups.get("name") or groups.get("names") or "")
