@@ -19,7 +19,7 @@ def checked(template: str) -> str:
 
 
 def named(template: str, item: str, title: str, issue: str) -> str:
-    """A placeholder with nothing in it takes one of the marks beside it along."""
+    """Fills in the template. An empty placeholder is removed together with one separator beside it."""
     values = {"item": item, "slug": slug(title), "issue": re.sub(r"[^\w-]+", "-", issue, flags=re.ASCII).strip("-")}
     for name, value in values.items():
         if value:
@@ -34,4 +34,7 @@ def named(template: str, item: str, title: str, issue: str) -> str:
 def slug(title: str) -> str:
     plain = unicodedata.normalize("NFKD", title.casefold()).encode("ascii", "ignore").decode()
     words = "-".join(re.findall(r"[a-z0-9]+", plain))
-    return words if len(words) <= _LONGEST_SLUG else words[: _LONGEST_SLUG + 1].rsplit("-", 1)[0][:_LONGEST_SLUG]
+    if len(words) <= _LONGEST_SLUG:
+        return words
+    whole_words = words[: _LONGEST_SLUG + 1].rsplit("-", 1)[0]
+    return whole_words[:_LONGEST_SLUG]

@@ -18,7 +18,10 @@ from remit.rules.words import counted
 # Where an agent has neither a cost nor prices, this keeps a budget in dollars from meaning nothing.
 TOKENS_PER_DOLLAR = 1_000_000
 _NUMBER = r"(?:\d{1,3},\d{3}|\d{1,6})(?:\.\d{0,2})?|\.\d{1,2}"
-USD, TOKENS, UNPRICED, SECONDS = "usd", "tokens", "tokens of unknown price", "seconds of seats"
+USD = "usd"
+TOKENS = "tokens"
+UNPRICED = "tokens of unknown price"
+SECONDS = "seconds of seats"
 
 
 class Meter(NamedTuple):
@@ -34,13 +37,14 @@ class Meter(NamedTuple):
 def priced(tokens: Tokens | None, prices: Prices | None) -> float | None:
     if tokens is None or prices is None:
         return None
-    read, write = (prices.input if price is None else price for price in (prices.cache_read, prices.cache_write))
-    cached = tokens.cache_read * read + tokens.cache_write * write
+    read_price = prices.input if prices.cache_read is None else prices.cache_read
+    write_price = prices.input if prices.cache_write is None else prices.cache_write
+    cached = tokens.cache_read * read_price + tokens.cache_write * write_price
     return (tokens.input * prices.input + tokens.output * prices.output + cached) / 1e6
 
 
 def cost(seats: Sequence[SeatEnded]) -> float | None:
-    """None unless every seat's cost is known."""
+    """The total cost of the seats, or None unless every seat's is known."""
     if not seats or any(seat.cost_usd is None for seat in seats):
         return None
     return known_cost(seats)
@@ -62,7 +66,8 @@ def _meters(run: Run, spent: Spent) -> Iterator[Meter]:
     def meter(name: str, used: float, first_limit: float) -> Meter:
         return Meter(name, used, max(first_limit, run.raised.get(name, 0)), first_limit)
 
-    limits, dollars = run.settings.limits, run.budget_usd
+    limits = run.settings.limits
+    dollars = run.budget_usd
     if dollars is not None:
         yield Meter(USD, spent.usd, dollars, run.started.budget_usd or limits.dollars or 5)
     if limits.budget_tokens:
@@ -74,7 +79,7 @@ def _meters(run: Run, spent: Spent) -> Iterator[Meter]:
 
 
 def in_words(budget: Budget | None) -> str:
-    """For a run that has no plan yet."""
+    """The budget of a run that has no plan yet, as the owner reads it."""
     if budget == "auto":
         return f"${DOLLARS_PER_ITEM:.0f} for each planned item, and at least ${LEAST_DOLLARS:.0f}"
     return "no limit in dollars" if budget in ("none", None) else f"${budget:.2f}"
@@ -102,7 +107,8 @@ def left(run: Run) -> float | None:
 
 def allowance(run: Run) -> float | None:
     """The most that one seat may spend."""
-    return min((one for one in (left(run), run.settings.limits.seat_usd) if one is not None), default=None)
+    limits = (left(run), run.settings.limits.seat_usd)
+    return min((limit for limit in limits if limit is not None), default=None)
 
 
 def share(run: Run) -> float:
@@ -115,8 +121,10 @@ def share(run: Run) -> float:
     dearest = max((seat.cost_usd or 0 for seat in run.all_seats), default=None)
     if run.budget == "auto" and (dearest is None or _builders_report_as_they_go(run)):
         return dearest or 0
+    if dearest is None:
+        return math.inf
     only_plans = all(seat.item is None or seat.seat.role == "lead" for seat in run.all_seats)
-    return math.inf if dearest is None or (dearest and only_plans) else dearest
+    return math.inf if dearest and only_plans else dearest
 
 
 def _builders_report_as_they_go(run: Run) -> bool:
@@ -126,7 +134,8 @@ def _builders_report_as_they_go(run: Run) -> bool:
 
 
 def question(run: Run) -> Asked:
-    meters, totals = exhausted(run), _totals_to_finish(run)
+    meters = exhausted(run)
+    totals = _totals_to_finish(run)
     used = " and ".join(f"{meter.show(meter.used)} of {meter.show(meter.limit)}" for meter in meters)
     more = " and ".join(meter.show(totals[meter.name] - meter.used) for meter in meters)
     why = f"The rest should take about {counted(_seats_to_finish(run), 'seat')}."
@@ -143,22 +152,24 @@ def question(run: Run) -> Asked:
 def _seats_to_finish(run: Run) -> int:
     """A builder, the gates and the contrarian for each item. Without items, also a lead."""
     tiers = [item.tier for item in run.leaves if not (item.landed or item.is_stopped)]
-    return sum(len(gates.BY_TIER[tier]) + 2 for tier in tiers) or len(gates.BY_TIER["full"]) + 3
+    if not tiers:
+        return len(gates.BY_TIER["full"]) + 3
+    return sum(len(gates.BY_TIER[tier]) + 2 for tier in tiers)
 
 
 def _totals_to_finish(run: Run) -> dict[str, float]:
-    """With each of those seats as dear as the dearest so far."""
-    single = [meter for seat in run.all_seats for meter in _meters(run, Spent().plus(seat))]
+    """The limits that would let the run finish, if each remaining seat costs as much as the dearest so far."""
+    seat_meters = [meter for seat in run.all_seats for meter in _meters(run, Spent().plus(seat))]
     totals = {}
     for meter in exhausted(run):
-        dearest = max((one.used for one in single if one.name == meter.name), default=0)
+        dearest = max((seat_meter.used for seat_meter in seat_meters if seat_meter.name == meter.name), default=0)
         totals[meter.name] = meter.used + max(meter.first_limit, math.ceil(dearest * _seats_to_finish(run)))
     return totals
 
 
 def amount(text: str) -> float | None:
-    found = re.fullmatch(rf"\$?\s*({_NUMBER})\s*(?:\$|usd|dollars?)?", text.strip(), re.IGNORECASE)
-    return float(found[1].replace(",", "")) if found else None
+    match = re.fullmatch(rf"\$?\s*({_NUMBER})\s*(?:\$|usd|dollars?)?", text.strip(), re.IGNORECASE)
+    return float(match[1].replace(",", "")) if match else None
 
 
 def words_taken(run: Run, asked: Asked) -> Literal["any", "total", "none"]:

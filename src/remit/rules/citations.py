@@ -6,12 +6,11 @@ from collections.abc import Iterable, Iterator
 
 _MARKER = re.compile(r"^\s*(?:[-*+>#]+\s+|\d+[.)]\s+|\[[ x]\]\s+)*")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"", "`")
 
 
 def _plain(text: str) -> str:
-    text = _MARKER.sub("", unicodedata.normalize("NFKC", text)).translate(
-        {0x2018: "'", 0x2019: "'", 0x201C: '"', 0x201D: '"', 0x60: None}
-    )
+    text = _MARKER.sub("", unicodedata.normalize("NFKC", text)).translate(_PLAIN_QUOTES)
     return " ".join(text.replace("**", "").split()).strip("\"' ").rstrip(".!?").casefold()
 
 

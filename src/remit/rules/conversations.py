@@ -24,7 +24,8 @@ class Label(Value):
 
 def terms(item: Item, seat: Seat, orders: str) -> str:
     """What a conversation was held under. A stop, a quarantine or a rethink changes it, even with the same orders."""
-    agent, rethinks = item.run.settings.agents[seat.agent], item.results[teams.planner(item)]
+    agent = item.run.settings.agents[seat.agent]
+    rethinks = item.results[teams.planner(item)]
     parts = (item.id, seat.agent, agent.model_dump_json(), item.interruptions, rethinks, orders)
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 

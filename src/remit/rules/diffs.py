@@ -24,7 +24,8 @@ def _of_one_file(text: str) -> str:
     # Where every line ends alike, its ending says nothing.
     ending = "" if all(line.endswith("\r") for line in content) else "<CR>"
     lines = [line.replace("\r", ending) for line in lines]
-    removed, added = ({line[1:] for line in lines if line.startswith(sign)} for sign in "-+")
+    removed = {line[1:] for line in lines if line.startswith("-")}
+    added = {line[1:] for line in lines if line.startswith("+")}
     look_alike = set(map(_composed, removed - added)) & set(map(_composed, added - removed))
     shown = (_NOT_ASCII.sub(_spelled, line) if _composed(line[1:]) in look_alike else line for line in lines)
     return _UNSEEN.sub(_spelled, header) + first_mark + "\n".join(shown)
@@ -34,6 +35,6 @@ def _composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
-def _spelled(found: re.Match[str]) -> str:
-    code = ord(found[0])
+def _spelled(character: re.Match[str]) -> str:
+    code = ord(character[0])
     return f"<0x{code - 0xDC00:02X}>" if 0xDC80 <= code <= 0xDCFF else f"<U+{code:04X}>"

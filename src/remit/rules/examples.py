@@ -22,9 +22,10 @@ def must_be_tried_on_the_base(item: Item) -> bool:
 
 
 def for_the_builder(results: Iterable[CheckResult]) -> ExampleRun | None:
-    """The one failing example that it gets. While one that it knows still fails, it learns no other."""
+    """The one failing example that the builder is shown. While one that it knows fails, it gets no other."""
     failing = [run for result in results for run in result.examples if run.state == "fails"]
-    return next((run for run in failing if run.seen), failing[0] if failing else None)
+    already_shown = [run for run in failing if run.seen]
+    return next(iter(already_shown or failing), None)
 
 
 def shown_now(item: Item) -> ExampleRun | None:
@@ -48,13 +49,17 @@ def hidden_from(text: str, run: Run) -> str:
 
 
 def _unseen_texts(run: Run) -> set[str]:
-    plans = [item.plan for item in run.items.values()] or (run.draft.reply.items if run.draft else ())
+    plans = [item.plan for item in run.items.values()]
+    if not plans and run.draft:
+        plans = list(run.draft.reply.items)
     known = {probe for item in run.items.values() for probe in item.held_out.shown}
-    unseen = [example for plan in plans for example in plan.examples if example.probe not in known]
+    examples = [example for plan in plans for example in plan.examples]
+    unseen = [example for example in examples if example.probe not in known]
     if not unseen:
         return set()
     public = [run.started.request, *(text for plan in plans for text in (plan.title, plan.delivers, *plan.accept))]
     public += [suite.test for suite in run.settings.project.all_suites]
-    public += [f"{one.about}\n{one.probe}" for plan in plans for one in plan.examples if one.probe in known]
+    public += [f"{example.about}\n{example.probe}" for example in examples if example.probe in known]
     texts = {text for example in unseen for text in (example.about, example.probe, one_line(example.probe))}
-    return {text for text in texts if len(text) >= _SHORTEST_TELLING and not any(text in said for said in public)}
+    telling = {text for text in texts if len(text) >= _SHORTEST_TELLING}
+    return {text for text in telling if not any(text in public_text for public_text in public)}

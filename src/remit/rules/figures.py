@@ -18,7 +18,7 @@ class GateFigures(Value):
     """Findings that blocked, and that the gate did not withdraw."""
     withdrawn: int
     seats: int
-    """Also those that failed, and gave no verdict."""
+    """All of the gate's seats, also those that failed and gave no verdict."""
     seats_unpriced: int
     cost_usd: float | None
     known_cost_usd: float
@@ -35,11 +35,11 @@ class Escape(Value):
 
 class Usage(Value):
     tokens: int | None
-    """None unless every seat's are known."""
+    """None unless every seat's tokens are known."""
     known_tokens: int
     seats_uncounted: int
     cache_share: float | None
-    """Of the input of those seats that tell, the part that was read from the cache."""
+    """The share of input tokens that was read from the cache, among the seats that report this."""
 
 
 class Figures(Usage):
@@ -50,7 +50,7 @@ class Figures(Usage):
     rounds: int
     landed_reviewed: int
     landed_first_round: int
-    """Of those that a gate reviewed."""
+    """How many of the reviewed items landed without ever being blocked."""
     seats: int
     seats_unpriced: int
     cost_usd: float | None
@@ -66,13 +66,13 @@ def usage(seats: Sequence[SeatEnded]) -> Usage:
     counted = [seat.tokens for seat in seats if seat.tokens]
     known = sum(tokens.total for tokens in counted)
     # A `command` agent, which reports no tool calls, has no way to tell of a cache either.
-    telling = [seat.tokens for seat in seats if seat.tokens and seat.tool_calls is not None]
-    sent = sum(tokens.total - tokens.output for tokens in telling)
+    with_cache_figures = [seat.tokens for seat in seats if seat.tokens and seat.tool_calls is not None]
+    sent = sum(tokens.total - tokens.output for tokens in with_cache_figures)
     return Usage(
         tokens=known if seats and len(counted) == len(seats) else None,
         known_tokens=known,
         seats_uncounted=len(seats) - len(counted),
-        cache_share=round(sum(tokens.cache_read for tokens in telling) / sent, 4) if sent else None,
+        cache_share=round(sum(tokens.cache_read for tokens in with_cache_figures) / sent, 4) if sent else None,
     )
 
 
@@ -84,7 +84,8 @@ def of(runs: Sequence[Run]) -> Figures:
     seats = [seat for run in runs for seat in run.all_seats]
     escaped = [_escape(item, "undone") for item in undone]
     escaped += [_escape(item, "corrected") for item in items if item.corrected_after_landing and not item.undone_by]
-    landed, used = sum(bool(item.landed) for item in items), usage(seats)
+    landed = sum(bool(item.landed) for item in items)
+    used = usage(seats)
     return Figures(
         **dict(used),
         runs=tuple(run.number for run in runs),

@@ -11,7 +11,8 @@ from remit.rules.state import Finding, Item
 from remit.rules.values import DEFECT_SHOWN
 
 LAST_ROUND = 3
-FIX_IT, LET_IT_LAND = 1, 2
+FIX_IT = 1
+LET_IT_LAND = 2
 
 Position = Literal["blocks", "unprobed", "broken-probe", "for-owner", "follow-up", "waived", "ended"]
 HOLDS_THE_ITEM = ("blocks", "unprobed", "broken-probe", "for-owner")
@@ -60,7 +61,8 @@ def standing(item: Item, finding: Finding) -> Standing:
 
 
 def _on_merit(item: Item, finding: Finding) -> Standing:
-    claim, probed = finding.claim, probe_result(item, finding)
+    claim = finding.claim
+    probed = probe_result(item, finding)
     if not finding.current and not finding.proven:
         if finding.has_blocked:
             return Standing("ended", "its gate no longer raises it")
@@ -76,12 +78,8 @@ def _on_merit(item: Item, finding: Finding) -> Standing:
         return Standing("blocks", "critical")
     if failing or (finding.current and finding.cited and claim.severity != "low"):
         in_diff = item.change is not None and claim.path in item.change.files
-        if (
-            in_diff
-            or finding.proven
-            or finding.cited == "request"
-            or (failing and probed is not None and probed.clean_on_base)
-        ):
+        newly_failing = failing and probed is not None and probed.clean_on_base
+        if in_diff or newly_failing or finding.proven or finding.cited == "request":
             return Standing("blocks", "its probe shows the defect" if failing else "it cites a requirement")
         return Standing("follow-up", "not caused by this change")
     if probed is not None and probed.code != 0:
@@ -100,7 +98,7 @@ def _ruling(item: Item, finding: Finding) -> int | None:
 
 
 def is_fixed(item: Item, finding: Finding) -> bool:
-    """Its probe once showed the defect, and passes on the present tree."""
+    """Whether the finding's probe once showed the defect, and passes on the present tree."""
     return finding.proven and finding.withdrawn is None and standing(item, finding).position == "ended"
 
 
@@ -110,30 +108,36 @@ def having(item: Item, *positions: Position) -> list[Finding]:
 
 def question_about(item: Item, finding: Finding) -> Question:
     claim = finding.claim
+    if item.run.lands:
+        options = ("Send it to the builder", "Let the change land, and keep the finding as a follow-up")
+    else:
+        options = ("Count it as blocking", "Count it as a follow-up")
     return Question(
         topic="scope",
         text=f"The {finding.gate} gate reports a {claim.severity} finding in {claim.path or 'the change'}: "
         f"{claim.title} ({standing(item, finding).why}). {claim.harm}".strip(),
-        options=("Count it as blocking", "Count it as a follow-up")
-        if not item.run.lands
-        else ("Send it to the builder", "Let the change land, and keep the finding as a follow-up"),
+        options=options,
         recommended=LET_IT_LAND if claim.severity == "medium" else FIX_IT,
     )
 
 
 def still_failing(item: Item) -> list[Finding]:
-    """Those that blocked an earlier change, whose probe shows the defect in this one too, and that nobody disputes."""
+    """The undisputed findings that blocked an earlier change, and whose probe shows the defect in this one too."""
     change = item.change.id if item.change else None
-    earlier = [one for one in having(item, "blocks") if one.proven and one.blocked_change not in (None, change)]
-    results = (
-        (finding, probe_result(item, finding)) for finding in earlier if finding.gap not in item.rounds.rebuttals
-    )
-    return [finding for finding, probed in results if probed and probed.code == DEFECT_SHOWN]
+    failing = []
+    for finding in having(item, "blocks"):
+        blocked_earlier = finding.proven and finding.blocked_change not in (None, change)
+        if blocked_earlier and finding.gap not in item.rounds.rebuttals:
+            probed = probe_result(item, finding)
+            if probed and probed.code == DEFECT_SHOWN:
+                failing.append(finding)
+    return failing
 
 
 def _are_alike(first: Finding, second: Finding) -> bool:
     """Two gates' accounts of one defect: the same probe, or nearly the same words about the same place."""
-    ours, theirs = first.claim, second.claim
+    ours = first.claim
+    theirs = second.claim
     if first.gate == second.gate:
         return first is second
     if ours.probe and ours.probe == theirs.probe:

@@ -23,7 +23,7 @@ def failed_checks(item: Item) -> list[CheckResult]:
 
 
 def owes_slow_checks(item: Item) -> bool:
-    """They were put off for a failure that no longer sends the change back."""
+    """Whether slow checks were put off for a failure that no longer sends the change back."""
     return not failed_checks(item) and any(check.is_put_off for check in item.checks or ())
 
 
@@ -60,7 +60,10 @@ def _checks(item: Item) -> list[Gap]:
         Gap(f"check:{flag.name}", f"{flag.detail} (a flag that the quality gate has not accepted)")
         for flag in gates.unaccepted_flags(item)
     ]
-    risky = [Gap(f"check:{flag.name}", f"needs your confirmation: {flag.detail}", False) for flag in unconfirmed(item)]
+    risky = [
+        Gap(f"check:{flag.name}", f"needs your confirmation: {flag.detail}", waivable=False)
+        for flag in unconfirmed(item)
+    ]
     return failed + flagged + risky
 
 
@@ -74,18 +77,24 @@ def _gates(item: Item) -> list[Gap]:
         return f"no verdict: {failures[-1].text}" if failures else "has not reviewed this change"
 
     return [
-        Gap(f"gate:{gate}", text(gate), item.change is not None, gate not in asking and gate not in item.failures)
+        Gap(
+            f"gate:{gate}",
+            text(gate),
+            waivable=item.change is not None,
+            awaited=gate not in asking and gate not in item.failures,
+        )
         for gate in gates.without_verdict(item)
     ]
 
 
 def _findings(item: Item) -> list[Gap]:
-    standings = ((finding, findings.standing(item, finding)) for finding in item.findings.values())
-    return [
-        Gap(finding.gap, f"{finding.claim.severity}: {finding.claim.title} ({why})", item.change is not None)
-        for finding, (position, why) in standings
-        if position in findings.HOLDS_THE_ITEM
-    ]
+    holding = []
+    for finding in item.findings.values():
+        position, why = findings.standing(item, finding)
+        if position in findings.HOLDS_THE_ITEM:
+            text = f"{finding.claim.severity}: {finding.claim.title} ({why})"
+            holding.append(Gap(finding.gap, text, waivable=item.change is not None))
+    return holding
 
 
 def failures_of(item: Item, gap: str) -> frozenset[str]:

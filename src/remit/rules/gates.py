@@ -16,13 +16,13 @@ BY_TIER: dict[Tier, tuple[str, ...]] = {
 
 def verdict(item: Item, gate: str) -> Verdict | None:
     """The gate's review of the present change under the present terms, unless it ended in a question."""
-    found = item.candidate.verdicts.get(gate) if item.candidate else None
-    if found is None or found.review.reply.question:
+    recorded = item.candidate.verdicts.get(gate) if item.candidate else None
+    if recorded is None or recorded.review.reply.question:
         return None
     if item.is_sealed:
-        return found
-    saw_every_flag = gate != "quality" or flagged(item) <= found.flags
-    return found if found.terms == item.review_terms and saw_every_flag else None
+        return recorded
+    saw_every_flag = gate != "quality" or flagged(item) <= recorded.flags
+    return recorded if recorded.terms == item.review_terms and saw_every_flag else None
 
 
 def is_quick(item: Item) -> bool:
@@ -32,20 +32,20 @@ def is_quick(item: Item) -> bool:
 def required(item: Item) -> list[str]:
     if item.is_revert:
         return []
-    prose = item.change is not None and all(map(paths.is_prose, item.change.files))
-    own = teams.gates_for(item.configured.settings, item.change.files if item.change else ())
-    wanted = dict.fromkeys(
-        (*(("quality",) if prose or is_quick(item) else BY_TIER[item.tier]), *own, *_have_blocked(item))
-    )
+    files = item.change.files if item.change else ()
+    only_prose = item.change is not None and all(map(paths.is_prose, files))
+    built_in = ("quality",) if only_prose or is_quick(item) else BY_TIER[item.tier]
+    owners_own = teams.gates_for(item.configured.settings, files)
+    wanted = dict.fromkeys((*built_in, *owners_own, *_have_blocked(item)))
     gates = [gate for gate in wanted if gate not in item.run.without]
-    is_called = item.rounds.has_contrarian or (_everyone_passed(item, gates) and not is_quick(item))
-    if is_called and "contrarian" not in (*item.run.without, *gates):
+    needs_contrarian = item.rounds.has_contrarian or (_everyone_passed(item, gates) and not is_quick(item))
+    if needs_contrarian and "contrarian" not in (*item.run.without, *gates):
         gates.append("contrarian")
     return gates
 
 
 def _have_blocked(item: Item) -> list[str]:
-    """They stay even if the fix leaves their paths, since only a finding's own gate can end it (G9)."""
+    """A gate that has blocked stays even if the fix leaves its paths, since only it can end its finding (G9)."""
     known = item.configured.settings.all_gates
     gates = (finding.gate for finding in item.findings.values() if finding.has_blocked)
     return [gate for gate in gates if gate in known and gate != "contrarian"]
@@ -82,7 +82,7 @@ def _whose_turn(item: Item) -> list[str]:
     if not item.rounds.blockers:
         return waiting
     change = item.change.id if item.change else None
-    is_being_probed = any(one.blocked_change not in (None, change) for one in findings.having(item, "unprobed"))
+    is_being_probed = any(finding.blocked_change not in (None, change) for finding in findings.having(item, "unprobed"))
     first = [gate for gate in waiting if gate in item.rounds.blockers]
     if is_being_probed or findings.still_failing(item):
         first = []
@@ -121,7 +121,7 @@ def is_waived(item: Item, check: CheckResult) -> bool:
 
 
 def flags(item: Item) -> list[CheckResult]:
-    """Those that are for the quality gate to accept or reject."""
+    """The flags that are for the quality gate to accept or reject."""
     return [check for check in item.checks or () if check.status == "flag" and not check.needs_confirmation]
 
 
@@ -150,7 +150,9 @@ Stance = Literal["passes", "objects", "objects, waived by the owner", "waived", 
 
 def stance(item: Item, gate: str) -> Stance:
     """What the gate makes of the item's present change. The owner's waiver does not turn an objection into a pass."""
-    positions = {findings.standing(item, one).position for one in item.findings.values() if one.gate == gate}
+    positions = {
+        findings.standing(item, finding).position for finding in item.findings.values() if finding.gate == gate
+    }
     judges_flags = gate == "quality" and verdict(item, gate) is not None
     rejected = [flag for flag in flags(item) if unaccepted(item, flag)] if judges_flags else []
     if positions & set(findings.HOLDS_THE_ITEM) or not all(is_waived(item, flag) for flag in rejected):

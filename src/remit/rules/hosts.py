@@ -13,7 +13,7 @@ Permission = Literal["named", "public", "none"]
 
 WEB_PORTS = (80, 443)
 MOST_SHOWN = 20
-"""Of the hosts that one run was refused."""
+"""How many of the hosts that one run was refused are reported."""
 
 _NAME = r"[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63}){0,12}|\[[0-9a-f:.]{2,45}\]"
 _ENTRY = re.compile(rf"((?:\*\.)?(?:{_NAME}))\.?(?::(\d{{1,5}}))?")
@@ -48,18 +48,21 @@ class Host(NamedTuple):
 
 def parse(entry: str) -> Host:
     """Raises ValueError."""
-    found = _ENTRY.fullmatch(entry.strip().lower())
-    if not found or not 0 < int(found[2] or 1) < 2**16:
+    match = _ENTRY.fullmatch(entry.strip().lower())
+    if not match or not 0 < int(match[2] or 1) < 2**16:
         raise ValueError(f'{entry!r} is no host; write it like "pypi.org", "*.example.org" or "127.0.0.1:8080"')
-    return Host(found[1].strip("[]"), int(found[2]) if found[2] else None)
+    return Host(match[1].strip("[]"), int(match[2]) if match[2] else None)
 
 
 def in_urls(texts: Iterable[str]) -> list[Host]:
-    found = (match.groups() for text in texts for match in _URL.finditer(text.lower()))
-    named = (
-        Host(name.strip("[]"), int(port) if port else 443 if scheme == "https" else 80) for scheme, name, port in found
-    )
-    return [host for host in named if 0 < (host.port or 0) < 2**16]
+    hosts = []
+    for text in texts:
+        for scheme, name, written_port in _URL.findall(text.lower()):
+            default_port = 443 if scheme == "https" else 80
+            port = int(written_port or default_port)
+            if 0 < port < 2**16:
+                hosts.append(Host(name.strip("[]"), port))
+    return hosts
 
 
 def permission(wanted: Host, listed: Iterable[Host], *, public: bool) -> Permission:
@@ -85,8 +88,9 @@ def is_public(address: Address) -> bool:
 
 
 def refusal(entry: str, allow_domains: Sequence[str] = (), services: Sequence[int] = ()) -> str:
-    """With the whole line that allows it, so that it can take the place of the present one."""
-    host, refused = parse(entry), f"The sandbox refused {entry}."
+    """Says that a host was refused, with a whole line of configuration that can replace the present one."""
+    host = parse(entry)
+    refused = f"The sandbox refused {entry}."
     if entry in allow_domains or (host.address and plain(host.address).is_link_local):
         return f"{refused} It leads to a link-local address, which no setting allows."
     if host.is_loopback and host.port:

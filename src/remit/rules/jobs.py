@@ -50,7 +50,9 @@ class JobKind(Enum):
     NOTICE = "pulls.events:notice", "forge", 3
 
     def __init__(self, function: str, queue: Queue, priority: int) -> None:
-        self.function, self.queue, self.priority = function, queue, priority
+        self.function = function
+        self.queue = queue
+        self.priority = priority
 
     @property
     def task(self) -> str:

@@ -72,9 +72,11 @@ def _is_a_word(value: str) -> bool:
 
 
 def secrets_of(variable: str, value: str) -> list[str]:
-    """Also a password in an address, whatever the variable is called."""
-    passwords = [form for found in _IN_AN_ADDRESS.findall(value) for form in (found, unquote(found))]
-    return [*([value] if is_secret(variable, value) else []), *(one for one in passwords if not _is_a_word(one))]
+    """The value if it is a secret, and any password in a URL in it, whatever the variable is called."""
+    secrets = [value] if is_secret(variable, value) else []
+    for password in _IN_AN_ADDRESS.findall(value):
+        secrets += [form for form in (password, unquote(password)) if not _is_a_word(form)]
+    return secrets
 
 
 def assignments(text: str) -> Iterator[tuple[str, str]]:
@@ -87,7 +89,10 @@ def in_full(text: str) -> Iterator[str]:
     """The pieces of the text that are key material."""
     for start, what, value in find(text):
         block = _PRIVATE_KEY.match(text, start) if what == "a private key" else None
-        yield from _KEY_ROW.findall(block[1].replace("\\n", "\n")) if block else [value]
+        if block:
+            yield from _KEY_ROW.findall(block[1].replace("\\n", "\n"))
+        else:
+            yield value
 
 
 def hidden(text: str) -> str:
@@ -111,8 +116,9 @@ def find(text: str) -> Iterator[tuple[int, str, str]]:
 
 
 def is_placeholder(value: str) -> bool:
-    """It says so, is a phrase, or mostly repeats a character or counts up."""
+    """Whether the value says that it is a stand-in, is a phrase, or mostly repeats a character or counts up."""
     value = value[:100]
     if _STAND_IN.search(value) or _PHRASE.match(value):
         return True
-    return 2 * sum(0 <= b - a <= 1 for a, b in pairwise(value.encode())) > len(value)
+    repeats_or_steps = sum(0 <= following - byte <= 1 for byte, following in pairwise(value.encode()))
+    return 2 * repeats_or_steps > len(value)

@@ -9,7 +9,7 @@ from remit.rules.steps import step
 
 
 def in_a_contest(item: Item, mode: Contest) -> Step:
-    """As under the charter, but for a limit on its seats."""
+    """The item's step under the charter, with a limit on how many seats it gets."""
     wanted = step(item)
     seats = sorted((job for job in wanted.jobs if job.kind.is_seat), key=lambda job: job.task not in item.running)
     beyond = seats[max(0, mode.most_seats - len(item.seats)) :]
@@ -34,7 +34,7 @@ def without_charter(item: Item, mode: WithoutCharter) -> Step:
         unscored = mode.score and item.change and item.checks is None
         return do(item, "checking", JobKind.SCORE) if unscored else Step("reviewed")
     if mode.shared and _can_act(item):
-        first = min(filter(_can_act, item.run.leaves), key=lambda other: len(other.builds.replies))
+        first = min(filter(_can_act, item.run.leaves), key=lambda leaf: len(leaf.builds.replies))
         if first.id != item.id:
             return waiting(item.run) or Step("queued", why=f"it is the turn of {first.id}")
     return waiting(item) or do(item, "building", JobKind.ACT, "builder")

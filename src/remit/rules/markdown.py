@@ -1,4 +1,4 @@
-"""Other people's words stay text in Markdown, and set nothing off on a forge."""
+"""Quotes text that others wrote, so that it is no markup and sets nothing off on a forge."""
 
 import re
 
@@ -24,7 +24,8 @@ _MENTION = re.compile(r"(?<![A-Za-z0-9])@(?=[\w-])")
 
 
 def ticks(text: str, fewest: int) -> str:
-    return "`" * max(fewest, 1 + max(map(len, re.findall(r"`+", text)), default=0))
+    longest_run = max(map(len, re.findall(r"`+", text)), default=0)
+    return "`" * max(fewest, longest_run + 1)
 
 
 def fenced(text: str, language: str = "") -> str:
@@ -34,8 +35,11 @@ def fenced(text: str, language: str = "") -> str:
 
 def defused(text: str, *, closes_tickets: bool = True) -> str:
     """For a title or a commit message: it mentions nobody, closes nothing, skips no CI and makes no draft."""
-    text = _FIXUP.sub(r"\1", _DRAFT.sub("Draft ", safe(text)))
-    return _MENTION.sub("@\u200b", closing_nothing(_SKIP_CI.sub("(CI runs)", text), closes_tickets=closes_tickets))
+    text = _DRAFT.sub("Draft ", safe(text))
+    text = _FIXUP.sub(r"\1", text)
+    text = _SKIP_CI.sub("(CI runs)", text)
+    text = closing_nothing(text, closes_tickets=closes_tickets)
+    return _MENTION.sub("@\u200b", text)
 
 
 def closing_nothing(text: str, *, closes_tickets: bool = True) -> str:

@@ -23,7 +23,9 @@ def written(item: Item) -> str:
     subject, *body = safe(item.builds.message or "").strip().split("\n")
     kept = [line for line in body if not _NAMES_A_PERSON.match(line) or given.intersection(_ADDRESS.findall(line))]
     text = re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in (subject, *kept))).strip()
-    return text or safe(f"{item.plan.title}\n\n{item.plan.delivers}" if item.run.undoes else item.plan.title)
+    if text:
+        return text
+    return safe(f"{item.plan.title}\n\n{item.plan.delivers}" if item.run.undoes else item.plan.title)
 
 
 def digest(item: Item) -> str:
@@ -43,7 +45,7 @@ def holds_a_secret(item: Item) -> bool:
 
 
 def signed_off(message: str, person: str) -> str:
-    """As `git commit --signoff` adds the line."""
+    """The message with a sign-off, added as `git commit --signoff` does."""
     line = f"Signed-off-by: {person}"
     _, has_a_body, last = message.rpartition("\n\n")
     if line in last.splitlines():

@@ -78,7 +78,7 @@ class Contest(Value):
 
     type: Literal["contest"] = "contest"
     most_seats: int
-    """For each item."""
+    """How many seats each item may have."""
 
 
 class WithoutCharter(Value):

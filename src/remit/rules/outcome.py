@@ -58,7 +58,7 @@ def caveats(item: Item) -> list[str]:
 
 
 def missing_files(item: Item) -> set[str]:
-    """Those that a builder edited, that could not be taken, and that the change lacks."""
+    """The files that a builder edited, that could not be taken, and that the change lacks."""
     return set(item.builds.left_out) - set(item.change.files if item.change else ())
 
 
@@ -106,7 +106,8 @@ def _of_the_landing(item: Item) -> Iterator[str]:
 def _of_the_seats(item: Item) -> Iterator[str]:
     if item.evidence and item.evidence.sandbox == "none":
         yield "no sandbox"
-    builder, reviewers = builder_of(item), reviewers_of(item)
+    builder = builder_of(item)
+    reviewers = reviewers_of(item)
     for seat in (builder, *reviewers):
         if seat and seat.swapped:
             yield f"{seat.seat.role} asked for {seat.seat.model}, and got {seat.served}"

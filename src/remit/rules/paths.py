@@ -52,7 +52,7 @@ def _spec(patterns: tuple[str, ...]) -> PathSpec:  # type: ignore[type-arg]
 
 @lru_cache(maxsize=8192)
 def matches(path: str, patterns: tuple[str, ...]) -> bool:
-    """As a `.gitignore` would read the patterns."""
+    """Whether the path matches one of the patterns, read as a `.gitignore` would."""
     return _spec(patterns).match_file(path)
 
 
@@ -61,12 +61,12 @@ def is_test(path: str) -> bool:
 
 
 def bare_name(path: str) -> str:
-    """The same for a source file and for a test file that is named after it."""
+    """The name that a source file shares with its test file: `cart` for `cart.py` and for `test_cart.py`."""
     return path.rpartition("/")[2].partition(".")[0].removeprefix("test_").removesuffix("_test").strip("_")
 
 
 def is_project_doc(path: str) -> bool:
-    """M7. What instructs agents is never one, wherever it lies."""
+    """M7: a page in the project docs' folder. A file that instructs agents is not one, even there."""
     inside = next((path.removeprefix(folder) for folder in DOC_FOLDERS if path.startswith(folder)), "")
     return inside.endswith(".md") and not matches(inside.lower(), (*_INSTRUCTIONS, "00-ai-rules.md"))
 
@@ -119,8 +119,12 @@ def tidy(planned: str) -> str:
 
 def covers(planned: Iterable[str], path: str) -> bool:
     """Planned paths are files, folders or globs from the root. Brackets are literal, as in `app/[id].tsx`."""
-    patterns = tuple("/" + (re.sub(r"([\[\]\\])", r"\\\1", tidy(one)) or "**") for one in planned)
-    return matches(path, patterns)
+    return matches(path, tuple(map(_as_pattern, planned)))
+
+
+def _as_pattern(planned: str) -> str:
+    escaped = re.sub(r"([\[\]\\])", r"\\\1", tidy(planned))
+    return f"/{escaped}" if escaped else "/**"
 
 
 def in_project_docs(planned: str) -> bool:
@@ -128,21 +132,28 @@ def in_project_docs(planned: str) -> bool:
 
 
 def drift(planned: Iterable[str], changed: Iterable[str]) -> list[str]:
-    """Any item may keep the project docs current."""
+    """The changed files outside the planned paths. Any item may keep the project docs current."""
     return [path for path in changed if not covers(planned, path) and not is_project_doc(path)]
 
 
 def overlap(ours: Iterable[str], theirs: Iterable[str]) -> bool:
     """Whether some file could lie in both. Between two globs it errs towards yes."""
-    others = [tidy(one) for one in theirs]
+    others = [tidy(path) for path in theirs]
     return any(_meet(a, b) or _meet(b, a) for a in map(tidy, ours) for b in others)
 
 
-def _meet(a: str, b: str) -> bool:
-    if not _WILDCARD.search(a):
-        return not a or f"{b}/".startswith(f"{a}/")
-    stem = _WILDCARD.split(a)[0]
-    if _WILDCARD.search(b):
-        return b.startswith(stem)
-    start = takewhile(lambda part: "**" not in part, a.split("/")[: b.count("/") + 1])
-    return covers([a], b) or (not _SURELY_A_FILE.search(b) and covers(["/".join(start)], b))
+def _meet(outer: str, inner: str) -> bool:
+    """Whether `outer` could hold some file of `inner`. Each is a file, a folder or a glob."""
+    if not _WILDCARD.search(outer):
+        return not outer or f"{inner}/".startswith(f"{outer}/")
+    if _WILDCARD.search(inner):
+        fixed_start = _WILDCARD.split(outer)[0]
+        return inner.startswith(fixed_start)
+    if covers([outer], inner):
+        return True
+    if _SURELY_A_FILE.search(inner):
+        return False
+    # It may be a folder, with matches of the glob further down.
+    depth = inner.count("/") + 1
+    leading_parts = takewhile(lambda part: "**" not in part, outer.split("/")[:depth])
+    return covers(["/".join(leading_parts)], inner)

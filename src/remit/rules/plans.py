@@ -28,9 +28,9 @@ def problem(items: Sequence[ItemPlan], agents: Collection[str]) -> str | None:
 
 
 def _item_problem(item: ItemPlan, count: int, agents: Collection[str]) -> str | None:
-    for other in item.after:
-        if not 1 <= other <= count:
-            return f"comes after item {other}, and the items are numbered 1 to {count}"
+    for earlier in item.after:
+        if not 1 <= earlier <= count:
+            return f"comes after item {earlier}, and the items are numbered 1 to {count}"
     for path in item.paths:
         parts = paths.tidy(path).split("/")
         if path.startswith(("/", "~")) or ".." in parts or "\\" in path or not path.isprintable():
@@ -61,7 +61,7 @@ def lacks_acceptance(item: ItemPlan) -> bool:
 
 
 def lacking_criteria(items: Sequence[ItemPlan]) -> str | None:
-    """P5. Asked of the lead once; a plan without them is weaker, and not unusable."""
+    """P5: the first criterion that the plan lacks. The lead is asked once; without it the plan is still used."""
     for number, item in enumerate(items, 1):
         if lacks_acceptance(item):
             return f"item {number} is {item.tier}, and needs at least one acceptance command"

@@ -36,7 +36,11 @@ class PullTexts:
 def of(item: Item, step: Step) -> PullTexts:
     pull = item.pull
     assert pull
-    status: CiState = "success" if pull.vouched else "failure" if step.stage in ("parked", "stopped") else "pending"
+    status: CiState = "pending"
+    if pull.vouched:
+        status = "success"
+    elif step.stage in ("parked", "stopped"):
+        status = "failure"
     headline = {
         "success": f"{pull.head[:7]} has passed Remit's checks and gates.",
         "pending": f"{pull.head[:7]} is going through Remit's checks and gates.",
@@ -66,44 +70,55 @@ def _news(item: Item, step: Step) -> str:
 
 def evidence(receipt: Receipt, commit: str) -> str:
     lines = [f"Evidence for {commit}: {receipt.verdict}.", "", "| Check | Result | Detail |", "|---|---|---|"]
-    lines += [f"| {one.name} | {one.status} | {_cell(one.detail)} |" for one in receipt.checks]
+    lines += [f"| {check.name} | {check.status} | {_cell(check.detail)} |" for check in receipt.checks]
     if differences := [row for check in receipt.checks for row in check.differences]:
         lines += ["", "What behaves differently:", "", markdown.fenced("\n".join(differences))]
     if seats := [seat for seat in (receipt.builder, *receipt.gates) if seat]:
-        lines += ["", "| Role | Model |", "|---|---|", *(f"| {one.role} | {_cell(one.model)} |" for one in seats)]
-    kept = [one for one in receipt.findings if one.standing != "ended"]
-    notes = {
-        "Waivers": [f"{gap}: {why}" for gap, why in receipt.waivers.items()],
-        "Caveats": [caveat for caveat in receipt.caveats if caveat.partition(" waived: ")[0] not in receipt.waivers],
-        "Findings that did not block": [f"{one.severity}, {one.path}: {one.title}" for one in kept],
-    }
-    for title, texts in notes.items():
-        more = [f"- and {len(texts) - MOST_ROWS} more"] * (len(texts) > MOST_ROWS)
-        lines += ["", f"{title}:", *(f"- {_cell(text)}" for text in texts[:MOST_ROWS]), *more] if texts else []
+        lines += ["", "| Role | Model |", "|---|---|"]
+        lines += [f"| {seat.role} | {_cell(seat.model)} |" for seat in seats]
+    caveats = [caveat for caveat in receipt.caveats if caveat.partition(" waived: ")[0] not in receipt.waivers]
+    kept = [finding for finding in receipt.findings if finding.standing != "ended"]
+    lines += _bullets("Waivers", [f"{gap}: {why}" for gap, why in receipt.waivers.items()])
+    lines += _bullets("Caveats", caveats)
+    lines += _bullets(
+        "Findings that did not block", [f"{finding.severity}, {finding.path}: {finding.title}" for finding in kept]
+    )
     return "\n".join(lines)
 
 
+def _bullets(title: str, texts: list[str]) -> list[str]:
+    if not texts:
+        return []
+    lines = ["", f"{title}:", *(f"- {_cell(text)}" for text in texts[:MOST_ROWS])]
+    if len(texts) > MOST_ROWS:
+        lines.append(f"- and {len(texts) - MOST_ROWS} more")
+    return lines
+
+
 def description(item: Item, template: str = "") -> str:
-    """In the repository's template, under the first heading that asks what the change is. Remit ticks no box."""
+    """Remit's text goes under the template's first heading that asks what the change is. It ticks no box."""
     note = "Coding agents wrote this change. Remit keeps its evidence in a comment below."
     own = "\n\n".join(filter(None, (markdown.prose(item.plan.delivers), reference(item), note)))
     template = markdown.closing_nothing(_FRONT_MATTER.sub("", template.replace("\r\n", "\n")))[:LONGEST_TEMPLATE]
     # A heading within a comment or a fence would hide what follows it.
     visible = _HIDDEN.sub(lambda hidden: re.sub(r"[^\n]", " ", hidden[0]), template)
-    place = heading.end() if (heading := _ASKS_WHAT.search(visible)) else 0
+    heading = _ASKS_WHAT.search(visible)
+    place = heading.end() if heading else 0
     return "\n\n".join(filter(None, (template[:place].strip(), own, template[place:].strip())))
 
 
 def reference(item: Item) -> str:
     """Only this line of Remit's own can close the issue, and only once the run's other items have landed."""
-    issue, remote = item.run.options.issue, item.run.remote
+    issue = item.run.options.issue
+    remote = item.run.remote
     if not (issue and remote):
         return ""
     if issue.key:
         return f"Refs {issue.key}"
-    last = all(other.landed for other in item.run.leaves if other.id != item.id)
-    ours = issue.url.casefold().startswith(f"{remote.web}/".casefold())
-    return f"{'Closes' if last and ours else 'Part of'} {f'#{issue.number}' if ours else issue.url}"
+    if not issue.url.casefold().startswith(f"{remote.web}/".casefold()):
+        return f"Part of {issue.url}"
+    is_last = all(sibling.landed for sibling in item.run.leaves if sibling.id != item.id)
+    return f"Closes #{issue.number}" if is_last else f"Part of #{issue.number}"
 
 
 def _cell(text: str) -> str:

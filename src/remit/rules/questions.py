@@ -7,11 +7,19 @@ from remit.rules.state import Item
 from remit.rules.text import one_line
 from remit.rules.values import CheckResult
 
-GO_ON, STOP = 1, 2
+GO_ON = 1
+STOP = 2
 
-BUDGET, SEAT_BUDGET, PLAN, TRUST, SPLIT, LANDING = "budget", "seat-budget", "plan", "trust", "split", "landing"
+BUDGET = "budget"
+SEAT_BUDGET = "seat-budget"
+PLAN = "plan"
+TRUST = "trust"
+SPLIT = "split"
+LANDING = "landing"
 DESTRUCTIVE = "check:destructive"
-WIDER, REVERT, COMMENT = "wider", "revert", "comment:"
+WIDER = "wider"
+REVERT = "revert"
+COMMENT = "comment:"
 CORRECTABLE = (LANDING, DESTRUCTIVE, WIDER)
 """The owner's own words go to the builder."""
 ONLY_OPTIONS = (SPLIT, SEAT_BUDGET, REVERT)
@@ -30,13 +38,13 @@ def confirmed(item: Item, about: str, failures: frozenset[str] = frozenset()) ->
 
 
 def plan(reply: LeadReply) -> Question:
-    lines = [
-        f"{number}. {' '.join(item.title.split())} ({item.kind}, {item.tier}"
-        f"{''.join(f', after {other}' for other in item.after)}): {' '.join(item.delivers.split())}"
-        for number, item in enumerate(reply.items, 1)
-    ]
-    text = "\n".join(["Go ahead with this plan? Your own words send it back to the lead.", *lines])
-    return Question(topic="goal", text=text, options=("Go ahead", "Stop"), recommended=GO_ON)
+    lines = ["Go ahead with this plan? Your own words send it back to the lead."]
+    for number, item in enumerate(reply.items, 1):
+        title = " ".join(item.title.split())
+        delivers = " ".join(item.delivers.split())
+        details = ", ".join([item.kind, item.tier, *(f"after {earlier}" for earlier in item.after)])
+        lines.append(f"{number}. {title} ({details}): {delivers}")
+    return Question(topic="goal", text="\n".join(lines), options=("Go ahead", "Stop"), recommended=GO_ON)
 
 
 def trust(reply: LeadReply) -> Question:
@@ -89,10 +97,10 @@ def seat_budget(role: str, reached: str) -> Question:
     )
 
 
-def comment(said: Comment, why: str) -> Question:
+def comment(request: Comment, why: str) -> Question:
     return Question(
         topic="scope",
-        text=f"{said.author} asks in the pull request: {one_line(said.text, 1000)}\nThe shepherd says: {why}",
+        text=f"{request.author} asks in the pull request: {one_line(request.text, 1000)}\nThe shepherd says: {why}",
         options=("Do it in this pull request", "Leave it out"),
         recommended=STOP,
     )

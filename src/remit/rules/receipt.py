@@ -77,23 +77,25 @@ class Receipt(Value):
     verdict: str
     ledger: Anchor
     tree: str = ""
-    """The one that was tested. An earlier release put it into the statement's subject."""
+    """The tree that was tested. An earlier release put it into the statement's subject."""
     patch: str = ""
     """A hash of the diff without its line numbers, by which the change is found after a rebase."""
     quick: bool = False
     """The owner asked for builder and quality alone, and the change stayed light."""
     mcp_servers: dict[str, tuple[str, ...]] = {}
-    """Each that a seat of the item or of its run was given, with the roles that had it."""
+    """Each MCP server that a seat of the item or of its run was given, with the roles that had it."""
 
 
 def of(item: Item, anchor: Anchor) -> Receipt:
-    change, evidence = item.change, item.evidence
+    change = item.change
+    evidence = item.evidence
     assert change and evidence
     checks = evidence.results
 
     def seat(ended: SeatEnded, stance: str | None = None) -> SeatEntry:
         ran = None if ended.tool_calls is None else ended.tool_calls > 0
-        role, agent = ended.seat.role, ended.seat.agent
+        role = ended.seat.role
+        agent = ended.seat.agent
         return SeatEntry(role=role, agent=agent, model=ended.model, change=change.id, ran_anything=ran, stance=stance)
 
     def accepted(check: CheckResult) -> dict[str, str] | None:
@@ -124,12 +126,12 @@ def of(item: Item, anchor: Anchor) -> Receipt:
         gates=tuple(seat(ended, gates.stance(item, ended.task)) for ended in outcome.reviewers_of(item)),
         findings=tuple(
             FindingEntry(
-                id=one.id,
-                **one.claim.model_dump(include={"severity", "path", "line", "title", "harm"}),
-                standing=findings.standing(item, one).position,
-                why=findings.standing(item, one).why,
+                id=finding.id,
+                **finding.claim.model_dump(include={"severity", "path", "line", "title", "harm"}),
+                standing=findings.standing(item, finding).position,
+                why=findings.standing(item, finding).why,
             )
-            for one in item.findings.values()
+            for finding in item.findings.values()
         ),
         waivers=outcome.waivers(item),
         caveats=tuple(outcome.caveats(item)),
@@ -145,8 +147,14 @@ def _mcp_servers(seats: list[SeatEnded]) -> dict[str, tuple[str, ...]]:
     return {name: tuple(sorted({ended.seat.role for ended in seats if name in ended.mcp_servers})) for name in names}
 
 
+def _is_satisfied(check: CheckEntry) -> bool:
+    if check.status == "flag":
+        return bool(check.accepted or check.confirmed)
+    return check.status in ("pass", "skip", "note")
+
+
 def shortfalls(receipt: Receipt) -> list[str]:
-    """Held against the receipt's own list of what was required, so that later rules do not void it."""
+    """What the receipt lacks, by its own list of what was required, so that later rules do not void it."""
     results = {check.name: check for check in receipt.checks}
     reviewed = {gate.role for gate in receipt.gates if gate.change == receipt.change}
     lacking = {}
@@ -154,11 +162,9 @@ def shortfalls(receipt: Receipt) -> list[str]:
         check = results.get(name)
         if check is None:
             lacking[f"check:{name}"] = "has no result"
-        elif check.status not in ("pass", "skip", "note") and not (
-            check.status == "flag" and (check.accepted or check.confirmed)
-        ):
+        elif not _is_satisfied(check):
             lacking[f"check:{name}"] = f"ended as {check.status}"
     lacking |= {f"gate:{role}": "gave no verdict" for role in receipt.required.gates if role not in reviewed}
-    unsettled = (one for one in receipt.findings if one.standing not in ("ended", "follow-up", "waived"))
-    lacking |= {f"finding:{one.id}": "still blocks" for one in unsettled}
+    unsettled = (finding for finding in receipt.findings if finding.standing not in ("ended", "follow-up", "waived"))
+    lacking |= {f"finding:{finding.id}": "still blocks" for finding in unsettled}
     return [f"{gap} {text}" for gap, text in lacking.items() if gap not in receipt.waivers]

@@ -11,7 +11,7 @@ NEW = "new"
 
 
 def open_items(run: Run) -> list[Item]:
-    """Those whose plan can still change."""
+    """The items whose plan can still change."""
     return [item for item in run.leaves if not (item.is_sealed or pulls.is_merged(item))]
 
 
@@ -24,7 +24,7 @@ def next_number(run: Run) -> int:
 
 
 def from_reply(run: Run, reply: ReplanReply) -> Replanned | str:
-    """Or why it cannot be used. An item that the reply only repeats is not amended."""
+    """The lead's reply as a fact, or why it cannot be used. An item that it only repeats is not amended."""
     changeable = {item.id: item for item in open_items(run)}
     amended: dict[str, ItemPlan] = {}
     added = []
@@ -41,7 +41,7 @@ def from_reply(run: Run, reply: ReplanReply) -> Replanned | str:
     if taken := [id for id in reply.drop if changeable[id].taken]:
         return f"{', '.join(taken)} cannot be dropped, since the owner is editing it by hand"
     for number, plan in enumerate(added, next_number(run)):
-        if not all(1 <= other < number for other in plan.after):
+        if not all(1 <= earlier < number for earlier in plan.after):
             return f"the new item {run.id}.{number} can come only after items with a lower number"
     if problem := plans.problem([plan.but(after=()) for plan in (*amended.values(), *added)], run.settings.agents):
         return problem

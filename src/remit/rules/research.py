@@ -15,21 +15,24 @@ def missing(item: Item) -> list[str]:
 
 
 def answers(item: Item) -> list[ResearchReply]:
-    """In an order that says nothing of who wrote which."""
+    """The researchers' answers, in an order that says nothing of who wrote which."""
     return sorted(item.research.values(), key=lambda answer: (answer.recommendation, answer.summary, answer.findings))
 
 
 def agreement(item: Item) -> bool | None:
-    """None until the lead has compared answers that are not word for word the same."""
+    """Whether the answers agree. None until the lead has compared those that are not word for word the same."""
     if len({answer.recommendation.strip().casefold() or answer.summary for answer in answers(item)}) == 1:
         return True
     return item.comparison.agree if item.comparison else None
 
 
 def path(item: Item) -> str:
-    named = (paths.tidy(one) for one in item.plan.paths if one.endswith(".md") and not set(one) & set("*?"))
+    """Where the report goes: the Markdown file that the plan names, or else one named after the item."""
+    for planned in item.plan.paths:
+        if planned.endswith(".md") and "*" not in planned and "?" not in planned:
+            return paths.tidy(planned)
     words = "".join(char if char.isalnum() else " " for char in item.plan.title.lower()).split()
-    return next(named, f"docs/research/{'-'.join([item.id, *words[:6]])}.md")
+    return f"docs/research/{'-'.join([item.id, *words[:6]])}.md"
 
 
 def report(item: Item) -> str:
@@ -43,8 +46,10 @@ def report(item: Item) -> str:
         f"{len(given)} agents answered without seeing each other. They {'agree' if agreement(item) else 'differ'}."
     )
     parts += section("Recommendations", [answer.recommendation for answer in given if answer.recommendation])
-    parts += section("Disagreements", list(item.comparison.disagreements) if item.comparison else [])
-    parts += section("Objections", [f"{one.title}: {one.harm}" for one in item.attack.findings] if item.attack else [])
+    if item.comparison:
+        parts += section("Disagreements", list(item.comparison.disagreements))
+    if item.attack:
+        parts += section("Objections", [f"{claim.title}: {claim.harm}" for claim in item.attack.findings])
     parts += section("Findings", sorted(finding for answer in given for finding in answer.findings))
     for number, answer in enumerate((answer for answer in given if answer.summary.strip()), 1):
         parts += [f"## Reasoning {number}", answer.summary.strip()]

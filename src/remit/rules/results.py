@@ -36,12 +36,12 @@ def keeps_files(item: Item, began_at: str | None) -> bool:
     return item.head == began_at and (needs_a_builder(item) or item.checks is None)
 
 
-def judge(job: Job, began_at: str | None, scope: Run | Item, made: Sequence[facts.ItemFact]) -> Result:
+def judge(job: Job, began_at: str | None, scope: Run | Item, produced: Sequence[facts.ItemFact]) -> Result:
     """`began_at` is the item's work commit when the job began. What a seat has cost always counts."""
-    if not is_late(job, scope) or any(_has_happened(fact, scope) for fact in made):
-        return Result(list(made), [])
+    if not is_late(job, scope) or any(_has_happened(fact, scope) for fact in produced):
+        return Result(list(produced), [])
     result = Result([], [])
-    for fact in made:
+    for fact in produced:
         files = fact.change if isinstance(fact, facts.Built | facts.Saved) else None
         if files and isinstance(scope, Item) and files != scope.change and keeps_files(scope, began_at):
             result.counted.append(facts.Saved(item=scope.id, change=files))

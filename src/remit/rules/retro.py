@@ -10,11 +10,11 @@ from remit.rules.values import STEWARD
 
 OUTAGES = ("login", "balance", "limit", "unreachable")
 MOST_FAILURES = 20
-"""For one seat. The rest get another."""
+"""How many failures one seat of the steward looks at. The rest get another."""
 
 
 def why_parked(scope: Run | Item) -> str | None:
-    """Only for its own failure: not for that of an item before it, or for something in the way of its landing."""
+    """Why the scope is parked, if that is for a failure of its own: not an earlier item's, nor an obstruction."""
     now = step(scope) if isinstance(scope, Item) else plan_step(scope)
     if now is None or now.stage != "parked":
         return None
@@ -44,7 +44,7 @@ def job(run: Run, now: float) -> Job | None:
 
 
 def hindrance(run: Run, now: float) -> str | None:
-    """Nobody waits for a retrospective or is asked to pay for one. It stays missing instead."""
+    """Why the steward cannot be called now. Nobody waits for it or is asked to pay: it stays missing instead."""
     failures = run.failures.get(STEWARD, [])
     if why := rounds.no_more_attempts(run, STEWARD):
         return why
@@ -56,5 +56,9 @@ def hindrance(run: Run, now: float) -> str | None:
         return "the budget is used up"
     if run.retro == "asked":
         return None
-    last = (each[-1] for scope in run.scopes for task, each in scope.failures.items() if each and task != STEWARD)
-    return "an agent or the forge is not available" if any(one.kind in OUTAGES for one in last) else None
+    return "an agent or the forge is not available" if any(map(_has_outage, run.scopes)) else None
+
+
+def _has_outage(scope: Run | Item) -> bool:
+    latest = [failures[-1] for task, failures in scope.failures.items() if failures and task != STEWARD]
+    return any(failure.kind in OUTAGES for failure in latest)

@@ -8,7 +8,7 @@ from remit.rules.values import TIERS, Tier
 
 
 def agent_for(settings: Settings, role: str, tier: Tier) -> str:
-    """Needs a table that `complete` has filled."""
+    """The agent's name, from a table of roles that `complete` has filled."""
     entry = settings.roles.get(role) or settings.roles["default"]
     return entry if isinstance(entry, str) else entry[tier]
 
@@ -25,7 +25,8 @@ def complete(settings: Settings, offered: dict[str, Agent]) -> Settings:
 
     def cell(role: str, tier: Tier) -> str:
         for entry in (settings.roles.get(role), settings.roles.get("default")):
-            if name := entry.get(tier) if isinstance(entry, dict) else entry:
+            name = entry.get(tier) if isinstance(entry, dict) else entry
+            if name:
                 return name
         return defaults.get(role, defaults["default"])[tier]
 
@@ -39,7 +40,8 @@ def complete(settings: Settings, offered: dict[str, Agent]) -> Settings:
 
 def _defaults(settings: Settings, offered: list[str]) -> dict[str, dict[Tier, str]]:
     strong = offered[0]
-    family = [name for name in offered if settings.agents[name].kind == settings.agents[strong].kind != "command"]
+    kind = settings.agents[strong].kind
+    family = [name for name in offered if settings.agents[name].kind == kind and kind != "command"]
     quick = family[1] if len(family) > 1 else strong
     return {
         "default": dict.fromkeys(TIERS, strong),
@@ -59,7 +61,8 @@ def seat(scope: Run | Item, role: str) -> Seat:
     settings = run_of(scope).settings
     if isinstance(scope, Run):
         return _seat(settings, role, scope.options.tier or "full", "the table")
-    tier, why = scope.seat_tier, "the table"
+    tier = scope.seat_tier
+    why = "the table"
     if role in ("security", "contrarian"):
         # Their cheaper model is for a diff that has really stayed light.
         tier = max(scope.tier, scope.plan.tier, key=TIERS.index)
@@ -67,7 +70,8 @@ def seat(scope: Run | Item, role: str) -> Seat:
         return _seat(settings, role, tier, f"the plan: {scope.plan.agent_reason}", scope.plan.agent)
     if role == "builder" and tier == scope.plan.tier and scope.run.options.steps_up and rounds.after_failed_fix(scope):
         present = agent_for(settings, role, tier)
-        tier = next((up for up in TIERS[TIERS.index(tier) :] if agent_for(settings, role, up) != present), tier)
+        from_here_up = TIERS[TIERS.index(tier) :]
+        tier = next((higher for higher in from_here_up if agent_for(settings, role, higher) != present), tier)
     if role == "builder" and tier != scope.plan.tier:
         why = "stepped up after a failed fix"
     return _seat(settings, role, tier, why)

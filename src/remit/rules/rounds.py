@@ -14,7 +14,9 @@ def number(item: Item, role: str) -> int:
 
 
 def blocked_rounds(item: Item) -> int:
-    return item.rounds.blocked + (item.rounds.is_open and gates.blocked(item))
+    if item.rounds.is_open and gates.blocked(item):
+        return item.rounds.blocked + 1
+    return item.rounds.blocked
 
 
 def after_failed_fix(item: Item) -> bool:
@@ -25,7 +27,8 @@ def no_more_builds(item: Item) -> str | None:
     if item.pull and item.pull.red and item.pull.ci_fixes > pulls.MOST_CI_FIXES:
         return f"CI still fails after {pulls.MOST_CI_FIXES} fixes"
     if item.builds.failed >= MOST_FAILED_BUILDS:
-        return f"{MOST_FAILED_BUILDS} builds in a row failed" + (f": {item.builds.owed}" if item.builds.owed else "")
+        cause = f": {item.builds.owed}" if item.builds.owed else ""
+        return f"{MOST_FAILED_BUILDS} builds in a row failed{cause}"
     blocked = blocked_rounds(item)
     if blocked < findings.LAST_ROUND or not (item.rounds.is_open and gates.blocked(item)):
         return None
@@ -39,11 +42,11 @@ def no_more_attempts(scope: Scope, task: str) -> str | None:
     failures = scope.failures.get(task)
     if not failures:
         return None
+    last = failures[-1]
     pauses = sum(failure.kind == "limit" for failure in failures)
-    hopeless = failures[-1].kind in ("login", "balance", "setup")
-    if hopeless or len(failures) - pauses >= MOST_ATTEMPTS or pauses >= MOST_PAUSES:
-        last = failures[-1]
-        if last.kind == "invalid":
-            return f"{task} failed: {last.text.rstrip('.')}. If a retry does no better, give the role another agent"
-        return f"{task} failed: {last.text}"
-    return None
+    needs_the_owner = last.kind in ("login", "balance", "setup")
+    if not needs_the_owner and len(failures) - pauses < MOST_ATTEMPTS and pauses < MOST_PAUSES:
+        return None
+    if last.kind == "invalid":
+        return f"{task} failed: {last.text.rstrip('.')}. If a retry does no better, give the role another agent"
+    return f"{task} failed: {last.text}"

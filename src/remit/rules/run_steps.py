@@ -8,10 +8,14 @@ from remit.rules.state import Run
 
 
 def plan_step(run: Run) -> Step | None:
-    """None once the plan is adopted, and the run's items speak for it, unless the owner has changed their mind."""
+    """The run's own step. Once it has items it has none, unless the owner has changed their mind."""
     if run.items:
-        return waiting(run) or do(run, "planning", JobKind.REPLAN, "lead") if replanning.is_due(run) else None
-    return _talking(run) if run.is_talk else held(run) or waiting(run) or _planning(run)
+        if not replanning.is_due(run):
+            return None
+        return waiting(run) or do(run, "planning", JobKind.REPLAN, "lead")
+    if run.is_talk:
+        return _talking(run)
+    return held(run) or waiting(run) or _planning(run)
 
 
 def _planning(run: Run) -> Step:
@@ -34,9 +38,15 @@ def _planning(run: Run) -> Step:
 
 def _talking(run: Run) -> Step:
     """P1: whatever is said, a talk never has items."""
-    stopped = held(run)
-    spent = "the talk has used up a run's budget; start another" if budget.exhausted(run) else None
-    why = stopped.why if stopped else rounds.no_more_attempts(run, "planner") or spent
-    if why or not run.talk or run.talk[-1][1]:
-        return Step("reviewed", why=why or "")
-    return do(run, "planning", JobKind.TALK, "planner")
+    if why := _why_the_talk_is_over(run):
+        return Step("reviewed", why=why)
+    awaits_reply = bool(run.talk) and run.talk[-1][1] is None
+    return do(run, "planning", JobKind.TALK, "planner") if awaits_reply else Step("reviewed")
+
+
+def _why_the_talk_is_over(run: Run) -> str | None:
+    if hold := held(run):
+        return hold.why
+    if failure := rounds.no_more_attempts(run, "planner"):
+        return failure
+    return "the talk has used up a run's budget; start another" if budget.exhausted(run) else None

@@ -1,7 +1,7 @@
 """What should run now, across all unfinished runs. A running job that this no longer lists is ended."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -39,11 +39,11 @@ class Schedule:
         return [job for job, _ in self.ranked.values()]
 
     def wants(self, job: Job) -> bool:
-        """For the same candidate and terms."""
+        """Whether the job is still listed, for the same candidate and terms."""
         return job.id in self.ranked and self.ranked[job.id][0].terms == job.terms
 
     def settled(self, run: Run) -> bool:
-        """Its work is at rest, which no retrospective changes."""
+        """Whether the run's own work is at rest, whatever its retrospective does."""
         return all(self.steps[scope.id].at_rest for scope in reversed(run.scopes) if scope.id in self.steps)
 
     def at_rest(self, run: Run) -> bool:
@@ -60,11 +60,11 @@ class Schedule:
         return bool(run.remote) and {job.kind.only_looks for job in self.jobs if job.run == run.number} == {True}
 
     def looks(self, run: Run) -> tuple[Job, ...]:
-        """At the pull requests of its items that wait for the owner. They do not keep the run from being at rest."""
+        """The jobs that look at pull requests whose items wait for the owner. The run is at rest even so."""
         return self.steps[_looks_of(run)].jobs if _looks_of(run) in self.steps else ()
 
     def over(self, run: Run) -> bool:
-        """At rest, with no question open and no landing that `resume` could try again."""
+        """Whether the run is at rest, with no question open and no landing that `resume` could try again."""
         return self.at_rest(run) and _work_is_over(run, self.steps)
 
     def finished(self, run: Run) -> bool:
@@ -72,7 +72,7 @@ class Schedule:
 
 
 def step_of(item: Item) -> Step:
-    """By its run's mode, and as if no other item wanted its paths, its seats or its turn to land."""
+    """The item's step under its run's mode, as if no other item wanted its paths, seats or turn to land."""
     match item.run.mode:
         case modes.WithoutCharter() as mode:
             return lab_steps.without_charter(item, mode)
@@ -97,46 +97,50 @@ def _looks_of(run: Run) -> str:
 
 def _work_is_over(run: Run, steps: dict[str, Step]) -> bool:
     own = (steps[scope.id] for scope in reversed(run.scopes) if scope.id in steps)
-    open_ends = (
-        isinstance(item.landing, Obstructed) or (item.landed and item.for_owner) for item in run.items.values()
-    )
-    return all(step.at_rest and step.stage != "waiting" for step in own) and not any(open_ends)
+    if any(not step.at_rest or step.stage == "waiting" for step in own):
+        return False
+    return not any(_has_loose_end(item) for item in run.items.values())
 
 
-def _posts(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
+def _has_loose_end(item: Item) -> bool:
+    return isinstance(item.landing, Obstructed) or bool(item.landed and item.for_owner)
+
+
+def _posts(run: Run, steps: dict[str, Step]) -> Iterator[Job]:
     """What a pull request shows is kept current beside whatever else its item does."""
-    return tuple(
-        job(item, JobKind.POST)
-        for item in run.items.values()
-        if item.pull
-        and item.pull.posted != pull_texts.of(item, steps[item.id]).digest
-        and not rounds.no_more_attempts(item, "post")
-    )
+    for item in run.items.values():
+        is_outdated = item.pull and item.pull.posted != pull_texts.of(item, steps[item.id]).digest
+        if is_outdated and not rounds.no_more_attempts(item, "post"):
+            yield job(item, JobKind.POST)
 
 
-def _dequeues(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
+def _dequeues(run: Run, steps: dict[str, Step]) -> Iterator[Job]:
     """Only what Remit would merge now may stay in a merge queue."""
-    queued = (item for item in run.items.values() if item.pull and item.pull.queued_head)
-    unready = (item for item in queued if steps[item.id].stage != "watching")
-    return tuple(job(item, JobKind.DEQUEUE) for item in unready if not rounds.no_more_attempts(item, "dequeue"))
+    for item in run.items.values():
+        is_queued = item.pull and item.pull.queued_head
+        if is_queued and steps[item.id].stage != "watching" and not rounds.no_more_attempts(item, "dequeue"):
+            yield job(item, JobKind.DEQUEUE)
 
 
-def _looks(run: Run, steps: dict[str, Step]) -> tuple[Job, ...]:
+def _looks(run: Run, steps: dict[str, Step]) -> Iterator[Job]:
     """A person may merge, close or push to a pull request while its item waits for the owner."""
-    resting = (item for item in run.items.values() if item.pull and steps[item.id].at_rest)
-    waiting = (item for item in resting if steps[item.id].stage in ("parked", "waiting"))
-    is_open = (item for item in waiting if item.pull and not (item.pull.merged or item.pull.closed))
-    return tuple(job(item, JobKind.NOTICE) for item in is_open)
+    for item in run.items.values():
+        is_open = item.pull and not (item.pull.merged or item.pull.closed)
+        if is_open and steps[item.id].at_rest and steps[item.id].stage in ("parked", "waiting"):
+            yield job(item, JobKind.NOTICE)
 
 
 def outdate(known: dict[str, Step], run: Run, fact: AnyFact) -> None:
     """Forget the steps that a fact may have changed."""
-    item = getattr(fact, "item", None)
+    item_id = getattr(fact, "item", None)
     # A split adds items, and with them to the default budget.
-    spends = isinstance(fact, Rethought) or (bool(budget.exhausted(run)) and not isinstance(fact, Started))
-    concerns_all = item is None or isinstance(run.mode, modes.WithoutCharter) or spends
-    for id in run.items if concerns_all else [item, *(one.id for one in run.items.values() if one.after)]:
-        known.pop(id or "", None)
+    affects_budget = isinstance(fact, Rethought) or (bool(budget.exhausted(run)) and not isinstance(fact, Started))
+    if item_id is None or affects_budget or isinstance(run.mode, modes.WithoutCharter):
+        outdated = list(run.items)
+    else:
+        outdated = [item_id, *(item.id for item in run.items.values() if item.after)]
+    for id in outdated:
+        known.pop(id, None)
 
 
 def next_jobs(
@@ -153,19 +157,12 @@ def next_jobs(
     """
     runs = [state[number] for number in sorted(state)]
     items = [item for run in runs for item in run.items.values()]
-    steps = {run.id: planning for run in runs if (planning := plan_step(run))}
-    known = {} if known is None else known
-    known |= {item.id: step_of(item) for item in items if item.id not in known}
-    steps |= {item.id: known[item.id] for item in items}
+    steps = _own_steps(runs, items, {} if known is None else known)
     for run in runs:
-        if not run.remote:
-            continue
-        if posts := (*_dequeues(run, steps), *_posts(run, steps)):
-            steps[_posts_of(run)] = Step("queued") if run.number in dormant else Step("watching", posts)
-        if looks := _looks(run, steps):
-            steps[_looks_of(run)] = Step("watching", looks)
-    resting = (scope.id for run in runs if run.number in dormant for scope in run.scopes if scope.id in steps)
-    steps |= {id: Step("queued", why="was interrupted") for id in resting if steps[id].jobs}
+        if run.remote:
+            steps |= _forge_chores(run, steps, is_dormant=run.number in dormant)
+        if run.number in dormant:
+            steps |= _interrupted(run, steps)
 
     active = [item for item in items if steps[item.id].jobs and steps[item.id].stage not in _HOLDS_NO_PATHS]
     for neighbours in _sharing_paths(active):
@@ -174,32 +171,72 @@ def next_jobs(
     queue = merge_queue.arrange(state, active, steps, one_machine=one_machine)
     steps |= queue.steps
 
-    wake = None
-    for scope in (scope for run in runs if run.paused for scope in run.scopes if scope.id in steps):
+    pause_ends = []
+    for scope in _scopes_with_steps([run for run in runs if run.paused], steps):
         steps[scope.id], until = _without_paused_agents(scope, steps[scope.id], now)
-        wake = min(filter(None, (wake, until)), default=None)
+        if until:
+            pause_ends.append(until)
     for run in runs:
         steps |= _within_limits(run, runs, steps)
-        is_time = run.retro == "asked" or STEWARD in run.running or _work_is_over(run, steps)
-        if is_time and (looking_back := retro.job(run, now)):
-            steps[retro_of(run)] = Step("queued") if run.number in dormant else Step("reviewing", (looking_back,))
+        steps |= _retrospective(run, steps, now, is_dormant=run.number in dormant)
     if one_machine:
         steps |= _sharing_the_machine(runs, steps)
-    return Schedule(steps, wake, queue.ahead)
+    return Schedule(steps, min(pause_ends, default=None), queue.ahead)
+
+
+def _own_steps(runs: list[Run], items: list[Item], known: dict[str, Step]) -> dict[str, Step]:
+    """What each run and item would do if it were alone."""
+    steps = {}
+    for run in runs:
+        if planning := plan_step(run):
+            steps[run.id] = planning
+    for item in items:
+        if item.id not in known:
+            known[item.id] = step_of(item)
+        steps[item.id] = known[item.id]
+    return steps
+
+
+def _scopes_with_steps(runs: list[Run], steps: dict[str, Step]) -> list[Run | Item]:
+    return [scope for run in runs for scope in run.scopes if scope.id in steps]
+
+
+def _forge_chores(run: Run, steps: dict[str, Step], *, is_dormant: bool) -> dict[str, Step]:
+    chores = {}
+    if posts := (*_dequeues(run, steps), *_posts(run, steps)):
+        chores[_posts_of(run)] = Step("queued") if is_dormant else Step("watching", posts)
+    if looks := tuple(_looks(run, steps)):
+        chores[_looks_of(run)] = Step("watching", looks)
+    return chores
+
+
+def _interrupted(run: Run, steps: dict[str, Step]) -> dict[str, Step]:
+    scopes = _scopes_with_steps([run], steps)
+    return {scope.id: Step("queued", why="was interrupted") for scope in scopes if steps[scope.id].jobs}
+
+
+def _retrospective(run: Run, steps: dict[str, Step], now: float, *, is_dormant: bool) -> dict[str, Step]:
+    is_time = run.retro == "asked" or STEWARD in run.running or _work_is_over(run, steps)
+    steward = retro.job(run, now) if is_time else None
+    if steward is None:
+        return {}
+    return {retro_of(run): Step("queued") if is_dormant else Step("reviewing", (steward,))}
 
 
 def _sharing_paths(active: list[Item]) -> Iterable[list[Item]]:
     """The runs of a proof each have a branch of their own, and must not meet."""
     groups: dict[str, list[Item]] = {}
-    for item in (item for item in active if not isinstance(item.run.mode, modes.WithoutCharter)):
-        groups.setdefault(item.run.id if item.run.is_proof else "", []).append(item)
+    for item in active:
+        if not isinstance(item.run.mode, modes.WithoutCharter):
+            groups.setdefault(item.run.id if item.run.is_proof else "", []).append(item)
     return groups.values()
 
 
 def _within_limits(run: Run, runs: list[Run], steps: dict[str, Step]) -> dict[str, Step]:
     held: dict[str, Step] = {}
     # O6: each seat under way has a share of the budget set aside.
-    if (left := budget.left(run)) is not None and (share := budget.share(run)):
+    left = budget.left(run)
+    if left is not None and (share := budget.share(run)):
         affordable = max(1, math.ceil(left / share))
         held |= _at_most(affordable, "seats", [run], steps, "waits to see what is left of the budget")
     # The engine's queues have one size, which may be another run's larger one.
@@ -224,7 +261,7 @@ def _sharing_the_machine(runs: list[Run], steps: dict[str, Step]) -> dict[str, S
 
 def _at_most(most: int, queue: Queue, runs: list[Run], steps: dict[str, Step], why: str) -> dict[str, Step]:
     """The steps that must do without a job. Jobs under way come first and are never held, then the highest-ranked."""
-    scopes = [scope for run in runs for scope in run.scopes if scope.id in steps]
+    scopes = _scopes_with_steps(runs, steps)
     jobs = [(scope, job) for scope in scopes for job in steps[scope.id].jobs if job.kind.queue == queue]
     unstarted = [job for scope, job in jobs if job.task not in scope.running]
     if len(runs) > 1:
@@ -243,7 +280,8 @@ def _without_paused_agents(scope: Run | Item, step: Step, now: float) -> tuple[S
     if not paused:
         return step, None
     unstarted = [job for job in step.jobs if job.kind.is_seat and job.task not in scope.running]
-    held = {job: agent for job in unstarted if (agent := roster.seat(scope, job.role).agent) in paused}
+    agents = {job: roster.seat(scope, job.role).agent for job in unstarted}
+    held = {job: agent for job, agent in agents.items() if agent in paused}
     if not held:
         return step, None
     agent = min(held.values(), key=paused.__getitem__)

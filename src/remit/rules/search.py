@@ -14,7 +14,7 @@ class Listing(NamedTuple):
     id: str
     run: int
     place: int
-    """Within its run."""
+    """The item's position within its run."""
     at: float
     title: str
     state: str
@@ -37,23 +37,24 @@ def listings(run: Run, schedule: Schedule) -> list[Listing]:
     if not items:
         step = schedule.steps.get(run.id)
         return [_listing(run, run.id, 0, step.stage if step else "stopped", None, [request])]
-    found = []
+    listed = []
     for place, item in enumerate(items):
         state = "undone" if item.undone_by else schedule.steps[item.id].stage
         commit = item.landed.commit if item.landed else None
         texts = [("title", item.plan.title), request, *_texts(item)]
-        found.append(_listing(run, item.id, place, state, commit, texts))
-    return found
+        listed.append(_listing(run, item.id, place, state, commit, texts))
+    return listed
 
 
 def _texts(item: Item) -> Iterator[tuple[str, str]]:
     yield "delivers", item.plan.delivers
     yield "item", item.id
-    later = (follow_up.words for follow_up in item.followed_up if follow_up.words)
-    yield from (("your words", note) for note in (*item.run.notes, *item.notes, *later))
-    yield from (
-        ("path", path) for path in dict.fromkeys((*(item.change.files if item.change else ()), *item.plan.paths))
-    )
+    follow_up_words = [follow_up.words for follow_up in item.followed_up if follow_up.words]
+    for note in (*item.run.notes, *item.notes, *follow_up_words):
+        yield "your words", note
+    changed = item.change.files if item.change else ()
+    for path in dict.fromkeys((*changed, *item.plan.paths)):
+        yield "path", path
     if item.landed:
         yield "commit", item.landed.commit
     if item.builds.message:

@@ -41,11 +41,11 @@ def do(scope: Run | Item, stage: Stage, kind: JobKind, task: str | None = None) 
 
 def do_all(scope: Run | Item, stage: Stage, jobs: list[Job]) -> Step:
     """The jobs that may still be tried. With none left the scope parks, or waits for more budget."""
-    hopeful = [job for job in jobs if not rounds.no_more_attempts(scope, job.task)]
-    if not hopeful:
+    with_attempts_left = [job for job in jobs if not rounds.no_more_attempts(scope, job.task)]
+    if not with_attempts_left:
         return Step("parked", why=rounds.no_more_attempts(scope, jobs[0].task) or "")
     run = run_of(scope)
-    affordable = tuple(job for job in hopeful if not (job.kind.is_seat and budget.exhausted(run)))
+    affordable = tuple(job for job in with_attempts_left if not (job.kind.is_seat and budget.exhausted(run)))
     if affordable:
         return Step(stage, affordable)
     return waiting(run) or Step("waiting", (job(run, JobKind.ASK, records=budget.question(run)),))

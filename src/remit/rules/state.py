@@ -46,12 +46,12 @@ class Finding:
     gate: str
     claim: Claim
     raised_on: Change
-    """The version whose lines the claim counts."""
+    """The change that the claim's line numbers refer to."""
     cited: Source | None
     late: bool
     """First raised in the third round, outside what the last fix changed (G10)."""
     model: str = ""
-    """The one that first raised it."""
+    """The model that first raised it."""
     current: bool = True
     """Its gate's latest review lists it."""
     has_blocked: bool = False
@@ -78,7 +78,7 @@ class Inquiry:
     asked: Asked
     change: str | None
     failures: frozenset[str] = frozenset()
-    """Those of the gap that it is about. The answer covers no others."""
+    """The failures of the gap that the question is about. The answer covers no others."""
     answer: Answered | None = None
     moot: bool = False
     for_lead: bool = False
@@ -106,7 +106,7 @@ class Scope:
     """What a retrospective must explain, by a key of its own."""
     hold: Hold = None
     interruptions: int = 0
-    """Raised when the owner steps in, which ends the jobs that began before."""
+    """How often the owner has stepped in. Each time ends the jobs that began before."""
 
     @property
     def is_stopped(self) -> bool:
@@ -121,7 +121,7 @@ class Scope:
         return [inquiry for inquiry in self.open_inquiries if not inquiry.for_lead]
 
     def parking(self, why: str | None) -> dict[str, str]:
-        """Being parked, as a setback. It counts as the same one until more work has been done."""
+        """The setback of being parked. Its key stays the same until more work has been done."""
         chores = (STEWARD, "standard:", "post", "notice", "dequeue")
         jobs = sum(count for task, count in self.results.items() if not task.startswith(chores))
         return {f"{self.id}/parked/{jobs}": f"It was parked: {why}"} if why else {}
@@ -156,7 +156,7 @@ class Item(Scope):
     research: dict[str, ResearchReply] = field(default_factory=dict)
     comparison: Comparison | None = None
     holding_since: int | None = None
-    """The fact with which it took its paths."""
+    """The number of the fact with which it took its paths."""
     last_judged: int = 0
     """The last fact that brought it nearer to landing, which gives its place in the merge queue."""
     intents: tuple[str, ...] = ()
@@ -207,7 +207,7 @@ class Item(Scope):
 
     @property
     def has_own_commit(self) -> bool:
-        """It has landed, and not merely found its change on the target."""
+        """Whether Remit made a commit for it. It makes none if the target already held the change."""
         return self.landed is not None and self.landed.receipt != "by-hand"
 
     @property
@@ -242,7 +242,9 @@ class Item(Scope):
 
     @property
     def check_terms(self) -> CheckTerms:
-        settings, plan, supplied = self.configured.settings, self.plan, self.supplied
+        settings = self.configured.settings
+        plan = self.plan
+        supplied = self.supplied
         return CheckTerms(
             surroundings=self.surroundings,
             commands=settings.project,
@@ -266,7 +268,8 @@ class Item(Scope):
 
     @property
     def review_terms(self) -> ReviewTerms:
-        configured, plan = self.configured, self.plan
+        configured = self.configured
+        plan = self.plan
         return ReviewTerms(
             times_told=self.times_told,
             kind=plan.kind,
@@ -280,7 +283,7 @@ class Item(Scope):
 
     @property
     def terms(self) -> tuple[object, ...]:
-        """What a job that starts now is started for."""
+        """The terms that a job carries if it starts now. Its result is late if they have changed by its end."""
         is_over = bool(self.landed or self.parts or self.is_dropped)
         return self.interruptions, is_over, self.head, self.check_terms, self.review_terms
 
@@ -312,7 +315,7 @@ class Run(Scope):
     at: float
     configured: RunStarted | Configured
     budget: Budget | None
-    """In dollars, as the owner has last set it."""
+    """The budget in dollars, as the owner has last set it."""
     spent: Spent = field(default_factory=Spent)
     items: dict[str, Item] = field(default_factory=dict)
     raised: dict[str, float] = field(default_factory=dict)
@@ -337,7 +340,7 @@ class Run(Scope):
     talk: list[tuple[Said, PlannerReply | None]] = field(default_factory=list)
     retros: list[Retrospected] = field(default_factory=list)
     retro: Literal["automatic", "asked", "held"] = "automatic"
-    """Held after a stop, since the owner wanted no more spent."""
+    """A retrospective is held back after a stop, since the owner wanted no more spent."""
 
     @property
     def settings(self) -> Settings:
@@ -353,7 +356,7 @@ class Run(Scope):
 
     @property
     def options(self) -> modes.Build:
-        """Those of `remit run`. A run of another mode has the defaults."""
+        """The options of `remit run`. A run of another mode has the defaults."""
         return self.mode if isinstance(self.mode, modes.Build) else _NO_OPTIONS
 
     @property
@@ -387,7 +390,7 @@ class Run(Scope):
 
     @property
     def terms(self) -> tuple[object, ...]:
-        """What a job for the whole run that starts now is started for."""
+        """The terms that a job for the whole run carries if it starts now."""
         return self.interruptions, len(self.talk)
 
     @property
@@ -397,7 +400,7 @@ class Run(Scope):
 
     @property
     def mark(self) -> str:
-        """Tells it from the runs of other clones, which are also numbered from 1."""
+        """A short hash that tells this run from those of other clones, which are also numbered from 1."""
         return hashlib.sha256(repr(self.at).encode()).hexdigest()[:6]
 
     @property
@@ -410,13 +413,14 @@ class Run(Scope):
 
     @property
     def leaves(self) -> list[Item]:
-        """In order of rank, without those that were split or dropped."""
+        """The items in order of rank, without those that were split or dropped."""
         return [item for item in self.items.values() if not (item.parts or item.is_dropped)]
 
     @property
     def budget_usd(self) -> float | None:
         if self.budget == "auto":
-            return default_budget(len(self.leaves) or (len(self.draft.reply.items) if self.draft else 0))
+            planned = len(self.draft.reply.items) if self.draft else 0
+            return default_budget(len(self.leaves) or planned)
         return None if self.budget == "none" else self.budget
 
     @property
@@ -432,5 +436,5 @@ def run_of(scope: Run | Item) -> Run:
 
 
 def family(scope: Run | Item) -> list[Run | Item]:
-    """Itself, and the items that came from it."""
-    return [one for one in run_of(scope).scopes if f"{one.id}.".startswith(f"{scope.id}.")]
+    """The run or item itself, and every item that was planned or split from it."""
+    return [member for member in run_of(scope).scopes if f"{member.id}.".startswith(f"{scope.id}.")]

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from remit.rules.values import Tokens
 
 SIGNAL = 0.1
-"""Two-sided. With three runs an arm, only none against all reaches it."""
+"""The largest two-sided p that counts as an effect. With three runs an arm, only none against all reaches it."""
 NEGLIGIBLE = 0.2
 _Z = 1.959964
 
@@ -21,7 +21,9 @@ class Counts(NamedTuple):
 
 def fisher(a: Counts, b: Counts) -> float:
     """Fisher's exact test, two-sided: the chance of a table that is no likelier than this one."""
-    first, second, passes = a.passed + a.failed, b.passed + b.failed, a.passed + b.passed
+    first = a.passed + a.failed
+    second = b.passed + b.failed
+    passes = a.passed + b.passed
     ways = [comb(first, k) * comb(second, passes - k) for k in range(min(first, passes) + 1)]
     return sum(count for count in ways if count <= ways[a.passed]) / comb(first + second, passes)
 
@@ -30,7 +32,8 @@ def wilson(hits: int, total: int) -> tuple[float, float]:
     """The 95% interval of a rate."""
     if not total:
         return 0, 1
-    middle, spread = hits + _Z**2 / 2, _Z * sqrt(hits * (total - hits) / total + _Z**2 / 4)
+    middle = hits + _Z**2 / 2
+    spread = _Z * sqrt(hits * (total - hits) / total + _Z**2 / 4)
     return max(0, (middle - spread) / (total + _Z**2)), min(1, (middle + spread) / (total + _Z**2))
 
 
@@ -46,7 +49,8 @@ def verdict(without: Counts, with_rule: Counts) -> Verdict:
 
 
 def _beats(a: Counts, b: Counts) -> bool:
-    worst, best = Counts(a.passed, a.failed + a.invalid), Counts(b.passed + b.invalid, b.failed)
+    worst = Counts(a.passed, a.failed + a.invalid)
+    best = Counts(b.passed + b.invalid, b.failed)
     return _rate(worst) > _rate(best) and fisher(worst, best) <= SIGNAL
 
 
@@ -55,5 +59,5 @@ def _rate(counts: Counts) -> float:
 
 
 def weighted(tokens: Tokens) -> float:
-    """In input tokens, by what each kind usually costs."""
+    """All tokens as their worth in input tokens, by what each kind usually costs."""
     return tokens.input + 1.25 * tokens.cache_write + 0.1 * tokens.cache_read + 5 * tokens.output

@@ -59,10 +59,10 @@ def _dependencies(item: Item) -> Step | None:
     ahead = {ancestor.id: step(ancestor) for ancestor in unlanded_ancestors(item)}
     if not ahead:
         return None
-    for id, theirs in ahead.items():
-        if theirs.stage in ("parked", "stopped"):
-            return Step("parked", why=f"comes after {id}, which is {theirs.stage}")
-    all_wait = all(theirs.at_rest for theirs in ahead.values())
+    for id, ancestor_step in ahead.items():
+        if ancestor_step.stage in ("parked", "stopped"):
+            return Step("parked", why=f"comes after {id}, which is {ancestor_step.stage}")
+    all_wait = all(ancestor_step.at_rest for ancestor_step in ahead.values())
     return Step("waiting" if all_wait else "queued", why=f"comes after {', '.join(ahead)}")
 
 
@@ -158,8 +158,9 @@ def _shepherding(item: Item) -> Step:
         return do(item, "landing", JobKind.PUBLISH)
     if item.pull.unanswered:
         return do(item, "reviewing", JobKind.SHEPHERD)
-    watching, seen = do(item, "watching", JobKind.WATCH), item.pull.seen
-    return Step(watching.stage, watching.jobs, watching.why or (seen.waits_for if seen else ""))
+    watching = do(item, "watching", JobKind.WATCH)
+    waits_for = item.pull.seen.waits_for if item.pull.seen else ""
+    return Step(watching.stage, watching.jobs, watching.why or waits_for)
 
 
 def _build(item: Item) -> Step:
@@ -175,14 +176,15 @@ def _build(item: Item) -> Step:
 
 
 def unlanded_ancestors(item: Item) -> list[Item]:
-    """The items before this one that are not themselves behind another."""
+    """The unlanded items that this one comes after, directly or not, and that wait for no other themselves."""
     seen: set[str] = set()
-    frontier, first = [item], []
-    while frontier:
-        current = frontier.pop()
+    to_visit = [item]
+    unblocked = []
+    while to_visit:
+        current = to_visit.pop()
         before = [item.run.items[id] for id in current.after if not item.run.items[id].landed]
         if not before and current is not item:
-            first.append(current)
-        frontier += [other for other in before if other.id not in seen]
-        seen |= {other.id for other in before}
-    return first
+            unblocked.append(current)
+        to_visit += [ancestor for ancestor in before if ancestor.id not in seen]
+        seen |= {ancestor.id for ancestor in before}
+    return unblocked

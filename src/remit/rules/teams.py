@@ -19,23 +19,30 @@ def problem(settings: Settings) -> str | None:
         if role in _TAKEN or own.count(role) > 1:
             return f"the role name {role!r} is already in use"
     for name, team in settings.teams.items():
-        for gate in set(team.gates) - set(settings.all_gates):
-            return f"the team {name} names the gate {gate!r}, and there is no [gates.{gate}]"
-    for (a, first), (b, second) in combinations(settings.teams.items(), 2):
+        if unknown := [gate for gate in team.gates if gate not in settings.all_gates]:
+            return f"the team {name} names the gate {unknown[0]!r}, and there is no [gates.{unknown[0]}]"
+    for (first_name, first), (second_name, second) in combinations(settings.teams.items(), 2):
         if paths.overlap(first.paths, second.paths):
-            return f"the paths of the teams {a} and {b} overlap, and a path can have only one team"
+            return f"the paths of the teams {first_name} and {second_name} overlap, and a path can have only one team"
     return None
 
 
 def gates_for(settings: Settings, files: Sequence[str]) -> list[str]:
-    """A gate without paths sits on its team's, or on everything if it has no team."""
+    """The owner's gates for these files. A gate without paths has its team's, or all if it has no team."""
 
     def touched(planned: tuple[str, ...]) -> bool:
         return any(paths.covers(planned, file) for file in files)
 
     in_a_team = {gate for team in settings.teams.values() for gate in team.gates}
-    own = [name for name, gate in settings.gates.items() if touched(gate.paths or (".",) * (name not in in_a_team))]
-    return [*own, *(gate for team in settings.teams.values() if touched(team.paths) for gate in team.gates)]
+    gates = []
+    for name, gate in settings.gates.items():
+        everywhere = () if name in in_a_team else (".",)
+        if touched(gate.paths or everywhere):
+            gates.append(name)
+    for team in settings.teams.values():
+        if touched(team.paths):
+            gates += team.gates
+    return gates
 
 
 def planner(item: Item) -> str:

@@ -5,13 +5,15 @@ from difflib import SequenceMatcher
 
 
 def without_edits(first: bytes, second: bytes, third: bytes) -> bytes:
-    """`third`, less each edit from `first` to `second` that it has left as it was."""
+    """`third` with each edit from `first` to `second` taken out, unless it has edited those lines again."""
     old, middle, new = (text.splitlines(keepends=True) for text in (first, second, third))
     kept = SequenceMatcher(None, middle, new).get_matching_blocks()
     for start, end, lines in reversed(list(_edits(middle, old))):
-        if block := next((one for one in kept if one.size and one.a <= start and end <= one.a + one.size), None):
-            shift = block.b - block.a
-            new[start + shift : end + shift] = lines
+        for block in kept:
+            if block.size and block.a <= start and end <= block.a + block.size:
+                shift = block.b - block.a
+                new[start + shift : end + shift] = lines
+                break
     return b"".join(new)
 
 

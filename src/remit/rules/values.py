@@ -36,14 +36,14 @@ class Change(Value):
     files: tuple[str, ...]
     """A renamed file is here under both names."""
     renames: dict[str, str] = {}
-    """The old name of each, by its new one."""
+    """The old name of each renamed file, by its new name."""
     added: int = 0
     removed: int = 0
     new_dependencies: tuple[str, ...] = ()
 
     @property
     def counted_files(self) -> list[str]:
-        """As git counts them: a renamed file once."""
+        """The files as git counts them, with a renamed file only once."""
         old_names = set(self.renames.values())
         return [path for path in self.files if path not in old_names]
 
@@ -54,7 +54,7 @@ class Wording(Value):
     asked: str
     """A hash of the item's message at the time."""
     text: str
-    """As they left it, with any sign-off."""
+    """The message as the hooks left it, with any sign-off."""
 
 
 DEFECT_SHOWN = 42
@@ -65,7 +65,7 @@ class ExampleRun(Value):
     about: str
     probe: str
     code: int | None
-    """None after a time-out."""
+    """The exit code, or None after a time-out."""
     output: str = ""
     seen: bool = False
     """A builder had been shown it."""
@@ -95,13 +95,14 @@ class Difference(Value):
 
     @property
     def text(self) -> str:
-        return f"{self.call}: {f'{self.where} ' if self.where else ''}{self.old} -> {self.new}"
+        where = f"{self.where} " if self.where else ""
+        return f"{self.call}: {where}{self.old} -> {self.new}"
 
 
 class Behaviour(Value):
     differences: tuple[Difference, ...] = ()
     compared: dict[str, int] = {}
-    """By function: on how many inputs."""
+    """On how many inputs each function was compared."""
     unreached: dict[str, str] = {}
     """By function, line or file: why it was not compared."""
 

@@ -5,7 +5,8 @@ from collections.abc import Collection
 
 def listed(things: Collection[str], most: int = 5) -> str:
     ordered = sorted(things)
-    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
+    shown = ", ".join(ordered[:most])
+    return f"{shown} and {len(ordered) - most} more" if len(ordered) > most else shown
 
 
 def counted(number: int, noun: str) -> str:
@@ -25,4 +26,6 @@ def at_least(known: float, seats: int, unpriced: int) -> str:
 
 
 def dollars(amount: float | None) -> str:
-    return "cost unknown" if amount is None else f"${amount:.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"
+    if amount is None:
+        return "cost unknown"
+    return f"${amount:.2f}" if amount >= 0.01 or not amount else f"${amount:.4f}"

@@ -20,32 +20,38 @@ def apply(state: State, entry: Entry) -> None:
     if isinstance(fact, facts.Configured):
         owner.configured(run, fact)
     else:
-        scope = run.items[fact.item] if fact.item else run
-        # Format 1 did not mark results as late, not even those that came after the landing.
-        after_the_end = isinstance(scope, Item) and scope.landed and isinstance(fact, _ABOUT_THE_WORK)
-        counts = not (entry.late or after_the_end)
-        if counts:
-            learning.note_setback(scope, fact, entry.seq)
-            _apply(scope, fact, entry)
-        if counts and isinstance(scope, Item) and isinstance(fact, _JUDGEMENT):
-            landing.note_judgement(scope, entry.seq)
-        if entry.job:
-            _job_ended(scope, entry.job.split("/")[1], has_succeeded=counts and not isinstance(fact, facts.Failed))
-        if isinstance(scope, Item) and not scope.is_sealed:
-            work.remember_what_blocked(scope)
-            if isinstance(fact, facts.Reviewed | facts.Probed | facts.Answered):
-                learning.note_rejection(scope)
+        _fold_into(run.items[fact.item] if fact.item else run, fact, entry)
     owner.drop_needless_budget_question(run)
     if entry.version == 1 and format_1.had_adopted_its_plan(run):
         planning.adopted(run)
 
 
+def _fold_into(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
+    # Format 1 did not mark results as late, not even those that came after the landing.
+    after_the_end = isinstance(scope, Item) and scope.landed and isinstance(fact, _ABOUT_THE_WORK)
+    counts = not (entry.late or after_the_end)
+    if counts:
+        learning.note_setback(scope, fact, entry.seq)
+        _apply(scope, fact, entry)
+        if isinstance(scope, Item) and isinstance(fact, _JUDGEMENT):
+            landing.note_judgement(scope, entry.seq)
+    if entry.job:
+        _job_ended(scope, entry.job.split("/")[1], has_succeeded=counts and not isinstance(fact, facts.Failed))
+    if isinstance(scope, Item) and not scope.is_sealed:
+        work.remember_what_blocked(scope)
+        if isinstance(fact, facts.Reviewed | facts.Probed | facts.Answered):
+            learning.note_rejection(scope)
+
+
 def _start(state: State, fact: facts.RunStarted, entry: Entry) -> None:
     limit = fact.settings.limits.budget_usd if fact.budget_usd is None else fact.budget_usd
-    run = state[entry.run] = Run(id=str(entry.run), started=fact, at=entry.at, configured=fact, budget=limit)
-    if isinstance(fact.mode, modes.Undo) and (earlier := state.get(int(fact.mode.item.partition(".")[0]))):
-        run.undoes = earlier.items[fact.mode.item]
-        earlier.undos.append(run)
+    run = Run(id=str(entry.run), started=fact, at=entry.at, configured=fact, budget=limit)
+    state[entry.run] = run
+    if isinstance(fact.mode, modes.Undo):
+        earlier = state.get(int(fact.mode.item.partition(".")[0]))
+        if earlier:
+            run.undoes = earlier.items[fact.mode.item]
+            earlier.undos.append(run)
 
 
 def _job_ended(scope: Run | Item, task: str, *, has_succeeded: bool) -> None:
@@ -109,7 +115,8 @@ def _apply(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
             run.decided.pop(fact.proposal, None)
         case facts.Said():
             run.talk.append((fact, None))
-            run.failures, run.hold = {}, None
+            run.failures = {}
+            run.hold = None
         case facts.Replied():
             run.talk[-1] = (run.talk[-1][0], fact.reply)
         case _:
@@ -169,8 +176,8 @@ def _apply_to_an_item(item: Item, fact: facts.ItemFact, at: float) -> None:
 def _failed(scope: Run | Item, fact: facts.Failed, at: float) -> None:
     failures = scope.failures.setdefault(fact.task, [])
     if fact.failure.kind == "limit" and fact.agent:
-        unknown = at + FIRST_PAUSE_SECONDS * 2 ** len(failures)
-        run_of(scope).paused[fact.agent] = max(fact.failure.until or unknown, at + 1)
+        backoff_end = at + FIRST_PAUSE_SECONDS * 2 ** len(failures)
+        run_of(scope).paused[fact.agent] = max(fact.failure.until or backoff_end, at + 1)
     failures.append(fact.failure)
     if isinstance(scope, Item):
         planning.go_on_without_the_lead(scope, fact.task)

@@ -6,7 +6,8 @@ from remit.rules.state import Run
 def had_adopted_its_plan(run: Run) -> bool:
     if run.items or run.draft is None or run.replan or run.hold or run.for_owner:
         return False
-    plan, options = run.draft.reply, run.options
+    plan = run.draft.reply
+    options = run.options
     is_full = options.tier == "full" or any(item.tier == "full" for item in plan.items)
     still_to_do = (
         options.base_untested and not run.baselined,

@@ -19,7 +19,8 @@ _BROKEN = (
 def tried(item: Item, fact: facts.ExamplesTried) -> None:
     item.held_out.tried_on_the_base = True
     if fact.all_pass:
-        item.rethinks.due, item.rethinks.is_private = _ALL_PASS, True
+        item.rethinks.due = _ALL_PASS
+        item.rethinks.is_private = True
 
 
 def shown_to_the_builder(item: Item) -> None:
@@ -28,7 +29,7 @@ def shown_to_the_builder(item: Item) -> None:
 
 
 def refer_dispute(item: Item, reply: BuilderReply) -> bool:
-    """Whether the lead will hear it. Each example can be disputed once."""
+    """Sends a builder's dispute of an example to the lead, once for each example. Returns whether it did."""
     names = (examples.NAME, f"check:{examples.NAME}")
     reasons = [rebuttal.reason for rebuttal in reply.rebuttals if rebuttal.finding in names]
     open_to_dispute = item.held_out.shown - item.held_out.referred
@@ -48,12 +49,13 @@ def refer_dispute(item: Item, reply: BuilderReply) -> bool:
 
 
 def refer_broken(item: Item) -> None:
-    """Once, and not while another check fails, since code that does not load breaks them all."""
+    """Sends broken examples to the lead, once. Not while a check fails: code that does not load breaks all."""
     is_broken = any(run.state == "is broken" for run in examples.runs(item))
     may_refer = item.run.lands and not (item.held_out.lead_saw_broken or item.rethinks.due)
     if is_broken and may_refer and not failed_checks(item):
         item.held_out.lead_saw_broken = True
-        item.rethinks.due, item.rethinks.is_private = _BROKEN, True
+        item.rethinks.due = _BROKEN
+        item.rethinks.is_private = True
 
 
 def amendments(item: Item, old: ItemPlan, by: str) -> list[str]:
@@ -61,7 +63,7 @@ def amendments(item: Item, old: ItemPlan, by: str) -> list[str]:
     kept = {example.probe for example in item.plan.examples}
     gone = [example for example in old.examples if example.probe not in kept]
     known = [example for example in gone if example.probe in item.held_out.shown]
-    said = [f'the {by} withdrew or rewrote the example "{example.about}"' for example in known]
+    lines = [f'the {by} withdrew or rewrote the example "{example.about}"' for example in known]
     if len(gone) > len(known):
-        said.append(f"the {by} withdrew or rewrote {counted(len(gone) - len(known), 'held-out example')}")
-    return said
+        lines.append(f"the {by} withdrew or rewrote {counted(len(gone) - len(known), 'held-out example')}")
+    return lines

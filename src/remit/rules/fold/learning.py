@@ -14,7 +14,7 @@ def note_setback(scope: Run | Item, fact: facts.ItemFact, seq: int) -> None:
 
 
 def _setback(scope: Run | Item, fact: facts.ItemFact) -> str | None:
-    """A change of the owner's mind is none."""
+    """The fact as a setback, if it is one. A change of the owner's mind is not."""
     match fact:
         case facts.Retried(note=text) | facts.RetroAsked(correction=text) if text:
             return f"The owner corrected it: {text}"
@@ -31,7 +31,7 @@ def _setback(scope: Run | Item, fact: facts.ItemFact) -> str | None:
 
 def note_rejection(item: Item) -> None:
     if item.change and item.rounds.is_open and gates.blocked(item):
-        blocking = [f"{one.id}, {one.claim.title}" for one in findings.having(item, "blocks")]
+        blocking = [f"{finding.id}, {finding.claim.title}" for finding in findings.having(item, "blocks")]
         blocking += [f"the {flag.name} flag" for flag in gates.unaccepted_flags(item)]
         number = item.rounds.count
         item.setbacks[f"{item.id}/round/{number}"] = f"Round {number} was blocked by: {'; '.join(blocking)}"

@@ -26,7 +26,8 @@ def drop_needless_budget_question(run: Run) -> None:
     for inquiry in run.open_inquiries:
         if inquiry.asked.about == questions.BUDGET:
             going = [item for item in run.leaves if not (item.landed or item.is_stopped)]
-            inquiry.moot = not budget.exhausted(run) or bool(run.items and not going)
+            nothing_goes_on = bool(run.items) and not going
+            inquiry.moot = nothing_goes_on or not budget.exhausted(run)
 
 
 def _wake(scope: Run | Item) -> None:
@@ -52,7 +53,8 @@ def answered(scope: Run | Item, fact: facts.Answered) -> None:
     inquiry = next((inquiry for inquiry in scope.open_inquiries if inquiry.id == fact.question), None)
     if inquiry is None:
         return
-    inquiry.answer, about = fact, inquiry.asked.about or ""
+    inquiry.answer = fact
+    about = inquiry.asked.about or ""
     _wake(scope)
     if about in questions.MAY_STOP and fact.option == questions.STOP:
         _hold(scope, Stopped(STOPPED))
@@ -78,7 +80,8 @@ def _settle(run: Run, about: str, option: int | None) -> None:
         return
     run.settled.add(about)
     if about == questions.TRUST and option == questions.GO_ON and run.draft:
-        proposed, project = run.draft.reply, run.settings.project
+        proposed = run.draft.reply
+        project = run.settings.project
         project = project.but(test=proposed.test, setup=project.setup or proposed.setup)
         run.configured = run.configured.but(settings=run.settings.but(project=project))
 
@@ -98,9 +101,13 @@ def start_afresh(item: Item) -> None:
         work.close_round(item)
     _wake(item)
     item.failures.clear()
-    item.builds.failed, item.builds.gave_up = 0, False
-    item.rounds.blocked, item.rounds.blocked_changes = 0, set()
-    item.rethinks.count, item.rethinks.due, item.rethinks.is_private = 0, None, False
+    item.builds.failed = 0
+    item.builds.gave_up = False
+    item.rounds.blocked = 0
+    item.rounds.blocked_changes = set()
+    item.rethinks.count = 0
+    item.rethinks.due = None
+    item.rethinks.is_private = False
     if item.pull:
         item.pull.ci_fixes = 0
     if item.is_stopped:
@@ -151,7 +158,9 @@ def ask_for_more(item: Item) -> None:
     item.times_told += 1
     item.builds.owed = work.AMENDED
     item.builds.message_is_stale = True
-    item.research, item.comparison, item.attack = {}, None, None
+    item.research = {}
+    item.comparison = None
+    item.attack = None
     work.treat_as_any_change(item)
     if item.pull:
         item.pull.fenced = False
@@ -173,7 +182,7 @@ def stopped(scope: Run | Item, fact: facts.Stopped) -> None:
 
 
 def _hold(scope: Run | Item, hold: Hold) -> None:
-    """A run that has items is held through them, but for those that are over or in the owner's hands."""
+    """Holds the scope. For a run with items, it holds each item that has not landed and is not held already."""
     run_of(scope).retro = "held"
     interrupt(scope)
     for inquiry in scope.open_inquiries:

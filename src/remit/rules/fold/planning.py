@@ -11,7 +11,8 @@ MOST_RETHINKS = 3
 
 
 def planned(run: Run, fact: facts.Planned) -> None:
-    run.draft, run.replan = fact, False
+    run.draft = fact
+    run.replan = False
     for inquiry in run.open_inquiries:
         inquiry.moot = inquiry.asked.about == questions.PLAN
     if fact.by == "owner" and run.inquiries:
@@ -33,14 +34,16 @@ def adopted(run: Run) -> None:
                 item.rethinks.due = "The item lies in your team's paths, so its plan is yours to make."
 
 
-def _as_ordered(run: Run, plan: ItemPlan) -> ItemPlan:
+def _with_owners_options(run: Run, plan: ItemPlan) -> ItemPlan:
     return plan.but(kind=run.options.kind or plan.kind, tier=tiers.higher(plan.tier, run.options.tier))
 
 
 def _items(run: Run, parent: str, plans: Sequence[ItemPlan], after: tuple[str, ...], first: int = 1) -> dict[str, Item]:
     items = {}
-    for number, plan in enumerate((_as_ordered(run, plan) for plan in plans), first):
-        id, before = f"{parent}.{number}", (*after, *(f"{parent}.{other}" for other in plan.after))
+    for number, planned_item in enumerate(plans, first):
+        plan = _with_owners_options(run, planned_item)
+        id = f"{parent}.{number}"
+        before = (*after, *(f"{parent}.{sibling}" for sibling in plan.after))
         items[id] = Item(id=id, run=run, plan=plan, infer_kind=False, after=before, tier=plan.tier, seat_tier=plan.tier)
         if plan.split and _may_split(items[id]):
             items[id].rethinks.due = "The item was marked as too large. Split it."
@@ -48,7 +51,7 @@ def _items(run: Run, parent: str, plans: Sequence[ItemPlan], after: tuple[str, .
 
 
 def _may_split(item: Item) -> bool:
-    """P4: run 7, item 7.2, item 7.2.1."""
+    """P4: an item of the plan, such as 7.2, may be split. One of its parts, such as 7.2.1, may not."""
     return item.id.count(".") < 2
 
 
@@ -65,7 +68,7 @@ def rethought(item: Item, fact: facts.Rethought) -> None:
     item.rethinks.is_private = False
     item.plan = item.plan.but(split=len(reply.items) > 1 and not _may_split(item))
     if len(reply.items) == 1:
-        _amend(item, _as_ordered(item.run, reply.items[0]), fact.by)
+        _amend(item, _with_owners_options(item.run, reply.items[0]), fact.by)
     elif reply.items and _may_split(item):
         _split(item, reply.items)
 
@@ -103,34 +106,48 @@ def adopt(item: Item, plan: ItemPlan) -> None:
         item.builds.message = None
     if item.plan != old:
         item.infer_kind = False
-        item.tier, item.seat_tier = tiers.higher(item.tier, plan.tier), tiers.higher(item.seat_tier, plan.tier)
+        item.tier = tiers.higher(item.tier, plan.tier)
+        item.seat_tier = tiers.higher(item.seat_tier, plan.tier)
         work.raise_tier(item)
     if plan.paths != old.paths:
         item.holding_since = None
 
 
 def _split(item: Item, plans: Sequence[ItemPlan]) -> None:
-    run, parts = item.run, _items(item.run, item.id, plans, item.after)
+    run = item.run
+    parts = _items(run, item.id, plans, item.after)
     item.parts = tuple(parts)
+    whole = f"{item.id} ({item.plan.kind}, {item.tier}), whose acceptance commands were {_in_words(item.plan.accept)}"
     for part in parts.values():
-        part.notes, part.rethinks.advice = list(item.notes), list(item.rethinks.advice)
-        was = f"{item.id} ({item.plan.kind}, {item.tier}), whose acceptance commands were {_in_words(item.plan.accept)}"
+        part.notes = list(item.notes)
+        part.rethinks.advice = list(item.rethinks.advice)
         if item.builds.replies:
-            part.amendments.append(f"this was split off {was}")
+            part.amendments.append(f"this was split off {whole}")
         if item.change:
             part.builds.earlier_work = item.change.head
-    for other in run.items.values():
-        other.after = tuple(new for old in other.after for new in (item.parts if old == item.id else (old,)))
+
     # A new dictionary, because running jobs may be reading the old one.
-    run.items = {
-        id: one for old in run.items.values() for id, one in {old.id: old, **(parts if old is item else {})}.items()
-    }
+    items = {}
+    for existing in run.items.values():
+        existing.after = _with_parts_in_place_of(item, existing.after)
+        items[existing.id] = existing
+        if existing is item:
+            items |= parts
+    run.items = items
+
+
+def _with_parts_in_place_of(whole: Item, ids: tuple[str, ...]) -> tuple[str, ...]:
+    replaced: list[str] = []
+    for id in ids:
+        replaced += whole.parts if id == whole.id else [id]
+    return tuple(replaced)
 
 
 def go_on_without_the_lead(item: Item, task: str) -> None:
     """The lead's help with one item is worth having, and not worth parking the item for."""
     if task == teams.planner(item) and rounds.no_more_attempts(item, task):
         del item.failures[task]
-        item.rethinks.due, item.rethinks.is_private = None, False
+        item.rethinks.due = None
+        item.rethinks.is_private = False
         for inquiry in item.open_inquiries:
             inquiry.for_lead = False

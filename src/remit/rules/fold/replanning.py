@@ -8,12 +8,13 @@ from remit.rules.words import counted
 
 
 def told(run: Run, fact: facts.Told) -> None:
-    """What was stopped stays so, unless nothing else is left."""
+    """Stopped items stay stopped, unless the run has no others."""
     owner.interrupt(run)
     run.notes.append(fact.text)
     run.failures.pop("lead", None)
     if not run.items:
-        run.replan, run.hold = True, None
+        run.replan = True
+        run.hold = None
         for inquiry in run.open_inquiries:
             inquiry.moot = True
         return
@@ -73,13 +74,14 @@ def _note_lost_criteria(item: Item, plan: ItemPlan) -> None:
 
 
 def _revise(item: Item, plan: ItemPlan) -> None:
-    """It is no caveat, and what was said of the earlier plan no longer holds."""
+    """Applies a plan that follows the owner's words. That is no caveat, and earlier advice no longer holds."""
     old = item.plan
     planning.adopt(item, plan)
     item.rethinks.advice.clear()
     work.withdraw_questions_about_landing(item)
     if plan.examples != old.examples:
-        item.held_out.tried_on_the_base = item.held_out.lead_saw_broken = False
+        item.held_out.tried_on_the_base = False
+        item.held_out.lead_saw_broken = False
     if not item.is_stopped:
         owner.start_afresh(item)
     if (plan.delivers, plan.notes) != (old.delivers, old.notes):
@@ -90,10 +92,11 @@ def _revise(item: Item, plan: ItemPlan) -> None:
 
 
 def _drop(item: Item) -> None:
-    item.is_dropped, item.landing = True, None
+    item.is_dropped = True
+    item.landing = None
     owner.interrupt(item)
     for inquiry in item.open_inquiries:
         inquiry.moot = True
-    for other in item.run.items.values():
-        if item.id in other.after:
-            other.after = tuple(dict.fromkeys(id for id in (*other.after, *item.after) if id != item.id))
+    for dependant in item.run.items.values():
+        if item.id in dependant.after:
+            dependant.after = tuple(dict.fromkeys(id for id in (*dependant.after, *item.after) if id != item.id))

@@ -22,7 +22,8 @@ LONGEST_SUBJECT = 72
 def move(item: Item, change: Change | None, origin: Origin) -> None:
     """The same diff keeps its candidate, on whatever base. Any other gets a new one."""
     if change and item.candidate and change.id == item.candidate.change.id:
-        item.candidate.change, item.candidate.origin = change, origin
+        item.candidate.change = change
+        item.candidate.origin = origin
     else:
         item.candidate = Candidate(change, origin) if change else None
         item.failures = {task: failures for task, failures in item.failures.items() if task == "builder"}
@@ -45,7 +46,8 @@ def close_round(item: Item) -> None:
         rounds.blocked += 1
         rounds.ever_blocked = True
         rounds.blockers = gates.blocking(item)
-        rounds.blocked_changes |= {item.change.id} if item.change else set()
+        if item.change:
+            rounds.blocked_changes.add(item.change.id)
     rounds.is_open = False
 
 
@@ -62,18 +64,22 @@ def treat_as_any_change(item: Item) -> None:
 
 
 def seated(item: Item, task: str, seat: facts.Seat, seq: int) -> None:
-    item.rounds.has_contrarian |= task == "contrarian"
+    if task == "contrarian":
+        item.rounds.has_contrarian = True
     if task == "builder":
-        item.seat_tier, item.holding_since = seat.tier, item.holding_since or seq
+        item.seat_tier = seat.tier
+        item.holding_since = item.holding_since or seq
         held_out.shown_to_the_builder(item)
 
 
 def built(item: Item, fact: facts.Built) -> None:
-    builds, reply = item.builds, fact.reply
+    builds = item.builds
+    reply = fact.reply
     _note_rebuttals(item, reply)
     _note_message(item, reply)
     is_disputed = held_out.refer_dispute(item, reply)
-    builds.stashes, builds.by_hand = (), None
+    builds.stashes = ()
+    builds.by_hand = None
     # An earlier release went from the owner's words straight to the builder.
     item.awaits_replanning = False
     close_round(item)
@@ -83,16 +89,17 @@ def built(item: Item, fact: facts.Built) -> None:
     if judged_before and not item.rounds.rebuttals:
         fact = fact.but(change=None, refused="it went back to a change that the gates have already blocked")
     if fact.change or not fact.refused:
-        move(
-            item,
-            fact.change,
-            item.supplied if builds.unchanged and item.supplied else BySeat(item.last_seat("builder")),
-        )
+        origin = item.supplied if builds.unchanged and item.supplied else BySeat(item.last_seat("builder"))
+        move(item, fact.change, origin)
 
     if reply.question or reply.outcome == "blocked":
-        builds.owed, builds.gave_up = "the builder has not finished", reply.question is None and not is_disputed
+        builds.owed = "the builder has not finished"
+        builds.gave_up = reply.question is None and not is_disputed
         return
-    builds.owed = fact.refused or (None if fact.change else "the builder changed nothing")
+    if fact.refused:
+        builds.owed = fact.refused
+    else:
+        builds.owed = None if fact.change else "the builder changed nothing"
     builds.awaits_checks = item.checks is None and not builds.owed
     already_judged = item.checks is not None and not gates.due(item)
     if (builds.owed or already_judged or failed_checks(item)) and not is_disputed:
@@ -105,9 +112,12 @@ def _note_message(item: Item, reply: BuilderReply) -> None:
     was_refused = any(check.name == "hooks" for check in failed_checks(item))
     if item.pull and not (builds.message_is_stale or was_refused):
         return
-    instead = reply.summary if builds.message_is_stale and reply.outcome == "done" else ""
-    if message := (reply.commit_message or "").strip() or _as_a_message(instead):
-        builds.message, builds.message_is_stale = message, False
+    message = (reply.commit_message or "").strip()
+    if not message and builds.message_is_stale and reply.outcome == "done":
+        message = _as_a_message(reply.summary)
+    if message:
+        builds.message = message
+        builds.message_is_stale = False
 
 
 def _as_a_message(summary: str) -> str:
@@ -151,7 +161,10 @@ def tidied(item: Item, fact: facts.Tidied) -> None:
 def supplied(item: Item, fact: facts.Supplied) -> None:
     close_round(item)
     if fact.by == "owner" and fact.edited and item.run.lands:
-        before = item.builds.by_hand[0] if item.builds.by_hand else item.head or fact.change.base
+        if item.builds.by_hand:
+            before, _ = item.builds.by_hand
+        else:
+            before = item.head or fact.change.base
         item.builds.by_hand = (before, fact.change.head)
     edited = (*(item.supplied.edited if item.supplied else ()), *fact.edited)
     move(item, fact.change, FromCommit(fact.commit, edited, is_revert=fact.by == "undo"))
@@ -170,13 +183,15 @@ def acted(item: Item, fact: facts.Acted) -> None:
 
 
 def checked(item: Item, fact: facts.Checked) -> None:
-    candidate, builds = item.candidate, item.builds
+    candidate = item.candidate
+    builds = item.builds
     if candidate is None or fact.head != item.head:
         return
     candidate.checks = Checks(fact.head, item.check_terms, fact.results, fact.sandbox, fact.environment, fact.wording)
     if isinstance(item.landing, Obstructed):
         item.landing = None
-    size, limit = candidate.change.added + candidate.change.removed, item.plan.max_lines
+    size = candidate.change.added + candidate.change.removed
+    limit = item.plan.max_lines
     if limit and size > limit and not item.rethinks.size_was_seen and not item.supplied:
         item.rethinks.due = f"The diff has {size} lines, and the item's limit is {limit}."
         item.rethinks.size_was_seen = True
@@ -192,7 +207,7 @@ def checked(item: Item, fact: facts.Checked) -> None:
 
 
 def withdraw_questions_about_landing(item: Item) -> None:
-    """They tell the owner that the item has passed, and are asked again once that is true."""
+    """These questions tell the owner that the item has passed. They are asked again once that is true."""
     for inquiry in item.open_inquiries:
         inquiry.moot = inquiry.asked.about in (questions.LANDING, questions.WIDER)
 
@@ -211,15 +226,18 @@ def _open_round(item: Item) -> None:
 
 
 def reviewed(item: Item, fact: facts.Reviewed) -> None:
-    gate, candidate, rounds = fact.gate, item.candidate, item.rounds
+    gate = fact.gate
+    candidate = item.candidate
+    rounds = item.rounds
     if isinstance(item.hold, Quarantined):
         return
     if candidate and candidate.change.id == fact.change.id:
-        if gates.verdict(item, gate) and any(one.gate == gate for one in findings.having(item, "broken-probe")):
+        if gates.verdict(item, gate) and any(finding.gate == gate for finding in findings.having(item, "broken-probe")):
             candidate.probes_returned.add(gate)
         candidate.verdicts[gate] = Verdict(fact, item.review_terms, gates.flagged(item), item.last_seat(gate))
         _open_round(item)
-    rounds.has_contrarian |= gate == "contrarian"
+    if gate == "contrarian":
+        rounds.has_contrarian = True
     rounds.last_reviews[gate] = fact
     seat = item.last_seat(gate)
     rounds.reviews[gate, seat.model if seat else ""] += 1
@@ -228,8 +246,7 @@ def reviewed(item: Item, fact: facts.Reviewed) -> None:
 
 
 def _update_findings(item: Item, fact: facts.Reviewed) -> None:
-    gate = fact.gate
-    own = [finding for finding in item.findings.values() if finding.gate == gate]
+    own = [finding for finding in item.findings.values() if finding.gate == fact.gate]
     for finding in own:
         finding.current = False
     for withdrawal in fact.reply.withdraws:
@@ -237,21 +254,34 @@ def _update_findings(item: Item, fact: facts.Reviewed) -> None:
             if withdrawal.finding in (finding.id, finding.gap):
                 finding.withdrawn = withdrawal.reason
     for claim, cited in zip(fact.reply.findings, fact.cited, strict=True):
-        if earlier := next((one for one in own if not one.current and _same(one, claim)), None):
-            last = earlier.probes[-1].probed if earlier.probes else None
-            still_failing = earlier.proven and last is not None and last.code == DEFECT_SHOWN
-            earlier.claim = claim.but(
-                probe=earlier.claim.probe if still_failing else claim.probe or earlier.claim.probe
-            )
-            earlier.cited, earlier.current, earlier.withdrawn = cited, True, None
-            earlier.raised_on = fact.change
-        else:
-            seat = item.last_seat(gate)
-            late = item.rounds.blocked >= findings.LAST_ROUND - 1 and claim.path not in fact.last_fix
-            own.append(
-                Finding(f"{gate}-{len(own) + 1}", gate, claim, fact.change, cited, late, seat.model if seat else "")
-            )
-            item.findings[own[-1].id] = own[-1]
+        earlier = next((finding for finding in own if not finding.current and _same(finding, claim)), None)
+        if earlier:
+            _raise_again(earlier, claim, cited, fact.change)
+            continue
+        seat = item.last_seat(fact.gate)
+        finding = Finding(
+            id=f"{fact.gate}-{len(own) + 1}",
+            gate=fact.gate,
+            claim=claim,
+            raised_on=fact.change,
+            cited=cited,
+            late=item.rounds.blocked >= findings.LAST_ROUND - 1 and claim.path not in fact.last_fix,
+            model=seat.model if seat else "",
+        )
+        own.append(finding)
+        item.findings[finding.id] = finding
+
+
+def _raise_again(finding: Finding, claim: Claim, cited: facts.Source | None, change: Change) -> None:
+    """A probe that has blocked the item cannot be replaced while it still shows the defect."""
+    still_failing = finding.proven and finding.probes and finding.probes[-1].probed.code == DEFECT_SHOWN
+    if still_failing or not claim.probe:
+        claim = claim.but(probe=finding.claim.probe)
+    finding.claim = claim
+    finding.cited = cited
+    finding.current = True
+    finding.withdrawn = None
+    finding.raised_on = change
 
 
 def _same(finding: Finding, claim: Claim) -> bool:
@@ -266,6 +296,9 @@ def _same(finding: Finding, claim: Claim) -> bool:
 def remember_what_blocked(item: Item) -> None:
     for finding in findings.having(item, "blocks"):
         probed = findings.probe_result(item, finding)
-        finding.has_blocked = item.rounds.ever_blocked = True
-        finding.blocked_change = finding.blocked_change or (item.change.id if item.change else None)
-        finding.proven |= probed is not None and probed.code == DEFECT_SHOWN
+        item.rounds.ever_blocked = True
+        finding.has_blocked = True
+        if not finding.blocked_change and item.change:
+            finding.blocked_change = item.change.id
+        if probed and probed.code == DEFECT_SHOWN:
+            finding.proven = True

@@ -86,11 +86,11 @@ def _once_landed(item: Item, step: Step) -> list[Verb]:
 
 
 def undo_under_way(item: Item) -> Run | None:
-    """One that has parked or was stopped does not keep the owner from starting another."""
+    """The run that is undoing the item. One that has parked or was stopped does not count."""
     for undo in item.run.undos:
-        if undo.undoes is item and any(
-            step_of(one).stage not in ("landed", "parked", "stopped") for one in undo.leaves
-        ):
+        if undo.undoes is not item:
+            continue
+        if any(step_of(revert).stage not in ("landed", "parked", "stopped") for revert in undo.leaves):
             return undo
     return None
 
@@ -98,21 +98,23 @@ def undo_under_way(item: Item) -> Run | None:
 def _for_a_run(run: Run) -> list[Action]:
     """An answer about the whole run can stop it, so none is taken at the moment that one of its items lands."""
     step = plan_step(run)
-    found = [] if any(item.intent for item in run.leaves) else _answers(run)
+    is_landing = any(item.intent for item in run.leaves)
+    actions = [] if is_landing else _answers(run)
     if step and step.stage in ("parked", "stopped"):
-        found.append(Action("retry", run.id))
-    found += _through_its_items(run)
-    if run.is_own_work and not any(item.intent for item in run.leaves):
-        found.append(Action("tell", run.id))
+        actions.append(Action("retry", run.id))
+    actions += _through_its_items(run)
+    if run.is_own_work and not is_landing:
+        actions.append(Action("tell", run.id))
     stop = Action("stop", run.id)
-    if stop not in found and ((step and step.stage not in (*DONE, "stopped")) or is_looking_back(run)):
-        found.append(stop)
-    return found
+    is_planning = step is not None and step.stage not in (*DONE, "stopped")
+    if stop not in actions and (is_planning or is_looking_back(run)):
+        actions.append(stop)
+    return actions
 
 
 def _through_its_items(whole: Run | Item) -> list[Action]:
-    """A run, or an item that was split, is retried and stopped all at once, but for what the owner has taken."""
-    items = [one for one in family(whole) if isinstance(one, Item) and not (one.parts or one.taken)]
+    """A run or a split item is retried and stopped as a whole, except for items that the owner has taken."""
+    items = [member for member in family(whole) if isinstance(member, Item) and not (member.parts or member.taken)]
     verbs = {action.verb for item in items for action in _for_an_item(item)}
     return [Action(verb, whole.id) for verb in _FOR_A_WHOLE if verb in verbs]
 
@@ -126,7 +128,7 @@ def _answers(scope: Run | Item) -> list[Action]:
 
 
 def ways_out(scope: Run | Item, step: Step) -> list[Action]:
-    """The allowed actions that move on what is at rest, the best first. They may be those of an item before it."""
+    """The allowed actions that would get the scope moving again, best first. They may act on an item before it."""
     if step.stage in DONE or not step.at_rest:
         return []
     if isinstance(scope, Item) and not scope.hold and (ahead := unlanded_ancestors(scope)):

@@ -16,17 +16,17 @@ class Builds:
     unchanged: bool = False
     """The last build left the change as it was."""
     failed: int = 0
-    """How many in a row have failed, since the last retry."""
+    """How many builds in a row have failed, since the last retry."""
     awaits_checks: bool = False
     """The next checks say whether the last build has failed."""
     last_failed_checks: frozenset[str] = frozenset()
-    """The names of those that failed when the checks last ran, on whichever change."""
+    """The names of the checks that failed when they last ran, on whichever change."""
     conflicts: tuple[str, ...] = ()
     """The files that have ever held conflict markers."""
     message: str | None = None
-    """The latest that a builder wrote for the whole item."""
+    """The latest commit message that a builder wrote for the whole item."""
     message_is_stale: bool = False
-    """The owner has amended the request since."""
+    """The owner has amended the request since the message was written."""
     stashes: tuple[str, ...] = ()
     """What the last builder left outside its change."""
     left_out: tuple[str, ...] = ()
@@ -48,11 +48,11 @@ class Rounds:
     ever_blocked: bool = False
     has_contrarian: bool = False
     reviews: Counter[tuple[str, str]] = field(default_factory=Counter)
-    """By gate and model. A seat that gave no verdict made no review."""
+    """How many reviews there were, by gate and model. A seat that gave no verdict made no review."""
     last_reviews: dict[str, Reviewed] = field(default_factory=dict)
-    """Each gate's latest, of whichever change. They are history for its next brief, and no evidence."""
+    """Each gate's latest review, of whichever change. It is history for the gate's next brief, and no evidence."""
     rebuttals: dict[str, str] = field(default_factory=dict)
-    """By gap, until the gate has heard them."""
+    """The builder's rebuttals by gap, until the gate has heard them."""
 
 
 @dataclass
@@ -61,9 +61,9 @@ class HeldOut:
 
     tried_on_the_base: bool = False
     shown: set[str] = field(default_factory=set)
-    """To a builder."""
+    """The examples that a builder has been shown."""
     referred: set[str] = field(default_factory=set)
-    """To the lead, as disputed."""
+    """The examples that a builder disputed, and that went to the lead."""
     lead_saw_broken: bool = False
 
 

@@ -14,7 +14,7 @@ class BySeat:
 
 @dataclass(frozen=True)
 class FromCommit:
-    """No builder made it."""
+    """A change that was supplied as a commit, and not made by a builder."""
 
     commit: str
     edited: tuple[str, ...] = ()
@@ -30,13 +30,13 @@ Origin = BySeat | FromCommit
 class Waiver:
     why: str
     failures: frozenset[str]
-    """Those that the owner saw. Any other is a new gap."""
+    """The failures that the owner saw. Any other is a new gap."""
 
 
 @dataclass
 class Candidate:
     change: Change
-    """On its newest base. The same diff on another base is the same candidate."""
+    """The change on its newest base. The same diff on another base is the same candidate."""
     origin: Origin
     is_tidied: bool = False
     """The owner's hooks have rewritten it once. One that writes the time would never be done."""

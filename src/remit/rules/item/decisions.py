@@ -1,4 +1,4 @@
-"""From an action of the owner's to its facts, or to the reason why it is not allowed. And what follows from it."""
+"""Turns an action of the owner's into facts, or into the reason why it is refused, and says what happens next."""
 
 from remit.rules import facts, pulls, replanning, retro
 from remit.rules.fold.owner import STOPPED
@@ -25,8 +25,8 @@ def refusal(scope: Run | Item, action: Action) -> tuple[str, str] | None:
     """The cause and the fix, or None if the action is allowed."""
     if action in allowed(scope):
         return None
-    if isinstance(scope, Item) and (found := _refusal_by_an_item(scope, action)):
-        return found
+    if isinstance(scope, Item) and (reason := _refusal_by_an_item(scope, action)):
+        return reason
     if action.verb == "answer":
         return f"{action.about} is no longer open.", "See the open questions with: remit status"
     member = _members(scope)[0]
@@ -74,7 +74,7 @@ def _refusal_to_undo(item: Item) -> tuple[str, str]:
 
 
 def _refusal_to_waive(item: Item, gap: str) -> tuple[str, str]:
-    lacking = {one.id: one.text for one in gaps(item)}
+    lacking = {open_gap.id: open_gap.text for open_gap in gaps(item)}
     if gap in lacking:
         return f"{gap} cannot be waived now ({lacking[gap]}).", f"Go on with: {_advice(item, step_of(item))}"
     if item.checks is None:
@@ -93,31 +93,33 @@ def _advice(scope: Run | Item, step: Step) -> str:
 
 
 def stepping_in(scope: Run | Item) -> list[facts.ItemFact]:
-    """To be recorded before any decision about the scope."""
-    run, why = run_of(scope), retro.why_parked(scope)
+    """If the scope is parked, the fact that keeps this for the retrospective. Record it before any decision."""
+    run = run_of(scope)
+    why = retro.why_parked(scope)
     if why and run.is_own_work and retro.uncovered(run, scope.parking(why)):
         return [facts.WasParked(item=_item_id(scope), why=why)]
     return []
 
 
 def retry(scope: Run | Item, note: str = "") -> list[facts.ItemFact]:
-    found: list[facts.ItemFact] = []
+    decided: list[facts.ItemFact] = []
     for member in retriable(scope):
-        found += [*stepping_in(member), facts.Retried(item=_item_id(member), note=note, owner=run_of(scope).owner)]
-    return found
+        decided += stepping_in(member)
+        decided.append(facts.Retried(item=_item_id(member), note=note, owner=run_of(scope).owner))
+    return decided
 
 
 def retriable(scope: Run | Item) -> list[Run | Item]:
-    """For a run, each of its items that allows a retry."""
+    """The scope itself, or those of its items that allow a retry."""
     return [member for member in _members(scope) if Action("retry", member.id) in allowed(member)]
 
 
 def stop(scope: Run | Item, *, spare_parked: bool = False) -> list[facts.ItemFact]:
-    """For a run, of its retrospective and of each item that is not in the owner's hands."""
+    """The facts that stop the scope. For a run, they stop its retrospective and each item but the taken ones."""
     run = run_of(scope)
-    found: list[facts.ItemFact] = []
+    decided: list[facts.ItemFact] = []
     if scope is run and is_looking_back(run):
-        found.append(facts.Stopped(why="stopped the retrospective", owner=run.owner, retro=True))
+        decided.append(facts.Stopped(why="stopped the retrospective", owner=run.owner, retro=True))
         spare_parked = True
     for member in _members(scope):
         step = step_of(member) if isinstance(member, Item) else plan_step(member)
@@ -125,14 +127,14 @@ def stop(scope: Run | Item, *, spare_parked: bool = False) -> list[facts.ItemFac
         if step is None or is_taken or Action("stop", member.id) not in allowed(member):
             continue
         if step.stage == "landed":
-            found.append(facts.Settled(item=member.id))
+            decided.append(facts.Settled(item=member.id))
         elif step.stage != "stopped" and not (spare_parked and step.stage == "parked"):
-            found += [*stepping_in(member), facts.Stopped(item=_item_id(member), why=STOPPED, owner=run.owner)]
-    return found
+            decided += [*stepping_in(member), facts.Stopped(item=_item_id(member), why=STOPPED, owner=run.owner)]
+    return decided
 
 
 def _members(scope: Run | Item) -> list[Run | Item]:
-    """What speaks for the scope: its items and their parts, or a run that has none."""
+    """The items or parts that the scope consists of, or the scope itself if it has none."""
     ids = {member.id for member in family(scope)}
     return [item for item in run_of(scope).leaves if item.id in ids] or [scope]
 
@@ -145,11 +147,14 @@ def what_follows(scope: Run | Item, schedule: Schedule) -> tuple[str, str]:
     """What will really happen now, for the reply to a decision. If that is nothing, also the command to go on with."""
     if replanning.is_due(run_of(scope)) and not schedule.steps[run_of(scope).id].at_rest:
         return f"The lead brings the plan in line.{_then_waits_for(scope)}", ""
-    members = [(member, schedule.steps[member.id]) for member in _members(scope) if member.id in schedule.steps]
+    steps = schedule.steps
+    members = [member for member in _members(scope) if member.id in steps]
     if not members:
         return f"Nothing is left of {scope.id}.", ""
-    unfinished = [pair for pair in members if pair[1].stage not in DONE] or members
-    member, step = next((pair for pair in unfinished if not pair[1].at_rest), unfinished[0])
+    unfinished = [member for member in members if steps[member.id].stage not in DONE] or members
+    moving = [member for member in unfinished if not steps[member.id].at_rest]
+    member = moving[0] if moving else unfinished[0]
+    step = steps[member.id]
     if len(members) > 1 and not step.at_rest:
         return "The work goes on.", ""
     if step.stage in DONE:
@@ -172,7 +177,9 @@ def _then_waits_for(scope: Run | Item) -> str:
 
 
 def _lacks(scope: Run | Item) -> str:
-    lacking = [gap.id for gap in gaps(scope) if gap.waivable and not gap.awaited] if isinstance(scope, Item) else []
+    if isinstance(scope, Run):
+        return ""
+    lacking = [gap.id for gap in gaps(scope) if gap.waivable and not gap.awaited]
     return f" It lacks {listed(lacking)}." if lacking else ""
 
 

@@ -12,7 +12,7 @@ class PullRequest:
     url: str
     head: str
     pushed_at: float
-    """Or when it was merged."""
+    """When its head was pushed, or when it was merged."""
     active_at: float
     first_builds: int
     author: str = ""
@@ -25,7 +25,7 @@ class PullRequest:
     same_change: list[str] = field(default_factory=list)
     """The heads whose approvals still count."""
     amendments: int = 0
-    """How many of the item's the head holds."""
+    """How many of the item's amendments the head holds."""
     overtaken: str | None = None
     must_update: bool = False
     seen: Observed | None = None
