@@ -29,7 +29,7 @@ def _span(text: str) -> tuple[int, int] | None:
 
 
 def without(text: str) -> str:
-    """Where the markers are damaged, nobody knows which words are the owner's, so all of them stay."""
+    """The text without Remit's block. If its markers are damaged, any word may be the owner's, so all stay."""
     try:
         return put(text, None)
     except Damaged:
@@ -37,12 +37,17 @@ def without(text: str) -> str:
 
 
 def put(text: str, body: str | None) -> str:
-    """In the place of the block that is there, else at the end, with the file's own line ends."""
+    """Replaces the block, or adds it at the end, with the file's own line ends. A body of None removes it."""
     newline = "\r\n" if "\r\n" in text else "\n"
     block = "" if body is None else f"{START}\n\n{body}\n\n{END}".replace("\n", newline)
     if span := _span(text):
         return text[: span[0]] + block + text[span[1] :]
     if not block:
         return text
-    gap = 0 if not text.removeprefix("\ufeff") or text.endswith(newline * 2) else 1 if text.endswith("\n") else 2
-    return text + newline * gap + block + newline
+    if not text.removeprefix("\ufeff") or text.endswith(newline * 2):
+        gap = ""
+    elif text.endswith("\n"):
+        gap = newline
+    else:
+        gap = newline * 2
+    return text + gap + block + newline

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypedDict
 
 import jinja2
 from pydantic.json_schema import GenerateJsonSchema
@@ -23,6 +23,7 @@ from remit.rules.pull_values import Comment
 from remit.rules.replies import BuilderReply, GateReply, Reply, RetroReply, ShepherdReply
 from remit.rules.state import Finding, Inquiry, Item, Run, run_of
 from remit.rules.text import one_line
+from remit.rules.values import CheckResult
 from remit.rules.words import listed
 
 LONGEST_DIFF = 100_000
@@ -54,7 +55,7 @@ class _Untitled(GenerateJsonSchema):
 
 @cache
 def schema(reply: type[Reply], role: str) -> dict[str, Any]:
-    """Only the quality gate can accept a flag."""
+    """The JSON schema of the role's reply. Only the quality gate's has the field that accepts a flag."""
     whole = reply.model_json_schema(schema_generator=_Untitled)
     if reply is GateReply and role != "quality":
         del whole["properties"]["accepts"], whole["$defs"]["Acceptance"]
@@ -66,9 +67,12 @@ def _schema_text(reply: type[Reply], role: str) -> str:
 
 
 def split(brief: str, reply: type[Reply], role: str) -> tuple[str, str]:
-    """The start that all seats of the role share, and the rest."""
-    before, last, rest = brief.partition(f"{markdown.fenced(_schema_text(reply, role))}\n\n# Goal\n")
-    return (before + last.removesuffix("# Goal\n"), f"# Goal\n{rest}") if last else ("", brief)
+    """Splits a brief into the start that all seats of the role share, and the rest."""
+    schema_block = f"{markdown.fenced(_schema_text(reply, role))}\n\n"
+    before, separator, rest = brief.partition(f"{schema_block}# Goal\n")
+    if not separator:
+        return "", brief
+    return before + schema_block, f"# Goal\n{rest}"
 
 
 def orders(brief: str) -> str:
@@ -81,18 +85,20 @@ def _cut(text: str, most: int, where: str) -> str:
 
 
 def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run | Item, base: str, **more: Any) -> str:
-    run, role = run_of(scope), task.partition(":")[0]
+    run = run_of(scope)
+    role = task.partition(":")[0]
     scopes = [run] if scope is run else [run, scope]
-    touched = (*scope.plan.paths, *(scope.change.files if scope.change else ())) if isinstance(scope, Item) else ()
-    touched = touched or tuple(filter(None, [run.options.folder]))
-    answered = [one for each in scopes for one in each.inquiries if one.answer and _is_guidance(one)]
+    touched = _touched_paths(scope)
+    inquiries = [inquiry for member in scopes for inquiry in member.inquiries]
+    answered = [inquiry for inquiry in inquiries if inquiry.answer and _is_guidance(inquiry)]
     if reply is GateReply:
-        answered = [one for one in answered if _gate_may_hear(role, one.asked.by, one.asked.about)]
+        answered = [inquiry for inquiry in answered if _gate_may_hear(role, inquiry.asked.by, inquiry.asked.about)]
     failures = scope.failures.get(task)
     in_the_goal = [told.text for told in run.unplanned] if template == "replan" else []
     issue = [run.options.issue.title, run.options.issue.text] if run.options.issue else []
     query = " ".join([*_subject(scope), *touched, run.started.request, *issue])
-    project_docs, workspace = docs.read(repo, base), bemyagent.read(repo, base)
+    project_docs = docs.read(repo, base)
+    workspace = bemyagent.read(repo, base)
     instructions = texts.instructions(repo, base, touched)
     return (
         templates()
@@ -106,7 +112,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             everywhere=texts.INSTRUCTION_FILES,
             cut_short=[f"{base}:{path}" for path, text in instructions.items() if len(text) > LONGEST_INSTRUCTIONS],
             answered=answered,
-            notes=[note for each in scopes for note in each.notes if note not in in_the_goal],
+            notes=[note for member in scopes for note in member.notes if note not in in_the_goal],
             failure=failures[-1] if failures and failures[-1].kind in ("invalid", "timeout") else None,
             memory=recall.recall(recall.bearing_on(_notes(repo, run, role, touched), scope.id), query, date.today()),
             docs=project_docs,
@@ -119,12 +125,20 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
     )
 
 
+def _touched_paths(scope: Run | Item) -> tuple[str, ...]:
+    """An item's planned and changed paths. Without any, the folder in which the owner started the run."""
+    if isinstance(scope, Item):
+        changed = scope.change.files if scope.change else ()
+        if scope.plan.paths or changed:
+            return (*scope.plan.paths, *changed)
+    folder = run_of(scope).options.folder
+    return (folder,) if folder else ()
+
+
 def _subject(scope: Run | Item) -> list[str]:
-    return (
-        [scope.plan.title, scope.plan.delivers, scope.plan.notes]
-        if isinstance(scope, Item)
-        else [said.text for said, _ in scope.talk[-1:]]
-    )
+    if isinstance(scope, Item):
+        return [scope.plan.title, scope.plan.delivers, scope.plan.notes]
+    return [message.text for message, _ in scope.talk[-1:]]
 
 
 def _notes(repo: Repo, run: Run, role: str, touched: Iterable[str]) -> list[Note]:
@@ -138,7 +152,8 @@ def _notes(repo: Repo, run: Run, role: str, touched: Iterable[str]) -> list[Note
 
 def _open_tasks(workspace: bemyagent.Workspace, query: str) -> list[str]:
     lines = [one_line(f"{task.id}: {task.title}", 100) for task in workspace.tasks if task.open]
-    return [lines[index] for index in dict.fromkeys([*ranking.relevant(lines, query), *range(len(lines))])][:MOST_TASKS]
+    relevant_first = dict.fromkeys([*ranking.relevant(lines, query), *range(len(lines))])
+    return [lines[index] for index in relevant_first][:MOST_TASKS]
 
 
 def _is_guidance(inquiry: Inquiry) -> bool:
@@ -154,18 +169,30 @@ def _gate_may_hear(gate: str, asker: str, about: str | None) -> bool:
     return asker in (gate, "lead", "builder", "shepherd") or (about or "").startswith(f"finding:{gate}-")
 
 
-def _told(item: Item, chosen: Iterable[Finding]) -> list[tuple[Finding, str, Probed | None]]:
-    return [(one, findings.standing(item, one).why, findings.probe_result(item, one)) for one in chosen]
+def _with_standing(item: Item, chosen: Iterable[Finding]) -> list[tuple[Finding, str, Probed | None]]:
+    return [(finding, findings.standing(item, finding).why, findings.probe_result(item, finding)) for finding in chosen]
 
 
-def _in_the_way(item: Item) -> dict[str, Any]:
+class _Obstacles(TypedDict):
+    """What keeps an item from landing, as variables for a template."""
+
+    checks: list[CheckResult]
+    findings: list[tuple[Finding, str, Probed | None]]
+    alike: dict[str, list[Finding]]
+
+
+def _obstacles(item: Item) -> _Obstacles:
     rejected = gates.unaccepted_flags(item) if gates.verdict(item, "quality") else []
     settled = findings.having(item, "ended", "waived")
-    unsettled = [one for one in item.findings.values() if one.has_blocked and one.current and one not in settled]
+    unsettled = [
+        finding
+        for finding in item.findings.values()
+        if finding.has_blocked and finding.current and finding not in settled
+    ]
     groups = findings.grouped(findings.having(item, "blocks") or unsettled)
     return {
         "checks": [*failed_checks(item), *(flag.but(paths=gates.unaccepted(item, flag)) for flag in rejected)],
-        "findings": _told(item, [group[0] for group in groups]),
+        "findings": _with_standing(item, [group[0] for group in groups]),
         "alike": {group[0].id: group[1:] for group in groups},
     }
 
@@ -176,7 +203,7 @@ def for_thinker(template: str, job: Job, reply: type[Reply], repo: Repo, scope: 
         more = {"open_items": replanning.open_items(scope), "next_number": replanning.next_number(scope)}
         return _render(template, job.task, reply, repo, scope, base, item=None, **more)
     return _render(
-        template, job.task, reply, repo, scope, base, item=scope, answers=research.answers(scope), **_in_the_way(scope)
+        template, job.task, reply, repo, scope, base, item=scope, answers=research.answers(scope), **_obstacles(scope)
     )
 
 
@@ -193,11 +220,11 @@ def for_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ())
         by_setup=listed(by_setup, 20),
         message=messages.written(item),
         submodules=repo.read(base, ".gitmodules") is not None,
-        handoffs={other.id: build.handoff for other in before for build in other.builds.replies if build.handoff},
+        handoffs={earlier.id: build.handoff for earlier in before for build in earlier.builds.replies if build.handoff},
         recent=repo.git("log", "-8", "--no-merges", "--no-show-signature", "--format=%s", base),
         example=examples.shown_now(item),
         owners_edits=_owners_edits(repo, item),
-        **_in_the_way(item),
+        **_obstacles(item),
     )
     return _without_examples(brief, item)
 
@@ -215,22 +242,30 @@ def _without_examples(brief: str, item: Item) -> str:
 
 
 def for_the_same_builder(repo: Repo, item: Item, base: str, by_setup: Sequence[str] = ()) -> str:
-    """For one that goes on with its conversation, in which it has had the same `orders`."""
-    more = {"docs": docs.read(repo, base), "workspace": bemyagent.read(repo, base), **_in_the_way(item)}
-    more |= {
-        "by_setup": listed(by_setup, 20),
-        "message": messages.written(item),
-        "example": examples.shown_now(item),
-        "owners_edits": _owners_edits(repo, item),
-    }
-    return _without_examples(templates().get_template("again.md.j2").render(item=item, **more), item)
+    """The brief for a builder that goes on with its conversation, in which it has had the same `orders`."""
+    brief = (
+        templates()
+        .get_template("again.md.j2")
+        .render(
+            item=item,
+            docs=docs.read(repo, base),
+            workspace=bemyagent.read(repo, base),
+            by_setup=listed(by_setup, 20),
+            message=messages.written(item),
+            example=examples.shown_now(item),
+            owners_edits=_owners_edits(repo, item),
+            **_obstacles(item),
+        )
+    )
+    return _without_examples(brief, item)
 
 
 def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
-    """Nothing of the builder's but the diff and a rebuttal. Only the contrarian gets what other gates tried."""
-    change, earlier = item.change, item.rounds.last_reviews.get(gate)
+    """A gate gets nothing of the builder's but the diff and a rebuttal."""
+    change = item.change
+    earlier = item.rounds.last_reviews.get(gate)
     assert change
-    own = [one for one in item.findings.values() if one.gate == gate and one.withdrawn is None]
+    own = [finding for finding in item.findings.values() if finding.gate == gate and finding.withdrawn is None]
     since = ""
     if earlier and earlier.change.id != change.id and repo.has(earlier.change.head):
         patch = changes.patch(repo, earlier.change.head, change.head, (*earlier.change.files, *change.files))
@@ -250,38 +285,41 @@ def for_gate(repo: Repo, item: Item, gate: str, images: list[str]) -> str:
         images=images,
         flags=[flag for flag in gates.flags(item) if not gates.is_waived(item, flag)] if gate == "quality" else [],
         waived={check.name for check in item.checks or () if gates.is_waived(item, check)},
-        tried={
-            other: review.reply.checked
-            for other, review in item.rounds.last_reviews.items()
-            if other != gate and gate == "contrarian" and review.reply.checked
-        },
+        tried=_tried_by_other_gates(item) if gate == "contrarian" else {},
         designs=[path for path in repo.files(change.base) if paths.is_design(path)] if gate == "arch" else [],
-        findings=_told(item, [one for one in own if one.current or one.proven]),
+        findings=_with_standing(item, [finding for finding in own if finding.current or finding.proven]),
         rebuttals={gap: why for gap, why in item.rounds.rebuttals.items() if gates.raised_by(item, gap) == gate},
     )
+
+
+def _tried_by_other_gates(item: Item) -> dict[str, tuple[str, ...]]:
+    reviews = item.rounds.last_reviews.items()
+    return {gate: review.reply.checked for gate, review in reviews if gate != "contrarian" and review.reply.checked}
 
 
 def for_steward(
     repo: Repo, run: Run, base: str, failures: dict[str, dict[str, str]], undone: Item | None, **more: Any
 ) -> str:
     items = [undone] if undone else [run.items[id] for id in failures if id in run.items]
-    patches = {one.id: changes.patch_of(repo, one.change) for one in items}
+    patches = {item.id: changes.patch_of(repo, item.change) for item in items}
     diffs = {id: patch[: STEWARDS_DIFFS // len(items)] for id, patch in patches.items()}
     more |= {"failures": failures, "undone": undone, "diffs": diffs}
     return _render("steward", "steward", RetroReply, repo, run, base, **more)
 
 
 def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:
-    change, pull = item.change, item.pull
+    change = item.change
+    pull = item.pull
     assert change and pull
 
-    def before(comment: Comment) -> list[str]:
-        heard = [one for one in pull.known.values() if one.thread == comment.thread and one not in pull.unanswered]
-        replies = {to.id: f"\n\nRemit: {text}" for to, text in pull.replies}
-        return [f"{one.author}: {one.text}{replies.get(one.id, '')}" for one in heard[-4:]]
+    def thread_before(comment: Comment) -> list[str]:
+        thread = [post for post in pull.known.values() if post.thread == comment.thread and post not in pull.unanswered]
+        replies = {post.id: f"\n\nRemit: {text}" for post, text in pull.replies}
+        return [f"{post.author}: {post.text}{replies.get(post.id, '')}" for post in thread[-4:]]
 
     diff = _cut(changes.patch(repo, change.base, change.head), LONGEST_DIFF, "in the files")
-    more = {"item": item, "diff": diff, "comments": comments, "earlier": {one.id: before(one) for one in comments}}
+    earlier = {comment.id: thread_before(comment) for comment in comments}
+    more = {"item": item, "diff": diff, "comments": comments, "earlier": earlier}
     return _render("shepherd", "shepherd", ShepherdReply, repo, item, change.base, **more)
 
 
@@ -294,9 +332,12 @@ def without_charter(goal: str, charter: str = "", standards: str = "") -> str:
 
 
 def for_a_turn(item: Item) -> str:
-    """With no rule against it, agents hear each other."""
-    said = [
-        f"{item.run.items[one.item or ''].plan.title}: {one.reply.summary} {one.reply.handoff}" for one in item.run.acts
-    ]
-    heard = f"\n# What the agents have said so far\n\n{markdown.fenced(chr(10).join(said))}\n" if said else ""
-    return item.plan.delivers + heard
+    """The brief for one turn in a run without the charter, where agents hear each other."""
+    if not item.run.acts:
+        return item.plan.delivers
+    lines = []
+    for act in item.run.acts:
+        speaker = item.run.items[act.item or ""].plan.title
+        lines.append(f"{speaker}: {act.reply.summary} {act.reply.handoff}")
+    transcript = markdown.fenced("\n".join(lines))
+    return f"{item.plan.delivers}\n# What the agents have said so far\n\n{transcript}\n"

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import ErrorDetails
 
 from remit.charter.misnamed import refuse_near_miss
 from remit.errors import Refusal
@@ -64,7 +65,8 @@ class Source:
 
 def working_tree(root: Path) -> Source:
     def read(name: str) -> str | None:
-        path, real = root / name, Path(os.path.realpath(root / name))
+        path = root / name
+        real = Path(os.path.realpath(root / name))
         inside = any(real.is_relative_to(home.resolve()) for home in (root, root / ".remit"))
         # A cloned repository could otherwise have any file of the owner's sent to a model.
         if not inside and name in {f"{CHARTERS}/{file}" for file in _override_names()}:
@@ -84,7 +86,8 @@ def _config(root: Path, chosen: Path | None) -> tuple[str, str]:
     if chosen is None:
         require_right_names(root)
     path = chosen or root / CONFIG
-    return read_text(path) if chosen or path.exists() else "", str(path)
+    text = read_text(path) if chosen or path.exists() else ""
+    return text, str(path)
 
 
 def read_settings(root: Path, chosen: Path | None, source: Source | None = None) -> Settings:
@@ -95,7 +98,7 @@ def own_charter_files(root: Path, chosen: Path | None) -> dict[str, str]:
     """Where the charter of each of the owner's roles is written."""
     text, name = _config(root, chosen)
     written = _own_charters(_as_written(text, name))
-    return {role: _charter_file(role, one) or str(chosen or CONFIG) for role, one in written.items()}
+    return {role: _charter_file(role, charter) or str(chosen or CONFIG) for role, charter in written.items()}
 
 
 def read_standards(root: Path) -> str:
@@ -113,8 +116,16 @@ def _as_written(text: str, name: str) -> Settings:
     if "charters" in parsed.model_fields_set:
         raise Refusal(f"{name} has the unknown key 'charters'.", f"Charters are files, such as {CHARTERS}/builder.md.")
     known = ("default", *parsed.all_roles)
-    for role in parsed.roles.keys() - known:
-        raise Refusal(f"{name} names the unknown role {role!r}.", suggest(role, known))
+    if unknown := [role for role in parsed.roles if role not in known]:
+        raise Refusal(f"{name} names the unknown role {unknown[0]!r}.", suggest(unknown[0], known))
+    _check_mcp_servers(parsed, name)
+    _check_allowed_domains(parsed, name)
+    if problem := teams.problem(parsed):
+        raise Refusal(f"{name} has a mistake: {problem}.", "Mend [gates] or [teams].")
+    return parsed
+
+
+def _check_mcp_servers(parsed: Settings, name: str) -> None:
     for server, granted in parsed.mcp.items():
         if granted.url and (granted.env or granted.pass_env):
             raise Refusal(
@@ -125,18 +136,17 @@ def _as_written(text: str, name: str) -> Settings:
             raise Refusal(
                 f"{name} grants {server} to the unknown role {unknown[0]!r}.", suggest(unknown[0], parsed.all_roles)
             )
-    listed = (
-        *(parsed.sandbox.allow_domains or ()),
-        *(one for server in parsed.mcp.values() for one in server.allow_domains),
-    )
-    for entry in listed:
+
+
+def _check_allowed_domains(parsed: Settings, name: str) -> None:
+    entries = list(parsed.sandbox.allow_domains or ())
+    for server in parsed.mcp.values():
+        entries += server.allow_domains
+    for entry in entries:
         try:
             hosts.parse(entry)
         except ValueError as error:
             raise Refusal(f"{name} has a mistake.", f"allow_domains: {error}.") from None
-    if problem := teams.problem(parsed):
-        raise Refusal(f"{name} has a mistake: {problem}.", "Mend [gates] or [teams].")
-    return parsed
 
 
 def _own_charters(parsed: Settings) -> dict[str, str]:
@@ -145,27 +155,32 @@ def _own_charters(parsed: Settings) -> dict[str, str]:
 
 
 def _charter_file(role: str, written: str) -> str | None:
-    """None if the configuration holds the text itself."""
+    """The file that holds a role's charter, or None if the configuration holds the text itself."""
     if not written:
         return f"{CHARTERS}/{role}.md"
     return written if written.endswith(".md") and "\n" not in written else None
 
 
 def parse_settings(text: str, name: str, source: Source | None = None, only_config: bool = True) -> Settings:
-    parsed, source = _as_written(text, name), source or Source()
+    parsed = _as_written(text, name)
+    source = source or Source()
 
-    def charter(role: str, written: str, needed: bool) -> str:
+    def charter(role: str, written: str, *, required: bool) -> str:
         file = _charter_file(role, written)
-        text = ((source.read(file) if file else written) or "").strip()
-        if not text and (needed or file == written):
+        content = source.read(file) if file else written
+        content = (content or "").strip()
+        if not content and (required or file == written):
             raise Refusal(f"The role {role} has no charter.", f"Say what it does in {file or name}.")
-        return text
+        return content
 
     return parsed.but(
         charters=_overrides(parsed, source, only_config),
-        gates={role: gate.but(charter=charter(role, gate.charter, True)) for role, gate in parsed.gates.items()},
+        gates={
+            role: gate.but(charter=charter(role, gate.charter, required=True)) for role, gate in parsed.gates.items()
+        },
         teams={
-            key: team.but(charter=charter(team.supervisor, team.charter, False)) for key, team in parsed.teams.items()
+            key: team.but(charter=charter(team.supervisor, team.charter, required=False))
+            for key, team in parsed.teams.items()
         },
     )
 
@@ -176,8 +191,10 @@ def _override_names() -> list[str]:
 
 def _overrides(parsed: Settings, source: Source, only_config: bool) -> dict[str, str]:
     own = _own_charters(parsed)
-    taken = {os.path.normpath(file) for role, one in own.items() if (file := _charter_file(role, one))}
-    known, found = [*_override_names(), *(f"{role}.md" for role in own)], {}
+    own_files = [_charter_file(role, written) for role, written in own.items()]
+    taken = {os.path.normpath(file) for file in own_files if file}
+    known = [*_override_names(), *(f"{role}.md" for role in own)]
+    overrides = {}
     for name in sorted(source.names):
         path = f"{CHARTERS}/{name}"
         if path in taken or name.startswith((".", "#")) or name.endswith("~") or name.lower() == "readme.md":
@@ -185,7 +202,7 @@ def _overrides(parsed: Settings, source: Source, only_config: bool) -> dict[str,
         # Beside a configuration that was chosen with --config, a file may be for a role of another one.
         near = difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8)
         if name in _override_names():
-            found[name] = (source.read(path) or "").strip()
+            overrides[name] = (source.read(path) or "").strip()
         elif name not in known and (near or only_config):
             stem = name.lower().partition(".")[0]
             hint = f"Did you mean {near[0]}?" if near else suggest(stem, (*PARTS, *own)).replace("?", ".md?")
@@ -194,7 +211,7 @@ def _overrides(parsed: Settings, source: Source, only_config: bool) -> dict[str,
                 f"{hint}\nNAME.md extends a packaged charter, and NAME.replace.md replaces it. "
                 f"A role of your own needs [gates] or [teams] in {CONFIG}.",
             )
-    return found
+    return overrides
 
 
 def _read_json(path: Path) -> Any:
@@ -259,10 +276,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
 
 
 def explain(error: ValidationError) -> str:
-    return "\n".join(dict.fromkeys(map(_explain_one, error.errors()[:8])))
+    return "\n".join(dict.fromkeys(map(_explain_mistake, error.errors()[:8])))
 
 
-def _explain_one(error: Any) -> str:
+def _explain_mistake(error: ErrorDetails) -> str:
     # Pydantic puts the branch of a union, such as `dict[...]`, into the location.
     parts = [part for part in error["loc"] if not (part == "str" or "[" in str(part))]
     where = ".".join(str(part + 1 if isinstance(part, int) else part) for part in parts) or "the top level"
@@ -284,7 +301,9 @@ def _nearest_key(location: list[str | int]) -> str:
     keys["settings"].remove("charters")
     keys["mcp"] = keys.pop("mcpserver")
     tables = ["settings", *(str(part) for part in location[:-1])]
-    own = next(keys[name] for table in reversed(tables) for name in (table, table.removesuffix("s")) if name in keys)
+    # `[agents.fast]` has the keys of the section `agent`.
+    sections = [name for table in reversed(tables) for name in (table, table.removesuffix("s"))]
+    own = next(keys[section] for section in sections if section in keys)
     key = str(location[-1])
     home = next((table for table in keys["settings"] if key in keys.get(table, ())), None)
     if home and not difflib.get_close_matches(key, own, cutoff=0.8):

@@ -18,8 +18,9 @@ def _words(line: str) -> list[str]:
 
 
 def sentences(text: str) -> Iterator[tuple[int, list[str]]]:
-    """Each with the line that it starts on. It can be wrapped, and it ends with its paragraph or list item."""
-    start, words = 0, list[str]()
+    """Each sentence's first line and its words. It may wrap, but ends with its paragraph or list item."""
+    start = 0
+    words: list[str] = []
     for number, line in enumerate([*block.outside_code(text).split("\n"), ""], 1):
         opening = _OPENS.match(line)
         if words and (opening or not line.strip()):
@@ -27,23 +28,30 @@ def sentences(text: str) -> Iterator[tuple[int, list[str]]]:
             words = []
         rest = _words(line[opening.end() if opening else 0 :])
         for place, word in enumerate(rest, 1):
-            start, words = start if words else number, [*words, word]
+            if not words:
+                start = number
+            words.append(word)
             if _ENDS.search(word) or (place == len(rest) and line.startswith("#")):
                 yield start, words
                 words = []
 
 
 def breaches(role: str, parts: Sequence[Part]) -> Iterator[tuple[Part, int, str]]:
-    """Each with its part, and the line within that."""
+    """Each breach of a limit: the part that it is in, the line within that part, and a message."""
     for part in parts:
         for line, words in sentences(part.text):
             if len(words) > LONGEST_SENTENCE:
-                most = f"and the limit is {LONGEST_SENTENCE}. Split it."
-                yield part, line, f'the sentence "{" ".join(words[:5])} ..." has {len(words)} words, {most}'
+                opening = " ".join(words[:5])
+                problem = f'the sentence "{opening} ..." has {len(words)} words, and the limit is {LONGEST_SENTENCE}.'
+                yield part, line, f"{problem} Split it."
     total = sum(len(_words(part.text)) for part in parts)
     if total > CEILING:
         # The longest of the owner's parts is the one to shorten.
         part = max(parts, key=lambda part: (part.file is not None, len(_words(part.text))))
-        lines = [number for number, line in enumerate(part.text.split("\n"), 1) for _ in _words(line)]
-        over = f"the {role} charter has {total} words in all, and the ceiling is {CEILING}."
-        yield part, lines[max(0, len(lines) + CEILING - total)], f"{over} Shorten it, or replace a packaged part."
+        line_of_each_word = [number for number, line in enumerate(part.text.split("\n"), 1) for _ in _words(line)]
+        problem = f"the {role} charter has {total} words in all, and the ceiling is {CEILING}."
+        yield (
+            part,
+            line_of_each_word[max(0, len(line_of_each_word) + CEILING - total)],
+            f"{problem} Shorten it, or replace a packaged part.",
+        )

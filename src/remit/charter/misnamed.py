@@ -24,10 +24,13 @@ def refuse_near_miss(root: Path, wanted: str) -> None:
     # Where the file system ignores case, `Config.toml` exists under the right name too, and is read.
     if (root / wanted).exists():
         return
-    if found := _near_miss(root, Path(wanted)):
-        if found == Path(wanted):
-            raise Refusal(f"{wanted} is a link that leads nowhere.", "Mend the link, or remove it.")
-        raise Refusal(f"Remit does not read {str(found)!r}: the name must be {wanted}.", _advice(root, found, wanted))
+    misnamed = _near_miss(root, Path(wanted))
+    if misnamed == Path(wanted):
+        raise Refusal(f"{wanted} is a link that leads nowhere.", "Mend the link, or remove it.")
+    if misnamed:
+        raise Refusal(
+            f"Remit does not read {str(misnamed)!r}: the name must be {wanted}.", _advice(root, misnamed, wanted)
+        )
 
 
 def _near_miss(root: Path, wanted: Path) -> Path | None:
@@ -38,11 +41,7 @@ def _near_miss(root: Path, wanted: Path) -> Path | None:
         if "remit" not in name:
             continue
         if not entry.is_dir():
-            if stem == "config" and re.fullmatch(rf"\.?remit(?:rc|[._-]?config)?{_ENDINGS}", name):
-                # `remit.md` is a page about Remit, and `remit` a script.
-                if name.startswith(".") or re.search(r"config|\.toml|\.ya?ml", name):
-                    return Path(entry.name)
-            elif stem == "standards" and re.fullmatch(rf"\.remit[._-]standards{_ENDINGS}", name):
+            if _is_misplaced_file(name, stem):
                 return Path(entry.name)
         elif name.rstrip(".") in (FOLDER, "_remit"):
             for inner in _entries(entry):
@@ -54,6 +53,16 @@ def _near_miss(root: Path, wanted: Path) -> Path | None:
     return None
 
 
+def _is_misplaced_file(name: str, stem: str) -> bool:
+    """Whether a file at the root, such as `remit.toml`, is meant as the configuration or the standards."""
+    if stem == "standards":
+        return re.fullmatch(rf"\.remit[._-]standards{_ENDINGS}", name) is not None
+    if stem != "config" or not re.fullmatch(rf"\.?remit(?:rc|[._-]?config)?{_ENDINGS}", name):
+        return False
+    # `remit.md` is a page about Remit, and `remit` a script.
+    return name.startswith(".") or re.search(r"config|\.toml|\.ya?ml", name) is not None
+
+
 def _entries(folder: Path) -> list[Path]:
     try:
         return sorted(folder.iterdir())
@@ -62,8 +71,8 @@ def _entries(folder: Path) -> list[Path]:
 
 
 def _holds_only(folder: Path, name: str) -> bool:
-    found = {entry.name for entry in _entries(folder)}
-    return name in found and found <= {name, "standards.md", "charters", ".DS_Store"}
+    names = {entry.name for entry in _entries(folder)}
+    return name in names and names <= {name, "standards.md", "charters", ".DS_Store"}
 
 
 def _resembles(name: str, stem: str) -> bool:
@@ -75,11 +84,11 @@ def _resembles(name: str, stem: str) -> bool:
     return is_typo or written in _OTHER_NAMES[stem]
 
 
-def _advice(root: Path, found: Path, wanted: str) -> str:
-    move = f"mv {shlex.quote(str(found))} {wanted}"
+def _advice(root: Path, misnamed: Path, wanted: str) -> str:
+    move = f"mv {shlex.quote(str(misnamed))} {wanted}"
     if not (root / FOLDER).is_dir():
         move = f"mkdir {FOLDER} && {move}"
     advice = f"Rename it: {move}"
-    if found.suffix.strip().lower() in _OTHER_FORMATS:
+    if misnamed.suffix.strip().lower() in _OTHER_FORMATS:
         advice += f"\nThen write it as {'TOML' if wanted.endswith('.toml') else 'Markdown'}."
     return f"{advice}\nIf it is not meant to hold, add .bak to its name."

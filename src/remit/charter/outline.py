@@ -25,5 +25,5 @@ def _type(part: dict[str, Any]) -> str:
     if "enum" in part:
         return "|".join(map(json.dumps, part["enum"]))
     if "anyOf" in part:
-        return "|".join(_type(one) for one in part["anyOf"] if one.get("type") != "null")
+        return "|".join(_type(choice) for choice in part["anyOf"] if choice.get("type") != "null")
     return f"{_type(part['items'])}[]" if part["type"] == "array" else str(part["type"])

@@ -16,14 +16,14 @@ QUOTED: list[str] = _WORDING["quoted"]
 
 
 def parts(role: str, settings: Settings) -> list[texts.Part]:
-    """The owner's own words stay as they are."""
+    """The role's charter, with the packaged parts reworded. The owner's own words stay as they are."""
 
     def reworded(text: str) -> str:
         for old, new in REWORDED.items():
             text = text.replace(old, new)
         return re.sub(r"(?m)^ +| +$| (?= )", "", text)
 
-    return [one if one.file else texts.Part(one.name, reworded(one.text)) for one in texts.parts(role, settings)]
+    return [part if part.file else texts.Part(part.name, reworded(part.text)) for part in texts.parts(role, settings)]
 
 
 def mark(role: str) -> str:
@@ -31,24 +31,27 @@ def mark(role: str) -> str:
 
 
 def agent_file(role: str, settings: Settings, tools: Sequence[str]) -> str:
-    """In Claude Code's format. JSON's quoting is also YAML's."""
-    its = parts(role, settings)
-    own = "\n\n".join(re.sub(r"(?m)^#.*", "", part.text) for part in its if part.name == role)
+    """The role as an agent file in Claude Code's format."""
+    charter = parts(role, settings)
+    own = "\n\n".join(re.sub(r"(?m)^#.*", "", part.text) for part in charter if part.name == role)
     opening = " ".join(" ".join(words) for _, words in list(limits.sentences(own))[:2])
-    description = f"Use when asked for Remit's {role} role." + (f" Its charter opens: {opening}" if opening else "")
+    description = f"Use when asked for Remit's {role} role."
+    if opening:
+        description += f" Its charter opens: {opening}"
     header = [
         f"{mark(role)} To change it, edit {CHARTERS}/{role}.md and build again.",
         f"name: remit-{role}",
+        # A JSON string is also a YAML string.
         f"description: {json.dumps(description, ensure_ascii=False)}",
         f"tools: {', '.join(tools)}",
     ]
-    return "\n".join(["---", *header, "---", "", *(f"{part.text}\n" for part in its), _WORDING["closing"], ""])
+    return "\n".join(["---", *header, "---", "", *(f"{part.text}\n" for part in charter), _WORDING["closing"], ""])
 
 
 def block_body(settings: Settings) -> str:
     """It quotes only what the charters still say, and points to the owner's text, which can be long."""
     builder = parts("builder", settings)
-    said = " ".join(part.text for part in builder)
-    rules = [f"- {rule}" for rule in QUOTED if rule in said]
+    charter = " ".join(part.text for part in builder)
+    rules = [f"- {rule}" for rule in QUOTED if rule in charter]
     rules += [f"- Read `{part.file}`, and follow it." for part in builder if part.file and part.name != "builder"]
     return "\n\n".join(filter(None, [_WORDING["opening"], "\n".join(rules), _WORDING["ending"]]))

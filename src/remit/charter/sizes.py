@@ -19,12 +19,13 @@ class Part(NamedTuple):
 
 def parts(brief: str) -> list[Part]:
     """Split at its headings. Quoted text is fenced, so its headings do not count."""
-    found, fence = [Part("", 0)], None
+    sections = [Part("", 0)]
+    fence = None
     for line in re.findall(r".*\n|.+", brief):
         ticks = re.match(r"`{3,}", line)
         if fence is None and (heading := re.match(r"##? (.*)", line)):
-            found.append(Part(heading[1], 0))
+            sections.append(Part(heading[1], 0))
         elif ticks and (fence is None or line.strip() == fence):
             fence = None if fence else ticks[0]
-        found[-1] = Part(found[-1].name, found[-1].bytes + len(line.encode()))
-    return [part for part in found if part.bytes]
+        sections[-1] = Part(sections[-1].name, sections[-1].bytes + len(line.encode()))
+    return [part for part in sections if part.bytes]

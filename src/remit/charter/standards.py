@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from remit.rules import citations
 from remit.rules.replies import Proposal
@@ -20,9 +21,14 @@ _ADDRESSED = re.compile(r"(?:\[(?P<bracketed>[^]]+)\]|\**(?P<named>[\w ,-]+?)\**
 @dataclass(frozen=True)
 class Standard:
     line: str
-    """As it is written."""
+    """The standard as it is written, with its bullet and prefix."""
     text: str
     roles: frozenset[str]
+
+
+class _Section(NamedTuple):
+    level: int
+    roles: set[str]
 
 
 def audience(text: str, settings: Settings) -> set[str] | None:
@@ -30,45 +36,62 @@ def audience(text: str, settings: Settings) -> set[str] | None:
     groups = {"all": settings.all_roles, "everyone": settings.all_roles, "gates": settings.all_gates}
     groups |= {name: (role,) for role in settings.all_roles for name in (role, f"{role}s")}
     words = [word for word in re.findall(r"\w[\w-]*", text.lower()) if word not in ("and", "for", "the")]
-    return {role for word in words for role in groups[word]} if words and set(words) <= set(groups) else None
+    if not words or any(word not in groups for word in words):
+        return None
+    return {role for word in words for role in groups[word]}
 
 
 def parse(standards: str, settings: Settings) -> list[Standard]:
     """A standard is for everyone unless its heading, or a prefix such as `builder:`, names roles."""
-    found: list[Standard] = []
-    sections = [(0, set(settings.all_roles))]
+    parsed: list[Standard] = []
+    sections = [_Section(0, set(settings.all_roles))]
     for block in _blocks(standards, settings):
         if heading := _HEADING.fullmatch(block.strip()):
-            sections = [section for section in sections if section[0] < len(heading[1])]
-            sections.append((len(heading[1]), audience(heading[2], settings) or sections[-1][1]))
+            level = len(heading[1])
+            sections = [section for section in sections if section.level < level]
+            sections.append(_Section(level, audience(heading[2], settings) or sections[-1].roles))
         else:
             named, text = _addressed(block, settings)
-            found.append(Standard(block, " ".join(text.split()), frozenset(named or sections[-1][1])))
-    return found
+            parsed.append(Standard(block, " ".join(text.split()), frozenset(named or sections[-1].roles)))
+    return parsed
 
 
-def _addressed(text: str, settings: Settings) -> tuple[set[str] | None, str]:
-    text = _BULLET.sub("", text.lstrip(), 1)
-    prefix = _ADDRESSED.match(text)
-    named = audience(prefix["bracketed"] or prefix["named"], settings) if prefix else None
-    return named, text[prefix.end() :] if prefix and named else text
+def _addressed(line: str, settings: Settings) -> tuple[set[str] | None, str]:
+    """The roles that the line's prefix names, if it has one, and its text without bullet and prefix."""
+    text = _BULLET.sub("", line.lstrip(), count=1)
+    if prefix := _ADDRESSED.match(text):
+        roles = audience(prefix["bracketed"] or prefix["named"], settings)
+        if roles:
+            return roles, text[prefix.end() :]
+    return None, text
 
 
 def _blocks(standards: str, settings: Settings) -> list[str]:
     """Each heading, and each line together with what Markdown puts under it: wrapped lines, sub-items and code."""
     blocks: list[str] = []
     after_blank = True
-    for piece in (found[0].rstrip() for found in _PIECE.finditer(standards)):
-        if piece.strip() and not piece.lstrip().startswith("<!--"):
-            last, is_item = blocks[-1] if blocks else "# ", bool(_BULLET.match(piece.lstrip()))
-            nested = _indent(piece) > _indent(last) or piece.lstrip().startswith("```")
-            wrapped = bool(_BULLET.match(last.lstrip())) and not (is_item or after_blank)
-            apart = (
-                _HEADING.fullmatch(last.strip()) or _HEADING.fullmatch(piece.strip()) or _addressed(piece, settings)[0]
-            )
-            blocks += [f"{blocks.pop()}\n{piece}" if blocks and (nested or wrapped) and not apart else piece]
-        after_blank = not piece.strip()
+    for match in _PIECE.finditer(standards):
+        piece = match[0].rstrip()
+        if piece and not piece.lstrip().startswith("<!--"):
+            if blocks and _continues(blocks[-1], piece, settings, after_blank=after_blank):
+                blocks[-1] += f"\n{piece}"
+            else:
+                blocks.append(piece)
+        after_blank = not piece
     return blocks
+
+
+def _continues(block: str, piece: str, settings: Settings, *, after_blank: bool) -> bool:
+    named_roles, _ = _addressed(piece, settings)
+    if named_roles or _HEADING.fullmatch(block.strip()) or _HEADING.fullmatch(piece.strip()):
+        return False
+    if _indent(piece) > _indent(block) or piece.lstrip().startswith("```"):
+        return True
+    return _is_list_item(block) and not _is_list_item(piece) and not after_blank
+
+
+def _is_list_item(text: str) -> bool:
+    return _BULLET.match(text.lstrip()) is not None
 
 
 def _indent(text: str) -> int:
@@ -78,13 +101,16 @@ def _indent(text: str) -> int:
 def changes_something(proposal: Proposal, in_force: Sequence[Standard], settings: Settings) -> bool:
     if proposal.remove:
         return bool(removed_by(proposal, in_force, settings))
-    return bool(
-        meant_for(proposal, settings) - {role for one in in_force if one.text == proposal.text for role in one.roles}
-    )
+    already_bound = {role for standard in in_force if standard.text == proposal.text for role in standard.roles}
+    return bool(meant_for(proposal, settings) - already_bound)
 
 
 def removed_by(proposal: Proposal, in_force: Sequence[Standard], settings: Settings) -> list[Standard]:
-    return [one for one in in_force if one.text == proposal.text and one.roles & meant_for(proposal, settings)]
+    return [
+        standard
+        for standard in in_force
+        if standard.text == proposal.text and standard.roles & meant_for(proposal, settings)
+    ]
 
 
 def line_for(roles: Sequence[str], text: str) -> str:
@@ -93,7 +119,7 @@ def line_for(roles: Sequence[str], text: str) -> str:
 
 
 def movable(standard: Standard, settings: Settings) -> str:
-    """As it is written, but with its roles in a prefix, so that it means the same under any heading."""
+    """The standard with its roles in a prefix, so that it means the same under any heading."""
     named, text = _addressed(standard.line, settings)
     if named:
         return standard.line.lstrip()
@@ -109,19 +135,20 @@ def without(text: str, removed: Sequence[Standard]) -> str:
 
 
 def meant_for(proposal: Proposal, settings: Settings) -> set[str]:
-    """Empty if it names something that is no role."""
+    """The roles that a proposal is for. There are none if it names something that is not a role."""
     return audience(" ".join(proposal.roles) or "all", settings) or set()
 
 
 def standards_for(role: str, standards: str, settings: Settings) -> str:
-    return "\n".join(one.line for one in parse(standards, settings) if role in one.roles)
+    return "\n".join(standard.line for standard in parse(standards, settings) if role in standard.roles)
 
 
 def usage(standard: Standard, runs: Sequence[Run]) -> tuple[int, int]:
     """In how many of the runs it was in force, and how many of their findings cited it."""
-    under = [run for run in runs if standard.line in run.configured.standards]
-    cites = (one.claim.cites for run in under for item in run.items.values() for one in item.findings.values())
-    return len(under), sum(citations.quotes(cite, [standard.line, standard.text]) for cite in cites if cite)
+    in_force = [run for run in runs if standard.line in run.configured.standards]
+    items = [item for run in in_force for item in run.items.values()]
+    cites = [finding.claim.cites for item in items for finding in item.findings.values()]
+    return len(in_force), sum(citations.quotes(cite, [standard.line, standard.text]) for cite in cites if cite)
 
 
 def catches_nothing(standard: Standard, runs: Sequence[Run], settings: Settings) -> bool:
