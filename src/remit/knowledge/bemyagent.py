@@ -22,7 +22,11 @@ SETTINGS = f"{FOLDER}/settings.json"
 WORK = f"{FOLDER}/work"
 PLAN = BEMYAGENT.page("plan")
 MICRO_LOG = "micro.log"
-THINK, TASKS, EXECUTE, VERIFY = STEPS = ("01_think.md", "02_tasks.md", "03_execute.log", "04_verify.md")
+THINK = "01_think.md"
+TASKS = "02_tasks.md"
+EXECUTE = "03_execute.log"
+VERIFY = "04_verify.md"
+STEPS = (THINK, TASKS, EXECUTE, VERIFY)
 
 
 class Settings(Value):
@@ -61,10 +65,12 @@ def read(repo: Repo, commit: str) -> Workspace | None:
 
 @lru_cache(maxsize=16)
 def _of_tree(repo: Repo, tree: str) -> Workspace:
-    blobs, problems = {}, []
+    blobs = {}
+    problems = []
     for entry in names(repo.raw("ls-tree", "-r", "-z", "--full-tree", tree)):
         details, _, name = entry.partition("\t")
-        (mode, _, blob), path = details.split(), printable(f"{FOLDER}/{name}")
+        mode, _, blob = details.split()
+        path = printable(f"{FOLDER}/{name}")
         in_work = path.startswith(f"{WORK}/") and PurePosixPath(path).name in (*STEPS, MICRO_LOG)
         if lines.is_file(mode) and (in_work or path in (SETTINGS, PLAN)):
             blobs[path] = blob
@@ -74,7 +80,8 @@ def _of_tree(repo: Repo, tree: str) -> Workspace:
     contents = lines.blobs(repo, (blob for path, blob in blobs.items() if not path.endswith(EXECUTE)))
     texts = {path: contents.get(blob, b"").decode("utf-8-sig", errors="replace") for path, blob in blobs.items()}
     settings, problem = _settings(texts.get(SETTINGS, "{}"))
-    problems += [f"{SETTINGS} is not used, so its defaults hold: {problem}"] if problem else []
+    if problem:
+        problems.append(f"{SETTINGS} is not used, so its defaults hold: {problem}")
     return Workspace(settings, _tasks(texts), tuple(problems))
 
 
@@ -98,34 +105,34 @@ def _tasks(texts: Mapping[str, str]) -> tuple[Task, ...]:
     worked: dict[str, list[Mention]] = {}
     for folder in _folders(texts):
         worked.setdefault(folder.id, []).append(folder)
-    ids = sorted({*planned, *worked, *logged}, key=_natural)
+    ids = sorted({*planned, *worked, *logged}, key=_natural_order)
     return tuple(_merged(id, planned.get(id), worked.get(id, []), logged.get(id)) for id in ids)
 
 
 def _merged(id: str, row: Mention | None, folders: list[Mention], line: Mention | None) -> Task:
-    mentions = [one for one in (row, *folders, line) if one]
-    record = {folder.state for folder in folders}
-    if line and not record & {"passed", "failed"}:
-        record = {line.state}
+    mentions = [mention for mention in (row, *folders, line) if mention]
+    states = {folder.state for folder in folders}
+    if line and not states & {"passed", "failed"}:
+        states = {line.state}
     if row is None:
-        is_open = not record <= {"passed", "done"}
+        is_open = not states <= {"passed", "done"}
     elif row.state == "done":
-        is_open = "failed" in record
+        is_open = "failed" in states
     else:
         # Plans lag behind the work, but whoever wrote "blocked" or "in progress" meant it.
-        is_open = row.state != "dropped" and (row.state in ("begun", "failed") or record != {"passed"})
-    title = next((one.title for one in mentions if one.title), id)
-    return Task(id=id, title=title, open=is_open, where=tuple(path for one in mentions for path in one.where))
+        is_open = row.state != "dropped" and (row.state in ("begun", "failed") or states != {"passed"})
+    title = next((mention.title for mention in mentions if mention.title), id)
+    return Task(id=id, title=title, open=is_open, where=tuple(path for mention in mentions for path in mention.where))
 
 
 def _folders(texts: Mapping[str, str]) -> Iterator[Mention]:
-    found: dict[PurePosixPath, dict[str, str]] = {}
+    steps_by_folder: dict[PurePosixPath, dict[str, str]] = {}
     for path in map(PurePosixPath, texts):
         if path.name in STEPS and str(path.parent) != WORK:
-            found.setdefault(path.parent, {})[path.name] = texts[str(path)]
-    for folder, files in found.items():
+            steps_by_folder.setdefault(path.parent, {})[path.name] = texts[str(path)]
+    for folder, files in steps_by_folder.items():
         id, name = forms.folder_name(folder.name)
-        if id is None and any(parent in found for parent in folder.parents):
+        if id is None and any(parent in steps_by_folder for parent in folder.parents):
             continue
         tasks = files.get(TASKS, "")
         yield Mention(
@@ -136,7 +143,7 @@ def _folders(texts: Mapping[str, str]) -> Iterator[Mention]:
         )
 
 
-def _natural(id: str) -> list[tuple[int, str]]:
-    """By length and then by digits, since a number may be too long to convert."""
+def _natural_order(id: str) -> list[tuple[int, str]]:
+    """A sort key that puts 1.9 before 1.10. Numbers stay text, since one may be too long to convert."""
     parts = re.split(r"([0-9]+)", id)
     return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]

@@ -11,6 +11,7 @@ _NUMBER = r"[0-9]+(?:\.[0-9]+)+[a-z]?"
 _ID = re.compile(rf"(?:task\W*|[TM])?({_NUMBER}(?:-\w+)*)", re.I)
 _FOLDER = re.compile(rf"([^\W\d]+[-_ ]?)?({_NUMBER})(?:[-_ ](.+))?", re.I)
 _CELL = re.compile(r"(?:\\.|`[^`]*`|[^|])*+\|")
+_LAST_COLUMN = -1
 _STATUS_COLUMN = re.compile(r"\W*(stat(us|o|e|ut)|estado|état)\b", re.I)
 _STATUSES: dict[State, str] = {
     "dropped": r"cancel\w*|dropped|skip\w*|obsolet\w*|superseded|won'?t \w+|n/a|annull?\w+|abandon\w*|verworfen",
@@ -35,11 +36,13 @@ class Mention:
 
 
 def _prose(text: str) -> list[str]:
-    """Without empty lines, and without what fenced code and comments hold."""
-    kept, fence = [], ""
+    """The lines of the text, without empty ones, fenced code and comments."""
+    kept = []
+    fence = ""
     for line in map(str.strip, re.sub(r"(?ms)^<!--.*?-->", "", text).splitlines()):
         if fence:
-            fence = "" if line.startswith(fence) else fence
+            if line.startswith(fence):
+                fence = ""
         elif opened := re.fullmatch(r"(`{3,}|~{3,})[^`]*", line):
             fence = opened[1]
         elif line:
@@ -48,36 +51,39 @@ def _prose(text: str) -> list[str]:
 
 
 def _status(text: str) -> State:
-    """Its first word decides, as in "done, but try it on the cluster"."""
+    """The first word of a status decides, as in "done, but try it on the cluster"."""
     words = re.sub(r"^[\W_]+", "", text)
-    said = (state for state, known in _STATUSES.items() if re.match(rf"(?:{known})(?![^\W_])", words, re.I))
-    return next(said, "done" if text.startswith(("✅", "✔", "✓", "☑")) else "unknown")
+    for state, spellings in _STATUSES.items():
+        if re.match(rf"(?:{spellings})(?![^\W_])", words, re.I):
+            return state
+    return "done" if text.startswith(("✅", "✔", "✓", "☑")) else "unknown"
 
 
 def _task_id(cell: str) -> str | None:
-    found = _ID.fullmatch(re.sub(r"\]\(.*\)", "", cell).strip("*_`~[] "))
-    return found[1] if found else None
+    match = _ID.fullmatch(re.sub(r"\]\(.*\)", "", cell).strip("*_`~[] "))
+    return match[1] if match else None
 
 
 def plan_rows(text: str, path: str) -> Iterator[Mention]:
     rows = _prose(text)
     if rows and rows[0].startswith(">") and "UNPOPULATED" in rows[0]:
         return
-    column = -1
+    status_column = _LAST_COLUMN
     for row in rows:
-        cells = [
-            cell[:-1].strip().replace("\\|", "|")
-            for cell in _CELL.findall(row.removeprefix("|").removesuffix("|") + " |")
-        ]
-        id = _task_id(cells[0]) if len(cells) >= 3 else None
-        if id:
-            state = "dropped" if cells[0].startswith("~~") else _status(cells[min(column, len(cells) - 1)])
-            yield Mention(id, cells[2 if column == 1 else 1], state, (path,))
-        elif len(cells) < 3:
-            column = -1
-        else:
-            named = (index for index, cell in enumerate(cells) if _STATUS_COLUMN.match(cell))
-            column = next((index if index < len(cells) - 1 else -1 for index in named), column)
+        cells = _cells(row)
+        if len(cells) < 3:
+            status_column = _LAST_COLUMN
+        elif id := _task_id(cells[0]):
+            status = cells[min(status_column, len(cells) - 1)]
+            state = "dropped" if cells[0].startswith("~~") else _status(status)
+            yield Mention(id, cells[2 if status_column == 1 else 1], state, (path,))
+        elif named := [index for index, cell in enumerate(cells) if _STATUS_COLUMN.match(cell)]:
+            status_column = _LAST_COLUMN if named[0] == len(cells) - 1 else named[0]
+
+
+def _cells(row: str) -> list[str]:
+    each_ending_in_a_bar = _CELL.findall(row.removeprefix("|").removesuffix("|") + " |")
+    return [cell.removesuffix("|").strip().replace("\\|", "|") for cell in each_ending_in_a_bar]
 
 
 def milestones(plan: str) -> set[int]:
@@ -91,36 +97,41 @@ def log_lines(text: str, path: str) -> Iterator[Mention]:
         fields = [field.strip() for field in line.strip().strip("|").split("|")]
         if len(fields) < 4 or not re.search(r"\d", fields[0]):
             continue
-        task, *rest = fields[1:] if re.search(r"\d{4}", fields[0]) or not _task_id(fields[0]) else fields
-        at = next((at for at, field in enumerate(rest) if at and _VERDICT.match(field.lstrip("*`✅❌ "))), 1)
-        state = _said(rest[at]) or _status(rest[at])
+        starts_with_a_date = re.search(r"\d{4}", fields[0]) or not _task_id(fields[0])
+        task, *rest = fields[1:] if starts_with_a_date else fields
+        verdicts = [index for index in range(1, len(rest)) if _VERDICT.match(rest[index].lstrip("*`✅❌ "))]
+        status_at = verdicts[0] if verdicts else 1
+        state = _verdict_in(rest[status_at]) or _status(rest[status_at])
         if task:
-            yield Mention(_task_id(task) or task, " | ".join(rest[:at]), state, (path,))
+            yield Mention(_task_id(task) or task, " | ".join(rest[:status_at]), state, (path,))
 
 
 def folder_name(name: str) -> tuple[str | None, str]:
     """The id and the title in it: `3.4-fix` is all id, and `task-2.1-login` is task 2.1."""
-    found = _FOLDER.fullmatch(name)
-    if found is None:
+    match = _FOLDER.fullmatch(name)
+    if match is None:
         return None, ""
-    prefix, number, rest = found.groups("")
-    return (name, "") if not prefix and rest.isalnum() else (number, re.sub(r"[-_]", " ", rest))
+    prefix, number, rest = match.groups("")
+    if not prefix and rest.isalnum():
+        return name, ""
+    return number, re.sub(r"[-_]", " ", rest)
 
 
 def title(think: str, tasks: str) -> str:
     headings = (line for text in (think, tasks) for line in _prose(text)[:1] if line.startswith("# "))
     label = rf"^(?:[\s#:—\u2013-]+|{_STEP_WORDS}(?=\s*(?:$|[\d:—\u2013-]))|{_NUMBER}(?:-\w+)*)+"
-    named = [re.sub(label, "", heading, flags=re.I) for heading in headings]
-    named += re.findall(r"(?m)^\W*Delivers\W*:\**\s*(\S.*)", tasks)
-    return next((one.strip() for one in named if one.strip()), "")
+    candidates = [re.sub(label, "", heading, flags=re.I) for heading in headings]
+    candidates += re.findall(r"(?m)^\W*Delivers\W*:\**\s*(\S.*)", tasks)
+    return next((candidate.strip() for candidate in candidates if candidate.strip()), "")
 
 
 def all_ticked(text: str) -> bool:
-    boxes = [box[1] for line in _prose(text) if (box := re.match(r"(?:[-*+]|\d+\.) \[(.)\]", line))]
+    matches = (re.match(r"(?:[-*+]|\d+\.) \[(.)\]", line) for line in _prose(text))
+    boxes = [match[1] for match in matches if match]
     return bool(boxes) and set(boxes) <= {"x", "X"}
 
 
-def _said(line: str) -> State | None:
+def _verdict_in(line: str) -> State | None:
     words = _VERDICT.findall(re.sub(r"FAIL\W*(?:→|->)(?=\W*PASS)", "", line))
     # A form that nobody filled in lists the choices.
     if not words or re.search(r"(?:PASS|CAVEATS)[*` ]*[/|][*` ]*FAIL", line):
@@ -129,10 +140,10 @@ def _said(line: str) -> State | None:
 
 
 def verdict(text: str) -> State | None:
-    """The title's, else the last overall one, else the last labelled one. Among bare ones, any FAIL decides."""
+    """The verdict in the title, else the last overall one, else the last labelled one. Else any FAIL decides."""
     rows = _prose(text)
     titled = [row for row in rows[:1] if re.fullmatch(rf"# (?:.*\W)?{_VERDICT.pattern}\W*", row)]
-    rows = [re.sub(rf"{_LABEL}\W*(?:pass|fail)\w*", lambda found: found[0].upper(), row, flags=re.I) for row in rows]
+    rows = [re.sub(rf"{_LABEL}\W*(?:pass|fail)\w*", lambda match: match[0].upper(), row, flags=re.I) for row in rows]
     labelled = [
         row if _VERDICT.search(row) else f"{row} {after}"
         for row, after in zip(rows, [*rows[1:], ""], strict=False)
@@ -140,7 +151,10 @@ def verdict(text: str) -> State | None:
     ]
     overall = [row for row in (*rows, *labelled) if re.match(rf"\W*(?:{_LABEL}\s*)?{_OVERALL}", row, re.I)]
     for candidates in (titled, overall, labelled):
-        if said := [state for row in candidates if (state := _said(row))]:
-            return said[-1]
-    bare = {_said(row) for row in rows}
-    return "failed" if "failed" in bare else "passed" if "passed" in bare else None
+        for row in reversed(candidates):
+            if state := _verdict_in(row):
+                return state
+    unlabelled = {_verdict_in(row) for row in rows}
+    if "failed" in unlabelled:
+        return "failed"
+    return "passed" if "passed" in unlabelled else None

@@ -13,7 +13,8 @@ from remit.knowledge.layout import Layout
 from remit.rules import paths
 from remit.rules.text import one_line
 
-INDEX_BUDGET, PASSAGES_BUDGET = 400, 1200
+INDEX_BUDGET = 400
+PASSAGES_BUDGET = 1200
 """Bytes."""
 LONGEST_PASSAGE = 500
 
@@ -33,22 +34,26 @@ class Passage:
 class Docs:
     layout: Layout
     pages: dict[str, str]
-    """Those with content, by their path from the repository's root."""
+    """The pages that have content, by their path from the repository's root."""
 
     @property
     def index(self) -> str:
         own = [path.removeprefix(f"{self.layout.folder}/") for path in self.pages]
         main = [name for name in dict.fromkeys(self.layout.names.values()) if name in own]
         folders = Counter(name.partition("/")[0] for name in own if "/" in name)
-        listed = [*main, *(f"{name}/ ({count})" for name, count in folders.items())]
-        return one_line(", ".join([*listed, *(one for one in own if "/" not in one and one not in main)]), INDEX_BUDGET)
+        subfolders = [f"{name}/ ({count})" for name, count in folders.items()]
+        further = [name for name in own if "/" not in name and name not in main]
+        return one_line(", ".join([*main, *subfolders, *further]), INDEX_BUDGET)
 
     def passages(self, query: str) -> list[Passage]:
-        found = [one for path, text in self.pages.items() for one in _passages(path, text)]
-        chosen, room = [], PASSAGES_BUDGET
-        for index in ranking.relevant([f"{one.heading} {one.text}" for one in found], query)[:20]:
-            if (cost := len(str(found[index]).encode()) + 1) <= room:
-                chosen.append(found[index])
+        passages = [passage for path, text in self.pages.items() for passage in _passages(path, text)]
+        ranked = ranking.relevant([f"{passage.heading} {passage.text}" for passage in passages], query)
+        chosen = []
+        room = PASSAGES_BUDGET
+        for index in ranked[:20]:
+            cost = len(str(passages[index]).encode()) + 1
+            if cost <= room:
+                chosen.append(passages[index])
                 room -= cost
         return chosen
 
@@ -73,13 +78,17 @@ def _has_content(text: str) -> bool:
 
 
 def _passages(path: str, text: str) -> Iterator[Passage]:
-    heading, start, held = "", 1, ""
+    heading = ""
+    start = 1
+    passage = ""
     for number, line in enumerate([*text.split("\n"), "# "], 1):
-        titled = re.match(r"#+ (.*)", line)
-        if held and (titled or len(held) + len(line) > LONGEST_PASSAGE):
-            yield Passage(path, start, heading, held)
-            held = ""
-        if titled:
-            heading = one_line(titled[1], 60)
+        new_heading = re.match(r"#+ (.*)", line)
+        if passage and (new_heading or len(passage) + len(line) > LONGEST_PASSAGE):
+            yield Passage(path, start, heading, passage)
+            passage = ""
+        if new_heading:
+            heading = one_line(new_heading[1], 60)
         elif line.strip():
-            start, held = start if held else number, f"{held} {line.strip()}".lstrip()
+            if not passage:
+                start = number
+            passage = f"{passage} {line.strip()}".lstrip()

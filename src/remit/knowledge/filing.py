@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from typing import Any
+from typing import Any, TypedDict
 
 from filelock import FileLock
 
@@ -17,20 +17,34 @@ from remit.rules.words import counted
 from remit.store.journal import Journal
 
 MOST_LESSONS = 10
-"""Of one reply."""
+"""How many lessons of one reply are filed."""
 
-_PLAIN = re.compile(r"(limits|roles|tiers|learning|sandbox)\..*|forge\.(?!api).*|agents\..*\.(kind|model|effort)")
+_SAFE_TO_QUOTE = re.compile(
+    r"(limits|roles|tiers|learning|sandbox)\..*|forge\.(?!api).*|agents\..*\.(kind|model|effort)"
+)
 
 Filed = tuple[str, str, str]
 """The role, the kind of note, and its text."""
 
 
+class _Progress(TypedDict):
+    """What `filed.json` holds."""
+
+    seq: int
+    """The last entry that was filed."""
+    configuration: dict[str, str] | None
+    """The settings at that entry, by dotted key."""
+
+
 def catch_up(repo: Repo, journal: Journal) -> Memory:
-    memory, ledger = Memory.of(repo), journal.ledger
-    mark = ledger.folder / "filed.json"
+    memory = Memory.of(repo)
+    ledger = journal.ledger
+    progress_file = ledger.folder / "filed.json"
     with FileLock(ledger.folder / "memory.lock"):
-        last: dict[str, Any] = json.loads(mark.read_text()) if mark.exists() else {"seq": 0, "configuration": None}
-        entries = list(ledger.entries(after=last["seq"]))
+        progress: _Progress = {"seq": 0, "configuration": None}
+        if progress_file.exists():
+            progress = json.loads(progress_file.read_text())
+        entries = list(ledger.entries(after=progress["seq"]))
         if not entries:
             return memory
         shelves: dict[tuple[str, str], list[Note]] = defaultdict(list)
@@ -38,37 +52,51 @@ def catch_up(repo: Repo, journal: Journal) -> Memory:
             for entry in entries:
                 run = journal.load(entry.run)
                 assert run
-                # A review judges someone else's change, which must not get to write the gates' memory.
-                heard = run.is_own_work or (run.is_talk and isinstance(entry.fact, facts.SeatEnded))
-                for note in _notes(entry, run, last) if heard and not entry.late else ():
-                    shelves[note.role, note.shelf].append(note)
-        forgotten = {id for one in entries if isinstance(one.fact, facts.Retrospected) for id in one.fact.reply.forget}
-        if forgotten:
-            known = (note for role in memory.roles() for note in memory.notes(role))
-            memory.remove([note for note in known if note.kind and note.id in forgotten])
+                if _is_to_be_filed(entry, run):
+                    for note in _notes(entry, run, progress):
+                        shelves[note.role, note.shelf].append(note)
+        _forget(memory, entries)
         for (role, shelf), notes in shelves.items():
             memory.add(role, shelf, notes)
-        draft = mark.with_suffix(".new")
-        draft.write_text(json.dumps({**last, "seq": entries[-1].seq}))
-        draft.replace(mark)
+        progress["seq"] = entries[-1].seq
+        draft = progress_file.with_suffix(".new")
+        draft.write_text(json.dumps(progress))
+        draft.replace(progress_file)
     return memory
 
 
-def _notes(entry: facts.Entry, run: Run, last: dict[str, Any]) -> Iterator[Note]:
-    fact, log = entry.fact, f"log/{date.fromtimestamp(entry.at)}"
+def _is_to_be_filed(entry: facts.Entry, run: Run) -> bool:
+    """A review judges someone else's change, which must not get to write the gates' memory."""
+    if entry.late:
+        return False
+    return run.is_own_work or (run.is_talk and isinstance(entry.fact, facts.SeatEnded))
+
+
+def _forget(memory: Memory, entries: list[facts.Entry]) -> None:
+    """Removes the notes that a steward asked to forget, unless the owner wrote them."""
+    retros = [entry.fact for entry in entries if isinstance(entry.fact, facts.Retrospected)]
+    ids = {id for retro in retros for id in retro.reply.forget}
+    if ids:
+        known = (note for role in memory.roles() for note in memory.notes(role))
+        memory.remove([note for note in known if note.kind and note.id in ids])
+
+
+def _notes(entry: facts.Entry, run: Run, progress: _Progress) -> Iterator[Note]:
+    fact = entry.fact
+    log = f"log/{date.fromtimestamp(entry.at)}"
     if isinstance(fact, facts.RunStarted | facts.Configured):
         now = _flat(fact.settings.model_dump(mode="json", exclude_defaults=True))
-        for text in _configuration_changes(last["configuration"] or now, now):
+        for text in _configuration_changes(progress["configuration"] or now, now):
             yield written("lead", log, "configuration", run.id, text)
-        last["configuration"] = now
+        progress["configuration"] = now
     elif isinstance(fact, facts.Retrospected):
-        for one in fact.reply.failures:
-            role = one.accountable if one.accountable in run.settings.all_roles else "lead"
-            yield written(role, log, "mistake", one.item, f"{one.what_happened} Cause: {one.root_cause}")
-            if role == one.accountable:
-                yield written(role, ANTI_PATTERNS, "steward", one.item, one.prevention)
-        for kept in fact.reply.remember:
-            yield written(kept.role, kept.shelf, "steward", run.id, kept.text)
+        for failure in fact.reply.failures:
+            role = failure.accountable if failure.accountable in run.settings.all_roles else "lead"
+            yield written(role, log, "mistake", failure.item, f"{failure.what_happened} Cause: {failure.root_cause}")
+            if role == failure.accountable:
+                yield written(role, ANTI_PATTERNS, "steward", failure.item, failure.prevention)
+        for memo in fact.reply.remember:
+            yield written(memo.role, memo.shelf, "steward", run.id, memo.text)
     else:
         scope = run.items[fact.item] if fact.item else run
         for role, kind, text in _logged(fact, scope, run):
@@ -81,7 +109,7 @@ def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed
         case facts.SeatEnded():
             yield from ((fact.seat.role, "lesson", lesson) for lesson in fact.lessons[:MOST_LESSONS])
         case facts.Answered():
-            asked = next((one.asked for one in scope.inquiries if one.id == fact.question), None)
+            asked = next((inquiry.asked for inquiry in scope.inquiries if inquiry.id == fact.question), None)
             if asked and asked.by in run.settings.all_roles and asked.question.topic != "budget":
                 yield (
                     asked.by,
@@ -104,17 +132,20 @@ def _logged(fact: facts.ItemFact, scope: Run | Item, run: Run) -> Iterator[Filed
 
 
 def _flat(table: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    found: dict[str, str] = {}
+    flat: dict[str, str] = {}
     for key, value in table.items():
-        found |= _flat(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: json.dumps(value)}
-    return found
+        if isinstance(value, dict):
+            flat |= _flat(value, f"{prefix}{key}.")
+        else:
+            flat[prefix + key] = json.dumps(value)
+    return flat
 
 
 def _configuration_changes(old: dict[str, str], new: dict[str, str]) -> Iterator[str]:
     for key in sorted({*old, *new}):
         if old.get(key) == new.get(key):
             continue
-        if not _PLAIN.fullmatch(key):
+        if not _SAFE_TO_QUOTE.fullmatch(key):
             # Memory may be committed, and a command or a variable may hold a secret.
             yield f"{key} changed. To roll back, find the earlier value with: remit log --json"
         else:

@@ -21,14 +21,15 @@ class Proposed:
 
 
 def proposed_in(run: Run) -> list[Proposed]:
-    made = [
-        (by, proposal)
-        for retro in run.retros
-        for by, listed in (("steward", retro.reply.standards), ("remit", retro.idle))
-        for proposal in listed
-    ]
-    ids = (f"s{run.id}.{number}" for number in range(1, len(made) + 1))
-    return [Proposed(id, run.number, *one, run.decided.get(id)) for id, one in zip(ids, made, strict=True)]
+    made: list[tuple[str, Proposal]] = []
+    for retro in run.retros:
+        made += [("steward", proposal) for proposal in retro.reply.standards]
+        made += [("remit", proposal) for proposal in retro.idle]
+    proposed = []
+    for number, (by, proposal) in enumerate(made, 1):
+        id = f"s{run.id}.{number}"
+        proposed.append(Proposed(id, run.number, by, proposal, run.decided.get(id)))
+    return proposed
 
 
 def proposals(journal: Journal) -> list[Proposed]:
@@ -36,22 +37,23 @@ def proposals(journal: Journal) -> list[Proposed]:
     facts = ((entry.run, entry.fact) for entry in journal.ledger.results("steward/"))
     numbers = [run for run, fact in facts if isinstance(fact, Retrospected) and (fact.reply.standards or fact.idle)]
     with journal.reading():
-        return [one for number in dict.fromkeys(numbers) if (run := journal.load(number)) for one in proposed_in(run)]
+        runs = [journal.load(number) for number in dict.fromkeys(numbers)]
+        return [proposed for run in runs if run for proposed in proposed_in(run)]
 
 
 def recent_runs(journal: Journal, until: int, most: int = WINDOW) -> list[Run]:
-    """Oldest first, without reviews of other people's changes."""
-    found: list[Run] = []
+    """The last runs of the team's own work, oldest first. Reviews of other people's changes are left out."""
+    runs: list[Run] = []
     for number in reversed(journal.ledger.runs()):
-        if len(found) == most:
+        if len(runs) == most:
             break
         if number <= until and (run := journal.load(number)) and run.is_own_work:
-            found.append(run)
-    return found[::-1]
+            runs.append(run)
+    return runs[::-1]
 
 
 def runs_in_figures(journal: Journal, until: int, most: int = WINDOW) -> list[Run]:
-    """Oldest first. Reviews and talks cost money too. A proof has figures of its own."""
+    """The last runs, oldest first, with reviews and talks, which cost money too. A proof has its own figures."""
     loaded = (journal.load(number) for number in reversed(journal.ledger.runs()) if number <= until)
     return list(islice((run for run in loaded if run and not run.is_proof), most))[::-1]
 

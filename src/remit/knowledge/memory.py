@@ -11,7 +11,9 @@ from remit.git.repo import Repo
 from remit.rules.paths import TRACKED_MEMORY
 from remit.rules.text import one_line
 
-LONG_TERM, ANTI_PATTERNS, PATTERNS = "long-term", "anti-patterns", "patterns"
+LONG_TERM = "long-term"
+ANTI_PATTERNS = "anti-patterns"
+PATTERNS = "patterns"
 MOST_ANTI_PATTERNS = 20
 LONGEST_NOTE = 400
 ROOM = {ANTI_PATTERNS: 2200, LONG_TERM: 1200}
@@ -28,7 +30,7 @@ class Note:
     """Its file, without `.md`: one of the three shelves, a day such as `log/2026-01-31`, or any of the owner's."""
     text: str
     kind: str | None = None
-    """None for what the owner wrote."""
+    """The kind in Remit's tag, such as `lesson`. It is None for a note that the owner wrote."""
     source: str = ""
     """The item or run that it came from."""
     lines: range = range(0)
@@ -56,11 +58,13 @@ class Memory:
 
     @staticmethod
     def of(repo: Repo) -> "Memory":
-        return Memory(repo.root / TRACKED_MEMORY if Memory.choice(repo).exists() else repo.common / "remit" / "memory")
+        if Memory.choice(repo).exists():
+            return Memory(repo.root / TRACKED_MEMORY)
+        return Memory(repo.common / "remit" / "memory")
 
     @staticmethod
     def choice(repo: Repo) -> Path:
-        """Only the owner makes this file, so no commit can swap the memory for its own."""
+        """The file that turns tracked memory on. Only the owner makes it, so no commit can swap in its own."""
         return repo.common / "remit" / "memory-is-tracked"
 
     def roles(self) -> list[str]:
@@ -83,9 +87,10 @@ class Memory:
     def shelf(self, role: str, shelf: str) -> list[Note]:
         notes = []
         for lines, text in _blocks(self._lines(role, shelf)):
-            tag = _TAG.match(text)
-            kind, source = tag.groups() if tag else (None, "")
-            notes.append(Note(role, shelf, text[tag.end() if tag else 0 :], kind, source, lines))
+            if tag := _TAG.match(text):
+                notes.append(Note(role, shelf, text[tag.end() :], kind=tag[1], source=tag[2], lines=lines))
+            else:
+                notes.append(Note(role, shelf, text, lines=lines))
         return notes
 
     def add(self, role: str, shelf: str, new: Collection[Note]) -> None:
@@ -100,13 +105,15 @@ class Memory:
             self._make_room(role, shelf)
 
     def remove(self, notes: Collection[Note]) -> None:
+        ids = {note.id for note in notes}
         for role, shelf in {(note.role, note.shelf) for note in notes}:
-            ids = {note.id for note in notes}
             gone = {number for note in self.shelf(role, shelf) if note.id in ids for number in note.lines}
-            self._write(role, shelf, [line for n, line in enumerate(self._lines(role, shelf)) if n not in gone])
+            kept = [line for number, line in enumerate(self._lines(role, shelf)) if number not in gone]
+            self._write(role, shelf, kept)
 
     def _make_room(self, role: str, shelf: str) -> None:
-        kept, moved = self.shelf(role, shelf), []
+        kept = self.shelf(role, shelf)
+        moved = []
         for note in [note for note in kept if note.kind]:
             if is_overfull(shelf, kept):
                 kept.remove(note)
@@ -136,7 +143,9 @@ class Memory:
 
 
 def is_overfull(shelf: str, notes: Collection[Note]) -> bool:
-    return shelf in ROOM and (size(notes) > ROOM[shelf] or (shelf == ANTI_PATTERNS and len(notes) > MOST_ANTI_PATTERNS))
+    if shelf == ANTI_PATTERNS and len(notes) > MOST_ANTI_PATTERNS:
+        return True
+    return shelf in ROOM and size(notes) > ROOM[shelf]
 
 
 def written(role: str, shelf: str, kind: str, source: str, text: str) -> Note:
@@ -145,13 +154,16 @@ def written(role: str, shelf: str, kind: str, source: str, text: str) -> Note:
 
 
 def _blocks(lines: list[str]) -> Iterator[tuple[range, str]]:
-    start, words = 0, list[str]()
+    start = 0
+    words: list[str] = []
     for number, line in enumerate([*lines, ""]):
-        bullet, blank = _BULLET.match(line), not line.strip() or re.match(r"#+\s|---+\s*$", line)
+        bullet = _BULLET.match(line)
+        blank = not line.strip() or re.match(r"#+\s|---+\s*$", line)
         # Remit's notes are one line, so a line below one is the owner's.
         if words and (bullet or blank or _TAG.match(" ".join(words))):
             yield range(start, number), " ".join(words)
             words = []
         if not blank:
-            start = start if words else number
+            if not words:
+                start = number
             words += line[bullet.end() if bullet else 0 :].split()

@@ -7,7 +7,7 @@ from contextlib import closing
 
 MOST_TERMS = 300
 LEAST_SHARE = 0.25
-"""Of the best score. What ranks far below the best only happens to share a word."""
+"""The share of the best score that a text needs. What ranks far below the best only happens to share a word."""
 
 # In a handful of texts BM25 cannot tell that these words are common.
 _FILLERS = re.compile(
@@ -26,7 +26,7 @@ def relevant(texts: Sequence[str], query: str) -> list[int]:
         return []
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute("CREATE VIRTUAL TABLE t USING fts5(text, content='', tokenize='porter unicode61')")
-        index.executemany("INSERT INTO t(rowid, text) VALUES (?, ?)", enumerate(_HUMP.sub(" ", one) for one in texts))
+        index.executemany("INSERT INTO t(rowid, text) VALUES (?, ?)", enumerate(_HUMP.sub(" ", text) for text in texts))
         match = " OR ".join(f'"{term}"' for term in terms)
         rows = index.execute("SELECT rowid, -rank FROM t WHERE t MATCH ? ORDER BY rank, rowid DESC", [match]).fetchall()
     return [number for number, score in rows if score >= LEAST_SHARE * rows[0][1]]

@@ -10,37 +10,49 @@ from remit.knowledge.memory import ANTI_PATTERNS, LONG_TERM, MOST_ANTI_PATTERNS,
 BUDGET = 5000
 """Bytes, for all four parts. What one leaves unused goes to the others."""
 
-RECENT, RELEVANT = "recent", "relevant"
+RECENT = "recent"
+RELEVANT = "relevant"
 _THE_OWNER_DECIDED = re.compile(r"^Decided at the time|was waived for one change")
 _ONE_ITEM = re.compile(r"\b(?:this|the) (?:change|item|diff|fix|patch|refactor|amendment|request)\b|\bitem \d", re.I)
 _SHARES = {**ROOM, RELEVANT: 900, RECENT: 700}
 
 
 def recall(notes: Sequence[Note], query: str, today: date) -> dict[str, list[Note]]:
-    """By part. Where a part does not fit, relevant notes go first, and then the newest."""
-    days = {f"log/{today}", f"log/{today - timedelta(days=1)}"}
-    best = ranking.relevant([note.text for note in notes], query)
-    bearing, wanted = set(best), {part: list[int]() for part in _SHARES}
-    for index in dict.fromkeys([*best, *reversed(range(len(notes)))]):
-        shelf = notes[index].shelf
-        if shelf in (ANTI_PATTERNS, LONG_TERM):
-            wanted[shelf].append(index)
-        elif shelf in days and (index in bearing or notes[index].kind != "outcome"):
-            wanted[RECENT].append(index)
-        elif index in bearing:
-            wanted[RELEVANT].append(index)
-    del wanted[ANTI_PATTERNS][MOST_ANTI_PATTERNS:]
-
-    chosen, said, left = {part: list[int]() for part in _SHARES}, set[str](), BUDGET
-    for part, share in [*_SHARES.items(), *dict.fromkeys(_SHARES, BUDGET).items()]:
-        room = min(share, left)
-        for index in wanted[part]:
-            note = notes[index]
-            if note.text not in said and (cost := size([note])) <= room:
-                chosen[part].append(index)
-                said.add(note.text)
-                room, left = room - cost, left - cost
+    """The notes for each part of the brief. Each part first fills its own share, and then any room that is left."""
+    candidates = _candidates(notes, query, today)
+    chosen: dict[str, list[int]] = {part: [] for part in _SHARES}
+    chosen_texts: set[str] = set()
+    left = BUDGET
+    for shares in (_SHARES, dict.fromkeys(_SHARES, BUDGET)):
+        for part, share in shares.items():
+            room = min(share, left)
+            for index in candidates[part]:
+                note = notes[index]
+                cost = size([note])
+                if note.text not in chosen_texts and cost <= room:
+                    chosen[part].append(index)
+                    chosen_texts.add(note.text)
+                    room -= cost
+                    left -= cost
     return {part: [notes[index] for index in sorted(indexes)] for part, indexes in chosen.items() if indexes}
+
+
+def _candidates(notes: Sequence[Note], query: str, today: date) -> dict[str, list[int]]:
+    """The indexes of the notes that each part could hold: the relevant ones first, and then the newest."""
+    recent_logs = {f"log/{today}", f"log/{today - timedelta(days=1)}"}
+    ranked = ranking.relevant([note.text for note in notes], query)
+    relevant = set(ranked)
+    candidates: dict[str, list[int]] = {part: [] for part in _SHARES}
+    for index in dict.fromkeys([*ranked, *reversed(range(len(notes)))]):
+        note = notes[index]
+        if note.shelf in (ANTI_PATTERNS, LONG_TERM):
+            candidates[note.shelf].append(index)
+        elif note.shelf in recent_logs and (index in relevant or note.kind != "outcome"):
+            candidates[RECENT].append(index)
+        elif index in relevant:
+            candidates[RELEVANT].append(index)
+    del candidates[ANTI_PATTERNS][MOST_ANTI_PATTERNS:]
+    return candidates
 
 
 def bearing_on(notes: Sequence[Note], scope: str) -> list[Note]:
