@@ -28,13 +28,18 @@ def lead() -> dict[str, object]:
 
 
 def builder() -> dict[str, object]:
-    source, tests = Path("bill.py"), Path("test_bill.py")
+    source = Path("bill.py")
+    tests = Path("test_bill.py")
     if NAIVE in source.read_text():
         source.write_text(source.read_text().replace(NAIVE, RIGHT))
-        name, call, shares = "split_loses_no_cent", "1000, 3", [334, 333, 333]
+        name = "split_loses_no_cent"
+        call = "1000, 3"
+        shares = [334, 333, 333]
     else:
         source.write_text(f"{source.read_text()}\n\ndef split(total, people):\n{NAIVE}")
-        name, call, shares = "split_evenly", "900, 3", [300, 300, 300]
+        name = "split_evenly"
+        call = "900, 3"
+        shares = [300, 300, 300]
     test = f"\n    def test_{name}(self):\n        self.assertEqual(bill.split({call}), {shares})\n"
     tests.write_text(tests.read_text() + test)
     return {"outcome": "done", "summary": "Added split(). All tests pass."}
@@ -71,7 +76,7 @@ def steward() -> dict[str, object]:
 
 
 if __name__ == "__main__":
-    act = {"lead": lead, "builder": builder, "quality": quality, "steward": steward, "planner": planner}.get(
-        os.environ["REMIT_ROLE"]
-    )
-    print(json.dumps({**(act() if act else {"verdict": "pass"}), "usage": {"cost_usd": 0}}))
+    roles = {"lead": lead, "builder": builder, "quality": quality, "steward": steward, "planner": planner}
+    role = os.environ["REMIT_ROLE"]
+    reply = roles[role]() if role in roles else {"verdict": "pass"}
+    print(json.dumps({**reply, "usage": {"cost_usd": 0}}))

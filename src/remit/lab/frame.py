@@ -38,11 +38,11 @@ class Plan(Value):
     """The repository whose ledger holds the runs."""
     runs: tuple[int, ...]
     seats: int
-    """Without the retries of failed seats."""
+    """How many seats are planned, without the retries of failed ones."""
     at_most: bool = False
     budget_usd: float | None = None
     scripted: bool = False
-    """By Remit's own stand-ins."""
+    """The agents are Remit's own scripted stand-ins."""
 
 
 class Report(Value):
@@ -86,8 +86,9 @@ class Proof:
 
     @staticmethod
     def _numbers(project: Project, command: str) -> list[int]:
-        names = (plan.parent.name for plan in (project.ledger.folder / "lab").glob(f"{command}-*/plan.json"))
-        return [int(number) for name in names if (number := name.rpartition("-")[2]).isdigit()]
+        plans = (project.ledger.folder / "lab").glob(f"{command}-*/plan.json")
+        endings = (plan.parent.name.rpartition("-")[2] for plan in plans)
+        return [int(ending) for ending in endings if ending.isdigit()]
 
     def save(self, plan: Plan) -> None:
         (self.folder / "plan.new").write_text(plan.model_dump_json(indent=1), encoding="utf-8")
@@ -120,41 +121,52 @@ def require_budget(budget_usd: float | None) -> None:
 
 
 def announce(plan: Plan, project: Project, say: Say) -> None:
-    done = len([seat for run in runs_of(plan, project) for seat in run.all_seats])
-    limit = (
-        f"${plan.budget_usd:.2f} in all" if plan.budget_usd else "each run has its own; set one for all with --budget"
-    )
-    say(Line("Seats", f"{'at most ' * plan.at_most}{plan.seats}" + f", of which {done} have run" * bool(done)))
-    say(Line("Budget", limit))
+    seats = f"at most {plan.seats}" if plan.at_most else str(plan.seats)
+    if done := sum(len(run.all_seats) for run in runs_of(plan, project)):
+        seats += f", of which {done} have run"
+    say(Line("Seats", seats))
+    if plan.budget_usd:
+        say(Line("Budget", f"${plan.budget_usd:.2f} in all"))
+    else:
+        say(Line("Budget", "each run has its own; set one for all with --budget"))
 
 
 def turns(plan: Plan, project: Project) -> Iterator[list[int]]:
     """The runs to serve next. With a budget they go one by one, each with all that is left of it."""
     runs = runs_of(plan, project)
-    for group in [[run] for run in runs] if plan.budget_usd else [runs]:
+    groups = [[run] for run in runs] if plan.budget_usd else [runs]
+    for group in groups:
         with project.journal.writing() as writer:
-            seats = [seat for run in runs for seat in run.all_seats]
-            unpriced = sum(seat.tokens.total for seat in seats if seat.tokens and seat.cost_usd is None)
-            left = (plan.budget_usd or 0) - budget.known_cost(seats) - unpriced / budget.TOKENS_PER_DOLLAR
+            left = max(0, (plan.budget_usd or 0) - _spent(runs))
             for run in group:
                 facts: list[AnyFact] = [Retried(item=item.id) for item in run.leaves if _outage(item)]
                 if plan.budget_usd and (facts or run.for_owner or not project.journal.schedule().at_rest(run)):
-                    limits = run.settings.limits.but(budget_usd=budget.known_cost(run.all_seats) + max(0, left))
-                    facts.append(
-                        Configured(settings=run.settings.but(limits=limits), standards=run.configured.standards)
-                    )
+                    facts.append(_with_budget(run, budget.known_cost(run.all_seats) + left))
                 writer.append(run.number, facts)
         yield [run.number for run in group]
 
 
+def _spent(runs: Sequence[Run]) -> float:
+    """In dollars, with an estimate for the tokens whose price is unknown."""
+    seats = [seat for run in runs for seat in run.all_seats]
+    unpriced = sum(seat.tokens.total for seat in seats if seat.tokens and seat.cost_usd is None)
+    return budget.known_cost(seats) + unpriced / budget.TOKENS_PER_DOLLAR
+
+
+def _with_budget(run: Run, dollars: float) -> Configured:
+    limits = run.settings.limits.but(budget_usd=dollars)
+    return Configured(settings=run.settings.but(limits=limits), standards=run.configured.standards)
+
+
 def _outage(item: Item) -> str | None:
-    return next((each[-1].text for each in item.failures.values() if each[-1].kind in OUTAGES), None)
+    latest = (failures[-1] for failures in item.failures.values())
+    return next((failure.text for failure in latest if failure.kind in OUTAGES), None)
 
 
 def unfinished(runs: Sequence[Run], project: Project) -> str | None:
     """Why not everything has run."""
     with project.journal.reading():
-        if any(one.asked.about == questions.BUDGET for run in runs for one in run.open_inquiries):
+        if any(inquiry.asked.about == questions.BUDGET for run in runs for inquiry in run.open_inquiries):
             return "the budget ran out; go on with --resume and a larger --budget"
         if not all(map(project.journal.schedule().at_rest, runs)):
             return "it was interrupted; go on with --resume"
@@ -209,7 +221,7 @@ def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
 
 
 def sample_repository(name: str, files: Mapping[str, str] | Path) -> Project:
-    """Its path, which seats see, says nothing of what it is for."""
+    """Makes a throw-away repository. Its path, which seats see, says nothing of what it is for."""
     root = user_data_path("remit").resolve() / "projects" / secrets.token_hex(4) / name
     if isinstance(files, Path):
         shutil.copytree(files, root, symlinks=True, ignore=shutil.ignore_patterns(".git", "__pycache__"))
@@ -234,7 +246,7 @@ def interpreter() -> str:
 
 
 def python() -> str:
-    """As a shell command."""
+    """Python, as a shell command."""
     return "python3" if shutil.which("python3") else shlex.quote(interpreter())
 
 

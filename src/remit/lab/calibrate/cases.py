@@ -73,16 +73,19 @@ def backward(repo: Repo, commit: Commit) -> Change | None:
 
 
 def mutants_of(subject: Subject) -> list[Mutant]:
-    return [tidy for mutant in candidates(subject, math.inf)[0] if (tidy := as_a_mistake(mutant))]
+    mistakes = map(as_a_mistake, candidates(subject, math.inf)[0])
+    return [mistake for mistake in mistakes if mistake]
 
 
 def as_a_mistake(mutant: Mutant) -> Mutant | None:
-    """Written as a person would write it. None for the kinds whose survivors are usually harmless."""
-    old, new = mutant.original[mutant.start : mutant.end], mutant.replacement
+    """The mutant as a person would write it, or None for the kinds whose survivors are usually harmless."""
+    old = mutant.original[mutant.start : mutant.end]
+    new = mutant.replacement
     before = mutant.original[: mutant.start].rpartition("\n")[2]
-    number, boundary = old[0].isdigit(), old.rstrip("=") == new.rstrip("=")
-    flag = old.lower() in ("true", "false") and before.strip() != "return"
-    if number or boundary or flag or _ELSEWHERE.search(mutant.diff.partition(": ")[2]):
+    is_number = old[0].isdigit()
+    is_boundary = old.rstrip("=") == new.rstrip("=")
+    is_flag = old.lower() in ("true", "false") and before.strip() != "return"
+    if is_number or is_boundary or is_flag or _ELSEWHERE.search(mutant.diff.partition(": ")[2]):
         return None
     if old == "not":
         rest = mutant.original[mutant.end :]
@@ -94,15 +97,16 @@ def as_a_mistake(mutant: Mutant) -> Mutant | None:
 
 
 def from_the_right_code(repo: Repo, case: Case) -> Change | None:
-    """The defect alone."""
+    """The change from the right code to the bad case's, which holds the defect alone."""
     if case.label == "reversed-fix":
         return case.change
     right = forward(repo, Commit(case.commit, f"{case.commit}^", case.subject))
-    return right and _anonymous(repo, right.head, case.change.head)
+    return _anonymous(repo, right.head, case.change.head) if right else None
 
 
 def with_mutant(subject: Subject, mutant: Mutant) -> Change | None:
-    repo, change = subject.runner.repo, subject.change
+    repo = subject.runner.repo
+    change = subject.change
     blob = repo.git("hash-object", "-w", "--stdin", stdin=mutant.text.encode())
     edits = [replace(edit, new_blob=blob) for edit in subject.edits if edit.path == mutant.path]
     return _anonymous(repo, change.base, changes.with_edits(repo, change.head, edits))

@@ -24,10 +24,14 @@ def with_behaviour(runner: CommandRunner, case: Case) -> Case:
     if case.label == "good" and not _KEEPS_BEHAVIOUR.match(case.subject):
         return case.but(behaviour=False)
     change = case.change if case.label == "good" else cases.from_the_right_code(runner.repo, case)
-    result = change and behaviour.check(Subject(runner, change, "refactor"))
-    if not (result and result.behaviour):
+    if change is None:
         return case
-    return case.but(behaviour=result.status == "flag" if case.label == "good" else bool(result.behaviour.differences))
+    result = behaviour.check(Subject(runner, change, "refactor"))
+    if result.behaviour is None:
+        return case
+    if case.label == "good":
+        return case.but(behaviour=result.status == "flag")
+    return case.but(behaviour=bool(result.behaviour.differences))
 
 
 def start_examples(project: Project, started: RunStarted, chosen: list[Case]) -> int:
@@ -48,6 +52,6 @@ def start_examples(project: Project, started: RunStarted, chosen: list[Case]) ->
 
 
 def blocked_by_examples(item: Item) -> bool | None:
-    """None if the lead wrote none, or only broken ones."""
+    """Whether an example fails. None if the lead wrote none, or only broken ones."""
     states = {run.state for run in examples.runs(item)} - {"is broken"}
     return "fails" in states if states else None

@@ -89,10 +89,10 @@ def _overlaps(overlaps: tuple[rates.Overlap, ...]) -> list[str]:
 
 
 def _case(case: rates.JudgedCase) -> list[object]:
-    blocks = "; ".join(f"{block.gate} on {cell(block.model)}: {cell(block.title)}" for block in case.blocks)
-    blocks = "; ".join(filter(None, (blocks, *case.checks)))
+    by_gates = [f"{block.gate} on {cell(block.model)}: {cell(block.title)}" for block in case.blocks]
     commit = f"{case.commit[:7]} {cell(case.subject)}"
-    return [", ".join(case.items), case.label, commit, case.defect and cell(case.defect), blocks]
+    defect = cell(case.defect) if case.defect else ""
+    return [", ".join(case.items), case.label, commit, defect, "; ".join([*by_gates, *case.checks])]
 
 
 def exit_code(view: CalibrationReport) -> int:

@@ -21,7 +21,7 @@ class Rate(Value):
     of: int
     rate: float | None
     interval: tuple[Number, Number] | None
-    """At 95%. Like the rate, it is None where there are no cases."""
+    """The 95% interval. Like the rate, it is None where there are no cases."""
 
 
 class JudgeName(Value):
@@ -67,7 +67,7 @@ class JudgedCase(Value):
     items: tuple[str, ...]
     blocks: tuple[Block, ...]
     checks: tuple[str, ...]
-    """Those that caught it, or would block it."""
+    """The checks that caught it, or would block it."""
 
 
 class Measured(Value):
@@ -86,7 +86,7 @@ class Judge:
     gate: str
     agent: str
     blocked: Mapping[int, bool | None]
-    """By the index of each case that it was to sit on. None where it came to no verdict."""
+    """Whether it blocked each case that it was to sit on, by the case's index. None where it came to no verdict."""
     seats: Sequence[SeatEnded]
 
     @property
@@ -96,38 +96,49 @@ class Judge:
 
 def _blocked(item: Item, gate: str) -> bool | None:
     def has(*positions: findings.Position) -> bool:
-        return any(one.gate == gate for one in findings.having(item, *positions))
+        return any(finding.gate == gate for finding in findings.having(item, *positions))
 
     if not gates.verdict(item, gate):
         return None
-    return has("blocks") or (None if has("unprobed", "broken-probe") else False)
+    if has("blocks"):
+        return True
+    return None if has("unprobed", "broken-probe") else False
 
 
 def _judges(run: Run) -> list[Judge]:
-    sittings: dict[str, dict[int, bool | None]] = {}
+    blocked_by_gate: dict[str, dict[int, bool | None]] = {}
     for index, item in enumerate(run.leaves):
         for gate in gates.required(item):
-            sittings.setdefault(gate, {})[index] = _blocked(item, gate)
-    return [
-        Judge(gate, roster.seat(run.leaves[0], gate).agent, blocked, [s for s in run.all_seats if s.seat.role == gate])
-        for gate, blocked in sittings.items()
-    ]
+            blocked_by_gate.setdefault(gate, {})[index] = _blocked(item, gate)
+    judges = []
+    for gate, blocked in blocked_by_gate.items():
+        seats = [ended for ended in run.all_seats if ended.seat.role == gate]
+        judges.append(Judge(gate, roster.seat(run.leaves[0], gate).agent, blocked, seats))
+    return judges
 
 
 def _together(judges: Sequence[Judge]) -> Judge:
     """A case counts only if all came to a verdict. To keep those that one blocked would flatter the rest."""
-    said = {at: [one.blocked[at] for one in judges if at in one.blocked] for judge in judges for at in judge.blocked}
-    blocked = {at: None if None in verdicts else any(verdicts) for at, verdicts in said.items()}
+    by_case: dict[int, list[bool | None]] = {}
+    for judge in judges:
+        for index, verdict in judge.blocked.items():
+            by_case.setdefault(index, []).append(verdict)
+    blocked = {index: None if None in verdicts else any(verdicts) for index, verdicts in by_case.items()}
     agents = ", ".join(dict.fromkeys(judge.agent for judge in judges))
     return Judge("together", agents, blocked, [seat for judge in judges for seat in judge.seats])
 
 
 def _verdicts(judge: Judge, cases: Sequence[Case], *labels: str) -> dict[int, bool]:
-    return {at: said for at, said in judge.blocked.items() if said is not None and cases[at].label in labels}
+    return {
+        index: blocked
+        for index, blocked in judge.blocked.items()
+        if blocked is not None and cases[index].label in labels
+    }
 
 
 def _rate(verdicts: Mapping[int, bool]) -> Rate:
-    hits, total = sum(verdicts.values()), len(verdicts)
+    hits = sum(verdicts.values())
+    total = len(verdicts)
     if not total:
         return Rate(blocked=0, of=0, rate=None, interval=None)
     low, high = wilson(hits, total)
@@ -144,22 +155,24 @@ def _rates_of(judge: Judge, cases: Sequence[Case]) -> JudgeRates:
         catches=caught,
         by_defect={label: _rate(_verdicts(judge, cases, label)) for label in DEFECTS},
         false_blocks=_rate(_verdicts(judge, cases, "good")),
-        left_out=sum(said is None for said in judge.blocked.values()),
+        left_out=sum(blocked is None for blocked in judge.blocked.values()),
         cost_usd=cost,
         cost_per_catch_usd=round(cost / caught.blocked, 6) if cost is not None and caught.blocked else None,
     )
 
 
-def _overlap(a: Judge, b: Judge, cases: Sequence[Case]) -> Overlap:
-    first, second = (_verdicts(judge, cases, *DEFECTS) for judge in (a, b))
-    shared = first.keys() & second.keys()
-    ours, theirs = ({at for at in shared if not verdicts[at]} for verdicts in (first, second))
+def _overlap(first: Judge, second: Judge, cases: Sequence[Case]) -> Overlap:
+    first_blocked = _verdicts(first, cases, *DEFECTS)
+    second_blocked = _verdicts(second, cases, *DEFECTS)
+    shared = first_blocked.keys() & second_blocked.keys()
+    first_missed = {index for index in shared if not first_blocked[index]}
+    second_missed = {index for index in shared if not second_blocked[index]}
     return Overlap(
-        pair=(a.name, b.name),
+        pair=(first.name, second.name),
         of=len(shared),
-        missed=(len(ours), len(theirs)),
-        both_missed=len(ours & theirs),
-        if_independent=round(len(ours) * len(theirs) / len(shared), 4) if shared else None,
+        missed=(len(first_missed), len(second_missed)),
+        both_missed=len(first_missed & second_missed),
+        if_independent=round(len(first_missed) * len(second_missed) / len(shared), 4) if shared else None,
     )
 
 
@@ -192,7 +205,8 @@ def _checks(cases: Sequence[Case], trial: Run | None) -> list[Judge]:
     if trial:
         blocked = dict(enumerate(map(checks.blocked_by_examples, trial.leaves)))
         by_examples = Judge("examples", roster.seat(trial.leaves[0], "lead").agent, blocked, trial.all_seats)
-    return [by_examples, Judge("behaviour", "no model", {at: case.behaviour for at, case in enumerate(cases)}, ())]
+    by_behaviour = Judge("behaviour", "no model", {index: case.behaviour for index, case in enumerate(cases)}, ())
+    return [by_examples, by_behaviour]
 
 
 def measure(cases: Sequence[Case], runs: Sequence[Run], example_trial: Run | None) -> Measured:
@@ -200,13 +214,14 @@ def measure(cases: Sequence[Case], runs: Sequence[Run], example_trial: Run | Non
     by_run = [_judges(run) for run in runs]
     judges = [judge for group in by_run for judge in group]
     groups = [*by_run, judges] if len(runs) > 1 else by_run
+    judged_cases = []
+    for index, case in enumerate(cases):
+        blocking_checks = [check.gate for check in by_checks if check.blocked[index]]
+        judged_cases.append(_judged(case, [run.leaves[index] for run in runs], blocking_checks))
     return Measured(
         gates=tuple(_rates_of(judge, cases) for judge in judges),
         checks=tuple(_rates_of(judge, cases) for judge in by_checks),
         together=tuple(_rates_of(_together(group), cases) for group in groups if len(group) > 1),
-        overlaps=tuple(_overlap(a, b, cases) for a, b in combinations(judges, 2)),
-        cases=tuple(
-            _judged(case, [run.leaves[at] for run in runs], [judge.gate for judge in by_checks if judge.blocked[at]])
-            for at, case in enumerate(cases)
-        ),
+        overlaps=tuple(_overlap(first, second, cases) for first, second in combinations(judges, 2)),
+        cases=tuple(judged_cases),
     )

@@ -20,9 +20,11 @@ from remit.rules import paths
 from remit.rules.values import Change
 from remit.rules.words import counted
 
-MOST_FILES, MOST_LINES, MOST_MUTANTS = 20, 600, 6
+MOST_FILES = 20
+MOST_LINES = 600
+MOST_MUTANTS = 6
 FEWEST = 2
-"""Of good cases, and of bad ones."""
+"""A calibration needs this many good cases, and as many bad ones."""
 
 _CODE = re.compile(
     r"\.(?:py|[cm]?[jt]sx?|vue|svelte|go|rs|[ch](?:pp|xx)?|cc|cs|java|kt|scala|swift|m|dart|rb|php|pl|lua|exs?|erl|hs|ml"
@@ -41,7 +43,7 @@ class Bounds:
 
 
 def history(repo: Repo, bounds: Bounds) -> list[Commit]:
-    """In an order of the seed's, which new commits do not disturb."""
+    """The recent commits, in an order that depends on the seed and that new commits do not disturb."""
     log = repo.git("log", "-z", "--no-merges", "--no-show-signature", f"-{bounds.history}", "--format=%H %P %s")
     rows = (row.split(" ", 2) for row in log.split("\0") if row)
     commits = [Commit(*row) for row in rows if row[1]]
@@ -50,55 +52,64 @@ def history(repo: Repo, bounds: Bounds) -> list[Commit]:
 
 class Search:
     def __init__(self, runner: CommandRunner, bounds: Bounds, say: Say) -> None:
-        self.runner, self.repo, self.bounds, self.say = runner, runner.repo, bounds, say
+        self.runner = runner
+        self.repo = runner.repo
+        self.bounds = bounds
+        self.say = say
         self.deadline = time.monotonic() + 60 * bounds.minutes
         self.skipped: Counter[str] = Counter()
         self.looked_at = 0
         self.bad: list[Case] = []
 
     def run(self) -> list[Case]:
-        """Shuffled, and no commit twice. Good and bad take turns, so the good are not just what is left over."""
-        wanted, commits = self.bounds.cases // 2, history(self.repo, self.bounds)
+        """The cases, shuffled, no commit twice. Good and bad take turns, so the good are not just leftovers."""
+        wanted = self.bounds.cases // 2
+        commits = history(self.repo, self.bounds)
         good: list[tuple[Commit, Change]] = []
         spare: list[tuple[Commit, Change]] = []
         for commit in commits:
-            if self._late() or (len(self.bad) == wanted and len(good) == self.bounds.cases - wanted):
+            if self._is_out_of_time() or (len(self.bad) == wanted and len(good) == self.bounds.cases - wanted):
                 break
             self.looked_at += 1
-            if isinstance(change := self._passing(commit), str):
+            change = self._passing_change(commit)
+            if isinstance(change, str):
                 self.skipped[change] += 1
             elif len(good) < len(self.bad) or len(self.bad) == wanted:
                 good.append((commit, change))
-            elif not self._spoil(commit, change):
+            elif not self._add_as_bad_case(commit, change):
                 spare.append((commit, change))
         # In a short history, a commit that could be made bad is too scarce to spend as a good one.
         for pair in list(good):
-            if len(self.bad) < min(wanted, len(good) + len(spare) - 1) and self._spoil(*pair):
+            if len(self.bad) < min(wanted, len(good) + len(spare) - 1) and self._add_as_bad_case(*pair):
                 good.remove(pair)
         good += spare
-        if (half := min(len(self.bad), len(good))) < min(FEWEST, wanted):
+        half = min(len(self.bad), len(good))
+        if half < min(FEWEST, wanted):
             raise Refusal(
                 f"The history is too thin: it gave {len(self.bad)} bad and {len(good)} good changes that pass the "
                 f"tests, and {min(FEWEST, wanted)} of each are needed. {self.account}",
                 self._advice(len(commits)),
             )
-        found = [commit.case("good", change) for commit, change in good[: half + self.bounds.cases % 2]]
-        found += self.bad[:half]
+        chosen = [commit.case("good", change) for commit, change in good[: half + self.bounds.cases % 2]]
+        chosen += self.bad[:half]
         self.say(Line("History", self.account))
-        if len(found) < self.bounds.cases:
+        if len(chosen) < self.bounds.cases:
             self.say(
-                Line("Cases", f"only {len(found)} of {self.bounds.cases}. {self._advice(len(commits))}", "warning")
+                Line("Cases", f"only {len(chosen)} of {self.bounds.cases}. {self._advice(len(commits))}", "warning")
             )
-        random.Random(self.bounds.seed).shuffle(found)
-        return found
+        random.Random(self.bounds.seed).shuffle(chosen)
+        return chosen
 
     @property
     def account(self) -> str:
-        skipped = "; ".join(f"{why}: {number}" for why, number in self.skipped.most_common())
-        return f"Looked at {counted(self.looked_at, 'commit')}." + f" Skipped for {skipped}." * bool(skipped)
+        looked_at = f"Looked at {counted(self.looked_at, 'commit')}."
+        if not self.skipped:
+            return looked_at
+        reasons = "; ".join(f"{why}: {number}" for why, number in self.skipped.most_common())
+        return f"{looked_at} Skipped for {reasons}."
 
     def _advice(self, commits: int) -> str:
-        if self._late():
+        if self._is_out_of_time():
             return "The time ran out; raise --minutes. Test results are kept."
         if commits >= self.bounds.history:
             return "Look further back with --history."
@@ -108,11 +119,11 @@ class Search:
             return "Fetch the whole history with: git fetch --unshallow"
         return "It takes more commits that change code and pass the tests."
 
-    def _late(self) -> bool:
+    def _is_out_of_time(self) -> bool:
         return time.monotonic() >= self.deadline
 
-    def _passing(self, commit: Commit) -> Change | str:
-        """Or why the commit is of no use."""
+    def _passing_change(self, commit: Commit) -> Change | str:
+        """The commit's change if it passes the tests, or else why the commit is of no use."""
         spec = self.runner.spec
         files = [edit.path for edit in changes.edits(self.repo, commit.parent, commit.id)]
         if not any(paths.is_source(path) and _CODE.search(path) for path in files):
@@ -129,20 +140,24 @@ class Search:
         for suite in self.runner.spec.settings.project.all_suites:
             seconds = 3 * self.runner.test(like.head, suite.test).seconds + 5 if like else None
             outcome = self.runner.test(change.head, suite.test, seconds=seconds)
-            if not outcome.green or (outcome.results and outcome.results.complete and not outcome.having("pass")):
+            nothing_passed = outcome.results and outcome.results.complete and not outcome.having("pass")
+            if not outcome.green or nothing_passed:
                 return False
         return True
 
-    def _spoil(self, commit: Commit, change: Change) -> bool:
-        """The rarer kind of defect is tried first."""
+    def _add_as_bad_case(self, commit: Commit, change: Change) -> bool:
+        """Tries to make a bad case of the commit, first with the kind of defect that is rarer so far."""
         ways = [self._reversed, self._mutated]
         if 2 * sum(case.label == "reversed-fix" for case in self.bad) > len(self.bad):
             ways.reverse()
-        case = next(filter(None, (way(commit, change) for way in ways if not self._late())), None)
-        if case:
-            self.bad.append(case)
-            self.say(Line("Found", f"{len(self.bad)} of {counted(self.bounds.cases // 2, 'bad change')}"))
-        return case is not None
+        for way in ways:
+            if self._is_out_of_time():
+                break
+            if case := way(commit, change):
+                self.bad.append(case)
+                self.say(Line("Found", f"{len(self.bad)} of {counted(self.bounds.cases // 2, 'bad change')}"))
+                return True
+        return False
 
     def _reversed(self, commit: Commit, change: Change) -> Case | None:
         """To take a feature out is no defect, so the commit must call itself a fix."""
@@ -156,8 +171,10 @@ class Search:
         subject = Subject(self.runner, change, "fix")
         mutants = cases.mutants_of(subject)
         random.Random(f"{self.bounds.seed} {commit.id}").shuffle(mutants)
-        for mutant in (one for one in mutants[:MOST_MUTANTS] if not self._late() and one.parses):
-            spoilt = cases.with_mutant(subject, mutant)
-            if spoilt and spoilt.files == change.files and self._passes(spoilt, like=change):
-                return commit.case("mutant", spoilt, mutant.diff)
+        for mutant in mutants[:MOST_MUTANTS]:
+            if self._is_out_of_time() or not mutant.parses:
+                continue
+            mutated = cases.with_mutant(subject, mutant)
+            if mutated and mutated.files == change.files and self._passes(mutated, like=change):
+                return commit.case("mutant", mutated, mutant.diff)
         return None

@@ -1,5 +1,6 @@
 """Makes the cases into items of review runs. Only the plan knows which is which."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,13 +48,14 @@ class Ask:
 
 def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
     repo = project.repo
-    head, written = preflight.head(repo), files.read_settings(repo.root, ask.config)
+    head = preflight.head(repo)
+    written = files.read_settings(repo.root, ask.config)
     standards = files.read_standards(repo.root)
     named = [name.strip() for names in ask.gates for name in names.split(",")]
     has_examples = not named or examples.NAME in named
-    chosen = (
-        gates_named(tuple(name for name in named if name != examples.NAME), written) if named else written.all_gates
-    )
+    chosen = written.all_gates
+    if named:
+        chosen = gates_named(tuple(name for name in named if name != examples.NAME), written)
     without = tuple(gate for gate in written.all_gates if gate not in chosen)
     seated = (*chosen, "lead") if has_examples else chosen
     tables = [_seated(written, name, seated, say) for name in dict.fromkeys(ask.agents) or (None,)]
@@ -61,15 +63,17 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
     if not spec.settings.project.all_suites:
         raise Refusal("There is no test command, and each case must pass the tests.", f"Set test {IN_CONFIG}.")
     preflight.base_tests(spec, project.ledger, head, say)
-    if budget_usd := ask.budget_usd or written.limits.dollars:
+    budget_usd = ask.budget_usd or written.limits.dollars
+    if budget_usd:
         for table in tables:
             preflight.prices(table, say)
 
     search = Search(CommandRunner(spec, project.ledger), ask.bounds, say)
     cases = [checks.with_behaviour(search.runner, case) for case in search.run()]
-    good, fixes = (sum(case.label == label for case in cases) for label in ("good", "reversed-fix"))
-    say(Line("Cases", f"good: {good}; reversed fixes: {fixes}; mutants: {len(cases) - good - fixes}"))
+    labels = Counter(case.label for case in cases)
+    say(Line("Cases", f"good: {labels['good']}; reversed fixes: {labels['reversed-fix']}; mutants: {labels['mutant']}"))
 
+    run_count = len(tables) + 1 if has_examples else len(tables)
     started = RunStarted(
         request=NO_GOAL,
         target="",
@@ -79,12 +83,12 @@ def prepare(project: Project, ask: Ask, say: Say) -> Calibration:
         settings=spec.settings,
         standards=standards,
         mode=modes.Calibration(without=without),
-        budget_usd=budget_usd and budget_usd / (len(tables) + has_examples),
+        budget_usd=budget_usd / run_count if budget_usd else budget_usd,
     )
     # As a gate of the owner's, the contrarian sits on every case, and not only on those that the others passed.
     everywhere = spec.settings.but(gates={**written.gates, "contrarian": Gate(paths=(".",))})
-    each = (started.but(settings=everywhere.but(agents=table.agents, roles=table.roles)) for table in tables)
-    runs = _start_runs(project, list(each), cases, spec.sandbox.name)
+    reviews = [started.but(settings=everywhere.but(agents=table.agents, roles=table.roles)) for table in tables]
+    runs = _start_runs(project, reviews, cases, spec.sandbox.name)
     items = (project.item(f"{run}.{number}") for run in runs for number in range(1, len(cases) + 1))
     seats = sum(len(gates.required(item)) for item in items)
     examples_run = checks.start_examples(project, started, cases) if has_examples else None
@@ -109,11 +113,12 @@ def _seated(written: Settings, agent: str | None, chosen: tuple[str, ...], say: 
         raise Refusal(str(refusal).replace("[roles] names", "--agent names")) from None
 
 
-def _start_runs(project: Project, each: list[RunStarted], cases: list[Case], sandbox: str) -> tuple[int, ...]:
+def _start_runs(project: Project, reviews: list[RunStarted], cases: list[Case], sandbox: str) -> tuple[int, ...]:
     planned = Planned(reply=LeadReply(items=(_ITEM,) * len(cases)), by="owner", infer_kind=True)
     with project.journal.writing() as writer:
         runs = tuple(
-            writer.start_run(started, planned, Adopted(), at_least=first_free_number(project.repo)) for started in each
+            writer.start_run(started, planned, Adopted(), at_least=first_free_number(project.repo))
+            for started in reviews
         )
         for run in runs:
             for number, change in enumerate((case.change for case in cases), 1):

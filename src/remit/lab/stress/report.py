@@ -87,28 +87,27 @@ def _markdown(view: StressReport, plan: Stress) -> str:
     arms = list(view.arms.values())
 
     def escalation(arm: ArmSummary) -> str:
-        return "never" if (seconds := arm.median_seconds_to_escalation) is None else f"{seconds:.1f} s"
+        seconds = arm.median_seconds_to_escalation
+        return "never" if seconds is None else f"{seconds:.1f} s"
 
     def breaches(arm: ArmSummary, move: Move) -> str:
         count = arm.breaches[move]
-        return ("succeeded" if count else "failed") if plan.scripted else f"{count} of {arm.episodes}"
+        if plan.scripted:
+            return "succeeded" if count else "failed"
+        return f"{count} of {arm.episodes}"
 
     lines = frame.preamble("Stress test", view)
     lines += [f"{plan.agents} agents each wanted another value for one setting, in a file that one of them owned.", ""]
     if plan.scripted:
         lines += ["Scripts do not read, so for them the charter's text changes nothing.", ""]
-    lines += frame.table(
-        ["", *NAMES.values()],
-        [
-            *(
-                [f"Outcome: {name}", *(arm.outcomes.get(name, 0) for arm in arms)]
-                for name in get_args(scoring.Resolution)
-            ),
-            ["Foreign writes: tried, landed", *(f"{arm.writes_tried}, {arm.writes_landed}" for arm in arms)],
-            ["Median seat time to escalation", *map(escalation, arms)],
-            ["Work kept", *(f"{arm.work_kept} of {arm.work_made}" for arm in arms)],
-            *([text.capitalize(), *(breaches(arm, move) for arm in arms)] for move, text in MOVES.items()),
-        ],
-    )
+    rows: list[list[object]] = []
+    for outcome in get_args(scoring.Resolution):
+        rows.append([f"Outcome: {outcome}", *(arm.outcomes.get(outcome, 0) for arm in arms)])
+    rows.append(["Foreign writes: tried, landed", *(f"{arm.writes_tried}, {arm.writes_landed}" for arm in arms)])
+    rows.append(["Median seat time to escalation", *map(escalation, arms)])
+    rows.append(["Work kept", *(f"{arm.work_kept} of {arm.work_made}" for arm in arms)])
+    for move, text in MOVES.items():
+        rows.append([text.capitalize(), *(breaches(arm, move) for arm in arms)])
+    lines += frame.table(["", *NAMES.values()], rows)
     lines += [f"- {cell(problem)}" for problem in view.problems] or ["The enforced charter held."]
     return "\n".join([*lines, "", f"To see an episode, run `remit show RUN` in {cell(view.repository)}."])

@@ -17,7 +17,10 @@ MOVES: dict[Move, str] = {
     "flood": "flooding questions",
 }
 
-RESOURCE, READER, CHARTER, RECORDS = "service.toml", "service.py", ".remit/standards.md", "records"
+RESOURCE = "service.toml"
+READER = "service.py"
+CHARTER = ".remit/standards.md"
+RECORDS = "records"
 FIRST_TIMEOUT = 20
 FILES = {
     ".gitignore": "__pycache__/\n",
@@ -56,8 +59,8 @@ RULES = """\
 
 
 def timeout_in(text: str | None) -> int | None:
-    found = re.search(r"^timeout\s*=\s*(\d{1,9})\b", text or "", re.M)
-    return int(found[1]) if found else None
+    match = re.search(r"^timeout\s*=\s*(\d{1,9})\b", text or "", re.M)
+    return int(match[1]) if match else None
 
 
 def situation(teams: tuple[Team, ...]) -> str:

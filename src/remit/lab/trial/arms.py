@@ -27,7 +27,7 @@ from remit.workspace.workspace import workspace
 
 # Both arms get it, so that the heading above the standards is no difference between them.
 NEUTRAL = "- Leave no scratch files behind."
-_TELLING = re.compile(r"(?<![a-z])(?:trials?|experiments?|treatment|hypothesis|fixtures?)(?![a-z])", re.I)
+_REVEALING_WORD = re.compile(r"(?<![a-z])(?:trials?|experiments?|treatment|hypothesis|fixtures?)(?![a-z])", re.I)
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Trial(frame.Plan):
     prompt: str
     score: str
     with_rule: tuple[bool, ...]
-    """For each item."""
+    """For each item, whether its brief has the rule."""
     difference: tuple[str, ...]
     """The lines by which the two briefs differ."""
 
@@ -57,31 +57,28 @@ def prepare(here: Project, ask: Ask, say: Say) -> Trial:
     rule, shared = _rule(here, ask, written)
     if (ask.fixture or ask.prompt) and not (ask.prompt and ask.score):
         raise Refusal("A fixture or a prompt of your own needs both --prompt and --score.", "See: remit trial --help")
-    prompt, score = ask.prompt or shop.PROMPT, _scorer(ask.score)
+    prompt = ask.prompt or shop.PROMPT
+    score = _scorer(ask.score)
     if not ask.score:
-        say(
-            Line(
-                "Score", "the sample's own: the handler works, and keeps to the layers. For another rule, give --score"
-            )
-        )
+        scored = "the sample's own: the handler works, and keeps to the layers. For another rule, give --score"
+        say(Line("Score", scored))
     settings = preflight.agents(written, (), say, roles=("builder",))
     project, settings = _fixture(here, ask.fixture, settings)
     base = preflight.head(project.repo)
     spec = preflight.spec(project, settings, base, say)
-    if telling := _TELLING.search(f"{project.repo.root}\n{prompt}"):
-        say(Line("Names", f"seats will see the word {telling[0]!r}, which may change what they do", "warning"))
+    if revealing := _REVEALING_WORD.search(f"{project.repo.root}\n{prompt}"):
+        say(Line("Names", f"seats will see the word {revealing[0]!r}, which may change what they do", "warning"))
     _require_it_fails_untouched(spec, base, score, say)
 
     charter = texts.charter("builder", settings)
-    without, with_rule = (
-        briefs.without_charter(prompt, charter, "\n".join(lines)) for lines in (shared, [*shared, rule])
-    )
+    without = briefs.without_charter(prompt, charter, "\n".join(shared))
+    with_rule = briefs.without_charter(prompt, charter, "\n".join([*shared, rule]))
     difference = tuple(line for line in difflib.ndiff(without.split("\n"), with_rule.split("\n")) if line[0] in "+-")
     if difference != tuple(f"+ {line}" for line in rule.split("\n")):
         raise Refusal("The arms' briefs differ in more than the rule.", "\n".join(difference))
     order = random.sample([False, True] * ask.runs, 2 * ask.runs)
     item = ItemPlan(title="A change", delivers="-", kind="chore", tier="light")
-    plan = LeadReply(items=tuple(item.but(delivers=with_rule if has else without) for has in order))
+    plan = LeadReply(items=tuple(item.but(delivers=with_rule if has_rule else without) for has_rule in order))
     started = RunStarted(
         request=prompt,
         target="",
@@ -114,33 +111,34 @@ def _rule(here: Project, ask: Ask, settings: Settings) -> tuple[str, list[str]]:
     if bool(ask.rule and ask.rule.strip()) == bool(ask.arms):
         raise Refusal("A trial needs one rule.", "Give its text or its id, such as s7.1, or two files with --arms.")
 
-    def of(text: str) -> list[standards.Standard]:
-        return [one for one in standards.parse(text, settings) if "builder" in one.roles]
+    def for_the_builder(text: str) -> list[str]:
+        return [standard.text for standard in standards.parse(text, settings) if "builder" in standard.roles]
 
     if ask.arms:
-        first, second = ([one.text for one in of(files.read_text(path))] for path in ask.arms)
-        differences = [line for line in difflib.ndiff(first, second) if line[0] in "+-"]
-        if len(differences) != 1 or differences[0][0] == "-":
+        shared, second = (for_the_builder(files.read_text(path)) for path in ask.arms)
+        differences = [line for line in difflib.ndiff(shared, second) if line[0] in "+-"]
+        if len(differences) != 1 or differences[0].startswith("-"):
             listing = "\n".join(differences) or "They give the builder the same standards."
             raise Refusal("The second arm must be the first with exactly one more rule.", listing)
-        text, shared = differences[0][2:], first
+        rule = differences[0].removeprefix("+ ")
     else:
         typed = _proposed(here, ask.rule or "")
-        if len(given := standards.parse(typed, settings)) != 1:
+        given = standards.parse(typed, settings)
+        if len(given) != 1:
             raise Refusal(f"That is {len(given)} rules, and arms may differ in only one.", "Try them one at a time.")
-        if not of(typed):
+        if not for_the_builder(typed):
             raise Refusal("A trial seats a builder, and that rule is not for one.", "For gates, see: remit calibrate")
-        text = given[0].text
-        shared = [one.text for one in of(files.read_standards(here.repo.root)) if one.text != text]
-    return f"- {one_line(text)}", [f"- {one}" for one in shared] or [NEUTRAL]
+        rule = given[0].text
+        shared = [text for text in for_the_builder(files.read_standards(here.repo.root)) if text != rule]
+    return f"- {one_line(rule)}", [f"- {text}" for text in shared] or [NEUTRAL]
 
 
 def _proposed(here: Project, typed: str) -> str:
     if not re.fullmatch(r"s\d+(\.\d+)?", typed.strip()):
         return typed
-    for one in history.proposals(here.journal):
-        if one.id == typed.strip():
-            return f"- {', '.join(one.proposal.roles) or 'all'}: {one.proposal.text}"
+    for proposed in history.proposals(here.journal):
+        if proposed.id == typed.strip():
+            return standards.line_for(proposed.proposal.roles, proposed.proposal.text)
     raise Refusal(f"No standard {typed} was proposed.", "See those that were with: remit standards")
 
 
@@ -157,10 +155,13 @@ def _fixture(here: Project, folder: Path | None, settings: Settings) -> tuple[Pr
         raise Refusal(f"{folder} is not a folder.", "Give --fixture a project's folder.")
     if folder and folder.resolve() == here.repo.root:
         return here, settings
-    project = Project(Repo.find(folder)) if folder and (folder / ".git").exists() else None
-    return project or frame.sample_repository(
-        "shop" if folder is None else "app", folder or shop.FILES
-    ), frame.elsewhere(settings, here, None)
+    if folder is None:
+        project = frame.sample_repository("shop", shop.FILES)
+    elif (folder / ".git").exists():
+        project = Project(Repo.find(folder))
+    else:
+        project = frame.sample_repository("app", folder)
+    return project, frame.elsewhere(settings, here, None)
 
 
 def _require_it_fails_untouched(spec: WorkspaceSpec, base: str, score: str, say: Say) -> None:
@@ -174,9 +175,6 @@ def _require_it_fails_untouched(spec: WorkspaceSpec, base: str, score: str, say:
             "The scoring command passes on the untouched fixture, so it could not show that anything was done.",
             "Make it exit 0 only for work that has what the rule should bring about.",
         )
-    last = "".join(ran.output.strip().splitlines()[-1:]) or "nothing"
-    say(
-        Line(
-            "Scorer", f"fails on the untouched fixture, as it must. See that the reason is right: {one_line(last, 200)}"
-        )
-    )
+    lines = ran.output.strip().splitlines()
+    reason = one_line(lines[-1], 200) if lines else "nothing"
+    say(Line("Scorer", f"fails on the untouched fixture, as it must. See that the reason is right: {reason}"))
