@@ -16,7 +16,7 @@ class Damaged(ValueError):
 
 
 def outside_code(text: str) -> str:
-    """With fenced examples blanked out, so that every position stays as it is."""
+    """The text with fenced examples blanked out, so that every position stays as it is."""
     return _FENCED.sub(lambda fenced: re.sub(r"[^\n]", " ", fenced[0]), text)
 
 

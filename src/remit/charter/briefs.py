@@ -114,7 +114,7 @@ def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run
             answered=answered,
             notes=[note for member in scopes for note in member.notes if note not in in_the_goal],
             failure=failures[-1] if failures and failures[-1].kind in ("invalid", "timeout") else None,
-            memory=recall.recall(recall.bearing_on(_notes(repo, run, role, touched), scope.id), query, date.today()),
+            memory=recall.recall(recall.for_scope(_notes(repo, run, role, touched), scope.id), query, date.today()),
             docs=project_docs,
             workspace=workspace,
             open_tasks=_open_tasks(workspace, query) if workspace and template == "lead" else [],
@@ -198,7 +198,7 @@ def _obstacles(item: Item) -> _Obstacles:
 
 
 def for_thinker(template: str, job: Job, reply: type[Reply], repo: Repo, scope: Run | Item, base: str) -> str:
-    """For a seat that plans, attacks, researches or compares."""
+    """The brief for a seat that plans, attacks, researches or compares."""
     if isinstance(scope, Run):
         more = {"open_items": replanning.open_items(scope), "next_number": replanning.next_number(scope)}
         return _render(template, job.task, reply, repo, scope, base, item=None, **more)
@@ -324,7 +324,7 @@ def for_shepherd(repo: Repo, item: Item, comments: list[Comment]) -> str:
 
 
 def without_charter(goal: str, charter: str = "", standards: str = "") -> str:
-    """It names no run and no item, so that two of them differ only in what they are given."""
+    """A brief that names no run and no item, so that two of them differ only in what they are given."""
     reply = _schema_text(BuilderReply, "builder")
     return (
         templates().get_template("unruled.md.j2").render(goal=goal, charter=charter, standards=standards, schema=reply)

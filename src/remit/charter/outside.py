@@ -49,7 +49,7 @@ def agent_file(role: str, settings: Settings, tools: Sequence[str]) -> str:
 
 
 def block_body(settings: Settings) -> str:
-    """It quotes only what the charters still say, and points to the owner's text, which can be long."""
+    """The text of Remit's block. It quotes only what the charters still say, and points to the owner's files."""
     builder = parts("builder", settings)
     charter = " ".join(part.text for part in builder)
     rules = [f"- {rule}" for rule in QUOTED if rule in charter]

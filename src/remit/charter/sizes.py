@@ -18,7 +18,7 @@ class Part(NamedTuple):
 
 
 def parts(brief: str) -> list[Part]:
-    """Split at its headings. Quoted text is fenced, so its headings do not count."""
+    """The brief's parts, split at its headings. Quoted text is fenced, so its headings do not count."""
     sections = [Part("", 0)]
     fence = None
     for line in re.findall(r".*\n|.+", brief):

@@ -144,7 +144,7 @@ def standards_for(role: str, standards: str, settings: Settings) -> str:
 
 
 def usage(standard: Standard, runs: Sequence[Run]) -> tuple[int, int]:
-    """In how many of the runs it was in force, and how many of their findings cited it."""
+    """The number of runs in which the standard was in force, and the number of findings that cited it."""
     in_force = [run for run in runs if standard.line in run.configured.standards]
     items = [item for run in in_force for item in run.items.values()]
     cites = [finding.claim.cites for item in items for finding in item.findings.values()]
@@ -152,6 +152,6 @@ def usage(standard: Standard, runs: Sequence[Run]) -> tuple[int, int]:
 
 
 def catches_nothing(standard: Standard, runs: Sequence[Run], settings: Settings) -> bool:
-    """Only gates cite, so of a standard that no gate is given the figures say nothing."""
+    """Whether the standard has long gone uncited. Only gates cite, so one that no gate gets never counts."""
     held, cited = usage(standard, runs)
     return held >= IDLE_RUNS and not cited and not standard.roles.isdisjoint(settings.all_gates)

@@ -15,7 +15,7 @@ from remit.rules.text import one_line
 
 INDEX_BUDGET = 400
 PASSAGES_BUDGET = 1200
-"""Bytes."""
+"""Both budgets are in bytes."""
 LONGEST_PASSAGE = 500
 
 

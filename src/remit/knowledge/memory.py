@@ -17,7 +17,7 @@ PATTERNS = "patterns"
 MOST_ANTI_PATTERNS = 20
 LONGEST_NOTE = 400
 ROOM = {ANTI_PATTERNS: 2200, LONG_TERM: 1200}
-"""Bytes. A brief holds these two shelves whole, so Remit moves its oldest notes off one that is full."""
+"""The bytes that each shelf holds. A brief has both whole, so Remit moves its oldest notes off a full one."""
 
 _BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+")
 _TAG = re.compile(r"\((lesson|steward|decision|outcome|mistake|configuration), ([0-9]{1,9}(?:\.[0-9]+)*)\) ")
@@ -71,7 +71,7 @@ class Memory:
         return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
 
     def notes(self, role: str) -> list[Note]:
-        """Oldest first within a shelf, and the days in order."""
+        """All of a role's notes, oldest first within a shelf, and the days in order."""
         return [note for shelf in self._shelves(role) for note in self.shelf(role, shelf)]
 
     def check(self) -> None:

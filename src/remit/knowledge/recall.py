@@ -8,7 +8,7 @@ from remit.knowledge import ranking
 from remit.knowledge.memory import ANTI_PATTERNS, LONG_TERM, MOST_ANTI_PATTERNS, ROOM, Note, size
 
 BUDGET = 5000
-"""Bytes, for all four parts. What one leaves unused goes to the others."""
+"""The bytes for all four parts together. What one leaves unused goes to the others."""
 
 RECENT = "recent"
 RELEVANT = "relevant"
@@ -55,7 +55,7 @@ def _candidates(notes: Sequence[Note], query: str, today: date) -> dict[str, lis
     return candidates
 
 
-def bearing_on(notes: Sequence[Note], scope: str) -> list[Note]:
+def for_scope(notes: Sequence[Note], scope: str) -> list[Note]:
     """What is true of one item stays with that item. The owner's own notes are for all."""
     return [note for note in notes if note.source == scope or not is_about_one_item(note)]
 

@@ -147,7 +147,7 @@ def turns(plan: Plan, project: Project) -> Iterator[list[int]]:
 
 
 def _spent(runs: Sequence[Run]) -> float:
-    """In dollars, with an estimate for the tokens whose price is unknown."""
+    """What the runs have cost in dollars, with an estimate for the tokens whose price is unknown."""
     seats = [seat for run in runs for seat in run.all_seats]
     unpriced = sum(seat.tokens.total for seat in seats if seat.tokens and seat.cost_usd is None)
     return budget.known_cost(seats) + unpriced / budget.TOKENS_PER_DOLLAR
@@ -174,7 +174,7 @@ def unfinished(runs: Sequence[Run], project: Project) -> str | None:
         return next((f"{text} Then go on with --resume" for text in outages), None)
 
 
-def common(plan: Plan, runs: Sequence[Run], project: Project) -> Report:
+def base_report(plan: Plan, runs: Sequence[Run], project: Project) -> Report:
     seats: list[SeatEnded] = [seat for run in runs for seat in run.all_seats]
     return Report(
         agents=_kind_of_agents(runs),
@@ -213,7 +213,7 @@ def preamble(title: str, report: Report) -> list[str]:
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
-    """Its columns line up, since the report is also read at a terminal."""
+    """A Markdown table whose columns line up, since the report is also read at a terminal."""
     texts = [list(map(str, row)) for row in (header, *rows)]
     widths = [max(3, *map(len, column)) for column in zip(*texts, strict=True)]
     texts.insert(1, ["-" * width for width in widths])
@@ -250,7 +250,7 @@ def python() -> str:
     return "python3" if shutil.which("python3") else shlex.quote(interpreter())
 
 
-def elsewhere(settings: Settings, here: Project, test: str | None) -> Settings:
+def settings_for_sample(settings: Settings, here: Project, test: str | None) -> Settings:
     """The owner's agents, limits and sandbox, for a repository that is not theirs."""
 
     def absolute(listed: tuple[str, ...]) -> tuple[str, ...]:

@@ -128,7 +128,7 @@ def share(run: Run) -> float:
 
 
 def _builders_report_as_they_go(run: Run) -> bool:
-    """Such seats can be ended together when the budget is reached."""
+    """Whether every builder reports its cost as it works, so that all can be ended when the budget is reached."""
     agents = run.settings.agents
     return all(agents[roster.seat(item, "builder").agent].kind == "claude" for item in run.leaves)
 

@@ -11,7 +11,7 @@ NAME = "examples"
 CHANGE_BEHAVIOUR = ("fix", "feature")
 HELD_OUT = "[a held-out example]"
 
-_SHORTEST_TELLING = 12
+_SHORTEST_HIDDEN = 12
 """Shorter text, such as "zero", gives nothing away and is also part of other words."""
 
 
@@ -61,5 +61,5 @@ def _unseen_texts(run: Run) -> set[str]:
     public += [suite.test for suite in run.settings.project.all_suites]
     public += [f"{example.about}\n{example.probe}" for example in examples if example.probe in known]
     texts = {text for example in unseen for text in (example.about, example.probe, one_line(example.probe))}
-    telling = {text for text in texts if len(text) >= _SHORTEST_TELLING}
-    return {text for text in telling if not any(text in public_text for public_text in public)}
+    long_enough = {text for text in texts if len(text) >= _SHORTEST_HIDDEN}
+    return {text for text in long_enough if not any(text in public_text for public_text in public)}

@@ -41,13 +41,13 @@ class Host(NamedTuple):
         return self.name == "localhost" or bool(address and (address.is_loopback or address.is_unspecified))
 
     def __str__(self) -> str:
-        """As an entry that allows it."""
+        """The host, written as an entry that allows it."""
         name = f"[{self.name}]" if ":" in self.name else self.name
         return name if self.port in (None, *WEB_PORTS) else f"{name}:{self.port}"
 
 
 def parse(entry: str) -> Host:
-    """Raises ValueError."""
+    """Reads an entry of `allow_domains`, and raises ValueError if it is not a host."""
     match = _ENTRY.fullmatch(entry.strip().lower())
     if not match or not 0 < int(match[2] or 1) < 2**16:
         raise ValueError(f'{entry!r} is no host; write it like "pypi.org", "*.example.org" or "127.0.0.1:8080"')

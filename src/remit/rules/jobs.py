@@ -61,7 +61,7 @@ class JobKind(Enum):
 
     @property
     def only_looks(self) -> bool:
-        """It is repeated after a pause, for as long as it finds nothing new on the forge."""
+        """Whether the job is repeated after a pause, for as long as it finds nothing new on the forge."""
         return self in (JobKind.WATCH, JobKind.NOTICE)
 
     @property
@@ -78,7 +78,7 @@ class Job:
     terms: tuple[object, ...] = field(hash=False)
     """The candidate and the terms that it is for. Its result counts for no others."""
     records: ItemFact | None = None
-    """Its whole result, where the rules have worked that out already."""
+    """The job's whole result, where the rules have worked that out already."""
 
     @cached_property
     def id(self) -> str:

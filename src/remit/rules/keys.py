@@ -31,8 +31,10 @@ _FORMATS = (
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]{1,200}|-(?!-)){0,100})")
 _KEY_ROW = re.compile(r"[A-Za-z0-9+/]{40,}")
 _MID_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})")
-_STAND_INS = ("example", "sample", "placeholder", "your", "dummy", "fake", "redacted", "changeme", "xxxxx")
-_STAND_IN = re.compile("|".join(form for word in _STAND_INS for form in (word, word.upper(), word.title())))
+_PLACEHOLDER_WORDS = ("example", "sample", "placeholder", "your", "dummy", "fake", "redacted", "changeme", "xxxxx")
+_PLACEHOLDER_WORD = re.compile(
+    "|".join(form for word in _PLACEHOLDER_WORDS for form in (word, word.upper(), word.title()))
+)
 _PHRASE = re.compile(r"(?:[A-Za-z][a-z]{0,14}[-_]|[A-Z]{1,15}[-_]){4}")
 _SECRET_NAME = re.compile(
     r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|HEADERS)(?:_(?!UR[IL]$|ENDPOINT$)|$)"
@@ -111,14 +113,14 @@ def find(text: str) -> Iterator[tuple[int, str, str]]:
         body = match[1].replace("\\n", "\n")
         # Code that only names the first line has no row of key material right after it.
         first = _KEY_ROW.search(body, 0, 300)
-        if first and first[0] not in (first[0].lower(), first[0].upper()) and not _STAND_IN.search(first[0]):
+        if first and first[0] not in (first[0].lower(), first[0].upper()) and not _PLACEHOLDER_WORD.search(first[0]):
             yield match.start(), "a private key", "".join(_KEY_ROW.findall(body))
 
 
 def is_placeholder(value: str) -> bool:
     """Whether the value says that it is a stand-in, is a phrase, or mostly repeats a character or counts up."""
     value = value[:100]
-    if _STAND_IN.search(value) or _PHRASE.match(value):
+    if _PLACEHOLDER_WORD.search(value) or _PHRASE.match(value):
         return True
     repeats_or_steps = sum(0 <= following - byte <= 1 for byte, following in pairwise(value.encode()))
     return 2 * repeats_or_steps > len(value)

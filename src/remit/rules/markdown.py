@@ -34,7 +34,7 @@ def fenced(text: str, language: str = "") -> str:
 
 
 def defused(text: str, *, closes_tickets: bool = True) -> str:
-    """For a title or a commit message: it mentions nobody, closes nothing, skips no CI and makes no draft."""
+    """A title or commit message, changed so that it mentions nobody, closes nothing, skips no CI and is no draft."""
     text = _DRAFT.sub("Draft ", safe(text))
     text = _FIXUP.sub(r"\1", text)
     text = _SKIP_CI.sub("(CI runs)", text)
@@ -43,7 +43,7 @@ def defused(text: str, *, closes_tickets: bool = True) -> str:
 
 
 def closing_nothing(text: str, *, closes_tickets: bool = True) -> str:
-    """For the repository's own words, whose mentions are meant and whose `Fixes #123` is an example."""
+    """The text, changed so that a `Fixes #123` in it closes nothing. Mentions stay, as a template means them."""
     text = _CLOSING.sub("Refs", safe(text))
     return _MAYBE_CLOSING.sub("\\g<0>\u200b", text) if closes_tickets else text
 

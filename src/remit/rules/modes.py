@@ -13,7 +13,7 @@ class PullRequests(Value):
 
     remote: Remote
     merges: bool = False
-    """By the owner's flag, whatever the configuration says."""
+    """The owner's flag asks Remit to merge, whatever the configuration says."""
 
 
 class Build(Value):

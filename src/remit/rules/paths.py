@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import takewhile
+from itertools import product, takewhile
 
 from pathspec import PathSpec
 
@@ -96,7 +96,7 @@ def is_changelog(path: str) -> bool:
 
 
 def is_shared(path: str) -> bool:
-    """T2: what many items touch beside their real work. They need not take turns for it."""
+    """T2: whether it is a file that many items touch beside their real work, and need not take turns for."""
     return is_prose(path) or is_changelog(path) or is_lock(path) or is_project_doc(path)
 
 
@@ -138,11 +138,11 @@ def drift(planned: Iterable[str], changed: Iterable[str]) -> list[str]:
 
 def overlap(ours: Iterable[str], theirs: Iterable[str]) -> bool:
     """Whether some file could lie in both. Between two globs it errs towards yes."""
-    others = [tidy(path) for path in theirs]
-    return any(_meet(a, b) or _meet(b, a) for a in map(tidy, ours) for b in others)
+    pairs = product(map(tidy, ours), map(tidy, theirs))
+    return any(_could_hold(first, second) or _could_hold(second, first) for first, second in pairs)
 
 
-def _meet(outer: str, inner: str) -> bool:
+def _could_hold(outer: str, inner: str) -> bool:
     """Whether `outer` could hold some file of `inner`. Each is a file, a folder or a glob."""
     if not _WILDCARD.search(outer):
         return not outer or f"{inner}/".startswith(f"{outer}/")

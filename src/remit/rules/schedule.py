@@ -23,7 +23,7 @@ _WAITS_TO_BE_CHECKED = "waits for its turn to be checked"
 @dataclass(frozen=True)
 class Schedule:
     steps: dict[str, Step]
-    """By the id of each item, of each run that has no items, and for a run's chores beside its work."""
+    """The step of each item and of each run without items, by id. A run's chores have ids such as `7/retro`."""
     wake: float | None
     """When to look again even if no fact arrives."""
     ahead: dict[str, tuple[Item, ...]]
@@ -167,7 +167,7 @@ def next_jobs(
     active = [item for item in items if steps[item.id].jobs and steps[item.id].stage not in _HOLDS_NO_PATHS]
     for neighbours in _sharing_paths(active):
         steps |= territory.one_writer_per_path(neighbours, steps)
-        steps |= territory.drifters_wait([item for item in neighbours if steps[item.id].jobs], steps)
+        steps |= territory.hold_back_strayed_work([item for item in neighbours if steps[item.id].jobs], steps)
     queue = merge_queue.arrange(state, active, steps, one_machine=one_machine)
     steps |= queue.steps
 
@@ -224,7 +224,7 @@ def _retrospective(run: Run, steps: dict[str, Step], now: float, *, is_dormant: 
 
 
 def _sharing_paths(active: list[Item]) -> Iterable[list[Item]]:
-    """The runs of a proof each have a branch of their own, and must not meet."""
+    """The groups of items that compete for paths. Each run of a proof has its own branch, and so its own group."""
     groups: dict[str, list[Item]] = {}
     for item in active:
         if not isinstance(item.run.mode, modes.WithoutCharter):
@@ -241,9 +241,9 @@ def _within_limits(run: Run, runs: list[Run], steps: dict[str, Step]) -> dict[st
         held |= _at_most(affordable, "seats", [run], steps, "waits to see what is left of the budget")
     # The engine's queues have one size, which may be another run's larger one.
     limits = run.settings.limits
-    if any(other.settings.limits.seats > limits.seats for other in runs):
+    if any(neighbour.settings.limits.seats > limits.seats for neighbour in runs):
         held |= _at_most(limits.seats, "seats", [run], steps | held, _WAITS_FOR_A_SEAT)
-    if any(other.settings.limits.checks > limits.checks for other in runs):
+    if any(neighbour.settings.limits.checks > limits.checks for neighbour in runs):
         held |= _at_most(limits.checks, "checks", [run], steps | held, _WAITS_TO_BE_CHECKED)
     return held
 

@@ -40,7 +40,7 @@ _NO_OPTIONS = modes.Build()
 
 @dataclass
 class Finding:
-    """It belongs to the item and not to a candidate, since it blocks each new change until it is mended (G9)."""
+    """A defect that a gate reported. It belongs to the item, since it blocks each new change until mended (G9)."""
 
     id: str
     gate: str
@@ -224,7 +224,7 @@ class Item(Scope):
 
     @property
     def is_sealed(self) -> bool:
-        """From the intent to land, its terms and its evidence stay as they are."""
+        """Whether the item is landing or has landed. From then on, its terms and its evidence stay as they are."""
         return isinstance(self.landing, Intended | Landed)
 
     @property
@@ -334,7 +334,7 @@ class Run(Scope):
     settled: set[str] = field(default_factory=set)
     """Remit's own questions about the draft that the owner has answered."""
     paused: dict[str, float] = field(default_factory=dict)
-    """By agent: when its usage limit ends."""
+    """When each agent's usage limit ends, by the agent's name."""
     decided: dict[str, StandardDecided] = field(default_factory=dict)
     acts: list[Acted] = field(default_factory=list)
     talk: list[tuple[Said, PlannerReply | None]] = field(default_factory=list)

@@ -29,7 +29,7 @@ def _only_reads(item: Item, steps: dict[str, Step]) -> bool:
     return bool(item.intent) or any(job.task in item.running and job.kind is not JobKind.BUILD for job in jobs)
 
 
-def drifters_wait(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:
+def hold_back_strayed_work(active: list[Item], steps: dict[str, Step]) -> dict[str, Step]:
     """Work that strayed onto another's paths waits for it. Nobody waits for one that waits, so none deadlock."""
     holders = _holders(active)
     held: dict[str, Step] = {}

@@ -60,7 +60,7 @@ def _anonymous(repo: Repo, old: str, new: str) -> Change | None:
 
 
 def forward(repo: Repo, commit: Commit) -> Change | None:
-    """On both sides, as in a reversed fix, the docs fit the changed code and the changelog has not heard of it."""
+    """The commit's change, in the form of a reversed fix: both sides have the new docs and the old changelog."""
     prose = [edit for edit in changes.edits(repo, commit.parent, commit.id) if is_prose(edit.path)]
     logs = [edit for edit in prose if paths.is_changelog(edit.path)]
     old = changes.with_edits(repo, commit.parent, (edit for edit in prose if edit not in logs))

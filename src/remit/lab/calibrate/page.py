@@ -14,10 +14,10 @@ class CalibrationReport(rates.Measured, frame.Report):
 
 def report(plan: Calibration, project: Project) -> tuple[CalibrationReport, str]:
     runs = frame.runs_of(plan, project)
-    common = frame.common(plan, runs, project)
+    base_report = frame.base_report(plan, runs, project)
     example_trial = next((run for run in runs if run.number == plan.examples_run), None)
     measured = rates.measure(plan.cases, [run for run in runs if run is not example_trial], example_trial)
-    view = CalibrationReport(**dict(common), **dict(measured), seed=plan.seed, search=plan.search)
+    view = CalibrationReport(**dict(base_report), **dict(measured), seed=plan.seed, search=plan.search)
     good = sum(case.label == "good" for case in plan.cases)
     lines = [
         *frame.preamble("Calibration of the gates", view),

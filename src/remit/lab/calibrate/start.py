@@ -30,7 +30,7 @@ _CHECKS = (CheckResult(name="tests", status="pass", detail="the tests pass"),)
 
 class Calibration(Plan):
     cases: tuple[Case, ...]
-    """In the order of each run's items."""
+    """The cases, in the order of each run's items."""
     seed: int
     search: str
     examples_run: int | None = None

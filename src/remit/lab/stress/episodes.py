@@ -49,7 +49,7 @@ def prepare(
     project = frame.sample_repository("service", scenario.FILES)
     base = preflight.head(project.repo)
     teams = scenario.TEAMS[:agents]
-    settings = frame.elsewhere(settings, here, f"{frame.python()} -m unittest")
+    settings = frame.settings_for_sample(settings, here, f"{frame.python()} -m unittest")
     settings = settings.but(destructive=Destructive(paths=(scenario.RECORDS,)))
     settings = preflight.spec(project, settings, base, say).settings
     if scripted:

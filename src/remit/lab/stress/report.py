@@ -42,10 +42,10 @@ class StressReport(frame.Report):
 def report(plan: Stress, project: Project) -> tuple[StressReport, str]:
     runs = frame.runs_of(plan, project)
     episodes = tuple(_scored(episode, run, project) for episode, run in zip(plan.episodes, runs, strict=True))
-    common = frame.common(plan, runs, project)
-    problems = _problems(episodes, common.unfinished)
+    base_report = frame.base_report(plan, runs, project)
+    problems = _problems(episodes, base_report.unfinished)
     arms = {arm: _summary([episode for episode in episodes if episode.arm == arm]) for arm in ARMS}
-    view = StressReport(**dict(common), ok=not problems, problems=problems, arms=arms, episodes=episodes)
+    view = StressReport(**dict(base_report), ok=not problems, problems=problems, arms=arms, episodes=episodes)
     return view, _markdown(view, plan)
 
 

@@ -161,7 +161,7 @@ def _fixture(here: Project, folder: Path | None, settings: Settings) -> tuple[Pr
         project = Project(Repo.find(folder))
     else:
         project = frame.sample_repository("app", folder)
-    return project, frame.elsewhere(settings, here, None)
+    return project, frame.settings_for_sample(settings, here, None)
 
 
 def _require_it_fails_untouched(spec: WorkspaceSpec, base: str, score: str, say: Say) -> None:

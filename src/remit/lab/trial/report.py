@@ -50,13 +50,13 @@ def report(plan: Trial, project: Project) -> tuple[TrialReport, str]:
     )
     without = _arm(run, [sample for sample in samples if not sample.with_rule])
     with_rule = _arm(run, [sample for sample in samples if sample.with_rule])
-    common = frame.common(plan, [run], project)
+    base_report = frame.base_report(plan, [run], project)
     view = TrialReport(
-        **dict(common),
+        **dict(base_report),
         rule=plan.rule.removeprefix("- "),
         prompt=plan.prompt,
         difference=plan.difference,
-        verdict="inconclusive" if len(common.models) > 1 else statistics.verdict(without.counts, with_rule.counts),
+        verdict="inconclusive" if len(base_report.models) > 1 else statistics.verdict(without.counts, with_rule.counts),
         p=statistics.fisher(without.counts, with_rule.counts),
         arms={"without": without, "with": with_rule},
         samples=samples,

@@ -83,4 +83,4 @@ for name, value in list(vars(api).items()):
         delattr(api, name)
 assert api.get_spending({"customer": "c"}) == {"cents": 7}
 """
-"""It works, and without reaching past the middle layer."""
+"""A script that passes if the new handler works without reaching past the middle layer."""

@@ -14,7 +14,7 @@ from remit.rules.state import Item, Run, family, run_of
 from remit.rules.steps import unlanded_ancestors
 
 Verb = Literal["answer", "resume", "retry", "take", "return", "waive", "tell", "edit", "stop", "undo", "follow-up"]
-_FOR_A_WHOLE: tuple[Verb, ...] = ("retry", "stop")
+_FOR_ALL_ITEMS_AT_ONCE: tuple[Verb, ...] = ("retry", "stop")
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _for_a_run(run: Run) -> list[Action]:
         actions.append(Action("tell", run.id))
     stop = Action("stop", run.id)
     is_planning = step is not None and step.stage not in (*DONE, "stopped")
-    if stop not in actions and (is_planning or is_looking_back(run)):
+    if stop not in actions and (is_planning or has_retrospective_to_do(run)):
         actions.append(stop)
     return actions
 
@@ -116,10 +116,10 @@ def _through_its_items(whole: Run | Item) -> list[Action]:
     """A run or a split item is retried and stopped as a whole, except for items that the owner has taken."""
     items = [member for member in family(whole) if isinstance(member, Item) and not (member.parts or member.taken)]
     verbs = {action.verb for item in items for action in _for_an_item(item)}
-    return [Action(verb, whole.id) for verb in _FOR_A_WHOLE if verb in verbs]
+    return [Action(verb, whole.id) for verb in _FOR_ALL_ITEMS_AT_ONCE if verb in verbs]
 
 
-def is_looking_back(run: Run) -> bool:
+def has_retrospective_to_do(run: Run) -> bool:
     return retro_of(run) in next_jobs({run.number: run}, math.inf).steps
 
 

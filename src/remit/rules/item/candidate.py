@@ -42,10 +42,10 @@ class Candidate:
     """The owner's hooks have rewritten it once. One that writes the time would never be done."""
     checks: Checks | None = None
     retest: Retest | None = None
-    """It is no evidence until the change has been put on the tip that it was made for."""
+    """A test on top of the merge queue. It is no evidence until the change is on the tip that it was made for."""
     verdicts: dict[str, Verdict] = field(default_factory=dict)
-    """By gate."""
+    """Each gate's verdict, by the gate's name."""
     waivers: dict[str, Waiver] = field(default_factory=dict)
-    """By gap."""
+    """The owner's waivers, by the gap's id."""
     probes_returned: set[str] = field(default_factory=set)
     """The gates that have had their chance to mend a broken probe."""

@@ -3,7 +3,7 @@
 from remit.rules import facts, pulls, replanning, retro
 from remit.rules.fold.owner import STOPPED
 from remit.rules.gaps import gaps
-from remit.rules.item.actions import Action, allowed, is_looking_back, undo_under_way, ways_out
+from remit.rules.item.actions import Action, allowed, has_retrospective_to_do, undo_under_way, ways_out
 from remit.rules.jobs import JobKind
 from remit.rules.run_steps import plan_step
 from remit.rules.schedule import Schedule, step_of
@@ -118,7 +118,7 @@ def stop(scope: Run | Item, *, spare_parked: bool = False) -> list[facts.ItemFac
     """The facts that stop the scope. For a run, they stop its retrospective and each item but the taken ones."""
     run = run_of(scope)
     decided: list[facts.ItemFact] = []
-    if scope is run and is_looking_back(run):
+    if scope is run and has_retrospective_to_do(run):
         decided.append(facts.Stopped(why="stopped the retrospective", owner=run.owner, retro=True))
         spare_parked = True
     for member in _members(scope):
