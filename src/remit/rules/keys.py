@@ -31,8 +31,10 @@ _FORMATS = (
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----((?:[^-]{1,200}|-(?!-)){0,100})")
 _KEY_ROW = re.compile(r"[A-Za-z0-9+/]{40,}")
 _MID_WORD = re.compile(r"(?<=[A-Za-z0-9])(?<!\\[nrt])(?<!%[0-9A-F]{2})")
-_STAND_INS = ("example", "sample", "placeholder", "your", "dummy", "fake", "redacted", "changeme", "xxxxx")
-_STAND_IN = re.compile("|".join(form for word in _STAND_INS for form in (word, word.upper(), word.title())))
+_PLACEHOLDER_WORDS = ("example", "sample", "placeholder", "your", "dummy", "fake", "redacted", "changeme", "xxxxx")
+_PLACEHOLDER_WORD = re.compile(
+    "|".join(form for word in _PLACEHOLDER_WORDS for form in (word, word.upper(), word.title()))
+)
 _PHRASE = re.compile(r"(?:[A-Za-z][a-z]{0,14}[-_]|[A-Z]{1,15}[-_]){4}")
 _SECRET_NAME = re.compile(
     r"(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?|HEADERS)(?:_(?!UR[IL]$|ENDPOINT$)|$)"
@@ -72,9 +74,11 @@ def _is_a_word(value: str) -> bool:
 
 
 def secrets_of(variable: str, value: str) -> list[str]:
-    """Also a password in an address, whatever the variable is called."""
-    passwords = [form for found in _IN_AN_ADDRESS.findall(value) for form in (found, unquote(found))]
-    return [*([value] if is_secret(variable, value) else []), *(one for one in passwords if not _is_a_word(one))]
+    """The value if it is a secret, and any password in a URL in it, whatever the variable is called."""
+    secrets = [value] if is_secret(variable, value) else []
+    for password in _IN_AN_ADDRESS.findall(value):
+        secrets += [form for form in (password, unquote(password)) if not _is_a_word(form)]
+    return secrets
 
 
 def assignments(text: str) -> Iterator[tuple[str, str]]:
@@ -87,7 +91,10 @@ def in_full(text: str) -> Iterator[str]:
     """The pieces of the text that are key material."""
     for start, what, value in find(text):
         block = _PRIVATE_KEY.match(text, start) if what == "a private key" else None
-        yield from _KEY_ROW.findall(block[1].replace("\\n", "\n")) if block else [value]
+        if block:
+            yield from _KEY_ROW.findall(block[1].replace("\\n", "\n"))
+        else:
+            yield value
 
 
 def hidden(text: str) -> str:
@@ -106,13 +113,14 @@ def find(text: str) -> Iterator[tuple[int, str, str]]:
         body = match[1].replace("\\n", "\n")
         # Code that only names the first line has no row of key material right after it.
         first = _KEY_ROW.search(body, 0, 300)
-        if first and first[0] not in (first[0].lower(), first[0].upper()) and not _STAND_IN.search(first[0]):
+        if first and first[0] not in (first[0].lower(), first[0].upper()) and not _PLACEHOLDER_WORD.search(first[0]):
             yield match.start(), "a private key", "".join(_KEY_ROW.findall(body))
 
 
 def is_placeholder(value: str) -> bool:
-    """It says so, is a phrase, or mostly repeats a character or counts up."""
+    """Whether the value says that it is a stand-in, is a phrase, or mostly repeats a character or counts up."""
     value = value[:100]
-    if _STAND_IN.search(value) or _PHRASE.match(value):
+    if _PLACEHOLDER_WORD.search(value) or _PHRASE.match(value):
         return True
-    return 2 * sum(0 <= b - a <= 1 for a, b in pairwise(value.encode())) > len(value)
+    repeats_or_steps = sum(0 <= following - byte <= 1 for byte, following in pairwise(value.encode()))
+    return 2 * repeats_or_steps > len(value)

@@ -13,7 +13,7 @@ class PullRequests(Value):
 
     remote: Remote
     merges: bool = False
-    """By the owner's flag, whatever the configuration says."""
+    """The owner's flag asks Remit to merge, whatever the configuration says."""
 
 
 class Build(Value):
@@ -78,7 +78,7 @@ class Contest(Value):
 
     type: Literal["contest"] = "contest"
     most_seats: int
-    """For each item."""
+    """How many seats each item may have."""
 
 
 class WithoutCharter(Value):

@@ -14,10 +14,10 @@ class CalibrationReport(rates.Measured, frame.Report):
 
 def report(plan: Calibration, project: Project) -> tuple[CalibrationReport, str]:
     runs = frame.runs_of(plan, project)
-    common = frame.common(plan, runs, project)
+    base_report = frame.base_report(plan, runs, project)
     example_trial = next((run for run in runs if run.number == plan.examples_run), None)
     measured = rates.measure(plan.cases, [run for run in runs if run is not example_trial], example_trial)
-    view = CalibrationReport(**dict(common), **dict(measured), seed=plan.seed, search=plan.search)
+    view = CalibrationReport(**dict(base_report), **dict(measured), seed=plan.seed, search=plan.search)
     good = sum(case.label == "good" for case in plan.cases)
     lines = [
         *frame.preamble("Calibration of the gates", view),
@@ -89,10 +89,10 @@ def _overlaps(overlaps: tuple[rates.Overlap, ...]) -> list[str]:
 
 
 def _case(case: rates.JudgedCase) -> list[object]:
-    blocks = "; ".join(f"{block.gate} on {cell(block.model)}: {cell(block.title)}" for block in case.blocks)
-    blocks = "; ".join(filter(None, (blocks, *case.checks)))
+    by_gates = [f"{block.gate} on {cell(block.model)}: {cell(block.title)}" for block in case.blocks]
     commit = f"{case.commit[:7]} {cell(case.subject)}"
-    return [", ".join(case.items), case.label, commit, case.defect and cell(case.defect), blocks]
+    defect = cell(case.defect) if case.defect else ""
+    return [", ".join(case.items), case.label, commit, defect, "; ".join([*by_gates, *case.checks])]
 
 
 def exit_code(view: CalibrationReport) -> int:

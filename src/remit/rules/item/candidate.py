@@ -14,7 +14,7 @@ class BySeat:
 
 @dataclass(frozen=True)
 class FromCommit:
-    """No builder made it."""
+    """A change that was supplied as a commit, and not made by a builder."""
 
     commit: str
     edited: tuple[str, ...] = ()
@@ -30,22 +30,22 @@ Origin = BySeat | FromCommit
 class Waiver:
     why: str
     failures: frozenset[str]
-    """Those that the owner saw. Any other is a new gap."""
+    """The failures that the owner saw. Any other is a new gap."""
 
 
 @dataclass
 class Candidate:
     change: Change
-    """On its newest base. The same diff on another base is the same candidate."""
+    """The change on its newest base. The same diff on another base is the same candidate."""
     origin: Origin
     is_tidied: bool = False
     """The owner's hooks have rewritten it once. One that writes the time would never be done."""
     checks: Checks | None = None
     retest: Retest | None = None
-    """It is no evidence until the change has been put on the tip that it was made for."""
+    """A test on top of the merge queue. It is no evidence until the change is on the tip that it was made for."""
     verdicts: dict[str, Verdict] = field(default_factory=dict)
-    """By gate."""
+    """Each gate's verdict, by the gate's name."""
     waivers: dict[str, Waiver] = field(default_factory=dict)
-    """By gap."""
+    """The owner's waivers, by the gap's id."""
     probes_returned: set[str] = field(default_factory=set)
     """The gates that have had their chance to mend a broken probe."""
