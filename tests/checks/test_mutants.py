@@ -178,25 +178,40 @@ def test_a_mutant_meets_only_the_tests_that_reach_its_line(mutating):
         "import sums\nready = []\ndef test_first():\n    ready.append(1)\n"
         "def test_add():\n    sums.add(1, 2)\n    assert ready\n",
         "import os, sums\ndef test_add():\n    os.mkdir('left-behind')\n    sums.add(1, 2)\n",
+        "import os, sums\ndef test_add():\n    os.mkdir('coverage-report')\n    sums.add(1, 2)\n",
+        "import sums\nseen = []\ndef test_a():\n    seen.append(sums.add(1, 2))\ndef test_b():\n    seen.clear()\n"
+        "def test_c():\n    seen.append(sums.add(1, 2))\n    assert len(seen) == 1\n",
     ],
-    ids=["needs an earlier test", "cannot run twice in one folder"],
+    ids=["needs an earlier test", "cannot run twice in one folder", "leaves a report", "needs one in between"],
 )
 def test_a_test_that_fails_for_another_reason_kills_nothing(mutating, tests):
     with_pytest(mutating)
     assert check(mutating, {"sums.py": SUMS.partition("\n\n")[0], "test_sums.py": tests}).output == SURVIVOR
 
 
-def test_a_line_that_runs_on_import_meets_all_tests(mutating):
+@pytest.mark.parametrize(
+    "source", ["MOST = 5\nmost = lambda: MOST\n", "import functools\n@functools.cache\ndef most():\n    return 5\n"]
+)
+def test_a_line_that_runs_only_for_the_first_test_meets_all_tests(mutating, source):
     with_pytest(mutating)
-    tests = "from limits import MOST\ndef test_most():\n    assert MOST == 5\n"
-    assert check(mutating, {"limits.py": "MOST = 5\n", "test_limits.py": tests}).status == "pass"
+    tests = "def test_a():\n    import limits\n    limits.most()\n"
+    tests += "def test_b():\n    import limits\n    assert limits.most() == 5\n"
+    assert check(mutating, {"limits.py": source, "test_limits.py": tests}).status == "pass"
+
+
+def test_mutants_share_a_checkout(mutating):
+    mutating.config["limits"]["checks"] = 1
+    log = mutating.stage / "slots"
+    check(mutating, {"sums.py": SUMS, "test_sums.py": SLOPPY}, f"echo $REMIT_SLOT >>{log}; python3 -m unittest")
+    head, *of_mutants = log.read_text().split()
+    assert len(of_mutants) == 2 and len({*of_mutants} - {head}) == 1
 
 
 @pytest.mark.parametrize(("builds_it", "most_setups"), [(False, 2), (True, 9)])
 def test_setup_runs_again_only_if_the_tests_load_what_it_makes(mutating, builds_it, most_setups):
     log = mutating.stage / "setups"
     mutating.config["limits"]["checks"] = 1
-    mutating.config["project"]["setup"] = f"echo >>{log}; cp -p sums.py built.py"
+    mutating.config["project"]["setup"] = f"echo >>{log}; [ -e built.py ] || cp sums.py built.py"
     tests = SLOPPY.replace("import sums", "import built as sums") if builds_it else SLOPPY
     assert check(mutating, {"sums.py": SUMS, "test_sums.py": tests}).output == SURVIVOR
     assert len(log.read_text()) <= most_setups

@@ -11,6 +11,8 @@ from remit.rules import branch_names
         ("{issue}/{slug}", "Round up", "", "round-up"),
         ("fix/{slug}-#{issue}", "Round up", "", "fix/round-up"),
         ("remit/{item}-{slug}", "四捨五入", "", "remit/7.1"),
+        ("feature/{slug}", "四捨五入", "", "feature/item-7.1"),
+        ("feature/{issue}", "Round up", "", "feature/item-7.1"),
         ("{issue}", "Round up", "", "item-7.1"),
         ("{slug}", "word " * 30, "", "-".join(["word"] * 8)),
     ],

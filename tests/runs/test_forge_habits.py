@@ -3,7 +3,7 @@
 import pytest
 from support.github_server import FINE_GRAINED, NO_WORKFLOW_SCOPE
 from support.pulls import configure, head, push, until, waits
-from support.world import FIX, FIXED, builds, item, plans, question
+from support.world import FIX, FIXED, TESTS, builds, item, plans, question
 
 pytestmark = pytest.mark.usefixtures("short_story")
 
@@ -18,6 +18,59 @@ def look(world):
 def with_files(world, hosted, files):
     world.commit(files)
     world.git("push", "--quiet", hosted.url_for("owner"), "trunk")
+
+
+@pytest.mark.parametrize("on", ["[push]", "{pull_request: {types: [opened, synchronize]}}"])
+def test_neither_another_services_status_nor_a_skipped_job_stands_in_for_a_workflow(world, on_github, on):
+    configure(world, merge=True)
+    with_files(world, on_github, {".github/workflows/ci.yml": f"on: {on}\njobs: {{}}\n"})
+    commit = head(world.run(*LIGHT))
+    on_github.repo.statuses[commit].append({"context": "cla", "state": "success"})
+    on_github.ci(commit, "unit", "skipped")
+    assert "CI that has not run" in look(world).item["why"]
+
+
+def test_a_licence_bots_status_does_not_stand_in_for_another_services_ci(world, on_gitea):
+    configure(world, merge=True)
+    with_files(world, on_gitea, {".woodpecker.yml": "steps: {}\n"})
+    on_gitea.ci(world.tip(), "ci/woodpecker/push/tests", "success")
+    commit = head(world.run(*LIGHT))
+    on_gitea.ci(commit, "license/cla", "success")
+    assert "CI that has not run" in look(world).item["why"]
+    on_gitea.ci(commit, "ci/woodpecker/pr/tests", "success")
+    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
+
+
+def test_a_branch_that_a_person_sets_back_stays_back(world, on_gitea):
+    configure(world)
+    world.script(builder=[builds(), builds({"cart.py": FIXED + "# Second.\n"})])
+    world.script(shepherd={"reply": {"comments": [{"action": "fix", "text": "Explain it."}]}})
+    first = head(world.run(*LIGHT))
+    on_gitea.comment(1, "Please explain.", "reviewer")
+    until(world, lambda done: head(done) != first)
+    branch = on_gitea.pulls()[0]["branch"]
+    world.git("push", "--quiet", "--force", on_gitea.url_for("reviewer"), f"{first}:refs/heads/{branch}")
+    until(world, lambda done: head(done) == first)
+    assert "Second" not in world.git("show", "refs/remit/work/1.1:cart.py")
+
+
+def test_a_merge_that_was_tested_and_failed_is_no_copy_of_a_change_that_passed(world, on_gitea):
+    configure(world)
+    world.run(*LIGHT)
+    push(world, on_gitea, "trunk", {"test_refund.py": TESTS.replace("[1, 2]), 3", "[-5]), -5")})
+    on_gitea.merge(1, "squash")
+    until(world, lambda done: done.json["questions"])
+    verified = world.remit("verify", on_gitea.tip("trunk"), "--same-change")
+    assert (verified.code, "tested and failed" in " ".join((verified.out + verified.err).split())) == (1, True)
+
+
+def test_an_amendment_takes_it_out_of_the_merge_queue_at_once(world, on_github):
+    configure(world, merge=True)
+    on_github.repo.rules.append("merge_queue")
+    world.run(*LIGHT)
+    until(world, waits("number 1 in the merge queue"))
+    world.remit("tell", "1.1", "Raise, do not clamp")
+    assert not on_github.repo.queue
 
 
 def test_nothing_is_merged_until_the_ci_that_should_run_has_passed(world, on_github):

@@ -84,3 +84,13 @@ def test_the_statements_subject_is_the_commit_alone(checking, passed):
     statement = json.loads(base64.b64decode(envelope["payload"]))
     assert statement["subject"] == [{"name": "commit", "digest": {"gitCommit": passed[0]}}]
     assert statement["predicate"]["tree"] == checking.tip(f"{passed[0]}^{{tree}}")
+
+
+def test_the_same_edit_in_another_function_is_another_change(checking):
+    body = "    a = 1\n    b = 2\n    c = 3\n    ok = False\n    d = 4\n    e = 5\n    f = 6\n    return ok\n"
+    edited = body.replace("False", "True")
+    base = checking.commit({"auth.py": f"def guest():\n{body}def admin():\n{body}"})
+    for_guests = checking.commit({"auth.py": f"def guest():\n{edited}def admin():\n{body}"})
+    for_admins = checking.commit({"auth.py": f"def guest():\n{body}def admin():\n{edited}"})
+    repo = ledgers.Record(checking).project.repo
+    assert changes.fingerprint(repo, base, for_guests) != changes.fingerprint(repo, base, for_admins)

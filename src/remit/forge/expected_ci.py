@@ -20,12 +20,16 @@ def of(repo: Repo, commit: str, kind: ForgeKind, target: str) -> ExpectedCi:
     files = repo.files(commit)
     workflows = {path: _triggers(repo.read(commit, path) or "") for path in files if _WORKFLOW.fullmatch(path)}
     possible = [path for path, triggers in workflows.items() if any(_on_a_change(triggers))]
-    certain = [path for path in possible if kind == "github" and _always_runs(workflows[path], target)]
-    own = [path for path in certain if path.startswith(".github/")]
+    other_services = list(filter(_OTHER_CI.fullmatch, files))
+    own = [
+        path
+        for path in possible
+        if kind == "github" and path.startswith(".github/") and _always_runs(workflows[path], target)
+    ]
     # GitLab keeps no pipeline whose rules leave it without jobs, so another service's status must not stand in for it.
     if kind == "gitlab" and ".gitlab-ci.yml" in files:
         own = [".gitlab-ci.yml"]
-    return ExpectedCi(files=(*possible, *filter(_OTHER_CI.fullmatch, files)), workflows=tuple(own))
+    return ExpectedCi(files=(*possible, *other_services), workflows=tuple(own))
 
 
 def _triggers(text: str) -> dict[str, object]:
@@ -55,4 +59,5 @@ def _always_runs(triggers: dict[str, object], target: str) -> bool:
     branches = filters.get("branches", ["*"])
     patterns = [str(pattern) for pattern in (branches if isinstance(branches, list) else [branches])]
     is_for_the_target = any(fnmatchcase(target, pattern) for pattern in patterns) and "!" not in "".join(patterns)
-    return filters.keys() <= {"branches"} and is_for_the_target
+    is_for_each_push = "types" not in filters or all(event in filters["types"] for event in ("opened", "synchronize"))
+    return filters.keys() <= {"branches", "types"} and is_for_the_target and is_for_each_push

@@ -287,6 +287,7 @@ class Gitea:
             CiJob(
                 name=status["context"],
                 state="cancelled" if status["description"] == _CANCELLED else _STATES.get(status["status"], "failure"),
+                was_skipped=status["status"] == "skipped",
                 description=status["description"],
                 url=urljoin(self.remote.web, link) if (link := status["target_url"]).startswith("/") else link,
                 id=commit,

@@ -94,6 +94,7 @@ def _job(data: Any, id: str, description: str) -> CiJob:
     return CiJob(
         name=data["name"],
         state=_state(data),
+        was_skipped=data["conclusion"] == "skipped",
         description=description,
         url=data["html_url"] or "",
         id=id,

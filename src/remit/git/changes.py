@@ -101,11 +101,11 @@ def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
 
 
 def fingerprint(repo: Repo, old: str, new: str) -> str:
-    """The same for the same edits between the same lines. Unlike git's patch id, it counts white space."""
+    """The same for the same edits in the same function and lines. Unlike git's patch id, it counts white space."""
     settings = ("-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false")
     options = ("--no-renames", "--text", "--unified=3", "--diff-algorithm=myers", "--no-indent-heuristic")
     text = repo.raw(*settings, "diff-tree", "-r", "-p", "--ignore-submodules=none", *options, old, new)
-    return hashlib.sha256(re.sub(rb"(?m)^(index|@@) .*$", rb"\1", text)).hexdigest()
+    return hashlib.sha256(re.sub(rb"(?m)^index .*$|^@@ [^@]*", b"", text)).hexdigest()
 
 
 def patch_of(repo: Repo, change: Change | None) -> str:

@@ -20,7 +20,15 @@ def checked(template: str) -> str:
 
 def named(template: str, item: str, title: str, issue: str) -> str:
     """Fills in the template. An empty placeholder is removed together with one separator beside it."""
-    values = {"item": item, "slug": slug(title), "issue": re.sub(r"[^\w-]+", "-", issue, flags=re.ASCII).strip("-")}
+    values = {
+        "item": item,
+        "slug": slug(title),
+        "issue": re.sub(r"[^\w-]+", "-", issue, flags=re.ASCII).strip("-"),
+    }
+    used = [name for name in values if f"{{{name}}}" in template]
+    # The fixed part alone, such as `feature`, would be in the way of all the team's branches below it.
+    if used and not any(values[name] for name in used):
+        values[used[0]] = f"item-{item}"
     for name, value in values.items():
         if value:
             template = template.replace(f"{{{name}}}", value)
@@ -28,7 +36,7 @@ def named(template: str, item: str, title: str, issue: str) -> str:
         mark = "#?" + re.escape(f"{{{name}}}")
         for with_a_neighbour in (rf"{mark}[-_.]", rf"(?:^|(?<=/)){mark}/", rf"[-_./]?{mark}"):
             template = re.sub(with_a_neighbour, "", template)
-    return template or f"item-{item}"
+    return template
 
 
 def slug(title: str) -> str:

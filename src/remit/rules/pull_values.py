@@ -80,6 +80,7 @@ class CiJob(Value):
     """What the forge needs to find its log."""
     is_a_workflow: bool = False
     """It comes from GitHub Actions or GitLab CI, and not from another service."""
+    was_skipped: bool = False
 
 
 class ExpectedCi(Value):
@@ -88,8 +89,9 @@ class ExpectedCi(Value):
     files: tuple[str, ...] = ()
     """Those that set up CI which may run on a pull request."""
     workflows: tuple[str, ...] = ()
-    """Those of GitHub Actions that run on every pull request into the target, or GitLab CI's one file."""
-    ran_on_the_base: bool = False
+    """Those of GitHub Actions for which no other service's status can stand in, or GitLab CI's one file."""
+    on_the_base: tuple[str, ...] = ()
+    """The names of the jobs that ran there."""
 
 
 class FailedJob(Value):

@@ -1,5 +1,6 @@
 """The shepherd's rules: when a pull request needs a push, what it waits for, and when Remit may merge it."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from remit.rules import paths
@@ -10,6 +11,13 @@ from remit.rules.state import Item
 from remit.rules.words import counted, listed
 
 MOST_CI_FIXES = 3
+
+_SERVICES = {
+    "/workflows/": "/actions/runs/", "circleci": "circleci", "woodpecker": "woodpecker", "drone": "drone",
+    "jenkinsfile": "jenkins", "azure-pipelines": "azure", "buildkite": "buildkite", "travis": "travis",
+    "cirrus": "cirrus", "appveyor": "appveyor", "gitlab-ci": "gitlab",
+}  # fmt: skip
+"""From a word in the path of a service's file to one in the name or the address of its jobs."""
 
 
 def is_merged(item: Item) -> bool:
@@ -84,8 +92,28 @@ def missing_ci(ci: Sequence[CiJob], expected: ExpectedCi, settings: Forge) -> st
     if settings.needs_ci is False:
         return None
     otherwise = "Start it, merge by hand, or set needs_ci = false under [forge]"
-    if expected.workflows and not any(job.is_a_workflow for job in ci):
+    ran = [job for job in ci if not job.was_skipped]
+    if expected.workflows and not any(job.is_a_workflow for job in ran):
         return f"waits for CI that has not run: {listed(expected.workflows)}. {otherwise}"
-    if ci or not (settings.needs_ci or expected.files or expected.ran_on_the_base):
+    if expected.files or expected.on_the_base:
+        has_run = any(_is_from_the_expected_ci(job, expected) for job in ran)
+    else:
+        has_run = bool(ran) or not (ci or settings.needs_ci)
+    if has_run:
         return None
     return f"waits for CI that has not run{f': {listed(expected.files)}' if expected.files else ''}. {otherwise}"
+
+
+def _is_from_the_expected_ci(job: CiJob, expected: ExpectedCi) -> bool:
+    """A green status from elsewhere, such as a licence bot's, says nothing about the tests."""
+    if job.is_a_workflow or _source(job.name) in map(_source, expected.on_the_base):
+        return True
+    files = " ".join(expected.files).casefold()
+    named = f"{job.name} {job.url}".casefold()
+    return any(in_a_file in files and in_a_job in named for in_a_file, in_a_job in _SERVICES.items())
+
+
+def _source(name: str) -> str:
+    """A service names a job after the event too, as in `ci/woodpecker/push/test`, so only the start is compared."""
+    parts = [part.strip() for part in re.split(r"[/:(]", name.casefold())]
+    return next((part for part in parts if part not in ("ci", "continuous-integration")), "")

@@ -227,9 +227,9 @@ class Workspace:
 
     @property
     def writable_folders(self) -> list[Path]:
-        """Where what a command writes ends up, but for build caches."""
-        own = [self.folder / name for name in ("home", "tmp", "layers")]
-        return own if kept_checkouts.is_marked(self.folder) else [self.checkout, *own]
+        """Where what a command writes ends up, but for dependency folders and build caches."""
+        files = self.folder / "layers" if kept_checkouts.is_marked(self.folder) else self.checkout
+        return [files, self.folder / "home", self.folder / "tmp"]
 
     def run(
         self,

@@ -11,7 +11,7 @@ from remit.charter import files
 from remit.errors import Refusal
 from remit.git import notes, ranges
 from remit.git.repo import Repo
-from remit.rules.facts import Landed
+from remit.rules.facts import Asked, Landed
 from remit.rules.receipt import Receipt, shortfalls
 from remit.rules.values import Value
 from remit.store import receipts
@@ -105,6 +105,16 @@ def _receipt(repo: Repo, commit: str, note: str | None, keys: Sequence[Key]) -> 
     return statement.receipt
 
 
+def _failed_here(project: Project, commit: str) -> bool:
+    """Whether this clone's ledger knows the commit as a merge that did not pass. A question follows each of those."""
+    if not project.folder.exists():
+        return False
+    record = project.ledger
+    questions = (entry for entry in record.results("land") if isinstance(entry.fact, Asked))
+    before = (entry.fact for asked in questions for entry in record.entries(after=asked.seq - 2, until=asked.seq - 1))
+    return any(isinstance(fact, Landed) and fact.unsealed and fact.commit == commit for fact in before)
+
+
 def commits(
     project: Project, typed: str, given: Sequence[Path], *, same_change_will_do: bool = False
 ) -> VerifiedCommits:
@@ -129,6 +139,9 @@ def commits(
         except Invalid as invalid:
             if not (found := finder.of(commit)):
                 problems.append(f"{commit[:7]}: {invalid}")
+                continue
+            if _failed_here(project, commit):
+                problems.append(f"{commit[:7]}: its change passed elsewhere, but these files were tested and failed")
                 continue
             originals = tuple(VerifiedReceipt(commit=original.commit, receipt=original.receipt) for original in found)
             same_changes.append(

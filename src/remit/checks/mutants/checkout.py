@@ -15,9 +15,8 @@ from remit.workspace.workspace import Workspace, workspace
 
 _BREAK = b")( This is a syntax error in every language.\n"
 _CACHES = (
-    "__pycache__", ".pytest_cache", ".hypothesis", ".coverage*", "coverage*", "htmlcov", ".nyc_output", ".cache",
-    ".vite*", ".npm", "pytest-of-*", "jest*", "node-compile-cache", "v8-compile-cache*", "go-build*", "agreeing",
-    "target", "telemetry",
+    "__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".coverage.*", "pytest-of-*", "node-compile-cache",
+    "v8-compile-cache*", ".npm", "agreeing", "telemetry",
 )  # fmt: skip
 """What runners and compilers write, and no test depends on."""
 
@@ -59,11 +58,12 @@ class SharedCheckout:
 
     def _test(self, command: str, files: Mapping[str, bytes], seconds: float, *, bail: bool) -> CommandResult | None:
         differing = {*files, *self._overwritten} if self._space else set()
-        needs_a_set_up = not all(self._loads_directly(path, command, seconds) for path in differing)
+        # A set-up may skip what it has already made, so it never runs twice in one checkout.
+        if not all(self._loads_directly(path, command, seconds) for path in differing):
+            self.close()
         if self._space is None:
             self._space = self._held.enter_context(workspace(self.runner.spec, self.commit))
-            needs_a_set_up = self._space.is_prepared
-        if needs_a_set_up:
+            # The first sandbox also makes its mount points, which must not be taken for files that the tests left.
             with self._space.sharing_for_a_while():
                 self._space.shell(self._placing(self._space, files), seconds)
                 failed = self.runner.set_up(self._space, command)

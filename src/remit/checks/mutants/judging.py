@@ -55,7 +55,7 @@ class Jury:
     whole: Round
     nearest: Round | None = None
     nearest_files: tuple[str, ...] = ()
-    _passes_alone: dict[str, bool] = field(default_factory=dict)
+    _controls: dict[tuple[str, ...], bool] = field(default_factory=dict)
     _tracing: threading.Lock = field(default_factory=threading.Lock)
 
     def covers(self, path: str) -> bool:
@@ -128,20 +128,19 @@ class Jury:
             if outcome.green and outcome.having("pass"):
                 return "survived"
             killers = set(map(reach.function_of, outcome.having("fail"))) & tests
-            if outcome.code is None or any(self._is_sound_alone(checkout, test) for test in killers):
+            up_to_the_killer = tuple(test for test in sorted(tests) if killers and test <= max(killers))
+            if outcome.code is None or (killers and self._pass_unmutated(checkout, up_to_the_killer)):
                 return "killed"
         if time.monotonic() + unmutated.seconds > checkout.deadline:
             return "not run"
         return _verdict(checkout.test(unmutated.command, files, _limit(unmutated)), unmutated)
 
-    def _is_sound_alone(self, checkout: SharedCheckout, test: str) -> bool:
-        """A test that needs the ones before it would seem to kill every mutant."""
-        if test not in self._passes_alone:
-            outcome = checkout.test(self.command_for([test]) or "false", {}, _limit(self.whole.unmutated))
-            self._passes_alone[test] = (
-                outcome is not None and not outcome.having("fail") and bool(outcome.having("pass"))
-            )
-        return self._passes_alone[test]
+    def _pass_unmutated(self, checkout: SharedCheckout, tests: tuple[str, ...]) -> bool:
+        """A test that depends on one that was left out would seem to kill every mutant."""
+        if tests not in self._controls:
+            outcome = checkout.test(self.command_for(tests) or "false", {}, _limit(self.whole.unmutated))
+            self._controls[tests] = bool(outcome and outcome.having("pass") and not outcome.having("fail"))
+        return self._controls[tests]
 
 
 def jury(subject: Subject, suite: Suite, mutants: Sequence[Mutant], checkout: SharedCheckout) -> Jury | None:

@@ -14,6 +14,11 @@ _RECORDER = """def _remit_reached(mark, seen=set(), os=__import__("os"), notes=_
     line = "%d %s\\n" % (mark, os.environ.get("PYTEST_CURRENT_TEST", ""))
     if line not in seen:
         seen.add(line)
+        frame = __import__("sys")._getframe()
+        while frame and frame.f_code.co_name != "_find_and_load":
+            frame = frame.f_back
+        if frame:
+            line = "%d on import\\n" % mark
         file = os.open(notes + "/remit-reached", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         os.write(file, line.encode("utf-8", "replace"))
         os.close(file)"""
@@ -40,7 +45,7 @@ class Marks:
             return
         lines = text.split("\n")
         places: dict[int, list[Place]] = defaultdict(list)
-        for number in numbers:
+        for number in numbers - _lines_of_cached_functions(module):
             if start := _start_of_the_statement(module, lines, number):
                 places[start].append((path, number))
         if not places or "\r" in text.replace("\r\n", ""):
@@ -83,6 +88,17 @@ def _functions_by_ending(outcome: CommandResult) -> Mapping[str, str]:
         parts = function.split("/")
         found |= {"/".join(parts[depth:]): function for depth in range(len(parts))}
     return found | {function: function for function in found.values()}
+
+
+def _lines_of_cached_functions(module: ast.Module) -> set[int]:
+    """Later tests get their result without running them."""
+    return {
+        number
+        for function in ast.walk(module)
+        if isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef)
+        and any(word in ast.unparse(decorator) for decorator in function.decorator_list for word in ("cache", "memo"))
+        for number in range(function.lineno, (function.end_lineno or 0) + 1)
+    }
 
 
 def _must_come_first(statement: ast.stmt) -> bool:

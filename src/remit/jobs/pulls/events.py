@@ -57,6 +57,9 @@ def pushed(context: Context, head: str | None) -> list[ItemFact]:
     ours = {*notes.listing(repo), item.remote_head}
     line = repo.git("rev-list", "--first-parent", head, f"^{change.base}").split()
     last = next((commit for commit in line if commit in ours), item.remote_head or change.base)
+    # A person has set the branch back, and Remit's later commits are not wanted again.
+    if item.remote_head and repo.has(item.remote_head) and repo.contains(item.remote_head, last):
+        last = item.remote_head
     if last == head:
         return []
     tree = repo.tree_of(head)
