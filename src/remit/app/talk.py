@@ -40,7 +40,8 @@ class Answer(Value):
 
 def prepare(project: Project, config: Path | None, say: Say) -> RunStarted:
     repo = project.repo
-    written, head = files.read_settings(repo.root, config), preflight.head(repo)
+    written = files.read_settings(repo.root, config)
+    head = preflight.head(repo)
     workers.join(project, written)
     seated = workers.for_a_run(project, written, say) if project.exchange else None
     spec = preflight.spec(project, seated or preflight.agents(written, (), say, roles=("planner",)), head, say)
@@ -57,14 +58,14 @@ def prepare(project: Project, config: Path | None, say: Say) -> RunStarted:
 
 
 def add(project: Project, talk: RunStarted | int, text: str) -> int:
-    """The first message puts the talk on the record."""
+    """Record the owner's message, and return the talk's number. The first message starts the talk."""
     if not text.strip() or len(text) > LONGEST_MESSAGE:
         raise Refusal("The message is empty, or too long.", f"It may have up to {LONGEST_MESSAGE:,} characters.")
-    said = Said(text=text.strip(), head=preflight.head(project.repo), status=_status(project))
+    message = Said(text=text.strip(), head=preflight.head(project.repo), status=_status(project))
     with project.journal.writing() as writer:
         if isinstance(talk, RunStarted):
-            return writer.start_run(talk.but(request=said.text), said, at_least=first_free_number(project.repo))
-        writer.append(talk, [said])
+            return writer.start_run(talk.but(request=message.text), message, at_least=first_free_number(project.repo))
+        writer.append(talk, [message])
     return talk
 
 
@@ -85,19 +86,22 @@ def _status(project: Project) -> str:
 def _item_status(project: Project, item: ItemView) -> Iterator[str]:
     state = f"undone by {item.undone_by}" if item.undone_by else item.state
     landed = f" as {item.commit[:7]}, {item.verdict}" if item.commit else ""
-    yield f"{item.id}, {state}{landed}: {item.title}. {item.why} " + " ".join(
-        f"`{way.command}`" for way in item.ways_out
-    )
+    commands = " ".join(f"`{way.command}`" for way in item.ways_out)
+    yield f"{item.id}, {state}{landed}: {item.title}. {item.why} {commands}"
     whole = project.item(item.id)
     yield f"{item.id} delivers: {whole.plan.delivers}"
-    yield from (f"{item.id} lacks {gap.id}: {gap.text}" for gap in item.gaps[:5])
-    yield from (f"{item.id} has the caveat: {caveat}" for caveat in item.caveats)
-    yield from (f"{item.id} left the follow-up {one.id}, {one.severity}: {one.title}" for one in item.follow_ups[:5])
-    yield from (f"{item.id} had a setback: {text}" for text in list(whole.setbacks.values())[-3:])
+    for gap in item.gaps[:5]:
+        yield f"{item.id} lacks {gap.id}: {gap.text}"
+    for caveat in item.caveats:
+        yield f"{item.id} has the caveat: {caveat}"
+    for finding in item.follow_ups[:5]:
+        yield f"{item.id} left the follow-up {finding.id}, {finding.severity}: {finding.title}"
+    for setback in list(whole.setbacks.values())[-3:]:
+        yield f"{item.id} had a setback: {setback}"
 
 
 def answer(project: Project, number: int, config: Path | None) -> Answer:
-    """What the planner said to the last message. One that it did not get to is dropped, so no `resume` pays for it."""
+    """The planner's reply to the last message. An unanswered message is dropped, so that no `resume` pays for it."""
     run = run_of(project.find(str(number)))
     with project.journal.writing() as writer:
         reply = run.talk[-1][1]
@@ -106,13 +110,16 @@ def answer(project: Project, number: int, config: Path | None) -> Answer:
             writer.append(number, [Stopped(why="it was interrupted", owner=run.owner)])
     project.journal.close_finished_runs()
     request = safe(reply.request).strip() if reply else ""
+    why = ""
+    if reply is None:
+        why = step.why if step and step.why else "it was interrupted"
     return Answer(
         run=number,
         text=reply.text if reply else None,
         question=reply.question if reply else None,
         request=request or None,
         command=_command(request, config) if request else None,
-        why="" if reply else (step and step.why) or "it was interrupted",
+        why=why,
         cost_usd=budget.cost(run.all_seats),
     )
 

@@ -27,14 +27,14 @@ class Option:
 
 @dataclass(frozen=True)
 class Words:
-    """Never read as an option, whatever they look like."""
+    """The owner's own words. They are never read as an option, even if they look like one."""
 
     text: str
 
 
 @dataclass(frozen=True)
 class Typed:
-    """At a terminal, where one line may name an option or be the owner's own words."""
+    """A line that was typed at a terminal, which may name an option or be the owner's own words."""
 
     text: str
 
@@ -43,31 +43,41 @@ Choice = Option | Words | Typed
 
 
 def answer(project: Project, question: str, choice: Choice, say: Say) -> Decided:
-    """If the owner takes the offer of a revert, the run that goes on is a new one."""
-    found = re.fullmatch(r"q?([0-9]{1,15})", question.strip().lower())
-    seq = int(found[1]) if found else 0
-    entry = next(iter(list(project.ledger.entries(after=seq - 1, until=seq))), None)
-    if entry is None or not isinstance(entry.fact, Asked):
-        raise Refusal(f"There is no question {question!r}.", "See the open ones with: remit status")
-    asked, id = entry.fact, f"q{seq}"
-    scope = project.find(asked.item or str(entry.run))
+    """Record the owner's answer. If it accepts the offer of a revert, the result names the new run that reverts."""
+    id, asked, run_number = _find_question(project, question)
+    scope = project.find(asked.item or str(run_number))
     run = run_of(scope)
     require(project, scope, "answer", id)
-    fact = _understood(run, id, asked, choice)
+    fact = _answer_fact(run, id, asked, choice)
     recorded = _in_a_sentence(asked, fact)
     if asked.about == questions.REVERT and fact.option == questions.GO_ON:
-        return replace(decided(project, project.find(str(undo(project, scope.id, None, say)))), recorded=recorded)
+        reverting_run = project.find(str(undo(project, scope.id, None, say)))
+        return replace(decided(project, reverting_run), recorded=recorded)
     with deciding(project, scope, "answer", id) as writer:
         writer.append(run.number, [fact])
         if asked.about == questions.TRUST and fact.option == questions.GO_ON and run.draft:
-            as_written, proposed = project.ledger.redactor.command, run.draft.reply
-            project.repo.git("config", "--", commands.TRUSTED_TEST, as_written(proposed.test or ""))
-            project.repo.git("config", "--", commands.TRUSTED_SETUP, as_written(proposed.setup or ""))
+            _trust_commands(project, run.draft.reply)
     _adopt_if_settled(project, run)
     return replace(decided(project, scope), recorded=recorded)
 
 
-def _understood(run: Run, id: str, asked: Asked, choice: Choice) -> Answered:
+def _find_question(project: Project, typed: str) -> tuple[str, Asked, int]:
+    """Returns the question's id, its fact, and the number of its run."""
+    digits = re.fullmatch(r"q?([0-9]{1,15})", typed.strip().lower())
+    seq = int(digits[1]) if digits else 0
+    entries = list(project.ledger.entries(after=seq - 1, until=seq))
+    if not entries or not isinstance(entries[0].fact, Asked):
+        raise Refusal(f"There is no question {typed!r}.", "See the open ones with: remit status")
+    return f"q{seq}", entries[0].fact, entries[0].run
+
+
+def _trust_commands(project: Project, proposed: LeadReply) -> None:
+    as_written = project.ledger.redactor.command
+    project.repo.git("config", "--", commands.TRUSTED_TEST, as_written(proposed.test or ""))
+    project.repo.git("config", "--", commands.TRUSTED_SETUP, as_written(proposed.setup or ""))
+
+
+def _answer_fact(run: Run, id: str, asked: Asked, choice: Choice) -> Answered:
     if isinstance(choice, Typed):
         choice = _option_or_words(asked, choice.text.strip())
     options = asked.question.options
@@ -87,10 +97,10 @@ def _option_or_words(asked: Asked, text: str) -> Option | Words:
         number = int(text)
         is_another_options_text = text in options and options.index(text) + 1 != number
         if is_another_options_text and 1 <= number <= len(options):
-            other = options.index(text) + 1
+            number_of_text = options.index(text) + 1
             raise Refusal(
                 f"{text} is the number of one option, and the text of another.",
-                f"Give --option {number} for {options[number - 1]!r}, or --option {other} for {text!r}.",
+                f"Give --option {number} for {options[number - 1]!r}, or --option {number_of_text} for {text!r}.",
             )
         if not is_another_options_text:
             return Option(number)
@@ -114,16 +124,18 @@ def _how_to_answer(run: Run, id: str, asked: Asked) -> str:
 
 
 def _require_usable_words(run: Run, id: str, asked: Asked, text: str) -> None:
-    how, taken = _how_to_answer(run, id, asked), budget.words_taken(run, asked)
+    how_to_answer = _how_to_answer(run, id, asked)
+    words_taken = budget.words_taken(run, asked)
     if not text:
-        raise Refusal(f"'' is not an answer to {id}.", how)
-    if taken == "none":
-        raise Refusal(f"{id} takes only one of its options.", how, fix_in_a_form="Choose one.")
-    if taken == "total":
-        total, used_up = budget.amount(text), budget.dollars_used_up(run) or 0
+        raise Refusal(f"The answer to {id} is empty.", how_to_answer)
+    if words_taken == "none":
+        raise Refusal(f"{id} takes only one of its options.", how_to_answer, fix_in_a_form="Choose one.")
+    if words_taken == "total":
+        total = budget.amount(text)
+        used_up = budget.dollars_used_up(run) or 0
         if not total:
             raise Refusal(
-                f"{text!r} is not an amount.", how, fix_in_a_form="Give the new total in dollars, such as 50."
+                f"{text!r} is not an amount.", how_to_answer, fix_in_a_form="Give the new total in dollars, such as 50."
             )
         if total <= used_up:
             raise Refusal(f"Run {run.id} has already used ${used_up:.2f} of its budget.", "Give a larger total.")
@@ -138,7 +150,7 @@ def _in_a_sentence(asked: Asked, answer: Answered) -> str:
 
 
 def _adopt_if_settled(project: Project, run: Run) -> None:
-    """Its job would do the same, but the reply should already show the items."""
+    """Adopt the plan now. A job would do it later, but the reply to the owner should already show the items."""
     with project.journal.writing() as writer:
         step = plan_step(run)
         for job in step.jobs if step else ():
@@ -156,7 +168,7 @@ def plan_to_approve(project: Project, question: str, number: int) -> LeadReply:
 
 
 def replace_plan(project: Project, question: str, number: int, plan: LeadReply) -> Decided:
-    """The owner's own version of the plan that `question` asks about. It needs no further approval."""
+    """Replace the plan that `question` asks about with the owner's version, which needs no further approval."""
     run = run_of(project.find(str(number)))
     if problem := plans.problem(plan.items, run.settings.agents):
         raise Refusal(f"The plan cannot be used: {problem}.", "Edit it again.")

@@ -15,13 +15,18 @@ from remit.rules.state import Run
 def read_again(
     project: Project, run: Run, config: Path | None, say: Say, without: tuple[str, ...]
 ) -> Configured | None:
-    """None if it is as the run has it."""
-    earlier = run.configured.config_file
+    """The configuration as it is written now, or None if the run already has it."""
+    earlier_file = run.configured.config_file
     root = project.repo.working_in(Path(run.started.root)).root
-    if config is None and earlier and not (root / earlier).is_file():
+    if config is None and earlier_file and not (root / earlier_file).is_file():
         return None
-    file = config.resolve() if config else root / earlier if earlier else None
-    written, standards = files.read_settings(root, file), files.read_standards(root)
+    file = None
+    if config:
+        file = config.resolve()
+    elif earlier_file:
+        file = root / earlier_file
+    written = files.read_settings(root, file)
+    standards = files.read_standards(root)
     digest = fingerprint(project, written, standards)
     if digest == run.configured.config_hash:
         return None

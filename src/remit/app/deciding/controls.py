@@ -8,15 +8,16 @@ from remit.app.deciding.decision import Decided, decided, deciding, require
 from remit.app.project import Project
 from remit.app.starting.preflight import Say
 from remit.errors import Refusal
-from remit.rules.facts import Retried, Waived
+from remit.rules.facts import AnyFact, Retried, Waived
 from remit.rules.gaps import gaps
 from remit.rules.item import decisions
 from remit.rules.item.actions import Action, allowed
 from remit.rules.item.landing import Obstructed
+from remit.rules.schedule import Schedule
 from remit.rules.state import Item, Run, run_of
 
 Guard = Callable[[Run | Item], None]
-"""May refuse. It runs under the write lock, so that no job's result comes between it and the decision."""
+"""A last test that may raise Refusal. It runs under the write lock, so no result comes between it and the decision."""
 
 
 def waive(project: Project, id: str, gap: str, why: str, guard: Guard = lambda _: None) -> Decided:
@@ -49,9 +50,10 @@ def retry(
         guard(scope)
         if note.strip():
             _require_a_reader(scope)
-        writer.append(
-            run.number, [*decisions.retry(scope, note.strip()), *taken, *([configured] if configured else [])]
-        )
+        facts: list[AnyFact] = [*decisions.retry(scope, note.strip()), *taken]
+        if configured:
+            facts.append(configured)
+        writer.append(run.number, facts)
     return decided(project, scope)
 
 
@@ -68,7 +70,7 @@ def _require_a_reader(scope: Run | Item) -> None:
 
 
 def resume(project: Project) -> list[int]:
-    """The unfinished runs. A landing that something stood in the way of is tried again."""
+    """Try each obstructed landing again, and return the numbers of the unfinished runs."""
     journal = project.journal
     with journal.writing() as writer:
         for run in journal.state.values():
@@ -79,8 +81,12 @@ def resume(project: Project) -> list[int]:
     with journal.reading() as state:
         schedule = journal.schedule()
         runs = [run for run in state.values() if not (run.is_talk or run.is_proof)]
-        done = [run for run in runs if (schedule.over(run) if run.lands else schedule.at_rest(run))]
-        return sorted({run.number for run in runs} - {run.number for run in done if not schedule.looks(run)})
+        return sorted(run.number for run in runs if not _is_finished(run, schedule))
+
+
+def _is_finished(run: Run, schedule: Schedule) -> bool:
+    is_done = schedule.over(run) if run.lands else schedule.at_rest(run)
+    return is_done and not schedule.looks(run)
 
 
 def resume_item(project: Project, id: str) -> Decided:
@@ -92,6 +98,9 @@ def resume_item(project: Project, id: str) -> Decided:
 
 
 def last_run(project: Project) -> list[int]:
-    """What `resume` reports when nothing is unfinished. It must not set a talk or a proof going."""
-    runs = (run_of(project.find(str(number))) for number in reversed(project.ledger.runs()))
-    return next(([run.number] for run in runs if not (run.is_talk or run.is_proof)), [])
+    """The newest run, for `resume` to report when nothing is unfinished. A talk or a proof must not be set going."""
+    for number in reversed(project.ledger.runs()):
+        run = run_of(project.find(str(number)))
+        if not (run.is_talk or run.is_proof):
+            return [run.number]
+    return []

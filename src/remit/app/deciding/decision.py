@@ -38,7 +38,7 @@ class Decided:
 
 @contextmanager
 def deciding(project: Project, scope: Run | Item, verb: Verb, about: str = "") -> Iterator[Writer]:
-    """Refuses what is not allowed. Nothing else is recorded until this ends."""
+    """Refuse a decision that the rules do not allow. Otherwise hold the write lock while it is recorded."""
     require(project, scope, verb, about)
     with project.journal.writing() as writer:
         _require(scope, Action(verb, scope.id, about))
@@ -46,7 +46,8 @@ def deciding(project: Project, scope: Run | Item, verb: Verb, about: str = "") -
 
 
 def require(project: Project, scope: Run | Item, verb: Verb, about: str = "") -> None:
-    """For a decision that has work to do before it is recorded. A retry leaves an open landing to its job."""
+    """Refuse a decision that the rules do not allow, before any work is done for it."""
+    # A retry leaves an open landing to its job.
     if verb != "retry":
         settle_landings(project, scope)
     with project.journal.reading():

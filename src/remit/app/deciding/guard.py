@@ -22,14 +22,16 @@ def _environments() -> Iterator[Mapping[str, str]]:
 
 
 def as_the_owner(project: Project) -> Project:
-    inside = next((env for env in _environments() if "REMIT_SLOT" in env), None)
-    if inside is None or not project.ledger.is_served():
+    """Return the project, unless a seat or a check started this command. Its work is then quarantined."""
+    seat_environment = next((env for env in _environments() if "REMIT_SLOT" in env), None)
+    if seat_environment is None or not project.ledger.is_served():
         return project
-    role = inside.get("REMIT_ROLE")
+    role = seat_environment.get("REMIT_ROLE")
+    why = f"the {role} tried to act as the owner; its seat was ended and its work quarantined"
     with project.journal.writing() as writer:
         for run in project.journal.state.values():
-            for scope in (scope for scope in run.scopes if scope.id == inside.get("REMIT_ITEM")):
-                why = f"the {role} tried to act as the owner; its seat was ended and its work quarantined"
-                stopped = Stopped(item=None if scope is run else scope.id, why=why, quarantine=True)
-                writer.append(run.number, [stopped.but(retro=role == "steward")])
+            for scope in run.scopes:
+                if scope.id == seat_environment.get("REMIT_ITEM"):
+                    item = None if scope is run else scope.id
+                    writer.append(run.number, [Stopped(item=item, why=why, quarantine=True, retro=role == "steward")])
     raise Refusal("Only the owner decides, and this command was started by a seat or a check.", "Ask in your reply.")

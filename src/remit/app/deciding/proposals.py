@@ -15,31 +15,33 @@ _HEADING = "# Standards\n\n"
 
 def decide(project: Project, ids: list[str], *, promote: bool) -> list[ProposalView]:
     with project.journal.writing() as writer:
-        chosen = _named(project, ids, are_decided=False)
+        chosen = _find_proposals(project, ids, are_decided=False)
         for proposed in chosen:
-            run, proposal = run_of(project.find(str(proposed.run))), proposed.proposal
+            run = run_of(project.find(str(proposed.run)))
+            proposal = proposed.proposal
             fact = StandardDecided(
                 proposal=proposed.id, text=proposal.text, removal=proposal.remove, promoted=promote, owner=run.owner
             )
             if promote:
                 fact = _promote(project.repo.root, run, proposed, fact)
             writer.append(run.number, [fact], _job_id(run, proposed))
-    return _as_they_stand(project, chosen)
+    return _current_views(project, chosen)
 
 
 def undo(project: Project, ids: list[str]) -> list[ProposalView]:
-    """Each proposal waits again. The owner's own edits of the standards stay."""
+    """Take decisions back, so that each proposal waits again. The owner's own edits of the standards stay."""
     with project.journal.writing() as writer:
-        chosen = _named(project, ids, are_decided=True)
+        chosen = _find_proposals(project, ids, are_decided=True)
         for proposed in chosen:
-            run, decided = run_of(project.find(str(proposed.run))), proposed.decided
+            run = run_of(project.find(str(proposed.run)))
+            decided = proposed.decided
             if decided and decided.promoted and not decided.changed_nothing:
                 _take_back(project, run, proposed, decided)
             writer.append(run.number, [StandardReopened(proposal=proposed.id, owner=run.owner)], _job_id(run, proposed))
-    return _as_they_stand(project, chosen)
+    return _current_views(project, chosen)
 
 
-def _named(project: Project, typed: list[str], *, are_decided: bool) -> list[history.Proposed]:
+def _find_proposals(project: Project, typed: list[str], *, are_decided: bool) -> list[history.Proposed]:
     everything = history.proposals(project.journal)
     known = {proposed.id: proposed for proposed in everything if (proposed.decided is not None) == are_decided}
     ids = list(dict.fromkeys(f"s{id.strip().lower().removeprefix('s')}" for id in typed))
@@ -54,14 +56,15 @@ def _job_id(run: Run, proposed: history.Proposed) -> str:
     return f"{run.id}/{task}/{run.results[task]}"
 
 
-def _as_they_stand(project: Project, chosen: list[history.Proposed]) -> list[ProposalView]:
+def _current_views(project: Project, chosen: list[history.Proposed]) -> list[ProposalView]:
     project.journal.close_finished_runs()
     ids = [proposed.id for proposed in chosen]
     return [view for view in proposals(project, decided=True) if view.id in ids]
 
 
 def _promote(root: Path, run: Run, proposed: history.Proposed, fact: StandardDecided) -> StandardDecided:
-    text, proposal = _read(root), proposed.proposal
+    text = _read(root)
+    proposal = proposed.proposal
     in_force = standards.parse(text, run.settings)
     if not standards.changes_something(proposal, in_force, run.settings):
         return fact.but(changed_nothing=True)
@@ -74,15 +77,18 @@ def _promote(root: Path, run: Run, proposed: history.Proposed, fact: StandardDec
 
 
 def _take_back(project: Project, run: Run, proposed: history.Proposed, decided: StandardDecided) -> None:
-    root, proposal = project.repo.root, proposed.proposal
-    text, line = _read(root), standards.line_for(proposal.roles, proposal.text)
+    root = project.repo.root
+    proposal = proposed.proposal
+    text = _read(root)
+    line = standards.line_for(proposal.roles, proposal.text)
     in_force = standards.parse(text, run.settings)
     if proposal.remove:
         if not standards.removed_by(proposal, in_force, run.settings):
             _write(root, text + "".join(f"{removed}\n" for removed in decided.removed or [line]))
         return
     [added] = standards.parse(line, run.settings)
-    text = standards.without(text, [one for one in in_force if (one.text, one.roles) == (added.text, added.roles)])
+    copies = [standard for standard in in_force if (standard.text, standard.roles) == (added.text, added.roles)]
+    text = standards.without(text, copies)
     if text == _HEADING and project.repo.read("HEAD", str(files.STANDARDS)) is None:
         (root / files.STANDARDS).unlink(missing_ok=True)
     else:

@@ -13,7 +13,7 @@ from remit.rules.values import STEWARD
 
 
 def mark(scope: Run | Item) -> str:
-    """Changes with an item's change and gaps, and with each new attempt. Call this while reading."""
+    """A hash that changes with an item's change, gaps and attempts. Call this while the journal is being read."""
     if isinstance(scope, Item):
         lacking = [(gap, sorted(failures_of(scope, gap.id))) for gap in gaps(scope)]
         work: object = (scope.change and scope.change.id, lacking)
@@ -23,14 +23,14 @@ def mark(scope: Run | Item) -> str:
     return hashlib.sha256(repr((scope.id, attempts, scope.hold, work)).encode()).hexdigest()[:16]
 
 
-def _require(scope: Run | Item, seen: str) -> None:
+def _require_unchanged(scope: Run | Item, seen: str) -> None:
     if mark(scope) != seen:
         raise Refusal(f"{scope.id} has changed since you looked.", "Look at it again, and then decide.")
 
 
 def waive(project: Project, id: str, gap: str, why: str, seen: str) -> Decided:
-    return controls.waive(project, id, gap, why, lambda item: _require(item, seen))
+    return controls.waive(project, id, gap, why, lambda item: _require_unchanged(item, seen))
 
 
 def retry(project: Project, id: str, note: str, seen: str, say: Say) -> Decided:
-    return controls.retry(project, id, note, None, say, lambda scope: _require(scope, seen))
+    return controls.retry(project, id, note, None, say, lambda scope: _require_unchanged(scope, seen))

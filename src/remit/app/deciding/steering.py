@@ -24,8 +24,9 @@ from remit.rules.words import listed
 def tell(
     project: Project, id: str, text: str, say: Say, *, detach: bool = False, own_words: str | None = None
 ) -> Decided:
-    """`own_words` is the text without the code that it quotes."""
-    scope, text = project.find(id), text.strip()
+    """Add the owner's words to a run or an item. `own_words` is `text` without the code that it quotes."""
+    scope = project.find(id)
+    text = text.strip()
     run = run_of(scope)
     if not text:
         raise Refusal(
@@ -36,7 +37,7 @@ def tell(
     own_words = own_words or text
     require(project, scope, "tell")
     with project.journal.reading():
-        is_over = bool(scope.landed) if isinstance(scope, Item) else bool(run.items) and not replanning.open_items(run)
+        is_over = _is_over(scope)
     if is_over:
         return _follow_up(project, scope, text, own_words, say, detach)
     attachments.require_none_named(spec_of(project, run), own_words, _attached(project, run), say)
@@ -52,6 +53,12 @@ def tell(
     if open_items or not run.items:
         return decided(project, scope)
     return _follow_up(project, scope, text, own_words, say, detach)
+
+
+def _is_over(scope: Run | Item) -> bool:
+    if isinstance(scope, Item):
+        return bool(scope.landed)
+    return bool(scope.items) and not replanning.open_items(scope)
 
 
 def _follow_up(project: Project, scope: Run | Item, text: str, own_words: str, say: Say, detach: bool) -> Decided:
@@ -71,7 +78,7 @@ def _follow_up(project: Project, scope: Run | Item, text: str, own_words: str, s
 
 
 def follow_up_finding(project: Project, id: str, finding: str, say: Say) -> int:
-    """Returns the new run, which is left for another process to serve."""
+    """Start a run that follows up on a finding, and return its number. Another process is to serve it."""
     item = project.item(id)
     require(project, item, "follow-up")
     order = replace(_order_like(project, item.run), follow_up=f"{item.id}/{finding}", detach=True)
@@ -79,7 +86,7 @@ def follow_up_finding(project: Project, id: str, finding: str, say: Say) -> int:
 
 
 def _order_like(project: Project, run: Run) -> Order:
-    """For a new run that lands, asks and spends as this one did."""
+    """An order for a new run that lands, asks and spends as this run did."""
     config = Path(run.started.root, run.configured.config_file) if run.configured.config_file else None
     return Order(
         config=config if config and config.is_file() else None,
@@ -113,7 +120,7 @@ def plan_to_edit(project: Project, id: str) -> ItemPlan:
 
 
 def edit(project: Project, id: str, plan: ItemPlan, version: str) -> Decided:
-    """`version` is that of the plan which the owner began to edit."""
+    """Replace an item's plan. `version` names the plan that the owner began to edit."""
     item = project.item(id)
     if problem := plans.problem([plan.but(after=())], item.run.settings.agents):
         raise Refusal(f"The plan cannot be used: {problem.replace('item 1', 'it', 1)}.", "Mend it.")

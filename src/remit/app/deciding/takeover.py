@@ -37,7 +37,7 @@ def _starting_point(project: Project, item: Item) -> str:
     return item.change.head if item.change else project.tip(item.run)
 
 
-def _opened(project: Project, item: Item) -> TakenFolder | None:
+def _taken_folder(project: Project, item: Item) -> TakenFolder | None:
     """The folder of this or an earlier `take`, also if it has been moved or deleted."""
     usual = _folder(project.repo, item)
     opened = taken.find(project.repo, item.id, usual)
@@ -50,9 +50,10 @@ def _opened(project: Project, item: Item) -> TakenFolder | None:
 
 
 def take(project: Project, id: str) -> tuple[int, Path]:
-    item, repo = project.item(id), project.repo
+    item = project.item(id)
+    repo = project.repo
     require(project, item, "take")
-    opened = _opened(project, item)
+    opened = _taken_folder(project, item)
     if opened and not item.taken:
         opened = _left_from_earlier(project, item, opened)
     folder = opened.path if opened else _folder(repo, item)
@@ -81,19 +82,24 @@ def spec_of(project: Project, run: Run) -> WorkspaceSpec:
 
 
 def with_unreturned_edits(project: Project, items: Iterable[Item]) -> list[Taken]:
-    """A stop ends a take. An item that then goes on is the owner's again, or it would land without their edits."""
-    again = []
-    for item in (item for item in items if item.is_stopped and not item.taken):
+    """Facts that hand each stopped item back to the owner, if its folder holds edits that they have not returned.
+
+    A stop ends a take, so such an item would otherwise go on and land without those edits.
+    """
+    taken_again = []
+    for item in items:
+        if item.taken or not item.is_stopped:
+            continue
         facts = (entry.fact for entry in project.ledger.entries(run=item.run.number))
         takes = [fact for fact in facts if isinstance(fact, Taken) and fact.item == item.id]
-        opened = _opened(project, item) if takes and takes[-1].folder else None
+        opened = _taken_folder(project, item) if takes and takes[-1].folder else None
         if opened and _edit_in_folder(project, item, opened):
-            again.append(Taken(item=item.id, folder=str(opened.path), owner=item.run.owner))
-    return again
+            taken_again.append(Taken(item=item.id, folder=str(opened.path), owner=item.run.owner))
+    return taken_again
 
 
 def _left_from_earlier(project: Project, item: Item, opened: TakenFolder) -> TakenFolder | None:
-    """The item may have moved on since. Returns the folder if the owner can go on in it."""
+    """Return the folder of an earlier `take` if the owner can go on in it. If it holds no edit, remove it."""
     repo = project.repo
     edit = _edit_in_folder(project, item, opened)
     if edit is None and repo.root != opened.path:
@@ -115,11 +121,12 @@ def _still_building(project: Project, item: Item) -> bool:
 
 
 def give_back(project: Project, id: str) -> tuple[Project, Decided]:
-    """The owner may have edited on the item's branch, or in the folder that `take` opened, and may still be in it."""
-    item, repo = project.item(id), project.repo
+    """Make the owner's edits the item's change. They may be on its branch, or in the folder that `take` opened."""
+    item = project.item(id)
+    repo = project.repo
     # Edits on the branch are a take and a return in one.
     require(project, item, "take")
-    opened = _opened(project, item)
+    opened = _taken_folder(project, item)
     tip = project.tip(item.run)
     heads = [_edit_in_folder(project, item, opened) if opened else None, _edit_on_branch(project, item)]
     edited_heads = {repo.tree_of(head): head for head in heads if head}
@@ -144,7 +151,11 @@ def give_back(project: Project, id: str) -> tuple[Project, Decided]:
     reply = decided(project, item)
     if opened is None:
         return project, reply
-    home = project if repo.root != opened.path else Project(Repo(next(iter(repo.worktrees())), repo.common))
+    home = project
+    if repo.root == opened.path:
+        # The owner is in the folder that is about to be removed.
+        main_worktree = next(iter(repo.worktrees()))
+        home = Project(Repo(main_worktree, repo.common))
     os.chdir(home.repo.root)
     taken.remove(home.repo, item.id, opened)
     return home, reply
@@ -169,10 +180,10 @@ def _edit_on_branch(project: Project, item: Item) -> str | None:
     head = _files_of(Repo(holder, repo.common)) if holder else repo.tip(item.branch)
     if head is None or _changes_nothing(project, item, head) or work.is_remits(repo, item.id, head):
         return None
-    return None if _left_since_a_return(project, item, head) else head
+    return None if _was_already_returned(project, item, head) else head
 
 
-def _left_since_a_return(project: Project, item: Item, head: str) -> bool:
+def _was_already_returned(project: Project, item: Item, head: str) -> bool:
     """Remit does not move a branch that the owner has worked on, so it stays at their edit when a builder goes on."""
     repo = project.repo
     before = repo.reflog(f"refs/heads/{item.branch}", "%T")[1:2]
@@ -197,7 +208,7 @@ def _changes_nothing(project: Project, item: Item, head: str) -> bool:
 
 
 def _require_nothing_else_in(repo: Repo, item: Item, opened: TakenFolder) -> None:
-    """The folder is about to be deleted."""
+    """Refuse to delete a folder that holds a stash, or files that are no part of the item's change."""
     _require_no_stash(taken.stashes_of(repo, opened), f"in {opened.path}")
     tree = Repo(opened.path, repo.common)
     if opened.path.exists() and (files := taken.left_out(tree, (*LITTER, *by_hand.furniture(tree)))):
@@ -216,19 +227,20 @@ def _require_no_stash(stashes: list[str], where: str) -> None:
 
 
 def _base_of(repo: Repo, item: Item, opened: TakenFolder | None, head: str, tip: str) -> str:
-    """Commits that the owner has dropped from the target meanwhile must not become part of the change."""
-    shared = repo.ask("merge-base", tip, head)
-    began = item.change.base if item.change else opened.start if opened else None
-    if began and repo.contains(head, began) and not (shared and repo.contains(shared, began)):
-        return began
-    return shared or tip
+    """The base of the owner's edits. Commits that they have since dropped from the target must not join the change."""
+    merge_base = repo.ask("merge-base", tip, head)
+    start = opened.start if opened else None
+    if item.change:
+        start = item.change.base
+    if start and repo.contains(head, start) and not (merge_base and repo.contains(merge_base, start)):
+        return start
+    return merge_base or tip
 
 
 def _supplied(repo: Repo, item: Item, head: str, base: str) -> Supplied:
     change = work.keep(repo, item.id, item.plan.title, repo.tree_of(head), base)
     if change is None:
         raise Refusal(f"Your edits leave {item.id} with no change.", f"To give it up: remit stop {item.id}")
-    edited = tuple(
-        printable(edit.path) for edit in changes.edits(repo, item.change.head if item.change else base, head)
-    )
+    before = item.change.head if item.change else base
+    edited = tuple(printable(edit.path) for edit in changes.edits(repo, before, head))
     return Supplied(item=item.id, change=change, commit=head, edited=edited)

@@ -20,14 +20,18 @@ from remit.workspace import work
 
 
 def undo(project: Project, id: str, config: Path | None, say: Say, why: str = "") -> int:
-    """Of the first run it takes the target, the configuration and the way of landing, and none of its options."""
-    item, repo = project.item(id), project.repo
+    """Start a run that reverts the item. It keeps the first run's target, configuration and way of landing."""
+    item = project.item(id)
+    repo = project.repo
     require(project, item, "undo")
     if not (item.run.remote or project.exchange):
         # `preflight.target` would take a branch that is gone for one that is to be made.
         project.tip(item.run)
-    git = forges.for_pull_requests(project, item.run.settings, say)[1] if item.run.remote else None
-    git = git or (project.exchange.remote if project.exchange else None)
+    git = None
+    if item.run.remote:
+        _, git = forges.for_pull_requests(project, item.run.settings, say)
+    elif project.exchange:
+        git = project.exchange.remote
     target, tip = preflight.target(repo, item.run.started.target, say, git)
     plan, tree, conflicts = _revert(repo, item, tip)
     why = why.strip()
@@ -48,8 +52,8 @@ def undo(project: Project, id: str, config: Path | None, say: Say, why: str = ""
     with deciding(project, item, "undo") as writer:
         for offer in item.for_owner:
             if offer.asked.about == questions.REVERT:
-                taken = Answered(item=item.id, question=offer.id, text="Revert it", option=questions.GO_ON)
-                writer.append(item.run.number, [taken.but(owner=item.run.owner)])
+                accepted = Answered(item=item.id, question=offer.id, text="Revert it", option=questions.GO_ON)
+                writer.append(item.run.number, [accepted.but(owner=item.run.owner)])
         planned = Planned(reply=LeadReply(items=(plan,)), by="owner")
         number = writer.start_run(started, planned, Adopted(), at_least=first_free_number(repo))
         change = work.keep(repo, f"{number}.1", plan.title, tree, tip)
@@ -60,9 +64,10 @@ def undo(project: Project, id: str, config: Path | None, say: Say, why: str = ""
 
 
 def _revert(repo: Repo, item: Item, tip: str) -> tuple[ItemPlan, str, tuple[str, ...]]:
-    """Its plan, its tree on the tip, and the files in which it conflicts."""
+    """Returns the revert's plan, its tree on the tip, and the files in which it conflicts."""
     assert item.landed and item.change
-    commit, target = item.landed.commit, item.run.started.target
+    commit = item.landed.commit
+    target = item.run.started.target
     if not repo.commit_at(commit) or not repo.contains(tip, commit):
         raise Refusal(f"{target} no longer holds {commit[:7]}.", "Revert its replacement with: git revert")
     backwards = changes.work_commit(repo, repo.tree_of(item.change.base), commit, "Backwards")

@@ -13,12 +13,13 @@ from remit.rules.values import Change
 
 
 def is_touched(repo: Repo, change: Change, chosen: Path | None) -> bool:
-    """Also through a symbolic link, or by another spelling on a file system that ignores case."""
+    """Whether the change edits the configuration or a charter, also through a link or in another letter case."""
     names = (files.CONFIG, files.STANDARDS, files.CHARTERS, *map(str, (repo.root / files.CHARTERS).glob("*")))
     if _touches(repo, change, names):
         return True
     # A gate of the owner's may keep its charter anywhere.
-    tree, charters = files.working_tree(repo.root), []
+    tree = files.working_tree(repo.root)
+    charters = []
 
     def read(name: str) -> str | None:
         charters.append(name)
@@ -29,20 +30,24 @@ def is_touched(repo: Repo, change: Change, chosen: Path | None) -> bool:
 
 
 def _touches(repo: Repo, change: Change, names: Iterable[str]) -> bool:
-    linked = {os.path.realpath(repo.root / name) for name in names}
-    return any(
-        f"{path.lower()}/".startswith(".remit/") or any((repo.root / path).is_relative_to(one) for one in linked)
-        for path in change.files
-    )
+    real_paths = {os.path.realpath(repo.root / name) for name in names}
+    for path in change.files:
+        if f"{path.lower()}/".startswith(".remit/"):
+            return True
+        if any((repo.root / path).is_relative_to(real_path) for real_path in real_paths):
+            return True
+    return False
 
 
 def settings(repo: Repo, span: Range, chosen: Path | None, say: Say) -> Settings:
-    changed, tree = set(map(str.lower, repo.files(span.head))), files.working_tree(repo.root)
+    """The settings as the base has them, with any files that the owner has not committed."""
+    committed = set(map(str.lower, repo.files(span.head)))
+    tree = files.working_tree(repo.root)
 
     def is_owners_own(name: str) -> bool:
-        """Not committed, so the change did not bring it."""
+        """Whether the file is neither committed nor behind a link, so that the change cannot have brought it."""
         path = repo.root / name
-        return os.path.realpath(path) == os.path.normpath(path) and os.path.normpath(name).lower() not in changed
+        return os.path.realpath(path) == os.path.normpath(path) and os.path.normpath(name).lower() not in committed
 
     def read(name: str) -> str | None:
         text = _following_links(repo, span.base, os.path.normpath(name))
@@ -50,7 +55,8 @@ def settings(repo: Repo, span: Range, chosen: Path | None, say: Say) -> Settings
 
     names = {Path(path).name for path in repo.files(span.base) if Path(path).parent == Path(files.CHARTERS)}
     names |= {name for name in tree.names if is_owners_own(f"{files.CHARTERS}/{name}")}
-    source, text = files.Source(read, tuple(names)), _following_links(repo, span.base, files.CONFIG)
+    source = files.Source(read, tuple(names))
+    text = _following_links(repo, span.base, files.CONFIG)
     if chosen or (text is None and is_owners_own(files.CONFIG)):
         return files.read_settings(repo.root, chosen, source)
     say(Line("Config", "the change touches .remit/, so the base's copy holds"))

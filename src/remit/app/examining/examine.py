@@ -73,7 +73,8 @@ def _prepare(repo: Repo, ask: Ask, say: Say) -> _Prepared:
         standards = repo.read(span.base, files.STANDARDS) or ""
         settings = base_config.settings(repo, span, ask.config, say)
     else:
-        settings, standards = files.read_settings(repo.root, ask.config), files.read_standards(repo.root)
+        settings = files.read_settings(repo.root, ask.config)
+        standards = files.read_standards(repo.root)
     private = (*settings.project.copied, *settings.project.decrypt)
     if private and not ask.copy and not ranges.is_own(repo, span):
         withheld = listed(private)
@@ -92,9 +93,11 @@ def _rename(typed: str) -> Rename:
 
 
 def _change(repo: Repo, base: str, head: str) -> Change | None:
-    """On a commit of Remit's own, so that no gate reads the author's messages."""
+    """Describe the change on a commit of Remit's own, so that no gate reads the author's messages."""
     change = changes.describe(repo, base, changes.work_commit(repo, repo.tree_of(head), base, "The change"))
-    return change and change.but(new_dependencies=dependencies.added(repo, base, head))
+    if change is None:
+        return None
+    return change.but(new_dependencies=dependencies.added(repo, base, head))
 
 
 def _spec(project: Project, prepared: _Prepared, settings: Settings, say: Say) -> WorkspaceSpec:
@@ -111,7 +114,7 @@ def _spec(project: Project, prepared: _Prepared, settings: Settings, say: Say) -
 
 
 def _require_tests_to_run(runner: CommandRunner, change: Change, say: Say) -> None:
-    """A command that runs on neither side is a fault of the set-up, and not of the change."""
+    """Refuse a test command that starts on neither side. That is a fault of the set-up, and not of the change."""
     suites = Subject(runner, change, "chore").suites
     for suite in suites:
         say(preflight.describe(runner.spec, "Tests", suite.test))
@@ -129,11 +132,14 @@ def _require_tests_to_run(runner: CommandRunner, change: Change, say: Say) -> No
 def _kind(repo: Repo, ask: Ask, change: Change, tip: str, say: Say) -> Kind:
     if given := kind_named(ask.kind):
         return given
-    kind, source = tiers.kind_of(change.files), "the files"
+    kind = tiers.kind_of(change.files)
+    source = "the files"
     subjects = repo.git("log", "--no-show-signature", "--format=%s", f"{change.base}..{tip}")
-    said = set(re.findall(r"^(\w+)(?:\(.*?\))?!?:", subjects, re.M))
-    if kind == "fix" and (prefix := next((prefix for prefix in _PREFIXES if prefix in said), None)):
-        kind, source = _PREFIXES[prefix], "the commit messages"
+    used_prefixes = set(re.findall(r"^(\w+)(?:\(.*?\))?!?:", subjects, re.M))
+    named_kinds = [_PREFIXES[prefix] for prefix in _PREFIXES if prefix in used_prefixes]
+    if kind == "fix" and named_kinds:
+        kind = named_kinds[0]
+        source = "the commit messages"
     say(Line("Kind", f"{kind}, inferred from {source}; set it with --kind"))
     return kind
 
@@ -149,13 +155,15 @@ def check(
         )
 
     def judged(result: CheckResult) -> JudgedCheck:
-        each = bool(result.paths) and all(f"{result.name}:{path}" in accepts for path in result.paths)
-        accepted = (result.status == "flag" or result.lacks_evidence) and (each or result.name in accepts)
+        has_every_path = bool(result.paths) and all(f"{result.name}:{path}" in accepts for path in result.paths)
+        accepted = (result.status == "flag" or result.lacks_evidence) and (has_every_path or result.name in accepts)
         return JudgedCheck(**dict(check_view(project, result)), accepted=accepted)
 
     examples = files.read_examples(ask.examples) if ask.examples else ()
     prepared = _prepare(project.repo, ask, say)
-    span, change, kind = prepared.span, prepared.change, None
+    span = prepared.span
+    change = prepared.change
+    kind = None
     if change is None:
         results = tuple(skipped(known, "there is no change") for known in CHECKS)
     else:
@@ -173,7 +181,8 @@ def check(
 def start_review(project: Project, ask: Ask, goal: str | None, each: bool, without: tuple[str, ...], say: Say) -> int:
     repo = project.repo
     prepared = _prepare(repo, ask, say)
-    span, without = prepared.span, gates_named(without, prepared.settings)
+    span = prepared.span
+    without = gates_named(without, prepared.settings)
     if project.exchange and span.head != span.tip:
         raise Refusal(
             "Workers get a change through the remote, and this one holds uncommitted work.", "Commit it first."
@@ -181,7 +190,10 @@ def start_review(project: Project, ask: Ask, goal: str | None, each: bool, witho
     pairs = ranges.commits(repo, span) if each else [(span.base, span.head)]
     if len(pairs) > MOST_COMMITS:
         raise Refusal(f"{len(pairs)} commits are too many to review one by one.", f"The limit is {MOST_COMMITS}.")
-    parts = [(head, change) for base, head in pairs if (change := _change(repo, base, head))]
+    parts = []
+    for base, head in pairs:
+        if change := _change(repo, base, head):
+            parts.append((head, change))
     if not parts:
         raise Refusal(f"There is no change to review in {span.name}.", "Name a range, such as: main..HEAD")
     settings = preflight.agents(prepared.settings, without, say, roles=prepared.settings.all_gates)

@@ -47,10 +47,15 @@ def fetch(project: Project, settings: Settings, number: int, say: Say) -> Fetche
 
 
 def post(project: Project, fetched: Fetched, findings: Sequence[FindingView], summary: str) -> bool:
-    """False if the same review is there already. Findings that are not on a changed line are only in the summary."""
-    forge, number = locate.connect(fetched.remote), fetched.pull.number
-    said = repr((fetched.head, sorted((finding.path, finding.title, finding.blocks) for finding in findings)))
-    mark, me = f"{pull_texts.MARK}review {hashlib.sha256(said.encode()).hexdigest()[:16]} -->", forge.me()
+    """Post the review, or return False if the same one is there already.
+
+    A finding that is not on a changed line appears only in the summary.
+    """
+    forge = locate.connect(fetched.remote)
+    number = fetched.pull.number
+    content = repr((fetched.head, sorted((finding.path, finding.title, finding.blocks) for finding in findings)))
+    mark = f"{pull_texts.MARK}review {hashlib.sha256(content.encode()).hexdigest()[:16]} -->"
+    me = forge.me()
     if any(comment.author == me and comment.text.startswith(mark) for comment in forge.comments(number)):
         return False
     added = lines.added(project.repo, fetched.base, fetched.head)

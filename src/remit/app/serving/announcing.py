@@ -18,7 +18,7 @@ class Announcer:
     warn: Callable[[str], None]
     _told: set[str] = field(default_factory=set, init=False)
     _sender: ThreadPoolExecutor = field(default_factory=lambda: ThreadPoolExecutor(1), init=False)
-    """A slow command must not hold up the other runs."""
+    """The command runs in a thread of its own, so that a slow one does not hold up the runs."""
 
     def announce(self, project: Project, worker: Worker) -> None:
         for run in self._runs_with_news(project, worker):
@@ -48,14 +48,14 @@ class Announcer:
         with project.journal.reading() as state:
             schedule = project.journal.schedule()
             worked = [state[number] for number in _idle_runs(worker)]
-            found = [run for run in worked if schedule.at_rest(run)]
+            with_news = [run for run in worked if schedule.at_rest(run)]
             watching = [run for run in worked if schedule.only_watches(run)]
-            worker.worked_on -= {run.number for run in (*found, *watching)}
+            worker.worked_on -= {run.number for run in (*with_news, *watching)}
             for run in watching:
                 if news := attention.needs(run, schedule) - self._told:
                     self._told |= news
-                    found.append(run)
-        return found
+                    with_news.append(run)
+        return with_news
 
 
 def _idle_runs(worker: Worker) -> set[int]:

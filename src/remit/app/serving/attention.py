@@ -12,7 +12,7 @@ NOTIFY_SECONDS = 30
 
 
 def detach(project: Project, run: int) -> None:
-    """Another Remit carries the run on, with no terminal to lose."""
+    """Have another Remit carry the run on, in a process that needs no terminal."""
     if project.exchange:
         project.hand_over(run)
         return
@@ -32,14 +32,15 @@ def detach(project: Project, run: int) -> None:
 
 def needs(run: Run, schedule: Schedule) -> set[str]:
     """A key for each thing in a run with pull requests that the owner should hear of."""
-    found = {inquiry.id for scope in run.scopes for inquiry in scope.for_owner}
+    keys = {inquiry.id for scope in run.scopes for inquiry in scope.for_owner}
     for item in run.leaves:
         step = schedule.steps[item.id]
         if step.stage == "parked":
-            found.add(f"{item.id} {step.why}")
+            keys.add(f"{item.id} {step.why}")
         if item.pull:
-            found.add(f"{item.pull.url} {item.pull.active_at if item.pull.seen and item.pull.seen.stale else 'opened'}")
-    return found
+            is_stale = item.pull.seen and item.pull.seen.stale
+            keys.add(f"{item.pull.url} {item.pull.active_at if is_stale else 'opened'}")
+    return keys
 
 
 def notify(project: Project, command: str, text: str) -> str | None:

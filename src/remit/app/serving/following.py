@@ -28,7 +28,7 @@ class Follower:
         self._locks = ExitStack()
 
     def serve(self, on_fact: Callable[[Entry, Run], None], on_tick: Callable[[], None]) -> bool:
-        """False if it was interrupted. `on_fact` is called from any thread, with the journal locked."""
+        """Returns False if it was interrupted. `on_fact` is called from any thread, with the journal locked."""
         reconnect_worktrees(self._project.repo)
         try:
             return self._serve(on_fact, on_tick)
@@ -38,10 +38,11 @@ class Follower:
             raise
 
     def _serve(self, on_fact: Callable[[Entry, Run], None], on_tick: Callable[[], None]) -> bool:
-        project, journal = self._project, self._project.journal
-        own = list(self._runs)
+        project = self._project
+        journal = self._project.journal
+        first_runs = list(self._runs)
         with journal.reading():
-            for number in own:
+            for number in first_runs:
                 journal.load(number)
 
         def hear(entry: Entry, run: Run) -> None:
@@ -56,7 +57,7 @@ class Follower:
 
         journal.listeners.append(hear)
         with stopping_on_signals(self._worker), self._locks:
-            for number in own:
+            for number in first_runs:
                 self._locks.enter_context(project.ledger.presence.following(number))
                 project.hand_over(number)
             try:
@@ -89,13 +90,14 @@ def _may_wake_its_run(fact: AnyFact) -> bool:
 
 def will_be_picked_up(project: Project, number: int) -> bool:
     """Whether a Remit that is running will act on a decision about the run."""
-    ledger, run = project.ledger, run_of(project.find(str(number)))
+    ledger = project.ledger
+    run = run_of(project.find(str(number)))
     return ledger.is_followed(number) or (run.is_own_work and ledger.is_served())
 
 
 @contextmanager
 def stopping_on_signals(worker: Worker) -> Iterator[None]:
-    """Seats are ended and their files kept. A second Ctrl-C does not wait for that."""
+    """On Ctrl-C or a signal, end the seats and keep their files. A second Ctrl-C does not wait for that."""
 
     def stop(number: int, _: object) -> None:
         # The handler may have interrupted a wait on this very event, whose lock this thread then holds.

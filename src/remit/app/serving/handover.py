@@ -5,7 +5,8 @@ import threading
 from remit.app.project import Project
 from remit.app.serving import attention
 
-LOOKS, PAUSE_SECONDS = 240, 0.25
+LOOKS = 240
+PAUSE_SECONDS = 0.25
 
 
 class Handover:
@@ -22,13 +23,14 @@ class Handover:
                 return
         threading.Thread(target=self._watch, args=(run, self.project.ledger.last_seq()), daemon=True).start()
 
-    def _watch(self, run: int, decided: int) -> None:
-        """The follower may have been on its way out. Any new fact shows that it was not."""
-        ledger, journal = self.project.ledger, self.project.journal
+    def _watch(self, run: int, decision_seq: int) -> None:
+        """Take the run over if its follower was just leaving at the decision. A new fact shows that it stayed."""
+        ledger = self.project.ledger
+        journal = self.project.journal
         for _ in range(LOOKS):
             self._closed.wait(PAUSE_SECONDS)
             with self.lock, journal.reading() as state:
-                if self._closed.is_set() or list(ledger.entries(run=run, after=decided)):
+                if self._closed.is_set() or list(ledger.entries(run=run, after=decision_seq)):
                     return
                 if not ledger.is_followed(run):
                     if not journal.schedule().at_rest(state[run]):

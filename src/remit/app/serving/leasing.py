@@ -31,23 +31,24 @@ class Display:
 
 
 def work(project: Project, machine: Settings, display: Display, announcer: Announcer) -> None:
-    """A worker that others had to take for dead ends its seats, and joins again under a new name."""
+    """Serve jobs until interrupted. If the lease is lost, end the seats and join again under a new name."""
     pause = 0.0
     while True:
         time.sleep(pause)
         try:
-            _one_lease(Project(project.repo), machine, display, announcer)
+            _work_under_a_lease(Project(project.repo), machine, display, announcer)
             return
         except DiskFull:
             raise
         except (LeaseLost, Refusal) as trouble:
-            if not (pause or isinstance(trouble, LeaseLost | DatabaseGone)):
+            is_rejoining = pause > 0
+            if not (is_rejoining or isinstance(trouble, LeaseLost | DatabaseGone)):
                 raise
             display.dropped(str(trouble))
-            pause = min(LONGEST_PAUSE_SECONDS, 2 * pause or 1)
+            pause = min(LONGEST_PAUSE_SECONDS, max(1, 2 * pause))
 
 
-def _one_lease(project: Project, machine: Settings, display: Display, announcer: Announcer) -> None:
+def _work_under_a_lease(project: Project, machine: Settings, display: Display, announcer: Announcer) -> None:
     journal = project.journal
     assert project.exchange
     lease = Lease(project.ledger, machine.agents, machine.workers.lease_seconds)

@@ -21,7 +21,7 @@ from remit.store import database, leases, schema
 from remit.store.ledger import Ledger
 
 APART = "This clone does not use the configured database yet. Join it with: remit migrate"
-_ASIDE = "To join a database that already holds a ledger, move remit/ledger.db out of the git directory."
+_MOVE_LEDGER_ASIDE = "To join a database that already holds a ledger, move remit/ledger.db out of the git directory."
 
 
 def _configured(project: Project, settings: Settings) -> Workers:
@@ -34,20 +34,21 @@ def _configured(project: Project, settings: Settings) -> Workers:
 
 
 def join(project: Project, settings: Settings) -> None:
-    """Call this before the project's ledger is first used."""
+    """Start to use the configured database, if there is one. Call this before the project's ledger is first used."""
     if not settings.workers.database or settings.workers == project.shared():
         return
     shared = _configured(project, settings)
-    if (joined := project.shared()) and _place(joined) != _place(shared):
+    joined = project.shared()
+    if joined and _database_address(joined) != _database_address(shared):
         cause = "The configuration names another database than the one that this clone uses."
         raise Refusal(cause, f"If you mean to change, remove {project.folder / 'shared.json'}")
     if joined is None and _has_work_of_its_own(project):
-        raise Refusal("This clone has a ledger of its own.", f"Move it with: remit migrate\n{_ASIDE}")
+        raise Refusal("This clone has a ledger of its own.", f"Move it with: remit migrate\n{_MOVE_LEDGER_ASIDE}")
     Ledger(project.folder, shared)
     project.share(shared)
 
 
-def _place(shared: Workers) -> object:
+def _database_address(shared: Workers) -> object:
     return database.postgres(shared).url._replace(password=None)
 
 
@@ -57,22 +58,24 @@ def _has_work_of_its_own(project: Project) -> bool:
 
 
 def migrate(project: Project, config: Path | None) -> int:
-    """One transaction, so it is all there or not at all. Returns the number of facts that it moved."""
+    """Move the ledger to Postgres in one transaction, and return the number of facts that were moved."""
     if project.shared():
         raise Refusal("This clone's ledger is in Postgres already.", "See it with: remit status")
     shared = _configured(project, files.read_settings(project.repo.root, config))
-    source, target = Ledger(project.folder), Ledger(project.folder, shared)
+    source = Ledger(project.folder)
+    target = Ledger(project.folder, shared)
     if target.last_seq() and not _has_work_of_its_own(project):
         project.share(shared)
         return 0
-    if (alone := source.presence.keep_servers_out()) is None:
+    exclusive_lock = source.presence.keep_servers_out()
+    if exclusive_lock is None:
         raise Refusal("A Remit is at work in this repository.", "Wait for it, or end it.")
-    with alone, source.writing() as old:
+    with exclusive_lock, source.writing() as old:
         count = source.audit()
         with target.writing() as new:
             if (new.seq, new.last) != (old.seq, old.last):
                 if new.seq:
-                    raise Refusal("That database holds another ledger.", f"Give an empty one. {_ASIDE}")
+                    raise Refusal("That database holds another ledger.", f"Give an empty one. {_MOVE_LEDGER_ASIDE}")
                 schema.copy(old.connection, new.connection)
         if target.audit() != count:
             raise Refusal("The copy is not whole, so this clone keeps its own ledger.")
@@ -101,11 +104,12 @@ def examine(project: Project, written: Settings, say: Say) -> None:
 
 
 def for_a_run(project: Project, written: Settings, say: Say) -> Settings:
-    """The agents need only be on the workers."""
-    settings, alive = detect.with_agents(written)[0], leases.alive(project.ledger)
+    """The settings for a run on workers. Its agents need not be installed on this machine."""
+    settings, _ = detect.with_agents(written)
+    alive = leases.alive(project.ledger)
     say(Line("Workers", f"{len(alive)} at work"))
-    needed = {name for row in settings.roles.values() for name in (row.values() if isinstance(row, dict) else [row])}
-    if lacking := sorted(needed - {agent for one in alive for agent in one["agents"]}):
+    offered = {agent for worker in alive for agent in worker["agents"]}
+    if lacking := sorted(detect.named_in_roles(settings) - offered):
         say(Line("Workers", f"none offers {', '.join(lacking)}, so its seats will wait for a remit worker", "warning"))
     return settings
 
@@ -114,9 +118,10 @@ def offer(project: Project, config: Path | None, only: Sequence[str], say: Say) 
     """This machine's settings, with just the agents that it has."""
     written = files.read_settings(project.repo.root, config)
     _configured(project, written)
-    agents = {**detect.installed(set())[0], **written.agents}
-    for name in set(only) - agents.keys():
-        raise Refusal(f"There is no agent {name!r} here.", files.suggest(name, agents))
+    installed, _ = detect.installed(set())
+    agents = {**installed, **written.agents}
+    if unknown := sorted(set(only) - agents.keys()):
+        raise Refusal(f"There is no agent {' or '.join(map(repr, unknown))} here.", files.suggest(unknown[0], agents))
     offered = {}
     for name in only or agents:
         try:
@@ -124,7 +129,8 @@ def offer(project: Project, config: Path | None, only: Sequence[str], say: Say) 
             offered[name] = agents[name]
         except Refusal as refusal:
             say(Line("Left out", f"{name}: {refusal}", "warning"))
-    preflight.spec(project, written, head := preflight.head(project.repo), say)
+    head = preflight.head(project.repo)
+    preflight.spec(project, written, head, say)
     landing.rehearse(project.repo, head)
     join(project, written)
     say(Line("Offers", f"{counted(len(offered), 'agent')}, and checks and landings"))

@@ -36,15 +36,17 @@ def require_room(attached: Sequence[tuple[str, bytes]]) -> None:
 
 
 def store(ledger: Ledger, attached: Sequence[tuple[str, bytes]]) -> dict[str, str]:
-    """Under names that are safe in a path and in a brief. Text loses its secrets, as all text in the record does."""
+    """Store each file, and return its blob under a name that is safe in a path and in a brief."""
     blobs: dict[str, str] = {}
-    for number, (given, content) in enumerate(attached, 1):
-        name = re.sub(r"[^\w.-]+", "-", PurePosixPath(given).name).strip(".-")[-80:] or "file"
-        has_secrets = ledger.redactor.text(text := content.decode(errors="replace")) != text
+    for number, (given_name, content) in enumerate(attached, 1):
+        name = re.sub(r"[^\w.-]+", "-", PurePosixPath(given_name).name).strip(".-")[-80:] or "file"
+        if name in blobs:
+            name = f"{number}-{name}"
+        text = content.decode(errors="replace")
+        has_secrets = ledger.redactor.text(text) != text
         is_text = b"\0" not in content
-        blobs[f"{number}-{name}" if name in blobs else name] = ledger.store(
-            text if has_secrets and is_text else content
-        )
+        # The ledger takes the secrets out of text, and stores bytes as they are.
+        blobs[name] = ledger.store(text if has_secrets and is_text else content)
     return blobs
 
 
@@ -59,7 +61,7 @@ def require_named_files(spec: WorkspaceSpec, request: str, attached: Sequence[tu
 
 
 def require_none_named(spec: WorkspaceSpec, words: str, attached: Sequence[tuple[str, bytes]], say: Say) -> None:
-    """For words that are added to a run under way, which takes no more attachments."""
+    """Refuse words that name a file which no seat can open. A run that is under way takes no more attachments."""
     if to_read := _unseen_files(spec, words, attached, say):
         raise Refusal(
             f"Your words name {listed(to_read)}, outside the repository, which no seat can open.",
@@ -68,7 +70,10 @@ def require_none_named(spec: WorkspaceSpec, words: str, attached: Sequence[tuple
 
 
 def _unseen_files(spec: WorkspaceSpec, text: str, attached: Sequence[tuple[str, bytes]], say: Say) -> list[str]:
-    """A hidden file, such as `~/.toolrc`, is more often the subject than something to read, so it only warns."""
+    """The files that the text names and no seat can open.
+
+    A hidden file, such as `~/.toolrc`, is more often the subject than something to read, so it gets only a warning.
+    """
     shown = [spec.repo.root, *map(Path, SYSTEM)]
     outside = [file for file in _named_in(text) if not any(map(file.is_relative_to, shown))]
     unmounted = [file for file in outside if not any(file.is_relative_to(mount.target) for mount in spec.mounts)]
@@ -85,12 +90,12 @@ def _is_among(file: Path, attached: Sequence[tuple[str, bytes]]) -> bool:
 
 
 def _named_in(request: str) -> list[Path]:
-    """A path may hold spaces, so the longest stretch that is a file counts."""
-    found = []
+    """The existing files whose paths stand in the request. A path may hold spaces, so the longest one counts."""
+    files = []
     for start in list(_PATH_START.finditer(request))[:200]:
         line = request[start.end() : start.end() + _LONGEST_PATH].partition("\n")[0]
         ends = [end.start() for end in re.finditer(r"""[\s"'`)>,;:.!?#]|$""", line)]
         names = (os.path.expanduser(line[:end].replace("\\ ", " ")) for end in reversed(ends))  # noqa: PTH111
         # Unlike Path.is_file, this accepts any text.
-        found += [Path(name).resolve() for name in names if os.path.isfile(name)][:1]  # noqa: PTH113
-    return list(dict.fromkeys(found))
+        files += [Path(name).resolve() for name in names if os.path.isfile(name)][:1]  # noqa: PTH113
+    return list(dict.fromkeys(files))

@@ -13,13 +13,17 @@ from remit.toolchains.detection import FoundSuite
 from remit.workspace.spec import WorkspaceSpec
 
 # In the git configuration, which no seat can write and which leaves the working tree clean.
-TRUSTED_TEST, TRUSTED_SETUP = "remit.test", "remit.setup"
+TRUSTED_TEST = "remit.test"
+TRUSTED_SETUP = "remit.setup"
 
 TRIAL_SECONDS = 60
 
 
 def filled_in(spec: WorkspaceSpec, commit: str, ledger: Ledger | None, head: str | None = None) -> WorkspaceSpec:
-    """With a ledger, commands are tried where there is a choice. `head` is a change that may bring the first tests."""
+    """The spec with its test and lint commands filled in.
+
+    With a ledger, commands are tried where there is a choice. `head` is a change that may bring the first tests.
+    """
     spec = _with_tests(spec, commit, ledger)
     if head and spec.settings.project.test is None and not spec.settings.project.suites:
         spec = _with_tests(spec, head, ledger)
@@ -27,57 +31,65 @@ def filled_in(spec: WorkspaceSpec, commit: str, ledger: Ledger | None, head: str
 
 
 def _with_tests(spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> WorkspaceSpec:
-    project, repo = spec.settings.project, spec.repo
+    project = spec.settings.project
+    repo = spec.repo
     if project.test is not None or project.suites:
         return spec
     if trusted := repo.config(TRUSTED_TEST):
         setup = project.setup or repo.config(TRUSTED_SETUP) or None
-        return _but(spec, [Command(trusted, f"{TRUSTED_TEST} in git's configuration")], test=trusted, setup=setup)
-    found = detection.suites(spec.folder_at(commit), spec.owner, spec.environment)
-    chosen = [_one_that_runs(suite, spec, commit, ledger) for suite in found.suites]
+        return _with_commands(
+            spec, [Command(trusted, f"{TRUSTED_TEST} in git's configuration")], test=trusted, setup=setup
+        )
+    detected = detection.suites(spec.folder_at(commit), spec.owner, spec.environment)
+    chosen = [_working_command(suite, spec, commit, ledger) for suite in detected.suites]
     spec = spec.but(
-        left_out=tuple(f"the tests of {name}, which you have not installed" for name in found.not_installed)
+        left_out=tuple(f"the tests of {name}, which you have not installed" for name in detected.not_installed)
     )
     if len(chosen) == 1:
-        return _but(spec, chosen, test=chosen[0].text)
-    suites = (Suite(test=command.text, paths=suite.paths) for command, suite in zip(chosen, found.suites, strict=True))
-    return _but(spec, chosen, suites=tuple(suites))
+        return _with_commands(spec, chosen, test=chosen[0].text)
+    suites = (
+        Suite(test=command.text, paths=suite.paths) for command, suite in zip(chosen, detected.suites, strict=True)
+    )
+    return _with_commands(spec, chosen, suites=tuple(suites))
 
 
-def _one_that_runs(suite: FoundSuite, spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> Command:
-    """What CI runs may need what the owner has not installed. One that is still going after a minute has started."""
+def _working_command(suite: FoundSuite, spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> Command:
+    """The suite's first command that works here. What CI runs may need programs that the owner has not installed.
+
+    A command that is still going when the trial ends is taken to work.
+    """
     if ledger is None or len(suite.commands) == 1:
         return suite.commands[0]
     runner = CommandRunner(spec, ledger)
     for index, command in enumerate(suite.commands):
-        outcome = runner.test(commit, command.text, seconds=TRIAL_SECONDS)
-        if outcome.having("pass"):
-            return _one_that_shows_more(suite.commands[index + 1 :], outcome, runner, commit) or command
-        if outcome.code is None or (outcome.green and outcome.results is None):
+        result = runner.test(commit, command.text, seconds=TRIAL_SECONDS)
+        if result.having("pass"):
+            return _command_that_passes_more(suite.commands[index + 1 :], result, runner, commit) or command
+        if result.code is None or (result.green and result.results is None):
             return command
-    started = (one for one in suite.commands if not baseline.cannot_start(runner.test(commit, one.text)))
+    started = (command for command in suite.commands if not baseline.cannot_start(runner.test(commit, command.text)))
     return next(started, suite.commands[0])
 
 
-def _one_that_shows_more(
+def _command_that_passes_more(
     others: list[Command], first: CommandResult, runner: CommandRunner, commit: str
 ) -> Command | None:
-    """What is written down may run only some of the tests, or make some fail that pass when the owner runs them."""
+    """Another command that passes more tests than the first. The documented one may leave some out, or fail some."""
     if first.green and not _leaves_tests_out(first, runner.repo.files(commit)):
         return None
     for command in others:
-        outcome = runner.test(commit, command.text, seconds=min(3 * first.seconds + 15, TRIAL_SECONDS))
-        is_no_worse = outcome.green or (outcome.is_whole and outcome.having("fail") <= first.having("fail"))
-        if is_no_worse and outcome.having("pass") > first.having("pass"):
+        result = runner.test(commit, command.text, seconds=min(3 * first.seconds + 15, TRIAL_SECONDS))
+        is_no_worse = result.green or (result.is_whole and result.having("fail") <= first.having("fail"))
+        if is_no_worse and result.having("pass") > first.having("pass"):
             return command
     return None
 
 
-def _leaves_tests_out(outcome: CommandResult, files: Iterable[str]) -> bool:
-    ran = set(outcome.results.files.values()) if outcome.results else set()
+def _leaves_tests_out(result: CommandResult, files: Iterable[str]) -> bool:
+    ran = set(result.results.files.values()) if result.results else set()
     if not any(file.endswith(".py") for file in ran):
         return False
-    return " deselected" in outcome.output or any(
+    return " deselected" in result.output or any(
         paths.matches(file, ("test_*.py", "*_test.py")) for file in files if file not in ran
     )
 
@@ -85,16 +97,16 @@ def _leaves_tests_out(outcome: CommandResult, files: Iterable[str]) -> bool:
 def _with_lint(spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> WorkspaceSpec:
     if spec.settings.project.lint is not None:
         return spec
-    found = list(detection.lint(spec.folder_at(commit), spec.owner, spec.environment))
-    if ledger and found:
-        runner = CommandRunner(_but(spec, [], lint=tuple(command.text for command in found)), ledger)
-        outcomes = {command: runner.run(commit, command.text) for command in found}
-        found = [command for command, outcome in outcomes.items() if outcome.green or outcome.diagnostics]
-        broken = [f"`{command.text}`, which does not work on the base" for command in outcomes if command not in found]
+    linters = list(detection.lint(spec.folder_at(commit), spec.owner, spec.environment))
+    if ledger and linters:
+        runner = CommandRunner(_with_commands(spec, [], lint=tuple(command.text for command in linters)), ledger)
+        results = {command: runner.run(commit, command.text) for command in linters}
+        linters = [command for command, result in results.items() if result.green or result.diagnostics]
+        broken = [f"`{command.text}`, which does not work on the base" for command in results if command not in linters]
         spec = spec.but(left_out=(*spec.left_out, *broken))
-    return _but(spec, found, lint=tuple(command.text for command in found))
+    return _with_commands(spec, linters, lint=tuple(command.text for command in linters))
 
 
-def _but(spec: WorkspaceSpec, commands: list[Command], **keys: object) -> WorkspaceSpec:
+def _with_commands(spec: WorkspaceSpec, commands: list[Command], **keys: object) -> WorkspaceSpec:
     settings = spec.settings.but(project=spec.settings.project.but(**keys))
     return spec.but(settings=settings, sources={**spec.sources, **dict(commands)})

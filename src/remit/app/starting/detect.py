@@ -17,35 +17,52 @@ NO_AGENT = (
 
 def with_agents(settings: Settings) -> tuple[Settings, list[str]]:
     """The settings with a whole table of roles, and why any installed program was left out."""
-    named = {
-        name for entry in settings.roles.values() for name in ([entry] if isinstance(entry, str) else entry.values())
-    }
+    named = named_in_roles(settings)
+    undefined = named - settings.agents.keys()
     default = settings.roles.get("default")
     has_default = isinstance(default, str) or len(default or ()) == len(TIERS)
     offered = {name: agent for name, agent in settings.agents.items() if name not in named}
     left_out: list[str] = []
-    if named - settings.agents.keys() or not (has_default or offered):
-        found, left_out = installed(named - settings.agents.keys())
-        offered = {**offered, **found}
-        if not found and not settings.agents:
-            raise Refusal("\n".join(left_out)) if left_out else Refusal("No coding agent was found on PATH.", NO_AGENT)
-    offered = {name: settings.agents.get(name, agent) for name, agent in offered.items()} or settings.agents
-    for name in sorted(named - offered.keys() - settings.agents.keys()):
-        raise Refusal(f"[roles] names the unknown agent {name!r}.", suggest(name, {**offered, **settings.agents}))
+    if undefined or not (has_default or offered):
+        discovered, left_out = installed(undefined)
+        offered |= discovered
+        if not discovered and not settings.agents:
+            if left_out:
+                raise Refusal("\n".join(left_out))
+            raise Refusal("No coding agent was found on PATH.", NO_AGENT)
+    offered = {name: settings.agents.get(name, agent) for name, agent in offered.items()}
+    if not offered:
+        offered = settings.agents
+    if unknown := sorted(undefined - offered.keys()):
+        noun = "agent" if len(unknown) == 1 else "agents"
+        fix = suggest(unknown[0], {**offered, **settings.agents})
+        raise Refusal(f"[roles] names the unknown {noun} {', '.join(map(repr, unknown))}.", fix)
     return roster.complete(settings, offered), left_out
 
 
+def named_in_roles(settings: Settings) -> set[str]:
+    """The agents that [roles] names, for a whole role or for one tier of it."""
+    names = set()
+    for entry in settings.roles.values():
+        if isinstance(entry, str):
+            names.add(entry)
+        else:
+            names.update(entry.values())
+    return names
+
+
 def installed(wanted: set[str]) -> tuple[dict[str, Agent], list[str]]:
+    """The agents on PATH that can log in, and why the others cannot. For one that is `wanted`, that is a refusal."""
     agents: dict[str, Agent] = {}
     left_out = []
-    for kind in ADAPTERS.values():
-        found: dict[str, Agent] = {}
+    for adapter in ADAPTERS.values():
+        discovered: dict[str, Agent] = {}
         try:
-            if found := kind.discover(os.environ):
-                kind.login(next(iter(found.values())), os.environ)
-            agents |= found
+            if discovered := adapter.discover(os.environ):
+                adapter.login(next(iter(discovered.values())), os.environ)
+            agents |= discovered
         except Refusal as refusal:
-            if wanted & found.keys() or isinstance(refusal, OtherProvider):
+            if wanted & discovered.keys() or isinstance(refusal, OtherProvider):
                 raise
             left_out.append(str(refusal))
     return agents, left_out

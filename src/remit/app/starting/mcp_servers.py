@@ -31,7 +31,8 @@ def greet(spec: WorkspaceSpec, commit: str, redactor: Redactor, say: Say) -> Non
         granted = mcp.granted(spec.settings.but(mcp={name: written}), written.roles[0], os.environ)
         server = granted.servers[name]
         redactor.learn(granted.secrets)
-        if trouble := _greet_an_address(server) if server.url else _greet_a_program(spec, commit, server, granted):
+        trouble = _greet_an_address(server) if server.url else _greet_a_program(spec, commit, server, granted)
+        if trouble:
             fix = f"Mend [mcp.{name}] in .remit/config.toml."
             if server.command:
                 fix += " If it lacks a file of yours, list that in read under [sandbox]."
@@ -40,12 +41,12 @@ def greet(spec: WorkspaceSpec, commit: str, redactor: Redactor, say: Say) -> Non
 
 
 def _greet_a_program(spec: WorkspaceSpec, commit: str, server: McpServer, granted: mcp.Granted) -> str | None:
-    said: list[str] = []
+    output: list[str] = []
 
     def has_answered() -> bool:
-        return any('"protocolVersion"' in line and '"result"' in line for line in said)
+        return any('"protocolVersion"' in line and '"result"' in line for line in output)
 
-    watch = Watch(SECONDS, cancelled=lambda: has_answered() or _ENDED in said, on_line=said.append)
+    watch = Watch(SECONDS, cancelled=lambda: has_answered() or _ENDED in output, on_line=output.append)
     with workspace(spec, commit) as space:
         ran = space.run(
             ["/bin/sh", "-c", _HOLDING_ITS_INPUT, "mcp", *server.command],
@@ -57,8 +58,10 @@ def _greet_a_program(spec: WorkspaceSpec, commit: str, server: McpServer, grante
         )
     if has_answered():
         return None
-    last_words = [line for line in (*said, *ran.errors.splitlines()) if line.strip() and line != _ENDED]
-    return " ".join(last_words[-2:]) or ("it ended" if _ENDED in said else f"it was silent for {SECONDS} s")
+    last_words = [line for line in (*output, *ran.errors.splitlines()) if line.strip() and line != _ENDED]
+    if last_words:
+        return " ".join(last_words[-2:])
+    return "it ended" if _ENDED in output else f"it was silent for {SECONDS} s"
 
 
 def _greet_an_address(server: McpServer) -> str | None:

@@ -52,13 +52,14 @@ class Order:
 
 
 def docs_plan(repo: Repo) -> LeadReply:
-    """Only the pages that are missing or empty, so nothing that the owner wrote is replaced."""
-    found = docs.read(repo, preflight.head(repo))
-    wanted = [page for page in dict.fromkeys(map(found.layout.page, found.layout.names)) if page not in found.pages]
+    """A plan to write the pages that are missing or empty, so that nothing which the owner wrote is replaced."""
+    existing = docs.read(repo, preflight.head(repo))
+    all_pages = dict.fromkeys(map(existing.layout.page, existing.layout.names))
+    wanted = [page for page in all_pages if page not in existing.pages]
     if not wanted:
-        raise Refusal(f"The project docs are already in {found.layout.folder}.", "Test them with: remit audit")
-    if mine := [path for path in repo.uncommitted("all") if path in wanted]:
-        raise Refusal(f"You have uncommitted work in {', '.join(mine)}.", "Commit it first.")
+        raise Refusal(f"The project docs are already in {existing.layout.folder}.", "Test them with: remit audit")
+    if uncommitted := [path for path in repo.uncommitted("all") if path in wanted]:
+        raise Refusal(f"You have uncommitted work in {', '.join(uncommitted)}.", "Commit it first.")
     delivers = f"Each of these describes the repository truly: {', '.join(wanted)}."
     item = ItemPlan(
         title="Write the project docs", delivers=delivers, kind="docs", tier="standard", paths=tuple(wanted)
@@ -69,7 +70,8 @@ def docs_plan(repo: Repo) -> LeadReply:
 def request_of(project: Project, order: Order, plan: LeadReply | None, issue: Issue | None) -> str:
     if order.request is not None and order.file:
         raise Refusal("The request was given both as text and with --file.", "Give one of them.")
-    repo, request = project.repo, files.read_text(order.file) if order.file else order.request
+    repo = project.repo
+    request = files.read_text(order.file) if order.file else order.request
     if order.task:
         return tasks.request(repo, repo.tip(order.onto or "") or preflight.head(repo), order.task, request)
     if order.follow_up:
@@ -88,7 +90,7 @@ def request_of(project: Project, order: Order, plan: LeadReply | None, issue: Is
 
 
 def followed_up(project: Project, order: Order) -> list[FollowedUp]:
-    """What earlier items should record of this order. They lack the new run's number."""
+    """The facts that earlier items record of this order. The caller fills in the new run's number."""
     if order.follow_up:
         item, chosen = _findings_to_follow_up(project, order.follow_up)
         return [FollowedUp(item=item.id, words=order.request or "", findings=tuple(finding.id for finding in chosen))]
@@ -116,7 +118,8 @@ def _follow_up(project: Project, typed: str, more: str | None) -> str:
     item, chosen = _findings_to_follow_up(project, typed)
     parts = [f"Follow up on the review of {item.id}: {chosen[0].claim.title}", more or ""]
     parts.append("A gate reported the following. Check that each point holds, and mend those that do.")
-    for claim in (finding.claim for finding in chosen):
+    for finding in chosen:
+        claim = finding.claim
         probe = f"\nIts probe, which exits 42 on the defect:\n{claim.probe}" if claim.probe else ""
         parts.append(f"{claim.path}:{claim.line or 1}: {claim.title}\n{claim.harm}{probe}")
     return "\n\n".join(filter(None, parts))

@@ -20,6 +20,7 @@ from remit.rules.modes import Build, PullRequests
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
 from remit.rules.values import KINDS, TIERS, Kind, Tier
+from remit.workspace.spec import WorkspaceSpec
 
 
 def kind_named(name: str | None) -> Kind | None:
@@ -48,7 +49,7 @@ def fingerprint(project: Project, written: Settings, standards: str) -> str:
 
 
 def config_name(root: Path, file: Path | None) -> str | None:
-    """One that is in the repository is named from its root, so that it follows a move or a copy."""
+    """The name to record for a configuration file. One in the repository is relative, so it survives a move."""
     if file is None:
         return None
     file = file.resolve()
@@ -57,9 +58,11 @@ def config_name(root: Path, file: Path | None) -> str | None:
 
 def start(project: Project, order: Order, say: Say) -> int:
     repo = project.repo
-    kind, tier = kind_named(order.kind), tier_named(order.tier)
-    plan = files.read_plan(order.plan) if order.plan else docs_plan(repo) if order.docs else None
-    written, standards = files.read_settings(repo.root, order.config), files.read_standards(repo.root)
+    kind = kind_named(order.kind)
+    tier = tier_named(order.tier)
+    plan = _given_plan(repo, order)
+    written = files.read_settings(repo.root, order.config)
+    standards = files.read_standards(repo.root)
     workers.join(project, written)
     if sum(map(bool, (order.task, order.follow_up, order.issue))) > 1:
         raise Refusal("--issue, --task and --follow-up each make the request.", "Give one of them.")
@@ -77,14 +80,20 @@ def start(project: Project, order: Order, say: Say) -> int:
         landing.make_root_commit(repo)
     digest = fingerprint(project, written, standards)
     written = written.but(forge=written.forge.but(merge=written.forge.merge or order.merge))
-    remote, git = forges.for_pull_requests(project, written, say) if order.pull_requests else (None, None)
-    git = git or (project.exchange.remote if project.exchange else None)
+    remote = None
+    git = None
+    if order.pull_requests:
+        remote, git = forges.for_pull_requests(project, written, say)
+    elif project.exchange:
+        git = project.exchange.remote
     target, base = preflight.target(repo, order.onto, say, git, may_be_new=order.may_make_branch)
     if remote and git:
-        about = " ".join([request, *(path for item in (plan.items if plan else ()) for path in item.paths)])
+        planned_paths = [path for item in plan.items for path in item.paths] if plan else []
+        about = " ".join([request, *planned_paths])
         forges.require_able(remote, git, written.forge, target, issue.name if issue else "", about, say)
-    wishes = tasks.settings(repo, base, say)
-    tier = tier or ("standard" if wishes.strict_verification else None)
+    bemyagent_settings = tasks.settings(repo, base, say)
+    if tier is None and bemyagent_settings.strict_verification:
+        tier = "standard"
     settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
@@ -92,20 +101,13 @@ def start(project: Project, order: Order, say: Say) -> int:
         _require_examples_held_out(repo, base, plan, order.plan)
     spec = preflight.spec(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say, target)
     attachments.require_named_files(spec, order.new_words or request, order.attached, say)
-    preflight.can_take_files()
-    preflight.uncommitted(spec, say)
-    filing.catch_up(repo, project.journal).check()
-    if project.exchange or order.detach:
-        preflight.commands(spec, say)
-    else:
-        preflight.base_tests(spec, project.journal.ledger, base, say, may_be_red=order.red_base)
-    if not project.exchange:
-        mcp_servers.greet(spec, base, project.ledger.redactor, say)
+    _try_the_base(project, spec, base, order, say)
     preflight.budget(settings, order.budget_usd, say)
     for gate in without:
         say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
 
-    is_quick = (written.tiers.quick if order.quick is None else order.quick) and tier in (None, "light")
+    wants_quick = written.tiers.quick if order.quick is None else order.quick
+    is_quick = wants_quick and tier in (None, "light")
     if is_quick:
         say(Line("Quick", "builder and quality alone, while the diff stays light"))
 
@@ -119,8 +121,8 @@ def start(project: Project, order: Order, say: Say) -> int:
         without=without,
         quick=is_quick,
         folder=_folder_of_the_owner(repo),
-        interactive=order.interactive or wishes.interactive_mode,
-        steps_up=wishes.auto_model_switching,
+        interactive=order.interactive or bemyagent_settings.interactive_mode,
+        steps_up=bemyagent_settings.auto_model_switching,
         base_untested=order.detach or project.exchange is not None,
         red_base=order.red_base,
         writes_docs=order.docs,
@@ -154,21 +156,43 @@ def start(project: Project, order: Order, say: Say) -> int:
         return number
 
 
+def _given_plan(repo: Repo, order: Order) -> LeadReply | None:
+    """The plan that takes the place of the lead's, if the order has one."""
+    if order.plan:
+        return files.read_plan(order.plan)
+    if order.docs:
+        return docs_plan(repo)
+    return None
+
+
+def _try_the_base(project: Project, spec: WorkspaceSpec, base: str, order: Order, say: Say) -> None:
+    """Check what seats will need: a way to take their files, role memory, the tests and the MCP servers."""
+    preflight.can_take_files()
+    preflight.uncommitted(spec, say)
+    filing.catch_up(project.repo, project.journal).check()
+    if project.exchange or order.detach:
+        preflight.commands(spec, say)
+    else:
+        preflight.base_tests(spec, project.journal.ledger, base, say, may_be_red=order.red_base)
+    if not project.exchange:
+        mcp_servers.greet(spec, base, project.ledger.redactor, say)
+
+
 def first_free_number(repo: Repo) -> int:
-    """Branches outlive a ledger that was moved away, and must not be overwritten."""
+    """The lowest run number that no branch uses. Branches outlive a ledger that was moved away."""
     refs = repo.git("for-each-ref", "--format=%(refname)", "refs/heads/remit/", "refs/remit/work/")
     return 1 + max(map(int, re.findall(r"/(\d{1,9})(?:\.\d+)+$", refs, re.M)), default=0)
 
 
 def _require_examples_held_out(repo: Repo, base: str, plan: LeadReply, file: Path) -> None:
-    """A builder's checkout has every file and commit of the target."""
+    """Refuse a plan whose examples were ever committed: a builder's checkout has every commit of the target."""
     place = file.resolve()
     if not (any(item.examples for item in plan.items) and place.is_relative_to(repo.root)):
         return
     path = place.relative_to(repo.root).as_posix()
     history = repo.git("log", "--patch", "--no-ext-diff", "--no-textconv", "--no-color", "--format=", base, "--", path)
     probes = (example.probe for item in plan.items for example in item.examples)
-    if any(json.dumps(probe, ensure_ascii=plain) in history for probe in probes for plain in (True, False)):
+    if any(json.dumps(probe, ensure_ascii=ascii_only) in history for probe in probes for ascii_only in (True, False)):
         raise Refusal(
             f"{path} has been committed, so the builder could read its examples.",
             "Give a plan with new examples, from a file that git does not track.",

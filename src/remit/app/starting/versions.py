@@ -11,19 +11,19 @@ from remit.workspace.workspace import workspace
 
 
 def require_the_owners(spec: WorkspaceSpec) -> None:
-    """A manager that cannot see its settings falls back on the system's version, without a word."""
+    """Refuse a checkout that gets another version. A manager that misses its settings silently takes the system's."""
     for project in spec.projects:
         command = project.toolchain.version
         is_managed = bool(command) and "/shims/" in (shutil.which(command[0]) or "")
         if not is_managed or project.toolchain.environment(project.folder, spec.owner):
             continue
-        owners = spec.owner.ask(command, spec.repo.root)
+        owners_version = spec.owner.ask(command, spec.repo.root)
         with workspace(spec, spec.installed_for) as space:
-            ours = space.run(["/usr/bin/env", *command], Watch(60, on_line=lambda _: None))
-        if owners and ours.output != owners and not _pins_another(spec):
-            found = ours.output.strip() or ours.errors.strip()[-300:]
+            in_checkout = space.run(["/usr/bin/env", *command], Watch(60, on_line=lambda _: None))
+        if owners_version and in_checkout.output != owners_version and not _pins_another(spec):
+            printed = in_checkout.output.strip() or in_checkout.errors.strip()[-300:]
             raise Refusal(
-                f"`{' '.join(command)}` prints {owners.strip()} for you, and in a checkout: {found}",
+                f"`{' '.join(command)}` prints {owners_version.strip()} for you, and in a checkout: {printed}",
                 f"List the settings of your version manager in read under [sandbox] {IN_CONFIG}, "
                 "or put that version's bin folder first on your PATH.",
             )

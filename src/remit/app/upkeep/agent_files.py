@@ -38,7 +38,7 @@ class Built(Value):
 
 @dataclass(frozen=True)
 class _Edit:
-    """None stands for no file."""
+    """A file's text before and after the build. None means that there is no such file."""
 
     name: str
     old: str | None
@@ -56,7 +56,8 @@ def build(root: Path, config: Path | None, check: bool) -> Built:
     edits = [step for step in planned if isinstance(step, _Edit) and _lines(step.old) != _lines(step.new)]
     problems = _breaches(root, config, settings)
     if check:
-        problems, edits = [*obstacles, *map(_drift, edits), *problems], []
+        problems = [*obstacles, *map(_drift, edits), *problems]
+        edits = []
     elif obstacles:
         raise Refusal("Nothing was written.", "\n".join(map(str, obstacles)))
     for edit in edits:
@@ -79,10 +80,14 @@ def _lines(text: str | None) -> list[str] | None:
 
 
 def _drift(edit: _Edit) -> Problem:
-    old, new = _lines(edit.old), _lines(edit.new)
-    if old is None or new is None:
-        return Problem(edit.name, 1, f"{'is missing' if old is None else 'is for a role that is gone'}. {_REBUILD}")
-    line = next(number for number, (a, b) in enumerate(zip_longest(old, new), 1) if a != b)
+    old = _lines(edit.old)
+    new = _lines(edit.new)
+    if old is None:
+        return Problem(edit.name, 1, f"is missing. {_REBUILD}")
+    if new is None:
+        return Problem(edit.name, 1, f"is for a role that is gone. {_REBUILD}")
+    pairs = enumerate(zip_longest(old, new), 1)
+    line = next(number for number, (old_line, new_line) in pairs if old_line != new_line)
     return Problem(edit.name, min(line, len(old)), f"differs from what the charters give. {_REBUILD}")
 
 
@@ -128,13 +133,15 @@ def _agent_file(role: str, old: str | None, settings: Settings) -> str | None:
     if role not in settings.all_roles:
         return None
     granted = grant(role, settings)
-    # Leave to write in a throw-away copy is no leave to write in the owner's files.
-    granted = replace(granted, writes="nothing") if granted.writes == "copy" else granted
+    if granted.writes == "copy":
+        # Outside Remit there is no throw-away copy, so the role would write in the owner's files.
+        granted = replace(granted, writes="nothing")
     return outside.agent_file(role, settings, claude.tools_for(granted))
 
 
 def _with_block(name: str, old: str | None, settings: Settings) -> str:
-    text = (_CURSOR_HEADER if name == CURSOR else "") if old is None else old
+    empty = _CURSOR_HEADER if name == CURSOR else ""
+    text = empty if old is None else old
     owners = block.outside_code(block.without(text)).removeprefix("\ufeff")
     imports = name == "CLAUDE.md" and re.search(r"(?<!\S)@(\./)?AGENTS\.md(?!\S)", owners)
     # Where git may not make links, it checks one out as a file that holds the other's name.
@@ -143,8 +150,8 @@ def _with_block(name: str, old: str | None, settings: Settings) -> str:
 
 
 def _breaches(root: Path, config: Path | None, settings: Settings) -> list[Problem]:
-    own = files.own_charter_files(root, config and config.resolve())
-    found: dict[Problem, None] = {}
+    own = files.own_charter_files(root, config.resolve() if config else None)
+    problems = []
     for role in settings.all_roles:
         for part, line, text in limits.breaches(role, texts.parts(role, settings)):
             if part.file is None:
@@ -153,5 +160,5 @@ def _breaches(root: Path, config: Path | None, settings: Settings) -> list[Probl
                 file = own.get(part.name, part.file)
                 before, there, _ = files.read_text(root / file).partition(part.text.split("\n")[0])
                 problem = Problem(file, line + before.count("\n") if there else line, text)
-            found[problem] = None
-    return list(found)
+            problems.append(problem)
+    return list(dict.fromkeys(problems))

@@ -21,7 +21,7 @@ def run(repo: Repo, days: int) -> list[checks.Result]:
 
 
 def reminder(repo: Repo) -> Line | None:
-    """None for a repository without project docs."""
+    """When the audit was last done, or None if the repository has no project docs."""
     tree = Tree(repo)
     if not tree.pages:
         return None

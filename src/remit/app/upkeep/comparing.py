@@ -18,26 +18,30 @@ def with_the_owners_run(runner: CommandRunner, commit: str, say: Say) -> None:
     if edits := [path for path in runner.repo.uncommitted("no") if not path.startswith(".remit/")]:
         raise Refusal(f"Your edits to {listed(edits)} would make the two runs differ.", "Commit or stash them first.")
     for suite in runner.spec.settings.project.all_suites:
-        inside, outside = runner.test(commit, suite.test), _in_the_owners_tree(runner, commit, suite.test)
-        ours = inside.results.tests if inside.results else {}
-        theirs = outside.results.tests if outside.results else {}
-        differing = sorted(test for test in ours.keys() | theirs.keys() if ours.get(test) != theirs.get(test))
+        inside = runner.test(commit, suite.test)
+        outside = _in_the_owners_tree(runner, commit, suite.test)
+        in_checkout = inside.results.tests if inside.results else {}
+        for_owner = outside.results.tests if outside.results else {}
+        differing = sorted(
+            test for test in in_checkout.keys() | for_owner.keys() if in_checkout.get(test) != for_owner.get(test)
+        )
         if differing:
             lines = [
-                f"  {test}: {theirs.get(test, 'absent')} for you, {ours.get(test, 'absent')} in a checkout. "
+                f"  {test}: {for_owner.get(test, 'absent')} for you, {in_checkout.get(test, 'absent')} in a checkout. "
                 + short(inside.reason(test) or outside.reason(test))
                 for test in differing[:10]
             ]
             text = "\n".join((f"{counted(len(differing), 'test')} of `{suite.test}` ended differently", *lines))
             say(Line("Outside", runner.ledger.redactor.text(text), "problem"))
         elif inside.green != outside.green:
-            say(
-                Line(
-                    "Outside", f"`{suite.test}` {outside.ending} for you, and {inside.ending} in a checkout", "problem"
-                )
-            )
+            text = f"`{suite.test}` {outside.ending} for you, and {inside.ending} in a checkout"
+            say(Line("Outside", text, "problem"))
         else:
-            same = f"the same result for each of {counted(len(ours), 'test')}" if ours else "the same exit code"
+            same = (
+                f"the same result for each of {counted(len(in_checkout), 'test')}"
+                if in_checkout
+                else "the same exit code"
+            )
             say(Line("Outside", f"`{suite.test}` gives {same} in your own tree"))
 
 

@@ -67,31 +67,35 @@ def _number(project: Project, id: str | None) -> int:
         if newest := project.ledger.runs(newest=1):
             return newest[0]
         raise Refusal("There is no run to export.", 'Start one with: remit run "what you want"')
-    found = project.find(id)
-    if isinstance(found, Item):
-        raise Refusal(f"{id} is an item, and a run is exported whole.", f"Run: remit export {found.run.id}")
-    return found.number
+    scope = project.find(id)
+    if isinstance(scope, Item):
+        raise Refusal(f"{id} is an item, and a run is exported whole.", f"Run: remit export {scope.run.id}")
+    return scope.number
 
 
 def _files(run: Run, ids: Mapping[str, str], story: list[tuple[Entry, list[str]]]) -> dict[Path, str]:
     files: dict[Path, str] = {}
-    light = []
+    micro_lines = []
     for item in run.leaves:
         id = ids[item.id]
         lineage = [ancestor for ancestor in run.items if f"{item.id}.".startswith(f"{ancestor}.")]
-        own = [(entry.at, said) for entry, said in story if getattr(entry.fact, "item", None) in (None, *lineage)]
-        log = "\n".join(f"{pages.moment(at)} {text}" for at, said in own for text in said)
+        own_story = [
+            (entry.at, lines) for entry, lines in story if getattr(entry.fact, "item", None) in (None, *lineage)
+        ]
+        log = "\n".join(f"{pages.moment(at)} {text}" for at, lines in own_story for text in lines)
         texts = (pages.think(item, id), pages.tasks(item), log, pages.verify(item, id))
         folder = Path(*(ids[ancestor] for ancestor in lineage))
         files |= {folder / name: f"{text}\n\n" for name, text in zip(bemyagent.STEPS, texts, strict=True)}
         if item.tier == "light":
-            light.append(pages.micro_line(item, id, own[-1][0]))
-    # A file ends with its stamp, and in this log every line must be a task.
-    return files | ({Path(bemyagent.MICRO_LOG): "\n".join(light) + " "} if light else {})
+            micro_lines.append(pages.micro_line(item, id, own_story[-1][0]))
+    if micro_lines:
+        # A file ends with its stamp, and in this log every line must be a task.
+        files[Path(bemyagent.MICRO_LOG)] = "\n".join(micro_lines) + " "
+    return files
 
 
 def _digest(text: str) -> str:
-    """Editors and git change line ends and trailing spaces, and that is no edit."""
+    """A hash that ignores white space, since editors and git change line ends and trailing spaces."""
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:8]
 
 
@@ -115,14 +119,14 @@ def _free_milestone(work: Path, wanted: int) -> int:
     """`9.0` and `milestone-9` take the number 9, and so does a milestone that is only planned."""
     plan = work.parent / Path(bemyagent.PLAN).relative_to(bemyagent.FOLDER)
     numbers = (re.fullmatch(r"\D*([0-9]+).*", path.name) for path in work.glob("*") if path.suffix != ".log")
-    taken = {int(found[1]) for found in numbers if found} | bemyagent_forms.milestones(_text(plan))
+    taken = {int(match[1]) for match in numbers if match} | bemyagent_forms.milestones(_text(plan))
     return max(taken) + 1 if wanted in taken else wanted
 
 
 def _replace(folder: Path, written: Mapping[Path, str], mark: str) -> None:
     # A file manager's hidden files are nobody's work, and stay where they are.
-    found = [path for path in sorted(folder.rglob("*")) if not path.name.startswith(".")]
-    old = [path for path in found if path.is_symlink() or not path.is_dir()]
+    visible = [path for path in sorted(folder.rglob("*")) if not path.name.startswith(".")]
+    old = [path for path in visible if path.is_symlink() or not path.is_dir()]
     for path in old:
         stamp = _STAMP.fullmatch(_text(path))
         if path.is_symlink() or not stamp or (stamp[2], stamp[3]) != (mark, _digest(stamp[1])):

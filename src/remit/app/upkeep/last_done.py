@@ -35,11 +35,11 @@ def last(repo: Repo, chore: Chore) -> date | None:
 def reminder(repo: Repo, chore: Chore, needed_since: date | None = None) -> Line:
     """A chore that was never done is overdue at once, unless `needed_since` says that it is too early."""
     done = last(repo, chore)
-    said = f"last done {counted((_today() - done).days, 'day')} ago" if done else "never done in this clone"
+    when = f"last done {counted((_today() - done).days, 'day')} ago" if done else "never done in this clone"
     start = done or needed_since
     if start and (_today() - start).days <= chore.every_days:
-        return Line(chore.topic, said)
-    return Line(chore.topic, f"overdue, {said}. Run: {chore.command}", "warning")
+        return Line(chore.topic, when)
+    return Line(chore.topic, f"overdue, {when}. Run: {chore.command}", "warning")
 
 
 def _file(repo: Repo, chore: Chore) -> Path:

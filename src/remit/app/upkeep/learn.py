@@ -2,6 +2,7 @@
 
 import math
 import shutil
+from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from remit.app.deciding import configuration
 from remit.app.project import Project
 from remit.app.views.learning import MemoryView, NoteView, Retrospectives, Standards, StandardView
 from remit.app.views.retros import proposals
-from remit.app.views.runs import run_views
+from remit.app.views.runs import newest_run_number, run_views
 from remit.charter import files, standards
 from remit.errors import Refusal
 from remit.knowledge import filing, history, ranking, recall
@@ -33,7 +34,8 @@ def memory(project: Project, role: str | None, search: str | None) -> MemoryView
     everything = [note for notes in by_role.values() for note in notes]
     shown: list[Note] = []
     if search is not None:
-        shown = [everything[index] for index in ranking.relevant([n.text for n in everything], search)[:MOST_FOUND]]
+        best = ranking.relevant([note.text for note in everything], search)[:MOST_FOUND]
+        shown = [everything[index] for index in best]
     elif role:
         shown = [note for part in recall.recall(everything, "", date.today()).values() for note in part]
     tracked = project.repo.root / TRACKED_MEMORY
@@ -42,13 +44,15 @@ def memory(project: Project, role: str | None, search: str | None) -> MemoryView
         unused=TRACKED_MEMORY if kept.folder != tracked and tracked.exists() else None,
         roles={name: len(notes) for name, notes in by_role.items()},
         notes=tuple(map(_note, shown)),
-        overfull=tuple(
-            f"{name}/{shelf}.md"
-            for name, notes in by_role.items()
-            for shelf in ROOM
-            if is_overfull(shelf, [note for note in notes if note.shelf == shelf])
-        ),
+        overfull=tuple(_overfull_files(by_role)),
     )
+
+
+def _overfull_files(notes_by_role: dict[str, list[Note]]) -> Iterator[str]:
+    for role, notes in notes_by_role.items():
+        for shelf in ROOM:
+            if is_overfull(shelf, [note for note in notes if note.shelf == shelf]):
+                yield f"{role}/{shelf}.md"
 
 
 def _note(note: Note) -> NoteView:
@@ -59,14 +63,16 @@ def _note(note: Note) -> NoteView:
 
 
 def track_memory(project: Project) -> None:
-    """What a colleague has committed there stays, and the notes of this clone are added to it."""
-    private, tracked = filing.catch_up(project.repo, project.journal), Memory(project.repo.root / TRACKED_MEMORY)
+    """Move to the memory folder that git tracks. Notes that are already there stay, and this clone's are added."""
+    private = filing.catch_up(project.repo, project.journal)
+    tracked = Memory(project.repo.root / TRACKED_MEMORY)
     if private == tracked:
         return
     tracked.check()
     for file in private.folder.rglob("*.md"):
         role, *shelf = file.relative_to(private.folder).with_suffix("").parts
-        if not (new := tracked.folder / file.relative_to(private.folder)).exists():
+        new = tracked.folder / file.relative_to(private.folder)
+        if not new.exists():
             new.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, new)
         elif shelf:
@@ -77,14 +83,23 @@ def track_memory(project: Project) -> None:
 def ask_for_retro(
     project: Project, id: str | None, correction: str, config: Path | None, budget_usd: float | None = None
 ) -> list[int]:
-    """With no id and no correction, every run whose retrospective is missing. Failing that, the newest run."""
+    """Ask for retrospectives, and return the numbers of their runs.
+
+    With no id and no correction, they are the runs whose retrospective is missing, or else the newest run.
+    """
     journal = project.journal
     if id and not id.strip().replace(".", "").removeprefix("remit/").isdigit():
         raise Refusal(f"{id!r} is not a run or an item.", 'Give your own words with: remit retro --correction "..."')
     with journal.reading() as state:
         owed = [run for run in state.values() if retro.owed(run) and journal.schedule().settled(run)]
-        newest = history.recent_runs(journal, max(project.ledger.runs(newest=1), default=0), 1)
-    scopes: list[Run | Item] = [project.find(id)] if id else [*(newest if correction.strip() else owed or newest)]
+        newest = history.recent_runs(journal, newest_run_number(project), 1)
+    scopes: list[Run | Item]
+    if id:
+        scopes = [project.find(id)]
+    elif owed and not correction.strip():
+        scopes = list(owed)
+    else:
+        scopes = list(newest)
     if not scopes:
         raise Refusal("There is no run to look back on.", 'Start one with: remit run "..."')
     for scope in scopes:
@@ -104,7 +119,7 @@ def ask_for_retro(
 
 
 def _new_total(run: Run, given: float | None) -> float | None:
-    """The steward is inside the budget too."""
+    """The run's new budget, if the owner gave one. Refuses a budget that leaves nothing for the steward."""
     used_up = budget.dollars_used_up(run)
     if given is not None and not max(run.spent.usd, used_up or 0) < given < math.inf:
         raise Refusal(
@@ -119,10 +134,12 @@ def _new_total(run: Run, given: float | None) -> float | None:
 
 
 def _only_the_steward(run: Run, new: Configured) -> Configured:
-    """Any other change to the configuration could set the run's work going again."""
-    old, name = run.settings, roster.agent_for(new.settings, STEWARD, run.options.tier or "full")
+    """Take only the steward's agent from the new configuration. Any other change could set the work going again."""
+    old = run.settings
+    name = roster.agent_for(new.settings, STEWARD, run.options.tier or "full")
     agent = new.settings.agents[name]
-    name = name if old.agents.get(name, agent) == agent else f"{name}-{STEWARD}"
+    if old.agents.get(name, agent) != agent:
+        name = f"{name}-{STEWARD}"
     settings = old.but(agents={**old.agents, name: agent}, roles={**old.roles, STEWARD: name})
     return Configured(
         settings=settings, **run.configured.model_dump(include={"config_file", "config_hash", "standards"})
@@ -138,10 +155,11 @@ def retrospectives(project: Project, runs: list[int]) -> Retrospectives:
 
 
 def standards_now(project: Project, config: Path | None) -> Standards:
-    root, journal = project.repo.root, project.journal
+    root = project.repo.root
+    journal = project.journal
     in_force = standards.parse(files.read_standards(root), files.read_settings(root, config))
     with journal.reading():
-        runs = history.recent_runs(journal, max(project.ledger.runs(newest=1), default=0))
+        runs = history.recent_runs(journal, newest_run_number(project))
         views = tuple(_standard(standard, runs) for standard in in_force)
     return Standards(standards=views, proposals=proposals(project))
 

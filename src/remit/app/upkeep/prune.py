@@ -26,7 +26,7 @@ class Freed(Value):
     dry_run: bool
 
 
-class _Standing(NamedTuple):
+class _RunUsage(NamedTuple):
     run: Run
     done: list[Item]
     is_old: bool
@@ -37,18 +37,22 @@ class _Standing(NamedTuple):
 def prune(project: Project, days: float, *, dry_run: bool) -> Freed:
     if not days >= 0:
         raise Refusal("--older-than must be 0 or more.", "Give it in days, such as: --older-than 30")
-    repo, ledger = project.repo, project.ledger
-    standings = list(_standings(project, time.time() - days * DAY_SECONDS))
+    repo = project.repo
+    ledger = project.ledger
+    usages = list(_run_usages(project, time.time() - days * DAY_SECONDS))
     sizes = ledger.blob_sizes()
-    transcripts, conversations = (names & sizes.keys() for names in _needless_blobs(standings))
+    transcripts, conversations = _needless_blobs(usages)
+    transcripts &= sizes.keys()
+    conversations &= sizes.keys()
 
     held = work.held_items(repo)
-    refs = [ref for standing in standings for ref in _needless_refs(standing, held)]
-    done = {item.id for standing in standings for item in standing.done}
-    listed = repo.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/remit/").split()
-    finished = [id for id in listed if id in done and work.branch_is_remits(repo, id)]
-    shared = _needless_shared_refs(project, standings)
-    checkouts, key = slots.state_folder() / "checkouts", histories.key(repo.common)
+    refs = [ref for usage in usages for ref in _needless_refs(usage, held)]
+    done = {item.id for usage in usages for item in usage.done}
+    with_branches = repo.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/remit/").split()
+    finished = [id for id in with_branches if id in done and work.branch_is_remits(repo, id)]
+    shared = _needless_shared_refs(project, usages)
+    checkouts = slots.state_folder() / "checkouts"
+    key = histories.key(repo.common)
     packed = histories.size(checkouts, only=key)
     if not dry_run:
         if project.exchange and shared:
@@ -63,53 +67,64 @@ def prune(project: Project, days: float, *, dry_run: bool) -> Freed:
         bytes=max(0, packed) + sum(sizes[name] for name in transcripts | conversations),
         branches=tuple(f"remit/{id}" for id in finished),
         refs=len(refs) + len(shared),
-        kept_branches=tuple(f"remit/{id}" for id in listed if id not in finished),
+        kept_branches=tuple(f"remit/{id}" for id in with_branches if id not in finished),
         dry_run=dry_run,
     )
 
 
-def _standings(project: Project, before: float) -> Iterator[_Standing]:
+def _run_usages(project: Project, before: float) -> Iterator[_RunUsage]:
     journal = project.journal
     with journal.reading():
-        runs = [run for number in project.ledger.runs() if (run := journal.load(number))]
+        runs = list(filter(None, map(journal.load, project.ledger.runs())))
         schedule = journal.schedule()
         for run in runs:
             entries = list(project.ledger.entries(run=run.number))
             made = (getattr(entry.fact, "change", None) for entry in entries)
             commits = {*exchange.commits_of(run), *(change.head for change in made if isinstance(change, Change))}
             done = [item for item in run.items.values() if schedule.is_done_with(item)]
-            yield _Standing(run, done, schedule.over(run) and entries[-1].at <= before, commits)
+            yield _RunUsage(run, done, schedule.over(run) and entries[-1].at <= before, commits)
 
 
-def _needless_blobs(standings: list[_Standing]) -> tuple[set[str], set[str]]:
-    """Transcripts and conversations. Equal texts are one blob, which stays while any seat needs it."""
+def _needless_blobs(usages: list[_RunUsage]) -> tuple[set[str], set[str]]:
+    """The transcripts and conversations that can go. Equal texts are one blob, which stays while a seat needs it."""
     transcripts: set[str | None] = set()
     conversations: set[str | None] = set()
     needed: set[str | None] = set()
-    for run, done, is_old, _ in standings:
+    for run, done, is_old, _ in usages:
         done_ids = {item.id for item in done}
         for seat in run.all_seats:
             needed |= {seat.brief, seat.tools}
             is_finished = seat.item in done_ids if seat.item else len(done) == len(run.items)
-            (transcripts if is_old and is_finished else needed).add(seat.transcript)
-            # A builder that goes on needs its last conversation, however old.
-            (conversations if seat.item in done_ids else needed).add(seat.conversation)
+            if is_old and is_finished:
+                transcripts.add(seat.transcript)
+            else:
+                needed.add(seat.transcript)
+            if seat.item in done_ids:
+                conversations.add(seat.conversation)
+            else:
+                # A builder that goes on needs its last conversation, however old.
+                needed.add(seat.conversation)
     return set(filter(None, transcripts - needed)), set(filter(None, conversations - needed))
 
 
-def _needless_refs(standing: _Standing, held: dict[str, list[str]]) -> Iterator[str]:
-    for item in standing.done if standing.is_old or not standing.run.is_proof else ():
-        holds_lost_edits = outcome.missing_files(item) and not standing.is_old
+def _needless_refs(usage: _RunUsage, held: dict[str, list[str]]) -> Iterator[str]:
+    if usage.run.is_proof and not usage.is_old:
+        return
+    for item in usage.done:
+        holds_lost_edits = outcome.missing_files(item) and not usage.is_old
         yield from (ref for ref in held.get(item.id, ()) if not (holds_lost_edits and "/left/" in ref))
 
 
-def _needless_shared_refs(project: Project, standings: list[_Standing]) -> list[str]:
-    """Those through which workers have passed commits to each other."""
+def _needless_shared_refs(project: Project, usages: list[_RunUsage]) -> list[str]:
+    """The refs on the remote through which workers have passed the commits of finished runs to each other."""
     if not project.exchange:
         return []
     needless: set[str] = set()
     needed: set[str] = set()
-    for run, done, is_old, commits in standings:
-        (needless if is_old and len(done) == len(run.items) else needed).update(commits)
-    there = project.exchange.remote.refs(exchange.REFS)
-    return [ref for ref in there if ref.rpartition("/")[2] in needless - needed]
+    for run, done, is_old, commits in usages:
+        if is_old and len(done) == len(run.items):
+            needless |= commits
+        else:
+            needed |= commits
+    remote_refs = project.exchange.remote.refs(exchange.REFS)
+    return [ref for ref in remote_refs if ref.rpartition("/")[2] in needless - needed]

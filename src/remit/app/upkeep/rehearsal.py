@@ -27,9 +27,10 @@ _SHOW_ITS_FILES = "If it lacks a file of yours, list that in read under [sandbox
 
 
 def rehearse(spec: WorkspaceSpec, commit: str, say: Say) -> None:
-    """Remit cannot lead any other program to a stand-in."""
-    known = (one for one in spec.settings.agents.values() if one.preset or one.kind in ("claude", "codex"))
-    for agent in {(one.kind, one.preset, one.command): one for one in known}.values():
+    """Try each program once, if Remit knows how to point it at a stand-in."""
+    known = (agent for agent in spec.settings.agents.values() if agent.preset or agent.kind in ("claude", "codex"))
+    by_program = {(agent.kind, agent.preset, agent.command): agent for agent in known}
+    for agent in by_program.values():
         with workspace(spec, commit) as space:
             say(Line("Program", f"{_rehearse(space, agent)} starts in the sandbox, and runs a shell command there"))
 
@@ -43,9 +44,16 @@ def _rehearse(space: Workspace, agent: Agent) -> str:
         unpaid = Agent(kind=agent.kind, preset=agent.preset, command=agent.command, model=model)
         schema = {"type": "object", "properties": {}}
         call = Call(
-            unpaid, GRANTS["builder"], schema, space.root, folder, inside, _made_up(space.folder / "owner", url)
+            unpaid,
+            GRANTS["builder"],
+            schema,
+            space.root,
+            folder,
+            inside,
+            _made_up_environment(space.folder / "owner", url),
         )
-        launch, argv = adapter(agent.kind).launch(call), program.locate(agent, os.environ).argv
+        launch = adapter(agent.kind).launch(call)
+        argv = program.locate(agent, os.environ).argv
         version = space.run([*argv, "--version"], Watch(SECONDS), env=launch.env, read=launch.read)
         if version.code != 0:
             raise Refusal(f"{argv[0]} does not start in the sandbox: {_last_line(version)}", _SHOW_ITS_FILES)
@@ -55,8 +63,8 @@ def _rehearse(space: Workspace, agent: Agent) -> str:
         for line in ran.output.splitlines():
             reader.feed(line)
         reader.close(ran.code, ran.errors)
-        said = reader.progress.failure.text if reader.progress.failure else _last_line(ran)
-        raise Refusal(f"{argv[0]} starts in the sandbox, but runs no shell command there: {said}", _SHOW_ITS_FILES)
+        why = reader.progress.failure.text if reader.progress.failure else _last_line(ran)
+        raise Refusal(f"{argv[0]} starts in the sandbox, but runs no shell command there: {why}", _SHOW_ITS_FILES)
     return _last_line(version)
 
 
@@ -66,8 +74,8 @@ def _run(space: Workspace, launch: Launch, url: str, proof: Path) -> Ran:
     return space.run(launch.argv, watch, network=network, env=launch.env, read=launch.read, stdin=b"Try the shell.")
 
 
-def _made_up(folder: Path, url: str) -> dict[str, str]:
-    """An owner who has the same programs, and a key for the stand-in in place of each login."""
+def _made_up_environment(folder: Path, url: str) -> dict[str, str]:
+    """The environment of an owner who has the same programs, and a key for the stand-in in place of each login."""
     options = {"baseURL": f"{url}/v1", "apiKey": "made-up"}
     provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"none": {}}}
     (folder / "opencode").mkdir(parents=True)
@@ -83,4 +91,5 @@ def _made_up(folder: Path, url: str) -> dict[str, str]:
 
 
 def _last_line(ran: Ran) -> str:
-    return short(next(reversed((ran.output + ran.errors).strip().splitlines()), "no output"), 300)
+    lines = (ran.output + ran.errors).strip().splitlines()
+    return short(lines[-1], 300) if lines else "no output"

@@ -34,11 +34,14 @@ def init(project: Project) -> Path:
     sources: dict[str, str] = {}
     if commit := repo.commit_at("HEAD"):
         try:
-            spec, ledger = WorkspaceSpec(repo, settings, sandbox.choose("auto"), commit), project.ledger
+            spec = WorkspaceSpec(repo, settings, sandbox.choose("auto"), commit)
+            ledger = project.ledger
         except Refusal:
-            spec, ledger = WorkspaceSpec(repo, settings, NoSandbox(), commit), None
+            spec = WorkspaceSpec(repo, settings, NoSandbox(), commit)
+            ledger = None
         spec = commands.filled_in(spec, commit, ledger)
-        settings, sources = spec.settings, dict(spec.sources)
+        settings = spec.settings
+        sources = dict(spec.sources)
     with suppress(Refusal):
         settings, _ = detect.with_agents(settings)
     path.parent.mkdir(exist_ok=True)
@@ -51,7 +54,10 @@ def init(project: Project) -> Path:
 def doctor(
     project: Project, config: Path | None, say: Say, *, outside: bool = False, pull_requests: bool = False
 ) -> bool:
-    """What `run` tests before it spends, and more. One problem does not hide the next. False if it has no agent."""
+    """Test all that `run` tests before it spends, and more. Returns whether there is an agent.
+
+    Each problem is reported through `say`, so that one does not hide the next.
+    """
 
     def attempt(topic: str, action: Callable[[], T]) -> T | None:
         try:
@@ -100,7 +106,7 @@ def _forge(project: Project, written: Settings, say: Say) -> None:
 
 
 def _agents(written: Settings, say: Say) -> Settings | None:
-    """`check` needs none, so having none is no problem. One that is configured and does not work is."""
+    """Having no agent is only a warning, since `check` needs none. A configured one that fails is a problem."""
     try:
         return preflight.agents(written, (), say)
     except Refusal as refusal:

@@ -58,8 +58,10 @@ def check_view(project: Project, result: CheckResult) -> CheckView:
 
 
 def _example_lines(runs: tuple[ExampleRun, ...]) -> Iterator[str]:
+    """Failing examples come first, and passing ones last."""
     for run in sorted(runs, key=lambda run: (run.state != "fails", run.state == "passes")):
-        yield f"{run.state}{', shown to the builder' if run.seen else ''}: {run.about}"
+        seen = ", shown to the builder" if run.seen else ""
+        yield f"{run.state}{seen}: {run.about}"
         shown = [run.probe] if run.code == 0 else [run.probe, *run.output.strip().splitlines()[-3:]]
         yield from (f"    {line}" for text in shown for line in text.splitlines())
 

@@ -72,7 +72,9 @@ def of(project: Project, id: str, *, with_items: bool = False, wanted: Wanted | 
             decisions=tuple(_decisions(scope)),
             spans=timeline.spans(project, scope, entries),
         )
-        return [whole, *(_item(project, item, run, entries) for item in scope.leaves if with_items)]
+        if not with_items:
+            return [whole]
+        return [whole, *(_item(project, item, run, entries) for item in scope.leaves)]
 
 
 def preview(project: Project, id: str, name: str) -> bytes | None:
@@ -88,12 +90,15 @@ def _item(
 ) -> ItemDossier:
     full = item_in_full(project, item)
     seen = next((listed.seen for listed in run.items if listed.id == item.id), "")
-    change, found = item.change, versions.versions(item, entries)
-    diff, in_diff = full.diff, full.findings
+    change = item.change
+    all_versions = versions.versions(item, entries)
+    diff = full.diff
+    in_diff = full.findings
     if wanted:
-        diff = versions.patch(project, found, wanted)
-        so_far = [version.change for version in found[: wanted.number]]
-        raised = [one for one in item.findings.values() if any(one.raised_on.id == change.id for change in so_far)]
+        diff = versions.patch(project, all_versions, wanted)
+        so_far = [version.change for version in all_versions[: wanted.number]]
+        ids_so_far = {earlier.id for earlier in so_far}
+        raised = [finding for finding in item.findings.values() if finding.raised_on.id in ids_so_far]
         in_diff = tuple(followed_to(project.repo, item, finding, so_far[-1]) for finding in raised)
     return ItemDossier(
         **dict(full.but(seen=seen, diff=project.ledger.redactor.text(diff))),
@@ -105,7 +110,7 @@ def _item(
         decisions=tuple(_decisions(item)),
         spans=timeline.spans(project, item, entries),
         proof=proof(full),
-        versions=found,
+        versions=all_versions,
         wanted=wanted,
         findings_in_diff=in_diff,
     )
@@ -126,6 +131,8 @@ def _decisions(scope: Run | Item) -> Iterator[OwnersWords]:
                 yield OwnersWords(asked=inquiry.asked.question.text, said=inquiry.answer.text)
         for note in source.notes:
             yield OwnersWords(asked=None, said=note)
-    for follow_up in scope.followed_up if isinstance(scope, Item) else ():
+    if isinstance(scope, Run):
+        return
+    for follow_up in scope.followed_up:
         if follow_up.words:
             yield OwnersWords(asked=None, said=follow_up.words, taken_on_by=follow_up.run)

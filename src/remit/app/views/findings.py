@@ -52,7 +52,7 @@ class FindingView(Value):
 
 
 def followed_to(repo: Repo, item: Item, finding: Finding, change: Change | None) -> FindingView:
-    """With its place in this version of the change."""
+    """The finding's view, with the path and line that it has in this version of the change."""
     view = finding_view(item, finding)
     if change is None:
         return view
@@ -91,7 +91,7 @@ def _probe_runs(item: Item, finding: Finding) -> Iterator[ProbeRun]:
     runs = [run.probed for run in finding.probes]
     tree = item.change.tree if item.change else None
     failing = [run for run in runs if run.code == DEFECT_SHOWN]
-    fixed = bool(failing) and runs[-1].code == 0 and runs[-1].tree == tree != failing[-1].tree
+    fixed = bool(failing) and runs[-1].code == 0 and runs[-1].tree == tree and failing[-1].tree != tree
     for run in runs:
         if fixed and run in failing:
             when = "Before the fix"

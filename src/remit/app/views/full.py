@@ -28,11 +28,11 @@ class GateView(Value):
     reviewed: bool
     stance: gates.Stance = Field(exclude=True)
     model: str | None = Field(exclude=True)
-    """The one that reviewed this change."""
+    """The model that reviewed this change."""
 
     @property
     def tone(self) -> Status:
-        """Its stance has the colour of a check with this status."""
+        """The check status in whose colour its stance is shown."""
         return _TONES[self.stance]
 
 

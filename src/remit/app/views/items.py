@@ -77,7 +77,7 @@ class ItemView(ScopeView):
 
     @property
     def gaps_to_waive(self) -> list[GapView]:
-        """Those whose waiver would move it on."""
+        """The gaps whose waiver would move the item on."""
         return [gap for gap in self.gaps if Action("waive", self.id, gap.id) in self.ways_out]
 
 
@@ -116,18 +116,24 @@ def item_view(item: Item, step: Step) -> ItemView:
 
 
 def _pull_request(item: Item) -> PullRequestView | None:
-    if (pull := item.pull) is None:
+    pull = item.pull
+    if pull is None:
         return None
     failures = item.failures.get("post")
     stale_at = pull.active_at + item.run.settings.forge.stale_days * _DAY_SECONDS
+    state: Literal["open", "closed", "merged"] = "open"
+    if pull.merged:
+        state = "merged"
+    elif pull.closed:
+        state = "closed"
     return PullRequestView(
         number=pull.number,
         url=pull.url,
         branch=item.remote_branch,
         head=pull.head,
-        state="merged" if pull.merged else "closed" if pull.closed else "open",
+        state=state,
         ci={job.name: job.state for job in pull.seen.ci} if pull.seen else {},
-        stale=not (pull.merged or pull.closed) and time.time() > stale_at,
+        stale=state == "open" and time.time() > stale_at,
         not_heard=tuple(pull.seen.strangers) if pull.seen else (),
         not_posted=failures[-1].text if failures else None,
     )

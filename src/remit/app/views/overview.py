@@ -5,7 +5,7 @@ from typing import TypeVar
 from remit.app.deciding import seen
 from remit.app.project import Project
 from remit.app.views.base import ScopeView
-from remit.app.views.runs import RECENT_RUNS, RunView, run_views
+from remit.app.views.runs import RECENT_RUNS, RunView, newest_run_number, run_views
 from remit.app.views.spending import Spending, spending_of
 from remit.knowledge import history
 from remit.rules import figures
@@ -29,7 +29,7 @@ class RunTrend(Value):
     run: int
     at: float
     rounds: tuple[int, ...]
-    """Of each item that was reviewed."""
+    """The number of review rounds of each item that had any."""
     spending: Spending
 
 
@@ -39,7 +39,7 @@ class Trends(Value):
 
 
 def marked_runs(project: Project, numbers: list[int]) -> list[RunView]:
-    """With `seen`, since the owner may decide long after looking."""
+    """The runs' views with `seen` filled in, since the owner may decide long after looking."""
     with project.journal.reading() as state:
         marked = []
         for view in run_views(project, numbers):
@@ -55,7 +55,7 @@ def _marked(view: View, scope: Run | Item) -> View:
 
 
 def _newest(project: Project, most: int, until: int | None = None) -> list[Run]:
-    return history.recent_runs(project.journal, until or max(project.ledger.runs(newest=1), default=0), most)
+    return history.recent_runs(project.journal, until or newest_run_number(project), most)
 
 
 def now(project: Project) -> list[RunView]:
@@ -67,7 +67,7 @@ def now(project: Project) -> list[RunView]:
 
 
 def earlier(project: Project, until: int | None) -> RunsPage:
-    """Newest first."""
+    """One page of runs, newest first, that starts at the run `until`."""
     with project.journal.reading():
         numbers = [run.number for run in reversed(_newest(project, RUNS_IN_A_PAGE + 1, until))]
         older = numbers.pop() if len(numbers) > RUNS_IN_A_PAGE else None
@@ -76,7 +76,7 @@ def earlier(project: Project, until: int | None) -> RunsPage:
 
 def trends(project: Project) -> Trends:
     with project.journal.reading():
-        runs = history.runs_in_figures(project.journal, max(project.ledger.runs(newest=1), default=0), RUNS_IN_FIGURES)
+        runs = history.runs_in_figures(project.journal, newest_run_number(project), RUNS_IN_FIGURES)
         return Trends(each=tuple(map(_trend, runs)), total=figures.of(runs))
 
 

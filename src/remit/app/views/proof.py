@@ -6,7 +6,8 @@ from remit.app.views.full import ItemInFull
 from remit.rules.values import Behaviour, Status, Value
 from remit.rules.words import counted, listed, short
 
-_EVIDENCE_OF_BEHAVIOUR = ("tests", "fails-first", "accept", "examples", "mutants", "behaviour")
+_CHECKS_WITH_A_LINE = ("tests", "fails-first", "accept", "examples", "mutants")
+_EVIDENCE_OF_BEHAVIOUR = (*_CHECKS_WITH_A_LINE, "behaviour")
 """The other checks look for something bad, and share one line when they find nothing."""
 
 
@@ -27,9 +28,12 @@ def proof(item: ItemInFull) -> Proof:
     check = next((check for check in item.checks if check.name == "behaviour"), None)
     behaviour = check.behaviour if check else None
     was_compared = behaviour is not None and bool(behaviour.compared or behaviour.differences)
+    why_not_compared = ""
+    if not was_compared:
+        why_not_compared = check.detail if check else "the check has not run on this change"
     return Proof(
         behaviour=behaviour if was_compared else None,
-        why_not_compared="" if was_compared else check.detail if check else "the check has not run on this change",
+        why_not_compared=why_not_compared,
         proved=tuple(_proved(item)),
         not_proved=tuple(_not_proved(item, behaviour)),
     )
@@ -38,7 +42,7 @@ def proof(item: ItemInFull) -> Proof:
 def _proved(item: ItemInFull) -> Iterator[Point]:
     passed = [check for check in item.checks if check.status == "pass"]
     for check in passed:
-        if check.name in _EVIDENCE_OF_BEHAVIOUR and check.name != "behaviour":
+        if check.name in _CHECKS_WITH_A_LINE:
             yield Point(tone="pass", name=check.name, text=check.detail)
     for check in item.checks:
         if check.status == "note" and check.proved:
@@ -61,7 +65,7 @@ def _not_proved(item: ItemInFull, behaviour: Behaviour | None) -> Iterator[Point
         yield Point(tone="note", name=finding.id, text=f"did not block ({finding.severity}): {short(finding.title)}")
     for check in item.checks:
         is_a_caveat = any(check.detail in caveat for caveat in item.caveats)
-        if check.status in ("skip", "note") and check.name in _EVIDENCE_OF_BEHAVIOUR[:-1] and not is_a_caveat:
+        if check.status in ("skip", "note") and check.name in _CHECKS_WITH_A_LINE and not is_a_caveat:
             yield Point(tone="skip", name=check.name, text=check.detail.removeprefix(f"{check.proved}; "))
     if behaviour and behaviour.unreached:
         text = f"{counted(len(behaviour.unreached), 'place')} could not be compared: {listed(behaviour.unreached)}"

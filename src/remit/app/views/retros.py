@@ -65,20 +65,26 @@ def retro_view(run: Run, schedule: Schedule) -> RetroView:
 
 def proposals(project: Project, *, decided: bool = False) -> tuple[ProposalView, ...]:
     """Proposed standards of any run: by default, those that wait for the owner."""
-    found = history.proposals(project.journal)
-    return tuple(_proposal(proposed) for proposed in found if decided or proposed.decided is None)
+    everything = history.proposals(project.journal)
+    return tuple(_proposal(proposed) for proposed in everything if decided or proposed.decided is None)
 
 
 def lately_decided(project: Project, most: int) -> list[ProposalView]:
-    """The latest first, and none that is older than a day."""
+    """The proposals that were decided within the last day, the latest first."""
     recent = [entry.fact for entry in project.ledger.results("standard:") if entry.at > time.time() - _DAY_SECONDS]
     ids = dict.fromkeys(fact.proposal for fact in reversed(recent) if isinstance(fact, StandardDecided))
-    decided = {view.id: view for view in proposals(project, decided=True) if view.state != "open"} if ids else {}
+    if not ids:
+        return []
+    decided = {view.id: view for view in proposals(project, decided=True) if view.state != "open"}
     return [decided[id] for id in ids if id in decided][:most]
 
 
 def _proposal(proposed: history.Proposed) -> ProposalView:
-    proposal, decided = proposed.proposal, proposed.decided
+    proposal = proposed.proposal
+    decided = proposed.decided
+    state: Literal["open", "promoted", "dismissed"] = "open"
+    if decided is not None:
+        state = "promoted" if decided.promoted else "dismissed"
     return ProposalView(
         id=proposed.id,
         run=proposed.run,
@@ -87,5 +93,5 @@ def _proposal(proposed: history.Proposed) -> ProposalView:
         roles=proposal.roles,
         why=proposal.why,
         remove=proposal.remove,
-        state="open" if decided is None else "promoted" if decided.promoted else "dismissed",
+        state=state,
     )

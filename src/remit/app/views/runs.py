@@ -52,7 +52,7 @@ class RunView(ScopeView):
     followed: bool = False
     refused_hosts: tuple[str, ...]
     refusals: tuple[str, ...] = Field(exclude=True)
-    """For each of those, the line that allows it."""
+    """For each refused host, a sentence that says how to allow it."""
     review_only: bool = Field(exclude=True)
 
     @field_serializer("draft")
@@ -94,20 +94,25 @@ class RunView(ScopeView):
 def run_views(project: Project, numbers: Sequence[int]) -> list[RunView]:
     journal = project.journal
     with journal.reading():
-        runs = [run for number in numbers if (run := journal.load(number))]
+        runs = list(filter(None, map(journal.load, numbers)))
         views = [_run(run, journal.schedule()) for run in runs]
         with_a_steward = {run.number for run in runs if retro_of(run) in journal.schedule().steps}
     return [_as_followed(project, view, view.run in with_a_steward) for view in views]
 
 
 def run_view(project: Project, id: str | int) -> RunView:
-    """Of a run, or of the run that an item belongs to."""
+    """The view of a run, or of the run that an item belongs to."""
     [view] = run_views(project, [run_number(project, str(id))])
     return view
 
 
 def run_number(project: Project, id: str) -> int:
     return run_of(project.find(id)).number
+
+
+def newest_run_number(project: Project) -> int:
+    """Returns 0 if there is no run."""
+    return max(project.ledger.runs(newest=1), default=0)
 
 
 def status(project: Project, everything: bool) -> list[RunView]:
@@ -163,7 +168,7 @@ def _state_of_items(run: Run, schedule: Schedule) -> str:
 
 
 def _as_followed(project: Project, run: RunView, has_a_steward: bool) -> RunView:
-    """What the record shows as under way is not, if no Remit is there to do it."""
+    """Correct the view by whether a Remit follows the run. If none does, what seems under way was interrupted."""
     if (not run.at_rest or has_a_steward) and project.ledger.is_followed(run.run):
         return run.but(followed=True)
     if has_a_steward:

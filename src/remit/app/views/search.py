@@ -15,7 +15,8 @@ STATES = (
 )  # fmt: skip
 MOST_MATCHES = 50
 MOST_WORDS = 20
-_BEFORE, _EXCERPT = 40, 140
+_BEFORE = 40
+_EXCERPT = 140
 
 
 class Match(Value):
@@ -63,20 +64,20 @@ def _list_finished_runs(project: Project) -> None:
 
 
 def _unlisted(project: Project, numbers: list[int]) -> list[Listing]:
-    """As these runs stand now, with those whose items they undo."""
+    """Listings of the runs that the index lacks, and of the runs whose items they undo, as they stand now."""
     runs = {run.number: run for run in map(project.journal.load, numbers) if run}
     for run in list(runs.values()):
         while run.undoes:
             run = run.undoes.run
             runs[run.number] = run
-    found = []
+    all_rows = []
     for run in runs.values():
         rows = search.listings(run, project.journal.schedule())
         under_way = [row for row in rows if row.state not in (*AT_REST, "undone")]
         if under_way and not project.journal.schedule().at_rest(run) and not project.ledger.is_followed(run.number):
             rows = [row._replace(state="interrupted") if row in under_way else row for row in rows]
-        found += rows
-    return found
+        all_rows += rows
+    return all_rows
 
 
 def _match(row: Listing, words: list[str]) -> Match:
@@ -99,4 +100,7 @@ def _match(row: Listing, words: list[str]) -> Match:
 
 def _excerpt(text: str, place: int) -> str:
     start = max(0, place - _BEFORE)
-    return f"{'...' if start else ''}{text[start : start + _EXCERPT]}{'...' if text[start + _EXCERPT :] else ''}"
+    end = start + _EXCERPT
+    before = "..." if start else ""
+    after = "..." if end < len(text) else ""
+    return f"{before}{text[start:end]}{after}"

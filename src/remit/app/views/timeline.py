@@ -41,7 +41,7 @@ class _Ending(Value):
 
 
 def spans(project: Project, scope: Run | Item, entries: Sequence[facts.Entry]) -> tuple[Span, ...]:
-    found: dict[int, Span] = {}
+    by_seq: dict[int, Span] = {}
     open_by_task: dict[str, int] = {}
     reasons: list[str] = []
     last_change = None
@@ -52,29 +52,31 @@ def spans(project: Project, scope: Run | Item, entries: Sequence[facts.Entry]) -
         task = entry.job.split("/")[1] if entry.job else None
         if isinstance(fact, facts.Started) and (fact.seat or fact.task.startswith(_TIMED_TASKS)):
             open_by_task[fact.task] = entry.seq
-            found[entry.seq] = _begun(entry, fact, reasons)
+            by_seq[entry.seq] = _begun(entry, fact, reasons)
         if isinstance(fact, facts.SeatEnded) and (seq := open_by_task.get(fact.task)):
             seat = seat_view(project, fact)
             seat = seat.but(tools=seat.tools[-MOST_TOOL_CALLS:])
-            found[seq] = found[seq].but(until=entry.at, model=fact.model, seat=seat)
+            by_seq[seq] = by_seq[seq].but(until=entry.at, model=fact.model, seat=seat)
         ending = _ending(entry)
         if isinstance(fact, facts.Built) and not entry.late:
             if fact.change and fact.change.id == last_change and ending and ending.tone == "note":
                 ending = _Ending(tone="flag", outcome="left the change as it was")
             else:
                 reasons = []
-            last_change = fact.change.id if fact.change else last_change
-        if ending and (seq := open_by_task.get(_task_of(fact) or task or "")):
-            found[seq] = found[seq].but(tone=ending.tone, outcome=ending.outcome, output=ending.output)
+            if fact.change:
+                last_change = fact.change.id
+        seq = open_by_task.get(_task_of(fact) or task or "")
+        if ending and seq:
+            by_seq[seq] = by_seq[seq].but(tone=ending.tone, outcome=ending.outcome, output=ending.output)
         elif ending := _moment(entry):
             moment = Span(id=entry.seq, task=_actor(fact), since=entry.at, until=entry.at, is_moment=True)
-            found[entry.seq] = moment.but(tone=ending.tone, outcome=ending.outcome)
+            by_seq[entry.seq] = moment.but(tone=ending.tone, outcome=ending.outcome)
         if ending and ending.sends_back:
             reasons.append(ending.sends_back)
         if task and (seq := open_by_task.pop(task, None)):
-            _close(found, seq, entry)
+            _close(by_seq, seq, entry)
     running = {entry.seq for entry in scope.running.values()} if project.ledger.is_served() else set()
-    return tuple(_as_of_now(span, running) for span in found.values())
+    return tuple(_as_of_now(span, running) for span in by_seq.values())
 
 
 def _begun(entry: facts.Entry, fact: facts.Started, reasons: list[str]) -> Span:
@@ -83,16 +85,18 @@ def _begun(entry: facts.Entry, fact: facts.Started, reasons: list[str]) -> Span:
     return Span(id=entry.seq, task=fact.task, model=model, since=entry.at, because=because)
 
 
-def _close(found: dict[int, Span], seq: int, last: facts.Entry) -> None:
+def _close(by_seq: dict[int, Span], seq: int, last: facts.Entry) -> None:
     """A job can end before its agent starts. It then was no seat, and is worth showing only if it failed."""
-    span = found[seq].but(until=found[seq].until or last.at)
+    span = by_seq[seq].but(until=by_seq[seq].until or last.at)
     never_ran = span.model is not None and span.seat is None
     if never_ran and span.tone != "fail":
-        del found[seq]
+        del by_seq[seq]
     elif never_ran:
-        found[seq] = span.but(model=None, outcome=f"could not start: {short(span.output)}")
+        by_seq[seq] = span.but(model=None, outcome=f"could not start: {short(span.output)}")
+    elif not span.outcome and isinstance(last.fact, facts.CutShort):
+        by_seq[seq] = span.but(outcome="cut short")
     else:
-        found[seq] = span.but(outcome=span.outcome or ("cut short" if isinstance(last.fact, facts.CutShort) else ""))
+        by_seq[seq] = span
 
 
 def _as_of_now(span: Span, running: set[int]) -> Span:
@@ -108,7 +112,7 @@ def _actor(fact: facts.Fact) -> str:
 
 
 def _task_of(fact: facts.Fact) -> str | None:
-    """A job's id stands only on its last fact, which may be a question that follows its result."""
+    """The task whose result this is. Only a job's last fact has its id, and that may be a question after the result."""
     match fact:
         case facts.Built() | facts.Saved():
             return "builder"
@@ -184,7 +188,7 @@ def _checked(fact: facts.Checked) -> _Ending:
 
 
 def _retested(fact: facts.Retested) -> _Ending:
-    """It sends nothing back, since an item ahead of it may be the cause."""
+    """A failed retest sends no builder back, since an item ahead in the queue may be the cause."""
     ahead = [assumption.item for assumption in fact.assumptions if assumption.tree]
     place = f"on top of {listed(ahead, 3)}" if ahead else "on the new tip"
     if fact.checked is None:
@@ -203,7 +207,9 @@ def _probed(fact: facts.Probed) -> _Ending:
 
 
 def _moment(entry: facts.Entry) -> _Ending | None:
-    match None if entry.late else entry.fact:
+    if entry.late:
+        return None
+    match entry.fact:
         case facts.Told() as told:
             return _Ending(tone="note", outcome=f"said: {short(told.text)}", sends_back="the owner amended it")
         case facts.Replanned(by="owner"):

@@ -30,17 +30,20 @@ class Wanted(NamedTuple):
 
 
 def versions(item: Item, entries: Sequence[facts.Entry]) -> tuple[Version, ...]:
-    found: list[Version] = []
+    history: list[Version] = []
     for entry in entries:
         fact = entry.fact
         if entry.late or not isinstance(fact, facts.Fact) or fact.item != item.id:
             continue
-        if isinstance(fact, _MAKES_A_VERSION) and fact.change and not (found and found[-1].change.id == fact.change.id):
-            has_step = bool(found) and found[-1].change.base == fact.change.base
-            found.append(Version(number=len(found) + 1, change=fact.change, by=_maker(fact), has_step=has_step))
-        if found and (judgement := _judgement(fact)) and judgement not in found[-1].judged:
-            found[-1] = found[-1].but(judged=(*found[-1].judged, judgement))
-    return tuple(found)
+        if isinstance(fact, _MAKES_A_VERSION) and fact.change:
+            previous = history[-1].change if history else None
+            if previous is None or previous.id != fact.change.id:
+                has_step = previous is not None and previous.base == fact.change.base
+                history.append(Version(number=len(history) + 1, change=fact.change, by=_maker(fact), has_step=has_step))
+        judgement = _judgement(fact)
+        if history and judgement and judgement not in history[-1].judged:
+            history[-1] = history[-1].but(judged=(*history[-1].judged, judgement))
+    return tuple(history)
 
 
 def _maker(fact: facts.Fact) -> str:
@@ -62,12 +65,14 @@ def _judgement(fact: facts.Fact) -> str:
     return ""
 
 
-def patch(project: Project, found: Sequence[Version], wanted: Wanted) -> str:
-    """Empty if git has since dropped the files of a version that never landed."""
-    if not 1 <= wanted.number <= len(found):
+def patch(project: Project, history: Sequence[Version], wanted: Wanted) -> str:
+    """The diff of one version. It is empty if that version never landed and git has since dropped its files."""
+    if not 1 <= wanted.number <= len(history):
         raise Refusal(f"There is no version {wanted.number} of this change.")
-    version, repo = found[wanted.number - 1], project.repo
+    version = history[wanted.number - 1]
+    repo = project.repo
     if not (wanted.only_the_step and version.has_step):
         return changes.patch_of(repo, version.change)
-    before, after = found[wanted.number - 2].change.tree, version.change.tree
+    before = history[wanted.number - 2].change.tree
+    after = version.change.tree
     return changes.patch(repo, before, after) if repo.has_object(before) and repo.has_object(after) else ""
