@@ -24,14 +24,16 @@ Form = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Done:
-    said: str
+    message: str
     run: int | None = None
-    """The one to carry on."""
+    """The run that is to be carried on."""
     is_new: bool = False
+    """The action has started that run, so the browser goes to its page."""
 
 
 def act(project: Project, config: Path | None, name: str, form: Form, say: Say) -> Done:
-    id, text = form.get("id", ""), form.get("text", "").replace("\r\n", "\n")
+    id = form.get("id", "")
+    text = form.get("text", "").replace("\r\n", "\n")
     match name:
         case "answer":
             return _done(f"Answered {id}.", answers.answer(project, id, _choice(form.get("option", ""), text), say))
@@ -75,16 +77,17 @@ def act(project: Project, config: Path | None, name: str, form: Form, say: Say) 
         case "request":
             run = start(project, _order(text, config, form), say)
             return Done(f"Run {run} has started.", run, is_new=True)
-    raise Refusal(f"The board cannot {name!r}.", "Reload the page.")
+    raise Refusal(f"The board has no action {name!r}.", "Reload the page.")
 
 
-def _done(said: str, decided: Decided) -> Done:
-    return Done(" ".join(filter(None, (said, decided.recorded, decided.what_follows))), decided.run)
+def _done(message: str, decided: Decided) -> Done:
+    return Done(" ".join(filter(None, (message, decided.recorded, decided.what_follows))), decided.run)
 
 
-def _told(project: Project, id: str, said: str, told: Decided) -> Done:
-    is_new = told.run != run_number(project, id)
-    return Done(told.what_follows, told.run, is_new) if is_new else _done(said, told)
+def _told(project: Project, id: str, message: str, told: Decided) -> Done:
+    if told.run != run_number(project, id):
+        return Done(told.what_follows, told.run, is_new=True)
+    return _done(message, told)
 
 
 def _choice(option: str, text: str) -> answers.Choice:
@@ -103,7 +106,8 @@ def _replace_plan(project: Project, question: str, form: Form) -> Done:
 
 
 def _edit(project: Project, id: str, form: Form) -> Done:
-    plan, version = steering.plan_to_edit(project, id), form.get("version", "")
+    plan = steering.plan_to_edit(project, id)
+    version = form.get("version", "")
     if plans.version(plan) != version:
         raise PlanChanged(f"The plan of {id} has changed meanwhile.", "Edit it again.")
     return _done(f"The plan of {id} is changed.", steering.edit(project, id, plan_form.edited(plan, 1, form), version))
@@ -127,7 +131,8 @@ def _stop(project: Project, id: str) -> Done:
 
 
 def _order(request: str, config: Path | None, form: Form) -> Order:
-    typed, onto = form.get("budget", "").strip(), form.get("onto", "").strip()
+    typed = form.get("budget", "").strip()
+    onto = form.get("onto", "").strip()
     if typed and not budget.amount(typed):
         raise Refusal(f"{typed!r} is not a budget.", "Give it in dollars, such as 20, or leave it empty.")
     return Order(

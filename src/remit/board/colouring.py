@@ -36,10 +36,11 @@ class Piece(NamedTuple):
 
 
 def hunk(path: str, lines: Sequence[tuple[str, str]]) -> list[tuple[Piece, ...]]:
-    """Each line is its kind (added, removed or same) and its text."""
+    """The coloured pieces of each line. A line is given as its kind (added, removed or same) and its text."""
     if sum(len(text) for _, text in lines) > _MOST_CHARACTERS:
         return [(Piece(text, "", is_changed=False),) for _, text in lines]
     colours: dict[int, list[str]] = {}
+    # The old text and the new text are lexed apart, since only each by itself is valid code.
     for other_side in ("added", "removed"):
         places = [place for place, (kind, _) in enumerate(lines) if kind != other_side]
         colours.update(zip(places, _colours(path, [lines[place][1] for place in places]), strict=True))
@@ -56,7 +57,7 @@ def _lexer(path: str) -> Lexer:
 
 
 def _colours(path: str, lines: list[str]) -> list[list[str]]:
-    """One for each character. The text itself never comes from the lexer, so a lexer cannot alter it."""
+    """A colour for each character of each line. No text is taken from the lexer, so a lexer cannot alter it."""
     source = "".join(f"{line}\n" for line in lines)
     colours = [""] * len(source)
     for start, kind, text in _lexer(path).get_tokens_unprocessed(source):
@@ -72,21 +73,29 @@ def _colour(kind: token._TokenType) -> str:
 
 
 def _changed_characters(lines: Sequence[tuple[str, str]]) -> Iterator[tuple[int, set[int]]]:
-    """Each removed line is held against the first added one after it that is mostly the same."""
+    """Pair each removed line with the first similar added line, and yield each one's place and changed characters."""
     for is_same, group in groupby(range(len(lines)), key=lambda place: lines[place][0] == "same"):
-        places = [] if is_same else list(group)
+        if is_same:
+            continue
+        places = list(group)
+        removed = [place for place in places if lines[place][0] == "removed"]
         added = [place for place in places if lines[place][0] == "added"]
-        for old in (place for place in places if lines[place][0] == "removed"):
+        for old in removed:
             for skipped, new in enumerate(added[:_LINES_AHEAD]):
                 if differing := _differing(lines[old][1], lines[new][1]):
-                    yield from zip((old, new), differing, strict=True)
+                    in_old, in_new = differing
+                    yield old, in_old
+                    yield new, in_new
                     added = added[skipped + 1 :]
                     break
 
 
 def _differing(old: str, new: str) -> tuple[set[int], set[int]] | None:
-    old_words, new_words = _WORD.findall(old), _WORD.findall(new)
-    old_starts, new_starts = (list(accumulate(map(len, words), initial=0)) for words in (old_words, new_words))
+    """The places of the characters that differ in each line, or None if the lines have too little in common."""
+    old_words = _WORD.findall(old)
+    new_words = _WORD.findall(new)
+    old_starts = list(accumulate(map(len, old_words), initial=0))
+    new_starts = list(accumulate(map(len, new_words), initial=0))
     in_old: set[int] = set()
     in_new: set[int] = set()
     for verb, old_from, old_to, new_from, new_to in SequenceMatcher(None, old_words, new_words).get_opcodes():
@@ -95,7 +104,11 @@ def _differing(old: str, new: str) -> tuple[set[int], set[int]] | None:
             in_new.update(range(new_starts[new_from], new_starts[new_to]))
     kept = sum(not character.isspace() for place, character in enumerate(old) if place not in in_old)
     shorter = min(len("".join(text.split())) for text in (old, new))
-    return (in_old, in_new) if kept >= shorter * _LEAST_LIKENESS and (kept or old.strip() == new.strip()) else None
+    if kept < shorter * _LEAST_LIKENESS:
+        return None
+    if not kept and old.strip() != new.strip():
+        return None
+    return in_old, in_new
 
 
 def _pieces(text: str, colours: list[str], changed: set[int]) -> tuple[Piece, ...]:

@@ -13,7 +13,7 @@ from remit.board.colouring import Piece
 
 MOST_ROWS = 5000
 LONGEST_LINE = 500
-"""A longer one is folded."""
+"""A line with more characters is folded."""
 MOST_UNFOLDED = 20_000
 """Characters of a folded line that can be opened."""
 _MOST_ROWS_OPEN = 400
@@ -43,7 +43,7 @@ class File:
     only_line_ends: bool
     left_out: int = 0
     findings: tuple[FindingView, ...] = ()
-    """Those that name none of the lines that are shown."""
+    """The findings that name none of the lines that are shown."""
 
     @property
     def is_open(self) -> bool:
@@ -52,31 +52,33 @@ class File:
 
 
 def files(patch: str, findings: Sequence[FindingView]) -> list[File]:
-    return [_with_findings(file, [one for one in findings if one.path_now == file.path]) for file in _parsed(patch)]
+    return [_with_findings(file, findings) for file in _parsed(patch)]
 
 
-def _with_findings(file: File, findings: list[FindingView]) -> File:
+def _with_findings(file: File, all_findings: Sequence[FindingView]) -> File:
+    findings = [finding for finding in all_findings if finding.path_now == file.path]
     if not findings:
         return file
-    shown = {row.new for row in file.rows if row.new}
-    rows = (
-        replace(row, findings=tuple(finding for finding in findings if row.new and finding.line_now == row.new))
-        for row in file.rows
-    )
-    return replace(file, rows=tuple(rows), findings=tuple(one for one in findings if one.line_now not in shown))
+    rows = []
+    for row in file.rows:
+        on_this_line = [finding for finding in findings if row.new and finding.line_now == row.new]
+        rows.append(replace(row, findings=tuple(on_this_line)))
+    shown_lines = {row.new for row in file.rows if row.new}
+    elsewhere = [finding for finding in findings if finding.line_now not in shown_lines]
+    return replace(file, rows=tuple(rows), findings=tuple(elsewhere))
 
 
 # A page whose item is under way is drawn every second.
 @lru_cache(maxsize=4)
 def _parsed(patch: str) -> tuple[File, ...]:
-    found = [_file(part) for part in re.split(r"(?:\A|\n)diff --git ", patch)[1:]]
+    parsed = [_file(part) for part in re.split(r"(?:\A|\n)diff --git ", patch)[1:]]
     room = MOST_ROWS
     # The smallest first, so that one generated file cannot push out all the others.
-    for place, file in sorted(enumerate(found), key=lambda pair: len(pair[1].rows)):
+    for place, file in sorted(enumerate(parsed), key=lambda pair: len(pair[1].rows)):
         rows = file.rows[:room]
-        found[place] = replace(file, rows=_coloured(file.path, rows), left_out=len(file.rows) - len(rows))
+        parsed[place] = replace(file, rows=_coloured(file.path, rows), left_out=len(file.rows) - len(rows))
         room -= len(rows)
-    return tuple(found)
+    return tuple(parsed)
 
 
 def _file(part: str) -> File:
@@ -109,19 +111,26 @@ def _rows(hunk: Hunk) -> list[Row]:
 
 
 def _line_ends(rows: Sequence[Row]) -> tuple[str, bool]:
-    """A note if some lines differ in nothing else, and whether that is the file's whole change."""
-    removed, added = ([row.text for row in rows if row.kind == kind] for kind in ("removed", "added"))
+    """A note if some lines differ only in their line ends, and whether that is the file's whole change."""
+    removed = [row.text for row in rows if row.kind == "removed"]
+    added = [row.text for row in rows if row.kind == "added"]
     to_crlf = not {f"{text}{_CR}" for text in removed}.isdisjoint(added)
     to_lf = not {f"{text}{_CR}" for text in added}.isdisjoint(removed)
-    if not (to_crlf or to_lf):
+    if to_crlf and to_lf:
+        note = "line ends change between LF and CRLF"
+    elif to_crlf:
+        note = "line ends change from LF to CRLF"
+    elif to_lf:
+        note = "line ends change from CRLF to LF"
+    else:
         return "", False
-    change = "between LF and CRLF" if to_crlf and to_lf else "from LF to CRLF" if to_crlf else "from CRLF to LF"
-    is_all = [text.removesuffix(_CR) for text in removed] == [text.removesuffix(_CR) for text in added]
-    return f"{'only its ' if is_all else ''}line ends change {change}", is_all
+    if [text.removesuffix(_CR) for text in removed] == [text.removesuffix(_CR) for text in added]:
+        return f"only its {note}", True
+    return note, False
 
 
 def _path(names: str, details: Sequence[str]) -> str:
-    """The first line names the file twice, unless a later one tells of a rename."""
+    """The file's new path. `names` holds it twice, as `a/PATH b/PATH`, unless a later line tells of a rename."""
     for line in details:
         if line.startswith("rename to "):
             return _unquoted(line.removeprefix("rename to "))

@@ -11,7 +11,10 @@ from itertools import count
 from remit.app.views.items import ItemView
 from remit.app.views.timeline import Span
 
-NODE_WIDTH, NODE_HEIGHT, ACROSS, DOWN = 232, 58, 280, 72
+NODE_WIDTH = 232
+NODE_HEIGHT = 58
+ACROSS = 280
+DOWN = 72
 IDLE_SHARE = 0.03
 
 
@@ -24,32 +27,36 @@ class Graph:
 
 
 def graph(items: Sequence[ItemView]) -> Graph:
-    """Left to right. An edge that skips a column keeps its row free there, so it passes behind no item."""
+    """Lay the items out left to right. An edge that skips a column keeps its row free there, so it crosses no item."""
     ids = {item.id for item in items}
     after = {item.id: [id for id in item.after if id in ids] for item in items}
     column: dict[str, int] = {}
-    reach: dict[str, int] = defaultdict(int)
+    last_column: dict[str, int] = defaultdict(int)
     for id in TopologicalSorter(after).static_order():
-        column[id] = max((column[other] + 1 for other in after[id]), default=0)
-        for other in after[id]:
-            reach[other] = max(reach[other], column[id])
+        column[id] = max((column[earlier] + 1 for earlier in after[id]), default=0)
+        for earlier in after[id]:
+            last_column[earlier] = max(last_column[earlier], column[id])
     row: dict[str, int] = {}
     taken: dict[int, set[int]] = defaultdict(set)
     for id in sorted(after, key=column.__getitem__):
-        first = min((row[other] for other in after[id]), default=0)
+        first = min((row[earlier] for earlier in after[id]), default=0)
         row[id] = next(free for free in count(first) if free not in taken[column[id]])
-        for passed in range(column[id], max(reach[id], column[id] + 1)):
+        for passed in range(column[id], max(last_column[id], column[id] + 1)):
             taken[passed].add(row[id])
 
     def edge(source: str, target: str) -> str:
-        start, end = column[source] * ACROSS + NODE_WIDTH, column[target] * ACROSS - 2
-        high, low = (row[id] * DOWN + NODE_HEIGHT // 2 for id in (source, target))
+        start = column[source] * ACROSS + NODE_WIDTH
+        end = column[target] * ACROSS - 2
+        start_y = row[source] * DOWN + NODE_HEIGHT // 2
+        end_y = row[target] * DOWN + NODE_HEIGHT // 2
         bend = end - (ACROSS - NODE_WIDTH) + 2
-        return f"M{start} {high}H{bend}C{bend + 24} {high} {end - 28} {low} {end - 4} {low}H{end}m-5 -4l5 4l-5 4"
+        curve = f"C{bend + 24} {start_y} {end - 28} {end_y} {end - 4} {end_y}"
+        arrow_head = "m-5 -4l5 4l-5 4"
+        return f"M{start} {start_y}H{bend}{curve}H{end}{arrow_head}"
 
     return Graph(
         [(item, column[item.id] * ACROSS, row[item.id] * DOWN) for item in items],
-        [edge(other, id) for id in after for other in after[id]],
+        [edge(earlier, id) for id in after for earlier in after[id]],
         max(column.values()) * ACROSS + NODE_WIDTH,
         max(row.values()) * DOWN + NODE_HEIGHT,
     )
@@ -65,9 +72,15 @@ class Stretch:
     width: float
 
 
+def _end_of(span: Span) -> float:
+    if span.until:
+        return span.until
+    return time.time() if span.running else span.since
+
+
 def timeline(spans: Sequence[Span]) -> list[Stretch]:
-    """Idle time is cut short, or one night's wait would flatten the rest."""
-    ends = [span.until or (time.time() if span.running else span.since) for span in spans]
+    """Place the spans on one axis. Idle time is cut short, or one night's wait would flatten the rest."""
+    ends = [_end_of(span) for span in spans]
     seconds = [max(0, end - span.since) for span, end in zip(spans, ends, strict=True)]
     longest_pause = sum(seconds) * IDLE_SHARE
     cut = 0.0
@@ -77,7 +90,8 @@ def timeline(spans: Sequence[Span]) -> list[Stretch]:
         cut += max(0, span.since - reached - longest_pause)
         starts.append(max(0, span.since - spans[0].since - cut))
         reached = max(reached, end)
-    scale = 99 / (max(map(sum, zip(starts, seconds, strict=True))) or 1)
+    total = max(start + length for start, length in zip(starts, seconds, strict=True))
+    scale = 99 / (total or 1)
     return [
         Stretch(span, length, round(start * scale, 2), round(max(length * scale, 1), 2))
         for span, start, length in zip(spans, starts, seconds, strict=True)

@@ -30,7 +30,8 @@ class Guard:
 
     def _objection(self, scope: Scope) -> str | None:
         headers = Headers(scope=scope)
-        host, origin = headers.get("host"), headers.get("origin")
+        host = headers.get("host")
+        origin = headers.get("origin")
         if host not in (f"127.0.0.1:{self.port}", f"localhost:{self.port}"):
             return "The board answers only at the address that it printed."
         if origin != f"http://{host}" and (origin is not None or scope["method"] not in ("GET", "HEAD")):

@@ -43,10 +43,22 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    used = (counted, dollars, short, words.cost, words.duration, words.since, words.day, words.moment)
-    templates.filters |= {function.__name__: function for function in (*used, words.sentence)}
-    templates.globals |= {"drawing": drawing, "diffs": diff, "plan_version": plans.version, "at_least": at_least}
+    templates.filters |= {
+        "counted": counted,
+        "dollars": dollars,
+        "short": short,
+        "cost": words.cost,
+        "duration": words.duration,
+        "since": words.since,
+        "day": words.day,
+        "moment": words.moment,
+        "sentence": words.sentence,
+    }
     templates.globals |= {
+        "drawing": drawing,
+        "diffs": diff,
+        "plan_version": plans.version,
+        "at_least": at_least,
         "DEFECT_SHOWN": DEFECT_SHOWN,
         "STYLES": STYLES,
         "ENDED": ENDED,
@@ -58,9 +70,15 @@ def _templates() -> jinja2.Environment:
 
 
 def _render(project: Project, name: str, **values: Any) -> str:
-    live = {"shared": False, "link": str, "image": _image_link, "project": project.repo.root.name, "page": name}
-    live["waiting"] = ()
-    return safe(_templates().get_template(f"{name}.html").render(live | values))
+    defaults = {
+        "shared": False,
+        "link": str,
+        "image": _image_link,
+        "project": project.repo.root.name,
+        "page": name,
+        "waiting": (),
+    }
+    return safe(_templates().get_template(f"{name}.html").render(defaults | values))
 
 
 def _image_link(id: str, name: str, blob: str) -> str:
@@ -72,7 +90,7 @@ def _image_itself(project: Project, id: str, name: str, blob: str) -> str:
 
 
 def named(project: Project, name: str, query: Mapping[str, str], version: str) -> str:
-    """A page with no `version` is drawn again at each look, since tool calls are no facts."""
+    """The page of this name. One with a live seat gets no version and is always redrawn, as tool calls are no facts."""
     runs = overview.now(project)
     waiting = waits.waiting(runs, proposals(project))
     render = partial(_render, project, version=version, waiting=waiting)
@@ -82,9 +100,10 @@ def named(project: Project, name: str, query: Mapping[str, str], version: str) -
         case "runs":
             return render("runs", **dict(overview.earlier(project, _number(query, "until"))))
         case "search":
-            words, state = query.get("q", ""), query.get("state") or None
-            found = search.find(project, words, state) if words.strip() or state else None
-            return render("search", words=words, state=state, found=found, STATES=search.STATES)
+            text = query.get("q", "")
+            state = query.get("state") or None
+            matches = search.find(project, text, state) if text.strip() or state else None
+            return render("search", words=text, state=state, found=matches, STATES=search.STATES)
         case "figures":
             return render("figures", **_figures(overview.trends(project)))
         case "new":
@@ -132,7 +151,7 @@ def _board(runs: list[RunView]) -> dict[str, object]:
     with_an_order = [run for run in runs if run.state != "landed" and any(item.after for item in run.items)]
     return {
         "runs": runs,
-        "stages": {stage: own[::-1] if stage in ENDED else own for stage, own in stages.items() if own},
+        "stages": {stage: views[::-1] if stage in ENDED else views for stage, views in stages.items() if views},
         "under_way": sum(view.shown_state not in (*AT_REST, "undone", "interrupted") for view in work),
         "plans": with_an_order[::-1],
     }

@@ -11,7 +11,7 @@ from remit.rules.text import safe
 
 
 def edited(plan: ItemPlan, number: int, form: Mapping[str, str]) -> ItemPlan:
-    """An emptied command or example is dropped. The form has one empty place for a new one of each."""
+    """The plan with the form's edits. The form has an empty field for a new command and example; empty ones go."""
 
     def field(name: str, before: str = "") -> str:
         # A page cannot hold every character, so what looks untouched stays exactly as it was.
@@ -35,9 +35,10 @@ def edited(plan: ItemPlan, number: int, form: Mapping[str, str]) -> ItemPlan:
         "accept": [command for command in commands if command],
         "examples": examples,
     }
-    for name, label in (("title", "a title"), ("delivers", "to say what it delivers")):
-        if not changes[name]:
-            raise Refusal(f"Item {number} needs {label}.")
+    if not changes["title"]:
+        raise Refusal(f"Item {number} needs a title.")
+    if not changes["delivers"]:
+        raise Refusal(f"Item {number} needs to say what it delivers.")
     if not all(example["about"] for example in examples):
         raise Refusal(f"An example of item {number} does not say what it shows.", "Give it a few words.")
     try:

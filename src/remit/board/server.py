@@ -51,10 +51,11 @@ class Board:
                 name = request.path_params.get("name", "")
                 return HTMLResponse(pages.named(self.project, name, request.query_params, version))
             except Refusal as refusal:
-                return HTMLResponse(pages.refused(self.project, _words(refusal.in_a_form), version), 404)
+                return HTMLResponse(pages.refused(self.project, _safe_to_show(refusal.in_a_form), version), 404)
 
     def preview(self, request: Request) -> Response:
-        id, name = request.path_params["id"], request.path_params["name"]
+        id = request.path_params["id"]
+        name = request.path_params["name"]
         try:
             image = dossier.preview(self.project, id, name)
         except Refusal:
@@ -65,7 +66,10 @@ class Board:
 
     async def decide(self, request: Request) -> Response:
         body = bytearray()
-        longest = LONGEST_BODY + (2 * attachments.MOST_BYTES if request.path_params["name"] == "request" else 0)
+        longest = LONGEST_BODY
+        if request.path_params["name"] == "request":
+            # Attachments grow when they are encoded.
+            longest += 2 * attachments.MOST_BYTES
         async for chunk in request.stream():
             body += chunk
             if len(body) > longest:
@@ -78,16 +82,18 @@ class Board:
         try:
             done = actions.act(self.project, self.config, name, form, lines.append)
         except NoSuchBranch as refusal:
-            return JSONResponse({"error": _words(refusal.in_a_form), "new_branch": form["onto"].strip()}, 409)
+            return JSONResponse({"error": _safe_to_show(refusal.in_a_form), "new_branch": form["onto"].strip()}, 409)
         except Refusal as refusal:
-            return JSONResponse({"error": _words(refusal.in_a_form)}, 409)
+            return JSONResponse({"error": _safe_to_show(refusal.in_a_form)}, 409)
         if done.run:
             self.handover.carry_on(done.run)
-        warnings = [_words(f"{line.topic}: {line.text}") for line in lines if line.status != "ok"]
-        return JSONResponse({"said": _words(done.said), "warnings": warnings, "go": done.run if done.is_new else None})
+        warnings = [_safe_to_show(f"{line.topic}: {line.text}") for line in lines if line.status != "ok"]
+        return JSONResponse(
+            {"said": _safe_to_show(done.message), "warnings": warnings, "go": done.run if done.is_new else None}
+        )
 
 
-def _words(message: str) -> str:
+def _safe_to_show(message: str) -> str:
     return safe(keys.hidden(message))
 
 
@@ -99,7 +105,8 @@ def listen(project: Project, config: Path | None, port: int) -> tuple[str, uvico
         why = os.strerror(error.errno or 0)
         raise Refusal(f"The board cannot listen on port {port}: {why}.", "Leave --port out for a free one.") from None
     board = Board(project, config, Handover(project))
-    port, secret = listener.getsockname()[1], secrets.token_urlsafe(24)
+    port = listener.getsockname()[1]
+    secret = secrets.token_urlsafe(24)
     app = Starlette(
         routes=[
             Route("/", board.page),

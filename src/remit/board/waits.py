@@ -17,7 +17,7 @@ class Wait(NamedTuple):
 
 
 def work_of(runs: Sequence[RunView]) -> list[RunView | ItemView]:
-    """A run stands for itself until it has items."""
+    """The items of the runs. A run that has none yet is listed itself."""
     work: list[RunView | ItemView] = []
     for run in runs:
         work += run.items or [run]
@@ -26,11 +26,11 @@ def work_of(runs: Sequence[RunView]) -> list[RunView | ItemView]:
 
 def waiting(runs: Sequence[RunView], proposed: Sequence[ProposalView]) -> list[Wait]:
     questions = sorted((asked for run in runs for asked in run.questions), key=lambda asked: asked.rank)
-    found = [Wait("question", asked, asked.text) for asked in questions]
+    waits = [Wait("question", asked, asked.text) for asked in questions]
     for view in work_of(runs):
         if view.action("return"):
-            found.append(Wait("held", view, ""))
+            waits.append(Wait("held", view, ""))
         elif view.state == "parked" and (view.action("retry") or view.action("resume")):
-            found.append(Wait("held", view, f"{view.id} is parked: {view.title}"))
-    found += [Wait("interrupted", run, f"Run {run.id} is interrupted: {run.request}") for run in runs if run.resume]
-    return found + [Wait("proposal", proposal, f"A proposed standard: {proposal.text}") for proposal in proposed]
+            waits.append(Wait("held", view, f"{view.id} is parked: {view.title}"))
+    waits += [Wait("interrupted", run, f"Run {run.id} is interrupted: {run.request}") for run in runs if run.resume]
+    return waits + [Wait("proposal", proposal, f"A proposed standard: {proposal.text}") for proposal in proposed]

@@ -13,8 +13,10 @@ def cost(spending: Spending) -> str:
 
 
 def duration(seconds: float) -> str:
+    if seconds < 10:
+        return f"{seconds:.1f} s"
     if seconds < 60:
-        return f"{seconds:.{int(seconds < 10)}f} s"
+        return f"{seconds:.0f} s"
     hours, minutes = divmod(int(seconds // 60), 60)
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 

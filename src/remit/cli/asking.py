@@ -28,29 +28,24 @@ EDIT = "edit"
 
 
 def ask_in_place(project: Project, runs: list[RunView]) -> set[int]:
-    """The whole batch, one after another. Returns the runs that can now go on."""
-    going = set()
+    """Ask each open question in turn, and return the runs that can now go on."""
+    can_go_on = set()
     try:
         for run in runs:
             for asked in run.questions:
-                going.add(_ask(project, run, asked))
+                number = _ask(project, run, asked)
+                if number is not None:
+                    can_go_on.add(number)
     except (EOFError, KeyboardInterrupt):
         print()
-    return {number for number in going if number is not None}
+    return can_go_on
 
 
 def _ask(project: Project, run: RunView, asked: QuestionView) -> int | None:
+    """Ask until the answer is usable. Returns the run that can go on, or None if the owner puts it off."""
     terminal.result([line(), *views.question(asked)])
-    ways = [f"Enter for {asked.recommended}"] if asked.recommended else []
-    if asked.options:
-        ways.append("a number")
-    if asked.takes != "none":
-        ways.append("a new total such as $50" if asked.takes == "total" else 'your own words ("2" in quotes is words)')
-    if asked.about == questions.PLAN:
-        ways.append(f"'{EDIT}'")
-    ways.append(f"or '{LATER}'")
     while True:
-        typed = input(f"{', '.join(ways)}: ").strip()
+        typed = input(_prompt(asked)).strip()
         if asked.id not in (question.id for question in run_view(project, run.run).questions):
             terminal.result([line("It has been settled elsewhere.")])
             return run.run
@@ -60,24 +55,45 @@ def _ask(project: Project, run: RunView, asked: QuestionView) -> int | None:
             if typed.lower() == EDIT and asked.about == questions.PLAN:
                 _edit_plan(project, run, asked)
                 return run.run
-            quoted = re.fullmatch(r'"([^"]*)"', typed)
-            choice: answers.Choice = answers.Words(quoted[1]) if quoted else answers.Typed(typed)
-            if not typed and asked.recommended:
-                choice = answers.Option(asked.recommended)
-            decided = answers.answer(project, asked.id, choice, terminal.say)
+            decided = answers.answer(project, asked.id, _choice(asked, typed), terminal.say)
             terminal.result([line(decided.recorded, "dim")])
             return decided.run
         except Refusal as refusal:
             terminal.result([line(str(refusal), "red")])
 
 
+def _prompt(asked: QuestionView) -> str:
+    ways = []
+    if asked.recommended:
+        ways.append(f"Enter for {asked.recommended}")
+    if asked.options:
+        ways.append("a number")
+    if asked.takes == "total":
+        ways.append("a new total such as $50")
+    elif asked.takes == "any":
+        ways.append('your own words ("2" in quotes is words)')
+    if asked.about == questions.PLAN:
+        ways.append(f"'{EDIT}'")
+    ways.append(f"or '{LATER}'")
+    return f"{', '.join(ways)}: "
+
+
+def _choice(asked: QuestionView, typed: str) -> answers.Choice:
+    if not typed and asked.recommended:
+        return answers.Option(asked.recommended)
+    if quoted := re.fullmatch(r'"([^"]*)"', typed):
+        return answers.Words(quoted[1])
+    return answers.Typed(typed)
+
+
 def _edit_plan(project: Project, run: RunView, asked: QuestionView) -> None:
-    with _edited(project, f"plan-{run.run}.json", run.draft and run.draft.as_written()) as file:
+    draft = run.draft.as_written() if run.draft else None
+    with _edited(project, f"plan-{run.run}.json", draft) as file:
         answers.replace_plan(project, asked.id, run.run, files.read_plan(file))
 
 
 def edit_item(project: Project, id: str, file: Path | None) -> Decided:
-    """In the owner's editor, unless a file is given. What the file leaves out stays as it is."""
+    """Edit an item's plan in the owner's editor, or take it from `file`. Keys that are left out stay as they are."""
     plan = steering.plan_to_edit(project, id)
     written = plan.model_dump(mode="json", exclude={"after", "split"})
     # A draft that is left from another version of the plan would bring that version back.
@@ -91,7 +107,7 @@ def edit_item(project: Project, id: str, file: Path | None) -> Decided:
 
 @contextmanager
 def _edited(project: Project, name: str, plan: object) -> Iterator[Path]:
-    """The file outlives a mistake in it, so that the next edit goes on from there."""
+    """Open the plan in the owner's editor, and yield the file. After a mistake it is kept for the next edit."""
     file = Path(project.ledger.folder, name)
     if not file.exists():
         file.write_text(json.dumps(plan, indent=2, ensure_ascii=False) + "\n")
@@ -103,7 +119,7 @@ def _edited(project: Project, name: str, plan: object) -> Iterator[Path]:
 
 
 def confirm(text: str, *, by_default: bool = True) -> bool:
-    """What was typed before the question was shown is no answer to it."""
+    """Ask for a yes or a no. Anything that was typed before the question was shown is dropped."""
     termios.tcflush(sys.stdin, termios.TCIFLUSH)
     try:
         typed = input(f"{text} {'[Y/n]' if by_default else '[y/N]'} ").strip().lower()

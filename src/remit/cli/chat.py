@@ -28,8 +28,12 @@ def reply(answer: talk.Answer) -> Iterator[Text]:
     if answer.text is None:
         yield line(f"The planner did not answer: {answer.why}", "red")
         return
-    asked = [answer.question.text, *(f"- {option}" for option in answer.question.options)] if answer.question else []
-    yield from (line(text, indent=2) for text in "\n".join([answer.text, *asked]).strip().split("\n"))
+    parts = [answer.text]
+    if answer.question:
+        parts.append(answer.question.text)
+        parts += [f"- {option}" for option in answer.question.options]
+    for text in "\n".join(parts).strip().split("\n"):
+        yield line(text, indent=2)
     if answer.request:
         yield line()
         yield line("The planner proposes this request:", "bold")
@@ -40,8 +44,8 @@ def converse(project: Project, first: str | None, config: Path | None) -> None:
     so_far: RunStarted | int = talk.prepare(project, config, terminal.say)
     terminal.result([line("Talk starts no work until you confirm a request. Leave with Ctrl-D.", "dim")])
     answer: talk.Answer | None = None
-    while (text := first or _read()) is not None:
-        first = None
+    text = first or _read()
+    while text is not None:
         try:
             answer = turn(project, so_far, text, config)
             so_far = answer.run
@@ -52,15 +56,17 @@ def converse(project: Project, first: str | None, config: Path | None) -> None:
                 terminal.result([line(f"Run {number} goes on in the background. See it with: remit status", "green")])
         except Refusal as refusal:
             terminal.result([line(str(refusal), "red")])
+        text = _read()
     if answer:
         terminal.result([line(f"This talk: {dollars(answer.cost_usd)}. See it with: remit show {answer.run}", "dim")])
 
 
 def _read() -> str | None:
-    """Lines that were pasted together are one message."""
+    """The owner's next message, or None if they leave. Lines that were pasted together are one message."""
+    text = ""
     try:
-        while not (text := "\n".join([input("\nyou: "), *asking.typed_ahead()]).strip()):
-            pass
+        while not text:
+            text = "\n".join([input("\nyou: "), *asking.typed_ahead()]).strip()
     except (EOFError, KeyboardInterrupt):
         print()
         return None

@@ -17,10 +17,10 @@ def report(results: Sequence[Result]) -> Iterator[Text]:
         for finding in result.findings:
             yield line(f"{finding.path}:{finding.line}: {finding.text}", indent=6)
             yield line(finding.id, "dim", indent=8)
-    found = sum(len(result.findings) for result in results)
+    findings = sum(len(result.findings) for result in results)
     skipped = sum(result.status == "skip" for result in results)
     unjudged = f" {counted(skipped, 'check')} could not judge." if skipped else ""
-    if found:
-        yield line(f"{counted(found, 'finding')}.{unjudged} To accept one, copy its second line into {ACCEPTED}.")
+    if findings:
+        yield line(f"{counted(findings, 'finding')}.{unjudged} To accept one, copy its second line into {ACCEPTED}.")
     else:
         yield line(f"No findings.{unjudged}", "" if skipped else "green")

@@ -40,7 +40,10 @@ def check_ending(report: CheckReport) -> Iterator[Text]:
     elif report.open_flags:
         accepts = []
         for flag in report.open_flags:
-            accepts += [f"{flag.name}:{path}" for path in flag.paths] if 0 < len(flag.paths) <= 3 else [flag.name]
+            if 0 < len(flag.paths) <= 3:
+                accepts += [f"{flag.name}:{path}" for path in flag.paths]
+            else:
+                accepts.append(flag.name)
         yield line("A person must look at the flags. To accept them, add:", "yellow")
         yield line(" ".join(f"--accept {shlex.quote(accept)}" for accept in accepts), "bold", 2)
     else:
@@ -64,22 +67,26 @@ def review(report: ReviewReport) -> Iterator[Text]:
     yield from views.next_lines([report])
 
 
-def verification(report: VerifiedCommits | VerifiedLedger) -> Iterator[Text]:
-    same_changes = report.same_changes if isinstance(report, VerifiedCommits) else ()
-    for verified in report.receipts if isinstance(report, VerifiedCommits) else ():
-        yield line(
-            f"{verified.commit[:7]}: verified; {verified.receipt.verdict}. {short(verified.receipt.title)}", "green"
-        )
-        yield from _receipt(verified.receipt)
-    for same in same_changes:
+def commits_verified(report: VerifiedCommits) -> Iterator[Text]:
+    for verified in report.receipts:
+        receipt = verified.receipt
+        yield line(f"{verified.commit[:7]}: verified; {receipt.verdict}. {short(receipt.title)}", "green")
+        yield from _receipt(receipt)
+    for same in report.same_changes:
         yield line(same.text, "yellow")
         for original in same.receipts:
             yield line(f"{original.commit[:7]}: {original.receipt.verdict}. {short(original.receipt.title)}", indent=2)
             yield from _receipt(original.receipt)
+    already_shown = {same.text for same in report.same_changes}
     for problem in report.problems:
-        if problem not in (same.text for same in same_changes):
+        if problem not in already_shown:
             yield line(problem, "red")
-    if report.ok and isinstance(report, VerifiedLedger):
+
+
+def ledger_verified(report: VerifiedLedger) -> Iterator[Text]:
+    for problem in report.problems:
+        yield line(problem, "red")
+    if report.ok:
         yield line(f"The ledger is whole: {report.facts} facts. Receipts that agree: {report.anchors}.", "green")
 
 

@@ -20,7 +20,7 @@ from remit.rules.state import Run
 
 
 def serve(project: Project, runs: list[int], *, quietly: bool = False, is_detached: bool = False) -> bool:
-    """False if it was interrupted."""
+    """Serve the runs until they come to rest, and show what happens. Returns False if it was interrupted."""
     follower = Follower(project, runs, announcer(), is_detached=is_detached)
     is_live = terminal.err.is_terminal
     view = Live(console=terminal.err, transient=True, auto_refresh=False)
@@ -58,9 +58,10 @@ def to_the_end(project: Project, runs: list[int], as_json: bool, *, is_detached:
         return 0
     attended = terminal.attended() and not as_json
     while serve(project, runs, is_detached=is_detached) and attended:
-        if not (more := asking.ask_in_place(project, run_views(project, runs))):
+        answered_runs = asking.ask_in_place(project, run_views(project, runs))
+        if not answered_runs:
             break
-        runs = sorted({*runs, *more})
+        runs = sorted({*runs, *answered_runs})
     ended = run_views(project, runs)
     terminal.emit({**ended[-1].model_dump(), "other_runs": ended[:-1]}, as_json, lambda: views.endings(ended))
     return exit_code(ended)

@@ -14,7 +14,8 @@ _LEVELS = {"fail": "error", "flag": "warning", "note": "note"}
 
 def _unjudged(review: ReviewReport) -> list[tuple[str, str]]:
     """What keeps a review from passing, and shows in neither its checks nor its findings."""
-    missing = [(gap.id, gap.text) for item in review.items for gap in item.gaps if gap.is_gate or not review.checks]
+    gaps = [gap for item in review.items for gap in item.gaps]
+    missing = [(gap.id, gap.text) for gap in gaps if gap.is_gate or not review.checks]
     return missing + [("question", asked.text) for asked in review.questions]
 
 
@@ -26,7 +27,8 @@ def markdown(report: CheckReport | ReviewReport) -> str:
     if isinstance(report, ReviewReport):
         lines += _review_lines(report)
     for check in report.checks:
-        if check.status in _LEVELS and (output := safe(check.output).strip()):
+        output = safe(check.output).strip()
+        if check.status in _LEVELS and output:
             lines += ["", f"### {check.name}", "", fenced(output)]
     return "\n".join(lines)
 

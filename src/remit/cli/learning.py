@@ -25,8 +25,10 @@ def memory(view: MemoryView, *, listing: bool) -> Iterator[Text]:
             yield line(f"{role:<11} {counted(count, 'note')}")
         if view.roles:
             yield line("Read them with: remit memory ROLE, or: remit memory --search WORDS", "dim")
-    if not (view.roles if listing else view.notes):
-        yield line("There are no notes yet." if listing else "No notes to show.")
+        else:
+            yield line("There are no notes yet.")
+    elif not view.notes:
+        yield line("No notes to show.")
     for file in view.overfull:
         yield line(f"{file} is too long for a brief, which gets only its most relevant notes.", "yellow")
     if view.unused:
@@ -59,7 +61,7 @@ def retrospectives(view: Retrospectives) -> Iterator[Text]:
 
 
 def _figures(figures: Figures) -> Iterator[Text]:
-    if not _span(figures):
+    if not figures.runs:
         yield line("There are no runs yet.")
         return
     yield line(f"Figures of {_span(figures)}", "bold")
@@ -85,7 +87,8 @@ def _figures(figures: Figures) -> Iterator[Text]:
 
 
 def _per_landed(figures: Figures) -> str:
-    seats, tokens = f"{figures.seats_per_landed:g} seats", figures.tokens_per_landed
+    seats = f"{figures.seats_per_landed:g} seats"
+    tokens = figures.tokens_per_landed
     if tokens is None:
         return f"{seats}; tokens unknown for {figures.seats_uncounted} of {figures.seats} seats"
     return f"{seats}, {tokens:,} tokens"
@@ -93,7 +96,7 @@ def _per_landed(figures: Figures) -> str:
 
 def _span(figures: Figures) -> str:
     runs = figures.runs
-    return f"runs {runs[0]} to {runs[-1]}" if len(runs) > 1 else "".join(f"run {run}" for run in runs)
+    return f"runs {runs[0]} to {runs[-1]}" if len(runs) > 1 else f"run {runs[0]}"
 
 
 def standards(view: Standards) -> Iterator[Text]:

@@ -13,48 +13,44 @@ from remit.rules.state import Run
 from remit.rules.values import DEFECT_SHOWN, Change
 from remit.rules.words import dollars, short
 
-PROBE_RESULTS: dict[int | None, tuple[str, str]] = {0: ("passes", "green"), DEFECT_SHOWN: ("shows the defect", "red")}
-
-Said = tuple[str, str, str]
+Remark = tuple[str, str, str]
+"""Who acted, what they did, and the style to show it in."""
 
 
 def narrate(entry: facts.Entry, run: Run) -> Iterator[Text]:
-    """`run` is as it was just after the entry."""
+    """The lines that tell of one entry. `run` is as it was just after the entry."""
     scope = getattr(entry.fact, "item", None) or str(entry.run)
-    for who, what, style in _too_late(entry) if entry.late else _said(entry, run):
+    remarks = _too_late(entry) if entry.late else _remarks(entry, run)
+    for who, what, style in remarks:
         yield Text.assemble((f"{scope:<5} ", "dim"), f"{who:<11} ", line(short(what, 300), style))
 
 
-def _too_late(entry: facts.Entry) -> Iterator[Said]:
+def _too_late(entry: facts.Entry) -> Iterator[Remark]:
     who = entry.job.split("/")[1].partition(":")[0] if entry.job else "builder"
-    if isinstance(fact := entry.fact, facts.Built | facts.Saved) and fact.change:
+    fact = entry.fact
+    if isinstance(fact, facts.Built | facts.Saved) and fact.change:
         yield who, f"was no longer wanted; its files are set aside as {fact.change.head[:12]}", "dim"
     elif entry.job:
         yield who, "was no longer wanted, so its result does not count", "dim"
 
 
-def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
-    match fact := entry.fact:
+def _remarks(entry: facts.Entry, run: Run) -> Iterator[Remark]:
+    fact = entry.fact
+    match fact:
         case facts.RunStarted():
             yield "owner", f"asks: {fact.request}", ""
         case facts.Configured():
             yield "owner", "changed the configuration", ""
         case facts.Started():
             if seat := fact.seat:
-                yield (
-                    seat.role,
-                    f"starts on {seat.agent}" + ("" if seat.why == "the table" else f" ({seat.why})"),
-                    "dim",
-                )
+                why = "" if seat.why == "the table" else f" ({seat.why})"
+                yield seat.role, f"starts on {seat.agent}{why}", "dim"
         case facts.SeatEnded():
             tokens = f", {fact.tokens.total:,} tokens" if fact.tokens else ""
             yield fact.seat.role, f"{fact.model}, {duration(fact.seconds)}{tokens}, {dollars(fact.cost_usd)}", "dim"
             if fact.swapped:
-                yield (
-                    fact.seat.role,
-                    f"asked for {fact.seat.model}, and the provider answered with {fact.served}",
-                    "yellow",
-                )
+                swap = f"asked for {fact.seat.model}, and the provider answered with {fact.served}"
+                yield fact.seat.role, swap, "yellow"
         case facts.Failed():
             yield fact.task.partition(":")[0], f"{fact.failure.kind}: {fact.failure.text}", "red"
             if fact.task == "lead" and not fact.item and run.items and not replanning.is_due(run):
@@ -71,18 +67,14 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             if fact.all_pass:
                 yield "checks", "every example already passes on the base, so the plan goes back to the lead", "yellow"
         case facts.Attacked():
-            objections = [f"objects: {claim.title}" for claim in fact.reply.findings]
-            yield from (("contrarian", text, "") for text in objections or ["has no objection"])
+            for claim in fact.reply.findings:
+                yield "contrarian", f"objects: {claim.title}", ""
+            if not fact.reply.findings:
+                yield "contrarian", "has no objection", ""
         case facts.Rethought():
-            item = run.items[fact.item or ""]
-            what = "splits it" if item.parts else "amends it" if len(fact.reply.items) == 1 else "keeps it as planned"
-            yield fact.by, f"{what}. {fact.reply.answer}", ""
-            yield from _planned(fact.by, item.id, fact.reply.items if item.parts else ())
+            yield from _rethought(fact, run)
         case facts.Replanned():
-            said = [f"amends {id}: {plan.title}" for id, plan in fact.amended.items()]
-            said += [f"adds an item: {plan.title}" for plan in fact.added]
-            said += [f"drops {id}" for id in fact.dropped]
-            yield from ((fact.by, text, "") for text in said or ["keeps the plan as it is"])
+            yield from _replanned(fact)
         case facts.Researched():
             yield "researcher", fact.reply.recommendation or "has answered", ""
         case facts.Compared():
@@ -94,29 +86,17 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.Stopped():
             yield "remit" if fact.quarantine else "owner", fact.why, "red"
         case facts.Built():
-            change, trouble = fact.change, fact.refused or (not fact.change and "changed nothing")
-            size = "left the change as it was" if run.items[fact.item or ""].builds.unchanged else _changed(change)
-            blocked = ", and is blocked" if fact.reply.outcome == "blocked" else ""
-            yield "builder", f"{trouble or size}{blocked}", "yellow" if trouble or blocked else ""
-            for rebuttal in fact.reply.rebuttals:
-                yield "builder", f"disputes {rebuttal.finding}: {rebuttal.reason}", ""
+            yield from _built(fact, run)
         case facts.Saved():
             yield "builder", "was interrupted; its files are kept", "yellow"
         case facts.Supplied():
             yield fact.by, f"supplies {fact.commit[:7]} (+{fact.change.added} -{fact.change.removed})", ""
         case facts.Checked():
-            if passed := [check.name for check in fact.results if check.status == "pass"]:
-                yield "checks", f"pass: {', '.join(passed)}", "green"
-            for check in fact.results:
-                if check.status != "pass" and (check.status != "skip" or check.is_caveat):
-                    yield "checks", f"{check.status}: {check.name}: {check.detail}", STATUS_STYLES[check.status]
+            yield from _checked(fact)
         case facts.Reviewed():
             yield from _review(fact, run)
         case facts.Probed():
-            broken = "timed out" if fact.code is None else f"is broken (exit {fact.code})"
-            what, style = PROBE_RESULTS.get(fact.code, (broken, "yellow"))
-            last = fact.output.strip().splitlines()[-1:] if fact.code else []
-            yield "probe", ": ".join([f"{fact.finding} {what}", *last]), style
+            yield _probed(fact)
         case facts.Asked():
             yield fact.by, f"asks q{entry.seq}: {fact.question.text}", "yellow"
         case facts.Answered():
@@ -150,7 +130,8 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
         case facts.RetroAsked():
             yield "owner", f"asks for a retrospective. {fact.correction}", ""
         case facts.Retrospected():
-            yield from (("steward", f"{one.item}: {one.root_cause}", "") for one in fact.reply.failures)
+            for failure in fact.reply.failures:
+                yield "steward", f"{failure.item}: {failure.root_cause}", ""
             if not fact.reply.failures:
                 yield "steward", fact.reply.summary or "has nothing to add", ""
         case facts.Acted():
@@ -171,22 +152,28 @@ def _said(entry: facts.Entry, run: Run) -> Iterator[Said]:
             yield from _pull_request(fact, run)
 
 
-def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Said]:
+def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Remark]:
     match fact:
         case facts.Published():
             asked = f"; asks {', '.join(fact.reviewers)} to review" if fact.reviewers else ""
             yield "forge", f"{fact.commit[:7]} is in {fact.url}{asked}", "green"
         case facts.Observed():
-            yield from (("forge", f"{one.author} comments: {one.text}", "") for one in fact.comments)
-            if what := "was closed" if fact.closed else "has gone stale" if fact.stale else fact.waits_for:
-                yield "forge", what, "yellow" if fact.closed or fact.stale else "dim"
+            for comment in fact.comments:
+                yield "forge", f"{comment.author} comments: {comment.text}", ""
+            if fact.closed:
+                yield "forge", "was closed", "yellow"
+            elif fact.stale:
+                yield "forge", "has gone stale", "yellow"
+            elif fact.waits_for:
+                yield "forge", fact.waits_for, "dim"
         case facts.CiFailed():
             where = " in the merge queue" if fact.in_the_queue else ""
             yield "forge", f"CI failed{where}: {', '.join(job.name for job in fact.jobs)}", "red"
         case facts.Dequeued():
             yield "forge", "it is taken out of the merge queue", "yellow"
         case facts.Shepherded():
-            yield from (("shepherd", f"{one.action}: {one.text}", "") for one in fact.reply.comments)
+            for response in fact.reply.comments:
+                yield "shepherd", f"{response.action}: {response.text}", ""
         case facts.Merged():
             yield "forge", f"merged it as {fact.commit[:7]}", "green"
         case facts.Settled():
@@ -198,21 +185,80 @@ def _pull_request(fact: facts.PullFact, run: Run) -> Iterator[Said]:
             assert_never(fact)
 
 
-def _changed(change: Change | None) -> str:
-    if change is None:
-        return ""
+def _rethought(fact: facts.Rethought, run: Run) -> Iterator[Remark]:
+    item = run.items[fact.item or ""]
+    if item.parts:
+        yield fact.by, f"splits it. {fact.reply.answer}", ""
+        yield from _planned(fact.by, item.id, fact.reply.items)
+    elif len(fact.reply.items) == 1:
+        yield fact.by, f"amends it. {fact.reply.answer}", ""
+    else:
+        yield fact.by, f"keeps it as planned. {fact.reply.answer}", ""
+
+
+def _replanned(fact: facts.Replanned) -> Iterator[Remark]:
+    for id, plan in fact.amended.items():
+        yield fact.by, f"amends {id}: {plan.title}", ""
+    for plan in fact.added:
+        yield fact.by, f"adds an item: {plan.title}", ""
+    for id in fact.dropped:
+        yield fact.by, f"drops {id}", ""
+    if not (fact.amended or fact.added or fact.dropped):
+        yield fact.by, "keeps the plan as it is", ""
+
+
+def _built(fact: facts.Built, run: Run) -> Iterator[Remark]:
+    if fact.refused:
+        what = fact.refused
+    elif fact.change is None:
+        what = "changed nothing"
+    elif run.items[fact.item or ""].builds.unchanged:
+        what = "left the change as it was"
+    else:
+        what = _changed(fact.change)
+    is_blocked = fact.reply.outcome == "blocked"
+    if is_blocked:
+        what += ", and is blocked"
+    went_wrong = fact.refused or fact.change is None or is_blocked
+    yield "builder", what, "yellow" if went_wrong else ""
+    for rebuttal in fact.reply.rebuttals:
+        yield "builder", f"disputes {rebuttal.finding}: {rebuttal.reason}", ""
+
+
+def _checked(fact: facts.Checked) -> Iterator[Remark]:
+    if passed := [check.name for check in fact.results if check.status == "pass"]:
+        yield "checks", f"pass: {', '.join(passed)}", "green"
+    for check in fact.results:
+        if check.status != "pass" and (check.status != "skip" or check.is_caveat):
+            yield "checks", f"{check.status}: {check.name}: {check.detail}", STATUS_STYLES[check.status]
+
+
+def _probed(fact: facts.Probed) -> Remark:
+    if fact.code is None:
+        return "probe", f"{fact.finding} timed out", "yellow"
+    if fact.code == 0:
+        return "probe", f"{fact.finding} passes", "green"
+    output = fact.output.strip().splitlines()
+    last_line = f": {output[-1]}" if output else ""
+    if fact.code == DEFECT_SHOWN:
+        return "probe", f"{fact.finding} shows the defect{last_line}", "red"
+    return "probe", f"{fact.finding} is broken (exit {fact.code}){last_line}", "yellow"
+
+
+def _changed(change: Change) -> str:
     files = change.counted_files
     more = ", ..." if len(files) > 4 else ""
     return f"changed {', '.join(files[:4])}{more} (+{change.added} -{change.removed})"
 
 
-def _planned(by: str, parent: str, items: tuple[ItemPlan, ...]) -> Iterator[Said]:
+def _planned(by: str, parent: str, items: tuple[ItemPlan, ...]) -> Iterator[Remark]:
     for number, item in enumerate(items, 1):
         yield by, f"plans {parent}.{number} ({item.kind}, {item.tier}): {item.title}", ""
 
 
-def _review(fact: facts.Reviewed, run: Run) -> Iterator[Said]:
-    raised = [one for one in run.items[fact.item or ""].findings.values() if one.gate == fact.gate and one.current]
+def _review(fact: facts.Reviewed, run: Run) -> Iterator[Remark]:
+    findings = run.items[fact.item or ""].findings.values()
+    raised = [finding for finding in findings if finding.gate == fact.gate and finding.current]
     if not raised and not fact.reply.question:
         yield fact.gate, "finds nothing", "green"
     for finding in raised:

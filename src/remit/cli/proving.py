@@ -34,7 +34,7 @@ def prove(
     prepare: Callable[[], P],
     report: Callable[[P, Project], tuple[R, str]],
 ) -> R | None:
-    """None if the owner only wanted to know the number of seats."""
+    """Set a proof up, run it and print its report. Returns None after a dry run, or if the owner declines."""
     frame.require_budget(options.budget_usd)
     proof = Proof.newest(here, command) if options.resume else Proof.new(here, command, prepare())
     plan = proof.plan(kind)

@@ -37,14 +37,18 @@ def _timeline(project: Project, scope: Run | Item | None, clock: str) -> Iterato
 def log(project: Project, id: str | None, as_json: bool) -> None:
     scope = project.find(id) if id else None
     project.ledger.check_tail()
-    numbers = [entry.seq for entry, _ in _entries(project, scope)] if as_json else []
-    stored = project.ledger.as_stored(run_of(scope).number if scope else None) if as_json else {}
-    entries = [stored[number] for number in numbers]
-    terminal.emit({"facts": entries}, as_json, lambda: _timeline(project, scope, "%Y-%m-%d %H:%M:%S"))
+    if not as_json:
+        terminal.result(_timeline(project, scope, "%Y-%m-%d %H:%M:%S"))
+        return
+    numbers = [entry.seq for entry, _ in _entries(project, scope)]
+    stored = project.ledger.as_stored(run_of(scope).number if scope else None)
+    terminal.print_json({"facts": [stored[number] for number in numbers]})
 
 
 def show(project: Project, id: str, as_json: bool) -> None:
-    if re.fullmatch(r"[0-9a-f]{10,64}", id) and (text := project.ledger.blob_named(id)) is not None:
+    is_a_hash = re.fullmatch(r"[0-9a-f]{10,64}", id)
+    text = project.ledger.blob_named(id) if is_a_hash else None
+    if text is not None:
         terminal.emit({"text": text}, as_json, lambda: [Text(safe(text))])
         return
     scope = project.find(id)
@@ -55,7 +59,7 @@ def show(project: Project, id: str, as_json: bool) -> None:
 def brief(project: Project, id: str, seat: str, as_json: bool) -> None:
     view = brief_view(project, id, seat)
     if as_json:
-        terminal.emit(view, True, list)
+        terminal.print_json(view)
         return
     # Into a file or a pipe it goes byte for byte.
     sys.stdout.write(safe(view.text) if sys.stdout.isatty() else view.text)
@@ -73,7 +77,10 @@ def _heading(text: str) -> Iterator[Text]:
 
 
 def _story(view: RunInFull | ItemInFull, timeline: Iterator[Text]) -> Iterator[Text]:
-    yield from views.run(view, in_full=True) if isinstance(view, RunInFull) else views.item(view, in_full=True)
+    if isinstance(view, RunInFull):
+        yield from views.run(view, in_full=True)
+    else:
+        yield from views.item(view, in_full=True)
     yield from _heading("Request")
     yield line(view.request, indent=2)
     if view.attachments:

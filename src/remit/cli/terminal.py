@@ -23,19 +23,19 @@ err = Console(soft_wrap=True, highlight=False, markup=False, emoji=False, stderr
 
 
 def line(text: str = "", style: str = "", indent: int = 0) -> Text:
-    """Later lines are indented further, so that they cannot pass for Remit's own."""
+    """One line of output. If the text has more, they are indented further, so that they cannot pass for Remit's."""
     return Text(" " * indent + safe(text).replace("\n", "\n" + " " * (indent + 2)), style)
 
 
-def labelled(said: "Line") -> Text:
-    style = {"ok": "", "warning": "yellow", "problem": "red"}[said.status]
-    text = said.text if said.status == "ok" else f"{said.status}: {said.text}"
+def labelled(notice: "Line") -> Text:
+    style = {"ok": "", "warning": "yellow", "problem": "red"}[notice.status]
+    text = notice.text if notice.status == "ok" else f"{notice.status}: {notice.text}"
     body = safe(keys.hidden(text)).replace("\n", "\n" + " " * (LABEL_WIDTH + 1))
-    return Text.assemble((f"{said.topic:<{LABEL_WIDTH}} ", "bold"), (body, style))
+    return Text.assemble((f"{notice.topic:<{LABEL_WIDTH}} ", "bold"), (body, style))
 
 
-def say(said: "Line") -> None:
-    progress(labelled(said))
+def say(notice: "Line") -> None:
+    progress(labelled(notice))
 
 
 def progress(text: Text) -> None:
@@ -50,9 +50,13 @@ def result(lines: Iterable[Text]) -> None:
 def emit(data: object, as_json: bool, for_people: Callable[[], Iterable[Text]]) -> None:
     """`data` is a view, or plain data that may hold views."""
     if as_json:
-        print(json.dumps(data, indent=2, default=_plain))
+        print_json(data)
     else:
         result(for_people())
+
+
+def print_json(data: object) -> None:
+    print(json.dumps(data, indent=2, default=_plain))
 
 
 def _plain(view: BaseModel) -> object:
@@ -60,6 +64,7 @@ def _plain(view: BaseModel) -> object:
 
 
 def attended() -> bool:
+    """Whether a person is at the terminal, and can be asked."""
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 

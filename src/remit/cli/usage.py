@@ -1,6 +1,7 @@
-"""The list that `remit --help` prints. Importing typer alone takes longer than that should, so it is written out here.
+"""The list of commands that `remit --help` prints.
 
-tests/cli/test_help.py holds it against the commands themselves.
+Typer could print it, but only after importing itself and every command, which would make `--help` slow. So the list is
+written out here, and this module must import nothing heavy. tests/cli/test_help.py checks it against the commands.
 """
 
 import shutil
@@ -25,7 +26,7 @@ SECTIONS = {
         ("retry", "decide", "Give a parked item a fresh set of attempts."),
         ("resume", "decide", "Carry on all unfinished work."),
         ("tell", "decide", "Change your mind. The lead brings the plan in line."),
-        ("edit", "decide", "Edit an item's plan yourself, at no seat."),
+        ("edit", "decide", "Edit an item's plan yourself, without the lead."),
         ("take", "decide", "Open an item's work for editing by hand."),
         ("return", "decide", "Send your edits through the checks and gates."),
         ("stop", "decide", "End the seats, and keep the work."),
@@ -71,10 +72,13 @@ MODULES = {name: module for rows in SECTIONS.values() for name, module, _ in row
 
 def text() -> str:
     width = max(40, shutil.get_terminal_size().columns - 1)
-    sections = {heading: {name: does for name, _, does in rows} for heading, rows in SECTIONS.items()}
+    sections = {}
+    for heading, commands in SECTIONS.items():
+        sections[heading] = {name: summary for name, _, summary in commands}
+    sections["Options"] = OPTIONS
     lines = ["Usage: remit [OPTIONS] COMMAND [ARGS]...", "", *textwrap.wrap(ABOUT, width)]
-    for heading, rows in {**sections, "Options": OPTIONS}.items():
+    for heading, rows in sections.items():
         lines += ["", f"{heading}:"]
-        for name, does in rows.items():
-            lines += textwrap.wrap(does, width, initial_indent=f"  {name:<11} ", subsequent_indent=" " * 14)
+        for name, summary in rows.items():
+            lines += textwrap.wrap(summary, width, initial_indent=f"  {name:<11} ", subsequent_indent=" " * 14)
     return "\n".join([*lines, "", "For a command's own options: remit COMMAND --help"])

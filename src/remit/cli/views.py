@@ -17,11 +17,13 @@ from remit.cli.terminal import STATUS_STYLES, duration, line
 from remit.rules.item.actions import Action
 from remit.rules.words import counted, dollars, short
 
+_MOST_OUTPUT_LINES = 20
 _STYLES = {"landed": "green", "waiting": "yellow", "interrupted": "yellow", "parked": "red", "stopped": "red"}
 
 
 def cost(spending: Spending) -> str:
-    seats, unpriced = spending.seats_run, spending.seats_unpriced
+    seats = spending.seats_run
+    unpriced = spending.seats_unpriced
     if not seats:
         return "nothing spent"
     count = counted(seats, "seat")
@@ -158,7 +160,8 @@ def endings(runs: Sequence[RunView]) -> Iterator[Text]:
         yield line()
         yield from run(view, in_full=True)
     last = runs[-1]
-    yield from next_lines(runs, f"remit show {last.items[0].id if len(last.items) == 1 else last.id}")
+    to_show = last.items[0].id if len(last.items) == 1 else last.id
+    yield from next_lines(runs, f"remit show {to_show}")
 
 
 def status(runs: Sequence[RunView]) -> Iterator[Text]:
@@ -173,14 +176,14 @@ def status(runs: Sequence[RunView]) -> Iterator[Text]:
             yield line()
 
 
-def matches(found: Matches) -> Iterator[Text]:
-    for match in found.matches:
+def matches(result: Matches) -> Iterator[Text]:
+    for match in result.matches:
         yield _headline(match.id, match.state, match.title, match.commit)
         yield from (line(f"{place}: {excerpt}", "dim", 6) for place, excerpt in match.found_in.items())
-    if not found.total:
+    if not result.total:
         yield line("No item matches.")
-    elif found.total > len(found.matches):
-        yield line(f"The newest {len(found.matches)} of {found.total:,}. Add --all for the rest.", "dim")
+    elif result.total > len(result.matches):
+        yield line(f"The newest {len(result.matches)} of {result.total:,}. Add --all for the rest.", "dim")
 
 
 def checks(results: Iterable[CheckView], *, in_full: bool = False) -> Iterator[Text]:
@@ -191,12 +194,15 @@ def checks(results: Iterable[CheckView], *, in_full: bool = False) -> Iterator[T
         for image in check.images:
             yield line(image, "dim", 4)
         if check.status != "pass" or check.behaviour or (in_full and check.examples):
-            for text in check.output.strip().splitlines()[: None if check.examples or check.behaviour else 20]:
+            output = check.output.strip().splitlines()
+            if not (check.examples or check.behaviour):
+                output = output[:_MOST_OUTPUT_LINES]
+            for text in output:
                 yield line(f"| {text}", "dim", 4)
 
 
-def findings(found: Iterable[FindingView]) -> Iterator[Text]:
-    for finding in found:
+def findings(views: Iterable[FindingView]) -> Iterator[Text]:
+    for finding in views:
         yield line(f"{finding.place}: {finding.severity}: {short(finding.title)}", "red" if finding.blocks else "", 2)
         shown = "shown" if finding.shown else "not shown"
         yield line(f"{finding.id}, {shown}, {finding.standing}: {short(finding.why)}", "dim", 4)

@@ -36,6 +36,5 @@ class Checking:
     def report(self) -> str:
         report = self.result.result()
         lead = f"{_ENDINGS[report.exit_code]} A skipped check is no evidence."
-        return pages.page(
-            lead, pages.as_json(pages.clipped(report.model_dump() | {"notes": list(map(vars, self.lines))}))
-        )
+        data = report.model_dump() | {"notes": [vars(line) for line in self.lines]}
+        return pages.page(lead, pages.as_json(pages.clipped(data)))

@@ -23,7 +23,10 @@ from remit.mcp.forms import Decision
 from remit.mcp.reading import change_in
 from remit.rules.text import one_line
 
-START, REVIEW, WAIVE, OWN_WORDS = "Start the run", "Start the review", "Waive it", "Answer in my own words"
+START = "Start the run"
+REVIEW = "Start the review"
+WAIVE = "Waive it"
+OWN_WORDS = "Answer in my own words"
 
 _JOINERS = "\u200c\u200d"
 
@@ -32,9 +35,14 @@ def run(project: Project, request: str, budget_usd: float | None, interactive: b
     request = _visible(request)
     if not request:
         raise Refusal("The request is empty.", "Say what should be true afterwards.")
-    wanted = {f"--budget={budget_usd}": budget_usd, "--interactive": interactive, "--pr": pull_requests}
-    flags = [flag for flag, given in wanted.items() if given]
-    commands = _typed(project, ["run", *flags, "--", request])
+    flags = []
+    if budget_usd:
+        flags.append(f"--budget={budget_usd}")
+    if interactive:
+        flags.append("--interactive")
+    if pull_requests:
+        flags.append("--pr")
+    commands = _shell_command(project, ["run", *flags, "--", request])
     branch, _ = preflight.target(project.repo, None, lambda _: None)
     terms, configuration = _terms(project, budget_usd, commands, building=True)
     order = Order(
@@ -60,7 +68,7 @@ def review(project: Project, span: str | None, goal: str) -> Decision:
         arguments.append(f"--goal={goal}")
     if span:
         arguments += ["--", _visible(span)]
-    commands = _typed(project, arguments)
+    commands = _shell_command(project, arguments)
     terms, configuration = _terms(project, None, commands, building=False)
     lines = [*_quoted(goal), f"Change: {name}", "It pays for agents, and lands nothing.", *terms]
     begin = _then_carry_on(
@@ -75,10 +83,10 @@ def review(project: Project, span: str | None, goal: str) -> Decision:
 
 def answer(project: Project, id: str) -> Decision:
     runs = run_views(project, project.ledger.runs(unfinished=True))
-    found = [(run.run, asked) for run in runs for asked in run.questions if asked.id == id and asked.answer]
-    if not found:
+    matching = [(run.run, asked) for run in runs for asked in run.questions if asked.id == id and asked.answer]
+    if not matching:
         raise Refusal(f"There is no open question {id!r}.", "The status tool lists the open ones.")
-    [(number, asked)] = found
+    [(number, asked)] = matching
 
     def record(option: int | None, words: str, say: Say) -> Decided:
         if option and words:
@@ -88,11 +96,12 @@ def answer(project: Project, id: str) -> Decision:
     labels: dict[int | None, str] = {
         option: f"{option}. {one_line(text)}" for option, text in enumerate(asked.options, 1)
     }
-    title = f"Question {id} about {asked.item or f'run {number}'}, from {asked.by}"
+    subject = asked.item or f"run {number}"
+    title = f"Question {id} about {subject}, from {asked.by}"
     lines = _quoted("\n".join([asked.text, *asked.plan_details]))
     lines += [f"{label} (recommended)" if option == asked.recommended else label for option, label in labels.items()]
-    commands = [_typed(project, ["answer", id, "--option", str(option)]) for option in labels]
-    commands.append(_typed(project, ["answer", id, "--words", ""]))
+    commands = [_shell_command(project, ["answer", id, "--option", str(option)]) for option in labels]
+    commands.append(_shell_command(project, ["answer", id, "--words", ""]))
     choices = {
         label: _then_carry_on(project, "The owner answered.", partial(record, option))
         for option, label in (labels | {None: OWN_WORDS}).items()
@@ -112,7 +121,9 @@ def waiver(project: Project, id: str, gap_id: str) -> Decision:
     waive = _then_carry_on(
         project, "The owner waived it.", lambda why, _: seen.waive(project, view.item, gap_id, why, view.seen)
     )
-    command = _typed(project, ["waive", view.item, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
+    command = (
+        _shell_command(project, ["waive", view.item, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
+    )
     return Decision(title, lines, {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
 
 
@@ -124,19 +135,23 @@ def _then_carry_on(project: Project, lead: str, act: Callable[[str, Say], Decide
         done = act(words, lines.append)
         number = done.run if isinstance(done, Decided) else done
         Handover(project).carry_on(number)
-        said = f"{lead} Run {number} goes on in the background; use the follow tool."
+        report = f"{lead} Run {number} goes on in the background; use the follow tool."
         if isinstance(done, Decided):
-            said = said if done.has_work else f"{lead} Nothing in run {number} can go on yet."
             lines.append(Line("Next", done.reply))
-        return pages.page(said, "\n".join(map(_line, lines))) if lines else said
+            if not done.has_work:
+                report = f"{lead} Nothing in run {number} can go on yet."
+        if not lines:
+            return report
+        return pages.page(report, "\n".join(map(_line, lines)))
 
     return chosen
 
 
 def _terms(project: Project, budget_usd: float | None, commands: str, *, building: bool) -> tuple[list[str], str]:
-    """The agent may have edited the configuration, so the owner sees what it comes to."""
+    """Lines that show the owner the configuration, which the agent may have edited, and its fingerprint."""
     root = project.repo.root
-    written, lines = files.read_settings(root, None), [Line("Repository", str(root))]
+    written = files.read_settings(root, None)
+    lines = [Line("Repository", str(root))]
     try:
         settings = preflight.agents(written, (), lines.append, roles=() if building else written.all_gates)
     except Refusal as refusal:
@@ -151,11 +166,12 @@ def _terms(project: Project, budget_usd: float | None, commands: str, *, buildin
 
 
 def _line(line: Line) -> str:
-    return one_line(f"{line.topic}: {'' if line.status == 'ok' else f'{line.status}: '}{line.text}")
+    status = "" if line.status == "ok" else f"{line.status}: "
+    return one_line(f"{line.topic}: {status}{line.text}")
 
 
 def _visible(text: str) -> str:
-    """The owner confirms what they read, so nothing may ride along unseen."""
+    """Refuse text with invisible characters, since the owner must see all that they confirm."""
     text = text.replace("\r\n", "\n").strip()
     for character in text:
         if unicodedata.category(character) in ("Cc", "Cf", "Cs") and character not in f"\n\t{_JOINERS}":
@@ -164,9 +180,9 @@ def _visible(text: str) -> str:
 
 
 def _quoted(text: str) -> list[str]:
-    """So that an agent's lines cannot pass for Remit's own."""
+    """Mark an agent's lines, so that they cannot pass for Remit's own."""
     return [f"> {line}" for line in text.splitlines()]
 
 
-def _typed(project: Project, arguments: list[str]) -> str:
+def _shell_command(project: Project, arguments: list[str]) -> str:
     return f"cd {shlex.quote(str(project.repo.root))} && {shlex.join(['remit', *arguments])}"

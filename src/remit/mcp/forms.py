@@ -16,10 +16,13 @@ from remit.errors import Refusal
 from remit.rules import markdown
 from remit.rules.text import safe
 
-NOT_NOW, READ_ON = "Not now", "Read on"
+NOT_NOW = "Not now"
+READ_ON = "Read on"
 
 # Claude Code and Codex both cut off a form that is taller than the terminal, so a long text takes several.
-COLUMNS, ROWS, MOST_FORMS = 58, 16, 8
+COLUMNS = 58
+ROWS = 16
+MOST_FORMS = 8
 
 Call = Context[Any, Any]
 ToolResult = str | InputRequiredResult
@@ -29,7 +32,7 @@ ToolResult = str | InputRequiredResult
 class Decision:
     title: str
     lines: Sequence[str]
-    """Those that start with `> ` are an agent's."""
+    """The text to show. Lines that start with `> ` are an agent's."""
     choices: Mapping[str, Callable[[str], str]]
     """What each choice does, given the owner's words. It returns the report for the model."""
     commands: str
@@ -42,24 +45,25 @@ class Decision:
     @property
     def forms(self) -> list[ElicitRequestFormParams]:
         """The text is a field's description, because Claude Code shows only the first lines of a message."""
-        rows = [
-            row
-            for line in self.lines
-            for row in textwrap.wrap(safe(line), COLUMNS, subsequent_indent="> " if line.startswith(">") else "  ")
-        ]
+        rows = []
+        for line in self.lines:
+            indent = "> " if line.startswith(">") else "  "
+            rows += textwrap.wrap(safe(line), COLUMNS, subsequent_indent=indent)
         *earlier, last = ["\n".join(rows[first : first + ROWS]) for first in range(0, len(rows), ROWS)]
-        each = [{"decision": _field("Next", text) | {"enum": [READ_ON], "default": READ_ON}} for text in earlier]
+        fields_by_form = [
+            {"decision": _field("Next", text) | {"enum": [READ_ON], "default": READ_ON}} for text in earlier
+        ]
         # Some clients accept a form by themselves, with no content. So a yes is a required value with no default,
         # and the value under the cursor is a no.
-        each.append({"decision": _field("Decision", last) | {"enum": [NOT_NOW, *self.choices]}})
+        fields_by_form.append({"decision": _field("Decision", last) | {"enum": [NOT_NOW, *self.choices]}})
         if self.words:
-            each[-1]["words"] = _field("Words", self.words)
+            fields_by_form[-1]["words"] = _field("Words", self.words)
         return [
             ElicitRequestFormParams(
-                message=f"{self.title} ({number} of {len(each)})" if earlier else self.title,
+                message=f"{self.title} ({number} of {len(fields_by_form)})" if earlier else self.title,
                 requested_schema={"type": "object", "properties": fields, "required": ["decision"]},
             )
-            for number, fields in enumerate(each, 1)
+            for number, fields in enumerate(fields_by_form, 1)
         ]
 
     @property
@@ -72,37 +76,50 @@ def _field(title: str, description: str) -> dict[str, object]:
 
 
 async def put(call: Call, prepare: Callable[[], Decision]) -> ToolResult:
+    """Show the owner the decision, form by form, and carry out their choice."""
     decision = await run_sync(prepare)
-    can = call.client_capabilities.elicitation if call.client_capabilities else None
-    if can is None or (can.url is not None and can.form is None):
-        return _left(decision, "This client cannot show the owner a form.")
+    elicitation = call.client_capabilities.elicitation if call.client_capabilities else None
+    if elicitation is None or (elicitation.url is not None and elicitation.form is None):
+        return _nothing_done(decision, "This client cannot show the owner a form.")
     if len(decision.forms) > MOST_FORMS:
-        return _left(decision, "The text is too long to show the owner in forms.")
+        return _nothing_done(decision, "The text is too long to show the owner in forms.")
     # Since protocol 2026-07-28 a server cannot ask. The client repeats the call, with the reply and our sealed state.
-    shown, digest = json.loads(call.request_state) if call.request_state else (0, decision.digest)
+    forms_shown, digest = json.loads(call.request_state) if call.request_state else (0, decision.digest)
     reply: object = (call.input_responses or {}).get("owner")
     while True:
-        if shown:
-            content = (reply.content or {}) if isinstance(reply, ElicitResult) and reply.action == "accept" else {}
-            choice, words = str(content.get("decision")), str(content.get("words") or "").strip()
+        if forms_shown:
+            content = _accepted_content(reply)
+            choice = str(content.get("decision"))
+            words = str(content.get("words") or "").strip()
             if digest != decision.digest:
                 raise Refusal("Things changed while the form was open, so nothing was done.", "Ask the owner again.")
-            if shown == len(decision.forms) and choice in decision.choices:
+            if forms_shown == len(decision.forms) and choice in decision.choices:
                 return await run_sync(decision.choices[choice], words)
-            if shown == len(decision.forms) or choice != READ_ON:
-                return _left(decision, "The owner said no, or the client answered without showing them the form.")
-        form, shown = decision.forms[shown], shown + 1
+            if forms_shown == len(decision.forms) or choice != READ_ON:
+                return _nothing_done(
+                    decision, "The owner said no, or the client answered without showing them the form."
+                )
+        form = decision.forms[forms_shown]
+        forms_shown = forms_shown + 1
         if not call.session.can_send_request:
             asking = ElicitRequest(params=form)
-            return InputRequiredResult(input_requests={"owner": asking}, request_state=json.dumps([shown, digest]))
+            return InputRequiredResult(
+                input_requests={"owner": asking}, request_state=json.dumps([forms_shown, digest])
+            )
         try:
             reply = await call.session.elicit_form(form.message, form.requested_schema, call.request_id)
         except MCPError:
-            return _left(decision, "This client failed to show the owner a form.")
+            return _nothing_done(decision, "This client failed to show the owner a form.")
         decision = await run_sync(prepare)
 
 
-def _left(decision: Decision, why: str) -> str:
+def _accepted_content(reply: object) -> Mapping[str, object]:
+    if isinstance(reply, ElicitResult) and reply.action == "accept" and reply.content:
+        return reply.content
+    return {}
+
+
+def _nothing_done(decision: Decision, why: str) -> str:
     return (
         f"Nothing was done. {why}\n"
         "If they want it, they can type this in their own terminal. Show it to them, and never run it yourself.\n\n"

@@ -34,15 +34,15 @@ _OF_A_FINDING = {"id", "severity", "title", "standing"}
 
 def outline(run: RunView) -> object:
     whole = run.model_dump()
-    own = {name: whole[name] for name in _OF_A_RUN}
+    summary = {name: whole[name] for name in _OF_A_RUN}
     if run.resume:
-        own["next"] = [run.resume.command]
-    own["items"] = [{name: item[name] for name in _OF_AN_ITEM if item[name]} for item in whole["items"]]
-    return pages.clipped(own)
+        summary["next"] = [run.resume.command]
+    summary["items"] = [{name: item[name] for name in _OF_AN_ITEM if item[name]} for item in whole["items"]]
+    return pages.clipped(summary)
 
 
 def _undone(items: Iterable[ItemView]) -> str:
-    """Their state still reads `landed`, so Remit says it in its own words."""
+    """A sentence for each item that was undone, since its state in the data still reads `landed`."""
     return "".join(f" {item.id} was undone by {item.undone_by}." for item in items if item.undone_by)
 
 
@@ -81,5 +81,5 @@ def evidence(project: Project, id: str, part: Part, offset: int) -> str:
 
 def change_in(project: Project, span: str | None) -> tuple[str, str]:
     """A range's name for people, and a key that changes with its content."""
-    found = ranges.resolve(project.repo, span, (*LITTER, "/.remit/"))
-    return found.name, f"{found.base}..{project.repo.tree_of(found.head)}"
+    resolved = ranges.resolve(project.repo, span, (*LITTER, "/.remit/"))
+    return resolved.name, f"{resolved.base}..{project.repo.tree_of(resolved.head)}"

@@ -31,7 +31,8 @@ from remit.rules.settings import Settings
 from remit.rules.text import safe
 from remit.rules.values import Kind
 
-LONGEST_WAIT, POLL_SECONDS = 45, 0.5
+LONGEST_WAIT = 45
+POLL_SECONDS = 0.5
 LONGEST_REQUEST = 4_000
 FORM_SECONDS = 24 * 3600
 
@@ -56,7 +57,7 @@ ItemId = Annotated[str, Field(description="An item, such as 7.1.")]
 
 
 def build(folder: Path) -> MCPServer[Any]:
-    """It also starts outside a repository, since clients start it in every folder. The tools then refuse."""
+    """The server. Clients start it in every folder, so outside a repository it starts too, and its tools refuse."""
     server: MCPServer[Any] = MCPServer(
         "remit",
         instructions=_instructions(folder),
@@ -122,8 +123,8 @@ def build(folder: Path) -> MCPServer[Any]:
         first = now = await run_sync(run_view, here, run)
         async for waited in _ticks(seconds):
             now = await run_sync(run_view, here, run)
-            asks = {asked.id for asked in now.questions} - {asked.id for asked in first.questions}
-            if asks or now.at_rest or not now.followed:
+            new_questions = {asked.id for asked in now.questions} - {asked.id for asked in first.questions}
+            if new_questions or now.at_rest or not now.followed:
                 break
             stages = ", ".join(f"{item.id} {item.shown_state}" for item in now.items)
             await call.report_progress(waited, message=stages or now.state)
@@ -141,7 +142,8 @@ def build(folder: Path) -> MCPServer[Any]:
         code, weakened tests, secrets and more. It works on a copy, uses no model and costs nothing."""
         here = await run_sync(project)
         _, change = await run_sync(reading.change_in, here, range)
-        if (key := (change, kind)) not in checks:
+        key = (change, kind)
+        if key not in checks:
             checks[key] = Checking()
             checks[key].begin(here, examine.Ask(range, kind))
         checking = checks[key]
@@ -192,4 +194,5 @@ def _instructions(folder: Path) -> str:
     settings = Settings()
     with suppress(Refusal):
         settings = files.read_settings(Repo.find(folder).root, None)
-    return "\n\n".join([OPENING, *(part.text for part in outside.parts("planner", settings) if part.name == "planner")])
+    charter = [part.text for part in outside.parts("planner", settings) if part.name == "planner"]
+    return "\n\n".join([OPENING, *charter])

@@ -10,7 +10,7 @@ from remit.cli import usage
 
 
 def app_for(first_argument: str) -> typer.Typer:
-    """With only the module of that command. Anything else gets them all, so that a typing error gets a suggestion."""
+    """The app with only that command's module. Any other word loads them all, so that a typo gets a suggestion."""
     app = typer.Typer(
         help=usage.ABOUT,
         callback=_top,
@@ -18,8 +18,11 @@ def app_for(first_argument: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    own = usage.MODULES.get(first_argument)
-    for module in [own] if own else dict.fromkeys(usage.MODULES.values()):
+    if first_argument in usage.MODULES:
+        modules = [usage.MODULES[first_argument]]
+    else:
+        modules = list(dict.fromkeys(usage.MODULES.values()))
+    for module in modules:
         app.add_typer(import_module(f"{__name__}.{module}").app)
     return app
 

@@ -32,7 +32,8 @@ def calibrate(
     from remit.lab.calibrate.search import Bounds
     from remit.lab.calibrate.start import Ask, Calibration, prepare
 
-    here, options = owners_project(), proving.Options(budget, resume, dry_run, json)
+    here = owners_project()
+    options = proving.Options(budget, resume, dry_run, json)
     ask = Ask(Bounds(cases, seed, history, minutes), tuple(agent or ()), tuple(gate or ()), config, budget)
     result = proving.prove(
         "calibrate", here, options, Calibration, lambda: prepare(here, ask, terminal.say), page.report

@@ -87,7 +87,9 @@ def resume(
     project = owners_project()
     if config:
         terminal.progress(terminal.line("Each run keeps its own configuration; remit retry reads a new one.", "dim"))
-    runs = [int(project.find(str(only)).id)] if only else controls.resume(project) or controls.last_run(project)
+    runs = [int(project.find(str(only)).id)] if only else controls.resume(project)
+    if not runs:
+        runs = controls.last_run(project)
     return follow.to_the_end(project, runs, json, is_detached=only is not None)
 
 
@@ -111,7 +113,7 @@ def edit(
     plan: Annotated[Path | None, Option(metavar="FILE", help="Take the item's plan from this file.")] = None,
     json: Json = False,
 ) -> int:
-    """Edit an item's plan yourself, at no seat."""
+    """Edit an item's plan yourself, without the lead."""
     from remit.cli import asking, follow
 
     project = owners_project()
@@ -138,7 +140,8 @@ def give_back(item: ItemId, json: Json = False) -> int:
     from remit.app.deciding import takeover
     from remit.cli import follow
 
-    return follow.after_decision(*takeover.give_back(owners_project(), item), json)
+    project, decided = takeover.give_back(owners_project(), item)
+    return follow.after_decision(project, decided, json)
 
 
 @app.command(rich_help_panel=PANEL)

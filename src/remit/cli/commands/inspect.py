@@ -62,8 +62,12 @@ def doctor(
 
     has_agents = setup.doctor(Project.here(), config, say, outside=outside, pull_requests=pr)
     ok = all(line.status != "problem" for line in lines)
-    ready = "Ready." if has_agents else "Ready for remit check. The commands that seat a team need an agent."
-    verdict = terminal.line(ready, "green") if ok else terminal.line("Not ready. Mend the problems above.", "red")
+    if not ok:
+        verdict = terminal.line("Not ready. Mend the problems above.", "red")
+    elif has_agents:
+        verdict = terminal.line("Ready.", "green")
+    else:
+        verdict = terminal.line("Ready for remit check. The commands that seat a team need an agent.", "green")
     terminal.emit({"ok": ok, "checks": [vars(line) for line in lines]}, json, lambda: [verdict])
     return 0 if ok else 2
 
@@ -94,10 +98,10 @@ def verify(
     project = Project.here()
     if revision is None:
         ledger = verify.ledger(project, key or ())
-        terminal.emit(ledger, json, lambda: evidence.verification(ledger))
+        terminal.emit(ledger, json, lambda: evidence.ledger_verified(ledger))
         return 0 if ledger.ok else 1
     commits = verify.commits(project, revision, key or (), same_change_will_do=same_change)
-    terminal.emit(commits, json, lambda: evidence.verification(commits))
+    terminal.emit(commits, json, lambda: evidence.commits_verified(commits))
     return commits.exit_code
 
 

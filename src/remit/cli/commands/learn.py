@@ -34,11 +34,11 @@ def retro(
     else:
         runs = learn.ask_for_retro(project, id, correction, config, budget)
         follow.serve(project, runs)
-    data = learn.retrospectives(project, runs)
+    view = learn.retrospectives(project, runs)
     if figures:
-        data = data.but(retros=())
-    terminal.emit(data, json, lambda: learning.retrospectives(data))
-    return 0 if all(retro.state == "done" for retro in data.retros) else 1
+        view = view.but(retros=())
+    terminal.emit(view, json, lambda: learning.retrospectives(view))
+    return 0 if all(retro.state == "done" for retro in view.retros) else 1
 
 
 @app.command(rich_help_panel=LEARNING)
@@ -55,8 +55,8 @@ def memory(
     project = owners_project()
     if track:
         learn.track_memory(project)
-    data = learn.memory(project, role, search)
-    terminal.emit(data, json, lambda: learning.memory(data, listing=role is None and search is None))
+    view = learn.memory(project, role, search)
+    terminal.emit(view, json, lambda: learning.memory(view, listing=role is None and search is None))
 
 
 standards = typer.Typer()
@@ -71,20 +71,22 @@ def _standards(context: typer.Context, config: Config = None, json: Json = False
         from remit.app.upkeep import learn
         from remit.cli import learning, terminal
 
-        data = learn.standards_now(Project.here(), config)
-        terminal.emit(data, json, lambda: learning.standards(data))
+        view = learn.standards_now(Project.here(), config)
+        terminal.emit(view, json, lambda: learning.standards(view))
 
 
 @standards.command()
 def promote(ids: Proposals, json: Json = False) -> None:
     """Carry a proposal out in .remit/standards.md."""
-    _decide(ids, json, "Done in .remit/standards.md, which holds from the next run. It is yours to commit.", True)
+    _decide(
+        ids, json, "Done in .remit/standards.md, which holds from the next run. It is yours to commit.", promote=True
+    )
 
 
 @standards.command()
 def dismiss(ids: Proposals, json: Json = False) -> None:
     """Turn a proposal down. It is not made again."""
-    _decide(ids, json, "Dismissed.", False)
+    _decide(ids, json, "Dismissed.", promote=False)
 
 
 @standards.command()
@@ -97,7 +99,7 @@ def undo(ids: Proposals, json: Json = False) -> None:
     terminal.emit({"proposals": reopened}, json, lambda: [terminal.line("Taken back."), *views.proposals(reopened)])
 
 
-def _decide(ids: list[str], json: bool, text: str, promote: bool) -> None:
+def _decide(ids: list[str], json: bool, text: str, *, promote: bool) -> None:
     from remit.app.deciding import proposals
     from remit.cli import terminal
 

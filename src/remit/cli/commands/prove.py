@@ -65,7 +65,8 @@ def trial(
     from remit.lab.trial.arms import Ask, Trial, prepare
     from remit.lab.trial.report import report
 
-    here, ask = owners_project(), Ask(rule, arms, fixture, prompt, score, runs, config, budget)
+    here = owners_project()
+    ask = Ask(rule, arms, fixture, prompt, score, runs, config, budget)
     options = proving.Options(budget, resume, dry_run, json)
     result = proving.prove("trial", here, options, Trial, lambda: prepare(here, ask, terminal.say), report)
     return 1 if result and result.unfinished else 0

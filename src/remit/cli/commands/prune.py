@@ -26,7 +26,9 @@ def prune(
     texts = f"{counted(freed.transcripts, 'transcript')} and {counted(freed.conversations, 'conversation')}"
     lines = [f"{'Would free' if dry_run else 'Freed'} {size}: {texts}, and the packed history."]
     if freed.branches or freed.refs:
-        gone = [*freed.branches, *([counted(freed.refs, "ref")] if freed.refs else [])]
+        gone = list(freed.branches)
+        if freed.refs:
+            gone.append(counted(freed.refs, "ref"))
         lines.append(f"{'Would remove' if dry_run else 'Removed'} {listed(gone)} of finished items.")
     if freed.kept_branches:
         lines.append(f"Kept {listed(freed.kept_branches)}, with work that has not landed.")

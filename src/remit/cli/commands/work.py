@@ -68,8 +68,11 @@ def run(
     from remit.cli import asking, follow, terminal
 
     def may_make_root_commit() -> bool:
-        asked = terminal.attended() and not json and not root_commit
-        return asking.confirm("This repository has no commits. Make an empty first one?") if asked else root_commit
+        if root_commit:
+            return True
+        if json or not terminal.attended():
+            return False
+        return asking.confirm("This repository has no commits. Make an empty first one?")
 
     project = owners_project()
     order = Order(
@@ -128,7 +131,7 @@ def check(
         if form == "table" and not json:
             terminal.result(views.checks([result]))
 
-    ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, not no_sandbox, examples)
+    ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, sandboxed=not no_sandbox, examples=examples)
     report = examine.check(Project.here(), ask, accept or (), terminal.say, tell)
     evidence.emit(report, "json" if json else form, lambda: evidence.check_ending(report))
     return report.exit_code
@@ -160,16 +163,19 @@ def review(
     if pr and (span or each):
         raise typer.BadParameter("--pr reviews the pull request as one change, so it takes no range and no --each.")
     project = owners_project() if pr else Project.here()
-    pull = pull_review.fetch(project, files.read_settings(project.repo.root, config), pr, terminal.say) if pr else None
-    ask = examine.Ask(pull.range if pull else span, kind, config, tuple(rename or ()), copy, not no_sandbox)
+    pull = None
+    if pr:
+        pull = pull_review.fetch(project, files.read_settings(project.repo.root, config), pr, terminal.say)
+        span = pull.range
+    ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, sandboxed=not no_sandbox)
     number = examine.start_review(project, ask, goal, each, tuple(without or ()), terminal.say)
     finished = follow.serve(project, [number])
     report = results.review_report(project, number)
     if pull and post and finished:
         posted = pull_review.post(project, pull, report.findings, formats.markdown(report))
         report = results.PostedReview(**dict(report), posted=posted)
-        said = "Posted on" if posted else "The same review is already on"
-        terminal.progress(terminal.line(f"{said} {pull.pull.url}"))
+        news = "Posted on" if posted else "The same review is already on"
+        terminal.progress(terminal.line(f"{news} {pull.pull.url}"))
     evidence.emit(report, "json" if json else form, lambda: evidence.review(report))
     return exit_code([report])
 
@@ -192,8 +198,8 @@ def status(
     if search is not None or state:
         from remit.app.views.search import MOST_MATCHES, find
 
-        found = find(project, search or "", state, None if everything else MOST_MATCHES)
-        terminal.emit(found, json, lambda: views.matches(found))
+        matches = find(project, search or "", state, None if everything else MOST_MATCHES)
+        terminal.emit(matches, json, lambda: views.matches(matches))
         return
     runs = status(project, everything)
     if not runs:
