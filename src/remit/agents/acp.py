@@ -27,11 +27,11 @@ def login(agent: Agent, host: Environment) -> str:
 
 def launch(call: Call) -> Launch:
     agent = call.agent
-    found = _locate(agent, call.host)
-    own: Launch = PRESETS[agent.preset].prepare(call) if agent.preset else Launch((), {})
+    located = _locate(agent, call.host)
+    preset: Launch = PRESETS[agent.preset].prepare(call) if agent.preset else Launch((), {})
     # A preset names the model in the program's settings.
     wanted = {"model": None if agent.preset else agent.model, "thought_level": agent.effort}
-    given = {
+    instructions = {
         "denied": _denied(call.grant),
         "options": {name: value for name, value in wanted.items() if value},
         "unsafe": _unsafe_files(call),
@@ -40,9 +40,11 @@ def launch(call: Call) -> Launch:
     logins.write_private(call.folder, {"mcp.json": mcp.for_acp(call.mcp_servers)})
     python = os.path.realpath(sys.executable)
     bridge = program.locate(Agent(kind="command", command=(python, "-I", "-S", str(BRIDGE))), call.host)
-    env = program.passed(agent, call.host) | own.env
-    argv = (*bridge.argv, json.dumps(given), *found.argv, *own.argv)
-    return Launch(argv, env, (*bridge.read, *found.read), logins.secrets(env, *own.secrets), provider=own.provider)
+    env = program.passed(agent, call.host) | preset.env
+    argv = (*bridge.argv, json.dumps(instructions), *located.argv, *preset.argv)
+    return Launch(
+        argv, env, (*bridge.read, *located.read), logins.secrets(env, *preset.secrets), provider=preset.provider
+    )
 
 
 def reader(call: Call) -> Reader:

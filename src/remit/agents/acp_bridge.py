@@ -25,11 +25,13 @@ class Failed(Exception):
 class Client:
     def __init__(self, agent: "subprocess.Popen[bytes]", denied: list[str]) -> None:
         assert agent.stdin and agent.stdout
-        self._to, self._from, self._denied = agent.stdin, agent.stdout, denied
+        self._to = agent.stdin
+        self._from = agent.stdout
+        self._denied = denied
         self._kinds: dict[str, str] = {}
 
     def ask(self, method: str, **params: Any) -> Any:
-        """One request is open at a time, so the method's name serves as its id."""
+        """Send a request, and return its result. Only one is open at a time, so the method's name serves as its id."""
         self._send(id=method, method=method, params=params)
         for line in self._from:
             try:
@@ -56,7 +58,8 @@ class Client:
         allowed = (call.get("kind") or self._kinds.get(call["toolCallId"])) not in self._denied
         # Some agents announce a call only by asking for it.
         say(update=call | {"sessionUpdate": "tool_call", "status": "pending" if allowed else "failed"})
-        for kind in ("allow_once", "allow_always") if allowed else ("reject_once", "reject_always"):
+        preferred = ("allow_once", "allow_always") if allowed else ("reject_once", "reject_always")
+        for kind in preferred:
             for option in request["options"]:
                 if option["kind"] == kind:
                     return {"outcome": "selected", "optionId": option["optionId"]}
@@ -77,27 +80,31 @@ def converse(client: Client, brief: str, wanted: dict[str, str], servers: Any) -
     if version != PROTOCOL:
         raise Failed({"unfit": f"The agent speaks version {version} of ACP, and Remit speaks version {PROTOCOL}."})
     session = client.ask("session/new", cwd=str(Path.cwd()), mcpServers=servers)
-    key, options = session["sessionId"], session.get("configOptions") or []
+    session_id = session["sessionId"]
+    options = session.get("configOptions") or []
     for category, value in wanted.items():
         name = next((option["id"] for option in options if option.get("category") == category), None)
         if name is None:
             raise Failed({"unfit": f"The agent offers no choice of {category}, so it cannot be set to {value}."})
-        options = client.ask("session/set_config_option", sessionId=key, configId=name, value=value)["configOptions"]
+        options = client.ask("session/set_config_option", sessionId=session_id, configId=name, value=value)[
+            "configOptions"
+        ]
     say(options=options)
-    return client.ask("session/prompt", sessionId=key, prompt=[{"type": "text", "text": brief}])
+    return client.ask("session/prompt", sessionId=session_id, prompt=[{"type": "text", "text": brief}])
 
 
 def main() -> int:
-    given, brief = json.loads(sys.argv[1]), sys.stdin.buffer.read().decode()
-    for glob, pattern in given["unsafe"].items():
+    instructions = json.loads(sys.argv[1])
+    brief = sys.stdin.buffer.read().decode()
+    for glob, pattern in instructions["unsafe"].items():
         for file in Path().glob(glob):
             if file.is_file() and re.search(pattern.encode(), file.read_bytes()):
                 say(error={"unfit": f"The agent would run code from {file}, and no setting prevents that."})
                 return 0
-    servers = json.loads(Path(given["mcp"]).read_bytes())
+    servers = json.loads(Path(instructions["mcp"]).read_bytes())
     agent = subprocess.Popen(sys.argv[2:], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     try:
-        say(result=converse(Client(agent, given["denied"]), brief, given["options"], servers))
+        say(result=converse(Client(agent, instructions["denied"]), brief, instructions["options"], servers))
     except Failed as failed:
         say(error=failed.args[0])
     except (EOFError, BrokenPipeError):

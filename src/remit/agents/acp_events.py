@@ -17,9 +17,9 @@ class AcpReader(EventReader):
         super().__init__()
         self.progress.model = model
         self._counts_tokens = counts_tokens
-        self._places: dict[str, int] = {}
+        self._index_of_call: dict[str, int] = {}
         self._running: set[str] = set()
-        self._said: list[str] = []
+        self._chunks: list[str] = []
         self._size = 0
 
     def take(self, event: Any) -> None:
@@ -27,7 +27,7 @@ class AcpReader(EventReader):
             case {"update": {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}}}:
                 self._size += len(text)
                 if text and self._size <= MAX_CHARACTERS:
-                    self._said.append(text)
+                    self._chunks.append(text)
             case {"update": {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str(key)} as call}:
                 self._track(key, call)
             # A model with no known price is reported as free.
@@ -50,37 +50,44 @@ class AcpReader(EventReader):
 
     def _track(self, key: str, call: dict[str, Any]) -> None:
         tools = self.progress.tools
-        if key not in self._places:
+        if key not in self._index_of_call:
             tools.append(
                 ToolCall(name=short(str(call.get("kind", "other"))), summary=short(str(call.get("title", ""))))
             )
-            self._places[key] = len(tools) - 1
+            self._index_of_call[key] = len(tools) - 1
             self._running.add(key)
             # The reply is what follows the last tool call.
-            self._said, self._size = [], 0
+            self._chunks = []
+            self._size = 0
         if call.get("status") in ("completed", "failed"):
             self._running.discard(key)
         self.progress.busy = bool(self._running)
-        given = call.get("rawInput") or {}
-        if subject := next((given[name] for name in SUBJECTS if name in given), None):
-            tools[self._places[key]] = tools[self._places[key]].but(summary=short(str(subject)))
+        arguments = call.get("rawInput") or {}
+        subject = next((arguments[name] for name in SUBJECTS if name in arguments), None)
+        if subject:
+            index = self._index_of_call[key]
+            tools[index] = tools[index].but(summary=short(str(subject)))
 
     def _outcome(self, reason: object) -> dict[str, Any] | Failure:
         if reason != "end_turn":
             return Failure(kind="invalid", text=f"The agent stopped before it replied: {short(str(reason))}.")
-        said, last = "".join(self._said), LastObject()
-        for line in said.split("\n"):
-            last.feed(line)
-        return no_reply(said) if last.found is None or self._size > MAX_CHARACTERS else last.found
+        text = "".join(self._chunks)
+        last_object = LastObject()
+        for line in text.split("\n"):
+            last_object.feed(line)
+        if last_object.found is None or self._size > MAX_CHARACTERS:
+            return no_reply(text)
+        return last_object.found
 
     def _settle_usage(self, result: dict[str, Any]) -> None:
         match result:
             case {"_meta": {"quota": {"model_usage": [*_, {"model": str(model)}]}}}:
                 self.progress.model = model
         if self._counts_tokens and (usage := result.get("usage")):
-            read, written = usage.get("cachedReadTokens") or 0, usage.get("cachedWriteTokens") or 0
+            read = usage.get("cachedReadTokens") or 0
+            written = usage.get("cachedWriteTokens") or 0
             # Agents differ on whether the input includes the cache. The total tells.
-            apart = usage["totalTokens"] >= usage["inputTokens"] + read + written + usage["outputTokens"]
-            fresh = usage["inputTokens"] if apart else max(usage["inputTokens"] - read - written, 0)
+            cache_is_apart = usage["totalTokens"] >= usage["inputTokens"] + read + written + usage["outputTokens"]
+            fresh = usage["inputTokens"] if cache_is_apart else max(usage["inputTokens"] - read - written, 0)
             output = usage["outputTokens"] + (usage.get("thoughtTokens") or 0)
             self.progress.tokens = Tokens(input=fresh, cache_read=read, cache_write=written, output=output)

@@ -32,9 +32,9 @@ class Call:
     budget_usd: float | None = None
     keeps_history: bool = False
     earlier: Conversation | None = None
-    """To go on from. Only an agent of the same kind can have left it."""
+    """A conversation to go on from. Only an agent of the same kind can have left it."""
     mcp_servers: Mapping[str, McpServer] = field(default_factory=dict)
-    """Those that the owner has granted to this role, with their programs found and their variables filled in."""
+    """The servers that the owner has granted to this role, with their programs found and their variables filled in."""
 
 
 def _nothing() -> None:
@@ -71,7 +71,7 @@ class Progress:
     model: str | None = None
     """The model that really answered, where the program tells."""
     conversation: str = ""
-    """The program's id for it."""
+    """The program's id for the conversation."""
     tokens: Tokens | None = None
     cost_usd: float | None = None
     tools: list[ToolCall] = field(default_factory=list)
@@ -80,7 +80,7 @@ class Progress:
     busy: bool = False
     """A tool call is running, so silence is not idleness."""
     finished: bool = False
-    """The last word has been said; the process may now be ended."""
+    """The reply or the failure has arrived, so the process may now be ended."""
 
 
 class Reader(Protocol):

@@ -1,7 +1,6 @@
 """Claude Code."""
 
 import json
-from dataclasses import replace
 from typing import Any
 
 from remit.agents import claude_login, lease, logins, mcp, program
@@ -32,11 +31,11 @@ ENV = {
 }
 
 
-def _is_said(entry: dict[str, Any]) -> bool:
+def _is_part_of_the_conversation(entry: dict[str, Any]) -> bool:
     return entry["type"] in ("user", "assistant", "attachment", "system")
 
 
-HISTORY = History("claude/projects/*/{}.jsonl", "claude/projects/earlier/{}.jsonl", _is_said)
+HISTORY = History("claude/projects/*/{}.jsonl", "claude/projects/earlier/{}.jsonl", _is_part_of_the_conversation)
 
 
 def discover(host: Environment) -> dict[str, Agent]:
@@ -50,11 +49,11 @@ def login(agent: Agent, host: Environment) -> str:
 
 
 def launch(call: Call) -> Launch:
-    found = program.locate(call.agent, call.host)
+    located = program.locate(call.agent, call.host)
     access = claude_login.find(call.agent, call.host)
     inside = call.folder_inside / "claude"
-    own = {"CLAUDE_CONFIG_DIR": str(inside), "CLAUDE_ENV_FILE": str(inside / "shell.sh")}
-    env = ENV | access.variables(inside) | own
+    own_variables = {"CLAUDE_CONFIG_DIR": str(inside), "CLAUDE_ENV_FILE": str(inside / "shell.sh")}
+    env = ENV | access.variables(inside) | own_variables
     # The shell tool runs this file before each command.
     unset = "".join(f"unset {name}\n" for name in logins.secret_names(access.env))
     # An MCP server inherits all of Claude Code's variables.
@@ -75,19 +74,27 @@ def launch(call: Call) -> Launch:
         "json-schema": json.dumps(call.schema),
         # Claude Code marks only the system prompt and the last message for the cache, and puts the git status between.
         "append-system-prompt-file": str(inside / "start.md"),
-        "resume": call.earlier and call.earlier.id,
+        "resume": call.earlier.id if call.earlier else None,
         # The copy in the conversation's file was the last seat's to change.
-        "system-prompt-snapshot": call.earlier and "off",
+        "system-prompt-snapshot": "off" if call.earlier else None,
         "model": call.agent.model,
         "effort": call.agent.effort,
         # Claude Code refuses a budget of zero.
         "max-budget-usd": None if call.budget_usd is None else f"{max(call.budget_usd, 0.0001):.4f}",
     }
     flags = FLAGS if call.keeps_history else (*FLAGS, "--no-session-persistence")
-    argv = (*found.argv, *flags, *(f"--{name}={value}" for name, value in options.items() if value))
+    argv = (*located.argv, *flags, *(f"--{name}={value}" for name, value in options.items() if value))
     secrets = logins.secrets(access.env, *access.secrets)
-    ready = Launch(argv, env, found.read, secrets, start_file=call.folder / "claude/start.md", history=HISTORY)
-    ready = replace(ready, provider=access.provider, proxies=access.proxies)
+    ready = Launch(
+        argv,
+        env,
+        located.read,
+        secrets,
+        start_file=call.folder / "claude/start.md",
+        history=HISTORY,
+        provider=access.provider,
+        proxies=access.proxies,
+    )
     return lease.tended(ready, access.subscription, call.folder / "claude")
 
 

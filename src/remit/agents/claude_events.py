@@ -24,7 +24,8 @@ class ClaudeReader(EventReader):
             case {"type": "system", "subtype": "init", "session_id": str(id)}:
                 self.progress.conversation = id
                 servers = event.get("mcp_servers") or ()
-                self.progress.failed_servers = tuple(one["name"] for one in servers if one["status"] == "failed")
+                failed = [server["name"] for server in servers if server["status"] == "failed"]
+                self.progress.failed_servers = tuple(failed)
             case {"type": "stream_event", "event": {"type": "message_start", "message": {"usage": dict(usage)}}}:
                 self._usages.append(usage)
                 self.progress.tokens = _tokens(self._usages, STREAM_NAMES)
@@ -55,7 +56,8 @@ class ClaudeReader(EventReader):
 
     def _outcome(self, result: dict[str, Any]) -> dict[str, Any] | Failure:
         text = str(result.get("result") or " ".join(result.get("errors") or []) or result.get("subtype"))
-        if isinstance(reply := result.get("structured_output"), dict):
+        reply = result.get("structured_output")
+        if isinstance(reply, dict):
             return reply
         if not result.get("is_error") or result.get("subtype") == "error_max_structured_output_retries":
             return no_reply(text)

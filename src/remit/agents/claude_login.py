@@ -45,12 +45,12 @@ _ON_AWS = {
 
 
 def find(agent: Agent, host: Environment) -> Login:
-    """Its `env` includes the agent's `pass_env`."""
+    """The login for a seat. Its `env` includes the variables of the agent's `pass_env`."""
     moved = host.get("CLAUDE_CONFIG_DIR")
     folder = Path(moved) if moved else program.home(host) / ".claude"
     # Claude Code lays the `env` of the owner's settings over the environment, and it often names a gateway or a proxy.
-    own = _variables_in(folder / "settings.json", *_managed_settings())
-    env = {**host, **own}
+    from_settings = _variables_in(folder / "settings.json", *_managed_settings())
+    env = {**host, **from_settings}
     _require_the_projects_provider(env)
     handed = program.passed(agent, env) | {name: env[name] for name in SERVER if env.get(name)}
     if switches := [name for name in env if _SWITCH.fullmatch(name) and _is_on(env[name])]:
@@ -59,12 +59,19 @@ def find(agent: Agent, host: Environment) -> Login:
         login = _with_anthropic(program.locate(agent, host).argv, folder, env)
         provider = tuple(hosts.in_urls([env.get("ANTHROPIC_BASE_URL") or "https://api.anthropic.com"]))
         login = replace(login, env=handed | login.env, provider=provider)
-    for variable in (name for name in CERTIFICATES if env.get(name)):
+    for variable in CERTIFICATES:
+        if not env.get(variable):
+            continue
+        file = Path(program.expand(env[variable], host))
         # Claude Code only warns of a missing CA file.
-        if (file := Path(program.expand(env[variable], host))).exists() or variable != "NODE_EXTRA_CA_CERTS":
+        if file.exists() or variable != "NODE_EXTRA_CA_CERTS":
             login = login.with_file(variable, file)
-    in_both_cases = {form: own[name] for name in PROXIES if name in own for form in (name.upper(), name.lower())}
-    return replace(login, proxies=in_both_cases)
+    proxies = {}
+    for name in PROXIES:
+        if name in from_settings:
+            proxies[name.upper()] = from_settings[name]
+            proxies[name.lower()] = from_settings[name]
+    return replace(login, proxies=proxies)
 
 
 def _variables_in(*files: Path) -> dict[str, str]:
@@ -77,21 +84,24 @@ def _managed_settings() -> list[Path]:
 
 
 def _require_the_projects_provider(env: Environment) -> None:
-    """Anyone may have written a repository's settings, so they are not obeyed. Nor are they passed over in silence."""
+    """Refuse if the repository's settings choose a provider that the owner's own do not.
+
+    Anyone may have written them, so they are not obeyed. But to ignore them would send the code to another provider.
+    """
     here = Path.cwd()
     root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
     for folder in dict.fromkeys((here, root)):
         chosen = _variables_in(folder / ".claude/settings.json", folder / ".claude/settings.local.json")
-        other = [
+        ignored = [
             name
             for name in chosen
             if _SWITCH.fullmatch(name) and _is_on(chosen[name]) and not _is_on(env.get(name, ""))
         ]
         if chosen.get("ANTHROPIC_BASE_URL") and not env.get("ANTHROPIC_BASE_URL"):
-            other.append("ANTHROPIC_BASE_URL")
-        if other:
+            ignored.append("ANTHROPIC_BASE_URL")
+        if ignored:
             raise OtherProvider(
-                f"The settings in {folder / '.claude'} choose a provider with {', '.join(other)}. "
+                f"The settings in {folder / '.claude'} choose a provider with {', '.join(ignored)}. "
                 "Seats do not read a repository's settings, so your code would go elsewhere.",
                 "Set those variables in your environment or in ~/.claude/settings.json, or take them out there.",
             )
@@ -102,7 +112,7 @@ def _is_on(value: str) -> bool:
 
 
 def _on_a_cloud(agent: Agent, switches: list[str], handed: dict[str, str], env: Environment) -> Login:
-    """Never Anthropic in its place: the code would go to another company than the owner chose."""
+    """The login to a cloud provider. It never falls back on Anthropic, which the owner did not choose."""
     name = " and ".join(CLOUDS.get(switch, f"the provider of {switch}") for switch in switches)
     if missing := [switch for switch in switches if switch not in agent.pass_env]:
         raise OtherProvider(
@@ -110,7 +120,8 @@ def _on_a_cloud(agent: Agent, switches: list[str], handed: dict[str, str], env: 
             f"List {', '.join(missing)} and that cloud's variables in the agent's `pass_env`. In .remit/config.toml:\n"
             f'[agents.claude]\nkind = "claude"\npass_env = {json.dumps([*agent.pass_env, *missing])}',
         )
-    if not CLOUDS.keys() >= set(switches):
+    is_known = CLOUDS.keys() >= set(switches)
+    if not is_known:
         name += ", whose login Remit cannot check"
     login = Login(name, handed, provider=tuple(hosts.in_urls(handed.values())))
     if on_aws := [server for switch in switches for server in _ON_AWS.get(switch, ())]:
@@ -120,7 +131,7 @@ def _on_a_cloud(agent: Agent, switches: list[str], handed: dict[str, str], env: 
     if resource := handed.get("ANTHROPIC_FOUNDRY_RESOURCE"):
         on_azure = (Host(f"{resource.lower()}.services.ai.azure.com"), Host("login.microsoftonline.com"))
         login = replace(login, provider=(*(login.provider or ()), *on_azure))
-    return login if CLOUDS.keys() >= set(switches) else replace(login, provider=None)
+    return login if is_known else replace(login, provider=None)
 
 
 def _with_anthropic(argv: tuple[str, ...], folder: Path, env: Environment) -> Login:

@@ -23,14 +23,16 @@ _GOOGLE_FILE = "GOOGLE_APPLICATION_CREDENTIALS"
 
 
 def on_aws(login: Login, env: Environment, *servers: str) -> Login:
-    """A seat gets the keys of one profile, and none of the others. In `servers`, `{}` stands for the region."""
+    """Add the keys of the owner's chosen profile, and of no other. In `servers`, `{}` stands for the region."""
     profile = env.get("AWS_PROFILE") or "default"
     saved = _aws_profile(env, profile)
     region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION") or saved.get("region") or "us-east-1"
     handed = {name: value for name, value in login.env.items() if name != "AWS_PROFILE"} | {"AWS_REGION": region}
     if not any(handed.get(name) for name in _NEEDS_NO_PROFILE):
         static = {name: saved[name.lower()] for name in _AWS_KEYS if name.lower() in saved}
-        keys = _exported_aws_keys(env) or ({} if "role_arn" in saved else static)
+        keys = _exported_aws_keys(env)
+        if not keys and "role_arn" not in saved:
+            keys = static
         if not keys and env.get("AWS_PROFILE"):
             fix = f"Check that this works: aws configure export-credentials --profile {profile}"
             raise Refusal(f"The AWS profile {profile} gives no keys.", fix)
@@ -40,7 +42,8 @@ def on_aws(login: Login, env: Environment, *servers: str) -> Login:
 
 
 def _aws_profile(env: Environment, profile: str) -> dict[str, str]:
-    folder, parser = program.home(env) / ".aws", configparser.RawConfigParser(strict=False)
+    folder = program.home(env) / ".aws"
+    parser = configparser.RawConfigParser(strict=False)
     files = [
         env.get("AWS_CONFIG_FILE") or folder / "config",
         env.get("AWS_SHARED_CREDENTIALS_FILE") or folder / "credentials",
@@ -55,17 +58,18 @@ def _aws_profile(env: Environment, profile: str) -> dict[str, str]:
 
 def _exported_aws_keys(env: Environment) -> dict[str, str]:
     """Only AWS's own program knows every kind of profile, such as single sign-on and roles."""
-    if (aws := program.which("aws", env)) is None:
+    aws = program.which("aws", env)
+    if aws is None:
         return {}
     with suppress(OSError, ValueError, subprocess.TimeoutExpired):
         argv = [str(aws), "configure", "export-credentials", "--format", "process"]
-        said = json.loads(subprocess.run(argv, cwd="/", env=env, input=b"", capture_output=True, timeout=60).stdout)
-        return {name: said[field] for name, field in _AWS_KEYS.items() if said.get(field)}
+        exported = json.loads(subprocess.run(argv, cwd="/", env=env, input=b"", capture_output=True, timeout=60).stdout)
+        return {name: exported[field] for name, field in _AWS_KEYS.items() if exported.get(field)}
     return {}
 
 
 def on_google(login: Login, env: Environment, *regions: str) -> Login:
-    """`regions` are the variables that may name one."""
+    """Add the owner's Google credentials and servers. `regions` are the variables that may name a region."""
     usual = Path(env.get("CLOUDSDK_CONFIG") or program.home(env) / ".config/gcloud")
     file = Path(env.get(_GOOGLE_FILE) or usual / "application_default_credentials.json")
     if file.is_file() or env.get(_GOOGLE_FILE):

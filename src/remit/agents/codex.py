@@ -3,7 +3,6 @@
 import json
 import subprocess
 import tempfile
-from dataclasses import replace
 from typing import Any
 
 import tomlkit
@@ -33,7 +32,7 @@ FEATURES_OFF = (
 )
 
 
-def _is_said(entry: dict[str, Any]) -> bool:
+def _is_part_of_the_conversation(entry: dict[str, Any]) -> bool:
     kinds = ("session_meta", "turn_context", "world_state", "response_item", "compacted", "event_msg")
     return entry["type"] in kinds and entry["payload"].get("type") != "token_count"
 
@@ -41,7 +40,7 @@ def _is_said(entry: dict[str, Any]) -> bool:
 HISTORY = History(
     "codex/sessions/2???/[01]?/[0-3]?/rollout-*-{}.jsonl",
     "codex/sessions/2000/01/01/rollout-2000-01-01T00-00-00-{}.jsonl",
-    _is_said,
+    _is_part_of_the_conversation,
 )
 
 
@@ -67,7 +66,7 @@ def login(agent: Agent, host: Environment) -> str:
 
 
 def launch(call: Call) -> Launch:
-    found = program.locate(call.agent, call.host)
+    located = program.locate(call.agent, call.host)
     access, server = codex_login.find(call.agent, call.host)
     inside = call.folder_inside / "codex"
     config = server | _config(call, hidden=list(access.env))
@@ -81,15 +80,16 @@ def launch(call: Call) -> Launch:
     if "TZ" in call.host:
         # Codex tells the end of a limit in local time.
         env["TZ"] = call.host["TZ"]
-    argv = (*found.argv, *FLAGS, "--output-schema", str(inside / "schema.json"))
+    argv = (*located.argv, *FLAGS, "--output-schema", str(inside / "schema.json"))
     if call.earlier:
         HISTORY.put(call.folder, call.earlier)
         # It would otherwise work in the earlier checkout, which by now may be another seat's.
         argv += ("--cd", str(call.cwd), "resume", call.earlier.id)
     elif not call.keeps_history:
         argv += ("--ephemeral",)
-    ready = Launch((*argv, "-"), env, found.read, logins.secrets(env, *access.secrets), history=HISTORY)
-    ready = replace(ready, provider=codex_login.servers(access, server))
+    secrets = logins.secrets(env, *access.secrets)
+    provider = codex_login.servers(access, server)
+    ready = Launch((*argv, "-"), env, located.read, secrets, history=HISTORY, provider=provider)
     return lease.tended(ready, access.subscription, call.folder / "codex")
 
 

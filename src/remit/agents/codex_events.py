@@ -17,14 +17,14 @@ class CodexReader(EventReader):
         self.progress.model = model
         self._seen: set[str] = set()
         self._running: set[str] = set()
-        self._said = ""
+        self._last_message = ""
 
     def take(self, event: Any) -> None:
         match event:
             case {"type": "thread.started", "thread_id": str(id)}:
                 self.progress.conversation = id
             case {"type": "item.completed", "item": {"type": "agent_message", "text": str(text)}}:
-                self._said = text
+                self._last_message = text
             case {"type": "item.completed", "item": {"type": "error", "message": str(message)}}:
                 if rerouted := re.match(r"model rerouted: \S+ -> (\S+)", message):
                     self.progress.model = rerouted[1]
@@ -34,14 +34,17 @@ class CodexReader(EventReader):
             case {"type": "turn.failed", "error": {"message": str(message)}}:
                 self.finish(api_failure(message, until=_until(message)))
             case {"type": "turn.completed"}:
-                self.finish(_reply(self._said))
+                self.finish(_reply(self._last_message))
                 self.progress.tokens = _tokens(event["usage"])
 
     def _track(self, key: str, call: ToolCall, running: bool) -> None:
         if key not in self._seen:
             self._seen.add(key)
             self.progress.tools.append(call)
-        self._running = self._running | {key} if running else self._running - {key}
+        if running:
+            self._running.add(key)
+        else:
+            self._running.discard(key)
         self.progress.busy = bool(self._running)
 
 
@@ -58,27 +61,29 @@ def _tool_call(item: Any) -> ToolCall | None:
     return None
 
 
-def _reply(said: str) -> dict[str, Any] | Failure:
+def _reply(message: str) -> dict[str, Any] | Failure:
     """Codex passes the schema on, but does not hold the answer to it."""
     with suppress(ValueError):
-        if isinstance(reply := json.loads(said), dict):
+        reply = json.loads(message)
+        if isinstance(reply, dict):
             return reply
-    return no_reply(said)
+    return no_reply(message)
 
 
 def _tokens(usage: dict[str, int]) -> Tokens:
-    read, written = usage.get("cached_input_tokens", 0), usage.get("cache_write_input_tokens", 0)
+    read = usage.get("cached_input_tokens", 0)
+    written = usage.get("cache_write_input_tokens", 0)
     fresh = max(usage["input_tokens"] - read - written, 0)
     return Tokens(input=fresh, cache_read=read, cache_write=written, output=usage["output_tokens"])
 
 
 def _until(message: str) -> float | None:
     """Codex gives the end of a limit only in words, cut to the minute, and with no date if it is today."""
-    found = re.search(r"again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", message)
-    if found is None:
+    match = re.search(r"again at (?:(\w{3} \d+)\w\w, (\d{4}) )?(\d+:\d\d [AP]M)", message)
+    if match is None:
         return None
-    day = f"{found[1]} {found[2]}" if found[1] else f"{datetime.now():%b %d %Y}"
+    day = f"{match[1]} {match[2]}" if match[1] else f"{datetime.now():%b %d %Y}"
     try:
-        return datetime.strptime(f"{day} {found[3]}", "%b %d %Y %I:%M %p").timestamp() + 60
+        return datetime.strptime(f"{day} {match[3]}", "%b %d %Y %I:%M %p").timestamp() + 60
     except ValueError:
         return None

@@ -38,7 +38,8 @@ def find(agent: Agent, host: Environment) -> tuple[Login, dict[str, Any]]:
     name = owner.get("model_provider", "openai")
     if name != "openai":
         provider = owner.get("model_providers", {}).get(name, {})
-        server |= {"model_providers": {name: provider}} if provider else {}
+        if provider:
+            server["model_providers"] = {name: provider}
         if "env_key" in provider or not provider.get("requires_openai_auth"):
             return _of_provider(name, provider, host), server
 
@@ -59,7 +60,7 @@ def find(agent: Agent, host: Environment) -> tuple[Login, dict[str, Any]]:
 
 
 def servers(login: Login, settings: dict[str, Any]) -> tuple[Host, ...] | None:
-    """`settings` are those that `find` has returned."""
+    """The hosts that Codex will talk to, or None if that is unknown. `settings` are those that `find` returned."""
     name = settings.get("model_provider", "openai")
     if named := hosts.in_urls([json.dumps(settings)]):
         return tuple(named)
@@ -71,7 +72,7 @@ def servers(login: Login, settings: dict[str, Any]) -> tuple[Host, ...] | None:
 
 
 def models_of_the_account(host: Environment) -> list[dict[str, Any]]:
-    """As Codex last heard them from its server. Those that are built in may be more than an account has."""
+    """The models that Codex last heard of from its server. An account may lack some of the built-in ones."""
     with suppress(Refusal):
         return list(logins.saved(_folder(host) / "models_cache.json").get("models") or ())
     return []
@@ -85,7 +86,11 @@ def _of_provider(name: str, provider: dict[str, Any], host: Environment) -> Logi
     key = provider.get("env_key", "")
     if key and not host.get(key):
         raise Refusal(f"Codex's provider {name} takes its key from {key}, which is not set.", f"Set {key}.")
-    env = {each: host[each] for each in (key, *provider.get("env_http_headers", {}).values()) if each in host}
+    env = {
+        variable: host[variable]
+        for variable in (key, *provider.get("env_http_headers", {}).values())
+        if variable in host
+    }
     secrets = (*env.values(), provider.get("experimental_bearer_token", ""))
     return Login(f"{key} for provider {name}" if key else f"provider {name}", env, secrets=secrets)
 
@@ -111,7 +116,7 @@ def _copy(auth: dict[str, Any]) -> Login | None:
 
 
 def _expiry(auth: dict[str, Any]) -> float | None:
-    """The access token is a JWT."""
+    """When the access token ends. It is a JWT, which says so itself."""
     try:
         claims = auth["tokens"]["access_token"].split(".")[1]
         return float(json.loads(base64.urlsafe_b64decode(claims + "=="))["exp"])

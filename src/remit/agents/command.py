@@ -20,12 +20,12 @@ def login(agent: Agent, host: Environment) -> str:
 
 
 def launch(call: Call) -> Launch:
-    found = program.locate(call.agent, call.host)
+    located = program.locate(call.agent, call.host)
     env = program.passed(call.agent, call.host)
     if call.mcp_servers:
         logins.write_private(call.folder, {"mcp.json": mcp.as_json(call.mcp_servers)})
         env["REMIT_MCP_CONFIG"] = str(call.folder_inside / "mcp.json")
-    return Launch(found.argv, env, found.read, logins.secrets(env))
+    return Launch(located.argv, env, located.read, logins.secrets(env))
 
 
 def reader(call: Call) -> Reader:
@@ -45,24 +45,25 @@ class CommandReader:
         self.progress.finished = self._output.at_end and self._is_reply(self._output.found)
 
     def close(self, exit_code: int | None, stderr: str) -> None:
-        found = self._output.found
-        if found is not None:
-            self._take_usage(found.get("usage"))
-        if exit_code or (exit_code is None and not self._is_reply(found)):
+        last_object = self._output.found
+        if last_object is not None:
+            self._take_usage(last_object.get("usage"))
+        if exit_code or (exit_code is None and not self._is_reply(last_object)):
             self.progress.failure = ended(exit_code, stderr)
-        elif found is None:
+        elif last_object is None:
             self.progress.failure = no_reply(self._last_line)
         else:
-            self.progress.reply = {key: value for key, value in found.items() if key != "usage"}
+            self.progress.reply = {key: value for key, value in last_object.items() if key != "usage"}
 
-    def _is_reply(self, found: dict[str, Any] | None) -> bool:
+    def _is_reply(self, last_object: dict[str, Any] | None) -> bool:
         """Tells a reply from a line of a JSON log."""
-        if found is None:
+        if last_object is None:
             return False
         if required := self._schema.get("required"):
-            return all(key in found for key in required)
+            return all(key in last_object for key in required)
         properties = self._schema.get("properties", {})
-        return any(key in found for key in (("items", "question") if "items" in properties else properties))
+        telling_keys = ("items", "question") if "items" in properties else properties
+        return any(key in last_object for key in telling_keys)
 
     def _take_usage(self, usage: object) -> None:
         if not isinstance(usage, dict):

@@ -32,22 +32,30 @@ ADVICE = {
 
 
 def api_failure(text: str, *, codes: str = "", until: float | None = None) -> Failure:
-    kind = next((kind for kind, sign in SIGNS.items() if re.search(sign, f"{codes} {text}", re.IGNORECASE)), "crash")
+    kind = _kind_of_failure(f"{codes} {text}")
     text = f"{short(text, 400).rstrip('.')}. {ADVICE[kind]}"
     fields = {"kind": kind, "text": text, "until": until if kind == "limit" else None}
     return Failure.model_validate(fields)
 
 
-def no_reply(said: str) -> Failure:
-    ending = f" It said: {short(said)}" if said.strip() else ""
+def _kind_of_failure(text: str) -> str:
+    for kind, sign in SIGNS.items():
+        if re.search(sign, text, re.IGNORECASE):
+            return kind
+    return "crash"
+
+
+def no_reply(output: str) -> Failure:
+    ending = f" It said: {short(output)}" if output.strip() else ""
     return Failure(kind="invalid", text=f"The agent gave no structured reply.{ending}")
 
 
 def ended(exit_code: int | None, stderr: str) -> Failure:
     if exit_code is None:
         return Failure(kind="timeout", text="The agent was ended before it replied.")
-    said = " ".join(stderr[-2000:].split())[-400:]
-    return Failure(kind="crash", text=f"The agent exited with code {exit_code}" + (f": {said}" if said else "."))
+    last_words = " ".join(stderr[-2000:].split())[-400:]
+    ending = f": {last_words}" if last_words else "."
+    return Failure(kind="crash", text=f"The agent exited with code {exit_code}{ending}")
 
 
 class EventReader(ABC):
@@ -64,10 +72,14 @@ class EventReader(ABC):
             self.take(json.loads(line))
 
     def finish(self, outcome: dict[str, Any] | Failure) -> None:
-        self.progress.reply, self.progress.failure = (
-            (None, outcome) if isinstance(outcome, Failure) else (outcome, None)
-        )
-        self.progress.finished, self.progress.busy = True, False
+        if isinstance(outcome, Failure):
+            self.progress.reply = None
+            self.progress.failure = outcome
+        else:
+            self.progress.reply = outcome
+            self.progress.failure = None
+        self.progress.finished = True
+        self.progress.busy = False
 
     def close(self, exit_code: int | None, stderr: str) -> None:
         if not self.progress.finished:

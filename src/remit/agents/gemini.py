@@ -14,7 +14,9 @@ from remit.rules import hosts
 from remit.rules.grants import Grant
 from remit.rules.settings import Agent
 
-KEY, SERVER, VERTEX = "GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI"
+KEY = "GEMINI_API_KEY"
+SERVER = "GOOGLE_GEMINI_BASE_URL"
+VERTEX = "GOOGLE_GENAI_USE_VERTEXAI"
 SETTINGS = dict.fromkeys((".gemini/settings.json", ".gemini/.env", ".gemini/policies/*", ".gemini/extensions/*/*"), "")
 """Gemini CLI loads these from a folder that it trusts, so a seat with MCP servers does not start beside one."""
 
@@ -43,8 +45,8 @@ def prepare(call: Call) -> Launch:
         settings["tools"]["core"] += ["mcp_*"]
         settings["context"] = {"fileName": f"{uuid.uuid4().hex}.md"}
     logins.write_private(call.folder / ".gemini", access.files | {"settings.json": json.dumps(settings)})
-    own = {"GEMINI_CLI_HOME": str(call.folder_inside), "GEMINI_CLI_NO_RELAUNCH": "1"}
-    env = access.variables(call.folder_inside / ".gemini") | own | trust
+    own_variables = {"GEMINI_CLI_HOME": str(call.folder_inside), "GEMINI_CLI_NO_RELAUNCH": "1"}
+    env = access.variables(call.folder_inside / ".gemini") | own_variables | trust
     return Launch(("--acp",), env, secrets=access.secrets, provider=access.provider)
 
 

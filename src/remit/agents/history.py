@@ -36,21 +36,22 @@ class History:
         file.write_text(conversation.text, encoding="utf-8")
 
     def take(self, folder: Path, id: str) -> Conversation | None:
-        """Call this once the seat's processes have ended."""
+        """Read the conversation from the seat's folder. Call this only once the seat's processes have ended."""
         if not _UUID.fullmatch(id):
             return None
         try:
             [file] = (folder.parent.resolve() / folder.name).glob(self.pattern.format(id))
             entries = [json.loads(line) for line in _read(file).splitlines()]
             # Written anew, so that no escape hides a key from the redaction.
-            lines = [json.dumps(one, ensure_ascii=False, separators=(",", ":")) for one in filter(self.wanted, entries)]
+            wanted = filter(self.wanted, entries)
+            lines = [json.dumps(entry, ensure_ascii=False, separators=(",", ":")) for entry in wanted]
         except (OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError):
             return None
         return Conversation(id, "".join(f"{line}\n" for line in lines)) if lines else None
 
 
 def _read(file: Path) -> bytes:
-    """Empty unless it is a plain file of a bounded size, with no link to it or on the way to it."""
+    """The file's content, or nothing unless it is a plain file of a bounded size that no link leads to."""
     if file.resolve() != file:
         return b""
     with os.fdopen(os.open(file, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as opened:

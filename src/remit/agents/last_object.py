@@ -36,11 +36,12 @@ class LastObject:
 
     @property
     def found(self) -> dict[str, Any] | None:
-        """None while an object is open: what came before a truncated object was not the last word."""
+        """The last object. It is None while another is open, since what came before a truncated object was no reply."""
         return None if self._closers and self._has_member else self._found
 
     def feed(self, line: str) -> None:
-        line, at = line.rstrip(), 0
+        line = line.rstrip()
+        at = 0
         while at < len(line):
             self.at_end = False
             at = self._in_value(line, at) if self._closers else self._in_prose(line, at)
@@ -52,7 +53,10 @@ class LastObject:
         if opener is None:
             return end
         self._is_inner = self._after_broken and self._before.endswith(BEFORE_A_MEMBER)
-        self._tokens, self._size, self._expect, self._has_member = [], 0, "value", False
+        self._tokens = []
+        self._size = 0
+        self._expect = "value"
+        self._has_member = False
         return self._in_value(line, end)
 
     def _in_value(self, line: str, at: int) -> int:
@@ -84,7 +88,8 @@ class LastObject:
             case ("key", "string"):
                 self._expect = "colon"
             case ("colon", ":"):
-                self._expect, self._has_member = "value", True
+                self._expect = "value"
+                self._has_member = True
             case ("comma", ","):
                 self._expect = "key" if self._closers[-1] == "}" else "value"
             case (_, "}" | "]") if kind == self._closers[-1]:
@@ -101,4 +106,5 @@ class LastObject:
                 self._found = json.loads("".join(self._tokens))
             except ValueError:
                 self._found = None
-            self.at_end, self._after_broken = True, False
+            self.at_end = True
+            self._after_broken = False

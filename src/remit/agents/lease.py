@@ -16,7 +16,7 @@ RETRY_SECONDS = 30
 
 
 def tended(launch: Launch, subscription: Subscription | None, folder: Path) -> Launch:
-    """`folder` holds the copy, and lies directly in the seat's own folder."""
+    """The launch, with a `tend` that keeps the seat's copy current. `folder`, directly in the seat's own, holds it."""
     if subscription is None:
         return launch
     lease = Lease(subscription, folder, list(launch.secrets))
@@ -26,7 +26,8 @@ def tended(launch: Launch, subscription: Subscription | None, folder: Path) -> L
 class Lease:
     def __init__(self, subscription: Subscription, folder: Path, secrets: list[str]) -> None:
         self.secrets = secrets
-        self._subscription, self._folder = subscription, folder
+        self._subscription = subscription
+        self._folder = folder
         self._saved: object = None
         self._next_look = 0.0
         self._end: float | None = None
@@ -50,25 +51,29 @@ class Lease:
             self._subscription.renew()
 
     def _follow(self) -> None:
-        """Another seat, or the owner's own program, may be the one that renewed."""
+        """Copy the login again if it has changed. Another seat or the owner's own program may have renewed it."""
         subscription = self._subscription
         if time.monotonic() < self._next_look:
             return
         self._next_look = time.monotonic() + subscription.look_seconds
-        if (saved := subscription.read()) == self._saved:
+        saved = subscription.read()
+        if saved == self._saved:
             return
-        self._saved, self._end = saved, subscription.expiry(saved)
+        self._saved = saved
+        self._end = subscription.expiry(saved)
         if copy := subscription.copy(saved):
             self.secrets += [secret for secret in copy.secrets if secret and secret not in self.secrets]
             _replace(self._folder, subscription.file.name, copy.files[subscription.file.name])
 
 
 def _replace(folder: Path, name: str, text: str) -> None:
-    """The seat can put a link in the place of the folder or of the file. Neither is followed."""
+    """Replace a file in the seat's folder, without following a link that the seat has put in the place of either."""
     with ExitStack() as stack:
-        at = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-        stack.callback(os.close, at)
+        folder_descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+        stack.callback(os.close, folder_descriptor)
         draft = uuid.uuid4().hex
-        with os.fdopen(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=at), "wb") as file:
+        with os.fdopen(
+            os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder_descriptor), "wb"
+        ) as file:
             file.write(text.encode())
-        os.replace(draft, name, src_dir_fd=at, dst_dir_fd=at)
+        os.replace(draft, name, src_dir_fd=folder_descriptor, dst_dir_fd=folder_descriptor)

@@ -64,7 +64,7 @@ def secrets(env: Environment, *more: str) -> tuple[str, ...]:
 def saved(path: Path, *keys: str) -> dict[str, Any]:
     """The object under `keys` in one of a program's JSON files; empty if there is none."""
     try:
-        value = json.loads(NOT_JSON.sub(lambda found: found[1] or "", path.read_text(encoding="utf-8-sig")))
+        value = json.loads(NOT_JSON.sub(lambda match: match[1] or "", path.read_text(encoding="utf-8-sig")))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, ValueError) as error:
@@ -118,7 +118,7 @@ class Subscription:
 
 
 def run_to_renew(argv: Sequence[str], folder: Path, env: Environment) -> None:
-    """`folder` is not the repository, whose settings the program would load with no sandbox around it."""
+    """Run the program so that it renews its login. It has no sandbox, so `folder` must not be the repository."""
     # Neither Ctrl-C nor a short time-out may come between spending the old token and saving the new one.
     with suppress(subprocess.TimeoutExpired):
         subprocess.run(argv, cwd=folder, env=env, input=b"", capture_output=True, timeout=110, start_new_session=True)

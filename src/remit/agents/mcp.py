@@ -29,7 +29,7 @@ class Granted:
 
 
 def granted(settings: Settings, role: str, host: Environment) -> Granted:
-    """Raises Refusal if a program or a variable is missing."""
+    """The servers of this role, ready to start. Raises Refusal if a program or a variable is missing."""
     servers: dict[str, McpServer] = {}
     read: list[Path] = []
     for name, server in settings.mcp.items():
@@ -37,20 +37,20 @@ def granted(settings: Settings, role: str, host: Environment) -> Granted:
             continue
         if unset := [variable for variable in server.pass_env if variable not in host]:
             fix = f"Set it, or take it out of pass_env under [mcp.{name}]."
-            raise Refusal(f"The MCP server {name} is to get {', '.join(unset)}, which your environment lacks.", fix)
+            raise Refusal(f"The MCP server {name} needs {', '.join(unset)}, which your environment lacks.", fix)
         servers[name] = server.but(env={variable: host[variable] for variable in server.pass_env} | server.env)
         if server.command:
             if program.which(server.command[0], host) is None:
                 fix = f"Install it on PATH, or give its absolute path in command under [mcp.{name}]."
                 raise Refusal(f"The MCP server {name} needs {server.command[0]}, which was not found.", fix)
-            found = program.locate(Agent(kind="command", command=server.command), host)
-            servers[name] = servers[name].but(command=found.argv)
-            read += found.read
+            located = program.locate(Agent(kind="command", command=server.command), host)
+            servers[name] = servers[name].but(command=located.argv)
+            read += located.read
     return Granted(servers, tuple(read))
 
 
 def as_json(servers: Mapping[str, McpServer]) -> str:
-    """In the form of `.mcp.json`."""
+    """The servers in the form of `.mcp.json`."""
     return json.dumps({"mcpServers": {name: _entry(server) for name, server in servers.items()}})
 
 
@@ -61,9 +61,13 @@ def _entry(server: McpServer) -> dict[str, object]:
 
 
 def for_acp(servers: Mapping[str, McpServer]) -> str:
-    """As `session/new` takes them."""
+    """The servers in the form that ACP's `session/new` takes."""
     listed = []
     for name, server in servers.items():
-        variables = [{"name": variable, "value": value} for variable, value in server.env.items()]
-        listed.append({"name": name, **_entry(server), **({"headers": []} if server.url else {"env": variables})})
+        entry = {"name": name, **_entry(server)}
+        if server.url:
+            entry["headers"] = []
+        else:
+            entry["env"] = [{"name": variable, "value": value} for variable, value in server.env.items()]
+        listed.append(entry)
     return json.dumps(listed)

@@ -50,14 +50,17 @@ def find(agent: Agent, host: Environment) -> Login:
     provider = (*servers, *map(Host, _CATALOG)) if servers else None
 
     data = Path(host.get("XDG_DATA_HOME") or program.home(host) / ".local/share") / "opencode"
-    saved, variable = logins.saved(data / "auth.json", name), re.sub(r"\W", "_", name).upper() + "_API_KEY"
-    for how, key in (
-        ("saved API key", saved.get("type") == "api" and saved.get("key")),
-        (variable, host.get(variable)),
-    ):
-        if key:
-            files["auth.json"] = json.dumps({name: {"type": "api", "key": key}})
-            return Login(how, files=files, secrets=(*secrets, key), provider=provider)
+    saved = logins.saved(data / "auth.json", name)
+    variable = re.sub(r"\W", "_", name).upper() + "_API_KEY"
+    if saved.get("type") == "api" and saved.get("key"):
+        how = "saved API key"
+        key = saved["key"]
+    else:
+        how = variable
+        key = host.get(variable)
+    if key:
+        files["auth.json"] = json.dumps({name: {"type": "api", "key": key}})
+        return Login(how, files=files, secrets=(*secrets, key), provider=provider)
     if saved and not any(secrets):
         raise Refusal(f"OpenCode is signed in to {name} with an account, which a seat cannot use.", f"Set {variable}.")
     if not (table or agent.pass_env or name == "opencode"):

@@ -29,19 +29,20 @@ def which(name: str, host: Environment) -> Path | None:
     """Relative paths and PATH entries are not searched: they would name a file that a seat can change."""
     name = expand(name, host)
     folders = [folder for folder in host.get("PATH", "").split(os.pathsep) if Path(folder).is_absolute()]
-    found = shutil.which(name, path=os.pathsep.join(folders))
-    return Path(found) if found and Path(found).is_absolute() else None
+    path = shutil.which(name, path=os.pathsep.join(folders))
+    return Path(path) if path and Path(path).is_absolute() else None
 
 
 def locate(agent: Agent, host: Environment) -> Program:
     name, *words = agent.command or (agent.preset or agent.kind,)
-    found = which(name, host)
-    if found is None:
+    executable = which(name, host)
+    if executable is None:
         raise Refusal(
             f"The program {name} was not found, or is not executable.",
             "Install it on PATH, or give its absolute path as the agent's `command` in .remit/config.toml.",
         )
-    argv, read = [str(_entry(found))], list(_needs(found, host))
+    argv = [str(_entry(executable))]
+    read = list(_needs(executable, host))
     for word in words:
         word = expand(word, host)
         # Unlike Path.is_file, this accepts a word that is too long to be a file name.
@@ -50,37 +51,37 @@ def locate(agent: Agent, host: Environment) -> Program:
             read.append(_package(Path(word)))
         argv.append(word)
     # Every sandbox shows /usr.
-    return Program(
-        tuple(argv), tuple(path for path in dict.fromkeys(read) if not path.resolve().is_relative_to("/usr"))
-    )
+    outside_usr = [path for path in dict.fromkeys(read) if not path.resolve().is_relative_to("/usr")]
+    return Program(tuple(argv), tuple(outside_usr))
 
 
 def expand(word: str, host: Environment) -> str:
     return str(home(host) / word[2:]) if word.startswith("~/") else word
 
 
-def _entry(found: Path) -> Path:
-    """Links are followed here, as a sandbox may hide their steps, except where a program acts on its own path."""
-    real, named = found.resolve(), found.parent.resolve() / found.name
-    is_venv = found.name.startswith("python") and (named.parent.parent / "pyvenv.cfg").is_file()
+def _entry(executable: Path) -> Path:
+    """The path to start it by. A sandbox may hide a link's steps, so it is followed, unless its own path matters."""
+    real = executable.resolve()
+    named = executable.parent.resolve() / executable.name
+    is_venv = executable.name.startswith("python") and (named.parent.parent / "pyvenv.cfg").is_file()
     is_system_alias = real.parent == named.parent and real.is_relative_to("/usr")
     return named if is_venv or is_system_alias or named.parent.name == "shims" else real
 
 
-def _needs(found: Path, host: Environment, is_interpreter: bool = False) -> Iterator[Path]:
-    real = found.resolve()
+def _needs(executable: Path, host: Environment, is_interpreter: bool = False) -> Iterator[Path]:
+    real = executable.resolve()
     yield _package(real)
     if real.parent.name == "bin" and (real.parent.parent / "lib").is_dir():
         yield real.parent.parent / "lib"
-    root = found.parent.resolve().parent
+    root = executable.parent.resolve().parent
     if (root / "pyvenv.cfg").is_file():
         yield root
         # The environment reaches its Python through links, and each step must be there.
-        while found.is_symlink():
-            found = Path(os.path.normpath(found.parent / found.readlink()))
-            if found.parent.name == "bin" and not found.is_relative_to(root):
-                yield from filter(Path.is_dir, (found.parent, found.parent.parent / "lib"))
-    elif found.parent.name == "shims":
+        while executable.is_symlink():
+            executable = Path(os.path.normpath(executable.parent / executable.readlink()))
+            if executable.parent.name == "bin" and not executable.is_relative_to(root):
+                yield from filter(Path.is_dir, (executable.parent, executable.parent.parent / "lib"))
+    elif executable.parent.name == "shims":
         yield root
     if not is_interpreter and (interpreter := _interpreter(real, host)):
         yield from _needs(interpreter, host, is_interpreter=True)

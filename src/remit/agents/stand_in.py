@@ -104,7 +104,8 @@ class _Handler(BaseHTTPRequestHandler):
         if speak is None:
             self._answer(404)
             return
-        command, self.server.command = self.server.command, None
+        command = self.server.command
+        self.server.command = None
         events = speak(command, request)
         self._answer(200, "".join(map(_frame, events)).encode())
 
