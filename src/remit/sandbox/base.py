@@ -28,6 +28,8 @@ class Mount:
 
 @dataclass(frozen=True)
 class Room:
+    """What one sandboxed process can see and reach."""
+
     mounts: tuple[Mount, ...]
     hidden: tuple[Path, ...]
     """Out of sight even where a mount would show them."""

@@ -84,30 +84,36 @@ class Bubblewrap:
         if not (room.network or room.services or room.on_attempt):
             return process.run(self.wrap(room, argv), Path("/"), env, stdin, watch)
         ports = _on_loopback({port: relay.to_the_host(port) for port in room.services})
-        servers, mounts = {}, [*room.mounts, *relay.interpreter()]
+        servers = {}
+        mounts = [*room.mounts, *relay.interpreter()]
         # The path of a socket holds only about 100 bytes.
-        with tempfile.TemporaryDirectory(prefix="remit-", dir="/tmp") as own, tempfile.TemporaryFile() as zero:
+        with (
+            tempfile.TemporaryDirectory(prefix="remit-", dir="/tmp") as scratch,
+            tempfile.TemporaryFile() as setting_file,
+        ):
             if room.network:
-                way_out, names = gateway.of(room.reach), Path(own, "hosts")
-                names.write_text(way_out.hosts_file)
-                mounts.append(Mount(names, gateway.HOSTS_FILE.resolve()))
-                ports, env = {**way_out.ports, **ports}, {**env, **proxy.variables(gateway.PROXY_PORT)}
+                network_gateway = gateway.of(room.reach)
+                hosts_file = Path(scratch, "hosts")
+                hosts_file.write_text(network_gateway.hosts_file)
+                mounts.append(Mount(hosts_file, gateway.HOSTS_FILE.resolve()))
+                ports = {**network_gateway.ports, **ports}
+                env = {**env, **proxy.variables(gateway.PROXY_PORT)}
             if report := room.on_attempt:
                 ports = _on_loopback({port: relay.noting(partial(report, port)) for port in listeners.ports()}) | ports
                 for number, path in enumerate(_other_sockets(room)):
-                    stand_in = socket.create_server(f"{own}/{number}", family=socket.AF_UNIX)
+                    stand_in = socket.create_server(f"{scratch}/{number}", family=socket.AF_UNIX)
                     servers[stand_in] = relay.noting(partial(report, path))
-                    mounts += [Mount(Path(own, str(number)), place) for place in _names_of(path)]
-            low_ports = _opening_low_ports(zero) if self._can_open_low_ports else []
+                    mounts += [Mount(Path(scratch, str(number)), place) for place in _names_of(path)]
+            low_ports = _opening_low_ports(setting_file) if self._can_open_low_ports else []
             with relay.serving(ports, servers) as (prefix, descriptor):
                 command = self.wrap(replace(room, mounts=tuple(mounts)), [*prefix, *argv], low_ports)
-                return process.run(command, Path("/"), env, stdin, watch, inherited=[descriptor, zero.fileno()])
+                return process.run(command, Path("/"), env, stdin, watch, inherited=[descriptor, setting_file.fileno()])
 
     @cached_property
     def _can_open_low_ports(self) -> bool:
-        with tempfile.TemporaryFile() as zero:
-            command = self._wrap(_EMPTY_ROOM, ["/bin/sh", "-c", ":"], {}, _opening_low_ports(zero))
-            return subprocess.run(command, capture_output=True, pass_fds=[zero.fileno()]).returncode == 0
+        with tempfile.TemporaryFile() as setting_file:
+            command = self._wrap(_EMPTY_ROOM, ["/bin/sh", "-c", ":"], {}, _opening_low_ports(setting_file))
+            return subprocess.run(command, capture_output=True, pass_fds=[setting_file.fileno()]).returncode == 0
 
     def wrap(self, room: Room, argv: Sequence[str], last: Sequence[str] = ()) -> list[str]:
         layered = [mount.source for mount in room.mounts if mount.mode in ("layer", "cache")]
@@ -119,11 +125,14 @@ class Bubblewrap:
     ) -> list[str]:
         system = [Mount(Path(name), Path(name)) for name in SYSTEM if Path(name).exists()]
         resolver = Path("/etc/resolv.conf").resolve()
-        mounts = _needed([*system, *([Mount(resolver, resolver)] if resolver.exists() else []), *room.mounts])
+        if resolver.exists():
+            system.append(Mount(resolver, resolver))
+        mounts = _needed([*system, *room.mounts])
         options: list[tuple[Path, list[str]]] = []
         to_mount: list[str] = []
         for mount in mounts:
-            source, way = mount.source, layering.get(mount.source) if mount.mode in ("layer", "cache") else None
+            source = mount.source
+            way = layering.get(source) if mount.mode in ("layer", "cache") else None
             flags = ["--bind" if mount.mode == "write" else "--ro-bind-try", str(source)]
             if way and (way != "copy" or mount.mode == "layer"):
                 layer = _prepare_layer(room.layers, source, way)
@@ -136,7 +145,9 @@ class Bubblewrap:
         for place in _showing(mounts, (*room.hidden, *map(Path, SYSTEM_SECRETS))):
             options.append((place, ["--tmpfs"] if place.is_dir() else ["--ro-bind", os.devnull]))
 
-        command = [self.program, *ISOLATION, *([] if _shares_the_network(room) else ["--unshare-net"])]
+        command = [self.program, *ISOLATION]
+        if not _shares_the_network(room):
+            command.append("--unshare-net")
         for target, flags in sorted(options, key=lambda option: len(option[0].parts)):
             command += [*flags, str(target)]
         command += ["--proc", "/proc", "--dev", "/dev", *last, "--remount-ro", "/", "--chdir", str(room.cwd)]
@@ -153,7 +164,9 @@ class Bubblewrap:
             done = subprocess.run(self._wrap(room, ["/bin/sh", "-c", ":"], layering), capture_output=True, timeout=30)
         except (OSError, subprocess.TimeoutExpired) as error:
             return str(error)
-        return (done.stderr.decode(errors="replace").strip() or "bwrap failed") if done.returncode else None
+        if done.returncode == 0:
+            return None
+        return done.stderr.decode(errors="replace").strip() or "bwrap failed"
 
 
 def _shares_the_network(room: Room) -> bool:
@@ -165,7 +178,7 @@ def _on_loopback(handlers: Mapping[int, relay.Handler]) -> dict[tuple[str, int],
 
 
 def _opening_low_ports(empty: IO[bytes]) -> list[str]:
-    """The setting belongs to the new network namespace. Only bubblewrap, while it sets that up, may write it."""
+    """Options that let the sandbox listen below port 1024. Only bubblewrap can set that, as it makes the namespace."""
     os.pwrite(empty.fileno(), b"0\n", 0)
     return ["--file", str(empty.fileno()), "/proc/sys/net/ipv4/ip_unprivileged_port_start"]
 
@@ -179,7 +192,7 @@ def _other_sockets(room: Room) -> list[Path]:
 
 
 def _names_of(socket: Path) -> set[Path]:
-    """On the host, /var/run is a link to /run."""
+    """The paths by which a program may look for the socket, since /var/run is a link to /run on the host."""
     real = socket.resolve()
     return {real, Path(f"/var{real}")} if _within(real, Path("/run")) else {real}
 
@@ -201,7 +214,7 @@ def remedy(program: str, apparmor_restricts: bool) -> str:
 
 @cache
 def _layering(sandbox: Bubblewrap, source: Path, near: Path) -> Layering:
-    """Whether an overlay works depends on bubblewrap's version, the kernel and both file systems. So try."""
+    """How to layer this folder. That depends on bubblewrap, the kernel and both file systems, so each way is tried."""
     ways: tuple[Layering, ...] = ("overlay", "mount")
     for way in ways:
         folder = Path(tempfile.mkdtemp(prefix="trial-", dir=near))
@@ -248,6 +261,7 @@ def _needed(mounts: list[Mount]) -> list[Mount]:
     kept: list[Mount] = []
     for mount in sorted(mounts, key=lambda mount: (len(mount.target.parts), mount.source != mount.target)):
         above = _deepest(kept, mount.target)
-        if not (mount.mode == "read" and mount.source == mount.target and above and above.source == above.target):
+        is_shown = mount.source == mount.target and above is not None and above.source == above.target
+        if not (mount.mode == "read" and is_shown):
             kept.append(mount)
     return kept

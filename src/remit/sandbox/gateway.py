@@ -30,8 +30,10 @@ def of(reach: Reach) -> Gateway:
     for scheme in ("http", "https"):
         if owners := reach.proxy_for(Host("", 0), scheme):
             handlers[Host(owners.hostname or "", upstream.port_of(owners))] = partial(proxy.serve, reach)
-    for host in (Host(listed.name, port) for listed in reach.listed for port in listed.ports):
-        handlers.setdefault(host, partial(proxy.serve_as, reach, host))
+    for listed in reach.listed:
+        for port in listed.ports:
+            host = Host(listed.name, port)
+            handlers.setdefault(host, partial(proxy.serve_as, reach, host))
 
     ports: dict[tuple[str, int], Handler] = {}
     stand_ins: dict[str, str] = {}
@@ -49,8 +51,8 @@ def of(reach: Reach) -> Gateway:
     return Gateway(ports, "\n".join((*lines, *_own_names(set(stand_ins)), "")))
 
 
-def _own_names(but: set[str]) -> list[str]:
-    """The machine's names for itself."""
+def _own_names(left_out: set[str]) -> list[str]:
+    """The lines of the hosts file that name this machine's loopback, without the names in `left_out`."""
     rows = (line.partition("#")[0].split() for line in HOSTS_FILE.read_text(errors="replace").splitlines())
     own = (row for row in rows if row and Host(row[0]).is_loopback)
-    return [" ".join(word for word in row if word not in but) for row in own]
+    return [" ".join(word for word in row if word not in left_out) for row in own]

@@ -58,9 +58,10 @@ def _installation(folder: Path, home: Path) -> Path:
 
 
 def _linked_from(folder: Path, home: Path) -> Iterator[Path]:
-    """Every step from a link to its program must be there. `Path.is_file` would raise on a forbidden one."""
+    """What the folder's links lead to, with every step on the way. `Path.is_file` would raise on a forbidden one."""
     # Most links lead into the same few folders.
-    resolved, installation_of = cache(Path.resolve), cache(_installation)
+    resolved = cache(Path.resolve)
+    installation_of = cache(_installation)
     for link in folder.glob("*"):
         steps: list[Path] = []
         while os.path.isfile(link) and link.is_symlink() and link not in steps:  # noqa: PTH113

@@ -51,18 +51,18 @@ def end(mark: str, leader: int) -> None:
 
     frozen: set[psutil.Process] = set()
     while True:
-        found: set[psutil.Process] = set()
+        members: set[psutil.Process] = set()
         for process in psutil.process_iter():
             with contextlib.suppress(psutil.Error, OSError):
                 if (leader and os.getsid(process.pid) == leader) or process.environ().get(MARK) == mark:
-                    found |= {process, *process.children(recursive=True)}
-        if found <= frozen:
+                    members |= {process, *process.children(recursive=True)}
+        if members <= frozen:
             break
         # Killed one by one, a shell would see its child end and start its next command.
-        for process in found - frozen:
+        for process in members - frozen:
             with contextlib.suppress(psutil.Error):
                 process.suspend()
-        frozen |= found
+        frozen |= members
     for process in frozen:
         with contextlib.suppress(psutil.Error):
             process.kill()

@@ -65,7 +65,7 @@ class Allowance:
 
 
 class Meter:
-    """Make it just before the sandbox starts."""
+    """Measures one sandbox against its allowance. Make it just before the sandbox starts."""
 
     def __init__(self, allowance: Allowance) -> None:
         self.allowance = allowance
@@ -73,13 +73,15 @@ class Meter:
         self._began = time.time() - 0.01
         self._next_look = time.monotonic() + LOOK_SECONDS
         self._next_walk = time.monotonic() + WALK_SECONDS
-        self._written, self._least_used = 0, shutil.disk_usage(allowance.folder).used
+        self._written = 0
+        self._least_used = shutil.disk_usage(allowance.folder).used
 
     def look(self, leader: int) -> None:
-        """Raises OverLimit."""
+        """Raise OverLimit if the sandbox has passed a limit. A call soon after the last one does nothing."""
         if time.monotonic() < self._next_look:
             return
-        tree, allowance = _tree_of(leader), self.allowance
+        tree = _tree_of(leader)
+        allowance = self.allowance
         if len(tree) > allowance.processes:
             raise OverLimit("processes", allowance.processes)
         # Resident sizes are quick to read, but count a page once for each process that shares it.
@@ -101,14 +103,15 @@ class Meter:
         began = time.monotonic()
         files = (*_files_in(self.allowance.folder), *(file for process in tree for file in _deleted_files(process)))
         sizes = {file.st_ino: file.st_blocks * 512 for file in files if _is_new(file, self._began)}
-        self._written, self._least_used = sum(sizes.values()), used
+        self._written = sum(sizes.values())
+        self._least_used = used
         self._next_walk = time.monotonic() + max(WALK_SECONDS, 20 * (time.monotonic() - began))
         if self._written > most:
             raise OverLimit("disk_mb", self.allowance.disk_mb)
 
 
 def _is_new(file: os.stat_result, since: float) -> bool:
-    """An archive's files keep their old times. A new link to a file that was there takes no space."""
+    """Whether the file took space since then. An unpacked file keeps its old mtime, and a new link takes none."""
     return file.st_mtime >= since or (file.st_ctime >= since and file.st_nlink == 1)
 
 
@@ -117,27 +120,29 @@ _family: tuple[float, dict[int, list[psutil.Process]]] = (0, {})
 
 
 def _children() -> dict[int, list[psutil.Process]]:
-    """Of each process, and the members of each session, from one reading of the machine for all sandboxes."""
+    """For each process id, its children and the members of its session. All sandboxes share one reading."""
     global _family
     with _reading:
         if time.monotonic() > _family[0] + LOOK_SECONDS / 2:
-            found = defaultdict(list)
+            children = defaultdict(list)
             for process in psutil.process_iter():
                 with suppress(psutil.Error, OSError):
                     for above in {process.ppid(), os.getsid(process.pid)}:
-                        found[above].append(process)
-            _family = (time.monotonic(), found)
+                        children[above].append(process)
+            _family = (time.monotonic(), children)
         return _family[1]
 
 
 def _tree_of(leader: int) -> list[psutil.Process]:
-    children, found, waiting = _children(), {}, [leader]
+    children = _children()
+    tree = {}
+    waiting = [leader]
     while waiting:
         for child in children.get(waiting.pop(), ()):
-            if child.pid not in found:
-                found[child.pid] = child
+            if child.pid not in tree:
+                tree[child.pid] = child
                 waiting.append(child.pid)
-    return list(found.values())
+    return list(tree.values())
 
 
 def _resident(process: psutil.Process) -> int:
@@ -165,7 +170,8 @@ def _in_memory_files(tree: list[psutil.Process]) -> int:
 
 def _in_nameless_memory_files(tree: list[psutil.Process]) -> int:
     sizes = {}
-    for descriptor in (one for process in tree for one in _descriptors(process)):
+    descriptors = [descriptor for process in tree for descriptor in _descriptors(process)]
+    for descriptor in descriptors:
         with suppress(OSError):
             if str(descriptor.readlink()).startswith("/memfd:"):
                 sizes[descriptor.stat().st_ino] = descriptor.stat().st_blocks * 512
@@ -186,8 +192,9 @@ def _files_in(folder: Path) -> Iterator[os.stat_result]:
 
 
 def _deleted_files(process: psutil.Process) -> Iterator[os.stat_result]:
-    """A temporary file often has no name."""
+    """The files that the process holds open and that have no name, as temporary files often do not."""
     for descriptor in _descriptors(process):
         with suppress(OSError):
-            if (file := descriptor.stat()).st_nlink == 0 and stat.S_ISREG(file.st_mode):
+            file = descriptor.stat()
+            if file.st_nlink == 0 and stat.S_ISREG(file.st_mode):
                 yield file

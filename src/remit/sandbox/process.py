@@ -52,14 +52,19 @@ class _Stream:
     """Keeps the end of a stream, however much it carries."""
 
     def __init__(self, on_line: Callable[[str], None] | None) -> None:
-        self.kept, self.line, self.on_line = bytearray(), bytearray(), on_line
+        self.kept = bytearray()
+        self.line = bytearray()
+        self.on_line = on_line
 
     def take(self, data: bytes) -> None:
+        """Take more of the stream. Empty data marks its end, and passes on a last line that has no line end."""
         self.kept += data
         del self.kept[:-KEPT_BYTES]
         if self.on_line is None:
             return
-        *ends, rest = data.split(b"\n") if data or not self.line else (b"", b"")
+        if not data and self.line:
+            data = b"\n"
+        *ends, rest = data.split(b"\n")
         for end in ends:
             self.on_line((self.line + end).decode(errors="replace"))
             self.line.clear()
@@ -80,10 +85,12 @@ def run(
     line: Lifeline | None = None,
     inherited: Sequence[int] = (),
 ) -> Ran:
-    """Raises OverLimit, once the process has been ended."""
+    """Run the process to its end. If it passes its allowance, end it and raise OverLimit."""
     env = {**env, lifeline.MARK: line.mark} if line else env
-    began, meter = time.monotonic(), Meter(watch.allowance) if watch.allowance else None
-    output, errors = _Stream(watch.on_line), _Stream(None)
+    began = time.monotonic()
+    meter = Meter(watch.allowance) if watch.allowance else None
+    output = _Stream(watch.on_line)
+    errors = _Stream(None)
     # A file cannot fill up as a pipe does, and it ends, so nothing waits for more input.
     with tempfile.TemporaryFile() as source, contextlib.ExitStack() as files:
         source.write(stdin)
@@ -151,20 +158,21 @@ def _follow(
     catch_up: Callable[[], bool],
     meter: Meter | None,
 ) -> Ending:
-    began = heard = time.monotonic()
-    exited: float | None = None
+    began = time.monotonic()
+    last_output = began
+    exited_at: float | None = None
     with selectors.DefaultSelector() as selector:
         for pipe, stream in streams.items():
             if pipe:
                 selector.register(pipe, selectors.EVENT_READ, stream)
         while True:
             if more := catch_up():
-                heard = time.monotonic()
-            ready = selector.select(0 if exited or more else 0.1) if selector.get_map() else []
+                last_output = time.monotonic()
+            ready = selector.select(0 if exited_at or more else 0.1) if selector.get_map() else []
             for key, _ in ready:
                 if data := os.read(key.fd, 2**16):
                     key.data.take(data)
-                    heard = time.monotonic()
+                    last_output = time.monotonic()
                 else:
                     selector.unregister(key.fileobj)
             if not selector.get_map() and not more:
@@ -173,17 +181,17 @@ def _follow(
             now = time.monotonic()
             if watch.spool and watch.spool.stat().st_size > MOST_SPOOLED:
                 return "flood"
-            if exited and not more and (not ready or now - exited > GRACE_SECONDS):
+            if exited_at and not more and (not ready or now - exited_at > GRACE_SECONDS):
                 return "exited"
-            if exited or process.poll() is not None:
-                exited = exited or now
+            if exited_at or process.poll() is not None:
+                exited_at = exited_at or now
             elif watch.cancelled():
                 return "cancelled"
             elif now - began > watch.seconds:
                 return "timeout"
-            elif watch.finished() and now - heard > GRACE_SECONDS:
+            elif watch.finished() and now - last_output > GRACE_SECONDS:
                 return "finished"
-            elif watch.idle_seconds and not watch.busy() and now - heard > watch.idle_seconds:
+            elif watch.idle_seconds and not watch.busy() and now - last_output > watch.idle_seconds:
                 return "idle"
             elif meter:
                 meter.look(process.pid)

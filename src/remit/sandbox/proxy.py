@@ -24,7 +24,7 @@ def variables(port: int) -> dict[str, str]:
 
 
 def serve(reach: Reach, client: socket.socket) -> None:
-    """One request, or one tunnel."""
+    """Serve one request, or one tunnel."""
     reader = h11.Connection(h11.SERVER)
     with client, suppress(OSError, h11.ProtocolError):
         request = _next_event(reader, client)
@@ -52,7 +52,7 @@ def serve(reach: Reach, client: socket.socket) -> None:
 
 
 def serve_as(reach: Reach, host: Host, client: socket.socket) -> None:
-    """For a program that connects to the host itself, and knows no proxy."""
+    """Stand in for `host`, towards a program that knows no proxy and connects to the host itself."""
     if host.port == 80 and upstream.speaks_http(reach.proxy_for(host, "http")):
         serve(reach, client)
         return
@@ -78,7 +78,8 @@ def _for_the_next_hop(reach: Reach, request: h11.Request) -> tuple[socket.socket
     if url.scheme not in ("", "http"):
         raise ValueError(f"use CONNECT for {url.scheme}")
     authority = url.netloc.rpartition("@")[2] or dict(request.headers).get(b"host", b"").decode()
-    host, path = _host(authority, 80), url._replace(scheme="", netloc="", path=url.path or "/").geturl()
+    host = _host(authority, 80)
+    path = url._replace(scheme="", netloc="", path=url.path or "/").geturl()
     headers = [(name, value) for name, value in request.headers.raw_items() if name.lower() not in _REPLACED]
     headers += [(b"Host", authority.encode()), (b"Connection", b"close")]
     proxy = reach.proxy_for(host, "http")
@@ -87,9 +88,8 @@ def _for_the_next_hop(reach: Reach, request: h11.Request) -> tuple[socket.socket
     # Most proxies make tunnels only to port 443.
     reach.addresses(host)
     headers += upstream.authorization(proxy)
-    return upstream.connect(proxy), h11.Request(
-        method=request.method, target=f"http://{authority}{path}", headers=headers
-    )
+    server = upstream.connect(proxy)
+    return server, h11.Request(method=request.method, target=f"http://{authority}{path}", headers=headers)
 
 
 def _pass_on(request: h11.Request, reader: h11.Connection, client: socket.socket, server: socket.socket) -> None:
@@ -105,6 +105,7 @@ def _pass_on(request: h11.Request, reader: h11.Connection, client: socket.socket
 
 
 def _answer(client: socket.socket, status: int, text: str) -> None:
-    body, reason = f"{text}\n".encode(), "Forbidden" if status == 403 else "Bad Gateway"
+    body = f"{text}\n".encode()
+    reason = "Forbidden" if status == 403 else "Bad Gateway"
     head = f"HTTP/1.1 {status} {reason}\r\nContent-Length: {len(body)}\r\nConnection: close\r\n\r\n"
     client.sendall(head.encode() + body)

@@ -35,7 +35,7 @@ class Reach:
     """Those of `listed` that only the project's files name. They may be private, but never this machine."""
 
     def addresses(self, wanted: Host) -> list[Address]:
-        """Those of the host that may be used. Raises Refused.
+        """The host's addresses that may be used. Raises Refused.
 
         A name is looked up only once it is allowed, since a look-up can carry data out. Only these addresses are then
         used, so that a second answer cannot differ from the one that was judged.
@@ -43,16 +43,16 @@ class Reach:
         permission = hosts.permission(wanted, self.listed, public=self.beyond != "nothing")
         if permission == "none":
             raise Refused(wanted)
-        found = _look_up(wanted)
+        resolved = _look_up(wanted)
         if permission == "named":
-            allowed = [address for address in found if not hosts.plain(address).is_link_local]
+            allowed = [address for address in resolved if not hosts.plain(address).is_link_local]
             if hosts.permission(wanted, set(self.listed) - set(self.untrusted), public=False) != "named":
                 allowed = [address for address in allowed if not _is_this_machines(address)]
         else:
-            allowed = [address for address in found if hosts.is_public(address) and not _is_this_machines(address)]
+            allowed = [address for address in resolved if hosts.is_public(address) and not _is_this_machines(address)]
         # Behind a company's proxy, only the proxy may be able to look a public name up.
         may_be_private = permission == "public" and ("." not in wanted.name or wanted.name.endswith(".localhost"))
-        if len(allowed) < len(found) or (may_be_private and not found):
+        if len(allowed) < len(resolved) or (may_be_private and not resolved):
             raise Refused(wanted)
         return allowed
 
@@ -60,7 +60,7 @@ class Reach:
         return upstream.owners_proxy(self.proxies, wanted, scheme)
 
     def connect(self, wanted: Host) -> socket.socket:
-        """Raises Refused or OSError."""
+        """Connect to the host, through the owner's proxy if there is one. Raises Refused or OSError."""
         addresses = self.addresses(wanted)
         if proxy := self.proxy_for(wanted, "http" if wanted.port == 80 else "https"):
             return upstream.tunnel(proxy, wanted)
@@ -80,8 +80,8 @@ def _look_up(wanted: Host) -> list[Address]:
     if wanted.name == "localhost":
         return [ipaddress.ip_address("127.0.0.1"), ipaddress.ip_address("::1")]
     with suppress(socket.gaierror, UnicodeError):
-        found = socket.getaddrinfo(wanted.name, wanted.port, type=socket.SOCK_STREAM)
-        return list(dict.fromkeys(ipaddress.ip_address(where[0]) for *_, where in found))
+        answers = socket.getaddrinfo(wanted.name, wanted.port, type=socket.SOCK_STREAM)
+        return list(dict.fromkeys(ipaddress.ip_address(where[0]) for *_, where in answers))
     return []
 
 

@@ -37,7 +37,7 @@ _THEN_RUN = '"$1" -I -S -c "$2" $3 && shift 3 && exec "$@"'
 
 
 def interpreter() -> list[Mount]:
-    """What the program inside needs."""
+    """The mounts that Python needs to run the short program inside the sandbox."""
     return [Mount(path, path) for path in {Path(sys.base_prefix), Path(sys.base_prefix).resolve(), _python()}]
 
 
@@ -119,7 +119,7 @@ def noting(note: Callable[[], None]) -> Handler:
 
 
 def connect(port: int) -> socket.socket:
-    """To the host's loopback, by whichever protocol the service listens on."""
+    """Connect to a port of the host's loopback, by IPv4 or else by IPv6."""
     try:
         return socket.create_connection(("127.0.0.1", port))
     except OSError:
@@ -132,7 +132,7 @@ def _forward(port: int, inside: socket.socket) -> None:
 
 
 def join(inside: socket.socket, outside: socket.socket) -> None:
-    """Until both have ended."""
+    """Copy data both ways, until both sides have ended."""
     back = threading.Thread(target=copy, args=(outside, inside), daemon=True)
     back.start()
     copy(inside, outside)

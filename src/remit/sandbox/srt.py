@@ -44,12 +44,13 @@ class Srt:
         program = shutil.which("srt")
         if program is None:
             raise Refusal("There is no sandbox: srt is not installed.", f"{INSTALL}\n{OR_NONE}")
-        sandbox, root = Srt(Path(program).resolve()), Path("/")
+        sandbox = Srt(Path(program).resolve())
+        root = Path("/")
         room = Room(tuple(host.mounts(os.environ, Path.home())), (), root, network=None, layers=root)
         ran = sandbox.run(room, ["/bin/sh", "-c", "echo inside"], {}, b"", Watch(60))
         if ran.code != 0 or "inside" not in ran.output.split():
-            said = ran.output.strip()[-500:] or "it ran nothing"
-            raise Refusal(f"There is no sandbox: {program} does not work: {said}", f"{INSTALL}\n{OR_NONE}")
+            output = ran.output.strip()[-500:] or "it ran nothing"
+            raise Refusal(f"There is no sandbox: {program} does not work: {output}", f"{INSTALL}\n{OR_NONE}")
         return sandbox
 
     def overlays(self, source: Path, layers: Path) -> bool:
@@ -65,28 +66,35 @@ class Srt:
         serving = relay.on_the_host(relay.in_a_thread(partial(proxy.serve, _reach(room))))
         # Its sockets go here, and the path of a socket holds only about 100 bytes.
         with tempfile.TemporaryDirectory(prefix="remit-", dir="/tmp") as name, serving as port:
-            own = Path(name).resolve()
-            settings = {"network": network_settings(room, port), "filesystem": self._files(room, own)}
-            (own / "settings.json").write_text(json.dumps(settings))
-            (own / "enter").write_bytes(os.fsencode(_entry(room, argv, inner)))
+            scratch = Path(name).resolve()
+            settings = {"network": network_settings(room, port), "filesystem": self._files(room, scratch)}
+            (scratch / "settings.json").write_text(json.dumps(settings))
+            (scratch / "enter").write_bytes(os.fsencode(_entry(room, argv, inner)))
             outer = {
                 **{_CARRIED + name: value for name, value in inner.items()},
                 "PATH": os.pathsep.join(map(str, host.search_path(os.environ))),
                 "HOME": str(Path.home()),
-                "TMPDIR": str(own),
+                "TMPDIR": str(scratch),
             }
-            command = [str(self.program), "--settings", str(own / "settings.json"), "--", "/bin/sh", str(own / "enter")]
-            with lifeline.held(own) as line:
-                return process.run(command, own, outer, stdin, watch, line)
+            command = [
+                str(self.program),
+                "--settings",
+                str(scratch / "settings.json"),
+                "--",
+                "/bin/sh",
+                str(scratch / "enter"),
+            ]
+            with lifeline.held(scratch) as line:
+                return process.run(command, scratch, outer, stdin, watch, line)
 
-    def _files(self, room: Room, own: Path) -> dict[str, object]:
+    def _files(self, room: Room, scratch: Path) -> dict[str, object]:
         hidden = {path.resolve() for path in (*room.hidden, *map(Path, SYSTEM_SECRETS))}
         system = [Path(name) for name in (*SYSTEM, *_ALSO_SYSTEM)]
         others = [path for path in Path("/").iterdir() if path not in system and not path.is_symlink()]
         private = [*others, *(Path(name).resolve() for name in (Path.home(), "/tmp", tempfile.gettempdir()))]
         # On Linux, a helper from srt's own package starts the command.
         helpers = self.program.parents[1] / "vendor"
-        shown = [own, helpers, *(path for path in system if len(path.parts) > 2)]
+        shown = [scratch, helpers, *(path for path in system if len(path.parts) > 2)]
         shown += [form for mount in room.mounts for form in (mount.source, mount.source.resolve())]
         writable = {mount.source.resolve() for mount in room.mounts if mount.mode == "write"} - hidden
         exposed = (path for path in hidden if writable.intersection(path.parents))
@@ -119,7 +127,7 @@ def _local_ports(room: Room) -> list[int]:
 
 
 def _forwarding(port: int) -> str:
-    """On Linux the loopback is the sandbox's own. The script goes on once the port listens, or socat has ended."""
+    """Shell lines that lead a port of the sandbox's own loopback to the host's, and wait until it listens."""
     forward = f"socat TCP4-LISTEN:{port},fork,reuseaddr PROXY:localhost:127.0.0.1:{port},proxyport={_PROXY_INSIDE}"
     listens = f"grep -q ':{port:04X} 0*:0* 0A' /proc/net/tcp"
     return f"{forward} >/dev/null 2>&1 &\nuntil command -p {listens} || ! kill -0 $! 2>/dev/null; do :; done"
@@ -128,11 +136,14 @@ def _forwarding(port: int) -> str:
 def _all_but(paths: Iterable[Path], kept: set[Path]) -> Iterator[Path]:
     """srt cannot allow a write beneath a denied folder, so such a folder's other entries are denied one by one."""
     for path in set(paths) - kept:
-        yield from _all_but(path.iterdir(), kept) if any(path in one.parents for one in kept) else [path]
+        if any(path in kept_path.parents for kept_path in kept):
+            yield from _all_but(path.iterdir(), kept)
+        else:
+            yield path
 
 
 def _literal(paths: Iterable[Path]) -> list[dict[str, object]]:
-    """A plain string would be read as a pattern."""
+    """The paths that exist, marked as literal, since srt would read a plain string as a pattern."""
     return [{"path": str(path), "literal": True} for path in sorted(set(paths)) if os.path.exists(path)]  # noqa: PTH110
 
 

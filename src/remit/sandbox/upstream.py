@@ -25,11 +25,15 @@ def owners_proxy(variables: Mapping[str, str], wanted: Host, scheme: str) -> Spl
     if wanted.is_loopback or is_exempt or _is_in_a_range(wanted, exempt):
         return None
     url = variable(scheme) or variable("all")
-    return urlsplit(url if "://" in url else f"http://{url}") if url else None
+    if not url:
+        return None
+    return urlsplit(url if "://" in url else f"http://{url}")
 
 
 def _is_in_a_range(wanted: Host, exempt: str) -> bool:
-    for entry in exempt.split(",") if wanted.address else ():
+    if not wanted.address:
+        return False
+    for entry in exempt.split(","):
         with suppress(ValueError):
             if wanted.address in ipaddress.ip_network(entry.strip(), strict=False):
                 return True
@@ -62,16 +66,17 @@ def connect(proxy: SplitResult) -> socket.socket:
 
 
 def tunnel(proxy: SplitResult, wanted: Host) -> socket.socket:
-    """Raises OSError."""
+    """A connection to the host through the proxy. Raises OSError."""
     if not speaks_http(proxy):
         return _through_socks(proxy, wanted)
-    connection, talk = connect(proxy), h11.Connection(h11.CLIENT)
+    connection = connect(proxy)
+    http = h11.Connection(h11.CLIENT)
     target = f"{Host(wanted.name)}:{wanted.port}".encode()
     request = h11.Request(method="CONNECT", target=target, headers=[(b"Host", target), *authorization(proxy)])
-    connection.sendall(talk.send(request))
+    connection.sendall(http.send(request))
     # A byte at a time, since what follows the answer belongs to the tunnel.
-    while (answer := talk.next_event()) is h11.NEED_DATA:
-        talk.receive_data(connection.recv(1))
+    while (answer := http.next_event()) is h11.NEED_DATA:
+        http.receive_data(connection.recv(1))
     if not (isinstance(answer, h11.Response) and 200 <= answer.status_code < 300):
         connection.close()
         raise OSError(f"your proxy answered {getattr(answer, 'status_code', 'nothing')}")
