@@ -16,12 +16,14 @@ from remit.workspace.workspace import Workspace, workspace
 
 
 def act(context: Context) -> list[ItemFact]:
-    item, repo, without_charter = context.item, context.repo, context.run.mode
+    item = context.item
+    repo = context.repo
+    without_charter = context.run.mode
     assert isinstance(without_charter, WithoutCharter)
     with context.journal.reading():
-        last = next((one.change.head for one in reversed(context.run.acts) if one.change), None)
+        last_head = next((acted.change.head for acted in reversed(context.run.acts) if acted.change), None)
         brief = briefs.for_a_turn(item) if without_charter.shared else item.plan.delivers
-    space = context.seat_workspace(last if last and without_charter.shared else context.run.started.base)
+    space = context.seat_workspace(last_head if last_head and without_charter.shared else context.run.started.base)
     capture = Capture(space)
     capture.set_up()
     reply = sit(context, space, brief, BuilderReply)
@@ -48,7 +50,8 @@ def _author(space: Workspace) -> str:
 
 
 def score(context: Context) -> list[ItemFact]:
-    change, without_charter = context.change, context.run.mode
+    change = context.change
+    without_charter = context.run.mode
     assert isinstance(without_charter, WithoutCharter) and without_charter.score
     script = context.journal.ledger.redactor.command(without_charter.score)
     with workspace(context.spec, change.head) as space:

@@ -26,7 +26,7 @@ from remit.workspace.snapshots import Unusable
 from remit.workspace.workspace import Cancelled, Workspace
 
 
-class _Taken(NamedTuple):
+class _Work(NamedTuple):
     change: Change | None
     refused: str | None
     """Why any of the builder's work is not in the change."""
@@ -55,14 +55,16 @@ def build(context: Context) -> list[ItemFact]:
     return [built, *taken.left_out, *asked(context, reply)]
 
 
-def _saved(item: Item, taken: _Taken) -> list[ItemFact]:
-    is_new = taken.change and taken.change != item.change
-    return [*([Saved(item=item.id, change=taken.change)] if taken.change and is_new else []), *taken.left_out]
+def _saved(item: Item, taken: _Work) -> list[ItemFact]:
+    if taken.change and taken.change != item.change:
+        return [Saved(item=item.id, change=taken.change), *taken.left_out]
+    return [*taken.left_out]
 
 
 def _sit(context: Context, space: Workspace, base: str, by_setup: list[str]) -> BuilderReply:
     assert context.seat
-    item, brief = context.item, briefs.for_builder(context.repo, context.item, base, by_setup)
+    item = context.item
+    brief = briefs.for_builder(context.repo, context.item, base, by_setup)
     if space.left or not context.settings.limits.continue_builders:
         return sit(context, space, brief, BuilderReply)
     terms = conversations.terms(item, context.seat, briefs.orders(brief))
@@ -85,12 +87,13 @@ def salvage(repo: Repo, journal: Journal, item: Item) -> None:
                 writer.append(job.run, [*saved, CutShort(item=item.id, task=job.task)])
 
 
-def _take(context: Context, capture: Capture, base: str) -> _Taken:
+def _take(context: Context, capture: Capture, base: str) -> _Work:
     try:
         captured = capture.take(context.item.plan.paths)
     except Unusable as unusable:
-        return _Taken(None, f"its files were refused: {unusable}", [])
-    tree, refused = captured.tree, None
+        return _Work(None, f"its files were refused: {unusable}", [])
+    tree = captured.tree
+    refused = None
     if captured.trouble:
         refused = f"some of its work could not be taken. Remit {'; and '.join(captured.trouble)}"
     with context.journal.reading():
@@ -102,19 +105,24 @@ def _take(context: Context, capture: Capture, base: str) -> _Taken:
     for leak in leaks:
         # The process that checks the change may never have seen this seat's login.
         context.journal.ledger.redactor.lock_away(leak.secret)
-    if context.fleet and (keyed := sorted({*_with_keys(context.repo, base, tree), *(leak.path for leak in leaks)})):
+    files_with_keys = []
+    if context.fleet:
+        files_with_keys = sorted({*_with_keys(context.repo, base, tree), *(leak.path for leak in leaks)})
+    if files_with_keys:
         # The work is about to go to the remote, where nothing can be taken back.
-        rest = (edit for edit in changes.edits(context.repo, base, tree) if edit.path not in keyed)
+        rest = (edit for edit in changes.edits(context.repo, base, tree) if edit.path not in files_with_keys)
         tree = context.repo.tree_of(changes.with_edits(context.repo, base, rest))
-        refused = f"these files add a key, and were left out: {', '.join(map(printable, keyed))}"
+        refused = f"these files add a key, and were left out: {', '.join(map(printable, files_with_keys))}"
     commits = (*captured.other_commits, *captured.stashes)
     work.hold_leftovers(context.repo, context.item.id, commits)
     paths = tuple(map(printable, captured.left_out))
     left_out = LeftOut(item=context.item.id, paths=paths, stashes=tuple(captured.stashes), commits=commits)
-    return _Taken(context.keep(tree, base), refused, [left_out] if paths or commits else [])
+    return _Work(context.keep(tree, base), refused, [left_out] if paths or commits else [])
 
 
 def _with_keys(repo: Repo, base: str, tree: str) -> list[str]:
-    return [
-        path for path, added in lines.added(repo, base, tree).items() if any(keys.in_full("\n".join(added.values())))
-    ]
+    paths = []
+    for path, added in lines.added(repo, base, tree).items():
+        if any(keys.in_full("\n".join(added.values()))):
+            paths.append(path)
+    return paths

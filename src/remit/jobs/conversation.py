@@ -31,7 +31,7 @@ def keep(context: Context, terms: str, conversation: Conversation | None) -> str
 
 
 def earlier(context: Context, terms: str) -> Conversation | None:
-    """That of the item's last builder, if it is to go on."""
+    """The conversation of the item's last builder, if the next one is to go on from it."""
     last = context.item.last_seat("builder")
     if last is None or last.conversation is None:
         return None

@@ -13,7 +13,9 @@ from remit.rules.values import Failure
 
 
 def document(context: Context) -> list[ItemFact]:
-    item, repo, tip = context.item, context.repo, context.tip()
+    item = context.item
+    repo = context.repo
+    tip = context.tip()
     reply = consult(context, "docs", DocsReply)
     if reply.question:
         return [*asked(context, reply)]

@@ -12,7 +12,8 @@ from remit.rules.replies import LeadReply, RethinkReply
 
 
 def write(context: Context) -> list[ItemFact]:
-    item, base = context.item, context.change.base
+    item = context.item
+    base = context.change.base
     space = context.seat_workspace(base)
     space.set_up()
     brief = briefs.for_thinker("example_trial", context.job, LeadReply, context.repo, item, base)
@@ -22,7 +23,8 @@ def write(context: Context) -> list[ItemFact]:
 
 
 def run(context: Context) -> list[ItemFact]:
-    item, change = context.item, context.change
+    item = context.item
+    change = context.change
     subject = Subject(
         CommandRunner(context.spec, context.journal.ledger), change, item.plan.kind, examples=item.plan.examples
     )

@@ -10,15 +10,18 @@ REFS = "refs/remit/shared"
 
 
 def commits_of(scope: Run | Item) -> Iterator[str]:
-    """What a job on it may read. Each brings its base along."""
+    """The commits that a job on this run or item may read. Each brings its base along."""
     run = run_of(scope)
-    yield from (run.started.base, *(said.head for said, _ in run.talk[-1:]))
-    for item in [scope] if isinstance(scope, Item) else run.leaves:
-        yield from (
-            change.head
-            for change in (item.change, *(one.change for one in item.rounds.last_reviews.values()))
-            if change
-        )
+    yield run.started.base
+    if run.talk:
+        last_message, _ = run.talk[-1]
+        yield last_message.head
+    items = [scope] if isinstance(scope, Item) else run.leaves
+    for item in items:
+        if item.change:
+            yield item.change.head
+        for review in item.rounds.last_reviews.values():
+            yield review.change.head
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Exchange:
             self.remote.repo.git("update-ref", f"{REFS}/{commit}", commit)
 
     def receive(self, commits: Iterable[str]) -> bool:
-        """False if the machine that made one of them has not sent it yet."""
+        """Fetch the commits that are missing here. Returns False if one has not been sent yet."""
         missing = self._missing(set(commits))
         return all(self.remote.fetch(f"{REFS}/{commit}", f"{REFS}/{commit}") for commit in sorted(missing))
 

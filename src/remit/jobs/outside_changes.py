@@ -20,8 +20,12 @@ _UNWATCHED = ("refs/remit/", "refs/heads/remit/", "refs/remotes/", "refs/prefetc
 
 
 class Lookout:
+    """Watches the owner's repository while a seat runs with no sandbox, and stops the seat if it changes."""
+
     def __init__(self, context: Context) -> None:
-        self.context, self.repo, self.found = context, context.spec.repo, False
+        self.context = context
+        self.repo = context.spec.repo
+        self.saw_a_change = False
         self._before = None if context.spec.sandbox.confines else _survey(self.repo)
         self._due = time.monotonic() + 1
 
@@ -33,20 +37,21 @@ class Lookout:
             self._due = time.monotonic() + max(1, 10 * (time.monotonic() - began))
 
     def look(self) -> None:
-        if self._before is None or self.found:
+        if self._before is None or self.saw_a_change:
             return
         try:
-            before, now = self._before, _survey(self.repo)
+            before = self._before
+            now = _survey(self.repo)
             changed = [name for name in sorted({*before, *now}) if before.get(name) != now.get(name)]
             changed = [name for name in changed if not self._by_remit(name, before.get(name), now.get(name))]
         except GitError:
             changed = ["the repository itself, which git can no longer read,"]
         if changed:
-            self.found = True
+            self.saw_a_change = True
             self._stop(listed([printable(name.removeprefix("./")) for name in changed]))
 
     def _by_remit(self, name: str, old: str | None, new: str | None) -> bool:
-        """A run may make its target branch, and each commit that it lands there has a receipt."""
+        """Whether Remit itself moved the ref: a run may make its target branch, and what it lands has receipts."""
         if not name.startswith("refs/heads/") or new is None:
             return False
         if old is None:
@@ -74,17 +79,18 @@ def _survey(repo: Repo) -> dict[str, str]:
     # A landing changes the files first and the branch last. Nobody looks in between.
     with landing.turn(repo, TURN_SECONDS):
         refs = (line.split() for line in repo.git("for-each-ref", "--format=%(refname) %(objectname)").split("\n"))
-        found = {ref[0]: ref[1] for ref in refs if ref and not ref[0].startswith(_UNWATCHED)}
-        found["HEAD"] = repo.branch() or repo.commit_at("HEAD") or ""
+        survey = {ref[0]: ref[1] for ref in refs if ref and not ref[0].startswith(_UNWATCHED)}
+        survey["HEAD"] = repo.branch() or repo.commit_at("HEAD") or ""
         entries = names(repo.raw("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"))
     for entry in entries:
-        state, path = entry[:2], entry[3:]
-        remits = path.startswith(f"{paths.TRACKED_MEMORY}/") or _is_remits_output(repo.root / path)
-        if not (state == "??" and paths.matches(path, LITTER)) and not remits:
-            found[f"./{path}"] = f"{state} {_stamp(repo.root / path)}"
+        state = entry[:2]
+        path = entry[3:]
+        is_remits = path.startswith(f"{paths.TRACKED_MEMORY}/") or _is_remits_output(repo.root / path)
+        if not (state == "??" and paths.matches(path, LITTER)) and not is_remits:
+            survey[f"./{path}"] = f"{state} {_stamp(repo.root / path)}"
     for file in (repo.common / "config", *repo.common.glob("hooks/*")):
-        found[f".git/{file.relative_to(repo.common)}"] = _stamp(file)
-    return found
+        survey[f".git/{file.relative_to(repo.common)}"] = _stamp(file)
+    return survey
 
 
 def _stamp(file: Path) -> str:

@@ -40,13 +40,14 @@ def attack(context: Context) -> list[ItemFact]:
 
 
 def rethink(context: Context) -> list[ItemFact]:
-    item, reply = context.item, consult(context, "rethink", RethinkReply)
+    item = context.item
+    reply = consult(context, "rethink", RethinkReply)
     # A reply that restates the whole plan must not make the other items a second time.
-    others = {other.plan.title for other in context.run.items.values() if other.id != item.id} - {item.plan.title}
-    own = tuple(plan for plan in reply.items if plan.title not in others)
-    if len(own) != len(reply.items) or len(own) == 1:
-        reply = reply.but(items=tuple(plan.but(after=()) for plan in own))
-    if len(own) == 1 and "examples" not in own[0].model_fields_set:
+    other_titles = {sibling.plan.title for sibling in context.run.items.values()} - {item.plan.title}
+    own_plans = tuple(plan for plan in reply.items if plan.title not in other_titles)
+    if len(own_plans) != len(reply.items) or len(own_plans) == 1:
+        reply = reply.but(items=tuple(plan.but(after=()) for plan in own_plans))
+    if len(own_plans) == 1 and "examples" not in own_plans[0].model_fields_set:
         reply = reply.but(items=(reply.items[0].but(examples=item.plan.examples),))
     _require_usable(context, reply)
     return [Rethought(item=item.id, by=context.job.role, reply=reply), *asked(context, reply)]
@@ -57,10 +58,10 @@ def replan(context: Context) -> list[ItemFact]:
     if reply.question:
         return [*asked(context, reply)]
     with context.journal.reading():
-        found = replanning.from_reply(context.run, reply)
-    if isinstance(found, str):
-        raise _refused(reply, found)
-    return [found]
+        replanned_or_problem = replanning.from_reply(context.run, reply)
+    if isinstance(replanned_or_problem, str):
+        raise _refused(reply, replanned_or_problem)
+    return [replanned_or_problem]
 
 
 def _require_usable(context: Context, reply: LeadReply | RethinkReply) -> None:

@@ -12,7 +12,8 @@ CANNOT_EXECUTE = 126
 
 
 def probe(context: Context) -> list[ItemFact]:
-    change, finding = context.change, context.item.findings[context.job.task.removeprefix("probe:")]
+    change = context.change
+    finding = context.item.findings[context.job.task.removeprefix("probe:")]
     recorded = finding.claim.probe
     assert recorded
     probed = Probed(item=context.item.id, finding=finding.id, tree=change.tree, script=recorded, code=CANNOT_EXECUTE)
@@ -30,7 +31,8 @@ def probe(context: Context) -> list[ItemFact]:
 
 
 def _as_written(context: Context, recorded: str) -> str:
-    redactor, spec = context.journal.ledger.redactor, context.spec
+    redactor = context.journal.ledger.redactor
+    spec = context.spec
     # A worker's own secrets may be the ones that the probe refers to.
     redactor.learn_from(spec.settings.project.env)
     earlier = (run.probed.script for finding in context.item.findings.values() for run in finding.probes)
@@ -48,5 +50,5 @@ def _run(context: Context, commit: str, script: str) -> Ran:
 
 
 def _end_of(context: Context, ran: Ran, length: int) -> str:
-    """Redacted before it is cut, since half a secret would not be recognised."""
+    """The end of the output. It is redacted before it is cut, since half a secret would not be recognised."""
     return context.journal.ledger.redactor.text(ran.output)[-length:]

@@ -13,7 +13,9 @@ from remit.rules.text import safe
 
 def research(context: Context) -> list[ItemFact]:
     reply = consult(context, "researcher", ResearchReply)
-    return [*asked(context, reply)] or [Researched(item=context.item.id, task=context.job.task, reply=reply)]
+    if reply.question:
+        return [*asked(context, reply)]
+    return [Researched(item=context.item.id, task=context.job.task, reply=reply)]
 
 
 def compare(context: Context) -> list[ItemFact]:
@@ -21,7 +23,9 @@ def compare(context: Context) -> list[ItemFact]:
 
 
 def report(context: Context) -> list[ItemFact]:
-    item, repo, tip = context.item, context.repo, context.tip()
+    item = context.item
+    repo = context.repo
+    tip = context.tip()
     path = rules.path(item)
     # A planned file may exist already, and what it holds is not the report's to remove.
     text = "\n".join(filter(None, (repo.read(tip, path), safe(rules.report(item)))))

@@ -20,7 +20,8 @@ MOST_CURATED_BYTES = 24_000
 
 
 def retro(context: Context) -> list[ItemFact]:
-    run, journal = context.run, context.journal
+    run = context.run
+    journal = context.journal
     earlier = history.proposals(journal)
     in_force = standards.parse(run.configured.standards, run.settings)
     # The owner may have purged the commit that the run began at.
@@ -36,29 +37,30 @@ def retro(context: Context) -> list[ItemFact]:
             failures,
             undone=run.undoes,
             figures=figures.of(runs),
-            in_force=[(one, *standards.usage(one, runs)) for one in in_force],
+            in_force=[(standard, *standards.usage(standard, runs)) for standard in in_force],
             proposed=earlier[-20:],
             curated=notes,
         )
-        idle = [one for one in in_force if standards.catches_nothing(one, runs, run.settings)]
+        idle = [standard for standard in in_force if standards.catches_nothing(standard, runs, run.settings)]
     reply = _usable(sit(context, context.seat_workspace(base), brief, RetroReply), run, list(failures))
 
-    said = {(one.proposal.text, one.proposal.remove) for one in earlier}
-    wanted = [one for one in reply.standards if standards.changes_something(one, in_force, run.settings)]
-    fresh = list({one.text: one for one in wanted if (one.text, one.remove) not in said}.values())[:MOST_PROPOSALS]
-    said |= {(one.text, one.remove) for one in fresh}
+    already_proposed = {(proposed.proposal.text, proposed.proposal.remove) for proposed in earlier}
+    new_by_text = {}
+    for proposal in reply.standards:
+        is_new = (proposal.text, proposal.remove) not in already_proposed
+        if is_new and standards.changes_something(proposal, in_force, run.settings):
+            new_by_text[proposal.text] = proposal
+    proposals = tuple(new_by_text.values())[:MOST_PROPOSALS]
+    already_proposed |= {(proposal.text, proposal.remove) for proposal in proposals}
+    removals = [_removal(standard) for standard in idle if (standard.text, True) not in already_proposed]
+    forgotten = tuple(note.id for note in notes if note.id in reply.forget)
+    covered = tuple(key for setbacks in failures.values() for key in setbacks)
+    return [Retrospected(reply=reply.but(standards=proposals, forget=forgotten), covers=covered, idle=tuple(removals))]
+
+
+def _removal(idle: standards.Standard) -> Proposal:
     why = f"No finding has cited it in {standards.IDLE_RUNS} runs."
-    return [
-        Retrospected(
-            reply=reply.but(standards=tuple(fresh), forget=tuple(n.id for n in notes if n.id in reply.forget)),
-            covers=tuple(key for setbacks in failures.values() for key in setbacks),
-            idle=tuple(
-                Proposal(text=one.text, roles=tuple(sorted(one.roles)), why=why, remove=True)
-                for one in idle
-                if (one.text, True) not in said
-            ),
-        )
-    ]
+    return Proposal(text=idle.text, roles=tuple(sorted(idle.roles)), why=why, remove=True)
 
 
 def _to_curate(memory: Memory, runs: list[Run]) -> list[Note]:
@@ -67,22 +69,27 @@ def _to_curate(memory: Memory, runs: list[Run]) -> list[Note]:
     lessons = [note for note in notes if note.kind in ("lesson", "decision", "mistake") and note.run >= runs[0].number]
     lessons = [note for note in lessons if not recall.is_about_one_item(note)]
     lessons.sort(key=lambda note: -note.run)
-    chosen, room = [], MOST_CURATED_BYTES
-    for note in [*(note for note in notes if note.shelf in (LONG_TERM, ANTI_PATTERNS)), *lessons]:
-        if (room := room - size([note])) >= 0:
+    chosen = []
+    room = MOST_CURATED_BYTES
+    in_every_brief = [note for note in notes if note.shelf in (LONG_TERM, ANTI_PATTERNS)]
+    for note in [*in_every_brief, *lessons]:
+        room -= size([note])
+        if room >= 0:
             chosen.append(note)
     return chosen
 
 
 def _usable(reply: RetroReply, run: Run, failed: list[str]) -> RetroReply:
-    analyses = [one.but(item=failed[0]) if len(failed) == 1 else one for one in reply.failures]
-    if lacking := [id for id in failed if not any(one.item == id for one in analyses)]:
+    analyses = list(reply.failures)
+    if len(failed) == 1:
+        analyses = [analysis.but(item=failed[0]) for analysis in analyses]
+    analysed = {analysis.item for analysis in analyses}
+    if lacking := [id for id in failed if id not in analysed]:
         raise JobFailed(Failure(kind="invalid", text=f"`failures` has no entry for {', '.join(lacking)}"))
     # A note or a proposal for a role that does not exist is not worth another seat.
+    proposals = [proposal for proposal in reply.standards if standards.meant_for(proposal, run.settings)]
     return reply.but(
-        failures=tuple(one for one in analyses if one.item in failed),
-        remember=tuple(one for one in reply.remember if one.role in run.settings.all_roles),
-        standards=tuple(
-            one.but(text=one_line(one.text)) for one in reply.standards if standards.meant_for(one, run.settings)
-        ),
+        failures=tuple(analysis for analysis in analyses if analysis.item in failed),
+        remember=tuple(note for note in reply.remember if note.role in run.settings.all_roles),
+        standards=tuple(proposal.but(text=one_line(proposal.text)) for proposal in proposals),
     )

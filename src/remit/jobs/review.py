@@ -13,7 +13,9 @@ from remit.rules.replies import GateReply
 
 
 def review(context: Context) -> list[ItemFact]:
-    item, change, gate = context.item, context.change, context.job.task
+    item = context.item
+    change = context.change
+    gate = context.job.task
     space = context.seat_workspace(change.head)
     if not space.left and (earlier := item.rounds.last_reviews.get(gate)):
         space.show_objects([earlier.change.tree])
@@ -26,13 +28,17 @@ def review(context: Context) -> list[ItemFact]:
     reply = sit(context, space, brief, GateReply)
 
     def located(path: str) -> str:
-        """As git names it, however the gate wrote it."""
+        """The path as git names it, however the gate wrote it."""
         plain = paths.tidy(path.strip().removeprefix(f"{space.root}/"))
         forms = (plain, re.sub(r"(:\d+(-\d+)?)+$", "", plain), plain.removeprefix("b/"))
         return next((form for form in forms if form in change.files), plain)
 
-    claims = tuple(one.but(path=located(one.path), probe=(one.probe or "").strip() or None) for one in reply.findings)
-    reply = reply.but(findings=claims, accepts=tuple(one.but(path=located(one.path)) for one in reply.accepts))
+    claims = []
+    for claim in reply.findings:
+        probe = (claim.probe or "").strip()
+        claims.append(claim.but(path=located(claim.path), probe=probe or None))
+    accepts = [accepted.but(path=located(accepted.path)) for accepted in reply.accepts]
+    reply = reply.but(findings=tuple(claims), accepts=tuple(accepts))
     reviewed = Reviewed(
         item=item.id,
         gate=gate,
@@ -45,19 +51,26 @@ def review(context: Context) -> list[ItemFact]:
 
 
 def _source(context: Context, quotation: str) -> Source | None:
-    run, plan, base = context.run, context.item.plan, context.change.base
-    owners_words = [one.answer.text for scope in (run, context.item) for one in scope.inquiries if one.answer]
-    asked_for = [run.started.request, *run.notes, *context.item.notes, *owners_words]
-    asked_for += [run.options.issue.title, run.options.issue.text] if run.options.issue else []
+    """Whether the quotation is from the request or from the project's rules. None if it is from neither."""
+    run = context.run
+    plan = context.item.plan
+    base = context.change.base
+    inquiries = (*run.inquiries, *context.item.inquiries)
+    answers = [inquiry.answer.text for inquiry in inquiries if inquiry.answer]
+    asked_for = [run.started.request, *run.notes, *context.item.notes, *answers]
+    if run.options.issue:
+        asked_for += [run.options.issue.title, run.options.issue.text]
     if citations.quotes(quotation, [*asked_for, plan.title, plan.delivers, plan.notes, *plan.accept]):
         return "request"
     rules = [block.without(context.repo.read(base, path) or "") for path in texts.rule_files(context.repo, base)]
-    rules += [run.configured.standards, *(one.text for one in standards.parse(run.configured.standards, run.settings))]
+    rules.append(run.configured.standards)
+    rules += [standard.text for standard in standards.parse(run.configured.standards, run.settings)]
     return "rules" if citations.quotes(quotation, rules) else None
 
 
 def _last_fix(context: Context, gate: str) -> tuple[str, ...]:
-    earlier, change = context.item.rounds.last_reviews.get(gate), context.change
+    earlier = context.item.rounds.last_reviews.get(gate)
+    change = context.change
     if earlier and earlier.change.id == change.id and context.item.rounds.is_open:
         return earlier.last_fix
     if earlier is None or not context.repo.has(earlier.change.head):

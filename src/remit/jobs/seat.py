@@ -38,26 +38,42 @@ R = TypeVar("R", bound=Reply)
 
 
 def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: Thread | None = None) -> R:
-    """Raises JobFailed unless the seat gave a valid reply. Either way, the seat is put on the record."""
-    seat, settings, scope = context.seat, context.settings, context.scope
+    """Run one seat and return its reply, or raise JobFailed. Either way, the seat is put on the record."""
+    seat = context.seat
+    settings = context.settings
+    scope = context.scope
     assert seat
     agent = settings.agents[seat.agent]
     schema = briefs.schema(reply, seat.role)
-    given, given_inside = space.share("given", writable=False)
-    (given / "schema.json").write_text(json.dumps(schema))
+    schema_folder, schema_folder_inside = space.share("given", writable=False)
+    (schema_folder / "schema.json").write_text(json.dumps(schema))
     folder, folder_inside = space.share("agent", writable=True)
     allowance = budget.allowance(context.run)
     granted = grant(seat.role, settings)
     earlier = thread.earlier if thread else None
-    call = Call(agent, granted, schema, space.root, folder, folder_inside, os.environ, allowance, bool(thread), earlier)
+    call = Call(
+        agent=agent,
+        grant=granted,
+        schema=schema,
+        cwd=space.root,
+        folder=folder,
+        folder_inside=folder_inside,
+        host=os.environ,
+        budget_usd=allowance,
+        keeps_history=thread is not None,
+        earlier=earlier,
+    )
     try:
         servers = mcp.granted(settings, seat.role, os.environ)
         call = replace(call, mcp_servers=servers.servers)
-        launch, reader = adapter(agent.kind).launch(call), adapter(agent.kind).reader(call)
+        launch = adapter(agent.kind).launch(call)
+        reader = adapter(agent.kind).reader(call)
     except Refusal as refusal:
         raise JobFailed(Failure(kind="login", text=str(refusal))) from None
-    progress = context.progress = reader.progress
-    began, lookout = time.monotonic(), Lookout(context)
+    progress = reader.progress
+    context.progress = progress
+    began = time.monotonic()
+    lookout = Lookout(context)
 
     def used() -> SeatEnded:
         cost = budget.priced(progress.tokens, agent.prices) if progress.cost_usd is None else progress.cost_usd
@@ -67,24 +83,24 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         context.used = ended.but(**spent, mcp_servers=working)
         return context.used
 
-    shown = 0
+    tools_shown = 0
 
     def must_end() -> bool:
-        nonlocal shown
+        nonlocal tools_shown
         launch.tend()
         lookout.glance()
         so_far = used()
         with context.journal.glancing():
-            spent = budget.exhausted(context.run, [so_far, *context.others()])
+            exhausted = budget.exhausted(context.run, [so_far, *context.others()])
             started = context.present_scope().running.get(context.job.task)
-        if spent:
+        if exhausted:
             # The owner may have raised the budget within the last second.
             with context.journal.reading():
-                spent = budget.exhausted(context.run, [so_far, *context.others()])
-        if started and shown != len(progress.tools):
-            shown = len(progress.tools)
+                exhausted = budget.exhausted(context.run, [so_far, *context.others()])
+        if started and tools_shown != len(progress.tools):
+            tools_shown = len(progress.tools)
             live.show(context.journal.ledger, started, so_far, progress.tools)
-        over = budget.seat_limit_reached(so_far, settings.limits) or spent
+        over = budget.seat_limit_reached(so_far, settings.limits) or exhausted
         return context.cancelled() or (bool(over) and not progress.finished)
 
     watch = Watch(
@@ -99,12 +115,10 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     ledger = context.journal.ledger
     ledger.redactor.learn((*launch.secrets, *servers.secrets))
     if space.left:
-        ran, brief = process.replay(watch), (space.folder / "brief").read_text()
+        ran = process.replay(watch)
+        brief = (space.folder / "brief").read_text()
     else:
-        start, rest = briefs.split(brief, reply, seat.role)
-        brief = thread.news if thread and earlier else start + rest
-        brief += _attached(context, space)
-        start, brief = _without_secrets(context, start), _without_secrets(context, brief) + _legend(context, brief)
+        start, brief = _final_brief(context, space, brief, reply, thread)
         (space.folder / "brief").write_text(brief, errors="replace")
         context.label(space)
         env = {
@@ -112,17 +126,18 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
             "REMIT_ROLE": seat.role,
             "REMIT_ITEM": scope.id,
             "REMIT_ROUND": str(rounds.number(scope, seat.role) if isinstance(scope, Item) else 1),
-            "REMIT_SCHEMA": str(given_inside / "schema.json"),
+            "REMIT_SCHEMA": str(schema_folder_inside / "schema.json"),
         }
-        network, stdin = seat_network.reach(space.spec, call, launch, servers), _hand_over(launch, start, brief)
+        network = seat_network.reach(space.spec, call, launch, servers)
+        stdin = _hand_over(launch, start, brief)
         try:
             ran = space.run(
                 launch.argv, watch, network=network, read=(*launch.read, *servers.read), stdin=stdin, env=env
             )
         except OverLimit:
             reader.close(None, "")
-            said = process.replay(replace(watch, on_line=None)).output
-            context.facts.append(used().but(brief=ledger.store(brief), transcript=ledger.store(said)))
+            output = process.replay(replace(watch, on_line=None)).output
+            context.facts.append(used().but(brief=ledger.store(brief), transcript=ledger.store(output)))
             raise
         lookout.look()
     reader.close(ran.code, ran.errors)
@@ -137,7 +152,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
             transcript=ledger.store(ran.output + ran.errors),
         )
     )
-    if lookout.found or (space.left and space.left.terms != context.job.terms_hash):
+    if lookout.saw_a_change or (space.left and space.left.terms != context.job.terms_hash):
         raise Cancelled
     crashed = ran.ending == "exited" and progress.failure and progress.failure.kind == "crash"
     if earlier and crashed and not progress.tools:
@@ -145,11 +160,22 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     if progress.failure or progress.reply is None or ran.ending == "flood":
         raise JobFailed(_failure(context, ran, progress, allowance))
     valid = _validated(json.dumps(progress.reply), reply)
-    kept = None
+    kept_conversation = None
     if thread and launch.history:
-        kept = conversation.keep(context, thread.terms, launch.history.take(folder, progress.conversation))
-    context.facts[-1] = context.facts[-1].but(lessons=valid.lessons, conversation=kept)
+        kept_conversation = conversation.keep(context, thread.terms, launch.history.take(folder, progress.conversation))
+    context.facts[-1] = context.facts[-1].but(lessons=valid.lessons, conversation=kept_conversation)
     return valid
+
+
+def _final_brief(
+    context: Context, space: Workspace, brief: str, reply: type[R], thread: Thread | None
+) -> tuple[str, str]:
+    """The brief's stable start, and the whole text that the seat gets, both without secrets."""
+    assert context.seat
+    start, rest = briefs.split(brief, reply, context.seat.role)
+    text = thread.news if thread and thread.earlier else start + rest
+    text += _attached(context, space)
+    return _without_secrets(context, start), _without_secrets(context, text) + _legend(context, text)
 
 
 def _attached(context: Context, space: Workspace) -> str:
@@ -188,7 +214,7 @@ def _legend(context: Context, brief: str) -> str:
 
 
 def _hand_over(launch: Launch, start: str, brief: str) -> bytes:
-    """Returns what is left for standard input."""
+    """Write the brief's start to its file, if the program takes one. Returns what is left for standard input."""
     if launch.start_file:
         launch.start_file.write_bytes(start.encode(errors="replace"))
         brief = brief.removeprefix(start)
