@@ -120,7 +120,8 @@ def build(folder: Path) -> MCPServer[Any]:
         """Wait until a run or review comes to rest or has a new question, or the time is up. Returns where it
         stands. The work goes on whether or not you follow it."""
         here = await run_sync(project)
-        first = now = await run_sync(run_view, here, run)
+        first = await run_sync(run_view, here, run)
+        now = first
         async for waited in _ticks(seconds):
             now = await run_sync(run_view, here, run)
             new_questions = {asked.id for asked in now.questions} - {asked.id for asked in first.questions}

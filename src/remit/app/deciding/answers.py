@@ -153,7 +153,9 @@ def _adopt_if_settled(project: Project, run: Run) -> None:
     """Adopt the plan now. A job would do it later, but the reply to the owner should already show the items."""
     with project.journal.writing() as writer:
         step = plan_step(run)
-        for job in step.jobs if step else ():
+        if step is None:
+            return
+        for job in step.jobs:
             if job.kind is JobKind.ADOPT_PLAN and job.records:
                 writer.append(run.number, [job.records], job.id)
 

@@ -210,8 +210,11 @@ def _changes_nothing(project: Project, item: Item, head: str) -> bool:
 def _require_nothing_else_in(repo: Repo, item: Item, opened: TakenFolder) -> None:
     """Refuse to delete a folder that holds a stash, or files that are no part of the item's change."""
     _require_no_stash(taken.stashes_of(repo, opened), f"in {opened.path}")
+    if not opened.path.exists():
+        return
     tree = Repo(opened.path, repo.common)
-    if opened.path.exists() and (files := taken.left_out(tree, (*LITTER, *by_hand.furniture(tree)))):
+    files = taken.left_out(tree, (*LITTER, *by_hand.furniture(tree)))
+    if files:
         raise Refusal(
             f"{opened.path} holds what is no part of {item.id} and would be deleted with it: {listed(files)}.",
             "Add an ignored file that belongs to the change with: git add --force FILE. Move or delete the rest.",

@@ -37,9 +37,8 @@ def _with_tests(spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> Work
         return spec
     if trusted := repo.config(TRUSTED_TEST):
         setup = project.setup or repo.config(TRUSTED_SETUP) or None
-        return _with_commands(
-            spec, [Command(trusted, f"{TRUSTED_TEST} in git's configuration")], test=trusted, setup=setup
-        )
+        command = Command(trusted, f"{TRUSTED_TEST} in git's configuration")
+        return _with_commands(spec, [command], test=trusted, setup=setup)
     detected = detection.suites(spec.folder_at(commit), spec.owner, spec.environment)
     chosen = [_working_command(suite, spec, commit, ledger) for suite in detected.suites]
     spec = spec.but(
@@ -62,10 +61,10 @@ def _working_command(suite: FoundSuite, spec: WorkspaceSpec, commit: str, ledger
         return suite.commands[0]
     runner = CommandRunner(spec, ledger)
     for index, command in enumerate(suite.commands):
-        result = runner.test(commit, command.text, seconds=TRIAL_SECONDS)
-        if result.having("pass"):
-            return _command_that_passes_more(suite.commands[index + 1 :], result, runner, commit) or command
-        if result.code is None or (result.green and result.results is None):
+        trial = runner.test(commit, command.text, seconds=TRIAL_SECONDS)
+        if trial.having("pass"):
+            return _command_that_passes_more(suite.commands[index + 1 :], trial, runner, commit) or command
+        if trial.code is None or (trial.green and trial.results is None):
             return command
     started = (command for command in suite.commands if not baseline.cannot_start(runner.test(commit, command.text)))
     return next(started, suite.commands[0])
@@ -78,20 +77,20 @@ def _command_that_passes_more(
     if first.green and not _leaves_tests_out(first, runner.repo.files(commit)):
         return None
     for command in others:
-        result = runner.test(commit, command.text, seconds=min(3 * first.seconds + 15, TRIAL_SECONDS))
-        is_no_worse = result.green or (result.is_whole and result.having("fail") <= first.having("fail"))
-        if is_no_worse and result.having("pass") > first.having("pass"):
+        trial = runner.test(commit, command.text, seconds=min(3 * first.seconds + 15, TRIAL_SECONDS))
+        is_no_worse = trial.green or (trial.is_whole and trial.having("fail") <= first.having("fail"))
+        if is_no_worse and trial.having("pass") > first.having("pass"):
             return command
     return None
 
 
-def _leaves_tests_out(result: CommandResult, files: Iterable[str]) -> bool:
-    ran = set(result.results.files.values()) if result.results else set()
+def _leaves_tests_out(trial: CommandResult, files: Iterable[str]) -> bool:
+    ran = set(trial.results.files.values()) if trial.results else set()
     if not any(file.endswith(".py") for file in ran):
         return False
-    return " deselected" in result.output or any(
-        paths.matches(file, ("test_*.py", "*_test.py")) for file in files if file not in ran
-    )
+    if " deselected" in trial.output:
+        return True
+    return any(paths.matches(file, ("test_*.py", "*_test.py")) for file in files if file not in ran)
 
 
 def _with_lint(spec: WorkspaceSpec, commit: str, ledger: Ledger | None) -> WorkspaceSpec:

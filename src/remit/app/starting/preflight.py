@@ -80,7 +80,8 @@ def target(
     landing.rehearse(repo, tip or current)
     shown = f"{remote.name}/{name}" if remote else name
     say(Line("Target", f"{shown} at {tip[:7]}" if tip else f"{name}, a new branch from {current[:7]}"))
-    if remote and tip and (local := repo.tip(name)) and not repo.contains(tip, local):
+    local_tip = repo.tip(name) if remote and tip else None
+    if tip and local_tip and not repo.contains(tip, local_tip):
         say(Line("Unpushed", f"the builder will not see your commits that {shown} lacks", "warning"))
     return name, tip or current
 

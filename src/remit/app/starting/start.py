@@ -179,7 +179,7 @@ def _try_the_base(project: Project, spec: WorkspaceSpec, base: str, order: Order
 
 
 def first_free_number(repo: Repo) -> int:
-    """The lowest run number that no branch uses. Branches outlive a ledger that was moved away."""
+    """A run number above all that branches use. They outlive a ledger that was moved away, and must be kept."""
     refs = repo.git("for-each-ref", "--format=%(refname)", "refs/heads/remit/", "refs/remit/work/")
     return 1 + max(map(int, re.findall(r"/(\d{1,9})(?:\.\d+)+$", refs, re.M)), default=0)
 

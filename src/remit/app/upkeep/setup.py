@@ -83,7 +83,8 @@ def doctor(
         say(last_done.reminder(repo, last_done.STRESS, date.fromtimestamp(first.at)))
     if due := attempt("Audit", lambda: audit.reminder(repo)):
         say(due)
-    if (commit := repo.commit_at("HEAD")) is None:
+    commit = repo.commit_at("HEAD")
+    if commit is None:
         return with_agents is not None
     tasks.settings(repo, commit, say)
     attempt("Memory", Memory.of(repo).check)

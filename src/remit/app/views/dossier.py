@@ -125,7 +125,8 @@ def _receipt(project: Project, item: Item) -> verify.VerifiedCommits | None:
 
 def _decisions(scope: Run | Item) -> Iterator[OwnersWords]:
     """What the owner has said since the request. A run's answers hold for each of its items."""
-    for source in [scope] if isinstance(scope, Run) else [scope.run, scope]:
+    sources: list[Run | Item] = [scope] if isinstance(scope, Run) else [scope.run, scope]
+    for source in sources:
         for inquiry in source.inquiries:
             if inquiry.answer:
                 yield OwnersWords(asked=inquiry.asked.question.text, said=inquiry.answer.text)
