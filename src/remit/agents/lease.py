@@ -72,8 +72,7 @@ def _replace(folder: Path, name: str, text: str) -> None:
         folder_descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         stack.callback(os.close, folder_descriptor)
         draft = uuid.uuid4().hex
-        with os.fdopen(
-            os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder_descriptor), "wb"
-        ) as file:
+        descriptor = os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder_descriptor)
+        with os.fdopen(descriptor, "wb") as file:
             file.write(text.encode())
         os.replace(draft, name, src_dir_fd=folder_descriptor, dst_dir_fd=folder_descriptor)

@@ -121,9 +121,8 @@ def waiver(project: Project, id: str, gap_id: str) -> Decision:
     waive = _then_carry_on(
         project, "The owner waived it.", lambda why, _: seen.waive(project, view.item, gap_id, why, view.seen)
     )
-    command = (
-        _shell_command(project, ["waive", view.item, gap_id, "--why", ""]) + "  # your reason goes between the quotes"
-    )
+    command = _shell_command(project, ["waive", view.item, gap_id, "--why", ""])
+    command += "  # your reason goes between the quotes"
     return Decision(title, lines, {WAIVE: waive}, command, words="Your reason, which is needed", about=change.id)
 
 

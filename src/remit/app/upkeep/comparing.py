@@ -22,9 +22,8 @@ def with_the_owners_run(runner: CommandRunner, commit: str, say: Say) -> None:
         outside = _in_the_owners_tree(runner, commit, suite.test)
         in_checkout = inside.results.tests if inside.results else {}
         for_owner = outside.results.tests if outside.results else {}
-        differing = sorted(
-            test for test in in_checkout.keys() | for_owner.keys() if in_checkout.get(test) != for_owner.get(test)
-        )
+        tests = in_checkout.keys() | for_owner.keys()
+        differing = sorted(test for test in tests if in_checkout.get(test) != for_owner.get(test))
         if differing:
             lines = [
                 f"  {test}: {for_owner.get(test, 'absent')} for you, {in_checkout.get(test, 'absent')} in a checkout. "
@@ -37,11 +36,7 @@ def with_the_owners_run(runner: CommandRunner, commit: str, say: Say) -> None:
             text = f"`{suite.test}` {outside.ending} for you, and {inside.ending} in a checkout"
             say(Line("Outside", text, "problem"))
         else:
-            same = (
-                f"the same result for each of {counted(len(in_checkout), 'test')}"
-                if in_checkout
-                else "the same exit code"
-            )
+            same = f"the same result for each of {counted(len(tests), 'test')}" if tests else "the same exit code"
             say(Line("Outside", f"`{suite.test}` gives {same} in your own tree"))
 
 
