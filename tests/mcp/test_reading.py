@@ -28,6 +28,15 @@ def test_a_slow_check_is_picked_up_by_the_next_call(world, planner, monkeypatch)
     assert len(began) == 1
 
 
+def test_a_change_that_no_test_speaks_for_is_no_pass_and_no_flag(world, planner):
+    world.git("rm", "--quiet", "test_cart.py")
+    world.commit({".remit/config.toml": ""})
+    world.write({"cart.py": FIX["cart.py"]})
+    while "still running" in (report := planner.call("check", range="HEAD")):
+        pass
+    assert report.startswith("No check failed, but this is no pass: a check lacks the evidence")
+
+
 def test_refusals_are_tool_errors_and_a_range_is_never_a_flag(world, planner):
     assert re.match("ERROR .*There is no run or item '9.1'", planner.call("evidence", item="9.1"))
     for flag in ("--no-sandbox", "--output=x..HEAD"):

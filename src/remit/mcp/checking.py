@@ -11,8 +11,6 @@ from remit.app.starting.preflight import Line
 from remit.app.views.checks import JudgedCheck
 from remit.mcp import pages
 
-_ENDINGS = {0: "No check failed.", 1: "A check failed.", 3: "No check failed, but a flag needs the owner's eye."}
-
 
 @dataclass(frozen=True)
 class Checking:
@@ -35,6 +33,16 @@ class Checking:
 
     def report(self) -> str:
         report = self.result.result()
-        lead = f"{_ENDINGS[report.exit_code]} A skipped check is no evidence."
+        lead = f"{_ending(report)} A skipped check is no evidence."
         data = report.model_dump() | {"notes": [vars(line) for line in self.lines]}
         return pages.page(lead, pages.as_json(pages.clipped(data)))
+
+
+def _ending(report: CheckReport) -> str:
+    if report.failed:
+        return "A check failed."
+    if report.without_evidence:
+        return "No check failed, but this is no pass: a check lacks the evidence to judge the change."
+    if report.open_flags:
+        return "No check failed, but a flag needs the owner's eye."
+    return "No check failed."
