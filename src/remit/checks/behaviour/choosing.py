@@ -27,19 +27,22 @@ def scope_of(subject: Subject, language: Language) -> Scope:
         path: top_level.changed_values(scope.old.sources.get(path), source)
         for path, source in scope.new.sources.items()
     }
-    versions = list(_pairs(subject, scope))
-    paired = {pair.new.id for pair in versions}
+    pairs = list(_pairs(subject, scope))
+    paired = {pair.new.id for pair in pairs}
     added = [function for function in scope.new.functions.values() if function.id not in paired]
-    edited = [pair.new for pair in versions if pair.is_changed]
-    reading.read_the_callers(
-        subject, scope, {*(name for found in values.values() for name in found), *map(_called_as, edited)}
-    )
-    versions += [Pair(one, one, is_changed=False) for one in scope.new.functions.values() if one.path not in values]
+    edited = [pair.new for pair in pairs if pair.is_changed]
+    wanted = {_called_as(function) for function in edited}.union(*values.values())
+    reading.read_the_callers(subject, scope, wanted)
+    pairs += [
+        Pair(function, function, is_changed=False)
+        for function in scope.new.functions.values()
+        if function.path not in values
+    ]
 
     in_sight = {path: top_level.values_in_sight(path, source, values) for path, source in scope.new.sources.items()}
     everything = [
         replace(pair, is_changed=pair.is_changed or not in_sight[pair.new.path].isdisjoint(pair.new.tokens))
-        for pair in versions
+        for pair in pairs
     ]
     scope.changed = [pair for pair in everything if pair.is_changed]
     scope.called = [*_callable(scope.changed, [*edited, *added]), *_callers(scope.changed, everything)]
@@ -54,7 +57,8 @@ def scope_of(subject: Subject, language: Language) -> Scope:
 def _pairs(subject: Subject, scope: Scope) -> Iterator[Pair]:
     """Each function of the base with the one that it has become."""
     renamed = dict(renaming.of(subject).words)
-    before, after = scope.old.functions, scope.new.functions
+    before = scope.old.functions
+    after = scope.new.functions
     added = {(function.name, function.kind): function for id, function in after.items() if id not in before}
     inherited: set[str] = set()
     for id, old in before.items():
@@ -79,22 +83,26 @@ def _inherited(scope: Scope, method: Function) -> Function | None:
     source = scope.new.sources.get(method.path)
     if source is None or method.kind not in terms.USES:
         return None
-    heading = {token for one in source.statements if method.owner in one.defines for token in one.tokens}
-    alike = (
-        one for one in scope.new.functions.values() if (one.last_name, one.kind) == (method.last_name, method.kind)
-    )
-    return next((one for one in alike if one.owner in heading), None)
+    heading: set[str] = set()
+    for statement in source.statements:
+        if method.owner in statement.defines:
+            heading.update(statement.tokens)
+    for function in scope.new.functions.values():
+        if function.last_name == method.last_name and function.kind == method.kind and function.owner in heading:
+            return function
+    return None
 
 
 def _note_renamed_keywords(scope: Scope, old: Function, new: Function) -> None:
-    before, after = ([one.name for one in function.parameters] for function in (old, new))
+    before = [parameter.name for parameter in old.parameters]
+    after = [parameter.name for parameter in new.parameters]
     renamed = {now: was for was, now in zip(before, after, strict=False) if now not in before and was not in after}
     if renamed and len(before) == len(after):
         scope.old_keywords[new.last_name if new.kind in terms.USES else new.id] = renamed
 
 
 def _called_as(function: Function) -> str:
-    """Nobody names `__eq__` or a default export. They name its class or its file."""
+    """Returns the word by which callers name a function: for `__eq__` its class, for a default export its file."""
     if function.name == "default":
         return posixpath.splitext(posixpath.basename(function.path))[0]
     is_special = function.last_name.startswith("__") and function.last_name.endswith("__") and function.owner
@@ -102,34 +110,35 @@ def _called_as(function: Function) -> str:
 
 
 def _callable(changed: list[Pair], edited: list[Function]) -> Iterator[Pair]:
-    """A private function whose callers changed with it owes them nothing that it did before."""
+    """Yields the changed functions to call directly. A private one whose callers changed with it is left out."""
     for pair in changed:
         function = pair.new
-        others = [other for other in edited if other.id != function.id]
-        has_new_callers = any(_called_as(function) in other.tokens for other in others)
+        other_edits = [edit for edit in edited if edit.id != function.id]
+        has_new_callers = any(_called_as(function) in edit.tokens for edit in other_edits)
         has_new_parameters = len(pair.old.parameters) != len(function.parameters)
         if not function.is_callable or (function.is_private and (has_new_callers or has_new_parameters)):
             continue
-        yield replace(pair, is_internal=function.is_private and any(other.is_private for other in others))
+        yield replace(pair, is_internal=function.is_private and any(edit.is_private for edit in other_edits))
 
 
 def _callers(changed: list[Pair], everything: list[Pair]) -> list[Pair]:
-    """The nearest first. What a method does to its object shows in the others."""
+    """Returns the public callers, nearest first, and the other methods of objects that changed code may write to."""
     rest = [pair for pair in everything if not pair.is_changed]
     classes = {(pair.new.path, pair.new.owner) for pair in changed if _may_change_its_object(pair)}
-    found: list[Pair] = []
+    callers: list[Pair] = []
     nearer = changed
     distance = 0
     while nearer and distance < FARTHEST_CALLER:
         wanted = {_called_as(pair.new) for pair in nearer}
         nearer = [pair for pair in rest if not wanted.isdisjoint(pair.new.tokens) and _is_a_use(pair.new, wanted)]
-        if not found:
+        if not callers:
             nearer += [pair for pair in rest if (pair.new.path, pair.new.owner) in classes and pair not in nearer]
-        found += nearer
-        distance += any(not pair.new.is_private for pair in nearer)
+        callers += nearer
+        if any(not pair.new.is_private for pair in nearer):
+            distance += 1
         taken = {pair.new.id for pair in nearer}
         rest = [pair for pair in rest if pair.new.id not in taken]
-    return [pair for pair in found if pair.new.is_callable and not pair.new.is_private][:MOST_CALLERS]
+    return [pair for pair in callers if pair.new.is_callable and not pair.new.is_private][:MOST_CALLERS]
 
 
 def _may_change_its_object(pair: Pair) -> bool:
@@ -138,5 +147,7 @@ def _may_change_its_object(pair: Pair) -> bool:
 
 
 def _is_a_use(function: Function, wanted: set[str]) -> bool:
-    """Its own name, where it is defined, is none."""
-    return sum(token in wanted for token in function.tokens) > (function.last_name in wanted)
+    """Whether the function mentions a wanted name, other than its own where it is defined."""
+    mentions = sum(token in wanted for token in function.tokens)
+    own_mentions = 1 if function.last_name in wanted else 0
+    return mentions > own_mentions

@@ -20,6 +20,8 @@ _LAST_DIGITS = 1e-12
 
 
 class Seen(BaseModel):
+    """What one version did with one call."""
+
     returned: Annotated[object, PlainValidator(terms.parsed)] = None
     raised: str | None = None
     message: str = ""
@@ -54,7 +56,7 @@ class Seen(BaseModel):
         return Term("raises", self.raised) if self.raised else _value(self.returned)
 
 
-class Found(NamedTuple):
+class Mismatch(NamedTuple):
     aspect: Aspect
     path: Path
     old: Value
@@ -66,38 +68,41 @@ def _value(parsed: object) -> Value:
     return parsed
 
 
-def between(old: Seen, new: Seen, tolerance: float = _LAST_DIGITS) -> list[Found]:
-    """Two errors that nobody meant are no difference, whatever they say."""
+def between(old: Seen, new: Seen, tolerance: float = _LAST_DIGITS) -> list[Mismatch]:
+    """Compares two answers to a call. Two accidental errors count as alike, whatever their messages."""
     if old.unbuilt or new.unbuilt or old.endless or not (old.is_handled or new.is_handled):
         return []
     differences = partial(_differences, tolerance=tolerance)
-    found = [Found("result", *one) for one in differences(old.outcome, new.outcome)]
+    mismatches = [Mismatch("result", *difference) for difference in differences(old.outcome, new.outcome)]
     if new.endless or old.raised != new.raised:
-        return found
-    found += (Found("arguments", *one) for one in differences(_value(old.arguments), _value(new.arguments)))
-    found += (Found("state", *one) for one in differences(_value(old.state), _value(new.state)))
+        return mismatches
+    mismatches += (
+        Mismatch("arguments", *difference) for difference in differences(_value(old.arguments), _value(new.arguments))
+    )
+    mismatches += (Mismatch("state", *difference) for difference in differences(_value(old.state), _value(new.state)))
     if old.shared is None and new.shared is not None:
-        found.append(Found("sharing", (), None, new.shared))
+        mismatches.append(Mismatch("sharing", (), None, new.shared))
     if old.output != new.output:
-        found.append(Found("output", (), old.output, new.output))
+        mismatches.append(Mismatch("output", (), old.output, new.output))
     if old.message != new.message:
-        found.append(Found("message", (), old.message, new.message))
-    return found
+        mismatches.append(Mismatch("message", (), old.message, new.message))
+    return mismatches
 
 
-def without_noise(found: list[Found], old: Seen, old_again: Seen) -> list[Found]:
+def without_noise(mismatches: list[Mismatch], old: Seen, old_again: Seen) -> list[Mismatch]:
     """Leaves out what differs between two runs of the old code."""
     if old_again.unbuilt or old_again.endless or old.raised != old_again.raised:
         return []
     # Two readings of the clock may be alike to twelve digits, and a third one not.
     noise = between(old, old_again, tolerance=0)
 
-    def is_noise(one: Found) -> bool:
+    def is_noise(mismatch: Mismatch) -> bool:
         return any(
-            one.aspect == other.aspect and one.path[: len(other.path)] == other.path[: len(one.path)] for other in noise
+            mismatch.aspect == noisy.aspect and mismatch.path[: len(noisy.path)] == noisy.path[: len(mismatch.path)]
+            for noisy in noise
         )
 
-    return [one for one in found if not is_noise(one)]
+    return [mismatch for mismatch in mismatches if not is_noise(mismatch)]
 
 
 def is_for_a_wrong_type(old: Seen, new: Seen) -> bool:
@@ -135,7 +140,7 @@ def _keys(value: Term) -> list[str]:
 
 
 def _are_alike(old: Value, new: Value, tolerance: float) -> bool:
-    """Another order of additions changes the last digits of a fraction."""
+    """Compares plain values. Fractions get a tolerance, since the order of additions changes their last digits."""
     if is_number(old) and is_number(new) and old != new and float in (type(old), type(new)):
         return max(abs(old), abs(new)) < 1e300 and math.isclose(old, new, rel_tol=tolerance)
     return not isinstance(old, Term) and type(old) is type(new) and old == new

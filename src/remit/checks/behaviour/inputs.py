@@ -33,31 +33,30 @@ _LIBRARY: dict[str, tuple[str, tuple[Sequence[Value], ...]]] = {
 
 
 class Inputs:
-    """For one function. Its constants are its own in both versions, and those of the changed code that it may reach."""
+    """Makes up calls of one function, from its constants in both versions and those of the changed code near it."""
 
     def __init__(self, scope: Scope, pair: Pair, recording: Recording, random: Random) -> None:
-        self.scope, self.pair, self.recording, self.random = scope, pair, recording, random
-        self.functions, self._old_functions = scope.new.functions, scope.old.functions
-        near = [pair, *(other for other in scope.changed[:8] if other is not pair)]
-        constants = [constant for one in near for constant in self._constants(one)]
+        self.scope = scope
+        self.pair = pair
+        self.recording = recording
+        self.random = random
+        self.functions = scope.new.functions
+        self._old_functions = scope.old.functions
+        nearby = [pair, *(changed for changed in scope.changed[:8] if changed is not pair)]
+        constants = [constant for near in nearby for constant in self._constants(near)]
+        # Repeated so that they make up about a quarter of the choices.
         constants += scope.edited_constants * (1 + len(constants) // (3 * len(scope.edited_constants) + 1))
-        edited = [constant for one in near for constant in set(one.old.constants) ^ set(one.new.constants)]
-        self.numbers = [
-            number
-            for number in (*constants, *sorted(edited, key=repr) * 3)
-            if is_number(number) and abs(number) < 1e200
-        ] or [2]
-        self.texts = [piece for text in constants if isinstance(text, str) for piece in _pieces(text)] or [" "]
-        if any(_READS_CHARACTERS.intersection(one.old.tokens) for one in near):
-            self.texts += [text for number in self.numbers for text in _characters_near(number)]
-        self.keys = list(dict.fromkeys(name for one in near for name in _member_names(one.new))) or ["a"]
-        self.minds_odd_numbers = any(_ODD_NUMBERS.search(" ".join(one.old.tokens)) for one in near)
+        self.numbers = _numbers_to_try(constants, nearby)
+        self.texts = _texts_to_try(constants, nearby, self.numbers)
+        keys = [name for near in nearby for name in _member_names(near.new)]
+        self.keys = list(dict.fromkeys(keys)) or ["a"]
+        self.minds_odd_numbers = any(_ODD_NUMBERS.search(" ".join(near.old.tokens)) for near in nearby)
         self.is_typed = bool(pair.old.parameters) and all(
-            self._is_exact(shapes.of_annotation(one.annotation)) for one in pair.old.parameters
+            self._is_exact(shapes.of_annotation(parameter.annotation)) for parameter in pair.old.parameters
         )
-        """Then an input of another type is none that the function must take."""
+        """Whether every parameter has an exact type. If so, the function need not take an input of another type."""
         self.takes_fractions = self.is_typed and any(
-            re.search(r"\b(number|float)\b", one.annotation) for one in pair.old.parameters
+            re.search(r"\b(number|float)\b", parameter.annotation) for parameter in pair.old.parameters
         )
         self.is_unsure = False
         """Set when a value's type was a mere guess."""
@@ -68,31 +67,41 @@ class Inputs:
         self.seen_texts = [text for call in sampled for _, text in terms.places(call) if isinstance(text, str)]
 
     def _constants(self, pair: Pair) -> list[Constant]:
-        found: list[Constant] = []
+        constants: list[Constant] = []
         for side, function in ((self.scope.old, pair.old), (self.scope.new, pair.new)):
-            source, used = side.sources[function.path], set(function.tokens)
-            helpers = [other for other in source.functions if other.last_name in used and other is not function]
+            source = side.sources[function.path]
+            used = set(function.tokens)
+            helpers = [helper for helper in source.functions if helper.last_name in used and helper is not function]
             values = [statement for statement in source.statements if statement.defines & used]
-            found += [*function.constants * 2, *(one for code in (*values, *helpers) for one in code.constants[:200])]
-        return found
+            constants += function.constants * 2
+            for code in (*values, *helpers):
+                constants += code.constants[:200]
+        return constants
 
     @cached_property
     def siblings(self) -> dict[str, list[list[str]]]:
         """For a word in lower case, the words of each table and function that has it among its constants."""
-        found: dict[str, list[list[str]]] = defaultdict(list)
+        siblings: dict[str, list[list[str]]] = defaultdict(list)
         for source in self.scope.old.sources.values():
             for code in (*source.statements, *source.functions):
                 texts = (text for text in code.constants if isinstance(text, str))
                 words = list(dict.fromkeys(word for text in texts for word in _pieces(text) if word[:1].isalnum()))
-                for word in words if len(words) > 1 else ():
-                    found[word.lower()].append(words)
-        return dict(found)
+                if len(words) > 1:
+                    for word in words:
+                        siblings[word.lower()].append(words)
+        return dict(siblings)
 
     def function_of(self, call: Term) -> Function | None:
         if call.kind not in terms.USES:
             return self.functions.get(call.name)
-        named = [one for one in self.functions.values() if (one.last_name, one.kind) == (call.name, call.kind)]
-        return next((one for one in named if one.owner == self.pair.new.owner), named[0] if named else None)
+        named = [
+            function
+            for function in self.functions.values()
+            if (function.last_name, function.kind) == (call.name, call.kind)
+        ]
+        return next(
+            (function for function in named if function.owner == self.pair.new.owner), named[0] if named else None
+        )
 
     def call(self, function: Function, depth: int = 0, *, has_receiver: bool = True) -> Term:
         arguments: list[Value] = []
@@ -110,23 +119,34 @@ class Inputs:
         return call_of(function, receiver, arguments)
 
     def receiver(self, method: Function, depth: int = 0) -> Value:
-        members = self.members_beside(method)
-        used = [call.parts[0] for one in members for call in self.recording.calls.get(one.id, ()) if call.parts[0]]
+        """Returns an object to call the method on: one that the tests used, or a new one after a few uses."""
+        used: list[Value] = []
+        for member in self.members_beside(method):
+            used += [call.parts[0] for call in self.recording.calls.get(member.id, ()) if call.parts[0]]
         if used and self.random.random() < 0.8:
             return self.random.choice(used)
-        steps = [self.step(method, depth + 1) for _ in range(self.random.choice((0, 1, 1, 2, 3)) if depth < 2 else 0)]
-        home = self.pair.old if self.pair.is_inherited and method.id == self.pair.new.id else method
+        step_count = self.random.choice((0, 1, 1, 2, 3)) if depth < 2 else 0
+        steps = [self.step(method, depth + 1) for _ in range(step_count)]
+        has_moved_to_a_base = self.pair.is_inherited and method.id == self.pair.new.id
+        home = self.pair.old if has_moved_to_a_base else method
         return Term("after", "", (self.instance(f"{home.path}:{home.owner}", depth + 1), *steps))
 
     def members_beside(self, method: Function) -> list[Function]:
-        same_class = (one for one in self.functions.values() if (one.path, one.owner) == (method.path, method.owner))
-        return [one for one in same_class if one.kind in terms.USES]
+        """Returns the methods, getters and setters of the method's class."""
+        return [
+            member
+            for member in self.functions.values()
+            if member.path == method.path and member.owner == method.owner and member.kind in terms.USES
+        ]
 
     def step(self, method: Function, depth: int = 1) -> Term:
         """A use of a public member of the method's class, most often of a changed one."""
-        members = [one for one in self.members_beside(method) if one.is_callable and not one.is_private]
+        members = [member for member in self.members_beside(method) if member.is_callable and not member.is_private]
         changed = [pair.new for pair in self.scope.changed if pair.new in members]
-        member = self.random.choice(changed if changed and self.random.random() < 0.5 else members or [method])
+        if changed and self.random.random() < 0.5:
+            member = self.random.choice(changed)
+        else:
+            member = self.random.choice(members or [method])
         recorded = self.recording.calls.get(member.id)
         if recorded and self.random.random() < 0.7:
             call = self.random.choice(recorded)
@@ -135,9 +155,17 @@ class Inputs:
 
     def use_of(self, call: Term, class_name: str) -> Term | None:
         """A use of a public member of the object that a call gives."""
-        members = [one for one in self.functions.values() if one.kind == "method" and one.owner == class_name]
-        step = self.step(self.random.choice(members)) if members else None
-        return step.having(call, *step.parts[1:]) if step and not step.name.startswith(("_", "#")) else None
+        members = [
+            function
+            for function in self.functions.values()
+            if function.kind == "method" and function.owner == class_name
+        ]
+        if not members:
+            return None
+        step = self.step(self.random.choice(members))
+        if step.name.startswith(("_", "#")):
+            return None
+        return step.having(call, *step.parts[1:])
 
     def instance(self, address: str, depth: int) -> Term:
         if recorded := self.recording.calls.get(address):
@@ -163,7 +191,8 @@ class Inputs:
             return not default
         value = self.of_a_shape(shape, depth)
         is_declared = parameter.annotation or default is not None
-        self.is_unsure |= bool(seen) and not is_declared and _type_of(value) not in map(_type_of, seen or ())
+        if seen and not is_declared and _type_of(value) not in map(_type_of, seen):
+            self.is_unsure = True
         return value
 
     def _tested_for(self, id: str, name: str) -> list[Term]:
@@ -173,33 +202,41 @@ class Inputs:
         return self.value(self._settled(shape), depth)
 
     def _shape_of(self, id: str, parameter: Parameter) -> Term:
-        """By the old code, which decides what is a fair input."""
-        function, declared = self._old_functions.get(id, self.functions[id]), shapes.declared(parameter)
+        """Works out what a parameter takes. The old code decides that, since it defines what is a fair input."""
+        function = self._old_functions.get(id, self.functions[id])
+        declared = shapes.declared(parameter)
         if parameter.name not in function.tokens:
             function = self.functions[id]
         if parameter.passing == "rest" and declared.kind == "list":
             return _shape(declared.parts[0])
-        is_vague = declared == ANY or (declared.kind == "named" and not self._is_known(declared.name))
-        is_vague = is_vague or (declared.kind == "list" and declared.parts == (ANY,))
-        by_use = shapes.from_use(function, parameter.name) if is_vague else ANY
-        for helper in self._given_to(function, parameter.name) if is_vague and by_use == ANY else ():
-            by_use = helper
-        return declared if by_use == ANY else by_use
+        if not self._is_vague(declared):
+            return declared
+        by_use = shapes.from_use(function, parameter.name)
+        if by_use != ANY:
+            return by_use
+        wanted = self._shapes_wanted_by_helpers(function, parameter.name)
+        return wanted[-1] if wanted else declared
 
-    def _given_to(self, function: Function, name: str) -> list[Term]:
-        """The shapes that the functions want to which it is handed on first."""
+    def _is_vague(self, shape: Term) -> bool:
+        if shape.kind == "named":
+            return not self._is_known(shape.name)
+        if shape.kind == "list":
+            return shape.parts == (ANY,)
+        return shape == ANY
+
+    def _shapes_wanted_by_helpers(self, function: Function, name: str) -> list[Term]:
+        """Returns the shapes wanted by the helpers that get this parameter as their first argument."""
         callees = re.findall(rf"(\w+) \( {re.escape(name)} [,)]", " ".join(function.tokens))
         helpers = [
-            one
-            for one in self.functions.values()
-            if one.last_name in callees and one.parameters and one is not function
+            helper
+            for helper in self.functions.values()
+            if helper.last_name in callees and helper.parameters and helper is not function
         ]
-        found = [
-            shape
-            for one in helpers
-            for shape in (shapes.from_use(one, one.parameters[0].name), shapes.declared(one.parameters[0]))
-        ]
-        return [shape for shape in found if shape != ANY]
+        wanted: list[Term] = []
+        for helper in helpers:
+            first = helper.parameters[0]
+            wanted += [shapes.from_use(helper, first.name), shapes.declared(first)]
+        return [shape for shape in wanted if shape != ANY]
 
     def _is_exact(self, shape: Term) -> bool:
         if shape.kind == "named":
@@ -210,8 +247,8 @@ class Inputs:
         return name in _LIBRARY or self._alias(name) is not None or self._address(name) is not None
 
     def _alias(self, name: str) -> str | None:
-        found = (source.aliases[name] for source in self.scope.new.sources.values() if name in source.aliases)
-        return next((alias for alias in found if "TypeVar" not in alias), None)
+        aliases = (source.aliases[name] for source in self.scope.new.sources.values() if name in source.aliases)
+        return next((alias for alias in aliases if "TypeVar" not in alias), None)
 
     def _address(self, name: str) -> str | None:
         enumerations = (address for source in self.scope.new.sources.values() for address in source.members)
@@ -219,17 +256,16 @@ class Inputs:
         return next((address for address in (*enumerations, *classes) if address.endswith(f":{name}")), None)
 
     def _settled(self, shape: Term) -> Term:
-        """With one choice for what is unknown, so that the items of a list are alike."""
+        """Makes one choice for each union and each unknown type in the shape, so that the items of a list are alike."""
         if shape.kind == "union":
             return self._settled(_shape(self.random.choice(shape.parts)))
         if shape == ANY or (shape.kind == "named" and not self._is_known(shape.name)):
             self.is_unsure = True
             return self.random.choice(_UNKNOWN)
-        return (
-            shape
-            if shape.kind in ("exactly", "function")
-            else shape.having(*(self._settled(_shape(part)) for part in shape.parts))
-        )
+
+        if shape.kind in ("exactly", "function"):
+            return shape
+        return shape.having(*(self._settled(_shape(part)) for part in shape.parts))
 
     def value(self, shape: Term, depth: int = 0) -> Value:
         random = self.random
@@ -259,20 +295,23 @@ class Inputs:
             case "dict":
                 return Term("dict", "", tuple(Term("pair", "", tuple(map(inner, shape.parts))) for _ in range(size)))
             case "dict-of":
-                members = [one for one in map(_shape, shape.parts) if one.kind == "keyword" or random.random() < 0.5]
-                return Term("dict", "", tuple(Term("pair", "", (one.name, inner(one.parts[0]))) for one in members))
+                members = [
+                    member for member in map(_shape, shape.parts) if member.kind == "keyword" or random.random() < 0.5
+                ]
+                return Term(
+                    "dict", "", tuple(Term("pair", "", (member.name, inner(member.parts[0]))) for member in members)
+                )
             case "named":
                 return self._named(shape.name, depth)
         return Term(shape.kind.removeprefix("open-"), "", tuple(inner(shape.parts[0]) for _ in range(size)))
 
     def _named(self, name: str, depth: int) -> Value:
         if address := self._address(name):
-            members = [one for source in self.scope.new.sources.values() for one in source.members.get(address, ())]
-            return (
-                Term("named", f"{address}.{self.random.choice(members)}")
-                if members
-                else self.instance(address, depth + 1)
-            )
+            sources = self.scope.new.sources.values()
+            members = [member for source in sources for member in source.members.get(address, ())]
+            if members:
+                return Term("named", f"{address}.{self.random.choice(members)}")
+            return self.instance(address, depth + 1)
         if name in _LIBRARY:
             address, choices = _LIBRARY[name]
             return Term("new", address, tuple(map(self.random.choice, choices)))
@@ -293,6 +332,29 @@ class Inputs:
         return "".join(pieces)
 
 
+def _numbers_to_try(constants: list[Constant], nearby: list[Pair]) -> list[int | float]:
+    """Returns the numbers among the constants. Those that the change added or removed are repeated, for weight."""
+    edited: list[Constant] = []
+    for pair in nearby:
+        edited += set(pair.old.constants) ^ set(pair.new.constants)
+    weighted = constants + sorted(edited, key=repr) * 3
+    numbers = [number for number in weighted if is_number(number) and abs(number) < 1e200]
+    return numbers or [2]
+
+
+def _texts_to_try(constants: list[Constant], nearby: list[Pair], numbers: list[int | float]) -> list[str]:
+    texts: list[str] = []
+    for constant in constants:
+        if isinstance(constant, str):
+            texts += _pieces(constant)
+    if not texts:
+        texts = [" "]
+    if any(_READS_CHARACTERS.intersection(pair.old.tokens) for pair in nearby):
+        for number in numbers:
+            texts += _characters_near(number)
+    return texts
+
+
 def _type_of(value: Value) -> object:
     return value.kind if isinstance(value, Term) else type(value)
 
@@ -302,7 +364,7 @@ def _shape(part: Value) -> Term:
 
 
 def _pieces(text: str) -> list[str]:
-    """A short constant whole. Of a pattern, its words and its marks."""
+    """Returns a short constant whole, and the words and punctuation of a long one or of a regular expression."""
     pieces = [text] if len(text) <= 24 else []
     if re.search(r"[\\\[|^$]", text) or not pieces:
         literal = re.sub(r"\\[a-zA-Z]|\(\?(?:P?<\w+>|.)|\{[\d,]+\}|(?<!\\)[\[\]()|^$*+?]", " ", text)
@@ -311,13 +373,13 @@ def _pieces(text: str) -> list[str]:
 
 
 def _characters_near(number: float) -> list[str]:
-    """The first half of a pair of UTF-16 gets a second."""
+    """Returns the characters with about that code. A high surrogate gets a low one, to make a valid pair."""
     codes = [code for code in range(int(number) - 1, int(number) + 2) if 8 < code < 0x110000]
     return [chr(code) + "\udc00" if 0xD800 <= code < 0xDC00 else chr(code) for code in codes]
 
 
 def _member_names(function: Function) -> list[str]:
-    """What an object of options might hold."""
+    """Returns the names that an object of options for this function might hold."""
     tokens = function.tokens
     members = [
         name

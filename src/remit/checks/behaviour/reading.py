@@ -29,7 +29,8 @@ def is_source(subject: Subject, language: Language, path: str) -> bool:
 
 
 def read_the_change(subject: Subject, scope: Scope) -> None:
-    repo, change = subject.runner.repo, subject.change
+    repo = subject.runner.repo
+    change = subject.change
     edits = [edit for edit in subject.edits if is_source(subject, scope.language, edit.path)]
     for edit in [edit for edit in edits if paths.matches(edit.path, _NOT_TO_BE_LOADED)]:
         scope.left_out[printable(edit.path)] = "scripts, settings and bundled code are not run"
@@ -40,48 +41,52 @@ def read_the_change(subject: Subject, scope: Scope) -> None:
     new_paths = {old: new for new, old in change.renames.items()}
     old = {new_paths.get(edit.path, edit.path): edit.old_blob for edit in edits if lines.is_file(edit.old_mode)}
     removed = lines.added(repo, change.head, change.base) if edits else {}
-    scope.old.edited_lines = {new_paths.get(path, path): found for path, found in removed.items()}
+    scope.old.edited_lines = {new_paths.get(path, path): numbers for path, numbers in removed.items()}
     scope.new.edited_lines = dict(subject.added_lines)
     _read(subject, scope, scope.old, old)
     _read(subject, scope, scope.new, {edit.path: edit.new_blob for edit in edits if lines.is_file(edit.new_mode)})
 
 
 def read_the_callers(subject: Subject, scope: Scope, wanted: set[str]) -> None:
-    found = _files_with(subject, scope, sorted(wanted))
-    if found[MOST_CALLING_FILES:]:
-        scope.left_out[f"callers in {len(found) - MOST_CALLING_FILES} more files"] = "only the nearest are tried"
-    _read_unchanged(subject, scope, found[:MOST_CALLING_FILES])
+    callers = _files_with(subject, scope, sorted(wanted))
+    if len(callers) > MOST_CALLING_FILES:
+        scope.left_out[f"callers in {len(callers) - MOST_CALLING_FILES} more files"] = "only the nearest are tried"
+    _read_unchanged(subject, scope, callers[:MOST_CALLING_FILES])
 
 
 def read_the_types(subject: Subject, scope: Scope) -> None:
     """The files that define what the parameters are declared to be, and the classes that changed code names."""
     annotations = " ".join(parameter.annotation for pair in scope.called for parameter in pair.new.parameters)
-    known = {name for source in scope.new.sources.values() for name in source.aliases}
-    known |= {address.rpartition(":")[2] for source in scope.new.sources.values() for address in source.members}
-    known |= {function.name for function in scope.new.functions.values()}
+    known = {function.name for function in scope.new.functions.values()}
+    defined: set[str] = set()
+    for source in scope.new.sources.values():
+        known.update(source.aliases)
+        known.update(address.rpartition(":")[2] for address in source.members)
+        for statement in source.statements:
+            defined |= statement.defines
     unknown = sorted(set(re.findall(r"\b[A-Z]\w+", annotations)) - known)
     named = {token for pair in scope.changed for token in pair.new.tokens if re.fullmatch(r"[A-Z][a-z]\w*", token)}
-    named &= {name for source in scope.new.sources.values() for one in source.statements for name in one.defines}
-    unknown += sorted(named - known)
+    unknown += sorted((named & defined) - known)
     definitions = [f"{keyword} {name}" for name in unknown for keyword in ("class", "enum", "interface", "type")]
     _read_unchanged(subject, scope, _files_with(subject, scope, definitions)[:MOST_FILES_OF_TYPES])
 
 
 def _files_with(subject: Subject, scope: Scope, words: list[str]) -> list[str]:
     """Unchanged source that is not yet read, the nearest to the change first."""
-    found = lines.files_with_words(subject.runner.repo, subject.change.head, words, scope.language.suffixes)
+    files = lines.files_with_words(subject.runner.repo, subject.change.head, words, scope.language.suffixes)
     known = {*subject.change.files, *scope.files}
-    found = [path for path in found if path not in known and is_source(subject, scope.language, path)]
-    found = [path for path in found if not paths.matches(path, _NOT_TO_BE_LOADED)]
-    return sorted(found, key=lambda path: -max(len(posixpath.commonprefix([path, other])) for other in scope.files))
+    files = [path for path in files if path not in known and is_source(subject, scope.language, path)]
+    files = [path for path in files if not paths.matches(path, _NOT_TO_BE_LOADED)]
+    return sorted(files, key=lambda path: -max(len(posixpath.commonprefix([path, read])) for read in scope.files))
 
 
 def _read_unchanged(subject: Subject, scope: Scope, files: list[str]) -> None:
     entries = changes.entries(subject.runner.repo, subject.change.head) if files else {}
     chosen = {path: entries[path].blob for path in files if lines.is_file(entries[path].mode)}
     _read(subject, scope, scope.new, chosen)
-    for path in (path for path in chosen if path in scope.new.sources):
-        scope.old.add(path, scope.new.texts[path], scope.new.sources[path])
+    for path in chosen:
+        if path in scope.new.sources:
+            scope.old.add(path, scope.new.texts[path], scope.new.sources[path])
 
 
 def _read(subject: Subject, scope: Scope, side: Side, blobs: dict[str, str]) -> None:

@@ -21,7 +21,7 @@ from remit.workspace.workspace import workspace
 
 MOST_TEST_FILES = 12
 MOST_RECORDED_AT_LENGTH = 5
-"""Of this many changed functions, more calls are kept: the one that runs an edit may be far down a table of cases."""
+"""For this many changed functions more calls are kept, since the one that runs an edit may come late."""
 
 _QUICK_SUITE_SECONDS = 2
 
@@ -45,8 +45,10 @@ class Recording:
 
 
 def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
-    """What the tests have called when the time is up still counts."""
-    runner, head, language = subject.runner, subject.change.head, scope.language
+    """Runs the tests and returns the calls that they made, even if the time ran out before they ended."""
+    runner = subject.runner
+    head = subject.change.head
+    language = scope.language
     recording = Recording()
     suites = [
         suite
@@ -72,9 +74,10 @@ def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
             recording.seconds += space.shell(silencing + command, seconds / len(commands), env=env).seconds
         written = folder.load(calls)[0]
     functions = scope.new.functions
-    for line in dict.fromkeys(
-        line for content in written.values() for line in content.decode(errors="replace").split("\n")
-    ):
+    entries: list[str] = []
+    for content in written.values():
+        entries += content.decode(errors="replace").split("\n")
+    for line in dict.fromkeys(entries):
         # A secret that was varied could no longer be recognised.
         if runner.ledger.redactor.text(line) == line:
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -83,8 +86,9 @@ def record(subject: Subject, scope: Scope, seconds: float) -> Recording:
 
 
 def _command(subject: Subject, scope: Scope, suite: Suite) -> str:
-    """For the whole suite if that is quick, and otherwise for the test files nearest to the change."""
-    runner, head = subject.runner, subject.change.head
+    """Returns a command for the whole suite if that is quick, and otherwise for the tests nearest to the change."""
+    runner = subject.runner
+    head = subject.change.head
     whole = runner.test(head, suite.test)
     runnable = whole.files
     if whole.seconds <= _QUICK_SUITE_SECONDS or not runnable:
@@ -94,8 +98,8 @@ def _command(subject: Subject, scope: Scope, suite: Suite) -> str:
     chosen += sorted(path for path in runnable if any(stem in posixpath.basename(path) for stem in stems))
     for pairs in (scope.changed, scope.called):
         words = {name for pair in pairs for name in (pair.new.last_name, pair.new.owner)}
-        found = lines.files_with_words(runner.repo, head, words, scope.language.suffixes)
-        chosen += (path for path in found if path in runnable)
+        mentioning = lines.files_with_words(runner.repo, head, words, scope.language.suffixes)
+        chosen += (path for path in mentioning if path in runnable)
     return runner.command_for(suite, head, list(dict.fromkeys(chosen))[:MOST_TEST_FILES])
 
 
@@ -120,7 +124,9 @@ def _index(call: Term, function: Function, recording: Recording) -> None:
     for parameter, value in given_in(call, function):
         recording.given[parameter.name].append(value)
         recording.given[f"{function.id} {parameter.name}"].append(value)
-        for entry in value.parts if is_a(value, "dict") else ():
+        if not is_a(value, "dict"):
+            continue
+        for entry in value.parts:
             if is_a(entry, "pair") and isinstance(entry.parts[0], str):
                 recording.given[f".{entry.parts[0]}"].append(entry.parts[1])
                 recording.keys[function.id].append(entry.parts[0])
@@ -135,6 +141,7 @@ def call_of(function: Function, receiver: Value, arguments: list[Value]) -> Term
 
 
 def given_in(call: Term, function: Function) -> list[tuple[Parameter, Value]]:
+    """Pairs each argument of the call with its parameter."""
     arguments = call.parts[1:] if call.kind in terms.USES else call.parts
     by_name = {argument.name: argument.parts[0] for argument in arguments if is_a(argument, "keyword")}
     by_position = [argument for argument in arguments if not is_a(argument, "keyword")]
@@ -161,17 +168,19 @@ def _arguments(function: Function, given: list[Value]) -> list[Value]:
     by_name = {argument.name: argument.parts[0] for argument in given if is_a(argument, "keyword")}
     if not by_name:
         return [None if is_a(argument, "opaque") else argument for argument in given]
-    found: list[Value] = []
+    arguments: list[Value] = []
     for parameter in function.parameters:
         value = by_name[parameter.name]
         is_default = is_a(value, "opaque") or parameter.default == repr(value)
         is_default = is_default or (value is not None and terms.key(value) == terms.key(shapes.default_of(parameter)))
         if parameter.passing == "rest" and isinstance(value, Term):
-            found += value.parts
+            arguments += value.parts
         elif parameter.passing == "keywords" and isinstance(value, Term):
-            found += (Term("keyword", str(pair.parts[0]), pair.parts[1:]) for pair in value.parts if is_a(pair, "pair"))
+            arguments += (
+                Term("keyword", str(pair.parts[0]), pair.parts[1:]) for pair in value.parts if is_a(pair, "pair")
+            )
         elif parameter.passing == "position":
-            found.append(None if is_a(value, "opaque") else value)
+            arguments.append(None if is_a(value, "opaque") else value)
         elif parameter.default is None or not is_default:
-            found.append(Term("keyword", parameter.name, (value,)))
-    return found
+            arguments.append(Term("keyword", parameter.name, (value,)))
+    return arguments

@@ -75,7 +75,10 @@ def provide_programs(space: Workspace, language: Language) -> Path:
 
 class Replayer:
     def __init__(self, space: Workspace, language: Language, settings: Mapping[str, Any], deadline: float) -> None:
-        self.space, self.language, self.settings, self.deadline = space, language, settings, deadline
+        self.space = space
+        self.language = language
+        self.settings = settings
+        self.deadline = deadline
         self.programs = provide_programs(space, language)
         self.hash_seed = 0
         self.trouble = ""
@@ -91,9 +94,8 @@ class Replayer:
         for name in ("requests", "answers"):
             os.mkfifo(outside / name)
         # Opened for both ways, a pipe waits for nobody. Nothing else of that folder is ever opened here.
-        self._requests, self._answers = (
-            os.open(outside / name, os.O_RDWR | os.O_NONBLOCK) for name in ("requests", "answers")
-        )
+        self._requests = os.open(outside / "requests", os.O_RDWR | os.O_NONBLOCK)
+        self._answers = os.open(outside / "answers", os.O_RDWR | os.O_NONBLOCK)
         self._must_end = threading.Event()
         self._thread = threading.Thread(target=self._run, args=(inside,))
         self._thread.start()
@@ -111,7 +113,7 @@ class Replayer:
             self.trouble = str(error)
 
     def loaded(self) -> dict[str, str]:
-        """Why each file that could not be loaded could not."""
+        """Waits for the process to load the files. Returns those that it could not load, each with the reason."""
         with suppress(ValueError, AttributeError):
             return {str(path): str(why) for path, why in json.loads(self._read(self.deadline) or "").items()}
         self.end()
@@ -125,7 +127,7 @@ class Replayer:
         self._write({"case": case, "seed": seed, "seconds": seconds})
 
     def answer(self, seconds: float) -> Answer:
-        """A process that gave none is ended, and the next call starts another."""
+        """Reads the answer to the last call. A process that gives none is ended, and the next call starts another."""
         due = time.monotonic() + seconds + _GRACE_SECONDS
         line = self._read(min(due, self.deadline))
         with suppress(ValueError, TypeError):

@@ -34,9 +34,9 @@ class Pair:
     old: Function
     new: Function
     is_changed: bool
-    """Its code, or a value outside of any function that it uses."""
+    """Whether its code changed, or a top-level value that it uses."""
     is_internal: bool = False
-    """What it must do or be may have changed together with the code that uses it."""
+    """Whether the code that uses it changed too, so that it may be meant to behave differently."""
     is_inherited: bool = False
     """The method has moved to a base class. It is called on objects of its former class, which both versions have."""
 
@@ -47,18 +47,18 @@ class Scope:
     old: Side = field(default_factory=Side)
     new: Side = field(default_factory=Side)
     edited_constants: list[Constant] = field(default_factory=list)
-    """Those of changed statements outside of any function."""
+    """The constants of changed statements outside of any function."""
     old_paths: dict[str, str] = field(default_factory=dict)
-    """Of renamed files."""
+    """The former path of each renamed file."""
     old_addresses: dict[str, str] = field(default_factory=dict)
-    """Of the functions and classes that were moved or renamed."""
+    """The former address of each function and class that was moved or renamed."""
     old_keywords: dict[str, dict[str, str]] = field(default_factory=dict)
     """By what a call is named: the former name of each parameter that was renamed."""
     changed: list[Pair] = field(default_factory=list)
     called: list[Pair] = field(default_factory=list)
-    """Those that are called directly. The other changed ones are reached through these."""
+    """The functions that are called directly. The other changed ones are reached through these."""
     left_out: dict[str, str] = field(default_factory=dict)
-    """With the reason for each."""
+    """The functions and files that are not compared, each with the reason."""
 
     @property
     def files(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""The hunt for calls on which the two versions differ. It begins with those of the tests, and varies them."""
+"""The search for calls on which the two versions differ. It begins with those of the tests, and varies them."""
 
 import time
 from collections import Counter, deque
@@ -27,11 +27,13 @@ TURN_SECONDS = 0.03
 _A_FUNCTION = Term("function", "", (1,))
 
 
-class Hunt:
-    """For one function."""
+class Search:
+    """The search for one function."""
 
     def __init__(self, versions: Versions, pair: Pair, recording: Recording, most_tries: int) -> None:
-        self.versions, self.pair, self.most_tries = versions, pair, most_tries
+        self.versions = versions
+        self.pair = pair
+        self.most_tries = most_tries
         self.random = Random(pair.new.id)
         self.inputs = Inputs(versions.scope, pair, recording, self.random)
         self.recorded = recording.all_of(pair.new)
@@ -50,7 +52,7 @@ class Hunt:
         self._calls = self._candidates()
 
     def take_a_turn(self, seconds: float) -> bool:
-        """Whether it wants another."""
+        """Tries calls for that long. Returns whether any are left to try."""
         until = time.monotonic() + seconds
         for call, is_unsure, earlier in self._calls:
             self._try(call, is_unsure, earlier)
@@ -59,7 +61,9 @@ class Hunt:
         return False
 
     def _candidates(self) -> Iterator[tuple[Term, bool, Term | None]]:
-        function, inputs, varier = self.pair.new, self.inputs, Varier(self.inputs)
+        function = self.pair.new
+        inputs = self.inputs
+        varier = Varier(self.inputs)
         for _ in range(min(len(self.waiting), RECORDED_FIRST)):
             yield self._with_a_receiver(self.waiting.pop()), False, None
         for number in range(1 if function.kind == "value" else self.most_tries):
@@ -86,9 +90,9 @@ class Hunt:
         if chance < 0.25:
             steered = steering.steered(start.call, start.comparisons, line, self.random)
         elif chance < 0.35:
-            other = self.random.choice(self.seeds.kept)
-            self.inputs.is_unsure |= other.is_unsure
-            joined = varier.joined(start.call, other.call)
+            second = self.random.choice(self.seeds.kept)
+            self.inputs.is_unsure |= second.is_unsure
+            joined = varier.joined(start.call, second.call)
         call = steered or joined or start.call
         for _ in range(self.random.choice((0, 0, 1) if steered or joined else (1, 1, 1, 2, 2, 3))):
             call = varier.varied(call)
@@ -103,13 +107,15 @@ class Hunt:
             yield call, trial.is_unsure, trial.call
 
     def _with_lost_keywords(self) -> Iterator[tuple[Term, bool, None]]:
-        """Others may pass an optional parameter of a public function by the name that it had."""
-        old, new = self.pair.old, self.pair.new
+        """Yields calls that pass a parameter by a name that it has lost, as outside callers may still do."""
+        old = self.pair.old
+        new = self.pair.new
         names = {parameter.name for parameter in new.parameters}
-        lost = [
-            one for one in old.parameters if one.passing == "keyword" and one.name not in names and one.name[0] != "_"
-        ]
-        for parameter in lost if not new.is_private else ():
+        if new.is_private:
+            return
+        for parameter in old.parameters:
+            if parameter.passing != "keyword" or parameter.name in names or parameter.name[0] == "_":
+                continue
             for kept in self.seeds.kept[:5]:
                 given = Term("keyword", parameter.name, (shapes.default_of(parameter),))
                 yield kept.call.having(*kept.call.parts, given), kept.is_unsure, None
@@ -128,15 +134,18 @@ class Hunt:
         self._tried.add(key)
         trial = self._latest = self.versions.trial(call, is_unsure)
         trial.earlier = earlier
-        old, new = trial.old, trial.new
-        self._slow_calls += old.endless or new.endless or LOST in (trial.old_answer, trial.new_answer)
-        if trouble := old.unbuilt or new.unbuilt or (not old.is_handled and (old.message or "it does not end")):
+        old = trial.old
+        new = trial.new
+        if old.endless or new.endless or LOST in (trial.old_answer, trial.new_answer):
+            self._slow_calls += 1
+        trouble = _why_not_comparable(trial)
+        if trouble:
             self.troubles[f"{old.raised}: {trouble}" if old.raised else trouble] += 1
         elif self.pair.is_changed or trial.lines & self.versions.changed_lines:
             self.compared += 1
             self.covered |= trial.lines
         is_a_misuse = old.raised in comparing.WRONG_TYPE and not old.deliberate and call not in self.recorded
-        if trial.found and not is_a_misuse:
+        if trial.mismatches and not is_a_misuse:
             self._note(trial)
         if not (old.unbuilt or new.unbuilt or old.endless or new.endless):
             self.seeds.offer(trial)
@@ -155,49 +164,59 @@ class Hunt:
             self.differing[kind] = trial
 
     def _use_the_result(self, trial: Trial, class_name: str) -> None:
-        """An object that was returned may hold what differs in private fields."""
+        """Calls a method of the object that was returned, since the difference may be in its private fields."""
         self.inputs.is_unsure = trial.is_unsure
         if use := self.inputs.use_of(trial.call, class_name):
             self._try(use, self.inputs.is_unsure, None)
 
     def _try_the_result(self, trial: Trial) -> None:
-        """A function that was returned is known only by calling it."""
+        """Calls the function that was returned, which is the only way to compare it."""
         given = self.random.choice((self.inputs.integer, self.inputs.text, partial(self.inputs.value, _A_FUNCTION)))
         arguments = (given() for _ in range(self.random.choice((0, 1, 1, 2))))
         self._try(Term("method", "", (trial.call, *arguments)), True, None)
 
 
+def _why_not_comparable(trial: Trial) -> str | None:
+    unbuilt = trial.old.unbuilt or trial.new.unbuilt
+    if unbuilt:
+        return unbuilt
+    if trial.old.is_handled:
+        return None
+    return trial.old.message or "it does not end"
+
+
 def rank(trial: Trial) -> tuple[bool, bool, bool, int]:
     """First come the inputs that the old code handled, and that are like those of the tests."""
-    is_only_worded_otherwise = trial.found[0].aspect == "message"
+    is_only_worded_otherwise = trial.mismatches[0].aspect == "message"
     return not comparing.is_sound(trial.old), is_only_worded_otherwise, trial.is_unsure, len(terms.key(trial.call))
 
 
-def hunt(versions: Versions, pairs: list[Pair], recording: Recording, seconds: float, most_tries: int) -> list[Hunt]:
+def run(versions: Versions, pairs: list[Pair], recording: Recording, seconds: float, most_tries: int) -> list[Search]:
     """The functions take turns. Half of the time is enough if each changed one has differed by then."""
     until = time.monotonic() + seconds
     halfway = until - seconds / 2
     changed = max(1, sum(pair.is_changed for pair in pairs))
-    hunts: list[Hunt] = []
-    queue: deque[Hunt | Pair] = deque(pairs)
+    searches: list[Search] = []
+    queue: deque[Search | Pair] = deque(pairs)
     while queue and time.monotonic() < until:
         turn = queue.popleft()
         if isinstance(turn, Pair):
-            turn = Hunt(versions, turn, recording, most_tries if turn.is_changed else most_tries // 2)
-            hunts.append(turn)
+            turn = Search(versions, turn, recording, most_tries if turn.is_changed else most_tries // 2)
+            searches.append(turn)
         if turn.take_a_turn(TURN_SECONDS * _weight(turn, len(queue) / changed)):
             queue.append(turn)
-        if time.monotonic() > halfway and sum(bool(one.pair.is_changed and one.differing) for one in hunts) == changed:
+        differed = sum(1 for search in searches if search.pair.is_changed and search.differing)
+        if time.monotonic() > halfway and differed == changed:
             break
-    return hunts
+    return searches
 
 
-def _weight(hunt: Hunt, others_for_each_changed: float) -> float:
+def _weight(search: Search, others_for_each_changed: float) -> float:
     """The time goes to where an edit is reached and no difference is known yet, and most of all to what changed."""
-    if hunt.differing:
+    if search.differing:
         return 1
-    if hunt.pair.is_changed:
-        return max(4, others_for_each_changed / 2) if hunt.compared else 1
-    if hunt.seeds.reach_an_edit:
+    if search.pair.is_changed:
+        return max(4, others_for_each_changed / 2) if search.compared else 1
+    if search.seeds.reach_an_edit:
         return 3
-    return 2 if hunt.waiting and hunt.compared else 0.5
+    return 2 if search.waiting and search.compared else 0.5

@@ -9,21 +9,22 @@ from remit.checks.behaviour.terms import Term
 from remit.checks.behaviour.versions import Trial, Versions
 
 MOST_KEPT = 300
-MOST_OF_A_SORT = 40
-"""Of those that show nothing new, and are kept for their variety."""
+MOST_SIMILAR = 40
+"""How many calls are kept only for their variety, though they show nothing new."""
 
 
 class Seeds:
     """Most tries go to the calls that ran an edit, or came nearest to one."""
 
     def __init__(self, versions: Versions, random: Random) -> None:
-        self.versions, self.random = versions, random
+        self.versions = versions
+        self.random = random
         self.kept: list[Trial] = []
         self._by_line: dict[int, list[Trial]] = defaultdict(list)
         self._by_outcome: dict[int, dict[object, list[Trial]]] = defaultdict(lambda: defaultdict(list))
         """By line, and by how a condition on it came out."""
         self._diverging: list[Trial] = []
-        """The two versions took different ways, whether or not that showed in the end."""
+        """The calls in which the two versions took different ways, whether or not that showed in the end."""
         self._edits = sorted(versions.edited_lines)
         self._ways: set[object] = set()
         self._ways_at_an_edit = 0
@@ -40,10 +41,14 @@ class Seeds:
             return
         is_fair = comparing.is_sound(trial.old) and not (trial.is_unsure and self._has_sure_ones)
         is_at_an_edit = trial.old.is_handled and not trial.lines.isdisjoint(self.versions.edited_lines)
-        outcomes = [(one.line, self._outcome(one, trial)) for one in trial.comparisons if trial.old.is_handled]
+        outcomes = [
+            (comparison.line, self._outcome(comparison, trial))
+            for comparison in trial.comparisons
+            if trial.old.is_handled
+        ]
         way = (trial.lines, trial.is_unsure, _types(trial), frozenset(outcomes) if is_at_an_edit else None)
         is_new = not trial.lines <= self._lines or any(key not in self._by_outcome[line] for line, key in outcomes)
-        is_another = way not in self._ways or (trial.earlier is None and len(self.kept) < MOST_OF_A_SORT)
+        is_another = way not in self._ways or (trial.earlier is None and len(self.kept) < MOST_SIMILAR)
         has_room = (self._ways_at_an_edit if is_at_an_edit else len(self.kept)) < MOST_KEPT
         diverges = trial.old.is_handled and trial.old_answer.steps != trial.new_answer.steps
         if diverges and (is_fair or not self._diverging):
@@ -51,20 +56,23 @@ class Seeds:
         if not (is_new or (is_fair and is_another and has_room)):
             return
         self._ways.add(way)
-        self._ways_at_an_edit += is_at_an_edit
+        if is_at_an_edit:
+            self._ways_at_an_edit += 1
         self._lines |= trial.lines
         self._has_sure_ones |= not trial.is_unsure
-        self.kept += [trial] * (3 if is_new and is_fair else 1)
-        for line in trial.lines & self.versions.changed_lines if trial.old.is_handled else ():
-            self._by_line[line].append(trial)
+        weight = 3 if is_new and is_fair else 1
+        self.kept += [trial] * weight
+        if trial.old.is_handled:
+            for line in trial.lines & self.versions.changed_lines:
+                self._by_line[line].append(trial)
         for line, key in outcomes:
             self._by_outcome[line][key].append(trial)
 
     def _keep_diverging(self, trial: Trial) -> None:
-        if len(self._diverging) < MOST_OF_A_SORT:
+        if len(self._diverging) < MOST_SIMILAR:
             self._diverging.append(trial)
         elif self.random.random() < 0.1:
-            self._diverging[self.random.randrange(MOST_OF_A_SORT // 2, MOST_OF_A_SORT)] = trial
+            self._diverging[self.random.randrange(MOST_SIMILAR // 2, MOST_SIMILAR)] = trial
 
     def _outcome(self, comparison: Comparison, trial: Trial) -> object:
         """At an edit, two numbers that are nearer to each other make another outcome."""
@@ -79,8 +87,8 @@ class Seeds:
 
     def at_the_edits(self) -> list[tuple[Trial, int]]:
         """The smallest calls that ran an edited line, each with that line."""
-        found = [(trial, line) for line in self._edits for trial in self._by_line.get(line, ())]
-        return sorted(found, key=lambda entry: _cost(entry[0]))[:MOST_OF_A_SORT]
+        reached = [(trial, line) for line in self._edits for trial in self._by_line.get(line, ())]
+        return sorted(reached, key=lambda entry: _cost(entry[0]))[:MOST_SIMILAR]
 
     def pick(self) -> tuple[Trial, int]:
         """A call, and the line to steer it at: an edited one, or the last before it that any call has run."""
@@ -99,7 +107,7 @@ class Seeds:
         return min(random.choices(among, k=random.choice((1, 2))), key=_cost), line
 
     def _nearest(self, edited: int) -> int:
-        """0 if no call has entered its function."""
+        """Returns the last line up to the edited one that a call has run, or 0 if none has entered its function."""
         line = edited
         while line in self.versions.changed_lines and line not in self._by_line:
             line += -1 if edited > 0 else 1

@@ -9,7 +9,11 @@ from functools import cache, lru_cache
 from remit.checks.behaviour.terms import Term, Value
 from remit.toolchains.functions import Function, Parameter
 
-ANY, INTEGER, NUMBER, TEXT, BOOLEAN = (Term(kind) for kind in ("any", "integer", "number", "text", "boolean"))
+ANY = Term("any")
+INTEGER = Term("integer")
+NUMBER = Term("number")
+TEXT = Term("text")
+BOOLEAN = Term("boolean")
 
 _PLAIN = {
     "int": INTEGER, "float": NUMBER, "number": NUMBER, "Real": NUMBER, "str": TEXT, "string": TEXT, "bool": BOOLEAN,
@@ -44,18 +48,21 @@ def union(*shapes: Term) -> Term:
 
 
 def of_annotation(text: str) -> Term:
-    """Python's and TypeScript's are near enough alike. What is not understood is any value."""
+    """Reads a Python or TypeScript annotation, which are alike enough. What is not understood gives `ANY`."""
     if re.fullmatch(r"""(["']).*[A-Z\[].*\1""", text) and text.count(text[0]) == 2:
         text = text[1:-1]
     return _union(_TOKEN.findall(text)[:300])
 
 
 def _split(tokens: Sequence[str], separators: Sequence[str]) -> list[list[str]]:
-    """Outside of any brackets."""
+    """Splits the tokens at the separators that stand outside of any brackets."""
     groups: list[list[str]] = [[]]
     depth = 0
     for token in tokens:
-        depth += (token in _CLOSING) - (token in _CLOSING.values())
+        if token in _CLOSING:
+            depth += 1
+        elif token in _CLOSING.values():
+            depth -= 1
         if depth == 0 and token in separators:
             groups.append([])
         else:
@@ -64,13 +71,18 @@ def _split(tokens: Sequence[str], separators: Sequence[str]) -> list[list[str]]:
 
 
 def _union(tokens: Sequence[str]) -> Term:
-    if len(arrow := _split(tokens, ["=>"])) > 1:
-        return Term("function", "", (len(_split(arrow[0][1:-1], [","])),))
-    return union(*(_single(one) for one in _split(tokens, ["|"]))) if set(tokens) - {"|"} else ANY
+    arrow = _split(tokens, ["=>"])
+    if len(arrow) > 1:
+        parameters = _split(arrow[0][1:-1], [","])
+        return Term("function", "", (len(parameters),))
+    if set(tokens) <= {"|"}:
+        return ANY
+    return union(*(_single(choice) for choice in _split(tokens, ["|"])))
 
 
 def _single(tokens: list[str]) -> Term:
-    first, name = tokens[0], tokens[0].rpartition(".")[2]
+    first = tokens[0]
+    name = tokens[0].rpartition(".")[2]
     if first == "readonly":
         return _union(tokens[1:])
     if tokens[-2:] == ["[", "]"] and len(tokens) > 2:
@@ -83,7 +95,10 @@ def _single(tokens: list[str]) -> Term:
         return Term("tuple", "", tuple(map(_union, _split(tokens[1:-1], [","]))))
     if first[0] in "'\"" or first.isdigit():
         return Term("exactly", "", (int(first) if first.isdigit() else first[1:-1],))
-    return _PLAIN.get(name) or _generic(name, [_union(one) for one in _split(tokens[2:-1], [","])], "..." in tokens)
+    if name in _PLAIN:
+        return _PLAIN[name]
+    arguments = [_union(argument) for argument in _split(tokens[2:-1], [","])]
+    return _generic(name, arguments, is_open="..." in tokens)
 
 
 def _generic(name: str, given: list[Term], is_open: bool) -> Term:
@@ -121,11 +136,11 @@ def _members(tokens: list[str]) -> Iterator[Term]:
 
 @cache
 def default_of(parameter: Parameter) -> Value:
-    """None if it has none, or if that is no plain value."""
+    """Returns the parameter's default if that is a plain text, number or boolean, and otherwise None."""
+    written = parameter.default or ""
+    as_python = {"true": "True", "false": "False"}.get(written, written)
     with suppress(ValueError, SyntaxError, TypeError):
-        value = ast.literal_eval(
-            {"true": "True", "false": "False"}.get(parameter.default or "", parameter.default or "")
-        )
+        value = ast.literal_eval(as_python)
         if isinstance(value, str | int | float):
             return value
     return None
@@ -140,37 +155,43 @@ def declared(parameter: Parameter) -> Term:
 
 @lru_cache(maxsize=512)
 def from_use(function: Function, name: str, depth: int = 0) -> Term:
+    """Guesses a variable's shape from the tokens around each of its uses."""
     tokens = ("", "", *function.tokens, "", "", "", "")
-    found: list[Term] = []
+    guesses: list[Term] = []
     fields: list[str] = []
-    for at in (at for at, token in enumerate(tokens) if token == name and tokens[at - 1] != "."):
-        before, after, member = tokens[at - 1], tokens[at + 1], tokens[at + 2]
+    for at, token in enumerate(tokens):
+        if token != name or tokens[at - 1] == ".":
+            continue
+        before = tokens[at - 1]
+        after = tokens[at + 1]
+        member = tokens[at + 2]
         if after in (".", "?.") and tokens[at + 3] != "(" and member not in _OF_EITHER:
             fields.append(member)
         elif after in (".", "?."):
-            found += _by_member(function, name, member, depth)
+            guesses += _by_member(function, name, member, depth)
         elif after == "[" and member in ("'", '"'):
-            found.append(_keyed(function))
+            guesses.append(_keyed(function))
         elif after == "[" and member in ("0", "1", "2") and tokens[at + 3] == "]":
-            found.append(Term("tuple", "", (ANY,) * (3 if f"{name} [ 2 ]" in " ".join(tokens) else 2)))
+            guesses.append(Term("tuple", "", (ANY,) * (3 if f"{name} [ 2 ]" in " ".join(tokens) else 2)))
         elif after == "[" or before in ("in", "of", "...") or (before == "(" and tokens[at - 2] in _TAKE_LISTS):
-            found.append(Term("list", "", (_element(function, name, depth),)))
+            guesses.append(Term("list", "", (_element(function, name, depth),)))
         elif after == "(" and before not in ("def", "function"):
-            found.append(Term("function", "", (1,)))
+            guesses.append(Term("function", "", (1,)))
         elif before == "(" and tokens[at - 2] in ("entries", "keys", "values"):
-            found.append(Term("dict", "", (TEXT, ANY)))
+            guesses.append(Term("dict", "", (TEXT, ANY)))
         elif before in _ARITHMETIC or after in _ARITHMETIC or (before == "(" and tokens[at - 2] in _TAKE_NUMBERS):
-            found += [INTEGER, NUMBER]
-    if fields and not found:
+            guesses += [INTEGER, NUMBER]
+    if fields and not guesses:
         return _record(fields)
-    return union(*found) if found else ANY
+    return union(*guesses) if guesses else ANY
 
 
 def tested_for(function: Function, name: str) -> list[Term]:
     """The values and the types that a function asks a parameter or an option about, and so is meant to take."""
-    text, name = " ".join(function.tokens), re.escape(name)
+    text = " ".join(function.tokens)
+    name = re.escape(name)
     words = re.findall(rf"\b{name} (?:is not|is|[=!]==?) (None|True|False|null|undefined|true|false)\b", text)
-    found = [
+    values = [
         Term("exactly", "", (word.lower() == "true",)) if word.lower() in ("true", "false") else _PLAIN[word]
         for word in words
     ]
@@ -178,10 +199,11 @@ def tested_for(function: Function, name: str) -> list[Term]:
     for listed in re.findall(rf"isinstance \( (?:\w+ \. )?{name} , ([^)]*)", text):
         types += re.findall(r"\w+", listed)
     types += ("list" for _ in re.finditer(rf"isArray \( (?:\w+ \. )?{name} \)", text))
-    return found + [shape for shape in map(of_annotation, types) if shape != ANY and shape.kind != "named"]
+    return values + [shape for shape in map(of_annotation, types) if shape != ANY and shape.kind != "named"]
 
 
 def _by_member(function: Function, name: str, member: str, depth: int) -> list[Term]:
+    """Guesses a shape from a method that is called on it. A shape is repeated to give it more weight."""
     if _OF_TEXT.fullmatch(member):
         return [TEXT] * 4
     if member == "write":
@@ -207,18 +229,21 @@ def _keyed(function: Function) -> Term:
 
 @lru_cache(maxsize=512)
 def _element(function: Function, name: str, depth: int) -> Term:
-    """From the variables of the function's loops and small functions, whichever list they go through."""
+    """Guesses the shape of a list's items from the variables of all the function's loops and lambdas."""
     if depth > 1:
         return ANY
     text = " ".join(function.tokens)
-    found: list[Term] = []
+    guesses: list[Term] = []
     for names in re.findall(r"\bfor (?:\( )?(?:const |let |var )?[\[(]? ?(\w+(?: , \w+)+) [\])]? ?(?:in|of)\b", text):
-        found.append(Term("tuple", "", tuple(from_use(function, one, depth + 1) for one in names.split(" , "))))
+        guesses.append(Term("tuple", "", tuple(from_use(function, part, depth + 1) for part in names.split(" , "))))
     variables = re.findall(r"\b(?:for|lambda|const|let) (\w+) (?:in|of|:) ", text)
     variables += re.findall(r"(\w+) (?:\) |, \w+ \) )?=>", text) + re.findall(r"function \( (\w+)", text)
     for variable in dict.fromkeys(variables):
-        if variable != name and (shape := from_use(function, variable, depth + 1)) != ANY:
-            found.append(shape)
+        if variable == name:
+            continue
+        shape = from_use(function, variable, depth + 1)
+        if shape != ANY:
+            guesses.append(shape)
     if indexes := re.findall(r"(?<! = )[\w\]] \[ ([0-3]) \]", text):
-        found.append(Term("tuple", "", (ANY,) * max(2, int(max(indexes)) + 1)))
-    return union(*found, ANY)
+        guesses.append(Term("tuple", "", (ANY,) * max(2, int(max(indexes)) + 1)))
+    return union(*guesses, ANY)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from remit.checks.behaviour import comparing, terms
 from remit.checks.behaviour.inputs import Inputs
 from remit.checks.behaviour.scope import Pair
-from remit.checks.behaviour.search import Hunt, rank
+from remit.checks.behaviour.search import Search, rank
 from remit.checks.behaviour.terms import Term, Value, is_a, is_number
 from remit.checks.behaviour.versions import PATIENT_SECONDS, Trial, Versions
 
@@ -19,69 +19,80 @@ FURTHER_RUNS_OF_THE_BASE = 4
 _SECONDS_TO_CONFIRM = 3
 
 
-def examples_of(versions: Versions, hunts: list[Hunt]) -> list[tuple[Pair, Trial]]:
-    """Every function has one before any has a second."""
-    ranked = [(place, hunt, trial) for hunt in hunts for place, trial in enumerate(_various(versions, hunt))]
+def examples_of(versions: Versions, searches: list[Search]) -> list[tuple[Pair, Trial]]:
+    """Returns small, confirmed examples of the differences. Every function gets one before any gets a second."""
+    ranked = [(place, search, trial) for search in searches for place, trial in enumerate(_various(versions, search))]
     ranked.sort(key=lambda entry: (entry[0], rank(entry[2])[:3]))
-    chosen = [(hunt.pair, _smallest(versions, hunt.inputs, trial), trial) for _, hunt, trial in ranked[:MOST_IN_ALL]]
+    chosen = [
+        (search.pair, _smallest(versions, search.inputs, trial), trial) for _, search, trial in ranked[:MOST_IN_ALL]
+    ]
     if not chosen:
         return []
     versions.begin()
-    again = [(pair, _again(versions, small) or _again(versions, found)) for pair, small, found in chosen]
+    again = [(pair, _again(versions, small) or _again(versions, original)) for pair, small, original in chosen]
     # The old code runs last, so that nothing passes for a difference that only the clock has made.
     versions.old.hash_seed = 1
     versions.old.end()
     steady = [(pair, _steady(versions, trial)) for pair, trial in again if trial]
-    return [(pair, trial) for pair, trial in steady if trial.found]
+    return [(pair, trial) for pair, trial in steady if trial.mismatches]
 
 
-def _various(versions: Versions, hunt: Hunt) -> list[Trial]:
-    """One that runs the same edits as a better one, in the same way and more lines beside, adds little."""
+def _various(versions: Versions, search: Search) -> list[Trial]:
+    """Picks the best trials, and skips any that differs like a better one and runs all of its changed lines."""
     chosen: list[Trial] = []
-    for trial in sorted(hunt.differing.values(), key=rank):
+    for trial in sorted(search.differing.values(), key=rank):
         lines = trial.lines & versions.changed_lines
-        if not any(other.kind == trial.kind and other.lines & versions.changed_lines <= lines for other in chosen):
+        if not any(better.kind == trial.kind and better.lines & versions.changed_lines <= lines for better in chosen):
             chosen.append(trial)
     return chosen[:MOST_FOR_ONE_FUNCTION]
 
 
 def _again(versions: Versions, trial: Trial) -> Trial | None:
-    """A cache, or a default that is changed in place, shows only in a call that follows another."""
+    """Repeats a trial, twice if need be: a cache or a default that is changed in place shows only in a later call."""
     earlier = None
-    for call in (trial.call, trial.call, *([trial.earlier, trial.call] if trial.earlier else [])):
+    calls = [trial.call, trial.call]
+    if trial.earlier:
+        calls += [trial.earlier, trial.call]
+    for call in calls:
         if versions.seconds_left < PATIENT_SECONDS / 2:
             break
         repeated = versions.trial(call, trial.is_unsure, PATIENT_SECONDS, twice=False)
-        if repeated.found:
+        if repeated.mismatches:
             return replace(repeated, earlier=earlier)
         earlier = call
     return None
 
 
 def _steady(versions: Versions, trial: Trial) -> Trial:
-    found = trial.found
+    """Runs the old code a few more times, and drops the mismatches that its own runs have between them."""
+    mismatches = trial.mismatches
     if trial.earlier:
         versions.ask_the_old(trial.earlier, 0)
     for seed in range(1, FURTHER_RUNS_OF_THE_BASE + 1):
-        found = comparing.without_noise(found, trial.old, versions.ask_the_old(trial.call, seed))
-    return replace(trial, found=found)
+        mismatches = comparing.without_noise(mismatches, trial.old, versions.ask_the_old(trial.call, seed))
+    return replace(trial, mismatches=mismatches)
 
 
 def _smallest(versions: Versions, inputs: Inputs, trial: Trial) -> Trial:
     if trial.new.endless:
         return trial
     tried: set[str] = set()
-    lines, best = trial.lines & versions.edited_lines, trial
+    lines = trial.lines & versions.edited_lines
+    best = trial
     candidates = _smaller(best.call, inputs)
-    while len(tried) < MOST_STEPS and versions.seconds_left > _SECONDS_TO_CONFIRM and (call := next(candidates, None)):
+    while len(tried) < MOST_STEPS and versions.seconds_left > _SECONDS_TO_CONFIRM:
+        call = next(candidates, None)
+        if call is None:
+            break
         if terms.key(call) in tried:
             continue
         tried.add(terms.key(call))
         smaller = versions.trial(call, trial.is_unsure)
         if smaller.old.endless or smaller.new.endless:
             break
-        if smaller.found and smaller.kind == trial.kind and smaller.lines & versions.edited_lines <= lines:
-            best, candidates = smaller, _smaller(call, inputs)
+        if smaller.mismatches and smaller.kind == trial.kind and smaller.lines & versions.edited_lines <= lines:
+            best = smaller
+            candidates = _smaller(call, inputs)
     return best
 
 
@@ -94,7 +105,7 @@ def _smaller(call: Term, inputs: Inputs) -> Iterator[Term]:
 
 
 def _simpler(value: Value, inputs: Inputs) -> Iterator[Value]:
-    """Of the same type."""
+    """Yields simpler values of the same type."""
     if is_number(value):
         near = (0, 1, 2, -1, value % 10, value % 100, value % 1, value // 1000, value // 10, value // 2, value - 1)
         numbers = [type(value)(number) for number in (*near, -value, round(value), round(value, 1), round(value, 3))]

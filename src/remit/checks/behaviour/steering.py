@@ -14,20 +14,21 @@ _LARGEST_RESIZE = 300
 
 
 def steered(call: Term, comparisons: list[Comparison], line: int, random: Random) -> Term | None:
-    """By a comparison near the line. None if no part of the call seems to feed it."""
+    """Varies the call to flip a comparison near the line. Returns None if no part of the call seems to feed one."""
     usable = _with_operands(comparisons)
     if not usable:
         return None
-    [chosen] = random.choices(usable, [1 / (1 + abs(one.line - line)) for one in usable])
-    has, wanted = chosen.left, random.choice(chosen.right) if isinstance(chosen.right, list) else chosen.right
+    [chosen] = random.choices(usable, [1 / (1 + abs(comparison.line - line)) for comparison in usable])
+    actual = chosen.left
+    wanted = random.choice(chosen.right) if isinstance(chosen.right, list) else chosen.right
     if random.random() < 0.3:
-        has, wanted = wanted, has
+        actual, wanted = wanted, actual
     if is_number(wanted):
         wanted += random.choice((0, 0, 0, 1, -1))
     places = list(terms.places(call))
-    options = [(place, new) for place, value in places for new in _replaced(value, has, wanted, random)]
-    if is_number(has) and is_number(wanted) and (not options or random.random() < 0.4):
-        by = (wanted - has) * random.choice((1, 1, -1))
+    options = [(place, new) for place, value in places for new in _replaced(value, actual, wanted, random)]
+    if is_number(actual) and is_number(wanted) and (not options or random.random() < 0.4):
+        by = (wanted - actual) * random.choice((1, 1, -1))
         options = [(place, new) for place, value in places for new in _shifted(value, by, random)]
     varied = terms.replaced(call, *random.choice(options)) if options else None
     return varied if isinstance(varied, Term) else None
@@ -36,12 +37,16 @@ def steered(call: Term, comparisons: list[Comparison], line: int, random: Random
 def ties(call: Term, comparisons: list[Comparison], line: int, random: Random) -> list[Term]:
     """A few calls in which the comparisons nearest to the line may have equal operands. The likeliest come first."""
     usable = _with_operands(comparisons)
-    nearest = min((abs(one.line - line) for one in usable), default=0)
+    nearest = min((abs(comparison.line - line) for comparison in usable), default=0)
     places = list(terms.places(call))
-    replaced, shifted = [], []
-    for _, _, _, left, right in (one for one in usable if abs(one.line - line) == nearest):
+    at_the_line = [comparison for comparison in usable if abs(comparison.line - line) == nearest]
+    replaced = []
+    shifted = []
+    for _, _, _, left, right in at_the_line:
         wanted = random.choice(right) if isinstance(right, list) else right
-        for place, value in places if left != wanted else ():
+        if left == wanted:
+            continue
+        for place, value in places:
             replaced += [(place, new) for new in _replaced(value, left, wanted, random)]
             replaced += [(place, new) for new in _replaced(value, wanted, left, random)]
             if is_number(left) and is_number(wanted):
@@ -53,26 +58,26 @@ def ties(call: Term, comparisons: list[Comparison], line: int, random: Random) -
 
 
 def _with_operands(comparisons: list[Comparison]) -> list[Comparison]:
-    return [one for one in comparisons if one.left is not None and one.right != []]
+    return [comparison for comparison in comparisons if comparison.left is not None and comparison.right != []]
 
 
-def _replaced(value: Value, has: Value, wanted: Value, random: Random) -> Iterator[Value]:
-    """Where the operand is in the value: itself, a part of a text, a numeral, or a character's code."""
-    if is_number(value) and is_number(wanted) and value == has:
+def _replaced(value: Value, actual: Value, wanted: Value, random: Random) -> Iterator[Value]:
+    """Yields the value with `wanted` for `actual`: as a number, a part of a text, or a character's code."""
+    if is_number(value) and is_number(wanted) and value == actual:
         yield type(value)(wanted)
     if not isinstance(value, str):
         return
-    spellings = [(str(has), str(wanted))]
-    if isinstance(has, int) and isinstance(wanted, int) and 0 < has < 0x110000 and 0 < wanted < 0x110000:
-        spellings.append((chr(has), chr(wanted)))
+    spellings = [(str(actual), str(wanted))]
+    if isinstance(actual, int) and isinstance(wanted, int) and 0 < actual < 0x110000 and 0 < wanted < 0x110000:
+        spellings.append((chr(actual), chr(wanted)))
     for old, new in spellings:
-        if found := [*re.finditer(re.escape(old), value, re.I)]:
-            match = random.choice(found)
+        if matches := [*re.finditer(re.escape(old), value, re.I)]:
+            match = random.choice(matches)
             yield value[: match.start()] + new + value[match.end() :]
 
 
 def _shifted(value: Value, by: float, random: Random) -> Iterator[Value]:
-    """The operand may be a sum that holds a number, or the length of a text or a list."""
+    """Yields a number moved by that much, or a text or list resized by it: the operand may be a sum or a length."""
     if is_number(value) and abs(value) < 1e15:
         yield type(value)(value + by)
     if not 1 <= abs(by) <= _LARGEST_RESIZE:

@@ -25,7 +25,7 @@ SEQUENCES = ("list", "tuple", "set", "frozenset", "iterator")
 USES = ("method", "get", "assign")
 CALLS = ("call", "new", *USES)
 SEALED = ("named", "source", "code", "pickle", "state")
-"""Their parts cannot be varied."""
+"""The kinds of term whose parts cannot be varied."""
 
 
 class Term(NamedTuple):
@@ -60,7 +60,7 @@ def parsed(data: Any) -> Value:
 
 
 def key(value: Value) -> str:
-    """Tells 1 from 1.0 and True, as comparing tuples does not."""
+    """Returns a text that identifies the value. Unlike a comparison of tuples, it tells 1 from 1.0 and True."""
     return json.dumps(value)
 
 
@@ -81,13 +81,14 @@ def replaced(value: Value, place: Place, new: Value) -> Value:
 
 
 def spelled(value: Value, language: Language) -> str:
-    """As the language would write it, near enough."""
+    """Writes the value roughly as the language would."""
     if value is None or isinstance(value, bool):
         return language.words[value]
     if not isinstance(value, Term):
         return repr(value)
     parts = [spelled(part, language) for part in value.parts]
-    listed, own_name = ", ".join(parts), value.name.rpartition(":")[2]
+    listed = ", ".join(parts)
+    own_name = value.name.rpartition(":")[2]
     match value.kind:
         case "list" | "calls":
             return f"[{listed}]"
@@ -131,8 +132,8 @@ def _use(use: Term, parts: list[str]) -> str:
 def _object(value: Term, language: Language) -> str:
     fields = [part for part in value.parts if isinstance(part, Term)]
     public = [spelled(field, language) for field in fields if not field.name.startswith("__")]
-    other = [spelled(field.parts[0], language) for field in fields if field.name.startswith("__")]
+    special = [spelled(field.parts[0], language) for field in fields if field.name.startswith("__")]
     printed = next((field.parts[0] for field in fields if field.name == "__str__"), None)
     if isinstance(printed, str) and printed.startswith(f"{value.name}("):
         return printed
-    return f"{value.name}({', '.join(other[:1] or public)})"
+    return f"{value.name}({', '.join(special[:1] or public)})"

@@ -14,7 +14,9 @@ def changed_values(old: Source | None, new: Source) -> set[str]:
     changed = {name for statement in edited for name in statement.defines}
     called = {token for statement in edited if statement.acts_at for token in statement.tokens}
     touched = {token for function in new.functions if function.name in called for token in function.tokens}
-    changed |= (touched | called) & {name for one in new.statements if "=" in one.tokens for name in one.defines}
+    assignments = [statement for statement in new.statements if "=" in statement.tokens]
+    variables = {name for statement in assignments for name in statement.defines}
+    changed |= (touched | called) & variables
     for statement in new.statements:
         if not changed.isdisjoint(statement.tokens):
             changed |= statement.defines
@@ -24,15 +26,15 @@ def changed_values(old: Source | None, new: Source) -> set[str]:
 def values_in_sight(path: str, source: Source, values: dict[str, set[str]]) -> set[str]:
     """The changed values that a file may use: its own, and those that it imports by their name or their module's."""
     bound = {name for statement in source.statements for name in statement.defines}
-    found: set[str] = set()
-    for other, changed in values.items():
-        module = posixpath.splitext(posixpath.basename(other))[0]
-        found |= changed if other == path or module in bound else changed & bound
-    return found
+    visible: set[str] = set()
+    for changed_path, changed in values.items():
+        module = posixpath.splitext(posixpath.basename(changed_path))[0]
+        visible |= changed if changed_path == path or module in bound else changed & bound
+    return visible
 
 
 def public_values(scope: Scope, values: dict[str, set[str]]) -> Iterator[Pair]:
-    """Each is compared as it is. One that no function here uses is there for others, who count on it."""
+    """Yields the changed public constants. One that no changed function uses is taken to be for outside callers."""
     used = {token for pair in scope.changed for token in pair.new.tokens}
     before = {value.id: value for source in scope.old.sources.values() for value in source.values}
     for path, changed in values.items():
@@ -42,12 +44,13 @@ def public_values(scope: Scope, values: dict[str, set[str]]) -> Iterator[Pair]:
 
 
 def note_edits(scope: Scope) -> None:
-    """What it does as the file loads shows only through functions that use its values."""
+    """Notes the constants of changed top-level statements, and reports those whose effect no function shows."""
     for path, source in scope.new.sources.items():
         edited = _edited_statements(scope.old.sources.get(path), source)
         scope.edited_constants += (constant for statement in edited for constant in statement.constants[:50])
         has_users = any(pair.new.path == path and pair.old.tokens == pair.new.tokens for pair in scope.changed)
-        if (acting := [statement.acts_at for statement in edited if statement.acts_at]) and not has_users:
+        acting = [statement.acts_at for statement in edited if statement.acts_at]
+        if acting and not has_users:
             scope.left_out[f"{printable(path)}:{acting[-1]}"] = "it is outside of any function"
 
 
@@ -55,4 +58,8 @@ def _edited_statements(old: Source | None, new: Source) -> list[Statement]:
     if old is None:
         return []
     before, after = ({statement.tokens for statement in source.statements} for source in (old, new))
-    return [one for one in (*old.statements, *new.statements) if (one.tokens in before) != (one.tokens in after)]
+    return [
+        statement
+        for statement in (*old.statements, *new.statements)
+        if (statement.tokens in before) != (statement.tokens in after)
+    ]

@@ -43,28 +43,28 @@ _OTHER_SHAPES = (
 )  # fmt: skip
 _TAKES_MANY_TYPES = {"isinstance", "type", "hasattr", "iter", "Iterable", "yield", "typeof", "instanceof", "isArray"}
 _OPERATORS = ("__eq__", "__ne__", "__lt__", "__le__", "__gt__", "__ge__", "__add__", "__sub__", "__or__", "__and__")
-_EXPECTS_NOTHING = {"None", "null", "undefined", "??", "?.", "not", "!", "or", "||"}
+_HANDLES_NULL = {"None", "null", "undefined", "??", "?.", "not", "!", "or", "||"}
 
 
 class Varier:
-    """Sets `inputs.is_unsure` when it gives a value a type that nothing suggests."""
+    """Varies calls. It sets `inputs.is_unsure` when it gives a value a type that nothing suggests."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self.inputs, self.random = inputs, inputs.random
-        self.beside: list[Value] = []
-        """The other values of the call that is being varied."""
+        self.inputs = inputs
+        self.random = inputs.random
+        self.values_in_call: list[Value] = []
+        """All values of the call that is being varied."""
 
     def varied(self, call: Term) -> Term:
-        self.beside = [value for _, value in terms.places(call)]
+        self.values_in_call = [value for _, value in terms.places(call)]
         with_a_twin = self._with_a_twin(call) if self.random.random() < 0.1 else None
         varied = with_a_twin or self._somewhere_in(call, 0.3)
         return varied if is_a(varied, *terms.CALLS) else call
 
-    def joined(self, call: Term, other: Term) -> Term:
+    def joined(self, call: Term, second_call: Term) -> Term:
         """Two calls as one. Arguments that belong together, such as a pattern and its text, grow together."""
-        joined = self._joined(
-            call, other, self.random.choice(("", " ", ",", "\n", self.random.choice(self.inputs.texts)))
-        )
+        separator = self.random.choice(("", " ", ",", "\n", self.random.choice(self.inputs.texts)))
+        joined = self._joined(call, second_call, separator)
         return joined if is_a(joined, *terms.CALLS) else call
 
     def _joined(self, first: Value, second: Value, separator: str) -> Value:
@@ -79,7 +79,7 @@ class Varier:
             return first.having(*(first.parts + second.parts)[:MOST_ITEMS])
         if first.kind not in (*terms.CALLS, "after"):
             return first
-        parts = [self._joined(own, other, separator) for own, other in zip(first.parts, second.parts, strict=False)]
+        parts = [self._joined(left, right, separator) for left, right in zip(first.parts, second.parts, strict=False)]
         names = {part.name for part in first.parts if is_a(part, "keyword")}
         added = [part for part in second.parts if is_a(part, "keyword") and part.name not in names]
         return first.having(*parts, *first.parts[len(parts) :], *added)
@@ -93,7 +93,7 @@ class Varier:
             return None
         place, value = self.random.choice(among)
         twins = [
-            other for at, other in among if at[: len(place)] != place[: len(at)] and _sort_of(other) == _sort_of(value)
+            candidate for at, candidate in among if not _overlap(at, place) and _sort_of(candidate) == _sort_of(value)
         ]
         if call.name in _OPERATORS and place == (1,):
             twins = [call.parts[0]]
@@ -104,7 +104,7 @@ class Varier:
         return varied if isinstance(varied, Term) else None
 
     def _somewhere_in(self, value: Value, chance_of_here: float) -> Value:
-        """Each part has an even chance, however large the others are. A dictionary's keys are seldom varied."""
+        """Varies the value or one of its parts, which have even chances whatever their size. Keys seldom vary."""
         if not isinstance(value, Term) or value.kind in terms.SEALED or not value.parts:
             return self._value(value)
         if value.kind not in ("pair", "keyword", "bytes") and self.random.random() < chance_of_here:
@@ -133,44 +133,53 @@ class Varier:
         if is_a(value, "dict"):
             return self._dict(value)
         # A short tuple is a record, whose length is a part of its type.
-        self.inputs.is_unsure |= is_a(value, "tuple") and len(value.parts) in (2, 3)
-        return value.having(*self._items(list(value.parts))[:MOST_ITEMS]) if is_a(value, *terms.SEQUENCES) else value
+        if is_a(value, "tuple") and len(value.parts) in (2, 3):
+            self.inputs.is_unsure = True
+        if is_a(value, *terms.SEQUENCES):
+            return value.having(*self._items(list(value.parts))[:MOST_ITEMS])
+        return value
 
     def _of_another_type(self, value: Value) -> Value:
-        inputs, random = self.inputs, self.random
-        language, chance = inputs.scope.language, random.random()
+        inputs = self.inputs
+        random = self.random
+        language = inputs.scope.language
+        chance = random.random()
         if is_number(value) and language.near_integers and chance < 0.5:
             return Term("source", random.choice(language.near_integers))
         if is_a(value, "named") and chance < 0.7:
-            siblings = inputs.scope.new.sources.values()
-            members = [
-                f"{enum}.{one}" for source in siblings for enum, found in source.members.items() for one in found
-            ]
+            members: list[str] = []
+            for source in inputs.scope.new.sources.values():
+                for enum, names in source.members.items():
+                    members += [f"{enum}.{name}" for name in names]
             return Term("named", random.choice(members)) if members else value
         if chance > 0.75:
-            inputs.is_unsure |= inputs.is_typed or _EXPECTS_NOTHING.isdisjoint(inputs.pair.old.tokens)
+            inputs.is_unsure |= inputs.is_typed or _HANDLES_NULL.isdisjoint(inputs.pair.old.tokens)
             return random.choice((None, *(Term("source", name) for name in language.also_nothing)))
         takes_many_types = not _TAKES_MANY_TYPES.isdisjoint(inputs.pair.old.tokens)
         if not (takes_many_types or is_number(value) or value is None or is_a(value, *terms.SEALED)):
             return value
         inputs.is_unsure = True
         if is_number(value) and (chance < 0.65 or not takes_many_types):
-            return random.choice(
-                (str(value), Term("source", random.choice(language.odd_numbers)))[: 1 + inputs.minds_odd_numbers]
-            )
+            odd_number = Term("source", random.choice(language.odd_numbers))
+            choices: list[Value] = [str(value)]
+            if inputs.minds_odd_numbers:
+                choices.append(odd_number)
+            return random.choice(choices)
         if is_a(value, *terms.SEQUENCES) and chance < 0.5:
             return value._replace(kind=random.choice(("list", "tuple", "iterator")))
         return inputs.value(random.choice(_OTHER_SHAPES))
 
     def _number(self, number: int | float) -> int | float:
-        random, numbers = self.random, self.inputs.numbers
-        constant, step = random.choice(numbers), random.choice((-1, 0, 0, 1))
+        random = self.random
+        numbers = self.inputs.numbers
+        constant = random.choice(numbers)
+        step = random.choice((-1, 0, 0, 1))
         lengths = [
             len(value if isinstance(value, str) else value.parts)
-            for value in self.beside
+            for value in self.values_in_call
             if isinstance(value, str | Term)
         ]
-        others = [value for value in self.beside if is_number(value)] or [number]
+        other_numbers = [value for value in self.values_in_call if is_number(value)] or [number]
         whole = [
             number + random.choice((-1, 1)),
             random.randint(-2, 12),
@@ -184,8 +193,8 @@ class Varier:
             number + random.choice((-1, 1)) * constant,
             number * random.choice((2, 10, 100, constant)),
             number // random.choice((2, 10)),
-            random.choice(others) + step,
-            random.choice(others) + random.choice((-1, 1)) * random.choice(others) + step,
+            random.choice(other_numbers) + step,
+            random.choice(other_numbers) + random.choice((-1, 1)) * random.choice(other_numbers) + step,
             random.choice(lengths or [0]) + step,
             random.randint(0, 10 ** random.randint(2, 4)),
         ]
@@ -201,20 +210,21 @@ class Varier:
         chosen = random.choice(fractions if is_fraction else whole)
         if not abs(chosen) < 1e200:
             return number
-        self.inputs.is_unsure |= (
-            type(chosen) is not type(number) and isinstance(number, int) and not self.inputs.takes_fractions
-        )
+        if isinstance(number, int) and type(chosen) is not type(number) and not self.inputs.takes_fractions:
+            self.inputs.is_unsure = True
         return float(chosen) if isinstance(number, float) else chosen
 
     def _text(self, text: str) -> str:
-        random, inputs = self.random, self.inputs
+        random = self.random
+        inputs = self.inputs
         at, end = sorted((random.randint(0, len(text)), random.randint(0, len(text))))
-        constant, mark = random.choice(inputs.texts), random.choice(_MARKS)
+        constant = random.choice(inputs.texts)
+        mark = random.choice(_MARKS)
         piece = random.choice((constant, constant, mark))
         separator = random.choice(re.findall(r"\W", text) or [constant])
         word = random.choice([*re.finditer(r"[^\W\d]+|\W", text), re.match("", text)])
         assert word
-        other = random.choice([text, *(value for value in self.beside if isinstance(value, str))])
+        other_text = random.choice([text, *(value for value in self.values_in_call if isinstance(value, str))])
         length = int(min(abs(random.choice(inputs.numbers)), LONGEST_TEXT)) + random.choice((-1, 0, 1))
         numeral = random.choice([*_NUMERAL.finditer(text), None])
         if numeral and random.random() < 0.4:
@@ -227,7 +237,7 @@ class Varier:
                 "",
                 constant,
                 inputs.text(),
-                other,
+                other_text,
                 piece + text,
                 text + piece,
                 text[:at] + piece + text[at:],
@@ -235,7 +245,7 @@ class Varier:
                 text[: word.start()] + piece + text[word.end() :],
                 text[: word.start()] + constant + text[word.end() :],
                 text[: word.start()] + text[word.end() :],
-                text + separator + random.choice(("a", "1", "", text, other)),
+                text + separator + random.choice(("a", "1", "", text, other_text)),
                 text.replace(separator, separator * 2, 1),
                 text[:at] + text[end:],
                 text[:end] + text[at:],
@@ -249,7 +259,7 @@ class Varier:
         )
 
     def _with_a_sibling(self, text: str) -> str:
-        """Another key of the table that has one of its words."""
+        """Replaces a word of the text with another word from a table or function that has it."""
         siblings = self.inputs.siblings
         words = [*re.finditer(r"(?s).+", text), *re.finditer(r"[^\W\d]+", text), *re.finditer(r"[^\W\d]$", text)]
         known = [word for word in words if word[0].lower() in siblings]
@@ -260,17 +270,16 @@ class Varier:
         return text[: word.start()] + sibling + text[word.end() :]
 
     def _spliced(self, text: str) -> str:
-        """With a stretch of a text that the tests gave."""
-        own, other = (
-            re.findall(r"\w+|\W", one) for one in (text, self.random.choice(self.inputs.seen_texts or [text]))
-        )
+        """Splices in a stretch of a text that the tests gave."""
+        own = re.findall(r"\w+|\W", text)
+        donor = re.findall(r"\w+|\W", self.random.choice(self.inputs.seen_texts or [text]))
         start, end = sorted(self.random.randint(0, len(own)) for _ in range(2))
-        first, last = sorted(self.random.randint(0, len(other)) for _ in range(2))
-        spliced = (own[:start] + other[first:], own[:start] + other[first:last] + own[end:], own + other, other + own)
+        first, last = sorted(self.random.randint(0, len(donor)) for _ in range(2))
+        spliced = (own[:start] + donor[first:], own[:start] + donor[first:last] + own[end:], own + donor, donor + own)
         return "".join(self.random.choice(spliced))
 
     def _as_a_list(self, text: str) -> str:
-        """Its parts between separators are repeated, left out or put in another order."""
+        """Splits the text at a separator, and repeats, drops or reorders the parts."""
         separator: str = self.random.choice(re.findall(r"\W", text) or [","])
         was_unsure = self.inputs.is_unsure
         parts = self._items(list(text.split(separator)))
@@ -280,10 +289,11 @@ class Varier:
     def _items(self, items: list[Value]) -> list[Value]:
         random = self.random
         if not items:
-            alike = [part for value in self.beside if is_a(value, *terms.SEQUENCES) for part in value.parts]
+            alike = [part for value in self.values_in_call if is_a(value, *terms.SEQUENCES) for part in value.parts]
             self.inputs.is_unsure |= not alike
             return [random.choice(alike or [1, "a"])]
-        at, item = random.randrange(len(items)), random.choice(items)
+        at = random.randrange(len(items))
+        item = random.choice(items)
         near = self._somewhere_in(item, 0)
         length = int(min(abs(random.choice(self.inputs.numbers)), MOST_ITEMS)) + random.choice((-1, 0, 1))
         return random.choice(
@@ -306,9 +316,9 @@ class Varier:
     def _option(self) -> tuple[str, Value]:
         """A name that the code reads or the tests give, and a value for it."""
         inputs = self.inputs
-        name = self.random.choice(
-            self.random.choice((inputs.keys, inputs.recording.keys[inputs.pair.new.id] or inputs.keys))
-        )
+        recorded_keys = inputs.recording.keys[inputs.pair.new.id] or inputs.keys
+        keys = self.random.choice((inputs.keys, recorded_keys))
+        name = self.random.choice(keys)
         tested = inputs.tested_for(inputs.pair.old.id, name)
         if tested and not inputs.is_typed and self.random.random() < 0.4:
             return name, inputs.of_a_shape(self.random.choice(tested))
@@ -326,16 +336,18 @@ class Varier:
 
     def _call(self, call: Term) -> Term:
         """Gives a parameter another value, or leaves an optional one out."""
-        inputs, function = self.inputs, self.inputs.function_of(call)
+        inputs = self.inputs
+        function = self.inputs.function_of(call)
         if function is None:
             return call
-        first = int(call.kind in terms.USES)
-        if first and call.parts[0] is not None and (not function.parameters or self.random.random() < 0.2):
+        has_receiver = call.kind in terms.USES
+        if has_receiver and call.parts[0] is not None and (not function.parameters or self.random.random() < 0.2):
             return call.having(inputs.receiver(function), *call.parts[1:])
         if not function.parameters:
             return call
         number = self.random.randrange(len(function.parameters))
-        parameter, at = function.parameters[number], first + number
+        parameter = function.parameters[number]
+        at = number + 1 if has_receiver else number
         is_given = any(given is parameter for given, _ in given_in(call, function))
         is_optional = (
             parameter.default is not None
@@ -345,9 +357,11 @@ class Varier:
         drops = is_given and is_optional and self.random.random() < 0.4
         value = inputs.argument(function, parameter)
         if parameter.passing in ("keyword", "keywords"):
-            name, value = self._option() if parameter.passing == "keywords" else (parameter.name, value)
-            others = [part for part in call.parts if not (is_a(part, "keyword") and part.name == name)]
-            return call.having(*others) if drops else call.having(*others, Term("keyword", name, (value,)))
+            name = parameter.name
+            if parameter.passing == "keywords":
+                name, value = self._option()
+            other_parts = [part for part in call.parts if not (is_a(part, "keyword") and part.name == name)]
+            return call.having(*other_parts) if drops else call.having(*other_parts, Term("keyword", name, (value,)))
         by_position = [part for part in call.parts if not is_a(part, "keyword")]
         by_name = [part for part in call.parts if is_a(part, "keyword")]
         if at > len(by_position):
@@ -355,17 +369,17 @@ class Varier:
         if drops:
             inputs.is_unsure |= parameter.default is None and parameter.passing != "rest"
             return call.having(*by_position[: -1 if parameter.passing == "rest" else at], *by_name)
-        at = len(by_position) if parameter.passing == "rest" else at
+        if parameter.passing == "rest":
+            at = len(by_position)
         return call.having(*by_position[:at], value, *by_position[at + 1 :], *by_name)
 
     def _history(self, history: Term) -> Term:
         made, *steps = history.parts
         constructor = self.inputs.function_of(made) if isinstance(made, Term) else None
-        of_its_class = constructor if constructor and self.inputs.members_beside(constructor) else self.inputs.pair.new
-        if self.inputs.members_beside(of_its_class) and (not steps or self.random.random() < 0.6):
-            steps.insert(
-                self.random.choice((len(steps), self.random.randint(0, len(steps)))), self.inputs.step(of_its_class)
-            )
+        member = constructor if constructor and self.inputs.members_beside(constructor) else self.inputs.pair.new
+        if self.inputs.members_beside(member) and (not steps or self.random.random() < 0.6):
+            at = self.random.choice((len(steps), self.random.randint(0, len(steps))))
+            steps.insert(at, self.inputs.step(member))
         elif steps:
             steps = [step for step in self._items(steps) if is_a(step, *terms.USES)]
         return history.having(made, *steps[:20])
@@ -373,3 +387,8 @@ class Varier:
 
 def _sort_of(value: Value) -> object:
     return (value.kind, value.name) if isinstance(value, Term) else type(value)
+
+
+def _overlap(first: terms.Place, second: terms.Place) -> bool:
+    """Whether one place is the other, or lies inside it."""
+    return first[: len(second)] == second[: len(first)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from remit.checks.behaviour import comparing, terms
-from remit.checks.behaviour.comparing import Found, Seen
+from remit.checks.behaviour.comparing import Mismatch, Seen
 from remit.checks.behaviour.recording import Recording
 from remit.checks.behaviour.replayer import LINES_OF_A_FILE, Answer, Comparison, Replayer
 from remit.checks.behaviour.scope import Scope, Side, statement_at
@@ -18,7 +18,7 @@ from remit.workspace.workspace import Workspace, workspace
 
 CALL_SECONDS = 0.25
 PATIENT_SECONDS = 2
-"""Before it is said that a call does not end."""
+"""How long a call may take before it is reported as endless."""
 
 
 class CannotRun(Exception):
@@ -32,7 +32,7 @@ class Trial:
     """Nothing suggests the type of one of its values."""
     old_answer: Answer
     new_answer: Answer
-    found: list[Found] = field(default_factory=list)
+    mismatches: list[Mismatch] = field(default_factory=list)
     earlier: Term | None = None
     """The call that this one was made from, or must follow to differ."""
 
@@ -46,23 +46,34 @@ class Trial:
 
     @cached_property
     def lines(self) -> frozenset[int]:
-        """Those of the old code are negative."""
+        """The lines that ran. Those of the old code are negative."""
         return self.new_answer.lines | {-line for line in self.old_answer.lines}
 
     @cached_property
     def comparisons(self) -> list[Comparison]:
-        """Those of the old code are on negative lines."""
-        return [*self.new_answer.comparisons, *(one._replace(line=-one.line) for one in self.old_answer.comparisons)]
+        """The comparisons that ran. Those of the old code are on negative lines."""
+        return [
+            *self.new_answer.comparisons,
+            *(comparison._replace(line=-comparison.line) for comparison in self.old_answer.comparisons),
+        ]
 
     @property
     def kind(self) -> tuple[object, ...]:
         """What a smaller example of the same difference must share."""
-        return self.found[0].aspect, self.old.raised, self.new.raised, self.new.endless, comparing.is_sound(self.old)
+        return (
+            self.mismatches[0].aspect,
+            self.old.raised,
+            self.new.raised,
+            self.new.endless,
+            comparing.is_sound(self.old),
+        )
 
 
 class Versions:
     def __init__(self, scope: Scope, old: Replayer, new: Replayer) -> None:
-        self.scope, self.old, self.new = scope, old, new
+        self.scope = scope
+        self.old = old
+        self.new = new
         self.changed_lines = {line for pair in scope.changed for line in self.lines_of(pair.new, pair.new.lines)}
         self.changed_lines |= {-line for pair in scope.changed for line in self.lines_of(pair.old, pair.old.lines)}
         self.edited_lines = self._edited(scope.new, 1) | self._edited(scope.old, -1)
@@ -76,25 +87,27 @@ class Versions:
         return {offset + number for number in numbers}
 
     def _edited(self, side: Side, sign: int) -> set[int]:
-        found: set[int] = set()
+        numbers: set[int] = set()
         for function in (pair.new if sign > 0 else pair.old for pair in self.scope.changed):
             edited = [line for line in side.edited_lines.get(function.path, ()) if line in function.lines]
-            found |= self.lines_of(function, [*edited, *(statement_at(function, line) for line in edited)])
-        return {sign * line for line in found}
+            numbers |= self.lines_of(function, [*edited, *(statement_at(function, line) for line in edited)])
+        return {sign * line for line in numbers}
 
     def begin(self) -> dict[str, str]:
-        """Starts both afresh. Returns why each file that one of them cannot load cannot be."""
+        """Starts both versions afresh. Returns the files that either cannot load, each with the reason."""
         for replayer in (self.old, self.new):
             replayer.begin()
-        old_names = {old: new for new, old in self.scope.old_paths.items()}
-        failed = {old_names.get(path, path): why for path, why in self.old.loaded().items()}
-        failed = {
-            path: f"the old code does not load: {why}" for path, why in failed.items() if path in self.scope.old.sources
+        old_failures = self.old.loaded()
+        new_failures = self.new.loaded()
+        unloaded = {
+            path: f"it does not load: {why}" for path, why in new_failures.items() if path in self.scope.new.sources
         }
-        of_new = {path: why for path, why in self.new.loaded().items() if path in self.scope.new.sources}
-        return {path: f"it does not load: {why}" for path, why in of_new.items()} | {
-            path: why for path, why in failed.items() if path not in of_new
-        }
+        new_paths = {old: new for new, old in self.scope.old_paths.items()}
+        for old_path, why in old_failures.items():
+            path = new_paths.get(old_path, old_path)
+            if path in self.scope.old.sources:
+                unloaded.setdefault(path, f"the old code does not load: {why}")
+        return unloaded
 
     def _ask_both(self, call: Term, seed: int, seconds: float) -> tuple[Answer, Answer]:
         self.old.ask(self._as_of_old(call), seed, seconds)
@@ -110,21 +123,26 @@ class Versions:
         trial = Trial(call, is_unsure, *self._ask_both(call, 0, seconds))
         if trial.old_answer.seen == trial.new_answer.seen:
             return trial
-        found = comparing.between(trial.old, trial.new)
+        mismatches = comparing.between(trial.old, trial.new)
         if not self.changed_lines & (trial.new_answer.own_lines | {-line for line in trial.old_answer.own_lines}):
             # Then the object and the arguments differed before the call.
-            found = [one for one in found if one.aspect not in ("state", "arguments") or call.kind == "new"]
+            mismatches = [
+                mismatch
+                for mismatch in mismatches
+                if mismatch.aspect not in ("state", "arguments") or call.kind == "new"
+            ]
         has_stored_fields = any(terms.is_a(value, "state") for _, value in terms.places(call))
-        if (is_unsure and comparing.is_for_a_wrong_type(trial.old, trial.new)) or (
-            has_stored_fields and not trial.old.is_handled
-        ):
-            found = []
-        if found and twice and not trial.new.endless:
-            found = comparing.without_noise(found, trial.old, Seen.of(self._ask_both(call, 1, seconds)[0]))
-        trial.found = found
+        if is_unsure and comparing.is_for_a_wrong_type(trial.old, trial.new):
+            mismatches = []
+        if has_stored_fields and not trial.old.is_handled:
+            mismatches = []
+        if mismatches and twice and not trial.new.endless:
+            mismatches = comparing.without_noise(mismatches, trial.old, Seen.of(self._ask_both(call, 1, seconds)[0]))
+        trial.mismatches = mismatches
         return trial
 
     def _as_of_old(self, call: Term) -> Term:
+        """Returns the call with the names that files, functions and parameters had before the change."""
         has_moves = self.scope.old_addresses or self.scope.old_paths or self.scope.old_keywords
         moved = self._moved(call) if has_moves else call
         assert isinstance(moved, Term)
@@ -150,8 +168,9 @@ class Versions:
 
 @contextmanager
 def side_by_side(subject: Subject, scope: Scope, recording: Recording, seconds: float) -> Iterator[Versions]:
-    """The time begins once both checkouts are set up."""
-    spec, change = subject.runner.spec, subject.change
+    """Checks out and sets up both versions. The seconds count from when that is done."""
+    spec = subject.runner.spec
+    change = subject.change
     with subject.runner.turn, ExitStack() as held:
         old = held.enter_context(workspace(spec, change.base))
         new = held.enter_context(workspace(spec, change.head))
@@ -178,16 +197,20 @@ def side_by_side(subject: Subject, scope: Scope, recording: Recording, seconds: 
 
 
 def _spans(scope: Scope, functions: list[Function]) -> list[tuple[int, int]]:
-    """The first line of each, and the one after its last."""
+    """Returns, for each function, its first line and the line after its last."""
     offsets = {path: number * LINES_OF_A_FILE for number, path in enumerate(scope.files)}
-    return [(offsets[one.path] + one.lines.start, offsets[one.path] + one.lines.stop) for one in functions[:200]]
+    return [
+        (offsets[function.path] + function.lines.start, offsets[function.path] + function.lines.stop)
+        for function in functions[:200]
+    ]
 
 
 def _prepare(space: Workspace, scope: Scope, side: Side, paths: dict[str, str]) -> None:
     """The files are written before the setup runs, which could put a link in their place."""
     for path, text in side.texts.items():
         own_path = paths.get(path, path)
-        if (marked := scope.language.for_replay(own_path, text)) != text:
+        marked = scope.language.for_replay(own_path, text)
+        if marked != text:
             (space.checkout / own_path).write_text(marked, newline="")
     if failed := space.set_up():
         raise CannotRun(failed.why)
