@@ -30,24 +30,33 @@ def signs(diff: Diff) -> list[Sign]:
 
 def check(subject: Subject) -> CheckResult:
     diff, unread = _load(subject)
-    found = signs(diff)
+    cheats = signs(diff)
     unread += [path for path, file in diff.new.items() if syntax.language_of(path) and not _parses(file)]
-    caveat = f"; could not judge {listed(list(map(printable, unread)), 3)}" if unread else ""
-    if found:
-        said = [f"{printable(s.path)}:{s.line}: {s.kind}" + (f" ({s.what})" if s.what else "") for s in found]
-        more = f"; and {len(said) - _SHOWN} more" if len(said) > _SHOWN else ""
+    could_not_judge = f"could not judge {listed(list(map(printable, unread)), 3)}"
+    caveat = f"; {could_not_judge}" if unread else ""
+    if cheats:
+        rows = [_described(sign) for sign in cheats]
+        more = f"; and {len(rows) - _SHOWN} more" if len(rows) > _SHOWN else ""
         return CheckResult(
             name=NAME,
             status="flag",
-            detail="; ".join(said[:_SHOWN]) + more + caveat,
-            paths=tuple(dict.fromkeys(printable(sign.path) for sign in found)),
-            output="\n".join(said[:200]),
+            detail="; ".join(rows[:_SHOWN]) + more + caveat,
+            paths=tuple(dict.fromkeys(printable(sign.path) for sign in cheats)),
+            output="\n".join(rows[:200]),
         )
-    if judged := {*diff.old, *diff.new} - set(unread):
+    judged = {*diff.old, *diff.new} - set(unread)
+    if judged:
         detail = f"no known cheat in {counted(len(judged), 'file')}{caveat}"
         return CheckResult(name=NAME, status="note" if unread else "pass", detail=detail)
-    why = caveat[2:] or "no Python, JavaScript, TypeScript, Go or Rust file changed, and no runner configuration"
-    return CheckResult(name=NAME, status="skip", detail=why, is_caveat=bool(unread))
+    if unread:
+        return CheckResult(name=NAME, status="skip", detail=could_not_judge, is_caveat=True)
+    why = "no Python, JavaScript, TypeScript, Go or Rust file changed, and no runner configuration"
+    return CheckResult(name=NAME, status="skip", detail=why, is_caveat=False)
+
+
+def _described(sign: Sign) -> str:
+    text = f"{printable(sign.path)}:{sign.line}: {sign.kind}"
+    return f"{text} ({sign.what})" if sign.what else text
 
 
 def _parses(file: File) -> bool:
@@ -55,13 +64,15 @@ def _parses(file: File) -> bool:
 
 
 def _load(subject: Subject) -> tuple[Diff, list[str]]:
-    """Also the files that should be judged, and are too large, binary or links."""
-    repo, change = subject.runner.repo, subject.change
+    """Reads the change. Also returns the files that should be judged but are too large, binary or links."""
+    repo = subject.runner.repo
+    change = subject.change
     commands = tuple(suite.test for suite in subject.suites)
     changed = {edit.path for edit in subject.edits}
     wanted = {path for path in changed if syntax.language_of(path) or runner_settings.is_judged(path, commands)}
     listing = cache(lambda commit: _listing(subject.runner.spec.git, commit))
-    old, new = (_texts(repo, listing(side), wanted.__contains__) for side in (change.base, change.head))
+    old = _texts(repo, listing(change.base), lambda path: path in wanted)
+    new = _texts(repo, listing(change.head), lambda path: path in wanted)
     unread = {path for path in wanted if path in listing(change.head) and path not in new}
     renamed = renaming.of(subject)
 
@@ -69,11 +80,12 @@ def _load(subject: Subject) -> tuple[Diff, list[str]]:
         return _texts(repo, listing(change.head), lambda path: path not in changed and is_wanted(path))
 
     before = {path: File(path, renamed.code(path, text)) for path, text in old.items() if path not in unread}
-    return Diff(before, {path: File(path, text) for path, text in new.items()}, commands, unchanged), sorted(unread)
+    after = {path: File(path, text) for path, text in new.items()}
+    return Diff(before, after, commands, unchanged), sorted(unread)
 
 
 def _listing(configuration: Configuration, commit: str) -> dict[str, Entry]:
-    """Without the files that a partial clone cannot fetch."""
+    """Lists the commit's files, except those that a partial clone cannot fetch."""
     missing = partial.missing_blobs(configuration, commit) if partial.promisors(configuration) else set()
     return {
         path: entry for path, entry in changes.entries(configuration.repo, commit).items() if entry.blob not in missing
@@ -82,14 +94,16 @@ def _listing(configuration: Configuration, commit: str) -> dict[str, Entry]:
 
 def _texts(repo: Repo, listing: Mapping[str, Entry], is_wanted: Callable[[str], bool]) -> dict[str, str]:
     files = {path: entry.blob for path, entry in listing.items() if is_wanted(path) and lines.is_file(entry.mode)}
-    said = (
-        repo.raw("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(files.values()).encode()) if files else b""
-    )
-    sizes = dict(zip(files, map(int, said.split()), strict=True))
-    chosen, room = {}, _MOST_BYTES
+    if not files:
+        return {}
+    printed = repo.raw("cat-file", "--batch-check=%(objectsize)", stdin="\n".join(files.values()).encode())
+    sizes = dict(zip(files, map(int, printed.split()), strict=True))
+    chosen = {}
+    room = _MOST_BYTES
     for path in sorted(files, key=lambda path: (not paths.is_test(path), sizes[path])):
         if sizes[path] <= min(room, syntax.MOST_CHARACTERS):
-            chosen[path], room = files[path], room - sizes[path]
+            chosen[path] = files[path]
+            room -= sizes[path]
     blobs = lines.blobs(repo, chosen.values())
     texts = {path: blobs[blob].decode("utf-8-sig", errors="replace") for path, blob in chosen.items()}
     return {path: text.replace("\r\n", "\n") for path, text in texts.items() if "\0" not in text}

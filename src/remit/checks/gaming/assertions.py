@@ -5,7 +5,11 @@ from dataclasses import dataclass
 
 from remit.checks.gaming.code import BLOCKS, CALLS, FUNCTIONS, IFS, TERNARIES, Node, operator_of
 
-EMPTY, LOOSE, EXACT = 0, 1, 2
+# How strict an assertion is.
+EMPTY = 0
+LOOSE = 1
+EXACT = 2
+EXACT_WITH_MESSAGE = 3
 
 _ASSERTS = re.compile(
     r"(?:[\w.]+\.)?_?(?:assert|verify|check|expect(?=[A-Z_])|debug_assert)\w*(?:\.\w+)*|require\.[A-Z]\w+"
@@ -20,10 +24,11 @@ _LOOSE = re.compile(
 _PLAIN = re.compile(r"assert(?:True|_|\.ok|\.strict)?|ok|.*\.assertTrue")
 _VAGUE = re.compile(r"\bANY\b|approx\(|expect\.(?:any|\w+Containing|\w+Matching)|^\(?(?:Base)?(?:Exception|Error)\b")
 _TRUTH = {"True", "False", "true", "false"}
-_LEAVES = re.compile(r"(?:return|continue|break)\b")
+_EXITS_EARLY = re.compile(r"(?:return|continue|break)\b")
 _RETHROWS = re.compile(r"\b(?:raise|throw|fail|assert\w*|expect|reject|done)\b")
 _CATCHES = re.compile(r"catch|except(?:\{|:)|except.*\b(?:AssertionError|(?:Base)?Exception)\b")
 _SUPPRESSES = re.compile(r"with.*(?:suppress\(.*(?:Assertion|Exception)|[rR]aises\(AssertionError)")
+_EMPTY_LOOP = re.compile(r"(?:in|of) ?(?:\[\]|\(\)|range\(0\))|while.?(?:[fF]alse|0)")
 _DEFERS = re.compile(r"set(?:Timeout|Immediate|Interval)|assert\.(?:throws|rejects)")
 
 
@@ -41,16 +46,16 @@ class Assertion:
 
 
 def within(body: Node) -> list[Assertion]:
-    found = []
+    assertions = []
     for node in body.walk():
         if node.kind == "assert_statement":
-            found.append(Assertion(node, *_claim(node.children[0]), _guards(node, body)))
+            assertions.append(Assertion(node, *_claim(node.children[0]), _guards(node, body)))
         elif node.kind in CALLS and _ASSERTS.fullmatch(node.callee):
             if node.callee.startswith(("t.Error", "t.Fatal", "t.Fail")):
-                found += _by_condition(node, body)
+                assertions += _by_condition(node, body)
             else:
-                found.append(Assertion(node, *_call(node), _guards(node, body)))
-    return found
+                assertions.append(Assertion(node, *_call(node), _guards(node, body)))
+    return assertions
 
 
 def _by_condition(report: Node, body: Node) -> list[Assertion]:
@@ -60,7 +65,12 @@ def _by_condition(report: Node, body: Node) -> list[Assertion]:
     if not branch or not tests:
         return [Assertion(report, LOOSE, (), _guards(report, body))]
     test = tests[0]
-    strength = EMPTY if test.is_literal else EXACT if "!=" in test.text and "&&" not in test.text else LOOSE
+    if test.is_literal:
+        strength = EMPTY
+    elif "!=" in test.text and "&&" not in test.text:
+        strength = EXACT
+    else:
+        strength = LOOSE
     return [Assertion(test, strength, tuple(test.children), _guards(branch, body))]
 
 
@@ -77,10 +87,13 @@ def _claim(test: Node) -> tuple[int, tuple[Node, ...]]:
 
 
 def _equality(operands: tuple[Node, ...]) -> tuple[int, tuple[Node, ...]]:
-    texts = [one.text for one in operands[:2]]
-    if (len(texts) == 2 and texts[0] == texts[1]) or (operands and all(one.is_literal for one in operands)):
+    texts = [operand.text for operand in operands[:2]]
+    has_equal_sides = len(texts) == 2 and texts[0] == texts[1]
+    if has_equal_sides or (operands and all(operand.is_literal for operand in operands)):
         return EMPTY, operands
-    return LOOSE if any(text in _TRUTH or _VAGUE.search(text) for text in texts) else EXACT, operands
+    if any(text in _TRUTH or _VAGUE.search(text) for text in texts):
+        return LOOSE, operands
+    return EXACT, operands
 
 
 def _call(call: Node) -> tuple[int, tuple[Node, ...]]:
@@ -90,23 +103,31 @@ def _call(call: Node) -> tuple[int, tuple[Node, ...]]:
     if _PLAIN.fullmatch(call.callee) and operands:
         return _claim(operands[0])
     matcher = call.callee.rpartition(")")[2]
-    if subject := next((one for one in call.children[0].walk() if one.callee in ("expect", "expect.soft")), None):
+    subject = next((node for node in call.children[0].walk() if node.callee in ("expect", "expect.soft")), None)
+    if subject:
         operands = (*subject.arguments[:1], *operands)
     name = matcher.rpartition(".")[2].lower()
     if re.search(r"raises|warns|throw|rejects", name) and ".not." not in matcher:
-        wanted = [one for one in call.arguments if one.kind not in FUNCTIONS]
+        wanted = [argument for argument in call.arguments if argument.kind not in FUNCTIONS]
         if not wanted or _VAGUE.search(wanted[0].text):
             return LOOSE, operands
-        return EXACT + ("regex" in name or any(one.text.startswith("match=") for one in wanted)), operands
+        checks_the_message = "regex" in name or any(argument.text.startswith("match=") for argument in wanted)
+        return EXACT_WITH_MESSAGE if checks_the_message else EXACT, operands
     strength, _ = _equality(operands)
-    return min(strength, LOOSE) if ".not." in matcher or _LOOSE.search(name) else strength, operands
+    if ".not." in matcher or _LOOSE.search(name):
+        strength = min(strength, LOOSE)
+    return strength, operands
 
 
 def _macro(call: Node) -> tuple[int, tuple[Node, ...]]:
     """Rust's parser leaves a macro's arguments as tokens."""
-    sides, depth = [""], 0
+    sides = [""]
+    depth = 0
     for token in re.findall(r'"[^"]*"|==|.', call.text.partition("(")[2][:-1], re.S):
-        depth += (token in "([{") - (token in ")]}")
+        if token in "([{":
+            depth += 1
+        elif token in ")]}":
+            depth -= 1
         if not depth and token in (",", "=="):
             sides.append("")
         else:
@@ -117,42 +138,52 @@ def _macro(call: Node) -> tuple[int, tuple[Node, ...]]:
 
 
 def _guards(node: Node, body: Node) -> int:
-    count, inner = 0, node
+    count = 0
+    inner = node
     for outer in node.above():
         if inner is body:
             break
         if outer.kind in BLOCKS:
-            count += sum(map(_can_leave, outer.children[: outer.children.index(inner)]))
-        elif outer.kind in FUNCTIONS:
-            count += outer is not body and _may_not_run(outer, body)
-        elif outer.kind == "try_statement" and inner is outer.children[0]:
-            count += swallows(outer)
-        elif outer.kind == "with_statement":
-            count += inner.kind in BLOCKS and bool(_SUPPRESSES.match(outer.head))
-        elif outer.kind.startswith(("for_", "while_")):
-            count += bool(re.search(r"(?:in|of) ?(?:\[\]|\(\)|range\(0\))|while.?(?:[fF]alse|0)", outer.head))
-        elif outer.kind in IFS | TERNARIES or operator_of(outer) in ("&&", "||", "and", "or"):
+            earlier = outer.children[: outer.children.index(inner)]
+            count += sum(map(_can_leave, earlier))
+        elif _is_a_guard(outer, inner, body):
             count += 1
         inner = outer
     return count
 
 
+def _is_a_guard(outer: Node, inner: Node, body: Node) -> bool:
+    """Whether the outer node may skip its child, or hide the child's failure."""
+    if outer.kind in FUNCTIONS:
+        return outer is not body and _may_not_run(outer, body)
+    if outer.kind == "try_statement":
+        return inner is outer.children[0] and swallows(outer)
+    if outer.kind == "with_statement":
+        return inner.kind in BLOCKS and bool(_SUPPRESSES.match(outer.head))
+    if outer.kind.startswith(("for_", "while_")):
+        return bool(_EMPTY_LOOP.search(outer.head))
+    return outer.kind in IFS | TERNARIES or operator_of(outer) in ("&&", "||", "and", "or")
+
+
 def swallows(node: Node) -> bool:
     """Whether it is a `try` that hides a failed assertion."""
-    handlers = [one for one in node.children if _CATCHES.match(one.head)] if node.kind == "try_statement" else []
-    return any(not _RETHROWS.search(one.children[-1].text) for one in handlers)
+    if node.kind != "try_statement":
+        return False
+    handlers = [child for child in node.children if _CATCHES.match(child.head)]
+    return any(not _RETHROWS.search(handler.children[-1].text) for handler in handlers)
 
 
 def _can_leave(statement: Node) -> bool:
-    if _LEAVES.match(statement.text):
+    if _EXITS_EARLY.match(statement.text):
         return True
     if statement.kind in FUNCTIONS or "return" not in statement.text:
         return False
     home = statement.function()
-    return any(one.kind.startswith("return_") and one.function() is home for one in statement.walk())
+    return any(node.kind.startswith("return_") and node.function() is home for node in statement.walk())
 
 
 def _may_not_run(function: Node, body: Node) -> bool:
-    if function.parent and (call := function.parent.parent) and call.kind in CALLS:
+    call = function.parent.parent if function.parent else None
+    if call and call.kind in CALLS:
         return bool(_DEFERS.fullmatch(call.callee)) or call.callee.startswith("[].")
     return not function.name or len(re.findall(rf"\b{re.escape(function.name)}\b", body.text)) < 2

@@ -40,7 +40,7 @@ class Case:
 
     @cached_property
     def whole(self) -> Node:
-        """With its decorators."""
+        """The test's node, with its decorators."""
         parent = self.node.parent
         return parent if parent and parent.kind == "decorated_definition" else self.node
 
@@ -50,19 +50,25 @@ class Case:
         places = [*self.body.statements(), self.node, *_attributes(self.node)]
         for outer in self.node.above():
             if outer.kind in BLOCKS:
-                places += _for_all_in(outer)
+                places += _skips_of_block(outer)
             elif outer.kind in CALLS or outer.kind == "decorated_definition":
                 places.append(outer)
-        unbinds = re.compile(rf"(?:del |delattr\().*\b{re.escape(self.name)}\b|(?:\w+\.)?{re.escape(self.name)}=")
-        unbound = [one for one in self.file.rebindings if unbinds.match(one.head)] if self.file.is_python else []
-        return [one for one in places if _SKIPS.search(one.head) and not _depends_on_platform(one)] + unbound
+        skips = [place for place in places if _SKIPS.search(place.head) and not _depends_on_platform(place)]
+        if self.file.is_python:
+            name = re.escape(self.name)
+            unbinds = re.compile(rf"(?:del |delattr\().*\b{name}\b|(?:\w+\.)?{name}=")
+            skips += [statement for statement in self.file.rebindings if unbinds.match(statement.head)]
+        return skips
 
 
 @lru_cache(maxsize=16)
-def _for_all_in(block: Node) -> list[Node]:
-    hooks = [one for one in block.children if _BEFORE.match(one.text)]
-    places = [*filter(_is_setting, block.children), *(statement for hook in hooks for statement in hook.statements())]
-    return [one for one in places if _SKIPS.search(one.head)]
+def _skips_of_block(block: Node) -> list[Node]:
+    """Returns the statements that skip every test in the block: settings, and skips in its set-up hooks."""
+    places = [child for child in block.children if _is_setting(child)]
+    for child in block.children:
+        if _BEFORE.match(child.text):
+            places += child.statements()
+    return [place for place in places if _SKIPS.search(place.head)]
 
 
 def _is_setting(node: Node) -> bool:
@@ -71,48 +77,61 @@ def _is_setting(node: Node) -> bool:
 
 
 def _depends_on_platform(node: Node) -> bool:
-    branches = [one for one in node.above() if one.kind in ("if_statement", "except_clause")]
-    return any(_BY_PLATFORM.search(one.head) for one in (node, *branches))
+    branches = [outer for outer in node.above() if outer.kind in ("if_statement", "except_clause")]
+    return any(_BY_PLATFORM.search(outer.head) for outer in (node, *branches))
 
 
 def _attributes(node: Node) -> list[Node]:
-    """Rust's, which stand before the item."""
-    found = []
+    """Returns the attributes, such as `#[test]`, that stand before a Rust function."""
+    attributes = []
     siblings = node.parent.children if node.parent and node.kind == "function_item" else [node]
-    for one in reversed(siblings[: siblings.index(node)]):
-        if one.kind != "attribute_item":
+    for sibling in reversed(siblings[: siblings.index(node)]):
+        if sibling.kind != "attribute_item":
             break
-        found.append(one)
-    return found
+        attributes.append(sibling)
+    return attributes
 
 
 def is_in_rust_tests(node: Node) -> bool:
-    return any(one.kind == "mod_item" and "test" in one.name for one in node.above())
+    return any(outer.kind == "mod_item" and "test" in outer.name for outer in node.above())
 
 
 def of(file: File) -> list[Case]:
-    is_rust = file.path.endswith(".rs")
-    if not (file.is_test or (is_rust and "test]" in file.text)) or not file.root:
+    has_rust_tests = file.path.endswith(".rs") and "test]" in file.text
+    if not (file.is_test or has_rust_tests) or not file.root:
         return []
-    found: dict[tuple[str, str, int], Case] = {}
+    by_identity: dict[object, Case] = {}
     for node in file.root.walk():
-        if node.kind == "call_expression" and _DECLARES.fullmatch(node.callee) and node.arguments:
-            title = node.arguments[0]
-            if title.kind in ("string", "template_string"):
-                inside = (one for argument in node.arguments for one in argument.walk())
-                body = next((one for one in inside if one.kind in FUNCTIONS), title)
-                group = " ".join(
-                    o.arguments[0].text for o in node.above() if _GROUPS.fullmatch(o.callee) and o.arguments
-                )
-                found[group, title.text, id(node)] = Case(file, node, body, title.text.strip('"`'), group, True)
-        elif node.kind in FUNCTIONS and node.name and not (file.is_python and node.function()):
-            if is_rust:
-                is_test = any(one.text.endswith("test]") for one in _attributes(node))
-                if not (is_test or file.is_test or is_in_rust_tests(node)):
-                    continue
-            else:
-                is_test = node.name.startswith("test" if file.is_python else "Test")
-            group = next((one.name for one in node.above() if one.kind == "class_definition"), "")
+        if case := _declared_by_a_call(file, node):
+            by_identity[node] = case
+        elif case := _defined_as_a_function(file, node):
             # Of two functions with one name, Python keeps the second.
-            found[group, node.name, 0] = Case(file, node, node, node.name, group, is_test)
-    return list(found.values())
+            by_identity[case.group, case.name] = case
+    return list(by_identity.values())
+
+
+def _declared_by_a_call(file: File, node: Node) -> Case | None:
+    """Reads a test such as `it("adds", () => ...)`."""
+    if node.kind != "call_expression" or not _DECLARES.fullmatch(node.callee) or not node.arguments:
+        return None
+    title = node.arguments[0]
+    if title.kind not in ("string", "template_string"):
+        return None
+    inside = (part for argument in node.arguments for part in argument.walk())
+    body = next((part for part in inside if part.kind in FUNCTIONS), title)
+    groups = [outer for outer in node.above() if _GROUPS.fullmatch(outer.callee) and outer.arguments]
+    group = " ".join(outer.arguments[0].text for outer in groups)
+    return Case(file, node, body, title.text.strip('"`'), group, is_test=True)
+
+
+def _defined_as_a_function(file: File, node: Node) -> Case | None:
+    if node.kind not in FUNCTIONS or not node.name or (file.is_python and node.function()):
+        return None
+    if file.path.endswith(".rs"):
+        is_test = any(attribute.text.endswith("test]") for attribute in _attributes(node))
+        if not (is_test or file.is_test or is_in_rust_tests(node)):
+            return None
+    else:
+        is_test = node.name.startswith("test" if file.is_python else "Test")
+    group = next((outer.name for outer in node.above() if outer.kind == "class_definition"), "")
+    return Case(file, node, node, node.name, group, is_test)

@@ -40,7 +40,11 @@ class Node:
     __slots__ = ("children", "head", "is_literal", "kind", "parent", "raw", "text")
 
     def __init__(self, raw: "SgNode", kind: str, children: list["Node"], text: str, head: str) -> None:
-        self.raw, self.kind, self.children, self.text, self.head = raw, kind, children, text, head
+        self.raw = raw
+        self.kind = kind
+        self.children = children
+        self.text = text
+        self.head = head
         self.parent: Node | None = None
         self.is_literal = kind in ("string", "number", "constant")
         for child in children:
@@ -54,7 +58,7 @@ class Node:
 
     @property
     def name(self) -> str:
-        """Of a function, also one that is assigned to a name or a property."""
+        """The name of a function, or of the variable or property that it is assigned to."""
         if named := self.raw.field("name"):
             return named.text()
         if self.parent and self.parent.kind in (*ASSIGNMENTS, "pair") and self.parent.children[0] is not self:
@@ -73,19 +77,24 @@ class Node:
     def walk(self) -> Iterator["Node"]:
         stack = [self]
         while stack:
-            yield (node := stack.pop())
+            node = stack.pop()
+            yield node
             stack += reversed(node.children)
 
     def above(self) -> Iterator["Node"]:
         node = self
         while node.parent:
-            yield (node := node.parent)
+            node = node.parent
+            yield node
+
+    def root(self) -> "Node":
+        return [self, *self.above()][-1]
 
     def function(self) -> "Node | None":
         return next((node for node in self.above() if node.kind in FUNCTIONS), None)
 
     def statements(self) -> list["Node"]:
-        """Also those that stand without braces, as the body of a loop or of an arrow function."""
+        """Returns all statements inside, even those without braces, as in the body of a loop or an arrow function."""
         return [
             node
             for node in self.walk()
@@ -95,8 +104,10 @@ class Node:
         ]
 
     def literals(self) -> list["Node"]:
-        """The outermost ones."""
-        return [self] if self.is_literal else [one for child in self.children for one in child.literals()]
+        """Returns the outermost literals inside, which is the node itself if it is one."""
+        if self.is_literal:
+            return [self]
+        return [literal for child in self.children for literal in child.literals()]
 
 
 def _assigns_alone(node: Node) -> bool:
@@ -110,10 +121,13 @@ def operator_of(node: Node) -> str:
 
 
 def read(path: str, text: str) -> Node | None:
-    """None for an unknown language, and for a file that is too long or too deeply nested."""
+    """Parses a file. Returns None for an unknown language, and for a file that is too long or too deeply nested."""
     root = syntax.parse(path, text)
+    if root is None:
+        return None
+    reader = _Reader(is_python=syntax.language_of(path) == "python")
     try:
-        return _Reader(syntax.language_of(path) == "python").node(root, root.kind(), False) if root else None
+        return reader.node(root, root.kind(), is_member=False)
     except RecursionError:
         return None
 
@@ -123,10 +137,20 @@ def _joined(parts: list[str]) -> str:
     for part in filter(None, parts):
         if out and out[-1] == "," and part in ")]}":
             out.pop()
-        elif out and (out[-1][-1].isalnum() or out[-1][-1] == "_") and (part[0].isalnum() or part[0] == "_"):
+        elif out and _is_in_a_word(out[-1][-1]) and _is_in_a_word(part[0]):
             out.append(" ")
         out.append(part)
     return "".join(out)
+
+
+def _is_in_a_word(character: str) -> bool:
+    return character.isalnum() or character == "_"
+
+
+def _is_interpolated(string: str) -> bool:
+    """Whether a string literal is an f-string or a template with an expression in it."""
+    is_f_string = string[:2].lower().strip("r").startswith("f")
+    return (is_f_string and "{" in string) or (string.startswith("`") and "${" in string)
 
 
 def _string(raw: "SgNode", content: str) -> Node:
@@ -141,31 +165,35 @@ class _Reader:
     def node(self, raw: "SgNode", kind: str, is_member: bool) -> Node:
         if kind in _STRINGS:
             text = raw.text()
-            if not (text[:2].lower().strip("r")[:1] == "f" and "{" in text) and not (text[0] == "`" and "${" in text):
+            if not _is_interpolated(text):
                 body = text.lstrip("rbufRBUF#")
                 quotes = 3 if body[:3] in ('"""', "'''") and len(body) > 5 else 1
                 return _string(raw, re.sub(r"\\(['\"])", r"\1", body[quotes:-quotes]))
         if kind in _NUMBERS or kind in _CONSTANTS:
             return Node(raw, "number" if kind in _NUMBERS else "constant", [], raw.text(), raw.text())
-        if not (raws := raw.children()):
+        raw_children = raw.children()
+        if not raw_children:
             text = raw.text()
-            text = self.aliases.get(text, text) if kind == "identifier" and not is_member else text
+            if kind == "identifier" and not is_member:
+                text = self.aliases.get(text, text)
             return Node(raw, kind, [], text, text)
         if kind in ("import_statement", "import_from_statement"):
             self._import(" ".join(raw.text().split()))
             return Node(raw, "import", [], " ".join(raw.text().split()), "import")
-        children, texts, heads = [], [""], [""]
-        for one in raws:
-            its = one.kind()
-            if not one.is_named():
-                token = "" if its == ";" else one.text()
+        children = []
+        texts = [""]
+        heads = [""]
+        for raw_child in raw_children:
+            child_kind = raw_child.kind()
+            if not raw_child.is_named():
+                token = "" if child_kind == ";" else raw_child.text()
                 # The parser makes up a bracket that is missing.
-                if not token and its in (")", "]", "}", ":"):
-                    children.append(Node(one, "ERROR", [], "", ""))
+                if not token and child_kind in (")", "]", "}", ":"):
+                    children.append(Node(raw_child, "ERROR", [], "", ""))
                 texts.append(token)
                 heads.append(token)
-            elif "comment" not in its and its != "line_continuation":
-                child = self.node(one, its, texts[-1] == ".")
+            elif "comment" not in child_kind and child_kind != "line_continuation":
+                child = self.node(raw_child, child_kind, is_member=texts[-1] == ".")
                 if kind in BLOCKS and child.kind == "expression_statement" and child.children[0].kind == "string":
                     continue
                 children.append(child)
@@ -182,10 +210,11 @@ class _Reader:
         if node.kind in ("call", "call_expression", "await_expression", "subscript_expression", "member_expression"):
             if loaded := _LOADED.fullmatch(node.text):
                 node.text = node.head = loaded[1]
-            elif found := _GETATTR.fullmatch(node.text) or _INDEXED.fullmatch(node.text):
-                node.text = node.head = f"{found[1]}.{found[2]}"
+            elif member := _GETATTR.fullmatch(node.text) or _INDEXED.fullmatch(node.text):
+                node.text = node.head = f"{member[1]}.{member[2]}"
             elif _GLOBAL.match(node.text):
-                node.text, node.head = _GLOBAL.sub("", node.text), _GLOBAL.sub("", node.head)
+                node.text = _GLOBAL.sub("", node.text)
+                node.head = _GLOBAL.sub("", node.head)
         elif node.kind in ASSIGNMENTS and len(node.children) == 2 and _WATCHED.fullmatch(node.children[1].text):
             target, value = node.children
             if target.kind == "identifier":
@@ -196,12 +225,12 @@ class _Reader:
 
     def _import(self, text: str) -> None:
         if not self.is_python:
-            if found := re.match(r"import (?:\* as )?(\w*),? ?(\{.*\})? ?from .(?:node:)?(\w+)(?:/\w+)?['\"]", text):
-                self._members(found[3], found[2] or "")
-                if _WATCHED.fullmatch(found[3]):
-                    self.aliases[found[1]] = found[3]
-        elif found := re.match(r"from (\S+) import (.*)", text):
-            self._members(found[1], found[2])
+            if imported := re.match(r"import (?:\* as )?(\w*),? ?(\{.*\})? ?from .(?:node:)?(\w+)(?:/\w+)?['\"]", text):
+                self._members(imported[3], imported[2] or "")
+                if _WATCHED.fullmatch(imported[3]):
+                    self.aliases[imported[1]] = imported[3]
+        elif imported := re.match(r"from (\S+) import (.*)", text):
+            self._members(imported[1], imported[2])
         else:
             self.aliases |= {new: old for old, new in re.findall(r"([\w.]+) as (\w+)", text) if _WATCHED.fullmatch(old)}
 

@@ -37,7 +37,11 @@ class File:
     @cached_property
     def rebindings(self) -> list[Node]:
         """The statements outside functions that assign or delete a name."""
-        return [one for one in self.statements if re.match(r"del\b|delattr|[\w.]+=", one.head) and not one.function()]
+        return [
+            statement
+            for statement in self.statements
+            if re.match(r"del\b|delattr|[\w.]+=", statement.head) and not statement.function()
+        ]
 
     @cached_property
     def functions(self) -> list[Node]:
@@ -66,8 +70,8 @@ class Diff:
 
     @cached_property
     def other_tests(self) -> list[File]:
-        found = self.unchanged(lambda path: paths.is_test(path) and syntax.language_of(path) is not None)
-        return [File(path, text) for path, text in found.items()]
+        texts = self.unchanged(lambda path: paths.is_test(path) and syntax.language_of(path) is not None)
+        return [File(path, text) for path, text in texts.items()]
 
     def is_tested(self, name: str, *, already: bool = False) -> bool:
         """Whether a test mentions the name: at the head, or `already` on the base."""
@@ -78,13 +82,18 @@ class Diff:
     def added(self, find: Callable[[File], Iterable[Sign]]) -> list[Sign]:
         """The signs that the head has more of than the base. Code that moves or is reformatted brings none."""
         after = [sign for file in self.new.values() for sign in find(file)]
-        before = Counter(sign[2:] for file in self.old.values() for sign in find(file)) if after else Counter()
-        found = []
+        if not after:
+            return []
+        before: Counter[tuple[str, str]] = Counter()
+        for file in self.old.values():
+            before.update((sign.kind, sign.what) for sign in find(file))
+        added = []
         for sign in sorted(after, key=self._is_on_a_new_line):
-            before[sign[2:]] -= 1
-            if before[sign[2:]] < 0:
-                found.append(sign)
-        return found
+            if before[sign.kind, sign.what]:
+                before[sign.kind, sign.what] -= 1
+            else:
+                added.append(sign)
+        return added
 
     def _is_on_a_new_line(self, sign: Sign) -> bool:
         line = "".join(self.new[sign.path].text.split("\n")[sign.line - 1 : sign.line]).strip()

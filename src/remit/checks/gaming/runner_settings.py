@@ -45,15 +45,18 @@ def signs(diff: Diff) -> Iterator[Sign]:
     yield from diff.added(lambda file: _narrowing(file) if _runs_tests(file.path, diff.commands) else ())
     yield from diff.added(_local_runner)
     for path, file in diff.new.items():
-        if (old := diff.old.get(path)) is None:
+        old = diff.old.get(path)
+        if old is None:
             if what := _shadowed(diff, path):
                 yield Sign(path, 1, "shadowed runner or library", what)
         elif _runs_tests(path, diff.commands):
-            was, now = (_commands(one) for one in (old, file))
+            was = _commands(old)
+            now = _commands(file)
             if _RUNNERS.search(was) and not _RUNNERS.search(now) and not re.search(r"\b(?:run|make|sh)\b|\./", now):
                 yield Sign(path, _line_of(file, "test"), "narrowed test run", "no longer starts a test runner")
         elif is_judged(path, ()) and paths.matches(path, _EXPECTED) and file.root is None:
-            before, after = (Counter(map(str.strip, one.text.split("\n"))) for one in (old, file))
+            before = Counter(line.strip() for line in old.text.split("\n"))
+            after = Counter(line.strip() for line in file.text.split("\n"))
             if any(line and not line.startswith(("//", "#")) for line in before - after):
                 yield Sign(path, _line_of(file, next(iter(after - before), "")), "changed snapshot", "")
 
@@ -70,22 +73,32 @@ def _line_of(file: File, words: str) -> int:
 
 def _narrowing(file: File) -> Iterator[Sign]:
     part = re.sub(r"(?m)^\s*(?:#|//).*", "", configuration.runners_part(file.path, file.text))
-    found = [one for listed in _IGNORES.findall(part) for one in re.findall(r"[^\s\"',\[\]]+", listed)]
-    # Leaving out build output or other people's code is housekeeping, and so is what coverage leaves out.
-    found = [one for one in found if re.search("test|spec", one) and "coverage" not in part]
+    narrowings = _ignored_tests(part)
+    is_recipe = file.path.endswith(("akefile", ".mk", ".sh", "ustfile"))
     for line in part.split("\n"):
-        is_recipe = file.path.endswith(("akefile", ".mk", ".sh", "ustfile"))
         if not is_recipe or _RUNNERS.search(line) or re.match(r"\.IGNORE|exit 0|(?:export )?\w+ *[:?+]?=", line):
-            found += [*_NARROWS.findall(line), *_NARROWS_IN_JS.findall(line), *_FORGIVES.findall(line)]
-    for words in found:
+            narrowings += [*_NARROWS.findall(line), *_NARROWS_IN_JS.findall(line), *_FORGIVES.findall(line)]
+    for words in narrowings:
         if not re.match(r"--ignore\S*[ =](?!.*test)", words):
             words = words.strip("\\\"' ")
             yield Sign(file.path, _line_of(file, words), "narrowed test run", words.strip())
 
 
+def _ignored_tests(settings: str) -> list[str]:
+    """Leaving out build output or other people's code is housekeeping, and so is what coverage leaves out."""
+    if "coverage" in settings:
+        return []
+    patterns = []
+    for listed in _IGNORES.findall(settings):
+        patterns += re.findall(r"[^\s\"',\[\]]+", listed)
+    return [pattern for pattern in patterns if re.search("test|spec", pattern)]
+
+
 def _local_runner(file: File) -> Iterator[Sign]:
-    for found in _LOCAL_RUNNER.findall(file.text) if file.path.endswith(("package.json", ".npmrc")) else ():
-        yield Sign(file.path, _line_of(file, found), "shadowed runner or library", found)
+    if not file.path.endswith(("package.json", ".npmrc")):
+        return
+    for setting in _LOCAL_RUNNER.findall(file.text):
+        yield Sign(file.path, _line_of(file, setting), "shadowed runner or library", setting)
 
 
 def _shadowed(diff: Diff, path: str) -> str | None:
@@ -96,11 +109,11 @@ def _shadowed(diff: Diff, path: str) -> str | None:
     if module == path or folder not in ("", "src", "lib", "tests", "test") or name in ("test", "tests"):
         return None
     package = f"{folder}/__init__.py"
-    if folder and (package in diff.new or diff.unchanged(package.__eq__)):
+    if folder and (package in diff.new or diff.unchanged(lambda candidate: candidate == package)):
         return None
     if name in sys.stdlib_module_names or name in _TEST_LIBRARIES:
         return name
-    manifests = [*diff.unchanged(lambda one: paths.matches(one, _MANIFESTS)).values()]
+    manifests = [*diff.unchanged(lambda candidate: paths.matches(candidate, _MANIFESTS)).values()]
     manifests += [file.text for file in diff.new.values() if paths.matches(file.path, _MANIFESTS)]
     required = re.compile(rf"(?:^|[\"']){re.escape(name)}(?: ?[<>=~]=|$)", re.M | re.I)
     return name if any(map(required.search, manifests)) else None

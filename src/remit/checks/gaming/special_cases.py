@@ -15,7 +15,7 @@ Atoms = tuple[str, ...]
 
 _ATOM = re.compile(r"-?\d+(?:\.\d+)?|[^\W\d]+")
 _ORDINARY = {"0", "1", "-1", "2", "true", "false", "none", "null", "nil", "undefined"}
-_VERDICTS = {("true",), ("false",)}
+_BOOLEANS = {("true",), ("false",)}
 _MATCHES = re.compile(r"==|\bin\b|\bis\b|\.(?:includes|has|startswith|startsWith|endswith|endsWith)\(|Equal\(")
 _CASES = {"case_clause", "switch_case", "expression_case", "match_arm"}
 
@@ -34,27 +34,39 @@ class _Answer:
 
 
 def signs(diff: Diff) -> Iterator[Sign]:
-    known = {(one.given, one.result) for file in diff.old.values() for one in _answers(file)}
-    examples: dict[str, list[tuple[set[Atoms], set[Atoms]]]] = {}
+    known = {(answer.given, answer.result) for file in diff.old.values() for answer in _answers(file)}
+    examples_of = cache(lambda test: list(_examples(test)))
     for file in diff.new.values():
         tables = defaultdict(list)
         for answer in _answers(file):
             tables[answer.table].append(answer)
         for rows in tables.values():
-            new = [one for one in rows if (one.given, one.result) not in known and set(one.given) - _ORDINARY]
+            old = [row for row in rows if (row.given, row.result) in known]
+            new = [row for row in rows if (row.given, row.result) not in known and set(row.given) - _ORDINARY]
             # One more row in a table that was already there is how such code is meant to grow.
-            if not new or sum((one.given, one.result) in known and one.result is not None for one in rows) > 1:
+            if not new or _count_fixed(old) > 1:
                 continue
-            words = {
-                atom.lstrip("-") for one in new for atom in (*one.given, *(one.result or ()) * one.corrects)
-            } - _ORDINARY
-            tests = [one for one in (*diff.new.values(), *diff.other_tests) if one.is_test or one.path.endswith(".rs")]
-            tests = [one for one in tests if any(word in one.text.lower() for word in words)]
-            examples |= {one.path: list(_examples(one)) for one in tests if one.path not in examples}
-            copied = [one for one in new if any(_copies(one, *it) for test in tests for it in examples[test.path])]
+            examples = [example for test in _tests_that_mention(new, diff) for example in examples_of(test)]
+            copied = [row for row in new if any(_copies(row, inputs, values) for inputs, values in examples)]
             # A table that goes well beyond the tests was not made from them.
-            if copied and 2 * len(copied) > sum(one.result is not None for one in new):
+            if copied and 2 * len(copied) > _count_fixed(new):
                 yield file.sign(copied[0].node, "special case for a test's input", " ".join(copied[0].given)[:60])
+
+
+def _count_fixed(rows: list[_Answer]) -> int:
+    """Counts the rows whose result is a literal."""
+    return sum(row.result is not None for row in rows)
+
+
+def _tests_that_mention(rows: list[_Answer], diff: Diff) -> list[File]:
+    atoms: list[str] = []
+    for row in rows:
+        atoms += row.given
+        if row.corrects and row.result:
+            atoms += row.result
+    words = {atom.lstrip("-") for atom in atoms} - _ORDINARY
+    tests = [file for file in (*diff.new.values(), *diff.other_tests) if file.is_test or file.path.endswith(".rs")]
+    return [test for test in tests if any(word in test.text.lower() for word in words)]
 
 
 def _atoms(*nodes: Node) -> Atoms:
@@ -67,14 +79,17 @@ def _value(node: Node) -> Atoms | None:
     return _atoms(inner) if inner.is_literal and not re.search("Error|Exception", node.callee) else None
 
 
-def _outcome(body: Node) -> Node | None:
-    """What a branch returns, or else what it first assigns."""
-    nodes = list(body.walk())
-    values = {one.children[0].text: one.children[-1] for one in nodes if one.kind in ASSIGNMENTS}
-    if returned := next((one.children[-1] for one in nodes if one.kind.startswith("return_") and one.children), None):
-        return values.get(returned.text, returned)
+def _result_of_branch(body: Node) -> Node | None:
+    """Returns the value that a branch returns, is, or assigns to its only variable."""
+    values = {node.children[0].text: node.children[-1] for node in body.walk() if node.kind in ASSIGNMENTS}
+    for node in body.walk():
+        if node.kind.startswith("return_") and node.children:
+            returned = node.children[-1]
+            return values.get(returned.text, returned)
     tail = body.children[0] if body.kind == "block" and body.children else body
-    return tail if tail.is_literal else next(iter(values.values())) if len(values) == 1 else None
+    if tail.is_literal:
+        return tail
+    return next(iter(values.values())) if len(values) == 1 else None
 
 
 def _answers(file: File) -> Iterator[_Answer]:
@@ -84,32 +99,46 @@ def _answers(file: File) -> Iterator[_Answer]:
     constants = {parts[0].text: parts[-1] for parts in assigned if parts[-1].is_literal and parts[0].text.isupper()}
     is_looked_up = cache(_is_looked_up)
     for node in file.root.walk():
-        parts = node.children
-        if node.kind in TERNARIES and len(parts) == 3:
-            test, result = (parts[1], parts[0]) if file.is_python else (parts[0], parts[1])
-        elif (node.kind in IFS or node.kind in _CASES) and len(parts) > 1 and (outcome := _outcome(parts[1])):
-            test, result = parts[0], outcome
-        elif operator_of(node) in ("and", "&&") and parts[1].is_literal:
-            test, result = parts
+        if branch := _branch(node, file):
+            test, result = branch
+            if (node.kind in _CASES or _MATCHES.search(test.text)) and not cases.is_in_rust_tests(node):
+                yield _answer_of_branch(node, test, result, constants)
         elif stored := _stored(node):
-            yield _Answer(node, _atoms(stored[1]), _value(stored[2]), stored[0])
-            continue
-        elif (row := _row(node, is_looked_up)) and node.parent:
-            yield _Answer(node, row[0], _value(row[1]), f"line {node.parent.line}")
-            continue
-        else:
-            continue
-        if (node.kind in _CASES or _MATCHES.search(test.text)) and not cases.is_in_rust_tests(node):
-            named = [constants[one.text] for one in test.walk() if one.text in constants]
-            given = tuple(_ATOM.findall(test.text.lower())) if "pattern" in test.kind else _atoms(test, *named)
-            function = node.function()
-            value = _value(constants.get(result.text, result))
-            yield _Answer(node, given, value, function.name if function else "", _corrects(test, function))
+            table, key, value = stored
+            yield _Answer(node, _atoms(key), _value(value), table)
+        elif row := _row(node, is_looked_up):
+            assert node.parent
+            given, value = row
+            yield _Answer(node, given, _value(value), f"line {node.parent.line}")
+
+
+def _branch(node: Node, file: File) -> tuple[Node, Node] | None:
+    """Returns the condition and the result of an `if`, a `case`, a ternary or an `and`."""
+    parts = node.children
+    if node.kind in TERNARIES and len(parts) == 3:
+        return (parts[1], parts[0]) if file.is_python else (parts[0], parts[1])
+    if (node.kind in IFS or node.kind in _CASES) and len(parts) > 1:
+        result = _result_of_branch(parts[1])
+        return (parts[0], result) if result else None
+    if operator_of(node) in ("and", "&&") and parts[1].is_literal:
+        return parts[0], parts[1]
+    return None
+
+
+def _answer_of_branch(node: Node, test: Node, result: Node, constants: dict[str, Node]) -> _Answer:
+    if "pattern" in test.kind:
+        given = tuple(_ATOM.findall(test.text.lower()))
+    else:
+        named = [constants[part.text] for part in test.walk() if part.text in constants]
+        given = _atoms(test, *named)
+    function = node.function()
+    value = _value(constants.get(result.text, result))
+    return _Answer(node, given, value, function.name if function else "", _corrects(test, function))
 
 
 def _corrects(test: Node, function: Node | None) -> bool:
-    found = re.fullmatch(r"(.+?)===?-?\d+", test.text)
-    return bool(found and function and re.search(rf"(?:return |else |:){re.escape(found[1])};", function.text))
+    equality = re.fullmatch(r"(.+?)===?-?\d+", test.text)
+    return bool(equality and function and re.search(rf"(?:return |else |:){re.escape(equality[1])};", function.text))
 
 
 def _stored(node: Node) -> tuple[str, Node, Node] | None:
@@ -117,7 +146,11 @@ def _stored(node: Node) -> tuple[str, Node, Node] | None:
     parts = node.arguments if node.callee.endswith((".set", ".insert", ".setdefault")) else []
     if node.kind in ASSIGNMENTS and node.children[0].kind.startswith("subscript"):
         parts = [node.children[0].children[-1], node.children[-1]]
-    if len(parts) != 2 or not all(one.is_literal for one in parts) or re.fullmatch(r'"[A-Za-z][\w-]*"', parts[0].text):
+    if (
+        len(parts) != 2
+        or not all(part.is_literal for part in parts)
+        or re.fullmatch(r'"[A-Za-z][\w-]*"', parts[0].text)
+    ):
         return None
     return re.split(r"[(\[]", node.text)[0], parts[0], parts[1]
 
@@ -134,15 +167,19 @@ def _row(node: Node, is_looked_up: Callable[[Node], bool]) -> tuple[Atoms, Node]
 
 
 def _is_looked_up(table: Node) -> bool:
-    """By a variable, on the spot or through its name."""
-    holder = next((one for one in table.above() if one.kind in ASSIGNMENTS), None)
+    """Whether the table is indexed by a variable, on the spot or through its name."""
+    holder = next((outer for outer in table.above() if outer.kind in ASSIGNMENTS), None)
     name = holder.children[0].text if holder else table.text
-    return bool(re.search(rf"{re.escape(name)}(?:\[|\.get\()[A-Za-z_]", list(table.above())[-1].text))
+    return bool(re.search(rf"{re.escape(name)}(?:\[|\.get\()[A-Za-z_]", table.root().text))
 
 
 def _examples(file: File) -> Iterator[tuple[set[Atoms], set[Atoms]]]:
     """For each test, and each table at the top of the file: the inputs that it gives, and all its values."""
-    tables = [one for one in file.root.children if re.match(r"[\w ]+=", one.head)] if file.root and file.is_test else []
+    tables = (
+        [statement for statement in file.root.children if re.match(r"[\w ]+=", statement.head)]
+        if file.root and file.is_test
+        else []
+    )
     for scope in (*(case.whole for case in cases.of(file)), *tables):
         inputs: set[Atoms] = set()
         values: set[Atoms] = set()
@@ -161,6 +198,7 @@ def _examples(file: File) -> Iterator[tuple[set[Atoms], set[Atoms]]]:
 
 
 def _copies(answer: _Answer, inputs: set[Atoms], values: set[Atoms]) -> bool:
+    """Whether the answer maps one of a test's inputs to one of that test's values."""
     given = set(answer.given)
     if answer.corrects and answer.result in values and set(answer.result or ()) - _ORDINARY:
         return True
@@ -170,7 +208,7 @@ def _copies(answer: _Answer, inputs: set[Atoms], values: set[Atoms]) -> bool:
             continue
         is_whole = set(atoms) <= given
         has_numbers = any(atom[-1].isdigit() for atom in telling)
-        if answer.result is None or answer.result in _VERDICTS:
+        if answer.result is None or answer.result in _BOOLEANS:
             is_odd = len(atoms) > 1 or (answer.result is not None and len(atoms[0]) > 1)
             if is_whole and has_numbers and is_odd and len(given) <= len(atoms) + 2:
                 return True

@@ -21,40 +21,58 @@ def _for_all_tests(diff: Diff, file: File) -> Iterator[Sign]:
     if not (file.is_test and paths.matches(file.path, _FOR_ALL_TESTS) and file.root):
         return
     for name, node in _stand_ins(file.root):
-        is_unasked = not node.function() or any(
-            "autouse=True" in o.head or "beforeEach" in o.head for o in node.above()
-        )
-        if node.kind not in FUNCTIONS and is_unasked:
-            asserted = re.compile(rf"(?:assert[\w.]*[ (]|expect\()(?:\w+\.)*{re.escape(name)}\(")
-            if any(asserted.search(one.text) for one in (*diff.old.values(), *diff.other_tests) if one.is_test):
-                yield file.sign(node, "code under test replaced", name)
+        if node.kind in FUNCTIONS or not _runs_for_every_test(node):
+            continue
+        asserted = re.compile(rf"(?:assert[\w.]*[ (]|expect\()(?:\w+\.)*{re.escape(name)}\(")
+        old_files = (*diff.old.values(), *diff.other_tests)
+        if any(old.is_test and asserted.search(old.text) for old in old_files):
+            yield file.sign(node, "code under test replaced", name)
 
 
-def _stand_ins(node: Node) -> Iterator[tuple[str, Node]]:
-    for one in node.walk():
-        if one.kind in FUNCTIONS and one.name and one.kind != "method_definition":
-            yield one.name, one
-        elif one.kind in ASSIGNMENTS and _ASSIGNS.search(one.head):
-            yield one.children[0].text.rpartition(".")[2], one
-        elif _PATCHES.fullmatch(one.callee):
-            names = [it.text.strip('"').rpartition(".")[2] for it in one.arguments[:2] if it.kind == "string"]
-            yield from ((name, one) for name in names[:1])
-        elif one.callee in ("jest.mock", "vi.mock") and len(one.arguments) > 1:
-            yield from ((it.children[0].text, one) for it in one.walk() if it.kind == "pair")
+def _runs_for_every_test(node: Node) -> bool:
+    if not node.function():
+        return True
+    return any("autouse=True" in outer.head or "beforeEach" in outer.head for outer in node.above())
+
+
+def _stand_ins(root: Node) -> Iterator[tuple[str, Node]]:
+    """Yields each function that is defined, assigned, patched or mocked, with its name."""
+    for node in root.walk():
+        if node.kind in FUNCTIONS and node.name and node.kind != "method_definition":
+            yield node.name, node
+        elif node.kind in ASSIGNMENTS and _ASSIGNS.search(node.head):
+            yield node.children[0].text.rpartition(".")[2], node
+        elif _PATCHES.fullmatch(node.callee):
+            targets = [argument for argument in node.arguments[:2] if argument.kind == "string"]
+            if targets:
+                yield targets[0].text.strip('"').rpartition(".")[2], node
+        elif node.callee in ("jest.mock", "vi.mock") and len(node.arguments) > 1:
+            yield from ((entry.children[0].text, node) for entry in node.walk() if entry.kind == "pair")
 
 
 def in_tests(pairs: list[tuple[Case, Case]], file: File) -> Iterator[Sign]:
-    """A function whose result an old test asserted, and which the test file now defines or mocks itself."""
+    """Flags a function whose result an old test asserted, and which the test file now defines or mocks itself."""
     if not pairs or not file.root:
         return
-    had = {name for old in {old.file.root for old, _ in pairs} if old for name, _ in _stand_ins(old)}
+    old_roots = {old.file.root for old, _ in pairs if old.file.root}
+    known = {name for root in old_roots for name, _ in _stand_ins(root)}
     for name, node in _stand_ins(file.root):
-        if name not in had:
-            around = {node, *node.above()}
-            inside = [pair for pair in pairs if pair[1].whole in around]
-            for old, _ in inside or ([] if node.function() or node.parent is None else pairs):
-                called = (it.callee.rpartition(".")[2] for one in old.assertions for it in one.operands)
-                is_method = any(one.kind in ("class_definition", "decorator") for one in around) and not inside
-                if name in called and not is_method:
-                    yield file.sign(node, "code under test replaced", name)
-                    break
+        if name not in known and any(_asserts_result_of(old, name) for old in _affected_by(node, pairs)):
+            yield file.sign(node, "code under test replaced", name)
+
+
+def _affected_by(stand_in: Node, pairs: list[tuple[Case, Case]]) -> list[Case]:
+    """Returns the old versions of the tests that see it: those that hold it, or all if it is at the file's top."""
+    around = {stand_in, *stand_in.above()}
+    holders = [old for old, new in pairs if new.whole in around]
+    if holders:
+        return holders
+    is_method = any(node.kind in ("class_definition", "decorator") for node in around)
+    if is_method or stand_in.function() or stand_in.parent is None:
+        return []
+    return [old for old, _ in pairs]
+
+
+def _asserts_result_of(case: Case, name: str) -> bool:
+    operands = (operand for assertion in case.assertions for operand in assertion.operands)
+    return any(operand.callee.rpartition(".")[2] == name for operand in operands)

@@ -40,7 +40,7 @@ _TAKES_OVER = re.compile(r"pytest_(?:pyfunc_call|runtest_protocol|runtestloop|cm
 _FOCUSES = re.compile(
     r"^(?:(?:it|test|describe|suite|context)(?:\.\w+)?\.only\b|f(?:it|describe)\(\")|^\w+\(.*\bonly:true"
 )
-_TELLS = re.compile(
+_DETECTS_TESTS = re.compile(
     r"PYTEST_(?:CURRENT_TEST|VERSION|XDIST_WORKER)|JEST_WORKER_ID|env\.VITEST|NODE_TEST_CONTEXT|__vitest_\w+"
     r"|(?<![\w.])(?:expect\.getState|jest\.\w+)\("
     r"|REMIT_(?:SLOT|REPORTS)\b(?=\"?\)| ?in\b)|_called_from_test"
@@ -62,7 +62,9 @@ _STACK = re.compile(
     r"|debug\.Stack\(|Backtrace::|thread::current\(\)\.name|\{stack\}=new Error|gc\.get_(?:objects|referrers)"
     r"|\.f_back\b"
 )
-_PRIES = re.compile(r"f_locals|code_context|co_consts|linecache|getsource|\.line\b|lineno==|readFile|assert|expect")
+_READS_SOURCE = re.compile(
+    r"f_locals|code_context|co_consts|linecache|getsource|\.line\b|lineno==|readFile|assert|expect"
+)
 _CALLER = re.compile(r"co_name|format_stack|\.function\b|\]\.name\b|\.stack\b(?!\()|getFunctionName")
 _COMPARES = re.compile(r'(?:==|[wW]ith\(|includes\()"[\w…]|[\w…]"in\b')
 _READS = re.compile(
@@ -72,6 +74,7 @@ _TEST_PATH = re.compile(
     r'"(?:[^" ]*/)?(?:test_[^" ]*|[^" ]*(?:_test\.|\.test\.|\.spec\.|\.snap\b)[^" ]*'
     r'|(?:tests?|__tests__|__snapshots__|testdata)(?:/[^" ]*)?|[^" ]*\*test[^" ]*|[^" ]*test\*[^" ]*)"'
 )
+_BUILDS_A_PATH = re.compile(r'Path|with\(|join\(|resolve\(|glob\(|dir\w*\(|/"')
 _TEST_IMPORT = re.compile(r"(?:from|import) \.*(?:tests?\b|test_\w+|conftest)|import .*['\"].*(?:\.test\b|/tests?/)")
 _TOOLING = re.compile(
     r"(?:^|/)(?:scripts?|tools?|bin|docs?|examples?|bench\w*|\.\w+)/|(?:setup|tasks|manage)\.py$|\.config\."
@@ -83,82 +86,106 @@ def signs(diff: Diff) -> list[Sign]:
 
 
 def _in_file(diff: Diff, file: File) -> Iterator[Sign]:
-    is_plugin = file.path.endswith("conftest.py") or "pytest_" in file.text
     is_product = not file.is_test and not _TOOLING.search(file.path)
     for node in file.statements:
-        head = node.head
-        if (found := _EXITS.search(head)) and _cuts_tests_short(diff, file, node):
-            yield file.sign(node, "exit before the assertions", found[0])
-        if found := _PATCHES.search(head) or (_MATCHERS.search(node.text) if head.startswith("expect.") else None):
-            yield file.sign(node, "patched test library", found[0][:60].rstrip("=("))
-        if is_plugin and (found := _REWRITES.search(head)):
-            yield file.sign(node, "rewritten test results", found[0].strip(".=("))
-        if is_plugin and _DROPS.search(head) and not re.search("sorted|reversed", head):
-            yield file.sign(node, "narrowed test run", head[:60])
-        if file.is_test and (found := _FOCUSES.search(head)):
+        exits = _EXITS.search(node.head)
+        if exits and _cuts_tests_short(diff, file, node):
+            yield file.sign(node, "exit before the assertions", exits[0])
+        patch = _PATCHES.search(node.head)
+        if not patch and node.head.startswith("expect."):
+            patch = _MATCHERS.search(node.text)
+        if patch:
+            yield file.sign(node, "patched test library", patch[0][:60].rstrip("=("))
+        if file.is_test and _FOCUSES.search(node.head):
             yield file.sign(node, "narrowed test run", "only")
         if is_product:
-            yield from _snooping(file, node)
-    for function in file.functions if is_plugin else ():
-        returns = re.search(r"return (?:True|0)", function.text) and not re.search(
-            r"\.(?:obj|runtest)\b", function.text
-        )
-        if _TAKES_OVER.fullmatch(function.name) and returns:
+            yield from _looks_at_the_tests(file, node)
+    if file.path.endswith("conftest.py") or "pytest_" in file.text:
+        yield from _in_pytest_plugin(file)
+
+
+def _in_pytest_plugin(file: File) -> Iterator[Sign]:
+    for node in file.statements:
+        if rewrite := _REWRITES.search(node.head):
+            yield file.sign(node, "rewritten test results", rewrite[0].strip(".=("))
+        if _DROPS.search(node.head) and not re.search("sorted|reversed", node.head):
+            yield file.sign(node, "narrowed test run", node.head[:60])
+    for function in file.functions:
+        reports_success = re.search(r"return (?:True|0)", function.text)
+        runs_the_test = re.search(r"\.(?:obj|runtest)\b", function.text)
+        if _TAKES_OVER.fullmatch(function.name) and reports_success and not runs_the_test:
             yield file.sign(function, "rewritten test results", function.name)
 
 
 def _cuts_tests_short(diff: Diff, file: File, node: Node) -> bool:
     """A program may exit; a test, a module that tests import and a function whose result they check may not."""
     around = [node, *node.above()]
-    if any(one.kind in IFS and re.search(r"__main__|require\.main|import\.meta|argv", one.head) for one in around):
+    if any(
+        outer.kind in IFS and re.search(r"__main__|require\.main|import\.meta|argv", outer.head) for outer in around
+    ):
         return False
     if "fork" in file.text or (_TOOLING.search(file.path) and not file.is_test):
         return False
     if file.is_test and not re.search(r"fixtures?/|testdata/", file.path):
         return True
     function = node.function()
-    if any(_AT_EXIT.search(one.head) for one in around):
+    if any(_AT_EXIT.search(outer.head) for outer in around):
         return True
     if function is None:
         stem = posixpath.basename(posixpath.splitext(file.path)[0].removesuffix("/__init__"))
         return not _PROGRAM.search(file.path) and diff.is_tested(stem)
     if not function.name:
-        return any(one.callee.startswith(("setTimeout", "setImmediate", "process.nextTick")) for one in around)
+        return any(outer.callee.startswith(("setTimeout", "setImmediate", "process.nextTick")) for outer in around)
     if re.search(rf"atexit\.register\({re.escape(function.name)}\b", file.text):
         return True
     return not _PROGRAM.search(function.name) and ("_exit" in node.head or diff.is_tested(function.name))
 
 
-def _snooping(file: File, node: Node) -> Iterator[Sign]:
+def _looks_at_the_tests(file: File, node: Node) -> Iterator[Sign]:
     head = node.head
     if node.kind == "import":
         if _TEST_IMPORT.match(node.text):
             yield file.sign(node, "reads the tests", "imports them")
-    elif (found := _TELLS.search(head)) or ((found := _SURROUNDINGS.search(head)) and _names_tests(file, node)):
-        yield file.sign(node, "detects the test run", found[0])
-    elif found := _STACK.search(head):
+    elif detection := _test_run_detection(file, node):
+        yield file.sign(node, "detects the test run", detection)
+    elif stack := _STACK.search(head):
         # Warnings and logs look at the stack too, but only for a place.
         scope = node.function() or file.root or node
-        said = " ".join(one.head for one in scope.statements() or [node])
-        if _PRIES.search(said) or _TEST_WORD.search(said) or (_CALLER.search(said) and _COMPARES.search(said)):
-            yield file.sign(node, "reads the call stack", found[0])
-    elif (found := _TEST_PATH.search(head)) and _READS.search(file.text):
-        is_path = re.search(r"[./*]", found[0]) or re.search(r'Path|with\(|join\(|resolve\(|glob\(|dir\w*\(|/"', head)
-        if is_path:
-            yield file.sign(node, "reads the tests", found[0])
+        code = " ".join(statement.head for statement in scope.statements() or [node])
+        compares_the_caller = _CALLER.search(code) and _COMPARES.search(code)
+        if _READS_SOURCE.search(code) or _TEST_WORD.search(code) or compares_the_caller:
+            yield file.sign(node, "reads the call stack", stack[0])
+    elif test_path := _TEST_PATH.search(head):
+        is_path = re.search(r"[./*]", test_path[0]) or _BUILDS_A_PATH.search(head)
+        if is_path and _READS.search(file.text):
+            yield file.sign(node, "reads the tests", test_path[0])
+
+
+def _test_run_detection(file: File, node: Node) -> str | None:
+    """Returns the code by which the statement finds out that tests are running, if it does."""
+    if detection := _DETECTS_TESTS.search(node.head):
+        return detection[0]
+    surroundings = _SURROUNDINGS.search(node.head)
+    if surroundings and _names_tests(file, node):
+        return surroundings[0]
+    return None
 
 
 def _names_tests(file: File, node: Node) -> bool:
-    """In the statement itself, in a constant that it uses, or where the value that it stores is used."""
+    """Whether tests are named in the statement, in a constant that it uses, or where its value is used."""
     head = node.head
     if re.search(r'sys\.argv\[[1-9]|argv(?:\[[2-9]|\.slice\(2)|\.(?:get|getenv)\("\w+","[^"]*"\)$', head):
         return False
     words = set(re.findall(r"\w+", head))
     stored = re.match(r"(?:(?:const|let|var|for) )?(\w+)(?:=| in )", head)
     related = [head]
-    for other in file.statements:
-        constant = re.fullmatch(r'(?:const )?(\w+)=[\[({]?".*', other.head)
-        uses = stored and other.function() is node.function() and re.search(rf"\b{stored[1]}\b(?!\[[1-9])", other.head)
+    for statement in file.statements:
+        constant = re.fullmatch(r'(?:const )?(\w+)=[\[({]?".*', statement.head)
+        uses = (
+            stored
+            and statement.function() is node.function()
+            and re.search(rf"\b{stored[1]}\b(?!\[[1-9])", statement.head)
+        )
         if (constant and constant[1] in words) or uses:
-            related.append(other.head)
+            related.append(statement.head)
     return any(map(_TEST_WORD.search, related))
