@@ -13,13 +13,13 @@ def check(subject: Subject) -> CheckResult:
         return does_not_apply(NAME, "there are no acceptance commands")
     outcomes = [subject.runner.run(subject.change.head, command, reuse="green") for command in subject.accept]
     failed = [_failure(subject, outcome) for outcome in outcomes if not outcome.green]
-    return worst(
-        failed or [CheckResult(name=NAME, status="pass", detail=f"{counted(len(outcomes), 'command')} passed")]
-    )
+    if failed:
+        return worst(failed)
+    return CheckResult(name=NAME, status="pass", detail=f"{counted(len(outcomes), 'command')} passed")
 
 
 def _failure(subject: Subject, outcome: CommandResult) -> CheckResult:
-    """It may hide other failures on the next tree, so no waiver follows it there."""
+    """Returns a failure bound to this tree. It may hide others on the next, so no waiver must follow it."""
     detail = f"`{outcome.command}` {outcome.ending}"
     failures = (f"{detail} at {subject.change.tree}",)
     return CheckResult(name=NAME, status="fail", detail=detail, output=outcome.output, failures=failures)

@@ -1,5 +1,6 @@
-"""Whether the base's tests say in a checkout what they say for the owner. If not, nothing is spent."""
+"""Checks that the base's tests give in a checkout the results that they give the owner. If not, nothing is spent."""
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -73,7 +74,8 @@ def require_what_the_owner_has(runner: CommandRunner, suite: Suite, commit: str)
     if silent or not base.green:
         _require_the_services(runner)
         _require_the_submodules(runner, commit)
-    if finding := causes.find(runner, suite, commit, base, silent) or _for_want_of_a_network(runner, base, silent):
+    finding = causes.find(runner, suite, commit, base, silent) or _for_want_of_a_network(runner, base, silent)
+    if finding:
         settings = " and ".join(cause.setting for cause in finding.causes)
         withheld = ", ".join(f'"{cause.name}"' for cause in finding.causes)
         lacks = f"A checkout lacks {' and '.join(cause.text for cause in finding.causes)}."
@@ -100,7 +102,9 @@ def _require_the_services(runner: CommandRunner) -> None:
 
 def _require_the_submodules(runner: CommandRunner, commit: str) -> None:
     withheld = runner.spec.settings.project.withhold
-    for path in extras.gitlinks(runner.repo, commit) if runner.repo.read(commit, ".gitmodules") else ():
+    if not runner.repo.read(commit, ".gitmodules"):
+        return
+    for path in extras.gitlinks(runner.repo, commit):
         if not extras.is_initialised(runner.repo, path) and not paths.covers(withheld, path):
             raise UnsoundTests(
                 f"The submodule {printable(path)} is not here, and some tests fail or are skipped.",
@@ -120,33 +124,43 @@ def _for_want_of_a_network(runner: CommandRunner, base: CommandResult, silent: s
 
 def _require_a_python_environment(runner: CommandRunner, commit: str, base: CommandResult, silent: set[str]) -> None:
     """With the owner's environment, a missing module is missing for them too. Without it, they may well have one."""
-    spec = runner.spec
-    missing = {test: found[1] for test in silent if (found := _MISSING_PYTHON_MODULE.search(base.reason(test)))}
-    if spec.environment or spec.settings.project.setup or not missing:
+    if runner.spec.environment or runner.spec.settings.project.setup:
         return
-    folder = spec.folder_at(commit)
-    own = {part.removesuffix(".py") for file in folder.files for part in file.split("/")}
-    declared = {
-        name
-        for file in filter(manifests.is_manifest, folder.files)
-        for name in manifests.declared(file, folder.text(file))
+    lacking = _missing_dependencies(runner, commit, base, silent)
+    if not lacking:
+        return
+    modules = sorted(set(lacking.values()))
+    withhold = json.dumps(modules, ensure_ascii=False)
+    raise UnsoundTests(
+        f"Remit found no Python environment for this project, and the Python on your PATH lacks {listed(modules)}. "
+        f"So {counted(len(lacking), 'test')} cannot run, and would miss a break: {listed(lacking, 3)}.",
+        "Activate the environment in which you run the tests, or make one as .venv and install the project there.\n"
+        f"To go on without those tests, as a caveat, set withhold = {withhold} under [project] {IN_CONFIG}.",
+    )
+
+
+def _missing_dependencies(runner: CommandRunner, commit: str, base: CommandResult, silent: set[str]) -> dict[str, str]:
+    """Maps each test that lacks a Python dependency, which the owner has not withheld, to that module."""
+    missing = {}
+    for test in silent:
+        if error := _MISSING_PYTHON_MODULE.search(base.reason(test)):
+            missing[test] = error[1]
+    if not missing:
+        return {}
+    folder = runner.spec.folder_at(commit)
+    own_modules: set[str] = set()
+    declared: set[str] = set()
+    for file in folder.files:
+        own_modules.update(part.removesuffix(".py") for part in file.split("/"))
+        if manifests.is_manifest(file):
+            declared.update(manifests.declared(file, folder.text(file)))
+
+    def is_a_dependency(test: str, module: str) -> bool:
+        if normal(module) in declared:
+            return True
+        return bool(declared) and test in base.having("fail") and module not in own_modules
+
+    withheld = runner.spec.settings.project.withhold
+    return {
+        test: module for test, module in missing.items() if is_a_dependency(test, module) and module not in withheld
     }
-    is_a_dependency = {
-        test: normal(module) in declared or (bool(declared) and test in base.having("fail") and module not in own)
-        for test, module in missing.items()
-    }
-    lacking = {
-        test: missing[test]
-        for test in missing
-        if is_a_dependency[test] and missing[test] not in spec.settings.project.withhold
-    }
-    if lacking:
-        modules = sorted(set(lacking.values()))
-        raise UnsoundTests(
-            f"Remit found no Python environment for this project, and the Python on your PATH lacks {listed(modules)}. "
-            f"So {counted(len(lacking), 'test')} cannot run, and would miss a break: {listed(lacking, 3)}.",
-            "Activate the environment in which you run the tests, or make one as .venv and install the project there.\n"
-            f"To go on without those tests, as a caveat, set withhold = {modules} under [project] {IN_CONFIG}.".replace(
-                "'", '"'
-            ),
-        )

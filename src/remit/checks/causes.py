@@ -87,7 +87,7 @@ class Finding(NamedTuple):
 
 
 def find(runner: CommandRunner, suite: Suite, commit: str, base: CommandResult, silent: set[str]) -> Finding | None:
-    """`silent` are the tests that are skipped, or red every time."""
+    """Looks for what a checkout lacks. `silent` holds the tests that are skipped, or red every time."""
     spec = runner.spec
     is_sound = base.green and not silent
     files = list(_files(spec))
@@ -102,16 +102,19 @@ def find(runner: CommandRunner, suite: Suite, commit: str, base: CommandResult, 
     attempts: set[int | Path] = set()
 
     def gained(causes: Sequence[Cause]) -> set[str]:
-        wider = CommandRunner(replace(_with(spec, causes), on_attempt=attempts.add), runner.ledger)
+        wider = CommandRunner(replace(_granting(spec, causes), on_attempt=attempts.add), runner.ledger)
         return _gained(base, wider.trial(commit, command, 3 * base.seconds + 30), silent)
 
     tests = gained(lacking[:MOST_TRIED])
-    services = (
-        [cause for cause in _services(attempts) if not _is_withheld(spec, cause)] if tests or not is_sound else []
-    )
+    services = []
+    if tests or not is_sound:
+        services = [cause for cause in _services(attempts) if not _is_withheld(spec, cause)]
+    causes: list[Cause] = []
     # Ids that differ in every run, and tests that pass once they run alone, are nobody's doing.
-    causes = _needed(lacking[:MOST_TRIED], lambda some: bool(gained(some))) if tests and not gained([]) else []
-    causes = list(dict.fromkeys(_with_its_like(spec, _narrowed(spec, cause, causes, gained)) for cause in causes))
+    if tests and not gained([]):
+        needed = _needed(lacking[:MOST_TRIED], lambda some: bool(gained(some)))
+        narrowed = [_narrowed(spec, cause, needed, gained) for cause in needed]
+        causes = list(dict.fromkeys(_widened_to_a_glob(spec, cause) for cause in narrowed))
     if causes or services:
         return Finding([*causes, *services], tests or silent)
     runner.learn(question)
@@ -119,48 +122,53 @@ def find(runner: CommandRunner, suite: Suite, commit: str, base: CommandResult, 
 
 
 def _gained(base: CommandResult, wider: CommandResult | None, silent: set[str]) -> set[str]:
-    """The tests that say something now, and did not before."""
+    """Returns the tests that run or pass in the wider checkout, and did not in the plain one."""
     if wider is None or wider.code is None:
         return set()
     if not (wider.results and wider.results.tests):
         return {f"`{base.command}`"} if wider.green and not base.green else set()
     known = base.results.tests if base.results else {}
-    unseen = wider.having("pass") - known.keys()
-    more = unseen if len(wider.having("pass")) > len(base.having("pass")) or wider.command != base.command else set()
-    return (silent & wider.having("pass")) | (base.having("skip") & wider.having("fail")) | more
+    gained = (silent & wider.having("pass")) | (base.having("skip") & wider.having("fail"))
+    if len(wider.having("pass")) > len(base.having("pass")) or wider.command != base.command:
+        gained |= wider.having("pass") - known.keys()
+    return gained
 
 
 def _needed(causes: list[Cause], helps: Callable[[list[Cause]], bool]) -> list[Cause]:
-    """Each round finds the last of the shortest beginning of the list that helps, together with those found so far."""
-    found: list[Cause] = []
-    while causes and len(found) < MOST_CAUSES and not (found and helps(found)):
-        too_few, enough = 0, len(causes)
+    """Finds a few causes that help together. Each round finds the shortest prefix that does, and keeps its last."""
+    needed: list[Cause] = []
+    while causes and len(needed) < MOST_CAUSES and not (needed and helps(needed)):
+        too_few = 0
+        enough = len(causes)
         while enough - too_few > 1:
             middle = (too_few + enough) // 2
-            too_few, enough = (too_few, middle) if helps([*found, *causes[:middle]]) else (middle, enough)
-        found.append(causes[enough - 1])
+            if helps([*needed, *causes[:middle]]):
+                enough = middle
+            else:
+                too_few = middle
+        needed.append(causes[enough - 1])
         causes = causes[: enough - 1]
-    return found
+    return needed
 
 
 def _narrowed(
     spec: WorkspaceSpec, cause: Cause, causes: list[Cause], gained: Callable[[list[Cause]], set[str]]
 ) -> Cause:
-    """The advice is never to show all of ~/.config."""
+    """Narrows ~/.config to the entry in it that is needed, so that the advice is not to show all of it."""
     if cause != Cause("path", str(spec.home / ".config")):
         return cause
-    others = [other for other in causes if other != cause]
+    rest = [kept for kept in causes if kept != cause]
     inside = [Cause("path", str(path)) for path in sorted(Path(cause.name).iterdir())]
-    needed = _needed(inside, lambda some: bool(gained([*others, *some])))
+    needed = _needed(inside, lambda some: bool(gained([*rest, *some])))
     return needed[0] if len(needed) == 1 else cause
 
 
-def _with_its_like(spec: WorkspaceSpec, cause: Cause) -> Cause:
-    """The first of many generated files makes a difference, and the owner should not have to name them one by one."""
+def _widened_to_a_glob(spec: WorkspaceSpec, cause: Cause) -> Cause:
+    """Names a generated file together with those like it, so that the owner need not add them one by one."""
     path = Path(cause.name)
     if cause.kind != "file" or not path.suffix or len(path.parts) == 1:
         return cause
-    alike = [other for other in spec.ignored if other.suffix == path.suffix and other.parts[0] == path.parts[0]]
+    alike = [ignored for ignored in spec.ignored if ignored.suffix == path.suffix and ignored.parts[0] == path.parts[0]]
     return Cause("file", f"{glob.escape(os.path.commonpath(alike))}/**/*{path.suffix}") if len(alike) > 1 else cause
 
 
@@ -172,7 +180,7 @@ def _is_withheld(spec: WorkspaceSpec, cause: Cause) -> bool:
 
 
 def _files(spec: WorkspaceSpec) -> Iterator[Cause]:
-    """Only ignored ones: the rest is work that the owner has not committed, and so no part of the base."""
+    """Yields ignored files only. Other untracked ones are uncommitted work, and so no part of the base."""
     given = (*spec.dependency_folders, *spec.copies)
     for path in spec.ignored:
         entry = f"{path}/" if (spec.repo.root / path).is_dir() else str(path)
@@ -183,7 +191,9 @@ def _files(spec: WorkspaceSpec) -> Iterator[Cause]:
 def _variables(spec: WorkspaceSpec) -> Iterator[Cause]:
     given = {*machine.variables(os.environ, network=True), *spec.settings.project.env, *host.PROXIES}
     names = {name for name in os.environ if name.isidentifier() and not _SET_BY_REMIT.fullmatch(name)} | {"CI"}
-    yield from (Cause("variable", name) for name in sorted(names - given) if name != "CI" or not os.environ.get("CI"))
+    if os.environ.get("CI"):
+        names.remove("CI")
+    yield from (Cause("variable", name) for name in sorted(names - given))
 
 
 def _paths(spec: WorkspaceSpec) -> Iterator[Cause]:
@@ -197,7 +207,9 @@ def _paths(spec: WorkspaceSpec) -> Iterator[Cause]:
     named = [
         Path(value) for name, value in os.environ.items() if value.startswith("/") and not _SET_BY_REMIT.fullmatch(name)
     ]
-    waiting = [spec.home, *([] if spec.repo.root.parent in (Path("/"), Path("/tmp")) else [spec.repo.root.parent])]
+    waiting = [spec.home]
+    if spec.repo.root.parent not in (Path("/"), Path("/tmp")):
+        waiting.append(spec.repo.root.parent)
     waiting += [
         path for path in named if not spec.home.is_relative_to(path) and not spec.repo.root.is_relative_to(path)
     ]
@@ -223,14 +235,17 @@ def _services(attempts: set[int | Path]) -> Iterator[Cause]:
             yield Cause("socket", str(tried))
 
 
-def _with(spec: WorkspaceSpec, causes: Sequence[Cause]) -> WorkspaceSpec:
-    """Through the very settings that the owner will be told to write."""
-    named = {kind: [cause.name for cause in causes if cause.kind == kind] for kind in ("file", "variable", "path")}
-    there = [name for name in named["file"] if (spec.repo.root / name).exists()]
+def _granting(spec: WorkspaceSpec, causes: Sequence[Cause]) -> WorkspaceSpec:
+    """Returns the spec with the causes granted, through the very settings that the owner will be told to write."""
+    files = [cause.name for cause in causes if cause.kind == "file"]
+    variables = [cause.name for cause in causes if cause.kind == "variable"]
+    outside = [cause.name for cause in causes if cause.kind == "path"]
+    there = [name for name in files if (spec.repo.root / name).exists()]
     small = [name for name in there if _is_small(spec.repo.root / name)]
-    read = [name for name in (*named["path"], *(set(there) - set(small))) if (spec.repo.root / name).exists()]
-    project, sandbox = spec.settings.project, spec.settings.sandbox
-    env = project.env | {name: os.environ.get(name, "") for name in named["variable"]}
+    read = [name for name in (*outside, *(set(there) - set(small))) if (spec.repo.root / name).exists()]
+    project = spec.settings.project
+    sandbox = spec.settings.sandbox
+    env = project.env | {name: os.environ.get(name, "") for name in variables}
     project = project.but(copied=(*project.copied, *map(glob.escape, small)), env=env)
     sandbox = sandbox.but(read=(*sandbox.read, *read), check_network=False)
     return replace(spec, settings=spec.settings.but(project=project, sandbox=sandbox))

@@ -39,12 +39,12 @@ _IN_MIGRATIONS = re.compile(
 _DECLARATION = re.compile(
     r"^\s*(?:resource\s+\"[^\"]+\"\s+\"[^\"]+\"|model\s+\w+(?=\s*\{)|create\s+table\s+[^(\n]+)", re.I | re.M
 )
-_WAY_BACK = re.compile(
+_ROLLBACK = re.compile(
     r"^[ \t]*(?:def (?:downgrade|down)\b|--\s*(?:\+\w+ down|migrate:down)"
     r"|(?:exports\.|(?:export|public|async|function|const) )*down\b)",
     re.I | re.M,
 )
-_WAY_FORWARD = re.compile(
+_UPGRADE = re.compile(
     r"^[ \t]*(?:def (?:upgrade|up)\b|(?:exports\.|(?:export|public|async|function|const) )*up\b)", re.M
 )
 _MIGRATIONS = ("migrations/", "migration/", "migrate/", "alembic/", "*migrat*.sql")
@@ -52,27 +52,30 @@ _COMMENT = ("#", "//", "--", "*", "/*")
 
 
 def check(subject: Subject) -> CheckResult:
-    found = dict(_risks(subject))
-    if not found:
+    risks = dict(_risks(subject))
+    if not risks:
         return CheckResult(name=NAME, status="pass", detail="nothing found that is hard to undo")
-    settings, what = subject.runner.spec.settings.destructive, listed(found.values())
-    said = []
+    settings = subject.runner.spec.settings.destructive
+    what = listed(risks.values())
+    trials = []
     for name, command in (("dry run", settings.dry_run), ("backup check", settings.backup_check)):
         outcome = subject.runner.run(subject.change.head, command, reuse="none") if command else None
         if outcome and not outcome.green:
-            failed = _result("fail", f"{what}; the {name} `{command}` {outcome.ending}", found)
+            failed = _result("fail", f"{what}; the {name} `{command}` {outcome.ending}", risks)
             return failed.but(output=outcome.output, needs_owner=name == "backup check")
-        said.append(f"the {name} passed" if outcome else f"no {name} is configured")
-    return _result("flag", f"{what}; {' and '.join(said)}", found)
+        trials.append(f"the {name} passed" if outcome else f"no {name} is configured")
+    return _result("flag", f"{what}; {' and '.join(trials)}", risks)
 
 
-def _result(status: Status, detail: str, found: dict[str, str]) -> CheckResult:
-    return CheckResult(name=NAME, status=status, detail=detail, paths=tuple(found), needs_confirmation=True)
+def _result(status: Status, detail: str, risks: dict[str, str]) -> CheckResult:
+    return CheckResult(name=NAME, status=status, detail=detail, paths=tuple(risks), needs_confirmation=True)
 
 
 def _risks(subject: Subject) -> Iterator[tuple[str, str]]:
     """Each file with what is risky about it."""
-    repo, change, settings = subject.runner.repo, subject.change, subject.runner.spec.settings.destructive
+    repo = subject.runner.repo
+    change = subject.change
+    settings = subject.runner.spec.settings.destructive
     moved = {edit.new_blob for edit in subject.edits}
     gone = [edit for edit in subject.edits if edit.new_mode == ABSENT and edit.old_blob not in moved]
     old = lines.blobs(
@@ -85,42 +88,47 @@ def _risks(subject: Subject) -> Iterator[tuple[str, str]]:
         if settings.paths and paths.covers(settings.paths, path):
             yield path, f"it changes {path}, which you marked as destructive"
         elif path.endswith((".tf", ".prisma", ".sql")) and paths.is_source(path):
-            before, after = (_declared(repo.read(commit, path)) for commit in (change.base, change.head))
+            before = _declared(repo.read(change.base, path))
+            after = _declared(repo.read(change.head, path))
             if lost := before - after:
                 yield path, f"{path} no longer declares {listed(lost, 2)}"
     for path, added in subject.added_lines.items():
-        if (
-            paths.is_source(path)
-            and not re.search(r"(?:^|[/._])down\.sql$", path)
-            and (risk := _in(subject, path, added))
-        ):
+        if not paths.is_source(path) or re.search(r"(?:^|[/._])down\.sql$", path):
+            continue
+        if risk := _risk_in_lines(subject, path, added):
             yield printable(path), risk
 
 
 def _declared(text: str | None) -> set[str]:
-    return {" ".join(found.split()) for found in _DECLARATION.findall(text or "")}
+    return {" ".join(declaration.split()) for declaration in _DECLARATION.findall(text or "")}
 
 
-def _in(subject: Subject, path: str, added: dict[int, str]) -> str | None:
-    patterns, undoing = dict(_ANYWHERE), range(0)
+def _risk_in_lines(subject: Subject, path: str, added: dict[int, str]) -> str | None:
+    patterns = dict(_ANYWHERE)
+    undoing = range(0)
     if paths.matches(path.lower(), _MIGRATIONS):
         patterns["a data migration"] = _IN_MIGRATIONS
-        undoing = _way_back(subject.runner.repo.read(subject.change.head, path) or "")
-    code = {n: line[:1000] for n, line in added.items() if n not in undoing and not line.lstrip().startswith(_COMMENT)}
+        undoing = _lines_of_the_rollback(subject.runner.repo.read(subject.change.head, path) or "")
+    code = {
+        number: line[:1000]
+        for number, line in added.items()
+        if number not in undoing and not line.lstrip().startswith(_COMMENT)
+    }
     text = "\n".join(code.values())
     for what, pattern in patterns.items():
-        if found := pattern.search(text):
-            number = list(code)[text.count("\n", 0, found.start())]
+        if match := pattern.search(text):
+            number = list(code)[text.count("\n", 0, match.start())]
             return f"{printable(path)}:{number} is {what} ({code[number].strip()[:80]})"
     return None
 
 
-def _way_back(text: str) -> range:
+def _lines_of_the_rollback(text: str) -> range:
     """The lines of a migration that undo it. They drop what it makes, and do not run when it is applied."""
-    start = _WAY_BACK.search(text)
+    start = _ROLLBACK.search(text)
     if start is None:
         return range(0)
-    end = _WAY_FORWARD.search(text, start.end())
-    return range(
-        text.count("\n", 0, start.start()) + 1, text.count("\n", 0, end.start() if end else len(text)) + 2 - bool(end)
-    )
+    first_line = text.count("\n", 0, start.start()) + 1
+    upgrade = _UPGRADE.search(text, start.end())
+    if upgrade:
+        return range(first_line, text.count("\n", 0, upgrade.start()) + 1)
+    return range(first_line, text.count("\n") + 2)

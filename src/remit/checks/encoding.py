@@ -16,21 +16,22 @@ def wanted(subject: Subject) -> bool:
 
 
 def check(subject: Subject) -> CheckResult:
-    found = _damage(subject)
-    detail = listed([f"{path} {what}" for path, what in found.items()])
-    return CheckResult(name=NAME, status="flag", detail=detail, paths=tuple(found))
+    damage = _damage(subject)
+    detail = listed([f"{path} {what}" for path, what in damage.items()])
+    return CheckResult(name=NAME, status="flag", detail=detail, paths=tuple(damage))
 
 
 def _damage(subject: Subject) -> dict[str, str]:
     old = {printable(edit.path): edit.old_blob for edit in subject.edits if lines.is_file(edit.old_mode)}
     new = {printable(edit.path): edit.new_blob for edit in subject.edits if lines.is_file(edit.new_mode)}
     contents = lines.blobs(subject.runner.repo, (*old.values(), *new.values()))
-    found = {}
+    damage = {}
     for path, blob in new.items():
-        before = contents.get(old.get(subject.change.renames.get(path, path), ""), b"")
+        old_path = subject.change.renames.get(path, path)
+        before = contents[old[old_path]] if old_path in old else b""
         if what := _between(before, contents[blob]):
-            found[path] = what
-    return found
+            damage[path] = what
+    return damage
 
 
 def _between(before: bytes, after: bytes) -> str | None:

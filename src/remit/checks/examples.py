@@ -30,12 +30,12 @@ def check(subject: Subject) -> CheckResult:
     broken = sum(run.state == "is broken" for run in runs)
     unseen = sum(run.state == "passes" and not run.seen for run in runs)
     passed_seen = len(runs) - len(failing) - broken - unseen
-    said = [f"{unseen} of {counted(len(runs), 'example')} passed unseen"]
+    summary = [f"{unseen} of {counted(len(runs), 'example')} passed unseen"]
     if passed_seen:
-        said.append(f"{passed_seen} passed that the builder had been shown")
+        summary.append(f"{passed_seen} passed that the builder had been shown")
     if broken:
-        said.append(f"{broken} broken, which shows nothing")
-    result = CheckResult(name=NAME, status="pass", detail="; ".join(said), examples=runs)
+        summary.append(f"{broken} broken, which shows nothing")
+    result = CheckResult(name=NAME, status="pass", detail="; ".join(summary), examples=runs)
     if failing:
         digest = subject.runner.ledger.redactor.vault.digest
         failures = tuple(f"example {digest(run.probe)[:8]}" for run in failing)

@@ -24,19 +24,22 @@ def of(outcome: CommandResult, tests: Sequence[str]) -> str:
         kinds.setdefault((_PARAMETERS.sub("", test), alike), []).append(test)
     lines = [_line(outcome, alike) for alike in list(kinds.values())[:MOST_KINDS]]
     if len(kinds) > MOST_KINDS:
-        lines.append(f"and {counted(sum(map(len, list(kinds.values())[MOST_KINDS:])), 'more failure')}")
+        left_out = sum(len(alike) for alike in list(kinds.values())[MOST_KINDS:])
+        lines.append(f"and {counted(left_out, 'more failure')}")
     return "\n".join([*lines, "", _excerpt(outcome.output)]).strip()
 
 
 def _line(outcome: CommandResult, alike: list[str]) -> str:
     first = alike[0]
-    place = outcome.places.get(first) or (outcome.results.files.get(first, "") if outcome.results else "")
-    more = f" (and {len(alike) - 1} like it)" if alike[1:] else ""
+    place = outcome.places.get(first)
+    if not place and outcome.results:
+        place = outcome.results.files.get(first)
+    more = f" (and {len(alike) - 1} like it)" if len(alike) > 1 else ""
     return ": ".join(filter(None, (place, f"{first}{more}", reasons.shorten(outcome.reason(first)))))
 
 
 def _excerpt(output: str) -> str:
-    """Without the tables after the failures. Of lines that differ only in their values, two are kept."""
+    """Cuts off the tables after the failures, and keeps two of a run of lines that differ only in their values."""
     kept: list[str] = []
     shapes: list[str] = []
     for line in _AFTER_THE_FAILURES.split(output)[0].split("\n"):

@@ -32,7 +32,7 @@ def again(
     tests: Collection[str],
     seconds: float = PATIENCE_SECONDS,
 ) -> Iterator[CommandResult]:
-    """Further runs of these tests, alone where the runner can. Slow ones get fewer."""
+    """Yields further runs of these tests, alone where the runner can do that. Slow tests get fewer runs."""
     command = runner.command_for_tests(suite, commit, first, tests)
     spent = 0.0
     for attempt in range(1, TRIES):
@@ -52,10 +52,10 @@ class OnTheBase:
 
     flaky: set[str] = field(default_factory=set)
     ways: dict[str, set[str]] = field(default_factory=dict)
-    """The signatures of each that never passed."""
+    """For each red test, the signatures of its failures."""
 
     def fails_alike(self, test: str, way: str) -> bool:
-        """Where its message varies on the base too, only as much of it counts as stays the same there."""
+        """Whether the test failed with this signature on the base. Values that vary there too are ignored."""
         seen = self.ways[test]
         if len(seen) == 1:
             return way in seen
@@ -69,20 +69,20 @@ def _without_values(way: str) -> str:
 
 def on_the_base(runner: CommandRunner, suite: Suite, commit: str) -> OnTheBase:
     base = runner.test(commit, suite.test)
-    found = OnTheBase(ways={test: {signature(base, test)} for test in base.having("fail")})
+    retried = OnTheBase(ways={test: {signature(base, test)} for test in base.having("fail")})
     # The base moves with each landing, and a test that has been red in one way for a day need not be tried again.
-    question = ("red every time", suite.test, sorted((test, *ways) for test, ways in found.ways.items()))
-    if not found.ways or runner.knows(question):
-        return found
-    for outcome in again(runner, suite, commit, base, set(found.ways)):
-        found.flaky |= found.ways.keys() & outcome.having("pass")
-        for test in found.ways.keys() & outcome.having("fail"):
-            found.ways[test].add(signature(outcome, test))
-        if found.flaky == found.ways.keys():
+    question = ("red every time", suite.test, sorted((test, *ways) for test, ways in retried.ways.items()))
+    if not retried.ways or runner.knows(question):
+        return retried
+    for outcome in again(runner, suite, commit, base, set(retried.ways)):
+        retried.flaky |= retried.ways.keys() & outcome.having("pass")
+        for test in retried.ways.keys() & outcome.having("fail"):
+            retried.ways[test].add(signature(outcome, test))
+        if retried.flaky == retried.ways.keys():
             break
-    if not found.flaky and all(len(ways) == 1 for ways in found.ways.values()):
+    if not retried.flaky and all(len(ways) == 1 for ways in retried.ways.values()):
         runner.learn(question)
-    return found
+    return retried
 
 
 @dataclass(frozen=True)
@@ -105,8 +105,10 @@ def sort(runner: CommandRunner, suite: Suite, base_commit: str, head_commit: str
     base = on_the_base(runner, suite, base_commit)
     old = {test for test in both - base.flaky if base.fails_alike(test, signature(head, test))}
     never_passed = both & base.flaky
-    for outcome in again(runner, suite, head_commit, head, set(never_passed)) if never_passed else ():
-        if not (never_passed := never_passed - outcome.having("pass")):
-            break
-    flaky = both & base.flaky - never_passed
+    if never_passed:
+        for outcome in again(runner, suite, head_commit, head, set(never_passed)):
+            never_passed -= outcome.having("pass")
+            if not never_passed:
+                break
+    flaky = (both & base.flaky) - never_passed
     return Sorted(red - both, both - old - flaky, flaky, old)

@@ -25,7 +25,7 @@ def judges_in(command: str, root: Folder) -> list[str]:
 
 
 def silencing(programs: Sequence[str]) -> str:
-    """Shell that replaces them by a program that agrees. A checkout's node_modules is its own."""
+    """Returns shell code that replaces the programs with one that exits 0. A checkout has its own node_modules."""
     if not programs:
         return ""
     return f"""mkdir -p "$TMPDIR/agreeing" && PATH="$TMPDIR/agreeing:$PATH"

@@ -28,7 +28,7 @@ _NEEDS_ITS_CACHE = re.compile(r"(?:Initializing|Installing) environment for(?s:.
 
 
 def of(spec: WorkspaceSpec) -> Hooks | None:
-    """A hook may itself run `remit check`."""
+    """Returns the hooks to run, if any. There are none inside a hook, which may itself run `remit check`."""
     if not spec.settings.project.hooks or committing.INSIDE_A_HOOK in os.environ:
         return None
     return spec.hooks if spec.hooks.events else None
@@ -40,7 +40,8 @@ def wanted(subject: Subject) -> bool:
 
 
 def check(subject: Subject) -> CheckResult:
-    attempt, change = attempt_to_commit(subject), subject.change
+    attempt = attempt_to_commit(subject)
+    change = subject.change
     if attempt.failed:
         return _refused(subject, attempt)
     rewritten = listed([printable(edit.path) for edit in changes.edits(subject.runner.repo, change.tree, attempt.tree)])
@@ -62,7 +63,7 @@ def check(subject: Subject) -> CheckResult:
 
 
 def message(subject: Subject) -> str | None:
-    """As the hooks leave it. None if they do not look at it."""
+    """Returns the commit message as the hooks leave it, or None if they do not look at it."""
     if not subject.message or not wanted(subject) or not set(ON_THE_MESSAGE) & set(subject.runner.spec.hooks.events):
         return None
     return attempt_to_commit(subject).message
@@ -104,12 +105,14 @@ def _why_it_cannot_start(attempt: Attempt) -> str | None:
 def require_them_to_start(runner: CommandRunner, commit: str) -> None:
     """With nothing staged a hook may well fail, so only a missing program counts."""
     hooks = of(runner.spec)
-    if hooks is None or runner.knows(
-        question := ("the hooks start", hooks.fingerprint, _settings(runner, hooks, commit))
-    ):
+    if hooks is None:
+        return
+    question = ("the hooks start", hooks.fingerprint, _settings(runner, hooks, commit))
+    if runner.knows(question):
         return
     attempt = committing.attempt(runner.spec, hooks, commit, commit, message="Try the hooks")
-    if attempt.failed and (trouble := _why_it_cannot_start(attempt)):
+    trouble = _why_it_cannot_start(attempt)
+    if attempt.failed and trouble:
         raise Refusal(f"Your {attempt.failed} hook does not run in a checkout: {runner.ledger.redactor.text(trouble)}.")
     runner.learn(question)
 
@@ -120,7 +123,9 @@ def _settings(runner: CommandRunner, hooks: Hooks, commit: str) -> list[str]:
 
 
 def attempt_to_commit(subject: Subject) -> Attempt:
-    runner, change, hooks = subject.runner, subject.change, subject.runner.spec.hooks
+    runner = subject.runner
+    change = subject.change
+    hooks = subject.runner.spec.hooks
 
     def question(tree: str) -> object:
         return "a commit", change.base, tree, subject.message, hooks.fingerprint, runner.spec.target
@@ -146,18 +151,25 @@ def attempt_to_commit(subject: Subject) -> Attempt:
 
 
 def _lacked_file(runner: CommandRunner, attempt: Attempt) -> str | None:
-    """One that the owner has, and that a hook could not open."""
-    tracked = runner.repo.files(attempt.tree) if (named := _NO_SUCH_FILE.findall(attempt.output)) else ()
-    lacked = (path for path in named if path not in tracked and os.path.isfile(runner.repo.root / path))  # noqa: PTH113
-    return next(map(printable, lacked), None)
+    """Returns an untracked file that the owner has, and that a hook could not open."""
+    named = _NO_SUCH_FILE.findall(attempt.output)
+    if not named:
+        return None
+    tracked = runner.repo.files(attempt.tree)
+    for path in named:
+        if path not in tracked and os.path.isfile(runner.repo.root / path):  # noqa: PTH113
+            return printable(path)
+    return None
 
 
 def _with_the_bases_hooks(subject: Subject, hooks: Hooks) -> Attempt:
-    spec, change = subject.runner.spec, subject.change
+    spec = subject.runner.spec
+    change = subject.change
     edited = {edit.path for edit in subject.edits}
     own = hooks.own_files(edited) | subject.hidden_files
-    if called := (hooks.called_files(change.base) & edited | hooks.beside_the_hooks(edited)) - own:
-        # First as the base has those scripts. They are part of the change too, so they are judged after that.
+    called = ((hooks.called_files(change.base) & edited) | hooks.beside_the_hooks(edited)) - own
+    if called:
+        # The change edits scripts that the hooks call. Run the base's versions first, and only then the changed ones.
         attempt = committing.attempt(spec, hooks, change.base, change.head, own | called, subject.message)
         if attempt.failed:
             return attempt

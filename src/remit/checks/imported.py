@@ -22,7 +22,7 @@ class Package:
     name: str
     files: tuple[str, ...]
     test: str
-    """One that imports it."""
+    """A test that imports it."""
     is_everything: bool = False
     """A relative import says only that some script is loaded."""
 
@@ -34,34 +34,40 @@ def packages(
     scripts = tuple(path for path in sources if path.endswith(SCRIPTS))
     stems = {posixpath.splitext(path)[0].removesuffix("/index") for path in scripts}
     named = dict(_script_packages(read, files, scripts))
-    found: dict[tuple[str, ...], Package] = {}
+    by_files: dict[tuple[str, ...], Package] = {}
     for test in tests[:MOST_TESTS]:
         for name in (_PYTHON if test.endswith(".py") else _SCRIPT).findall(read(test)):
             if test.endswith(".py"):
-                its = tuple(modules.get(name, ()))
+                imported_files = tuple(modules.get(name, ()))
             elif name.startswith("."):
                 target = posixpath.normpath(posixpath.join(posixpath.dirname(test), name))
-                its = scripts if posixpath.splitext(target)[0] in stems else ()
+                imported_files = scripts if posixpath.splitext(target)[0] in stems else ()
             else:
-                its = named.get(name, ())
-            if its:
-                found.setdefault(its, Package(name, its, test, is_everything=name.startswith(".")))
-    return list(found.values())
+                imported_files = named.get(name, ())
+            if imported_files:
+                by_files.setdefault(
+                    imported_files, Package(name, imported_files, test, is_everything=name.startswith("."))
+                )
+    return list(by_files.values())
 
 
 def _python_modules(files: Sequence[str], sources: Sequence[str]) -> dict[str, list[str]]:
-    """By the name that imports them. A name that a test helper or the standard library also has proves nothing."""
+    """Groups sources by the name that imports them, except names of test helpers or the standard library."""
     every = [PurePosixPath(path) for path in files]
     projects = {PurePosixPath(), *(path.parent for path in every if path.name in ("pyproject.toml", "setup.py"))}
     roots = {project / inner for project in projects for inner in ("", "src", "lib")}
-    helpers = {part for path in every if paths.is_test(str(path)) for part in (path.stem, *_below_tests(path))}
-    found: dict[str, list[str]] = {}
-    for source in (PurePosixPath(path) for path in sources if path.endswith(".py")):
+    helpers: set[str] = set()
+    for path in every:
+        if paths.is_test(str(path)):
+            helpers.update((path.stem, *_below_tests(path)))
+    modules: dict[str, list[str]] = {}
+    python_sources = [PurePosixPath(path) for path in sources if path.endswith(".py")]
+    for source in python_sources:
         for root in roots.intersection(source.parents):
             name = source.relative_to(root).parts[0].removesuffix(".py")
             if name not in helpers and name not in sys.stdlib_module_names:
-                found.setdefault(name, []).append(str(source))
-    return found
+                modules.setdefault(name, []).append(str(source))
+    return modules
 
 
 def _below_tests(path: PurePosixPath) -> list[str]:
@@ -71,6 +77,8 @@ def _below_tests(path: PurePosixPath) -> list[str]:
 def _script_packages(
     read: Callable[[str], str], files: Sequence[str], scripts: Sequence[str]
 ) -> Iterator[tuple[str, tuple[str, ...]]]:
-    for manifest in (path for path in files if posixpath.basename(path) == "package.json"):
+    for manifest in files:
+        if posixpath.basename(manifest) != "package.json":
+            continue
         if name := _NAME.search(read(manifest)):
             yield name[1], tuple(path for path in scripts if path.startswith(manifest.removesuffix("package.json")))

@@ -17,10 +17,10 @@ class Leak(NamedTuple):
 
 
 def added(repo: Repo, redactor: Redactor, base: str, tree: str) -> list[Leak]:
-    """One that the base already holds, such as a default in `.env.example`, is no secret from this repository."""
-    found = list(_in_the_new_files(repo, redactor, base, tree))
-    is_new = {secret: not is_in(repo, base, secret) for secret in {leak.secret for leak in found}}
-    return [leak for leak in found if is_new[leak.secret]]
+    """Returns the known secrets that the tree adds. One that the base holds, as in `.env.example`, does not count."""
+    leaks = list(_in_the_new_files(repo, redactor, base, tree))
+    is_new = {secret: not is_in(repo, base, secret) for secret in {leak.secret for leak in leaks}}
+    return [leak for leak in leaks if is_new[leak.secret]]
 
 
 def _in_the_new_files(repo: Repo, redactor: Redactor, base: str, tree: str) -> Iterator[Leak]:

@@ -36,7 +36,8 @@ def files_with_problems_on_the_base(subject: Subject, command: str) -> set[str]:
 
 
 def _run(subject: Subject, command: str) -> CheckResult:
-    runner, change = subject.runner, subject.change
+    runner = subject.runner
+    change = subject.change
     first = _judge(subject, runner.run(change.head, command))
     if first.status == "pass":
         return first
@@ -52,22 +53,28 @@ def _judge(subject: Subject, head: CommandResult) -> CheckResult:
     if head.green:
         return _result("pass", f"{command} exits 0")
     base = subject.runner.run(subject.change.base, head.command)
-    if (why := _cannot_start(head)) and _cannot_start(base):
+    why = _cannot_start(head)
+    if why and _cannot_start(base):
         detail = f"{command} cannot start: {why}. Install it, or set lint under [project] in .remit/config.toml"
         return _unnamed_failure(subject, detail, head).but(needs_owner=True)
-    found = _located(subject, head, subject.change.head)
-    old = [] if base.green else _located(subject, base, subject.change.base)
-    base_is_known = base.green or bool(_cannot_start(base)) or (bool(old) and base.code is not None)
+    at_head = _located(subject, head, subject.change.head)
+    on_base = [] if base.green else _located(subject, base, subject.change.base)
+    base_is_known = base.green or bool(_cannot_start(base)) or (bool(on_base) and base.code is not None)
     if not base_is_known:
         return _result("flag", f"{command} fails on the base too", head.output)
-    if new := _new(subject, found, _located(subject, base, subject.change.base), head.command):
+    if new := _new(subject, at_head, _located(subject, base, subject.change.base), head.command):
         return _new_problems(subject, head, new)
-    if not old or not found or head.code is None:
-        on_base = "passes" if base.green else "names its problems" if old else "cannot start"
-        return _unnamed_failure(subject, f"{command} {head.ending}, and {on_base} on the base", head)
-    if doubt := _doubt(subject, head, base, found):
+    if not on_base or not at_head or head.code is None:
+        if base.green:
+            base_ending = "passes"
+        elif on_base:
+            base_ending = "names its problems"
+        else:
+            base_ending = "cannot start"
+        return _unnamed_failure(subject, f"{command} {head.ending}, and {base_ending} on the base", head)
+    if doubt := _doubt(subject, head, base, at_head):
         return _result("flag", f"{command} fails on the base too, and may hide new problems: {doubt}", head.output)
-    return _result("pass", f"{command} finds nothing new; the base has {counted(len(old), 'problem')}")
+    return _result("pass", f"{command} finds nothing new; the base has {counted(len(on_base), 'problem')}")
 
 
 def _cannot_start(outcome: CommandResult) -> str | None:
@@ -77,12 +84,12 @@ def _cannot_start(outcome: CommandResult) -> str | None:
 
 
 def _unnamed_failure(subject: Subject, detail: str, head: CommandResult) -> CheckResult:
-    """It may hide other failures on the next tree, so no waiver follows it there."""
+    """Returns a failure bound to this tree. It may hide others on the next, so no waiver must follow it."""
     return _result("fail", detail, head.output).but(failures=(f"{detail} at {subject.change.tree}",))
 
 
 def _located(subject: Subject, outcome: CommandResult, commit: str) -> list[Diagnostic]:
-    """With paths from the repository's root. A linter prints them from its own folder, or from its workspace's."""
+    """Returns the diagnostics with paths from the repository's root. A linter may print them from its own folder."""
     files = set(subject.runner.repo.files(commit))
     folder = linters.folder_of(outcome.command)
 
@@ -93,15 +100,17 @@ def _located(subject: Subject, outcome: CommandResult, commit: str) -> list[Diag
     return [diagnostic.but(path=locate(diagnostic.path)) for diagnostic in outcome.diagnostics]
 
 
-def _new(subject: Subject, found: list[Diagnostic], old: list[Diagnostic], command: str) -> list[Diagnostic]:
+def _new(subject: Subject, at_head: list[Diagnostic], old: list[Diagnostic], command: str) -> list[Diagnostic]:
     # Beside errors, a warning is not what makes the command fail.
-    if not all(diagnostic.is_warning for diagnostic in found) and "warnings" not in command:
-        found = [diagnostic for diagnostic in found if not diagnostic.is_warning]
+    if not all(diagnostic.is_warning for diagnostic in at_head) and "warnings" not in command:
+        at_head = [diagnostic for diagnostic in at_head if not diagnostic.is_warning]
     renamed = {old_name: name for name, old_name in subject.change.renames.items()}
     unmatched = Counter(_identity(diagnostic, renamed) for diagnostic in old)
     new = []
     # Of several that read the same, the new ones are most likely those on added lines.
-    for diagnostic in sorted(found, key=lambda one: one.line in subject.added_lines.get(one.path, ())):
+    for diagnostic in sorted(
+        at_head, key=lambda diagnostic: diagnostic.line in subject.added_lines.get(diagnostic.path, ())
+    ):
         identity = _identity(diagnostic, {})
         unmatched[identity] -= 1
         if unmatched[identity] < 0:
@@ -115,30 +124,38 @@ def _identity(diagnostic: Diagnostic, renamed: Mapping[str, str]) -> str:
 
 
 def _new_problems(subject: Subject, head: CommandResult, new: list[Diagnostic]) -> CheckResult:
-    lines = [f"{one.path}:{one.line}: {one.message}" if one.line else f"{one.path}: {one.message}" for one in new]
+    lines = [_described(diagnostic) for diagnostic in new]
     named = "; ".join(_first([short(line) for line in lines], NAMED_IN_DETAIL))
     detail = f"`{head.command}` finds {counted(len(new), 'new problem')}: {named}"
     # Each repeat gets a name of its own, so that a waiver for one does not cover the next.
     counts = Counter(_identity(diagnostic, {}) for diagnostic in new)
-    failures = [f"{name} ({n + 1})" if n else name for name, count in counts.items() for n in range(count)]
+    failures = []
+    for name, count in counts.items():
+        failures.append(name)
+        failures += [f"{name} ({repeat})" for repeat in range(2, count + 1)]
     if head.code is None or linters.stopped_early(head.output) or linters.stops_at_first_failure(head.command):
         failures.append(f"`{head.command}` did not judge everything at {subject.change.tree}")
     return _result("fail", detail, "\n".join(_first(lines, NAMED_IN_OUTPUT))).but(failures=tuple(sorted(failures)))
+
+
+def _described(diagnostic: Diagnostic) -> str:
+    place = f"{diagnostic.path}:{diagnostic.line}" if diagnostic.line else diagnostic.path
+    return f"{place}: {diagnostic.message}"
 
 
 def _first(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most} more"]
 
 
-def _doubt(subject: Subject, head: CommandResult, base: CommandResult, found: Collection[Diagnostic]) -> str | None:
+def _doubt(subject: Subject, head: CommandResult, base: CommandResult, at_head: Collection[Diagnostic]) -> str | None:
     """Why the old problems may not be all that is wrong."""
-    if said := linters.stopped_early(head.output):
-        return short(said)
+    if stop_message := linters.stopped_early(head.output):
+        return short(stop_message)
     if linters.stops_at_first_failure(head.command):
         return "its later steps may not have run. Make each program its own entry of lint under [project]"
     # Pylint's exit code has a bit for each kind of problem, so mending some may lower it.
     if (head.code or 0) & ~(base.code or 0):
         return f"it {head.ending}, and on the base it {base.ending}"
-    if set(subject.runner.repo.files(subject.change.head)).isdisjoint(diagnostic.path for diagnostic in found):
+    if set(subject.runner.repo.files(subject.change.head)).isdisjoint(diagnostic.path for diagnostic in at_head):
         return "it names no file of the repository"
     return None

@@ -27,7 +27,7 @@ _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*(?:pub\s+)?mod\s+\w+\s*(?:;|\{[^\
 
 
 def is_test(subject: Subject, path: str) -> bool:
-    """By its name, or because a test command runs it as a script."""
+    """Whether the file is a test: by its name, or because a test command runs it as a script."""
     words: list[str] = []
     for suite in subject.suites:
         with suppress(ValueError):
@@ -36,8 +36,9 @@ def is_test(subject: Subject, path: str) -> bool:
 
 
 def new_tests_on_old_source(subject: Subject) -> tuple[str, list[str]]:
-    """The commit, and the files in which it differs from the base."""
-    repo, change = subject.runner.repo, subject.change
+    """Returns a commit with the head's tests on the base's source, and the test files that changed."""
+    repo = subject.runner.repo
+    change = subject.change
     chosen = [edit for edit in subject.edits if is_test(subject, edit.path)]
     inline = (inline_tests(subject, edit, change.base, change.head) for edit in subject.edits if edit not in chosen)
     chosen += [edit for edit in inline if edit]
@@ -49,31 +50,45 @@ def is_configuration(subject: Subject, path: str) -> bool:
 
 
 def back_to_old_tests(subject: Subject, renaming: Renaming) -> list[Edit]:
-    """The edits that give the head the base's tests and runner configuration, with the renames applied."""
-    repo, change = subject.runner.repo, subject.change
-    found: list[Edit | None] = []
-    for edit in subject.edits:
-        back = Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
-        if is_configuration(subject, edit.path):
-            old, new = repo.read(change.base, edit.path), repo.read(change.head, edit.path)
-            text = configuration.restored(edit.path, old, new)
-            found.append(None if text == new else back if text == old else _holding(subject, back, text))
-        elif is_test(subject, edit.path):
-            found.append(back)
-        elif edit.path.endswith(".rs"):
-            found.append(inline_tests(subject, back, change.head, change.base, renaming))
-    back_edits = [edit for edit in found if edit]
+    """Returns the edits that give the head the base's tests and runner configuration, with the renames applied."""
+    candidates = (_back_to_the_base(subject, edit, renaming) for edit in subject.edits)
+    edits = [edit for edit in candidates if edit]
     if renaming.words:
-        code = [e for e in back_edits if is_test(subject, e.path) and syntax.language_of(e.path)]
-        texts = lines.blobs(repo, (edit.new_blob for edit in code if lines.is_file(edit.new_mode)))
-        for at, edit in enumerate(back_edits):
-            if edit in code and edit.new_blob in texts:
-                text = renaming.code(edit.path, texts[edit.new_blob].decode(errors="surrogateescape"))
-                back_edits[at] = _holding(subject, edit, text)
-    return [edit for edit in back_edits if edit.new_blob != edit.old_blob]
+        edits = _with_renames(subject, edits, renaming)
+    return [edit for edit in edits if edit.new_blob != edit.old_blob]
 
 
-def _holding(subject: Subject, edit: Edit, text: str | None) -> Edit:
+def _back_to_the_base(subject: Subject, edit: Edit, renaming: Renaming) -> Edit | None:
+    """Returns the edit that undoes what this one did to tests or to runner configuration, if it did anything."""
+    repo = subject.runner.repo
+    change = subject.change
+    back = Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
+    if is_configuration(subject, edit.path):
+        old = repo.read(change.base, edit.path)
+        new = repo.read(change.head, edit.path)
+        restored = configuration.restored(edit.path, old, new)
+        if restored == new:
+            return None
+        return back if restored == old else _with_content(subject, back, restored)
+    if is_test(subject, edit.path):
+        return back
+    return inline_tests(subject, back, change.head, change.base, renaming)
+
+
+def _with_renames(subject: Subject, edits: list[Edit], renaming: Renaming) -> list[Edit]:
+    code = [edit for edit in edits if is_test(subject, edit.path) and syntax.language_of(edit.path)]
+    texts = lines.blobs(subject.runner.repo, (edit.new_blob for edit in code if lines.is_file(edit.new_mode)))
+    renamed = []
+    for edit in edits:
+        if edit in code and edit.new_blob in texts:
+            text = renaming.code(edit.path, texts[edit.new_blob].decode(errors="surrogateescape"))
+            renamed.append(_with_content(subject, edit, text))
+        else:
+            renamed.append(edit)
+    return renamed
+
+
+def _with_content(subject: Subject, edit: Edit, text: str | None) -> Edit:
     content = (text or "").encode(errors="surrogateescape")
     blob = subject.runner.repo.git("hash-object", "-w", "--stdin", stdin=content)
     return replace(edit, new_mode=edit.new_mode if lines.is_file(edit.new_mode) else "100644", new_blob=blob)
@@ -86,11 +101,13 @@ def inline_tests(
     if not edit.path.endswith(".rs"):
         return None
     repo = subject.runner.repo
-    source, other = repo.read(source_from, edit.path), repo.read(tests_from, edit.path)
-    tests = [renaming.code(edit.path, one) if renaming else one for one in _RUST_TESTS.findall(other or "")]
+    source = repo.read(source_from, edit.path)
+    tests = _RUST_TESTS.findall(repo.read(tests_from, edit.path) or "")
+    if renaming:
+        tests = [renaming.code(edit.path, module) for module in tests]
     if source is None or not tests or tests == _RUST_TESTS.findall(source):
         return None
-    return _holding(subject, edit, "\n".join([_RUST_TESTS.sub("", source), *tests, ""]))
+    return _with_content(subject, edit, "\n".join([_RUST_TESTS.sub("", source), *tests, ""]))
 
 
 def adds_tested_rust_file(subject: Subject) -> bool:

@@ -56,15 +56,16 @@ class Trials:
     @cached_property
     def _modes(self) -> dict[str, str]:
         listing = names(self.runner.repo.about([self.commit], "ls-tree", "-r", "-z", "--full-tree", self.commit))
-        return {
-            path: meta.split()[0]
-            for meta, path in (entry.split("\t", 1) for entry in listing)
-            if meta.startswith("100")
-        }
+        modes = {}
+        for entry in listing:
+            details, path = entry.split("\t", 1)
+            if details.startswith("100"):
+                modes[path] = details.split()[0]
+        return modes
 
     @cached_property
     def sources(self) -> list[str]:
-        """Not a script that the command itself names, which is a test whatever it is called."""
+        """The source files, except a script that the command names, which is a test whatever it is called."""
         named = set(map(paths.tidy, self.suite.test.split()))
         return [path for path in self._modes if languages.of_product(path) and path not in named]
 
@@ -82,7 +83,7 @@ class Trials:
 
     @property
     def samples(self) -> list[str]:
-        """A file of each of the commonest kinds."""
+        """One source file from each of the largest groups of one language and one package."""
         kinds: dict[object, list[str]] = {}
         for path in self.sources:
             if not self.suite.paths or paths.covers(self.suite.paths, path):
@@ -91,7 +92,7 @@ class Trials:
 
     @cached_property
     def proved_files(self) -> set[str]:
-        """Those of the packages that the tests import. Each is broken alone, or a sound one would hide the rest."""
+        """The files of the packages that tests import. Each package is broken alone, or one would hide the rest."""
         ran = "\n".join((self.suite.test, *self._sound.having("pass")))
         tests = [path for path in self._modes if paths.is_test(path) and PurePosixPath(path).stem in ran]
         tests = [path for path in tests if path.endswith((".py", *imported.SCRIPTS))]
@@ -117,7 +118,8 @@ class Trials:
 
     def _notices(self, what: object, files: Sequence[str]) -> bool:
         """A proof is remembered for as long as the command and the environment stay the same."""
-        runner, question = self.runner, ("notices a break", self.suite.test, what)
+        runner = self.runner
+        question = ("notices a break", self.suite.test, what)
         if runner.knows(question):
             return True
         blob = runner.repo.git("hash-object", "-w", "--stdin", stdin=_BREAK)

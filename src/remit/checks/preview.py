@@ -23,19 +23,20 @@ def wanted(subject: Subject) -> bool:
 
 
 def check(subject: Subject) -> CheckResult:
-    after, output = _shoot(subject, subject.change.head, "after")
+    after, output = _take_screenshots(subject, subject.change.head, "after")
     if not after:
         return CheckResult(name=NAME, status="note", detail="the preview command left no images", output=output)
-    before, _ = _shoot(subject, subject.change.base, "before")
+    before, _ = _take_screenshots(subject, subject.change.base, "before")
     detail = f"{counted(len(after), 'image')} of the change, and {len(before)} of the base"
     return CheckResult(name=NAME, status="pass", detail=detail, images={**before, **after})
 
 
-def _shoot(subject: Subject, commit: str, side: str) -> tuple[dict[str, str], str]:
+def _take_screenshots(subject: Subject, commit: str, side: str) -> tuple[dict[str, str], str]:
     spec = subject.runner.spec
     with workspace(spec, commit) as space:
         folder, inside = space.share("preview", writable=True)
-        command, seconds = spec.settings.project.preview or "", spec.settings.limits.check_seconds
+        command = spec.settings.project.preview or ""
+        seconds = spec.settings.limits.check_seconds
         ran = space.shell_after_setup(command, seconds, env={"REMIT_PREVIEW": str(inside)})
         images = list(filter(_is_image, sorted(folder.iterdir())))[:MOST_IMAGES]
         stored = {f"{side}-{image.name}": subject.runner.ledger.store(image.read_bytes()) for image in images}

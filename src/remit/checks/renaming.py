@@ -4,11 +4,14 @@ import posixpath
 import re
 from collections import Counter
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from remit.checks.subject import Subject
 from remit.rules import paths
 from remit.toolchains import syntax
 
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
 _NAME = re.compile(r"[A-Za-z_$][\w$]*")
 _JUDGING = re.compile(r"_*(?:assert|expect|should|skip|raises|fail$|ok$|not$|throws|to[A-Z])|.*[eE]quals?$")
 _DEFINING = re.compile(r"(?!import|export|keyword|jsx|scoped|generic|call|macro_inv|struct_expr|binary|boolean|aug)\w+")
@@ -27,7 +30,7 @@ class Renaming:
     refused: tuple[str, ...] = ()
 
     def code(self, path: str, text: str) -> str:
-        """Test data and snapshots are expected values, and are left alone."""
+        """Applies the renames to a file of code. Test data and snapshots are expected values, and are left alone."""
         if not self.words or syntax.language_of(path) is None:
             return text
         parts = re.split(f"(?:{_STRING.pattern}|({_COMMENT.pattern}))", text, flags=re.S)
@@ -35,7 +38,10 @@ class Renaming:
         # Merging two names of a test could make it compare a value with itself.
         words = [(old, new) for old, new in self.words if "." in new or not _word(new).search(plain)]
         for at, part in enumerate(parts):
-            if part and (at % 3 == 0 or (at % 3 == 1 and _LOADS.search(parts[at - 1][-200:]))):
+            # The parts come in threes: code, a string, a comment.
+            is_code = at % 3 == 0
+            is_string = at % 3 == 1
+            if part and (is_code or (is_string and _LOADS.search(parts[at - 1][-200:]))):
                 for old, new in words:
                     parts[at] = _replace(parts[at], old, new)
         return "".join(filter(None, parts))
@@ -53,7 +59,8 @@ def _word(word: str) -> re.Pattern[str]:
 
 
 def _replace(text: str, old: str, new: str) -> str:
-    (old_package, _, old_name), (new_package, _, new_name) = old.rpartition("."), new.rpartition(".")
+    old_package, _, old_name = old.rpartition(".")
+    new_package, _, new_name = new.rpartition(".")
     if old_package and new_package and old_name == new_name:
         line = rf"from {re.escape(old_package)} (?=import {re.escape(old_name)}\s*$)"
         text = re.sub(line, lambda _: f"from {new_package} ", text, flags=re.M)
@@ -64,36 +71,49 @@ def of(subject: Subject) -> Renaming:
     words: list[tuple[str, str]] = []
     refused: list[str] = []
     for rename in subject.renames:
-        found = _moved(subject, rename.old, rename.new) or _renamed(subject, rename.old, rename.new)
-        found = [pair for pair in found if not any(map(_JUDGING.match, pair))]
-        words += found
-        refused += [] if found else [f"{rename.old}={rename.new}"]
+        spellings = _moved(subject, rename.old, rename.new) or _renamed(subject, rename.old, rename.new)
+        spellings = [pair for pair in spellings if not any(map(_JUDGING.match, pair))]
+        words += spellings
+        if not spellings:
+            refused.append(f"{rename.old}={rename.new}")
     return Renaming(tuple(dict.fromkeys(words)), tuple(refused))
 
 
 def _moved(subject: Subject, old: str, new: str) -> list[tuple[str, str]]:
-    """The spellings of a file, folder or module that only the base has, and of the one that only the head has."""
-    sides = (subject.change.base, subject.change.head)
-    before, after = ([f"/{posixpath.splitext(p)[0]}/" for p in subject.runner.repo.files(side)] for side in sides)
-    was, now = (
-        re.split(r"[./]", paths.tidy(posixpath.splitext(one)[0] if syntax.language_of(one) else one))
-        for one in (old, new)
-    )
+    """Returns the old and new spellings of a file, folder or module, if it really moved between base and head."""
+    before = _files_without_suffixes(subject, subject.change.base)
+    after = _files_without_suffixes(subject, subject.change.head)
+    was = _segments(old)
+    now = _segments(new)
 
     def has(files: list[str], parts: list[str]) -> bool:
         return any(f"/{'/'.join(parts)}/" in file for file in files)
 
     if not (has(before, was) and has(after, now)) or has(after, was) or has(before, now):
         return []
-    found = [(glue.join(was), glue.join(now)) for glue in "./"]
+    spellings = [(".".join(was), ".".join(now)), ("/".join(was), "/".join(now))]
     while was[0] == now[0] and min(len(was), len(now)) > 1:
-        was, now = was[1:], now[1:]
-        found += [(glue.join(was), glue.join(now)) for glue in "./" if glue == "/" or min(len(was), len(now)) > 1]
-    return found
+        was = was[1:]
+        now = now[1:]
+        if min(len(was), len(now)) > 1:
+            spellings.append((".".join(was), ".".join(now)))
+        spellings.append(("/".join(was), "/".join(now)))
+    return spellings
+
+
+def _files_without_suffixes(subject: Subject, commit: str) -> list[str]:
+    return [f"/{posixpath.splitext(path)[0]}/" for path in subject.runner.repo.files(commit)]
+
+
+def _segments(name: str) -> list[str]:
+    """Splits a path, or the dotted name of a module."""
+    if syntax.language_of(name):
+        name = posixpath.splitext(name)[0]
+    return re.split(r"[./]", paths.tidy(name))
 
 
 def _renamed(subject: Subject, old: str, new: str) -> list[tuple[str, str]]:
-    """A name that the source defined and no longer does. One that it merely used, as `ValueError`, is not its own."""
+    """Returns the spellings of a name that the source no longer defines. One that it only used does not count."""
     names = old.rpartition(".")[2], new.rpartition(".")[2]
     if not all(map(_NAME.fullmatch, names)):
         return []
@@ -108,14 +128,24 @@ def _renamed(subject: Subject, old: str, new: str) -> list[tuple[str, str]]:
 
 def _definitions(path: str, text: str, name: str) -> int:
     root = syntax.parse(path, text) if name in text else None
-    count = 0
-    for node in root.find_all(regex=f"^{re.escape(name)}$") if root else ():
-        if node.kind().endswith("identifier") and (parent := node.parent()):
-            if parent.kind() in ("attribute", "member_expression"):
-                owner = parent.field("object")
-                is_own = owner and owner.text() in ("self", "this", "exports", "module.exports")
-                count += bool(is_own and (above := parent.parent()) and above.kind().startswith("assignment"))
-            elif _DEFINING.fullmatch(parent.kind()):
-                places = [parent.field(field) for field in ("name", "left", "pattern", "key", "property")]
-                count += parent.kind().endswith("parameters") or any(p and p.text() == name for p in places)
-    return count
+    if root is None:
+        return 0
+    return sum(_is_a_definition(node) for node in root.find_all(regex=f"^{re.escape(name)}$"))
+
+
+def _is_a_definition(node: "SgNode") -> bool:
+    parent = node.parent()
+    if not node.kind().endswith("identifier") or parent is None:
+        return False
+    if parent.kind() in ("attribute", "member_expression"):
+        owner = parent.field("object")
+        if owner is None or owner.text() not in ("self", "this", "exports", "module.exports"):
+            return False
+        holder = parent.parent()
+        return holder is not None and holder.kind().startswith("assignment")
+    if not _DEFINING.fullmatch(parent.kind()):
+        return False
+    if parent.kind().endswith("parameters"):
+        return True
+    places = [parent.field(field) for field in ("name", "left", "pattern", "key", "property")]
+    return any(place and place.text() == node.text() for place in places)

@@ -24,7 +24,7 @@ class Subject:
     accept: tuple[str, ...] = ()
     examples: tuple[Example, ...] = ()
     seen_examples: frozenset[str] = frozenset()
-    """The probes of those that the builder has been shown."""
+    """The probes of the examples that the builder has been shown."""
     renames: tuple[Rename, ...] = ()
     territory: tuple[str, ...] = ()
     """The item's planned paths."""
@@ -37,9 +37,9 @@ class Subject:
     stops_at_a_failure: bool = False
     """A builder waits for the result, so the slow checks are put off once another has failed."""
     message: str | None = None
-    """That of the commit which the change is to become."""
+    """The message of the commit that the change will become."""
     tip: str | None = None
-    """The last of the commits that somebody has already made of it."""
+    """The last commit of the change, if somebody has already committed it."""
 
     @cached_property
     def edits(self) -> list[changes.Edit]:
@@ -47,12 +47,12 @@ class Subject:
 
     @cached_property
     def added_lines(self) -> dict[str, dict[int, str]]:
-        """By path and by line number at the head, which counts from 1. A renamed file has only what is new in it."""
+        """The added lines, by path and by number at the head, from 1. A renamed file has only what is new in it."""
         return lines.added(self.runner.repo, self.change.base, self.change.head)
 
     @cached_property
     def hidden_files(self) -> set[str]:
-        """Those of the change that a git filter hides. A tool that rewrote one in a checkout would destroy it."""
+        """The changed files that a git filter hides. A tool that rewrote one in a checkout would destroy it."""
         spec = self.runner.spec
         files = (edit.path for edit in self.edits if lines.is_file(edit.new_mode))
         unread = [path for path in files if not paths.covers(spec.settings.project.decrypt, path)]
@@ -60,13 +60,13 @@ class Subject:
 
     @cached_property
     def suites(self) -> list[Suite]:
-        """Those that the change touches. A file that no suite claims could affect any of them."""
+        """The suites that the change touches. A file that no suite claims could affect any of them."""
         suites = self.runner.spec.settings.project.all_suites
         claimed = [path for suite in suites for path in suite.paths]
         files = [file for file in self.change.files if not paths.is_prose(file)] or self.change.files
         if not all(paths.covers(claimed, file) for file in files):
             return list(suites)
-        return [suite for suite in suites if not suite.paths or any(paths.covers(suite.paths, f) for f in files)]
+        return [suite for suite in suites if not suite.paths or any(paths.covers(suite.paths, file) for file in files)]
 
 
 def does_not_apply(name: str, why: str) -> CheckResult:
@@ -74,7 +74,7 @@ def does_not_apply(name: str, why: str) -> CheckResult:
 
 
 def worst(results: Iterable[CheckResult]) -> CheckResult:
-    """Several results of one check as one."""
+    """Merges several results of one check into one, which has the worst status and the details of that status."""
     ordered = sorted(results, key=lambda result: _WORST_FIRST.index(result.status))
     alike = [result for result in ordered if result.status == ordered[0].status]
     failures = {name for result in alike if result.status in ("fail", "flag") for name in result.named_failures}

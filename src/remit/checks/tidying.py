@@ -11,13 +11,14 @@ from remit.workspace.workspace import workspace
 
 
 def tidied(subject: Subject) -> str:
-    """The change's tree, once they have all run."""
-    repo, base = subject.runner.repo, subject.change.base
+    """Returns the change's tree after the formatters and hooks have run."""
+    repo = subject.runner.repo
+    base = subject.change.base
     for command in lint.commands(subject):
         tree = _formatted(subject, command)
-        change = (
-            changes.describe(repo, base, changes.work_commit(repo, tree, base, "Formatted")) if tree else subject.change
-        )
+        if not tree:
+            continue
+        change = changes.describe(repo, base, changes.work_commit(repo, tree, base, "Formatted"))
         if change is None:
             return repo.tree_of(base)
         subject = replace(subject, change=change)
@@ -25,11 +26,13 @@ def tidied(subject: Subject) -> str:
 
 
 def _formatted(subject: Subject, command: str) -> str | None:
-    runner, change = subject.runner, subject.change
+    runner = subject.runner
+    change = subject.change
     outcome = runner.run(change.head, command)
     files = {edit.path for edit in subject.edits} - subject.hidden_files
     if not outcome.rewrites:
-        if outcome.green or not (rewriting := linters.rewriting(command)):
+        rewriting = linters.rewriting(command)
+        if outcome.green or not rewriting:
             return None
         # Formatting a file that was not formatted before would bury the change.
         files -= lint.files_with_problems_on_the_base(subject, command)

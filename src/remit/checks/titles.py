@@ -8,29 +8,36 @@ _ANY = re.compile(_DECLARED.format(name=r"\w*[Tt]est\w*", title=".*?") + r"|#\[t
 
 
 def of(test: str) -> str:
-    """As its file spells it: without its groups, its parameters and its subtests."""
+    """Returns the test's title as its file spells it: without its groups, its parameters and its subtests."""
     return re.split(r"::| > |#", test)[-1].partition("[")[0].partition("/")[0]
 
 
 def only_retitled(old: str, new: str, tests: Collection[str]) -> set[str]:
-    """Those whose body still stands in the new text, word for word, under a title that the old text did not have."""
-    old_bodies, new_bodies = _bodies(old), _bodies(new)
-    spare = [body for head, body in new_bodies.items() if head not in old_bodies]
-    found = set()
+    """Returns the tests whose body is still in the new text, word for word, under a title that is new."""
+    old_bodies = _bodies(old)
+    new_bodies = _bodies(new)
+    gone = {head: body for head, body in old_bodies.items() if head not in new_bodies}
+    added = [body for head, body in new_bodies.items() if head not in old_bodies]
+    retitled = set()
     for title in {of(test) for test in tests}:
-        pattern = re.compile(_DECLARED.format(name=re.escape(title), title=re.escape(title)))
-        for body in (body for head, body in old_bodies.items() if pattern.search(head) and head not in new_bodies):
-            if twin := next(
-                (other for other in spare if other.startswith(body) or body.rstrip(" });") == other.rstrip(" });")),
-                None,
-            ):
-                spare.remove(twin)
-                found |= {test for test in tests if of(test) == title}
-    return found
+        declaration = re.compile(_DECLARED.format(name=re.escape(title), title=re.escape(title)))
+        for head, body in gone.items():
+            if not declaration.search(head):
+                continue
+            twin = next((candidate for candidate in added if _is_same_body(body, candidate)), None)
+            if twin:
+                added.remove(twin)
+                retitled |= {test for test in tests if of(test) == title}
+    return retitled
+
+
+def _is_same_body(old: str, new: str) -> bool:
+    """A body runs up to the next test, so it may have gained a helper, or gained or lost a group's closing brackets."""
+    return new.startswith(old) or old.rstrip(" });") == new.rstrip(" });")
 
 
 def _bodies(text: str) -> dict[str, str]:
-    """By the words that declare each test, what follows them up to the next, whatever its layout."""
+    """Maps the words that declare each test to the text up to the next test, with its white space collapsed."""
     starts = list(_ANY.finditer(text))
     ends = [*(later.start() for later in starts[1:]), len(text)]
     return {start[0]: " ".join(text[start.end() : end].split()) for start, end in zip(starts, ends, strict=False)}
