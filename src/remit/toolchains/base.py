@@ -17,7 +17,7 @@ class Owner:
     home: Path
     variables: Mapping[str, str]
     untracked: Sequence[Path]
-    """Ignored or not, relative to the root, and each wholly untracked folder as one entry."""
+    """All untracked paths, ignored or not, relative to the root. A wholly untracked folder is one entry."""
     ask: Callable[[Sequence[str], Path], str | None]
     """What a program prints when it is run in a folder of the owner's, or None if it fails. It can change nothing."""
     has_private_layers: bool
@@ -30,7 +30,7 @@ class Owner:
         return self.root / folder.path
 
     def untracked_in(self, folder: Folder) -> list[Path]:
-        """Relative to that folder."""
+        """Returns the untracked paths in the folder, relative to it."""
         return [path.relative_to(folder.path) for path in self.untracked if folder.holds(str(path))]
 
 
@@ -46,11 +46,11 @@ class BuildCache(NamedTuple):
     """Where the owner's own builds keep it."""
 
 
-def _nothing(*_: object) -> None:
+def _returns_none(*_: object) -> None:
     return None
 
 
-def _none(*_: object) -> tuple[()]:
+def _returns_empty(*_: object) -> tuple[()]:
     return ()
 
 
@@ -60,28 +60,28 @@ class Toolchain:
 
     name: str
     ecosystem: str = "other"
-    """Whose manifests say what it installs."""
+    """The ecosystem whose manifests say what it installs."""
     marks: tuple[str, ...]
     """A folder with one of these files is a project."""
     tests: Callable[[Folder, Owner], list[Command]]
-    """The best first. A later one is used if those before it do not run."""
+    """Returns the test commands, the best first. A later one is used if those before it do not run."""
     covers_nested: Callable[[Folder, Folder], bool] = lambda outer, inner: True
     """Whether a project's tests and installs take in another that lies inside it."""
     is_installed: Callable[[Folder, Owner], bool] = lambda folder, owner: True
-    environment: Callable[[Folder, Owner], Path | None] = _nothing
+    environment: Callable[[Folder, Owner], Path | None] = _returns_none
     """Where the owner has the project's own programs, under `bin`."""
-    install: Callable[[Folder, Owner, Sequence[str]], str | None] = _nothing
-    """Given the manifests that changed. Empty if they concern no test, and None if Remit cannot tell how."""
-    after_install: Callable[[Folder, Owner], str | None] = _nothing
+    install: Callable[[Folder, Owner, Sequence[str]], str | None] = _returns_none
+    """Returns the command that installs the changed manifests: empty if no test needs them, None if it is unknown."""
+    after_install: Callable[[Folder, Owner], str | None] = _returns_none
     """Runs the packages' own scripts, which the install has left out so that they never see the owner's credentials."""
-    build: Callable[[Folder, Owner], str | None] = _nothing
+    build: Callable[[Folder, Owner], str | None] = _returns_none
     """Makes anew what the owner has built and the tests load. It has no registry."""
-    build_needs: Callable[[Folder, Owner], str | None] = _nothing
+    build_needs: Callable[[Folder, Owner], str | None] = _returns_none
     """Installs what the build needs."""
-    build_cache: Callable[[Folder, Owner], BuildCache | None] = _nothing
-    generated: Callable[[Folder], Iterable[str]] = _none
+    build_cache: Callable[[Folder, Owner], BuildCache | None] = _returns_none
+    generated: Callable[[Folder], Iterable[str]] = _returns_empty
     """Untracked files that installing wrote, and that no change to the source outdates."""
-    neighbours: Callable[[Folder, Owner], Iterable[Path]] = _none
+    neighbours: Callable[[Folder, Owner], Iterable[Path]] = _returns_empty
     """The packages that it depends on by path."""
     version: tuple[str, ...] = ()
     """A command that shows which version a version manager has picked."""

@@ -16,10 +16,12 @@ def tests(project: Folder, owner: Owner) -> list[Command]:
     lists = "\n".join(map(project.text, project.named("CMakeLists.txt")))
     if not re.search(r"enable_testing|include\s*\(\s*CTest|add_test", lists, re.I):
         return []
-    options, source = dict.fromkeys(_TEST_OPTION.findall(lists), "ON"), "CMakeLists.txt"
+    options = dict.fromkeys(_TEST_OPTION.findall(lists), "ON")
+    source = "CMakeLists.txt"
     if build := _owners_build(project, owner):
         cache = (build / "CMakeCache.txt").read_text(errors="replace")
-        options, source = dict(_KEPT.findall(cache)), f"{build.relative_to(owner.root)}/CMakeCache.txt"
+        options = dict(_KEPT.findall(cache))
+        source = f"{build.relative_to(owner.root)}/CMakeCache.txt"
         for downloaded in _downloaded(build):
             options[f"FETCHCONTENT_SOURCE_DIR_{downloaded.name.removesuffix('-src').upper()}"] = str(downloaded)
     defines = "".join(f" {shlex.quote(f'-D{name}={value}')}" for name, value in options.items())
@@ -30,8 +32,10 @@ def tests(project: Folder, owner: Owner) -> list[Command]:
 def _owners_build(project: Folder, owner: Owner) -> Path | None:
     """The newest of the folders in which the owner has configured the tests."""
     folders = [owner.place(project) / path for path in owner.untracked_in(project)]
-    found = [file for folder in folders for depth in ("", "*/") for file in folder.glob(f"{depth}CTestTestfile.cmake")]
-    builds = [file.parent for file in found if file.with_name("CMakeCache.txt").is_file()]
+    test_files: list[Path] = []
+    for folder in folders:
+        test_files += [*folder.glob("CTestTestfile.cmake"), *folder.glob("*/CTestTestfile.cmake")]
+    builds = [file.parent for file in test_files if file.with_name("CMakeCache.txt").is_file()]
     return max(builds, key=lambda build: (build / "CMakeCache.txt").stat().st_mtime, default=None)
 
 
@@ -39,12 +43,17 @@ def _downloaded(build: Path) -> list[Path]:
     return sorted(build.glob("_deps/*-src"))
 
 
+def neighbours(project: Folder, owner: Owner) -> list[Path]:
+    build = _owners_build(project, owner)
+    return _downloaded(build) if build else []
+
+
 TOOLCHAIN = Toolchain(
     name="CMake",
     marks=("CMakeLists.txt",),
     tests=tests,
     version=("cmake", "--version"),
-    neighbours=lambda project, owner: _downloaded(build) if (build := _owners_build(project, owner)) else (),
+    neighbours=neighbours,
     variables=("CC", "CXX", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "CMAKE_GENERATOR"),
     places=("CMAKE_PREFIX_PATH", "PKG_CONFIG_PATH", "CPATH", "LIBRARY_PATH", "VCPKG_ROOT"),
 )

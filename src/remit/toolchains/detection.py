@@ -35,16 +35,21 @@ def suites(root: Folder, owner: Owner, environment: Path | None) -> Found:
     every = projects.find(root)
     tested = _with_tests(every, owner)
     ready = [(project, commands) for project, commands in tested if _can_run(project, owner)]
-    if not any(project.folder.path == "." for project, _ in tested) and (by_make := make.tests(root, owner)):
-        is_only_a_front = any(step.step.folder != "." or "-C" in step.step.args for step in written.commands(root))
-        if not (ready and is_only_a_front):
-            return Found([FoundSuite(by_make), *(_suite(*entry, every, owner, environment) for entry in ready)], [])
+    has_tests_at_the_root = any(project.folder.path == "." for project, _ in tested)
+    by_make = [] if has_tests_at_the_root else make.tests(root, owner)
+    if by_make:
+        only_delegates = any(step.step.folder != "." or "-C" in step.step.args for step in written.commands(root))
+        if not (ready and only_delegates):
+            inner = [_suite(project, commands, every, owner, environment) for project, commands in ready]
+            return Found([FoundSuite(by_make), *inner], [])
     left_out = [
         f"{project.toolchain.name} in {project.folder.path}/"
         for project, commands in tested
         if ready and (project, commands) not in ready
     ]
-    return Found([_suite(*entry, every, owner, environment) for entry in ready or tested], left_out)
+    return Found(
+        [_suite(project, commands, every, owner, environment) for project, commands in ready or tested], left_out
+    )
 
 
 def _with_tests(every: list[Project], owner: Owner) -> list[tuple[Project, list[Command]]]:
@@ -52,16 +57,18 @@ def _with_tests(every: list[Project], owner: Owner) -> list[tuple[Project, list[
     for project in every:
         # A few Python scripts beside a project of another kind are no second project.
         is_loose = project.toolchain is python.TOOLCHAIN and not project.folder.first(*project.toolchain.marks)
-        if is_loose and any(other.folder.path == "." for other, _ in tested):
+        if is_loose and any(earlier.folder.path == "." for earlier, _ in tested):
             continue
         commands = project.toolchain.tests(_without_inner_projects(project, every), owner)
         rivals = next((group for group in _ALTERNATIVES if project.toolchain in group), ())
-        same_code = (
-            theirs for other, theirs in tested if other.toolchain in rivals and other.folder.holds(project.folder.path)
-        )
-        if (theirs := next(same_code, None)) is not None:
-            theirs += commands if project.folder.path == "." else []
-        elif commands:
+        same_code = [
+            rival_commands
+            for rival, rival_commands in tested
+            if rival.toolchain in rivals and rival.folder.holds(project.folder.path)
+        ]
+        if same_code and project.folder.path == ".":
+            same_code[0].extend(commands)
+        elif not same_code and commands:
             tested.append((project, commands))
     for project, commands in tested:
         if project.toolchain in _ALTERNATIVES[0] and project.folder.path == ".":
@@ -72,9 +79,9 @@ def _with_tests(every: list[Project], owner: Owner) -> list[tuple[Project, list[
 def _without_inner_projects(project: Project, every: list[Project]) -> Folder:
     own = project.folder
     inner = [
-        other.folder
-        for other in every
-        if other.toolchain is project.toolchain and other is not project and own.holds(other.folder.path)
+        nested.folder
+        for nested in every
+        if nested.toolchain is project.toolchain and nested is not project and own.holds(nested.folder.path)
     ]
     files = [file for file in own.all_files if not any(folder.holds(file) for folder in inner)]
     return Folder(files, own.read_from_root, own.path) if inner else own
@@ -89,18 +96,19 @@ def _suite(
     project: Project, commands: list[Command], every: list[Project], owner: Owner, environment: Path | None
 ) -> FoundSuite:
     at_root = [Command(_from_root(project, owner, environment, command.text), command.source) for command in commands]
-    return FoundSuite(
-        list({command.text: command for command in reversed(at_root)}.values())[::-1], _paths(project, every)
-    )
+    # Of commands with one text, the first gives the source, and the last the place in the order.
+    by_text = {command.text: command for command in reversed(at_root)}
+    return FoundSuite(list(reversed(by_text.values())), _paths(project, every))
 
 
 def _from_root(project: Project, owner: Owner, environment: Path | None, command: str) -> str:
     own = project.toolchain.environment(project.folder, owner)
     if own and own != environment:
         place = owner.place(project.folder)
-        programs = (
-            f'"$PWD"/{shlex.quote(str(own.relative_to(place)))}' if own.is_relative_to(place) else shlex.quote(str(own))
-        )
+        if own.is_relative_to(place):
+            programs = f'"$PWD"/{shlex.quote(str(own.relative_to(place)))}'
+        else:
+            programs = shlex.quote(str(own))
         command = f'export PATH={programs}/bin:"$PATH" && {command}'
     return project.folder.from_root(command)
 
@@ -109,9 +117,9 @@ def _paths(project: Project, every: list[Project]) -> tuple[str, ...]:
     """Its own folder, and those that it may depend on: projects of its toolchain, and any that its manifests name."""
     manifests = "\n".join(project.folder.text(name) for name in project.toolchain.marks)
     related = [
-        other.folder.path
-        for other in every
-        if other.toolchain is project.toolchain or f"/{posixpath.basename(other.folder.path)}" in manifests
+        neighbour.folder.path
+        for neighbour in every
+        if neighbour.toolchain is project.toolchain or f"/{posixpath.basename(neighbour.folder.path)}" in manifests
     ]
     if project.folder.path == ".":
         return ()
@@ -126,7 +134,8 @@ def lint(root: Folder, owner: Owner, environment: Path | None) -> Iterator[Comma
         folder = together[0].folder
         own = next(filter(None, (project.toolchain.environment(folder, owner) for project in together)), None)
         places = [owner.place(folder) / "node_modules/.bin", owner.place(folder) / "vendor/bin"]
-        places += [own / "bin"] if own else []
+        if own:
+            places.append(own / "bin")
 
         def is_installed(program: str, places: list[Path] = places) -> bool:
             return any((place / program).exists() for place in places) or owner.has(program)

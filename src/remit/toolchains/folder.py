@@ -15,13 +15,13 @@ from remit.toolchains.runners.base import Read, join
 @dataclass(frozen=True)
 class Folder:
     all_files: Collection[str]
-    """Those of the whole commit, from its root."""
+    """The files of the whole commit, with paths from its root."""
     read_from_root: Read
     path: str = "."
 
     @cached_property
     def files(self) -> frozenset[str]:
-        """At any depth, and relative to this folder."""
+        """The files in this folder, at any depth, with paths relative to it."""
         prefix = f"{self.path}/".removeprefix("./")
         return frozenset(file.removeprefix(prefix) for file in self.all_files if file.startswith(prefix))
 
@@ -78,6 +78,13 @@ def table(data: Any, *keys: str) -> dict[str, Any]:
     return data if isinstance(data, dict) else {}
 
 
+def children(data: Any) -> list[Any]:
+    """Returns the values of a table or the items of a list. Anything else has none."""
+    if isinstance(data, dict):
+        return list(data.values())
+    return data if isinstance(data, list) else []
+
+
 def texts(value: Any) -> list[str]:
-    """Many formats take one string in the place of a list."""
+    """Returns the strings in a list. Many formats allow one string in place of a list, and so does this."""
     return [entry for entry in (value if isinstance(value, list) else [value]) if isinstance(entry, str)]

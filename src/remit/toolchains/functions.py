@@ -16,7 +16,7 @@ class Parameter(NamedTuple):
     name: str
     annotation: str = ""
     default: str | None = None
-    """As it is written."""
+    """The default, as it is written in the source."""
     passing: Literal["position", "keyword", "rest", "keywords"] = "position"
     """One that may be given either way has "position" if it is required, and "keyword" if not."""
 
@@ -26,7 +26,7 @@ class Code:
     """A function, or a statement outside of any."""
 
     tokens: tuple[str, ...]
-    """Without layout and comments."""
+    """The code's tokens, without layout and comments."""
     constants: tuple[Constant, ...]
 
 
@@ -41,7 +41,7 @@ class Statement(Code):
 class Function(Code):
     path: str
     name: str
-    """With its class or object, such as `Cart.add`."""
+    """The name with its class or object, such as `Cart.add`."""
     kind: FunctionKind
     parameters: tuple[Parameter, ...]
     lines: range
@@ -73,7 +73,7 @@ class Source:
     aliases: dict[str, str] = field(default_factory=dict)
     """Named types, as annotations."""
     private_fields: set[str] = field(default_factory=set)
-    """Those that are declared so, whatever their names."""
+    """The fields that are declared private, whatever their names."""
     members: dict[str, list[str]] = field(default_factory=dict)
     """By class: the members of each enumeration."""
 
@@ -83,7 +83,7 @@ class Language:
     name: str
     suffixes: tuple[str, ...]
     read: Callable[[str, str], Source | None]
-    """Given a path and its text. None if it does not parse."""
+    """Reads a file, given its path and its text. Returns None if it does not parse."""
     for_recording: Callable[[str, str, str], str]
     """Given a path, its text and the folder above the programs: the text that also records each call."""
     for_replay: Callable[[str, str], str] = lambda path, text: text
@@ -97,7 +97,7 @@ class Language:
     near_integers: tuple[str, ...] = ()
     """Expressions for integers that print as something else."""
     odd_numbers: tuple[str, ...]
-    also_nothing: tuple[str, ...] = ()
+    other_nulls: tuple[str, ...] = ()
     lets_arguments_be_left_out: bool = False
     lambdas: Mapping[int, tuple[str, ...]]
     """Small functions as source, by how many arguments they take."""
@@ -109,8 +109,9 @@ class Insertion(NamedTuple):
 
 
 def inserted(text: str, insertions: Sequence[Insertion]) -> str:
-    """Those at one place keep their order."""
-    pieces, done = [], 0
+    """Returns the text with the insertions. Those at the same place keep their order."""
+    pieces = []
+    done = 0
     for at, new in sorted(insertions, key=lambda insertion: insertion.at):
         pieces += [text[done:at], new]
         done = at

@@ -7,13 +7,13 @@ from remit.toolchains.folder import Folder
 
 
 def compiled(root: Folder, owner: Owner) -> list[str]:
-    """A checkout gets a copy of each."""
-    found = (str(path) for path in owner.untracked if path.suffix == ".mo")
-    return [path for path in found if _source(path) in root.files]
+    """Returns the owner's `.mo` files that have a tracked source. A checkout gets a copy of each."""
+    catalogues = (str(path) for path in owner.untracked if path.suffix == ".mo")
+    return [path for path in catalogues if _source(path) in root.files]
 
 
 def build(root: Folder, owner: Owner) -> str | None:
-    """Compiles those again whose source is no longer the owner's."""
+    """Returns the command that compiles again each file whose source differs from the owner's."""
     if not owner.has("msgfmt"):
         return None
     stale = [path for path in compiled(root, owner) if _differs(root, owner, _source(path))]

@@ -18,7 +18,7 @@ def tests(project: Folder, owner: Owner) -> list[Command]:
     if not any(file.endswith("_test.go") for file in project.files):
         return []
     steps = written.for_tests(project, lambda step: go.matches(step) and step.folder == ".")
-    tags = {found[0]: step.source for step in steps if (found := _TAGS.search(step.text))}
+    tags = written.options_in(steps, _TAGS)
     tagged = [Command(f"go test {option} ./...", source) for option, source in tags.items()]
     return [*tagged[:1], Command("go test ./...", "go.mod")]
 

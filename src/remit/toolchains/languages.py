@@ -37,6 +37,6 @@ def is_code(path: str) -> bool:
 
 
 def of_product(path: str) -> str | None:
-    """None for a test, for tooling, and for what is not code."""
+    """Returns the language of a file of the product: None for a test, for tooling, and for what is not code."""
     language = _LANGUAGES.get(posixpath.splitext(path)[1])
     return language if language and paths.is_source(path) and not paths.matches(path, _TOOLING) else None

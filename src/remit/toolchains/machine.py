@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from glob import glob
 from pathlib import Path
 from string import Template
@@ -12,6 +12,7 @@ from remit.rules import keys
 from remit.sandbox import host
 from remit.sandbox.base import Mount
 from remit.toolchains import TOOLCHAINS
+from remit.toolchains.base import Toolchain
 
 VERSION_FILES = (
     ".tool-versions", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml", ".python-version",
@@ -29,42 +30,54 @@ _SECRET_SETTING = re.compile(
 )
 
 
-def _found(patterns: Iterable[str], variables: Mapping[str, str], home: Path) -> Iterator[tuple[Path, Path]]:
-    """Each that exists, and where a program will look for it in a checkout, which has no XDG variables."""
+def _existing(patterns: Iterable[str], variables: Mapping[str, str], home: Path) -> Iterator[tuple[Path, Path]]:
+    """Yields each match, with the place where programs will seek it in a checkout, which has no XDG variables."""
     for pattern in patterns:
         named = Template(pattern).safe_substitute({name: value for name, value in variables.items() if value})
+        if "$" in named:
+            continue
         usual = next((start for start, name in _XDG.items() if named.startswith(start) and variables.get(name)), "")
         folder = Path(variables[_XDG[usual]]) if usual else home
-        for match in glob(named.removeprefix(usual), root_dir=folder, include_hidden=True) if "$" not in named else ():  # noqa: PTH207
+        for match in glob(named.removeprefix(usual), root_dir=folder, include_hidden=True):  # noqa: PTH207
             yield folder / match, home / usual / match
 
 
-def variables(owners: Mapping[str, str], network: bool) -> dict[str, str]:
-    wanted = [name for toolchain in TOOLCHAINS for name in (*toolchain.variables, *toolchain.places)]
-    offline = {name: value for toolchain in TOOLCHAINS for name, value in toolchain.offline.items() if not network}
-    return host.variables(owners) | _matching(owners, (*wanted, *_MANAGERS_VARIABLES)) | offline
+def _of_all_toolchains(field: Callable[[Toolchain], Iterable[str]]) -> list[str]:
+    return [entry for toolchain in TOOLCHAINS for entry in field(toolchain)]
 
 
-def _matching(owners: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:
-    return {name: owners[name] for pattern in patterns for name in fnmatch.filter(owners, pattern)}
+def variables(owner_variables: Mapping[str, str], network: bool) -> dict[str, str]:
+    wanted = _of_all_toolchains(lambda toolchain: (*toolchain.variables, *toolchain.places))
+    values = host.variables(owner_variables) | _matching(owner_variables, (*wanted, *_MANAGERS_VARIABLES))
+    if not network:
+        for toolchain in TOOLCHAINS:
+            values.update(toolchain.offline)
+    return values
 
 
-def mounts(owners: Mapping[str, str], home: Path, environments: list[Path]) -> list[Mount]:
-    programs = list(_found((*_MANAGERS, *(name for one in TOOLCHAINS for name in one.programs)), owners, home))
+def _matching(owner_variables: Mapping[str, str], patterns: Iterable[str]) -> dict[str, str]:
+    return {name: owner_variables[name] for pattern in patterns for name in fnmatch.filter(owner_variables, pattern)}
+
+
+def mounts(owner_variables: Mapping[str, str], home: Path, environments: list[Path]) -> list[Mount]:
+    program_patterns = _of_all_toolchains(lambda toolchain: toolchain.programs)
+    programs = list(_existing((*_MANAGERS, *program_patterns), owner_variables, home))
     readable = [path for path, _ in programs]
-    readable += [path for path, _ in _found(_LINKED_VERSIONS, owners, home) if path.is_symlink()]
-    readable += [path for one in TOOLCHAINS for name in one.places for path in host.search_path(owners, name)]
-    downloads = dict(_found((name for one in TOOLCHAINS for name in one.downloads), owners, home))
+    readable += [path for path, _ in _existing(_LINKED_VERSIONS, owner_variables, home) if path.is_symlink()]
+    for name in _of_all_toolchains(lambda toolchain: toolchain.places):
+        readable += host.search_path(owner_variables, name)
+    downloads = dict(_existing(_of_all_toolchains(lambda toolchain: toolchain.downloads), owner_variables, home))
     return [
-        *host.mounts(owners, home, readable, environments),
+        *host.mounts(owner_variables, home, readable, environments),
         *(Mount(path, place) for path, place in programs if path != place),
         *(Mount(path.resolve(), place, "cache") for path, place in downloads.items() if path.is_dir()),
     ]
 
 
-def settings(owners: Mapping[str, str], home: Path, root: Path) -> dict[Path, str]:
+def settings(owner_variables: Mapping[str, str], home: Path, root: Path) -> dict[Path, str]:
     """The owner's settings of their tools, without secrets, by where a checkout must have them."""
-    files = dict(_found((*_MANAGERS_SETTINGS, *(name for one in TOOLCHAINS for name in one.settings)), owners, home))
+    patterns = _of_all_toolchains(lambda toolchain: toolchain.settings)
+    files = dict(_existing((*_MANAGERS_SETTINGS, *patterns), owner_variables, home))
     above = (folder / name for folder in (home, *root.parents) for name in VERSION_FILES)
     files |= {file: file for file in above}
     readable = {file: place for file, place in files.items() if file.is_file() and os.access(file, os.R_OK)}
@@ -81,22 +94,22 @@ def without_secrets(file: Path, text: str) -> str:
     return re.sub(r"(?<=://)[^/@\s]+@", "", text)
 
 
-def credentials(owners: Mapping[str, str], home: Path) -> list[Mount]:
+def credentials(owner_variables: Mapping[str, str], home: Path) -> list[Mount]:
     """The files by which an install reaches the owner's registries."""
-    names = (name for toolchain in TOOLCHAINS for name in (*toolchain.settings, *toolchain.credentials))
-    return [Mount(file, place) for file, place in dict(_found((".netrc", *names), owners, home)).items()]
+    names = _of_all_toolchains(lambda toolchain: (*toolchain.settings, *toolchain.credentials))
+    return [Mount(file, place) for file, place in dict(_existing((".netrc", *names), owner_variables, home)).items()]
 
 
-def registry_variables(owners: Mapping[str, str], files: Iterable[Path]) -> dict[str, str]:
-    """Also those that the owner's own files refer to, as `.npmrc` does with `${NPM_TOKEN}`."""
-    patterns = [pattern for toolchain in TOOLCHAINS for pattern in toolchain.registry_variables]
+def registry_variables(owner_variables: Mapping[str, str], files: Iterable[Path]) -> dict[str, str]:
+    """Returns the variables for an install, with those that the files refer to, as `.npmrc` does to `${NPM_TOKEN}`."""
+    patterns = _of_all_toolchains(lambda toolchain: toolchain.registry_variables)
     for file in filter(Path.is_file, files):
         patterns += re.findall(r"\$\{(?:env\.)?(\w+)", file.read_text(errors="replace"))
-    return _matching(owners, patterns)
+    return _matching(owner_variables, patterns)
 
 
 def secrets_in(files: Iterable[Path], variables: Mapping[str, str]) -> set[str]:
-    """So that none is recorded, should an install print it."""
+    """Returns the secrets in an install's files and variables, so that none is recorded if the install prints it."""
     text = "\n".join([*(file.read_text(errors="replace") for file in files if file.is_file()), *variables.values()])
     in_addresses = re.findall(r"://(?:[^/@\s:]*:)?([^/@\s]+)@", text)
     named = re.findall(r"""(?:token|password|secret|_auth)\w*["']?[ \t]*[=:> ][ \t]*["']?([^\s"'<$]+)""", text, re.I)

@@ -13,30 +13,23 @@ _GENERATED_CODE = (".py", ".js", ".mjs", ".ts", ".go", ".rs", ".rb", ".php", ".j
 
 
 def tests(project: Folder, owner: Owner) -> list[Command]:
-    found = []
     for program, names, rules in (
         ("make", makefile.MAKEFILES, makefile.make_rules),
         ("just", makefile.JUSTFILES, makefile.just_rules),
     ):
-        targets = {rule.target for rule in rules(project) if not rule.target.startswith(".")}
-        found += [
-            Command(f"{program} {name}", project.first(*names) or "") for name in _TEST_TARGETS if name in targets
-        ]
-    if (
-        not found
-        and "configure.ac" in project.files
-        and "TESTS" in "".join(map(project.text, project.named("Makefile.am")))
-    ):
+        targets = {rule.target for rule in rules(project)}
+        for name in _TEST_TARGETS:
+            if name in targets:
+                return [Command(f"{program} {name}", project.first(*names) or "")]
+    if "configure.ac" in project.files and any("TESTS" in project.text(file) for file in project.named("Makefile.am")):
         generate = "" if "configure" in project.files else "autoreconf --install && "
-        found.append(Command(f"{generate}./configure && make check", "Makefile.am"))
-    return found[:1] or _script_that_ci_runs(project)
+        return [Command(f"{generate}./configure && make check", "Makefile.am")]
+    return _script_that_ci_runs(project)
 
 
 def _script_that_ci_runs(project: Folder) -> list[Command]:
     for step in written.commands(project):
-        script = shell.unquote(
-            step.step.args[0] if step.step.program in ("sh", "bash") and step.step.args else step.step.lead[-1]
-        )
+        script = shell.unquote(step.script)
         is_ours = script.removeprefix("./") in project.files and step.step.folder == "." and "$" not in step.text
         if is_ours and "test" in script and step.task == written.CI:
             return [Command(step.text, step.source)]
@@ -49,12 +42,19 @@ def generate(project: Folder, owner: Owner) -> str | None:
     rules = [rule for rule in makefile.make_rules(project) if rule.recipe] if files else []
     targets = []
     for file in files:
-        own = [
-            file for rule in rules if fnmatch.fnmatchcase(file, rule.target.replace("%", "*")) and "." in rule.target
-        ]
-        writers = (rule.target for rule in rules if any(_writes(line, file) for line in rule.recipe))
-        targets += [*own, *(target for target in writers if target not in _TEST_TARGETS)][:1]
+        if target := _target_for(file, rules):
+            targets.append(target)
     return shlex.join(["make", *dict.fromkeys(targets)]) if targets else None
+
+
+def _target_for(file: str, rules: list[makefile.Rule]) -> str | None:
+    """Returns the file itself if a rule makes it, or else the first target whose recipe writes to it."""
+    if any("." in rule.target and fnmatch.fnmatchcase(file, rule.target.replace("%", "*")) for rule in rules):
+        return file
+    for rule in rules:
+        if rule.target not in _TEST_TARGETS and any(_writes(line, file) for line in rule.recipe):
+            return rule.target
+    return None
 
 
 def _writes(line: str, file: str) -> bool:

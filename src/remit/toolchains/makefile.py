@@ -42,14 +42,14 @@ def _expanded(text: str, reference: re.Pattern[str], values: dict[str, str]) -> 
     """As in make, a variable that nothing sets is empty."""
     for _ in range(_DEEPEST_REFERENCE):
         if len(text) < 2**20:
-            text = reference.sub(lambda found: values.get(found[1], ""), text)
+            text = reference.sub(lambda match: values.get(match[1], ""), text)
     return text
 
 
 def _rules(rule: re.Pattern[str], text: str) -> list[Rule]:
-    found = []
+    rules = []
     for targets, prerequisites, body in rule.findall(text):
         lines = (line.strip().lstrip("@-+") for line in body.splitlines())
         recipe = [line for line in lines if line and not line.startswith("#")]
-        found += [Rule(target, prerequisites.split(), recipe) for target in targets.split()]
-    return found
+        rules += [Rule(target, prerequisites.split(), recipe) for target in targets.split()]
+    return rules

@@ -15,12 +15,14 @@ def tests(project: Folder, owner: Owner) -> list[Command]:
     if not any(re.search(r"\btest\s*\(", project.text(file)) for file in project.named("meson.build")):
         return []
     declared = _TEST_OPTION.findall(project.text("meson.options") + project.text("meson_options.txt"))
-    options = {name: "true" if kind == "boolean" else "enabled" for name, kind in declared} | _owners(project, owner)
+    options = {name: "true" if kind == "boolean" else "enabled" for name, kind in declared} | _owners_options(
+        project, owner
+    )
     defines = "".join(f" {shlex.quote(f'-D{name}={value}')}" for name, value in options.items())
     return [Command(f"meson setup {_BUILD}{defines} && meson test -C {_BUILD} --print-errorlogs", "meson.build")]
 
 
-def _owners(project: Folder, owner: Owner) -> dict[str, str]:
+def _owners_options(project: Folder, owner: Owner) -> dict[str, str]:
     """The options with which the owner has set up their own build."""
     parser = configparser.ConfigParser(interpolation=None, delimiters=("=",))
     parser.read(owner.place(project) / path / "meson-private/cmd_line.txt" for path in owner.untracked_in(project))

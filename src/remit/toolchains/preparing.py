@@ -31,21 +31,36 @@ def of(root: Folder, owner: Owner, changed: Sequence[str]) -> Preparation:
     every = projects.find(root)
     homes = {path: _project_of(path, every) for path in changed if not _is_beside_the_tests(path)}
     unknown = [path for path, project in homes.items() if project is None]
-    installs, builds = [], [make.generate(root, owner), gettext.build(root, owner)]
+    installs: list[str] = []
+    scripts: list[str] = []
+    builds = [step for step in (make.generate(root, owner), gettext.build(root, owner)) if step]
     renews_python = False
-    scripts = []
     for project in every:
-        folder, toolchain = project.folder, project.toolchain
+        folder = project.folder
+        toolchain = project.toolchain
         own = [path for path, home in homes.items() if home is project]
-        install = (
-            toolchain.install(folder, owner, [posixpath.relpath(path, folder.path) for path in own]) if own else ""
-        )
-        unknown += own if install is None else []
-        renews_python |= bool(install) and toolchain.ecosystem == "python"
-        installs += [folder.from_root(step) for step in (install, toolchain.build_needs(folder, owner)) if step]
-        scripts += [folder.from_root(step) for step in (install and toolchain.after_install(folder, owner),) if step]
-        builds += [folder.from_root(step) for step in (toolchain.build(folder, owner),) if step]
-    return Preparation(_in_turn(installs), _in_turn([*scripts, *builds]), bool(scripts), renews_python, tuple(unknown))
+        install: str | None = ""
+        if own:
+            install = toolchain.install(folder, owner, [posixpath.relpath(path, folder.path) for path in own])
+        if install is None:
+            unknown += own
+        elif install:
+            installs.append(folder.from_root(install))
+            if toolchain.ecosystem == "python":
+                renews_python = True
+            if after_install := toolchain.after_install(folder, owner):
+                scripts.append(folder.from_root(after_install))
+        if build_needs := toolchain.build_needs(folder, owner):
+            installs.append(folder.from_root(build_needs))
+        if build := toolchain.build(folder, owner):
+            builds.append(folder.from_root(build))
+    return Preparation(
+        install=_in_turn(installs),
+        build=_in_turn([*scripts, *builds]),
+        runs_scripts=bool(scripts),
+        renews_python=renews_python,
+        unknown=tuple(unknown),
+    )
 
 
 def _is_beside_the_tests(manifest: str) -> bool:
@@ -55,11 +70,14 @@ def _is_beside_the_tests(manifest: str) -> bool:
 
 def _project_of(manifest: str, every: list[Project]) -> Project | None:
     ecosystem = manifests.ecosystem(manifest)
-    around = [one for one in every if one.toolchain.ecosystem == ecosystem and one.folder.holds(manifest)]
+    around = [
+        project for project in every if project.toolchain.ecosystem == ecosystem and project.folder.holds(manifest)
+    ]
     return max(around, key=lambda project: len(project.folder.path), default=None)
 
 
-def _in_turn(commands: Sequence[str | None]) -> str | None:
-    """Each in a shell of its own, since it may change the folder."""
-    steps = [command for command in commands if command]
-    return " && ".join(f"( {step} )" for step in steps) if len(steps) > 1 else next(iter(steps), None)
+def _in_turn(commands: Sequence[str]) -> str | None:
+    """Joins the commands. Each gets a shell of its own, since it may change the folder."""
+    if len(commands) > 1:
+        return " && ".join(f"( {command} )" for command in commands)
+    return commands[0] if commands else None

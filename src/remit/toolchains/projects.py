@@ -5,7 +5,7 @@ import posixpath
 import re
 from dataclasses import dataclass
 
-from remit.toolchains import TOOLCHAINS
+from remit.toolchains import TOOLCHAINS, python
 from remit.toolchains.base import Toolchain
 from remit.toolchains.folder import Folder
 
@@ -30,25 +30,24 @@ def is_aside(path: str) -> bool:
 
 
 def marked(root: Folder) -> list[Project]:
-    """Outermost first, and also those that an outer one takes in."""
+    """Returns every folder that has a toolchain's mark, outermost first, even if an outer project covers it."""
     near = [file for file in root.all_files if file.count("/") <= DEEPEST and not is_aside(file)]
-    found = []
+    projects = []
     for toolchain, mark in zip(TOOLCHAINS, _MARKS, strict=True):
         folders = {posixpath.dirname(file) or "." for file in near if mark.match(posixpath.basename(file))}
-        found += [Project(toolchain, root.at(folder)) for folder in sorted(folders)]
-    return sorted(found, key=lambda project: len(project.folder.path.removeprefix(".")))
+        projects += [Project(toolchain, root.at(folder)) for folder in sorted(folders)]
+    return sorted(projects, key=lambda project: len(project.folder.path.removeprefix(".")))
 
 
 def find(root: Folder) -> list[Project]:
-    """Python needs no manifest, so a commit with no other project at its root counts as one."""
-    found: list[Project] = []
+    """Returns the projects that no outer one covers. Python files with no Python project make one at the root."""
+    projects: list[Project] = []
     for project in marked(root):
-        outer = (other.folder for other in found if other.toolchain is project.toolchain)
+        outer = (earlier.folder for earlier in projects if earlier.toolchain is project.toolchain)
         around = [folder for folder in outer if folder.holds(project.folder.path)]
         if not any(project.toolchain.covers_nested(folder, project.folder) for folder in around):
-            found.append(project)
-    if not any(project.toolchain is TOOLCHAINS[0] for project in found) and any(
-        f.endswith(".py") for f in root.all_files
-    ):
-        found.append(Project(TOOLCHAINS[0], root))
-    return found
+            projects.append(project)
+    has_python_project = any(project.toolchain is python.TOOLCHAIN for project in projects)
+    if not has_python_project and any(file.endswith(".py") for file in root.all_files):
+        projects.append(Project(python.TOOLCHAIN, root))
+    return projects

@@ -28,13 +28,17 @@ def of_the_machine(files: Iterable[Path], variables: Mapping[str, str]) -> list[
 
 def of_the_project(root: Folder) -> list[Host]:
     """The owner may have a stranger's branch checked out, so its files open no port of this machine."""
-    found = hosts.in_urls(_naming_a_registry(root))
-    return [host for host in found if not host.is_loopback and not (host.address and host.address.is_link_local)]
+    named = hosts.in_urls(_naming_a_registry(root))
+    return [host for host in named if not host.is_loopback and not (host.address and host.address.is_link_local)]
 
 
 def _naming_a_registry(root: Folder) -> Iterator[str]:
-    expressions = {pattern: found for toolchain in TOOLCHAINS for pattern, found in toolchain.own_registries.items()}
-    near = [file for file in root.files if file.count("/") <= MOST_FOLDERS_DEEP]
-    for file in (file for file in near if paths.matches(file, tuple(expressions))):
-        for pattern in (pattern for pattern in expressions if paths.matches(file, (pattern,))):
-            yield from re.findall(expressions[pattern], root.text(file))
+    expressions: dict[str, str] = {}
+    for toolchain in TOOLCHAINS:
+        expressions.update(toolchain.own_registries)
+    for file in root.files:
+        if file.count("/") > MOST_FOLDERS_DEEP or not paths.matches(file, tuple(expressions)):
+            continue
+        for pattern, expression in expressions.items():
+            if paths.matches(file, (pattern,)):
+                yield from re.findall(expression, root.text(file))

@@ -10,10 +10,10 @@ from remit.toolchains.folder import Folder
 
 def tests(project: Folder, owner: Owner) -> list[Command]:
     """With Bundler first, as the project's own instructions would have it, and then without."""
-    found = list(_plain(project))
+    plain = list(_plain(project))
     if "Gemfile" not in project.files or not owner.has("bundle"):
-        return found
-    return [*(Command(f"bundle exec {command.text}", command.source) for command in found), *found]
+        return plain
+    return [*(Command(f"bundle exec {command.text}", command.source) for command in plain), *plain]
 
 
 def _plain(project: Folder) -> Iterator[Command]:

@@ -23,7 +23,7 @@ def tests(project: Folder, owner: Owner) -> list[Command]:
     manifest = project.toml("Cargo.toml")
     plain = "cargo test --workspace" if "workspace" in manifest and "package" in manifest else "cargo test"
     steps = written.for_tests(project, _tests_the_whole_project)
-    features = {found[0]: step.source for step in steps if (found := _FEATURES.search(step.text))}
+    features = written.options_in(steps, _FEATURES)
     widest = sorted(features, key=lambda option: (option != "--all-features", -len(option)))
     return [*(Command(f"{plain} {option}", features[option]) for option in widest[:2]), Command(plain, "Cargo.toml")]
 
@@ -34,7 +34,8 @@ def _tests_the_whole_project(step: Step) -> bool:
 
 
 def covers_nested(outer: Folder, inner: Folder) -> bool:
-    workspace, path = table(outer.toml("Cargo.toml"), "workspace"), posixpath.relpath(inner.path, outer.path)
+    workspace = table(outer.toml("Cargo.toml"), "workspace")
+    path = posixpath.relpath(inner.path, outer.path)
     return "workspace" in outer.toml("Cargo.toml") and not paths.covers(texts(workspace.get("exclude")), path)
 
 

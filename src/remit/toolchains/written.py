@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from remit.toolchains import makefile
-from remit.toolchains.folder import Folder, table, texts
+from remit.toolchains.folder import Folder, children, table, texts
 from remit.toolchains.runners import npm, shell
 from remit.toolchains.runners.base import join
 from remit.toolchains.runners.shell import Step
@@ -43,11 +43,25 @@ class Written:
     def text(self) -> str:
         return " ".join((*self.step.lead, *self.step.args))
 
+    @property
+    def script(self) -> str:
+        """The word that names what runs: the program, or the file that `sh` or `bash` is given."""
+        if self.step.program in ("sh", "bash") and self.step.args:
+            return self.step.args[0]
+        return self.step.lead[-1]
+
 
 def commands(project: Folder) -> list[Written]:
     """Each simple command, those that people type before those that only machines run."""
-    scripts = (*_task_runners(project), *_python_tasks(project), *_tox(project), *_nox(project), *_ci(project))
-    found = []
+    scripts = (
+        *_task_runners(project),
+        *_python_tasks(project),
+        *_tox_ini(project),
+        *_tox_toml(project),
+        *_nox(project),
+        *_ci(project),
+    )
+    steps = []
     for script in scripts:
         folder = script.folder
         for line in re.sub(r"\\\n\s*", " ", script.text).splitlines():
@@ -55,8 +69,8 @@ def commands(project: Folder) -> list[Written]:
                 if step.program == "cd":
                     folder = join(step.folder, shell.unquote(step.args[0]))
                 elif not step.folder.startswith(".."):
-                    found.append(Written(step, script.source, script.task, script.env))
-    return found
+                    steps.append(Written(step, script.source, script.task, script.env))
+    return steps
 
 
 def for_tests(project: Folder, is_runner: Callable[[Step], bool]) -> list[Written]:
@@ -67,6 +81,15 @@ def for_tests(project: Folder, is_runner: Callable[[Step], bool]) -> list[Writte
     source = running[0].source
     task = min((written.task for written in running if written.source == source), key=TEST_TASKS.index)
     return [written for written in running if written.task == task and (task == CI or written.source == source)]
+
+
+def options_in(steps: Iterable[Written], option: re.Pattern[str]) -> dict[str, str]:
+    """Maps each spelling of the option in the steps to the file that has it."""
+    sources = {}
+    for step in steps:
+        if match := option.search(step.text):
+            sources[match[0]] = step.source
+    return sources
 
 
 def _task_runners(project: Folder) -> Iterator[_Script]:
@@ -106,7 +129,9 @@ def _with_defaults(command: str) -> str:
     """Fills in the placeholders of tox, Hatch and PDM as they are when no argument is given."""
     command = re.sub(r"\{(?:toxinidir|tox_root|root)\}", ".", re.sub(r"\{env_?python\}", "python", command))
     command = re.sub(r"\{env_?bin_?dir\}(?:/|\{/\})", "", command).replace("{/}", "/")
-    command = re.sub(r"\{(?:posargs|args|env:\w+)(?::([^{}]*))?\}|\[\]", lambda found: found[1] or "", command)
+    command = re.sub(
+        r"\{(?:posargs|args|env:\w+)(?::([^{}]*))?\}|\[\]", lambda placeholder: placeholder[1] or "", command
+    )
     return re.sub(r"\{[^{}]*\}", "$UNKNOWN", command)
 
 
@@ -115,41 +140,55 @@ def _literal(variables: dict[str, Any]) -> dict[str, str]:
     return {name: value for name, value in values.items() if name.isidentifier() and "$" not in value}
 
 
-def _tox(project: Folder) -> Iterator[_Script]:
-    for source, prefix in (("tox.ini", "testenv"), ("setup.cfg", "testenv")):
+def _tox_ini(project: Folder) -> Iterator[_Script]:
+    for source in ("tox.ini", "setup.cfg"):
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         with suppress(configparser.Error):
             parser.read_string(project.text(source))
-        for name in (name for name in parser.sections() if name.startswith(prefix)):
+        for name in parser.sections():
+            if not name.startswith("testenv"):
+                continue
             section = parser[name]
-            assignments = (
-                line.partition("=") for line in section.get("setenv", section.get("set_env", "")).split("\n")
-            )
+            set_env = section.get("setenv", section.get("set_env", ""))
+            assignments = (line.partition("=") for line in set_env.split("\n"))
             env = _literal({variable.strip(): value.strip() for variable, _, value in assignments})
             folder = join(_with_defaults(section.get("changedir", section.get("change_dir", "."))))
             # A line such as `py312: pytest` holds only for some environments, and `!lint: pytest` for most.
             text = re.sub(r"^(?:![\w-]+|py[\w{},.]*|tests?): ", "", section.get("commands", ""), flags=re.M)
             yield _Script(_with_defaults(text), source, name.rpartition(":")[2], folder, env)
-    in_toml = {
+
+
+def _tox_toml(project: Folder) -> Iterator[_Script]:
+    settings = {
         "tox.toml": project.toml("tox.toml"),
         "pyproject.toml": table(project.toml("pyproject.toml"), "tool", "tox"),
     }
-    for source, data in in_toml.items():
+    for source, data in settings.items():
         for name, section in {"testenv": table(data, "env_run_base"), **table(data, "env")}.items():
             lines = table(section).get("commands")
-            for line in lines if isinstance(lines, list) else ():
-                words = (word for part in line for word in texts(table(part).get("default", part)))
-                text = shlex.join(filter(None, map(_with_defaults, words))) if isinstance(line, list) else ""
-                yield _Script(text, source, name, env=_literal(table(section, "set_env")))
+            if not isinstance(lines, list):
+                continue
+            env = _literal(table(section, "set_env"))
+            yield from (_Script(_tox_command(line), source, name, env=env) for line in lines if isinstance(line, list))
+
+
+def _tox_command(parts: list[object]) -> str:
+    """Each part is a word, or a table such as the one for `posargs`, which counts as its default."""
+    words: list[str] = []
+    for part in parts:
+        words += map(_with_defaults, texts(table(part).get("default", part)))
+    return shlex.join(word for word in words if word)
 
 
 def _nox(project: Folder) -> Iterator[_Script]:
     with suppress(SyntaxError, ValueError, RecursionError):
         for session in ast.parse(project.text("noxfile.py")).body:
-            for call in ast.walk(session) if isinstance(session, ast.FunctionDef) else ():
+            if not isinstance(session, ast.FunctionDef):
+                continue
+            for call in ast.walk(session):
                 if isinstance(call, ast.Call) and isinstance(call.func, ast.Attribute) and call.func.attr == "run":
                     words = [str(word.value) for word in call.args if isinstance(word, ast.Constant)]
-                    yield _Script(shlex.join(words), "noxfile.py", getattr(session, "name", ""))
+                    yield _Script(shlex.join(words), "noxfile.py", session.name)
 
 
 def _ci(project: Folder) -> Iterator[_Script]:
@@ -169,19 +208,17 @@ def _ci_steps(workflow: dict[str, Any], source: str) -> Iterator[_Script]:
         entry, folder, env = waiting.pop()
         if isinstance(entry, dict):
             named = entry.get("working-directory") or table(entry, "defaults", "run").get("working-directory")
-            folder = join(named) if isinstance(named, str) else folder
+            if isinstance(named, str):
+                folder = join(named)
             env = env | _for_any_machine(table(entry, "env") | table(entry, "variables"))
             for key in ("run", "script", "command"):
                 text = re.sub(r"\$\{\{.*?\}\}", "$UNKNOWN", "\n".join(texts(entry.get(key))))
                 yield _Script(text, source, CI, folder, env)
-        children: Iterable[Any] = (
-            entry.values() if isinstance(entry, dict) else entry if isinstance(entry, list) else ()
-        )
-        waiting += [(child, folder, env) for child in reversed(list(children))]
+        waiting += [(child, folder, env) for child in reversed(children(entry))]
 
 
 def _for_any_machine(variables: dict[str, Any]) -> dict[str, str]:
-    """The rest of CI's variables name its own services and secrets."""
+    """Keeps the CI variables that hold on any machine. The rest name CI's own services and secrets."""
     return {
         name: value for name, value in _literal(variables).items() if name in ("DJANGO_SETTINGS_MODULE", "PYTHONPATH")
     }

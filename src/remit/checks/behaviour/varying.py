@@ -154,7 +154,7 @@ class Varier:
             return Term("named", random.choice(members)) if members else value
         if chance > 0.75:
             inputs.is_unsure |= inputs.is_typed or _HANDLES_NULL.isdisjoint(inputs.pair.old.tokens)
-            return random.choice((None, *(Term("source", name) for name in language.also_nothing)))
+            return random.choice((None, *(Term("source", name) for name in language.other_nulls)))
         takes_many_types = not _TAKES_MANY_TYPES.isdisjoint(inputs.pair.old.tokens)
         if not (takes_many_types or is_number(value) or value is None or is_a(value, *terms.SEALED)):
             return value

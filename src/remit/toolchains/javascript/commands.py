@@ -27,16 +27,18 @@ _MOST_TESTS_READ = 30
 
 
 def tests(project: Folder, owner: Owner) -> list[Command]:
-    manager, name = packages.manager(project, owner), _test_script(project)
+    manager = packages.manager(project, owner)
+    name = _test_script(project)
     if name is None:
         return _of_each_member(project, manager, None)
     as_typed = Command(_run(manager, name), "package.json")
-    if _FANS_OUT.fullmatch(script := npm.scripts(project.read)[name]):
+    script = npm.scripts(project.read)[name]
+    if _FANS_OUT.fullmatch(script):
         called = re.search(r"\brun ([\w:.-]+)", script)
         return _of_each_member(project, manager, called[1] if called else None) or [as_typed]
     steps = _flattened(project, name)
     hidden = [step for step in steps[:-1] if runners.is_runner(step)] if steps else []
-    is_handed_on = bool(re.search(r"\b(?:run-[sp]|npm-run-all)\b", npm.scripts(project.read)[name]))
+    is_handed_on = bool(re.search(r"\b(?:run-[sp]|npm-run-all)\b", script))
     # Options for a runner can be handed on only to the last step of a script.
     if steps and (hidden or is_handed_on) and not (owner.place(project) / ".pnp.cjs").exists():
         inline = " && ".join(" ".join(step.lead + step.args) for step in steps)
@@ -56,9 +58,11 @@ def _run(manager: str, script: str) -> str:
 
 def _of_each_member(project: Folder, manager: str, script: str | None) -> list[Command]:
     """One command, since a change to one package can break the tests of another."""
-    steps, here = [], project.path
+    steps = []
+    here = project.path
     for member in packages.members(project):
-        if name := script if script in npm.scripts(member.read) else _test_script(member):
+        name = script if script in npm.scripts(member.read) else _test_script(member)
+        if name:
             steps += [f"cd {shlex.quote(posixpath.relpath(member.path, here))}", _run(manager, name)]
             here = member.path
     return [Command(" && ".join(steps), "the package.json of each package")] if steps else []
@@ -66,23 +70,26 @@ def _of_each_member(project: Folder, manager: str, script: str | None) -> list[C
 
 def _flattened(package: Folder, name: str, depth: int = 0) -> list[Step] | None:
     """The steps that a script and its hooks come down to. None if that takes more than following `&&`."""
-    scripts, found = npm.scripts(package.read), []
-    for part in (part for part in (f"pre{name}", name, f"post{name}") if part in scripts):
+    scripts = npm.scripts(package.read)
+    flattened: list[Step] = []
+    for part in (f"pre{name}", name, f"post{name}"):
+        if part not in scripts:
+            continue
         steps = shell.parse(scripts[part])
-        if (
-            not steps
-            or depth > _DEEPEST_SCRIPT
-            or "npm_" in scripts[part]
-            or any(s.then not in ("&&", "") for s in steps)
-        ):
+        if not steps or depth > _DEEPEST_SCRIPT or "npm_" in scripts[part]:
             return None
         for step in steps:
-            called = _scripts_called(step, scripts)
-            inner = [_flattened(package, script, depth + 1) for script in called]
-            if None in inner or step.program == "cd":
+            if step.then not in ("&&", "") or step.program == "cd":
                 return None
-            found += [inner_step for steps in inner for inner_step in steps or ()] if called else [step]
-    return found
+            called = _scripts_called(step, scripts)
+            if not called:
+                flattened.append(step)
+            for script in called:
+                inner = _flattened(package, script, depth + 1)
+                if inner is None:
+                    return None
+                flattened += inner
+    return flattened
 
 
 def _scripts_called(step: Step, scripts: dict[str, str]) -> list[str]:
@@ -96,7 +103,8 @@ def _scripts_called(step: Step, scripts: dict[str, str]) -> list[str]:
 
 
 def build(project: Folder, owner: Owner) -> str | None:
-    manager, members = packages.manager(project, owner), packages.members(project)
+    manager = packages.manager(project, owner)
+    members = packages.members(project)
     imported = {name for package in (project, *members) for name in packages.depends_on(package)}
     needed = [package for package in (*members, project) if _tests_load_its_output(package, project, owner, imported)]
     scripts = [(package, _build_script(package)) for package in needed]
@@ -149,7 +157,8 @@ def _tests_load_its_output(package: Folder, project: Folder, owner: Owner, impor
 
 
 def _builds_first(project: Folder) -> bool:
-    name, scripts = _test_script(project), npm.scripts(project.read)
+    name = _test_script(project)
+    scripts = npm.scripts(project.read)
     text = f"{scripts.get(f'pre{name}', '')} && {scripts.get(name or '', '')}"
     return bool(re.search(r"\b(?:npm|pnpm|yarn)(?: run)? (?:build|compile)(?: |$)", text))
 
@@ -169,7 +178,7 @@ def install(project: Folder, owner: Owner, changed: Sequence[str]) -> str | None
         return f"npm {'ci' if has_a_lock else 'install --no-package-lock'} --ignore-scripts --no-audit --no-fund"
     has_a_lock = project.first("pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb")
     if _is_yarn_2(project, manager):
-        return f"yarn install --mode=skip-build --{'' if has_a_lock else 'no-'}immutable"
+        return f"yarn install --mode=skip-build {'--immutable' if has_a_lock else '--no-immutable'}"
     return f"{manager} install --ignore-scripts" + (" --frozen-lockfile" if has_a_lock else "")
 
 

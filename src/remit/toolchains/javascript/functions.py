@@ -87,7 +87,8 @@ def scopes(root: "SgNode") -> Iterator["SgNode"]:
             callee = _unwrapped(callee.field("object"))
         if call and callee and (callee.kind() in FUNCTIONS or callee.text() == "define"):
             for wrapper in (callee, *named_children(call.field("arguments"))):
-                if wrapper.kind() in FUNCTIONS and (body := wrapper.field("body")) and body.kind() == "statement_block":
+                body = wrapper.field("body")
+                if wrapper.kind() in FUNCTIONS and body and body.kind() == "statement_block":
                     yield from scopes(body)
 
 
@@ -113,8 +114,13 @@ def bindings(statement: "SgNode") -> Iterator[Binding]:
     elif inner.kind() in ("lexical_declaration", "variable_declaration"):
         for declarator in named_children(inner):
             yield from _assigned(text_of(declarator.field("name")), declarator.field("value"), statement)
-    elif inner.kind() == "expression_statement" and (first := inner.children()[0]).kind() == "assignment_expression":
-        yield from _assigned(text_of(first.field("left")), first.field("right"), statement)
+    elif _is_an_assignment(inner):
+        assignment = inner.children()[0]
+        yield from _assigned(text_of(assignment.field("left")), assignment.field("right"), statement)
+
+
+def _is_an_assignment(statement: "SgNode") -> bool:
+    return statement.kind() == "expression_statement" and statement.children()[0].kind() == "assignment_expression"
 
 
 def _assigned(expression: str, value: "SgNode | None", statement: "SgNode") -> Iterator[Binding]:
@@ -123,9 +129,14 @@ def _assigned(expression: str, value: "SgNode | None", statement: "SgNode") -> I
         value = _unwrapped(value.field("right"))
     if value and _PLAIN_PATH.fullmatch(expression):
         name = _EXPORTS.sub("", expression, 1) if _EXPORTS.match(expression) else expression
-        is_named = value.kind() in (*FUNCTIONS, *_CLASSES) and value.field("name")
-        whole_module = text_of(value.field("name")) if is_named else "" if value.kind() == "object" else "default"
-        yield Binding(name or whole_module, expression, value, statement)
+        yield Binding(name or _name_of_the_module(value), expression, value, statement)
+
+
+def _name_of_the_module(value: "SgNode") -> str:
+    """Names what is assigned to `module.exports`. An object has no name, since its members go by their own."""
+    if value.kind() in (*FUNCTIONS, *_CLASSES) and value.field("name"):
+        return text_of(value.field("name"))
+    return "" if value.kind() == "object" else "default"
 
 
 def definitions(name: str, value: "SgNode") -> Iterator[Definition]:
@@ -151,25 +162,29 @@ def _modifiers(member: "SgNode") -> set[str]:
 
 
 def _members(owner: str, node: "SgNode") -> Iterator[Definition]:
-    found = []
+    members = []
     for member in named_children(node.field("body")):
         name = text_of(member.field("name") or member.field("property"))
         function = member if member.kind() == "method_definition" else _unwrapped(member.field("value"))
         if not function or function.kind() not in FUNCTIONS:
             continue
-        words = _modifiers(member)
-        kind: FunctionKind = "function" if "static" in words else "method"
-        kind = "get" if "get" in words else "assign" if "set" in words else kind
-        is_hidden = bool(words & {"private", "protected"})
-        is_constructor = name == "constructor"
-        found.append(
-            Definition(function, owner, "constructor")
-            if is_constructor
-            else Definition(function, f"{owner}.{name}", kind, is_hidden)
-        )
-    if not any(definition.kind == "constructor" for definition in found):
-        found.append(Definition(node, owner, "constructor"))
-    yield from found
+        modifiers = _modifiers(member)
+        if name == "constructor":
+            members.append(Definition(function, owner, "constructor"))
+        else:
+            is_hidden = bool(modifiers & {"private", "protected"})
+            members.append(Definition(function, f"{owner}.{name}", _kind_of_member(modifiers), is_hidden))
+    if not any(definition.kind == "constructor" for definition in members):
+        members.append(Definition(node, owner, "constructor"))
+    yield from members
+
+
+def _kind_of_member(modifiers: set[str]) -> FunctionKind:
+    if "get" in modifiers:
+        return "get"
+    if "set" in modifiers:
+        return "assign"
+    return "function" if "static" in modifiers else "method"
 
 
 def read(path: str, text: str) -> Source | None:
@@ -187,13 +202,15 @@ def read(path: str, text: str) -> Source | None:
         bound = list(bindings(statement))
         for binding in bound:
             is_public = binding.name.partition(".")[0] in exported or binding.expression != binding.name
-            found = list(definitions(binding.name, binding.value))
-            source.functions += (_function(path, definition, is_public) for definition in found)
-            if is_public and binding.expression and binding.name and not found:
+            defined = list(definitions(binding.name, binding.value))
+            source.functions += (_function(path, definition, is_public) for definition in defined)
+            if is_public and binding.expression and binding.name and not defined:
                 source.values.append(as_a_value(path, binding.name, statement))
             if binding.value.kind() == "enum_declaration":
                 members = named_children(binding.value.field("body"))
-                source.members[f"{path}:{binding.name}"] = [text_of(one.field("name") or one) for one in members]
+                source.members[f"{path}:{binding.name}"] = [
+                    text_of(member.field("name") or member) for member in members
+                ]
         _read_the_rest(statement, bound, source)
     source.private_fields = set(_PRIVATE_FIELD.findall(text))
     return source
@@ -201,8 +218,9 @@ def read(path: str, text: str) -> Source | None:
 
 def _exported_by(statement: "SgNode") -> list[str]:
     """Whatever a module hands out, or hangs onto something else."""
-    assigns = statement.kind() == "expression_statement" and statement.children()[0].kind() == "assignment_expression"
-    if not (assigns or statement.kind() in ("export_statement", "return_statement", "if_statement")):
+    if not (
+        _is_an_assignment(statement) or statement.kind() in ("export_statement", "return_statement", "if_statement")
+    ):
         return []
     bodies = () if statement.kind() == "if_statement" else ("statement_block", "arrow_function", "class_body")
     return [leaf.text() for leaf in leaves(statement, (), lambda node: node.kind() in bodies)]
@@ -213,14 +231,12 @@ def _read_the_rest(statement: "SgNode", bound: list[Binding], source: Source) ->
     if inner.kind() in _ONLY_TYPES:
         source.aliases[text_of(inner.field("name"))] = text_of(inner.field("body") or inner.field("value"))
         return
-    inside = {
-        definition.node.range().start.index
-        for one in bound
-        for definition in definitions(one.name, one.value)
-        if definition.node.kind() in FUNCTIONS
-    }
+    inside: set[int] = set()
+    for binding in bound:
+        nodes = [definition.node for definition in definitions(binding.name, binding.value)]
+        inside.update(node.range().start.index for node in nodes if node.kind() in FUNCTIONS)
     tokens, constants = _code(statement, inside)
-    defines = {one.name.rpartition(".")[2] for one in bound if one.value.kind() not in FUNCTIONS}
+    defines = {binding.name.rpartition(".")[2] for binding in bound if binding.value.kind() not in FUNCTIONS}
     if not bound:
         defines = {token for token in tokens if token.isidentifier()} if inner.kind() != "export_statement" else set()
     acts = not bound and inner.kind() in _ACTING and inner.find(kind="call_expression")
@@ -256,7 +272,8 @@ def _is_a_key(leaf: "SgNode") -> bool:
 
 
 def _function(path: str, definition: Definition, is_public: bool) -> Function:
-    node, own_name = definition.node, definition.name.rpartition(".")[2]
+    node = definition.node
+    own_name = definition.name.rpartition(".")[2]
     is_implied = node.kind() in _CLASSES
     tokens, constants = _code(node, {member.range().start.index for member in _methods(node)} if is_implied else None)
     is_member = definition.kind in ("method", "get", "assign")
@@ -275,9 +292,10 @@ def _function(path: str, definition: Definition, is_public: bool) -> Function:
 
 
 def statements_in(function: "SgNode") -> Iterator["SgNode"]:
-    """Those that stand in a block, at any depth."""
+    """Yields the function's statements that stand in a block, at any depth."""
     for block in function.find_all(any=[{"kind": kind} for kind in _BLOCKS]):
-        for statement in named_children(block) if block.kind() == "statement_block" else block.field_children("body"):
+        statements = named_children(block) if block.kind() == "statement_block" else block.field_children("body")
+        for statement in statements:
             if statement.kind() != "comment" and not statement.text().startswith(("super(", "'use ", '"use ')):
                 yield statement
 
@@ -297,13 +315,18 @@ def pattern_of(parameter: "SgNode") -> "SgNode":
 
 
 def _parameter(node: "SgNode") -> Parameter:
-    pattern, default = pattern_of(node), node.field("value") or node.field("right")
+    pattern = pattern_of(node)
+    default = node.field("value") or node.field("right")
     annotation = text_of(node.field("type")).lstrip(": ")
     if pattern.kind() == "object_pattern" and not annotation:
         annotation = "{" + ", ".join(map(_field, named_children(pattern))) + "}"
     elif pattern.kind() == "array_pattern" and not annotation:
         annotation = "[" + ", ".join("number" for _ in named_children(pattern)) + "]"
-    written = default.text() if default else "undefined" if node.kind() == "optional_parameter" else None
+    written = None
+    if default:
+        written = default.text()
+    elif node.kind() == "optional_parameter":
+        written = "undefined"
     return Parameter(
         pattern.text().removeprefix("..."),
         annotation,
@@ -313,7 +336,7 @@ def _parameter(node: "SgNode") -> Parameter:
 
 
 def _field(member: "SgNode") -> str:
-    """As a member of a type, with the type of its default."""
+    """Writes a member of a destructured parameter as a member of a type, with the type of its default."""
     default = member.field("right")
     name = text_of(member.field("key") or member.field("left")) or member.text().lstrip(".")
     kinds = {"number": "number", "string": "string", "true": "boolean", "false": "boolean"}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from remit.toolchains import syntax
 from remit.toolchains.functions import Insertion, Language, inserted, named_children, text_of
 from remit.toolchains.javascript import functions
-from remit.toolchains.javascript.functions import Definition
+from remit.toolchains.javascript.functions import Binding, Definition
 
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
@@ -24,15 +24,23 @@ _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=", "===", "!==")
 
 
 def _definitions(root: "SgNode") -> Iterator[Definition]:
-    for statement in (statement for scope in functions.scopes(root) for statement in named_children(scope)):
-        for binding in functions.bindings(statement):
-            found = functions.definitions(binding.name, binding.value)
-            yield from (definition for definition in found if definition.node.kind() in functions.FUNCTIONS)
+    for scope in functions.scopes(root):
+        for binding in _bindings(scope):
+            for definition in functions.definitions(binding.name, binding.value):
+                if definition.node.kind() in functions.FUNCTIONS:
+                    yield definition
+
+
+def _bindings(scope: "SgNode") -> Iterator[Binding]:
+    for statement in named_children(scope):
+        yield from functions.bindings(statement)
 
 
 def _start_of(scope: "SgNode") -> int:
-    """After what must come first."""
-    at = scope.range().start.index + (scope.kind() == "statement_block")
+    """Returns the first place to insert code: after the brace, a `#!` line, and directives such as "use strict"."""
+    at = scope.range().start.index
+    if scope.kind() == "statement_block":
+        at += 1
     for statement in named_children(scope):
         is_directive = statement.kind() == "expression_statement" and statement.children()[0].kind() == "string"
         if not (is_directive or statement.kind() == "hash_bang_line"):
@@ -65,7 +73,9 @@ def for_recording(path: str, text: str, folder: str) -> str:
         receiver = "null" if definition.kind == "function" else "this"
         given = "arguments" if node.kind() != "arrow_function" else _parameters(node)
         insertions += _first_in(node, f'{_HOOKS}.record({id}, "{definition.kind}", {receiver}, {given})')
-        for inner in _returned_functions(node) if definition.kind == "function" else ():
+        if definition.kind != "function":
+            continue
+        for inner in _returned_functions(node):
             given = "arguments" if inner.kind() != "arrow_function" else _parameters(inner)
             insertions += _first_in(inner, f"{_HOOKS}.recordReturned({id}, () => {_parameters(node)}, {given})")
     return inserted(text, insertions)
@@ -74,18 +84,19 @@ def for_recording(path: str, text: str, folder: str) -> str:
 def _returned_functions(function: "SgNode") -> list["SgNode"]:
     body = function.field("body")
     assert body
-    statements = named_children(body) if body.kind() == "statement_block" else []
-    returned = [
-        body,
-        *(value for one in statements if one.kind() == "return_statement" for value in named_children(one)),
-    ]
-    names = {value.text() for value in returned if value.kind() == "identifier"}
-    named = [binding.value for one in statements for binding in functions.bindings(one) if binding.name in names]
-    return [value for value in (*returned, *named) if value.kind() in functions.FUNCTIONS]
+    returned = [body]
+    if body.kind() == "statement_block":
+        for statement in named_children(body):
+            if statement.kind() == "return_statement":
+                returned += named_children(statement)
+        names = {value.text() for value in returned if value.kind() == "identifier"}
+        returned += [binding.value for binding in _bindings(body) if binding.name in names]
+    return [value for value in returned if value.kind() in functions.FUNCTIONS]
 
 
 def _parameters(function: "SgNode") -> str:
-    return f"[{', '.join(_value_of(functions.pattern_of(one)) for one in functions.parameters_of(function))}]"
+    values = [_value_of(functions.pattern_of(parameter)) for parameter in functions.parameters_of(function)]
+    return f"[{', '.join(values)}]"
 
 
 def _value_of(pattern: "SgNode") -> str:
@@ -105,15 +116,14 @@ def _value_of(pattern: "SgNode") -> str:
 
 
 def for_replay(path: str, text: str) -> str:
-    """Each name can be reached, exported or not. Statements say that they ran, and conditions what they compared."""
+    """Adds code that makes each name reachable, and that reports the statements run and the operands compared."""
     root = syntax.parse(path, text)
     assert root
     operands = list(_operands(root))
     # Where additions meet, an operand's are the innermost.
     insertions = [_unchecked(text), *(Insertion(operand.range().end.index, ")") for operand, _, _ in operands)]
     for scope in functions.scopes(root):
-        bound = [one for statement in named_children(scope) for one in functions.bindings(statement) if one.expression]
-        offers = (f"{_HOOKS}.offer({json.dumps(f'{path}:{one.name}')}, () => {one.expression});" for one in bound)
+        offers = [_offer(path, binding) for binding in _bindings(scope) if binding.expression]
         insertions.append(Insertion(_start_of(scope), ";" + "".join(offers)))
     for definition in _definitions(root):
         insertions += _first_in(definition.node, _ran(path, definition.node))
@@ -125,16 +135,20 @@ def for_replay(path: str, text: str) -> str:
     return f"{inserted(text, insertions)}\nfunction __remitSee(line, site, role, value) {{ {see}; return value; }}\n"
 
 
+def _offer(path: str, binding: Binding) -> str:
+    """Returns the statement that lets the replay reach a name, exported or not."""
+    address = json.dumps(f"{path}:{binding.name}")
+    return f"{_HOOKS}.offer({address}, () => {binding.expression});"
+
+
 def _operands(root: "SgNode") -> Iterator[tuple["SgNode", int, str]]:
-    """Of the conditions in functions, each with a number for its condition and its role in `replay/operands.cjs`."""
+    """Yields each operand of a condition, with a number for the condition and its role in `replay/operands.cjs`."""
     sites = itertools.count()
     for definition in _definitions(root):
         for condition in definition.node.find_all(kind="binary_expression"):
-            left, right, operator = (
-                condition.field("left"),
-                condition.field("right"),
-                text_of(condition.field("operator")),
-            )
+            left = condition.field("left")
+            right = condition.field("right")
+            operator = text_of(condition.field("operator"))
             assert left and right
             if operator in _COMPARISONS:
                 site = next(sites)
@@ -172,7 +186,7 @@ LANGUAGE = Language(
     replay_command='exec node --max-old-space-size=1024 "$1/remit_replay/replay.cjs"',
     words={None: "null", True: "true", False: "false", "new": "new "},
     odd_numbers=("NaN", "Infinity", "-Infinity"),
-    also_nothing=("undefined",),
+    other_nulls=("undefined",),
     lets_arguments_be_left_out=True,
     lambdas={
         0: ("() => 0",),

@@ -8,14 +8,14 @@ from typing import Any
 
 from remit.rules import paths
 from remit.toolchains.base import Owner
-from remit.toolchains.folder import Folder, table, texts
+from remit.toolchains.folder import Folder, children, table, texts
 
 _DEPENDENCIES = ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies")
 _LOCKS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 
 
 def manager(project: Folder, owner: Owner) -> str:
-    """The one that the project names or has a lock file of, unless the owner lacks it and has used npm."""
+    """Returns the package manager that the project names or has a lock file of, or npm if the owner lacks it."""
     named = str(project.json("package.json").get("packageManager", "")).partition("@")[0]
     locked = [program for lock, program in _LOCKS.items() if lock in project.files]
     workspace = ["pnpm"] if "pnpm-workspace.yaml" in project.files else []
@@ -31,9 +31,9 @@ def members(project: Folder) -> list[Folder]:
     wanted = [f"{pattern}/package.json" for pattern in patterns if not pattern.startswith("!")]
     unwanted = [pattern[1:] for pattern in patterns if pattern.startswith("!")]
     files = [file for file in project.named("package.json") if "/" in file] if wanted else []
-    found = [file for file in files if paths.covers(wanted, file) and not paths.covers(unwanted, file)]
-    by_name = {str(project.json(file).get("name", file)): project.at(posixpath.dirname(file)) for file in found}
-    graph = {name: sorted(depends_on(package) & by_name.keys() - {name}) for name, package in by_name.items()}
+    manifests = [file for file in files if paths.covers(wanted, file) and not paths.covers(unwanted, file)]
+    by_name = {str(project.json(file).get("name", file)): project.at(posixpath.dirname(file)) for file in manifests}
+    graph = {name: sorted((depends_on(package) - {name}) & by_name.keys()) for name, package in by_name.items()}
     try:
         return [by_name[name] for name in TopologicalSorter(graph).static_order()]
     except CycleError:
@@ -65,7 +65,7 @@ def entry_points(package: Folder) -> Iterator[str]:
         entry = waiting.pop()
         if isinstance(entry, str):
             yield posixpath.normpath(entry)
-        waiting += entry.values() if isinstance(entry, dict) else entry if isinstance(entry, list) else ()
+        waiting += children(entry)
 
 
 def linked(project: Folder, owner: Owner) -> Iterator[Path]:

@@ -61,12 +61,16 @@ def recognise(command: str) -> Call | None:
 
 
 def concerns(command: str, changed_files: Iterable[str]) -> bool:
-    """False only for known linters, and only if each file is prose or code that none of them reads."""
+    """Whether the files can affect the command. Only prose, and code that its known linters do not read, cannot."""
     steps = [step for step in shell.parse(command) or () if step.program != "cd"]
-    calls = [call for step in steps if (call := recognise(" ".join(step.lead + step.args)))]
-    if not steps or len(calls) < len(steps):
+    if not steps:
         return True
-    read = tuple(suffix for call in calls for suffix in (*call.linter.suffixes, *call.linter.also_reads))
+    read: tuple[str, ...] = ()
+    for step in steps:
+        call = recognise(" ".join(step.lead + step.args))
+        if call is None:
+            return True
+        read += (*call.linter.suffixes, *call.linter.also_reads)
     return any(
         file.endswith(read) or not file.endswith((*SOURCES, *PROSE)) or posixpath.basename(file) in command
         for file in changed_files

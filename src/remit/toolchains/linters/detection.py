@@ -33,18 +33,21 @@ def detect(
     `written` holds the maintainers' simple commands with their sources, the most trusted source first.
     """
     project = Project(files, read)
-    calls = [(call, source) for command, source in written if (call := recognise(_unwrapped(command)))]
+    calls = []
+    for command, source in written:
+        if call := recognise(_unwrapped(command)):
+            calls.append((call, source))
     calls += [(call, pre_commit.FILE) for call in pre_commit.calls(project)]
     calls = [(call, source) for call, source in calls if _gives_a_verdict(call)]
-    found: dict[str, str] = {}
+    sources: dict[str, str] = {}
     for linter in LINTERS:
         if not project.files_for(linter):
             continue
         chosen = _chosen(linter, calls, project)
         if chosen and installed(_executable(linter, project)):
             for call, source in chosen:
-                found.setdefault(_command(call, project), source)
-    return list(found.items())
+                sources.setdefault(_command(call, project), source)
+    return list(sources.items())
 
 
 def _unwrapped(command: str) -> str:
@@ -63,7 +66,7 @@ def _gives_a_verdict(call: Call) -> bool:
 
 
 def _chosen(linter: Linter, calls: list[tuple[Call, str]], project: Project) -> list[tuple[Call, str]]:
-    """What the first source to run this linter says, since later ones mostly repeat it. Otherwise its settings."""
+    """Returns the linter's calls from the first source that runs it, or else a plain call if it has settings."""
     own = [(call, source) for call, source in calls if call.linter is linter]
     own = [(call, source) for call, source in own if not _REWRITES & set(call.args)] or own
     if own:
@@ -95,9 +98,11 @@ def _command(call: Call, project: Project) -> str:
     linter = call.linter
     args = _without(call.args, (*linter.dropped, *(option for option in linter.options if option.startswith("-"))))
     options = linter.options
-    if linter.name == "tsc" and (to_build := _projects_to_build(args, project)) is not None:
+    to_build = _projects_to_build(args, project) if linter.name == "tsc" else None
+    if to_build is not None:
         # Projects that refer to each other are checked against what the others emit.
-        args, options = to_build, ("--build", "--pretty", "false")
+        args = to_build
+        options = ("--build", "--pretty", "false")
     if not _has_target(linter, args, project):
         args += _default_target(linter, project)
     assignments = (variable.partition("=") for variable in call.variables)

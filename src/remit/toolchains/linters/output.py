@@ -62,17 +62,21 @@ def diagnostics(output: str, root: str) -> tuple[Diagnostic, ...]:
     plain = _COLOUR.sub("", output)
     lines = [line.rstrip()[:_LONGEST_LINE] for line in plain.splitlines()]
     prefix = re.compile(rf"(?<![\w./-]){re.escape(root.rstrip('/'))}/")
-    found = []
+    parsed = []
     heading = ""
     for at, line in enumerate(lines):
         if heading and (match := _UNDER_HEADING.fullmatch(line)):
-            path, message = heading, (match["sign"] or "") + match["message"]
+            path = heading
+            message = (match["sign"] or "") + match["message"]
         elif at and (match := _ARROW.fullmatch(line)):
-            path, message = match["path"], lines[at - 1]
+            path = match["path"]
+            message = lines[at - 1]
         elif match := _BIOME.fullmatch(line):
-            path, message = match["path"], " ".join([*lines[at + 1 : at + 3], match["rule"]])
+            path = match["path"]
+            message = " ".join([*lines[at + 1 : at + 3], match["rule"]])
         elif match := next(filter(None, (pattern.fullmatch(line) for pattern in _ON_ONE_LINE)), None):
-            path, message = match["path"], match.groupdict().get("message", _UNFORMATTED)
+            path = match["path"]
+            message = match.groupdict().get("message", _UNFORMATTED)
         else:
             if match := _HEADING.fullmatch(line):
                 heading = match["path"]
@@ -81,17 +85,17 @@ def diagnostics(output: str, root: str) -> tuple[Diagnostic, ...]:
         if not _NOTE.match(message):
             number = int(match.groupdict().get("line") or 0)
             path = posixpath.normpath(prefix.sub("", path))
-            found.append(Diagnostic(path=path, line=number, message=message, is_warning=bool(_WARNING.match(message))))
-    return tuple(found)
+            parsed.append(Diagnostic(path=path, line=number, message=message, is_warning=bool(_WARNING.match(message))))
+    return tuple(parsed)
 
 
 def stopped_early(output: str) -> str | None:
     """The line in which a linter says that it did not judge everything."""
-    found = _STOPPED_EARLY.search(_COLOUR.sub("", output))
-    return found[0].strip() if found else None
+    match = _STOPPED_EARLY.search(_COLOUR.sub("", output))
+    return match[0].strip() if match else None
 
 
 def missing_program(output: str) -> str | None:
     """The words with which npx or rustup, which do start, say that the linter is not there."""
-    found = _MISSING.search(output)
-    return found[0].strip() if found else None
+    match = _MISSING.search(output)
+    return match[0].strip() if match else None

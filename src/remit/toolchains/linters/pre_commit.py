@@ -28,7 +28,8 @@ def calls(project: Project) -> list[Call]:
     try:
         config = yaml.safe_load(project.read(FILE) or "")
         hooks = [hook for repo in config["repos"] for hook in repo.get("hooks", [])]
-        return [call for hook in hooks if (call := _call(hook, config, project))]
+        candidates = [_call(hook, config, project) for hook in hooks]
+        return [call for call in candidates if call]
     # pre-commit cannot run from such a file either.
     except (yaml.YAMLError, re.error, TypeError, AttributeError, LookupError, ValueError, RecursionError):
         return []

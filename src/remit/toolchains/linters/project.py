@@ -31,8 +31,8 @@ class Project:
         return file in self.files and bool(re.search(pattern, self.read(file) or "", re.M))
 
     def depends_on(self, package: str, *globs: str) -> bool:
-        found = (file for glob in globs for file in fnmatch.filter(self.files, glob) if "/" not in file)
-        return any(package in manifests.declared(file, self.read(file)) for file in found)
+        files = (file for glob in globs for file in fnmatch.filter(self.files, glob) if "/" not in file)
+        return any(package in manifests.declared(file, self.read(file)) for file in files)
 
     def python_code(self) -> list[str]:
         """`.` would take in a virtual environment, and scripts that share a module's name."""
@@ -42,7 +42,9 @@ class Project:
         packages = {file.partition("/")[0] for file in code if re.fullmatch(r"\w+/__init__\.py", file)}
         if own := sorted(packages - {"test", "tests", "docs", "examples"}):
             return own
-        return ["*.py"] if any("/" not in file for file in code) else sorted({file.partition("/")[0] for file in code})
+        if any("/" not in file for file in code):
+            return ["*.py"]
+        return sorted({file.partition("/")[0] for file in code})
 
 
 def covering(chosen: Collection[str], everything: Iterable[str]) -> list[str]:

@@ -43,7 +43,8 @@ def differs(path: str, old: str | None, new: str | None) -> bool:
     """Whether what gets installed can differ. None stands for no file."""
     if old == new or (old and new and _plain(old) == _plain(new)):
         return False
-    before, after = _meaning(path, old), _meaning(path, new)
+    before = _meaning(path, old)
+    after = _meaning(path, new)
     return before is None or after is None or before.installs != after.installs
 
 

@@ -28,7 +28,9 @@ def _pom(text: str) -> Meaning:
     project = ElementTree.fromstring(text)
     for element in project.iter():
         element.tag = element.tag.rpartition("}")[2]
-    names = [f"{_text(one, 'groupId')}:{_text(one, 'artifactId')}" for one in project.iter("dependency")]
+    names = [
+        f"{_text(dependency, 'groupId')}:{_text(dependency, 'artifactId')}" for dependency in project.iter("dependency")
+    ]
     dropped = list(_POM_DESCRIPTIVE)
     if not _others_share_the_version(project):
         dropped.append("version")
@@ -47,7 +49,9 @@ def _text(element: Element, path: str) -> str:
 def _others_share_the_version(project: Element) -> bool:
     """Whether an artifact of another group is asked for at the project's own version, or may be."""
     own = (_text(project, "groupId") or _text(project, "parent/groupId"), "${project.groupId}")
-    return any(_POM_OWN_VERSION.search(value.text or "") for value in project.iterfind(".//properties/*")) or any(
+    if any(_POM_OWN_VERSION.search(value.text or "") for value in project.iterfind(".//properties/*")):
+        return True
+    return any(
         _POM_OWN_VERSION.search(_text(artifact, "version")) and _text(artifact, "groupId") not in own
         for artifact in project.iterfind(".//*[artifactId]")
     )

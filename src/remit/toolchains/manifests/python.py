@@ -19,8 +19,8 @@ _PIXI_DESCRIPTIVE = (
 
 
 def _names(requirements: Iterable[object]) -> set[str]:
-    found = (_NAME.match(line.strip()) for line in requirements if isinstance(line, str))
-    return {re.sub(r"[-_.]+", "-", match[1]).lower() for match in found if match}
+    matches = (_NAME.match(line.strip()) for line in requirements if isinstance(line, str))
+    return {re.sub(r"[-_.]+", "-", match[1]).lower() for match in matches if match}
 
 
 def _requirement_lines(text: str) -> list[str]:
@@ -35,9 +35,13 @@ def _requirements(text: str) -> Meaning:
 
 def _pyproject(text: str) -> Meaning:
     data = tomllib.loads(text)
-    project, tool = data.get("project", {}), data.get("tool", {})
-    poetry, uv, pdm = (tool.get(name, {}) for name in ("poetry", "uv", "pdm"))
-    hatch, pixi = _hatch(tool.get("hatch", {})), _pixi(tool.get("pixi", {}))
+    project = data.get("project", {})
+    tool = data.get("tool", {})
+    poetry = tool.get("poetry", {})
+    uv = tool.get("uv", {})
+    pdm = tool.get("pdm", {})
+    hatch = _hatch(tool.get("hatch", {}))
+    pixi = _pixi(tool.get("pixi", {}))
     lists = [
         project.get("dependencies", []),
         *project.get("optional-dependencies", {}).values(),
@@ -70,11 +74,9 @@ def _hatch(table: dict[str, Any]) -> Meaning:
     build = table.get("build", {})
     builders = [build, *build.get("targets", {}).values()]
     hooks = [hook for builder in builders for hook in builder.get("hooks", {}).values()]
-    requirements = [
-        entry
-        for part in (*environments.values(), *builders, *hooks)
-        for entry in (*part.get("dependencies", []), *part.get("extra-dependencies", []))
-    ]
+    requirements = []
+    for part in (*environments.values(), *builders, *hooks):
+        requirements += [*part.get("dependencies", []), *part.get("extra-dependencies", [])]
     installs = (
         {name: unordered(env) for name, env in environments.items() if env},
         sorted(requirements),

@@ -36,7 +36,9 @@ def _descriptions(root: SgNode) -> set[int]:
         # `add_dependency "core", spec.version` makes the gem's own version matter.
         if target and not re.search(rf"\.{target[1]}\b(?!\s*=[^=]|\[[^]]*\]\s*=[^=])", root.text()):
             starts.add(_start(assignment))
-            starts.update(_start(here_documents[_start(one)]) for one in assignment.find_all(kind="heredoc_beginning"))
+            starts.update(
+                _start(here_documents[_start(opening)]) for opening in assignment.find_all(kind="heredoc_beginning")
+            )
     return starts
 
 

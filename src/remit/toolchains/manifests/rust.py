@@ -11,12 +11,10 @@ def _cargo_toml(text: str) -> Meaning:
     data = tomllib.loads(text)
     workspace = data.get("workspace", {})
     tables = [pick(table, *_DIRECT) for table in (data, workspace, *data.get("target", {}).values())]
-    names = [
-        spec.get("package", name) if isinstance(spec, dict) else name
-        for table in tables
-        for group in table.values()
-        for name, spec in group.items()
-    ]
+    names = []
+    for table in tables:
+        for group in table.values():
+            names += [spec.get("package", name) if isinstance(spec, dict) else name for name, spec in group.items()]
     rest = pick(data, "target", "features", "patch", "replace"), pick(workspace, "members", "exclude", "resolver")
     return Meaning((tables, rest), list(map(str, names)))
 

@@ -27,14 +27,14 @@ def read(text: str) -> tuple[list[str], list[str]]:
         for keyword in kept:
             if keyword.arg in _REQUIREMENTS:
                 requirements += _written_out(keyword.value, tree, set())
-    return list(map(ast.dump, _drawn_on(tree, calls))), requirements
+    return list(map(ast.dump, _statements_behind(tree, calls))), requirements
 
 
 def _is_setup(function: ast.expr) -> bool:
     return ast.unparse(function) in ("setup", "setuptools.setup", "distutils.core.setup")
 
 
-def _drawn_on(tree: ast.Module, calls: list[ast.Call]) -> list[ast.stmt]:
+def _statements_behind(tree: ast.Module, calls: list[ast.Call]) -> list[ast.stmt]:
     """Any statement that mentions a name may change its value, so all that share a name with the calls are kept."""
     names = {statement: _names(statement) for statement in tree.body}
     kept = {statement for statement in tree.body if any(node in calls for node in ast.walk(statement))}

@@ -38,14 +38,16 @@ def tests(project: Folder, owner: Owner) -> list[Command]:
     search_path = {"PYTHONPATH": "src"} if _imports_from_src(project, files) else {}
     if not any(file.endswith(".py") for file in files):
         return []
-    found = [*_as_written(project, python, search_path)]
-    found += _by_convention(project, owner, files, " ".join((*_assignments(search_path), python)))
+    commands = [*_as_written(project, python, search_path)]
+    commands += _by_convention(project, owner, files, " ".join((*_assignments(search_path), python)))
     if environment is None and owner.has("pytest") and not _has_pytest(project, owner):
-        found = [command._replace(text=command.text.replace(f"{python} -m pytest", "pytest")) for command in found]
+        commands = [
+            command._replace(text=command.text.replace(f"{python} -m pytest", "pytest")) for command in commands
+        ]
     # They come first, so that a test that is red on the base cannot keep them from running.
     if beside := _beside_the_runner(project, python, search_path):
-        return [*(command._replace(text=" && ".join((*beside, command.text))) for command in found), *found]
-    return found
+        return [*(command._replace(text=" && ".join((*beside, command.text))) for command in commands), *commands]
+    return commands
 
 
 def can_run(project: Folder, owner: Owner) -> bool:
@@ -54,7 +56,7 @@ def can_run(project: Folder, owner: Owner) -> bool:
 
 
 def covers_nested(outer: Folder, inner: Folder) -> bool:
-    """Not if the outer project's own settings or tests leave the inner one out."""
+    """Whether the outer project's tests include the inner one's. Its settings or its layout may leave them out."""
     if setting := _TEST_PATHS.search(pytest.config(outer.read) or ""):
         path = posixpath.relpath(inner.path, outer.path)
         named = re.findall(r"""[^\s,"'\[\]]+""", re.sub("#.*", "", setting[1]))
@@ -68,7 +70,7 @@ def _is_near(file: str) -> bool:
 
 
 def _imports_from_src(project: Folder, files: set[str]) -> bool:
-    """Not with extension modules: the source alone would hide the installed, compiled copy."""
+    """Whether tests need `src` on their path. Not with extensions, where that would hide the compiled copy."""
     kinds = {posixpath.splitext(file)[1] for file in files if file.startswith("src/")}
     is_plain = ".py" in kinds and "src/__init__.py" not in files and not kinds & {".c", ".cc", ".cpp", ".pyx", ".rs"}
     return is_plain and "pythonpath" not in (pytest.config(project.read) or "")
@@ -84,7 +86,7 @@ def _runner_steps(project: Folder) -> list[Written]:
 
 
 def _as_written(project: Folder, python: str, search_path: dict[str, str]) -> Iterator[Command]:
-    """As it stands, and then without what picks only some of the tests."""
+    """Yields the maintainers' test command as it stands, and then without the options that pick only some tests."""
     steps = _runner_steps(project)
     if not steps:
         return
@@ -95,7 +97,9 @@ def _as_written(project: Folder, python: str, search_path: dict[str, str]) -> It
     for step in steps:
         words = _after_python(step.step) or ()
         inline = dict(shell.unquote(word).split("=", 1) for word in step.step.lead if re.match(r"\w+=[^$]*$", word))
-        variables = (search_path if folder == "." else {}) | step.env | inline
+        variables = step.env | inline
+        if folder == ".":
+            variables = search_path | variables
         start = (*_assignments(variables), python, *_strictness(step.step))
         if _names_only_what_exists(project, step, words):
             selection, rest = _selection_and_rest(words)
@@ -113,10 +117,12 @@ def _as_written(project: Folder, python: str, search_path: dict[str, str]) -> It
 
 def _selection_and_rest(words: Words) -> tuple[Words, Words]:
     """What says which tests to run, and the command without anything that picks tests or leaves them out."""
-    if words[:2] != ("-m", "pytest") or not (parts := pytest.split(words[2:])):
+    parts = pytest.split(words[2:]) if words[:2] == ("-m", "pytest") else None
+    if not parts:
         return tuple(word for word in words if not word.startswith("-")), words
     options, operands = parts
-    selection, rest = list(operands), list(words[:2])
+    selection = list(operands)
+    rest = list(words[:2])
     for before, word in pairwise(("", *options)):
         if before in ("-m", "-k") and not shell.unquote(word).startswith("not "):
             selection += [before, word]
@@ -129,7 +135,9 @@ def _strictness(step: Step) -> list[str]:
     """Python's own options that decide whether a warning fails a test."""
     words = (*step.lead, *step.args)
     starts = [at for at, word in enumerate(words) if re.fullmatch(r"python[\d.]*", posixpath.basename(word))]
-    options = takewhile(lambda word: word != "-m" and not word.endswith(".py"), words[starts[0] :]) if starts else ()
+    if not starts:
+        return []
+    options = takewhile(lambda word: word != "-m" and not word.endswith(".py"), words[starts[0] :])
     return _STRICTNESS.findall(" ".join(options))
 
 
@@ -138,18 +146,18 @@ def _beside_the_runner(project: Folder, python: str, search_path: dict[str, str]
     runner = next((step for step in _runner_steps(project) if step.task != written.CI), None)
     if runner is None:
         return []
-    found = []
-    for other in written.commands(project):
-        step = other.step
-        if (other.source, other.task, step.folder) != (runner.source, runner.task, "."):
+    commands = []
+    for candidate in written.commands(project):
+        step = candidate.step
+        if (candidate.source, candidate.task, step.folder) != (runner.source, runner.task, "."):
             continue
-        script = step.args[0] if step.program in ("sh", "bash") and step.args else step.lead[-1]
+        script = candidate.script
         is_a_test_script = script.endswith(".sh") and paths.is_test(script) and join(script) in project.files
         if step.program == "doctest":
-            found.append(" ".join((*_assignments(search_path | other.env), python, "-m", "doctest", *step.args)))
+            commands.append(" ".join((*_assignments(search_path | candidate.env), python, "-m", "doctest", *step.args)))
         elif is_a_test_script or bats.matches(step) or prove.matches(step):
-            found.append(other.text)
-    return [command for command in dict.fromkeys(found) if "$" not in command]
+            commands.append(candidate.text)
+    return [command for command in dict.fromkeys(commands) if "$" not in command]
 
 
 def _after_python(step: Step) -> Words | None:
@@ -200,19 +208,20 @@ def _names_only_what_exists(project: Folder, step: Written, words: Words) -> boo
 
 
 def _by_convention(project: Folder, owner: Owner, files: set[str], python: str) -> Iterator[Command]:
-    found = sorted(filter(_TEST_FILE.fullmatch, files))
+    test_files = sorted(filter(_TEST_FILE.fullmatch, files))
     config = pytest.config(project.read)
-    if not found and not re.search("python_files|doctest", config or ""):
+    if not test_files and not re.search("python_files|doctest", config or ""):
         return
     is_for_pytest = config is not None or bool(project.named("conftest.py"))
     manage = min((file for file in project.named("manage.py") if file.count("/") < 2), key=len, default=None)
     if manage and not is_for_pytest:
         inside = Folder((), project.read_from_root, posixpath.dirname(manage) or ".")
         yield Command(inside.from_root(f"{python} manage.py test"), manage)
-    if script := project.first("runtests.py", "tests/runtests.py", "run_tests.py") if not is_for_pytest else None:
+    script = project.first("runtests.py", "tests/runtests.py", "run_tests.py")
+    if script and not is_for_pytest:
         yield Command(f"{python} {script}", script)
     if not is_for_pytest and not _has_pytest(project, owner):
-        near = [file for file in found if file.startswith(("tests/", "test/"))] or found
+        near = [file for file in test_files if file.startswith(("tests/", "test/"))] or test_files
         # unittest would find nothing in plain test functions, and call that a success.
         if any(re.search("unittest|TestCase", project.text(file)) for file in near):
             calls = sorted({_discovery(file, files) for file in near})
@@ -220,8 +229,8 @@ def _by_convention(project: Folder, owner: Owner, files: set[str], python: str) 
             return
     source = "pytest's settings" if config is not None else "the test files"
     # pytest does not look in test.py or tests.py by itself.
-    if config is None and all(posixpath.basename(file) in ("test.py", "tests.py") for file in found):
-        if named := [file for file in found if "def test" in project.text(file)]:
+    if config is None and all(posixpath.basename(file) in ("test.py", "tests.py") for file in test_files):
+        if named := [file for file in test_files if "def test" in project.text(file)]:
             yield Command(f"{python} -m pytest -q {shlex.join(named)}", source)
     else:
         yield Command(f"{python} -m pytest -q", source)
@@ -231,7 +240,9 @@ def _has_pytest(project: Folder, owner: Owner) -> bool:
     environment = environments.of(project, owner)
     if "pytest" in environments.installed(environment):
         return True
-    python = str(environment / "bin/python") if environment else "python3" if owner.has("python3") else "python"
+    python = "python3" if owner.has("python3") else "python"
+    if environment:
+        python = str(environment / "bin/python")
     # The script drops the project's folder from its path, where a file could be called pytest.py.
     script = "import sys; del sys.path[0]; import importlib.util as u; sys.exit(not u.find_spec('pytest'))"
     return owner.ask((python, "-c", script), owner.place(project)) is not None
@@ -241,7 +252,8 @@ def _discovery(test: str, files: set[str]) -> str:
     """Discovery descends only into packages, and imports from the folder above the outermost one."""
     start = top = posixpath.dirname(test)
     while top and join(top, "__init__.py") in files:
-        start, top = top, posixpath.dirname(top)
+        start = top
+        top = posixpath.dirname(top)
     words = ["discover", "-s", start or "."]
     if top != start:
         words += ["-t", top or "."]

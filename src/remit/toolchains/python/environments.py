@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import unquote, urlparse
 
 from remit.toolchains.base import Owner
@@ -16,17 +17,22 @@ _PACKAGES = "lib/python*/site-packages"
 _FOR_TESTS = ("test", "tests", "dev", "default")
 
 
+class Origin(NamedTuple):
+    folder: Path
+    is_editable: bool
+
+
 def is_environment(folder: Path) -> bool:
     return (folder / "pyvenv.cfg").is_file() or (folder / "conda-meta").is_dir()
 
 
 def of(project: Folder, owner: Owner) -> Path | None:
-    """None if the owner runs the project on the Python that is on their PATH."""
+    """Returns the owner's environment for the project, or None if they use the Python on their PATH."""
     return next(filter(is_environment, _candidates(project, owner)), None)
 
 
 def _candidates(project: Folder, owner: Owner) -> Iterator[Path]:
-    """Made one at a time, since asking a package manager takes a second."""
+    """Yields the possible environments lazily, since asking a package manager takes a second."""
     place = owner.place(project)
     active = [Path(owner.variables[name]) for name in ("VIRTUAL_ENV", "CONDA_PREFIX") if owner.variables.get(name)]
     yield from (path for path in active if path.is_relative_to(owner.root))
@@ -35,16 +41,19 @@ def _candidates(project: Folder, owner: Owner) -> Iterator[Path]:
     for folder in (place, *(parent for parent in place.parents if parent.is_relative_to(owner.root))):
         beside = (owner.root / path for path in owner.untracked if (owner.root / path).parent == folder)
         yield from sorted(beside, key=lambda path: path.name != ".venv")
-    yield from _asked(project, owner)
+    yield from _from_package_managers(project, owner)
     yield from active
 
 
-def _asked(project: Folder, owner: Owner) -> Iterator[Path]:
-    place, tool = owner.place(project), table(project.toml("pyproject.toml"), "tool")
+def _from_package_managers(project: Folder, owner: Owner) -> Iterator[Path]:
+    place = owner.place(project)
+    tool = table(project.toml("pyproject.toml"), "tool")
 
     def ask(*argv: str) -> list[Path]:
-        said = owner.ask(argv, place) if owner.has(argv[0]) else None
-        return [Path(line.strip()) for line in (said or "").splitlines() if line.strip().startswith("/")]
+        if not owner.has(argv[0]):
+            return []
+        lines = [line.strip() for line in (owner.ask(argv, place) or "").splitlines()]
+        return [Path(line) for line in lines if line.startswith("/")]
 
     if "poetry" in tool or (place / "poetry.lock").exists():
         yield from ask("poetry", "env", "info", "--path")
@@ -81,22 +90,26 @@ def normal(name: str) -> str:
 
 def installed(environment: Path | None) -> dict[str, Distribution]:
     folders = [str(folder) for folder in environment.glob(_PACKAGES)] if environment else []
-    return {normal(found.name): found for found in distributions(path=folders) if found.name}
+    return {
+        normal(distribution.name): distribution for distribution in distributions(path=folders) if distribution.name
+    }
 
 
-def installed_from(distribution: Distribution) -> tuple[Path, bool] | None:
+def installed_from(distribution: Distribution) -> Origin | None:
     """The local folder that it was installed from, and whether it is editable."""
     origin = json.loads(distribution.read_text("direct_url.json") or "{}")
     if "dir_info" not in origin:
         return None
-    return Path(unquote(urlparse(origin["url"]).path)).resolve(), bool(origin["dir_info"].get("editable"))
+    folder = Path(unquote(urlparse(origin["url"]).path)).resolve()
+    return Origin(folder, is_editable=bool(origin["dir_info"].get("editable")))
 
 
 def own_distribution(project: Folder, owner: Owner) -> Distribution | None:
     """The project itself, as the owner has installed it."""
     place = owner.place(project).resolve()
     for distribution in installed(of(project, owner)).values():
-        if (origin := installed_from(distribution)) and origin[0] == place:
+        origin = installed_from(distribution)
+        if origin and origin.folder == place:
             return distribution
     return None
 

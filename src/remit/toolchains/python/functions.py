@@ -79,18 +79,22 @@ def _is_prose(node: "SgNode") -> bool:
 
 
 def _code(*nodes: "SgNode") -> tuple[tuple[str, ...], tuple[Constant, ...]]:
-    """A statement's depth is among its tokens, since it has no brackets."""
+    """Returns the tokens and constants of the nodes. Each block's length counts as a token, in place of brackets."""
     tokens: list[str] = []
     constants: list[Constant] = []
     for leaf in (leaf for node in nodes for leaf in leaves(node, ["string_content"], _is_prose)):
         tokens.append(leaf.text())
         if leaf.kind() in ("integer", "float"):
             with suppress(ValueError, SyntaxError):
-                constants += [number for number in [ast.literal_eval(leaf.text())] if not isinstance(number, complex)]
+                number = ast.literal_eval(leaf.text())
+                if not isinstance(number, complex):
+                    constants.append(number)
         elif leaf.kind() == "string_content":
             constants.append(leaf.text().replace("\\n", "\n").replace("\\t", "\t"))
-    blocks = (block for node in nodes for block in node.find_all(kind="block"))
-    tokens += (str(sum(not _is_prose(child) for child in named_children(block))) for block in blocks)
+    for node in nodes:
+        for block in node.find_all(kind="block"):
+            statements = [child for child in named_children(block) if not _is_prose(child)]
+            tokens.append(str(len(statements)))
     return tuple(tokens), tuple(constants)
 
 
@@ -120,7 +124,8 @@ def _import(module: str, name: "SgNode") -> Statement:
 
 def _read_class(path: str, node: "SgNode", owner: str, source: Source) -> None:
     definition = node.field("definition") or node
-    name, body = _within(owner, definition), definition.field("body")
+    name = _within(owner, definition)
+    body = definition.field("body")
     heading = node.text()[: body.range().start.index - node.range().start.index] if body else ""
     heading_tokens = tuple(re.findall(r"\w+", re.sub(r"#.*", "", heading)))
     source.statements.append(Statement(tokens=heading_tokens, constants=(), defines=frozenset([name])))
@@ -163,8 +168,10 @@ def _function(path: str, node: "SgNode", owner: str) -> Function | None:
     decorators = " ".join(child.text() for child in node.children() if child.kind() == "decorator")
     if re.search(r"overload\b|\.deleter\b", decorators):
         return None
-    name, parameters = _within(owner, definition), _parameters(definition)
-    own_name, kind = name.rpartition(".")[2], _kind(name, owner, decorators)
+    name = _within(owner, definition)
+    parameters = _parameters(definition)
+    own_name = name.rpartition(".")[2]
+    kind = _kind(name, owner, decorators)
     if owner and "staticmethod" not in decorators and parameters and parameters[0].passing == "position":
         parameters = parameters[1:]
     tokens, constants = _code(node)
@@ -176,16 +183,19 @@ def _function(path: str, node: "SgNode", owner: str) -> Function | None:
         tokens=tokens,
         constants=constants,
         lines=lines_of(node),
-        statement_lines=first_lines(
-            statement
-            for block in definition.find_all(kind="block")
-            for statement in named_children(block)
-            if not _is_prose(statement) and statement.kind() not in ("global_statement", "nonlocal_statement")
-        ),
+        statement_lines=first_lines(_statements_in(definition)),
         is_private=_is_private(name),
     )
     is_mangled = bool(owner) and own_name.startswith("__") and not own_name.endswith("__")
     return replace(function, is_callable=not is_mangled and own_name not in _HOOKS)
+
+
+def _statements_in(definition: "SgNode") -> Iterator["SgNode"]:
+    """Yields the function's statements at any depth, except those that do not run."""
+    for block in definition.find_all(kind="block"):
+        for statement in named_children(block):
+            if not _is_prose(statement) and statement.kind() not in ("global_statement", "nonlocal_statement"):
+                yield statement
 
 
 def _kind(name: str, owner: str, decorators: str) -> FunctionKind:
@@ -199,30 +209,31 @@ def _kind(name: str, owner: str, decorators: str) -> FunctionKind:
 
 
 def _parameters(definition: "SgNode") -> list[Parameter]:
-    found: list[Parameter] = []
+    parameters: list[Parameter] = []
     only_keywords = False
     for node in named_children(definition.field("parameters")):
         written = text_of(node.field("name")) or node.text().partition(":")[0].strip()
         default = node.field("value")
         parameter = Parameter(written.lstrip("*"), text_of(node.field("type")), text_of(default) or None)
         if written == "/":
-            found = [earlier._replace(passing="position") for earlier in found]
+            parameters = [earlier._replace(passing="position") for earlier in parameters]
         elif written.startswith("**"):
-            found.append(parameter._replace(passing="keywords"))
+            parameters.append(parameter._replace(passing="keywords"))
         elif written.startswith("*"):
             only_keywords = True
             if parameter.name:
-                found = [earlier._replace(passing="position") for earlier in found]
-                found.append(parameter._replace(passing="rest"))
+                parameters = [earlier._replace(passing="position") for earlier in parameters]
+                parameters.append(parameter._replace(passing="rest"))
         else:
-            found.append(parameter._replace(passing="keyword") if only_keywords or default else parameter)
-    return found
+            parameters.append(parameter._replace(passing="keyword") if only_keywords or default else parameter)
+    return parameters
 
 
 def for_recording(path: str, text: str, folder: str) -> str:
     root = syntax.parse(path, text)
     assert root
-    system, name = '__import__("sys")', '"remit_replay.record"'
+    system = '__import__("sys")'
+    name = '"remit_replay.record"'
     recorder = f"({system}.modules.get({name}) or {system}.path.append({folder!r}) or __import__({name}).record)"
     insertions = []
     for node, owner in _parts(root):
@@ -234,7 +245,9 @@ def for_recording(path: str, text: str, folder: str) -> str:
             definition, text, f"{recorder}.record({function.id!r}, {function.kind!r}, {bool(owner)})"
         )
         given = ", ".join(f"{parameter.name!r}: {parameter.name}" for parameter in function.parameters)
-        for inner in _returned_functions(definition) if function.kind == "function" else ():
+        if function.kind != "function":
+            continue
+        for inner in _returned_functions(definition):
             insertions += _first_in(inner, text, f"{recorder}.record_returned({function.id!r}, lambda: {{{given}}})")
     return inserted(text, insertions)
 

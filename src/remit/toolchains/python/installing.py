@@ -21,27 +21,28 @@ _BUILD_REQUIREMENTS = '"$TMPDIR/build-requirements"'
 def install(project: Folder, owner: Owner, changed: Sequence[str]) -> str | None:
     """Into the checkout's private view of the owner's environment, or else into a new one, which VIRTUAL_ENV names."""
     environment = environments.of(project, owner)
-    has = environments.installed(environment)
+    installed = environments.installed(environment)
     is_private = environment is not None and owner.has_private_layers
-    extras = _extras(environments.own_distribution(project, owner), has)
+    extras = _extras(environments.own_distribution(project, owner), installed)
     if "pixi.lock" in project.files:
-        return (
-            f"pixi install --locked --environment {shlex.quote(environment.name)}"
-            if is_private and environment
-            else None
-        )
+        if not (is_private and environment):
+            return None
+        return f"pixi install --locked --environment {shlex.quote(environment.name)}"
     if conda_file := next((name for name in changed if name.startswith("environment.y")), None):
         manager = next(filter(owner.has, ("conda", "mamba", "micromamba")), None)
         update = f"{manager} env update --prefix {shlex.quote(str(environment))} --file {conda_file}"
         return f"CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true {update}" if is_private and manager else None
-    command = _from_the_lock(project, owner, extras, has) or _with_pip(project, owner, changed, extras, is_private)
+    command = _from_the_lock(project, owner, extras, installed) or _with_pip(
+        project, owner, changed, extras, is_private
+    )
     if is_private or not command or command.startswith("uv sync"):
         return command
-    return f'python3 -m venv {"" if environment else "--system-site-packages "}"$VIRTUAL_ENV" && {command}'
+    venv = "python3 -m venv" if environment else "python3 -m venv --system-site-packages"
+    return f'{venv} "$VIRTUAL_ENV" && {command}'
 
 
-def _from_the_lock(project: Folder, owner: Owner, extras: list[str], has: dict[str, Distribution]) -> str | None:
-    groups = list(_groups(project, owner, has))
+def _from_the_lock(project: Folder, owner: Owner, extras: list[str], installed: dict[str, Distribution]) -> str | None:
+    groups = list(_groups(project, owner, installed))
     if "uv.lock" in project.files and owner.has("uv"):
         members = ["--all-packages"] if table(project.toml("pyproject.toml"), "tool", "uv", "workspace") else []
         options = [*members, *(f"--extra={name}" for name in extras), *(f"--group={name}" for name in groups)]
@@ -60,42 +61,47 @@ def _from_the_lock(project: Folder, owner: Owner, extras: list[str], has: dict[s
 
 def _with_pip(project: Folder, owner: Owner, changed: Sequence[str], extras: list[str], is_private: bool) -> str | None:
     environment = environments.of(project, owner)
-    has, place = environments.installed(environment), owner.place(project)
+    installed = environments.installed(environment)
+    place = owner.place(project)
     lists = [name for name in project.files if name.endswith(".txt") and manifests.is_manifest(name)]
-    used = [name for name in sorted(lists) if _is_used(name, place / name, has if environment else None)]
-    wanted = [word for name in used if name in changed or not is_private for word in ("-r", name)]
+    used = [name for name in sorted(lists) if _is_used(name, place / name, installed if environment else None)]
+    wanted = []
+    for name in used:
+        if name in changed or not is_private:
+            wanted += ["-r", name]
     if not is_private or any(not name.endswith((".txt", ".in")) for name in changed):
         pyproject = project.toml("pyproject.toml")
         if "setup.py" in project.files or "build-system" in pyproject or environments.own_distribution(project, owner):
             wanted += ["-e", f".[{','.join(extras)}]" if extras else "."]
         else:
             wanted += texts(table(pyproject, "project").get("dependencies"))
-        wanted += [entry for entries in _groups(project, owner, has).values() for entry in entries]
-        wanted += _of_hatch_environments(project, has)
+        for entries in _groups(project, owner, installed).values():
+            wanted += entries
+        wanted += _of_hatch_environments(project, installed)
     if not wanted:
         return "" if all(name.endswith((".txt", ".in")) for name in changed) else None
-    pip = _pip(owner, has) if is_private else "python -m pip install"
-    return pip and f"{pip} {shlex.join(wanted)}"
+    pip = _pip(owner, installed) if is_private else "python -m pip install"
+    return f"{pip} {shlex.join(wanted)}"
 
 
-def _pip(owner: Owner, has: dict[str, Distribution]) -> str:
+def _pip(owner: Owner, installed: dict[str, Distribution]) -> str:
     """uv and Hatch make environments that have no pip."""
-    if "pip" in has:
+    if "pip" in installed:
         return "python -m pip install"
     return "uv pip install" if owner.has("uv") else "python -m ensurepip && python -m pip install"
 
 
-def _is_used(name: str, owners_copy: Path, has: dict[str, Distribution] | None) -> bool:
+def _is_used(name: str, owners_copy: Path, installed: dict[str, Distribution] | None) -> bool:
     """Whether the owner installs from this list of requirements. With no environment to ask, its name decides."""
     names = manifests.declared(name, owners_copy.read_text(errors="replace")) if owners_copy.is_file() else set()
-    if names and has is not None:
-        return _mostly_in(names, has)
+    if names and installed is not None:
+        return _are_mostly_installed(names, installed)
     return name.count("/") < 2 and not re.search(r"doc|lint|release|bench|constraint|example", name)
 
 
-def _mostly_in(names: Iterable[str], has: dict[str, Distribution]) -> bool:
-    """Not all of them, since some are for other platforms."""
-    present = [normal(name) in has for name in names]
+def _are_mostly_installed(names: Iterable[str], installed: dict[str, Distribution]) -> bool:
+    """Whether more than half of the packages are installed. Some may be for other platforms."""
+    present = [normal(name) in installed for name in names]
     return 2 * sum(present) > len(present)
 
 
@@ -103,33 +109,39 @@ def _name(requirement: str) -> str:
     return re.split(r"[^\w.-]", requirement.strip())[0]
 
 
-def _extras(own: Distribution | None, has: dict[str, Distribution]) -> list[str]:
+def _extras(own: Distribution | None, installed: dict[str, Distribution]) -> list[str]:
     """Those of the project's extras that the owner has installed."""
+    if own is None:
+        return []
     by_extra: dict[str, list[str]] = {}
-    for requirement in (own.requires if own else None) or ():
+    for requirement in own.requires or ():
         if extra := re.search(r"""extra *== *["'](.+?)["']""", requirement):
             by_extra.setdefault(extra[1], []).append(_name(requirement))
-    return [extra for extra, names in by_extra.items() if _mostly_in(names, has)]
+    return [extra for extra, names in by_extra.items() if _are_mostly_installed(names, installed)]
 
 
-def _groups(project: Folder, owner: Owner, has: dict[str, Distribution]) -> dict[str, list[str]]:
-    """The dependency groups that are for tests, or that the owner has installed but for what the change adds."""
-    owners = owner.place(project) / "pyproject.toml"
-    before = manifests.declared(owners.name, owners.read_text(errors="replace")) if owners.is_file() else set()
-    groups = {name: texts(group) for name, group in table(project.toml("pyproject.toml"), "dependency-groups").items()}
-    old = {name: [_name(entry) for entry in group if normal(_name(entry)) in before] for name, group in groups.items()}
-    return {
-        name: group
-        for name, group in groups.items()
-        if name in _FOR_TESTS or _mostly_in(old[name], has) or (name == "dev" and not old[name])
-    }
+def _groups(project: Folder, owner: Owner, installed: dict[str, Distribution]) -> dict[str, list[str]]:
+    """Returns the dependency groups for tests, and those that the owner had installed before the change."""
+    owners_copy = owner.place(project) / "pyproject.toml"
+    declared_before = set()
+    if owners_copy.is_file():
+        declared_before = manifests.declared(owners_copy.name, owners_copy.read_text(errors="replace"))
+    wanted = {}
+    for name, group in table(project.toml("pyproject.toml"), "dependency-groups").items():
+        entries = texts(group)
+        old = [_name(entry) for entry in entries if normal(_name(entry)) in declared_before]
+        if name in _FOR_TESTS or _are_mostly_installed(old, installed) or (name == "dev" and not old):
+            wanted[name] = entries
+    return wanted
 
 
-def _of_hatch_environments(project: Folder, has: dict[str, Distribution]) -> Iterator[str]:
+def _of_hatch_environments(project: Folder, installed: dict[str, Distribution]) -> Iterator[str]:
     settings = table(project.toml("pyproject.toml"), "tool", "hatch") | project.toml("hatch.toml")
     for name, env in table(settings, "envs").items():
         entries = [*texts(table(env).get("dependencies")), *texts(table(env).get("extra-dependencies"))]
-        if name in (*_FOR_TESTS, "default", "hatch-test") and any(normal(_name(entry)) in has for entry in entries):
+        if name in (*_FOR_TESTS, "default", "hatch-test") and any(
+            normal(_name(entry)) in installed for entry in entries
+        ):
             yield from entries
 
 
@@ -151,7 +163,7 @@ def _build_system(project: Folder) -> tuple[str, list[str]]:
 def build(project: Folder, owner: Owner) -> str | None:
     own = environments.own_distribution(project, owner)
     origin = environments.installed_from(own) if own else None
-    is_a_copy = origin is not None and not origin[1]
+    is_a_copy = origin is not None and not origin.is_editable
     if not is_a_copy and not _has_extensions(project, owner):
         return None
     tools = f'PATH={_BUILD_REQUIREMENTS}/bin:"$PATH" PYTHONPATH={_BUILD_REQUIREMENTS}'
@@ -169,18 +181,19 @@ def build_needs(project: Folder, owner: Owner) -> str | None:
     """pip gives each build its requirements for the moment only, so the owner's environment often lacks them."""
     if build(project, owner) is None:
         return None
-    has, (backend, requirements) = environments.installed(environments.of(project, owner)), _build_system(project)
-    if backend.startswith("setuptools") and not requirements_are_met(requirements, has):
+    installed = environments.installed(environments.of(project, owner))
+    (backend, requirements) = _build_system(project)
+    if backend.startswith("setuptools") and not _are_met(requirements, installed):
         requirements = [*requirements, "wheel"]
     elif backend.startswith("hatchling"):
         requirements = [*requirements, "editables"]
-    if requirements_are_met(requirements, has):
+    if _are_met(requirements, installed):
         return None
-    pip = _pip(owner, has) if has else "python3 -m pip install"
+    pip = _pip(owner, installed) if installed else "python3 -m pip install"
     return f"{pip} --quiet --target {_BUILD_REQUIREMENTS} {shlex.join(requirements)}"
 
 
-def requirements_are_met(requirements: list[str], has: dict[str, Distribution]) -> bool:
+def _are_met(requirements: list[str], installed: dict[str, Distribution]) -> bool:
     from packaging.requirements import InvalidRequirement, Requirement
 
     def is_met(text: str) -> bool:
@@ -188,8 +201,8 @@ def requirements_are_met(requirements: list[str], has: dict[str, Distribution]) 
             needed = Requirement(text)
         except InvalidRequirement:
             return False
-        found = has.get(normal(needed.name))
-        return found is not None and needed.specifier.contains(found.version, prereleases=True)
+        distribution = installed.get(normal(needed.name))
+        return distribution is not None and needed.specifier.contains(distribution.version, prereleases=True)
 
     return all(map(is_met, requirements))
 

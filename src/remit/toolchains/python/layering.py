@@ -24,7 +24,8 @@ def create(place: Path, owners: Path, first: Sequence[Path]) -> None:
     if packages is None or not python.exists():
         return
     (place / "bin").mkdir(parents=True)
-    (own_packages := place / packages.relative_to(owners)).mkdir(parents=True)
+    own_packages = place / packages.relative_to(owners)
+    own_packages.mkdir(parents=True)
     (place / ".gitignore").write_text("*\n")
     settings = owners / "pyvenv.cfg"
     (place / "pyvenv.cfg").write_text(settings.read_text() if settings.exists() else f"home = {python.parent}\n")
@@ -52,19 +53,23 @@ def _add_program(program: Path, place: Path, python: Path) -> None:
 
 
 def with_the_line(conftest: str, folders: Sequence[str]) -> str:
-    """A line that makes any pytest import from these folders beside the file. It goes before all that imports."""
+    """Adds a line to a conftest.py, before its imports, that makes pytest import from these folders beside it."""
     first = f"[__import__('os').path.abspath(f'{{__file__}}/../{{one}}') for one in {list(folders)!r}]"
     rows = conftest.splitlines(keepends=True)
     statements = ast.parse(conftest).body
-    futures = [one for one in statements if isinstance(one, ast.ImportFrom) and one.module == "__future__"]
-    at = max((one.end_lineno or 0 for one in futures), default=0)
+    futures = [
+        statement
+        for statement in statements
+        if isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+    ]
+    at = max((statement.end_lineno or 0 for statement in futures), default=0)
     if rows[:at] and not rows[at - 1].endswith("\n"):
         return conftest
     return "".join([*rows[:at], f"__import__('sys').path[:0] = {first}  {_MARK}\n", *rows[at:]])
 
 
 def without_the_line(conftest: str) -> str:
-    """Also after a formatter has spread it over several lines."""
+    """Removes the line that `with_the_line` added, even if a formatter has spread it over several lines."""
     if _MARK not in conftest:
         return conftest
     return re.sub(rf"""(?ms)^__import__\(.sys.\)\.path\[:0\] = .*?{re.escape(_MARK)}\r?\n""", "", conftest, count=1)

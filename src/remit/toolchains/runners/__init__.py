@@ -100,8 +100,8 @@ def instrument(command: str, read: Read, reports: str) -> Instrumented:
     changed = list(steps)
     reporting = set()
     for index, step in enumerate(steps):
-        if found := _instrument(step, read, reports, index):
-            changed[index], awaited = found
+        if instrumented := _instrument(step, read, reports, index):
+            changed[index], awaited = instrumented
             expected += awaited
             if awaited:
                 reporting.add(index)
@@ -124,7 +124,7 @@ def instrument(command: str, read: Read, reports: str) -> Instrumented:
 def _last_runners(steps: list[Step], reporting: set[int]) -> list[int]:
     """The steps at the end of a chain that each give their own results."""
     work = [index for index, step in enumerate(steps) if step.program != "cd"]
-    return sorted(takewhile(reporting.__contains__, reversed(work)))
+    return sorted(takewhile(lambda index: index in reporting, reversed(work)))
 
 
 def _going_on_after_failures(steps: list[Step], runners: list[int]) -> list[Step]:
@@ -144,7 +144,7 @@ def _reporters() -> dict[str, str]:
 
 
 def _create(path: str, then: str) -> Step:
-    """A report that stays empty tells `collect` that a runner died, even if it exited with 0."""
+    """Returns a step that creates an empty report. If it stays empty the runner died, even if it exited with 0."""
     return Step(("true",), "true", (f">{shlex.quote(path)}",), ".", then)
 
 
@@ -157,13 +157,15 @@ def _instrument(step: Step, read: Read, reports: str, index: int, depth: int = 0
             awaited = [] if runner in _UNCERTAIN else [report]
             return (changed, awaited) if changed else None
     steps = npm.expand(step, read) if depth < _MAX_SCRIPT_DEPTH else None
-    if not steps or not (inner := _instrument(steps[-1], read, reports, index, depth + 1)):
+    inner = _instrument(steps[-1], read, reports, index, depth + 1) if steps else None
+    if not steps or not inner:
         return None
     # Node's variables would also reach an earlier `node --test`, whose results would pass for the last one's.
-    if sum(_starts_node_test(each, read) for each in steps) > 1:
+    if sum(_starts_node_test(script_step, read) for script_step in steps) > 1:
         return None
-    changed = npm.hand_on(step, steps[-1], inner[0])
-    return (changed, inner[1]) if changed else None
+    last_step, awaited = inner
+    changed = npm.hand_on(step, steps[-1], last_step)
+    return (changed, awaited) if changed else None
 
 
 def _starts_node_test(step: Step, read: Read, depth: int = 0) -> bool:
@@ -181,11 +183,14 @@ def collect(output: str, reports: Path, root: str) -> Results | None:
     for parse in dict.fromkeys(runner.parse for runner in RUNNERS.values()):
         names = [name for name, runner in RUNNERS.items() if runner.parse == parse]
         expected = [report for name in names for report in folder.reports_of(name, contents)]
-        parts.append(parse(output, expected, root) or (tally([], complete=False) if expected else None))
+        parsed = parse(output, expected, root)
+        if parsed is None and expected:
+            parsed = tally([], complete=False)
+        parts.append(parsed)
     if folder.CHAIN_STARTED in contents and folder.CHAIN_ENDED not in contents:
         whole = False
     results = merge([part for part in parts if part]) or unknown.parse(output)
-    return results and results.but(complete=results.complete and whole)
+    return results.complete_only_if(whole) if results else None
 
 
 def for_files(command: str, read: Read, files: Sequence[str]) -> str | None:
@@ -211,7 +216,10 @@ def _narrow(step: Step, read: Read, files: Sequence[str], depth: int = 0) -> Ste
         if runner.matches(step):
             return runner.narrow(step, read, files)
     steps = npm.expand(step, read) if depth < _MAX_SCRIPT_DEPTH else None
-    if not steps or len(steps) > 1 or not (inner := _narrow(steps[0], read, files, depth + 1)):
+    if not steps or len(steps) > 1:
+        return None
+    inner = _narrow(steps[0], read, files, depth + 1)
+    if not inner:
         return None
     handed_on = npm.hand_on(step, steps[0], inner) if inner.lead == steps[0].lead else None
     return handed_on or npm.inline(step, inner, read)

@@ -31,9 +31,9 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     if not reports:
         return None
-    found = tap.points(output)
+    points = tap.points(output)
     cases: list[Case] = []
-    for point in found:
+    for point in points:
         if crashed := _CRASHED.fullmatch(point.title):
             file = join(only_folder(reports) or ".", crashed[1])
             # The error that ended the file comes just before, as a point of its own.
@@ -41,4 +41,4 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
             cases.append(Case(file, "fail", file, error))
         else:
             cases.append(Case(point.title.replace(f"{root}/", ""), point.outcome, None, point.reason))
-    return tally(cases, tap.is_whole(output, found, len(reports)))
+    return tally(cases, tap.is_whole(output, points, len(reports)))

@@ -32,6 +32,9 @@ class Results(Value):
     reasons: dict[str, str] = {}
     """Why each test failed or was skipped: the error and its message, with no traceback. Empty if it is not told."""
 
+    def complete_only_if(self, condition: bool) -> "Results":
+        return self.but(complete=self.complete and condition)
+
 
 class Case(NamedTuple):
     id: str
@@ -66,7 +69,7 @@ class Runner(Protocol):
 
 
 def tally(cases: Iterable[Case], complete: bool) -> Results:
-    """A repeated id is numbered in the order given: `a`, `a #2`, `a #3`."""
+    """Collects the cases into results. A repeated id is numbered in the order given: `a`, `a #2`, `a #3`."""
     unique: dict[str, Case] = {}
     seen: Counter[str] = Counter()
     for case in cases:
@@ -83,8 +86,15 @@ def tally(cases: Iterable[Case], complete: bool) -> Results:
     )
 
 
+def status_of(*, failed: bool, skipped: bool) -> TestStatus:
+    """A test that is skipped, or expected to fail, is no failure."""
+    if skipped:
+        return "skip"
+    return "fail" if failed else "pass"
+
+
 def once_each(cases: Iterable[Case]) -> list[Case]:
-    """For a runner whose ids are unique, but that may mention a test several times. The worst outcome wins."""
+    """Merges the mentions of each test, for a runner whose ids are unique. The worst outcome wins."""
     mentions: dict[str, list[Case]] = {}
     for case in cases:
         mentions.setdefault(case.id, []).append(case)
@@ -123,6 +133,6 @@ def relative(path: str, root: str) -> str | None:
 
 
 def only_folder(reports: Sequence[Report]) -> str | None:
-    """Output does not say which step printed it, so its paths can be placed only if all steps agree."""
+    """Returns the reports' folder if all have the same one, since output does not say which step printed it."""
     folders = {report.folder for report in reports}
     return folders.pop() if len(folders) == 1 else None

@@ -27,7 +27,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     parts = shell.split(step.args, ("-j", "--jobs", "-F", "--formatter"), ("-r", "--recursive", "-t", "--tap"))
     usable = all(file.endswith(".bats") for file in files)
-    return step.with_args(*parts[0], *shell.paths(files)) if parts and usable else None
+    return step.with_args(*parts.options, *shell.paths(files)) if parts and usable else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:

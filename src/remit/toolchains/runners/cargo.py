@@ -5,7 +5,17 @@ import shlex
 from collections.abc import Sequence
 
 from remit.toolchains.runners import reasons, shell
-from remit.toolchains.runners.base import Case, Read, Report, Results, TestStatus, join, once_each, only_folder, tally
+from remit.toolchains.runners.base import (
+    Case,
+    Read,
+    Report,
+    Results,
+    join,
+    once_each,
+    only_folder,
+    status_of,
+    tally,
+)
 from remit.toolchains.runners.shell import Step
 
 _VALUED = {"--features", "-F", "-j", "--jobs", "--profile", "--target"}
@@ -16,6 +26,7 @@ _FAILURES = re.compile(r"^failures:\n((?:    .+\n)+)\ntest result: ", re.M)
 _TOTALS = re.compile(r"^test result: \w+\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored", re.M)
 _PRINTED = re.compile(r"^---- (.+) stdout ----\n((?:(?!---- |failures:$).*\n)*)", re.M)
 _LINE = re.compile(r" \(line (\d{1,9})\).*")
+_INTEGRATION_TEST = re.compile(r"tests/[\w-]+\.rs")
 _UNCOMPILED = re.compile(r"^error: could not compile `([^`]+)`", re.M)
 
 
@@ -38,9 +49,9 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    targets = [found[1] for file in files if (found := re.fullmatch(r"tests/([\w-]+)\.rs", file))]
+    targets = [file.removeprefix("tests/").removesuffix(".rs") for file in files if _INTEGRATION_TEST.fullmatch(file)]
     parts = shell.split(step.args, _VALUED, _FLAGS)
-    if not parts or parts[1] != ("test",) or len(targets) < len(files) or folder(step, read) is None:
+    if not parts or parts.operands != ("test",) or len(targets) < len(files) or folder(step, read) is None:
         return None
     selects = any(word.startswith("-") and word.partition("=")[0] not in _VALUED | _FLAGS for word in step.args)
     if selects or re.search(r"\[\[test\]\]|autotests", read(join(step.folder, "Cargo.toml")) or ""):
@@ -61,26 +72,29 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
         name = f"{target[2]}({target[1]})" if target[1] else f"{target[3]}(doc)"
         # A unit test may be in any module below the file that is named.
         file = join(package, target[1]) if package and (target[1] or "").startswith("tests/") else None
-        found = _RESULT.findall(text)
-        cases += [case._replace(id=f"{name}::{case.id}", file=file) for case in _tests(text, found)]
+        results = _RESULT.findall(text)
+        cases += [case._replace(id=f"{name}::{case.id}", file=file) for case in _tests(text, results)]
         totals = _TOTALS.findall(text)
         # A target with a harness of its own prints neither a count nor totals.
         if not totals and (re.search(r"^running \d+ tests?$", text, re.M) or "error: test failed" in text):
             cases.append(Case(name, "fail", file, reasons.of_program(text)))
             complete = False
-        complete = complete and len(found) >= sum(int(count) for counts in totals for count in counts)
+        if len(results) < sum(int(passed) + int(failed) + int(ignored) for passed, failed, ignored in totals):
+            complete = False
     return tally(cases, complete)
 
 
-def _tests(text: str, found: list[tuple[str, str, str]]) -> list[Case]:
+def _tests(text: str, results: list[tuple[str, str, str]]) -> list[Case]:
     """One target's tests. A documentation test's line moves with any edit above it, so it only sets the order."""
     printed = dict(_PRINTED.findall(text))
     cases = []
-    for test, word, why in found:
-        outcome: TestStatus = "fail" if word == "FAILED" else "skip" if word == "ignored" else "pass"
+    for test, word, why in results:
+        outcome = status_of(failed=word == "FAILED", skipped=word == "ignored")
         cases.append(Case(test, outcome, None, why))
-    for test in (line.strip() for block in _FAILURES.findall(text) for line in block.splitlines()):
-        cases.append(Case(test, "fail", None, _reason(printed.get(test, ""))))
+    for block in _FAILURES.findall(text):
+        for line in block.splitlines():
+            test = line.strip()
+            cases.append(Case(test, "fail", None, _reason(printed.get(test, ""))))
     ordered = sorted(once_each(cases), key=lambda case: [int(line) for line in _LINE.findall(case.id)])
     return [case._replace(id=_LINE.sub("", case.id)) for case in ordered]
 
@@ -89,7 +103,9 @@ def _reason(printed: str) -> str:
     panic = re.search(
         r"^thread .* panicked at (?:.*:\d+:\n)?((?:(?!note: run with|stack backtrace:).+\n)+)", printed, re.M
     )
-    return f"panicked: {panic[1]}" if panic else _compiler_errors(printed) or reasons.of_program(printed)
+    if panic:
+        return f"panicked: {panic[1]}"
+    return _compiler_errors(printed) or reasons.of_program(printed)
 
 
 def _compiler_errors(output: str) -> str:

@@ -28,7 +28,8 @@ def is_configuration(path: str, commands: Iterable[str]) -> bool:
 
 def runners_part(path: str, text: str | None) -> str:
     """What the file says about running tests, one setting to a line. Empty if it says nothing, or does not parse."""
-    name, text = posixpath.basename(path), (text or "").replace("\r\n", "\n")
+    name = posixpath.basename(path)
+    text = (text or "").replace("\r\n", "\n")
     if name in ("setup.cfg", "tox.ini"):
         return "\n".join(section.strip() for section in _SECTION.findall(text))
     if name.startswith("vite.config."):
@@ -41,9 +42,9 @@ def runners_part(path: str, text: str | None) -> str:
             settings = {**table.pop("ini_options", {}), **table}
         else:
             package = json.loads(text)
-            settings = {key: one for key, one in package.get("scripts", {}).items() if "test" in key}
+            settings = {key: value for key, value in package.get("scripts", {}).items() if "test" in key}
             settings |= {key: package[key] for key in _PACKAGE_KEYS if key in package}
-        return "\n".join(f"{key} = {json.dumps(one, default=str)}" for key, one in sorted(settings.items()))
+        return "\n".join(f"{key} = {json.dumps(value, default=str)}" for key, value in sorted(settings.items()))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return ""
 
@@ -69,10 +70,12 @@ def _package(old: dict[str, Any], new: dict[str, Any]) -> str | None:
     """None if nothing has to change. A new script stays, unless npm would run it unasked around an old one."""
     scripts = old.get("scripts", {})
     hooks = {f"{when}{name}" for name in scripts for when in ("pre", "post")}
-    mixed = {key: one for key, one in new.items() if key not in _PACKAGE_KEYS}
+    mixed = {key: value for key, value in new.items() if key not in _PACKAGE_KEYS}
     mixed |= {key: old[key] for key in _PACKAGE_KEYS if key in old}
     if scripts:
-        mixed["scripts"] = {name: one for name, one in new.get("scripts", {}).items() if name not in hooks} | scripts
+        mixed["scripts"] = {
+            name: value for name, value in new.get("scripts", {}).items() if name not in hooks
+        } | scripts
     return None if mixed == new else json.dumps(mixed, indent=2) + "\n"
 
 

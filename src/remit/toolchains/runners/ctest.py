@@ -35,7 +35,7 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     results = merge([part or tally([], complete=False) for part in parts])
     # A preset can still stop the run, and the report then leaves out the rest.
     planned = sum(int(total) for total in re.findall(r"^ *1/(\d{1,9}) Test +#", output, re.M))
-    return results and results.but(complete=results.complete and len(results.tests) >= planned)
+    return results.complete_only_if(len(results.tests) >= planned) if results else None
 
 
 def _case(entry: junit.Entry) -> Case:

@@ -49,4 +49,4 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     if any("/" in file and read(join(step.folder, file.split("/")[0], "__init__.py")) is None for file in files):
         return None
     labels = (file.removesuffix(".py").replace("/", ".") for file in files)
-    return step.with_args(*step.args[: len(step.args) - len(args)], *labels, *parts[0])
+    return step.with_args(*step.args[: len(step.args) - len(args)], *labels, *parts.options)

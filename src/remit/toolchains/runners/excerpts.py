@@ -49,13 +49,20 @@ def excerpt(output: str, limit: int) -> str:
     """At most `limit` characters, from the first failure on. With no failure found, the end."""
     not_overwritten = (line.rstrip("\r").rpartition("\r")[2] for line in output.split("\n"))
     text = plain("\n".join(not_overwritten)).rstrip()
-    found = next((found for pattern in _STARTS if (found := pattern.search(text))), None)
-    if not found:
+    start = _first_failure(text)
+    if start is None:
         return text[max(len(text) - limit, 0) :]
-    lines = text[found.start() :].split("\n")
+    lines = text[start:].split("\n")
     if go_test := re.search(r"--- FAIL: (\S+)", lines[0]):
-        lines[1:1] = _go_log(text[: found.start()], go_test[1])
+        lines[1:1] = _go_log(text[:start], go_test[1])
     return "\n".join(_with_message_in_view(lines))[:limit]
+
+
+def _first_failure(text: str) -> int | None:
+    for pattern in _STARTS:
+        if failure := pattern.search(text):
+            return failure.start()
+    return None
 
 
 def _go_log(before: str, test: str) -> list[str]:
@@ -74,13 +81,16 @@ def _with_message_in_view(lines: list[str]) -> list[str]:
 
 def places(output: str, files: Mapping[str, str]) -> dict[str, str]:
     """For each of these tests, `FILE:LINE` where the output first names a line of its file after naming the test."""
-    text, found = plain(output), {}
+    text = plain(output)
+    by_test = {}
     for test, file in files.items():
         name = re.split(r"::| > |\.(?=\w+$)", test)[-1]
         heading = re.search(
             rf"^(?:[_=-]{{2,}} |FAIL|ERROR|not ok|\W*[●✖\u00d7]|\s*\d+\) ).*{re.escape(name)}", text, re.M
         )
+        if not heading:
+            continue
         base_name = re.escape(file.rpartition("/")[2])
-        if line := re.search(rf'{base_name}(?::|", line )(\d+)', text[heading.start() :] if heading else ""):
-            found[test] = f"{file}:{line[1]}"
-    return found
+        if line := re.search(rf'{base_name}(?::|", line )(\d+)', text[heading.start() :]):
+            by_test[test] = f"{file}:{line[1]}"
+    return by_test

@@ -39,7 +39,9 @@ def own_junit(contents: dict[str, bytes]) -> list[bytes]:
 def load(folder: Path) -> tuple[dict[str, bytes], bool]:
     """The regular files that may be reports, by path, and whether all of them could be read."""
     contents: dict[str, bytes] = {}
-    entries, room, whole = MAX_ENTRIES, MAX_BYTES, True
+    entries = MAX_ENTRIES
+    room = MAX_BYTES
+    whole = True
 
     def visit(name: str, path: str, parent: int | None) -> None:
         nonlocal entries, room, whole
@@ -53,12 +55,12 @@ def load(folder: Path) -> tuple[dict[str, bytes], bool]:
                     contents[path.removeprefix("/")] = file.read(status.st_size)
             elif stat.S_ISDIR(status.st_mode) and path.count("/") <= MAX_DEPTH:
                 with os.scandir(handle) as scan:
-                    found = list(islice(scan, entries + 1))
-                if len(found) > entries:
+                    listing = list(islice(scan, entries + 1))
+                if len(listing) > entries:
                     whole = False
                     return
-                entries -= len(found)
-                for entry in sorted(found, key=lambda entry: entry.name):
+                entries -= len(listing)
+                for entry in sorted(listing, key=lambda entry: entry.name):
                     wanted = entry.name.startswith("remit") or entry.name.endswith(".xml")
                     if entry.is_dir(follow_symlinks=False) or (wanted and entry.is_file(follow_symlinks=False)):
                         visit(entry.name, f"{path}/{entry.name}", handle)

@@ -38,13 +38,14 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     """A file does not compile without its package, so its tests are picked by name."""
     parts = shell.split(step.args[1:], _VALUED, _FLAGS)
-    if not parts or shell.has(step.args, "-run", "-args", "-C") or not all(f.endswith("_test.go") for f in files):
+    if not parts or shell.has(step.args, "-run", "-args", "-C") or not all(file.endswith("_test.go") for file in files):
         return None
     source = "\n".join(read(join(step.folder, file)) or "" for file in files)
-    if not (names := re.findall(r"^func ((?:Test|Example|Fuzz)\w*)\(", source, re.M)):
+    names = re.findall(r"^func ((?:Test|Example|Fuzz)\w*)\(", source, re.M)
+    if not names:
         return None
     packages = shell.paths(sorted({posixpath.dirname(file) for file in files}))
-    return step.with_args("test", *parts[0], shlex.quote(f"-run=^({'|'.join(names)})$"), *packages)
+    return step.with_args("test", *parts.options, shlex.quote(f"-run=^({'|'.join(names)})$"), *packages)
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
@@ -52,9 +53,11 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     if not packages or not (reports or _STARTED.search(output)):
         return None
     cases: list[Case] = []
-    complete, start = True, 0
+    complete = True
+    start = 0
     for package in packages:
-        text, start = output[start : package.start()], package.end()
+        text = output[start : package.start()]
+        start = package.end()
         results = _RESULT.findall(text)
         unfinished = set(_STARTED.findall(text)) - {test for _, test in results}
         logs = _logs(text)

@@ -25,7 +25,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     parts = None if javascript.has_pattern(files) else shell.split(step.args, (), ("--no-color",))
-    return parts and step.with_args(*parts[0], *shell.paths(files))
+    return step.with_args(*parts.options, *shell.paths(files)) if parts else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:

@@ -50,9 +50,9 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    verb = step.args[: step.program == "react-scripts"]
+    verb = step.args[:1] if step.program == "react-scripts" else ()
     parts = shell.split(step.args[len(verb) :], _VALUED, _FLAGS)
-    return parts and step.with_args(*verb, *parts[0], "--runTestsByPath", *shell.paths(files))
+    return step.with_args(*verb, *parts.options, "--runTestsByPath", *shell.paths(files)) if parts else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:

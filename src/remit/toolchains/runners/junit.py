@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 from junitparser import TestCase
 
 from remit.toolchains.runners import reasons
-from remit.toolchains.runners.base import Case, Results, TestStatus, relative, tally
+from remit.toolchains.runners.base import Case, Results, TestStatus, relative, status_of, tally
 
 
 class Entry(NamedTuple):
@@ -49,7 +49,8 @@ def parse(content: bytes, identify: Callable[[list[Entry]], Iterable[Case]]) -> 
         # A nameless case is one that was cut off.
         if name := element.get("name"):
             case = TestCase.fromelem(element)  # type: ignore[no-untyped-call]
-            outcome: TestStatus = "fail" if case.is_failure or case.is_error else "skip" if case.is_skipped else "pass"
+            failed = case.is_failure or case.is_error
+            outcome = status_of(failed=failed, skipped=case.is_skipped and not failed)
             entries.append(Entry(element.get("classname", ""), name, element.get("file", ""), outcome, element))
     return tally(identify(entries), complete=True)
 

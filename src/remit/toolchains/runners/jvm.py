@@ -58,7 +58,7 @@ def _cases(folder: str, module: str, sources: dict[str, list[str]], entries: lis
         source = next(
             (source for source in named if source.startswith(f"{module}/src/") and f"/{path}." in source), None
         )
-        file = source and join(folder, source)
+        file = join(folder, source) if source else None
         where = f"{file}::{entry.group.rpartition('.')[2]}" if file else join(folder, module, entry.group)
         cases.append(Case(f"{where}::{entry.name}", entry.outcome, file, entry.reason))
     return cases

@@ -33,7 +33,7 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     configured = any(re.search(r"\bspec['\"]?\s*:", read(join(step.folder, name)) or "") for name in _CONFIGS)
     parts = None if configured or shell.has(step.args, "--config") else shell.split(step.args, _VALUED, _FLAGS)
     # The files go first because some options take every word that follows.
-    return parts and step.with_args(*shell.paths(files), *parts[0])
+    return step.with_args(*shell.paths(files), *parts.options) if parts else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from urllib.parse import quote
 
 from remit.toolchains.runners import events, javascript, shell, tap
-from remit.toolchains.runners.base import Case, Read, Report, Results, TestStatus, relative, reporter, tally
+from remit.toolchains.runners.base import Case, Read, Report, Results, relative, reporter, status_of, tally
 from remit.toolchains.runners.shell import Step
 
 _VALUED = {"-r", "--require", "--import", "--loader", "--test-reporter", "--test-name-pattern", "--env-file"}
@@ -42,7 +42,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
     if not _sets_options(step):
         return step.with_variables(f'NODE_OPTIONS="${{NODE_OPTIONS-}} $({if_known})"')
     parts = shell.split(step.args, _VALUED, _FLAGS)
-    if parts and not parts[1]:
+    if parts and not parts.operands:
         return step.with_args(*step.args, f"$({if_known})")
     return step.with_args(f"$({if_known})", *step.args)
 
@@ -57,7 +57,7 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
         return None
     # Node 21 and later read operands as patterns.
     parts = None if javascript.has_pattern(files) else shell.split(step.args, _VALUED, _FLAGS)
-    return parts and step.with_args(*parts[0], *shell.paths(files))
+    return step.with_args(*parts.options, *shell.paths(files)) if parts else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
@@ -68,13 +68,15 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
 
 def _parse_printed(output: str, reports: Sequence[Report], root: str) -> Results | None:
     """What Node prints unasked: TAP up to Node 22, then the spec reporter. Neither names a test's file."""
-    if not (totals := _TOTALS.findall(output)):
+    totals = _TOTALS.findall(output)
+    if not totals:
         return None
     opening, result = (_TAP_OPEN, _TAP_RESULT) if totals[0] == "#" else (_SPEC_OPEN, _SPEC_RESULT)
     groups: list[tuple[int, str]] = []
     cases: list[Case] = []
     details: list[str] = []
-    details_end, in_recap = "", False
+    details_end = ""
+    in_recap = False
     for line in output.split("\n"):
         if details_end:
             details.append(line)
@@ -83,21 +85,24 @@ def _parse_printed(output: str, reports: Sequence[Report], root: str) -> Results
                 if cases and cases[-1].outcome == "fail":
                     cases[-1] = cases[-1]._replace(reason=tap.reason(details))
         elif opening is _TAP_OPEN and line.strip() == "---":
-            details_end, details = line.replace("---", "..."), []
+            details_end = line.replace("---", "...")
+            details = []
         elif in_recap or line == "✖ failing tests:":
             in_recap = True
-        elif found := result.fullmatch(line) or opening.fullmatch(line):
-            depth = len(found[1])
+        elif match := result.fullmatch(line) or opening.fullmatch(line):
+            depth = len(match[1])
             groups = [group for group in groups if group[0] < depth]
-            if found.re is opening:
-                groups.append((depth, found[2]))
+            if match.re is opening:
+                groups.append((depth, match[2]))
                 continue
-            name = re.sub(r"\\([\\#])", r"\1", " > ".join((*(title for _, title in groups), found[3])))
+            name = re.sub(r"\\([\\#])", r"\1", " > ".join((*(title for _, title in groups), match[3])))
             # Node 18 closes a group with no verdict.
             closes = line.lstrip().startswith("▶")
-            failed = found[2] or (closes and any(c.outcome == "fail" and c.id.startswith(f"{name} > ") for c in cases))
-            outcome: TestStatus = "skip" if found[4] else "fail" if failed else "pass"
+            holds_a_failure = closes and any(
+                case.outcome == "fail" and case.id.startswith(f"{name} > ") for case in cases
+            )
+            outcome = status_of(failed=bool(match[2]) or holds_a_failure, skipped=bool(match[4]))
             # A file that fails to load, or holds no test, is reported as a test of its own.
             file = relative(name, root) if name.startswith(f"{root}/") else None
-            cases.append(Case(name.replace(f"{root}/", ""), outcome, file, (found[4] or "").removeprefix(" # ")))
+            cases.append(Case(name.replace(f"{root}/", ""), outcome, file, (match[4] or "").removeprefix(" # ")))
     return tally(cases, complete=len(totals) >= len(reports))

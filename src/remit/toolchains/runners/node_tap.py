@@ -28,9 +28,9 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     if not reports:
         return None
-    found = tap.points(output)
+    points = tap.points(output)
     cases = []
-    for point in found:
+    for point in points:
         file = relative(join(only_folder(reports) or ".", point.titles[0]), root)
         title = point._replace(titles=point.titles[1:]).title
         reason = point.reason
@@ -39,4 +39,4 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
             before = output.partition(f"# Subtest: {point.title}\n")[0]
             reason = reasons.of_crash(re.split(r"(?m)^(?:not )?ok \d", before)[-1])
         cases.append(Case("::".join(filter(None, (file, title))), point.outcome, file, reason))
-    return tally(cases, tap.is_whole(output, found, len(reports)))
+    return tally(cases, tap.is_whole(output, points, len(reports)))

@@ -10,8 +10,8 @@ from remit.toolchains.runners.shell import Step, Words
 
 def scripts(read: Read, folder: str = ".") -> dict[str, str]:
     try:
-        found = json.loads(read(join(folder, "package.json")) or "{}")["scripts"]
-        return {name: text for name, text in found.items() if isinstance(text, str)}
+        declared = json.loads(read(join(folder, "package.json")) or "{}")["scripts"]
+        return {name: text for name, text in declared.items() if isinstance(text, str)}
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return {}
 
@@ -34,18 +34,23 @@ def _call(step: Step) -> tuple[str, Words] | None:
 def expand(step: Step, read: Read) -> list[Step] | None:
     """The steps of the script that this step calls, with the handed-on arguments on the last."""
     call = _call(step)
-    steps = call and shell.parse(scripts(read, step.folder).get(call[0], ""), step.folder)
-    # After a closing `;`, handed-on arguments would be a command of their own.
-    if not call or not steps or scripts(read, step.folder)[call[0]].rstrip(" ").endswith((";", "\n")):
+    if call is None:
         return None
-    return [*steps[:-1], steps[-1].with_args(*steps[-1].args, *call[1])]
+    name, handed_on = call
+    script = scripts(read, step.folder).get(name, "")
+    steps = shell.parse(script, step.folder)
+    # After a closing `;`, handed-on arguments would be a command of their own.
+    if not steps or script.rstrip(" ").endswith((";", "\n")):
+        return None
+    return [*steps[:-1], steps[-1].with_args(*steps[-1].args, *handed_on)]
 
 
 def hand_on(step: Step, old: Step, new: Step) -> Step | None:
     """The step, changed so that its script's last step becomes `new`. Variables and last arguments can be added."""
     if new.args[: len(old.args)] != old.args or new.lead[-len(old.lead) :] != old.lead:
         return None
-    variables, extra = new.lead[: -len(old.lead)], new.args[len(old.args) :]
+    variables = new.lead[: -len(old.lead)]
+    extra = new.args[len(old.args) :]
     if not all("=" in word for word in variables):
         return None
     separator = ("--",) if extra and step.program == "npm" and "--" not in step.args else ()
@@ -55,9 +60,10 @@ def hand_on(step: Step, old: Step, new: Step) -> Step | None:
 def inline(step: Step, inner: Step, read: Read) -> Step | None:
     """The script's only step as a command of its own, if it needs nothing from the package manager but the path."""
     call = _call(step)
-    hooked = call and f"pre{call[0]}" in scripts(read, step.folder)
+    hooked = call is not None and f"pre{call[0]}" in scripts(read, step.folder)
     if hooked or step.program == "yarn" or len(step.lead) > 1 or "npm_" in shell.render([inner]):
         return None
-    folders = ["$PWD" + "/.." * up for up in range(1 if step.folder == "." else step.folder.count("/") + 2)]
+    depth = 0 if step.folder == "." else step.folder.count("/") + 1
+    folders = ["$PWD" + "/.." * up for up in range(depth + 1)]
     path = "".join(f"{folder}/node_modules/.bin:" for folder in folders)
     return replace(inner, lead=(f'PATH="{path}$PATH"', *inner.lead))

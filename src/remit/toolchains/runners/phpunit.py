@@ -39,7 +39,7 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     """Versions before 10 take one file only."""
     parts = shell.split(step.args, _VALUED, _FLAGS)
     usable = len(files) == 1 and files[0].endswith("Test.php") and not shell.has(step.args, "--testsuite")
-    return step.with_args(*parts[0], *shell.paths(files)) if parts and usable else None
+    return step.with_args(*parts.options, *shell.paths(files)) if parts and usable else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
@@ -57,7 +57,7 @@ def _parse_report(report: Report, root: str) -> Results:
     planned = re.search(r"testCount count='(\d{1,9})'", log)
     if not results:
         return tally([], complete=False)
-    return results.but(complete=results.complete and len(results.tests) >= (int(planned[1]) if planned else 0))
+    return results.complete_only_if(planned is None or len(results.tests) >= int(planned[1]))
 
 
 def _unescape(text: str) -> str:

@@ -33,7 +33,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     parts = shell.split(step.args, _VALUED, _FLAGS)
     usable = all(file.endswith(".t") for file in files) and "::" not in step.args
-    return step.with_args(*parts[0], *shell.paths(files)) if parts and usable else None
+    return step.with_args(*parts.options, *shell.paths(files)) if parts and usable else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
@@ -46,15 +46,17 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     )
     for path, skipped, text in zip(sections[1::3], sections[2::3], sections[3::3], strict=True):
         file = relative(join(only_folder(reports) or ".", path), root)
-        found = tap.points(text)
-        cases += [Case(f"{file or path}::{point.title}", point.outcome, file, point.reason) for point in found]
-        whole = tap.is_whole(text, found)
+        points = tap.points(text)
+        cases += [Case(f"{file or path}::{point.title}", point.outcome, file, point.reason) for point in points]
+        whole = tap.is_whole(text, points)
+        failed = _FAILED.search(text)
         if skipped:
             cases.append(Case(file or path, "skip", file, skipped.removeprefix("skipped: ")))
-        elif (failed := _FAILED.search(text)) and not (whole and any(point.outcome == "fail" for point in found)):
-            said = [
+        elif failed and not (whole and any(point.outcome == "fail" for point in points)):
+            messages = [
                 line for line in text[: failed.start()].split("\n") if not re.match(r" *(?:$|#|ok|not ok|1\.\.)", line)
             ]
-            cases.append(Case(file or path, "fail", file, "\n".join(said) or failed[0]))
-            complete = complete and (whole or not found)
+            cases.append(Case(file or path, "fail", file, "\n".join(messages) or failed[0]))
+            if points and not whole:
+                complete = False
     return tally(cases, complete)

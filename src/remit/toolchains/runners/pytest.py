@@ -55,7 +55,8 @@ def can_report(command: str, read: Read, folder: str = ".") -> bool:
 
 def without_captured_output(output: str) -> str:
     """What a failing test printed may look like another runner's results."""
-    kept, inside = [], False
+    kept = []
+    inside = False
     for line in output.split("\n"):
         if re.fullmatch(r"=+ (?:FAILURES|ERRORS|PASSES) =+", line):
             inside = True
@@ -70,20 +71,23 @@ def matches(step: Step) -> bool:
     return step.program in ("pytest", "py.test")
 
 
-def split(args: Words) -> tuple[Words, Words] | None:
+def split(args: Words) -> shell.Arguments | None:
     return shell.split(args, _VALUED, _FLAGS)
 
 
 def folder(step: Step, read: Read) -> str:
     """pytest's rootdir: the nearest configured folder at or above its operands."""
-    _, operands = split(step.args) or ((), ())
+    parts = split(step.args)
+    operands = parts.operands if parts else ()
     targets = [join(step.folder, shell.unquote(word).partition("::")[0]) for word in operands]
-    start = PurePosixPath(posixpath.commonpath([t for t in targets if not t.startswith("/")] or [step.folder]))
+    start = PurePosixPath(
+        posixpath.commonpath([target for target in targets if not target.startswith("/")] or [step.folder])
+    )
     above = [str(path) for path in (start, *start.parents) if path.suffix != ".py"]
-    found = [path for path in above if config(read, path) is not None]
+    candidates = [path for path in above if config(read, path) is not None]
     for name in ("pyproject.toml", "setup.py"):
-        found += [path for path in above if read(join(path, name)) is not None]
-    return found[0] if found else step.folder
+        candidates += [path for path in above if read(join(path, name)) is not None]
+    return candidates[0] if candidates else step.folder
 
 
 def instrument(step: Step, read: Read, report: str) -> Step | None:
@@ -99,19 +103,22 @@ def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     if not parts or shell.has(step.args, "--pyargs") or not all(map(_FILE_OR_FUNCTION.fullmatch, files)):
         return None
     # A bare --cov would take the first file as its value.
-    if parts[0][-1:] == ("--cov",):
-        return step.with_args(*shell.paths(files), *parts[0])
-    return step.with_args(*parts[0], *shell.paths(files))
+    if parts.options[-1:] == ("--cov",):
+        return step.with_args(*shell.paths(files), *parts.options)
+    return step.with_args(*parts.options, *shell.paths(files))
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     # A script that starts pytest twice overwrites the first report.
     whole = not _STOPPED.search(output) and len(_TOTALS.findall(output)) <= len(reports)
     parts = [junit.parse(report.content, partial(_cases, report.folder or ".")) for report in reports]
-    if reports and (conftest := _BROKEN_CONFTEST.search(output)) and (file := relative(conftest[1], root)):
-        parts.append(tally([Case(file, "fail", file, _raised(conftest[2]))], complete=False))
+    conftest = _BROKEN_CONFTEST.search(output)
+    if reports and conftest:
+        file = relative(conftest[1], root)
+        if file:
+            parts.append(tally([Case(file, "fail", file, _raised(conftest[2]))], complete=False))
     results = merge([part or tally([], complete=False) for part in parts])
-    return results and results.but(complete=results.complete and whole)
+    return results.complete_only_if(whole) if results else None
 
 
 def _cases(rootdir: str, entries: list[junit.Entry]) -> list[Case]:
@@ -123,7 +130,8 @@ def _cases(rootdir: str, entries: list[junit.Entry]) -> list[Case]:
 
 
 def _reason(verdict: Element) -> str:
-    message, text = verdict.get("message", ""), verdict.text or ""
+    message = verdict.get("message", "")
+    text = verdict.text or ""
     if message == "collection failure":
         return _raised(text)
     if message == "collection skipped":
@@ -142,12 +150,14 @@ def _identify(rootdir: str, entry: junit.Entry) -> Case:
     dotted = entry.group or entry.name
     module = entry.file.removesuffix(".py").replace("/", ".")
     if module and f"{dotted}.".startswith(f"{module}."):
-        file, classes = entry.file, dotted[len(module) :].split(".")[1:]
+        file = entry.file
+        classes = dotted[len(module) :].split(".")[1:]
     elif not entry.group:
         return Case(entry.name, entry.outcome)
     else:
         # An inherited or wrapped test names the file that defines it, not the one that collected it.
-        parts, classes = dotted.split("."), []
+        parts = dotted.split(".")
+        classes = []
         while len(parts) > 1 and parts[-1].lstrip("_")[:1].isupper():
             classes.insert(0, parts.pop())
         file = "/".join(parts) + ".py"

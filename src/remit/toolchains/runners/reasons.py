@@ -32,7 +32,7 @@ def shorten(text: str) -> str:
 
 
 def several(reasons: Sequence[str]) -> str:
-    """The count comes first, so that one more failure shows even when the end is cut off."""
+    """Joins reasons. Their count comes first, so that one more failure shows even when the end is cut off."""
     if len(reasons) < 2:
         return "".join(reasons)
     return f"{len(reasons)} failures: {'; '.join(map(shorten, reasons))}"
@@ -47,8 +47,8 @@ def of_traceback(text: str) -> str:
 
 def of_crash(printed: str) -> str:
     """The first error that a JavaScript or Java program printed. Empty if there is none."""
-    found = _ERROR.search(printed)
-    return found[0] if found else ""
+    error = _ERROR.search(printed)
+    return error[0] if error else ""
 
 
 def of_program(printed: str) -> str:

@@ -25,4 +25,4 @@ def folder(step: Step, read: Read) -> str:
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     parts = shell.split(step.args, _VALUED, _FLAGS)
     usable = all(re.fullmatch(r"[^\[:]+_spec\.rb", file) for file in files)
-    return step.with_args(*parts[0], *shell.paths(files)) if parts and usable else None
+    return step.with_args(*parts.options, *shell.paths(files)) if parts and usable else None

@@ -26,4 +26,4 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     results = events.parse(reports, root)
     # Minitest stops early by an interrupt, and then reports as if it had finished.
-    return results and results.but(complete=results.complete and "Interrupted. Exiting..." not in output)
+    return results.complete_only_if("Interrupted. Exiting..." not in output) if results else None

@@ -29,7 +29,8 @@ def operands(step: Step) -> Words:
 
 
 def matches(step: Step) -> bool:
-    return any(_NAME.fullmatch(posixpath.basename(shell.unquote(word))) for word in operands(step)[:1])
+    words = operands(step)
+    return bool(words and _NAME.fullmatch(posixpath.basename(shell.unquote(words[0]))))
 
 
 def folder(step: Step, read: Read) -> str:

@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 Words = tuple[str, ...]
 """Shell text as its author wrote it, quotes and all."""
@@ -44,13 +45,20 @@ class Step:
         return replace(self, lead=(*assignments, *self.lead))
 
 
+class Arguments(NamedTuple):
+    options: Words
+    operands: Words
+
+
 def parse(command: str, folder: str = ".") -> list[Step] | None:
     """The steps of a list joined by `&&`, `;` or line breaks. None for pipes, substitutions, loops and the like."""
     steps: list[Step] = []
     words: list[str] = []
-    text, at = command.strip() + "\n", 0
+    text = command.strip() + "\n"
+    at = 0
     while at < len(text):
-        if not (token := _TOKEN.match(text, at)):
+        token = _TOKEN.match(text, at)
+        if not token:
             return None
         at = token.end()
         if token[2]:
@@ -72,9 +80,13 @@ def _step(words: list[str], folder: str, then: str) -> Step:
     names = [posixpath.basename(unquote(word)).replace(" ", "_") for word in words]
     at = 0
     while at < len(words) - 1:
-        launcher = _LAUNCHER.match(" ".join(names[at:]) + " ")
-        length = 1 if _ASSIGNMENT.match(words[at]) else launcher[0].count(" ") if launcher else 0
-        if not length or at + length == len(words):
+        if _ASSIGNMENT.match(words[at]):
+            length = 1
+        elif launcher := _LAUNCHER.match(" ".join(names[at:]) + " "):
+            length = launcher[0].count(" ")
+        else:
+            break
+        if at + length == len(words):
             break
         at += length
     return Step(tuple(words[: at + 1]), names[at], tuple(words[at + 1 :]), folder, then)
@@ -108,8 +120,8 @@ def add(args: Words, *options: str) -> Words:
     return (*args[:at], *options, *args[at:])
 
 
-def split(args: Words, valued: Collection[str], flags: Collection[str]) -> tuple[Words, Words] | None:
-    """Options and operands. None if a word follows an unknown option, as it may be that option's value."""
+def split(args: Words, valued: Collection[str], flags: Collection[str]) -> Arguments | None:
+    """Tells options from operands. Returns None if a word follows an unknown option, whose value it may be."""
     options: list[str] = []
     operands: list[str] = []
     for before, word in zip(("", *args), args, strict=False):
@@ -121,4 +133,4 @@ def split(args: Words, valued: Collection[str], flags: Collection[str]) -> tuple
             return None
         else:
             operands.append(word)
-    return tuple(options), tuple(operands)
+    return Arguments(tuple(options), tuple(operands))

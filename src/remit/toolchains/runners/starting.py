@@ -43,14 +43,20 @@ _TESTS_RAN = re.compile(
 
 def did_not_run(exit_code: int, output: str) -> str | None:
     """Why the command could not start, if so. Failing tests, and code that does not compile, are not such a reason."""
+    if not exit_code:
+        return None
     output = pytest.without_captured_output(excerpts.plain(output)).strip()
     if exit_code in (126, 127):
-        said = re.search(r"^.*(?:not found|No such file|Permission denied).*", output, re.M)
-        return said[0][:200] if said else f"a program was not found or could not be started (exit code {exit_code})"
-    if exit_code == 4 and (usage := _PYTEST_USAGE.search(output)):
+        if complaint := re.search(r"^.*(?:not found|No such file|Permission denied).*", output, re.M):
+            return complaint[0][:200]
+        return f"a program was not found or could not be started (exit code {exit_code})"
+    usage = _PYTEST_USAGE.search(output) if exit_code == 4 else None
+    if usage:
         return usage[0][:200]
     # The same words deep in a long output come from a test, not from the command.
-    found = _NO_START.search(output) if exit_code and output.count("\n") < 20 else None
-    if exit_code and not found:
-        found = _NO_START_IN_A_LOG.search(output)
-    return " ".join(found[0].split())[:200] if found and not _TESTS_RAN.search(output) else None
+    complaint = _NO_START.search(output) if output.count("\n") < 20 else None
+    if not complaint:
+        complaint = _NO_START_IN_A_LOG.search(output)
+    if not complaint or _TESTS_RAN.search(output):
+        return None
+    return " ".join(complaint[0].split())[:200]

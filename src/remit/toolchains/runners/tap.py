@@ -4,9 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from remit.toolchains.runners.base import (
-    TestStatus,
-)
+from remit.toolchains.runners.base import TestStatus, status_of
 
 _POINT = re.compile(r"( *)(not )?ok(?: \d+|(?= -)|$)(?: -)? ?(.*)")
 _DIRECTIVE = re.compile(r"(?:^|\s)# *(skip|todo)\S* *(.*)", re.I)
@@ -38,36 +36,39 @@ class Point(NamedTuple):
 
 
 def points(text: str) -> list[Point]:
-    found: list[Point] = []
+    parsed: list[Point] = []
     groups: list[tuple[int, str]] = []
     details: list[str] = []
     yaml_end = ""
     for line in text.split("\n"):
         if yaml_end:
             details.append(line)
-            yaml_end = "" if line == yaml_end else yaml_end
+            if line == yaml_end:
+                yaml_end = ""
         elif subtest := _SUBTEST.fullmatch(line):
-            groups = [*(group for group in groups if group[0] < len(subtest[1])), (len(subtest[1]), subtest[2])]
+            depth = len(subtest[1])
+            groups = [group for group in groups if group[0] < depth]
+            groups.append((depth, subtest[2]))
             details = []
         elif point := _POINT.fullmatch(line):
             groups = [group for group in groups if group[0] < len(point[1])]
             directive = _DIRECTIVE.search(point[3])
             title = point[3][: directive.start()] if directive else re.sub(r" # time=\S+$", "", point[3])
-            outcome: TestStatus = "skip" if directive else "fail" if point[2] else "pass"
+            outcome = status_of(failed=bool(point[2]), skipped=bool(directive))
             details = []
             titles = (*(name for _, name in groups), title.strip())
-            found.append(Point(titles, outcome, details, directive[2] if directive else ""))
+            parsed.append(Point(titles, outcome, details, directive[2] if directive else ""))
         else:
-            if found and not details and line.startswith(" ") and line.strip() == "---":
+            if parsed and not details and line.startswith(" ") and line.strip() == "---":
                 yaml_end = line.replace("---", "...")
             details.append(line)
-    return found
+    return parsed
 
 
-def is_whole(text: str, found: Sequence[Point], runs: int = 1) -> bool:
+def is_whole(text: str, parsed: Sequence[Point], runs: int = 1) -> bool:
     """Whether each run printed a plan, and as many points as it planned."""
     plans = [int(count) for count in _PLAN.findall(text)]
-    ran = sum(len(point.titles) == 1 for point in found)
+    ran = sum(len(point.titles) == 1 for point in parsed)
     return len(plans) >= runs and sum(plans) == ran and not re.search(r"^ *Bail out!", text, re.M)
 
 
@@ -78,7 +79,8 @@ def reason(details: Sequence[str]) -> str:
         comments = [line.strip().removeprefix("#").strip() for line in fields if line.lstrip().startswith("#")]
         return "\n".join(comment for comment in comments if not _PLACE.match(comment))
     indent = len(fields[0]) - len(fields[0].lstrip())
-    kept, wanted = [], False
+    kept = []
+    wanted = False
     for line in fields:
         if line.strip() == "...":
             break

@@ -24,7 +24,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     parts = None if javascript.has_pattern(files) else shell.split(step.args, ("-r", "--require"), ())
-    return parts and step.with_args(*parts[0], *shell.paths(files))
+    return step.with_args(*parts.options, *shell.paths(files)) if parts else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
@@ -38,15 +38,18 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     ]
     whole = tap.is_whole(output, tap.points(output), len(reports))
     # An exception ends the run inside the test that threw it.
-    if cases and not whole and (error := reasons.of_crash(sections[-1])):
+    error = reasons.of_crash(sections[-1])
+    if cases and error and not whole:
         cases[-1] = cases[-1]._replace(outcome="fail", reason=error)
     return javascript.with_load_error(tally(cases, whole), output, root)
 
 
 def _case(title: str, text: str) -> Case:
-    found = tap.points(text)
-    if failures := [f"{point.title} {point.reason}" for point in found if point.outcome == "fail"]:
+    points = tap.points(text)
+    failures = [f"{point.title} {point.reason}" for point in points if point.outcome == "fail"]
+    if failures:
         return Case(title, "fail", None, reasons.several(failures))
-    if title.startswith("SKIP ") or (found and all(point.outcome == "skip" for point in found)):
-        return Case(title.removeprefix("SKIP "), "skip", None, found[0].skip_reason or found[0].title if found else "")
+    if title.startswith("SKIP ") or (points and all(point.outcome == "skip" for point in points)):
+        reason = (points[0].skip_reason or points[0].title) if points else ""
+        return Case(title.removeprefix("SKIP "), "skip", None, reason)
     return Case(title, "pass")

@@ -46,18 +46,19 @@ def _value(args: Words, *names: str) -> str | None:
 
 def _top(step: Step) -> str | None:
     """The folder from which the tests are imported."""
-    if not (parts := shell.split(step.args, _VALUED, _FLAGS)):
+    parts = shell.split(step.args, _VALUED, _FLAGS)
+    if not parts:
         return None
-    if parts[1][:1] != ("discover",):
+    if parts.operands[:1] != ("discover",):
         return "."
-    start, _, top = (*map(shell.unquote, parts[1][1:4]), "", "", "")[:3]
+    start, _, top = (*map(shell.unquote, parts.operands[1:4]), "", "", "")[:3]
     top = _value(step.args, "-t", "--top-level-directory") or top
     return top or _value(step.args, "-s", "--start-directory") or start or "."
 
 
 def folder(step: Step, read: Read) -> str | None:
     top = _top(step)
-    return top and join(step.folder, top)
+    return join(step.folder, top) if top else None
 
 
 def instrument(step: Step, read: Read, report: str) -> Step | None:
@@ -66,18 +67,22 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
     """Filters discovery. Naming the modules would import them differently, and crash on one that does not compile."""
-    top, parts = _top(step), shell.split(step.args, _VALUED, _FLAGS)
-    if not top or not parts or shell.has(step.args, "-k") or (parts[1] and step.args[0] != "discover"):
+    top = _top(step)
+    parts = shell.split(step.args, _VALUED, _FLAGS)
+    if not top or not parts or shell.has(step.args, "-k") or (parts.operands and step.args[0] != "discover"):
         return None
     prefix = f"{join(top)}/".removeprefix("./")
     if not all(re.fullmatch(rf"{re.escape(prefix)}[\w/]+\.py", file) for file in files):
         return None
     modules = (file.removeprefix(prefix).removesuffix(".py").replace("/", ".") for file in files)
-    filters = [word for module in modules for word in ("-k", shlex.quote(f"{module}.*"))]
+    filters = []
+    for module in modules:
+        filters += ["-k", shlex.quote(f"{module}.*")]
     # With several files every module is still imported, so one that is broken is still reported.
     names = {posixpath.basename(file) for file in files}
     pattern = ("-p", *names) if len(names) == 1 else ()
-    return step.with_args("discover", *step.args[bool(parts[1]) :], *pattern, *filters)
+    args = step.args[1:] if parts.operands else step.args
+    return step.with_args("discover", *args, *pattern, *filters)
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
@@ -119,7 +124,7 @@ def _module_files(reports: Sequence[Report], root: str) -> Callable[[str], str |
     def file_of(module: str) -> str | None:
         if module in listed:
             return relative(listed[module], root)
-        return top and join(top, module.replace(".", "/") + ".py")
+        return join(top, module.replace(".", "/") + ".py") if top else None
 
     return file_of
 
@@ -128,9 +133,11 @@ def _case(name: str, where: str, file_of: Callable[[str], str | None]) -> Case:
     # Python 3.11 and later repeat the name inside the brackets.
     where = where.removesuffix(f".{name}")
     if where.startswith("unittest.loader."):
-        module, rest = name, []
+        module = name
+        rest = []
     elif name.endswith("Module") and name in _FIXTURES:
-        module, rest = where, [name]
+        module = where
+        rest = [name]
     elif "." in where:
         module, group = where.rsplit(".", 1)
         rest = [group, name]

@@ -16,11 +16,11 @@ def parse(output: str) -> Results | None:
 
 
 def _automake(output: str) -> Results | None:
-    found = _AUTOMAKE.findall(output)
-    if not found or len(found) != sum(map(int, _AUTOMAKE_TOTAL.findall(output))):
+    results = _AUTOMAKE.findall(output)
+    if not results or len(results) != sum(map(int, _AUTOMAKE_TOTAL.findall(output))):
         return None
     cases = []
-    for word, text in found:
+    for word, text in results:
         # With its TAP driver, a line is `a.test 2 - title # SKIP why`.
         name, _, comment = text.partition(" # ")
         cases.append(Case(re.sub(r" \d+ - ", "::", name, count=1), _OUTCOMES.get(word, "fail"), None, comment or word))
@@ -32,9 +32,9 @@ def _automake(output: str) -> Results | None:
 
 
 def _tap(output: str) -> Results | None:
-    found = tap.points(output)
-    if not found or not tap.is_whole(output, found):
+    points = tap.points(output)
+    if not points or not tap.is_whole(output, points):
         return None
-    cases = [Case(point.title, point.outcome, None, point.reason) for point in found]
+    cases = [Case(point.title, point.outcome, None, point.reason) for point in points]
     # There is no telling what make would have run after the program that failed.
     return tally(cases, complete=not _MAKE_STOPPED.search(output))

@@ -30,9 +30,9 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    verb = step.args[: step.args[:1] == ("run",)]
+    verb = ("run",) if step.args[:1] == ("run",) else ()
     parts = shell.split(step.args[len(verb) :], _VALUED, _FLAGS)
-    return parts and step.with_args(*verb, *parts[0], *shell.paths(files))
+    return step.with_args(*verb, *parts.options, *shell.paths(files)) if parts else None
 
 
 def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:

@@ -19,19 +19,20 @@ function named(address) {
   if (!file) return walk(globalThis, names);
   for (let length = names.length; length >= 0; length--) {
     const read = offered.get(`${file}:${names.slice(0, length).join(".")}`);
-    const found = read && walk(read(), names.slice(length));
-    if (typeof found?.[0] === "function") return found;
+    const offer = read && walk(read(), names.slice(length));
+    if (typeof offer?.[0] === "function") return offer;
   }
   const exported = modules.get(file);
-  const found = walk(names[0] in Object(exported) ? exported : exported.default, names);
-  if (typeof found[0] !== "function") throw new ReferenceError(`${names.join(".")} is not a function`);
-  return found;
+  const member = walk(names[0] in Object(exported) ? exported : exported.default, names);
+  if (typeof member[0] !== "function") throw new ReferenceError(`${names.join(".")} is not a function`);
+  return member;
 }
 
 function classNamed(name) {
   const exported = [...modules.values(), ...Object.values(require.cache).map((module) => module.exports)];
   const own = [...offered].filter(([address]) => address.endsWith(`:${name}`)).map(([, read]) => read());
-  return [...own, ...exported.flatMap((one) => [one, one?.[name]])].find((one) => one?.prototype && one.name === name);
+  const candidates = [...own, ...exported.flatMap((value) => [value, value?.[name]])];
+  return candidates.find((candidate) => candidate?.prototype && candidate.name === name);
 }
 
 const keywords = (parts) => Object.fromEntries(parts.map(([, name, [value]]) => [name, build(value)]));
@@ -87,7 +88,7 @@ function listening(argument) {
   if (typeof argument !== "function") return argument;
   const calls = [];
   const apply = (target, receiver, given) => {
-    const call = { given: termOf("tuple", "", given.map((one) => observer(false)(one))) };
+    const call = { given: termOf("tuple", "", given.map((argument) => observer(false)(argument))) };
     if (calls.length < MOST_ITEMS) calls.push(call);
     try {
       return (call.result = Reflect.apply(target, receiver, given));
@@ -104,9 +105,9 @@ function listening(argument) {
 function prepared([kind, name, parts]) {
   if (kind === "value") return { args: [], receiver: null, call: offered.get(name) };
   if (kind === "call" || kind === "new") {
-    const [found, holder] = named(name);
+    const [callee, holder] = named(name);
     const args = parts.map(build).map(listening);
-    return { args, receiver: null, call: () => (kind === "new" ? new found(...args) : found.apply(holder, args)) };
+    return { args, receiver: null, call: () => (kind === "new" ? new callee(...args) : callee.apply(holder, args)) };
   }
   const receiver = build(parts[0]);
   const args = parts.slice(1).map(build).map(listening);

@@ -105,7 +105,7 @@ async function bundled(file, files) {
     const { build } = await import(pathToFileURL(installed("rolldown", file)).href);
     const folder = fs.mkdtempSync(path.join(os.tmpdir(), "bundle-"));
     const output = path.join(path.dirname(file), ".remit-bundle.cjs");
-    const loaders = files.map((one) => `${JSON.stringify(one)}: () => require(${JSON.stringify(one)})`);
+    const loaders = files.map((name) => `${JSON.stringify(name)}: () => require(${JSON.stringify(name)})`);
     fs.writeFileSync(`${folder}/all.cjs`, `module.exports = {${loaders}};`);
     const options = { input: `${folder}/all.cjs`, platform: "node", treeshake: false, logLevel: "silent" };
     await build({ ...options, output: { file: output, format: "cjs", keepNames: true } });
@@ -123,7 +123,7 @@ async function load(file, files) {
     if (!isHooked) hook(compile);
     return require(file);
   };
-  return isHooked || files.some((one) => TYPED.test(one)) ? compiled() : native().catch(compiled);
+  return isHooked || files.some((name) => TYPED.test(name)) ? compiled() : native().catch(compiled);
 }
 
 module.exports = { load };

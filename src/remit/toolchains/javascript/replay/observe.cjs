@@ -10,7 +10,7 @@ const LONGEST_TEXT = 5000;
 
 const privateFields = new Set();
 
-const text = (said) => String(said).slice(0, LONGEST_TEXT).replaceAll(`${process.env.REMIT_CHECKOUT}/`, "");
+const text = (written) => String(written).slice(0, LONGEST_TEXT).replaceAll(`${process.env.REMIT_CHECKOUT}/`, "");
 
 function* first(values, most) {
   for (const value of values) {

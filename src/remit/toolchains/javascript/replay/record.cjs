@@ -28,11 +28,11 @@ function count(key) {
 function frames() {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder = {};
-  Object.assign(Error, { prepareStackTrace: (_, found) => found, stackTraceLimit: 2 });
+  Object.assign(Error, { prepareStackTrace: (_, stack) => stack, stackTraceLimit: 2 });
   Error.captureStackTrace(holder, record);
-  const found = holder.stack;
+  const stack = holder.stack;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return Array.isArray(found) ? found : [];
+  return Array.isArray(stack) ? stack : [];
 }
 
 function save(call) {

@@ -120,17 +120,18 @@ function start(request) {
 async function answer(request) {
   const milliseconds = Math.ceil(request.seconds * 1000);
   seed(request.seed);
-  [lines, steps] = [new Set(), 0];
+  lines = new Set();
+  steps = 0;
   operands.start();
-  let found = within(milliseconds, () => start(request));
-  if (found.later) {
+  let result = within(milliseconds, () => start(request));
+  if (result.later) {
     let timer;
     const late = new Promise((resolve) => (timer = setTimeout(resolve, milliseconds, ENDLESS)));
-    found = await Promise.race([found.later.catch((error) => ({ unbuilt: text(error) })), late]);
+    result = await Promise.race([result.later.catch((error) => ({ unbuilt: text(error) })), late]);
     clearTimeout(timer);
   }
-  const trace = [[...lines], found.own ?? [], steps, [...operands.entries.values()]];
-  return `${JSON.stringify(found.seen ?? found)}\t${JSON.stringify(trace)}`;
+  const trace = [[...lines], result.own ?? [], steps, [...operands.entries.values()]];
+  return `${JSON.stringify(result.seen ?? result)}\t${JSON.stringify(trace)}`;
 }
 
 async function main() {
@@ -139,7 +140,7 @@ async function main() {
     throw Object.assign(new Error(String(code)), { name: "process.exit" });
   };
   process.on("uncaughtException", () => {}).on("unhandledRejection", () => {});
-  process.stdout.write = process.stderr.write = (said) => Boolean((printed = (printed + said).slice(0, 10_000)));
+  process.stdout.write = process.stderr.write = (chunk) => Boolean((printed = (printed + chunk).slice(0, 10_000)));
   const { files, private_fields, watched } = nextRequest();
   for (const [first, end] of watched) for (let line = first; line < end; line++) operands.watched.add(line);
   for (const name of private_fields) privateFields.add(name);

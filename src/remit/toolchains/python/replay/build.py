@@ -54,8 +54,8 @@ def module_at(path: str) -> types.ModuleType:
 
 def named(address: str) -> Any:
     home, _, name = address.rpartition(":")
-    found = module_at(home) if home.endswith(".py") else importlib.import_module(home)
-    return functools.reduce(getattr, filter(None, name.split(".")), found)
+    module = module_at(home) if home.endswith(".py") else importlib.import_module(home)
+    return functools.reduce(getattr, filter(None, name.split(".")), module)
 
 
 def build(term: Any) -> Any:
@@ -128,7 +128,8 @@ def _listening(args: list[Any], kwargs: dict[str, Any]) -> tuple[list[Any], dict
         def listening(*given: Any, **named: Any) -> Any:
             seen = Observer(advances_iterators=False).see((*given, *named.values()))
             result = value(*given, **named)
-            calls.extend([(seen, result is None)][: MOST_ITEMS - len(calls)])
+            if len(calls) < MOST_ITEMS:
+                calls.append((seen, result is None))
             return result
 
         vars(listening)["remit_calls"] = calls
@@ -146,6 +147,7 @@ def _on(receiver: Any, kind: str, name: str, args: list[Any], kwargs: dict[str, 
 
 
 def _function(parts: list[Any]) -> Any:
-    code, known = marshal.loads(base64.b64decode(parts[0])), arguments(parts[2:])[1]
+    code = marshal.loads(base64.b64decode(parts[0]))
+    known = arguments(parts[2:])[1]
     cells = tuple(types.CellType(known[name]) for name in code.co_freevars)
     return types.FunctionType(code, {**known, "__builtins__": builtins, "__name__": None}, None, build(parts[1]), cells)

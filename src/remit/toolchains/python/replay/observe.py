@@ -21,8 +21,8 @@ LONGEST_TEXT = 5000
 _ADDRESS = re.compile(r"(?<= at )0x[0-9a-f]+")
 
 
-def text(said: str) -> str:
-    return _ADDRESS.sub("0x", said[:LONGEST_TEXT]).replace(ROOT, "")
+def text(written: str) -> str:
+    return _ADDRESS.sub("0x", written[:LONGEST_TEXT]).replace(ROOT, "")
 
 
 def _prints_itself(value: Any) -> bool:
@@ -31,7 +31,8 @@ def _prints_itself(value: Any) -> bool:
 
 class Observer:
     def __init__(self, *, advances_iterators: bool) -> None:
-        self.advances_iterators, self.room = advances_iterators, MOST_PARTS
+        self.advances_iterators = advances_iterators
+        self.room = MOST_PARTS
 
     def see(self, value: Any, depth: int = 0) -> Any:
         self.room -= 1
@@ -90,12 +91,12 @@ class Observer:
 
     def public(self, value: Any, depth: int) -> list[Any]:
         kind = type(value)
-        found = {name: part for name, part in attributes(value).items() if not name.startswith("_")}
-        for name in (name for name in dir(kind) if name[0] != "_" and depth < 2):
-            if isinstance(getattr(kind, name, None), property):
+        fields = {name: part for name, part in attributes(value).items() if not name.startswith("_")}
+        for name in dir(kind):
+            if depth < 2 and name[0] != "_" and isinstance(getattr(kind, name, None), property):
                 with contextlib.suppress(Exception):
-                    found[name] = getattr(value, name)
-        seen = [keyword(name, self.see(found[name], depth + 1)) for name in sorted(found)]
+                    fields[name] = getattr(value, name)
+        seen = [keyword(name, self.see(fields[name], depth + 1)) for name in sorted(fields)]
         with contextlib.suppress(Exception):
             if _prints_itself(value):
                 seen.append(keyword("__str__", text(str(value))))

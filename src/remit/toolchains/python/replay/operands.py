@@ -33,7 +33,8 @@ class Operands:
         self._room = 0
 
     def start(self) -> None:
-        self.entries, self._room = {}, MOST_LOOKS
+        self.entries = {}
+        self._room = MOST_LOOKS
 
     def see(self, line: int, site: int, role: str, value: Any) -> Any:
         """It runs none of the value's own code."""
@@ -44,7 +45,8 @@ class Operands:
             is_true = bool(value) if value is None or type(value) in (bool, int, float, str, *_CONTAINERS) else True
             self._note(line, site, int(is_true), None, None)
             return value
-        left, self._previous[site] = self._previous.get(site), value
+        left = self._previous.get(site)
+        self._previous[site] = value
         if role == "first" or not _is_plain(left):
             return value
         if type(value) in _CONTAINERS:
@@ -63,7 +65,8 @@ class Operands:
 
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, offset: int, watched: set[int]) -> None:
-        self.offset, self.watched = offset, watched
+        self.offset = offset
+        self.watched = watched
         self.sites = itertools.count()
 
     def _seen(self, operand: ast.expr, site: int, role: str) -> ast.expr:
@@ -95,7 +98,8 @@ class _Rewriter(ast.NodeTransformer):
 
 def watch(offsets: dict[str, int], watched: set[int]) -> Operands:
     """From now on, the files are rewritten as they are imported. Their lines keep their numbers."""
-    operands, get_code = Operands(), SourceFileLoader.get_code
+    operands = Operands()
+    get_code = SourceFileLoader.get_code
 
     def rewritten(loader: SourceFileLoader, name: str) -> Any:
         offset = offsets.get(project_path(loader.path) or "")

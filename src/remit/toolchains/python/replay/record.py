@@ -61,13 +61,14 @@ def _record_returned(function: str, outer_arguments: Callable[[], dict[str, Any]
     _counts[function, "returned"] += 1
     if _counts[function, "returned"] > MOST_OF_ONE_FUNCTION:
         return
-    encoder, found = Encoder(_histories), inspect.getargvalues(frame)
+    encoder = Encoder(_histories)
+    call = inspect.getargvalues(frame)
     outer = [keyword(name, encoder.argument(value)) for name, value in outer_arguments().items()]
     count = frame.f_code.co_argcount
-    by_position = [*(found.locals[name] for name in found.args[:count]), *found.locals.get(found.varargs or "", ())]
+    by_position = [*(call.locals[name] for name in call.args[:count]), *call.locals.get(call.varargs or "", ())]
     by_name = {
-        **{name: found.locals[name] for name in found.args[count:]},
-        **found.locals.get(found.keywords or "", {}),
+        **{name: call.locals[name] for name in call.args[count:]},
+        **call.locals.get(call.keywords or "", {}),
     }
     then = [*map(encoder.argument, by_position), *encoder.keywords(by_name, 0)]
     _write({"function": function, "receiver": None, "arguments": outer, "then": then})
@@ -85,9 +86,12 @@ def _record(function: str, kind: str, is_in_a_class: bool, frame: FrameType) -> 
     is_extra = not is_wanted and function in _changed and _counts[function, "extra"] < MOST_EXTRA
     if not (is_wanted or is_extra) and (kind == "function" or _counts[place] > 5 * MOST_FROM_ONE_LINE):
         return
-    _counts[function] += is_wanted
-    _counts[function, "extra"] += is_extra
-    encoder, given = Encoder(_histories), _given(frame)
+    if is_wanted:
+        _counts[function] += 1
+    elif is_extra:
+        _counts[function, "extra"] += 1
+    encoder = Encoder(_histories)
+    given = _given(frame)
     first = next(iter(given), None)
     has_receiver = kind != "function" or (is_in_a_class and first in ("cls", "klass"))
     receiver = given.pop(first) if has_receiver and first else None
@@ -105,12 +109,12 @@ def _record(function: str, kind: str, is_in_a_class: bool, frame: FrameType) -> 
 
 
 def _given(frame: FrameType) -> dict[str, Any]:
-    found = inspect.getargvalues(frame)
-    return {name: found.locals[name] for name in (*found.args, found.varargs, found.keywords) if name}
+    call = inspect.getargvalues(frame)
+    return {name: call.locals[name] for name in (*call.args, call.varargs, call.keywords) if name}
 
 
 def _class_of(receiver: Any, frame: FrameType) -> str | None:
-    """A subclass that takes the same arguments."""
+    """Returns the address of the object's class, which may be a subclass, if it uses this very constructor."""
     with contextlib.suppress(Exception):
         if type(receiver).__init__.__code__ is frame.f_code:
             return address(type(receiver))
@@ -118,7 +122,7 @@ def _class_of(receiver: Any, frame: FrameType) -> str | None:
 
 
 def _is_within_a_method_of(receiver: Any, frame: FrameType) -> bool:
-    """The recorded call is then a part of that one. A constructor that only passes on to its base is none."""
+    """Whether the call comes from a method of the same object, whose recorded call already covers it."""
     caller = frame.f_back
     for _ in range(12):
         if caller is None:

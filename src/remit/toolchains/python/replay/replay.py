@@ -37,10 +37,12 @@ class Tracer:
         self.offsets = {path: number * LINES_OF_A_FILE for number, path in enumerate(settings["files"])}
         self.operands = operands.watch(self.offsets, {line for span in settings["watched"] for line in range(*span)})
         self.lines: set[int] = set()
-        self.room = self.steps = 0
+        self.room = 0
+        self.steps = 0
 
     def start(self) -> None:
-        self.lines, self.room = set(), MOST_TRACED_LINES
+        self.lines = set()
+        self.room = MOST_TRACED_LINES
         sys.settrace(self.on_call)
 
     def on_call(self, frame: FrameType, event: str, _: Any) -> Any:
@@ -60,16 +62,20 @@ class Tracer:
 
 
 def _error(error: BaseException) -> dict[str, Any]:
-    """It is deliberate if the project's own `raise` is where it began, or passed on more than a wrong type."""
-    entries, entry = [], error.__traceback__
+    """Describes an error, which is deliberate if the project's own `raise` began it.
+
+    One that the project only raised again counts too, unless it is about a wrong type.
+    """
+    entries = []
+    entry = error.__traceback__
     while entry:
         entries.append(entry)
         entry = entry.tb_next
-    began_so = any(_is_own_raise(last.tb_frame.f_code, last.tb_lasti) for last in entries[-1:])
+    began_with_a_raise = any(_is_own_raise(last.tb_frame.f_code, last.tb_lasti) for last in entries[-1:])
     was_passed_on = not isinstance(error, (TypeError, AttributeError)) and any(
-        _is_own_raise(one.tb_frame.f_code, one.tb_frame.f_lasti) for one in entries
+        _is_own_raise(level.tb_frame.f_code, level.tb_frame.f_lasti) for level in entries
     )
-    is_deliberate = isinstance(error, SystemExit) or began_so or was_passed_on
+    is_deliberate = isinstance(error, SystemExit) or began_with_a_raise or was_passed_on
     return {"raised": type(error).__name__, "message": text(str(error)), "deliberate": is_deliberate}
 
 
@@ -89,7 +95,7 @@ async def _awaited(value: Any) -> Any:
 
 
 def _shared(value: Any, receiver: Any, given: list[Any]) -> int | None:
-    """A caller that changes such a result changes something else with it."""
+    """Returns the number of the argument that the result is, -1 if it is a field of the object, and else None."""
     if type(value) not in (list, dict, set) or not value:
         return None
     fields = attributes(receiver).values()
@@ -112,7 +118,7 @@ def _outcome(call: Any, receiver: Any, given: list[Any]) -> dict[str, Any]:
 
 
 def _replay(case: list[Any], tracer: Tracer, printed: io.StringIO) -> tuple[dict[str, Any], list[int]]:
-    """With it come the lines that the call itself ran, after its object and arguments had been built."""
+    """Makes the call. Returns what was seen, and the lines that ran after its object and arguments were built."""
     try:
         call, receiver, given = prepared(case)
     except Exception as error:
@@ -126,10 +132,11 @@ def _replay(case: list[Any], tracer: Tracer, printed: io.StringIO) -> tuple[dict
         tracer.start()
         seen = _outcome(call, receiver, given)
         sys.settrace(None)
-    own, tracer.lines = tracer.lines, tracer.lines | before
-    said = [f"{warning.category.__name__}: {warning.message}\n" for warning in warned]
+    own = tracer.lines
+    tracer.lines = tracer.lines | before
+    messages = [f"{warning.category.__name__}: {warning.message}\n" for warning in warned]
     observer = Observer(advances_iterators=False)
-    seen["output"] = text(printed.getvalue() + "".join(dict.fromkeys(said)))
+    seen["output"] = text(printed.getvalue() + "".join(dict.fromkeys(messages)))
     seen["arguments"] = term("list", "", [_calls_of(value, seen) or observer.see(value) for value in given])
     seen["state"] = observer.see(receiver)
     return seen, sorted(own)
@@ -172,7 +179,7 @@ def _answer(request: dict[str, Any], tracer: Tracer, printed: io.StringIO) -> tu
 
 
 def _load(settings: dict[str, Any]) -> dict[str, str]:
-    """Returns why each file that cannot be imported cannot."""
+    """Imports the files. Returns those that cannot be imported, each with the reason."""
     sys.path[:0] = [ROOT + place for place in settings.get("search") or [""]]
     if django_settings := settings.get("django") or os.environ.get("DJANGO_SETTINGS_MODULE"):
         os.environ["DJANGO_SETTINGS_MODULE"] = django_settings
@@ -192,7 +199,8 @@ def main() -> None:
     printed = sys.stdout = sys.stderr = io.StringIO()
     with (pipes / "requests").open() as requests, (pipes / "answers").open("w", buffering=1) as answers:
         settings = json.loads(requests.readline())
-        tracer, process = Tracer(settings), os.getpid()
+        tracer = Tracer(settings)
+        process = os.getpid()
         answers.write(json.dumps(_load(settings)) + "\n")
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))

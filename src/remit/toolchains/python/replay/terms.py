@@ -71,10 +71,11 @@ def attributes(value: Any) -> dict[str, Any]:
 
 
 class Encoder:
-    """It never advances an iterator, since the test is about to."""
+    """Turns values into terms. It never advances an iterator, since the test is about to."""
 
     def __init__(self, histories: dict[int, tuple[Any, list[Any]]]) -> None:
-        self.histories, self.room = histories, MOST_PARTS
+        self.histories = histories
+        self.room = MOST_PARTS
 
     def argument(self, value: Any) -> Any:
         try:
