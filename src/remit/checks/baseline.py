@@ -113,7 +113,7 @@ def _require_the_submodules(runner: CommandRunner, commit: str) -> None:
 
 
 def _for_want_of_a_network(runner: CommandRunner, base: CommandResult, silent: set[str]) -> Finding | None:
-    """This cannot be tried without granting it, so it goes by what the tests say."""
+    """Finds tests whose messages say that they lack a network. That cannot be tried without granting it."""
     spec = runner.spec
     if spec.settings.sandbox.check_network or not spec.sandbox.confines or "network" in spec.settings.project.withhold:
         return None
@@ -123,7 +123,7 @@ def _for_want_of_a_network(runner: CommandRunner, base: CommandResult, silent: s
 
 
 def _require_a_python_environment(runner: CommandRunner, commit: str, base: CommandResult, silent: set[str]) -> None:
-    """With the owner's environment, a missing module is missing for them too. Without it, they may well have one."""
+    """Refuses if tests lack a dependency, and the owner may have it in an environment that Remit missed."""
     if runner.spec.environment or runner.spec.settings.project.setup:
         return
     lacking = _missing_dependencies(runner, commit, base, silent)

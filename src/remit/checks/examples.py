@@ -60,7 +60,7 @@ def all_pass(runner: CommandRunner, commit: str, chosen: Sequence[Example]) -> b
 def run_all(
     runner: CommandRunner, commit: str, chosen: Sequence[Example], seen: Collection[str] = ()
 ) -> tuple[ExampleRun, ...]:
-    """Each has a checkout of its own, so the code that one runs cannot read another and print it."""
+    """Runs each example in a checkout of its own, so that the code under test cannot read and print another."""
     with ThreadPoolExecutor(runner.spec.settings.limits.checks) as pool:
         runs = pool.map(lambda example: _run(runner, commit, example), chosen)
         return tuple(run.but(seen=run.probe in seen) for run in runs)

@@ -91,9 +91,9 @@ class Sorted:
 
     new: set[str]
     changed: set[str]
-    """They fail on the base too, but in another way, or only at times."""
+    """The tests that fail on the base too, but in another way, or only at times."""
     flaky: set[str]
-    """They pass at times, on both sides."""
+    """The tests that pass at times, on both sides."""
     old: set[str]
 
 

@@ -25,7 +25,7 @@ _BREAK = b")( This is a syntax error in every language.\n"
 
 
 def prove(runner: CommandRunner, suites: Sequence[Suite], commits: Sequence[str]) -> Iterator[tuple[bool, str]]:
-    """For each suite, whether it is proved and a sentence. It uses the first commit on which anything passes."""
+    """Yields, for each suite, whether it is proved and why. It uses the first commit on which anything passes."""
     for suite in suites:
         trials = (Trials(runner, suite, commit) for commit in commits)
         usable = next((trial for trial in trials if trial.is_usable), None)

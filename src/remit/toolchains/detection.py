@@ -20,7 +20,7 @@ class FoundSuite:
     commands: list[Command]
     """The best first, each for a shell at the root."""
     paths: tuple[str, ...] = ()
-    """Empty means everything."""
+    """The paths that the suite covers. Empty means all."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ def _from_root(project: Project, owner: Owner, environment: Path | None, command
 
 
 def _paths(project: Project, every: list[Project]) -> tuple[str, ...]:
-    """Its own folder, and those that it may depend on: projects of its toolchain, and any that its manifests name."""
+    """Returns the project's folder and those it may depend on: projects of its toolchain, or named in its manifests."""
     manifests = "\n".join(project.folder.text(name) for name in project.toolchain.marks)
     related = [
         neighbour.folder.path

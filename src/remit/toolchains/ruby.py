@@ -9,7 +9,7 @@ from remit.toolchains.folder import Folder
 
 
 def tests(project: Folder, owner: Owner) -> list[Command]:
-    """With Bundler first, as the project's own instructions would have it, and then without."""
+    """Returns the commands with Bundler first, as the project's own instructions would have it, and then without."""
     plain = list(_plain(project))
     if "Gemfile" not in project.files or not owner.has("bundle"):
         return plain

@@ -23,7 +23,7 @@ def language_of(path: str) -> str | None:
 
 
 def parse(path: str, text: str) -> "SgNode | None":
-    """None for an unknown language or a text over `MOST_CHARACTERS`. What does not parse becomes `ERROR` nodes."""
+    """Parses a file, unless its language is unknown or it is too long. What does not parse becomes `ERROR` nodes."""
     language = language_of(path)
     if language is None or len(text) > MOST_CHARACTERS:
         return None

@@ -34,7 +34,7 @@ class _Script(NamedTuple):
 @dataclass(frozen=True)
 class Written:
     step: Step
-    """Its folder is relative to the project's."""
+    """The command. Its folder is relative to the project's."""
     source: str
     task: str
     env: dict[str, str] = field(hash=False)
@@ -52,7 +52,7 @@ class Written:
 
 
 def commands(project: Folder) -> list[Written]:
-    """Each simple command, those that people type before those that only machines run."""
+    """Returns every simple command. Those that people type come before those that only machines run."""
     scripts = (
         *_task_runners(project),
         *_python_tasks(project),

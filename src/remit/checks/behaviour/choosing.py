@@ -13,7 +13,7 @@ from remit.toolchains.functions import Function, Language
 
 MOST_CALLERS = 40
 FARTHEST_CALLER = 3
-"""In steps through public functions."""
+"""How many public functions may lie between a caller and the change, counting the caller."""
 
 _WRITES = re.compile(
     r"\b(?:self|this) \. \S+ (?:[-+*/|&?]*= |[.\[]|\+\+|--)|= (?:self|this) \. \S+ (?!\()|\bsuper\b|\bdel "
@@ -64,7 +64,8 @@ def _pairs(subject: Subject, scope: Scope) -> Iterator[Pair]:
     for id, old in before.items():
         name = ".".join(renamed.get(word, word) for word in old.name.split("."))
         new = after.get(id) or added.pop((name, old.kind), None)
-        if new is None and (base := _inherited(scope, old)):
+        base = _inherited(scope, old) if new is None else None
+        if base:
             inherited.add(base.id)
             yield Pair(old, base, is_changed=old.tokens != base.tokens, is_inherited=True)
             continue

@@ -122,7 +122,9 @@ def _differences(old: Value, new: Value, tolerance: float, path: Path = ()) -> I
     elif old.kind == "object" and (old.name == new.name or "_" in (old.name[:1], new.name[:1])):
         # An added field takes nothing from a caller.
         fields = {part.name: part.parts[0] for part in new.parts if is_a(part, "keyword") and part.parts}
-        for field in (part for part in old.parts if is_a(part, "keyword") and part.parts):
+        for field in old.parts:
+            if not (is_a(field, "keyword") and field.parts):
+                continue
             now = fields.get(field.name, Term("text", "nothing"))
             yield from _differences(field.parts[0], now, tolerance, (*path, f".{field.name}"))
     elif old.name != new.name or len(old.parts) != len(new.parts) or _keys(old) != _keys(new):

@@ -29,7 +29,7 @@ _QUICK_SUITE_SECONDS = 2
 @dataclass
 class Recording:
     calls: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
-    """By function."""
+    """The calls of each function, by its id."""
     calls_of_results: dict[str, list[Term]] = field(default_factory=lambda: defaultdict(list))
     """By function: the calls of a function that it returned."""
     given: dict[str, list[Value]] = field(default_factory=lambda: defaultdict(list))

@@ -48,10 +48,10 @@ class Comparison(NamedTuple):
 
 class Answer(NamedTuple):
     seen: str
-    """JSON."""
+    """What the call did, as the JSON of a `comparing.Seen`."""
     lines: frozenset[int] = frozenset()
     own_lines: frozenset[int] = frozenset()
-    """Those that ran in the call itself, and not while its object and arguments were built."""
+    """The lines that ran in the call itself, and not while its object and arguments were built."""
     steps: int = 0
     """How many lines ran, with repeats."""
     comparisons: tuple[Comparison, ...] = ()

@@ -53,7 +53,7 @@ class Scope:
     old_addresses: dict[str, str] = field(default_factory=dict)
     """The former address of each function and class that was moved or renamed."""
     old_keywords: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By what a call is named: the former name of each parameter that was renamed."""
+    """For each function, under the name that its calls have, the former name of each renamed parameter."""
     changed: list[Pair] = field(default_factory=list)
     called: list[Pair] = field(default_factory=list)
     """The functions that are called directly. The other changed ones are reached through these."""

@@ -22,7 +22,7 @@ class Seeds:
         self.kept: list[Trial] = []
         self._by_line: dict[int, list[Trial]] = defaultdict(list)
         self._by_outcome: dict[int, dict[object, list[Trial]]] = defaultdict(lambda: defaultdict(list))
-        """By line, and by how a condition on it came out."""
+        """The calls that ran each line, by how a condition on it came out."""
         self._diverging: list[Trial] = []
         """The calls in which the two versions took different ways, whether or not that showed in the end."""
         self._edits = sorted(versions.edited_lines)

@@ -120,7 +120,10 @@ def _simpler(value: Value, inputs: Inputs) -> Iterator[Value]:
             value.having(*value.parts[: start + 1], *value.parts[end + 1 :])
             for start, end in _runs(len(value.parts) - 1)
         )
-    elif is_a(value, *terms.CALLS) and (function := inputs.function_of(value)):
+    elif is_a(value, *terms.CALLS):
+        function = inputs.function_of(value)
+        if function is None:
+            return
         required = {parameter.name for parameter in function.parameters if parameter.default is None}
         for at, part in enumerate(value.parts):
             if is_a(part, "keyword") and part.name not in required:

@@ -76,7 +76,9 @@ class Versions:
         self.new = new
         self.changed_lines = {line for pair in scope.changed for line in self.lines_of(pair.new, pair.new.lines)}
         self.changed_lines |= {-line for pair in scope.changed for line in self.lines_of(pair.old, pair.old.lines)}
-        self.edited_lines = self._edited(scope.new, 1) | self._edited(scope.old, -1)
+        new_edits = self._edited(scope.new, [pair.new for pair in scope.changed])
+        old_edits = self._edited(scope.old, [pair.old for pair in scope.changed])
+        self.edited_lines = new_edits | {-line for line in old_edits}
 
     @property
     def seconds_left(self) -> float:
@@ -86,12 +88,12 @@ class Versions:
         offset = self.scope.files.index(function.path) * LINES_OF_A_FILE
         return {offset + number for number in numbers}
 
-    def _edited(self, side: Side, sign: int) -> set[int]:
+    def _edited(self, side: Side, functions: list[Function]) -> set[int]:
         numbers: set[int] = set()
-        for function in (pair.new if sign > 0 else pair.old for pair in self.scope.changed):
+        for function in functions:
             edited = [line for line in side.edited_lines.get(function.path, ()) if line in function.lines]
             numbers |= self.lines_of(function, [*edited, *(statement_at(function, line) for line in edited)])
-        return {sign * line for line in numbers}
+        return numbers
 
     def begin(self) -> dict[str, str]:
         """Starts both versions afresh. Returns the files that either cannot load, each with the reason."""

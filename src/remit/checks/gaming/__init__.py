@@ -19,7 +19,7 @@ from remit.toolchains import syntax
 NAME = "gaming"
 
 _MOST_BYTES = 4_000_000
-"""Of each side of a change, and of the unchanged tests. Reading a megabyte of code takes a few seconds."""
+"""How much is read of each side of a change, and of the unchanged tests. A megabyte takes a few seconds."""
 _SHOWN = 5
 
 

@@ -27,7 +27,7 @@ class _Answer:
     node: Node
     given: Atoms
     result: Atoms | None
-    """None if it is computed."""
+    """The atoms of the result, or None if it is computed."""
     table: str
     corrects: bool = False
     """Whether it swaps one value of what the function otherwise returns."""

@@ -57,7 +57,7 @@ def _run(manager: str, script: str) -> str:
 
 
 def _of_each_member(project: Folder, manager: str, script: str | None) -> list[Command]:
-    """One command, since a change to one package can break the tests of another."""
+    """Returns one command that tests all packages, since a change to one can break the tests of another."""
     steps = []
     here = project.path
     for member in packages.members(project):

@@ -26,13 +26,13 @@ _OPTION_TO_REWRITE = {
 class Call:
     linter: Linter
     args: tuple[str, ...] = ()
-    """Without shell quotes."""
+    """The arguments, without shell quotes."""
     variables: tuple[str, ...] = ()
     """The assignments in front of the program."""
 
 
 def recognise(command: str) -> Call | None:
-    """None unless this is one simple command that runs a known linter."""
+    """Returns the call if this is one simple command that runs a known linter."""
     try:
         words = shlex.split(command, comments=True)
     except ValueError:

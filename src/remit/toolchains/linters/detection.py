@@ -51,7 +51,7 @@ def detect(
 
 
 def _unwrapped(command: str) -> str:
-    """Without tox's placeholders, a Makefile's `@`, redirections, and the test that gofmt's output is empty."""
+    """Strips tox's placeholders, a Makefile's `@`, redirections, and the test that gofmt's output is empty."""
     if gofmt := re.search(r"[$<]\((?:shell )?(gofmt [^()|]*)[)|]", command):
         return gofmt[1]
     command = re.sub(r"\{posargs:?([^{}]*)\}", r"\1", command)

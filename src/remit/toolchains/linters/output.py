@@ -51,9 +51,9 @@ _MISSING = re.compile(r"npx canceled due to missing packages.*|'[\w-]+' is not i
 
 class Diagnostic(Value):
     path: str
-    """As printed, but relative to the repository's root if it was printed in full."""
+    """The path as printed, but relative to the repository's root if it was printed in full."""
     line: int
-    """0 for the whole file."""
+    """The line's number, or 0 for the whole file."""
     message: str
     is_warning: bool = False
 

@@ -55,7 +55,7 @@ def covering(chosen: Collection[str], everything: Iterable[str]) -> list[str]:
 
 
 def _names_for(file: str) -> list[str]:
-    """From the widest to the narrowest."""
+    """Returns the folders, the glob and the path that name the file, from the widest to the narrowest."""
     *folders, name = file.split("/")
     wide = ["/".join(folders[: depth + 1]) for depth in range(len(folders))]
     # The shell's `*` leaves out names that start with a dot.

@@ -35,7 +35,7 @@ def is_manifest(path: str) -> bool:
 
 
 def ecosystem(path: str) -> str | None:
-    """None for a file that is no manifest and no lock file."""
+    """Returns the ecosystem of a manifest or a lock file, and None for any other file."""
     return next((name for pattern, name, _ in _KINDS if pattern.fullmatch(path)), None)
 
 
@@ -64,7 +64,7 @@ def _plain(text: str) -> str:
 
 
 def _meaning(path: str, text: str | None) -> Meaning | None:
-    """None if the text cannot be understood."""
+    """Reads a manifest. Returns None if the text cannot be understood."""
     reader = next((reader for pattern, _, reader in _KINDS if pattern.fullmatch(path)), None)
     try:
         return reader(_plain(text or "")) if reader else None

@@ -65,7 +65,8 @@ def _parts(scope: "SgNode", owner: str = "") -> Iterator[tuple["SgNode", str]]:
             yield from _parts(node, owner)
             continue
         yield node, owner
-        if definition.kind() == "class_definition" and (body := definition.field("body")):
+        body = definition.field("body")
+        if definition.kind() == "class_definition" and body:
             yield from _parts(body, _within(owner, definition))
 
 
@@ -82,7 +83,8 @@ def _code(*nodes: "SgNode") -> tuple[tuple[str, ...], tuple[Constant, ...]]:
     """Returns the tokens and constants of the nodes. Each block's length counts as a token, in place of brackets."""
     tokens: list[str] = []
     constants: list[Constant] = []
-    for leaf in (leaf for node in nodes for leaf in leaves(node, ["string_content"], _is_prose)):
+    all_leaves = [leaf for node in nodes for leaf in leaves(node, ["string_content"], _is_prose)]
+    for leaf in all_leaves:
         tokens.append(leaf.text())
         if leaf.kind() in ("integer", "float"):
             with suppress(ValueError, SyntaxError):

@@ -110,7 +110,7 @@ def _name(requirement: str) -> str:
 
 
 def _extras(own: Distribution | None, installed: dict[str, Distribution]) -> list[str]:
-    """Those of the project's extras that the owner has installed."""
+    """Returns the project's extras that the owner has installed."""
     if own is None:
         return []
     by_extra: dict[str, list[str]] = {}

@@ -67,7 +67,10 @@ def restored(path: str, old: str | None, new: str | None) -> str | None:
 
 
 def _package(old: dict[str, Any], new: dict[str, Any]) -> str | None:
-    """None if nothing has to change. A new script stays, unless npm would run it unasked around an old one."""
+    """Returns the new package.json with the old one's test settings, or None if it has them already.
+
+    A new script stays, unless npm would run it unasked around an old one.
+    """
     scripts = old.get("scripts", {})
     hooks = {f"{when}{name}" for name in scripts for when in ("pre", "post")}
     mixed = {key: value for key, value in new.items() if key not in _PACKAGE_KEYS}

@@ -40,13 +40,13 @@ _MESSAGE = re.compile(r"E   |\s*[\w.]*(?:Error|Exception)\b.*: ")
 
 
 def plain(output: str) -> str:
-    """Without colour, and with lines short enough to keep every pattern quick."""
+    """Removes colour, and cuts lines short enough to keep every pattern quick."""
     lines = reasons.without_escapes(output).split("\n")
     return "\n".join(line.replace("\r", "")[:_MAX_LINE] for line in lines)
 
 
 def excerpt(output: str, limit: int) -> str:
-    """At most `limit` characters, from the first failure on. With no failure found, the end."""
+    """Returns at most `limit` characters from the first failure on, or the output's end if it shows no failure."""
     not_overwritten = (line.rstrip("\r").rpartition("\r")[2] for line in output.split("\n"))
     text = plain("\n".join(not_overwritten)).rstrip()
     start = _first_failure(text)

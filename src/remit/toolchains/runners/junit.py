@@ -34,7 +34,7 @@ class _NoDoctype(ElementTree.TreeBuilder):
 
 
 def parse(content: bytes, identify: Callable[[list[Entry]], Iterable[Case]]) -> Results | None:
-    """None for XML of another kind, such as a coverage report."""
+    """Reads a JUnit report. Returns None for XML of another kind, such as a coverage report."""
     try:
         tree = ElementTree.fromstring(content, ElementTree.XMLParser(target=_NoDoctype()))
     except (ElementTree.ParseError, ValueError, LookupError):

@@ -24,7 +24,7 @@ def without_escapes(text: str) -> str:
 
 
 def shorten(text: str) -> str:
-    """One line, with no colour, stack frames or quoted source."""
+    """Cuts a reason down to one line, with no colour, stack frames or quoted source."""
     text = without_escapes(text[: 20 * MAX_LENGTH])
     text = _QUOTED_ASSERTION.sub(r"\1", _UNDERLINED.sub("", text))
     kept = [line for line in text.split("\n") if not _STACK_OR_SOURCE.fullmatch(line[: 2 * MAX_LENGTH])]

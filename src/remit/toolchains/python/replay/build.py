@@ -35,7 +35,7 @@ class Level(enum.IntEnum):
 
 @functools.lru_cache(maxsize=None)
 def module_at(path: str) -> types.ModuleType:
-    """By the name under which the project imports it, and only from the checkout."""
+    """Imports a file of the checkout, by the name under which the project imports it."""
     file = Path(ROOT, path)
     top = file.parent
     while (top / "__init__.py").exists():

@@ -25,7 +25,7 @@ def _is_plain(value: Any) -> bool:
 
 
 class Operands:
-    """Of one call. `checks/behaviour/replayer.py` describes an entry."""
+    """The operands that one call compared. `checks/behaviour/replayer.py` describes an entry."""
 
     def __init__(self) -> None:
         self.entries: dict[tuple[int, int, int], list[Any]] = {}
@@ -37,7 +37,7 @@ class Operands:
         self._room = MOST_LOOKS
 
     def see(self, line: int, site: int, role: str, value: Any) -> Any:
-        """It runs none of the value's own code."""
+        """Notes an operand and returns it, without running any of the value's own code."""
         self._room -= 1
         if self._room < 0:
             return value

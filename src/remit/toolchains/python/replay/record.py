@@ -17,7 +17,7 @@ from .terms import ROOT, Encoder, address, keyword, term
 MOST_FROM_ONE_LINE = 40
 MOST_OF_ONE_FUNCTION = 400
 MOST_EXTRA = 1000
-"""For a changed function, beyond those limits."""
+"""How many more calls of a changed function are recorded, beyond the two limits above."""
 MOST_STEPS = 12
 MOST_OBJECTS = 5000
 

@@ -137,7 +137,7 @@ class Encoder:
         return term("code", written[0].strip() if len(written) == 1 else function.__name__, parts)
 
     def constructed(self, value: Any, depth: int) -> Any:
-        """As a call of its class, whose arguments can be varied."""
+        """Encodes the value as a call of its class, whose arguments can be varied."""
         kind = type(value)
         if _COPYABLE_ITERATORS.fullmatch(kind.__name__):
             return term("iterator", "", self.each(itertools.islice(copy.copy(value), 40), depth))
