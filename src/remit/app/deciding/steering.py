@@ -13,6 +13,7 @@ from remit.app.starting.order import Order
 from remit.app.starting.preflight import Say
 from remit.app.starting.start import start
 from remit.errors import PlanChanged, Refusal
+from remit.jobs.pulls.events import leave_merge_queues
 from remit.rules import plans, replanning, tiers
 from remit.rules.facts import Replanned, Told
 from remit.rules.item import decisions
@@ -36,12 +37,13 @@ def tell(
         )
     own_words = own_words or text
     require(project, scope, "tell")
+    members = [scope] if isinstance(scope, Item) else run.leaves
+    leave_merge_queues(project.repo, project.journal, members)
     with project.journal.reading():
         is_over = _is_over(scope)
     if is_over:
         return _follow_up(project, scope, text, own_words, say, detach)
     attachments.require_none_named(spec_of(project, run), own_words, _attached(project, run), say)
-    members = [scope] if isinstance(scope, Item) else run.leaves
     taken = takeover.with_unreturned_edits(project, members)
     with deciding(project, scope, "tell") as writer:
         open_items = [item for item in replanning.open_items(run) if item in members]
@@ -124,6 +126,8 @@ def edit(project: Project, id: str, plan: ItemPlan, version: str) -> Decided:
     item = project.item(id)
     if problem := plans.problem([plan.but(after=())], item.run.settings.agents):
         raise Refusal(f"The plan cannot be used: {problem.replace('item 1', 'it', 1)}.", "Mend it.")
+    if plan != item.plan:
+        leave_merge_queues(project.repo, project.journal, [item])
     with deciding(project, item, "edit") as writer:
         if plans.version(item.plan) != version:
             raise PlanChanged(f"The plan of {item.id} has changed meanwhile.", "Edit it again.")

@@ -1,5 +1,6 @@
 """What people did to the pull request itself: closing it, merging it, or pushing to it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from remit.errors import Refusal
@@ -106,6 +107,13 @@ def _before(repo: Repo, merged: str, head: str, base: str) -> str:
     own = log(head, f"^{merged}^")
     stamps = {stamp for _, stamp in own}
     return next(id for id, stamp in log(f"-{len(own) + 1}", f"{merged}^") if stamp not in stamps)
+
+
+def leave_merge_queues(repo: Repo, journal: Journal, items: Iterable[Item]) -> None:
+    """Before the owner changes their mind. No Remit may be running to do it afterwards, and the queue would merge."""
+    for item in items:
+        if item.pull and item.pull.queued_head:
+            notice_a_merge(repo, journal, item)
 
 
 def notice_a_merge(repo: Repo, journal: Journal, item: Item) -> None:
