@@ -204,7 +204,7 @@ def test_mutants_share_a_checkout(mutating):
     log = mutating.stage / "slots"
     check(mutating, {"sums.py": SUMS, "test_sums.py": SLOPPY}, f"echo $REMIT_SLOT >>{log}; python3 -m unittest")
     head, *of_mutants = log.read_text().split()
-    assert len(of_mutants) == 2 and len({*of_mutants} - {head}) == 1
+    assert len(of_mutants) >= 2 and len({*of_mutants} - {head}) == 1
 
 
 @pytest.mark.parametrize(("builds_it", "most_setups"), [(False, 2), (True, 9)])

@@ -42,7 +42,9 @@ def test_a_receipt_verifies_in_a_fresh_clone_and_no_forgery_does(stranger):
 
     stranger.git("commit", "--quiet", "--amend", "--message", "Same files")
     stranger.git(*NOTES, "copy", landed, "HEAD")
-    assert "copied from another commit" in problems(stranger, "HEAD", *key)
+    reworded = stranger.remit("verify", "HEAD", *key, "--json")
+    assert (reworded.code, reworded.json["ok"], reworded.json["receipts"]) == (3, False, [])
+    assert "no receipt of its own" in reworded.json["problems"][0]
 
     stranger.commit({"cart.py": FIXED + "# More.\n"})
     stranger.git(*NOTES, "copy", landed, "HEAD")
@@ -81,7 +83,7 @@ def test_a_receipt_is_held_against_its_own_list(tmp_path):
     story = Story().build("a").check(result(), result("fail", "accept")).waive("check:accept").others_pass()
     whole = receipt.of(story.item, receipt.Anchor(first="", place="", seq=0, hash=""))
     signer = receipts.signer(tmp_path)
-    statement = receipts.Statement("commit", "tree", whole)
+    statement = receipts.Statement("commit", "tree", whole.but(tree="tree"))
     assert receipts.unseal(receipts.seal(statement, signer), [signer.public_key]) == statement
     assert (tmp_path / receipts.PRIVATE_KEY).stat().st_mode & 0o077 == 0
     assert receipt.shortfalls(whole) == []

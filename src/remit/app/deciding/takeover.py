@@ -15,6 +15,7 @@ from remit.git import changes, ranges, taken
 from remit.git.repo import Repo, printable
 from remit.git.taken import TakenFolder
 from remit.jobs.build import salvage
+from remit.jobs.pulls.events import leave_merge_queues
 from remit.rules.facts import Supplied, Taken
 from remit.rules.item.decisions import stepping_in
 from remit.rules.settings import Settings
@@ -57,6 +58,7 @@ def take(project: Project, id: str) -> tuple[int, Path]:
     if opened and not item.taken:
         opened = _left_from_earlier(project, item, opened)
     folder = opened.path if opened else _folder(repo, item)
+    leave_merge_queues(repo, project.journal, [item])
     with deciding(project, item, "take") as writer:
         if not item.taken:
             fact = Taken(item=item.id, folder=str(folder), owner=item.run.owner)

@@ -106,7 +106,7 @@ class SharedCheckout:
             return ""
         outside, inside = space.share("files", writable=False)
         # Python takes a file of the same size, written in the same second, for the one that it has compiled.
-        self._stamp = max(time.time(), self._stamp + 1)
+        self._stamp = max(time.time(), self._stamp) + 1
         lines = []
         for number, (path, text) in enumerate(wanted.items()):
             (outside / str(number)).write_bytes(text)
