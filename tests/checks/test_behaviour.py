@@ -223,6 +223,14 @@ def test_what_it_could_not_reach_is_named_and_is_a_caveat_for_a_refactor(compari
     assert "No module named 'no_such_module'" in result.output
 
 
+@pytest.mark.slow
+def test_a_line_that_mends_a_crash_is_not_called_unreached(comparing):
+    code = "def first(items: list[int]):\n{}    return items[0]\n"
+    guard = "    if not items:\n        return 0\n"
+    result = compare(comparing, {"kit.py": code.format("")}, {"kit.py": code.format(guard)})
+    assert ({row.function for row in result.behaviour.differences}, result.behaviour.unreached) == ({"first"}, {})
+
+
 def test_an_endless_loop_is_shown_and_a_crash_or_a_coin_is_not(comparing):
     code = (
         "import os, random\ndef down(n: int):\n    while n > 0:\n        n -= {}\n    return n\n"

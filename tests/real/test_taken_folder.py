@@ -21,7 +21,7 @@ def test_pytest_there_tests_the_owners_edits_and_the_builder_is_told_of_them(emp
     [packages] = world.root.glob(".venv/lib/*/site-packages")
     (packages / "shop.pth").write_text(f"{world.root / 'src'}\n")
     (packages / "tools.pth").write_text(
-        f"import site; site.addsitedir({str(next(Path(sys.prefix).glob('lib/*/spec-packages')))!r})\n"
+        f"import site; site.addsitedir({str(next(Path(sys.prefix).glob('lib/*/site-packages')))!r})\n"
     )
     (owners_pytest := world.root / ".venv/bin/pytest").write_text(
         f"#!{PYTHON}\nimport pytest\nraise SystemExit(pytest.main())\n"

@@ -137,7 +137,9 @@ def commits(
             receipt = _receipt(repo, commit, listed.get(commit), keys)
             verified.append(VerifiedReceipt(commit=commit, receipt=receipt))
         except Invalid as invalid:
-            if not (found := finder.of(commit)):
+            found = finder.of(commit)
+            # A sound copy of its own receipt on another commit does not excuse the note that it has.
+            if not found or found[-1].commit == commit:
                 problems.append(f"{commit[:7]}: {invalid}")
                 continue
             if _failed_here(project, commit):

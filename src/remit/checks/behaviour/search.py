@@ -42,7 +42,7 @@ class Search:
         self.compared = 0
         """The calls that the old code handled, and that reached the change."""
         self.covered: set[int] = set()
-        """The lines that those calls ran."""
+        """The lines that those calls ran, and those of any call that shows a difference."""
         self.troubles: Counter[str] = Counter()
         self.differing: dict[tuple[object, ...], Trial] = {}
         self.seeds = Seeds(versions, self.random)
@@ -147,6 +147,7 @@ class Search:
         is_a_misuse = old.raised in comparing.WRONG_TYPE and not old.deliberate and call not in self.recorded
         if trial.mismatches and not is_a_misuse:
             self._note(trial)
+            self.covered |= trial.lines
         if not (old.unbuilt or new.unbuilt or old.endless or new.endless):
             self.seeds.offer(trial)
         is_of_the_function = call.name in (self.pair.new.id, self.pair.new.last_name)
