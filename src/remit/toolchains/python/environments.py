@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 from typing import NamedTuple
@@ -89,10 +90,16 @@ def normal(name: str) -> str:
 
 
 def installed(environment: Path | None) -> dict[str, Distribution]:
-    folders = [str(folder) for folder in environment.glob(_PACKAGES)] if environment else []
-    return {
-        normal(distribution.name): distribution for distribution in distributions(path=folders) if distribution.name
-    }
+    folders = environment.glob(_PACKAGES) if environment else ()
+    return dict(_installed_in(tuple((str(folder), folder.stat().st_mtime_ns) for folder in folders)))
+
+
+@lru_cache(maxsize=16)
+def _installed_in(folders_and_times: tuple[tuple[str, int], ...]) -> dict[str, Distribution]:
+    """Reading each package's name is slow. Installing or removing one changes its folder's time."""
+    every = distributions(path=[folder for folder, _ in folders_and_times])
+    named = ((distribution.name, distribution) for distribution in every)
+    return {normal(name): distribution for name, distribution in named if name}
 
 
 def installed_from(distribution: Distribution) -> Origin | None:
