@@ -113,7 +113,8 @@ class SharedCheckout:
             os.utime(outside / str(number), (self._stamp, self._stamp))
             source = shlex.quote(str(inside / str(number)))
             place = shlex.quote(f"./{path}")
-            lines.append(f"cat {source} >{place} && touch -r {source} {place} || exit 127\n")
+            # The owner's PATH need not hold these two.
+            lines.append(f"command -p cat {source} >{place} && command -p touch -r {source} {place} || exit 127\n")
         return "".join(lines)
 
     def _contents(self, space: Workspace) -> set[tuple[str, int, int]]:
