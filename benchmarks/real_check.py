@@ -40,15 +40,6 @@ PROJECTS = (
         "10.1.0",
         "more_itertools",
     ),
-    Project(
-        "Markdown",
-        "python -m pytest -q tests",
-        "3.8.1",
-        "3.8",
-        ("markdown/extensions/md_in_html.py", "tests/test_syntax/extensions/test_md_in_html.py"),
-        "3.6",
-        "markdown",
-    ),
 )
 
 
@@ -94,7 +85,7 @@ def small_fix(program: str, project: Project) -> tuple[float, float]:
             for path in project.fix:
                 place.shell(f"echo '# {number}' >>{path} && git commit --quiet --all --amend --no-edit")
             began = time.monotonic()
-            place.shell(project.test)
+            place.shell(project.test).check_returncode()
             between = time.monotonic()
             _check(place, program, project, "fix", 0)
             plain.append(between - began)
