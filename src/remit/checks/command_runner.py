@@ -47,6 +47,9 @@ class CommandResult(Value):
     def having(self, status: str) -> set[str]:
         return {test for test, ending in self.results.tests.items() if ending == status} if self.results else set()
 
+    def file_of(self, test: str) -> str | None:
+        return self.results.files.get(test) if self.results else None
+
     def reason(self, test: str) -> str:
         return self.results.reasons.get(test, "") if self.results else ""
 

@@ -72,7 +72,7 @@ def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) ->
         )
     if on_both_sides := (before.having("fail") & head.having("fail")) - base.having("fail"):
         return _lacking(subject, f"{listed(on_both_sides, 3)} failed both with the change and without it")
-    if still_red := {test for test in before.having("fail") & head.having("fail") if _file_of(head, test) in ours}:
+    if still_red := {test for test in before.having("fail") & head.having("fail") if head.file_of(test) in ours}:
         return _lacking(
             subject,
             f"{listed(still_red, 3)} failed both with the change and without it, and no other test fails without it",
@@ -110,10 +110,6 @@ def run_ahead(subject: Subject) -> None:
         _every_time(subject, suite, mixed, before, before.having("fail") - base.having("fail"))
 
 
-def _file_of(outcome: CommandResult, test: str) -> str | None:
-    return outcome.results.files.get(test) if outcome.results else None
-
-
 def _none_fails(subject: Subject) -> str:
     if all(subject.runner.test(subject.change.head, suite.test).green for suite in subject.suites):
         return "the tests also pass without the change"
@@ -122,7 +118,7 @@ def _none_fails(subject: Subject) -> str:
 
 def _every_time(subject: Subject, suite: Suite, mixed: str, before: CommandResult, tests: set[str]) -> set[str]:
     """A flaky test fails on the old code whatever the change does. A file that does not load there is no flake."""
-    if not tests or any(test == _file_of(before, test) for test in tests):
+    if not tests or any(test == before.file_of(test) for test in tests):
         return tests
     for outcome in failures.again(subject.runner, suite, mixed, before, tests, QUICK_SECONDS):
         if not (tests := tests - outcome.having("pass")):

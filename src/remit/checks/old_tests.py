@@ -57,10 +57,6 @@ def _result(status: Status, detail: str) -> CheckResult:
     return CheckResult(name=NAME, status=status, detail=detail)
 
 
-def _file_of(outcome: CommandResult, test: str) -> str | None:
-    return outcome.results.files.get(test) if outcome.results else None
-
-
 @dataclass(frozen=True)
 class _Trial:
     subject: Subject
@@ -179,10 +175,10 @@ class _Trial:
     def _ran(self) -> set[str]:
         base = self.base
         head = self.head
-        unloaded = {test for test in head.having("fail") if test == _file_of(head, test)}
+        unloaded = {test for test in head.having("fail") if test == head.file_of(test)}
         # An entry for a whole file, or for a fixture, stands for no test: it goes when the fault is mended.
         ran = base.having("pass") | {t for t in base.having("fail") if not self._stands_for_a_fault(t)}
-        return {test for test in ran if _file_of(base, test) not in unloaded}
+        return {test for test in ran if base.file_of(test) not in unloaded}
 
     def _gone(self) -> set[str]:
         now = self._states(self.head)
@@ -202,7 +198,7 @@ class _Trial:
 
     def _stands_for_a_fault(self, test: str) -> bool:
         is_package = self.suite.test.startswith("go ") and "::" not in test
-        return is_package or test == _file_of(self.base, test) or bool(re.search(r"::(setUp|tearDown)\w+$", test))
+        return is_package or test == self.base.file_of(test) or bool(re.search(r"::(setUp|tearDown)\w+$", test))
 
     def _not_moved(self, missing: set[str]) -> set[str]:
         """Each new test can answer for one missing test of its name, in another file or in a renamed group."""
@@ -227,7 +223,7 @@ class _Trial:
         """
         by_file = defaultdict(set)
         for test in missing:
-            by_file[_file_of(self.base, test)].add(test)
+            by_file[self.base.file_of(test)].add(test)
         for file, tests in by_file.items():
             if self._count(self.head, file) < self._count(self.base, file):
                 continue
@@ -241,13 +237,13 @@ class _Trial:
         return missing
 
     def _count(self, outcome: CommandResult, file: str | None) -> int:
-        return sum(_file_of(outcome, test) == file for test in outcome.having("pass") | outcome.having("fail"))
+        return sum(outcome.file_of(test) == file for test in outcome.having("pass") | outcome.having("fail"))
 
     def _in_any_file(self, outcome: CommandResult, test: str) -> str:
         return self.names.id(test.partition("::")[2] or test.rpartition("/")[2])
 
     def _in_any_group(self, outcome: CommandResult, test: str) -> str:
-        file = _file_of(outcome, test)
+        file = outcome.file_of(test)
         name, _, parameters = test.partition("[")
         # In a file that did not change, parameters can still differ from run to run, as a time or an address does.
         is_stable = file is None or file in self.subject.change.files
@@ -267,7 +263,7 @@ class _Trial:
         texts: dict[str, str] = {}
         blamed: list[str] = []
         for test in sorted(tests):
-            if file := _file_of(outcome, test):
+            if file := outcome.file_of(test):
                 blamed += [file] if file in changed else shared
             else:
                 texts = texts or {path: self._old_text(path) or "" for path in changed}

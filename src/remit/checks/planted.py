@@ -21,7 +21,7 @@ from remit.toolchains import languages, projects
 
 MOST_PACKAGES = 4
 
-_BREAK = b")( This is a syntax error in every language.\n"
+BREAK = b")( This is a syntax error in every language.\n"
 
 
 def prove(runner: CommandRunner, suites: Sequence[Suite], commits: Sequence[str]) -> Iterator[tuple[bool, str]]:
@@ -122,7 +122,7 @@ class Trials:
         question = ("notices a break", self.suite.test, what)
         if runner.knows(question):
             return True
-        blob = runner.repo.git("hash-object", "-w", "--stdin", stdin=_BREAK)
+        blob = runner.repo.git("hash-object", "-w", "--stdin", stdin=BREAK)
         edits = (changes.Edit(path, self._modes[path], self._modes[path], blob, blob) for path in files)
         commit = changes.with_edits(runner.repo, self.commit, edits)
         broken = runner.test(commit, self.suite.test, only_tests=True, seconds=3 * self._sound.seconds + 60)

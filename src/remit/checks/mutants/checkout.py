@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
+from remit.checks import planted
 from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.rules import paths
 from remit.sandbox.limits import OverLimit
 from remit.toolchains.runners import folder
 from remit.workspace.workspace import Workspace, workspace
 
-_BREAK = b")( This is a syntax error in every language.\n"
 _CACHES = (
     "__pycache__", ".pytest_cache", ".hypothesis", ".coverage", ".coverage.*", "pytest-of-*", "node-compile-cache",
     "v8-compile-cache*", ".npm", "agreeing", "telemetry",
@@ -80,7 +80,7 @@ class SharedCheckout:
             return True
         if path not in self._is_loaded_directly and self._space:
             allowed = min(seconds, self.deadline - time.monotonic())
-            outcome = self._run(self._space, command, {path: _BREAK}, allowed, bail=True)
+            outcome = self._run(self._space, command, {path: planted.BREAK}, allowed, bail=True)
             self._is_loaded_directly[path] = _names_the_break(outcome, path)
         return self._is_loaded_directly.get(path, False)
 
