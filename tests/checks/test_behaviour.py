@@ -509,3 +509,38 @@ def test_a_clock_is_noise_even_if_two_runs_of_the_base_read_nearly_the_same_time
     old, old_again, new = (Seen(returned=1_800_000_000 + seconds) for seconds in (0.001, 0.0015, 0.5))
     assert (between(old, old_again), len(between(old, new))) == ([], 1)
     assert without_noise(between(old, new), old, old_again) == []
+
+
+def test_a_type_or_a_pattern_that_is_only_spelled_otherwise_is_no_difference(comparing):
+    comparing.provide("node")
+    old = {
+        "kit.py": "from typing import Callable, Dict, List, Optional, Union\n"
+        "Name = Optional[str]\nRows = Dict[str, List[Union[int, 'Row']]]\n"
+        "Key = Callable[[int], None]\nSize = List[int]\n",
+        "kit.js": r"exports.PATH = /[\.\/]\:\./; exports.DOT = /a\.b/;",
+    }
+    new = {
+        "kit.py": "from collections.abc import Callable\nfrom typing import Union\n"
+        "Name = None | str\nRows = dict[str, list[Union['Row', int]]]\n"
+        "Key = Callable[[int], None]\nSize = list[str]\n",
+        "kit.js": r"exports.PATH = /[./]:\./; exports.DOT = /a.b/;",
+    }
+    rows = compare(comparing, old, new).output.splitlines()
+    assert sorted(rows) == [r"DOT: /a\.b/ -> /a.b/", "Size: list[int] -> list[str]"]
+
+
+def test_a_method_of_an_abstract_class_is_called_on_a_subclass_with_the_inherited_constructor(comparing):
+    comparing.provide("node")
+    shape = (
+        "import abc\nclass Shape(abc.ABC):\n    def __init__(self, side: int):\n        self.side = side\n"
+        "    @abc.abstractmethod\n    def area(self): ...\n    def is_big(self):\n        return self.area() {} 4\n"
+    )
+    square = "from shape import Shape\nclass Square(Shape):\n    def area(self):\n        return self.side**2\n"
+    tiles = (
+        "class Tile {{ constructor(side) {{ this.side = side + 0 }}\n isBig() {{ return this.area() {} 4 }} }}\n"
+        "class Slab extends Tile {{ area() {{ return this.side * 2 }} }}\nmodule.exports = {{ Tile, Slab }};\n"
+    )
+    old = {"shape.py": shape.format(">"), "square.py": square, "tiles.js": tiles.format(">")}
+    result = compare(comparing, old, {"shape.py": shape.format(">="), "tiles.js": tiles.format(">=")})
+    assert "Square(2).is_big(): False -> True" in result.output
+    assert "Slab(2).isBig(): false -> true" in result.output

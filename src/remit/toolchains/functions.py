@@ -50,6 +50,8 @@ class Function(Code):
     is_private: bool = False
     is_callable: bool = True
     """False if only its own class can call it."""
+    is_inherited: bool = False
+    """A constructor that is not written down, and takes what that of a base class takes."""
 
     @property
     def id(self) -> str:
@@ -76,6 +78,8 @@ class Source:
     """The fields that are declared private, whatever their names."""
     members: dict[str, list[str]] = field(default_factory=dict)
     """By class: the members of each enumeration."""
+    bases: dict[str, list[str]] = field(default_factory=dict)
+    """By the address of each class: the names of the classes that it extends."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,10 +3,10 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from random import Random
 
-from remit.checks.behaviour import shapes, terms
+from remit.checks.behaviour import classes, shapes, terms
 from remit.checks.behaviour.recording import Recording, call_of
 from remit.checks.behaviour.scope import Pair, Scope
 from remit.checks.behaviour.shapes import ANY, INTEGER, NUMBER, TEXT
@@ -62,6 +62,8 @@ class Inputs:
         """Set when a value's type was a mere guess."""
         self.shape_of = cache(self._shape_of)
         self.tested_for = cache(self._tested_for)
+        self.heirs_of = cache(self._heirs_of)
+        self.constructor_of = cache(partial(classes.constructor_of, scope.new))
         own_calls = recording.all_of(pair.new)
         sampled = random.sample(own_calls, min(len(own_calls), 150))
         self.seen_texts = [text for call in sampled for _, text in terms.places(call) if isinstance(text, str)]
@@ -104,6 +106,8 @@ class Inputs:
         )
 
     def call(self, function: Function, depth: int = 0, *, has_receiver: bool = True) -> Term:
+        if function.is_inherited and self.constructor_of(function.id) is not function:
+            return self.instance(function.id, depth)
         arguments: list[Value] = []
         is_complete = True
         for parameter in function.parameters:
@@ -129,7 +133,14 @@ class Inputs:
         steps = [self.step(method, depth + 1) for _ in range(step_count)]
         has_moved_to_a_base = self.pair.is_inherited and method.id == self.pair.new.id
         home = self.pair.old if has_moved_to_a_base else method
-        return Term("after", "", (self.instance(f"{home.path}:{home.owner}", depth + 1), *steps))
+        address = f"{home.path}:{home.owner}"
+        if heirs := self.heirs_of(method.id):
+            address = self.random.choice([address, *heirs])
+        return Term("after", "", (self.instance(address, depth + 1), *steps))
+
+    def _heirs_of(self, id: str) -> list[str]:
+        heirs = classes.heirs_of(self.scope.new, self.functions[id])
+        return [address for address in heirs if address in self._old_functions]
 
     def members_beside(self, method: Function) -> list[Function]:
         """Returns the methods, getters and setters of the method's class."""
@@ -170,8 +181,10 @@ class Inputs:
     def instance(self, address: str, depth: int) -> Term:
         if recorded := self.recording.calls.get(address):
             return self.random.choice(recorded)
-        constructor = self.functions.get(address)
-        return self.call(constructor, depth) if constructor and depth < DEEPEST else Term("new", address)
+        constructor = self.constructor_of(address)
+        if constructor is None or depth >= DEEPEST:
+            return Term("new", address)
+        return self.call(constructor, depth)._replace(name=address)
 
     def argument(self, function: Function, parameter: Parameter, depth: int = 0) -> Value:
         tested = self.tested_for(function.id, parameter.name)

@@ -14,6 +14,7 @@ from remit.toolchains.functions import Language
 MOST_CHANGED_FILES = 60
 MOST_CALLING_FILES = 20
 MOST_FILES_OF_TYPES = 8
+MOST_FILES_OF_SUBCLASSES = 4
 
 _HOLDS_NO_LOGIC = ("*.d.ts", "conftest.py")
 _NOT_TO_BE_LOADED = (
@@ -55,7 +56,7 @@ def read_the_callers(subject: Subject, scope: Scope, wanted: set[str]) -> None:
 
 
 def read_the_types(subject: Subject, scope: Scope) -> None:
-    """The files that define what the parameters are declared to be, and the classes that changed code names."""
+    """The files that define the parameters' types, and the classes that changed code names or is related to."""
     annotations = " ".join(parameter.annotation for pair in scope.called for parameter in pair.new.parameters)
     known = {function.name for function in scope.new.functions.values()}
     defined: set[str] = set()
@@ -66,9 +67,15 @@ def read_the_types(subject: Subject, scope: Scope) -> None:
             defined |= statement.defines
     unknown = sorted(set(re.findall(r"\b[A-Z]\w+", annotations)) - known)
     named = {token for pair in scope.changed for token in pair.new.tokens if re.fullmatch(r"[A-Z][a-z]\w*", token)}
+    owners = {f"{pair.new.path}:{pair.new.owner}" for pair in scope.changed if pair.new.owner}
+    for source in scope.new.sources.values():
+        for owner in owners & source.bases.keys():
+            named.update(source.bases[owner])
     unknown += sorted((named & defined) - known)
     definitions = [f"{keyword} {name}" for name in unknown for keyword in ("class", "enum", "interface", "type")]
     _read_unchanged(subject, scope, _files_with(subject, scope, definitions)[:MOST_FILES_OF_TYPES])
+    classes = sorted(owner.rpartition(":")[2] for owner in owners)
+    _read_unchanged(subject, scope, _files_with(subject, scope, classes)[:MOST_FILES_OF_SUBCLASSES])
 
 
 def _files_with(subject: Subject, scope: Scope, words: list[str]) -> list[str]:

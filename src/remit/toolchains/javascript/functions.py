@@ -206,6 +206,8 @@ def read(path: str, text: str) -> Source | None:
             source.functions += (_function(path, definition, is_public) for definition in defined)
             if is_public and binding.expression and binding.name and not defined:
                 source.values.append(as_a_value(path, binding.name, statement))
+            if binding.value.kind() in _CLASSES:
+                source.bases[f"{path}:{binding.name}"] = _bases(binding.value)
             if binding.value.kind() == "enum_declaration":
                 members = named_children(binding.value.field("body"))
                 source.members[f"{path}:{binding.name}"] = [
@@ -214,6 +216,11 @@ def read(path: str, text: str) -> Source | None:
         _read_the_rest(statement, bound, source)
     source.private_fields = set(_PRIVATE_FIELD.findall(text))
     return source
+
+
+def _bases(definition: "SgNode") -> list[str]:
+    heritage = "".join(child.text() for child in definition.children() if child.kind() == "class_heritage")
+    return re.findall(r"^extends\s+(?:[\w$]+\.)*([\w$]+)", heritage)
 
 
 def _exported_by(statement: "SgNode") -> list[str]:
@@ -288,6 +295,7 @@ def _function(path: str, definition: Definition, is_public: bool) -> Function:
         statement_lines=() if is_implied else first_lines(statements_in(node)),
         is_private=definition.is_hidden or own_name.startswith(("_", "#")) or not (is_public or is_member),
         is_callable=not own_name.startswith(("#", "[")),
+        is_inherited=is_implied,
     )
 
 

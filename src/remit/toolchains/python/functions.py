@@ -131,6 +131,8 @@ def _read_class(path: str, node: "SgNode", owner: str, source: Source) -> None:
     heading = node.text()[: body.range().start.index - node.range().start.index] if body else ""
     heading_tokens = tuple(re.findall(r"\w+", re.sub(r"#.*", "", heading)))
     source.statements.append(Statement(tokens=heading_tokens, constants=(), defines=frozenset([name])))
+    bases = named_children(definition.field("superclasses"))
+    source.bases[f"{path}:{name}"] = [base.text().partition("[")[0].rpartition(".")[2] for base in bases]
     statements = [child.children()[0] for child in named_children(body) if child.kind() == "expression_statement"]
     fields = [statement for statement in statements if statement.kind() == "assignment"]
     if re.search(r"(Enum|Flag)\b", heading):
@@ -152,6 +154,7 @@ def _read_class(path: str, node: "SgNode", owner: str, source: Source) -> None:
                 constants=constants,
                 lines=lines,
                 is_private=_is_private(name),
+                is_inherited=not given,
             )
         )
 

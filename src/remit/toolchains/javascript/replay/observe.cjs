@@ -12,6 +12,16 @@ const privateFields = new Set();
 
 const text = (written) => String(written).slice(0, LONGEST_TEXT).replaceAll(`${process.env.REMIT_CHECKOUT}/`, "");
 
+// Spells a regular expression without the backslashes that change nothing, which linters remove.
+function regexAsText(regex) {
+  const unescaped = (part, special) =>
+    part.replace(/\\(.)/gs, (escape, mark) => (/\w/.test(mark) || special.includes(mark) ? escape : mark));
+  const spelled = regex.source.replace(/\\.|\[(?:\\.|[^\]\\])*\]/gs, (part) =>
+    part.startsWith("[") ? unescaped(part, "\\]^-") : unescaped(part, "\\^$.*+?()[{|/"),
+  );
+  return `/${spelled}/${regex.flags}`;
+}
+
 function* first(values, most) {
   for (const value of values) {
     yield value;
@@ -36,6 +46,7 @@ function observer(advancesIterators) {
   function see(value, depth = 0) {
     room--;
     if (typeof value === "string") return text(value);
+    if (types.isRegExp(value)) return term("source", regexAsText(value));
     if (simple(value) !== undefined) return simple(value);
     if (room < 0 || depth > DEEPEST || types.isPromise(value)) return term("unseen");
     const each = (values, most = 4 * MOST_ITEMS) => Array.from(first(values, most), (part) => see(part, depth + 1));

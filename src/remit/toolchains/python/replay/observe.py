@@ -9,7 +9,7 @@ import inspect
 import itertools
 import math
 import re
-from typing import Any
+from typing import Any, ForwardRef, Literal, Union, get_args, get_origin
 
 from .terms import ROOT, SEQUENCES, attributes, home_of, keyword, term
 
@@ -27,6 +27,23 @@ def text(written: str) -> str:
 
 def _prints_itself(value: Any) -> bool:
     return any("__repr__" in vars(kind) or "__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+
+
+def _type_as_text(form: Any) -> str:
+    """Spells a type in one way, so that `Optional[List[int]]` is the same as `list[int] | None`."""
+    if isinstance(form, list):
+        return f"[{', '.join(map(_type_as_text, form))}]"
+    if isinstance(form, (str, ForwardRef)):
+        return str(getattr(form, "__forward_arg__", form))
+    origin = get_origin(form)
+    if origin is None:
+        return "None" if form is type(None) else str(getattr(form, "__name__", form))
+    spell = repr if origin is Literal else _type_as_text
+    parts = [spell(part) for part in get_args(form)]
+    name = _type_as_text(origin)
+    if origin is Union or name == "UnionType":
+        return " | ".join(sorted(parts))
+    return f"{name}[{', '.join(parts)}]" if parts else name
 
 
 class Observer:
@@ -53,6 +70,8 @@ class Observer:
             return term(SEQUENCES.get(kind, "tuple"), "", self.each(value, depth))
         if isinstance(value, dict) and not home_of(kind):
             return self.mapping(value, depth)
+        if get_origin(value) is not None:
+            return term("text", text(_type_as_text(value)))
         if inspect.isclass(value):
             return term("text", value.__name__)
         if inspect.isroutine(value) or kind.__name__ in ("partial", "_lru_cache_wrapper"):
