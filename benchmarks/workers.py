@@ -6,8 +6,6 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
-import sqlalchemy as sa
-
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import postgres
 from support.world import CART, TESTS, World, builds, item, plans
@@ -36,8 +34,8 @@ def main(stack):
         stack.callback(process.terminate)
 
     def ask(query):
-        with ledger.engine.connect() as connection:
-            return connection.scalar(sa.text(query))
+        with ledger.database.reading() as connection:
+            return connection.value(query)
 
     def transactions():
         return time.monotonic(), ask("SELECT sum(xact_commit + xact_rollback)::float FROM pg_stat_database")

@@ -7,7 +7,6 @@ from support.world import finding, item
 from remit.app.project import Project
 from remit.app.views.search import find
 from remit.errors import Refusal
-from remit.store import schema
 
 
 def found(record, text, state=None):
@@ -54,8 +53,8 @@ def test_an_undo_changes_the_state_of_an_item_in_the_index(record, two_runs):
 
 
 def test_runs_that_an_earlier_release_finished_are_found(checking, record, two_runs):
-    with record.project.ledger.engine.begin() as connection:
-        connection.execute(schema.listings.delete())
-        connection.execute(schema.runs.update().values(listed=None))
+    with record.project.ledger.database.writing() as connection:
+        connection.run("DELETE FROM remit_listings")
+        connection.run("UPDATE remit_runs SET listed = NULL")
     assert "1.1   landed    Round the" in checking.remit("status", "--search", "slow loop").out
     assert checking.remit("status", "--search", "invoices", "--state", "waiting", "--json").json["total"] == 1

@@ -121,8 +121,8 @@ def test_a_worker_offers_only_its_agents_and_the_owners_edits_travel(world, url,
     # Neither outage costs the builder its seat.
     remote, down = world.folder / "remote.git", world.folder / "down"
     world.reached("work")
-    with ledger.engine.connect() as connection:
-        connection.exec_driver_sql("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE state = 'idle'")
+    with ledger.database.reading() as connection:
+        connection.run("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE state = 'idle'")
     down.touch()
     makes.git("config", "remote.origin.receivepack", f"rm {down} && exit 1; git receive-pack")
     world.release("work")

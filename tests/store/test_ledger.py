@@ -4,13 +4,11 @@ from contextlib import closing
 
 import pytest
 import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from support.story import Story
 
 from remit.errors import Refusal
 from remit.rules import facts
-from remit.store import schema
+from remit.store import migrating, schema
 from remit.store.journal import Journal
 from remit.store.ledger import Altered, Ledger
 
@@ -32,12 +30,32 @@ def tamper(ledger, statement):
         connection.execute(statement)
 
 
-def test_the_migrations_make_todays_tables():
-    with sa.create_engine("sqlite://").begin() as connection:
-        schema.migrate(connection)
-        context = MigrationContext.configure(connection, opts={"version_table": "remit_version"})
-        assert compare_metadata(context, schema.metadata) == []
-        assert schema.is_current(connection)
+def tables_of(file):
+    inspector = sa.inspect(sa.create_engine(sa.URL.create("sqlite", database=str(file))))
+    return {
+        table: (
+            [(column["name"], str(column["type"]), column["nullable"]) for column in inspector.get_columns(table)],
+            inspector.get_pk_constraint(table)["constrained_columns"],
+            [(index["column_names"], index["unique"]) for index in inspector.get_indexes(table)],
+            [unique["column_names"] for unique in inspector.get_unique_constraints(table)],
+        )
+        for table in inspector.get_table_names()
+    }
+
+
+def test_the_migrations_make_todays_tables(ledger, tmp_path):
+    migrating.migrate_sqlite(tmp_path / "ledger.db")
+    assert tables_of(tmp_path / "ledger.db") == tables_of(ledger.folder / "ledger.db")
+    with Ledger(tmp_path).database.reading() as connection:
+        assert connection.value("SELECT version_num FROM remit_version") == schema.REVISION
+
+
+def test_a_long_ledger_is_read_in_parts(ledger, monkeypatch):
+    whole = list(ledger.entries())
+    monkeypatch.setattr("remit.store.ledger._ENTRIES_AT_ONCE", 2)
+    assert len(whole) > 4
+    assert list(ledger.entries()) == list(ledger.entries(run=1)) == whole
+    assert list(ledger.entries(after=1, until=5)) == whole[1:5]
 
 
 def test_a_job_has_one_result_whoever_writes_it(ledger):

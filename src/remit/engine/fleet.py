@@ -13,9 +13,10 @@ from remit.jobs.worker import Worker
 from remit.rules import roster
 from remit.rules.jobs import Job
 from remit.rules.settings import Limits
-from remit.store import leases, news
+from remit.store import leases
 from remit.store.journal import Journal
 from remit.store.leases import Lease, LeaseLost
+from remit.store.postgres import Postgres
 
 TICK_SECONDS = 0.2
 REAP_SECONDS = 1
@@ -77,8 +78,10 @@ class _Shift:
         return not (self.worker.cancel.is_set() or self.lease.has_run_out())
 
     def sleep_until_there_are_jobs(self) -> None:
+        database = self.journal.ledger.database
+        assert isinstance(database, Postgres)
         while self.goes_on():
-            with suppress(DatabaseGone, DBAPIError), news.listening(self.journal.ledger.engine) as has_news:
+            with suppress(DatabaseGone, DBAPIError), database.listening() as has_news:
                 while self.goes_on():
                     if self._look():
                         return

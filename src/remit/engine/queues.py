@@ -9,6 +9,7 @@ from remit.jobs.worker import Worker
 from remit.rules.jobs import Job
 from remit.rules.settings import Limits
 from remit.store.leases import Lease
+from remit.store.postgres import url_of
 
 SEATS = "seats"
 POLL_SECONDS = 0.5
@@ -22,7 +23,9 @@ def queue_of(job: Job, agent: str | None = None) -> str:
 class Queues(Performer):
     def __init__(self, worker: Worker, agents: Collection[str], limits: Limits, lease: Lease) -> None:
         super().__init__(worker)
-        self._url = worker.journal.ledger.engine.url.render_as_string(hide_password=False)
+        shared = worker.journal.ledger.shared
+        assert shared
+        self._url = url_of(shared).render_as_string(hide_password=False)
         self._sizes = {f"{SEATS}:{agent}": limits.seats for agent in agents} | {"checks": limits.checks, "refs": 1}
         self._lease = lease
         self._is_open = False

@@ -1,68 +1,48 @@
-"""Opening the ledger's database: a SQLite file, or a Postgres server that several machines share."""
+"""What the ledger needs of a database. Its statements are plain SQL that SQLite and Postgres both take."""
 
-import time
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-import sqlalchemy as sa
-from filelock import FileLock
+Row = tuple[Any, ...]
 
-from remit.errors import Refusal
-from remit.rules.settings import Workers
-from remit.store import schema
-
-_MIGRATION_LOCK = 0x72656D6974
+LIKE = "LIKE ? ESCAPE '/'"
+"""Compares a column with a pattern from `containing`."""
 
 
-def sqlite(folder: Path) -> sa.Engine:
-    url = sa.URL.create("sqlite", database=str(folder / "ledger.db"))
-    return sa.create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)
+@dataclass(frozen=True)
+class Connection:
+    execute: Callable[[str, Sequence[object]], list[Row]]
+    """Runs a statement that has a `?` for each value."""
+
+    def run(self, statement: str, *values: object) -> list[Row]:
+        return self.execute(statement, values)
+
+    def column(self, statement: str, *values: object) -> list[Any]:
+        return [row[0] for row in self.execute(statement, values)]
+
+    def value(self, statement: str, *values: object) -> Any:
+        """Returns the first column of the first row, or None if there is no row."""
+        return next(iter(self.column(statement, *values)), None)
 
 
-def postgres(shared: Workers) -> sa.Engine:
-    try:
-        url = sa.make_url(shared.database or "")
-    except (sa.exc.ArgumentError, ValueError):
-        url = None
-    if url is None or url.get_backend_name() not in ("postgresql", "postgres"):
-        raise Refusal("database under [workers] is not a Postgres URL.", "Write it as postgresql://USER@HOST/NAME")
-    # A machine that freezes in a transaction would otherwise keep the write lock from all others.
-    options = f"-c idle_in_transaction_session_timeout={round(shared.lease_seconds * 500)}"
-    arguments = {"options": options, "connect_timeout": 10, "tcp_user_timeout": round(shared.lease_seconds * 1000)}
-    driver = url.set(drivername="postgresql+psycopg")
-    return sa.create_engine(driver, connect_args=arguments, pool_size=3, max_overflow=-1, pool_pre_ping=True)
+class Database(Protocol):
+    def reading(self) -> AbstractContextManager[Connection]: ...
+
+    def writing(self) -> AbstractContextManager[Connection]:
+        """One transaction, which is committed unless an exception ends it."""
+
+    def announce(self, connection: Connection) -> None:
+        """Tells other machines of a new fact, once the transaction has been committed."""
+
+    def give_back_space(self) -> None: ...
 
 
-def wait_out_restarts(engine: sa.Engine, seconds: float) -> None:
-    def connect(dialect: Any, _: object, args: Any, options: Any) -> Any:
-        deadline = time.monotonic() + seconds
-        while time.monotonic() < deadline:
-            with suppress(dialect.loaded_dbapi.OperationalError):
-                return dialect.connect(*args, **options)
-            time.sleep(0.5)
-        return dialect.connect(*args, **options)
-
-    sa.event.listen(engine, "do_connect", connect)
+def containing(text: str) -> str:
+    escaped = text.replace("/", "//").replace("%", "/%").replace("_", "/_")
+    return f"%{escaped}%"
 
 
-def prepare(engine: sa.Engine, folder: Path) -> None:
-    """Bring its tables up to date."""
-    try:
-        with engine.connect() as connection:
-            if schema.is_current(connection):
-                return
-            with FileLock(folder / "migrate.lock"):
-                if engine.name == "sqlite":
-                    connection.exec_driver_sql("PRAGMA journal_mode=wal")
-                    # The driver would otherwise commit after each table, and a crash would leave half of them.
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                else:
-                    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-                    connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
-                    schema.workers.create(connection, checkfirst=True)
-                (schema.migrate if sa.inspect(connection).has_table(schema.head.name) else schema.create)(connection)
-                connection.commit()
-    except sa.exc.DatabaseError as error:
-        where = engine.url.database if engine.name == "sqlite" else engine.url.set(query={})
-        raise Refusal(f"The ledger {where} cannot be opened: {str(error.orig).strip()}.") from None
+def places_for(values: Sequence[object]) -> str:
+    return f"({', '.join('?' for _ in values)})"

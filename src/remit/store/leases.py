@@ -1,6 +1,7 @@
 """Which workers are alive, by the database's clock. A worker whose row is gone can append nothing."""
 
 import itertools
+import json
 import secrets
 import socket
 import threading
@@ -9,14 +10,14 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-import sqlalchemy as sa
-
 from remit.errors import DatabaseGone
+from remit.store.database import Connection
 from remit.store.ledger import Ledger
-from remit.store.schema import NOW, workers
+from remit.store.schema import NOW
 
 _PROCESS = f"{socket.gethostname()}-{secrets.token_hex(3)}"
 _numbers = itertools.count(1)
+_ALIVE_OLDEST_FIRST = f"FROM remit_workers WHERE expires > {NOW} ORDER BY since"
 
 
 class LeaseLost(Exception):
@@ -30,11 +31,11 @@ class Lease:
         self.id = f"{_PROCESS}-{next(_numbers)}"
         self.is_oldest = self.lost = False
         self._until = time.monotonic() + seconds
-        with ledger.engine.begin() as connection:
+        with ledger.database.writing() as connection:
             # An earlier lease of this process may have outlived an outage, and nothing runs under it now.
-            connection.execute(workers.delete().where(workers.c.id.startswith(f"{_PROCESS}-", autoescape=True)))
-            row = {"id": self.id, "agents": sorted(agents), "since": NOW, "expires": NOW + seconds}
-            connection.execute(workers.insert().values(row))
+            connection.run("DELETE FROM remit_workers WHERE starts_with(id, ?)", f"{_PROCESS}-")
+            insert = f"INSERT INTO remit_workers VALUES (?, CAST(? AS JSON), {NOW}, {NOW} + ?)"
+            connection.run(insert, self.id, json.dumps(sorted(agents)), seconds)
         ledger.fence = self._require
 
     def has_run_out(self) -> bool:
@@ -52,39 +53,36 @@ class Lease:
 
     def _renew(self) -> None:
         began = time.monotonic()
-        oldest = sa.select(workers.c.id).where(workers.c.expires > NOW).order_by(workers.c.since)
-        with self.ledger.engine.begin() as connection:
-            renewed = connection.execute(
-                workers.update().where(workers.c.id == self.id).values(expires=NOW + self.seconds)
-            )
-            self.lost |= not renewed.rowcount
-            self.is_oldest = connection.scalar(oldest.limit(1)) == self.id
+        renew = f"UPDATE remit_workers SET expires = {NOW} + ? WHERE id = ? RETURNING id"
+        with self.ledger.database.writing() as connection:
+            self.lost |= not connection.run(renew, self.seconds, self.id)
+            self.is_oldest = connection.value(f"SELECT id {_ALIVE_OLDEST_FIRST} LIMIT 1") == self.id
         self._until = began + self.seconds
 
-    def _require(self, connection: sa.Connection) -> None:
+    def _require(self, connection: Connection) -> None:
         """Under the ledger's write lock, which revoking a lease takes too."""
-        if connection.scalar(sa.select(workers.c.id).where(workers.c.id == self.id)) is None:
+        if not connection.run("SELECT id FROM remit_workers WHERE id = ?", self.id):
             self.lost = True
             raise LeaseLost("its lease ran out")
 
     def give_up(self) -> None:
-        with suppress(DatabaseGone), self.ledger.engine.begin() as connection:
-            connection.execute(workers.delete().where(workers.c.id == self.id))
+        with suppress(DatabaseGone), self.ledger.database.writing() as connection:
+            connection.run("DELETE FROM remit_workers WHERE id = ?", self.id)
         self.ledger.fence = None
 
 
 def alive(ledger: Ledger) -> list[dict[str, Any]]:
-    query = sa.select(workers.c.id, workers.c.agents).where(workers.c.expires > NOW).order_by(workers.c.since)
-    with ledger.engine.connect() as connection:
-        return [dict(row) for row in connection.execute(query).mappings()]
+    with ledger.database.reading() as connection:
+        rows = connection.run(f"SELECT id, agents {_ALIVE_OLDEST_FIRST}")
+    return [{"id": id, "agents": agents} for id, agents in rows]
 
 
 def revoke_expired(ledger: Ledger) -> set[str]:
     """Returns the workers that still hold a lease."""
-    with ledger.engine.connect() as connection:
-        held = {row[0]: row[1] for row in connection.execute(sa.select(workers.c.id, workers.c.expires > NOW))}
-    if all(held.values()):
-        return set(held)
+    with ledger.database.reading() as connection:
+        holds_a_lease: dict[str, bool] = dict(connection.run(f"SELECT id, expires > {NOW} FROM remit_workers"))
+    if all(holds_a_lease.values()):
+        return set(holds_a_lease)
     with ledger.writing() as writer:
-        writer.connection.execute(workers.delete().where(workers.c.expires <= NOW))
-        return set(writer.connection.scalars(sa.select(workers.c.id)))
+        writer.connection.run(f"DELETE FROM remit_workers WHERE expires <= {NOW}")
+        return set(writer.connection.column("SELECT id FROM remit_workers"))

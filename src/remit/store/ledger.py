@@ -8,24 +8,23 @@ import zlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-import sqlalchemy as sa
 from pydantic import ValidationError
 
-from remit.errors import DatabaseGone, DiskFull, Refusal
+from remit.errors import Refusal
 from remit.rules.facts import AnyFact, Entry, RunStarted
 from remit.rules.modes import Undo
 from remit.rules.receipt import Anchor
 from remit.rules.settings import Workers
-from remit.rules.text import one_line
-from remit.store import database, format_1, news, schema
+from remit.store import format_1, schema
+from remit.store.database import LIKE, Connection, Database, Row, containing
 from remit.store.presence import Presence
 from remit.store.redaction import Redactor
-from remit.store.schema import blobs, cache, facts, head, runs, workers
+from remit.store.sqlite import Sqlite
 
 CACHE_SECONDS = 24 * 3600
-# Built once, since every look at the state runs it.
-_LAST_SEQ = sa.select(head.c.seq)
+_ENTRIES_AT_ONCE = 2000
 # A row that is empty tells a pruned blob from one that has gone missing.
 _PRUNED = b""
 
@@ -51,24 +50,28 @@ class Ledger:
     def __init__(self, folder: Path, shared: Workers | None = None) -> None:
         self.folder = folder
         self.shared = shared
-        self.fence: Callable[[sa.Connection], None] | None = None
+        self.fence: Callable[[Connection], None] | None = None
         """Raises if this process may no longer append."""
         folder.mkdir(mode=0o700, exist_ok=True)
         self.presence = Presence(folder)
         self.redactor = Redactor(folder / "vault")
-        self.engine = database.postgres(shared) if shared else database.sqlite(folder)
-        self.redactor.learn([self.engine.url.password or ""])
-        database.prepare(self.engine, folder)
-        sa.event.listen(self.engine, "handle_error", self._name_the_trouble)
+        self.database: Database
         if shared:
-            database.wait_out_restarts(self.engine, shared.lease_seconds)
+            # This takes long to load, and one machine does without it.
+            from remit.store.postgres import Postgres
 
-    def _name_the_trouble(self, error: sa.engine.ExceptionContext) -> None:
-        if getattr(error.original_exception, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"):
-            raise DiskFull(str(self.folder))
-        gone = error.is_disconnect or isinstance(error.sqlalchemy_exception, sa.exc.OperationalError)
-        if self.shared and gone and not error.is_pre_ping:
-            raise DatabaseGone(one_line(str(error.original_exception), 300))
+            self.database = Postgres(shared)
+            self.redactor.learn([self.database.url.password or ""])
+        else:
+            self.database = Sqlite(folder)
+
+    def _rows(self, query: str, *values: object) -> list[Row]:
+        with self.database.reading() as connection:
+            return connection.run(query, *values)
+
+    def _value(self, query: str, *values: object) -> Any:
+        with self.database.reading() as connection:
+            return connection.value(query, *values)
 
     def is_followed(self, run: int) -> bool:
         return self.is_served() if self.shared else self.presence.is_followed(run)
@@ -76,64 +79,55 @@ class Ledger:
     def is_served(self) -> bool:
         if not self.shared:
             return self.presence.is_served()
-        with self.engine.connect() as connection:
-            return bool(connection.scalar(sa.select(sa.func.count()).where(workers.c.expires > schema.NOW)))
+        return bool(self._value(f"SELECT count(*) FROM remit_workers WHERE expires > {schema.NOW}"))
 
     def last_seq(self) -> int:
-        with self.engine.connect() as connection:
-            return int(connection.execute(_LAST_SEQ).scalar_one())
+        return int(self._value("SELECT seq FROM remit_head"))
 
     def runs(self, *, unfinished: bool = False, newest: int | None = None) -> list[int]:
-        query = sa.select(runs.c.run).order_by(runs.c.run.desc()).limit(newest)
-        with self.engine.connect() as connection:
-            return sorted(connection.scalars(query.where(runs.c.unfinished) if unfinished else query))
+        only = "WHERE unfinished" if unfinished else ""
+        limit = "" if newest is None else f"LIMIT {newest:d}"
+        return sorted(run for (run,) in self._rows(f"SELECT run FROM remit_runs {only} ORDER BY run DESC {limit}"))
 
     def undos(self) -> dict[int, int]:
         """For each run that undoes an item, the run of that item."""
-        query = sa.select(runs.c.run, runs.c.undoes).where(runs.c.undoes.is_not(None))
-        with self.engine.connect() as connection:
-            return {row.run: row.undoes for row in connection.execute(query)}
+        return dict(self._rows("SELECT run, undoes FROM remit_runs WHERE undoes IS NOT NULL"))
 
     def as_stored(self, run: int | None) -> dict[int, object]:
         """Each entry's JSON by its number, in the format that it was written in."""
-        query = sa.select(facts.c.seq, facts.c.body)
-        with self.engine.connect() as connection:
-            rows = connection.execute(query if run is None else query.where(facts.c.run == run))
-            return {seq: json.loads(body) for seq, body in rows}
+        only = "" if run is None else f"WHERE run = {run:d}"
+        return {seq: json.loads(body) for seq, body in self._rows(f"SELECT seq, body FROM remit_facts {only}")}
 
     def entries(self, *, run: int | None = None, after: int = 0, until: int | None = None) -> Iterator[Entry]:
         """Each is held against its own hash and its predecessor's as it is read."""
-        before = facts.alias()
-        query = (
-            sa.select(facts.c.seq, facts.c.run, facts.c.body, facts.c.hash, before.c.hash)
-            .outerjoin(before, before.c.seq == facts.c.seq - 1)
-            .where(facts.c.seq > after)
-            .order_by(facts.c.seq)
-        )
-        query = query if run is None else query.where(facts.c.run == run)
-        query = query if until is None else query.where(facts.c.seq <= until)
-        with self.engine.connect() as connection:
-            for seq, number, body, stored, previous in connection.execute(query):
-                if not isinstance(body, bytes) or _hash(body) != stored:
-                    raise Altered(f"fact {seq} does not match its hash")
-                try:
-                    entry = format_1.read(body) if body.startswith(format_1.PREFIX) else Entry.model_validate_json(body)
-                except ValidationError:
-                    raise Refusal(f"Fact {seq} of the ledger was written by a newer Remit.", "Upgrade Remit.") from None
-                if (entry.seq, entry.run, entry.previous) != (seq, number, previous or ""):
-                    raise Altered(f"fact {seq} does not follow the one before it")
-                yield entry
+        conditions = ["fact.seq > ?"]
+        if run is not None:
+            conditions.append(f"fact.run = {run:d}")
+        if until is not None:
+            conditions.append(f"fact.seq <= {until:d}")
+        query = f"""
+            SELECT fact.seq, fact.run, fact.body, fact.hash, previous.hash
+            FROM remit_facts AS fact LEFT JOIN remit_facts AS previous ON previous.seq = fact.seq - 1
+            WHERE {" AND ".join(conditions)} ORDER BY fact.seq LIMIT {_ENTRIES_AT_ONCE}
+        """
+        while True:
+            rows = self._rows(query, after)
+            for row in rows:
+                yield _checked_entry(*row)
+            if len(rows) < _ENTRIES_AT_ONCE:
+                return
+            after = rows[-1][0]
 
     def results(self, task: str) -> list[Entry]:
         """The last fact of each job whose task begins like this, in any run."""
-        query = sa.select(facts.c.seq).where(facts.c.job > "", facts.c.job.contains(f"/{task}", autoescape=True))
-        with self.engine.connect() as connection:
-            found = sorted(connection.scalars(query))
-        return [entry for seq in found for entry in self.entries(after=seq - 1, until=seq)]
+        found = self._rows(f"SELECT seq FROM remit_facts WHERE job > '' AND job {LIKE}", containing(f"/{task}"))
+        entries: list[Entry] = []
+        for (seq,) in sorted(found):
+            entries += self.entries(after=seq - 1, until=seq)
+        return entries
 
     def hash_at(self, seq: int) -> str:
-        with self.engine.connect() as connection:
-            return connection.scalar(sa.select(facts.c.hash).where(facts.c.seq == seq)) or ""
+        return self._value("SELECT hash FROM remit_facts WHERE seq = ?", seq) or ""
 
     def anchor(self) -> Anchor:
         """A ledger is known by its first fact, and by a mark beside it that outlasts any rewrite of the database."""
@@ -145,37 +139,40 @@ class Ledger:
         return Anchor(first=self.hash_at(1), place=place, seq=seq, hash=self.hash_at(seq))
 
     def check_tail(self) -> None:
-        last = sa.select(facts.c.hash).order_by(facts.c.seq.desc()).limit(1).scalar_subquery()
-        with self.engine.connect() as connection:
-            seq, recorded, found = connection.execute(sa.select(head.c.seq, head.c.hash, last)).one()
+        last = "SELECT hash FROM remit_facts ORDER BY seq DESC LIMIT 1"
+        [(seq, recorded, found)] = self._rows(f"SELECT seq, hash, ({last}) FROM remit_head")
         if recorded != (found or ""):
             raise Altered(f"it should end with fact {seq}")
 
     def audit(self) -> int:
         """Check every fact and blob, and return the number of facts."""
         self.check_tail()
-        with self.engine.connect() as connection:
-            for name in connection.scalars(sa.select(blobs.c.hash).where(blobs.c.data != _PRUNED)).all():
-                self.blob(name)
+        for name in self.blob_sizes():
+            self.blob(name)
         return sum(1 for _ in self.entries())
 
     @contextmanager
     def writing(self) -> Iterator["Writer"]:
         """No other writer, in any process, gets in until this ends."""
-        with self.engine.begin() as connection:
-            seq, last = connection.execute(
-                head.update().values(seq=head.c.seq).returning(head.c.seq, head.c.hash)
-            ).one()
+        with self.database.writing() as connection:
+            [(seq, last)] = connection.run("UPDATE remit_head SET seq = seq RETURNING seq, hash")
             if self.fence:
                 self.fence(connection)
-            yield Writer(connection, seq, last, self.redactor)
+            writer = Writer(connection, seq, last, self.redactor)
+            yield writer
+            if writer.seq != seq:
+                self.database.announce(connection)
 
     def store(self, content: str | bytes) -> str:
         data = self.redactor.text(content).encode(errors="replace") if isinstance(content, str) else content
-        with suppress(sa.exc.IntegrityError), self.engine.begin() as connection:
-            connection.execute(blobs.delete().where(blobs.c.hash == _hash(data), blobs.c.data == _PRUNED))
-            connection.execute(blobs.insert().values(hash=_hash(data), data=zlib.compress(data, 1)))
-        return _hash(data)
+        name = _hash(data)
+        statement = """
+            INSERT INTO remit_blobs (hash, data) VALUES (?, ?)
+            ON CONFLICT (hash) DO UPDATE SET data = excluded.data WHERE remit_blobs.data = ?
+        """
+        with self.database.writing() as connection:
+            connection.run(statement, name, zlib.compress(data, 1), _PRUNED)
+        return name
 
     def blob(self, name: str) -> str:
         return self.data(name).decode(errors="replace")
@@ -188,8 +185,7 @@ class Ledger:
         return path
 
     def data(self, name: str) -> bytes:
-        with self.engine.connect() as connection:
-            packed = connection.scalar(sa.select(blobs.c.data).where(blobs.c.hash == name))
+        packed = self._value("SELECT data FROM remit_blobs WHERE hash = ?", name)
         if packed == _PRUNED:
             raise Pruned(name)
         with suppress(zlib.error, TypeError):
@@ -198,64 +194,69 @@ class Ledger:
         raise Altered(f"blob {name[:12]} does not match its hash")
 
     def blob_named(self, prefix: str) -> str | None:
-        query = sa.select(blobs.c.hash).where(blobs.c.hash.between(prefix, f"{prefix}g")).limit(1)
-        with self.engine.connect() as connection:
-            name = connection.scalar(query)
+        name = self._value("SELECT hash FROM remit_blobs WHERE hash BETWEEN ? AND ? LIMIT 1", prefix, f"{prefix}g")
         return None if name is None else self.blob(name)
 
     def blob_sizes(self) -> dict[str, int]:
         """As they are stored, of those that have not been pruned."""
-        query = sa.select(blobs.c.hash, sa.func.length(blobs.c.data)).where(blobs.c.data != _PRUNED)
-        with self.engine.connect() as connection:
-            return dict(connection.execute(query).tuples().all())
+        return dict(self._rows("SELECT hash, length(data) FROM remit_blobs WHERE data != ?", _PRUNED))
 
     def prune(self, names: Collection[str]) -> None:
-        with self.engine.begin() as connection:
+        with self.database.writing() as connection:
             for name in names:
-                connection.execute(blobs.update().where(blobs.c.hash == name).values(data=_PRUNED))
-            connection.execute(cache.delete().where(cache.c.at < time.time() - CACHE_SECONDS))
+                connection.run("UPDATE remit_blobs SET data = ? WHERE hash = ?", _PRUNED, name)
+            _forget_old_results(connection)
         if names:
-            with self.engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-                for statement in (
-                    [f"VACUUM {blobs.name}"] if self.shared else ["VACUUM", "PRAGMA wal_checkpoint(TRUNCATE)"]
-                ):
-                    connection.exec_driver_sql(statement)
+            self.database.give_back_space()
 
     def recall(self, key: str) -> bytes | None:
-        query = sa.select(cache.c.data).where(cache.c.key == key, cache.c.at > time.time() - CACHE_SECONDS)
-        with self.engine.connect() as connection:
-            packed = connection.scalar(query)
+        packed = self._value("SELECT data FROM remit_cache WHERE key = ? AND at > ?", key, time.time() - CACHE_SECONDS)
         return None if packed is None else zlib.decompress(packed)
 
     def remember(self, key: str, data: bytes) -> None:
-        now = time.time()
-        # Another machine may remember the same thing at the same moment.
-        with suppress(sa.exc.IntegrityError), self.engine.begin() as connection:
-            connection.execute(cache.delete().where((cache.c.key == key) | (cache.c.at < now - CACHE_SECONDS)))
-            connection.execute(
-                cache.insert().values(
-                    key=key, at=now, data=zlib.compress(self.redactor.text(data.decode()).encode(), 1)
-                )
-            )
+        packed = zlib.compress(self.redactor.text(data.decode()).encode(), 1)
+        statement = """
+            INSERT INTO remit_cache (key, at, data) VALUES (?, ?, ?)
+            ON CONFLICT (key) DO UPDATE SET at = excluded.at, data = excluded.data
+        """
+        with self.database.writing() as connection:
+            _forget_old_results(connection)
+            connection.run(statement, key, time.time(), packed)
+
+
+def _forget_old_results(connection: Connection) -> None:
+    connection.run("DELETE FROM remit_cache WHERE at < ?", time.time() - CACHE_SECONDS)
+
+
+def _checked_entry(seq: int, run: int, body: object, stored_hash: str, previous_hash: str | None) -> Entry:
+    if not isinstance(body, bytes) or _hash(body) != stored_hash:
+        raise Altered(f"fact {seq} does not match its hash")
+    try:
+        entry = format_1.read(body) if body.startswith(format_1.PREFIX) else Entry.model_validate_json(body)
+    except ValidationError:
+        raise Refusal(f"Fact {seq} of the ledger was written by a newer Remit.", "Upgrade Remit.") from None
+    if (entry.seq, entry.run, entry.previous) != (seq, run, previous_hash or ""):
+        raise Altered(f"fact {seq} does not follow the one before it")
+    return entry
 
 
 class Writer:
-    def __init__(self, connection: sa.Connection, seq: int, last: str, redactor: Redactor) -> None:
+    def __init__(self, connection: Connection, seq: int, last: str, redactor: Redactor) -> None:
         self.connection = connection
         self.seq = seq
         self.last = last
         self.redactor = redactor
 
     def start_run(self, started: RunStarted, *more: AnyFact, at_least: int = 1) -> int:
-        run = max(at_least, (self.connection.scalar(sa.select(sa.func.max(runs.c.run))) or 0) + 1)
+        run = max(at_least, (self.connection.value("SELECT max(run) FROM remit_runs") or 0) + 1)
         undoes = int(started.mode.item.partition(".")[0]) if isinstance(started.mode, Undo) else None
-        self.connection.execute(runs.insert().values(run=run, unfinished=True, undoes=undoes))
+        self.connection.run("INSERT INTO remit_runs (run, unfinished, undoes) VALUES (?, TRUE, ?)", run, undoes)
         self.append(run, [started, *more])
         return run
 
     def append(self, run: int, new: Sequence[AnyFact], job: str | None = None, late: Sequence[AnyFact] = ()) -> None:
         """With a job's id these facts are its result, of which there is only ever one. The `late` ones come last."""
-        if job and self.connection.scalar(sa.select(facts.c.seq).where(facts.c.job == job)):
+        if job and self.connection.value("SELECT seq FROM remit_facts WHERE job = ?", job):
             return
         for number, fact in enumerate([*new, *late], 1):
             own = job if number == len(new) + len(late) else None
@@ -266,10 +267,10 @@ class Writer:
             )
             body = entry.model_dump_json().encode()
             self.last = _hash(body)
-            self.connection.execute(facts.insert().values(seq=self.seq, run=run, job=own, body=body, hash=self.last))
-        self.connection.execute(head.update().values(seq=self.seq, hash=self.last))
-        self.connection.execute(runs.update().where(runs.c.run == run).values(unfinished=True, listed=False))
-        news.announce(self.connection)
+            insert = "INSERT INTO remit_facts (seq, run, job, body, hash) VALUES (?, ?, ?, ?, ?)"
+            self.connection.run(insert, self.seq, run, own, body, self.last)
+        self.connection.run("UPDATE remit_head SET seq = ?, hash = ?", self.seq, self.last)
+        self.connection.run("UPDATE remit_runs SET unfinished = TRUE, listed = FALSE WHERE run = ?", run)
 
     def mark_finished(self, run: int) -> None:
-        self.connection.execute(runs.update().where(runs.c.run == run).values(unfinished=False))
+        self.connection.run("UPDATE remit_runs SET unfinished = FALSE WHERE run = ?", run)

@@ -2,33 +2,38 @@
 
 from collections.abc import Collection, Sequence
 
-import sqlalchemy as sa
-
 from remit.rules.search import Listing
-from remit.store.schema import listings, runs
+from remit.store.database import LIKE, Connection, containing, places_for
+
+_COLUMNS = ", ".join(f'"{name}"' for name in Listing._fields)
 
 
-def unlisted(connection: sa.Connection) -> list[int]:
+def unlisted(connection: Connection) -> list[int]:
     """The runs that have had a fact since they were listed, or never were."""
-    return list(connection.scalars(sa.select(runs.c.run).where(runs.c.listed.is_not(True)).order_by(runs.c.run)))
+    return connection.column("SELECT run FROM remit_runs WHERE listed IS NOT TRUE ORDER BY run")
 
 
-def replace(connection: sa.Connection, run: int, rows: Sequence[Listing]) -> None:
-    connection.execute(listings.delete().where(listings.c.run == run))
-    if rows:
-        connection.execute(listings.insert(), [row._asdict() for row in rows])
-    connection.execute(runs.update().where(runs.c.run == run).values(listed=True))
+def replace(connection: Connection, run: int, rows: Sequence[Listing]) -> None:
+    connection.run("DELETE FROM remit_listings WHERE run = ?", run)
+    for row in rows:
+        connection.run(f"INSERT INTO remit_listings ({_COLUMNS}) VALUES {places_for(row)}", *row)
+    connection.run("UPDATE remit_runs SET listed = TRUE WHERE run = ?", run)
 
 
 def matching(
-    connection: sa.Connection, words: Sequence[str], state: str | None, but_for: Collection[int], most: int | None
+    connection: Connection, words: Sequence[str], state: str | None, but_for: Collection[int], most: int | None
 ) -> tuple[list[Listing], int]:
     """The newest matches outside the runs `but_for`, and the number of all. The words are already folded."""
-    wanted = [listings.c.folded.contains(word, autoescape=True) for word in words]
-    wanted.append(listings.c.run.not_in(list(but_for)))
+    conditions = [f"folded {LIKE}" for _ in words]
+    values: list[object] = [containing(word) for word in words]
+    if but_for:
+        conditions.append(f"run NOT IN {places_for(list(but_for))}")
+        values += but_for
     if state:
-        wanted.append(listings.c.state == state)
-    columns = (listings.c[name] for name in Listing._fields)
-    newest = sa.select(*columns).where(*wanted).order_by(listings.c.run.desc(), listings.c.place).limit(most)
-    total = connection.scalar(sa.select(sa.func.count()).select_from(listings).where(*wanted))
-    return [Listing(*row) for row in connection.execute(newest)], total or 0
+        conditions.append("state = ?")
+        values.append(state)
+    matches = f"FROM remit_listings WHERE {' AND '.join(conditions) or 'TRUE'}"
+    total = connection.value(f"SELECT count(*) {matches}", *values)
+    limit = total if most is None else most
+    newest = connection.run(f"SELECT {_COLUMNS} {matches} ORDER BY run DESC, place LIMIT ?", *values, limit)
+    return [Listing(*row) for row in newest], total

@@ -1,110 +1,73 @@
 """The tables as they are today. `migrations/` brings any earlier database here."""
 
-from pathlib import Path
-
-import sqlalchemy as sa
-
-from remit.errors import Refusal
+from remit.store.database import Connection, places_for
 
 REVISION = "3"
 
-metadata = sa.MetaData()
+_TABLES = """
+CREATE TABLE remit_facts (
+    seq BIGINT NOT NULL PRIMARY KEY, run INTEGER NOT NULL, job TEXT UNIQUE, body BLOB NOT NULL, hash TEXT NOT NULL
+);
+CREATE INDEX ix_remit_facts_run ON remit_facts (run);
 
-facts = sa.Table(
-    "remit_facts",
-    metadata,
-    sa.Column("seq", sa.BigInteger, primary_key=True, autoincrement=False),
-    sa.Column("run", sa.Integer, nullable=False, index=True),
-    sa.Column("job", sa.Text, unique=True),
-    sa.Column("body", sa.LargeBinary, nullable=False),
-    sa.Column("hash", sa.Text, nullable=False),
+-- One row. Writers lock it first, which puts all appends in one order on any database.
+CREATE TABLE remit_head (seq BIGINT NOT NULL, hash TEXT NOT NULL);
+INSERT INTO remit_head VALUES (0, '');
+
+-- An index over the facts, so that finished runs need not be read.
+CREATE TABLE remit_runs (run INTEGER NOT NULL PRIMARY KEY, unfinished BOOLEAN NOT NULL, undoes INTEGER, listed BOOLEAN);
+CREATE INDEX ix_remit_runs_unfinished ON remit_runs (unfinished);
+
+-- Another index, for searching the items of finished runs. A run that lacks its rows gets them at the next search.
+CREATE TABLE remit_listings (
+    run INTEGER NOT NULL, place INTEGER NOT NULL, id TEXT NOT NULL, at FLOAT NOT NULL, state TEXT NOT NULL,
+    "commit" TEXT, title TEXT NOT NULL, folded TEXT NOT NULL, lines TEXT NOT NULL, PRIMARY KEY (run, place)
+);
+
+CREATE TABLE remit_blobs (hash TEXT NOT NULL PRIMARY KEY, data BLOB NOT NULL);
+
+-- Results that can be made again. They are no part of the record.
+CREATE TABLE remit_cache (key TEXT NOT NULL PRIMARY KEY, at FLOAT NOT NULL, data BLOB NOT NULL);
+
+CREATE TABLE remit_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)
+"""
+
+WORKERS = """
+CREATE TABLE IF NOT EXISTS remit_workers (
+    id TEXT NOT NULL PRIMARY KEY, agents JSON NOT NULL, since FLOAT NOT NULL, expires FLOAT NOT NULL
 )
-# One row. Writers lock it first, which puts all appends in one order on any database.
-head = sa.Table(
-    "remit_head",
-    metadata,
-    sa.Column("seq", sa.BigInteger, nullable=False),
-    sa.Column("hash", sa.Text, nullable=False),
-)
-# An index over the facts, so that finished runs need not be read.
-runs = sa.Table(
-    "remit_runs",
-    metadata,
-    sa.Column("run", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("unfinished", sa.Boolean, nullable=False, index=True),
-    sa.Column("undoes", sa.Integer),
-    sa.Column("listed", sa.Boolean),
-)
-# Another index, for searching the items of finished runs. A run that lacks its rows gets them at the next search.
-listings = sa.Table(
-    "remit_listings",
-    metadata,
-    sa.Column("run", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("place", sa.Integer, primary_key=True, autoincrement=False),
-    sa.Column("id", sa.Text, nullable=False),
-    sa.Column("at", sa.Float, nullable=False),
-    sa.Column("state", sa.Text, nullable=False),
-    sa.Column("commit", sa.Text),
-    sa.Column("title", sa.Text, nullable=False),
-    sa.Column("folded", sa.Text, nullable=False),
-    sa.Column("lines", sa.Text, nullable=False),
-)
-blobs = sa.Table(
-    "remit_blobs",
-    metadata,
-    sa.Column("hash", sa.Text, primary_key=True),
-    sa.Column("data", sa.LargeBinary, nullable=False),
-)
-# Results that can be made again. They are no part of the record.
-cache = sa.Table(
-    "remit_cache",
-    metadata,
-    sa.Column("key", sa.Text, primary_key=True),
-    sa.Column("at", sa.Float, nullable=False),
-    sa.Column("data", sa.LargeBinary, nullable=False),
-)
-# Only in Postgres, and no part of the record either.
-workers = sa.Table(
-    "remit_workers",
-    sa.MetaData(),
-    sa.Column("id", sa.Text, primary_key=True),
-    sa.Column("agents", sa.JSON, nullable=False),
-    sa.Column("since", sa.Float, nullable=False),
-    sa.Column("expires", sa.Float, nullable=False),
-)
-NOW = sa.cast(sa.extract("epoch", sa.func.clock_timestamp()), sa.Float)
+"""
+"""Only in Postgres, and no part of the record either."""
+NOW = "CAST(EXTRACT(epoch FROM clock_timestamp()) AS FLOAT)"
+"""The time by the clock of Postgres."""
+
+_ROWS_AT_ONCE = 200
 
 
-def is_current(connection: sa.Connection) -> bool:
-    if not sa.inspect(connection).has_table("remit_version"):
-        return False
-    return bool(connection.scalar(sa.text("SELECT version_num FROM remit_version")) == REVISION)
-
-
-def create(connection: sa.Connection) -> None:
+def create_in_sqlite(connection: Connection) -> None:
     """What the migrations would make of an empty database, without the time that Alembic takes to load."""
-    metadata.create_all(connection)
-    connection.execute(head.insert().values(seq=0, hash=""))
-    connection.exec_driver_sql("CREATE TABLE remit_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
-    connection.execute(sa.text("INSERT INTO remit_version VALUES (:revision)"), {"revision": REVISION})
+    for statement in _TABLES.split(";"):
+        connection.run(statement)
+    connection.run("INSERT INTO remit_version VALUES (?)", REVISION)
 
 
-def migrate(connection: sa.Connection) -> None:
-    from alembic import command, config, util
+def copy(sqlite: Connection, postgres: Connection) -> None:
+    """The record, byte for byte. The first search fills the index of finished runs again."""
+    postgres.run("SET LOCAL idle_in_transaction_session_timeout = 0")
+    postgres.run("DELETE FROM remit_blobs")
+    _copy_rows(sqlite, postgres, "remit_facts", "seq, run, job, body, hash")
+    _copy_rows(sqlite, postgres, "remit_blobs", "hash, data")
+    for run, unfinished, undoes in sqlite.run("SELECT run, unfinished, undoes FROM remit_runs"):
+        postgres.run("INSERT INTO remit_runs (run, unfinished, undoes) VALUES (?, ?, ?)", run, bool(unfinished), undoes)
+    [head] = sqlite.run("SELECT seq, hash FROM remit_head")
+    postgres.run("UPDATE remit_head SET seq = ?, hash = ?", *head)
 
-    settings = config.Config(attributes={"connection": connection})
-    settings.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-    try:
-        command.upgrade(settings, "head")
-    except util.CommandError:
-        raise Refusal("The ledger was written by a newer Remit.", "Upgrade Remit.") from None
 
-
-def copy(source: sa.Connection, target: sa.Connection) -> None:
-    """The record, byte for byte."""
-    target.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
-    target.execute(blobs.delete())
-    for table in (facts, runs, listings, blobs):
-        for rows in source.execute(table.select()).mappings().partitions(200):
-            target.execute(table.insert(), [dict(row) for row in rows])
-    target.execute(head.update().values(dict(source.execute(head.select()).mappings().one())))
+def _copy_rows(sqlite: Connection, postgres: Connection, table: str, columns: str) -> None:
+    query = f"SELECT rowid, {columns} FROM {table} WHERE rowid > ? ORDER BY rowid LIMIT {_ROWS_AT_ONCE}"
+    last = 0
+    while rows := sqlite.run(query, last):
+        last = rows[-1][0]
+        places = ", ".join(places_for(row[1:]) for row in rows)
+        values = [value for row in rows for value in row[1:]]
+        postgres.run(f"INSERT INTO {table} ({columns}) VALUES {places}", *values)

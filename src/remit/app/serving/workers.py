@@ -17,7 +17,7 @@ from remit.rules.modes import OwnWork
 from remit.rules.settings import Settings, Workers
 from remit.rules.state import run_of
 from remit.rules.words import counted
-from remit.store import database, leases, schema
+from remit.store import leases, schema
 from remit.store.ledger import Ledger
 
 APART = "This clone does not use the configured database yet. Join it with: remit migrate"
@@ -49,7 +49,9 @@ def join(project: Project, settings: Settings) -> None:
 
 
 def _database_address(shared: Workers) -> object:
-    return database.postgres(shared).url._replace(password=None)
+    from remit.store.postgres import url_of
+
+    return url_of(shared)._replace(password=None)
 
 
 def _has_work_of_its_own(project: Project) -> bool:

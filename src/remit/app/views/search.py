@@ -44,7 +44,7 @@ def find(project: Project, text: str, state: str | None, most: int | None = MOST
     if state and state not in STATES:
         raise Refusal(f"{state!r} is not a state.", files.suggest(state, STATES))
     _list_finished_runs(project)
-    with project.journal.reading(), project.ledger.engine.connect() as connection:
+    with project.journal.reading(), project.ledger.database.reading() as connection:
         unlisted = _unlisted(project, listings.unlisted(connection))
         stored, total = listings.matching(connection, words, state, {row.run for row in unlisted}, most)
     fresh = [row for row in unlisted if state in (None, row.state) and all(word in row.folded for word in words)]
@@ -54,7 +54,7 @@ def find(project: Project, text: str, state: str | None, most: int | None = MOST
 
 def _list_finished_runs(project: Project) -> None:
     """A ledger of an earlier release has finished runs that are not in the index."""
-    with project.ledger.engine.connect() as connection:
+    with project.ledger.database.reading() as connection:
         missing = set(listings.unlisted(connection)) - set(project.ledger.runs(unfinished=True))
     if missing:
         with project.journal.reading():
