@@ -3,6 +3,7 @@
 import gitlab
 import httpx
 import pytest
+from support import gitlab_schema
 from support.gitlab import serving
 from support.gitlab_api import ROUTES
 from support.world import FIXED
@@ -87,3 +88,26 @@ def test_a_wrong_request_fails(tmp_path, path, violation):
     with pytest.raises(AssertionError, match=violation), serving(tmp_path) as server:
         url = f"{server.url}/api/v4/projects/{server.add_project('team').id}/{path}"
         httpx.get(url, headers={"Private-Token": "made-up-token-0"})
+
+
+@pytest.mark.skipif(not gitlab_schema.FILE, reason="GITLAB_OPENAPI names no copy of GitLab's description")
+@pytest.mark.parametrize(
+    ("method", "path", "query", "body", "status", "reply", "disagreement"),
+    [
+        ("GET", "pulls", {}, {}, 200, [], "is not described"),
+        ("DELETE", "merge_requests", {}, {}, 200, [], "is not described"),
+        ("GET", "pipelines/one", {}, {}, 200, {}, "pipeline_id is str, not integer"),
+        ("GET", "pipelines", {"commit": "abc"}, {}, 200, [], "has no commit"),
+        ("GET", "merge_requests", {"state": "open"}, {}, 200, [], "open, which is none of"),
+        ("POST", "statuses/abc", {}, {"state": "failure"}, 201, {}, "failure, which is none of"),
+        ("POST", "merge_requests/1/notes", {}, {}, 201, {}, "lacks body"),
+        ("PUT", "merge_requests/1/merge", {}, {"squash": "yes"}, 200, {}, "squash is str, not boolean"),
+        ("GET", "merge_requests/1", {}, {}, 200, {"author": {"login": "owner"}}, "has no login"),
+        ("GET", "pipelines", {}, {}, 200, [{"sha": 1}], "sha is int, not string"),
+        ("GET", "pipelines", {}, {}, 409, {}, "never answers 409"),
+    ],
+)
+def test_the_published_description_can_fail_either_side(method, path, query, body, status, reply, disagreement):
+    exchange = (method, f"/api/v4/projects/1/{path}", query, body, status, reply)
+    [found] = gitlab_schema.published().disagreements(*exchange)
+    assert disagreement in found

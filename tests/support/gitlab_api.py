@@ -85,7 +85,11 @@ class Operations:
 
     @route("GET", f"{PROJECT}/protected_branches")
     def protected_branches(self):
-        levels = {"push_access_levels": [{"access_level": 0}], "merge_access_levels": [{"access_level": MAINTAINER}]}
+        grant = {"user_id": None, "group_id": None}
+        levels = {
+            "push_access_levels": [grant | {"access_level": 0}],
+            "merge_access_levels": [grant | {"access_level": MAINTAINER}],
+        }
         return [{"name": pattern, **levels} for pattern in self.project.protected]
 
     @route("GET", f"{PROJECT}/repository/commits")

@@ -1,6 +1,7 @@
 """What the GitLab stand-in keeps of one project: a real bare repository, and its issues and merge requests."""
 
 import itertools
+import json
 import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -21,6 +22,9 @@ ids = itertools.count(100)
 class Refused(Exception):
     def __init__(self, status, message, key="message"):
         self.status, self.data = status, {key: message}
+
+    def answer(self):
+        return self.status, {"Content-Type": "application/json"}, json.dumps(self.data).encode()
 
 
 def user(name):
@@ -49,7 +53,7 @@ class Issue:
 
     def add_note(self, body, by, discussion=None, starts_a_thread=False, **more):
         note = {"id": next(ids), "body": body, "author": user(by), "created_at": now()}
-        note |= {"system": False, "internal": False} | more
+        note |= {"system": False, "internal": False, "confidential": False} | more
         if discussion:
             discussion["individual_note"] = False
             discussion["notes"].append(note)

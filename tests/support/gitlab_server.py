@@ -6,6 +6,7 @@ import threading
 import traceback
 from urllib.parse import parse_qsl, unquote, urlencode
 
+from support import gitlab_schema
 from support.bare_repository import GIT_PATHS, password_of, serve_git
 from support.gitlab_api import ROUTES, Operations, found
 from support.gitlab_project import DEVELOPER, ROLES, Refused
@@ -16,7 +17,6 @@ TOKENS = {f"made-up-token-{number}": (name, ["api"]) for number, name in enumera
 TOKENS |= {READ_ONLY: ("owner", ["read_api", "write_repository"]), OAUTH: ("owner", None)}
 """Each one's account and scopes."""
 PAGE_SIZE = 3
-UNPAGED = ("users", "reviewers")
 
 
 class Server:
@@ -48,16 +48,28 @@ class Server:
         try:
             with self.lock:
                 if path.startswith(f"{ROOT}{API}/"):
-                    return self._api(request, path.removeprefix(ROOT + API), dict(parse_qsl(query)), body)
+                    return self._described(request, path.removeprefix(ROOT + API), dict(parse_qsl(query)), body)
                 if path.startswith(f"{ROOT}/") and path.endswith(GIT_PATHS):
                     return self._git(request, path.removeprefix(ROOT), query, body)
                 return 302, {"Location": f"{self.url}/users/sign_in"}, b""
         except Refused as refused:
-            return refused.status, {"Content-Type": "application/json"}, json.dumps(refused.data).encode()
+            return refused.answer()
         except Exception:
             # GitLab ignores a misspelt parameter, which is why a test must not.
             self.violations.append(f"{request.command} {request.path}\n{traceback.format_exc()}")
             return 400, {}, b"{}"
+
+    def _described(self, request, path, query, body):
+        try:
+            status, headers, content = self._api(request, path, query, body)
+        except Refused as refused:
+            status, headers, content = refused.answer()
+        # An answer with no content is "not modified", or a fault that a test has planted.
+        if gitlab_schema.FILE and content:
+            reply = json.loads(content) if headers["Content-Type"] == "application/json" else content
+            exchange = (request.command, API + path, query, json.loads(body or "{}"), status, reply)
+            self.violations += gitlab_schema.published().disagreements(*exchange)
+        return status, headers, content
 
     def _api(self, request, path, query, body):
         operation, is_public, named = _route(request.command, path)
@@ -79,7 +91,7 @@ class Server:
         if isinstance(data, bytes):
             return 200, {"Content-Type": "text/plain"}, data
         headers = {"Content-Type": "application/json"}
-        if request.command == "GET" and isinstance(data, list) and operation.__name__ not in UNPAGED:
+        if request.command == "GET" and isinstance(data, list):
             size, page = min(int(query.get("per_page", 20)), PAGE_SIZE), int(query.get("page", 1))
             if len(data) > page * size:
                 headers["Link"] = f'<{self.url}{API}{path}?{urlencode(query | {"page": page + 1})}>; rel="next"'

@@ -284,7 +284,7 @@ class GitLab:
         return str(car["pipeline"]["sha"] if car and car["status"] == "merged" and car["pipeline"] else data["sha"])
 
     def _reviewers(self, number: int, *states: str) -> list[str]:
-        reviewers = self.project.all(f"/merge_requests/{number}/reviewers")
+        reviewers = self.project.all_in_small_pages(f"/merge_requests/{number}/reviewers")
         return [login(reviewer["user"]) for reviewer in reviewers if reviewer["state"] in states]
 
     def _approved_commits(self, number: int) -> dict[str, str]:

@@ -82,7 +82,7 @@ def _post_status(project: Project, commit: str, body: dict[str, Any]) -> None:
 
 
 def last_train_commit(project: Project, number: int) -> str | None:
-    pipelines = project.all(f"/merge_requests/{number}/pipelines")
+    pipelines = project.all_in_small_pages(f"/merge_requests/{number}/pipelines")
     commits = {
         pipeline["id"]: str(pipeline["sha"]) for pipeline in pipelines if pipeline["ref"] == _ref(number, "train")
     }
@@ -111,7 +111,7 @@ def _pipelines(project: Project, commit: str) -> list[Any]:
 
 def _of_merge_request(project: Project, number: int, commit: str) -> list[Any]:
     """These include a fork's, and those of merged results, which run on a trial merge with the head as a parent."""
-    pipelines = list(project.all(f"/merge_requests/{number}/pipelines"))
+    pipelines = list(project.all_in_small_pages(f"/merge_requests/{number}/pipelines"))
     found = [pipeline for pipeline in pipelines if pipeline["sha"] == commit]
     if trials := [pipeline for pipeline in pipelines if pipeline["ref"] == _ref(number, "merge")]:
         newest = max(trials, key=lambda pipeline: pipeline["id"])

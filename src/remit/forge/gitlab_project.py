@@ -35,6 +35,10 @@ class Project:
     def all(self, path: str, /, **query: str | int) -> Iterator[Any]:
         return self.api.pages(self.path + path, None, per_page=100, **query)
 
+    def all_in_small_pages(self, path: str) -> Iterator[Any]:
+        """For a list that GitLab's description gives no `per_page`."""
+        return self.api.pages(self.path + path)
+
     def find_all(self, path: str, /, **query: str | int) -> list[Any]:
         """Empty where `find` would give None."""
         try:
