@@ -1,35 +1,26 @@
 """Whether a commit's own files say that CI should run on its pull request."""
 
-import re
-from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
 import yaml
 
 from remit.git.repo import Repo
+from remit.rules import pull_services
+from remit.rules.pull_services import ACTIONS, GITLAB_CI
 from remit.rules.pull_values import ExpectedCi, ForgeKind
-
-_WORKFLOW = re.compile(r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml")
-_OTHER_CI = re.compile(
-    r"\.gitlab-ci\.yml|\.circleci/config\.ya?ml|\.woodpecker(?:\.ya?ml|/.+)|\.drone\.yml|Jenkinsfile"
-    r"|azure-pipelines\.ya?ml|\.buildkite/.+|\.travis\.yml|\.cirrus\.yml|\.?appveyor\.yml"
-)
 
 
 def of(repo: Repo, commit: str, kind: ForgeKind, target: str) -> ExpectedCi:
-    files = repo.files(commit)
-    workflows = {path: _triggers(repo.read(commit, path) or "") for path in files if _WORKFLOW.fullmatch(path)}
-    possible = [path for path, triggers in workflows.items() if any(_on_a_change(triggers))]
-    other_services = list(filter(_OTHER_CI.fullmatch, files))
-    own = [
-        path
-        for path in possible
-        if kind == "github" and path.startswith(".github/") and _always_runs(workflows[path], target)
-    ]
-    # GitLab keeps no pipeline whose rules leave it without jobs, so another service's status must not stand in for it.
-    if kind == "gitlab" and ".gitlab-ci.yml" in files:
-        own = [".gitlab-ci.yml"]
-    return ExpectedCi(files=(*possible, *other_services), workflows=tuple(own))
+    files = list(filter(pull_services.set_up_by, repo.files(commit)))
+    triggers = {path: _triggers(repo.read(commit, path) or "") for path in files if ACTIONS.is_set_up_by(path)}
+    may_run = [path for path in files if path not in triggers or _runs_on_a_change(triggers[path])]
+    must_run = []
+    if kind == "github":
+        must_run = [path for path in triggers if path.startswith(".github/") and _always_runs(triggers[path], target)]
+    elif kind == "gitlab":
+        # GitLab keeps no pipeline whose rules leave it without jobs, so another service's status must not stand in.
+        must_run = list(filter(GITLAB_CI.is_set_up_by, files))
+    return ExpectedCi(files=tuple(may_run), workflows=tuple(must_run))
 
 
 def _triggers(text: str) -> dict[str, object]:
@@ -43,11 +34,12 @@ def _triggers(text: str) -> dict[str, object]:
         return {"pull_request": None}
 
 
-def _on_a_change(triggers: dict[str, object]) -> Iterator[bool]:
-    yield "pull_request" in triggers or "pull_request_target" in triggers
+def _runs_on_a_change(triggers: dict[str, object]) -> bool:
+    if "pull_request" in triggers or "pull_request_target" in triggers:
+        return True
     push = triggers.get("push")
     only_tags = isinstance(push, dict) and "tags" in push and not {"branches", "branches-ignore"} & push.keys()
-    yield "push" in triggers and not only_tags
+    return "push" in triggers and not only_tags
 
 
 def _always_runs(triggers: dict[str, object], target: str) -> bool:

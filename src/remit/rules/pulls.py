@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from remit.rules import paths
+from remit.rules import paths, pull_services
 from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import CiJob, ExpectedCi
 from remit.rules.settings import Forge
@@ -11,13 +11,6 @@ from remit.rules.state import Item
 from remit.rules.words import counted, listed
 
 MOST_CI_FIXES = 3
-
-_SERVICES = {
-    "/workflows/": "/actions/runs/", "circleci": "circleci", "woodpecker": "woodpecker", "drone": "drone",
-    "jenkinsfile": "jenkins", "azure-pipelines": "azure", "buildkite": "buildkite", "travis": "travis",
-    "cirrus": "cirrus", "appveyor": "appveyor", "gitlab-ci": "gitlab",
-}  # fmt: skip
-"""From a word in the path of a service's file to one in the name or the address of its jobs."""
 
 
 def is_merged(item: Item) -> bool:
@@ -108,9 +101,8 @@ def _is_from_the_expected_ci(job: CiJob, expected: ExpectedCi) -> bool:
     """A green status from elsewhere, such as a licence bot's, says nothing about the tests."""
     if job.is_a_workflow or _source(job.name) in map(_source, expected.on_the_base):
         return True
-    files = " ".join(expected.files).casefold()
-    named = f"{job.name} {job.url}".casefold()
-    return any(in_a_file in files and in_a_job in named for in_a_file, in_a_job in _SERVICES.items())
+    services = map(pull_services.set_up_by, expected.files)
+    return any(service and service.ran(job) for service in services)
 
 
 def _source(name: str) -> str:
