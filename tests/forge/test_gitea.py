@@ -104,7 +104,7 @@ def test_code_owners_are_those_whom_gitea_itself_asks(world, site):
     assert forge.request_reviews(number, [*owners, "other/docs"]) == owners
 
 
-def fail_a_job(site, label, lines):
+def end_a_job(site, label, result, lines):
     """A scripted runner: it takes the job through Gitea's own protocol, and runs nothing."""
 
     def call(method, **body):
@@ -116,16 +116,28 @@ def fail_a_job(site, label, lines):
     headers = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
     task, now = eventually(lambda: call("FetchTask").get("task"))["id"], datetime.now(UTC).isoformat()
     call("UpdateLog", taskId=task, rows=[{"time": now, "content": line} for line in lines], noMore=True)
-    call("UpdateTask", state={"id": task, "result": "RESULT_FAILURE", "stoppedAt": now})
+    call("UpdateTask", state={"id": task, "result": result, "stoppedAt": now})
 
 
-def test_an_actions_job_gives_the_end_of_its_own_log(world, site):
+def test_an_actions_job_gives_the_end_of_its_own_log_and_a_cancelled_one_has_not_failed(world, site):
     forge, commit = Gitea(site.remote, site.token), world.commit({".gitea/workflows/ci.yml": WORKFLOW})
     world.git("push", "--quiet", site.url_for("owner"), "trunk")
-    fail_a_job(site, "unit", ["First line", *["x" * 1000] * 250, "AssertionError: -1 != 0"])
+    end_a_job(site, "unit", "RESULT_FAILURE", ["First line", *["x" * 1000] * 250, "AssertionError: -1 != 0"])
     eventually(lambda: sorted(job.state for job in forge.ci(commit)) == ["failure", "pending"])
     lint, unit = sorted(forge.ci(commit), key=lambda job: job.name)
     assert (unit.name, unit.state) == ("CI / unit (push)", "failure")
     log = forge.log(unit)
     assert log.rstrip().endswith("AssertionError: -1 != 0") and len(log) == 200_000
     assert forge.log(lint) == "Waiting to run"
+    end_a_job(site, "lint", "RESULT_CANCELLED", ["Stopping"])
+    eventually(lambda: "pending" not in [job.state for job in forge.ci(commit)])
+    assert sorted(job.state for job in forge.ci(commit)) == ["cancelled", "failure"]
+
+
+def test_the_words_of_other_releases_for_cancelled_and_skipped_jobs_are_understood(world, site):
+    """They are from `services/actions/commit_status.go` in Gitea's source."""
+    site.ci(world.tip(), "a", "failure", "Cancelled after 3s")
+    site.ci(world.tip(), "b", "failure", "Canceled after 1m2s")
+    site.ci(world.tip(), "c", "success", "Has been skipped")
+    jobs = sorted(Gitea(site.remote, site.token).ci(world.tip()), key=lambda job: job.name)
+    assert [(job.state, job.was_skipped) for job in jobs] == [("cancelled", False)] * 2 + [("success", True)]

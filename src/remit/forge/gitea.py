@@ -23,8 +23,10 @@ SETTLING = (0.25, 0.25, 0.5, 1, 2, 2)
 _STATES: dict[str, CiState] = {"pending": "pending", "success": "success", "skipped": "success", "warning": "success"}
 _VERDICTS: dict[str, Literal["approved", "changes"]] = {"APPROVED": "approved", "REQUEST_CHANGES": "changes"}
 _ALLOWS = {"squash": "allow_squash_merge", "merge": "allow_merge_commits", "rebase": "allow_rebase"}
-_CANCELLED = "Has been cancelled"
-"""Gitea Actions reports a cancelled job as a failure with this description."""
+_CANCELLED = re.compile(r"Has been cancelled|Cancell?ed after .*")
+"""Gitea Actions reports a cancelled job as a failure. Only its description, which differs between releases, tells."""
+_SKIPPED = "Has been skipped"
+"""Older releases report a skipped job as a success with this description."""
 _FEW = {"limit": "20", "stat": "false", "verification": "false", "files": "false"}
 
 
@@ -286,8 +288,8 @@ class Gitea:
         return [
             CiJob(
                 name=status["context"],
-                state="cancelled" if status["description"] == _CANCELLED else _STATES.get(status["status"], "failure"),
-                was_skipped=status["status"] == "skipped",
+                state=_state(status),
+                was_skipped=status["status"] == "skipped" or status["description"] == _SKIPPED,
                 description=status["description"],
                 url=urljoin(self.remote.web, link) if (link := status["target_url"]).startswith("/") else link,
                 id=commit,
@@ -336,6 +338,10 @@ class Gitea:
 
     def leave_queue(self, number: int) -> None:
         return None
+
+
+def _state(status: Any) -> CiState:
+    return "cancelled" if _CANCELLED.fullmatch(status["description"]) else _STATES.get(status["status"], "failure")
 
 
 def _ends(pull: Any) -> tuple[str, str]:
