@@ -73,6 +73,14 @@ def test_no_other_status_stands_in_for_a_pipeline_that_never_started(world, site
     assert pulls.missing_ci(forge.ci(commit), expected, settings.Forge()) is None
 
 
+def test_remits_status_does_not_turn_skipped_jobs_into_ci_that_ran(world, site, forge):
+    commit = push(world, site, {".gitlab-ci.yml": "unit:\n  script: make\n"})
+    site.ci(commit, "unit", "skipped")
+    forge.set_status(commit, "success", "Passed")
+    expected = expected_ci.of(Repo.find(world.root), commit, "gitlab", "trunk")
+    assert "has not run" in str(pulls.missing_ci(forge.ci(commit), expected, settings.Forge()))
+
+
 def test_remits_status_makes_no_green_pipeline_for_a_project_that_wants_one(site, forge, head):
     site.project.settings["only_allow_merge_if_pipeline_succeeds"] = True
     forge.set_status(head, "success", "Passed")

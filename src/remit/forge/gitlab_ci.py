@@ -184,6 +184,7 @@ def _job(data: Any, prefix: str) -> CiJob:
     return CiJob(
         name=prefix + data["name"],
         state="success" if has_passed else _ENDED.get(status, "pending"),
+        was_skipped=status == "skipped",
         description=data.get("description") or said,
         url=data.get("web_url") or data.get("target_url") or "",
     )
