@@ -43,7 +43,7 @@ class Seen:
 
 
 @contextmanager
-def listening(answer):
+def listening(answer, tls=None):
     """`answer` takes a request and its body, and gives a status, headers and bytes, or None to hang up."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -62,9 +62,11 @@ def listening(answer):
             pass
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 

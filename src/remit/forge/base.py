@@ -9,13 +9,14 @@ from remit.rules.values import Value
 
 STATUS = "remit"
 """The name of Remit's own commit status."""
+TRY_LATER = "Try again later."
 
 
 class Unavailable(Refusal):
     """It may work later: the network, a server error or a rate limit. A write may or may not have been carried out."""
 
-    def __init__(self, cause: str, until: float | None = None) -> None:
-        super().__init__(cause, "Try again later.")
+    def __init__(self, cause: str, until: float | None = None, fix: str = TRY_LATER) -> None:
+        super().__init__(cause, fix)
         self.until = until
 
 

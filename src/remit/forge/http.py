@@ -8,7 +8,7 @@ from typing import Any
 import httpx
 
 from remit.forge import network
-from remit.forge.base import Denied, Unavailable
+from remit.forge.base import TRY_LATER, Denied, Unavailable
 from remit.rules.text import one_line
 
 PAUSES = (1, 2, 4)
@@ -103,11 +103,13 @@ class Api:
             if (wait := self._limited_until - time.time()) > LONGEST_WAIT:
                 raise Unavailable(f"{host} limits requests for another {wait:.0f} s.", self._limited_until)
             time.sleep(max(0, wait))
+            fix = TRY_LATER
             try:
                 with self._lock, self.client.stream(method, url, **options) as response:
                     read(response) if response.is_success else response.read()
             except httpx.HTTPError as error:
                 trouble = f"{host} cannot be reached: {str(error) or type(error).__name__}."
+                fix = network.advice(error)
                 may_have_arrived = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             else:
                 if until := _limit(response):
@@ -124,7 +126,7 @@ class Api:
             if pause is None or (may_have_arrived and method == "POST"):
                 break
             time.sleep(0 if self._limited_until > time.time() else pause)
-        raise Unavailable(trouble, self._limited_until if self._limited_until > time.time() else None)
+        raise Unavailable(trouble, self._limited_until if self._limited_until > time.time() else None, fix)
 
     def _denied(self, response: httpx.Response) -> Denied:
         status = response.status_code

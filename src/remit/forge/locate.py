@@ -176,7 +176,8 @@ def _ask(address: _Address) -> tuple[ForgeKind, str]:
                 if response.is_server_error:
                     server_error = response.status_code
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise Unavailable(f"{origin} cannot be reached: {error}. If that is not its address: {_SETTINGS}") from None
+        cause = f"{origin} cannot be reached: {error}. If that is not its address: {_SETTINGS}"
+        raise Unavailable(cause, fix=network.advice(error)) from None
     if server_error:
         raise Unavailable(f"{origin} answers {server_error}.")
     known = ", ".join(row.name for row in KINDS.values())
