@@ -250,7 +250,7 @@ def test_a_push_just_before_the_merge_is_not_merged(world, site, forge, head, mo
 
 
 def test_a_merge_train_is_joined_and_left_and_never_passed(world, site, forge, head):
-    site.turn_on_merge_trains()
+    site.turn_on_the_queue()
     assert forge.queue(1) == Queue(position=None)
     assert "has to join one" in forge.merge(1, head, "squash", "Clamp", "")
     assert "moved on" in forge.join_queue(1, site.tip("trunk"))
@@ -285,7 +285,7 @@ def test_what_the_token_or_the_settings_would_refuse_is_found_without_a_write(wo
     assert "does not say what this token may do" in GitLab(site.remote, OAUTH).require_able(intent)[0]
     project.push_rule = {"branch_name_regex": "^remit/", "commit_message_regex": "PAY", "reject_unsigned_commits": True}
     project.settings["only_allow_merge_if_all_discussions_are_resolved"] = True
-    site.turn_on_merge_trains()
+    site.turn_on_the_queue()
     warnings = zip(forge.require_able(intent), ("match PAY", "unsigned", "merge trains", "thread"), strict=True)
     assert all(part in warning for warning, part in warnings)
     project.push_rule = {"branch_name_regex": "^feature/"}

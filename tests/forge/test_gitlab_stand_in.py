@@ -20,7 +20,7 @@ def test_python_gitlab_reaches_every_operation(world, on_gitlab, checking):
         site.comment(1, f"Note {number}", "reviewer")
     site.add_label("agents")
     site.protect("trunk")
-    site.turn_on_merge_trains()
+    site.turn_on_the_queue()
     site.project.push_rule = {"branch_name_regex": "fix"}
 
     client = gitlab.Gitlab(site.server.url, private_token=site.token)

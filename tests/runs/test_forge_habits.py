@@ -66,11 +66,11 @@ def test_a_merge_that_was_tested_and_failed_is_no_copy_of_a_change_that_passed(w
 
 def test_an_amendment_takes_it_out_of_the_merge_queue_at_once(world, on_github):
     configure(world, merge=True)
-    on_github.repo.rules.append("merge_queue")
+    on_github.turn_on_the_queue()
     world.run(*LIGHT)
     until(world, waits("number 1 in the merge queue"))
     world.remit("tell", "1.1", "Raise, do not clamp")
-    assert not on_github.repo.queue
+    assert on_github.queued() == []
 
 
 def test_nothing_is_merged_until_the_ci_that_should_run_has_passed(world, on_github):
@@ -122,27 +122,29 @@ def test_a_workflow_that_the_token_cannot_push_is_never_built(world, on_github):
     assert (done.item["state"], "gh auth refresh" in done.item["why"], world.seats("builder")) == ("parked", True, [])
 
 
-def test_a_merge_queue_is_joined_left_for_a_stop_and_its_ejection_goes_to_the_builder(world, on_github):
+@pytest.mark.parametrize("forge", ["on_github", "on_gitlab"])
+def test_a_merge_queue_is_joined_left_for_a_stop_and_its_ejection_goes_to_the_builder(world, forge, request):
+    hosted = request.getfixturevalue(forge)
     configure(world, merge=True)
-    on_github.repo.rules.append("merge_queue")
+    hosted.turn_on_the_queue()
     world.script(builder=[builds(), builds({"cart.py": FIXED + "# Together.\n"})])
     world.run(*LIGHT)
     first = head(until(world, waits("number 1 in the merge queue")))
     world.remit("stop", "1.1")
-    assert on_github.repo.queue == []
+    assert hosted.queued() == []
     world.remit("retry", "1.1")
     until(world, waits("in the merge queue"))
 
-    moved = push(world, on_github, "trunk", {"other.py": "X = 1\n"})
-    on_github.run_queue("failure", "other.py clashes with cart.py")
+    moved = push(world, hosted, "trunk", {"other.py": "X = 1\n"})
+    hosted.run_queue("failure", "other.py clashes with cart.py")
     second = head(until(world, lambda done: head(done) != first and "in the merge queue" in done.item["why"]))
     assert "other.py clashes" in world.briefs("builder")[1] and moved in world.git("log", "--format=%H", second)
 
-    on_github.repo.leave_queue(on_github.repo.issues[1], "manual")
-    assert "has left the merge queue (manual)" in look(world).item["why"] and on_github.repo.queue == []
-    on_github.repo.queue.append(on_github.repo.issues[1])
-    on_github.run_queue("success")
-    assert look(world).code == world.remit("verify", on_github.tip("trunk")).code == 0
+    hosted.dequeue(1)
+    assert "has left the merge queue" in look(world).item["why"] and hosted.queued() == []
+    hosted.enqueue(1)
+    hosted.run_queue("success")
+    assert look(world).code == world.remit("verify", hosted.tip("trunk")).code == 0
 
 
 @pytest.mark.parametrize("forge", ["on_gitea", "on_github", "on_gitlab"])
@@ -209,3 +211,15 @@ def test_what_a_person_does_to_a_waiting_or_parked_items_pull_request_is_noticed
     else:
         theirs = push(world, on_github, on_github.pulls()[0]["branch"], {**FIX, "cart.py": FIXED + "# Mine.\n"})
         assert (look(world).item["state"], on_github.status(theirs)) == ("watching", "success")
+
+
+def test_a_stopped_item_stays_stopped_after_a_push_and_lands_when_a_person_merges_it(world, on_github):
+    configure(world)
+    first = head(world.run(*LIGHT))
+    world.remit("stop", "1.1")
+    push(world, on_github, on_github.pulls()[0]["branch"], {"cart.py": FIXED + "# Mine.\n"})
+    done = look(world)
+    assert (done.item["state"], head(done)) == ("stopped", first)
+    on_github.merge(1, "squash")
+    assert look(world).item["state"] == "landed"
+    assert world.remit("verify", on_github.tip("trunk")).code == 0

@@ -49,25 +49,6 @@ def test_invalid_yaml_goes_to_the_builder_and_nothing_is_merged_before_a_pipelin
     assert until(world, lambda done: done.code == 0).item["commit"] == on_gitlab.tip("trunk")
 
 
-def test_a_merge_train_is_joined_left_for_a_stop_and_its_failure_goes_to_the_builder(world, on_gitlab):
-    configure(world, merge=True)
-    on_gitlab.turn_on_merge_trains()
-    world.script(builder=[builds(), builds({"cart.py": FIXED + "# Together.\n"})])
-    world.run(*LIGHT)
-    first = head(until(world, waits("number 1 in the merge queue")))
-    world.remit("stop", "1.1")
-    assert on_gitlab.project.train == []
-    world.remit("retry", "1.1")
-    until(world, waits("in the merge queue"))
-
-    moved = push(world, on_gitlab, "trunk", {"other.py": "X = 1\n"})
-    on_gitlab.run_queue("failure", "other.py clashes with cart.py")
-    second = head(until(world, lambda done: head(done) != first and "in the merge queue" in done.item["why"]))
-    assert "other.py clashes" in world.briefs("builder")[1] and moved in world.git("log", "--format=%H", second)
-    on_gitlab.run_queue("success")
-    assert world.remit("resume").code == world.remit("verify", on_gitlab.tip("trunk")).code == 0
-
-
 def run_job(world, site, name, number):
     """As a runner has it: a fresh clone at a detached head, with a read-only password in the remote's URL."""
     clone, request = world.folder / f"job-{len(list(world.folder.glob('job-*')))}", site.request(number)

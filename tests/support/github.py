@@ -152,6 +152,18 @@ class Driver:
     def allow_only(self, method):
         self.repo.methods = {method}
 
+    def turn_on_the_queue(self):
+        self.repo.rules.append("merge_queue")
+
+    def queued(self):
+        return [pull.number for pull in self.repo.queue]
+
+    def enqueue(self, number):
+        self.repo.queue.append(self.repo.issues[number])
+
+    def dequeue(self, number):
+        self.repo.leave_queue(self.repo.issues[number], "manual")
+
     def run_queue(self, state, log=""):
         """The first in the queue is tested on the base's tip, and is then merged or ejected."""
         with self.server.lock:

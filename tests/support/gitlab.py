@@ -139,8 +139,17 @@ class Driver:
         self.project.settings["squash_option"] = "always" if method == "squash" else "never"
         self.project.settings["merge_method"] = "ff" if method == "rebase" else "merge"
 
-    def turn_on_merge_trains(self):
+    def turn_on_the_queue(self):
         self.project.settings |= {"merge_pipelines_enabled": True, "merge_trains_enabled": True}
+
+    def queued(self):
+        return [request.iid for request in self.project.train]
+
+    def enqueue(self, number):
+        self.project.join_train(self.request(number), "reviewer")
+
+    def dequeue(self, number):
+        self.project.leave_train(self.request(number), "reviewer")
 
     def run_queue(self, state, log=""):
         """The first on the train is tested on the target's tip, and is then merged or dropped."""

@@ -70,12 +70,16 @@ def _busy(worker: Worker, runs: Collection[int]) -> bool:
 
 
 def _has_to_look(worker: Worker, run: Run, schedule: Schedule) -> bool:
-    """Someone who waits for the command gets their terminal back after one look at what is parked or waiting."""
+    """Someone who waits for the command gets their terminal back after one look, and a stop leaves nothing running."""
     forge = run.settings.forge
     seconds = forge.stale_days * DAY_SECONDS if forge.watch_seconds is None else forge.watch_seconds
     if worker.journal.ledger.shared:
         return False
-    return not all(worker.has_waited(job, seconds if worker.is_detached else 0) for job in schedule.looks(run))
+    for job in schedule.looks(run):
+        keeps_looking = worker.is_detached and not run.items[job.scope].is_stopped
+        if not worker.has_waited(job, seconds if keeps_looking else 0):
+            return True
+    return False
 
 
 def _run_until_rest(worker: Worker, own: _OwnRuns, tick: Callable[[], None]) -> None:

@@ -59,9 +59,7 @@ def _news(item: Item, step: Step) -> str:
         refused = item.landed.receipt == "refused"
         sealed = "did not pass, and has no receipt" if refused else "has passed too, and has a signed receipt"
         return f"It was merged as {item.landed.commit[:7]}, which {sealed}."
-    if step.stage == "stopped":
-        return "Remit is not following this pull request until its owner has decided something."
-    if step.stage in ("parked", "waiting"):
+    if step.stage in ("parked", "waiting", "stopped"):
         return "Remit will not act on comments or CI until its owner has decided something."
     if item.pull.seen and item.pull.seen.stale:
         return f"Nothing has happened here for {item.run.settings.forge.stale_days:g} days."

@@ -126,7 +126,7 @@ def _looks(run: Run, steps: dict[str, Step]) -> Iterator[Job]:
     """A person may merge, close or push to a pull request while its item waits for the owner."""
     for item in run.items.values():
         is_open = item.pull and not (item.pull.merged or item.pull.closed)
-        if is_open and steps[item.id].at_rest and steps[item.id].stage in ("parked", "waiting"):
+        if is_open and steps[item.id].at_rest and steps[item.id].stage in ("parked", "waiting", "stopped"):
             yield job(item, JobKind.NOTICE)
 
 

@@ -34,8 +34,8 @@ def notice(context: Context) -> list[ItemFact]:
     assert item.pull
     with suppress(Refusal, JobFailed):
         pull = context.forge.pull(item.pull.number)
-        # A push would replace the files that the owner has in their hands.
-        if not (item.taken and pull.state == "open") and (happened := of(context, pull)):
+        # A push would replace the work that the owner has stopped, or has in their hands.
+        if not (item.hold and pull.state == "open") and (happened := of(context, pull)):
             return happened
     raise Later
 
