@@ -211,6 +211,9 @@ def test_what_a_person_does_to_a_waiting_or_parked_items_pull_request_is_noticed
     else:
         theirs = push(world, on_github, on_github.pulls()[0]["branch"], {**FIX, "cart.py": FIXED + "# Mine.\n"})
         assert (look(world).item["state"], on_github.status(theirs)) == ("watching", "success")
+        on_github.ci(theirs, "lint", "failure", "A new failure")
+        look(world)
+        assert "A new failure" in world.briefs("builder")[-1]
 
 
 def test_a_stopped_item_stays_stopped_after_a_push_and_lands_when_a_person_merges_it(world, on_github):

@@ -78,6 +78,7 @@ def _published(item: Item, fact: facts.Published, at: float) -> None:
     # What follows is a new task, with its own rounds. Meanwhile others may take the item's paths.
     work.close_round(item)
     item.rounds.blocked = 0
+    item.builds.gave_up = False
     item.holding_since = None
     if not item.landed:
         item.landing = None
