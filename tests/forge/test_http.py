@@ -148,7 +148,7 @@ def test_a_write_that_a_redirect_turned_into_a_read_does_not_count(site):
         (says({"message": "No"}, 403, x_ratelimit_remaining=40), "(403): No\nThe token may lack access."),
         (says({"message": "Failed", "errors": [{"message": "Too\x1b long"}, "Odd"]}, 422), "Failed Too\ufffd long Odd"),
         (says({"message": "Failed", "errors": [{"field": "base", "code": "invalid"}]}, 422), "Failed base invalid"),
-        (says(b"<html>", 404), "(404): Not Found"),
+        (says(b"<html>", 404), "(404): Not Found\nIt may not exist"),
         (says(b"<html>Sign in"), "does not answer with JSON"),
     ],
 )

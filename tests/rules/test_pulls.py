@@ -56,6 +56,12 @@ def test_when_remit_may_merge(changes, waits):
     assert waits in found if waits else found is None
 
 
+def test_a_large_matrix_leaves_room_for_the_advice():
+    matrix = jobs(**{f"test{number:02}": "cancelled" for number in range(30)})
+    found = pulls.waits_for(PullRequest(1, "u", "head", 0, 0, 1), matrix, {}, (), Forge(), 0)
+    assert found == "CI was cancelled (test00, test01, test02 and 27 more); run it again on the forge"
+
+
 def test_a_bots_token_makes_nobody_trusted():
     assert pulls.is_trusted("Owner", "owner", Forge())
     assert pulls.is_trusted("named", "app[bot]", Forge(trusted=["@Named"]))

@@ -141,7 +141,11 @@ class Api:
             said = response.reason_phrase
         if status == 401:
             return Denied(status, said, f"{url.host} does not accept the token: {said}", self.token_advice)
-        fix = f"The token may lack access. {self.token_advice}" if status in (403, 404) else ""
+        fixes = {
+            403: f"The token may lack access. {self.token_advice}",
+            404: f"It may not exist, or the token may lack access. {self.token_advice}",
+        }
+        fix = fixes.get(status, "")
         return Denied(status, said, f"{url.host} refuses {response.request.method} {url.path} ({status}): {said}", fix)
 
 

@@ -11,6 +11,7 @@ from remit.rules.state import Item
 from remit.rules.words import counted, listed
 
 MOST_CI_FIXES = 3
+MOST_NAMED_JOBS = 3
 
 
 def is_merged(item: Item) -> bool:
@@ -62,15 +63,15 @@ def waits_for(
     """None once Remit may ask the forge to merge. The forge's protection then has the last word."""
     if pending := [job for job in ci if job.state == "pending"]:
         # A run that has no jobs yet says why.
-        described = (
+        described = [
             f"{job.name} ({job.description})" if job.is_a_workflow and not job.id else job.name for job in pending
-        )
-        return f"waits for CI: {', '.join(described)}"
+        ]
+        return f"waits for CI: {listed(described, MOST_NAMED_JOBS)}"
     if failed := names(ci, "failure"):
         why = "the builder changed nothing" if pull.head in pull.ci_tried else "it is not green on the base either"
-        return f"CI is red ({', '.join(failed)}), and {why}"
+        return f"CI is red ({listed(failed, MOST_NAMED_JOBS)}), and {why}"
     if cancelled := names(ci, "cancelled"):
-        return f"CI was cancelled ({', '.join(cancelled)}); run it again on the forge"
+        return f"CI was cancelled ({listed(cancelled, MOST_NAMED_JOBS)}); run it again on the forge"
     if objecting := sorted(login for login, verdict in verdicts.items() if verdict == "changes"):
         return f"waits for {', '.join(objecting)}, who asked for changes"
     if not settings.merge:

@@ -78,8 +78,10 @@ def for_pull_requests(project: Project, settings: Settings, say: Say) -> tuple[R
         raise Refusal(f"{forge.me()} cannot merge into {remote.web}.", "Leave merging to its maintainers.")
     merges = f"Remit merges ({wishes.merge_method})" if wishes.merge else "a person merges"
     say(Line("Forge", f"{remote.web} ({remote.kind}), as {forge.me()}; {merges}"))
-    named = ", ".join(wishes.trusted) or "nobody else; name people with trusted under [forge]"
-    say(Line("Reviewers", f"comments cause work if they are yours, or by {named}"))
+    if wishes.trusted:
+        say(Line("Reviewers", f"comments cause work if they are yours, or by {', '.join(wishes.trusted)}"))
+    else:
+        say(Line("Reviewers", "only your own comments cause work; name others with trusted under [forge]"))
     return remote, git
 
 
