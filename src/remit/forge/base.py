@@ -6,10 +6,14 @@ from typing import Literal, Protocol
 from remit.errors import Refusal
 from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
 from remit.rules.values import Value
+from remit.rules.words import listed
 
 STATUS = "remit"
 """The name of Remit's own commit status."""
 TRY_LATER = "Try again later."
+MOST_LOG_BYTES = 200_000
+
+Verdict = Literal["approved", "changes"]
 
 
 class Unavailable(Refusal):
@@ -27,6 +31,11 @@ class Denied(Refusal):
         super().__init__(cause, fix)
         self.status = status
         self.said = said
+
+
+class NoSuchLabels(Refusal):
+    def __init__(self, web: str, names: Sequence[str]) -> None:
+        super().__init__(f"{web} has no label {listed(names)}.", "Make it there, or mend labels under [forge].")
 
 
 class Pull(Value):
@@ -69,14 +78,14 @@ class Intent(Value):
     tip: str
     """The target's commit."""
     branch: str
-    """A name like those that it will push. Empty if that has been looked at already."""
+    """A name like those that the run will push. Empty if the name needs no check."""
     merge_method: MergeMethod | None
     """None if a person merges."""
     labels: tuple[str, ...] = ()
     pushes_with_the_token: bool = True
     """Over ssh, the owner's own key pushes."""
     changes_workflows: bool = False
-    """It is known to change a file in `.github/workflows`."""
+    """The run is known to change a file in `.github/workflows`."""
 
 
 class Ejection(Value):
@@ -91,7 +100,7 @@ class Queue(Value):
     position: int | None
     """From 1. None while it is not in the queue."""
     ejection: Ejection | None = None
-    """Why it last left the queue."""
+    """Why the pull request last left the queue."""
 
 
 class Forge(Protocol):
@@ -112,13 +121,13 @@ class Forge(Protocol):
     def issue(self, number: int) -> Issue: ...
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
-        """Those of this repository's own branch, or of `remote.fork`'s, in any state, newest first.
-        An open one is never missed."""
+        """The pull requests from this branch, which is in `remote.fork` if there is one, newest first.
+        Closed ones are listed too, though a forge may leave out old ones."""
 
     def open_pull(self, branch: str, base: str, title: str, text: str, *, draft: bool = False) -> Pull: ...
 
     def label(self, number: int, labels: Sequence[str]) -> None:
-        """Adds those that it lacks."""
+        """Adds the labels that the pull request lacks, and removes none."""
 
     def pull(self, number: int) -> Pull: ...
 
@@ -126,18 +135,18 @@ class Forge(Protocol):
         """The logins of people, not bots, who last changed these files, the most frequent first."""
 
     def request_reviews(self, number: int, names: Sequence[str]) -> list[str]:
-        """Users, and teams as `org/team`. One whom the forge refuses does not keep the others out. Returns the rest."""
+        """Users, and teams as `org/team`. Returns the names that the forge accepted; the others are skipped."""
 
     def comments(self, number: int) -> list[Comment]:
         """The conversation, the texts of submitted reviews, and comments on lines; oldest first."""
 
-    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Literal["approved", "changes"]]:
-        """Each reviewer's latest that is not dismissed. An approval counts only if it is of one of these commits."""
+    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Verdict]:
+        """Each reviewer's latest verdict, unless it was dismissed. Only approvals of these commits count."""
 
     def comment(self, number: int, text: str) -> None: ...
 
     def edit(self, comment: Comment, text: str) -> None:
-        """One that `comment` made."""
+        """Works only on a comment in the conversation, such as `comment` makes."""
 
     def reply(self, number: int, to: Comment, text: str) -> None:
         """In its thread if it is on a line, and else in the conversation. `comments` then lists the reply."""
@@ -152,7 +161,7 @@ class Forge(Protocol):
         could not start, stands as one job."""
 
     def log(self, job: CiJob) -> str:
-        """The end of what it printed, 200 kB at most, or else what the forge knows. A job's `url` is never fetched."""
+        """The end of the job's output, or else its description. The job's `url` is never fetched."""
 
     def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:
         """Merge only if the head is still this commit, and only as far as protection lets someone who cannot bypass
@@ -165,4 +174,4 @@ class Forge(Protocol):
         """Only if the head is still this commit. Returns why not, for the owner, or None once it is in the queue."""
 
     def leave_queue(self, number: int) -> None:
-        """It may have left already."""
+        """Does nothing if the pull request is not in the queue."""

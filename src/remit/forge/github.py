@@ -4,11 +4,11 @@ import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any
 
 from remit.errors import Refusal
-from remit.forge import github_ability, github_ci
-from remit.forge.base import STATUS, Denied, Intent, LineComment, Pull, Queue, Repository, Unavailable
+from remit.forge import github_access, github_ci
+from remit.forge.base import STATUS, Denied, Intent, LineComment, Pull, Queue, Repository, Unavailable, Verdict
 from remit.forge.github_queue import MergeQueue
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
@@ -21,6 +21,8 @@ ADVICE = (
 ACTIONS = "github-actions[bot]"
 MOST_PATHS = 20
 COMMITS_PER_PATH = 10
+SETTLING = (0, 0, 1, 2)
+"""Seconds before each look at whether a pull request can be merged."""
 # In `unstable`, what is not green is not required either.
 NOTHING_BLOCKS = ("clean", "unstable", "has_hooks")
 BLOCKING_STATES = {
@@ -69,7 +71,7 @@ class GitHub:
         return Repository(can_push=can_push, parent=data["parent"]["full_name"] if data.get("parent") else None)
 
     def require_able(self, intent: Intent) -> list[str]:
-        warnings = list(github_ability.require(self.api, self.remote, intent))
+        warnings = list(github_access.require_able(self.api, self.remote, intent))
         if self.me() == ACTIONS:
             warnings.append("if this is a workflow's GITHUB_TOKEN, GitHub runs no CI by itself on its pull requests")
         return warnings
@@ -135,9 +137,7 @@ class GitHub:
         return asked
 
     def comments(self, number: int) -> list[Comment]:
-        dated = [
-            (comment["created_at"], _comment("comment", comment)) for comment in self._all(f"issues/{number}/comments")
-        ]
+        dated = [(data["created_at"], _comment("comment", data)) for data in self._all(f"issues/{number}/comments")]
         lines = list(self._all(f"pulls/{number}/comments"))
         reviews = {review["id"]: review for review in self._all(f"pulls/{number}/reviews")}
         # The token's user is shown their own unsubmitted review, and its comments.
@@ -145,19 +145,18 @@ class GitHub:
         dated += [(at, _comment("review", reviews[id])) for id, at in submitted.items() if reviews[id]["body"]]
         for data in lines:
             if (review := data["pull_request_review_id"]) is None or review in submitted:
-                comment = _comment("line", data).but(
-                    path=data["path"], line=data.get("line") or data.get("original_line")
-                )
+                line = data.get("line") or data.get("original_line")
+                comment = _comment("line", data).but(path=data["path"], line=line)
                 dated.append((submitted.get(review, data["created_at"]), comment))
         return [comment for _, comment in sorted(dated, key=lambda pair: pair[0])]
 
-    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Literal["approved", "changes"]]:
+    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Verdict]:
         # A dismissal does not bring back what the reviewer said before it.
         reviews = self._all(f"pulls/{number}/reviews")
         latest = {_author(review): review for review in reviews if review["state"] not in ("COMMENTED", "PENDING")}
         return {
-            who: "approved" if review["state"] == "APPROVED" else "changes"
-            for who, review in latest.items()
+            login: "approved" if review["state"] == "APPROVED" else "changes"
+            for login, review in latest.items()
             if review["state"] == "CHANGES_REQUESTED"
             or (review["state"] == "APPROVED" and review["commit_id"] in commits)
         }
@@ -224,7 +223,7 @@ class GitHub:
 
     def _settled(self, number: int) -> Any:
         """The first look only starts the job that works out whether it can be merged."""
-        for pause in (0, 0, 1, 2):
+        for pause in SETTLING:
             time.sleep(pause)
             data = self.api.get(f"{self._repo}/pulls/{number}")
             if data["state"] != "open" or (data["mergeable"] is not None and data["mergeable_state"] != "unknown"):
@@ -235,9 +234,10 @@ class GitHub:
         """GitHub lets an admin's token past protection without being asked to, so its refusal cannot be relied on."""
         if data["state"] != "open":
             return "It is closed."
-        if (state := "draft" if data.get("draft") else data["mergeable_state"]) not in NOTHING_BLOCKS:
+        state = "draft" if data.get("draft") else data["mergeable_state"]
+        if state not in NOTHING_BLOCKS:
             return BLOCKING_STATES.get(state, f"GitHub gives its state as {state}.")
-        rules = github_ability.rules_of(self.api, self._repo, data["base"]["ref"])
+        rules = github_access.rules_of(self.api, self._repo, data["base"]["ref"])
         if blocking := [BLOCKING_RULES[rule["type"]] for rule in rules if rule["type"] in BLOCKING_RULES]:
             return blocking[0]
         if state == "unstable" and github_ci.check_runs(self.api, self._repo, data["head"]["sha"]) is None:
@@ -266,7 +266,7 @@ def _author(data: Any) -> str:
 
 def _comment(kind: str, data: Any) -> Comment:
     id = data["id"]
-    first = data.get("in_reply_to_id") or data["id"]
+    first = data.get("in_reply_to_id") or id
     return Comment(id=f"{kind}-{id}", thread=f"{kind}-{first}", author=_author(data), text=data.get("body") or "")
 
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from remit.forge.base import STATUS, Denied
+from remit.forge.base import MOST_LOG_BYTES, STATUS, Denied
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState
 
-MOST_BYTES = 200_000
 _ERROR = b"##[error]"
 _WORST_LAST: tuple[CiState, ...] = ("success", "cancelled", "pending", "failure")
 _STAMPS_AND_COLOURS = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*m|\r$", re.MULTILINE)
@@ -25,7 +24,7 @@ _CONCLUSIONS: dict[str, CiState] = {
 
 
 def statuses(api: Api, repo: str, commit: str) -> Iterator[Any]:
-    """The latest of each name."""
+    """The latest commit status of each name."""
     return api.pages(f"{repo}/commits/{commit}/status", "statuses", per_page=100)
 
 
@@ -47,8 +46,10 @@ def jobs(api: Api, repo: str, commit: str) -> list[CiJob]:
     latest = {(run["workflow_id"], run["event"]): run for run in runs}.values()
     checks = check_runs(api, repo, commit)
     for run in latest:
-        own = _jobs_of(api, repo, run, checks)
-        found += [*own, *_what_its_jobs_leave_out(run, own)]
+        run_jobs = _jobs_of(api, repo, run, checks)
+        found += run_jobs
+        if not _jobs_explain(run, run_jobs):
+            found.append(_run_as_a_job(run))
     suites = {run.get("check_suite_id") for run in runs}
     found += (_check_run(check) for check in checks or () if _suite(check) not in suites)
     by_name = {job.name: job for job in sorted(found, key=lambda job: _WORST_LAST.index(job.state))}
@@ -70,20 +71,23 @@ def _jobs_of(api: Api, repo: str, run: Any, checks: list[Any] | None) -> list[Ci
     return [_job(job, f"actions-{job['id']}", job["conclusion"] or job["status"]) for job in listed]
 
 
-def _what_its_jobs_leave_out(run: Any, own: list[CiJob]) -> list[CiJob]:
+def _jobs_explain(run: Any, run_jobs: list[CiJob]) -> bool:
     """A run has no jobs while it waits, or if its file is invalid. A job that needs another appears only later."""
     state = _state(run)
-    if any(job.state == state for job in own) or (own and state == "success"):
-        return []
-    if own and state == "cancelled" and any(job.state == "failure" for job in own):
-        return []
+    states = {job.state for job in run_jobs}
+    if state == "success":
+        return bool(states)
+    return state in states or (state == "cancelled" and "failure" in states)
+
+
+def _run_as_a_job(run: Any) -> CiJob:
     if run["conclusion"] == "action_required":
         description = "waits for a maintainer to approve it"
-    elif state == "failure":
+    elif _state(run) == "failure":
         description = f"The workflow {run['path']} failed outside its jobs. Its file may be invalid."
     else:
         description = run["conclusion"] or run["status"]
-    return [_job(run | {"name": run.get("name") or run["path"]}, "", description).but(is_a_workflow=True)]
+    return _job(run | {"name": run.get("name") or run["path"]}, "", description).but(is_a_workflow=True)
 
 
 def _state(data: Any) -> CiState:
@@ -119,21 +123,21 @@ def log(api: Api, repo: str, job: CiJob) -> str:
         # Logs expire, and a job that never started has none.
         with suppress(Denied):
             # After the last error come the clean-up and the logs of service containers.
-            text = api.tail(f"{repo}/actions/jobs/{id}/logs", MOST_BYTES, last_line_with=_ERROR)
-            return _end(_STAMPS_AND_COLOURS.sub("", text))
+            text = api.tail(f"{repo}/actions/jobs/{id}/logs", MOST_LOG_BYTES, last_line_with=_ERROR)
+            return _last_bytes(_STAMPS_AND_COLOURS.sub("", text))
     if id:
         with suppress(Denied):
-            return _reported(api, repo, id) or job.description
+            return _check_runs_output(api, repo, id) or job.description
     return job.description
 
 
-def _reported(api: Api, repo: str, id: str) -> str:
+def _check_runs_output(api: Api, repo: str, id: str) -> str:
     output = api.get(f"{repo}/check-runs/{id}")["output"]
     notes = api.get(f"{repo}/check-runs/{id}/annotations", per_page=100) if output["annotations_count"] else ()
     parts = [output["title"], output["summary"], output["text"]]
     parts += (f"{note['path']}:{note['start_line']}: {note['message']}" for note in notes)
-    return _end("\n".join(filter(None, parts)))
+    return _last_bytes("\n".join(filter(None, parts)))
 
 
-def _end(text: str) -> str:
-    return text.encode(errors="replace")[-MOST_BYTES:].decode(errors="ignore")
+def _last_bytes(text: str) -> str:
+    return text.encode(errors="replace")[-MOST_LOG_BYTES:].decode(errors="ignore")

@@ -52,10 +52,10 @@ class MergeQueue:
         events = pull["timelineItems"]["nodes"]
         if not events or "removedAt" not in events[-1]:
             return Queue(position=None)
-        trial = self._trial(number, pull["baseRefName"], events[0].get("addedAt", ""))
-        named = (events[-1]["beforeCommit"] or {}).get("oid")
+        trial = self._trial_commit(number, pull["baseRefName"], events[0].get("addedAt", ""))
+        before = (events[-1]["beforeCommit"] or {}).get("oid")
         reason = (events[-1]["reason"] or "no reason was given").replace("_", " ")
-        return Queue(position=None, ejection=Ejection(reason=one_line(reason, 200), commit=trial or named))
+        return Queue(position=None, ejection=Ejection(reason=one_line(reason, 200), commit=trial or before))
 
     def join(self, number: int, commit: str) -> str | None:
         try:
@@ -71,7 +71,7 @@ class MergeQueue:
         if (pull := self._pull(number))["mergeQueueEntry"]:
             self._ask(_LEAVE, id=pull["id"])
 
-    def _trial(self, number: int, base: str, since: str) -> str | None:
+    def _trial_commit(self, number: int, base: str, since: str) -> str | None:
         """The queue tests each pull request on a branch of its own. The event may name only the pull request's head."""
         listed = self._api.get(f"/repos/{self._slug}/actions/runs", event="merge_group", per_page=100)
         prefix = f"gh-readonly-queue/{base}/pr-{number}-"

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from remit.errors import Refusal
 from remit.forge import gitlab_access, gitlab_ci, gitlab_notes
-from remit.forge.base import Denied, Intent, LineComment, Pull, Queue, Repository, Unavailable
+from remit.forge.base import Denied, Intent, LineComment, Pull, Queue, Repository, Unavailable, Verdict
 from remit.forge.gitlab_project import BOT, Project, has_merge_trains, login
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
@@ -135,8 +135,8 @@ class GitLab:
     def comments(self, number: int) -> list[Comment]:
         return gitlab_notes.of_merge_request(self.project, number)
 
-    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Literal["approved", "changes"]]:
-        verdicts: dict[str, Literal["approved", "changes"]] = {
+    def verdicts(self, number: int, commits: Sequence[str]) -> dict[str, Verdict]:
+        verdicts: dict[str, Verdict] = {
             name: "approved" for name, commit in self._approved_commits(number).items() if commit in commits
         }
         for name in self._reviewers(number, "requested_changes"):
@@ -277,11 +277,13 @@ class GitLab:
         return settings["merge_method"] != "merge" and not has_merge_trains(settings)
 
     def _merge_commit(self, data: Any) -> str:
-        """A fast-forward makes none. The base then moved to the squashed commit, the train's commit or the head."""
+        """With no merge commit, the base moved to the squashed commit, the train's commit or the head."""
         if made := data["merge_commit_sha"] or data["squash_commit_sha"]:
             return str(made)
         car = self.project.find(f"/merge_trains/merge_requests/{data['iid']}")
-        return str(car["pipeline"]["sha"] if car and car["status"] == "merged" and car["pipeline"] else data["sha"])
+        if car and car["status"] == "merged" and car["pipeline"]:
+            return str(car["pipeline"]["sha"])
+        return str(data["sha"])
 
     def _reviewers(self, number: int, *states: str) -> list[str]:
         reviewers = self.project.all_in_small_pages(f"/merge_requests/{number}/reviewers")

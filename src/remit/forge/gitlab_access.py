@@ -5,21 +5,21 @@ from contextlib import suppress
 from typing import Any
 
 from remit.errors import Refusal
-from remit.forge.base import Denied, Intent
+from remit.forge.base import Denied, Intent, NoSuchLabels
 from remit.forge.gitlab_project import Project, has_merge_trains
 from remit.rules.pull_values import MergeMethod
-from remit.rules.words import listed
 
 ADVICE = (
     "Set GITLAB_TOKEN to a personal, project or group access token with the scope api and at least the role Developer."
     " CI_JOB_TOKEN cannot open merge requests or comment."
 )
-DEVELOPER, ADMINISTRATOR = 30, 60
-"""GitLab's numbers for roles."""
+# GitLab's numbers for roles.
+DEVELOPER = 30
+ADMINISTRATOR = 60
 
 
 def role(project: Project) -> int:
-    """The token's highest, whether it is direct, inherited or through an invited group."""
+    """The token's highest role in the project, whether it is direct, inherited or through an invited group."""
     user = project.api.get("/user")
     if user.get("is_admin"):
         return ADMINISTRATOR
@@ -35,7 +35,7 @@ def require_push(project: Project) -> None:
 
 
 def require_able(project: Project, source: Project, intent: Intent) -> list[str]:
-    """`source` gets the branches, and `project` the merge requests."""
+    """`source` gets the branches, and `project` the merge requests. This and its parts return warnings."""
     settings = project.get()
     _require_not_archived(settings)
     if settings.get("merge_requests_access_level") == "disabled" or not settings.get("merge_requests_enabled"):
@@ -43,15 +43,15 @@ def require_able(project: Project, source: Project, intent: Intent) -> list[str]
             f"The token cannot open merge requests in {settings['web_url']}.",
             "Turn them on in the project's settings, or ask to become a member.",
         )
-    warnings = _scopes(project)
+    warnings = _require_scopes(project)
     if intent.branch:
-        warnings += _pushing(source, intent.branch)
+        warnings += _require_pushing(source, intent.branch)
     if settings["builds_access_level"] != "disabled" and project.find("/pipelines", per_page=1) is None:
         raise Refusal(f"The token cannot read the pipelines of {settings['web_url']}.", "Ask to become a member.")
     if intent.labels:
         _require_labels(project, settings, intent.labels)
     if intent.merge_method:
-        warnings += _merging(project, settings, intent.target, intent.merge_method)
+        warnings += _require_merging(project, settings, intent.target, intent.merge_method)
     return warnings
 
 
@@ -70,7 +70,7 @@ def _require_not_archived(settings: Any) -> None:
         raise Refusal(f"{settings['web_url']} is archived.", "Unarchive it, or choose another remote under [forge].")
 
 
-def _scopes(project: Project) -> list[str]:
+def _require_scopes(project: Project) -> list[str]:
     try:
         scopes = project.api.get("/personal_access_tokens/self")["scopes"]
     except Denied:
@@ -83,7 +83,7 @@ def _scopes(project: Project) -> list[str]:
     return []
 
 
-def _pushing(source: Project, branch: str) -> list[str]:
+def _require_pushing(source: Project, branch: str) -> list[str]:
     fix = "Set branch under [forge] to a name that the project allows."
     if not _is_allowed(source, branch, "push_access_levels"):
         raise Refusal(f"A branch such as {branch} is protected, and the token may not push to it.", fix)
@@ -107,9 +107,9 @@ def _is_allowed(project: Project, branch: str, action: str) -> bool:
     matching = [rule for rule in rules if re.fullmatch(re.escape(rule["name"]).replace(r"\*", ".*"), branch)]
     if not matching:
         return True
-    own = role(project)
+    tokens_role = role(project)
     return any(
-        grant.get("user_id") or grant.get("group_id") or 0 < (grant["access_level"] or 0) <= own
+        grant.get("user_id") or grant.get("group_id") or 0 < (grant["access_level"] or 0) <= tokens_role
         for rule in matching
         for grant in rule[action]
     )
@@ -119,12 +119,10 @@ def _require_labels(project: Project, settings: Any, labels: tuple[str, ...]) ->
     """GitLab would make a label of a misspelt name, even of one that differs only in case."""
     known = {label["name"] for label in project.all("/labels")}
     if unknown := [label for label in labels if label not in known]:
-        raise Refusal(
-            f"{settings['web_url']} has no label {listed(unknown)}.", "Make it there, or mend labels under [forge]."
-        )
+        raise NoSuchLabels(settings["web_url"], unknown)
 
 
-def _merging(project: Project, settings: Any, target: str, method: MergeMethod) -> list[str]:
+def _require_merging(project: Project, settings: Any, target: str, method: MergeMethod) -> list[str]:
     if role(project) < DEVELOPER or not _is_allowed(project, target, "merge_access_levels"):
         raise Refusal(
             f"The token may not merge into {target}.",

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from remit.forge.base import STATUS, Denied, Unavailable
+from remit.forge.base import MOST_LOG_BYTES, STATUS, Denied, Unavailable
 from remit.forge.gitlab_project import Project
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState
 from remit.rules.text import one_line
 
-MOST_BYTES = 200_000
 _SOURCES = (
     "push",
     "merge_request_event",
@@ -46,19 +45,19 @@ def log(api: Api, job: CiJob) -> str:
     if job.id:
         # Logs can be erased, and a job that never started has none.
         with suppress(Denied):
-            text = api.tail(f"{job.id}/trace", MOST_BYTES)
+            text = api.tail(f"{job.id}/trace", MOST_LOG_BYTES)
     # After a time stamp, a plus sign means that the line before goes on.
     text = re.sub(rf"\n{_STAMP}\+|^{_STAMP}[ +]", "", text, flags=re.MULTILINE)
     # A carriage return starts a line afresh, as a progress bar does.
     lines = [line.rstrip("\r").rpartition("\r")[2] for line in _MARKUP.sub("", text).split("\n")]
-    return "\n".join(lines).strip().encode()[-MOST_BYTES:].decode(errors="ignore") or job.description
+    return "\n".join(lines).strip().encode()[-MOST_LOG_BYTES:].decode(errors="ignore") or job.description
 
 
 def set_status(project: Project, commit: str, state: CiState, description: str, *, may_start_pipeline: bool) -> None:
     """A pipeline's result is that of its jobs and statuses. One that held only Remit's status would pass for green
     CI, so the status stays out of a pipeline that has no jobs, and starts none where a merge needs a green one."""
     statuses = sorted(project.all(f"/repository/commits/{commit}/statuses"), key=lambda status: status["id"])
-    own = {status["pipeline_id"]: status for status in statuses if status["name"] == STATUS}
+    posted = {status["pipeline_id"]: status for status in statuses if status["name"] == STATUS}
     wanted = {"failure": "failed", "cancelled": "canceled"}.get(state, state)
     body: dict[str, Any] = {"name": STATUS, "state": wanted, "description": one_line(description, 255)}
     if not statuses:
@@ -66,9 +65,9 @@ def set_status(project: Project, commit: str, state: CiState, description: str, 
             _post_status(project, commit, body)
         return
     # A pending status that was left in an earlier pipeline would keep it running for ever.
-    for pipeline in sorted({*own, max(status["pipeline_id"] for status in statuses)}):
+    for pipeline in sorted({*posted, max(status["pipeline_id"] for status in statuses)}):
         # GitLab refuses a second pending status.
-        if pipeline not in own or own[pipeline]["status"] != wanted:
+        if pipeline not in posted or posted[pipeline]["status"] != wanted:
             _post_status(project, commit, body | {"pipeline_id": pipeline})
 
 
@@ -99,7 +98,7 @@ def _ref(number: int, kind: str) -> str:
 
 
 def _pipelines(project: Project, commit: str) -> list[Any]:
-    """The newest of each ref. Statuses that came before it have a pipeline of their own, which also counts."""
+    """The newest pipeline of each ref. Statuses that came before it have a pipeline of their own, which also counts."""
     found = list(project.all("/pipelines", sha=commit))
     for request in project.find_all(f"/repository/commits/{commit}/merge_requests"):
         if request["state"] in ("opened", "locked"):
@@ -110,7 +109,7 @@ def _pipelines(project: Project, commit: str) -> list[Any]:
 
 
 def _of_merge_request(project: Project, number: int, commit: str) -> list[Any]:
-    """These include a fork's, and those of merged results, which run on a trial merge with the head as a parent."""
+    """A merge request's pipelines include a fork's, and those of merged results, which run on a trial merge."""
     pipelines = list(project.all_in_small_pages(f"/merge_requests/{number}/pipelines"))
     found = [pipeline for pipeline in pipelines if pipeline["sha"] == commit]
     if trials := [pipeline for pipeline in pipelines if pipeline["ref"] == _ref(number, "merge")]:
@@ -134,7 +133,7 @@ def _jobs(api: Api, pipeline: Any, prefix: str = "") -> Iterator[CiJob]:
         for status in project.all(f"/repository/commits/{pipeline['sha']}/statuses", pipeline_id=pipeline["id"])
         if status["pipeline_id"] == pipeline["id"] and status["id"] not in listed
     ]
-    own = [_job(status, prefix) for status in statuses if status["name"] == STATUS]
+    remits_own = [_job(status, prefix) for status in statuses if status["name"] == STATUS]
     found = [_job(status, prefix) for status in statuses if status["name"] != STATUS]
     found += [_build(project, job, prefix) for job in builds if not _is_optional(job)]
     for trigger in triggers:
@@ -144,12 +143,17 @@ def _jobs(api: Api, pipeline: Any, prefix: str = "") -> Iterator[CiJob]:
 
     # A pipeline in which nothing ran, having been skipped, says nothing about the code.
     state = "cancelled" if pipeline["status"] == "skipped" else _ENDED.get(pipeline["status"], "pending")
-    is_explained = state == "success" or state in [job.state for job in (*found, *own)]
-    if (found and not is_explained) or not (found or is_external):
+    is_explained = state == "success" or state in [job.state for job in (*found, *remits_own)]
+    stands_as_a_job = not is_explained if found else not is_external
+    if stands_as_a_job:
         errors = project.get(path)["yaml_errors"]
+        if errors:
+            state = "failure"
+        elif state == "success":
+            state = "cancelled"
         yield CiJob(
             name=f"{prefix}pipeline",
-            state="failure" if errors else "cancelled" if state == "success" else state,
+            state=state,
             description=errors or f"No job says more than that the pipeline's status is {pipeline['status']}.",
             url=pipeline["web_url"],
             is_a_workflow=not is_external,

@@ -96,7 +96,7 @@ def _system_notes(project: Project, number: int) -> list[Any]:
 
 
 def _id(number: int, note: Any) -> str:
-    """It holds the merge request's number, which an edit needs."""
+    """A comment's id holds the merge request's number, which an edit needs."""
     return f"note-{number}-{note['id']}"
 
 
@@ -132,7 +132,8 @@ def _position(version: Any, line: LineComment) -> dict[str, Any]:
         "new_path": line.path,
         "new_line": line.line,
     }
-    old = new = 0
+    old = 0
+    new = 0
     for row in file.get("diff", "").split("\n"):
         if hunk := re.match(r"@@ -(\d+)\S* \+(\d+)", row):
             old = int(hunk[1])

@@ -14,7 +14,7 @@ from remit.rules.text import one_line
 PAUSES = (1, 2, 4)
 """Seconds between tries."""
 LONGEST_WAIT = 10
-"""For a rate limit, within one call. The caller hears of a longer one."""
+"""The seconds that a call waits for a rate limit to end. A longer limit raises `Unavailable`."""
 MOST_PAGES = 100
 MOST_CACHED = 500
 
@@ -40,7 +40,8 @@ class Api:
         url = httpx.URL(self.root + path, params=query or None)
         for _ in range(MOST_PAGES):
             response = self._conditional(str(url))
-            elements = (self._json(response)[key] if key else self._json(response)) or ()
+            page = self._json(response)
+            elements = (page[key] if key else page) or ()
             if "next" not in response.links and len(elements) == query.get("per_page"):
                 # A full page stays "not modified" when another begins after it.
                 self._cached.pop(str(url), None)
@@ -106,13 +107,16 @@ class Api:
             fix = TRY_LATER
             try:
                 with self._lock, self.client.stream(method, url, **options) as response:
-                    read(response) if response.is_success else response.read()
+                    if response.is_success:
+                        read(response)
+                    else:
+                        response.read()
             except httpx.HTTPError as error:
                 trouble = f"{host} cannot be reached: {str(error) or type(error).__name__}."
                 fix = network.advice(error)
                 may_have_arrived = not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             else:
-                if until := _limit(response):
+                if until := _end_of_rate_limit(response):
                     self._limited_until = until
                     trouble = f"{host} limits requests."
                     may_have_arrived = False
@@ -125,7 +129,8 @@ class Api:
                     return response
             if pause is None or (may_have_arrived and method == "POST"):
                 break
-            time.sleep(0 if self._limited_until > time.time() else pause)
+            if self._limited_until <= time.time():
+                time.sleep(pause)
         raise Unavailable(trouble, self._limited_until if self._limited_until > time.time() else None, fix)
 
     def _denied(self, response: httpx.Response) -> Denied:
@@ -155,8 +160,8 @@ def _detail(error: object) -> object:
     return error
 
 
-def _limit(response: httpx.Response) -> float | None:
-    """When a rate limit ends, in the order that GitHub's docs give."""
+def _end_of_rate_limit(response: httpx.Response) -> float | None:
+    """The headers are read in the order that GitHub's docs give."""
     headers = response.headers
     if response.status_code not in (403, 429):
         return None
@@ -164,4 +169,6 @@ def _limit(response: httpx.Response) -> float | None:
         return time.time() + int(headers["retry-after"])
     if headers.get("x-ratelimit-remaining") == "0" and headers.get("x-ratelimit-reset", "").isdigit():
         return max(time.time() + 1, int(headers["x-ratelimit-reset"]))
-    return time.time() + 60 if response.status_code == 429 or "rate limit" in response.text.lower() else None
+    if response.status_code == 429 or "rate limit" in response.text.lower():
+        return time.time() + 60
+    return None

@@ -51,9 +51,9 @@ class Kind:
     has_nested_groups: bool = False
     """A slug may have more than two parts."""
     login_program: str = ""
-    """One that keeps tokens, and takes `auth login` and `auth token` with `--hostname`."""
+    """A program that keeps tokens, and takes `auth login` and `auth token` with `--hostname`."""
     token_hint: str = ""
-    """For an owner who has set no token."""
+    """What else to tell an owner who has set no token."""
     closes_tickets: bool = False
     """Words such as "Fixes PAY-1" in a commit close that ticket in another tracker."""
 

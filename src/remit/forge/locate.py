@@ -17,7 +17,7 @@ from remit.git.repo import Repo
 from remit.rules import settings
 from remit.rules.pull_values import ForgeKind, Remote
 
-_SETTINGS = f"Set kind (one of {', '.join(KINDS)}) and api under [forge]."
+_SET_KIND_AND_API = f"Set kind (one of {', '.join(KINDS)}) and api under [forge]."
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,9 @@ class _Address:
 
     def sites(self, kind: Kind) -> list[str]:
         """Where such a forge could be, the likeliest first. An ssh address lacks the site's own path."""
-        most = 0 if self.over_ssh else len(self.parts) - 2
-        return [
-            "/".join((self.origin, *self.parts[:n])) for n in range(0 if kind.has_nested_groups else most, most + 1)
-        ]
+        deepest = 0 if self.over_ssh else len(self.parts) - 2
+        depths = range(deepest + 1) if kind.has_nested_groups else [deepest]
+        return ["/".join((self.origin, *self.parts[:depth])) for depth in depths]
 
     def slug(self, kind: Kind, site: str) -> str:
         if not kind.has_nested_groups:
@@ -44,7 +43,7 @@ class _Address:
 
 
 def remote_of(repo: Repo, chosen: settings.Forge) -> Remote:
-    name = _name(repo, chosen.remote)
+    name = _remote_name(repo, chosen.remote)
     # The first has `insteadOf` applied. The second serves when that leads to a mirror on disk.
     urls = (repo.git("remote", "get-url", "--", name), repo.config(f"remote.{name}.url") or "")
     if not (address := next(filter(None, map(_address, urls)), None)):
@@ -56,8 +55,8 @@ def remote_of(repo: Repo, chosen: settings.Forge) -> Remote:
     if chosen.api:
         api = _configured(chosen.api)
         kind, site = _behind_api(api, address, chosen.kind)
-    elif _is_private(address.origin):
-        kind, site = (chosen.kind, address.sites(KINDS[chosen.kind])[0]) if chosen.kind else _ask(address)
+    elif _is_safe_for_a_token(address.origin):
+        kind, site = (chosen.kind, address.sites(KINDS[chosen.kind])[0]) if chosen.kind else _probe(address)
         api = site + KINDS[kind].api_path
     else:
         example = address.origin + KINDS[chosen.kind or "gitea"].api_path
@@ -83,7 +82,7 @@ def _behind_api(api: str, address: _Address, chosen: ForgeKind | None) -> tuple[
     """The forge and its site, where the owner has said where the API is."""
     by_path = next((kind for kind, row in KINDS.items() if api.endswith(row.api_path)), None)
     by_host = next((kind for kind, row in KINDS.items() if _is_cloud(row, _host(api).removeprefix("api."))), None)
-    kind = chosen or by_path or by_host or _ask(address)[0]
+    kind = chosen or by_path or by_host or _probe(address)[0]
     site = api.removesuffix(KINDS[by_path].api_path) if by_path else re.sub(r"(?<=://)api\.", "", api)
     if address.over_ssh:
         # An ssh address may be an alias, and has neither the site's port nor its path.
@@ -93,12 +92,13 @@ def _behind_api(api: str, address: _Address, chosen: ForgeKind | None) -> tuple[
     return kind, likeliest if likeliest in sites else sites[0]
 
 
-def _name(repo: Repo, configured: str | None) -> str:
+def _remote_name(repo: Repo, configured: str | None) -> str:
     names = repo.git("remote").splitlines()
     branch = repo.branch()
     likely = (configured,) if configured else (branch and repo.config(f"branch.{branch}.remote"), "origin")
-    if name := next((usual for usual in likely if usual in names), None):
-        return name
+    for name in likely:
+        if name and name in names:
+            return name
     if not names:
         raise Refusal("This repository has no remote.", "Add one with: git remote add origin URL")
     if configured or len(names) > 1:
@@ -149,7 +149,7 @@ def _is_cloud(kind: Kind, host: str) -> bool:
     return any(fnmatchcase(host, pattern) for pattern in kind.cloud_hosts)
 
 
-def _is_private(url: str) -> bool:
+def _is_safe_for_a_token(url: str) -> bool:
     with suppress(ValueError):
         if ipaddress.ip_address(_host(url)).is_loopback:
             return True
@@ -157,8 +157,8 @@ def _is_private(url: str) -> bool:
 
 
 @cache
-def _ask(address: _Address) -> tuple[ForgeKind, str]:
-    """The forge and its site. A server that wants a login first still answers in its own way."""
+def _probe(address: _Address) -> tuple[ForgeKind, str]:
+    """Asks which forge a server is, and at which site. One that wants a login still answers in its own way."""
     import httpx
 
     from remit.forge import network
@@ -176,12 +176,12 @@ def _ask(address: _Address) -> tuple[ForgeKind, str]:
                 if response.is_server_error:
                     server_error = response.status_code
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        cause = f"{origin} cannot be reached: {error}. If that is not its address: {_SETTINGS}"
+        cause = f"{origin} cannot be reached: {error}. If that is not its address: {_SET_KIND_AND_API}"
         raise Unavailable(cause, fix=network.advice(error)) from None
     if server_error:
         raise Unavailable(f"{origin} answers {server_error}.")
     known = ", ".join(row.name for row in KINDS.values())
-    raise Refusal(f"{origin} does not answer as a forge that Remit knows: {known}.", _SETTINGS)
+    raise Refusal(f"{origin} does not answer as a forge that Remit knows: {known}.", _SET_KIND_AND_API)
 
 
 def _is_in_cloud(remote: Remote) -> bool:
@@ -227,17 +227,21 @@ def token_for(remote: Remote) -> str | None:
 
 
 def connect(remote: Remote, need_token: bool = True) -> Forge:
-    value = token_for(remote)
-    if need_token and not value:
-        kind = KINDS[remote.kind]
-        token = _tokens(remote)[0]
-        host = urlsplit(remote.web).netloc
-        fix = f"Set {token.variable}"
-        if not _is_for(token, remote):
-            fix += f", and {token.host_variables[0]} to this server"
-        fix += f", or run: {kind.login_program} auth login --hostname {host}" if kind.login_program else "."
-        raise Refusal(f"There is no token for {host}.", f"{fix} {kind.token_hint}".strip())
-    return _client(remote, value)
+    token = token_for(remote)
+    if need_token and not token:
+        raise _no_token(remote)
+    return _client(remote, token)
+
+
+def _no_token(remote: Remote) -> Refusal:
+    kind = KINDS[remote.kind]
+    token = _tokens(remote)[0]
+    host = urlsplit(remote.web).netloc
+    fix = f"Set {token.variable}"
+    if not _is_for(token, remote):
+        fix += f", and {token.host_variables[0]} to this server"
+    fix += f", or run: {kind.login_program} auth login --hostname {host}" if kind.login_program else "."
+    return Refusal(f"There is no token for {host}.", f"{fix} {kind.token_hint}".strip())
 
 
 @cache
@@ -249,7 +253,7 @@ def git_env(remote: Remote) -> dict[str, str]:
     """For fetching and pushing. Over ssh the owner's own keys serve, and the token is not used."""
     env = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
     site = _origin(remote.web)
-    if (_is_private(site) or site == _origin(remote.api)) and (token := token_for(remote)):
+    if (_is_safe_for_a_token(site) or site == _origin(remote.api)) and (token := token_for(remote)):
         first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         # Unlike a header, a credential helper is not asked when a redirect leads to another host.
         answer = f'echo username={KINDS[remote.kind].git_user}; printf "password=%s\\n" "$REMIT_FORGE_TOKEN"'
@@ -272,12 +276,12 @@ def issue_at(repo: Repo, chosen: settings.Forge, typed: str) -> tuple[Remote, in
         return in_cloud, int(url[2])
     home = remote_of(repo, chosen)
     kind = KINDS[home.kind]
-    ours = home.web.removesuffix(f"/{home.slug}")
-    if ours.partition("://")[2] not in [site.partition("://")[2] for site in address.sites(kind)]:
+    home_site = home.web.removesuffix(f"/{home.slug}")
+    if home_site.partition("://")[2] not in [site.partition("://")[2] for site in address.sites(kind)]:
         raise Refusal(
             f"That issue is on {address.sites(kind)[0]}."
             f" Remit reads issues only from the remote's forge and from {' and '.join(public)}.",
             "Save its text in a file, and give that with --file.",
         )
-    slug = address.slug(kind, ours)
-    return home.but(web=f"{ours}/{slug}", slug=slug), int(url[2])
+    slug = address.slug(kind, home_site)
+    return home.but(web=f"{home_site}/{slug}", slug=slug), int(url[2])

@@ -40,7 +40,12 @@ def _glob(pattern: str) -> re.Pattern[str]:
     parts = re.findall(r"(?:^|(?<=/))\*\*/|/\*\*$|\\.|.", pattern.strip("/"))
     body = "".join(_WILDCARDS.get(part) or re.escape(part[-1]) for part in parts)
     above = "" if "/" in pattern.rstrip("/") else "(?:.*/)?"
-    below = "/.*" if pattern.endswith("/") else "" if pattern.endswith("/*") else "(?:/.*)?"
+    if pattern.endswith("/"):
+        below = "/.*"
+    elif pattern.endswith("/*"):
+        below = ""
+    else:
+        below = "(?:/.*)?"
     return re.compile(above + body + below, re.DOTALL)
 
 
@@ -68,7 +73,8 @@ def _by_gitlab(lines: Sequence[str], files: Sequence[str]) -> Iterator[str]:
 def _sections(lines: Sequence[str]) -> dict[str, list[tuple[re.Pattern[str], str | None]]]:
     """Each section's patterns, with the text that names their owners, or None for one that takes files out."""
     sections: dict[str, list[tuple[re.Pattern[str], str | None]]] = {}
-    section = default_owners = ""
+    section = ""
+    default_owners = ""
     for line in map(str.strip, lines):
         if heading := re.fullmatch(r"\^?\[(.*?)\](?:\[\d*\])?(.*)", line):
             section = heading[1].strip().lower()

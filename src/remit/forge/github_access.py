@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from remit.errors import Refusal
 from remit.forge import github_ci
-from remit.forge.base import STATUS, Denied, Intent
+from remit.forge.base import STATUS, Denied, Intent, NoSuchLabels
 from remit.forge.http import Api
 from remit.rules.pull_values import MergeMethod, Remote
 from remit.rules.words import listed
@@ -17,6 +17,7 @@ _ALLOWS: dict[MergeMethod, str] = {
     "merge": "allow_merge_commit",
     "rebase": "allow_rebase_merge",
 }
+_MERGE_BY_HAND = "Leave merging to a person."
 _NO_COMMIT = "0" * 40
 _WORKFLOW_SCOPE = "Add it with: gh auth refresh --scopes workflow"
 
@@ -31,7 +32,7 @@ def rules_of(api: Api, repo: str, branch: str) -> list[Any]:
         return []
 
 
-def require(api: Api, remote: Remote, intent: Intent) -> Iterator[str]:
+def require_able(api: Api, remote: Remote, intent: Intent) -> Iterator[str]:
     """Yields warnings."""
     repo = f"/repos/{remote.slug}"
     _require_writing(api, remote, intent)
@@ -40,9 +41,7 @@ def require(api: Api, remote: Remote, intent: Intent) -> Iterator[str]:
     if intent.labels:
         known = {label["name"].casefold() for label in api.pages(f"{repo}/labels", per_page=100)}
         if unknown := [label for label in intent.labels if label.casefold() not in known]:
-            raise Refusal(
-                f"{remote.web} has no label {listed(unknown)}.", "Make it there, or mend labels under [forge]."
-            )
+            raise NoSuchLabels(remote.web, unknown)
     if intent.branch and not remote.fork:
         _require_the_branch_name(rules_of(api, repo, intent.branch), intent.branch)
     if intent.merge_method:
@@ -75,7 +74,7 @@ def _require_reading_ci(api: Api, repo: str, commit: str) -> Iterator[str]:
 
 
 def _workflow_scope(api: Api, repo: str, intent: Intent) -> Iterator[str]:
-    """Only a classic token's scopes are told."""
+    """GitHub reports the scopes of a classic token only."""
     scopes = api.request("GET", api.root + repo).headers.get("x-oauth-scopes")
     if scopes is None or "workflow" in re.split(r"[,\s]+", scopes) or not intent.pushes_with_the_token:
         return
@@ -86,13 +85,15 @@ def _workflow_scope(api: Api, repo: str, intent: Intent) -> Iterator[str]:
 
 def _require_the_branch_name(rules: list[Any], branch: str) -> None:
     for rule in rules:
-        if rule["type"] == "creation" or (rule["type"] == "branch_name_pattern" and not _fits(rule, branch)):
+        if rule["type"] == "creation" or (
+            rule["type"] == "branch_name_pattern" and not _fits_the_pattern(rule, branch)
+        ):
             wanted = rule.get("parameters", {})
             why = f" ({wanted['operator']} {wanted['pattern']})" if wanted else ""
             raise Refusal(f"The repository's rules forbid a branch such as {branch}{why}.", "Set branch under [forge].")
 
 
-def _fits(rule: Any, branch: str) -> bool:
+def _fits_the_pattern(rule: Any, branch: str) -> bool:
     wanted = rule["parameters"]
     text = re.escape(wanted["pattern"])
     pattern = {"starts_with": f"^{text}", "ends_with": f"{text}$", "contains": text}.get(wanted["operator"])
@@ -108,16 +109,12 @@ def _require_merging(repository: Any, rules: list[Any], method: MergeMethod, tar
     if "merge_queue" in kinds:
         return
     if "update" in kinds:
-        raise Refusal(
-            f"Only those who may bypass the rules of {target} can merge into it.", "Leave merging to a person."
-        )
+        raise Refusal(f"Only those who may bypass the rules of {target} can merge into it.", _MERGE_BY_HAND)
     allowed = {name for name, key in _ALLOWS.items() if repository.get(key, True)}
     for rule in rules:
         allowed &= set(rule.get("parameters", {}).get("allowed_merge_methods") or _ALLOWS)
     if "required_linear_history" in kinds:
         allowed.discard("merge")
     if method not in allowed:
-        fix = (
-            f"Set merge_method under [forge] to one of: {listed(allowed)}" if allowed else "Leave merging to a person."
-        )
+        fix = f"Set merge_method under [forge] to one of: {listed(allowed)}" if allowed else _MERGE_BY_HAND
         raise Refusal(f"The repository does not allow the merge method {method} on {target}.", fix)
