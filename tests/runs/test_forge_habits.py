@@ -192,6 +192,7 @@ def test_a_ticket_a_branch_template_a_description_template_a_draft_and_labels(wo
     assert "carry no authority" in world.briefs("builder")[0].partition("Seen in PAY-123")[0]
     before, _, after = pull["text"].partition("Refs PAY-123")
     assert "-->\n## Summary" in before and "- [ ] I ran it" in after and "Fixes #123" not in after
+    assert "Resolve the issue" not in before
     assert hosted.labels(pull["number"]) == ["agents"]
 
 

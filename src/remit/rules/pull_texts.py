@@ -96,7 +96,10 @@ def _bullets(title: str, texts: list[str]) -> list[str]:
 def description(item: Item, template: str = "") -> str:
     """Remit's text goes under the template's first heading that asks what the change is. It ticks no box."""
     note = "Coding agents wrote this change. Remit keeps its evidence in a comment below."
-    own = "\n\n".join(filter(None, (markdown.prose(item.plan.delivers), reference(item), note)))
+    issue = item.run.options.issue
+    # With no lead, an item delivers the request itself, and `reference` already names the issue.
+    delivers = item.plan.delivers.removeprefix(issue.request if issue else "").strip()
+    own = "\n\n".join(filter(None, (delivers and markdown.prose(delivers), reference(item), note)))
     template = markdown.closing_nothing(_FRONT_MATTER.sub("", template.replace("\r\n", "\n")))[:LONGEST_TEMPLATE]
     # A heading within a comment or a fence would hide what follows it.
     visible = _HIDDEN.sub(lambda hidden: re.sub(r"[^\n]", " ", hidden[0]), template)

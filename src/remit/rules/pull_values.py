@@ -69,6 +69,11 @@ class Issue(Value):
     def name(self) -> str:
         return self.key or str(self.number)
 
+    @property
+    def request(self) -> str:
+        """How the request of a run for this issue begins."""
+        return f"Resolve the issue {self.url or self.key}"
+
 
 class CiJob(Value):
     name: str

@@ -77,7 +77,7 @@ def request_of(project: Project, order: Order, plan: LeadReply | None, issue: Is
     if order.follow_up:
         return _follow_up(project, order.follow_up, request)
     if issue:
-        return f"Resolve the issue {issue.url or issue.key}\n\n{request or ''}".strip()
+        return f"{issue.request}\n\n{request or ''}".strip()
     if request is None and plan:
         request = "\n".join(f"- {item.title}: {item.delivers}" for item in plan.items)
     if not request or not request.strip():
