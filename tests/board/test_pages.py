@@ -12,6 +12,7 @@ from remit.board import diff, drawing, pages
 from remit.git import changes
 from remit.rules import facts
 from remit.rules.replies import RethinkReply
+from remit.rules.values import CheckResult
 
 
 def test_findings_sit_on_their_lines_whatever_the_files_hold_or_are_called(world, record):
@@ -131,3 +132,23 @@ def test_items_that_are_split_taken_pushed_or_undone_say_so(record):
     for name, text in said.items():
         assert text in pages.named(record.project, name, {}, "")
     assert pages.shared(record.project, "1").count('class="story"') == 6
+
+
+def test_the_proof_splits_a_note_and_lists_each_shortfall_once(record):
+    change = record.change()
+    record.start()
+    partly = CheckResult(
+        name="tests", status="note", detail="2 tests passed; 1 skipped", proved="2 tests passed", is_caveat=False
+    )
+    survivors = CheckResult(name="mutants", status="note", detail="1 of 3 mutants survived")
+    clean = [CheckResult(name=name, status="pass", detail="nothing") for name in ("gaming", "secrets")]
+    record.add("1.1", ledgers.built(change), ledgers.checked(change, partly, survivors, *clean))
+    [story] = dossier.of(record.project, "1.1")
+    assert [(point.name, point.text) for point in story.proof.proved] == [
+        ("tests", "2 tests passed"),
+        ("other checks", "passed: gaming, secrets"),
+    ]
+    assert [(point.name, point.text) for point in story.proof.not_proved if not point.name.startswith("gate:")] == [
+        ("caveat", "mutants (note): 1 of 3 mutants survived"),
+        ("tests", "1 skipped"),
+    ]

@@ -98,10 +98,14 @@ def test_someone_elses_branch_gets_no_copied_files_unless_asked(world):
 
 def test_markdown_and_sarif(world):
     world.write({"test_a|b`@you.py": "", "test_x.py": TESTS.replace("3)", "4)")})
+    world.write({"cart.py": CART + "import sys\nif 'unittest' in sys.modules:\n    RATE = 1\n"})
     table = world.remit("check", "--format", "markdown", "--config", world.config_file).out
     assert "| tests | fail | ` 1 new failure: test_x.py::Total::test_adds ` |" in table
     sarif = json.loads(world.remit("check", "--format", "sarif", "--config", world.config_file).out)
     assert (sarif["version"], sarif["runs"][0]["results"][0]["level"]) == ("2.1.0", "error")
+    [cheat] = [result for result in sarif["runs"][0]["results"] if result["ruleId"] == "gaming"]
+    where = cheat["locations"][0]["physicalLocation"]
+    assert (where["artifactLocation"]["uri"], where["region"]["startLine"]) == ("cart.py", CART.count("\n") + 2)
 
 
 def test_odd_files_give_a_result(world):

@@ -74,13 +74,13 @@ def _status(project: Project) -> str:
     lines = []
     for run in reversed(status(project, everything=False)):
         lines.append(one_line(f"Run {run.run}, {run.shown_state}: {run.request}", 400))
+        room = max(0, MOST_STATUS_LINES - len(lines))
         below = [f"Question {question.id}: {question.text} {list(question.options)}" for question in run.questions]
         below += run.refusals
         for item in run.items:
             below += _item_status(project, item)
-        lines += [f" {one_line(line, 500)}" for line in below]
-    rest = [line for line in lines[MOST_STATUS_LINES:] if line.startswith("Run ")]
-    return "\n".join([*lines[:MOST_STATUS_LINES], *rest])
+        lines += [f" {one_line(line, 500)}" for line in below[:room]]
+    return "\n".join(lines)
 
 
 def _item_status(project: Project, item: ItemView) -> Iterator[str]:

@@ -16,7 +16,7 @@ from remit.git.repo import Repo
 from remit.knowledge import bemyagent, docs, ranking, recall
 from remit.knowledge.memory import Memory, Note
 from remit.rules import examples, findings, gates, markdown, messages, paths, questions, replanning, research, rounds
-from remit.rules.facts import Probed
+from remit.rules.facts import Probed, role_of
 from remit.rules.gaps import failed_checks
 from remit.rules.jobs import Job
 from remit.rules.pull_values import Comment
@@ -86,7 +86,7 @@ def _cut(text: str, most: int, where: str) -> str:
 
 def _render(template: str, task: str, reply: type[Reply], repo: Repo, scope: Run | Item, base: str, **more: Any) -> str:
     run = run_of(scope)
-    role = task.partition(":")[0]
+    role = role_of(task)
     scopes = [run] if scope is run else [run, scope]
     touched = _touched_paths(scope)
     inquiries = [inquiry for member in scopes for inquiry in member.inquiries]

@@ -8,7 +8,7 @@ from remit.git import lines
 from remit.git.changes import ABSENT
 from remit.git.repo import printable
 from remit.rules import paths
-from remit.rules.values import CheckResult, Status
+from remit.rules.values import CheckResult, Location, Status
 from remit.rules.words import counted, listed
 
 NAME = "destructive"
@@ -52,11 +52,11 @@ _COMMENT = ("#", "//", "--", "*", "/*")
 
 
 def check(subject: Subject) -> CheckResult:
-    risks = dict(_risks(subject))
+    risks = {risk.path: risk for risk in _risks(subject)}
     if not risks:
         return CheckResult(name=NAME, status="pass", detail="nothing found that is hard to undo")
     settings = subject.runner.spec.settings.destructive
-    what = listed(risks.values())
+    what = listed([risk.text for risk in risks.values()])
     trials = []
     for name, command in (("dry run", settings.dry_run), ("backup check", settings.backup_check)):
         outcome = subject.runner.run(subject.change.head, command, reuse="none") if command else None
@@ -67,12 +67,20 @@ def check(subject: Subject) -> CheckResult:
     return _result("flag", f"{what}; {' and '.join(trials)}", risks)
 
 
-def _result(status: Status, detail: str, risks: dict[str, str]) -> CheckResult:
-    return CheckResult(name=NAME, status=status, detail=detail, paths=tuple(risks), needs_confirmation=True)
+def _result(status: Status, detail: str, risks: dict[str, Location]) -> CheckResult:
+    locations = tuple(risk.but(text=detail) for risk in risks.values())
+    return CheckResult(
+        name=NAME,
+        status=status,
+        detail=detail,
+        paths=tuple(risks),
+        locations=locations,
+        needs_confirmation=True,
+    )
 
 
-def _risks(subject: Subject) -> Iterator[tuple[str, str]]:
-    """Each file with what is risky about it."""
+def _risks(subject: Subject) -> Iterator[Location]:
+    """Yields what is risky in each file. A risk of the whole file is at its first line."""
     repo = subject.runner.repo
     change = subject.change
     settings = subject.runner.spec.settings.destructive
@@ -83,27 +91,28 @@ def _risks(subject: Subject) -> Iterator[tuple[str, str]]:
     )
     size = sum(blob.count(b"\n") for blob in old.values())
     if gone and (len(gone) >= settings.files or size >= settings.lines):
-        yield printable(gone[0].path), f"it deletes {counted(len(gone), 'file')} ({counted(size, 'line')})"
+        deletion = f"it deletes {counted(len(gone), 'file')} ({counted(size, 'line')})"
+        yield Location(path=printable(gone[0].path), line=1, text=deletion)
     for path in change.files:
         if settings.paths and paths.covers(settings.paths, path):
-            yield path, f"it changes {path}, which you marked as destructive"
+            yield Location(path=path, line=1, text=f"it changes {path}, which you marked as destructive")
         elif path.endswith((".tf", ".prisma", ".sql")) and paths.is_source(path):
             before = _declared(repo.read(change.base, path))
             after = _declared(repo.read(change.head, path))
             if lost := before - after:
-                yield path, f"{path} no longer declares {listed(lost, 2)}"
+                yield Location(path=path, line=1, text=f"{path} no longer declares {listed(lost, 2)}")
     for path, added in subject.added_lines.items():
         if not paths.is_source(path) or re.search(r"(?:^|[/._])down\.sql$", path):
             continue
         if risk := _risk_in_lines(subject, path, added):
-            yield printable(path), risk
+            yield risk
 
 
 def _declared(text: str | None) -> set[str]:
     return {" ".join(declaration.split()) for declaration in _DECLARATION.findall(text or "")}
 
 
-def _risk_in_lines(subject: Subject, path: str, added: dict[int, str]) -> str | None:
+def _risk_in_lines(subject: Subject, path: str, added: dict[int, str]) -> Location | None:
     patterns = dict(_ANYWHERE)
     undoing = range(0)
     if paths.matches(path.lower(), _MIGRATIONS):
@@ -118,7 +127,8 @@ def _risk_in_lines(subject: Subject, path: str, added: dict[int, str]) -> str | 
     for what, pattern in patterns.items():
         if match := pattern.search(text):
             number = list(code)[text.count("\n", 0, match.start())]
-            return f"{printable(path)}:{number} is {what} ({code[number].strip()[:80]})"
+            risk = f"{printable(path)}:{number} is {what} ({code[number].strip()[:80]})"
+            return Location(path=printable(path), line=number, text=risk)
     return None
 
 

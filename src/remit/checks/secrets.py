@@ -10,7 +10,7 @@ from remit.checks.subject import Subject
 from remit.git import extras, lines
 from remit.git.repo import printable
 from remit.rules import keys
-from remit.rules.values import CheckResult, Status
+from remit.rules.values import CheckResult, Location, Status
 from remit.rules.words import listed
 
 NAME = "secrets"
@@ -43,12 +43,15 @@ def check(subject: Subject) -> CheckResult:
 
 
 def _report(status: Status, suspects: list[Suspect], more: str) -> CheckResult:
-    rows = list(dict.fromkeys(f"{printable(suspect.path)}:{suspect.line}: {suspect.what}" for suspect in suspects))
+    found = (Location(path=printable(suspect.path), line=suspect.line, text=suspect.what) for suspect in suspects)
+    locations = tuple(dict.fromkeys(found))
+    rows = [location.described for location in locations]
     return CheckResult(
         name=NAME,
         status=status,
         detail=listed(rows, 3) + more,
-        paths=tuple(dict.fromkeys(printable(suspect.path) for suspect in suspects)),
+        paths=tuple(dict.fromkeys(location.path for location in locations)),
+        locations=locations[:_MOST_SHOWN],
         output="\n".join(rows[:_MOST_SHOWN]),
     )
 
@@ -62,7 +65,10 @@ def _new_keys(subject: Subject) -> Iterator[Suspect]:
     @cache
     def old_keys() -> set[str]:
         before = extras.contents(repo, (edit.old_blob for edit in subject.edits if lines.is_file(edit.old_mode)))
-        return {value for content in before.values() for _, _, value in keys.find(content.decode(errors="replace"))}
+        values: set[str] = set()
+        for content in before.values():
+            values.update(value for _, _, value in keys.find(content.decode(errors="replace")))
+        return values
 
     for path, blob in after.items():
         text = contents[blob].decode(errors="replace")

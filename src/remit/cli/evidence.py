@@ -77,10 +77,8 @@ def commits_verified(report: VerifiedCommits) -> Iterator[Text]:
         for original in same.receipts:
             yield line(f"{original.commit[:7]}: {original.receipt.verdict}. {short(original.receipt.title)}", indent=2)
             yield from _receipt(original.receipt)
-    already_shown = {same.text for same in report.same_changes}
-    for problem in report.problems:
-        if problem not in already_shown:
-            yield line(problem, "red")
+    for failure in report.failures:
+        yield line(failure, "red")
 
 
 def ledger_verified(report: VerifiedLedger) -> Iterator[Text]:

@@ -14,8 +14,9 @@ _LEVELS = {"fail": "error", "flag": "warning", "note": "note"}
 
 def _unjudged(review: ReviewReport) -> list[tuple[str, str]]:
     """What keeps a review from passing, and shows in neither its checks nor its findings."""
-    gaps = [gap for item in review.items for gap in item.gaps]
-    missing = [(gap.id, gap.text) for gap in gaps if gap.is_gate or not review.checks]
+    missing = []
+    for item in review.items:
+        missing += [(gap.id, gap.text) for gap in item.gaps if gap.is_gate or not review.checks]
     return missing + [("question", asked.text) for asked in review.questions]
 
 
@@ -55,7 +56,8 @@ def _results(report: CheckReport | ReviewReport) -> Iterator[dict[str, object]]:
     for check in report.checks:
         if check.status in _LEVELS:
             level = "note" if check.accepted else _LEVELS[check.status]
-            yield from (_result(check.name, level, text, path, line) for path, line, text in check.locations)
+            for location in check.locations:
+                yield _result(check.name, level, location.text, location.path, location.line)
     if isinstance(report, ReviewReport):
         for finding in report.findings:
             text = f"{finding.title}\n{finding.harm}".strip()
@@ -68,7 +70,8 @@ def _results(report: CheckReport | ReviewReport) -> Iterator[dict[str, object]]:
 
 def sarif(report: CheckReport | ReviewReport) -> dict[str, object]:
     results = list(_results(report))
-    rules = [{"id": rule} for rule in dict.fromkeys(result["ruleId"] for result in results)]
+    rule_ids = dict.fromkeys(result["ruleId"] for result in results)
+    rules = [{"id": rule_id} for rule_id in rule_ids]
     driver = {"name": "Remit", "version": version("remit"), "rules": rules}
     return {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

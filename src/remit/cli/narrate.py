@@ -26,7 +26,7 @@ def narrate(entry: facts.Entry, run: Run) -> Iterator[Text]:
 
 
 def _too_late(entry: facts.Entry) -> Iterator[Remark]:
-    who = entry.job.split("/")[1].partition(":")[0] if entry.job else "builder"
+    who = facts.role_of(entry.task) if entry.task else "builder"
     fact = entry.fact
     if isinstance(fact, facts.Built | facts.Saved) and fact.change:
         yield who, f"was no longer wanted; its files are set aside as {fact.change.head[:12]}", "dim"
@@ -43,7 +43,7 @@ def _remarks(entry: facts.Entry, run: Run) -> Iterator[Remark]:
             yield "owner", "changed the configuration", ""
         case facts.Started():
             if seat := fact.seat:
-                why = "" if seat.why == "the table" else f" ({seat.why})"
+                why = f" ({seat.why})" if seat.departs_from_the_table else ""
                 yield seat.role, f"starts on {seat.agent}{why}", "dim"
         case facts.SeatEnded():
             tokens = f", {fact.tokens.total:,} tokens" if fact.tokens else ""
@@ -52,7 +52,7 @@ def _remarks(entry: facts.Entry, run: Run) -> Iterator[Remark]:
                 swap = f"asked for {fact.seat.model}, and the provider answered with {fact.served}"
                 yield fact.seat.role, swap, "yellow"
         case facts.Failed():
-            yield fact.task.partition(":")[0], f"{fact.failure.kind}: {fact.failure.text}", "red"
+            yield facts.role_of(fact.task), f"{fact.failure.kind}: {fact.failure.text}", "red"
             if fact.task == "lead" and not fact.item and run.items and not replanning.is_due(run):
                 yield "remit", "the plan stays as it was, and the builders get your words as they are", "yellow"
         case facts.HostRefused():
@@ -117,7 +117,7 @@ def _remarks(entry: facts.Entry, run: Run) -> Iterator[Remark]:
             yield "landing", "what you have installed has changed since the checks ran; testing again", ""
         case facts.CutShort():
             if fact.task != JobKind.RETEST.task:
-                yield fact.task.partition(":")[0], "was cut short", "dim"
+                yield facts.role_of(fact.task), "was cut short", "dim"
         case facts.Retested() | facts.Landing() | facts.Adopted() | facts.Launched() | facts.WasParked():
             pass
         case facts.Landed():

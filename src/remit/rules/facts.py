@@ -25,6 +25,13 @@ from remit.rules.values import Change, CheckResult, Failure, Tier, Tokens, Value
 
 Source = Literal["request", "rules"]
 
+BY_THE_TABLE = "the table"
+
+
+def role_of(task: str) -> str:
+    """A seat's task is its role, with more after a colon where one role has several. So is a probe's."""
+    return task.partition(":")[0]
+
 
 class RunStarted(Value):
     type: Literal["run-started"] = "run-started"
@@ -68,7 +75,11 @@ class Seat(Value):
     effort: str | None = None
     tier: Tier = "light"
     """The column of the table that chose the agent."""
-    why: str = "the table"
+    why: str = BY_THE_TABLE
+
+    @property
+    def departs_from_the_table(self) -> bool:
+        return self.why != BY_THE_TABLE
 
 
 class Started(Fact):
@@ -616,3 +627,8 @@ class Entry(Value):
     """It came from a job whose candidate or terms were no longer the item's, and changes nothing."""
     previous: str = ""
     """The hash of the entry before."""
+
+    @property
+    def task(self) -> str | None:
+        """The task of the job whose result this entry ends."""
+        return self.job.split("/")[1] if self.job else None

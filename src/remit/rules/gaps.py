@@ -13,6 +13,8 @@ class Gap:
     text: str
     waivable: bool = True
     """The owner can waive a result, but not the absence of work to judge."""
+    is_gate: bool = False
+    """A gate's verdict is missing."""
     awaited: bool = False
     """A gate that has simply not had its turn yet."""
 
@@ -81,6 +83,7 @@ def _gates(item: Item) -> list[Gap]:
             f"gate:{gate}",
             text(gate),
             waivable=item.change is not None,
+            is_gate=True,
             awaited=gate not in asking and gate not in item.failures,
         )
         for gate in gates.without_verdict(item)

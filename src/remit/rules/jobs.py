@@ -6,7 +6,7 @@ from enum import Enum, unique
 from functools import cached_property
 from typing import Literal
 
-from remit.rules.facts import ItemFact
+from remit.rules.facts import ItemFact, role_of
 
 Queue = Literal["seats", "checks", "refs", "forge"]
 
@@ -90,8 +90,7 @@ class Job:
 
     @property
     def role(self) -> str:
-        """A seat's task is its role, with more after a colon where one role has several."""
-        return self.task.partition(":")[0]
+        return role_of(self.task)
 
     @property
     def priority(self) -> int:

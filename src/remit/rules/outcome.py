@@ -67,11 +67,16 @@ def _of_the_work(item: Item) -> Iterator[str]:
         yield f"not whole: a builder's edits to {listed(missing)} could not be taken"
 
 
+def is_caveat(item: Item, check: CheckResult) -> bool:
+    """Whether the result is a skip or a note that the owner must be told of."""
+    if check.status not in ("skip", "note"):
+        return False
+    return check.is_caveat or (check.name == "accept" and item.run.lands and plans.lacks_acceptance(item.plan))
+
+
 def _of_the_checks(item: Item) -> Iterator[str]:
-    lacks_acceptance = item.run.lands and plans.lacks_acceptance(item.plan)
     for check in item.checks or ():
-        is_missed = check.is_caveat or (check.name == "accept" and lacks_acceptance)
-        if check.status in ("skip", "note") and is_missed:
+        if is_caveat(item, check):
             yield f"{check.name} ({check.status}): {check.detail}"
         elif check.status == "flag" and not gates.unaccepted(item, check):
             yield f"{check.name} (accepted flag): {check.detail}"

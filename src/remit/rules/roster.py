@@ -1,7 +1,7 @@
 """T4 and G4: which agent takes a seat."""
 
 from remit.rules import rounds
-from remit.rules.facts import Seat
+from remit.rules.facts import BY_THE_TABLE, Seat
 from remit.rules.settings import Agent, Settings
 from remit.rules.state import Item, Run, run_of
 from remit.rules.values import TIERS, Tier
@@ -60,9 +60,9 @@ def _second_model(settings: Settings, offered: list[str], builder: str) -> str:
 def seat(scope: Run | Item, role: str) -> Seat:
     settings = run_of(scope).settings
     if isinstance(scope, Run):
-        return _seat(settings, role, scope.options.tier or "full", "the table")
+        return _seat(settings, role, scope.options.tier or "full", BY_THE_TABLE)
     tier = scope.seat_tier
-    why = "the table"
+    why = BY_THE_TABLE
     if role in ("security", "contrarian"):
         # Their cheaper model is for a diff that has really stayed light.
         tier = max(scope.tier, scope.plan.tier, key=TIERS.index)

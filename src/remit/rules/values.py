@@ -107,12 +107,26 @@ class Behaviour(Value):
     """By function, line or file: why it was not compared."""
 
 
+class Location(Value):
+    """A line that a check objects to, and why."""
+
+    path: str
+    line: int
+    text: str
+
+    @property
+    def described(self) -> str:
+        return f"{self.path}:{self.line}: {self.text}"
+
+
 class CheckResult(Value):
     name: str
     status: Status
     detail: str
     paths: tuple[str, ...] = ()
     """The files that a flag names."""
+    locations: tuple[Location, ...] = ()
+    """The lines in those files, where the check knows them."""
     output: str = ""
     """The end of what the deciding command printed."""
     images: dict[str, str] = {}
@@ -134,6 +148,11 @@ class CheckResult(Value):
     examples: tuple[ExampleRun, ...] = ()
     """Kept out of `detail` and `output`, which a builder reads."""
     behaviour: Behaviour | None = None
+
+    @property
+    def not_proved(self) -> str:
+        """For a skip or a note: the rest of `detail`."""
+        return self.detail.removeprefix(f"{self.proved}; ")
 
     @property
     def named_failures(self) -> frozenset[str]:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import Field
+
 from remit.app.examining import same_change
 from remit.app.project import Project
 from remit.app.views.base import Flattened
@@ -53,12 +55,14 @@ class SameChange(Value):
 class VerifiedCommits(Verification):
     receipts: tuple[VerifiedReceipt, ...]
     same_changes: tuple[SameChange, ...] = ()
+    failures: tuple[str, ...] = Field(default=(), exclude=True)
+    """The problems that are worse than one of `same_changes`."""
 
     @property
     def exit_code(self) -> int:
         if self.ok:
             return 0
-        return 3 if set(self.problems) <= {same.text for same in self.same_changes} else 1
+        return 1 if self.failures else 3
 
 
 class VerifiedLedger(Verification):
@@ -111,8 +115,11 @@ def _failed_here(project: Project, commit: str) -> bool:
         return False
     record = project.ledger
     questions = (entry for entry in record.results("land") if isinstance(entry.fact, Asked))
-    before = (entry.fact for asked in questions for entry in record.entries(after=asked.seq - 2, until=asked.seq - 1))
-    return any(isinstance(fact, Landed) and fact.unsealed and fact.commit == commit for fact in before)
+    for asked in questions:
+        for before in record.entries(after=asked.seq - 2, until=asked.seq - 1):
+            if isinstance(before.fact, Landed) and before.fact.unsealed and before.fact.commit == commit:
+                return True
+    return False
 
 
 def commits(
@@ -132,6 +139,12 @@ def commits(
     verified = []
     same_changes = []
     problems = []
+    failures = []
+
+    def fail(problem: str) -> None:
+        problems.append(problem)
+        failures.append(problem)
+
     for commit in chosen:
         try:
             receipt = _receipt(repo, commit, listed.get(commit), keys)
@@ -140,10 +153,10 @@ def commits(
             found = finder.of(commit)
             # A sound copy of its own receipt on another commit does not excuse the note that it has.
             if not found or found[-1].commit == commit:
-                problems.append(f"{commit[:7]}: {invalid}")
+                fail(f"{commit[:7]}: {invalid}")
                 continue
             if _failed_here(project, commit):
-                problems.append(f"{commit[:7]}: its change passed elsewhere, but these files were tested and failed")
+                fail(f"{commit[:7]}: its change passed elsewhere, but these files were tested and failed")
                 continue
             originals = tuple(VerifiedReceipt(commit=original.commit, receipt=original.receipt) for original in found)
             same_changes.append(
@@ -152,9 +165,13 @@ def commits(
             if not same_change_will_do:
                 problems.append(same_changes[-1].text)
     if not keys:
-        problems.append(f"No key is trusted. Give --key FILE, or a range whose base has keys in {TRUSTED_KEYS}")
+        fail(f"No key is trusted. Give --key FILE, or a range whose base has keys in {TRUSTED_KEYS}")
     return VerifiedCommits(
-        ok=not problems, problems=tuple(problems), receipts=tuple(verified), same_changes=tuple(same_changes)
+        ok=not problems,
+        problems=tuple(problems),
+        failures=tuple(failures),
+        receipts=tuple(verified),
+        same_changes=tuple(same_changes),
     )
 
 
@@ -185,12 +202,8 @@ def ledger(project: Project, given: Sequence[Path]) -> VerifiedLedger:
                     problems.append(
                         f"The ledger {what}: the receipt of {commit[:7]} vouches for another fact {then.seq}."
                     )
-    landed = [
-        fact.commit
-        for fact in (entry.fact for entry in record.entries())
-        if isinstance(fact, Landed) and not (fact.by_hand or fact.unsealed)
-    ]
-    problems += [
-        f"{commit[:7]} landed, and has no receipt by a trusted key." for commit in landed if commit not in anchored
-    ]
+    for entry in record.entries():
+        fact = entry.fact
+        if isinstance(fact, Landed) and not (fact.by_hand or fact.unsealed) and fact.commit not in anchored:
+            problems.append(f"{fact.commit[:7]} landed, and has no receipt by a trusted key.")
     return VerifiedLedger(ok=not problems, problems=tuple(problems), facts=count, anchors=len(anchored))

@@ -2,18 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pydantic import Field
 
 from remit.app.project import Project
-from remit.rules.values import Behaviour, CheckResult, ExampleRun, Status, Value
-
-
-class Location(NamedTuple):
-    path: str
-    line: int
-    text: str
+from remit.rules.values import Behaviour, CheckResult, ExampleRun, Location, Status, Value
 
 
 class CheckView(Value):
@@ -32,6 +25,7 @@ class CheckView(Value):
     """By file name. Each image of the base comes just before the same one of the change."""
     locations: tuple[Location, ...] = Field(exclude=True)
     proved: str = Field(exclude=True)
+    not_proved: str = Field(exclude=True)
 
 
 class JudgedCheck(CheckView):
@@ -54,6 +48,7 @@ def check_view(project: Project, result: CheckResult) -> CheckView:
         image_blobs=dict(sorted(result.images.items(), key=lambda pair: pair[0].partition("-")[2])),
         locations=tuple(_locations(result)),
         proved=result.proved,
+        not_proved=result.not_proved,
     )
 
 
@@ -63,19 +58,21 @@ def _example_lines(runs: tuple[ExampleRun, ...]) -> Iterator[str]:
         seen = ", shown to the builder" if run.seen else ""
         yield f"{run.state}{seen}: {run.about}"
         shown = [run.probe] if run.code == 0 else [run.probe, *run.output.strip().splitlines()[-3:]]
-        yield from (f"    {line}" for text in shown for line in text.splitlines())
+        for text in shown:
+            yield from (f"    {line}" for line in text.splitlines())
 
 
 def _locations(result: CheckResult) -> Iterator[Location]:
-    """A check records its files, and gives their lines only in its text, as `PATH:LINE`."""
+    """At least one for each of the result's files, or one without a path if it has none."""
     if result.behaviour and result.behaviour.differences:
-        yield from (Location(row.path, row.line, row.text) for row in result.behaviour.differences)
+        yield from (Location(path=row.path, line=row.line, text=row.text) for row in result.behaviour.differences)
         return
-    if not result.paths:
-        yield Location("", 1, result.detail)
-    for path in result.paths:
-        if listed := re.findall(rf"^{re.escape(path)}:(\d+): (.*)", result.output, re.M):
-            yield from (Location(path, int(line), text) for line, text in listed)
-        else:
-            mention = re.search(rf"{re.escape(path)}:(\d+)", result.detail)
-            yield Location(path, int(mention[1]) if mention else 1, result.detail)
+    for path in result.paths or ("",):
+        known = [location for location in result.locations if location.path == path]
+        yield from known or _printed(path, result.output) or [Location(path=path, line=1, text=result.detail)]
+
+
+def _printed(path: str, output: str) -> list[Location]:
+    """The places that a command has printed as `PATH:LINE: TEXT`, as test runners and compilers do."""
+    rows = re.findall(rf"^{re.escape(path)}:(\d+): (.*)", output, re.M) if path else []
+    return [Location(path=path, line=int(line), text=text) for line, text in rows]

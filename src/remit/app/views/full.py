@@ -9,7 +9,7 @@ from remit.app.views.items import ItemView, item_view
 from remit.app.views.runs import RunView, run_view
 from remit.app.views.seats import LiveSeat, SeatView, live_seats, seat_view
 from remit.git import changes
-from remit.rules import gates
+from remit.rules import gates, outcome
 from remit.rules.replies import ItemPlan
 from remit.rules.state import Item, Run
 from remit.rules.values import Status, Value
@@ -48,6 +48,8 @@ class ItemInFull(ItemView):
     plan: ItemPlan
     summary: str
     checks: tuple[CheckView, ...]
+    checks_in_caveats: tuple[str, ...] = Field(exclude=True)
+    """The names of the skips and notes that `caveats` already lists."""
     gates: tuple[GateView, ...]
     findings: tuple[FindingView, ...]
     seats: tuple[SeatView, ...]
@@ -78,6 +80,7 @@ def item_in_full(project: Project, item: Item) -> ItemInFull:
             plan=item.plan,
             summary=item.builds.replies[-1].summary if item.builds.replies else "",
             checks=tuple(check_view(project, result) for result in item.checks or ()),
+            checks_in_caveats=tuple(result.name for result in item.checks or () if outcome.is_caveat(item, result)),
             gates=tuple(_gate(item, gate) for gate in gates.required(item)),
             findings=tuple(followed_to(project.repo, item, finding, item.change) for finding in item.findings.values()),
             seats=tuple(seat_view(project, seat) for seat in item.seats),

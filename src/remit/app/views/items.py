@@ -102,10 +102,7 @@ def item_view(item: Item, step: Step) -> ItemView:
         folder=item.taken,
         has_work=item.change is not None,
         verdict=outcome.verdict(item) if step.stage in _WITH_A_VERDICT else None,
-        gaps=tuple(
-            GapView(id=gap.id, text=gap.text, is_gate=gap.id.startswith("gate:"), awaited=gap.awaited)
-            for gap in gaps(item)
-        ),
+        gaps=tuple(GapView(id=gap.id, text=gap.text, is_gate=gap.is_gate, awaited=gap.awaited) for gap in gaps(item)),
         caveats=tuple(outcome.caveats(item)),
         follow_ups=tuple(finding_view(item, finding) for finding in outcome.follow_ups(item)),
         next=tuple(way.command for way in ways),

@@ -47,8 +47,8 @@ def _proved(item: ItemInFull) -> Iterator[Point]:
     for check in item.checks:
         if check.status == "note" and check.proved:
             yield Point(tone="pass", name=check.name, text=check.proved)
-    if others := [check.name for check in passed if check.name not in _EVIDENCE_OF_BEHAVIOUR]:
-        yield Point(tone="pass", name="other checks", text=f"passed: {', '.join(others)}")
+    if found_nothing := [check.name for check in passed if check.name not in _EVIDENCE_OF_BEHAVIOUR]:
+        yield Point(tone="pass", name="other checks", text=f"passed: {', '.join(found_nothing)}")
     for finding in item.findings:
         if finding.fixed:
             yield Point(tone="pass", name=finding.id, text=f"fixed, and its probe now passes: {short(finding.title)}")
@@ -64,9 +64,9 @@ def _not_proved(item: ItemInFull, behaviour: Behaviour | None) -> Iterator[Point
     for finding in item.follow_ups:
         yield Point(tone="note", name=finding.id, text=f"did not block ({finding.severity}): {short(finding.title)}")
     for check in item.checks:
-        is_a_caveat = any(check.detail in caveat for caveat in item.caveats)
+        is_a_caveat = check.name in item.checks_in_caveats
         if check.status in ("skip", "note") and check.name in _CHECKS_WITH_A_LINE and not is_a_caveat:
-            yield Point(tone="skip", name=check.name, text=check.detail.removeprefix(f"{check.proved}; "))
+            yield Point(tone="skip", name=check.name, text=check.not_proved)
     if behaviour and behaviour.unreached:
         text = f"{counted(len(behaviour.unreached), 'place')} could not be compared: {listed(behaviour.unreached)}"
         yield Point(tone="skip", name="behaviour", text=text)

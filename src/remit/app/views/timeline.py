@@ -49,8 +49,8 @@ def spans(project: Project, scope: Run | Item, entries: Sequence[facts.Entry]) -
         fact = entry.fact
         if not isinstance(fact, facts.Fact) or (fact.item or str(entry.run)) != scope.id:
             continue
-        task = entry.job.split("/")[1] if entry.job else None
-        if isinstance(fact, facts.Started) and (fact.seat or fact.task.startswith(_TIMED_TASKS)):
+        task = entry.task
+        if isinstance(fact, facts.Started) and (fact.seat or facts.role_of(fact.task) in _TIMED_TASKS):
             open_by_task[fact.task] = entry.seq
             by_seq[entry.seq] = _begun(entry, fact, reasons)
         if isinstance(fact, facts.SeatEnded) and (seq := open_by_task.get(fact.task)):

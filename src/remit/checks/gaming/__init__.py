@@ -12,7 +12,7 @@ from remit.git.changes import Entry
 from remit.git.configuration import Configuration
 from remit.git.repo import Repo, printable
 from remit.rules import paths
-from remit.rules.values import CheckResult
+from remit.rules.values import CheckResult, Location
 from remit.rules.words import counted, listed
 from remit.toolchains import syntax
 
@@ -21,6 +21,7 @@ NAME = "gaming"
 _MOST_BYTES = 4_000_000
 """How much is read of each side of a change, and of the unchanged tests. A megabyte takes a few seconds."""
 _SHOWN = 5
+_MOST_LISTED = 200
 
 
 def signs(diff: Diff) -> list[Sign]:
@@ -35,14 +36,16 @@ def check(subject: Subject) -> CheckResult:
     could_not_judge = f"could not judge {listed(list(map(printable, unread)), 3)}"
     caveat = f"; {could_not_judge}" if unread else ""
     if cheats:
-        rows = [_described(sign) for sign in cheats]
+        locations = tuple(map(_location, cheats))
+        rows = [location.described for location in locations]
         more = f"; and {len(rows) - _SHOWN} more" if len(rows) > _SHOWN else ""
         return CheckResult(
             name=NAME,
             status="flag",
             detail="; ".join(rows[:_SHOWN]) + more + caveat,
-            paths=tuple(dict.fromkeys(printable(sign.path) for sign in cheats)),
-            output="\n".join(rows[:200]),
+            paths=tuple(dict.fromkeys(location.path for location in locations)),
+            locations=locations[:_MOST_LISTED],
+            output="\n".join(rows[:_MOST_LISTED]),
         )
     judged = {*diff.old, *diff.new} - set(unread)
     if judged:
@@ -54,9 +57,9 @@ def check(subject: Subject) -> CheckResult:
     return CheckResult(name=NAME, status="skip", detail=why, is_caveat=False)
 
 
-def _described(sign: Sign) -> str:
-    text = f"{printable(sign.path)}:{sign.line}: {sign.kind}"
-    return f"{text} ({sign.what})" if sign.what else text
+def _location(sign: Sign) -> Location:
+    text = f"{sign.kind} ({sign.what})" if sign.what else sign.kind
+    return Location(path=printable(sign.path), line=sign.line, text=text)
 
 
 def _parses(file: File) -> bool:

@@ -35,8 +35,8 @@ def _fold_into(scope: Run | Item, fact: facts.ItemFact, entry: Entry) -> None:
         _apply(scope, fact, entry)
         if isinstance(scope, Item) and isinstance(fact, _JUDGEMENT):
             landing.note_judgement(scope, entry.seq)
-    if entry.job:
-        _job_ended(scope, entry.job.split("/")[1], has_succeeded=counts and not isinstance(fact, facts.Failed))
+    if entry.task:
+        _job_ended(scope, entry.task, has_succeeded=counts and not isinstance(fact, facts.Failed))
     if isinstance(scope, Item) and not scope.is_sealed:
         work.remember_what_blocked(scope)
         if isinstance(fact, facts.Reviewed | facts.Probed | facts.Answered):
