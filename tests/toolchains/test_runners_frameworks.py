@@ -239,3 +239,8 @@ def test_prove(project):
     assert results.reasons["t/a.t::fails"] == "got: '1' expected: '2'"
     assert results.reasons["t/broken.t"].startswith("Can't locate Missing.pm")
     assert project.only("prove t", "t/a.t").tests == expected
+
+
+def test_proves_own_ok_is_no_test(project):
+    project.write({"t/a.t": "use Test::More tests => 1; pass('passes')", "t/b.t": r'print "1..1\nok\n"'})
+    assert project.run("prove t").tests == {"t/a.t::passes": "pass", "t/b.t::(no title)": "pass"}

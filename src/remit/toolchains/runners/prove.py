@@ -46,10 +46,10 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     )
     for path, skipped, text in zip(sections[1::3], sections[2::3], sections[3::3], strict=True):
         file = relative(join(only_folder(reports) or ".", path), root)
-        points = tap.points(text)
+        failed = _FAILED.search(text)
+        points = tap.points(text if failed else _without_verdict(text))
         cases += [Case(f"{file or path}::{point.title}", point.outcome, file, point.reason) for point in points]
         whole = tap.is_whole(text, points)
-        failed = _FAILED.search(text)
         if skipped:
             cases.append(Case(file or path, "skip", file, skipped.removeprefix("skipped: ")))
         elif failed and not (whole and any(point.outcome == "fail" for point in points)):
@@ -60,3 +60,9 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
             if points and not whole:
                 complete = False
     return tally(cases, complete)
+
+
+def _without_verdict(text: str) -> str:
+    """prove ends a passing file's lines with an `ok` of its own, which would read as one more test."""
+    before, verdict, after = text.rpartition("\nok\n")
+    return f"{before}\n{after}" if verdict else text
