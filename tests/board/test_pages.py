@@ -152,3 +152,9 @@ def test_the_proof_splits_a_note_and_lists_each_shortfall_once(record):
         ("caveat", "mutants (note): 1 of 3 mutants survived"),
         ("tests", "1 skipped"),
     ]
+
+
+@pytest.mark.parametrize("id", ["1", "1.1"])
+def test_a_page_names_the_attachments(record, id):
+    record.start(item(), item(title="Another"), attached=[("receipt.txt", b"Total: -3")])
+    assert "Attached:</span> receipt.txt" in pages.named(record.project, id, {}, "")

@@ -59,6 +59,7 @@ def test_an_unknown_agent(world):
         (["--tier", "heavy"], "light, standard, full"),
         (["--without", "securty"], "Did you mean security?"),
         (["--onto", "a..b"], "not a valid branch name"),
+        (["--onto", "remit/1.1"], "The name remit/1.1 is reserved"),
         (["--plan", "missing.json"], "cannot be read"),
         (["--budget", "lots"], "remit run --help"),
         (["--no-such-flag"], "remit run --help"),

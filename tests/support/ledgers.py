@@ -4,6 +4,7 @@ from support.story import CLAUDE, result
 from support.world import FIX, finding, item, question
 
 from remit.app.project import Project
+from remit.app.starting import attachments
 from remit.git import changes
 from remit.git.repo import Repo
 from remit.rules import facts, roster
@@ -23,13 +24,21 @@ class Record:
         return changes.describe(repo, self.base, head)
 
     def start(
-        self, *items, request="Totals must never be negative.", budget_usd=None, mode=None, adopted=True, **options
+        self,
+        *items,
+        request="Totals must never be negative.",
+        budget_usd=None,
+        mode=None,
+        adopted=True,
+        attached=(),
+        **options,
     ):
         root, settings = str(self.project.repo.root), roster.complete(Settings(), CLAUDE)
         where = {"target": "trunk", "base": self.base, "root": root, "installed_for": self.base}
         # A retry keeps the settings if their file is gone.
         more = {"config_file": f"{root}/gone.toml", "budget_usd": budget_usd, "mode": mode or Build(**options)}
         plan = facts.Planned(reply=LeadReply.model_validate({"items": items or [item()]}), by="owner")
+        more["attachments"] = attachments.store(self.project.ledger, attached)
         started = facts.RunStarted(request=request, settings=settings, **where, **more)
         with self.project.ledger.writing() as writer:
             return writer.start_run(started, plan, *([facts.Adopted()] if adopted else []))
