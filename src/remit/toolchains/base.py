@@ -63,6 +63,8 @@ class Toolchain:
     """The ecosystem whose manifests say what it installs."""
     marks: tuple[str, ...]
     """A folder with one of these files is a project."""
+    sources: Mapping[str, tuple[str, ...]]
+    """The suffixes of its source files, by language. The check `tests` makes sure that the tests load such files."""
     tests: Callable[[Folder, Owner], list[Command]]
     """Returns the test commands, the best first. A later one is used if those before it do not run."""
     covers_nested: Callable[[Folder, Folder], bool] = lambda outer, inner: True

@@ -51,6 +51,7 @@ def neighbours(project: Folder, owner: Owner) -> list[Path]:
 TOOLCHAIN = Toolchain(
     name="CMake",
     marks=("CMakeLists.txt",),
+    sources={"C or C++": (".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp")},
     tests=tests,
     version=("cmake", "--version"),
     neighbours=neighbours,

@@ -37,6 +37,7 @@ TOOLCHAIN = Toolchain(
     name="Go",
     ecosystem="go",
     marks=("go.mod",),
+    sources={"Go": (".go",)},
     tests=tests,
     covers_nested=lambda outer, inner: False,
     install=lambda project, owner, changed: "go mod download",

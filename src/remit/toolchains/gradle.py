@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from remit.toolchains import maven
 from remit.toolchains.base import Command, Owner, Toolchain
 from remit.toolchains.folder import Folder
 
@@ -30,6 +31,7 @@ TOOLCHAIN = Toolchain(
     name="Gradle",
     ecosystem="jvm",
     marks=("build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"),
+    sources=maven.TOOLCHAIN.sources,
     tests=tests,
     install=install,
     version=("java", "--version"),

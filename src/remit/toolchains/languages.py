@@ -3,33 +3,33 @@
 import posixpath
 
 from remit.rules import paths
+from remit.toolchains import TOOLCHAINS
 
-_SUFFIXES = {
-    "Python": ".py",
-    "Cython": ".pyx .pxd .pxi",
-    "JavaScript or TypeScript": ".js .jsx .mjs .cjs .ts .tsx .mts .cts .vue .svelte",
-    "Go": ".go",
-    "Rust": ".rs",
-    "Ruby": ".rb",
-    "Java": ".java",
-    "Kotlin": ".kt",
-    "Scala": ".scala",
-    "PHP": ".php",
-    "C or C++": ".c .h .cc .cpp .cxx .hh .hpp",
-    "C#": ".cs",
-    "Swift": ".swift",
-    "Elixir": ".ex",
-    "Lua": ".lua",
-    "Perl": ".pl .pm",
-    "shell": ".sh .bash",
-    "Protocol Buffers": ".proto",
+_WITHOUT_A_TOOLCHAIN = {
+    "C#": (".cs",),
+    "Swift": (".swift",),
+    "Elixir": (".ex",),
+    "Lua": (".lua",),
+    "Perl": (".pl", ".pm"),
+    "shell": (".sh", ".bash"),
+    "Protocol Buffers": (".proto",),
 }
-_LANGUAGES = {suffix: language for language, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 # These build, configure or document the product. A runner that fails on one has not loaded the product.
 _TOOLING = (
     "*.config.*", ".*", "setup.py", "noxfile.py", "manage.py", "run*test*", "/test.*", "build.rs", "*.d.ts", "/docs/",
     "/doc/", "/examples/",
 )  # fmt: skip
+
+
+def _by_suffix() -> dict[str, str]:
+    languages: dict[str, str] = {}
+    for sources in (_WITHOUT_A_TOOLCHAIN, *(toolchain.sources for toolchain in TOOLCHAINS)):
+        for language, suffixes in sources.items():
+            languages |= dict.fromkeys(suffixes, language)
+    return languages
+
+
+_LANGUAGES = _by_suffix()
 
 
 def is_code(path: str) -> bool:

@@ -27,6 +27,7 @@ TOOLCHAIN = Toolchain(
     name="Maven",
     ecosystem="jvm",
     marks=("pom.xml",),
+    sources={"Java": (".java",), "Kotlin": (".kt",), "Scala": (".scala",)},
     tests=tests,
     install=install,
     version=("java", "--version"),

@@ -4,6 +4,7 @@ import configparser
 import re
 import shlex
 
+from remit.toolchains import cmake
 from remit.toolchains.base import Command, Owner, Toolchain
 from remit.toolchains.folder import Folder
 
@@ -32,6 +33,7 @@ def _owners_options(project: Folder, owner: Owner) -> dict[str, str]:
 TOOLCHAIN = Toolchain(
     name="Meson",
     marks=("meson.build",),
+    sources=cmake.TOOLCHAIN.sources,
     tests=tests,
     version=("meson", "--version"),
     dependency_folders=("**/subprojects/*",),

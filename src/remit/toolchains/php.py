@@ -38,6 +38,7 @@ TOOLCHAIN = Toolchain(
     name="PHP",
     ecosystem="php",
     marks=("composer.json", *_SETTINGS),
+    sources={"PHP": (".php",)},
     tests=tests,
     install=install,
     build=build,

@@ -51,6 +51,7 @@ TOOLCHAIN = Toolchain(
     name="Ruby",
     ecosystem="ruby",
     marks=("Gemfile", "Rakefile", ".rspec", "*.gemspec"),
+    sources={"Ruby": (".rb",)},
     tests=tests,
     install=install,
     build=build,

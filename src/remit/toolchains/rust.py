@@ -64,6 +64,7 @@ TOOLCHAIN = Toolchain(
     name="Rust",
     ecosystem="rust",
     marks=("Cargo.toml",),
+    sources={"Rust": (".rs",)},
     tests=tests,
     covers_nested=covers_nested,
     install=install,

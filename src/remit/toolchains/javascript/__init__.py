@@ -7,6 +7,9 @@ TOOLCHAIN = Toolchain(
     name="JavaScript",
     ecosystem="javascript",
     marks=("package.json",),
+    sources={
+        "JavaScript or TypeScript": (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+    },
     tests=commands.tests,
     covers_nested=packages.covers_nested,
     is_installed=packages.is_installed,

@@ -10,6 +10,7 @@ TOOLCHAIN = Toolchain(
         *("pyproject.toml", "setup.py", "setup.cfg", "requirements.txt", "pytest.ini", "tox.ini", "Pipfile"),
         *("pixi.toml", "environment.yml", "environment.yaml", "manage.py"),
     ),
+    sources={"Python": (".py",), "Cython": (".pyx", ".pxd", ".pxi")},
     tests=commands.tests,
     covers_nested=commands.covers_nested,
     is_installed=commands.can_run,
