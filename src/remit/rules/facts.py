@@ -82,6 +82,9 @@ class Seat(Value):
         return self.why != BY_THE_TABLE
 
 
+# Jobs and seats
+
+
 class Started(Fact):
     type: Literal["started"] = "started"
     task: str
@@ -137,6 +140,9 @@ class Failed(Fact):
     task: str
     failure: Failure
     agent: str | None = None
+
+
+# Planning and research
 
 
 class Planned(Fact):
@@ -204,6 +210,9 @@ class Compared(Fact):
     reply: Comparison
 
 
+# Building
+
+
 class Built(Fact):
     type: Literal["built"] = "built"
     reply: BuilderReply
@@ -249,6 +258,9 @@ class Supplied(Fact):
     edited: tuple[str, ...] = ()
     """The files in it that are no builder's work."""
     conflicts: tuple[str, ...] = ()
+
+
+# Checks and gates
 
 
 class Checked(Fact):
@@ -309,6 +321,9 @@ class Probed(Fact):
     """None after a time-out."""
     output: str = ""
     clean_on_base: bool = False
+
+
+# Questions, and the owner's decisions
 
 
 class Asked(Fact):
@@ -376,6 +391,9 @@ class Stopped(Fact):
     """Only the retrospective is stopped."""
 
 
+# Landing
+
+
 class Rebased(Fact):
     """The target moved, and the change was put on its new tip."""
 
@@ -413,6 +431,9 @@ class Obstructed(Fact):
 
     type: Literal["obstructed"] = "obstructed"
     text: str
+
+
+# Follow-ups, retrospectives and standards
 
 
 class FollowedUp(Fact):
@@ -462,8 +483,11 @@ class StandardReopened(Fact):
     owner: str = ""
 
 
+# Proofs and chats
+
+
 class Acted(Fact):
-    """A turn in a run that is unruled."""
+    """A builder's turn in a proof that runs without the charter."""
 
     type: Literal["acted"] = "acted"
     reply: BuilderReply
@@ -483,6 +507,9 @@ class Said(Fact):
 class Replied(Fact):
     type: Literal["replied"] = "replied"
     reply: PlannerReply
+
+
+# Pull requests
 
 
 class Published(Fact):

@@ -213,8 +213,7 @@ class Item(Scope):
     @property
     def undone_by(self) -> str | None:
         """The item whose revert of this one has landed, and has not been undone in its turn."""
-        undos = [undo.leaves for undo in self.run.undos if undo.undoes is self and undo.leaves]
-        landed = [reverts for reverts in undos if all(revert.landed for revert in reverts)]
+        landed = [undo.leaves for undo in self.run.undos if undo.undoes is self and undo.has_landed]
         # An undo that found nothing left to revert counts only if no other has made a commit.
         committed = [reverts for reverts in landed if any(revert.has_own_commit for revert in reverts)]
         for reverts in committed or landed:
@@ -415,6 +414,10 @@ class Run(Scope):
     def leaves(self) -> list[Item]:
         """The items in order of rank, without those that were split or dropped."""
         return [item for item in self.items.values() if not (item.parts or item.is_dropped)]
+
+    @property
+    def has_landed(self) -> bool:
+        return bool(self.leaves) and all(item.landed for item in self.leaves)
 
     @property
     def budget_usd(self) -> float | None:

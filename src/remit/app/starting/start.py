@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
 from remit.app.project import Project
@@ -13,10 +14,11 @@ from remit.charter import files
 from remit.errors import Refusal
 from remit.git import landing
 from remit.git.repo import Repo
-from remit.knowledge import filing, history
+from remit.knowledge import bemyagent, filing, history
 from remit.rules import plans
 from remit.rules.facts import Planned, RunStarted
 from remit.rules.modes import Build, PullRequests
+from remit.rules.pull_values import Issue
 from remit.rules.replies import ItemPlan, LeadReply
 from remit.rules.settings import Settings
 from remit.rules.values import KINDS, TIERS, Kind, Tier
@@ -38,7 +40,8 @@ def tier_named(name: str | None) -> Tier | None:
 
 
 def gates_named(names: tuple[str, ...], settings: Settings) -> tuple[str, ...]:
-    gates = tuple(dict.fromkeys(part.strip() for name in names for part in name.split(",")))
+    typed = ",".join(names).split(",") if names else []
+    gates = tuple(dict.fromkeys(name.strip() for name in typed))
     if unknown := [gate for gate in gates if gate not in settings.all_gates]:
         raise Refusal(f"{unknown[0]!r} is not a gate.", files.suggest(unknown[0], settings.all_gates))
     return gates
@@ -56,7 +59,48 @@ def config_name(root: Path, file: Path | None) -> str | None:
     return str(file.relative_to(root) if file.is_relative_to(root) else file)
 
 
+@dataclass(frozen=True)
+class _Request:
+    """An order once it has been read and found valid."""
+
+    text: str
+    issue: Issue | None
+    plan: LeadReply | None
+    kind: Kind | None
+    tier: Tier | None
+    without: tuple[str, ...]
+    written: Settings
+    """The owner's configuration, with nothing detected filled in."""
+    standards: str
+
+
+@dataclass(frozen=True)
+class _Destination:
+    target: str
+    base: str
+    pull_requests: PullRequests | None
+    is_remote: bool
+
+
 def start(project: Project, order: Order, say: Say) -> int:
+    """Checks all that can be checked before any money is spent, and records the run. Returns its number."""
+    request = _read(project, order, say)
+    _make_root_commit(project.repo, order, request)
+    destination = _destination(project, order, request, say)
+    workspace = tasks.settings(project.repo, destination.base, say)
+    settings = _settings_with_agents(project, order, request, say)
+    _require_usable_plan(project.repo, order, request.plan, settings, destination.base)
+    spec = preflight.spec(project, settings, destination.base, say, destination.target)
+    attachments.require_named_files(spec, order.new_words or request.text, order.attached, say)
+    _try_the_base(project, spec, destination.base, order, say)
+    preflight.budget(settings, order.budget_usd, say)
+    mode = _mode(project, order, request, destination, workspace)
+    _announce(mode, say)
+    _make_target(project.repo, destination)
+    return _record(project, order, request, destination, spec, mode)
+
+
+def _read(project: Project, order: Order, say: Say) -> _Request:
     repo = project.repo
     kind = kind_named(order.kind)
     tier = tier_named(order.tier)
@@ -69,91 +113,133 @@ def start(project: Project, order: Order, say: Say) -> int:
     if order.merge and not order.pull_requests:
         raise Refusal("--merge is about pull requests.", "Add --pr, or leave it out to land on your own branch.")
     issue = forges.issue(project, written, order.issue, say) if order.issue else None
-    request = request_of(project, order, plan, issue)
+    text = request_of(project, order, plan, issue)
     if order.budget_usd is not None and not 0 < order.budget_usd < float("inf"):
         raise Refusal("--budget must be more than 0.", "Give it in dollars, such as: --budget 20")
     without = gates_named(order.without, written)
     attachments.require_room(order.attached)
+    return _Request(text, issue, plan, kind, tier, without, written, standards)
 
+
+def _make_root_commit(repo: Repo, order: Order, request: _Request) -> None:
+    """An empty repository gets its first commit, but only if there are agents to go on with."""
     if repo.commit_at("HEAD") is None and order.may_make_root_commit():
-        detect.with_agents(written)
+        detect.with_agents(request.written)
         landing.make_root_commit(repo)
-    digest = fingerprint(project, written, standards)
-    written = written.but(forge=written.forge.but(merge=written.forge.merge or order.merge))
+
+
+def _with_merge_flag(written: Settings, order: Order) -> Settings:
+    return written.but(forge=written.forge.but(merge=written.forge.merge or order.merge))
+
+
+def _destination(project: Project, order: Order, request: _Request, say: Say) -> _Destination:
+    written = _with_merge_flag(request.written, order)
     remote = None
     git = None
     if order.pull_requests:
         remote, git = forges.for_pull_requests(project, written, say)
     elif project.exchange:
         git = project.exchange.remote
-    target, base = preflight.target(repo, order.onto, say, git, may_be_new=order.may_make_branch)
-    if remote and git:
-        planned_paths = [path for item in plan.items for path in item.paths] if plan else []
-        about = " ".join([request, *planned_paths])
-        forges.require_able(remote, git, written.forge, target, issue.name if issue else "", about, say)
-    bemyagent_settings = tasks.settings(repo, base, say)
-    if tier is None and bemyagent_settings.strict_verification:
-        tier = "standard"
-    settings = workers.for_a_run(project, written, say) if project.exchange else preflight.agents(written, without, say)
+    target, base = preflight.target(project.repo, order.onto, say, git, may_be_new=order.may_make_branch)
+    if not (remote and git):
+        return _Destination(target, base, pull_requests=None, is_remote=git is not None)
+    about = [request.text]
+    for item in request.plan.items if request.plan else ():
+        about += item.paths
+    issue_name = request.issue.name if request.issue else ""
+    forges.require_able(remote, git, written.forge, target, issue_name, " ".join(about), say)
+    return _Destination(target, base, PullRequests(remote=remote, merges=order.merge), is_remote=True)
+
+
+def _settings_with_agents(project: Project, order: Order, request: _Request, say: Say) -> Settings:
+    written = _with_merge_flag(request.written, order)
+    if project.exchange:
+        settings = workers.for_a_run(project, written, say)
+    else:
+        settings = preflight.agents(written, request.without, say)
+    return settings.but(owner=settings.owner or project.repo.config("user.email"))
+
+
+def _require_usable_plan(repo: Repo, order: Order, plan: LeadReply | None, settings: Settings, base: str) -> None:
     if plan and (problem := plans.problem(plan.items, settings.agents)):
         raise Refusal(f"{order.plan} cannot be used: {problem}.", "Mend the plan.")
     if plan and order.plan:
         _require_examples_held_out(repo, base, plan, order.plan)
-    spec = preflight.spec(project, settings.but(owner=settings.owner or repo.config("user.email")), base, say, target)
-    attachments.require_named_files(spec, order.new_words or request, order.attached, say)
-    _try_the_base(project, spec, base, order, say)
-    preflight.budget(settings, order.budget_usd, say)
-    for gate in without:
-        say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
 
+
+def _mode(
+    project: Project, order: Order, request: _Request, destination: _Destination, workspace: bemyagent.Settings
+) -> Build:
+    written = request.written
+    tier = request.tier
+    if tier is None and workspace.strict_verification:
+        tier = "standard"
     wants_quick = written.tiers.quick if order.quick is None else order.quick
-    is_quick = wants_quick and tier in (None, "light")
-    if is_quick:
-        say(Line("Quick", "builder and quality alone, while the diff stays light"))
-
-    if repo.tip(target) is None and not git:
-        repo.git("branch", "--no-track", target, base)
-    mode = Build(
-        issue=issue,
-        pull_requests=PullRequests(remote=remote, merges=order.merge) if remote else None,
-        kind=kind,
+    return Build(
+        issue=request.issue,
+        pull_requests=destination.pull_requests,
+        kind=request.kind,
         tier=tier,
-        without=without,
-        quick=is_quick,
-        folder=_folder_of_the_owner(repo),
-        interactive=order.interactive or bemyagent_settings.interactive_mode,
-        steps_up=bemyagent_settings.auto_model_switching,
+        without=request.without,
+        quick=wants_quick and tier in (None, "light"),
+        folder=_folder_of_the_owner(project.repo),
+        interactive=order.interactive or workspace.interactive_mode,
+        steps_up=workspace.auto_model_switching,
         base_untested=order.detach or project.exchange is not None,
         red_base=order.red_base,
         writes_docs=order.docs,
         ends_stretch=written.learning.retros and history.ends_a_stretch(project.journal, written.learning.clean_runs),
     )
+
+
+def _announce(mode: Build, say: Say) -> None:
+    for gate in mode.without:
+        say(Line("Override", f"the {gate} gate is off for this run; that is a caveat", "warning"))
+    if mode.quick:
+        say(Line("Quick", "builder and quality alone, while the diff stays light"))
+
+
+def _make_target(repo: Repo, destination: _Destination) -> None:
+    """A new branch is made last, so that a refusal leaves none behind."""
+    if repo.tip(destination.target) is None and not destination.is_remote:
+        repo.git("branch", "--no-track", destination.target, destination.base)
+
+
+def _record(
+    project: Project, order: Order, request: _Request, destination: _Destination, spec: WorkspaceSpec, mode: Build
+) -> int:
+    repo = project.repo
     started = RunStarted(
-        request=request,
-        target=target,
-        base=base,
+        request=request.text,
+        target=destination.target,
+        base=destination.base,
         root=str(repo.root),
         installed_for=spec.installed_for,
         settings=spec.settings,
         config_file=config_name(repo.root, order.config),
-        config_hash=digest,
-        standards=standards,
+        config_hash=fingerprint(project, request.written, request.standards),
+        standards=request.standards,
         budget_usd=order.budget_usd,
         mode=mode,
         attachments=attachments.store(project.journal.ledger, order.attached),
     )
-    planned = [Planned(reply=plan, by="owner")] if plan else []
-    if not plan and (tier == "light" or is_quick):
-        item = ItemPlan(
-            title=title_of(issue.title if issue else request), delivers=request, kind=kind or "fix", tier="light"
-        )
-        planned = [Planned(reply=LeadReply(items=(item,)), by="owner", infer_kind=kind is None)]
     with project.journal.writing() as writer:
         earlier = followed_up(project, order)
-        number = writer.start_run(started, *planned, at_least=first_free_number(repo))
+        number = writer.start_run(started, *_planned(request, mode), at_least=first_free_number(repo))
         for fact in earlier:
             writer.append(project.item(fact.item or "").run.number, [fact.but(run=number)])
         return number
+
+
+def _planned(request: _Request, mode: Build) -> list[Planned]:
+    """The plan of a run that needs no lead: the owner's own, or the whole request as one light item."""
+    if request.plan:
+        return [Planned(reply=request.plan, by="owner")]
+    if mode.tier != "light" and not mode.quick:
+        return []
+    title = title_of(request.issue.title if request.issue else request.text)
+    item = ItemPlan(title=title, delivers=request.text, kind=request.kind or "fix", tier="light")
+    return [Planned(reply=LeadReply(items=(item,)), by="owner", infer_kind=request.kind is None)]
 
 
 def _given_plan(repo: Repo, order: Order) -> LeadReply | None:
@@ -191,8 +277,8 @@ def _require_examples_held_out(repo: Repo, base: str, plan: LeadReply, file: Pat
         return
     path = place.relative_to(repo.root).as_posix()
     history = repo.git("log", "--patch", "--no-ext-diff", "--no-textconv", "--no-color", "--format=", base, "--", path)
-    probes = (example.probe for item in plan.items for example in item.examples)
-    if any(json.dumps(probe, ensure_ascii=ascii_only) in history for probe in probes for ascii_only in (True, False)):
+    probes = [example.probe for item in plan.items for example in item.examples]
+    if any(json.dumps(probe) in history or json.dumps(probe, ensure_ascii=False) in history for probe in probes):
         raise Refusal(
             f"{path} has been committed, so the builder could read its examples.",
             "Give a plan with new examples, from a file that git does not track.",
