@@ -3,6 +3,7 @@
 The ledgers are made by appending facts; no agent runs. Each sample is a new `remit board` and an empty browser cache.
 """
 
+import gc
 import os
 import sys
 import tempfile
@@ -15,6 +16,8 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support import browser, ledgers
 from support.world import CART, TESTS, World, item
 
+from remit.rules.facts import Landed
+
 ITEMS, SEARCHED_ITEMS, REPEATS, TARGET = 1000, 10_000, 5, 1.0
 SEARCHES = ("part 7777", "mend", "nothing like it")
 # The items of each run, and how many of those have landed.
@@ -26,29 +29,39 @@ SHAPES = {
 PAINTED = """() => new Promise(done => requestAnimationFrame(() => setTimeout(() => done(performance.now() / 1000))))"""
 
 
-def fill(world, shape, items=ITEMS):
+def landed_without_reviews(change):
+    """A search reads no review, and leaving them out saves more than half of the facts."""
+    return ledgers.built(change), ledgers.checked(change), ("land", Landed(commit=change.head))
+
+
+def fill(world, shape, items=ITEMS, landing=ledgers.landed):
     """What has not landed has a question, is parked, comes after the item before it, or is ready to be built."""
-    record, made, run = ledgers.Record(world), 0, 0
+    record = ledgers.Record(world)
     change = record.change()
+    made = 0
+    run = 0
     while made < items:
         size, landed = shape(run + 1)
         plan = (
             item(title=f"Mend part {made + n}", paths=[f"part{made + n}.py"], after=[n] if n % 5 in (2, 3) else [])
             for n in range(size)
         )
-        run, made = record.start(*plan), made + size
+        run = record.start(*plan)
+        made += size
         for n in range(size):
             unlanded = {0: [ledgers.asked()], 1: ledgers.parked(change)}.get(n % 5, [])
-            record.add(f"{run}.{n + 1}", *(ledgers.landed(change) if n < landed else unlanded))
+            record.add(f"{run}.{n + 1}", *(landing(change) if n < landed else unlanded))
     record.project.journal.close_finished_runs()
     return record.project.ledger.last_seq()
 
 
 def sample(world, chromium):
     """Seconds from the command to its link, and from opening the link to the first frame after `load`."""
-    started, board = time.monotonic(), world.start("board")
+    started = time.monotonic()
+    board = world.start("board")
     try:
-        link, start = board.stdout.readline().strip(), time.monotonic() - started
+        link = board.stdout.readline().strip()
+        start = time.monotonic() - started
         with chromium.new_context() as context:
             page = context.new_page()
             page.goto(link)
@@ -64,18 +77,22 @@ def searching(chromium):
     """The worst time of each search: as a whole command, and from opening the board's page to its first frame."""
     print("\n| Search | `remit status --search`, worst | On the board, worst |\n|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, chromium.new_context() as context:
-        world, page, worst = World(Path(folder)), context.new_page(), 0
+        world = World(Path(folder))
+        page = context.new_page()
+        worst = 0
         world.echo = False
         world.commit({"cart.py": CART, "test_cart.py": TESTS})
         with mock.patch.dict(os.environ, world.env, clear=True):
-            fill(world, lambda run: (2, 2 if run % 250 else 0), SEARCHED_ITEMS)
+            fill(world, lambda run: (2, 2 if run % 250 else 0), SEARCHED_ITEMS, landed_without_reviews)
         board = world.start("board")
         try:
             link = board.stdout.readline().strip()
             for words in SEARCHES:
-                commands, views = [], []
+                commands = []
+                views = []
                 for _ in range(REPEATS):
-                    started, command = time.monotonic(), world.start("status", "--search", words)
+                    started = time.monotonic()
+                    command = world.start("status", "--search", words)
                     command.communicate()
                     commands.append(time.monotonic() - started)
                     page.goto(f"{link}search?q={words}")
@@ -90,6 +107,8 @@ def searching(chromium):
 
 
 def main():
+    # As in Remit itself. Collections would otherwise take much of the time that filling does.
+    gc.set_threshold(400_000)
     print("| Ledger | Facts | Until the link, median | First view, median | First view, worst |\n|---|---|---|---|---|")
     worst = 0
     with browser.chromium() as chromium:

@@ -96,6 +96,6 @@ def test_buttons_come_from_the_rules_alone(record, monkeypatch):
     record.add("1.1", *ledgers.parked(record.change()))
     assert buttons(record, "1.1")[:3] == ["retry-1.1", "waive-1.1-finding:security-1", "tell-1.1"]
     assert buttons(record, "1.2") == ["tell-1.2", "edit-1.2", "take-1.2", "stop-1.2"]
-    monkeypatch.setattr(items, "allowed", lambda _: [])
+    monkeypatch.setattr(items, "allowed", lambda *_: [])
     monkeypatch.setattr(items, "ways_out", lambda *_: [])
     assert buttons(record, "1.1") == []

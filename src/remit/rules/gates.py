@@ -52,11 +52,12 @@ def _have_blocked(item: Item) -> list[str]:
 
 
 def _everyone_passed(item: Item, gates: list[str]) -> bool:
+    if item.rounds.ever_blocked:
+        return False
     passed = [gate for gate in gates if verdict(item, gate)]
     return (
         len(passed) >= 2
         and all(gate in passed or item.waived(f"gate:{gate}") for gate in gates)
-        and not item.rounds.ever_blocked
         and not findings.having(item, "blocks", "unprobed", "broken-probe", "for-owner")
         and not unaccepted_flags(item)
     )
@@ -126,7 +127,10 @@ def flags(item: Item) -> list[CheckResult]:
 
 
 def flagged(item: Item) -> frozenset[str]:
-    return frozenset(f"{flag.name}: {failure}" for flag in flags(item) for failure in flag.named_failures)
+    failures: set[str] = set()
+    for flag in flags(item):
+        failures.update(f"{flag.name}: {failure}" for failure in flag.named_failures)
+    return frozenset(failures)
 
 
 def unaccepted_flags(item: Item) -> list[CheckResult]:

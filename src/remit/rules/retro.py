@@ -1,5 +1,7 @@
 """M5: which failures still lack a retrospective, and when the steward is called."""
 
+from collections.abc import Iterator
+
 from remit.rules import budget, roster, rounds, stages
 from remit.rules.item.landing import Obstructed
 from remit.rules.jobs import Job, JobKind
@@ -15,28 +17,35 @@ MOST_FAILURES = 20
 
 def why_parked(scope: Run | Item) -> str | None:
     """Why the scope is parked, if that is for a failure of its own: not an earlier item's, nor an obstruction."""
-    now = step(scope) if isinstance(scope, Item) else plan_step(scope)
-    if now is None or now.stage != "parked":
-        return None
     if isinstance(scope, Item) and (isinstance(scope.landing, Obstructed) or unlanded_ancestors(scope)):
         return None
-    return now.why
+    now = step(scope) if isinstance(scope, Item) else plan_step(scope)
+    return now.why if now and now.stage == "parked" else None
 
 
 def missing(run: Run) -> dict[str, dict[str, str]]:
     """By item or run: the setbacks that no retrospective covers."""
+    return dict(_missing(run))
+
+
+def _missing(run: Run) -> Iterator[tuple[str, dict[str, str]]]:
     if not run.is_own_work or not (run.settings.learning.retros or run.retro == "asked"):
-        return {}
-    left = {scope.id: uncovered(run, scope.setbacks | scope.parking(why_parked(scope))) for scope in run.scopes}
-    return {id: own for id, own in left.items() if own}
+        return
+    for scope in run.scopes:
+        if setbacks := uncovered(run, scope.setbacks | scope.parking(why_parked(scope))):
+            yield scope.id, setbacks
 
 
 def uncovered(run: Run, setbacks: dict[str, str]) -> dict[str, str]:
-    return {key: text for key, text in setbacks.items() if not any(key in retro.covers for retro in run.retros)}
+    return {key: text for key, text in setbacks.items() if not _is_covered(run, key)}
+
+
+def _is_covered(run: Run, key: str) -> bool:
+    return any(key in retro.covers for retro in run.retros)
 
 
 def owed(run: Run) -> bool:
-    return run.retro == "asked" or (run.options.ends_stretch and not run.retros) or bool(missing(run))
+    return run.retro == "asked" or (run.options.ends_stretch and not run.retros) or any(_missing(run))
 
 
 def job(run: Run, now: float) -> Job | None:

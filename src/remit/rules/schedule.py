@@ -28,6 +28,12 @@ class Schedule:
     """When to look again even if no fact arrives."""
     ahead: dict[str, tuple[Item, ...]]
     """For each item with a retest to do: those that are expected to land before it."""
+    own_steps: dict[str, Step]
+    """The steps before any was held up by another item, a limit or a pause."""
+
+    def step_of(self, item: Item) -> Step:
+        """What `step_of` gives, without working it out again."""
+        return self.own_steps[item.id]
 
     @cached_property
     def ranked(self) -> dict[str, tuple[Job, int]]:
@@ -157,7 +163,8 @@ def next_jobs(
     """
     runs = [state[number] for number in sorted(state)]
     items = [item for run in runs for item in run.items.values()]
-    steps = _own_steps(runs, items, {} if known is None else known)
+    own_steps = _own_steps(runs, items, {} if known is None else known)
+    steps = dict(own_steps)
     for run in runs:
         if run.remote:
             steps |= _forge_chores(run, steps, is_dormant=run.number in dormant)
@@ -176,12 +183,14 @@ def next_jobs(
         steps[scope.id], until = _without_paused_agents(scope, steps[scope.id], now)
         if until:
             pause_ends.append(until)
+    most_seats = max((run.settings.limits.seats for run in runs), default=0)
+    most_checks = max((run.settings.limits.checks for run in runs), default=0)
     for run in runs:
-        steps |= _within_limits(run, runs, steps)
+        steps |= _within_limits(run, steps, most_seats, most_checks)
         steps |= _retrospective(run, steps, now, is_dormant=run.number in dormant)
     if one_machine:
         steps |= _sharing_the_machine(runs, steps)
-    return Schedule(steps, min(pause_ends, default=None), queue.ahead)
+    return Schedule(steps, min(pause_ends, default=None), queue.ahead, own_steps)
 
 
 def _own_steps(runs: list[Run], items: list[Item], known: dict[str, Step]) -> dict[str, Step]:
@@ -232,7 +241,7 @@ def _sharing_paths(active: list[Item]) -> Iterable[list[Item]]:
     return groups.values()
 
 
-def _within_limits(run: Run, runs: list[Run], steps: dict[str, Step]) -> dict[str, Step]:
+def _within_limits(run: Run, steps: dict[str, Step], most_seats: int, most_checks: int) -> dict[str, Step]:
     held: dict[str, Step] = {}
     # O6: each seat under way has a share of the budget set aside.
     left = budget.left(run)
@@ -241,9 +250,9 @@ def _within_limits(run: Run, runs: list[Run], steps: dict[str, Step]) -> dict[st
         held |= _at_most(affordable, "seats", [run], steps, "waits to see what is left of the budget")
     # The engine's queues have one size, which may be another run's larger one.
     limits = run.settings.limits
-    if any(neighbour.settings.limits.seats > limits.seats for neighbour in runs):
+    if limits.seats < most_seats:
         held |= _at_most(limits.seats, "seats", [run], steps | held, _WAITS_FOR_A_SEAT)
-    if any(neighbour.settings.limits.checks > limits.checks for neighbour in runs):
+    if limits.checks < most_checks:
         held |= _at_most(limits.checks, "checks", [run], steps | held, _WAITS_TO_BE_CHECKED)
     return held
 

@@ -73,7 +73,7 @@ def item_in_full(project: Project, item: Item) -> ItemInFull:
     with project.journal.reading():
         listed = next((view for view in run_view(project, item.id).items if view.id == item.id), None)
         return ItemInFull(
-            **dict(listed or item_view(item, project.journal.schedule().steps[item.id])),
+            **dict(listed or item_view(item, project.journal.schedule())),
             run=item.run.number,
             request=item.run.started.request,
             attachments=tuple(item.run.started.attachments),

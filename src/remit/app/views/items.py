@@ -12,7 +12,7 @@ from remit.rules import outcome
 from remit.rules.gaps import gaps
 from remit.rules.item.actions import Action, allowed, ways_out
 from remit.rules.modes import WithoutCharter
-from remit.rules.stages import Step
+from remit.rules.schedule import Schedule
 from remit.rules.state import Item
 from remit.rules.values import Kind, Tier, Value
 
@@ -81,8 +81,9 @@ class ItemView(ScopeView):
         return [gap for gap in self.gaps if Action("waive", self.id, gap.id) in self.ways_out]
 
 
-def item_view(item: Item, step: Step) -> ItemView:
-    ways = tuple(ways_out(item, step))
+def item_view(item: Item, schedule: Schedule) -> ItemView:
+    step = schedule.steps[item.id]
+    ways = tuple(ways_out(item, step, schedule.step_of))
     is_on_the_target = isinstance(item.run.mode, WithoutCharter) and item.run.mode.shared
     return ItemView(
         id=item.id,
@@ -107,7 +108,7 @@ def item_view(item: Item, step: Step) -> ItemView:
         follow_ups=tuple(finding_view(item, finding) for finding in outcome.follow_ups(item)),
         next=tuple(way.command for way in ways),
         spending=spending_of(item.seats),
-        actions=tuple(allowed(item)),
+        actions=tuple(allowed(item, schedule.step_of)),
         ways_out=ways,
     )
 

@@ -150,12 +150,12 @@ def _run(run: Run, schedule: Schedule) -> RunView:
         budget_usd=run.budget_usd,
         spending=spending_of(run.all_seats),
         retro=retro_view(run, schedule),
-        items=tuple(item_view(item, schedule.steps[item.id]) for item in run.leaves),
+        items=tuple(item_view(item, schedule) for item in run.leaves),
         questions=tuple(open_questions(run)),
         refused_hosts=tuple(run.refused_hosts),
         refusals=tuple(map(run.settings.refusal_of, run.refused_hosts)),
         review_only=not run.lands,
-        actions=tuple(allowed(run)),
+        actions=tuple(allowed(run, schedule.step_of)),
         ways_out=ways,
     )
 

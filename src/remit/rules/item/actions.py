@@ -1,6 +1,7 @@
 """What the owner may do now. The terminal, the board and MCP offer exactly these, and `app` accepts no other."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,6 +15,8 @@ from remit.rules.state import Item, Run, family, run_of
 from remit.rules.steps import unlanded_ancestors
 
 Verb = Literal["answer", "resume", "retry", "take", "return", "waive", "tell", "edit", "stop", "undo", "follow-up"]
+StepOf = Callable[[Item], Step]
+"""Gives an item's own step. A caller that asks about many items passes a schedule's, which has them at hand."""
 _FOR_ALL_ITEMS_AT_ONCE: tuple[Verb, ...] = ("retry", "stop")
 
 
@@ -41,19 +44,25 @@ class Action:
         return f"remit {self.verb} {self.scope}"
 
 
-def allowed(scope: Run | Item) -> list[Action]:
+def allowed(scope: Run | Item, step_of: StepOf = step_of) -> list[Action]:
     if isinstance(scope, Run):
-        return _for_a_run(scope)
-    return _through_its_items(scope) if scope.parts else _for_an_item(scope)
+        return _for_a_run(scope, step_of)
+    return _through_its_items(scope, step_of) if scope.parts else _for_an_item(scope, step_of(scope))
 
 
-def _for_an_item(item: Item) -> list[Action]:
-    step = step_of(item)
+def _for_an_item(item: Item, step: Step) -> list[Action]:
+    actions = [Action(verb, item.id) for verb in _verbs(item, step)]
     if item.intent:
-        return [Action("retry" if step.stage == "parked" else "resume", item.id)]
-    verbs = _once_landed(item, step) if item.landed else _on_its_way(item, step)
+        return actions
     waivers = [Action("waive", item.id, gap.id) for gap in gaps(item) if gap.waivable]
-    return [*_answers(item), *(Action(verb, item.id) for verb in verbs), *waivers]
+    return [*_answers(item), *actions, *waivers]
+
+
+def _verbs(item: Item, step: Step) -> list[Verb]:
+    """What the owner may do with the item as a whole."""
+    if item.intent:
+        return ["retry" if step.stage == "parked" else "resume"]
+    return _once_landed(item, step) if item.landed else _on_its_way(item, step)
 
 
 def _on_its_way(item: Item, step: Step) -> list[Verb]:
@@ -95,14 +104,14 @@ def undo_under_way(item: Item) -> Run | None:
     return None
 
 
-def _for_a_run(run: Run) -> list[Action]:
+def _for_a_run(run: Run, step_of: StepOf) -> list[Action]:
     """An answer about the whole run can stop it, so none is taken at the moment that one of its items lands."""
     step = plan_step(run)
     is_landing = any(item.intent for item in run.leaves)
     actions = [] if is_landing else _answers(run)
     if step and step.stage in ("parked", "stopped"):
         actions.append(Action("retry", run.id))
-    actions += _through_its_items(run)
+    actions += _through_its_items(run, step_of)
     if run.is_own_work and not is_landing:
         actions.append(Action("tell", run.id))
     stop = Action("stop", run.id)
@@ -112,10 +121,12 @@ def _for_a_run(run: Run) -> list[Action]:
     return actions
 
 
-def _through_its_items(whole: Run | Item) -> list[Action]:
+def _through_its_items(whole: Run | Item, step_of: StepOf) -> list[Action]:
     """A run or a split item is retried and stopped as a whole, except for items that the owner has taken."""
     items = [member for member in family(whole) if isinstance(member, Item) and not (member.parts or member.taken)]
-    verbs = {action.verb for item in items for action in _for_an_item(item)}
+    verbs: set[Verb] = set()
+    for item in items:
+        verbs.update(_verbs(item, step_of(item)))
     return [Action(verb, whole.id) for verb in _FOR_ALL_ITEMS_AT_ONCE if verb in verbs]
 
 
@@ -127,26 +138,30 @@ def _answers(scope: Run | Item) -> list[Action]:
     return [Action("answer", scope.id, inquiry.id) for inquiry in scope.for_owner]
 
 
-def ways_out(scope: Run | Item, step: Step) -> list[Action]:
+def ways_out(scope: Run | Item, step: Step, step_of: StepOf = step_of) -> list[Action]:
     """The allowed actions that would get the scope moving again, best first. They may act on an item before it."""
     if step.stage in DONE or not step.at_rest:
         return []
     if isinstance(scope, Item) and not scope.hold and (ahead := unlanded_ancestors(scope)):
-        return [way for ancestor in ahead for way in ways_out(ancestor, step_of(ancestor))]
-    actions = allowed(scope)
+        ways = []
+        for ancestor in ahead:
+            ways += ways_out(ancestor, step_of(ancestor), step_of)
+        return ways
+    actions = allowed(scope, step_of)
     if step.stage == "waiting":
         only: Verb = "return" if isinstance(scope, Item) and scope.taken else "answer"
         return [action for action in actions if action.verb == only] or _answers(run_of(scope))
     if Action("resume", scope.id) in actions:
         return [Action("resume", scope.id)]
-    return [action for action in actions if action.verb == "retry" or _could_unpark(scope, action)]
+    unparking = [Action("retry", scope.id)]
+    if isinstance(scope, Item) and scope.run.lands:
+        unparking += _besides_a_retry(scope)
+    return [action for action in actions if action in unparking]
 
 
-def _could_unpark(scope: Run | Item, action: Action) -> bool:
-    if not isinstance(scope, Item) or not scope.run.lands:
-        return False
-    if action.verb == "take":
-        return scope.change is not None
-    if action.verb != "waive" or scope.builds.owed or scope.hold:
-        return False
-    return not any(gap.awaited for gap in gaps(scope) if gap.id == action.about)
+def _besides_a_retry(item: Item) -> list[Action]:
+    """What else could move a parked item on, if it is allowed."""
+    actions = [Action("take", item.id)] if item.change else []
+    if not (item.builds.owed or item.hold):
+        actions += [Action("waive", item.id, gap.id) for gap in gaps(item) if not gap.awaited]
+    return actions
