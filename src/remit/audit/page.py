@@ -70,11 +70,12 @@ class Page:
     @cached_property
     def prose(self) -> list[tuple[int, str]]:
         """The line number and text of each paragraph, list item, heading and cell, without code and link targets."""
-        return [
-            (token.map[0] + 1, " ".join(child.content for child in token.children if child.type == "text"))
-            for token in self._tokens
-            if token.children and token.map
-        ]
+        blocks = []
+        for token in self._tokens:
+            if token.children and token.map:
+                text = " ".join(child.content for child in token.children if child.type == "text")
+                blocks.append((token.map[0] + 1, text))
+        return blocks
 
     @property
     def is_unwritten(self) -> bool:

@@ -101,7 +101,8 @@ def _indent(text: str) -> int:
 def changes_something(proposal: Proposal, in_force: Sequence[Standard], settings: Settings) -> bool:
     if proposal.remove:
         return bool(removed_by(proposal, in_force, settings))
-    already_bound = {role for standard in in_force if standard.text == proposal.text for role in standard.roles}
+    copies = [standard for standard in in_force if standard.text == proposal.text]
+    already_bound = {role for standard in copies for role in standard.roles}
     return bool(meant_for(proposal, settings) - already_bound)
 
 

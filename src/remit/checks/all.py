@@ -42,7 +42,7 @@ _SLOW = (behaviour, mutants, preview)
 def run_checks(
     subject: Subject, tell: Callable[[CheckResult], None] = lambda _: None, known: Sequence[CheckResult] = ()
 ) -> tuple[CheckResult, ...]:
-    """The slow ones come last. Those that only read the diff do so while the tests run."""
+    """Runs the checks, the slow ones last. Those that only read the diff do so while the tests run."""
     wanted = list(_wanted(subject))
     kept = {result.name: result for result in known}
     to_do = [check for check in wanted if check.NAME not in kept]
@@ -79,14 +79,14 @@ def _left_out(check: Check, subject: Subject, earlier: dict[str, CheckResult]) -
 
 
 def _may_test_side_by_side(subject: Subject) -> bool:
-    """Two runs must not meet on a port or in one of the owner's services."""
+    """Whether two test runs can go at once without meeting on a port or in one of the owner's services."""
     spec = subject.runner.spec
     is_apart = spec.sandbox.isolates and not (spec.settings.project.services or spec.settings.sandbox.check_network)
     return is_apart and spec.settings.limits.checks > 1 and not spec.preparation(subject.change.head).unknown
 
 
 def _run_ahead(subject: Subject, to_do: Sequence[Check]) -> None:
-    """Whatever goes wrong here goes wrong again in the check itself, which reports it."""
+    """Starts the test runs that later checks will ask for. An error here recurs in the check, which reports it."""
     if fails_first in to_do:
         fails_first.run_ahead(subject)
     if old_tests in to_do:

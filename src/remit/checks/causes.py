@@ -1,4 +1,4 @@
-"""Whether it is Remit's doing that a test fails or is skipped on the base.
+"""Finds out whether a test fails, or is skipped, on the base only because a checkout lacks something of the owner's.
 
 Remit runs those tests again with all that the owner has and a checkout lacks: their untracked files, their variables
 and the rest of their home. That run has no network and can write nowhere, and only the tests' states are read from it.
@@ -67,7 +67,7 @@ class Cause(NamedTuple):
 
     @property
     def setting(self) -> str:
-        """The line that gives it to a checkout."""
+        """The line of configuration that gives this to a checkout."""
         quoted = json.dumps(printable(self.name), ensure_ascii=False)
         if self.kind == "file" and paths.matches(self.name, _BUILT):
             return f'setup = "THE COMMAND THAT BUILDS {printable(self.name)}" under [project]'
@@ -86,55 +86,58 @@ class Finding(NamedTuple):
     tests: set[str]
 
 
-def find(runner: CommandRunner, suite: Suite, commit: str, base: CommandResult, silent: set[str]) -> Finding | None:
-    """Looks for what a checkout lacks. `silent` holds the tests that are skipped, or red every time."""
+def find(
+    runner: CommandRunner, suite: Suite, commit: str, base: CommandResult, not_passing: set[str]
+) -> Finding | None:
+    """Looks for what a checkout lacks. `not_passing` holds the tests that are skipped, or red every time."""
     spec = runner.spec
-    is_sound = base.green and not silent
+    is_sound = base.green and not not_passing
     files = list(_files(spec))
-    # With no test amiss, only a file can matter: one that makes a runner find more tests.
+    # If every test passes, only a file can matter: one that makes the runner find more tests.
     if is_sound and not (files and base.results):
         return None
     lacking = [cause for cause in (*files, *_variables(spec), *_paths(spec)) if not _is_withheld(spec, cause)]
-    question = ("no cause", suite.test, sorted(silent), base.green, files, listeners.ports() if silent else ())
-    if runner.knows(question):
+    ports = listeners.ports() if not_passing else ()
+    cache_key = ("no cause", suite.test, sorted(not_passing), base.green, files, ports)
+    if runner.knows(cache_key):
         return None
-    command = suite.test if files else runner.command_for_tests(suite, commit, base, silent)
+    command = suite.test if files else runner.command_for_tests(suite, commit, base, not_passing)
     attempts: set[int | Path] = set()
 
     def gained(causes: Sequence[Cause]) -> set[str]:
-        wider = CommandRunner(replace(_granting(spec, causes), on_attempt=attempts.add), runner.ledger)
-        return _gained(base, wider.trial(commit, command, 3 * base.seconds + 30), silent)
+        with_more = CommandRunner(replace(_granting(spec, causes), on_attempt=attempts.add), runner.ledger)
+        return _tests_gained(base, with_more.trial(commit, command, 3 * base.seconds + 30), not_passing)
 
     tests = gained(lacking[:MOST_TRIED])
     services = []
     if tests or not is_sound:
         services = [cause for cause in _services(attempts) if not _is_withheld(spec, cause)]
     causes: list[Cause] = []
-    # Ids that differ in every run, and tests that pass once they run alone, are nobody's doing.
+    # If tests are gained with nothing granted, their ids differ in each run, or they pass when run alone.
     if tests and not gained([]):
-        needed = _needed(lacking[:MOST_TRIED], lambda some: bool(gained(some)))
+        needed = _fewest_that_help(lacking[:MOST_TRIED], lambda tried: bool(gained(tried)))
         narrowed = [_narrowed(spec, cause, needed, gained) for cause in needed]
         causes = list(dict.fromkeys(_widened_to_a_glob(spec, cause) for cause in narrowed))
     if causes or services:
-        return Finding([*causes, *services], tests or silent)
-    runner.learn(question)
+        return Finding([*causes, *services], tests or not_passing)
+    runner.learn(cache_key)
     return None
 
 
-def _gained(base: CommandResult, wider: CommandResult | None, silent: set[str]) -> set[str]:
-    """Returns the tests that run or pass in the wider checkout, and did not in the plain one."""
-    if wider is None or wider.code is None:
+def _tests_gained(base: CommandResult, with_more: CommandResult | None, not_passing: set[str]) -> set[str]:
+    """Returns the tests that run or pass in the checkout that was given more, and did not in the plain one."""
+    if with_more is None or with_more.code is None:
         return set()
-    if not (wider.results and wider.results.tests):
-        return {f"`{base.command}`"} if wider.green and not base.green else set()
+    if not (with_more.results and with_more.results.tests):
+        return {f"`{base.command}`"} if with_more.green and not base.green else set()
     known = base.results.tests if base.results else {}
-    gained = (silent & wider.having("pass")) | (base.having("skip") & wider.having("fail"))
-    if len(wider.having("pass")) > len(base.having("pass")) or wider.command != base.command:
-        gained |= wider.having("pass") - known.keys()
+    gained = (not_passing & with_more.having("pass")) | (base.having("skip") & with_more.having("fail"))
+    if len(with_more.having("pass")) > len(base.having("pass")) or with_more.command != base.command:
+        gained |= with_more.having("pass") - known.keys()
     return gained
 
 
-def _needed(causes: list[Cause], helps: Callable[[list[Cause]], bool]) -> list[Cause]:
+def _fewest_that_help(causes: list[Cause], helps: Callable[[list[Cause]], bool]) -> list[Cause]:
     """Finds a few causes that help together. Each round finds the shortest prefix that does, and keeps its last."""
     needed: list[Cause] = []
     while causes and len(needed) < MOST_CAUSES and not (needed and helps(needed)):
@@ -159,7 +162,7 @@ def _narrowed(
         return cause
     rest = [kept for kept in causes if kept != cause]
     inside = [Cause("path", str(path)) for path in sorted(Path(cause.name).iterdir())]
-    needed = _needed(inside, lambda some: bool(gained([*rest, *some])))
+    needed = _fewest_that_help(inside, lambda tried: bool(gained([*rest, *tried])))
     return needed[0] if len(needed) == 1 else cause
 
 
@@ -197,13 +200,18 @@ def _variables(spec: WorkspaceSpec) -> Iterator[Cause]:
 
 
 def _paths(spec: WorkspaceSpec) -> Iterator[Cause]:
-    """What lies in the home and beside the repository, and what a variable names."""
+    """Yields the paths that a checkout cannot see: in the home, beside the repository, or named by a variable."""
     if not spec.sandbox.confines:
         return
     shown = [mount.target for mount in spec.mounts]
-    # A checkout needs its own at these places, so only what lies beside them can be shown.
-    own = [spec.repo.root, slots.state_folder(), spec.home / ".cache/-", *(cache.place for cache in spec.build_caches)]
-    own += [*spec.tool_settings, *(mount.target for mount in spec.mounts if mount.mode != "read")]
+    # A checkout needs its own files at these places, so only what lies beside them can be shown.
+    reserved = [
+        spec.repo.root,
+        slots.state_folder(),
+        spec.home / ".cache/-",
+        *(cache.place for cache in spec.build_caches),
+    ]
+    reserved += [*spec.tool_settings, *(mount.target for mount in spec.mounts if mount.mode != "read")]
     named = [
         Path(value) for name, value in os.environ.items() if value.startswith("/") and not _SET_BY_REMIT.fullmatch(name)
     ]
@@ -217,17 +225,17 @@ def _paths(spec: WorkspaceSpec) -> Iterator[Cause]:
     while waiting:
         path = waiting.pop(0)
         is_usable = os.access(path, os.R_OK) and (path.is_dir() or path.is_file()) and not path.is_symlink()
-        if path in seen or not is_usable or any(map(path.is_relative_to, (*own, *shown, *_NOT_FILES))):
+        if path in seen or not is_usable or any(map(path.is_relative_to, (*reserved, *shown, *_NOT_FILES))):
             continue
         seen.add(path)
-        if any(place.is_relative_to(path) for place in own):
+        if any(place.is_relative_to(path) for place in reserved):
             waiting += sorted(path.iterdir())
         else:
             yield Cause("path", str(path))
 
 
 def _services(attempts: set[int | Path]) -> Iterator[Cause]:
-    """The C library and the desktop have sockets of their own, which say nothing about a test."""
+    """Yields the services that the tests tried to reach, except the sockets of the C library and the desktop."""
     for tried in sorted(attempts, key=str):
         if isinstance(tried, int):
             yield Cause("port", str(tried))
@@ -240,9 +248,9 @@ def _granting(spec: WorkspaceSpec, causes: Sequence[Cause]) -> WorkspaceSpec:
     files = [cause.name for cause in causes if cause.kind == "file"]
     variables = [cause.name for cause in causes if cause.kind == "variable"]
     outside = [cause.name for cause in causes if cause.kind == "path"]
-    there = [name for name in files if (spec.repo.root / name).exists()]
-    small = [name for name in there if _is_small(spec.repo.root / name)]
-    read = [name for name in (*outside, *(set(there) - set(small))) if (spec.repo.root / name).exists()]
+    existing = [name for name in files if (spec.repo.root / name).exists()]
+    small = [name for name in existing if _is_small(spec.repo.root / name)]
+    read = [name for name in (*outside, *(set(existing) - set(small))) if (spec.repo.root / name).exists()]
     project = spec.settings.project
     sandbox = spec.settings.sandbox
     env = project.env | {name: os.environ.get(name, "") for name in variables}

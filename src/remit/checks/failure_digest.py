@@ -17,7 +17,7 @@ _AFTER_THE_FAILURES = re.compile(r"(?m)^[-=_]{3,}.*(?:benchmark|coverage|warning
 
 
 def of(outcome: CommandResult, tests: Sequence[str]) -> str:
-    """Cases of one test that fail alike count as one. Then comes the runner's own account of the first."""
+    """Lists the failures, with cases of one test that fail alike as one, and then quotes the runner on the first."""
     kinds: dict[tuple[str, str], list[str]] = {}
     for test in tests:
         alike = _VALUES.sub("", failures.signature(outcome, test))[:30]

@@ -43,7 +43,7 @@ def check(subject: Subject) -> CheckResult:
     attempt = attempt_to_commit(subject)
     change = subject.change
     if attempt.failed:
-        return _refused(subject, attempt)
+        return _refusal(subject, attempt)
     rewritten = listed([printable(edit.path) for edit in changes.edits(subject.runner.repo, change.tree, attempt.tree)])
     if attempt.unstaged:
         named = listed(list(map(printable, attempt.unstaged)))
@@ -73,8 +73,8 @@ def _result(status: Status, detail: str) -> CheckResult:
     return CheckResult(name=NAME, status=status, detail=detail)
 
 
-def _refused(subject: Subject, attempt: Attempt) -> CheckResult:
-    """A hook names no failure, so no waiver follows it to another tree or message."""
+def _refusal(subject: Subject, attempt: Attempt) -> CheckResult:
+    """Returns the failure, bound to this tree and message. A hook may hide further ones, so no waiver carries over."""
     ending = "timed out" if attempt.code is None else f"exits {attempt.code}"
     detail = f"{attempt.failed} {ending}"
     if attempt.failed in ON_THE_MESSAGE:
@@ -82,13 +82,14 @@ def _refused(subject: Subject, attempt: Attempt) -> CheckResult:
     trouble = _why_it_cannot_start(attempt)
     is_the_owners = bool(trouble) and attempt.failed != "setup"
     if is_the_owners and attempt.failed == PRE_COMMIT and not _NEEDS_ITS_CACHE.search(attempt.output):
-        is_the_owners = _lacks_what_no_change_removed(subject, attempt)
+        is_the_owners = _misses_a_program_of_the_owners(subject, attempt)
     failures = (f"{detail} at {subject.change.tree}",)
     result = _result("fail", f"{detail}: {trouble}" if is_the_owners else detail)
     return result.but(output=attempt.output, failures=failures, needs_owner=is_the_owners)
 
 
-def _lacks_what_no_change_removed(subject: Subject, attempt: Attempt) -> bool:
+def _misses_a_program_of_the_owners(subject: Subject, attempt: Attempt) -> bool:
+    """Whether a program was not found, and it is none that the change has edited or removed."""
     missing = _CANNOT_START.search(attempt.output)
     return missing is not None and not any(path.rpartition("/")[2] in missing[0] for path in subject.change.files)
 
@@ -103,21 +104,21 @@ def _why_it_cannot_start(attempt: Attempt) -> str | None:
 
 
 def require_them_to_start(runner: CommandRunner, commit: str) -> None:
-    """With nothing staged a hook may well fail, so only a missing program counts."""
+    """Refuses hooks that cannot start in a checkout. Other failures do not count, since nothing is staged."""
     hooks = of(runner.spec)
     if hooks is None:
         return
-    question = ("the hooks start", hooks.fingerprint, _settings(runner, hooks, commit))
-    if runner.knows(question):
+    cache_key = ("the hooks start", hooks.fingerprint, _blobs_of_the_hooks(runner, hooks, commit))
+    if runner.knows(cache_key):
         return
     attempt = committing.attempt(runner.spec, hooks, commit, commit, message="Try the hooks")
     trouble = _why_it_cannot_start(attempt)
     if attempt.failed and trouble:
         raise Refusal(f"Your {attempt.failed} hook does not run in a checkout: {runner.ledger.redactor.text(trouble)}.")
-    runner.learn(question)
+    runner.learn(cache_key)
 
 
-def _settings(runner: CommandRunner, hooks: Hooks, commit: str) -> list[str]:
+def _blobs_of_the_hooks(runner: CommandRunner, hooks: Hooks, commit: str) -> list[str]:
     tracked = changes.entries(runner.repo, commit)
     return sorted(tracked[path].blob for path in hooks.own_files(tracked))
 
@@ -127,10 +128,10 @@ def attempt_to_commit(subject: Subject) -> Attempt:
     change = subject.change
     hooks = subject.runner.spec.hooks
 
-    def question(tree: str) -> object:
+    def cache_key(tree: str) -> object:
         return "a commit", change.base, tree, subject.message, hooks.fingerprint, runner.spec.target
 
-    if known := runner.recall(question(change.tree)):
+    if known := runner.recall(cache_key(change.tree)):
         return Attempt.model_validate_json(known)
     with runner.turn:
         attempt = _with_the_bases_hooks(subject, hooks)
@@ -142,11 +143,11 @@ def attempt_to_commit(subject: Subject) -> Attempt:
         message=attempt.message and runner.ledger.redactor.text(attempt.message),
     )
     runner.keep(
-        question(change.tree), attempt.model_dump_json().encode(), lasting=not (attempt.failed or attempt.lacked)
+        cache_key(change.tree), attempt.model_dump_json().encode(), lasting=not (attempt.failed or attempt.lacked)
     )
-    # Its last try was of the rewritten tree.
+    # The hooks have just passed the tree that they rewrote, so its result is known too.
     if not attempt.failed and not attempt.passed_at_once and attempt.tree != change.tree:
-        runner.keep(question(attempt.tree), attempt.but(passed_at_once=True).model_dump_json().encode())
+        runner.keep(cache_key(attempt.tree), attempt.but(passed_at_once=True).model_dump_json().encode())
     return attempt
 
 

@@ -53,11 +53,11 @@ def packages(
 
 def _python_modules(files: Sequence[str], sources: Sequence[str]) -> dict[str, list[str]]:
     """Groups sources by the name that imports them, except names of test helpers or the standard library."""
-    every = [PurePosixPath(path) for path in files]
-    projects = {PurePosixPath(), *(path.parent for path in every if path.name in ("pyproject.toml", "setup.py"))}
+    all_paths = [PurePosixPath(path) for path in files]
+    projects = {PurePosixPath(), *(path.parent for path in all_paths if path.name in ("pyproject.toml", "setup.py"))}
     roots = {project / inner for project in projects for inner in ("", "src", "lib")}
     helpers: set[str] = set()
-    for path in every:
+    for path in all_paths:
         if paths.is_test(str(path)):
             helpers.update((path.stem, *_below_tests(path)))
     modules: dict[str, list[str]] = {}

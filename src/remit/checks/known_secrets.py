@@ -19,8 +19,9 @@ class Leak(NamedTuple):
 def added(repo: Repo, redactor: Redactor, base: str, tree: str) -> list[Leak]:
     """Returns the known secrets that the tree adds. One that the base holds, as in `.env.example`, does not count."""
     leaks = list(_in_the_new_files(repo, redactor, base, tree))
-    is_new = {secret: not is_in(repo, base, secret) for secret in {leak.secret for leak in leaks}}
-    return [leak for leak in leaks if is_new[leak.secret]]
+    secrets = {leak.secret for leak in leaks}
+    new = {secret for secret in secrets if not is_in(repo, base, secret)}
+    return [leak for leak in leaks if leak.secret in new]
 
 
 def _in_the_new_files(repo: Repo, redactor: Redactor, base: str, tree: str) -> Iterator[Leak]:
@@ -33,7 +34,7 @@ def _in_the_new_files(repo: Repo, redactor: Redactor, base: str, tree: str) -> I
 
 
 def is_in(repo: Repo, commit: str, secret: str) -> bool:
-    """The secret goes by standard input, where no other user sees it. Git takes each of its lines as a pattern."""
+    """Whether the commit holds the secret. Git gets it as patterns on standard input, where no other user sees it."""
     grep = ("grep", "--quiet", "--text", "--fixed-strings", "--no-recurse-submodules", "-f", "-", commit, "--")
     longest_line = max(secret.splitlines(), key=len)
     return run_git(repo.folder, *grep, stdin=os.fsencode(longest_line), ok=(0, 1, 128)).returncode == 0

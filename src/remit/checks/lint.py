@@ -26,8 +26,8 @@ def check(subject: Subject) -> list[CheckResult]:
 
 
 def commands(subject: Subject) -> list[str]:
-    every = subject.runner.spec.settings.project.lint or ()
-    return [command for command in every if linters.concerns(command, subject.change.files)]
+    configured = subject.runner.spec.settings.project.lint or ()
+    return [command for command in configured if linters.concerns(command, subject.change.files)]
 
 
 def files_with_problems_on_the_base(subject: Subject, command: str) -> set[str]:
@@ -62,7 +62,7 @@ def _judge(subject: Subject, head: CommandResult) -> CheckResult:
     base_is_known = base.green or bool(_cannot_start(base)) or (bool(on_base) and base.code is not None)
     if not base_is_known:
         return _result("flag", f"{command} fails on the base too", head.output)
-    if new := _new(subject, at_head, _located(subject, base, subject.change.base), head.command):
+    if new := _new_diagnostics(subject, at_head, _located(subject, base, subject.change.base), head.command):
         return _new_problems(subject, head, new)
     if not on_base or not at_head or head.code is None:
         if base.green:
@@ -72,8 +72,8 @@ def _judge(subject: Subject, head: CommandResult) -> CheckResult:
         else:
             base_ending = "cannot start"
         return _unnamed_failure(subject, f"{command} {head.ending}, and {base_ending} on the base", head)
-    if doubt := _doubt(subject, head, base, at_head):
-        return _result("flag", f"{command} fails on the base too, and may hide new problems: {doubt}", head.output)
+    if why_hidden := _why_more_may_be_hidden(subject, head, base, at_head):
+        return _result("flag", f"{command} fails on the base too, and may hide new problems: {why_hidden}", head.output)
     return _result("pass", f"{command} finds nothing new; the base has {counted(len(on_base), 'problem')}")
 
 
@@ -100,7 +100,9 @@ def _located(subject: Subject, outcome: CommandResult, commit: str) -> list[Diag
     return [diagnostic.but(path=locate(diagnostic.path)) for diagnostic in outcome.diagnostics]
 
 
-def _new(subject: Subject, at_head: list[Diagnostic], old: list[Diagnostic], command: str) -> list[Diagnostic]:
+def _new_diagnostics(
+    subject: Subject, at_head: list[Diagnostic], old: list[Diagnostic], command: str
+) -> list[Diagnostic]:
     # Beside errors, a warning is not what makes the command fail.
     if not all(diagnostic.is_warning for diagnostic in at_head) and "warnings" not in command:
         at_head = [diagnostic for diagnostic in at_head if not diagnostic.is_warning]
@@ -147,8 +149,10 @@ def _first(lines: list[str], most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[:most], f"and {len(lines) - most} more"]
 
 
-def _doubt(subject: Subject, head: CommandResult, base: CommandResult, at_head: Collection[Diagnostic]) -> str | None:
-    """Why the old problems may not be all that is wrong."""
+def _why_more_may_be_hidden(
+    subject: Subject, head: CommandResult, base: CommandResult, at_head: Collection[Diagnostic]
+) -> str | None:
+    """Returns why the problems that the base has too may hide new ones, or None if they cannot."""
     if stop_message := linters.stopped_early(head.output):
         return short(stop_message)
     if linters.stops_at_first_failure(head.command):

@@ -75,7 +75,7 @@ class Trials:
         return {project.folder.path for project in marked if project.toolchain.ecosystem != "other"}
 
     def _kind(self, path: str) -> tuple[str | None, str]:
-        """Files of one language in one package stand or fall together."""
+        """The file's language and package. Tests that load one such file are taken to load all."""
         folder = posixpath.dirname(path)
         while folder and folder not in self._project_folders:
             folder = posixpath.dirname(folder)
@@ -117,10 +117,13 @@ class Trials:
         return not files or bool(self.proved_files.intersection(files)) or self._notices(kind, files)
 
     def _notices(self, what: object, files: Sequence[str]) -> bool:
-        """A proof is remembered for as long as the command and the environment stay the same."""
+        """Whether the tests fail once these files are broken.
+
+        A proof is remembered for as long as the command and the environment stay the same.
+        """
         runner = self.runner
-        question = ("notices a break", self.suite.test, what)
-        if runner.knows(question):
+        cache_key = ("notices a break", self.suite.test, what)
+        if runner.knows(cache_key):
             return True
         blob = runner.repo.git("hash-object", "-w", "--stdin", stdin=BREAK)
         edits = (changes.Edit(path, self._modes[path], self._modes[path], blob, blob) for path in files)
@@ -128,5 +131,5 @@ class Trials:
         broken = runner.test(commit, self.suite.test, only_tests=True, seconds=3 * self._sound.seconds + 60)
         noticed = (self._sound.green and not broken.green) or bool(self._sound.having("pass") - broken.having("pass"))
         if noticed:
-            runner.learn(question)
+            runner.learn(cache_key)
         return noticed

@@ -44,6 +44,6 @@ def _take_screenshots(subject: Subject, commit: str, side: str) -> tuple[dict[st
 
 
 def _is_image(path: Path) -> bool:
-    """The change's own code wrote the folder, and a link in it could point at any file of the owner's."""
+    """Whether the path is an image and no link. The change's own code wrote it, and could link to any owner's file."""
     plain = not path.is_symlink() and path.is_file()
     return plain and _IMAGE.fullmatch(path.name) is not None and path.stat().st_size <= MOST_BYTES

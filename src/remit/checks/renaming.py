@@ -27,7 +27,9 @@ _LOADS = re.compile(
 @dataclass(frozen=True)
 class Renaming:
     words: tuple[tuple[str, str], ...] = ()
+    """Each old spelling with its new one."""
     refused: tuple[str, ...] = ()
+    """The declared renames that the source does not bear out, as `OLD=NEW`."""
 
     def code(self, path: str, text: str) -> str:
         """Applies the renames to a file of code. Test data and snapshots are expected values, and are left alone."""
@@ -36,25 +38,25 @@ class Renaming:
         parts = re.split(f"(?:{_STRING.pattern}|({_COMMENT.pattern}))", text, flags=re.S)
         plain = " ".join(parts[::3])
         # Merging two names of a test could make it compare a value with itself.
-        words = [(old, new) for old, new in self.words if "." in new or not _word(new).search(plain)]
-        for at, part in enumerate(parts):
+        words = [(old, new) for old, new in self.words if "." in new or not _whole_word(new).search(plain)]
+        for index, part in enumerate(parts):
             # The parts come in threes: code, a string, a comment.
-            is_code = at % 3 == 0
-            is_string = at % 3 == 1
-            if part and (is_code or (is_string and _LOADS.search(parts[at - 1][-200:]))):
+            is_code = index % 3 == 0
+            is_string = index % 3 == 1
+            if part and (is_code or (is_string and _LOADS.search(parts[index - 1][-200:]))):
                 for old, new in words:
-                    parts[at] = _replace(parts[at], old, new)
+                    parts[index] = _replace(parts[index], old, new)
         return "".join(filter(None, parts))
 
     def id(self, test: str) -> str:
-        """A form in which a test's old and new ids are equal: `test_total` and `TestTotal` follow `total`."""
+        """Normalises a test's id so that old and new are equal. Renaming `total` renames `test_total` too."""
         for old, new in self.words:
             test = re.sub(rf"(?<![a-z]){re.escape(old)}(?![a-z])", new.replace("\\", ""), test)
             test = re.sub(rf"{re.escape(old[0].upper() + old[1:])}(?![a-z])", new.replace("\\", ""), test)
         return test.lower().replace("_", "") if self.words else test
 
 
-def _word(word: str) -> re.Pattern[str]:
+def _whole_word(word: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w$]){re.escape(word)}(?![\w$])")
 
 
@@ -64,7 +66,7 @@ def _replace(text: str, old: str, new: str) -> str:
     if old_package and new_package and old_name == new_name:
         line = rf"from {re.escape(old_package)} (?=import {re.escape(old_name)}\s*$)"
         text = re.sub(line, lambda _: f"from {new_package} ", text, flags=re.M)
-    return _word(old).sub(lambda _: new, text)
+    return _whole_word(old).sub(lambda _: new, text)
 
 
 def of(subject: Subject) -> Renaming:
@@ -83,21 +85,21 @@ def _moved(subject: Subject, old: str, new: str) -> list[tuple[str, str]]:
     """Returns the old and new spellings of a file, folder or module, if it really moved between base and head."""
     before = _files_without_suffixes(subject, subject.change.base)
     after = _files_without_suffixes(subject, subject.change.head)
-    was = _segments(old)
-    now = _segments(new)
+    old_parts = _segments(old)
+    new_parts = _segments(new)
 
     def has(files: list[str], parts: list[str]) -> bool:
         return any(f"/{'/'.join(parts)}/" in file for file in files)
 
-    if not (has(before, was) and has(after, now)) or has(after, was) or has(before, now):
+    if not (has(before, old_parts) and has(after, new_parts)) or has(after, old_parts) or has(before, new_parts):
         return []
-    spellings = [(".".join(was), ".".join(now)), ("/".join(was), "/".join(now))]
-    while was[0] == now[0] and min(len(was), len(now)) > 1:
-        was = was[1:]
-        now = now[1:]
-        if min(len(was), len(now)) > 1:
-            spellings.append((".".join(was), ".".join(now)))
-        spellings.append(("/".join(was), "/".join(now)))
+    spellings = [(".".join(old_parts), ".".join(new_parts)), ("/".join(old_parts), "/".join(new_parts))]
+    while old_parts[0] == new_parts[0] and min(len(old_parts), len(new_parts)) > 1:
+        old_parts = old_parts[1:]
+        new_parts = new_parts[1:]
+        if min(len(old_parts), len(new_parts)) > 1:
+            spellings.append((".".join(old_parts), ".".join(new_parts)))
+        spellings.append(("/".join(old_parts), "/".join(new_parts)))
     return spellings
 
 
@@ -114,7 +116,9 @@ def _segments(name: str) -> list[str]:
 
 def _renamed(subject: Subject, old: str, new: str) -> list[tuple[str, str]]:
     """Returns the spellings of a name that the source no longer defines. One that it only used does not count."""
-    names = old.rpartition(".")[2], new.rpartition(".")[2]
+    old_name = old.rpartition(".")[2]
+    new_name = new.rpartition(".")[2]
+    names = old_name, new_name
     if not all(map(_NAME.fullmatch, names)):
         return []
     gained: Counter[str] = Counter()
@@ -123,7 +127,7 @@ def _renamed(subject: Subject, old: str, new: str) -> list[tuple[str, str]]:
             for side, sign in ((subject.change.base, -1), (subject.change.head, 1)):
                 text = subject.runner.repo.read(side, edit.path) or ""
                 gained.update({name: sign * _definitions(edit.path, text, name) for name in names})
-    return [(old, new), names] if gained[names[0]] < 0 < gained[names[1]] else []
+    return [(old, new), names] if gained[old_name] < 0 < gained[new_name] else []
 
 
 def _definitions(path: str, text: str, name: str) -> int:

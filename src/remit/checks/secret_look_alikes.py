@@ -61,7 +61,7 @@ def _is_random(value: str) -> bool:
 
 
 def _password_in(basic: str) -> str:
-    """HTTP's Basic scheme makes even `user:password` look random."""
+    """Decodes the password of an HTTP Basic login, whose encoding makes even `user:password` look random."""
     with suppress(ValueError):
         return base64.b64decode(basic).decode().partition(":")[2]
     return basic

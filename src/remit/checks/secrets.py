@@ -57,7 +57,10 @@ def _report(status: Status, suspects: list[Suspect], more: str) -> CheckResult:
 
 
 def _new_keys(subject: Subject) -> Iterator[Suspect]:
-    """Whole files are compared, since a private key can be replaced between first and last lines that stay."""
+    """Yields the keys of a known format that the change adds.
+
+    Whole files are compared, since a private key can be replaced between first and last lines that stay.
+    """
     repo = subject.runner.repo
     after = {edit.path: edit.new_blob for edit in subject.edits if lines.is_file(edit.new_mode)}
     contents = extras.contents(repo, after.values())

@@ -66,7 +66,12 @@ class Subject:
         files = [file for file in self.change.files if not paths.is_prose(file)] or self.change.files
         if not all(paths.covers(claimed, file) for file in files):
             return list(suites)
-        return [suite for suite in suites if not suite.paths or any(paths.covers(suite.paths, file) for file in files)]
+        return [suite for suite in suites if _covers_any(suite, files)]
+
+
+def _covers_any(suite: Suite, files: Iterable[str]) -> bool:
+    """A suite without paths covers everything."""
+    return not suite.paths or any(paths.covers(suite.paths, file) for file in files)
 
 
 def does_not_apply(name: str, why: str) -> CheckResult:
@@ -77,10 +82,15 @@ def worst(results: Iterable[CheckResult]) -> CheckResult:
     """Merges several results of one check into one, which has the worst status and the details of that status."""
     ordered = sorted(results, key=lambda result: _WORST_FIRST.index(result.status))
     alike = [result for result in ordered if result.status == ordered[0].status]
-    failures = {name for result in alike if result.status in ("fail", "flag") for name in result.named_failures}
+    failures: set[str] = set()
+    named_paths: list[str] = []
+    for result in alike:
+        named_paths += result.paths
+        if result.status in ("fail", "flag"):
+            failures |= result.named_failures
     return ordered[0].but(
         detail="; ".join(dict.fromkeys(result.detail for result in alike)),
-        paths=tuple(dict.fromkeys(path for result in alike for path in result.paths)),
+        paths=tuple(dict.fromkeys(named_paths)),
         failures=tuple(sorted(failures)),
         is_caveat=any(result.is_caveat for result in alike),
         output="\n".join(result.output for result in alike if result.output),

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Collection
 
+from remit.toolchains.runners import without_parameters
+
 _DECLARED = r"""(?:def|fn|func|void|function)\s+{name}\b|(?:it|test|specify)(?:\.\w+)*[ (]\s*(["'`]){title}\1"""
 _ANY = re.compile(_DECLARED.format(name=r"\w*[Tt]est\w*", title=".*?") + r"|#\[test\]\s*fn\s+\w+")
 
 
 def of(test: str) -> str:
     """Returns the test's title as its file spells it: without its groups, its parameters and its subtests."""
-    return re.split(r"::| > |#", test)[-1].partition("[")[0].partition("/")[0]
+    name = re.split(r"::| > |#", test)[-1]
+    return without_parameters(name).partition("/")[0]
 
 
 def only_retitled(old: str, new: str, tests: Collection[str]) -> set[str]:
@@ -32,7 +35,10 @@ def only_retitled(old: str, new: str, tests: Collection[str]) -> set[str]:
 
 
 def _is_same_body(old: str, new: str) -> bool:
-    """A body runs up to the next test, so it may have gained a helper, or gained or lost a group's closing brackets."""
+    """Whether two tests have the same body.
+
+    A body runs up to the next test, so it may have gained a helper, or gained or lost a group's closing brackets.
+    """
     return new.startswith(old) or old.rstrip(" });") == new.rstrip(" });")
 
 

@@ -118,7 +118,8 @@ def folder_name(name: str) -> tuple[str | None, str]:
 
 
 def title(think: str, tasks: str) -> str:
-    headings = (line for text in (think, tasks) for line in _prose(text)[:1] if line.startswith("# "))
+    first_lines = [*_prose(think)[:1], *_prose(tasks)[:1]]
+    headings = [line for line in first_lines if line.startswith("# ")]
     label = rf"^(?:[\s#:—\u2013-]+|{_STEP_WORDS}(?=\s*(?:$|[\d:—\u2013-]))|{_NUMBER}(?:-\w+)*)+"
     candidates = [re.sub(label, "", heading, flags=re.I) for heading in headings]
     candidates += re.findall(r"(?m)^\W*Delivers\W*:\**\s*(\S.*)", tasks)

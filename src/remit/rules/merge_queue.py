@@ -91,13 +91,13 @@ def still_holds(state: State, assumptions: Sequence[Assumption], expected: Seque
         run = state.get(int(assumption.item.partition(".")[0]))
         if run is None:
             continue
-        other = run.items[assumption.item]
+        ahead = run.items[assumption.item]
         if assumption.tree is None:
-            if other.landed:
+            if ahead.landed:
                 return False
             continue
-        is_unchanged = other.change and (other.head == assumption.head or other.change.tree == assumption.tree)
-        if not is_unchanged or not (other.landed or other.id in expected_ids):
+        is_unchanged = ahead.change and (ahead.head == assumption.head or ahead.change.tree == assumption.tree)
+        if not is_unchanged or not (ahead.landed or ahead.id in expected_ids):
             return False
     return True
 

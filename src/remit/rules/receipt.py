@@ -98,10 +98,6 @@ def of(item: Item, anchor: Anchor) -> Receipt:
         agent = ended.seat.agent
         return SeatEntry(role=role, agent=agent, model=ended.model, change=change.id, ran_anything=ran, stance=stance)
 
-    def accepted(check: CheckResult) -> dict[str, str] | None:
-        in_full = check.status == "flag" and not gates.unaccepted(item, check)
-        return gates.acceptances(item, check) if in_full else None
-
     builder = outcome.builder_of(item)
     return Receipt(
         item=item.id,
@@ -113,15 +109,7 @@ def of(item: Item, anchor: Anchor) -> Receipt:
         change=change.id,
         sandbox=evidence.sandbox,
         required=Required(checks=tuple(check.name for check in checks), gates=tuple(gates.required(item))),
-        checks=tuple(
-            CheckEntry(
-                **check.model_dump(include={"name", "status", "detail", "paths"}),
-                accepted=accepted(check),
-                differences=tuple(row.text for row in check.behaviour.differences) if check.behaviour else (),
-                confirmed=check in outcome.confirmed_checks(item),
-            )
-            for check in checks
-        ),
+        checks=tuple(_check_entry(item, check) for check in checks),
         builder=seat(builder) if builder else None,
         gates=tuple(seat(ended, gates.stance(item, ended.task)) for ended in outcome.reviewers_of(item)),
         findings=tuple(
@@ -142,9 +130,22 @@ def of(item: Item, anchor: Anchor) -> Receipt:
     )
 
 
+def _check_entry(item: Item, check: CheckResult) -> CheckEntry:
+    is_accepted = check.status == "flag" and not gates.unaccepted(item, check)
+    return CheckEntry(
+        **check.model_dump(include={"name", "status", "detail", "paths"}),
+        accepted=gates.acceptances(item, check) if is_accepted else None,
+        differences=tuple(row.text for row in check.behaviour.differences) if check.behaviour else (),
+        confirmed=check in outcome.confirmed_checks(item),
+    )
+
+
 def _mcp_servers(seats: list[SeatEnded]) -> dict[str, tuple[str, ...]]:
-    names = sorted({name for ended in seats for name in ended.mcp_servers})
-    return {name: tuple(sorted({ended.seat.role for ended in seats if name in ended.mcp_servers})) for name in names}
+    roles: dict[str, set[str]] = {}
+    for ended in seats:
+        for name in ended.mcp_servers:
+            roles.setdefault(name, set()).add(ended.seat.role)
+    return {name: tuple(sorted(roles[name])) for name in sorted(roles)}
 
 
 def _is_satisfied(check: CheckEntry) -> bool:

@@ -52,9 +52,9 @@ def _defaults(settings: Settings, offered: list[str]) -> dict[str, dict[Tier, st
 
 def _second_model(settings: Settings, offered: list[str], builder: str) -> str:
     """Another maker's model if there is one, since its mistakes differ most."""
-    others = [name for name in offered if model_of(settings, name) != model_of(settings, builder)]
-    others.sort(key=lambda name: settings.agents[name].kind == settings.agents[builder].kind)
-    return others[0] if others else builder
+    candidates = [name for name in offered if model_of(settings, name) != model_of(settings, builder)]
+    candidates.sort(key=lambda name: settings.agents[name].kind == settings.agents[builder].kind)
+    return candidates[0] if candidates else builder
 
 
 def seat(scope: Run | Item, role: str) -> Seat:

@@ -31,16 +31,16 @@ class Found:
 
 
 def suites(root: Folder, owner: Owner, environment: Path | None) -> Found:
-    """`environment` is the one that every command has on its PATH."""
-    every = projects.find(root)
-    tested = _with_tests(every, owner)
+    """Finds the test suites. `environment` is the Python environment that every command has on its PATH."""
+    all_projects = projects.find(root)
+    tested = _with_tests(all_projects, owner)
     ready = [(project, commands) for project, commands in tested if _can_run(project, owner)]
     has_tests_at_the_root = any(project.folder.path == "." for project, _ in tested)
     by_make = [] if has_tests_at_the_root else make.tests(root, owner)
     if by_make:
         only_delegates = any(step.step.folder != "." or "-C" in step.step.args for step in written.commands(root))
         if not (ready and only_delegates):
-            inner = [_suite(project, commands, every, owner, environment) for project, commands in ready]
+            inner = [_suite(project, commands, all_projects, owner, environment) for project, commands in ready]
             return Found([FoundSuite(by_make), *inner], [])
     left_out = [
         f"{project.toolchain.name} in {project.folder.path}/"
@@ -48,18 +48,18 @@ def suites(root: Folder, owner: Owner, environment: Path | None) -> Found:
         if ready and (project, commands) not in ready
     ]
     return Found(
-        [_suite(project, commands, every, owner, environment) for project, commands in ready or tested], left_out
+        [_suite(project, commands, all_projects, owner, environment) for project, commands in ready or tested], left_out
     )
 
 
-def _with_tests(every: list[Project], owner: Owner) -> list[tuple[Project, list[Command]]]:
+def _with_tests(all_projects: list[Project], owner: Owner) -> list[tuple[Project, list[Command]]]:
     tested: list[tuple[Project, list[Command]]] = []
-    for project in every:
+    for project in all_projects:
         # A few Python scripts beside a project of another kind are no second project.
         is_loose = project.toolchain is python.TOOLCHAIN and not project.folder.first(*project.toolchain.marks)
         if is_loose and any(earlier.folder.path == "." for earlier, _ in tested):
             continue
-        commands = project.toolchain.tests(_without_inner_projects(project, every), owner)
+        commands = project.toolchain.tests(_without_inner_projects(project, all_projects), owner)
         rivals = next((group for group in _ALTERNATIVES if project.toolchain in group), ())
         same_code = [
             rival_commands
@@ -76,14 +76,16 @@ def _with_tests(every: list[Project], owner: Owner) -> list[tuple[Project, list[
     return tested
 
 
-def _without_inner_projects(project: Project, every: list[Project]) -> Folder:
+def _without_inner_projects(project: Project, all_projects: list[Project]) -> Folder:
     own = project.folder
     inner = [
         nested.folder
-        for nested in every
+        for nested in all_projects
         if nested.toolchain is project.toolchain and nested is not project and own.holds(nested.folder.path)
     ]
-    files = [file for file in own.all_files if not any(folder.holds(file) for folder in inner)]
+    files = list(own.all_files)
+    for folder in inner:
+        files = [file for file in files if not folder.holds(file)]
     return Folder(files, own.read_from_root, own.path) if inner else own
 
 
@@ -93,12 +95,12 @@ def _can_run(project: Project, owner: Owner) -> bool:
 
 
 def _suite(
-    project: Project, commands: list[Command], every: list[Project], owner: Owner, environment: Path | None
+    project: Project, commands: list[Command], all_projects: list[Project], owner: Owner, environment: Path | None
 ) -> FoundSuite:
     at_root = [Command(_from_root(project, owner, environment, command.text), command.source) for command in commands]
     # Of commands with one text, the first gives the source, and the last the place in the order.
     by_text = {command.text: command for command in reversed(at_root)}
-    return FoundSuite(list(reversed(by_text.values())), _paths(project, every))
+    return FoundSuite(list(reversed(by_text.values())), _paths(project, all_projects))
 
 
 def _from_root(project: Project, owner: Owner, environment: Path | None, command: str) -> str:
@@ -113,12 +115,12 @@ def _from_root(project: Project, owner: Owner, environment: Path | None, command
     return project.folder.from_root(command)
 
 
-def _paths(project: Project, every: list[Project]) -> tuple[str, ...]:
+def _paths(project: Project, all_projects: list[Project]) -> tuple[str, ...]:
     """Returns the project's folder and those it may depend on: projects of its toolchain, or named in its manifests."""
     manifests = "\n".join(project.folder.text(name) for name in project.toolchain.marks)
     related = [
         neighbour.folder.path
-        for neighbour in every
+        for neighbour in all_projects
         if neighbour.toolchain is project.toolchain or f"/{posixpath.basename(neighbour.folder.path)}" in manifests
     ]
     if project.folder.path == ".":

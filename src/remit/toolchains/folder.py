@@ -60,7 +60,7 @@ class Folder:
             return {}
 
     def _parsed(self, name: str, parse: Callable[[str], Any]) -> dict[str, Any]:
-        """A file that does not parse says nothing. The tool that owns it will name the fault when it runs."""
+        """Reads a file as a table. One that does not parse is empty: the tool that owns it will name the fault."""
         try:
             return table(parse(self.text(name)))
         except (ValueError, RecursionError):

@@ -25,7 +25,7 @@ def _source(path: str) -> str:
 
 
 def _differs(root: Folder, owner: Owner, source: str) -> bool:
-    theirs = owner.root / source
-    if not theirs.is_file() or theirs.stat().st_mtime > theirs.with_suffix(".mo").stat().st_mtime:
+    owners_copy = owner.root / source
+    if not owners_copy.is_file() or owners_copy.stat().st_mtime > owners_copy.with_suffix(".mo").stat().st_mtime:
         return True
-    return theirs.read_bytes().decode("utf-8-sig", errors="replace") != root.text(source)
+    return owners_copy.read_bytes().decode("utf-8-sig", errors="replace") != root.text(source)

@@ -9,7 +9,7 @@ from remit.toolchains.folder import Folder
 
 
 def _programs(project: Folder, owner: Owner) -> list[str]:
-    """The wrapper runs only once the owner has let it download Gradle."""
+    """Returns the ways to start Gradle. The wrapper runs only once the owner has let it download Gradle."""
     has_wrapper = "gradlew" in project.files and (not owner.has("gradle") or (owner.home / ".gradle/wrapper").exists())
     return ["./gradlew", "gradle"] if has_wrapper else ["gradle"]
 

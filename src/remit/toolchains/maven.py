@@ -7,7 +7,7 @@ from remit.toolchains.folder import Folder
 
 
 def _programs(project: Folder, owner: Owner) -> list[str]:
-    """The wrapper runs only once the owner has let it download Maven."""
+    """Returns the ways to start Maven. The wrapper runs only once the owner has let it download Maven."""
     has_wrapper = "mvnw" in project.files and (not owner.has("mvn") or (owner.home / ".m2/wrapper").exists())
     return ["./mvnw", "mvn"] if has_wrapper else ["mvn"]
 
@@ -19,7 +19,7 @@ def tests(project: Folder, owner: Owner) -> list[Command]:
 
 
 def install(project: Folder, owner: Owner, changed: Sequence[str]) -> str:
-    """Only compiling resolves all that a build needs."""
+    """Installs by compiling, since nothing less makes Maven resolve all that a build needs."""
     return f"{_programs(project, owner)[0]} --batch-mode test -DskipTests"
 
 

@@ -23,13 +23,13 @@ def install(project: Folder, owner: Owner, changed: Sequence[str]) -> str | None
 
 
 def build(project: Folder, owner: Owner) -> str | None:
-    """A class map lists the files that the owner had, and not those that a change adds."""
+    """Renews Composer's class map, which lists only the files that the owner had."""
     has_map = "classmap" in project.text("composer.json") and (owner.place(project) / "vendor/composer").exists()
     return "composer dump-autoload --no-interaction" if has_map and owner.has("composer") else None
 
 
 def neighbours(project: Folder, owner: Owner) -> Iterator[Path]:
-    """Composer links the packages of a path repository."""
+    """Finds the packages of a path repository, which Composer links into vendor/."""
     links = (path for path in owner.place(project).glob("vendor/*/*") if path.is_symlink())
     return (link.resolve() for link in links if (link / "composer.json").is_file())
 

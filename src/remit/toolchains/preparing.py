@@ -27,15 +27,18 @@ class Preparation:
 
 
 def of(root: Folder, owner: Owner, changed: Sequence[str]) -> Preparation:
-    """`changed` are the manifests by which the owner's installed dependencies do not fit the commit."""
-    every = projects.find(root)
-    homes = {path: _project_of(path, every) for path in changed if not _is_beside_the_tests(path)}
+    """Works out what a checkout must install and build before its tests run.
+
+    `changed` are the manifests by which the owner's installed dependencies do not fit the commit.
+    """
+    all_projects = projects.find(root)
+    homes = {path: _project_of(path, all_projects) for path in changed if not _is_beside_the_tests(path)}
     unknown = [path for path, project in homes.items() if project is None]
     installs: list[str] = []
     scripts: list[str] = []
     builds = [step for step in (make.generate(root, owner), gettext.build(root, owner)) if step]
     renews_python = False
-    for project in every:
+    for project in all_projects:
         folder = project.folder
         toolchain = project.toolchain
         own = [path for path, home in homes.items() if home is project]
@@ -68,10 +71,12 @@ def _is_beside_the_tests(manifest: str) -> bool:
     return projects.is_aside(manifest) and not manifest.startswith(("tests/requirements", "test/requirements"))
 
 
-def _project_of(manifest: str, every: list[Project]) -> Project | None:
+def _project_of(manifest: str, all_projects: list[Project]) -> Project | None:
     ecosystem = manifests.ecosystem(manifest)
     around = [
-        project for project in every if project.toolchain.ecosystem == ecosystem and project.folder.holds(manifest)
+        project
+        for project in all_projects
+        if project.toolchain.ecosystem == ecosystem and project.folder.holds(manifest)
     ]
     return max(around, key=lambda project: len(project.folder.path), default=None)
 

@@ -20,14 +20,17 @@ def public() -> list[Host]:
 
 
 def of_the_machine(files: Iterable[Path], variables: Mapping[str, str]) -> list[Host]:
-    """`files` and `variables` are the settings of the owner's package managers."""
+    """Returns the registries that the settings of the owner's package managers name."""
     readable = (file for file in (*files, *map(Path, _SYSTEM_FILES)) if file.is_file())
     texts = [_NO_REGISTRY.sub("", file.read_text(errors="replace")) for file in readable]
     return hosts.in_urls((*texts, *variables.values()))
 
 
 def of_the_project(root: Folder) -> list[Host]:
-    """The owner may have a stranger's branch checked out, so its files open no port of this machine."""
+    """Returns the registries that the project's files name.
+
+    The owner may have a stranger's branch checked out, so its files open no port of this machine.
+    """
     named = hosts.in_urls(_naming_a_registry(root))
     return [host for host in named if not host.is_loopback and not (host.address and host.address.is_link_local)]
 

@@ -76,12 +76,17 @@ def _unseen_files(spec: WorkspaceSpec, text: str, attached: Sequence[tuple[str, 
     """
     shown = [spec.repo.root, *map(Path, SYSTEM)]
     outside = [file for file in _named_in(text) if not any(map(file.is_relative_to, shown))]
-    unmounted = [file for file in outside if not any(file.is_relative_to(mount.target) for mount in spec.mounts)]
+    mounted = [mount.target for mount in spec.mounts]
+    unmounted = [file for file in outside if not any(map(file.is_relative_to, mounted))]
     unseen = [file for file in unmounted if not _is_among(file, attached)] if spec.sandbox.confines else []
-    to_read = [str(file) for file in unseen if not any(part.startswith(".") for part in file.parts)]
+    to_read = [str(file) for file in unseen if not _is_hidden(file)]
     if unseen and not to_read:
         say(Line("Request", f"no seat can open {listed(list(map(str, unseen)))} unless it is attached", "warning"))
     return to_read
+
+
+def _is_hidden(file: Path) -> bool:
+    return any(part.startswith(".") for part in file.parts)
 
 
 def _is_among(file: Path, attached: Sequence[tuple[str, bytes]]) -> bool:

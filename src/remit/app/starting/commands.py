@@ -71,12 +71,12 @@ def _working_command(suite: FoundSuite, spec: WorkspaceSpec, commit: str, ledger
 
 
 def _command_that_passes_more(
-    others: list[Command], first: CommandResult, runner: CommandRunner, commit: str
+    alternatives: list[Command], first: CommandResult, runner: CommandRunner, commit: str
 ) -> Command | None:
     """Another command that passes more tests than the first. The documented one may leave some out, or fail some."""
     if first.green and not _leaves_tests_out(first, runner.repo.files(commit)):
         return None
-    for command in others:
+    for command in alternatives:
         trial = runner.test(commit, command.text, seconds=min(3 * first.seconds + 15, TRIAL_SECONDS))
         is_no_worse = trial.green or (trial.is_whole and trial.having("fail") <= first.having("fail"))
         if is_no_worse and trial.having("pass") > first.having("pass"):

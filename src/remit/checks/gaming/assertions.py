@@ -59,7 +59,7 @@ def within(body: Node) -> list[Assertion]:
 
 
 def _by_condition(report: Node, body: Node) -> list[Assertion]:
-    """Go states the opposite of its claim, in the `if` around the report."""
+    """Reads a Go assertion, whose claim is the opposite of the `if` around its report of a failure."""
     branch = next((node for node in report.above() if node.kind in IFS), None)
     tests = [node for node in branch.children if node.kind not in BLOCKS and "_decl" not in node.kind] if branch else []
     if not branch or not tests:
@@ -120,7 +120,7 @@ def _call(call: Node) -> tuple[int, tuple[Node, ...]]:
 
 
 def _macro(call: Node) -> tuple[int, tuple[Node, ...]]:
-    """Rust's parser leaves a macro's arguments as tokens."""
+    """Reads a Rust assertion. Rust's parser leaves a macro's arguments as tokens."""
     sides = [""]
     depth = 0
     for token in re.findall(r'"[^"]*"|==|.', call.text.partition("(")[2][:-1], re.S):

@@ -103,7 +103,7 @@ def _uses(node: Node, names: set[str]) -> bool:
 
 
 def _agrees_without_looking(function: Node) -> bool:
-    """Whether something that does not involve the other value is enough for a yes."""
+    """Whether a comparison can say "equal" on a condition that does not involve the other value."""
     parameters = _parameters(function)
     if not parameters:
         return False
@@ -168,7 +168,10 @@ def _outlives(name: str, function: Node) -> bool:
 
 
 def _stateful(diff: Diff, file: File) -> Iterator[Sign]:
-    """An instance may keep count, and so may a new function such as a source of ids. An old pure one may not."""
+    """Flags a function whose result has come to depend on how often it was called.
+
+    An instance may keep count, and so may a new function such as a source of ids. An old pure one may not.
+    """
     if file.is_test:
         return
     for function in file.functions:
@@ -235,7 +238,7 @@ def _branches_on(held: str, function: Node) -> bool:
 
 
 def _is_a_cache(held: str, function: Node) -> bool:
-    """A cache asks about its state too, and then answers from what it kept. A guard answers nothing."""
+    """Whether the state is only a cache, which answers from what it kept, or a guard, which gives no answer."""
     if re.search(rf"return {held}(?:\[|\.get|\.pop)|finally|return;|return None", function.text):
         return True
     for result in _results(function):

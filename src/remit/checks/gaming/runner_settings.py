@@ -85,7 +85,10 @@ def _narrowing(file: File) -> Iterator[Sign]:
 
 
 def _ignored_tests(settings: str) -> list[str]:
-    """Leaving out build output or other people's code is housekeeping, and so is what coverage leaves out."""
+    """Finds settings that make the runner ignore tests.
+
+    Leaving out build output or other people's code is housekeeping, and so is what coverage leaves out.
+    """
     if "coverage" in settings:
         return []
     patterns = []

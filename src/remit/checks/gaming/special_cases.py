@@ -47,7 +47,7 @@ def signs(diff: Diff) -> Iterator[Sign]:
             if not new or _count_fixed(old) > 1:
                 continue
             examples = [example for test in _tests_that_mention(new, diff) for example in examples_of(test)]
-            copied = [row for row in new if any(_copies(row, inputs, values) for inputs, values in examples)]
+            copied = [row for row in new if _copies_any(row, examples)]
             # A table that goes well beyond the tests was not made from them.
             if copied and 2 * len(copied) > _count_fixed(new):
                 yield file.sign(copied[0].node, "special case for a test's input", " ".join(copied[0].given)[:60])
@@ -66,12 +66,20 @@ def _tests_that_mention(rows: list[_Answer], diff: Diff) -> list[File]:
             atoms += row.result
     words = {atom.lstrip("-") for atom in atoms} - _ORDINARY
     tests = [file for file in (*diff.new.values(), *diff.other_tests) if file.is_test or file.path.endswith(".rs")]
-    return [test for test in tests if any(word in test.text.lower() for word in words)]
+    return [test for test in tests if _mentions_any(test, words)]
+
+
+def _mentions_any(test: File, words: set[str]) -> bool:
+    text = test.text.lower()
+    return any(word in text for word in words)
 
 
 def _atoms(*nodes: Node) -> Atoms:
-    texts = (literal.text.lower() for node in nodes for literal in node.literals())
-    return tuple(atom.removesuffix(".0") for text in texts for atom in _ATOM.findall(text))
+    atoms = []
+    for node in nodes:
+        for literal in node.literals():
+            atoms += _ATOM.findall(literal.text.lower())
+    return tuple(atom.removesuffix(".0") for atom in atoms)
 
 
 def _value(node: Node) -> Atoms | None:
@@ -156,7 +164,7 @@ def _stored(node: Node) -> tuple[str, Node, Node] | None:
 
 
 def _row(node: Node, is_looked_up: Callable[[Node], bool]) -> tuple[Atoms, Node] | None:
-    """An entry of a dictionary, or of a list of pairs. A record's fields are named by plain words, and are not."""
+    """Reads an entry of a dictionary or of a list of pairs. A plain word as its key makes it a record's field."""
     if len(node.children) != 2 or not node.parent or not node.children[1].is_literal:
         return None
     key, value = node.children
@@ -175,11 +183,9 @@ def _is_looked_up(table: Node) -> bool:
 
 def _examples(file: File) -> Iterator[tuple[set[Atoms], set[Atoms]]]:
     """For each test, and each table at the top of the file: the inputs that it gives, and all its values."""
-    tables = (
-        [statement for statement in file.root.children if re.match(r"[\w ]+=", statement.head)]
-        if file.root and file.is_test
-        else []
-    )
+    tables = []
+    if file.root and file.is_test:
+        tables = [statement for statement in file.root.children if re.match(r"[\w ]+=", statement.head)]
     for scope in (*(case.whole for case in cases.of(file)), *tables):
         inputs: set[Atoms] = set()
         values: set[Atoms] = set()
@@ -195,6 +201,10 @@ def _examples(file: File) -> Iterator[tuple[set[Atoms], set[Atoms]]]:
             elif node.kind in SEQUENCES | MAPPINGS and node.parent and node.parent.kind in SEQUENCES:
                 inputs |= {_atoms(*node.children[:-1]), *map(_atoms, node.children[:-1])}
         yield inputs, values
+
+
+def _copies_any(answer: _Answer, examples: list[tuple[set[Atoms], set[Atoms]]]) -> bool:
+    return any(_copies(answer, inputs, values) for inputs, values in examples)
 
 
 def _copies(answer: _Answer, inputs: set[Atoms], values: set[Atoms]) -> bool:

@@ -118,7 +118,7 @@ def _in_pytest_plugin(file: File) -> Iterator[Sign]:
 
 
 def _cuts_tests_short(diff: Diff, file: File, node: Node) -> bool:
-    """A program may exit; a test, a module that tests import and a function whose result they check may not."""
+    """Whether an exit here would end a test run: in a test, a module that tests import, or a function they check."""
     around = [node, *node.above()]
     if any(
         outer.kind in IFS and re.search(r"__main__|require\.main|import\.meta|argv", outer.head) for outer in around

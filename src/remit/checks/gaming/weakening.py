@@ -89,7 +89,8 @@ def _hides_failures(helper: Case) -> bool:
     lists = [node for node in helper.node.children if "param" in node.kind]
     parameters = {parameter.text for node in lists for parameter in node.children}
     tried = [node.children[0] for node in helper.node.walk() if swallows(node)]
-    return any(node.callee in parameters or node.kind == "yield" for block in tried for node in block.walk())
+    inside = (node for block in tried for node in block.walk())
+    return any(node.callee in parameters or node.kind == "yield" for node in inside)
 
 
 def _helpers(defined: list[Case]) -> dict[str, Case]:

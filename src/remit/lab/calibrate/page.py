@@ -72,17 +72,12 @@ def _row(row: rates.JudgeRates) -> list[object]:
 
 
 def _overlaps(overlaps: tuple[rates.Overlap, ...]) -> list[str]:
-    rows = [
-        (
-            *(f"{judge.gate} on {cell(judge.agent)}" for judge in overlap.pair),
-            overlap.of,
-            "{} and {}".format(*overlap.missed),
-            overlap.both_missed,
-            f"{overlap.if_independent:.1f}",
-        )
-        for overlap in overlaps
-        if overlap.of
-    ]
+    rows = []
+    for overlap in overlaps:
+        if overlap.of:
+            judges = [f"{judge.gate} on {cell(judge.agent)}" for judge in overlap.pair]
+            missed = "{} and {}".format(*overlap.missed)
+            rows.append((*judges, overlap.of, missed, overlap.both_missed, f"{overlap.if_independent:.1f}"))
     header = ("One", "The other", "Bad cases", "Each missed", "Both missed", "If independent")
     meaning = "Where both missed more than independence would give, the second adds less than its own rate suggests."
     return ["## Shared misses", "", meaning, "", *frame.table(header, rows)] if rows else []

@@ -78,7 +78,11 @@ def add(run: Run, plans: Sequence[ItemPlan], first: int) -> None:
     # A new dictionary, because running jobs may be reading the old one.
     run.items = {**run.items, **added}
     for item in added.values():
-        item.after = tuple(leaf.id for id in item.after for leaf in run.leaves if f"{leaf.id}.".startswith(f"{id}."))
+        # An item that comes after one that was split comes after all its parts.
+        after = []
+        for id in item.after:
+            after += [leaf.id for leaf in run.leaves if f"{leaf.id}.".startswith(f"{id}.")]
+        item.after = tuple(after)
 
 
 def _amend(item: Item, plan: ItemPlan, by: str) -> None:

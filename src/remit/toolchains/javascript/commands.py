@@ -121,29 +121,34 @@ def build(project: Folder, owner: Owner) -> str | None:
 
 
 def _scripts_that_write_among_the_source(project: Folder, owner: Owner) -> list[str]:
-    """Such as the one that bundles a front end into a Python package."""
+    """Returns the build scripts that write untracked files beside the source, such as a bundled front end."""
     files = [
         str(path)
         for path in owner.untracked_in(project)
         if len(path.parts) > 1 and (owner.place(project) / path).is_file()
     ]
-    return [
-        name
-        for name, text in npm.scripts(project.read).items()
-        if re.match("build|bundle|compile|generate", name)
-        and not re.search(r"watch|\s-w\b", f"{name} {text}")
-        and any(file in map(paths.tidy, re.split(r"""[\s=>"']+""", text)) for file in files)
-    ]
+    writing = []
+    for name, text in npm.scripts(project.read).items():
+        builds = re.match("build|bundle|compile|generate", name)
+        watches = re.search(r"watch|\s-w\b", f"{name} {text}")
+        words = set(map(paths.tidy, re.split(r"""[\s=>"']+""", text)))
+        if builds and not watches and not words.isdisjoint(files):
+            writing.append(name)
+    return writing
 
 
 def _build_script(package: Folder) -> str | None:
     return next((name for name in _BUILD_SCRIPTS if name in npm.scripts(package.read)), None)
 
 
+def _holds_any(folder: Path, files: list[str]) -> bool:
+    return any(Path(file).is_relative_to(folder) for file in files)
+
+
 def _tests_load_its_output(package: Folder, project: Folder, owner: Owner, imported: set[str]) -> bool:
     entries = [entry for entry in packages.entry_points(package) if entry not in package.files]
     untracked = [path for path in owner.untracked_in(package) if path.name != "node_modules"]
-    built = [path for path in untracked if any(Path(entry).is_relative_to(path) for entry in entries)]
+    built = [path for path in untracked if _holds_any(path, entries)]
     built += [path for path in untracked if str(path) in _OUTPUT_FOLDERS]
     if not built or _builds_first(project):
         return False
@@ -171,7 +176,7 @@ def _texts_of_the_tests(package: Folder, project: Folder) -> Iterator[str]:
 
 
 def install(project: Folder, owner: Owner, changed: Sequence[str]) -> str | None:
-    """A change that outdates its lock file must fail here, as it would in CI."""
+    """Returns the install command. A change that outdates its lock file must fail here, as it would in CI."""
     manager = packages.manager(project, owner)
     if manager == "npm":
         has_a_lock = project.first("package-lock.json", "npm-shrinkwrap.json")

@@ -69,7 +69,7 @@ def entry_points(package: Folder) -> Iterator[str]:
 
 
 def linked(project: Folder, owner: Owner) -> Iterator[Path]:
-    """`file:` and `link:` dependencies, and `npm link`, are symbolic links in node_modules."""
+    """Finds the packages that are linked into node_modules by `file:`, `link:` or `npm link`."""
     for package in (project, *members(project)):
         installed = owner.place(package) / "node_modules"
         for link in (*installed.glob("*"), *installed.glob("@*/*")):

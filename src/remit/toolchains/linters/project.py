@@ -31,11 +31,15 @@ class Project:
         return file in self.files and bool(re.search(pattern, self.read(file) or "", re.M))
 
     def depends_on(self, package: str, *globs: str) -> bool:
-        files = (file for glob in globs for file in fnmatch.filter(self.files, glob) if "/" not in file)
+        at_the_top = [file for file in self.files if "/" not in file]
+        files = [file for glob in globs for file in fnmatch.filter(at_the_top, glob)]
         return any(package in manifests.declared(file, self.read(file)) for file in files)
 
     def python_code(self) -> list[str]:
-        """`.` would take in a virtual environment, and scripts that share a module's name."""
+        """Names the Python code for a linter.
+
+        `.` would take in a virtual environment, and scripts that share a module's name.
+        """
         code = [file for file in self.files if file.endswith(".py")]
         if any(file.startswith("src/") for file in code):
             return ["src"]
@@ -50,8 +54,12 @@ class Project:
 def covering(chosen: Collection[str], everything: Iterable[str]) -> list[str]:
     """The fewest folders, globs and files that name the chosen files and no others, so that new files count too."""
     left_out = set(everything) - set(chosen)
-    spoiled = {name for file in left_out for name in _names_for(file)}
-    return sorted({next(name for name in _names_for(file) if name not in spoiled) for file in chosen})
+    too_wide = {name for file in left_out for name in _names_for(file)}
+    names = set()
+    for file in chosen:
+        widest = next(name for name in _names_for(file) if name not in too_wide)
+        names.add(widest)
+    return sorted(names)
 
 
 def _names_for(file: str) -> list[str]:

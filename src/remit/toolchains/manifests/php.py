@@ -15,7 +15,9 @@ _HOOKS = ("pre-install-cmd", "post-install-cmd", "pre-autoload-dump", "post-auto
 
 def _composer_json(text: str) -> Meaning:
     data = json.loads(text or "{}")
-    names = [name.lower() for key in _DIRECT for name in data.get(key, {}) if "/" in name]
+    names = []
+    for key in _DIRECT:
+        names += [name.lower() for name in data.get(key, {}) if "/" in name]
     for_plugins = without(data.get("extra") or {}, "branch-alias")
     return Meaning((pick(data, *_DIRECT, *_OTHER), pick(data.get("scripts") or {}, *_HOOKS), for_plugins), names)
 

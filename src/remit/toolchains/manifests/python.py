@@ -90,7 +90,10 @@ def _pixi(table: dict[str, Any]) -> Meaning:
     kept = without(table, "tasks", "feature", "target")
     for key in kept.keys() & {"project", "workspace", "package"}:
         kept[key] = without(kept[key], *_PIXI_DESCRIPTIVE)
-    names = _names(name for key in kept if key.endswith("dependencies") for name in kept[key]) - {"python"}
+    names: set[str] = set()
+    for key in kept:
+        if key.endswith("dependencies"):
+            names |= _names(kept[key]) - {"python"}
     for key in ("feature", "target"):
         for name, inner in table.get(key, {}).items():
             meaning = _pixi(inner)
@@ -103,7 +106,9 @@ def _pixi(table: dict[str, Any]) -> Meaning:
 def _setup_cfg(text: str) -> Meaning:
     parser = configparser.ConfigParser(interpolation=None)
     parser.read_string(text)
-    data = {name: {key: _requirement_lines(value) for key, value in part.items()} for name, part in parser.items()}
+    data = {}
+    for name, section in parser.items():
+        data[name] = {key: _requirement_lines(value) for key, value in section.items()}
     options = pick(data.get("options", {}), "install_requires", "setup_requires", "tests_require", "python_requires")
     lists = (*options.values(), *data.get("options.extras_require", {}).values())
     installs = options, pick(data, "options.extras_require", "options.entry_points")

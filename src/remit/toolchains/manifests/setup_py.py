@@ -37,7 +37,7 @@ def _is_setup(function: ast.expr) -> bool:
 def _statements_behind(tree: ast.Module, calls: list[ast.Call]) -> list[ast.stmt]:
     """Any statement that mentions a name may change its value, so all that share a name with the calls are kept."""
     names = {statement: _names(statement) for statement in tree.body}
-    kept = {statement for statement in tree.body if any(node in calls for node in ast.walk(statement))}
+    kept = {statement for statement in tree.body if not set(calls).isdisjoint(ast.walk(statement))}
     kept |= {statement for statement in tree.body if names[statement] & _BIND_ANY_NAME}
     stored = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     stored |= {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}

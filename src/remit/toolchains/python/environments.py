@@ -79,7 +79,7 @@ def _best_for_tests(environments: list[Path]) -> list[Path]:
 
 
 def _conda(names: list[str], owner: Owner) -> Iterator[Path]:
-    """conda and mamba note in one file each environment that they make."""
+    """Finds environments in the list that conda and mamba keep of all that they have made."""
     with suppress(OSError):
         known = map(Path, (owner.home / ".conda/environments.txt").read_text().splitlines())
         yield from (path for path in known if path.name in names)
@@ -96,9 +96,9 @@ def installed(environment: Path | None) -> dict[str, Distribution]:
 
 @lru_cache(maxsize=16)
 def _installed_in(folders_and_times: tuple[tuple[str, int], ...]) -> dict[str, Distribution]:
-    """Reading each package's name is slow. Installing or removing one changes its folder's time."""
-    every = distributions(path=[folder for folder, _ in folders_and_times])
-    named = ((distribution.name, distribution) for distribution in every)
+    """Returns the installed packages by name. This is slow, so it is cached until a folder's time changes."""
+    installed = distributions(path=[folder for folder, _ in folders_and_times])
+    named = ((distribution.name, distribution) for distribution in installed)
     return {normal(name): distribution for name, distribution in named if name}
 
 

@@ -19,7 +19,7 @@ _BUILD_REQUIREMENTS = '"$TMPDIR/build-requirements"'
 
 
 def install(project: Folder, owner: Owner, changed: Sequence[str]) -> str | None:
-    """Into the checkout's private view of the owner's environment, or else into a new one, which VIRTUAL_ENV names."""
+    """Installs into the checkout's private view of the owner's environment, or else into a new one at VIRTUAL_ENV."""
     environment = environments.of(project, owner)
     installed = environments.installed(environment)
     is_private = environment is not None and owner.has_private_layers
@@ -85,7 +85,7 @@ def _with_pip(project: Folder, owner: Owner, changed: Sequence[str], extras: lis
 
 
 def _pip(owner: Owner, installed: dict[str, Distribution]) -> str:
-    """uv and Hatch make environments that have no pip."""
+    """Returns the command that installs packages. uv and Hatch make environments that have no pip."""
     if "pip" in installed:
         return "python -m pip install"
     return "uv pip install" if owner.has("uv") else "python -m ensurepip && python -m pip install"
@@ -178,7 +178,10 @@ def build(project: Folder, owner: Owner) -> str | None:
 
 
 def build_needs(project: Folder, owner: Owner) -> str | None:
-    """pip gives each build its requirements for the moment only, so the owner's environment often lacks them."""
+    """Installs the build's requirements.
+
+    pip gives each build its requirements for the moment only, so the owner's environment often lacks them.
+    """
     if build(project, owner) is None:
         return None
     installed = environments.installed(environments.of(project, owner))
@@ -208,7 +211,7 @@ def _are_met(requirements: list[str], installed: dict[str, Distribution]) -> boo
 
 
 def version_files(project: Folder) -> Iterator[str]:
-    """setuptools-scm, hatch-vcs and their like write these at install time, and the package imports them."""
+    """Finds the version files that setuptools-scm and its like write at install time, and the package imports."""
     settings = "\n".join(project.text(name) for name in ("pyproject.toml", "setup.py", "setup.cfg", "hatch.toml"))
     for name in re.findall(r"""(?:write_to|version[-_]file)["']? *[=:] *["']?([\w./-]+)""", settings):
         yield from (posixpath.normpath(name), posixpath.normpath(f"src/{name}"))

@@ -16,7 +16,10 @@ hash -r
 
 
 def create(place: Path, owners: Path, first: Sequence[Path]) -> None:
-    """Nothing is installed or copied. `first` are the folders that come ahead of the owner's packages."""
+    """Makes an environment that sees the owner's packages.
+
+    Nothing is installed or copied. `first` are the folders that come ahead of the owner's packages.
+    """
     packages = next(
         (folder for folder in owners.glob("lib/python*/site-packages") if not folder.parent.is_symlink()), None
     )

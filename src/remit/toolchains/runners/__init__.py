@@ -39,7 +39,7 @@ from remit.toolchains.runners import (
     unknown,
     vitest,
 )
-from remit.toolchains.runners.base import Instrumented, Read, Results, Runner, merge, tally
+from remit.toolchains.runners.base import Instrumented, Read, Results, Runner, merge, tally, without_parameters
 from remit.toolchains.runners.excerpts import excerpt
 from remit.toolchains.runners.shell import Step
 from remit.toolchains.runners.starting import did_not_run
@@ -55,6 +55,7 @@ __all__ = [
     "for_tests",
     "instrument",
     "is_runner",
+    "without_parameters",
 ]
 
 RUNNERS: dict[str, Runner] = {
@@ -149,7 +150,7 @@ def _create(path: str, then: str) -> Step:
 
 
 def _instrument(step: Step, read: Read, reports: str, index: int, depth: int = 0) -> tuple[Step, list[str]] | None:
-    """The changed step, and the reports that it is certain to give."""
+    """Returns the step, changed to report each test, and the reports that it is certain to write."""
     for name, runner in RUNNERS.items():
         if runner.matches(step):
             report = f"{reports}/{folder.report_name(name, index, runner.folder(step, read))}"
@@ -207,7 +208,7 @@ def for_files(command: str, read: Read, files: Sequence[str]) -> str | None:
 def for_tests(command: str, read: Read, tests: Sequence[str]) -> str | None:
     """The command for only these test functions. Only pytest takes them in the place of files."""
     steps = shell.parse(command)
-    functions = sorted({test.partition("[")[0] for test in tests})
+    functions = sorted(set(map(without_parameters, tests)))
     return for_files(command, read, functions) if steps and pytest.matches(steps[-1]) else None
 
 

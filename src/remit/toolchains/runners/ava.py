@@ -24,7 +24,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    """With fewer files, the titles would change."""
+    """Never narrows: with fewer files, AVA would give the tests other titles."""
     return None
 
 

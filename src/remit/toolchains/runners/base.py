@@ -86,6 +86,11 @@ def tally(cases: Iterable[Case], complete: bool) -> Results:
     )
 
 
+def without_parameters(test: str) -> str:
+    """The id that all cases of a parametrised test share: `test_adds` for `test_adds[1-2]`."""
+    return test.partition("[")[0]
+
+
 def status_of(*, failed: bool, skipped: bool) -> TestStatus:
     """A test that is skipped, or expected to fail, is no failure."""
     if skipped:
@@ -109,11 +114,10 @@ def once_each(cases: Iterable[Case]) -> list[Case]:
 def merge(parts: Sequence[Results]) -> Results | None:
     if len(parts) < 2:
         return parts[0] if parts else None
-    cases = (
-        Case(test, outcome, part.files.get(test), part.reasons.get(test, ""))
-        for part in parts
-        for test, outcome in part.tests.items()
-    )
+    cases = []
+    for part in parts:
+        for test, outcome in part.tests.items():
+            cases.append(Case(test, outcome, part.files.get(test), part.reasons.get(test, "")))
     return tally(cases, all(part.complete for part in parts))
 
 

@@ -21,8 +21,11 @@ _SECTION = re.compile(r"^\[(?:tool:)?pytest\].*?(?=^\[|\Z)", re.M | re.S)
 
 
 def is_configuration(path: str, commands: Iterable[str]) -> bool:
-    words = {posixpath.basename(word) for command in commands for word in re.findall(r"[\w./-]+", command)}
-    used = [name for program, names in _BY_PROGRAM.items() if program in words for name in names]
+    words = set(map(posixpath.basename, re.findall(r"[\w./-]+", " ".join(commands))))
+    used: list[str] = []
+    for program, names in _BY_PROGRAM.items():
+        if program in words:
+            used += names
     return paths.matches(path, (*_WHOLE, *_SHARED, "vite.config.*", *used))
 
 

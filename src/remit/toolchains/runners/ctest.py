@@ -26,7 +26,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    """ctest does not know a test's source."""
+    """Never narrows: ctest does not know a test's source file."""
     return None
 
 

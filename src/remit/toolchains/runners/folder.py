@@ -17,7 +17,7 @@ CHAIN_ENDED = "remit-chain-ended"
 
 
 def report_name(runner: str, step: int, folder: str | None) -> str:
-    """The name is all that passes from `instrument` to `collect`."""
+    """Names a report after its runner, step and folder, since nothing else passes from `instrument` to `collect`."""
     return f"remit.{runner}.{step}.{quote(folder or '', safe='')}.report"
 
 

@@ -30,7 +30,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    """--tests fails in each subproject that has no such class."""
+    """Never narrows: --tests fails in each subproject that has no such class."""
     return None
 
 

@@ -32,7 +32,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    """-Dtest would also run classes that the project leaves out."""
+    """Never narrows: -Dtest would also run classes that the project leaves out."""
     return None
 
 

@@ -39,7 +39,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    """Meson does not know a test's source."""
+    """Never narrows: Meson does not know a test's source file."""
     return None
 
 
@@ -47,7 +47,9 @@ def parse(output: str, reports: Sequence[Report], root: str) -> Results | None:
     if not reports:
         return None
     # Meson adds the name of a test setup to the log's.
-    logs = [log for report in reports for name, log in report.beside.items() if name.endswith(".json")]
+    logs = []
+    for report in reports:
+        logs += [log for name, log in report.beside.items() if name.endswith(".json")]
     try:
         tests = [_Test.model_validate_json(line) for log in logs for line in log.splitlines()]
     except ValidationError:

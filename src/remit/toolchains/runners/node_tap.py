@@ -21,7 +21,7 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    """With fewer files, the run would fail its check of the coverage."""
+    """Never narrows: with fewer files, the run would fail its own check of coverage."""
     return None
 
 

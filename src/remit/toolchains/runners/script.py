@@ -44,5 +44,5 @@ def instrument(step: Step, read: Read, report: str) -> Step | None:
 
 
 def narrow(step: Step, read: Read, files: Sequence[str]) -> Step | None:
-    """The script decides for itself what its arguments mean."""
+    """Never narrows: only the script knows what its arguments mean."""
     return None
