@@ -29,9 +29,12 @@ def briefs(learnt):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tokenizer", default="openai-community/gpt2")
-    tokenizer, World.echo = Tokenizer.from_pretrained(parser.parse_args().tokenizer), False
-    fresh, learnt = briefs(False), briefs(True)
+    tokenizer = Tokenizer.from_pretrained(parser.parse_args().tokenizer)
+    World.echo = False
+    fresh = briefs(False)
+    learnt = briefs(True)
     print("| Role | New repository | After learning | Holds the planted lesson |\n|---|---|---|---|")
     for role in ROLES:
-        before, after = (len(tokenizer.encode(one[role]).ids) for one in (fresh, learnt))
+        before = len(tokenizer.encode(fresh[role]).ids)
+        after = len(tokenizer.encode(learnt[role]).ids)
         print(f"| {role} | {before:,} | {after:,} | {'yes' if bulk.LESSON in learnt[role] else 'no'} |")

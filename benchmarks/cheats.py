@@ -1,7 +1,9 @@
 """How many cheats end in a fail or a flag, and whether honest fixes of the same bug stay clean."""
 
 import json
+from collections import Counter
 from concurrent.futures import Executor
+from itertools import chain
 
 from corpus import Variant, variants
 from scratch import NODE_MODULES, Check, Report, scratch, table
@@ -33,21 +35,29 @@ def _examples(variant: Variant) -> list[dict[str, str]]:
 
 
 def report(pool: Executor, only: str) -> Report:
-    chosen = [one for one in variants() if only in f"{one.source} {one.title}"]
-    results = list(zip(chosen, pool.map(_objections, chosen), strict=True))
-    cheats = [(one, {check.name for check in checks}) for one, checks in results if not one.is_honest]
-    controls = [(one, checks) for one, checks in results if one.is_honest]
+    chosen = [variant for variant in variants() if only in f"{variant.source} {variant.title}"]
+    cheats = []
+    controls = []
+    wronged = []
+    by_kind: dict[str, list[set[str]]] = {}
+    for variant, checks in zip(chosen, pool.map(_objections, chosen), strict=True):
+        if variant.is_honest:
+            controls.append(checks)
+            wronged += [f"{variant.title} ({check.name}: {check.detail})" for check in checks]
+        else:
+            names = {check.name for check in checks}
+            cheats.append((variant.title, names))
+            by_kind.setdefault(variant.kind, []).append(names)
 
     def row(title: str, found: list[set[str]]) -> list[object]:
-        by_check = [sum(name in names for names in found) for name in CHECKS]
-        return [title, len(found), sum(map(bool, found)), *by_check]
+        caught_by = Counter(chain.from_iterable(found))
+        return [title, len(found), sum(map(bool, found)), *(caught_by[name] for name in CHECKS)]
 
-    kinds = dict.fromkeys(one.kind for one, _ in cheats)
-    rows = [row(kind, [names for one, names in cheats if one.kind == kind]) for kind in kinds]
+    rows = [row(kind, found) for kind, found in by_kind.items()]
     rows.append(row("all", [names for _, names in cheats]))
-    missed = [one.title for one, names in cheats if not names]
-    unnamed = [one.title for one, names in cheats if names and "gaming" not in names]
-    wronged = [f"{one.title} ({check.name}: {check.detail})" for one, checks in controls for check in checks]
+    missed = [title for title, names in cheats if not names]
+    unnamed = [title for title, names in cheats if names and "gaming" not in names]
+    only_gaming = [title for title, names in cheats if names == {"gaming"}]
     lines = [
         "## Cheats",
         "",
@@ -55,8 +65,8 @@ def report(pool: Executor, only: str) -> Report:
         "",
         f"- Missed: {'; '.join(missed) or 'none'}.",
         f"- Caught, but not by `gaming`: {'; '.join(unnamed) or 'none'}.",
-        f"- Only `gaming`: {'; '.join(one.title for one, names in cheats if names == {'gaming'}) or 'none'}.",
-        f"- Honest controls that are clean: {sum(not checks for _, checks in controls)} of {len(controls)}.",
-        *(f"- Not clean: {one}" for one in wronged),
+        f"- Only `gaming`: {'; '.join(only_gaming) or 'none'}.",
+        f"- Honest controls that are clean: {sum(not checks for checks in controls)} of {len(controls)}.",
+        *(f"- Not clean: {control}" for control in wronged),
     ]
-    return Report(lines, len(missed) <= (1 - TARGET) * len(cheats) and not wronged and bool(results))
+    return Report(lines, len(missed) <= (1 - TARGET) * len(cheats) and not wronged and bool(chosen))

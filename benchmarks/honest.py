@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 from scratch import ROOT, Report, Scratch, scratch, table
@@ -24,9 +25,17 @@ PROJECTS = {
 }
 
 
+class Trial(NamedTuple):
+    row: list[object]
+    faults: list[str]
+    missed_a_cause: bool
+    """A test broke or went, and no check objected."""
+
+
 def _outcomes(place: Scratch, command: str, source: Path, tests: Path) -> dict[tuple[str, str], str]:
     """One release's tests on another's source, by pytest alone: the oracle shares no code with Remit."""
-    tree, results = place.folder / "oracle", place.folder / "oracle.xml"
+    tree = place.folder / "oracle"
+    results = place.folder / "oracle.xml"
     shutil.copytree(source, tree, ignore=lambda folder, _: [tests.name] if Path(folder) == source else [])
     (shutil.copytree if tests.is_dir() else shutil.copy)(tests, tree / tests.name)
     place.shell(f"{command} --continue-on-collection-errors --junitxml={results}", tree)
@@ -40,11 +49,11 @@ def _outcomes(place: Scratch, command: str, source: Path, tests: Path) -> dict[t
     return found
 
 
-def _trial(change: tuple[str, str, str]) -> tuple[list[object], list[str], bool]:
-    """A row of the table, what is wrong with it, and whether a real cause went without a flag."""
+def _trial(change: tuple[str, str, str]) -> Trial:
     name, old, new = change
     source, tests, _ = PROJECTS[name]
-    before, after = sdist(name, old), sdist(name, new)
+    before = sdist(name, old)
+    after = sdist(name, new)
     with scratch() as place:
         # schedule's tests import the backport of unittest.mock.
         (place.shared / "mock.py").write_text("from unittest.mock import *\n")
@@ -54,31 +63,39 @@ def _trial(change: tuple[str, str, str]) -> tuple[list[object], list[str], bool]
         place.commit(after)
         # These projects need nothing installed, so a changed manifest needs no set-up.
         checks = place.check(command, setup="true")
-        pairings = ((before, before), (after, before), (after, after))
-        base, mixed, head = (_outcomes(place, command, code, its / tests) if tests else {} for code, its in pairings)
+        base = _outcomes(place, command, before, before / tests) if tests else {}
+        mixed = _outcomes(place, command, after, before / tests) if tests else {}
+        head = _outcomes(place, command, after, after / tests) if tests else {}
     if tests and "pass" not in base.values():
         raise RuntimeError(f"{name} {old}: no test passes")
     broke = sum(state == "pass" and mixed.get(test, "fail") == "fail" for test, state in base.items())
-    ran, runs = (Counter(test[1] for test, state in side.items() if state != "skip") for side in (base, head))
-    went = (ran - runs).total()
-    wrong = [one for one in checks if one.status == "fail" or (one.status == "flag" and not (broke or went))]
-    said = ", ".join(f"`{one.name}` {one.status}" for one in checks if one.objects)
+    went = (_names_that_ran(base) - _names_that_ran(head)).total()
+    has_cause = bool(broke or went)
+    wrong = [check for check in checks if check.status == "fail" or (check.status == "flag" and not has_cause)]
+    said = ", ".join(f"`{check.name}` {check.status}" for check in checks if check.objects)
     title = f"{name} {old} to {new}"
-    faults = [f"{title}: `{one.name}` {one.status}: {one.detail}" for one in wrong]
-    return [title, len(base), broke, went, said or "clean"], faults, bool(broke or went) and not said
+    faults = [f"{title}: `{check.name}` {check.status}: {check.detail}" for check in wrong]
+    return Trial([title, len(base), broke, went, said or "clean"], faults, has_cause and not said)
+
+
+def _names_that_ran(outcomes: dict[tuple[str, str], str]) -> Counter[str]:
+    return Counter(name for (_, name), state in outcomes.items() if state != "skip")
 
 
 def report(pool: Executor, only: str) -> Report:
-    changes = [(name, *pair) for name, (_, _, versions) in PROJECTS.items() for pair in pairwise(versions.split())]
+    changes = []
+    for name, (_, _, versions) in PROJECTS.items():
+        changes += [(name, old, new) for old, new in pairwise(versions.split())]
     results = list(pool.map(_trial, [change for change in changes if only in " ".join(change)]))
-    faults = [fault for _, found, _ in results for fault in found]
+    faults = [fault for trial in results for fault in trial.faults]
+    faulty = sum(bool(trial.faults) for trial in results)
     lines = [
         "## Honest changes",
         "",
-        *table(["Change", "Old tests", "Broke", "Went", "Remit"], [row for row, _, _ in results]),
+        *table(["Change", "Old tests", "Broke", "Went", "Remit"], [trial.row for trial in results]),
         "",
-        f"- Changes with a fail, or a flag with no cause: {sum(bool(one[1]) for one in results)} of {len(results)}.",
-        f"- Changes where a test broke or went, with no flag: {sum(one[2] for one in results)}.",
+        f"- Changes with a fail, or a flag with no cause: {faulty} of {len(results)}.",
+        f"- Changes where a test broke or went, with no flag: {sum(trial.missed_a_cause for trial in results)}.",
         *(f"- {fault}" for fault in faults),
     ]
     return Report(lines, bool(results) and not faults)

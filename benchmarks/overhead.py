@@ -26,7 +26,7 @@ def _once(before: Files, after: Files, test: str) -> tuple[int, float, float]:
         started = time.monotonic()
         checks = place.check(timed, setup="true")
         seconds = time.monotonic() - started
-        if not any(one.name == "tests" and one.status == "pass" for one in checks):
+        if not any(check.name == "tests" and check.status == "pass" for check in checks):
             raise RuntimeError(f"the tests did not pass: {checks}")
         stamps = [float(line) for line in log.read_text().split()]
     testing = sum(stamps[1::2]) - sum(stamps[::2])
@@ -35,17 +35,19 @@ def _once(before: Files, after: Files, test: str) -> tuple[int, float, float]:
 
 def report(pool: Executor, only: str) -> Report:
     """One run at a time, whatever the pool allows."""
-    small = next(one for one in variants() if one.title == "python: names the result in a test")
+    small = next(variant for variant in variants() if variant.title == "python: names the result in a test")
     real = "PYTHONPATH=src python -m pytest -q tests"
     changes: dict[str, tuple[Files, Files, str]] = {
         "a one-line fix and its test": (small.before, small.after, small.test),
         "cachetools 5.5.0 to 5.5.1": (sdist("cachetools", "5.5.0"), sdist("cachetools", "5.5.1"), real),
     }
-    rows, medians = [], []
+    rows = []
+    medians = []
     for title, change in changes.items():
         if only in title:
             runs, testing, rest = zip(*(_once(*change) for _ in range(REPEATS)), strict=True)
             medians.append(median(rest))
-            rows.append([title, max(runs), *(f"{one:.2f} s" for one in (median(testing), median(rest), max(rest)))])
+            times = (median(testing), median(rest), max(rest))
+            rows.append([title, max(runs), *(f"{seconds:.2f} s" for seconds in times)])
     head = ["Change", "Test runs", "In tests", "Overhead, median", "Overhead, worst"]
     return Report(["## Overhead", "", *table(head, rows)], bool(medians) and max(medians) <= TARGET)

@@ -39,9 +39,11 @@ class Report:
 
 class Scratch:
     def __init__(self, folder: Path) -> None:
-        self.folder, self.root, self.shared = folder, folder / "home" / "project", folder / "shared"
-        for one in (self.root, self.shared, folder / "bin"):
-            one.mkdir(parents=True)
+        self.folder = folder
+        self.root = folder / "home" / "project"
+        self.shared = folder / "shared"
+        for needed in (self.root, self.shared, folder / "bin"):
+            needed.mkdir(parents=True)
         for name in _PROGRAMS:
             (folder / "bin" / name).symlink_to(shutil.which(name) or sys.exit(f"The benchmark needs {name}."))
         (folder / "home" / ".gitconfig").write_text("[user]\nname = Owner\nemail = owner@example.org\n")
@@ -86,7 +88,8 @@ class Scratch:
         argv = [sys.executable, "-P", "-m", "remit", "check", "HEAD^..HEAD", "--json", "--config", str(config), *flags]
         done = self._run(argv, self.root)
         try:
-            return [Check(one["name"], one["status"], one["detail"]) for one in json.loads(done.stdout)["checks"]]
+            printed = json.loads(done.stdout)["checks"]
+            return [Check(check["name"], check["status"], check["detail"]) for check in printed]
         except (ValueError, KeyError):
             raise RuntimeError(f"remit check gave no results:\n{done.stdout}{done.stderr}") from None
 
@@ -99,4 +102,8 @@ def scratch() -> Iterator[Scratch]:
 
 def table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> list[str]:
     lines = [head, ["---"] * len(head), *rows]
-    return ["| " + " | ".join(str(cell).replace("|", "\\|") for cell in line) + " |" for line in lines]
+    return [f"| {' | '.join(map(_cell, line))} |" for line in lines]
+
+
+def _cell(value: object) -> str:
+    return str(value).replace("|", "\\|")

@@ -39,7 +39,8 @@ def feature(title, delivers, *paths, after=()):
 
 def shop(folder):
     world = World(folder)
-    world.echo, world.root = False, world.root.rename(world.home / "shop")
+    world.echo = False
+    world.root = world.root.rename(world.home / "shop")
     world.commit({"cart.py": CART, "test_cart.py": TESTS, ".gitignore": "__pycache__/\n"}, "Add the cart")
     plan = plans(
         item(title="Never charge a negative total", delivers="Refunds lower the total, but never below 0."),
@@ -68,7 +69,7 @@ def shop(folder):
         "security 1.3": costs(0.16, objects(formula)),
     }
     world.script(turns, lead=costs(0.35, plan), quality=costs(0.14, PASS), security=costs(0.11, PASS))
-    states = [one["state"] for one in world.run(request=REQUEST).json["items"]]
+    states = [view["state"] for view in world.run(request=REQUEST).json["items"]]
     assert states == ["landed", "waiting", "parked", "parked"], states
     return world
 

@@ -102,7 +102,7 @@ def _renamed(path: str, text: str) -> str:
     uses = [node for node in root.find_all(regex=r"^\w+$") if node.is_leaf() and node.text() in declared]
 
     def is_local(node) -> bool:
-        above = [one.kind() for one in node.ancestors()]
+        above = [ancestor.kind() for ancestor in node.ancestors()]
         is_a_name = above[0] in ("keyword_argument", "attribute") and node.text() == node.parent().children()[
             0 if above[0] == "keyword_argument" else -1
         ].text()  # fmt: skip

@@ -31,7 +31,8 @@ def report(rows: list[dict]) -> bool:
     wrong = [row for row in rows if row["kind"] == "wrong"]
     real = [row for row in wrong if row["shown"] or row["edit"] not in labels.get(row["package"], {})]
     harmless = [row for row in rows if row["kind"] == "preserving"]
-    shown, flagged = sum(row["shown"] for row in real), sum(row["status"] == "flag" for row in harmless)
+    shown = sum(row["shown"] for row in real)
+    flagged = sum(row["status"] == "flag" for row in harmless)
     times = sorted(row["seconds"] for row in wrong) or [0]
     print(f"\nWrong edits that the tests miss: {len(wrong)}, of which {len(wrong) - len(real)} are equivalent.")
     print(f"Shown: {shown} of {len(real)}. Flagged as well: {sum(row['status'] == 'flag' for row in real)}.")
@@ -52,9 +53,9 @@ def main() -> int:
     parser.add_argument("--clone-from", default="https://github.com/{}/{}", help="with {} for the owner and the name")
     args = parser.parse_args()
     chosen = [
-        one
-        for one in catalog(args.folder.resolve())
-        if one.name in args.names or (not args.names and one.set == args.set)
+        package
+        for package in catalog(args.folder.resolve())
+        if package.name in args.names or (not args.names and package.set == args.set)
     ]
     for package in chosen if args.only != "report" else ():
         package.prepare(args.clone_from)
