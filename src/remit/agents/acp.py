@@ -4,15 +4,41 @@ import json
 import os
 import sys
 from pathlib import Path
+from typing import Protocol
 
 from remit.agents import gemini, logins, mcp, opencode, program
 from remit.agents.acp_events import AcpReader
 from remit.agents.base import Call, Environment, Launch, Reader
+from remit.agents.logins import Login
 from remit.errors import Refusal
 from remit.rules.grants import Grant
 from remit.rules.settings import Agent
 
-PRESETS = {"gemini": gemini, "opencode": opencode}
+
+class Preset(Protocol):
+    """A module that knows one ACP program."""
+
+    COUNTS_TOKENS: bool
+    """Whether the usage that the program reports is that of the whole seat."""
+
+    @property
+    def STAND_IN_MODEL(self) -> str | None:
+        """The model to ask for when `doctor` tries the program against a stand-in. None if it cannot be tried."""
+
+    def find(self, agent: Agent, host: Environment) -> Login:
+        """Finds the owner's login, or raises a Refusal that says how to log in."""
+
+    def prepare(self, call: Call) -> Launch:
+        """Writes the seat's settings into `call.folder`. Returns the program's arguments, without its name."""
+
+    def unsafe_files(self, call: Call) -> dict[str, str]:
+        """Files that it would load from a checkout whatever its settings say. A seat does not start beside one.
+
+        Each glob has an expression that the file's text must match, which is empty for any text.
+        """
+
+
+PRESETS: dict[str, Preset] = {"gemini": gemini, "opencode": opencode}
 BRIDGE = Path(__file__).with_name("acp_bridge.py")
 
 
@@ -22,19 +48,19 @@ def discover(host: Environment) -> dict[str, Agent]:
 
 def login(agent: Agent, host: Environment) -> str:
     _locate(agent, host)
-    return str(PRESETS[agent.preset].find(agent, host).how) if agent.preset else "no login"
+    return PRESETS[agent.preset].find(agent, host).how if agent.preset else "no login"
 
 
 def launch(call: Call) -> Launch:
     agent = call.agent
     located = _locate(agent, call.host)
-    preset: Launch = PRESETS[agent.preset].prepare(call) if agent.preset else Launch((), {})
+    preset = PRESETS[agent.preset].prepare(call) if agent.preset else Launch((), {})
     # A preset names the model in the program's settings.
     wanted = {"model": None if agent.preset else agent.model, "thought_level": agent.effort}
     instructions = {
         "denied": _denied(call.grant),
         "options": {name: value for name, value in wanted.items() if value},
-        "unsafe": _unsafe_files(call),
+        "unsafe": PRESETS[agent.preset].unsafe_files(call) if agent.preset else {},
         "mcp": str(call.folder_inside / "mcp.json"),
     }
     logins.write_private(call.folder, {"mcp.json": mcp.for_acp(call.mcp_servers)})
@@ -48,8 +74,8 @@ def launch(call: Call) -> Launch:
 
 
 def reader(call: Call) -> Reader:
-    # OpenCode reports only its last request, which would pass for the whole seat.
-    return AcpReader(call.agent.model, counts_tokens=call.agent.preset != "opencode")
+    agent = call.agent
+    return AcpReader(agent.model, counts_tokens=PRESETS[agent.preset].COUNTS_TOKENS if agent.preset else True)
 
 
 def _locate(agent: Agent, host: Environment) -> program.Program:
@@ -58,12 +84,6 @@ def _locate(agent: Agent, host: Environment) -> program.Program:
             'An agent of kind "acp" names no program.', f"Give it a command or a preset: {', '.join(PRESETS)}."
         )
     return program.locate(agent, host)
-
-
-def _unsafe_files(call: Call) -> dict[str, str]:
-    if call.agent.preset == "opencode":
-        return opencode.PLUGINS
-    return gemini.SETTINGS if call.agent.preset == "gemini" and call.mcp_servers else {}
 
 
 def _denied(grant: Grant) -> list[str]:

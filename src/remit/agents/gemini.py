@@ -14,6 +14,8 @@ from remit.rules import hosts
 from remit.rules.grants import Grant
 from remit.rules.settings import Agent
 
+COUNTS_TOKENS = True
+STAND_IN_MODEL = "gemini-2.5-pro"
 KEY = "GEMINI_API_KEY"
 SERVER = "GOOGLE_GEMINI_BASE_URL"
 VERTEX = "GOOGLE_GENAI_USE_VERTEXAI"
@@ -48,6 +50,10 @@ def prepare(call: Call) -> Launch:
     own_variables = {"GEMINI_CLI_HOME": str(call.folder_inside), "GEMINI_CLI_NO_RELAUNCH": "1"}
     env = access.variables(call.folder_inside / ".gemini") | own_variables | trust
     return Launch(("--acp",), env, secrets=access.secrets, provider=access.provider)
+
+
+def unsafe_files(call: Call) -> dict[str, str]:
+    return SETTINGS if call.mcp_servers else {}
 
 
 def _folder(host: Environment) -> Path:

@@ -27,6 +27,10 @@ _PROVIDERS = {
 }
 _CATALOG = ("models.dev", "models.opencode.ai")
 
+COUNTS_TOKENS = False
+"""OpenCode reports only its last request, which would pass for the whole seat."""
+STAND_IN_MODEL = "stand-in/none"
+
 NAMES_A_PLUGIN = r'"plugins?"|"\w*\\u00'
 PLUGINS = {".opencode/plugin*/*.[jt]s": ""} | {
     f"{folder}opencode.{ending}": NAMES_A_PLUGIN for folder in ("", ".opencode/") for ending in ("json", "jsonc")
@@ -66,6 +70,10 @@ def find(agent: Agent, host: Environment) -> Login:
     if not (table or agent.pass_env or name == "opencode"):
         raise Refusal(f"OpenCode has no key for {name}.", "Run: opencode auth login")
     return Login(f"provider {name}", files=files, secrets=secrets, provider=provider)
+
+
+def unsafe_files(call: Call) -> dict[str, str]:
+    return PLUGINS
 
 
 def prepare(call: Call) -> Launch:

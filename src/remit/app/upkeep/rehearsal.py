@@ -8,7 +8,7 @@ import os
 import shlex
 from pathlib import Path
 
-from remit.agents import adapter, program
+from remit.agents import acp, adapter, program
 from remit.agents.base import Call, Launch
 from remit.agents.stand_in import StandIn
 from remit.app.starting.preflight import Line, Say
@@ -28,11 +28,17 @@ _SHOW_ITS_FILES = "If it lacks a file of yours, list that in read under [sandbox
 
 def rehearse(spec: WorkspaceSpec, commit: str, say: Say) -> None:
     """Try each program once, if Remit knows how to point it at a stand-in."""
-    known = (agent for agent in spec.settings.agents.values() if agent.preset or agent.kind in ("claude", "codex"))
+    known = filter(_can_be_tried, spec.settings.agents.values())
     by_program = {(agent.kind, agent.preset, agent.command): agent for agent in known}
     for agent in by_program.values():
         with workspace(spec, commit) as space:
             say(Line("Program", f"{_rehearse(space, agent)} starts in the sandbox, and runs a shell command there"))
+
+
+def _can_be_tried(agent: Agent) -> bool:
+    if agent.preset:
+        return acp.PRESETS[agent.preset].STAND_IN_MODEL is not None
+    return agent.kind in ("claude", "codex")
 
 
 def _rehearse(space: Workspace, agent: Agent) -> str:
@@ -40,7 +46,7 @@ def _rehearse(space: Workspace, agent: Agent) -> str:
     folder, inside = space.share("agent", writable=True)
     command = f'touch "$TMPDIR/tried" && touch {shlex.quote(str(inside / "ran"))}'
     with StandIn(command).serving() as url:
-        model = {"gemini": "gemini-2.5-pro", "opencode": "stand-in/none"}.get(agent.preset or "")
+        model = acp.PRESETS[agent.preset].STAND_IN_MODEL if agent.preset else None
         unpaid = Agent(kind=agent.kind, preset=agent.preset, command=agent.command, model=model)
         schema = {"type": "object", "properties": {}}
         call = Call(
