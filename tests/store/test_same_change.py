@@ -20,8 +20,11 @@ def with_lines(**edits):
 
 @pytest.fixture
 def passed(checking):
-    """Two commits with receipts on the branch `work`. The target, which is checked out, has moved on."""
-    world = checking
+    return two_commits_with_receipts(checking)
+
+
+def two_commits_with_receipts(world, *, as_one_pull_request=False):
+    """They are on the branch `work`, and the target is checked out."""
     world.commit(with_lines())
     record = ledgers.Record(world)
     record.start()
@@ -30,7 +33,7 @@ def passed(checking):
     world.git("switch", "--quiet", "--create", "work")
     commits = []
     for files in (with_lines(at10="fixed = 1\n"), {"more.py": "X = 1\n"}):
-        base = world.tip("work")
+        base = world.tip("trunk" if as_one_pull_request else "work")
         world.commit(files)
         commit = world.tip("work")
         change, patch = changes.describe(repo, base, commit), changes.fingerprint(repo, base, commit)
@@ -57,6 +60,16 @@ def test_a_picked_commit_has_the_receipt_of_its_change_and_was_tested_on_another
     assert (done.code, done.json["ok"], originals(done)) == (3, False, [(passed[:1], False)])
     accepted = checking.remit("verify", "HEAD", "--same-change")
     assert accepted.code == 0 and "on another tree" in " ".join(accepted.out.split())
+
+
+def test_a_later_commit_of_a_rebased_pull_request_has_its_receipt_only_after_the_earlier_one(checking):
+    first, second = two_commits_with_receipts(checking, as_one_pull_request=True)
+    moved = checking.commit({"other.py": "Y = 1\n"})
+    checking.git("cherry-pick", first, second)
+    assert originals(checking.remit("verify", f"{moved}..HEAD", "--json")) == [([first], False), ([second], False)]
+    checking.git("reset", "--hard", moved)
+    checking.git("cherry-pick", second)
+    assert checking.remit("verify", "HEAD", "--same-change").code == 1
 
 
 def test_a_squash_has_the_receipts_of_all_its_commits(checking, passed):

@@ -11,6 +11,7 @@ from remit.store import receipts
 from remit.store.receipts import Invalid, Key, Statement
 
 MOST_SQUASHED = 50
+MOST_REBASED = 20
 
 
 class Finder:
@@ -18,6 +19,7 @@ class Finder:
         self._repo = repo
         self._notes = notes
         self._keys = keys
+        self._compared: dict[tuple[str, str], Statement | None] = {}
 
     @cached_property
     def _statements(self) -> dict[str, Statement]:
@@ -36,14 +38,8 @@ class Finder:
         change = changes.describe(repo, parent, commit) if parent else None
         if parent is None or change is None:
             return []
-        patch = changes.fingerprint(repo, parent, commit)
-        alike = [
-            statement
-            for statement in self._statements.values()
-            if statement.receipt.change == change.id or statement.receipt.patch == patch
-        ]
-        if alike:
-            return [next((statement for statement in alike if statement.tree == change.tree), alike[0])]
+        if alike := self._alike(parent, commit) or self._of_a_rebased_branch(commit):
+            return [alike]
         # Nearby lines may have changed, or several commits been squashed. To tell, git needs the original commits.
         history = set(repo.git("rev-list", commit).split())
         for last in (statement for statement in self._statements.values() if statement.commit not in history):
@@ -51,6 +47,30 @@ class Finder:
                 if self._gives(series, parent, change.tree, set(change.files)):
                     return series
         return []
+
+    def _alike(self, base: str, commit: str) -> Statement | None:
+        """The statement of the change between the two, if possible one with the same files."""
+        if (base, commit) not in self._compared:
+            alike = []
+            if change := changes.describe(self._repo, base, commit):
+                patch = changes.fingerprint(self._repo, base, commit)
+                alike = [
+                    statement
+                    for statement in self._statements.values()
+                    if statement.receipt.change == change.id or statement.receipt.patch == patch
+                ]
+                alike.sort(key=lambda statement: statement.tree != change.tree)
+            self._compared[base, commit] = next(iter(alike), None)
+        return self._compared[base, commit]
+
+    def _of_a_rebased_branch(self, commit: str) -> Statement | None:
+        """On a pull request, each commit's receipt is for the whole branch so far. Every step has to have passed."""
+        line = self._repo.git("rev-list", "--first-parent", f"--max-count={MOST_REBASED + 1}", commit).split()
+        for length in range(2, len(line)):
+            base = line[length]
+            if all(self._alike(base, step) for step in reversed(line[:length])):
+                return self._alike(base, commit)
+        return None
 
     def _series_up_to(self, last: Statement, history: set[str]) -> Iterator[list[Statement]]:
         series = [last]
