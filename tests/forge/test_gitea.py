@@ -141,3 +141,8 @@ def test_the_words_of_other_releases_for_cancelled_and_skipped_jobs_are_understo
     site.ci(world.tip(), "c", "success", "Has been skipped")
     jobs = sorted(Gitea(site.remote, site.token).ci(world.tip()), key=lambda job: job.name)
     assert [(job.state, job.was_skipped) for job in jobs] == [("cancelled", False)] * 2 + [("success", True)]
+
+
+def test_a_warning_is_no_pass(world, site):
+    site.ci(world.tip(), "jenkins", "warning", "This commit is unstable")
+    assert [job.state for job in Gitea(site.remote, site.token).ci(world.tip())] == ["failure"]

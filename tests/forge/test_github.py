@@ -321,3 +321,9 @@ def test_a_rate_limited_comment_is_posted_once(hub, forge, head):
     forge.comment(1, "Evidence")
     forge.edit(forge.comments(1)[0], "Newer evidence")
     assert ([one["text"] for one in hub.comments(1)], http.time.slept) == (["Newer evidence"], [5])
+
+
+def test_a_skipped_job_does_not_hide_one_of_its_name_that_passed(hub, forge, head):
+    hub.ci(head, "unit", "success", suite=1, event="push")
+    hub.ci(head, "unit", "skipped", suite=2)
+    assert [(job.state, job.was_skipped) for job in forge.ci(head)] == [("success", False)]

@@ -314,3 +314,10 @@ def test_a_refusal_gives_gitlabs_reason_and_a_busy_commit_is_tried_later(site, f
         forge.set_status(head, "success", "Passed")
     with pytest.raises(Denied, match="insufficient_scope"):
         GitLab(site.remote, READ_ONLY).comment(1, "Evidence")
+
+
+def test_a_skipped_job_does_not_hide_one_of_its_name_that_was_cancelled(site, forge, head):
+    site.ci(head, "lint", "success")
+    site.ci(head, "unit", "skipped")
+    site.ci(head, "unit", "canceled", pipeline=site.pipeline(head, "refs/merge-requests/1/head", "merge_request_event"))
+    assert states(forge, head) == {"lint": "success", "unit": "cancelled"}

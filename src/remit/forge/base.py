@@ -1,6 +1,6 @@
 """What Remit needs of a forge. Lists are whole, however many pages they take."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal, Protocol
 
 from remit.errors import Refusal
@@ -36,6 +36,13 @@ class Denied(Refusal):
 class NoSuchLabels(Refusal):
     def __init__(self, web: str, names: Sequence[str]) -> None:
         super().__init__(f"{web} has no label {listed(names)}.", "Make it there, or mend labels under [forge].")
+
+
+def worst_of_each_name(jobs: Iterable[CiJob], worst_last: Sequence[CiState]) -> list[CiJob]:
+    """Sorted by name. A job that was skipped gives way to any other of its name."""
+    ranked = sorted(jobs, key=lambda job: (not job.was_skipped, worst_last.index(job.state)))
+    by_name = {job.name: job for job in ranked}
+    return [by_name[name] for name in sorted(by_name)]
 
 
 class Pull(Value):

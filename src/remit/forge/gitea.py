@@ -31,7 +31,8 @@ from remit.rules.words import listed
 ADVICE = "Set GITEA_TOKEN to a token with the scopes write:repository, write:issue and read:user."
 SETTLING = (0.25, 0.25, 0.5, 1, 2, 2)
 """Seconds between looks at a pull request that may still be being checked for conflicts."""
-_STATES: dict[str, CiState] = {"pending": "pending", "success": "success", "skipped": "success", "warning": "success"}
+_STATES: dict[str, CiState] = {"pending": "pending", "success": "success", "skipped": "success"}
+"""Any other is a failure. That includes `warning`, which Jenkins sets when tests have failed."""
 _VERDICTS: dict[str, Verdict] = {"APPROVED": "approved", "REQUEST_CHANGES": "changes"}
 _ALLOWS = {"squash": "allow_squash_merge", "merge": "allow_merge_commits", "rebase": "allow_rebase"}
 _CANCELLED = re.compile(r"Has been cancelled|Cancell?ed after .*")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from remit.forge.base import MOST_LOG_BYTES, STATUS, Denied
+from remit.forge.base import MOST_LOG_BYTES, STATUS, Denied, worst_of_each_name
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState
 
@@ -52,8 +52,7 @@ def jobs(api: Api, repo: str, commit: str) -> list[CiJob]:
             found.append(_run_as_a_job(run))
     suites = {run.get("check_suite_id") for run in runs}
     found += (_check_run(check) for check in checks or () if _suite(check) not in suites)
-    by_name = {job.name: job for job in sorted(found, key=lambda job: _WORST_LAST.index(job.state))}
-    return [by_name[name] for name in sorted(by_name)]
+    return worst_of_each_name(found, _WORST_LAST)
 
 
 def _id(data: Any) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from remit.forge.base import MOST_LOG_BYTES, STATUS, Denied, Unavailable
+from remit.forge.base import MOST_LOG_BYTES, STATUS, Denied, Unavailable, worst_of_each_name
 from remit.forge.gitlab_project import Project
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState
@@ -30,14 +30,13 @@ _MARKUP = re.compile(r"\x1b\[[\d;]*[A-Za-z]|section_(?:start|end):\d+:[\w.-]+(?:
 
 def jobs(project: Project, commit: str) -> list[CiJob]:
     """Where a branch's pipeline and a merge request's have the same job, the worse result stands for both.
-    A cancelled one gives way to any other."""
+    A cancelled one gives way to any other that ran."""
     if _has_own_ci(project):
         found = [job for pipeline in _pipelines(project, commit) for job in _jobs(project.api, pipeline)]
     else:
         statuses = project.all(f"/repository/commits/{commit}/statuses")
         found = [_job(status, "") for status in statuses if status["name"] != STATUS]
-    by_name = {job.name: job for job in sorted(found, key=lambda job: _WORST_LAST.index(job.state))}
-    return [by_name[name] for name in sorted(by_name)]
+    return worst_of_each_name(found, _WORST_LAST)
 
 
 def log(api: Api, job: CiJob) -> str:
