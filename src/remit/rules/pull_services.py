@@ -22,9 +22,10 @@ class Service:
 
 ACTIONS = Service(r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml", "/actions/runs/")
 GITLAB_CI = Service(r"\.gitlab-ci\.yml", "gitlab")
+BUILT_IN = (ACTIONS, GITLAB_CI)
+"""Those that are part of a forge."""
 SERVICES = (
-    ACTIONS,
-    GITLAB_CI,
+    *BUILT_IN,
     Service(r"\.circleci/config\.ya?ml", "circleci"),
     Service(r"\.woodpecker(?:\.ya?ml|/.+)", "woodpecker"),
     Service(r"\.drone\.yml", "drone"),

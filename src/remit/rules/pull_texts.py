@@ -14,8 +14,8 @@ from remit.rules.state import Item
 MARK = "<!-- remit:"
 MOST_ROWS = 25
 LONGEST_TEMPLATE = 20_000
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.S)
-_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|^```.*?^```", re.S | re.M)
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n.*?\n---[ \t]*(?:\n|\Z)", re.S)
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)|^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.S | re.M)
 _ASKS_WHAT = re.compile(r"^#{1,6} .*\b(?:summary|description|describe|overview|what|changes)\b.*$", re.I | re.M)
 
 
@@ -100,7 +100,8 @@ def description(item: Item, template: str = "") -> str:
     # With no lead, an item delivers the request itself, and `reference` already names the issue.
     delivers = item.plan.delivers.removeprefix(issue.request if issue else "").strip()
     own = "\n\n".join(filter(None, (delivers and markdown.prose(delivers), reference(item), note)))
-    template = markdown.closing_nothing(_FRONT_MATTER.sub("", template.replace("\r\n", "\n")))[:LONGEST_TEMPLATE]
+    template = re.sub(r"\r\n?", "\n", template[:LONGEST_TEMPLATE])
+    template = markdown.closing_nothing(_FRONT_MATTER.sub("", template))
     # A heading within a comment or a fence would hide what follows it.
     visible = _HIDDEN.sub(lambda hidden: re.sub(r"[^\n]", " ", hidden[0]), template)
     heading = _ASKS_WHAT.search(visible)

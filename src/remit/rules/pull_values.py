@@ -95,8 +95,7 @@ class ExpectedCi(Value):
     """Those that set up CI which may run on a pull request."""
     workflows: tuple[str, ...] = ()
     """Those of GitHub Actions for which no other service's status can stand in, or GitLab CI's one file."""
-    on_the_base: tuple[str, ...] = ()
-    """The names of the jobs that ran there."""
+    on_the_base: tuple[CiJob, ...] = ()
 
 
 class FailedJob(Value):

@@ -89,8 +89,10 @@ def missing_ci(ci: Sequence[CiJob], expected: ExpectedCi, settings: Forge) -> st
     ran = [job for job in ci if not job.was_skipped]
     if expected.workflows and not any(job.is_a_workflow for job in ran):
         return f"waits for CI that has not run: {listed(expected.workflows)}. {otherwise}"
+    if absent := [path for path in _services_seen_on_the_base(expected) if not _service_ran(path, ran)]:
+        return f"waits for CI that has not run: {listed(absent)}. {otherwise}"
     if expected.files or expected.on_the_base:
-        has_run = any(_is_from_the_expected_ci(job, expected) for job in ran)
+        has_run = _expected_ci_ran(ran, expected)
     else:
         has_run = bool(ran) or not (ci or settings.needs_ci)
     if has_run:
@@ -98,12 +100,29 @@ def missing_ci(ci: Sequence[CiJob], expected: ExpectedCi, settings: Forge) -> st
     return f"waits for CI that has not run{f': {listed(expected.files)}' if expected.files else ''}. {otherwise}"
 
 
-def _is_from_the_expected_ci(job: CiJob, expected: ExpectedCi) -> bool:
+def _services_seen_on_the_base(expected: ExpectedCi) -> list[str]:
+    """The files of the outside services that are known to be in use. Nothing else stands in for one of those."""
+    ran = [job for job in expected.on_the_base if not job.was_skipped]
+    return [path for path in _files_of_outside_services(expected) if _service_ran(path, ran)]
+
+
+def _files_of_outside_services(expected: ExpectedCi) -> list[str]:
+    return [path for path in expected.files if pull_services.set_up_by(path) not in pull_services.BUILT_IN]
+
+
+def _service_ran(path: str, jobs: Sequence[CiJob]) -> bool:
+    service = pull_services.set_up_by(path)
+    return service is not None and any(service.ran(job) for job in jobs)
+
+
+def _expected_ci_ran(ran: Sequence[CiJob], expected: ExpectedCi) -> bool:
     """A green status from elsewhere, such as a licence bot's, says nothing about the tests."""
-    if job.is_a_workflow or _source(job.name) in map(_source, expected.on_the_base):
+    if any(job.is_a_workflow for job in ran) or any(_service_ran(path, ran) for path in expected.files):
         return True
-    services = map(pull_services.set_up_by, expected.files)
-    return any(service and service.ran(job) for service in services)
+    # A forge's own jobs are always recognised. An outside service's may have any name, so the base's names must do.
+    if expected.files and not _files_of_outside_services(expected):
+        return False
+    return bool({_source(job.name) for job in ran} & {_source(job.name) for job in expected.on_the_base})
 
 
 def _source(name: str) -> str:

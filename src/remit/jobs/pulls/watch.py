@@ -92,8 +92,7 @@ def _missing_ci(context: Context, known: PullRequest, ci: list[CiJob]) -> str | 
     expected = expected_ci.of(context.repo, context.change.tree, forge.remote.kind, target)
     # The change may have removed the files that say so.
     before = expected_ci.of(context.repo, context.change.base, forge.remote.kind, target)
-    on_the_base = () if any(job.is_a_workflow and not job.was_skipped for job in ci) else forge.ci(known.base)
-    expected = expected.but(files=expected.files or before.files, on_the_base=tuple(job.name for job in on_the_base))
+    expected = expected.but(files=expected.files or before.files, on_the_base=tuple(forge.ci(known.base)))
     return pulls.missing_ci(ci, expected, context.run.settings.forge)
 
 
