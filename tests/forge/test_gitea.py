@@ -7,10 +7,14 @@ import pytest
 from support.gitea import eventually
 from support.world import FIXED
 
+from remit.app.starting import forges
 from remit.errors import Refusal
+from remit.forge.base import Intent
 from remit.forge.gitea import Gitea
 from remit.forge.owners import code_owners
+from remit.git.remotes import GitRemote
 from remit.git.repo import Repo
+from remit.rules.settings import Forge
 
 WORKFLOW = "name: CI\non: push\njobs:\n" + "".join(
     f"  {name}:\n    runs-on: {name}\n    steps:\n      - run: exit 1\n" for name in ("lint", "unit")
@@ -146,3 +150,26 @@ def test_the_words_of_other_releases_for_cancelled_and_skipped_jobs_are_understo
 def test_a_warning_is_no_pass(world, site):
     site.ci(world.tip(), "jenkins", "warning", "This commit is unstable")
     assert [job.state for job in Gitea(site.remote, site.token).ci(world.tip())] == ["failure"]
+
+
+def test_protection_that_would_refuse_the_push_or_the_merge_is_found_beforehand(world, site):
+    forge = Gitea(site.remote, site.token)
+    intent = Intent(target="trunk", tip=world.tip(), branch="release/next/cart", merge_method="squash")
+    site.protect("trunk")
+    site.protect("release/*")
+    assert forge.require_able(intent) == []
+    with pytest.raises(Refusal, match="lets nobody push"):
+        forge.require_able(intent.but(branch="release/cart"))
+    only_the_reviewer = {"enable_merge_whitelist": True, "merge_whitelist_usernames": ["reviewer"]}
+    site.call("PATCH", "/branch_protections/trunk", **only_the_reviewer)
+    with pytest.raises(Refusal, match="owner may not merge into trunk"):
+        forge.require_able(intent)
+    assert Gitea(site.remote, site.server.tokens["reviewer"]).require_able(intent) == []
+
+
+def test_a_branch_that_is_in_the_way_of_the_template_is_found_beforehand(world, site):
+    world.git("push", "--quiet", site.url_for("owner"), "trunk:refs/heads/feature")
+    world.git("remote", "set-url", "origin", site.url_for("owner"))
+    git = GitRemote(Repo.find(world.root), "origin", {})
+    with pytest.raises(Refusal, match="has a branch feature, so git refuses"):
+        forges.require_able(site.remote, git, Forge(branch="feature/{slug}"), "trunk", "", "", print)

@@ -106,9 +106,29 @@ class Gitea:
         if intent.merge_method and intent.merge_method not in allowed:
             fix = f"Set merge_method under [forge] to one of: {listed(allowed)}"
             raise Refusal(f"The repository does not allow the merge method {intent.merge_method}.", fix)
+        if intent.merge_method:
+            self._require_merging(intent.target)
+        if intent.branch:
+            self._require_pushing(intent.branch)
         self._label_ids(intent.labels)
         self.ci(intent.tip)
         return []
+
+    def _require_merging(self, target: str) -> None:
+        branch = self._api.get(f"{self._repo}/branches/{quote(target)}")
+        if branch["protected"] and not branch["user_can_merge"]:
+            fix = "Leave merging to a person, or ask to be among those whom the branch's protection allows to merge."
+            raise Refusal(f"{self.me()} may not merge into {target}.", fix)
+
+    def _require_pushing(self, branch: str) -> None:
+        """Only an admin is told the rules. They come in the order of their priority."""
+        rules = []
+        with suppress(Denied):
+            rules = self._api.get(f"/repos/{(self.remote.fork or self.remote).slug}/branch_protections")
+        rule = next((rule for rule in rules if _protects(rule["rule_name"], branch)), None)
+        if rule and not rule["enable_push"]:
+            cause = f"A branch such as {branch} is protected by the rule {rule['rule_name']}, which lets nobody push."
+            raise Refusal(cause, "Set branch under [forge] to a name that the repository allows.")
 
     def _label_ids(self, names: Sequence[str]) -> list[int]:
         if not names:
@@ -358,6 +378,12 @@ class Gitea:
 
 def _state(status: Any) -> CiState:
     return "cancelled" if _CANCELLED.fullmatch(status["description"]) else _STATES.get(status["status"], "failure")
+
+
+def _protects(rule: str, branch: str) -> bool:
+    """One star stops at a slash, and two do not."""
+    pattern = re.escape(rule).replace(r"\*\*", ".*").replace(r"\*", "[^/]*")
+    return re.fullmatch(pattern, branch) is not None
 
 
 def _head_and_base(pull: Any) -> tuple[str, str]:

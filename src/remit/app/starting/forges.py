@@ -90,6 +90,7 @@ def require_able(remote: Remote, git: GitRemote, wishes: Forge, target: str, iss
     branch = branch_names.named(wishes.branch, "1.1", "a title", issue) if wishes.branch else "remit/1.1-a1b2c3"
     tip = git.tip(target)
     pushing = replace(git, name=remote.for_branches)
+    _require_room_for(branch, pushing)
     pushing.rehearse_push(tip, f"refs/heads/{branch}-{tip[:12]}")
     if wishes.labels and not remote.is_writable:
         say(Line("Forge", f"only those who may write to {remote.web} can add labels, so there are none", "warning"))
@@ -104,3 +105,11 @@ def require_able(remote: Remote, git: GitRemote, wishes: Forge, target: str, iss
     )
     for warning in locate.connect(remote).require_able(intent):
         say(Line("Forge", warning, "warning"))
+
+
+def _require_room_for(branch: str, git: GitRemote) -> None:
+    """Git cannot keep both `feature` and `feature/cart`, and a rehearsed push does not find that out."""
+    for ref in git.refs("refs/heads"):
+        if f"refs/heads/{branch}".startswith(f"{ref}/"):
+            cause = f"{git.name} has a branch {ref.removeprefix('refs/heads/')}, so git refuses one such as {branch}."
+            raise Refusal(cause, "Set branch under [forge] to a name that starts otherwise.")
