@@ -27,7 +27,8 @@ class Project(NamedTuple):
     """The files of one small fix between those two releases."""
     long_before: str
     """A release from which enough has changed to keep the mutants busy."""
-    source: str
+    changed_since: tuple[str, ...]
+    """The folders of its source and its tests."""
 
 
 PROJECTS = (
@@ -38,7 +39,25 @@ PROJECTS = (
         "10.4.0",
         ("more_itertools/recipes.py", "tests/test_recipes.py"),
         "10.1.0",
-        "more_itertools",
+        ("more_itertools", "tests"),
+    ),
+    Project(
+        "parso",
+        "python -m pytest -q test",
+        "0.8.5",
+        "0.8.4",
+        ("parso/grammar.py", "test/test_load_grammar.py"),
+        "0.8.0",
+        ("parso", "test"),
+    ),
+    Project(
+        "lark",
+        "python -m pytest -q tests",
+        "1.2.2",
+        "1.2.1",
+        ("lark/parsers/earley.py", "tests/test_parser.py"),
+        "1.1.9",
+        ("lark", "tests"),
     ),
 )
 
@@ -96,7 +115,7 @@ def small_fix(program: str, project: Project) -> tuple[float, float]:
 def mutants_a_minute(program: str, project: Project) -> tuple[float, str]:
     with scratch() as place:
         del place.env["PYTHONDONTWRITEBYTECODE"]
-        _commit_a_change(place, project, project.long_before, (project.source, "tests"))
+        _commit_a_change(place, project, project.long_before, project.changed_since)
         _check(place, program, project, "chore", 0)
         began = time.monotonic()
         _check(place, program, project, "chore", 0)

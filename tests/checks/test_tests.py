@@ -1,8 +1,12 @@
+import sys
+import time
+
 import pytest
 from support.checking import subject
 from support.world import CART, FIX, FIXED, MORE_TESTS, TESTS
 
-from remit.checks import accept, fails_first, tests
+from remit.checks import accept, fails_first, failures, tests
+from remit.checks.all import run_checks
 
 RED = TESTS.replace("[1, 2]), 3", "[1, 2]), 4")
 BY_EXIT_CODE = "python3 -m unittest >/dev/null 2>&1"
@@ -69,6 +73,64 @@ def test_a_test_that_was_red_is_proof_only_if_it_turns_green(checking):
     checking.commit({"test_cart.py": MORE_TESTS, "test_old.py": RED})
     assert fails_first.check(subject(checking, {"cart.py": CART + "# No fix.\n"})).status == "fail"
     assert fails_first.check(subject(checking, {"cart.py": FIXED})).status == "pass"
+
+
+SLOW_FILE = """
+import pathlib
+from cart import total
+
+prepared = []
+
+def runs_before(name):
+    log = pathlib.Path("{stage}", name)
+    before = log.read_text() if log.exists() else ""
+    log.write_text(before + "x")
+    return len(before)
+
+def test_earlier():
+    runs_before("earlier")
+    prepared.append(1)
+
+def test_new():
+    assert {claim}
+"""
+
+
+@pytest.mark.parametrize(
+    ("claim", "status", "runs_of_the_file"),
+    [
+        ("total([-1]) == 0", "pass", 2),
+        ("runs_before('new') != 1", "fail", 2),
+        ("prepared[0] and runs_before('new') != 1", "fail", 3),
+    ],
+    ids=["honest", "flaky", "flaky and needs the earlier test"],
+)
+def test_only_the_failing_tests_of_a_slow_file_are_repeated(checking, monkeypatch, claim, status, runs_of_the_file):
+    monkeypatch.setattr(fails_first, "SLOW_FILE_SECONDS", 0)
+    monkeypatch.setattr(failures, "TRIES", 3)
+    checking.config["sandbox"]["read"] = [sys.prefix, sys.base_prefix]
+    checking.config["project"] |= {
+        "test": f"{sys.executable} -m pytest",
+        "env": {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+    }
+    files = {"cart.py": FIXED, "test_slow.py": SLOW_FILE.format(stage=checking.stage, claim=claim)}
+    assert fails_first.check(subject(checking, files)).status == status
+    assert len((checking.stage / "earlier").read_text()) == runs_of_the_file
+
+
+def test_ctrl_c_ends_the_runs_that_were_started_ahead(checking):
+    started, finished = checking.stage / "started", checking.stage / "finished"
+    slow = f"import time\nopen('{started}', 'w')\ntime.sleep(30)\nopen('{finished}', 'w')\n"
+
+    def interrupt():
+        for _ in range(600):
+            if started.exists():
+                raise KeyboardInterrupt
+            time.sleep(0.05)
+
+    with pytest.raises(KeyboardInterrupt):
+        run_checks(subject(checking, {"cart.py": FIXED, "test_slow.py": slow}), first=interrupt)
+    assert not finished.exists()
 
 
 def test_a_new_test_that_is_skipped_proves_nothing(checking):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Protocol
 
 from remit.checks import (
@@ -37,21 +38,36 @@ _NEED_NO_DEPENDENCIES = (territory, destructive, encoding)
 _JUDGE_PROSE = (secrets, hooks, examples)
 _SLOW_AND_NEVER_DECISIVE = (mutants, preview)
 _SLOW = (behaviour, mutants, preview)
+_RUNS_AHEAD: dict[Check, Callable[[Subject], None]] = {
+    fails_first: fails_first.run_ahead,
+    old_tests: old_tests.run_ahead,
+}
+"""Each starts the test runs that its check will ask for. An error there recurs in the check, which reports it."""
 
 
 def run_checks(
-    subject: Subject, tell: Callable[[CheckResult], None] = lambda _: None, known: Sequence[CheckResult] = ()
+    subject: Subject,
+    tell: Callable[[CheckResult], None] = lambda _: None,
+    known: Sequence[CheckResult] = (),
+    first: Callable[[], None] = lambda: None,
 ) -> tuple[CheckResult, ...]:
-    """Runs the checks, the slow ones last. Those that only read the diff do so while the tests run."""
+    """Runs the checks, the slow ones last. Those that only read the diff do so while the tests run.
+
+    `first` is called before any result is told, while the runs that the checks will need are already under way.
+    """
     wanted = list(_wanted(subject))
     kept = {result.name: result for result in known}
     to_do = [check for check in wanted if check.NAME not in kept]
     is_prose = all(map(paths.is_prose, subject.change.files))
     results: dict[str, CheckResult] = {}
-    with ThreadPoolExecutor(2) as meanwhile:
-        read = {check: meanwhile.submit(check.check, subject) for check in to_do if check in (gaming, secrets)}
-        if _may_test_side_by_side(subject):
-            meanwhile.submit(_run_ahead, subject, to_do)
+    # One turn is left for the head's own tests, whose failure is the first that anyone wants to hear of.
+    spare_turns = max(1, subject.runner.spec.settings.limits.checks - 1)
+    with ThreadPoolExecutor(2) as readers, ThreadPoolExecutor(spare_turns) as ahead, _abandoning_on_an_error(subject):
+        read = {check: readers.submit(check.check, subject) for check in to_do if check in (gaming, secrets)}
+        for check, run_ahead in _RUNS_AHEAD.items():
+            if check in to_do and _may_test_side_by_side(subject):
+                ahead.submit(run_ahead, subject)
+        first()
         for check in sorted(wanted, key=lambda check: check in _SLOW):
             if check.NAME in kept:
                 result = kept[check.NAME]
@@ -64,6 +80,16 @@ def run_checks(
             results[check.NAME] = result
             tell(result)
     return tuple(results.values())
+
+
+@contextmanager
+def _abandoning_on_an_error(subject: Subject) -> Iterator[None]:
+    """After a refusal or Ctrl-C, nobody waits for the test runs of other threads to finish."""
+    try:
+        yield
+    except BaseException:
+        subject.runner.abandon()
+        raise
 
 
 def _left_out(check: Check, subject: Subject, earlier: dict[str, CheckResult]) -> CheckResult | None:
@@ -83,14 +109,6 @@ def _may_test_side_by_side(subject: Subject) -> bool:
     spec = subject.runner.spec
     is_apart = spec.sandbox.isolates and not (spec.settings.project.services or spec.settings.sandbox.check_network)
     return is_apart and spec.settings.limits.checks > 1 and not spec.preparation(subject.change.head).unknown
-
-
-def _run_ahead(subject: Subject, to_do: Sequence[Check]) -> None:
-    """Starts the test runs that later checks will ask for. An error here recurs in the check, which reports it."""
-    if fails_first in to_do:
-        fails_first.run_ahead(subject)
-    if old_tests in to_do:
-        old_tests.run_ahead(subject)
 
 
 def _wanted(subject: Subject) -> Iterator[Check]:

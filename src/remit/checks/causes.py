@@ -28,6 +28,8 @@ from remit.workspace.spec import WorkspaceSpec
 MOST_TRIED = 400
 MOST_CAUSES = 3
 LARGEST_COPY = 2000
+FIRST_RANDOM_PORT = 32768
+"""Editors and browsers open such ports all day, which is no reason to run the tests again."""
 
 _NOT_AN_INPUT = (
     *LITTER,
@@ -97,7 +99,7 @@ def find(
     if is_sound and not (files and base.results):
         return None
     lacking = [cause for cause in (*files, *_variables(spec), *_paths(spec)) if not _is_withheld(spec, cause)]
-    ports = listeners.ports() if not_passing else ()
+    ports = [port for port in listeners.ports() if port < FIRST_RANDOM_PORT] if not_passing else []
     cache_key = ("no cause", suite.test, sorted(not_passing), base.green, files, ports)
     if runner.knows(cache_key):
         return None

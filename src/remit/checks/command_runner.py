@@ -85,7 +85,8 @@ _TURNS: dict[int, threading.Semaphore] = {}
 
 class CommandRunner:
     def __init__(self, spec: WorkspaceSpec, ledger: Ledger) -> None:
-        self.spec = spec
+        self._abandoned = threading.Event()
+        self.spec = spec.but(cancelled=lambda: self._abandoned.is_set() or spec.cancelled())
         self.repo = spec.repo
         self.ledger = ledger
         self._known: dict[str, CommandResult] = {}
@@ -97,6 +98,10 @@ class CommandRunner:
         ledger.redactor.learn(secret for server in spec.settings.mcp.values() for secret in server.secrets)
         at_once = spec.settings.limits.checks
         self.turn = _TURNS.setdefault(at_once, threading.Semaphore(at_once))
+
+    def abandon(self) -> None:
+        """Ends the commands that other threads are running, and any that they start later."""
+        self._abandoned.set()
 
     def test(
         self,

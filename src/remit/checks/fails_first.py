@@ -1,5 +1,7 @@
 """E2: for a fix or a feature, the head's tests fail on the base's source and pass on the head."""
 
+from functools import partial
+
 from remit.checks import failures, mixing
 from remit.checks.command_runner import CommandResult
 from remit.checks.subject import Subject, does_not_apply
@@ -7,10 +9,12 @@ from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.rules.values import CheckResult, Status
 from remit.rules.words import counted, listed
+from remit.toolchains import runners
 
 NAME = "fails-first"
 QUICK_SECONDS = 10
 """Every honest fix pays for these repeats, so slow tests get few."""
+SLOW_FILE_SECONDS = 1.5
 
 
 def check(subject: Subject) -> CheckResult:
@@ -104,7 +108,8 @@ def run_ahead(subject: Subject) -> None:
     for suite in subject.suites if test_files else ():
         base = subject.runner.test(subject.change.base, suite.test)
         ours = _of_the_suite(suite, test_files)
-        new_files = {path for path in ours if paths.matches(path, mixing.TEST_FILES)} if base.files else set()
+        added = set(ours) - set(subject.runner.repo.files(subject.change.base)) if base.files else set()
+        new_files = {path for path in added if paths.matches(path, mixing.TEST_FILES)}
         command = _command(subject, suite, mixed, ours, base.files | new_files)
         before = subject.runner.test(mixed, command, seconds=max(60, 5 * base.seconds), only_tests=True)
         _every_time(subject, suite, mixed, before, before.having("fail") - base.having("fail"))
@@ -120,10 +125,26 @@ def _every_time(subject: Subject, suite: Suite, mixed: str, before: CommandResul
     """A flaky test fails on the old code whatever the change does. A file that does not load there is no flake."""
     if not tests or any(test == before.file_of(test) for test in tests):
         return tests
-    for outcome in failures.again(subject.runner, suite, mixed, before, tests, QUICK_SECONDS):
+    command = _for_only_these(subject, suite, mixed, before, tests)
+    for outcome in failures.again(subject.runner, suite, mixed, before, tests, QUICK_SECONDS, command):
         if not (tests := tests - outcome.having("pass")):
             break
     return tests
+
+
+def _for_only_these(subject: Subject, suite: Suite, mixed: str, before: CommandResult, tests: set[str]) -> str | None:
+    """A command that leaves out the other tests of slow files.
+
+    None if one of these fails in a new way by itself. It needs an earlier test, and alone would never seem flaky.
+    """
+    read = partial(subject.runner.repo.read, mixed)
+    command = runners.for_tests(suite.test, read, sorted(tests)) if before.seconds > SLOW_FILE_SECONDS else None
+    if command is None:
+        return None
+    alone = subject.runner.test(mixed, command, attempt=1)
+    failing = tests - alone.having("pass")
+    fail_alike = all(failures.signature(alone, test) == failures.signature(before, test) for test in failing)
+    return command if failing <= alone.having("fail") and fail_alike else None
 
 
 def _turned_green(before: CommandResult, head: CommandResult) -> set[str]:

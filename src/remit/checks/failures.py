@@ -31,9 +31,10 @@ def again(
     first: CommandResult,
     tests: Collection[str],
     seconds: float = PATIENCE_SECONDS,
+    command: str | None = None,
 ) -> Iterator[CommandResult]:
-    """Yields further runs of these tests, alone where the runner can do that. Slow tests get fewer runs."""
-    command = runner.command_for_tests(suite, commit, first, tests)
+    """Yields further runs of these tests, by default of their files where the runner can. Slow tests get fewer."""
+    command = command or runner.command_for_tests(suite, commit, first, tests)
     spent = 0.0
     for attempt in range(1, TRIES):
         if attempt >= LEAST_TRIES and spent > seconds:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from remit.app.examining import base_config
@@ -169,11 +170,11 @@ def check(
     else:
         kind = _kind(project.repo, ask, change, span.tip, say)
         runner = CommandRunner(_spec(project, prepared, prepared.settings, say), project.ledger)
-        _require_tests_to_run(runner, change, say)
         subject = Subject(
             runner, change, kind, inferred=ask.kind is None, examples=examples, renames=prepared.renames, tip=span.tip
         )
-        results = run_checks(subject, lambda result: tell(judged(result)))
+        require_tests_to_run = partial(_require_tests_to_run, runner, change, say)
+        results = run_checks(subject, lambda result: tell(judged(result)), first=require_tests_to_run)
     checks = tuple(map(judged, results))
     return CheckReport(base=span.base, head=span.tip, kind=kind, inferred=ask.kind is None, checks=checks)
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import partial
@@ -70,19 +70,16 @@ def _judge_all(
 ) -> list[Fate]:
     """Each thread keeps one checkout, and takes the next mutant when it is free."""
     fates: list[Fate] = ["not run"] * len(mutants)
-    waiting = deque(enumerate(mutants))
+    waiting = deque(range(len(mutants)))
 
     def judge_in(checkout: SharedCheckout) -> None:
-        with closing(checkout):
-            try:
-                while True:
-                    try:
-                        number, mutant = waiting.popleft()
-                    except IndexError:
-                        return
-                    fates[number] = judging.fate(mutant, juries, checkout)
-            finally:
-                waiting.clear()
+        try:
+            for number in _taken_from(waiting):
+                fates[number] = judging.fate(mutants[number], juries, checkout)
+        finally:
+            # After an error in one thread, the others stop too.
+            waiting.clear()
+            checkout.close()
 
     with ThreadPoolExecutor(max(1, more_threads)) as pool:
         others = [pool.submit(judge_in, new_checkout()) for _ in range(more_threads)]
@@ -90,6 +87,12 @@ def _judge_all(
         for other in others:
             other.result()
     return fates
+
+
+def _taken_from(waiting: deque[int]) -> Iterator[int]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
 
 
 def _result(status: Status, *details: str) -> CheckResult:

@@ -133,7 +133,9 @@ class Jury:
                 return "killed"
         if time.monotonic() + unmutated.seconds > checkout.deadline:
             return "not run"
-        return _verdict(checkout.test(unmutated.command, files, _limit(unmutated)), unmutated)
+        # Among tests that are red anyway, the first failure would say nothing.
+        outcome = checkout.test(unmutated.command, files, _limit(unmutated), bail=unmutated.green)
+        return _verdict(outcome, unmutated)
 
     def _pass_unmutated(self, checkout: SharedCheckout, tests: tuple[str, ...]) -> bool:
         """A test that depends on one that was left out would seem to kill every mutant."""
