@@ -203,8 +203,8 @@ class CommandRunner:
         self._seconds_allowed[key] = seconds
         with self.turn, workspace(self.spec, commit) as space:
             outcome = self.set_up(space, asked.command) or self._execute(space, asked, seconds)
-            if space.has_cold_caches and outcome.having("pass") and self.repo.contains("HEAD", commit):
-                space.keep_build_caches()
+            if space.furnishings.cold_caches and outcome.having("pass") and self.repo.contains("HEAD", commit):
+                space.furnishings.keep_build_caches()
         output = runners.excerpt(redactor.text(outcome.output), SHOWN_OUTPUT)
         found = tuple(problem.but(message=redactor.text(problem.message)) for problem in outcome.diagnostics)
         outcome = self._known[key] = outcome.but(

@@ -2,8 +2,8 @@
 
 import json
 import os
-import time
 from dataclasses import replace
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import ValidationError
@@ -16,9 +16,9 @@ from remit.errors import Refusal
 from remit.jobs import conversation, seat_network
 from remit.jobs.context import Context, JobFailed, MustAsk
 from remit.jobs.conversation import CannotContinue, Thread
-from remit.jobs.outside_changes import Lookout
+from remit.jobs.seat_minder import SeatMinder
 from remit.rules import budget, keys, questions, rounds
-from remit.rules.facts import Asked, SeatEnded
+from remit.rules.facts import Asked
 from remit.rules.grants import grant
 from remit.rules.jobs import JobKind
 from remit.rules.replies import Reply
@@ -27,7 +27,6 @@ from remit.rules.values import Failure
 from remit.sandbox import process
 from remit.sandbox.limits import OverLimit
 from remit.sandbox.process import Ran, Watch
-from remit.store import live
 from remit.store.redaction import LITERAL, REDACTED, REFERENCE
 from remit.workspace.workspace import Cancelled, Workspace
 
@@ -41,27 +40,23 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
     """Run one seat and return its reply, or raise JobFailed. Either way, the seat is put on the record."""
     seat = context.seat
     settings = context.settings
-    scope = context.scope
     assert seat
     agent = settings.agents[seat.agent]
     schema = briefs.schema(reply, seat.role)
     schema_folder, schema_folder_inside = space.share("given", writable=False)
     (schema_folder / "schema.json").write_text(json.dumps(schema))
     folder, folder_inside = space.share("agent", writable=True)
-    allowance = budget.allowance(context.run)
-    granted = grant(seat.role, settings)
-    earlier = thread.earlier if thread else None
     call = Call(
         agent=agent,
-        grant=granted,
+        grant=grant(seat.role, settings),
         schema=schema,
         cwd=space.root,
         folder=folder,
         folder_inside=folder_inside,
         host=os.environ,
-        budget_usd=allowance,
+        budget_usd=budget.allowance(context.run),
         keeps_history=thread is not None,
-        earlier=earlier,
+        earlier=thread.earlier if thread else None,
     )
     try:
         servers = mcp.granted(settings, seat.role, os.environ)
@@ -72,40 +67,10 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         raise JobFailed(Failure(kind="login", text=str(refusal))) from None
     progress = reader.progress
     context.progress = progress
-    began = time.monotonic()
-    lookout = Lookout(context)
-
-    def used() -> SeatEnded:
-        cost = budget.priced(progress.tokens, agent.prices) if progress.cost_usd is None else progress.cost_usd
-        spent = {"seconds": round(time.monotonic() - began, 3), "tokens": progress.tokens, "cost_usd": cost}
-        ended = SeatEnded(item=context.item_id, task=context.job.task, seat=seat, served=progress.model)
-        working = tuple(name for name in servers.servers if name not in progress.failed_servers)
-        context.used = ended.but(**spent, mcp_servers=working)
-        return context.used
-
-    tools_shown = 0
-
-    def must_end() -> bool:
-        nonlocal tools_shown
-        launch.tend()
-        lookout.glance()
-        so_far = used()
-        with context.journal.glancing():
-            exhausted = budget.exhausted(context.run, [so_far, *context.others()])
-            started = context.present_scope().running.get(context.job.task)
-        if exhausted:
-            # The owner may have raised the budget within the last second.
-            with context.journal.reading():
-                exhausted = budget.exhausted(context.run, [so_far, *context.others()])
-        if started and tools_shown != len(progress.tools):
-            tools_shown = len(progress.tools)
-            live.show(context.journal.ledger, started, so_far, progress.tools)
-        over = budget.seat_limit_reached(so_far, settings.limits) or exhausted
-        return context.cancelled() or (bool(over) and not progress.finished)
-
+    minder = SeatMinder(context, launch, progress, tuple(servers.servers))
     watch = Watch(
         settings.limits.seat_seconds,
-        must_end,
+        minder.must_end,
         settings.limits.idle_seconds,
         reader.feed,
         busy=lambda: progress.busy,
@@ -121,13 +86,7 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         start, brief = _final_brief(context, space, brief, reply, thread)
         (space.folder / "brief").write_text(brief, errors="replace")
         context.label(space)
-        env = {
-            **launch.env,
-            "REMIT_ROLE": seat.role,
-            "REMIT_ITEM": scope.id,
-            "REMIT_ROUND": str(rounds.number(scope, seat.role) if isinstance(scope, Item) else 1),
-            "REMIT_SCHEMA": str(schema_folder_inside / "schema.json"),
-        }
+        env = {**launch.env, **_variables(context, schema_folder_inside / "schema.json")}
         network = seat_network.reach(space.spec, call, launch, servers)
         stdin = _hand_over(launch, start, brief)
         try:
@@ -137,34 +96,47 @@ def sit(context: Context, space: Workspace, brief: str, reply: type[R], thread: 
         except OverLimit:
             reader.close(None, "")
             output = process.replay(replace(watch, on_line=None)).output
-            context.facts.append(used().but(brief=ledger.store(brief), transcript=ledger.store(output)))
+            context.facts.append(minder.used().but(brief=ledger.store(brief), transcript=ledger.store(output)))
             raise
-        lookout.look()
+        minder.lookout.look()
     reader.close(ran.code, ran.errors)
     # A login that was renewed meanwhile has added a token.
     ledger.redactor.learn(launch.secrets)
 
     context.facts.append(
-        used().but(
+        minder.used().but(
             tool_calls=None if agent.kind == "command" else len(progress.tools),
             brief=ledger.store(brief),
             tools=ledger.store(json.dumps([dict(tool) for tool in progress.tools])),
             transcript=ledger.store(ran.output + ran.errors),
         )
     )
-    if lookout.saw_a_change or (space.left and space.left.terms != context.job.terms_hash):
+    if minder.lookout.saw_a_change or (space.left and space.left.terms != context.job.terms_hash):
         raise Cancelled
     crashed = ran.ending == "exited" and progress.failure and progress.failure.kind == "crash"
-    if earlier and crashed and not progress.tools:
+    if call.earlier and crashed and not progress.tools:
         raise CannotContinue
     if progress.failure or progress.reply is None or ran.ending == "flood":
-        raise JobFailed(_failure(context, ran, progress, allowance))
+        raise JobFailed(_failure(context, ran, progress, call.budget_usd))
     valid = _validated(json.dumps(progress.reply), reply)
     kept_conversation = None
     if thread and launch.history:
         kept_conversation = conversation.keep(context, thread.terms, launch.history.take(folder, progress.conversation))
     context.facts[-1] = context.facts[-1].but(lessons=valid.lessons, conversation=kept_conversation)
     return valid
+
+
+def _variables(context: Context, schema_file: Path) -> dict[str, str]:
+    """What a scripted agent needs to know of its seat."""
+    assert context.seat
+    role = context.seat.role
+    scope = context.scope
+    return {
+        "REMIT_ROLE": role,
+        "REMIT_ITEM": scope.id,
+        "REMIT_ROUND": str(rounds.number(scope, role) if isinstance(scope, Item) else 1),
+        "REMIT_SCHEMA": str(schema_file),
+    }
 
 
 def _final_brief(

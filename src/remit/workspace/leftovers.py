@@ -37,7 +37,9 @@ def ignored_files(snapshots: Snapshots, planned: Sequence[str], tree: str) -> li
     found = [
         path
         for path in dict.fromkeys(snapshots.listed("ignored"))
-        if path not in tracked and not path.endswith("/") and not any(map(Path(path).is_relative_to, space.foreign))
+        if path not in tracked
+        and not path.endswith("/")
+        and not any(map(Path(path).is_relative_to, space.furnishings.foreign))
     ]
     if not found:
         return []

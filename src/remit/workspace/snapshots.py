@@ -88,7 +88,7 @@ class Snapshots:
 
     @property
     def _litter(self) -> bytes:
-        literal = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", str(path)) for path in self.workspace.foreign]
+        literal = ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", str(path)) for path in self.workspace.furnishings.foreign]
         cargo = ["/target/"] if (self.workspace.spec.repo.root / "Cargo.toml").exists() else []
         return os.fsencode("\n".join(("", *LITTER, *cargo, *literal, "")))
 

@@ -21,9 +21,8 @@ from remit.sandbox.process import Ran, Watch
 from remit.sandbox.reach import Reach
 from remit.store.redaction import REFERENCE
 from remit.toolchains import machine
-from remit.toolchains.base import BuildCache
-from remit.toolchains.python.environments import is_environment
-from remit.workspace import histories, kept_checkouts, slots, warm
+from remit.workspace import histories, kept_checkouts, slots
+from remit.workspace.furnishing import Furnishings
 from remit.workspace.spec import WorkspaceSpec
 
 INSIDE = Path("/remit")
@@ -47,13 +46,8 @@ class Workspace:
         self.folder = folder
         self.checkout = folder / "checkout"
         self.root = spec.repo.root if spec.sandbox.isolates else self.checkout
-        self.foreign: list[Path] = [*spec.dependency_folders, *spec.copies]
-        """What Remit put into the checkout, which must not become part of a change."""
+        self.furnishings = Furnishings(spec, commit, folder, self.root)
         self._shared: list[Mount] = []
-        self._layers: list[Mount] = []
-        self._cache_variables: dict[str, str] = {}
-        self._cold_caches: dict[Path, Path] = {}
-        """Each empty build cache, with where it would be kept."""
         self._is_installing = False
         self.decrypted: list[str] = []
         objects = folder / "objects"
@@ -71,10 +65,7 @@ class Workspace:
         for name in ("home", "tmp", "layers"):
             (folder / name).mkdir()
         self._check_out()
-        self._furnish()
-        self._write_tool_settings()
-        for cache in spec.build_caches:
-            self._warm(cache)
+        self.furnishings.install()
         if spec.sandbox.confines and not spec.sandbox.isolates:
             host.link_into(folder / "home", spec.home, spec.mounts)
 
@@ -115,85 +106,9 @@ class Workspace:
         """The checkout as a sandbox has it. With a layer, what the sandbox writes is not in `checkout`."""
         return Mount(self.checkout, self.root, "layer" if kept_checkouts.is_marked(self.folder) else "write")
 
-    def _furnish(self) -> None:
-        spec = self.spec
-        for path in self.foreign:
-            source = (spec.repo.root / path).resolve()
-            place = self.checkout / path
-            # A tracked symbolic link on the way could lead out of the checkout.
-            if place.resolve() != place or (place.exists() and not (path in spec.copies and place.is_dir())):
-                continue
-            place.parent.mkdir(parents=True, exist_ok=True)
-            if path in spec.dependency_folders and spec.sandbox.isolates:
-                place.mkdir()
-                self._layers.append(Mount(source, self.root / path, "layer"))
-            elif is_environment(source) and self._has_a_new_environment:
-                continue
-            elif is_environment(source) or path.name == ".pixi":
-                place.symlink_to(source)
-            elif path.name in machine.VERSION_FILES:
-                place.write_text(machine.without_secrets(source, source.read_text(errors="replace")))
-            elif source.is_dir():
-                _copy_missing(source, place)
-            else:
-                shutil.copy2(source, place)
-        environment = spec.environment and spec.environment.resolve()
-        if (
-            environment
-            and spec.sandbox.isolates
-            and not environment.is_relative_to(spec.repo.root)
-            and self.is_prepared
-        ):
-            self._layers.append(Mount(environment, environment, "layer"))
-
     @property
     def is_prepared(self) -> bool:
         return self.spec.preparation(self.commit).is_needed
-
-    @property
-    def _has_a_new_environment(self) -> bool:
-        """New Python packages go into a private layer over the owner's environment, where there can be one."""
-        has_a_layer = self.spec.sandbox.isolates and self.spec.environment is not None
-        return self.spec.preparation(self.commit).renews_python and not has_a_layer
-
-    def _write_tool_settings(self) -> None:
-        spec = self.spec
-        for number, (place, text) in enumerate(spec.tool_settings.items()):
-            in_home = place.is_relative_to(spec.home)
-            file = (
-                self.folder / "home" / place.relative_to(spec.home) if in_home else self.folder / f"settings-{number}"
-            )
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text)
-            if spec.sandbox.isolates and not in_home:
-                self._shared.append(Mount(file, place))
-
-    def _warm(self, cache: BuildCache) -> None:
-        spec = self.spec
-        kept = warm.kept(self.spec.repo, cache, self.folder.parent)
-        is_built = cache.place.is_dir() and any(cache.place.iterdir())
-        source = cache.place if is_built and spec.sandbox.overlays(cache.place, self.folder / "layers") else kept
-        own = self.folder / cache.variable
-        if source.exists() and not spec.sandbox.isolates:
-            shutil.copytree(source, own, symlinks=True)
-        elif not source.exists():
-            own.mkdir()
-            self._cold_caches[own] = kept
-        # At the owner's path, which a build records and a test may rely on.
-        place = cache.place if spec.sandbox.isolates else own
-        self._shared.append(Mount(own, place, "write") if own.exists() else Mount(source, place, "layer"))
-        self._cache_variables[cache.variable] = str(place)
-        if place.is_relative_to(self.root):
-            self.foreign.append(place.relative_to(self.root))
-
-    def keep_build_caches(self) -> None:
-        """Call this last, and only where nothing but the owner's own code has run."""
-        for built, place in self._cold_caches.items():
-            warm.keep(built, place)
-
-    @property
-    def has_cold_caches(self) -> bool:
-        return bool(self._cold_caches)
 
     @property
     def scratch_folders(self) -> list[Mount]:
@@ -245,7 +160,7 @@ class Workspace:
         """A sealed command reaches none of the owner's services, and can write to none of their folders."""
         spec = self.spec
         owners = [replace(mount, mode="read") if sealed and mount.mode == "write" else mount for mount in spec.mounts]
-        layered = [layer.target for layer in self._layers]
+        layered = [layer.target for layer in self.furnishings.layers]
         programs = [Mount(path, path) for path in read if not any(map(path.is_relative_to, layered))]
         mounts = [
             *self.scratch_folders,
@@ -253,13 +168,14 @@ class Workspace:
             *programs,
             self.files,
             self.objects,
-            *self._layers,
+            *self.furnishings.layers,
             *([] if spec.sandbox.isolates else spec.linked_environments),
+            *self.furnishings.mounts,
             *self._shared,
             *(self._credentials if self._is_installing else []),
         ]
         over = (mount.target for mount in (*spec.mounts, *programs))
-        self.foreign += [path.relative_to(self.root) for path in over if self.root in path.parents]
+        self.furnishings.foreign += [path.relative_to(self.root) for path in over if self.root in path.parents]
         env = {**self._variables(network is not None), **env}
         watch = replace(watch, allowance=Allowance.of(spec.settings.limits, self.folder))
         return self.enter(mounts, argv, watch, network=network, env=env, stdin=stdin, sealed=sealed)
@@ -324,7 +240,7 @@ class Workspace:
         spec = self.spec
         if spec.sandbox.confines and not spec.sandbox.isolates:
             host.link_into(self.folder / "home", spec.home, spec.credentials)
-        self.foreign += [
+        self.furnishings.foreign += [
             mount.target.relative_to(self.root) for mount in self._credentials if self.root in mount.target.parents
         ]
         self._is_installing = True
@@ -361,12 +277,10 @@ class Workspace:
 
     def _variables(self, network: bool) -> dict[str, str]:
         spec = self.spec
-        isolates = self.spec.sandbox.isolates
-        found = machine.variables(os.environ, network) | self._cache_variables
+        found = machine.variables(os.environ, network) | self.furnishings.cache_variables
         path = [spec.moved(folder, self.root) for folder in host.search_path(os.environ)]
-        environment = self.folder / "tmp/environment" if self._has_a_new_environment else spec.environment
-        if environment and self._has_a_new_environment and isolates:
-            environment = Path("/tmp/environment")
+        tmp = Path("/tmp") if spec.sandbox.isolates else self.folder / "tmp"
+        environment = tmp / "environment" if self.furnishings.has_a_new_environment else spec.environment
         if environment:
             path.insert(0, environment / "bin")
             is_conda = (environment / "conda-meta").is_dir()
@@ -391,25 +305,11 @@ class Workspace:
             "PATH": os.pathsep.join(map(str, path)),
             "HOME": str(self._home if spec.sandbox.confines else spec.home),
             # On macOS, Claude Code ignores the first and would use /tmp, which srt denies.
-            **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), "/tmp" if isolates else str(self.folder / "tmp")),
+            **dict.fromkeys(("TMPDIR", "CLAUDE_CODE_TMPDIR"), str(tmp)),
             "TERM": "dumb",
             **spec.settings.project.env,
             "REMIT_SLOT": self.folder.name,
         }
-
-
-def _copy_missing(source: Path, place: Path) -> None:
-    """Copy a folder without writing over, or through, anything that the commit has there."""
-    if not place.exists():
-        shutil.copytree(source, place, symlinks=True)
-        return
-    for child in source.iterdir():
-        if (place / child.name).is_symlink() or (place / child.name).is_file():
-            continue
-        if child.is_dir():
-            _copy_missing(child, place / child.name)
-        elif not (place / child.name).exists():
-            shutil.copy2(child, place / child.name)
 
 
 @contextmanager
