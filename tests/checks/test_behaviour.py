@@ -266,6 +266,15 @@ def test_a_constant_that_only_others_use_is_compared_itself(comparing):
     assert compare(comparing, old, new).output == "TIMEOUT: 30 -> 60"
 
 
+def test_a_helper_that_fills_a_table_on_loading_shows_in_the_tables_users(comparing):
+    code = (
+        "_RULES = []\ndef _rule(one, many):\n    _RULES.insert({}, (one, many))\n"
+        "_rule('x', 'xes')\n_rule('ox', 'oxen')\n"
+        "def plural(word: str):\n    return next((many for one, many in _RULES if word.endswith(one)), word + 's')\n"
+    )
+    assert differing(compare(comparing, {"kit.py": code.format(0)}, {"kit.py": code.format(1)})) == {"plural"}
+
+
 def test_top_level_code_callbacks_and_a_lost_field(comparing):
     code = (
         "RULES = {{}}\ndef rule(one, many):\n    RULES[one] = many\n{}\ndef plural(word: str):\n"

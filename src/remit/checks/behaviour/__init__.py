@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from remit.checks.behaviour import choosing, reading, recording, search, shrinking, table, versions
+from remit.checks.behaviour import choosing, reading, recording, search, shrinking, table, top_level, versions
 from remit.checks.behaviour.scope import ONLY_NEW, Scope, statement_at
 from remit.checks.behaviour.search import Search
 from remit.checks.behaviour.versions import CannotRun, Versions
@@ -109,6 +109,8 @@ def _unreached(both: Versions, searches: list[Search], unloaded: dict[str, str])
                 )
         elif function.path in unloaded:
             yield function.name, unloaded[function.path]
+        elif top_level.is_called_for_its_effect(function, both.scope.new.sources[function.path]):
+            yield function.name, "it runs on loading, so only what it leaves for other functions was compared"
         elif searched and searched.troubles:
             yield function.name, f"no input was found that it takes ({searched.troubles.most_common(1)[0][0]})"
         else:

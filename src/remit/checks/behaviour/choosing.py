@@ -45,7 +45,7 @@ def scope_of(subject: Subject, language: Language) -> Scope:
         for pair in pairs
     ]
     scope.changed = [pair for pair in everything if pair.is_changed]
-    scope.called = [*_callable(scope.changed, [*edited, *added]), *_callers(scope.changed, everything)]
+    scope.called = [*_callable(scope, [*edited, *added]), *_callers(scope.changed, everything)]
     public_values = list(top_level.public_values(scope, values))
     scope.changed += [pair for pair in public_values if not pair.is_internal]
     scope.called += public_values
@@ -110,10 +110,13 @@ def _called_as(function: Function) -> str:
     return function.owner.rpartition(".")[2] if is_special else function.last_name
 
 
-def _callable(changed: list[Pair], edited: list[Function]) -> Iterator[Pair]:
+def _callable(scope: Scope, edited: list[Function]) -> Iterator[Pair]:
     """Yields the changed functions to call directly. A private one whose callers changed with it is left out."""
-    for pair in changed:
+    for pair in scope.changed:
         function = pair.new
+        # Made-up calls would spoil the tables that it fills, for all other functions.
+        if function.is_private and top_level.is_called_for_its_effect(function, scope.new.sources[function.path]):
+            continue
         other_edits = [edit for edit in edited if edit.id != function.id]
         has_new_callers = any(_called_as(function) in edit.tokens for edit in other_edits)
         has_new_parameters = len(pair.old.parameters) != len(function.parameters)

@@ -2,15 +2,16 @@
 
 import posixpath
 from collections.abc import Iterator
+from itertools import pairwise
 
 from remit.checks.behaviour.scope import Pair, Scope
 from remit.git.repo import printable
-from remit.toolchains.functions import Source, Statement
+from remit.toolchains.functions import Code, Function, Source, Statement
 
 
 def changed_values(old: Source | None, new: Source) -> set[str]:
     """The names that are given another value outside of any function, or by a function that is called there."""
-    edited = _edited_statements(old, new)
+    edited = [*_edited_statements(old, new), *_callers_of_edited_functions(old, new)]
     changed = {name for statement in edited for name in statement.defines}
     called = {token for statement in edited if statement.acts_at for token in statement.tokens}
     touched = {token for function in new.functions if function.name in called for token in function.tokens}
@@ -52,6 +53,32 @@ def note_edits(scope: Scope) -> None:
         acting = [statement.acts_at for statement in edited if statement.acts_at]
         if acting and not has_users:
             scope.left_out[f"{printable(path)}:{acting[-1]}"] = "it is outside of any function"
+
+
+def is_called_for_its_effect(function: Function, source: Source) -> bool:
+    """Whether a statement outside of any function does nothing but call it."""
+    return any(statement.acts_at and _starts_with_a_call(statement, function.name) for statement in source.statements)
+
+
+def _starts_with_a_call(statement: Statement, function: str) -> bool:
+    return [token for token in statement.tokens if token][:2] == [function, "("]
+
+
+def _callers_of_edited_functions(old: Source | None, new: Source) -> list[Statement]:
+    """The statements that run changed code on loading, as when a helper fills a table."""
+    if old is None:
+        return []
+    before = {function.name: function.tokens for function in old.functions}
+    edited = {
+        function.name for function in new.functions if before.get(function.name, function.tokens) != function.tokens
+    }
+    while callers := {function.name for function in new.functions if _calls(function, edited)} - edited:
+        edited |= callers
+    return [statement for statement in new.statements if _calls(statement, edited)]
+
+
+def _calls(code: Code, functions: set[str]) -> bool:
+    return any(name in functions and following == "(" for name, following in pairwise(code.tokens))
 
 
 def _edited_statements(old: Source | None, new: Source) -> list[Statement]:
