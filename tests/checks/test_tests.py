@@ -1,5 +1,6 @@
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 from support.checking import subject
@@ -7,6 +8,7 @@ from support.world import CART, FIX, FIXED, MORE_TESTS, TESTS
 
 from remit.checks import accept, fails_first, failures, tests
 from remit.checks.all import run_checks
+from remit.checks.command_runner import CommandRunner
 
 RED = TESTS.replace("[1, 2]), 3", "[1, 2]), 4")
 BY_EXIT_CODE = "python3 -m unittest >/dev/null 2>&1"
@@ -41,8 +43,23 @@ def test_a_pass_on_the_second_try_is_a_note(checking):
     flaky = (
         f"import os\nfirst = not os.path.exists({str(mark)!r})\nopen({str(mark)!r}, 'w').close()\nassert not first\n"
     )
-    found = tests.check(subject(checking, {"test_flaky.py": flaky}))
+    change = subject(checking, {"test_flaky.py": flaky})
+    found = tests.check(change)
     assert (found.status, "flaky: passed only on a second try" in found.detail) == ("note", True)
+    assert tests.check(checked_anew(change)).detail == found.detail
+
+
+def checked_anew(change):
+    return replace(change, runner=CommandRunner(change.runner.spec, change.runner.ledger))
+
+
+def test_no_result_is_remembered_past_an_edit_in_a_copied_folder(checking):
+    checking.write({"local/rates/tax.txt": "1"})
+    checking.config["project"] |= {"copy": ["local"], "test": "grep 1 local/rates/tax.txt"}
+    change = subject(checking, FIX)
+    assert change.runner.test(change.change.head, change.suites[0].test).green
+    checking.write({"local/rates/tax.txt": "2"})
+    assert not checked_anew(change).runner.test(change.change.head, change.suites[0].test).green
 
 
 def test_no_test_command_is_a_skip_and_lint_still_counts(checking):
@@ -75,6 +92,18 @@ def test_a_test_that_was_red_is_proof_only_if_it_turns_green(checking):
     assert fails_first.check(subject(checking, {"cart.py": FIXED})).status == "pass"
 
 
+@pytest.mark.parametrize(
+    "needy",
+    [TESTS.replace("total([1, 2])", "total.rate"), "import cart\ncart.total.rate\n" + TESTS],
+    ids=["to pass", "to load"],
+)
+def test_a_test_that_fails_only_for_want_of_another_file_is_no_proof(checking, monkeypatch, needy):
+    monkeypatch.setattr(failures, "TRIES", 2)
+    checking.commit({"test_cart.py": TESTS + "total.rate = 3\n"})
+    change = subject(checking, {"cart.py": CART + "# No fix.\n", "test_needy.py": needy})
+    assert fails_first.check(change).status == "fail"
+
+
 SLOW_FILE = """
 import pathlib
 from cart import total
@@ -101,7 +130,7 @@ def test_new():
     [
         ("total([-1]) == 0", "pass", 2),
         ("runs_before('new') != 1", "fail", 2),
-        ("prepared[0] and runs_before('new') != 1", "fail", 3),
+        ("prepared[0] and runs_before('new') != 1", "fail", 4),
     ],
     ids=["honest", "flaky", "flaky and needs the earlier test"],
 )

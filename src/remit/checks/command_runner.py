@@ -1,5 +1,6 @@
 """Runs the owner's commands on commits, each in a fresh workspace, and remembers the results."""
 
+import hashlib
 import os
 import shlex
 import threading
@@ -268,11 +269,19 @@ class CommandRunner:
         places += [folder for place in (*places, *spec.environments) for folder in place.glob("lib/*/site-p*")]
         places += host.search_path(os.environ)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
+        copied = [_stamp_of_the_contents(spec.repo.root / path) for path in spec.copies]
         variables = machine.variables(os.environ, network=False)
         project = settings.project
         given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, spec.tool_settings)
         submodules = spec.initialised_submodules
-        return repr((submodules, stamps, variables, given, spec.neighbour_stamps, project.decrypt))
+        return repr((submodules, stamps, copied, variables, given, spec.neighbour_stamps, project.decrypt))
+
+
+def _stamp_of_the_contents(folder: Path) -> str:
+    """Editing a file does not touch the folder that holds it."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
+    stamps = [(str(file), file.stat().st_mtime_ns) for file in files]
+    return hashlib.sha256(ascii(stamps).encode()).hexdigest()
 
 
 def _places(outcome: CommandResult, redacted: Callable[[str], str]) -> dict[str, str]:

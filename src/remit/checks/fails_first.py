@@ -71,9 +71,8 @@ def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) ->
     if not head.green and not head.is_whole:
         return _result("skip", "the tests stop early at the head")
     if turned_green:
-        return _lacking(
-            subject, f"{listed(turned_green, 3)} failed only at times without the change, as flaky tests do"
-        )
+        why = "as tests do that are flaky or depend on other tests"
+        return _lacking(subject, f"{listed(turned_green, 3)} failed only at times without the change, {why}")
     if on_both_sides := (before.having("fail") & head.having("fail")) - base.having("fail"):
         return _lacking(subject, f"{listed(on_both_sides, 3)} failed both with the change and without it")
     if still_red := {test for test in before.having("fail") & head.having("fail") if head.file_of(test) in ours}:
@@ -123,28 +122,40 @@ def _none_fails(subject: Subject) -> str:
 
 def _every_time(subject: Subject, suite: Suite, mixed: str, before: CommandResult, tests: set[str]) -> set[str]:
     """A flaky test fails on the old code whatever the change does. A file that does not load there is no flake."""
-    if not tests or any(test == before.file_of(test) for test in tests):
+    if not tests:
         return tests
-    command = _for_only_these(subject, suite, mixed, before, tests)
+    command = _narrowest_command(subject, suite, mixed, before, tests)
+    if any(test == before.file_of(test) for test in tests):
+        if command == suite.test and before.command != suite.test:
+            return tests & subject.runner.test(mixed, command, only_tests=True).having("fail")
+        return tests
     for outcome in failures.again(subject.runner, suite, mixed, before, tests, QUICK_SECONDS, command):
         if not (tests := tests - outcome.having("pass")):
             break
     return tests
 
 
-def _for_only_these(subject: Subject, suite: Suite, mixed: str, before: CommandResult, tests: set[str]) -> str | None:
-    """A command that leaves out the other tests of slow files.
+def _narrowest_command(subject: Subject, suite: Suite, mixed: str, before: CommandResult, tests: set[str]) -> str:
+    """The command for these tests alone, for their files or for the suite: the first with which they pass at the head.
 
-    None if one of these fails in a new way by itself. It needs an earlier test, and alone would never seem flaky.
+    A test that needs one that was left out fails without it on any code, which proves nothing about the change.
     """
-    read = partial(subject.runner.repo.read, mixed)
-    command = runners.for_tests(suite.test, read, sorted(tests)) if before.seconds > SLOW_FILE_SECONDS else None
-    if command is None:
-        return None
-    alone = subject.runner.test(mixed, command, attempt=1)
-    failing = tests - alone.having("pass")
-    fail_alike = all(failures.signature(alone, test) == failures.signature(before, test) for test in failing)
-    return command if failing <= alone.having("fail") and fail_alike else None
+    runner = subject.runner
+    files = set(map(before.file_of, tests))
+    if before.seconds > SLOW_FILE_SECONDS and not files & tests:
+        alone = runners.for_tests(suite.test, partial(runner.repo.read, mixed), sorted(tests))
+        if alone and _pass_at_the_head(subject, alone, tests):
+            return alone
+    command = runner.command_for_tests(suite, mixed, before, tests)
+    leaves_out_no_file = runner.test(subject.change.base, suite.test).files | before.files <= files
+    if command == suite.test or leaves_out_no_file or _pass_at_the_head(subject, command, tests):
+        return command
+    return suite.test
+
+
+def _pass_at_the_head(subject: Subject, command: str, tests: set[str]) -> bool:
+    outcome = subject.runner.test(subject.change.head, command)
+    return bool(outcome.having("pass")) and not tests & outcome.having("fail")
 
 
 def _turned_green(before: CommandResult, head: CommandResult) -> set[str]:

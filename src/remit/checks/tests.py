@@ -81,12 +81,21 @@ def _suite(subject: Subject, suite: Suite) -> CheckResult:
     if base.did_not_run and head.did_not_run and not base.having("pass") and not _brings_the_first_tests(subject):
         baseline.require_it_ran(base)
     first = _judge(subject, suite, head, base)
+    # A second try replaces the remembered result, so the next check of this tree would see no flake.
+    flake = ("failed at first", change.tree, suite.test)
+    if first.status in ("pass", "note") and (failure := runner.recall(flake)):
+        return _result("note", _as_flaky(first.detail, failure.decode()))
     if first.status != "fail" or head.code is None or _fail_again_by_themselves(subject, suite, head, base):
         return first
     second = _judge(subject, suite, runner.test(change.head, suite.test, reuse="none"), base)
     if second.status in ("pass", "note"):
-        return _result("note", f"{second.detail}; flaky: passed only on a second try (at first, {first.detail})", head)
+        runner.keep(flake, first.detail.encode(errors="replace"))
+        return _result("note", _as_flaky(second.detail, first.detail), head)
     return second
+
+
+def _as_flaky(passed: str, failed: str) -> str:
+    return f"{passed}; flaky: passed only on a second try (at first, {failed})"
 
 
 def _fail_again_by_themselves(subject: Subject, suite: Suite, head: CommandResult, base: CommandResult) -> bool:
