@@ -8,6 +8,7 @@ from support.story import Story
 
 from remit.errors import Refusal
 from remit.rules import facts
+from remit.rules.settings import Workers
 from remit.store import migrating, schema
 from remit.store.journal import Journal
 from remit.store.ledger import Altered, Ledger
@@ -91,6 +92,14 @@ def test_no_command_works_from_an_altered_fact(ledger):
     tamper(ledger, "DELETE FROM remit_facts WHERE seq = 3")
     with pytest.raises(Altered):
         Journal(ledger)
+
+
+def test_a_postgres_that_is_down_is_named_as_the_owner_wrote_it(tmp_path):
+    shared = Workers(database=f"postgresql://remit:private-word@/cart?host={tmp_path}")
+    with pytest.raises(
+        Refusal, match=r"ledger postgresql://remit:\*\*\*@/cart cannot be opened: .*\nSee that Postgres"
+    ):
+        Ledger(tmp_path / "remit", shared)
 
 
 def test_a_newer_ledger_is_refused(ledger):

@@ -45,8 +45,12 @@ class Postgres:
         try:
             self._bring_up_to_date()
         except sa.exc.DatabaseError as error:
-            why = str(error.orig).strip()
-            raise Refusal(f"The ledger {self.url.set(query={})} cannot be opened: {why}.") from None
+            address = self.url.set(drivername="postgresql", query={})
+            why = str(error.orig).strip().partition("\n")[0]
+            raise Refusal(
+                f"The ledger {address} cannot be opened: {why}.",
+                "See that Postgres runs there, and that PGPASSWORD or ~/.pgpass holds your password.",
+            ) from None
         sa.event.listen(self._engine, "handle_error", _name_an_outage)
         sa.event.listen(self._engine, "do_connect", self._wait_out_a_restart)
 
