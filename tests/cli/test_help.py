@@ -36,6 +36,11 @@ def test_help_names_every_command_and_no_command_is_an_error(world):
     assert all(f"\n  {name} " in asked.out for name in usage.MODULES)
 
 
+def test_a_switch_is_not_shown_as_taking_a_value(world):
+    [row] = [line for line in world.remit("check", "--help").out.splitlines() if "--json" in line]
+    assert row.split()[:2] == ["--json", "Print"]
+
+
 def test_a_typing_error_gets_a_suggestion(world):
     done = world.remit("stauts")
     assert (done.code, "'status'" in done.err) == (2, True)

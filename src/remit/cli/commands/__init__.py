@@ -16,6 +16,8 @@ def app_for(first_argument: str) -> typer.Typer:
         callback=_top,
         add_completion=False,
         pretty_exceptions_enable=False,
+        # Typer's boxed help shows a switch as `--json <bool>`, as if it took a value.
+        rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     if first_argument in usage.MODULES:

@@ -12,7 +12,7 @@ agents = typer.Typer(help="Give the charters to Claude Code, Cursor and other to
 app.add_typer(agents, name="agents", rich_help_panel=LEARNING)
 
 
-@agents.command()
+@agents.command(short_help="Write the agent files.")
 def build(
     check: Annotated[
         bool, Option("--check", help="Write nothing; fail on drift or a charter past its limits.")

@@ -67,7 +67,7 @@ def doctor(
     elif has_agents:
         verdict = terminal.line("Ready.", "green")
     else:
-        verdict = terminal.line("Ready for remit check. The commands that seat a team need an agent.", "green")
+        verdict = terminal.line("Ready for remit check. To use remit run or remit review, install an agent.", "green")
     terminal.emit({"ok": ok, "checks": [vars(line) for line in lines]}, json, lambda: [verdict])
     return 0 if ok else 2
 

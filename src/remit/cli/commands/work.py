@@ -27,7 +27,7 @@ app = typer.Typer()
 @app.command(rich_help_panel=PANEL)
 def run(
     request: Annotated[str | None, Argument(metavar="REQUEST", help="What you want, in your own words.")] = None,
-    file: Annotated[Path | None, Option(metavar="F", help="Read the request from a file, or from - .")] = None,
+    file: Annotated[Path | None, Option(metavar="FILE", help="Read the request from a file; - is stdin.")] = None,
     issue: Annotated[
         str | None, Option(metavar="ISSUE", help="Resolve this URL, number or key, read as untrusted text.")
     ] = None,
