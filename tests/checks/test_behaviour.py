@@ -10,6 +10,7 @@ from support.world import builds, item, objects, plans
 
 from remit.checks import behaviour
 from remit.checks.behaviour.comparing import Seen, between, without_noise
+from remit.toolchains.javascript.functions import read
 
 # Each function: as it was, with a slip, and rewritten without one.
 PYTHON = {
@@ -553,3 +554,31 @@ def test_a_method_of_an_abstract_class_is_called_on_a_subclass_with_the_inherite
     result = compare(comparing, old, {"shape.py": shape.format(">="), "tiles.js": tiles.format(">=")})
     assert "Square(2).is_big(): False -> True" in result.output
     assert "Slab(2).isBig(): false -> true" in result.output
+
+
+def test_state_in_a_module_or_a_file_does_not_pass_a_difference_off_as_noise(comparing):
+    code = (
+        "names = []\n"
+        "def register(name: str):\n    names.append(name)\n    return len(names) + {}\n"
+        "def honest(name: str):\n    names.append(name)\n    return {}\n"
+        "def logged():\n    with open('log', '{}') as file:\n        file.write('x')\n        return file.tell()\n"
+        "titles = dict()\ndef title(word: str):\n    return titles.setdefault({}, word.title())\n"
+    )
+    old = {"kit.py": code.format(0, "len(names)", "a", "word")}
+    result = compare(comparing, old, {"kit.py": code.format(1, "len(names[:])", "w", "word[:2]")})
+    assert differing(result) == {"register", "title"}
+    assert ": 1 -> 2" in result.output and ", after title(" in result.output
+    assert result.behaviour.unreached == {"logged": "its result differs between two runs of the old code"}
+
+
+def test_a_chance_that_is_drawn_in_another_way_is_not_flagged(comparing):
+    code = "from random import random\ndef is_sampled():\n    return {}\n"
+    old = {"kit.py": code.format("random() < 0.96")}
+    result = compare(comparing, old, {"kit.py": code.format("not 0.82 < random() < 0.86")})
+    assert (differing(result), list(result.behaviour.unreached)) == (set(), ["is_sampled"])
+
+
+def test_a_function_that_object_assign_exports_is_public():
+    code = "function open() {}\nfunction shut() {}\nObject.assign(module.exports, { open, half: (n) => n / 2 });\n"
+    privacy = {function.name: function.is_private for function in read("kit.js", code).functions}
+    assert privacy == {"open": False, "shut": True, "half": False}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from remit.checks.behaviour import choosing, reading, recording, search, shrinking, table, top_level, versions
+from remit.checks.behaviour import choosing, reading, recording, search, shrinking, stateful, table, top_level, versions
 from remit.checks.behaviour.scope import ONLY_NEW, Scope, statement_at
 from remit.checks.behaviour.search import Search
 from remit.checks.behaviour.versions import CannotRun, Versions
@@ -68,6 +68,8 @@ def compare(subject: Subject, scope: Scope, seconds: float) -> Behaviour:
             searching = min(share * seconds, both.seconds_left * 0.6)
             searches = search.run(both, pairs, recorded, searching, int(TRIES_FOR_EACH_SECOND * seconds))
             examples = shrinking.examples_of(both, searches)
+            with_state = stateful.findings(both, searches, examples)
+            examples += with_state.examples
             is_cut_short = both.seconds_left < 1
     except (CannotRun, OverLimit) as why:
         return Behaviour(unreached=scope.left_out | {pair.new.name: str(why) for pair in scope.changed})
@@ -77,7 +79,7 @@ def compare(subject: Subject, scope: Scope, seconds: float) -> Behaviour:
     for pair in scope.changed:
         if pair.new.name not in shown:
             rows += table.changed_defaults(pair, scope.language, redacted)
-    unreached = dict(_unreached(both, searches, unloaded))
+    unreached = dict(_unreached(both, searches, unloaded)) | with_state.unreached
     if is_cut_short:
         unconfirmed = (
             searched.pair.new.name

@@ -3,6 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from random import Random
 
@@ -20,6 +21,7 @@ RECORDED_FIRST = 150
 MOST_KINDS = 8
 MOST_NOTED = 160
 GUESSES = 60
+REPEATED_FIRST = 3
 TRIES_TO_REACH_THE_CHANGE = 300
 MOST_SLOW_CALLS = 4
 TURN_SECONDS = 0.03
@@ -45,6 +47,8 @@ class Search:
         """The lines that those calls ran, and those of any call that shows a difference."""
         self.troubles: Counter[str] = Counter()
         self.differing: dict[tuple[object, ...], Trial] = {}
+        self.suspects: list[Trial] = []
+        """The first calls that differed at all, including those where it looked like noise."""
         self.seeds = Seeds(versions, self.random)
         self._tried: set[str] = set()
         self._latest: Trial | None = None
@@ -148,6 +152,10 @@ class Search:
         if trial.mismatches and not is_a_misuse:
             self._note(trial)
             self.covered |= trial.lines
+        self._suspect(trial)
+        if self.pair.is_changed and self.compared <= REPEATED_FIRST and not (trouble or new.endless):
+            # A counter may begin alike, and a function without parameters has only this one call.
+            self._suspect(replace(self.versions.trial(call, is_unsure), earlier=call))
         if not (old.unbuilt or new.unbuilt or old.endless or new.endless):
             self.seeds.offer(trial)
         is_of_the_function = call.name in (self.pair.new.id, self.pair.new.last_name)
@@ -156,6 +164,11 @@ class Search:
             self._try_the_result(trial)
         elif terms.is_a(old.outcome, "object") and is_of_the_function and self.random.random() < 0.3:
             self._use_the_result(trial, old.outcome.name)
+
+    def _suspect(self, trial: Trial) -> None:
+        mismatches = trial.mismatches or trial.dismissed
+        if mismatches and comparing.is_sound(trial.old) and not trial.new.endless and len(self.suspects) < MOST_NOTED:
+            self.suspects.append(replace(trial, mismatches=mismatches))
 
     def _note(self, trial: Trial) -> None:
         kind = (*trial.kind, trial.lines & self.versions.changed_lines)

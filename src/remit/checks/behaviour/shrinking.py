@@ -1,6 +1,8 @@
 """From the calls that differed to a few smallest ones, which also differ in fresh processes."""
 
+import math
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,9 +16,12 @@ from remit.checks.behaviour.versions import PATIENT_SECONDS, Trial, Versions
 MOST_FOR_ONE_FUNCTION = 4
 MOST_IN_ALL = 24
 MOST_STEPS = 250
-FURTHER_RUNS_OF_THE_BASE = 4
+FEWEST_RUNS_OF_THE_BASE = 4
+MOST_RUNS_OF_THE_BASE = 60
+"""A tossed coin comes up alike in four more runs one time in sixteen, so a quick call gets many more."""
 
 _SECONDS_TO_CONFIRM = 3
+_SECONDS_FOR_FURTHER_RUNS = 0.1
 
 
 def examples_of(versions: Versions, searches: list[Search]) -> list[tuple[Pair, Trial]]:
@@ -64,12 +69,17 @@ def _again(versions: Versions, trial: Trial) -> Trial | None:
 
 
 def _steady(versions: Versions, trial: Trial) -> Trial:
-    """Runs the old code a few more times, and drops the mismatches that its own runs have between them."""
+    """Runs the old code more times, and drops the mismatches that its own runs have between them."""
     mismatches = trial.mismatches
     if trial.earlier:
         versions.ask_the_old(trial.earlier, 0)
-    for seed in range(1, FURTHER_RUNS_OF_THE_BASE + 1):
+    until = math.inf
+    for seed in range(1, MOST_RUNS_OF_THE_BASE + 1):
+        if not mismatches or time.monotonic() > until:
+            break
         mismatches = comparing.without_noise(mismatches, trial.old, versions.ask_the_old(trial.call, seed))
+        if seed == FEWEST_RUNS_OF_THE_BASE:
+            until = time.monotonic() + min(_SECONDS_FOR_FURTHER_RUNS, versions.seconds_left - PATIENT_SECONDS)
     return replace(trial, mismatches=mismatches)
 
 

@@ -35,6 +35,10 @@ class Trial:
     mismatches: list[Mismatch] = field(default_factory=list)
     earlier: Term | None = None
     """The call that this one was made from, or must follow to differ."""
+    dismissed: list[Mismatch] = field(default_factory=list)
+    """The mismatches that were left out because the old code answered a repeat of the call differently."""
+    noise: list[Mismatch] = field(default_factory=list)
+    """What differed between runs of the old code that began alike."""
 
     @cached_property
     def old(self) -> Seen:
@@ -139,7 +143,9 @@ class Versions:
         if has_stored_fields and not trial.old.is_handled:
             mismatches = []
         if mismatches and twice and not trial.new.endless:
-            mismatches = comparing.without_noise(mismatches, trial.old, Seen.of(self._ask_both(call, 1, seconds)[0]))
+            steady = comparing.without_noise(mismatches, trial.old, Seen.of(self._ask_both(call, 1, seconds)[0]))
+            trial.dismissed = [mismatch for mismatch in mismatches if mismatch not in steady]
+            mismatches = steady
         trial.mismatches = mismatches
         return trial
 

@@ -51,6 +51,7 @@ _KEYWORDS = {
 }
 _ACTING = ("expression_statement", "if_statement", "for_statement", "for_in_statement", "while_statement")
 _EXPORTS = re.compile(r"(?:module\.)?exports(?:\.|$)")
+_ASSIGNING_CALL = re.compile(r"Object\.(?:assign|defineProperty|defineProperties)\(")
 _PRIVATE_FIELD = re.compile(r"\b(?:private|protected) +(?:readonly +|static +|override +|get +)*([\w$]+)")
 _PLAIN_PATH = re.compile(r"[\w$]+(?:\.[\w$]+)*")
 
@@ -117,6 +118,18 @@ def bindings(statement: "SgNode") -> Iterator[Binding]:
     elif _is_an_assignment(inner):
         assignment = inner.children()[0]
         yield from _assigned(text_of(assignment.field("left")), assignment.field("right"), statement)
+    elif inner.kind() == "expression_statement":
+        yield from _merged(inner.children()[0], statement)
+
+
+def _merged(call: "SgNode", statement: "SgNode") -> Iterator[Binding]:
+    """Reads `Object.assign(target, {...})` as an assignment, if the object defines functions."""
+    if call.kind() != "call_expression" or text_of(call.field("function")) != "Object.assign":
+        return
+    arguments = named_children(call.field("arguments"))
+    for source in arguments[1:]:
+        if source.kind() == "object" and any(definitions("", source)):
+            yield from _assigned(arguments[0].text(), source, statement)
 
 
 def _is_an_assignment(statement: "SgNode") -> bool:
@@ -225,9 +238,8 @@ def _bases(definition: "SgNode") -> list[str]:
 
 def _exported_by(statement: "SgNode") -> list[str]:
     """Whatever a module hands out, or hangs onto something else."""
-    if not (
-        _is_an_assignment(statement) or statement.kind() in ("export_statement", "return_statement", "if_statement")
-    ):
+    is_assigned = _is_an_assignment(statement) or _ASSIGNING_CALL.match(statement.text())
+    if not (is_assigned or statement.kind() in ("export_statement", "return_statement", "if_statement")):
         return []
     bodies = () if statement.kind() == "if_statement" else ("statement_block", "arrow_function", "class_body")
     return [leaf.text() for leaf in leaves(statement, (), lambda node: node.kind() in bodies)]
