@@ -578,6 +578,15 @@ def test_a_chance_that_is_drawn_in_another_way_is_not_flagged(comparing):
     assert (differing(result), list(result.behaviour.unreached)) == (set(), ["is_sampled"])
 
 
+def test_a_lambda_and_private_functions_under_public_names(comparing):
+    code = (
+        "def _up(n: int):\n    return n + {0}\ndef _down(n: int):\n    return n - {0}\n"
+        "up = _up\ndown = _down\nscaled = lambda n: n * {0}\n"
+    )
+    result = compare(comparing, {"kit.py": code.format(1)}, {"kit.py": code.format(2)})
+    assert differing(result) == {"_up", "_down", "scaled"}
+
+
 def test_a_function_that_object_assign_exports_is_public():
     code = "function open() {}\nfunction shut() {}\nObject.assign(module.exports, { open, half: (n) => n / 2 });\n"
     privacy = {function.name: function.is_private for function in read("kit.js", code).functions}

@@ -161,7 +161,9 @@ class Search:
         is_of_the_function = call.name in (self.pair.new.id, self.pair.new.last_name)
         is_third_call = is_of_the_result and terms.is_a(call.parts[0], "method")
         if terms.is_a(old.outcome, "function") and not is_third_call:
-            self._try_the_result(trial)
+            # A name that holds a function, such as a lambda, is read only once.
+            for _ in range(GUESSES if call.kind == "value" else 1):
+                self._try_the_result(trial)
         elif terms.is_a(old.outcome, "object") and is_of_the_function and self.random.random() < 0.3:
             self._use_the_result(trial, old.outcome.name)
 

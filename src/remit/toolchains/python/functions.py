@@ -54,6 +54,10 @@ def read(path: str, text: str) -> Source | None:
             _read_statement(path, node, owner, source)
         elif function := _function(path, node, owner):
             source.functions.append(function)
+    published = {value for name, value in source.aliases.items() if not name.startswith("_")}
+    source.functions = [
+        replace(function, is_private=False) if function.name in published else function for function in source.functions
+    ]
     return source
 
 
