@@ -571,6 +571,13 @@ def test_state_in_a_module_or_a_file_does_not_pass_a_difference_off_as_noise(com
     assert result.behaviour.unreached == {"logged": "its result differs between two runs of the old code"}
 
 
+def test_state_that_there_is_no_time_to_compare_is_a_caveat(comparing, monkeypatch):
+    monkeypatch.setattr(behaviour.stateful, "PATIENT_SECONDS", 10**6)
+    code = "calls = [0]\ndef next_id():\n    calls[0] += 1\n    return calls[0] + {}\n"
+    result = compare(comparing, {"kit.py": code.format(0)}, {"kit.py": code.format(1)})
+    assert (result.is_caveat, "next_id: it seemed to differ" in result.output) == (True, True)
+
+
 def test_a_chance_that_is_drawn_in_another_way_is_not_flagged(comparing):
     code = "from random import random\ndef is_sampled():\n    return {}\n"
     old = {"kit.py": code.format("random() < 0.96")}

@@ -86,7 +86,7 @@ def compare(subject: Subject, scope: Scope, seconds: float) -> Behaviour:
             for searched in searches
             if searched.differing and searched.pair.new.name not in shown
         )
-        unreached |= dict.fromkeys(unconfirmed, "it seemed to differ, and the time was up before that was confirmed")
+        unreached |= dict.fromkeys(unconfirmed, stateful.UNCONFIRMED)
     return Behaviour(
         differences=tuple(rows),
         compared={searched.pair.new.name: searched.compared for searched in searches if searched.compared},

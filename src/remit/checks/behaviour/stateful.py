@@ -17,7 +17,8 @@ REPEATS = 15
 """Each repeat is another chance to see the old code disagree with itself."""
 
 VARIES = "its result differs between two runs of the old code"
-NO_SHORT_EXAMPLE = "it differed after other calls, and no short example of that was found"
+UNCONFIRMED = "it seemed to differ, and the time was up before that was confirmed"
+NO_EXAMPLE = "it seemed to differ, but no example held up on its own"
 
 
 @dataclass
@@ -35,9 +36,11 @@ def findings(versions: Versions, searches: list[Search], examples: list[tuple[Pa
     if not suspects:
         return found
     sequence = [(search, step) for search, trial in suspects for step in _with_its_earlier_call(trial)]
-    screened = _from_a_fresh_start(versions, [step for _, step in sequence], further_runs=1)
+    screened = _from_a_fresh_start(versions, [step for _, step in sequence], further_runs=3)
+    if not screened:
+        return Findings(unreached={search.pair.new.name: UNCONFIRMED for search, _ in suspects})
     for search in searches:
-        trials = [trial for (owner, _), trial in zip(sequence, screened, strict=False) if owner is search]
+        trials = [trial for (owner, _), trial in zip(sequence, screened, strict=True) if owner is search]
         differing = [trial for trial in trials if trial.mismatches]
         example = None
         if differing:
@@ -48,7 +51,7 @@ def findings(versions: Versions, searches: list[Search], examples: list[tuple[Pa
         elif search.pair.is_changed and any(_varies_as_a_whole(trial) for trial in trials):
             found.unreached[name] = VARIES
         elif differing:
-            found.unreached[name] = NO_SHORT_EXAMPLE
+            found.unreached[name] = NO_EXAMPLE
     return found
 
 
