@@ -48,7 +48,7 @@ class Branches:
         return tips
 
     def for_checkout_of(self, commit: str) -> dict[str, str]:
-        """By ref. Each stands where the change branched off, however far the owner's has moved since."""
+        """Maps each ref to the commit at which the change branched off, however far the owner's has moved since."""
         base = changes.base_of(self.repo, commit)
         found = {name: self.repo.shared_ancestor(base, tip) for name, tip in self._tips.items()}
         if self.target:

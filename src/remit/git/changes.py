@@ -45,7 +45,7 @@ class Entry(NamedTuple):
 
 @lru_cache(maxsize=2)
 def entries(repo: Repo, tree: str) -> Mapping[str, Entry]:
-    """By path. `tree` is the full name of a tree or a commit."""
+    """Maps each path to its mode and blob. `tree` is the full name of a tree or a commit."""
     found = (entry.split("\t", 1) for entry in names(repo.raw("ls-tree", "-r", "-z", "--full-tree", tree)))
     return {path: Entry(*about.split()[::2]) for about, path in found}
 
@@ -55,13 +55,13 @@ def edits(repo: Repo, old: str, new: str) -> list[Edit]:
 
 
 def read_edits(output: bytes) -> list[Edit]:
-    """From `DIFF`."""
+    """Parses the output of the command `DIFF`."""
     fields = names(output)
     return [Edit(path, *meta[1:].split()[:4]) for meta, path in zip(fields[::2], fields[1::2], strict=True)]
 
 
 def describe(repo: Repo, base: str, head: str) -> Change | None:
-    """None if the two hold the same files."""
+    """Returns the change between two commits, or None if they hold the same files."""
     changed = edits(repo, base, head)
     if not changed:
         return None
@@ -91,7 +91,7 @@ def describe(repo: Repo, base: str, head: str) -> Change | None:
 
 
 def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
-    """For reading: what would not show is spelled out."""
+    """Returns the diff for a person to read, with invisible characters spelled out."""
     # With an empty index and no working tree, no .gitattributes can pass a source file off as binary.
     with tempfile.TemporaryDirectory() as empty:
         env = {"GIT_DIR": str(repo.common), "GIT_WORK_TREE": empty, "GIT_INDEX_FILE": f"{empty}/index"}
@@ -101,7 +101,10 @@ def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
 
 
 def fingerprint(repo: Repo, old: str, new: str) -> str:
-    """The same for the same edits in the same function and lines. Unlike git's patch id, it counts white space."""
+    """Hashes the edits with their nearby lines, so that it survives a rebase.
+
+    Unlike git's patch id, it counts white space.
+    """
     settings = ("-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false")
     options = ("--no-renames", "--text", "--unified=3", "--diff-algorithm=myers", "--no-indent-heuristic")
     text = repo.raw(*settings, "diff-tree", "-r", "-p", "--ignore-submodules=none", *options, old, new)
@@ -109,7 +112,7 @@ def fingerprint(repo: Repo, old: str, new: str) -> str:
 
 
 def patch_of(repo: Repo, change: Change | None) -> str:
-    """The landed commit holds the tree. Empty if the owner has purged the change from the repository."""
+    """Returns the change's diff, or nothing if the owner has purged the change from the repository."""
     is_there = change and repo.has_object(change.tree) and repo.has(change.base)
     return patch(repo, change.base, change.tree) if change and is_there else ""
 

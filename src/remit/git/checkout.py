@@ -96,7 +96,7 @@ def _write_files(configuration: Configuration, commit: str, folder: Path) -> Non
 
 
 def decrypt(configuration: Configuration, commit: str, folder: Path, patterns: Sequence[str]) -> list[str]:
-    """Gives these files as the owner's filter does. The checkout's git has no filter, and is told not to look."""
+    """Writes these files as the owner's filter would. The checkout's git has no filter, and is told not to look."""
     with scratch(configuration, commit, folder.parent) as place:
         files = storing.decrypted(place, commit, patterns)
         for path, file in files.items():
@@ -106,7 +106,7 @@ def decrypt(configuration: Configuration, commit: str, folder: Path, patterns: S
 
 
 def offer_stashes(folder: Path, stashes: Sequence[str]) -> None:
-    """Call this before anything has run in the checkout."""
+    """Puts these commits on the checkout's stash. Call this before anything has run in the checkout."""
     lines = [
         f"{'0' * len(stash)} {stash} Remit <remit@localhost> 0 +0000\tLeft by the last builder\n" for stash in stashes
     ]
@@ -132,7 +132,10 @@ def strip(folder: Path) -> None:
 
 
 def can_become(likeness: Likeness, commit: str, folder: Path) -> bool:
-    """Git leaves a file alone if its blob is the same, even if new attributes would give it other line ends."""
+    """Whether an old checkout can be reused for this commit.
+
+    Git leaves a file alone if its blob is the same, even if new attributes would give it other line ends.
+    """
     repo = likeness.configuration.repo
     git = folder / ".git"
     if any((git / name).read_bytes() != content for name, content in _settings(likeness).items()):

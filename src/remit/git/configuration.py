@@ -39,7 +39,7 @@ class Configuration:
 
     @cached_property
     def entries(self) -> list[tuple[str, str]]:
-        """In git's order, so that the last value of a key holds. A key with no value is true."""
+        """All keys and values in git's order, so that the last value of a key holds. A key with no value is true."""
         found = os.fsdecode(self.repo.raw("config", "-z", "--list")).split("\0")
         parts = (entry.partition("\n") for entry in found if entry)
         return [(key, value if has_one else "true") for key, has_one, value in parts]
@@ -79,14 +79,14 @@ class Configuration:
 
     @cached_property
     def for_a_checkout(self) -> bytes:
-        """A seat that asks git who it is hears the owner's name, under which its work will land."""
+        """The settings for a checkout's git. A seat's git has the owner's name, under which its work will land."""
         name, email = self.identity or ("Remit", "remit@localhost")
         line_ends = ((key, value) for key, value in self.entries if key in _LINE_ENDS)
         return as_a_file([("user.name", name), ("user.email", email), *line_ends])
 
     @cached_property
     def for_hooks(self) -> bytes:
-        """Hooks keep their own settings in git's configuration."""
+        """The settings that hooks get, since they keep their own in git's configuration."""
         return as_a_file((key, value) for key, value in self.entries if not _NOT_FOR_HOOKS.fullmatch(key))
 
     def _info(self, name: str) -> Path:

@@ -30,7 +30,10 @@ def is_initialised(repo: Repo, path: str) -> bool:
 
 
 def submodules(repo: Repo, commit: str) -> list[tuple[str, Repo, str]]:
-    """Each one's path, the owner's copy of it, and the commit that is wanted. One that the owner lacks stays empty."""
+    """Lists each submodule's path, the owner's copy of it, and the commit that is wanted.
+
+    One that the owner lacks stays empty.
+    """
     found = []
     for path, wanted in gitlinks(repo, commit).items():
         if is_initialised(repo, path):
@@ -55,7 +58,7 @@ def _object(store: Path, name: str) -> Path:
 
 
 def contents(repo: Repo, blobs: Iterable[str]) -> dict[str, bytes]:
-    """With the file itself in the place of an LFS pointer, unless it is missing or very large."""
+    """Reads the blobs, with the file itself in the place of an LFS pointer, unless it is missing or very large."""
     found = lines.blobs(repo, blobs)
     pointers = {blob: pointer for blob, content in found.items() if (pointer := _POINTER.fullmatch(content))}
     if not pointers:
@@ -69,7 +72,7 @@ def contents(repo: Repo, blobs: Iterable[str]) -> dict[str, bytes]:
 
 
 def fill_in_lfs(repo: Repo, folder: Path, paths: list[str]) -> None:
-    """A file that the owner has not downloaded stays a pointer, as it is for them."""
+    """Replaces LFS pointers with their files. One that the owner has not downloaded stays a pointer."""
     store = _store(repo)
     for file in (folder / path for path in paths):
         if file.is_file() and not file.is_symlink() and file.stat().st_size < _LARGEST_POINTER:

@@ -39,7 +39,7 @@ class History:
     is_partial: bool = False
 
     def show(self, commit: str, objects: Path) -> None:
-        """Fills a new folder of objects."""
+        """Fills a new folder with the objects of the commit and its history."""
         base = changes.base_of(self.repo, commit)
         self.shelf.mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(self.shelf / "lock"):
@@ -63,12 +63,12 @@ class History:
             _work_packs[key] = {file.name: file.read_bytes() for file in new}
 
     def add(self, commit: str, others: Iterable[str], objects: Path) -> None:
-        """More commits or trees for a checkout of `commit`."""
+        """Adds more commits or trees to the objects of a checkout of `commit`."""
         if others := list(others):
             self._pack(objects, [*others, f"^{commit}", f"^{commit}^{{tree}}"], "--revs", "--no-sparse")
 
     def add_tags(self, tags: Sequence[Tag], checkout: Path, objects: Path) -> None:
-        """Builds that take their version from `git describe` need them. One outside that history is left out."""
+        """Adds the tags within the checkout's history, for builds that take their version from `git describe`."""
         if not tags:
             return
         targets = b"".join((target or name) + b"\n" for name, _, target in tags)
@@ -146,7 +146,10 @@ def _newest_first(shelf: Path) -> list[Path]:
 
 
 def trim(shelf: Path, seconds: float = SECONDS) -> None:
-    """Call this with the shelf's lock. A first pack, the slow one, stays while a later folder builds on it."""
+    """Removes old packs.
+
+    Call this with the shelf's lock. A first pack, the slow one, stays while a later folder builds on it.
+    """
     for draft in shelf.glob("draft-*"):
         shutil.rmtree(draft)
     folders = _newest_first(shelf)

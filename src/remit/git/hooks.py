@@ -43,7 +43,7 @@ class Hooks:
 
     @cached_property
     def place(self) -> str | None:
-        """Where a checkout has that folder. None if it is no part of the repository."""
+        """The hooks' folder as a path in a checkout, or None if that folder is no part of the repository."""
         repo = self.configuration.repo
         if self.folder.is_relative_to(repo.common):
             return ".git/hooks"
@@ -61,7 +61,7 @@ class Hooks:
 
     @cached_property
     def _commands(self) -> dict[str, list[str]]:
-        """Those in git's configuration, by event."""
+        """The hooks that git's configuration names, by event."""
         commands, enabled = (self.configuration.named("hook", key) for key in ("command", "enabled"))
         found: dict[str, list[str]] = {}
         for key, event in self.configuration.entries if commands and version() >= (2, 54) else ():
@@ -72,7 +72,7 @@ class Hooks:
 
     @cached_property
     def untracked(self) -> dict[str, Path]:
-        """The owner's own files, by their place in a checkout."""
+        """The owner's untracked hook files, by their place in a checkout."""
         repo = self.configuration.repo
         found = {str(self.place / file.relative_to(self.folder)): file for file in self._in_the_folder() if self.place}
         found |= {str(".git" / file.relative_to(repo.common)): file for file in self._in_the_git_directory()}
@@ -97,7 +97,7 @@ class Hooks:
         return file.is_file() and not is_gits and f"info/{file.name}" in self.text
 
     def linked_into_the_tree(self, file: Path) -> str | None:
-        """Many projects install a hook as a link to a tracked script."""
+        """The tracked script that this hook is a link to, if it is one."""
         repo = self.configuration.repo
         target = file.resolve()
         is_inside = target.is_relative_to(repo.root) and not target.is_relative_to(repo.common)
@@ -106,7 +106,7 @@ class Hooks:
 
     @cached_property
     def text(self) -> str:
-        """All that the owner has installed, as it is on their disk."""
+        """The text of every hook that the owner has installed, as it is on their disk."""
         chained = (self.configuration.repo.common / "hooks" / event for event in self.events)
         scripts = dict.fromkeys((*self._in_the_folder(), *filter(Path.is_file, chained)))
         files = (file for file in scripts if file.stat().st_size < _LARGEST_SCRIPT)
@@ -115,20 +115,20 @@ class Hooks:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of what no commit holds."""
+        """A hash of the hooks and their settings that no commit holds."""
         files = (*self.untracked.values(), *(() if self.place else self._in_the_folder()))
         contents = [self.linked_into_the_tree(file) or file.read_bytes() for file in files]
         found = (str(self.folder), self.events, contents, self.configuration.for_hooks)
         return hashlib.sha256(repr(found).encode()).hexdigest()
 
     def own_files(self, files: Iterable[str]) -> set[str]:
-        """Those that are nothing but hooks, or their settings."""
+        """Picks the files that are nothing but hooks, or their settings."""
         linked = set(map(self.linked_into_the_tree, self.untracked.values()))
         hooks = {posixpath.normpath(f"{self.place}/{event}") for event in (PRE_COMMIT, *ON_THE_MESSAGE) if self.place}
         return {path for path in files if path in linked or path in hooks or paths.matches(path, _SETTINGS)}
 
     def beside_the_hooks(self, files: Iterable[str]) -> set[str]:
-        """In their folder, which may be one such as `scripts`."""
+        """Picks the files in the hooks' folder, which may be a shared one such as `scripts`."""
         return {path for path in files if self.place and path.startswith(f"{self.place}/")}
 
     def called_files(self, base: str) -> set[str]:

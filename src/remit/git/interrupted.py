@@ -62,7 +62,7 @@ def put_back(repo: Repo, target: str, *, maybe_killed: bool) -> list[str]:
 
 
 def _arrived(repo: Repo, target: str, candidate: str) -> bool:
-    """The reflog also knows of a landing that the owner has reset since."""
+    """Whether the target has reached this commit. The reflog also knows of a landing that was reset since."""
     tip = repo.tip(target)
     if tip is None:
         return False
@@ -70,7 +70,7 @@ def _arrived(repo: Repo, target: str, candidate: str) -> bool:
 
 
 def _remove_dead_locks(tree: Repo, target: str, since: float) -> None:
-    """Those made after the note, which stay for a while although no git that could hold them is running."""
+    """Removes git's lock files that were made after the note, and stay although no git is running."""
     for name in ("index", "ORIG_HEAD", "HEAD", f"refs/heads/{target}"):
         lock = tree.git_path(f"{name}.lock")
         with suppress(FileNotFoundError):
@@ -153,7 +153,10 @@ def _left_by_git(tree: Repo, edit: Edit, index_written: bool) -> bool:
 
 
 def _is_cut_short(found: bytes, whole: bytes) -> bool:
-    """A write breaks off at the end of a block. A file that lacks its last lines is more likely the owner's edit."""
+    """Whether a write broke off, which it does at the end of a block.
+
+    A file that lacks its last lines is more likely the owner's edit.
+    """
     if not whole.startswith(found) or found == whole:
         return False
     ends_a_line = found.endswith(b"\n") or whole[len(found)] in b"\r\n"
@@ -169,7 +172,7 @@ def _as_checked_out(tree: Repo, path: str, mode: str, blob: str) -> bytes | None
 
 
 def _content(tree: Repo, path: str) -> bytes | None:
-    """None unless a file or a link is there."""
+    """The bytes of the file or link at this path, or None if there is neither."""
     file = tree.root / path
     if _is_below_a_file(tree, path):
         return None

@@ -47,7 +47,10 @@ def rehearse(repo: Repo, tip: str) -> None:
 
 
 def move(repo: Repo, target: str, change: Change, candidate: str) -> bool:
-    """False if the target is no longer at the change's base. Raises Obstacle or DiskFull."""
+    """Moves the target to `candidate`, unless it has left the change's base.
+
+    Returns whether it did. Raises Obstacle or DiskFull.
+    """
     with turn(repo, TURN_SECONDS):
         if repo.is_being_rebased(target):
             raise Obstacle(f"{target} is being rebased. Finish that")
@@ -94,7 +97,10 @@ def _holder(repo: Repo, target: str) -> Repo | None:
 
 
 def _waited_for_the_index(tree: Repo) -> bool:
-    """An editor's `git status` holds it for a moment, and git does not wait. `git switch` moves HEAD just after it."""
+    """Waits while the index is locked, and returns whether it had to.
+
+    An editor's `git status` holds the lock for a moment, and git does not wait. `git switch` moves HEAD just after it.
+    """
     lock = tree.git_path("index.lock")
     deadline = time.monotonic() + interrupted.LOCK_SECONDS
     if not lock.exists():
@@ -124,6 +130,6 @@ def _fast_forward(tree: Repo, target: str, change: Change, candidate: str) -> bo
 
 
 def make_root_commit(repo: Repo) -> None:
-    """It is empty, and leaves the owner's files and index as they are."""
+    """Starts the history with an empty commit, and leaves the owner's files and index as they are."""
     root = commit(repo, repo.git("mktree"), [], "Start the project")
     repo.git("update-ref", "-m", "remit: root commit", "HEAD", root, "")

@@ -11,14 +11,14 @@ _MOST_FOLLOWED = 40
 
 
 def of(repo: Repo, tree: str) -> dict[str, str]:
-    """What each one says, by its path."""
+    """Maps the path of each symbolic link to its target, as written."""
     blobs = {path: blob for path, (mode, blob) in changes.entries(repo, tree).items() if mode == SYMLINK}
     contents = lines.blobs(repo, blobs.values())
     return {path: os.fsdecode(contents[blob]) for path, blob in blobs.items()}
 
 
 def destination(path: str, links: Mapping[str, str]) -> str | None:
-    """From the root, following every link on the way. None if the way leaves the repository."""
+    """Resolves a path through every link on the way. Returns None if the way leaves the repository."""
     here: list[str] = []
     ahead = path.split("/")
     followed = 0

@@ -7,7 +7,7 @@ REF = "refs/notes/remit"
 
 
 def write(repo: Repo, commit: str, data: bytes) -> None:
-    """Raises Obstacle or DiskFull."""
+    """Attaches a receipt to the commit as a git note. Raises Obstacle or DiskFull."""
     try:
         repo.git("notes", f"--ref={REF}", "add", "--force", "--file=-", commit, stdin=data)
     except GitError as error:

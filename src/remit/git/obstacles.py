@@ -15,7 +15,7 @@ class Obstacle(Refusal):
 
 
 def explain(error: GitError | OSError, *folders: Path) -> DiskFull | Obstacle:
-    """`folders` are those that were being written to."""
+    """Turns a failed write into an error that says what to do. `folders` were being written to."""
     said = " ".join(str(error).split())
     if lock := re.search(r"Unable to create '(.+?\.lock)': File exists", str(error)):
         return locked(Path(lock[1]))

@@ -14,7 +14,10 @@ _FETCH = (
 
 
 def fetch_files(configuration: Configuration, commit: str) -> set[str]:
-    """Returns the blobs that cannot be had. Only a sparse clone may lack any, since its owner works without them."""
+    """Fetches the blobs that a partial clone lacks, and returns those that cannot be had.
+
+    Only a sparse clone may lack any, since its owner works without them.
+    """
     repo = configuration.repo
     remotes = promisors(configuration)
     missing: set[str] = set()

@@ -62,7 +62,10 @@ def _branch_named(repo: Repo, revision: str) -> str | None:
 
 
 def _default_branch(repo: Repo) -> list[str]:
-    """Its local and remote names. On the branch itself only the remote one counts, so unpushed commits are checked."""
+    """The default branch's local and remote names.
+
+    On the branch itself only the remote one counts, so unpushed commits are checked.
+    """
     remote = (repo.ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD") or "").partition("/")[2]
     known = repo.git("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads", "refs/remotes/origin").splitlines()
     own = [name for name in known if not name.startswith(("origin/", "remit/"))]
@@ -98,7 +101,10 @@ def commits(repo: Repo, span: Range) -> list[tuple[str, str]]:
 
 
 def is_own(repo: Repo, span: Range) -> bool:
-    """Names in commits can be forged, so the work must also be here by the user's own act: checked out, or a branch."""
+    """Whether the range is the user's own work.
+
+    Names in commits can be forged, so it must also be here by the user's own act: checked out, or a branch.
+    """
     people = set(
         repo.git("log", "--no-show-signature", "--format=%ae%n%ce", f"{span.base}..{span.tip}").lower().split()
     )

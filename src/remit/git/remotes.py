@@ -25,7 +25,7 @@ class GitRemote:
     """Pauses for so many seconds, and says whether a remote that cannot be reached is worth another try."""
 
     def fetch(self, ref: str, into: str) -> str | None:
-        """The commit, or None if the remote has no such ref."""
+        """Fetches a ref and returns its commit, or None if the remote has no such ref."""
         options = ("--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules")
         try:
             with _FETCHING:
@@ -56,7 +56,7 @@ class GitRemote:
             raise Refusal(f"{self.name} refuses the push to {ref}: {said}", fix) from None
 
     def rehearse_push(self, source: str, ref: str) -> None:
-        """Sends nothing. The remote still decides whether this login may push at all."""
+        """Asks the remote whether this login may push at all, and sends nothing."""
         try:
             self._git("push", "--dry-run", "--quiet", "--no-verify", "--", self.name, f"{source}:{ref}")
         except GitError as error:
@@ -76,7 +76,10 @@ class GitRemote:
             self._git("push", "--quiet", "--", self.name, *(f":{ref}" for ref in refs[start : start + 500]))
 
     def share_receipts(self) -> None:
-        """Someone else may push theirs in between, so a refusal is tried once more."""
+        """Merges the remote's receipts with ours and pushes them.
+
+        Someone else may push theirs in between, so a refusal is tried once more.
+        """
         try:
             self._share_receipts()
         except Refusal:

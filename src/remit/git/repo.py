@@ -40,7 +40,7 @@ class GitError(Refusal):
 
 
 class GitKilled(GitError):
-    """Git may have had no chance to remove its lock files."""
+    """A signal ended git, which may have had no chance to remove its lock files."""
 
 
 def run_git(
@@ -52,7 +52,10 @@ def run_git(
     seconds: int | None = None,
     lock: int | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
-    """`lock` is a file descriptor for git to inherit."""
+    """Runs git with no hooks, and raises GitError unless its exit code is `ok`.
+
+    It inherits the file descriptor `lock`.
+    """
     name = next(word for word in args if not word.startswith("-"))
     environment = {name: value for name, value in os.environ.items() if name not in _LOCATORS}
     environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "REMIT_OFF": "false"}
@@ -85,7 +88,10 @@ def run_git(
 
 
 def _without_hooks(folder: Path, command: str, env: Mapping[str, str] | None) -> list[str]:
-    """A hook or a monitor can be a tracked script, or call one, and so be written by an agent."""
+    """The options that turn off hooks and monitors.
+
+    Either can be a tracked script, or call one, and so be written by an agent.
+    """
     switches = ["core.fsmonitor"]
     if command not in _RUN_NO_HOOK and version() >= _FIRST_WITH_HOOKS_IN_ITS_CONFIGURATION:
         query = ("config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.command$")
@@ -111,12 +117,12 @@ def names(output: bytes) -> list[str]:
 
 
 def listing(paths: Iterable[str]) -> bytes:
-    """For a command that reads names with `-z --stdin`."""
+    """Joins file names for a command that reads them with `-z --stdin`."""
     return b"".join(os.fsencode(path) + b"\0" for path in paths)
 
 
 def printable(path: str) -> str:
-    """A file name that is not UTF-8 cannot be stored or shown as it is."""
+    """Escapes the bytes of a file name that are not UTF-8, so that it can be stored and shown."""
     return os.fsencode(path).decode(errors="backslashreplace")
 
 
@@ -175,14 +181,17 @@ class Repo:
         return None if done.returncode else done.stdout.decode(errors="replace").removesuffix("\n")
 
     def about(self, objects: Sequence[str], *args: str) -> bytes:
-        """A command whose output depends only on these objects. Named in full they never change, so it runs once."""
+        """Runs a command whose output depends only on these objects.
+
+        Named in full they never change, so it runs only once.
+        """
         return _remembered(self, args) if all(map(_FULL_NAME.fullmatch, objects)) else self.raw(*args)
 
     def commit_at(self, revision: str) -> str | None:
         return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
     def has(self, commit: str) -> bool:
-        """The record outlasts a commit that the owner drops and `git gc` removes."""
+        """Whether the commit still exists. The record outlasts one that the owner drops and `git gc` removes."""
         return self.commit_at(commit) is not None
 
     def has_object(self, name: str) -> bool:
@@ -199,7 +208,7 @@ class Repo:
         return ref.removeprefix("refs/heads/") if ref else None
 
     def branches(self) -> list[str]:
-        """The owner's, without those that hold Remit's unfinished work. The most recent come first."""
+        """The owner's branches, newest first, without those that hold Remit's unfinished work."""
         names = self.git("for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads/")
         return [name for name in names.split("\n") if name and not re.match(r"remit/\d+\.", name)]
 
@@ -252,12 +261,15 @@ class Repo:
         return {folder: branch for folder, branch in found.items() if folder.is_dir() and not self.is_anothers(folder)}
 
     def is_anothers(self, folder: Path) -> bool:
-        """A copy of a repository still lists the linked working trees of the original."""
+        """Whether a working tree belongs to another repository.
+
+        A copy of a repository still lists the linked working trees of the original.
+        """
         git = links_to(folder)
         return git is not None and git.exists() and self.common.resolve() not in (git, git.parent.parent)
 
     def working_in(self, wanted: Path) -> "Repo":
-        """In that working tree if it still exists, else in one that does."""
+        """This repository as seen from the wanted working tree, or from another if that one is gone."""
         if wanted == self.root and wanted.is_dir():
             return self
         trees = self.worktrees()
@@ -275,7 +287,10 @@ class Repo:
         return self.git(*walk).splitlines()
 
     def is_being_rebased(self, branch: str) -> bool:
-        """During a rebase the branch is not checked out anywhere, and git still expects to find it unmoved."""
+        """Whether a rebase of the branch is under way.
+
+        It is then checked out nowhere, and git still expects to find it unmoved.
+        """
         folders = (self.common, *self.common.glob("worktrees/*"))
         marks = (folder / name for folder in folders for name in ("rebase-merge/head-name", "rebase-apply/head-name"))
         return any(mark.is_file() and mark.read_text().strip() == f"refs/heads/{branch}" for mark in marks)

@@ -40,12 +40,12 @@ class Scratch:
 
     @cached_property
     def filters(self) -> dict[str, Filter]:
-        """Those that the owner's git can run."""
+        """The filters that the owner's git can run, by name."""
         return ({"lfs": _LFS} if shutil.which("git-lfs") else {}) | self.configuration.filters
 
     @property
     def own_filters(self) -> set[str]:
-        """All but LFS, which hides nothing."""
+        """The names of all filters but LFS, which hides nothing."""
         return self.filters.keys() - {"lfs"}
 
     def git(self, *args: str, stdin: bytes = b"", filtered: bool = True) -> bytes:
@@ -69,7 +69,7 @@ class Scratch:
         return run_git(self.files, *options, *args, stdin=stdin, env=env, seconds=SECONDS).stdout
 
     def attributes_of(self, paths: Collection[str], *, cached: bool = False) -> dict[str, dict[str, str]]:
-        """Those that say how a file is stored. With `cached`, no edited `.gitattributes` counts."""
+        """The attributes that say how each file is stored. With `cached`, no edited `.gitattributes` counts."""
         command = ("check-attr", "--cached" if cached else "--no-cached", "-z", "--stdin", *_CONVERSIONS)
         fields = os.fsdecode(self.git(*command, stdin=listing(paths)) if paths else b"").split("\0")
         found: dict[str, dict[str, str]] = {}
@@ -78,12 +78,12 @@ class Scratch:
         return found
 
     def filter_of(self, paths: Collection[str], *, cached: bool = False) -> dict[str, str]:
-        """For those that have one, whether or not the owner has configured it."""
+        """The name of each file's filter, if it has one, whether or not the owner has configured it."""
         found = {path: attributes["filter"] for path, attributes in self.attributes_of(paths, cached=cached).items()}
         return {path: name for path, name in found.items() if name not in ("unspecified", "unset", "set", "")}
 
     def write_out(self, paths: Collection[str], *, filtered: bool) -> dict[str, Path]:
-        """As a checkout would hold them. A later call may replace the files."""
+        """Writes the files as a checkout would hold them. A later call may replace them."""
         place = self.folder / ("filtered" if filtered else "unfiltered")
         if paths:
             command = ("checkout-index", "--force", f"--prefix={place}/", "-z", "--stdin")
@@ -95,7 +95,7 @@ class Scratch:
             self.git("update-index", "--force-remove", "-z", "--stdin", stdin=listing(paths))
 
     def add(self, paths: Sequence[str]) -> dict[str, str]:
-        """Returns what git says of each that it refuses."""
+        """Stages the files, and returns git's reason for each that it refuses."""
         try:
             if paths:
                 self.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=listing(paths))
@@ -112,7 +112,7 @@ class Scratch:
 
 @contextmanager
 def scratch(configuration: Configuration, commit: str, near: Path | None = None) -> Iterator[Scratch]:
-    """Its index holds the commit, and it has no files yet."""
+    """Yields a temporary working tree whose index holds the commit, and which has no files yet."""
     with tempfile.TemporaryDirectory(dir=near) as folder:
         found = Scratch(configuration, Path(folder))
         found.files.mkdir()

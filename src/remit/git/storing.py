@@ -40,7 +40,7 @@ def decrypted(place: Scratch, commit: str, patterns: Sequence[str]) -> dict[str,
 
 
 def hidden(configuration: Configuration, commit: str, files: Collection[str]) -> set[str]:
-    """Those that a checkout holds in another form than the owner's filter gives."""
+    """Picks the files that a checkout holds in another form than the owner's filter gives."""
     if not (files and configuration.filters.keys() - {"lfs"}):
         return set()
     with scratch(configuration, commit) as place:
@@ -52,7 +52,10 @@ def hidden(configuration: Configuration, commit: str, files: Collection[str]) ->
 
 @dataclass
 class Storing:
-    """The written files must be in `place.files`, and its index must still hold `commit`."""
+    """Stages written files as the owner's git would.
+
+    They must be in `place.files`, and its index must still hold `commit`.
+    """
 
     place: Scratch
     commit: str
@@ -82,7 +85,7 @@ class Storing:
         return set(self.place.configuration.repo.files(self.commit))
 
     def _unreadable(self, filters: Mapping[str, str]) -> dict[str, str]:
-        """An edit of a file that was seen only as git stores it would destroy what the owner has there."""
+        """Refuses edits of files that were seen only as git stores them, which would destroy the owner's text."""
         place = self.place
         old = [path for path in self.written if path in self._files and filters.get(path) in place.filters]
         unseen = [path for path in old if not self.is_shown_plain(path) or filters[path] == "lfs"]
@@ -103,12 +106,12 @@ class Storing:
         return refused
 
     def _is_the_owners(self, path: str) -> bool:
-        """A file that the change itself has added can be written anew."""
+        """Whether the file was there before the change. One that the change itself has added can be written anew."""
         repo = self.place.configuration.repo
         return path in repo.files(changes.base_of(repo, self.commit))
 
     def _programs_of_filters(self) -> dict[str, str]:
-        """A landing makes git run them on the owner's machine."""
+        """Refuses edits of the filters' own programs, which a landing makes git run on the owner's machine."""
         root = f"{self.place.configuration.repo.root}/"
         commands = " ".join(
             command.replace(root, "") for git_filter in self.place.filters.values() for command in git_filter
@@ -118,7 +121,7 @@ class Storing:
         return dict.fromkeys(edited, "only the owner may change the program of their git filter")
 
     def _lifts_a_filter(self, rules: Sequence[str], before: Mapping[str, str]) -> bool:
-        """Also for files that are not there yet, which a later change would store in plain text."""
+        """Whether the new rules take a filter off any file, even one that a later change would add."""
         guarded = {path: name for path, name in before.items() if self._guards(name)}
         after = self.place.filter_of(guarded)
         if any(after.get(path) != name for path, name in guarded.items()):
@@ -146,7 +149,7 @@ class Storing:
         self.place.remove([path for path in self.deleted if path not in rules])
 
     def _lacking_their_filter(self) -> dict[str, str]:
-        """In a clone that is still locked, git itself would store the plain text."""
+        """Refuses files whose filter is not set up: in a locked clone, git would store the plain text."""
         return {
             path: f"it needs the git filter {name}, which the owner has not set up in this clone"
             for path, name in self.place.filter_of(self.written).items()

@@ -38,14 +38,17 @@ def create(repo: Repo, item: str, path: Path, start: str, head: str | None = Non
 
 
 def recreate(repo: Repo, item: str, folder: TakenFolder) -> None:
-    """A folder that was deleted by hand comes back with what was committed in it."""
+    """Brings back a folder that was deleted by hand, with what was committed in it."""
     head = repo.git("rev-parse", folder.head_ref)
     remove(repo, item, folder)
     create(repo, item, folder.path, folder.start or head, head)
 
 
 def remove(repo: Repo, item: str, folder: TakenFolder) -> None:
-    """Its commits and its index stay in the reflog of `refs/remit/taken/ITEM`, as they are on no branch."""
+    """Removes the folder.
+
+    Its commits and its index stay in the reflog of `refs/remit/taken/ITEM`, as they are on no branch.
+    """
     commits = _visited(repo, folder)[::-1]
     if folder.path.exists():
         tree = Repo(folder.path, repo.common)
@@ -57,13 +60,13 @@ def remove(repo: Repo, item: str, folder: TakenFolder) -> None:
 
 
 def _visited(repo: Repo, folder: TakenFolder) -> list[str]:
-    """The commits that it has had checked out, newest first."""
+    """The commits that the folder has had checked out, newest first."""
     head = repo.commit_at(folder.head_ref)
     return [head, *repo.reflog(folder.head_ref, "%H")] if head else []
 
 
 def stashes(repo: Repo, branch: str, parents: list[str] | None = None) -> list[str]:
-    """Those made on this branch, and if `parents` is given, on one of these commits."""
+    """The stashes that were made on this branch, and if `parents` is given, on one of these commits."""
     found = []
     for number, entry in enumerate(repo.reflog("refs/stash", "%P%x00%s")):
         made_on, _, subject = entry.partition("\0")
@@ -74,7 +77,10 @@ def stashes(repo: Repo, branch: str, parents: list[str] | None = None) -> list[s
 
 
 def stashes_of(repo: Repo, folder: TakenFolder) -> list[str]:
-    """All working trees share one stash, and git does not note in which an entry was made."""
+    """The stashes that seem to come from this folder.
+
+    All working trees share one stash, and git does not note in which an entry was made.
+    """
     branch = Repo(folder.path, repo.common).branch() if folder.path.exists() else None
     return stashes(repo, branch or "(no branch)", _visited(repo, folder))
 

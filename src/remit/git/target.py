@@ -13,7 +13,10 @@ class TargetGone(Obstacle):
 
 
 def gone(repo: Repo, target: str, since: float, seen_at: Sequence[str]) -> TargetGone:
-    """`seen_at` holds commits that the branch has been at, some of which git may have removed."""
+    """The error for a target branch that no longer exists.
+
+    `seen_at` holds commits that it has been at, some of which git may have removed.
+    """
     if renamed := _new_name(repo, target, since):
         command = shlex.join(["git", "branch", "-m", renamed, target])
         return TargetGone(f"{target} was renamed to {renamed}. Until the run has landed, undo that with `{command}`")
@@ -23,7 +26,7 @@ def gone(repo: Repo, target: str, since: float, seen_at: Sequence[str]) -> Targe
 
 
 def _new_name(repo: Repo, target: str, since: float) -> str | None:
-    """A branch takes its reflog along, and git notes each rename there."""
+    """What the branch was renamed to, if it was. A branch takes its reflog along, and git notes each rename."""
     log = repo.git("log", "--walk-reflogs", "--branches", "--no-show-signature", "--date=unix", "--format=%gD %gs")
     rename = rf"^(?:refs/heads/)?(\S+)@\{{(\d+)\}} Branch: renamed refs/heads/{re.escape(target)} to "
     renames = [(int(time), branch) for branch, time in re.findall(rename, log, re.M) if int(time) >= int(since)]

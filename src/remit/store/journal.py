@@ -34,7 +34,7 @@ class Journal:
             self.load(run)
 
     def load(self, run: int) -> Run | None:
-        """A run is read together with the one that it undoes, and with those that undo it."""
+        """Reads a run, together with the one that it undoes and those that undo it."""
         with self._lock:
             if run not in self.state and run in self._undos:
                 self.load(self._undos[run])
@@ -93,20 +93,20 @@ class Journal:
                 yield writer
 
     def schedule(self) -> Schedule:
-        """Call this while reading or writing."""
+        """Works out what should run now. Call this while reading or writing."""
         now = time.time()
         if self._schedule is None or now >= (self._schedule.wake or float("inf")):
             self._schedule = next_jobs(self.state, now, self._dormant, self._steps, one_machine=not self.ledger.shared)
         return self._schedule
 
     def leave_dormant(self, runs: set[int]) -> None:
-        """Call this while reading."""
+        """Keeps these runs out of the schedule. Call this while reading."""
         if runs != self._dormant:
             self._dormant = runs
             self._schedule = None
 
     def forget_finished(self, keep: set[int]) -> None:
-        """Call this while reading. A run is read again when it is needed."""
+        """Drops finished runs from memory, to be read again when needed. Call this while reading."""
         schedule = self.schedule()
         keep = {*keep, *self._undos, *self._undos.values()}
         for number in [n for n, run in self.state.items() if n not in keep and schedule.finished(run)]:
@@ -115,7 +115,7 @@ class Journal:
             self._steps = {}
 
     def close_finished_runs(self) -> None:
-        """Later commands need not read these. Any new fact opens a run again."""
+        """Marks finished runs, so that later commands need not read them. Any new fact opens a run again."""
         with self.writing() as writer:
             schedule = self.schedule()
             unlisted = set(listings.unlisted(writer.connection))

@@ -39,7 +39,7 @@ class Lease:
         ledger.fence = self._require
 
     def has_run_out(self) -> bool:
-        """By this machine's own clock, for when the database cannot be asked."""
+        """Whether the lease has expired by this machine's own clock, for when the database cannot be asked."""
         self.lost |= time.monotonic() > self._until
         return self.lost
 
@@ -78,7 +78,7 @@ def alive(ledger: Ledger) -> list[dict[str, Any]]:
 
 
 def revoke_expired(ledger: Ledger) -> set[str]:
-    """Returns the workers that still hold a lease."""
+    """Revokes the leases that have run out, and returns the workers that still hold one."""
     with ledger.database.reading() as connection:
         holds_a_lease: dict[str, bool] = dict(connection.run(f"SELECT id, expires > {NOW} FROM remit_workers"))
     if all(holds_a_lease.values()):

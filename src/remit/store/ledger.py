@@ -99,7 +99,7 @@ class Ledger:
         return {seq: json.loads(body) for seq, body in self._rows(f"SELECT seq, body FROM remit_facts {only}")}
 
     def entries(self, *, run: int | None = None, after: int = 0, until: int | None = None) -> Iterator[Entry]:
-        """Each is held against its own hash and its predecessor's as it is read."""
+        """Yields entries in order, each checked against its own hash and its predecessor's."""
         conditions = ["fact.seq > ?"]
         if run is not None:
             conditions.append(f"fact.run = {run:d}")
@@ -153,7 +153,7 @@ class Ledger:
 
     @contextmanager
     def writing(self) -> Iterator["Writer"]:
-        """No other writer, in any process, gets in until this ends."""
+        """One transaction. No other writer, in any process, gets in until it ends."""
         with self.database.writing() as connection:
             [(seq, last)] = connection.run("UPDATE remit_head SET seq = seq RETURNING seq, hash")
             if self.fence:
@@ -198,7 +198,7 @@ class Ledger:
         return None if name is None else self.blob(name)
 
     def blob_sizes(self) -> dict[str, int]:
-        """As they are stored, of those that have not been pruned."""
+        """The stored size of each blob that has not been pruned."""
         return dict(self._rows("SELECT hash, length(data) FROM remit_blobs WHERE data != ?", _PRUNED))
 
     def prune(self, names: Collection[str]) -> None:
@@ -255,7 +255,10 @@ class Writer:
         return run
 
     def append(self, run: int, new: Sequence[AnyFact], job: str | None = None, late: Sequence[AnyFact] = ()) -> None:
-        """With a job's id these facts are its result, of which there is only ever one. The `late` ones come last."""
+        """Records facts.
+
+        With a job's id they are its result, of which there is only ever one. The `late` ones come last.
+        """
         if job and self.connection.value("SELECT seq FROM remit_facts WHERE job = ?", job):
             return
         for number, fact in enumerate([*new, *late], 1):

@@ -36,7 +36,7 @@ class Presence:
         return self._is_held("serve.lock")
 
     def keep_servers_out(self) -> IO[bytes] | None:
-        """Until the file is closed. None if a process is serving."""
+        """Stops any process from serving jobs until the file is closed. None if one already serves."""
         return self._try("serve.lock")
 
     def _open(self, name: str) -> IO[bytes]:

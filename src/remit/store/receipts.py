@@ -68,7 +68,7 @@ def public_key(pem: str, name: str) -> Key:
 
 
 def seal(statement: Statement, by: CryptoSigner) -> bytes:
-    """A digest set matches on any one of its fields, so the tree is not in the subject's."""
+    """Signs the statement. A digest set matches on any one of its fields, so the tree is not in the subject's."""
     payload = {
         "_type": STATEMENT_TYPE,
         "subject": [{"name": "commit", "digest": {"gitCommit": statement.commit}}],
@@ -81,7 +81,7 @@ def seal(statement: Statement, by: CryptoSigner) -> bytes:
 
 
 def unseal(data: bytes, trusted: Sequence[Key]) -> Statement:
-    """Nothing in the payload is read before its signature has been checked."""
+    """Checks the signature, and only then reads the statement."""
     try:
         envelope = Envelope.from_dict(json.loads(data))
     except Exception:

@@ -158,7 +158,7 @@ class Redactor:
 
 
 def _mapped(value: Any, change: Callable[[str, tuple[str, ...]], str], fields: tuple[str, ...] = ()) -> Any:
-    """`change` is given each text, with the names of the fields that lead to it."""
+    """Applies `change` to each text in the value. It also gets the names of the fields that lead to the text."""
     if isinstance(value, dict):
         return {key: _mapped(part, change, (*fields, key)) for key, part in value.items()}
     if isinstance(value, list):

@@ -45,14 +45,14 @@ _ROWS_AT_ONCE = 200
 
 
 def create_in_sqlite(connection: Connection) -> None:
-    """What the migrations would make of an empty database, without the time that Alembic takes to load."""
+    """Creates the tables that the migrations would, without the time that Alembic takes to load."""
     for statement in _TABLES.split(";"):
         connection.run(statement)
     connection.run("INSERT INTO remit_version VALUES (?)", REVISION)
 
 
 def copy(sqlite: Connection, postgres: Connection) -> None:
-    """The record, byte for byte. The first search fills the index of finished runs again."""
+    """Copies the record to Postgres, byte for byte. The first search fills the index of finished runs again."""
     postgres.run("SET LOCAL idle_in_transaction_session_timeout = 0")
     postgres.run("DELETE FROM remit_blobs")
     _copy_rows(sqlite, postgres, "remit_facts", "seq, run, job, body, hash")

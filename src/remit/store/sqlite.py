@@ -74,7 +74,7 @@ class Sqlite:
                 self._idle.append(connection)
 
     def announce(self, connection: Connection) -> None:
-        """No other machine listens."""
+        """Does nothing, since no other machine shares this database."""
 
     def give_back_space(self) -> None:
         with self.reading() as connection:

@@ -65,7 +65,7 @@ def furniture(tree: Repo) -> tuple[str, ...]:
 
 
 def without_furniture(tree: Repo, head: str) -> str:
-    """A commit like this one. The owner may have added all files at once."""
+    """A commit like `head`, without what Remit put into the folder. The owner may have added all files at once."""
     patterns = furniture(tree)
     conftest = tree.read(head, _CONFTEST) or ""
     own_text = layering.without_the_line(conftest)
@@ -82,6 +82,6 @@ def without_furniture(tree: Repo, head: str) -> str:
 
 
 def _had(tree: Repo, path: str) -> bool:
-    """When the folder was opened."""
+    """Whether the path was there when the folder was opened."""
     opened = tree.reflog("HEAD", "%H")[-1:]
     return bool(opened) and tree.read(opened[0], path) is not None

@@ -42,14 +42,14 @@ class Capture:
         self.snapshots = Snapshots(workspace)
 
     def set_up(self) -> SetupFailure | None:
-        """What the project's setup writes is nobody's work."""
+        """Runs the project's setup, and leaves what that writes out of the builder's work."""
         failed = self.workspace.set_up()
         if self.workspace.is_prepared:
             self.begin()
         return failed
 
     def begin(self) -> None:
-        """Only what changes from here on is taken."""
+        """Takes the first snapshot. Only what changes from here on is the builder's work."""
         if not self.workspace.left:
             self.snapshots.run("before")
 
@@ -71,7 +71,7 @@ class Capture:
         return self.snapshots.edits(self.snapshots.before, self.snapshots.text("after"))
 
     def take(self, planned: Sequence[str] = ()) -> Captured:
-        """Raises Unusable if nothing can be taken."""
+        """Returns the builder's work, with what had to be left out. Raises Unusable if nothing can be taken."""
         snapshots = self.snapshots
         snapshots.run("after", leftovers.may_hold_litter(planned))
         edits = self._edits
@@ -95,7 +95,7 @@ class Capture:
         return captured
 
     def _removed_submodules(self, edits: Sequence[Edit]) -> list[Edit]:
-        """One is removed if `.gitmodules` was edited and none of its files is left."""
+        """A submodule counts as removed if `.gitmodules` was edited and none of its files is left."""
         if not self.snapshots.submodules or not any(edit.path == ".gitmodules" for edit in edits):
             return []
         whole = self.snapshots.edits(self.workspace.commit, self.snapshots.text("after"))

@@ -14,7 +14,10 @@ _LOOK_SECONDS = 0.2
 
 @contextmanager
 def claim(name: str, patience: float, is_cancelled: Callable[[], bool]) -> Iterator[None]:
-    """It only saves work, so after `patience` seconds the caller goes on without it. The holder may be suspended."""
+    """Waits until nobody else works on `name`, and then holds it.
+
+    That only saves work, and the holder may be suspended, so after `patience` seconds the caller goes on anyway.
+    """
     file = state_folder() / "claims" / name
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = FileLock(file)

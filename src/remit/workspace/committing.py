@@ -152,7 +152,7 @@ class Committing:
         return attempt.but(message=self._shell("git stripspace <.git/COMMIT_EDITMSG 2>/dev/null").output.strip())
 
     def _shell(self, script: str) -> Ran:
-        """With the variables that `git commit` gives its hooks."""
+        """Runs a script with the variables that `git commit` gives its hooks."""
         spec = self.space.spec
         name, email = spec.git.identity or ("Remit", "remit@localhost")
         env = {"GIT_INDEX_FILE": ".git/index", "GIT_EDITOR": ":", "GIT_AUTHOR_NAME": name, "GIT_AUTHOR_EMAIL": email}

@@ -13,12 +13,12 @@ _FOLDERS = tuple(name for toolchain in TOOLCHAINS for name in toolchain.dependen
 
 
 def untracked(repo: Repo) -> list[Path]:
-    """Ignored or not, and each wholly untracked folder as one entry."""
+    """Lists untracked paths, ignored or not, with each wholly untracked folder as one entry."""
     return [Path(name) for name in names(repo.raw("ls-files", "-z", "--others", "--directory"))]
 
 
 def ignored(repo: Repo) -> list[Path]:
-    """Git also lists a folder that holds nothing but ignored files. It stands for them."""
+    """Lists ignored paths. A folder that holds nothing but ignored files stands for them."""
     found = [
         Path(name)
         for name in names(repo.raw("ls-files", "-z", "--others", "--directory", "--ignored", "--exclude-standard"))
@@ -28,7 +28,7 @@ def ignored(repo: Repo) -> list[Path]:
 
 
 def last_edited(folder: Path) -> int:
-    """The time of the newest file in it, apart from what is installed or built there."""
+    """The time of the newest file in the folder, apart from what is installed or built there."""
     newest = 0
     for parent, folders, files in os.walk(folder):
         folders[:] = [

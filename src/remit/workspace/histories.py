@@ -31,7 +31,7 @@ def trim(slots: Path, seconds: float = history.SECONDS, only: str = "") -> None:
 
 
 def size(slots: Path, only: str) -> int:
-    """In bytes. Folders share packs through links."""
+    """The bytes that the kept histories take. Folders share packs through links."""
     sizes = {}
     for file in slots.with_name("history").glob(f"{only}*/**/*.pack"):
         with suppress(OSError):

@@ -20,7 +20,7 @@ MOST_BYTES = 200 * 2**20
 
 
 def store(snapshots: Snapshots, edits: Sequence[Edit]) -> Stored:
-    """The checkout's commit with these edits. Raises Unusable."""
+    """Stores the checkout's commit with these edits in the owner's repository. Raises Unusable."""
     space = snapshots.workspace
     repo = snapshots.workspace.spec.repo
     edits = [edit for edit in edits if not _is_a_copy(space, edit.path)]
@@ -42,7 +42,7 @@ def store(snapshots: Snapshots, edits: Sequence[Edit]) -> Stored:
 
 
 def real(snapshots: Snapshots, edits: Sequence[Edit]) -> list[Edit]:
-    """Those that change a byte or a mode of what was checked out."""
+    """Picks the edits that change a byte or a mode of what was checked out."""
     if not edits:
         return []
     space = snapshots.workspace
@@ -51,7 +51,10 @@ def real(snapshots: Snapshots, edits: Sequence[Edit]) -> list[Edit]:
 
 
 def _is_a_copy(space: Workspace, path: str) -> bool:
-    """A `!` rule in the builder's .gitignore outranks Remit's own, and would publish a copied `.env`."""
+    """Whether Remit copied this file in.
+
+    A `!` rule in the builder's .gitignore outranks Remit's own, and would publish a copied `.env`.
+    """
     is_copied = any(map(Path(path).is_relative_to, space.spec.copies))
     return is_copied and path not in changes.entries(space.spec.repo, space.commit)
 
@@ -112,7 +115,7 @@ def _require_a_sane_size(snapshots: Snapshots, place: Scratch, written: Sequence
 
 
 def _links_that_leave(space: Workspace, place: Scratch, edits: Sequence[Edit]) -> dict[str, str]:
-    """A link of the owner's that was only moved may go on leading where it did."""
+    """Refuses links that lead out of the repository, but for the owner's own that were only moved."""
     new = {edit.path: str((place.files / edit.path).readlink()) for edit in edits if edit.new_mode == SYMLINK}
     if not new:
         return {}
@@ -131,7 +134,7 @@ def _links_that_leave(space: Workspace, place: Scratch, edits: Sequence[Edit]) -
 
 
 def _copies_of_secrets(space: Workspace, place: Scratch, edits: Sequence[Edit]) -> dict[str, str]:
-    """If a file that a filter hides were moved, it would be stored encrypted twice, or in plain text."""
+    """Refuses copies of files that a filter hides, which would be stored encrypted twice, or in plain text."""
     files = [edit for edit in edits if lines.is_file(edit.new_mode)]
     if not (files and place.own_filters):
         return {}

@@ -26,7 +26,7 @@ def _shelf(slots: Path) -> Path:
 
 
 def _newest_first(slots: Path) -> list[Path]:
-    """Each is named `TIME-KEY`."""
+    """Lists the spare checkouts, which are named `TIME-KEY`."""
     return sorted(_shelf(slots).glob("[0-9]*-*"), reverse=True)
 
 
@@ -49,7 +49,7 @@ def is_marked(slot: Path) -> bool:
 
 
 def give_back(slot: Path) -> None:
-    """Call this before the slot is removed. A checkout that cannot be kept stays in it."""
+    """Keeps the slot's checkout as a spare, if it can be kept. Call this before the slot is removed."""
     with suppress(OSError, GitError):
         key = (slot / "overlaid").read_text()
         # The mark goes first, so that a folder that is half removed is never kept.
@@ -61,7 +61,7 @@ def give_back(slot: Path) -> None:
 
 
 def trim(slots: Path, most: int) -> None:
-    """Remove the oldest, and those that nobody has wanted for a day."""
+    """Removes the oldest spares, and those that nobody has wanted for a day."""
     oldest = f"{time.time_ns() - SECONDS * 10**9}"
     for rank, spare in enumerate(_newest_first(slots)):
         if rank >= most or spare.name < oldest:

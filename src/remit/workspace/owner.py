@@ -17,7 +17,10 @@ _answers: dict[object, str | None] = {}
 
 
 def ask(repo: Repo, sandbox: Sandbox, argv: Sequence[str], folder: Path) -> str | None:
-    """A tool reads the settings in the working tree, which may be a stranger's branch, and some load plug-ins."""
+    """Runs one of the owner's tools in a sandbox, and returns its output.
+
+    It reads the settings in the working tree, which may be a stranger's branch, and some load plug-ins.
+    """
     key = (tuple(argv), folder, tuple(os.environ.items()))
     if _answers.get(key) is None:
         _answers[key] = _ask(repo, sandbox, argv, folder)

@@ -19,7 +19,7 @@ def pin(repo: Repo, run: int, commit: str) -> None:
 
 
 def release(repo: Repo, is_needed: Callable[[int, str], bool]) -> None:
-    """`is_needed` is given each pin's run and commit."""
+    """Lets go of the commits that are no longer needed. `is_needed` is given each pin's run and commit."""
     pins = (name.partition("/") for name in repo.git("for-each-ref", "--format=%(refname:lstrip=3)", REFS).split())
     unneeded = [f"delete {REFS}/{run}/{commit}\n" for run, _, commit in pins if not is_needed(int(run), commit)]
     if unneeded:

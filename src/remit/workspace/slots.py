@@ -46,7 +46,10 @@ def state_folder() -> Path:
 
 
 def require_space(*folders: Path) -> None:
-    """On a full disk tests fail and files go missing for reasons that are not theirs, so no result can be trusted."""
+    """Raises DiskFull if little room is left.
+
+    Tests then fail and files go missing for reasons that are not theirs, so no result can be trusted.
+    """
     for folder in (_slots(), *folders):
         if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
             kept_checkouts.trim(_slots(), 0)

@@ -107,7 +107,7 @@ class Snapshots:
         (self.folder / "objects/info/alternates").write_bytes(bytes(objects) + b"\n")
 
     def run(self, step: str, paths: Collection[str] = ()) -> None:
-        """One of the functions of `snapshots.sh`. It leaves its results in files, for `text` and `listed`."""
+        """Runs a function of `snapshots.sh`, which leaves its results in files for `text` and `listed`."""
         workspace = self.workspace
         spec = self.workspace.spec
         self._prepare()
@@ -174,7 +174,10 @@ class Snapshots:
         return {edit.path: int(size) for edit, size in zip(edits, sizes, strict=True)}
 
     def write_out(self, edits: Sequence[Edit], folder: Path) -> None:
-        """Git refuses a path that leads out of the folder or into a `.git`, and never writes through a link."""
+        """Writes the edited files into a folder.
+
+        Git refuses a path that leads out of it or into a `.git`, and never writes through a link.
+        """
         (self._reader / "index").unlink(missing_ok=True)
         entries = listing(f"{edit.new_mode} {edit.new_blob}\t{edit.path}" for edit in edits)
         self.git("update-index", "--add", "--replace", "-z", "--index-info", stdin=entries, folder=folder)

@@ -60,7 +60,7 @@ class WorkspaceSpec:
         return self.but(cancelled=cancelled, pin=pin, on_refusal=on_refusal)
 
     def but(self, **changes: Any) -> "WorkspaceSpec":
-        """For changes that leave all that has been found out about it true."""
+        """A copy that keeps all cached properties. Use it only for changes that leave those true."""
         other = replace(self, **changes)
         vars(other).update(vars(self) | vars(other))
         return other
@@ -81,7 +81,7 @@ class WorkspaceSpec:
 
     @cached_property
     def _owners_commit(self) -> Folder:
-        """What a checkout may see of the machine never follows from a builder's files."""
+        """The files that decide what a checkout may see of the machine. They are never a builder's."""
         is_known = self.repo.has(self.installed_for)
         return self.folder_at(self.installed_for if is_known else self.repo.commit_at("HEAD") or "HEAD")
 
@@ -102,7 +102,7 @@ class WorkspaceSpec:
 
     @property
     def environment(self) -> Path | None:
-        """The one that every command has on its PATH."""
+        """The Python environment that every command has on its PATH."""
         return next(iter(self.environments), None)
 
     @property
@@ -156,7 +156,7 @@ class WorkspaceSpec:
         return [*shown, *read, *write]
 
     def is_apart(self, path: Path) -> bool:
-        """Whether it is no part of the owner's source. Their environment may well lie in another working tree."""
+        """Whether the path is no part of the owner's source. Their environment may well lie in another working tree."""
         return self._in_a_working_tree(path) is None or (
             is_environment(path) and not path.is_relative_to(self.repo.root)
         )
@@ -176,7 +176,7 @@ class WorkspaceSpec:
 
     @cached_property
     def neighbour_stamps(self) -> list[int]:
-        """The owner may be editing a package that this one depends on."""
+        """When each neighbour was last edited. The owner may be at work on a package that this one needs."""
         return [dependencies.last_edited(folder) for folder in self.neighbours]
 
     @cached_property
@@ -191,13 +191,16 @@ class WorkspaceSpec:
 
     @cached_property
     def credentials(self) -> list[Mount]:
-        """What only an install gets."""
+        """The owner's logins for package registries, which only an install gets."""
         in_the_tree = [self.repo.root / path for path in self.owner.untracked if path.name in (".npmrc", "auth.json")]
         return [*machine.credentials(os.environ, self.home), *(Mount(path, path) for path in in_the_tree)]
 
     @cached_property
     def registry_variables(self) -> dict[str, str]:
-        """What only an install gets. A builder's files have no say in which variables those are."""
+        """The variables for package registries, which only an install gets.
+
+        A builder's files have no say in which those are.
+        """
         own = [self.repo.root / name for name in (".npmrc", ".yarnrc.yml")]
         return machine.registry_variables(os.environ, [*own, *(mount.source for mount in self.credentials)])
 
@@ -216,20 +219,20 @@ class WorkspaceSpec:
 
     @cached_property
     def linked_environments(self) -> list[Mount]:
-        """Their scripts name their own path, so a checkout at another path links to them."""
+        """The environments that a checkout at another path links to, since their scripts name their own path."""
         folders = (self.repo.root / path for path in self.dependency_folders)
         return [Mount(folder, folder) for folder in folders if is_environment(folder) or folder.name == ".pixi"]
 
     @cached_property
     def _working_trees(self) -> list[Path]:
-        """The innermost first, since one may lie inside another."""
+        """The repository's working trees, innermost first, since one may lie inside another."""
         return sorted({self.repo.root, *self.repo.worktrees()}, key=lambda tree: -len(tree.parts))
 
     def _in_a_working_tree(self, path: Path) -> Path | None:
         return next((path.relative_to(tree) for tree in self._working_trees if path.is_relative_to(tree)), None)
 
     def moved(self, path: Path, checkout: Path) -> Path:
-        """What leads into the owner's source, in any of their working trees, leads into the checkout."""
+        """Maps a path in the owner's source, in any of their working trees, to the same place in the checkout."""
         inside = self._in_a_working_tree(path)
         return (
             path
@@ -316,7 +319,7 @@ class WorkspaceSpec:
         return {}
 
     def preparation(self, commit: str) -> Preparation:
-        """The owner's `setup` takes the place of all that Remit would work out."""
+        """How to install and build this commit. The owner's `setup` takes the place of what Remit would work out."""
         if setup := self.settings.project.setup:
             return Preparation(install=setup)
         if commit not in self._preparations:

@@ -17,12 +17,12 @@ SECONDS = 7 * 24 * 3600
 
 
 def kept(repo: Repo, cache: BuildCache, slots: Path) -> Path:
-    """Where Remit keeps its own. It may not exist."""
+    """Where Remit keeps its own copy of this build cache. It may not exist."""
     return slots.with_name("warm") / hashlib.sha256(bytes(repo.common) + bytes(cache.place)).hexdigest()[:16]
 
 
 def keep(built: Path, place: Path) -> None:
-    """Of several that were built at once, one's rename succeeds."""
+    """Moves a freshly built cache to its place. Of several that were built at once, one's rename succeeds."""
     place.parent.mkdir(mode=0o700, exist_ok=True)
     if any(built.iterdir()):
         with suppress(OSError):
@@ -30,7 +30,7 @@ def keep(built: Path, place: Path) -> None:
 
 
 def trim(slots: Path, seconds: float = SECONDS) -> None:
-    """A kept cache never grows, so it is made anew once the project has moved on."""
+    """Removes old caches. A kept one never grows, so it is made anew once the project has moved on."""
     for cache in slots.with_name("warm").glob("*"):
         with suppress(FileNotFoundError):
             if cache.stat().st_mtime < time.time() - seconds:

@@ -13,7 +13,7 @@ _KINDS = ("work", "late", "left", "taken", "quarantine", "pulls")
 
 
 def keep(repo: Repo, item: str, title: str, tree: str, base: str) -> Change | None:
-    """None if the tree changes nothing."""
+    """Commits the tree as the item's work. Returns None if it changes nothing."""
     change = _commit(repo, f"refs/remit/work/{item}", title, tree, base)
     if change and branch_is_remits(repo, item):
         repo.git("update-ref", f"refs/heads/remit/{item}", change.head)
@@ -21,12 +21,12 @@ def keep(repo: Repo, item: str, title: str, tree: str, base: str) -> Change | No
 
 
 def set_aside(repo: Repo, item: str, title: str, tree: str, base: str) -> Change | None:
-    """Work that came too late to be the item's. The owner can still look at it."""
+    """Keeps work that came too late to be the item's, so that the owner can still look at it."""
     return _commit(repo, f"refs/remit/late/{item}", title, tree, base)
 
 
 def as_a_change(repo: Repo, title: str, tree: str, base: str) -> Change | None:
-    """No ref points to its commit."""
+    """Commits the tree on the base, under no ref. Returns None if it changes nothing."""
     head = changes.work_commit(repo, tree, base, one_line(title))
     change = changes.describe(repo, base, head)
     return change.but(new_dependencies=dependencies.added(repo, base, head)) if change else None
@@ -39,13 +39,13 @@ def _commit(repo: Repo, ref: str, title: str, tree: str, base: str) -> Change | 
 
 
 def hold_leftovers(repo: Repo, item: str, commits: Iterable[str]) -> None:
-    """The ref's reflog lists them all."""
+    """Keeps commits that are not part of the work. The reflog of their ref lists them all."""
     for commit in commits:
         repo.git("update-ref", "--create-reflog", f"refs/remit/left/{item}", commit)
 
 
 def quarantine(repo: Repo, item: str, tree: str, base: str) -> None:
-    """M3: the owner can look at it, and no seat goes on from it."""
+    """M3: keeps the tree where the owner can look at it, and no seat goes on from it."""
     repo.git("update-ref", f"refs/remit/quarantine/{item}", changes.work_commit(repo, tree, base, "Quarantined"))
 
 
@@ -65,7 +65,10 @@ def held_items(repo: Repo) -> dict[str, list[str]]:
 
 
 def release(repo: Repo, refs: Iterable[str]) -> None:
-    """They would keep alive a commit that the owner has purged, and `git push --mirror` would publish it."""
+    """Deletes the refs.
+
+    They would keep alive a commit that the owner has purged, and `git push --mirror` would publish it.
+    """
     if commands := "".join(f"delete {ref}\n" for ref in refs):
         repo.git("update-ref", "--stdin", stdin=commands.encode())
 
@@ -86,6 +89,6 @@ def is_remits(repo: Repo, item: str, commit: str) -> bool:
 
 
 def branch_is_remits(repo: Repo, item: str) -> bool:
-    """Once the owner has checked it out or committed on it, the branch is theirs."""
+    """Whether Remit may move the item's branch. Once the owner has checked it out or committed on it, it is theirs."""
     tip = repo.tip(f"remit/{item}")
     return tip is None or (changes.is_work_commit(repo, tip) and f"remit/{item}" not in repo.worktrees().values())

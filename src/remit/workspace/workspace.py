@@ -95,7 +95,7 @@ class Workspace:
             kept_checkouts.mark(spec.repo, self.folder)
 
     def show_objects(self, names: Iterable[str]) -> None:
-        """Commits or trees beside the history of its own commit."""
+        """Lets the checkout's git read these commits or trees, beside the history of its own commit."""
         self._history.add(self.commit, filter(self.spec.repo.has_object, names), self.objects.source)
 
     def _can_overlay(self) -> bool:
@@ -119,7 +119,7 @@ class Workspace:
         ]
 
     def show(self, mounts: Iterable[Mount]) -> None:
-        """To every command from now on."""
+        """Adds mounts for every command from now on."""
         self._shared += mounts
 
     def share(self, name: str, *, writable: bool) -> tuple[Path, Path]:
@@ -157,7 +157,10 @@ class Workspace:
         stdin: bytes = b"",
         sealed: bool = False,
     ) -> Ran:
-        """A sealed command reaches none of the owner's services, and can write to none of their folders."""
+        """Runs a program in the sandbox.
+
+        A `sealed` one reaches none of the owner's services, and can write to none of their folders.
+        """
         spec = self.spec
         owners = [replace(mount, mode="read") if sealed and mount.mode == "write" else mount for mount in spec.mounts]
         layered = [layer.target for layer in self.furnishings.layers]
@@ -236,7 +239,7 @@ class Workspace:
         return None
 
     def _install(self, command: str, seconds: float) -> Ran:
-        """Only for this one command does the sandbox show the owner's credentials for their registries."""
+        """Runs the install command, the only one that sees the owner's credentials for their registries."""
         spec = self.spec
         if spec.sandbox.confines and not spec.sandbox.isolates:
             host.link_into(self.folder / "home", spec.home, spec.credentials)
@@ -250,7 +253,7 @@ class Workspace:
             self._is_installing = False
 
     def _download(self, command: str, seconds: float, env: Mapping[str, str] = {}) -> Ran:
-        """A tool seldom says which host it was refused."""
+        """Runs a command with the network, and adds the hosts that it was refused to its output."""
         refused: list[str] = []
         ran = self.shell(command, seconds, network=replace(self.spec.reach(), on_refusal=refused.append), env=env)
         for entry in dict.fromkeys(refused[: hosts.MOST_SHOWN]):
@@ -260,7 +263,7 @@ class Workspace:
 
     @property
     def _credentials(self) -> list[Mount]:
-        """Those in the owner's tree can be shown only in a checkout at the same path."""
+        """The credentials that this sandbox can show. Those in the owner's tree need a checkout at the same path."""
         return [
             mount
             for mount in self.spec.credentials
@@ -269,7 +272,7 @@ class Workspace:
 
     @property
     def _home(self) -> Path:
-        """If it can be, at the owner's own path, where version managers look for their toolchains."""
+        """The scratch home. If it can be, it is at the owner's own path, where version managers look for toolchains."""
         if not self.spec.sandbox.isolates:
             return self.folder / "home"
         usable = self.spec.home not in (Path("/"), Path("/tmp"), self.spec.repo.root)
