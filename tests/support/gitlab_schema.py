@@ -1,6 +1,15 @@
 """Holds each exchange with the GitLab stand-in to GitLab's published OpenAPI description.
 
-No package is known to hold the description, so it is used only where GITLAB_OPENAPI names a copy of it.
+It checks the path, method and status, and the names, types and allowed values of parameters and fields, but not the
+values that a reply's states may have. No package is known to hold the description. Download
+https://gitlab.com/gitlab-org/gitlab/-/raw/master/doc/api/openapi/openapi_v3.yaml and run:
+
+    GITLAB_OPENAPI=openapi_v3.yaml scripts/test tests/forge tests/runs -k gitlab
+
+That passes with the description as a public repository copied it on 2 May 2026 (SHA-256 a506dd1c0c73...).
+
+Beside the departures that are explained below, it allows a list where the description gives one entity, null for any
+field, 201 for a new status, and plain text for a job's log. `is_admin` in `/user` is not described, so not covered.
 """
 
 import os

@@ -1,4 +1,8 @@
-"""The code map against the tree, both ways."""
+"""The code map against the tree, both ways.
+
+A function exists if the code has that word outside comments. Ignored paths are passed over, and tests, examples and
+build scripts need no place in the map.
+"""
 
 import posixpath
 import re

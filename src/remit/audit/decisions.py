@@ -1,4 +1,8 @@
-"""Decisions that the log lacks."""
+"""Decisions that the log lacks.
+
+New is what was added in the recent days, after the first commit. In `.remit/docs/`, a file in `decisions/` needs no
+entry in an index.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,8 @@
-"""Documented environment variables against those in use, both ways."""
+"""Documented environment variables against those in use, both ways.
+
+Tests, examples and common variables such as `PATH` are left out. A variable must be in use if an `.env.example` sets
+it, or if the overview, architecture or stack page lists it under a heading about the environment.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,8 @@
-"""The paths and functions that a code map names."""
+"""The paths and functions that a code map names.
+
+They stand in code spans, links, bare paths and drawn trees. A function is `name()`, `file.py::name`, or a name like
+`cart_total` that starts a row with a file in it.
+"""
 
 import posixpath
 import re

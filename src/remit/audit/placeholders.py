@@ -1,4 +1,8 @@
-"""Placeholders and mixed languages in the project docs."""
+"""Placeholders and mixed languages in the project docs.
+
+Code, `_template.md`, `00-ai-rules.md` and TODO as a task's status are passed over. A page gets one finding for its
+language, at the first such passage.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""Recent source changes with no test change."""
+"""Recent source changes with no test change.
+
+First parents are followed, so a merge is one change, and so is all that is not committed yet. A later change counts
+too, in a test that is named after the file or imports it. Moves, comments and white space are no change.
+"""
 
 import hashlib
 import posixpath
