@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -31,9 +32,7 @@ class Host(NamedTuple):
 
     @property
     def address(self) -> Address | None:
-        with suppress(ValueError):
-            return ipaddress.ip_address(self.name)
-        return None
+        return _as_an_address(self.name)
 
     @property
     def is_loopback(self) -> bool:
@@ -44,6 +43,14 @@ class Host(NamedTuple):
         """The host, written as an entry that allows it."""
         name = f"[{self.name}]" if ":" in self.name else self.name
         return name if self.port in (None, *WEB_PORTS) else f"{name}:{self.port}"
+
+
+@lru_cache(maxsize=1024)
+def _as_an_address(name: str) -> Address | None:
+    """Each seat's start asks this of every allowed host, and most are names, which are slow to refuse."""
+    with suppress(ValueError):
+        return ipaddress.ip_address(name)
+    return None
 
 
 def parse(entry: str) -> Host:
