@@ -56,7 +56,7 @@ class CommandResult(Value):
 
     @property
     def files(self) -> set[str]:
-        """Those that hold its tests, where the runner tells."""
+        """The files that hold its tests, where the runner tells."""
         return set(self.results.files.values()) if self.results else set()
 
     @property
@@ -114,7 +114,10 @@ class CommandRunner:
         attempt: int = 0,
         only_tests: bool = False,
     ) -> CommandResult:
-        """Each `attempt` has a result of its own. With `only_tests`, the command's linters and formatters all agree."""
+        """Runs the tests, or recalls their result.
+
+        Each `attempt` has a result of its own. With `only_tests`, the command's linters and formatters all agree.
+        """
         silenced = self._judges_of_form(commit, command) if only_tests else ()
         return self._cached(commit, _Asked(command, True, silenced, attempt), reuse, seconds)
 
@@ -129,7 +132,7 @@ class CommandRunner:
         return self._cached(commit, _Asked(written, False), reuse, seconds)
 
     def trial(self, commit: str, command: str, seconds: float) -> CommandResult:
-        """Only tests count, and nothing is stored or shortened."""
+        """Runs the tests without the command's linters, and neither stores nor shortens the result."""
         with self.turn, workspace(self.spec, commit) as space:
             return self.set_up(space, command) or self.test_in(space, command, seconds)
 
@@ -220,7 +223,7 @@ class CommandRunner:
         return outcome
 
     def set_up(self, space: Workspace, command: str) -> CommandResult | None:
-        """Only a failure has an outcome."""
+        """Prepares the checkout. Returns a result only if that fails."""
         if not (failed := space.set_up()):
             return None
         return CommandResult(
@@ -285,7 +288,7 @@ def _stamp_of_the_contents(folder: Path) -> str:
 
 
 def _places(outcome: CommandResult, redacted: Callable[[str], str]) -> dict[str, str]:
-    """One for each test function, and none for a test whose name holds a secret."""
+    """`FILE:LINE` of the first failures: one for each test function, unless its name holds a secret."""
     files = outcome.results.files if outcome.results else {}
     failed = [test for test in sorted(outcome.having("fail"), reverse=True) if test in files and redacted(test) == test]
     firsts = sorted({test.partition("[")[0]: test for test in failed}.values())[:_MOST_PLACES]

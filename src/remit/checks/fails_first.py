@@ -50,7 +50,7 @@ def _result(status: Status, detail: str) -> CheckResult:
 
 
 def _suite(subject: Subject, suite: Suite, mixed: str, test_files: list[str]) -> CheckResult | None:
-    """None if the suite shows that nothing fails first."""
+    """Judges one suite. Returns None if it shows that nothing fails first."""
     runner = subject.runner
     change = subject.change
     head = runner.test(change.head, suite.test)

@@ -66,7 +66,7 @@ class _Trial:
 
     @cached_property
     def back(self) -> list[Edit]:
-        """Without the files that only other suites claim."""
+        """The edits that restore the old tests, without the files that only other suites claim."""
         claimed = [path for suite in self.subject.suites for path in suite.paths]
         ours = self.suite.paths
         return [e for e in self.all_back if not ours or paths.covers(ours, e.path) or not paths.covers(claimed, e.path)]

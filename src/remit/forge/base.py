@@ -17,7 +17,10 @@ Verdict = Literal["approved", "changes"]
 
 
 class Unavailable(Refusal):
-    """It may work later: the network, a server error or a rate limit. A write may or may not have been carried out."""
+    """A failure that may pass: the network, a server error or a rate limit.
+
+    A write may or may not have been carried out.
+    """
 
     def __init__(self, cause: str, until: float | None = None, fix: str = TRY_LATER) -> None:
         super().__init__(cause, fix)
@@ -156,10 +159,13 @@ class Forge(Protocol):
         """Works only on a comment in the conversation, such as `comment` makes."""
 
     def reply(self, number: int, to: Comment, text: str) -> None:
-        """In its thread if it is on a line, and else in the conversation. `comments` then lists the reply."""
+        """Answers a comment, in its thread if it is on a line, and else in the conversation.
+
+        `comments` then lists the reply.
+        """
 
     def review(self, number: int, commit: str, text: str, lines: Sequence[LineComment]) -> None:
-        """One review that neither approves nor rejects."""
+        """Posts one review that neither approves nor rejects."""
 
     def set_status(self, commit: str, state: CiState, description: str) -> None: ...
 
@@ -175,10 +181,10 @@ class Forge(Protocol):
         it. Returns why not, for the owner, or None once it is merged."""
 
     def queue(self, number: int) -> Queue | None:
-        """None if its base has no merge queue."""
+        """Where the pull request stands with its base's merge queue, or None if the base has none."""
 
     def join_queue(self, number: int, commit: str) -> str | None:
-        """Only if the head is still this commit. Returns why not, for the owner, or None once it is in the queue."""
+        """Joins the merge queue if the head is still this commit. Returns None, or for the owner why it could not."""
 
     def leave_queue(self, number: int) -> None:
         """Does nothing if the pull request is not in the queue."""

@@ -121,7 +121,7 @@ class Gitea:
             raise Refusal(f"{self.me()} may not merge into {target}.", fix)
 
     def _require_pushing(self, branch: str) -> None:
-        """Only an admin is told the rules. They come in the order of their priority."""
+        """Refuses a branch that nobody may push. Only an admin is told the rules, in the order of their priority."""
         rules = []
         with suppress(Denied):
             rules = self._api.get(f"/repos/{(self.remote.fork or self.remote).slug}/branch_protections")
@@ -290,7 +290,7 @@ class Gitea:
         self._api.send("PATCH", f"{self._repo}/issues/comments/{comment.id}", {"body": text})
 
     def _has_unsubmitted_review(self, reviews: Sequence[Any]) -> bool:
-        """If the token's account has one, a new review would publish it."""
+        """Whether the token's account has a draft review, which a new review would publish."""
         return any(review["state"] == "PENDING" and _author(review) == self.me() for review in reviews)
 
     def reply(self, number: int, to: Comment, text: str) -> None:
@@ -381,7 +381,7 @@ def _state(status: Any) -> CiState:
 
 
 def _protects(rule: str, branch: str) -> bool:
-    """One star stops at a slash, and two do not."""
+    """Whether a rule's pattern matches the branch. One star stops at a slash, and two do not."""
     pattern = re.escape(rule).replace(r"\*\*", ".*").replace(r"\*", "[^/]*")
     return re.fullmatch(pattern, branch) is not None
 

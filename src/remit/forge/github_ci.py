@@ -29,7 +29,7 @@ def statuses(api: Api, repo: str, commit: str) -> Iterator[Any]:
 
 
 def check_runs(api: Api, repo: str, commit: str) -> list[Any] | None:
-    """None for a fine-grained personal token, which GitHub keeps out of the Checks API."""
+    """The commit's check runs. None for a fine-grained personal token, which GitHub keeps out of the Checks API."""
     try:
         return list(api.pages(f"{repo}/commits/{commit}/check-runs", "check_runs", filter="latest", per_page=100))
     except Denied as denied:

@@ -24,7 +24,7 @@ class Project:
         return self.api.get(self.path + path, **query)
 
     def find(self, path: str, /, **query: str | int) -> Any:
-        """None if it does not exist, or if the token's role or the server's tier hides it."""
+        """Gets a resource, or None if it does not exist or the token's role or the server's tier hides it."""
         try:
             return self.get(path, **query)
         except Denied as denied:
@@ -40,7 +40,7 @@ class Project:
         return self.api.pages(self.path + path)
 
     def find_all(self, path: str, /, **query: str | int) -> list[Any]:
-        """Empty where `find` would give None."""
+        """Gets a list, which is empty where `find` would give None."""
         try:
             return list(self.all(path, **query))
         except Denied as denied:

@@ -250,7 +250,7 @@ def _client(remote: Remote, token: str | None) -> Forge:
 
 
 def git_env(remote: Remote) -> dict[str, str]:
-    """For fetching and pushing. Over ssh the owner's own keys serve, and the token is not used."""
+    """The variables that give git the token. Over ssh the owner's own keys serve, and the token is not used."""
     env = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
     site = _origin(remote.web)
     if (_is_safe_for_a_token(site) or site == _origin(remote.api)) and (token := token_for(remote)):

@@ -31,7 +31,7 @@ def check(context: Context) -> list[ItemFact]:
 
 
 def subject_of(context: Context, runner: CommandRunner, change: Change) -> Subject:
-    """It is made from the item's terms alone, so nothing shapes the result that does not also key it."""
+    """Builds the checks' subject from the item's terms alone, so that whatever shapes a result also keys it."""
     item = context.item
     terms = item.check_terms
     as_written = context.journal.ledger.redactor.command
@@ -104,7 +104,10 @@ def environment_of(runner: CommandRunner) -> str:
 
 
 def kept_from_another_base(item: Item, head: str) -> list[CheckResult]:
-    """These are slow, and judge only the change and its tests. Like verdicts, they stay with one that has moved."""
+    """The results that carry over when only the base has moved.
+
+    They are slow, and judge only the change and its tests.
+    """
     earlier = item.candidate.checks if item.candidate else None
     if earlier is None or earlier.terms != item.check_terms:
         return []

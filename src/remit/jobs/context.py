@@ -108,7 +108,7 @@ class Context:
 
     @cached_property
     def settings(self) -> Settings:
-        """With their secrets, which the record does not hold."""
+        """The run's settings with their secrets, which the record does not hold."""
         recorded = self.run.settings.on(self.fleet.machine) if self.fleet else self.run.settings
         return Settings.model_validate(self.journal.ledger.redactor.restore(recorded.model_dump(mode="json")))
 
@@ -130,7 +130,7 @@ class Context:
         return spec is not None and (not spec.repo.root.is_dir() or spec.has_lost_a_folder)
 
     def _note_a_refusal(self, host: str) -> None:
-        """At once, since the owner may want to allow it while the seat still runs."""
+        """Records a refused host at once, since the owner may want to allow it while the seat still runs."""
         with self.journal.glancing():
             known = self.journal.state[self.run.number].refused_hosts
         holds_a_secret = self.journal.ledger.redactor.text(host) != host
@@ -214,7 +214,7 @@ class Context:
         return (work.keep if counts else work.set_aside)(self.repo, self.item.id, self.item.plan.title, tree, base)
 
     def present_scope(self) -> Run | Item:
-        """As it is now. Call this while reading or writing the journal."""
+        """The job's run or item as it is now. Call this while reading or writing the journal."""
         run = self.journal.state[self.run.number]
         return run.items.get(self.scope.id, run)
 

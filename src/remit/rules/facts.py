@@ -352,7 +352,10 @@ class WasParked(Fact):
 
 
 class Waived(Fact):
-    """It covers the failures that the gap has at this point of the ledger, and no later ones."""
+    """The owner waived a gap.
+
+    That covers the failures that the gap has at this point of the ledger, and no later ones.
+    """
 
     type: Literal["waived"] = "waived"
     change: str
@@ -555,7 +558,7 @@ class Dequeued(Fact):
 
 
 class BranchNamed(Fact):
-    """From the owner's template. It is fixed before the first push, since the item's title may change."""
+    """The branch's name from the owner's template, fixed before the first push since the item's title may change."""
 
     type: Literal["branch-named"] = "branch-named"
     branch: str

@@ -49,7 +49,10 @@ def closing_nothing(text: str, *, closes_tickets: bool = True) -> str:
 
 
 def cell(text: str) -> str:
-    """In a code span, no name or message can link, mention anyone or break the table."""
+    """Makes a table cell of the text.
+
+    In a code span, no name or message can link, mention anyone or break the table.
+    """
     flat = one_line(text, 600).replace("\\|", "\\ |").replace("|", "\\|")
     return f"{ticks(flat, 1)} {flat} {ticks(flat, 1)}"
 

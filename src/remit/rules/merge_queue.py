@@ -70,7 +70,7 @@ def _retesting(item: Item, expected: Sequence[Item]) -> Step:
 
 
 def _last_retest(item: Item) -> Retested | None:
-    """For the present work and terms."""
+    """The item's last retest, if it was for the present work and terms."""
     retest = item.candidate.retest if item.candidate else None
     if retest and retest.head == item.head and retest.terms == item.check_terms:
         return retest.fact

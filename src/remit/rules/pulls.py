@@ -45,7 +45,10 @@ def names(jobs: Sequence[CiJob], state: str) -> list[str]:
 
 
 def own_failures(head: Sequence[CiJob], base: Sequence[CiJob]) -> list[CiJob]:
-    """Empty until all of CI has ended, so that the builder gets it in one go and the base has had its say."""
+    """The failed jobs that the base does not fail too.
+
+    Empty until all of CI has ended, so that the builder gets it in one go and the base has had its say.
+    """
     failed = [job for job in head if job.state == "failure"]
     if names(head, "pending") or {job.name for job in failed} & set(names(base, "pending")):
         return []
@@ -60,7 +63,7 @@ def waits_for(
     settings: Forge,
     now: float,
 ) -> str | None:
-    """None once Remit may ask the forge to merge. The forge's protection then has the last word."""
+    """What a merge still waits for, or None once Remit may ask the forge. Its protection then has the last word."""
     if pending := [job for job in ci if job.state == "pending"]:
         # A run that has no jobs yet says why.
         described = [

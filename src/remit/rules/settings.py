@@ -173,7 +173,7 @@ class McpServer(Section):
 
     @property
     def secrets(self) -> list[str]:
-        """In its variables, its options and its address."""
+        """The secrets in the server's variables, its options and its address."""
         options = re.findall(r"--?([\w-]+)[= ](\S+)", " ".join(self.command))
         query = re.findall(r"[?&]([\w-]+)=([^&#]+)", self.url or "")
         named = [*self.env.items(), *options, *query, ("url", self.url or "")]

@@ -151,7 +151,7 @@ class CheckResult(Value):
 
     @property
     def not_proved(self) -> str:
-        """For a skip or a note: the rest of `detail`."""
+        """What a skip or a note leaves unproved: the rest of `detail`."""
         return self.detail.removeprefix(f"{self.proved}; ")
 
     @property

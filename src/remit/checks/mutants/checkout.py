@@ -22,7 +22,7 @@ _CACHES = (
 
 
 class SharedCheckout:
-    """For one thread. If a run leaves anything behind that could fail the next, the next gets a new checkout."""
+    """One thread's checkout. If a run leaves anything behind that could fail the next, the next gets a new one."""
 
     def __init__(self, runner: CommandRunner, commit: str, originals: Mapping[str, bytes], deadline: float) -> None:
         self.runner = runner
@@ -45,7 +45,7 @@ class SharedCheckout:
     def test(
         self, command: str, files: Mapping[str, bytes], seconds: float, *, bail: bool = False
     ) -> CommandResult | None:
-        """With these files overwritten. None if the deadline came before the end."""
+        """Runs the tests with these files overwritten. Returns None if the deadline came before the end."""
         with self.runner.turn:
             if time.monotonic() >= self.deadline:
                 return None

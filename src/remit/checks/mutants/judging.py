@@ -84,7 +84,7 @@ class Jury:
         return bool(self.marks.files) and self.command_for(sorted(self.whole.unmutated.having("pass"))[:1]) is not None
 
     def traced(self, checkout: SharedCheckout, command: str) -> Round | None:
-        """None if the marks have changed the result of any test."""
+        """Runs the marked source to learn which tests reach each line. None if the marks changed a result."""
         outcome = checkout.test(command, self.marks.files, _limit(self.whole.unmutated))
         if outcome is None or not outcome.is_whole or not _usable(outcome):
             return None
@@ -116,7 +116,7 @@ class Jury:
         return self._try(checkout, mutant, self.whole, None if tests is None else tests - already_met)
 
     def _try(self, checkout: SharedCheckout, mutant: Mutant, round: Round, tests: frozenset[str] | None) -> Fate:
-        """With only these tests, if they are known and can be run by themselves."""
+        """Runs the mutant against only these tests, if they are known and can be run by themselves."""
         files = {mutant.path: mutant.text.encode()}
         unmutated = round.unmutated
         if tests is not None and not tests:
@@ -146,7 +146,7 @@ class Jury:
 
 
 def jury(subject: Subject, suite: Suite, mutants: Sequence[Mutant], checkout: SharedCheckout) -> Jury | None:
-    """None if the suite's results at the head are no ground for comparison."""
+    """Prepares a suite's tests to judge mutants. None if its results at the head are no ground for comparison."""
     runner = subject.runner
     head = subject.change.head
     sources = list(checkout.originals)

@@ -75,7 +75,7 @@ class Mutant:
 
 
 def of_lines(path: str, text: str, lines: Collection[int]) -> list[Mutant] | None:
-    """One for each line before a second for any. None if the file cannot be parsed at all."""
+    """Makes mutants of these lines, one for each before a second for any. None if the file cannot be parsed."""
     root = syntax.parse(path, text)
     if root is None:
         return None
@@ -148,7 +148,7 @@ def _edits(node: "SgNode", python: bool) -> Iterator[tuple["SgNode", str]]:
 
 
 def _negated(condition: "SgNode", python: bool) -> Iterator[tuple["SgNode", str]]:
-    """Only a condition that has no operator of its own to change."""
+    """Negates a condition, but only one that has no operator of its own to change."""
     if condition.kind() == "parenthesized_expression":
         condition = condition.children()[1]
     if condition.kind() not in {*_BINARY, *_UNARY, "let_condition", "let_chain", "comment"}:

@@ -29,7 +29,10 @@ def of(context: Context, pull: Pull) -> list[ItemFact]:
 
 
 def notice(context: Context) -> list[ItemFact]:
-    """For an item that waits for the owner. Whatever goes wrong here is met again when it goes on."""
+    """Looks at the pull request of an item that waits for the owner.
+
+    Whatever goes wrong here is met again when it goes on.
+    """
     item = context.item
     assert item.pull
     with suppress(Refusal, JobFailed):
@@ -110,14 +113,20 @@ def _before(repo: Repo, merged: str, head: str, base: str) -> str:
 
 
 def leave_merge_queues(repo: Repo, journal: Journal, items: Iterable[Item]) -> None:
-    """Before the owner changes their mind. No Remit may be running to do it afterwards, and the queue would merge."""
+    """Takes the items out of their merge queues, before the owner changes their mind.
+
+    No Remit may be running to do it afterwards, and the queue would merge.
+    """
     for item in items:
         if item.pull and item.pull.queued_head:
             notice_a_merge(repo, journal, item)
 
 
 def notice_a_merge(repo: Repo, journal: Journal, item: Item) -> None:
-    """Before a stop. Remit or a merge queue may be merging the pull request just now, or may have done so unseen."""
+    """Looks for a merge before a stop.
+
+    Remit or a merge queue may be merging the pull request just now, or may have done so unseen.
+    """
     if not (item.pull and item.run.settings.forge.merge) or item.pull.merged or item.hold:
         return
     job = stages.job(item, JobKind.WATCH)

@@ -45,7 +45,10 @@ def logs_of(context: Context, failed: list[CiJob]) -> tuple[FailedJob, ...]:
 
 
 def after_an_ejection(context: Context, known: PullRequest, ejection: Ejection) -> list[ItemFact]:
-    """Empty unless a job failed. The builder works on the target's new tip, since the two failed together."""
+    """The facts that send a failed job to the builder, if one failed.
+
+    The builder works on the target's new tip, since the two failed together.
+    """
     jobs = context.forge.ci(ejection.commit) if ejection.commit and ejection.commit != known.head else []
     if not pulls.names(jobs, "failure"):
         return []

@@ -123,7 +123,7 @@ def _existing(context: Context) -> Pull | None:
 
 
 def _commit(context: Context, head: str | None) -> str:
-    """On top of what is there, with a newer base as a second parent."""
+    """Commits the change on top of the pull request's head, with a newer base as a second parent."""
     repo = context.repo
     change = context.change
     pull = context.item.pull

@@ -15,7 +15,7 @@ ReceiptState = Literal[
 
 @dataclass(frozen=True)
 class Queued:
-    """It is being tested again just before it lands, and keeps its turn meanwhile."""
+    """The item is being tested again just before it lands, and keeps its turn meanwhile."""
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def stopping_at_a_failure(instrumented: str) -> str:
 
 
 def can_report(command: str, read: Read, folder: str = ".") -> bool:
-    """With its JUnit plug-in turned off, pytest would reject the options."""
+    """Whether pytest can write a report. With its JUnit plug-in turned off, it would reject the options."""
     texts = (command, config(read, folder), read(join(folder, "Makefile")))
     return not any("no:junitxml" in text for text in texts if text)
 
