@@ -62,6 +62,17 @@ def test_no_result_is_remembered_past_an_edit_in_a_copied_folder(checking):
     assert not checked_anew(change).runner.test(change.change.head, change.suites[0].test).green
 
 
+def test_a_result_is_not_reused_once_a_readable_file_has_changed(checking):
+    rates = checking.folder / "data/rates.txt"
+    rates.parent.mkdir()
+    rates.write_text("7")
+    checking.config["sandbox"]["read"].append(str(rates.parent))
+    first = subject(checking, FIX).runner
+    assert first.run(checking.tip(), f"grep 7 {rates}").green
+    rates.write_text("8")
+    assert not CommandRunner(first.spec, first.ledger).run(checking.tip(), f"grep 7 {rates}").green
+
+
 def test_no_test_command_is_a_skip_and_lint_still_counts(checking):
     checking.config["project"] = {"lint": ["! grep TODO cart.py"]}
     assert tests.check(subject(checking, FIX)).status == "skip"

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -25,6 +26,7 @@ from remit.workspace.spec import WorkspaceSpec
 from remit.workspace.workspace import Workspace, workspace
 
 SHOWN_OUTPUT = 6000
+MOST_READ_FILES = 1000
 _MOST_PLACES = 10
 _IS_CLEAN = "git diff --quiet HEAD"
 
@@ -176,7 +178,14 @@ class CommandRunner:
             self.ledger.remember(key, answer)
 
     def _key(self, *identity: object) -> str:
-        return self.ledger.redactor.vault.digest(ascii((*identity, self.environment)))
+        return self.ledger.redactor.vault.digest(ascii((*identity, self.environment, self._readable_files)))
+
+    @cached_property
+    def _readable_files(self) -> list[str]:
+        """A stamp of each path under `sandbox.read`. A large one is taken for a toolchain, and is not looked into."""
+        paths = (self.repo.root / Path(name).expanduser() for name in self.spec.settings.sandbox.read)
+        small = (path for path in paths if len(list(islice(path.rglob("*"), MOST_READ_FILES + 1))) <= MOST_READ_FILES)
+        return [_stamp_of_the_contents(path) for path in small]
 
     def _cached(self, commit: str, asked: _Asked, reuse: Reuse, seconds: float | None) -> CommandResult:
         seconds = seconds or self.spec.settings.limits.check_seconds
@@ -280,10 +289,13 @@ class CommandRunner:
         return repr((submodules, stamps, copied, variables, given, spec.neighbour_stamps, project.decrypt))
 
 
-def _stamp_of_the_contents(folder: Path) -> str:
-    """Editing a file does not touch the folder that holds it."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts)
-    stamps = [(str(file), file.stat().st_mtime_ns) for file in files]
+def _stamp_of_the_contents(place: Path) -> str:
+    """Hashes the times of a file, or of all files in a folder. Editing a file does not touch its folder."""
+    stamps = []
+    for path in sorted((place, *place.rglob("*"))):
+        with suppress(OSError):
+            if path.is_file() and "__pycache__" not in path.parts:
+                stamps.append((str(path), path.stat().st_mtime_ns))
     return hashlib.sha256(ascii(stamps).encode()).hexdigest()
 
 
