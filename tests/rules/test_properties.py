@@ -301,7 +301,11 @@ def a_late_result_counts(patch):
 
 def a_stop_is_accepted_after_the_intent(patch):
     right = actions._for_an_item
-    patch.setattr(actions, "_for_an_item", lambda item: [Action("stop", item.id)] if item.intent else right(item))
+
+    def wrong(item, step):
+        return [Action("stop", item.id)] if item.intent else right(item, step)
+
+    patch.setattr(actions, "_for_an_item", wrong)
 
 
 @pytest.mark.parametrize(

@@ -55,12 +55,18 @@ def test_after_a_kill_nothing_is_called_landed_while_the_target_has_not_moved(wo
     assert ("has landed" in said) == (world.tip() != base), said
 
 
-@pytest.mark.parametrize("command", CONTROLS, ids=["take", "tell"])
-def test_after_a_kill_an_item_that_reached_the_target_takes_no_more_work(world, command):
+def test_after_a_kill_an_item_that_reached_the_target_cannot_be_taken(world):
     kill_while_landing(world, moved=True)
-    tip, done = world.tip(), world.remit(*command)
+    tip, done = world.tip(), world.remit("take", "1.1")
     assert (done.code, "landed" in done.err) == (2, True)
     assert (world.remit("resume", "--json").item["commit"], len(world.seats("builder"))) == (tip, 1)
+
+
+def test_after_a_kill_words_for_an_item_that_reached_the_target_start_a_new_run(world):
+    kill_while_landing(world, moved=True)
+    tip, done = world.tip(), world.remit("tell", "1.1", "Round the total too.")
+    assert (done.code, "run 2 follows it up" in words(done)) == (0, True)
+    assert world.remit("show", "1.1", "--json").json["commit"] == tip
 
 
 def fail_on_a_stale_lock(world):

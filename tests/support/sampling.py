@@ -10,13 +10,13 @@ ONE_IN = {
     "tests/real/test_cachetools.py": 2,
     "tests/real/test_install.py": 2,
     "tests/checks/test_behaviour.py": 2,
-    "tests/checks/test_silent_tests.py": 2,
+    "tests/checks/test_silent_tests.py": 3,
     "tests/toolchains/test_environments.py": 2,
     "tests/workspace/test_projects.py": 2,
 }
 """Of the cases in each file."""
-LEFT_OUT = re.compile(r"tests/runs/.*\[(?:on_)?gitlab\]")
-"""Whole runs that another forge already stands for."""
+LEFT_OUT = re.compile(r"tests/runs/.*\[(?:on_)?gitlab\]|tests/real/test_toolchains.py.*\[maven\]")
+"""Whole runs for which another forge or build tool already stands."""
 
 
 def pytest_configure(config):

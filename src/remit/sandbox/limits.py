@@ -69,8 +69,8 @@ class Meter:
 
     def __init__(self, allowance: Allowance) -> None:
         self.allowance = allowance
-        # File times come from a coarser clock.
-        self._began = time.time() - 0.01
+        # File times lag by a few milliseconds, so no file of the checkout is taken for the sandbox's.
+        self._began = time.time()
         self._next_look = time.monotonic() + LOOK_SECONDS
         self._next_walk = time.monotonic() + WALK_SECONDS
         self._written = 0
