@@ -10,6 +10,8 @@ pytest_plugins = ["support.hosting", "support.sampling"]
 
 # A shell starts background commands with Ctrl-C ignored, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# nohup does the same with a hang-up.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 SLOW_FOLDERS = ("real", "runs", "agents", "sandbox")
 
