@@ -64,9 +64,10 @@ def run_checks(
     spare_turns = max(1, subject.runner.spec.settings.limits.checks - 1)
     with ThreadPoolExecutor(2) as readers, ThreadPoolExecutor(spare_turns) as ahead, _abandoning_on_an_error(subject):
         read = {check: readers.submit(check.check, subject) for check in to_do if check in (gaming, secrets)}
-        for check, run_ahead in _RUNS_AHEAD.items():
-            if check in to_do and _may_test_side_by_side(subject):
-                ahead.submit(run_ahead, subject)
+        if _may_test_side_by_side(subject):
+            for check, run_ahead in _RUNS_AHEAD.items():
+                if check in to_do:
+                    ahead.submit(run_ahead, subject)
         first()
         for check in sorted(wanted, key=lambda check: check in _SLOW):
             if check.NAME in kept:

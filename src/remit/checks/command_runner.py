@@ -4,7 +4,7 @@ import hashlib
 import os
 import shlex
 import threading
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
@@ -183,9 +183,13 @@ class CommandRunner:
     @cached_property
     def _readable_files(self) -> list[str]:
         """A stamp of each path under `sandbox.read`. A large one is taken for a toolchain, and is not looked into."""
-        paths = (self.repo.root / Path(name).expanduser() for name in self.spec.settings.sandbox.read)
-        small = (path for path in paths if len(list(islice(path.rglob("*"), MOST_READ_FILES + 1))) <= MOST_READ_FILES)
-        return [_stamp_of_the_contents(path) for path in small]
+        stamps = []
+        for name in self.spec.settings.sandbox.read:
+            place = self.repo.root / Path(name).expanduser()
+            inside = list(islice(place.rglob("*"), MOST_READ_FILES + 1))
+            if len(inside) <= MOST_READ_FILES:
+                stamps.append(_stamp_of_the_contents(place, inside))
+        return stamps
 
     def _cached(self, commit: str, asked: _Asked, reuse: Reuse, seconds: float | None) -> CommandResult:
         seconds = seconds or self.spec.settings.limits.check_seconds
@@ -281,7 +285,8 @@ class CommandRunner:
         places += [folder for place in (*places, *spec.environments) for folder in place.glob("lib/*/site-p*")]
         places += host.search_path(os.environ)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
-        copied = [_stamp_of_the_contents(spec.repo.root / path) for path in spec.copies]
+        copies = [spec.repo.root / path for path in spec.copies]
+        copied = [_stamp_of_the_contents(place, place.rglob("*")) for place in copies]
         variables = machine.variables(os.environ, network=False)
         project = settings.project
         given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, spec.tool_settings)
@@ -289,10 +294,10 @@ class CommandRunner:
         return repr((submodules, stamps, copied, variables, given, spec.neighbour_stamps, project.decrypt))
 
 
-def _stamp_of_the_contents(place: Path) -> str:
+def _stamp_of_the_contents(place: Path, inside: Iterable[Path]) -> str:
     """Hashes the times of a file, or of all files in a folder. Editing a file does not touch its folder."""
     stamps = []
-    for path in sorted((place, *place.rglob("*"))):
+    for path in sorted((place, *inside)):
         with suppress(OSError):
             if path.is_file() and "__pycache__" not in path.parts:
                 stamps.append((str(path), path.stat().st_mtime_ns))
