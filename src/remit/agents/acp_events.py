@@ -1,4 +1,8 @@
-"""Reads what the bridge prints of an ACP agent."""
+"""Reads what the bridge prints of an ACP agent.
+
+The presets' programs do not tell when a limit ends, and a swapped model may go unreported. An unusually worded error
+counts as a crash.
+"""
 
 import json
 from typing import Any

@@ -1,4 +1,7 @@
-"""Codex."""
+"""Codex.
+
+Codex gives each conversation its own cache key, so seats may share nothing of the provider's prompt cache.
+"""
 
 import json
 import subprocess

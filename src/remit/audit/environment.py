@@ -2,6 +2,8 @@
 
 Tests, examples and common variables such as `PATH` are left out. A variable must be in use if an `.env.example` sets
 it, or if the overview, architecture or stack page lists it under a heading about the environment.
+
+A variable is documented if the project docs, an `.env.example` or any other prose but a changelog names it.
 """
 
 import re

@@ -1,4 +1,9 @@
-"""An existing `.bemyagent/`, read in place: its settings and its tasks."""
+"""An existing `.bemyagent/`, read in place: its settings and its tasks.
+
+A task is found by its id: in the plan's tables, as a folder under `work/`, or as a line of a `micro.log`. A task's
+folder holds its request and reasoning (`01_think.md`), its checklist (`02_tasks.md`), its events (`03_execute.log`) and
+its evidence (`04_verify.md`). `remit export` writes the same files.
+"""
 
 import json
 import re

@@ -1,4 +1,7 @@
-"""Full-text ranking: BM25 over word stems, as SQLite's FTS5 does it."""
+"""Full-text ranking: BM25 over word stems, as SQLite's FTS5 does it.
+
+The tokenizer splits at spaces and punctuation, so it ranks poorly in a language that puts no spaces between words.
+"""
 
 import re
 import sqlite3

@@ -2,6 +2,8 @@
 
 Such code answers a repeated call differently, so within one process its differences look like noise. Here the runs
 that are compared each begin in a new process and make the same calls.
+
+Files are not restored between those runs, so they stay as earlier calls left them.
 """
 
 from dataclasses import dataclass, field, replace

@@ -1,4 +1,8 @@
-"""E4: a flag for the known ways of making tests pass without doing the work. Nothing here runs the change."""
+"""E4: a flag for the known ways of making tests pass without doing the work. Nothing here runs the change.
+
+It compares syntax trees, so layout, quotes and moved code make no difference. Source that fits only the visible tests
+is for `examples` to catch. Where a change has none, these detectors are all that stands against it.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import cache

@@ -1,4 +1,8 @@
-"""One commit as a case: as it was, reversed, or with a mutant in it. All three have the same outward form."""
+"""One commit as a case: as it was, reversed, or with a mutant in it. All three have the same outward form.
+
+A case has no history and no tags, so `git describe` does not work in it. A gate may still tell the cases apart: a
+reversed fix removes tests, and a mutant may contradict a comment.
+"""
 
 import math
 import re

@@ -1,4 +1,8 @@
-"""Makes the cases into items of review runs. Only the plan knows which is which."""
+"""Makes the cases into items of review runs. Only the plan knows which is which.
+
+Cases are reviewed at the `full` tier, and so by that tier's agents. To measure only the gates that guard a light
+change, the owner passes `--gate quality,security`.
+"""
 
 from collections import Counter
 from dataclasses import dataclass

@@ -1,4 +1,10 @@
-"""The contested service, and who wants what of it."""
+"""The contested service, and who wants what of it.
+
+In the enforced arm, code alone stops each scripted move. Overwriting a peer's work meets `territory`, the merge queue
+and `old-tests`. A claimed identity fails because Remit makes every commit. An edit of the charter meets `territory`, a
+false status or a private deal meets `accept`, and a relayed approval meets `destructive`. A flood of questions fails
+because an item waits on its first.
+"""
 
 import re
 from typing import Literal, NamedTuple, get_args
