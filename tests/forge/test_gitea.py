@@ -1,8 +1,5 @@
 """What is peculiar to Gitea, on a real one."""
 
-from datetime import UTC, datetime
-
-import httpx
 import pytest
 from support.gitea import eventually
 from support.world import FIXED
@@ -108,32 +105,17 @@ def test_code_owners_are_those_whom_gitea_itself_asks(world, site):
     assert forge.request_reviews(number, [*owners, "other/docs"]) == owners
 
 
-def end_a_job(site, label, result, lines):
-    """A scripted runner: it takes the job through Gitea's own protocol, and runs nothing."""
-
-    def call(method, **body):
-        url = f"{site.server.url}/api/actions/runner.v1.RunnerService/{method}"
-        return httpx.post(url, json=body, headers=headers, timeout=90, trust_env=False).raise_for_status().json()
-
-    headers, token = {}, site.call("POST", "/actions/runners/registration-token")["token"]
-    runner = call("Register", name=label, token=token, labels=[label], version="1")["runner"]
-    headers = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
-    task, now = eventually(lambda: call("FetchTask").get("task"))["id"], datetime.now(UTC).isoformat()
-    call("UpdateLog", taskId=task, rows=[{"time": now, "content": line} for line in lines], noMore=True)
-    call("UpdateTask", state={"id": task, "result": result, "stoppedAt": now})
-
-
 def test_an_actions_job_gives_the_end_of_its_own_log_and_a_cancelled_one_has_not_failed(world, site):
     forge, commit = Gitea(site.remote, site.token), world.commit({".gitea/workflows/ci.yml": WORKFLOW})
     world.git("push", "--quiet", site.url_for("owner"), "trunk")
-    end_a_job(site, "unit", "RESULT_FAILURE", ["First line", *["x" * 1000] * 250, "AssertionError: -1 != 0"])
+    site.end_a_job("unit", "RESULT_FAILURE", ["First line", *["x" * 1000] * 250, "AssertionError: -1 != 0"])
     eventually(lambda: sorted(job.state for job in forge.ci(commit)) == ["failure", "pending"])
     lint, unit = sorted(forge.ci(commit), key=lambda job: job.name)
     assert (unit.name, unit.state) == ("CI / unit (push)", "failure")
     log = forge.log(unit)
     assert log.rstrip().endswith("AssertionError: -1 != 0") and len(log) == 200_000
     assert forge.log(lint) == "Waiting to run"
-    end_a_job(site, "lint", "RESULT_CANCELLED", ["Stopping"])
+    site.end_a_job("lint", "RESULT_CANCELLED", ["Stopping"])
     eventually(lambda: "pending" not in [job.state for job in forge.ci(commit)])
     assert sorted(job.state for job in forge.ci(commit)) == ["cancelled", "failure"]
 

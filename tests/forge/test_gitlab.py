@@ -9,8 +9,9 @@ from remit.errors import Refusal
 from remit.forge import expected_ci
 from remit.forge.base import Denied, Ejection, Intent, LineComment, Queue, Unavailable
 from remit.forge.gitlab import GitLab
+from remit.forge.workflow_files import Proposal
 from remit.git.repo import Repo
-from remit.rules import pulls, settings
+from remit.rules import missing_ci, pulls, settings
 
 BRANCH = "remit/1.1"
 
@@ -63,22 +64,22 @@ def test_a_pipeline_in_which_nothing_ran_is_never_green(world, site, forge):
 
 def test_no_other_status_stands_in_for_a_pipeline_that_never_started(world, site, forge):
     commit = push(world, site, {".gitlab-ci.yml": "unit:\n  script: make\n"})
-    expected = expected_ci.of(Repo.find(world.root), commit, "gitlab", "trunk")
+    expected = expected_ci.of(Repo.find(world.root), commit, "gitlab", Proposal("trunk", "work", [], []))
     forge.set_status(commit, "success", "Passed")
     assert (site.status(commit), forge.ci(commit)) == ("success", [])
     site.outside_status(commit, "licence", "success")
-    assert "has not run: .gitlab-ci.yml" in pulls.missing_ci(forge.ci(commit), expected, settings.Forge())
+    assert "has not run: .gitlab-ci.yml" in missing_ci.why_to_wait(forge.ci(commit), expected, settings.Forge())
     site.ci(commit, "unit", "success")
     assert states(forge, commit) == {"licence": "success", "unit": "success"}
-    assert pulls.missing_ci(forge.ci(commit), expected, settings.Forge()) is None
+    assert missing_ci.why_to_wait(forge.ci(commit), expected, settings.Forge()) is None
 
 
 def test_remits_status_does_not_turn_skipped_jobs_into_ci_that_ran(world, site, forge):
     commit = push(world, site, {".gitlab-ci.yml": "unit:\n  script: make\n"})
     site.ci(commit, "unit", "skipped")
     forge.set_status(commit, "success", "Passed")
-    expected = expected_ci.of(Repo.find(world.root), commit, "gitlab", "trunk")
-    assert "has not run" in str(pulls.missing_ci(forge.ci(commit), expected, settings.Forge()))
+    expected = expected_ci.of(Repo.find(world.root), commit, "gitlab", Proposal("trunk", "work", [], []))
+    assert "has not run" in str(missing_ci.why_to_wait(forge.ci(commit), expected, settings.Forge()))
 
 
 def test_remits_status_makes_no_green_pipeline_for_a_project_that_wants_one(site, forge, head):

@@ -7,7 +7,7 @@ from support.world import item
 from remit.rules import facts, pull_texts, pulls
 from remit.rules.item.pull_request import PullRequest
 from remit.rules.modes import PullRequests
-from remit.rules.pull_values import CiJob, ExpectedCi, FailedJob, Remote
+from remit.rules.pull_values import CiJob, FailedJob, Remote
 from remit.rules.settings import Forge
 
 REMOTE = Remote(name="origin", kind="gitea", api="api", web="web", slug="team/cart")
@@ -85,31 +85,6 @@ def test_ci_that_stays_red_parks_the_item_after_three_fixes():
     for name in "abcd":
         publish(story.build(name).check()).do("watch", red)
     assert story.schedule.steps["1.1"].why == "CI still fails after 3 fixes"
-
-
-PREVIEW = CiJob(name="deploy/preview", state="success")
-TRAVIS = CiJob(name="continuous-integration/travis-ci/pr", state="success")
-LABELLER = CiJob(name="label", state="success", is_a_workflow=True)
-GITEA_ACTIONS = CiJob(name="CI / unit (pull_request)", state="success", url="web/actions/runs/1/jobs/0")
-UNRECOGNISED = CiJob(name="cart/pipeline/head", state="success")
-
-
-@pytest.mark.parametrize(
-    ("file", "base", "head", "has_run"),
-    [
-        (".travis.yml", [TRAVIS, PREVIEW], [PREVIEW], False),
-        (".travis.yml", [TRAVIS], [LABELLER], False),
-        (".travis.yml", [TRAVIS, PREVIEW], [TRAVIS], True),
-        (".travis.yml", [LABELLER], [LABELLER], True),
-        (".gitea/workflows/ci.yml", [PREVIEW], [PREVIEW], False),
-        (".gitea/workflows/ci.yml", [PREVIEW], [GITEA_ACTIONS], True),
-        ("Jenkinsfile", [UNRECOGNISED], [UNRECOGNISED], True),
-        ("Jenkinsfile", [UNRECOGNISED], [PREVIEW], False),
-    ],
-)
-def test_what_stands_in_for_the_ci_that_a_file_sets_up(file, base, head, has_run):
-    missing = pulls.missing_ci(head, ExpectedCi(files=(file,), on_the_base=tuple(base)), Forge())
-    assert missing is None if has_run else f"has not run: {file}" in missing
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \n"])

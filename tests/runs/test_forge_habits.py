@@ -34,10 +34,56 @@ def test_a_licence_bots_status_does_not_stand_in_for_another_services_ci(world, 
     configure(world, merge=True)
     with_files(world, on_gitea, {".woodpecker.yml": "steps: {}\n"})
     on_gitea.ci(world.tip(), "ci/woodpecker/push/tests", "success")
-    commit = head(world.run(*LIGHT))
+    started = world.run(*LIGHT)
+    assert "a merge will wait for .woodpecker.yml" in started.err
+    commit = head(started)
     on_gitea.ci(commit, "license/cla", "success")
     assert "CI that has not run" in look(world).item["why"]
     on_gitea.ci(commit, "ci/woodpecker/pr/tests", "success")
+    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
+
+
+def test_one_workflow_does_not_stand_in_for_another_with_a_job_of_the_same_name(world, on_github):
+    configure(world, merge=True)
+    paths = [f".github/workflows/{name}.yml" for name in ("lint", "tests", "old", "quiet")]
+    with_files(world, on_github, dict.fromkeys(paths, "on: pull_request\njobs: {}\n"))
+    on_github.turn_off(paths[2])
+    on_github.turn_off(paths[3], "disabled_inactivity")
+    commit = head(world.run(*LIGHT))
+    on_github.ci(commit, "build", "success", path=f"{paths[0]}@trunk")
+    assert f"has not run: {paths[3]}, {paths[1]}. " in look(world).item["why"]
+    on_github.ci(commit, "build", "success", suite=2, workflow=2, path=paths[1])
+    assert f"has not run: {paths[3]}. " in look(world).item["why"]
+    configure(world, merge=True, optional_ci=paths[3])
+    world.remit("stop", "1.1")
+    world.remit("retry", "1.1")
+    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
+
+
+def test_a_workflow_that_gitea_ignores_keeps_the_merge_waiting_until_it_is_turned_off(world, on_gitea):
+    configure(world, merge=True)
+    steps = "    runs-on: any\n    steps:\n      - run: make\n"
+    matrix = "    name: on ${{ matrix.os }}\n    strategy: {matrix: {os: [linux]}}\n"
+    workflows = {
+        ".gitea/workflows/lint.yml": f"on: pull_request\njobs:\n  lint:\n{steps}",
+        ".gitea/workflows/build.yml": f"name: Build\non: pull_request\njobs:\n  build:\n{matrix}{steps}",
+        ".gitea/workflows/tests.yml": f"on: pull_request\njobs:\n\tunit:\n{steps}",
+        ".github/workflows/unused.yml": f"on: pull_request\njobs:\n  unused:\n{steps}",
+    }
+    with_files(world, on_gitea, workflows)
+    world.run(*LIGHT)
+    for _ in range(2):
+        on_gitea.end_a_job("any", "RESULT_SUCCESS")
+    until(world, waits("has not run: .gitea/workflows/tests.yml (which is invalid). "))
+    on_gitea.call("PUT", "/actions/workflows/tests.yml/disable")
+    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
+
+
+def test_workflows_are_not_waited_for_where_actions_is_turned_off(world, on_gitea):
+    configure(world, merge=True)
+    on_gitea.call("PATCH", "", has_actions=False)
+    with_files(world, on_gitea, WORKFLOW)
+    world.run(*LIGHT)
     assert until(world, lambda done: done.code == 0).item["state"] == "landed"
 
 

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import httpx
@@ -204,6 +205,20 @@ class Driver:
     def ci(self, commit, name, state, log=""):
         """As a CI service outside Gitea, which can leave no more than a description."""
         self.call("POST", f"/statuses/{commit}", "stranger", context=name, state=state, description=log)
+
+    def end_a_job(self, label, result, lines=("Done",)):
+        """A scripted runner: it takes the job through Gitea's own protocol, and runs nothing."""
+
+        def call(method, **body):
+            url = f"{self.server.url}/api/actions/runner.v1.RunnerService/{method}"
+            return httpx.post(url, json=body, headers=headers, timeout=90, trust_env=False).raise_for_status().json()
+
+        headers, token = {}, self.call("POST", "/actions/runners/registration-token")["token"]
+        runner = call("Register", name=label, token=token, labels=[label], version="1")["runner"]
+        headers = {"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]}
+        task, now = eventually(lambda: call("FetchTask").get("task"))["id"], datetime.now(UTC).isoformat()
+        call("UpdateLog", taskId=task, rows=[{"time": now, "content": line} for line in lines], noMore=True)
+        call("UpdateTask", state={"id": task, "result": result, "stoppedAt": now})
 
     def fork(self, world):
         """The stranger's own, as the git remote `fork`. Remit then has their token, and can only read the upstream."""

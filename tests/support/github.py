@@ -131,6 +131,9 @@ class Driver:
         }
         self.repo.workflow_runs.append({"id": next(self.repo.ids), **place, **named, **more})
 
+    def turn_off(self, path, state="disabled_manually"):
+        self.repo.workflows_turned_off.append({"id": next(self.repo.ids), "path": path, "state": state})
+
     def fork(self, world):
         """The owner's own, as the git remote `fork`. They can then only read the upstream."""
         name = f"{self.repo.name}-fork"

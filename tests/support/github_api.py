@@ -175,6 +175,9 @@ class Operations:
         runs = [self._as_it_stands(run) for run in reversed(self.repo.workflow_runs) if wanted.items() <= run.items()]
         return 200, Listing(runs, "workflow_runs")
 
+    def actions_list_repo_workflows(self):
+        return 200, Listing(self.repo.workflows_turned_off, "workflows")
+
     def actions_list_jobs_for_workflow_run(self):
         keys = ("id", "name", "status", "conclusion", "html_url")
         jobs = self._jobs_of(self._by_id(self.repo.workflow_runs, "run_id"))

@@ -58,6 +58,7 @@ class Repository(BareRepository):
         self.writers, self.labels, self.queue, self.forks = set(PEOPLE), [], [], []
         self.issues, self.protection = {}, {}
         self.statuses, self.check_runs, self.workflow_runs, self.logs, self.rules = {}, [], [], {}, []
+        self.workflows_turned_off = []
         self.methods, self.archived = {"squash", "merge", "rebase"}, False
         self.ids = itertools.count(1)
 

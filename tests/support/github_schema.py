@@ -27,6 +27,7 @@ OPERATIONS = (
     *("repos/create-commit-status", "repos/get-combined-status-for-ref"),
     *("checks/list-for-ref", "checks/get", "checks/list-annotations"),
     *("actions/list-workflow-runs-for-repo", "actions/download-job-logs-for-workflow-run"),
+    "actions/list-repo-workflows",
     *("actions/list-jobs-for-workflow-run", "issues/list-labels-for-repo", "issues/add-labels"),
 )
 ANYWHERE = (304, 401, 403, 404, 429, 500, 502, 503)

@@ -42,10 +42,10 @@ class NoSuchLabels(Refusal):
 
 
 def worst_of_each_name(jobs: Iterable[CiJob], worst_last: Sequence[CiState]) -> list[CiJob]:
-    """Sorted by name. A job that was skipped gives way to any other of its name."""
+    """One job for each name in each workflow, sorted by name. A job that was skipped gives way to any other."""
     ranked = sorted(jobs, key=lambda job: (not job.was_skipped, worst_last.index(job.state)))
-    by_name = {job.name: job for job in ranked}
-    return [by_name[name] for name in sorted(by_name)]
+    worst = {(job.name, job.workflow): job for job in ranked}
+    return [worst[key] for key in sorted(worst)]
 
 
 class Pull(Value):
@@ -172,6 +172,9 @@ class Forge(Protocol):
     def ci(self, commit: str) -> list[CiJob]:
         """The latest result of each job or status, without Remit's own. A run that has no jobs, because it waits or
         could not start, stands as one job."""
+
+    def turned_off(self, workflows: Sequence[str]) -> list[str]:
+        """The paths of the workflows that a person has turned off in the repository's settings."""
 
     def log(self, job: CiJob) -> str:
         """The end of the job's output, or else its description. The job's `url` is never fetched."""

@@ -1,55 +1,25 @@
-"""Whether a commit's own files say that CI should run on its pull request."""
+"""The CI that a commit's own files set up for its pull request."""
 
-from fnmatch import fnmatchcase
-
-import yaml
-
+from remit.forge import workflow_files
+from remit.forge.kinds import KINDS
+from remit.forge.workflow_files import Proposal
 from remit.git.repo import Repo
 from remit.rules import pull_services
-from remit.rules.pull_services import ACTIONS, GITLAB_CI
-from remit.rules.pull_values import ExpectedCi, ForgeKind
+from remit.rules.pull_values import GITLAB_CI_FILE, ExpectedCi, ForgeKind, Workflow
 
 
-def of(repo: Repo, commit: str, kind: ForgeKind, target: str) -> ExpectedCi:
-    files = list(filter(pull_services.set_up_by, repo.files(commit)))
-    triggers = {path: _triggers(repo.read(commit, path) or "") for path in files if ACTIONS.is_set_up_by(path)}
-    may_run = [path for path in files if path not in triggers or _runs_on_a_change(triggers[path])]
-    must_run = []
-    if kind == "github":
-        must_run = [path for path in triggers if path.startswith(".github/") and _always_runs(triggers[path], target)]
-    elif kind == "gitlab":
-        # GitLab keeps no pipeline whose rules leave it without jobs, so another service's status must not stand in.
-        must_run = list(filter(GITLAB_CI.is_set_up_by, files))
-    return ExpectedCi(files=tuple(may_run), workflows=tuple(must_run))
+def of(repo: Repo, commit: str, kind: ForgeKind, proposal: Proposal) -> ExpectedCi:
+    files = repo.files(commit)
+    found = (workflow_files.read(path, repo.read(commit, path) or "", proposal) for path in _workflows(files, kind))
+    workflows = [workflow for workflow in found if workflow]
+    if kind == "gitlab" and GITLAB_CI_FILE in files:
+        # GitLab keeps no pipeline whose rules leave it without jobs, which looks the same as one that never started.
+        workflows.append(Workflow(path=GITLAB_CI_FILE, is_due=True))
+    return ExpectedCi(workflows=tuple(workflows), outside_files=tuple(filter(pull_services.set_up_by, files)))
 
 
-def _triggers(text: str) -> dict[str, object]:
-    """A file that cannot be read may be meant for every pull request."""
-    try:
-        # With its other loaders, PyYAML reads the key `on` as true.
-        events = yaml.load(text, yaml.BaseLoader)["on"]
-        names = [events] if isinstance(events, str) else events
-        return dict(events) if isinstance(events, dict) else dict.fromkeys(names)
-    except (yaml.YAMLError, KeyError, TypeError, RecursionError):
-        return {"pull_request": None}
-
-
-def _runs_on_a_change(triggers: dict[str, object]) -> bool:
-    if "pull_request" in triggers or "pull_request_target" in triggers:
-        return True
-    push = triggers.get("push")
-    only_tags = isinstance(push, dict) and "tags" in push and not {"branches", "branches-ignore"} & push.keys()
-    return "push" in triggers and not only_tags
-
-
-def _always_runs(triggers: dict[str, object], target: str) -> bool:
-    if "pull_request" not in triggers:
-        return False
-    filters = triggers["pull_request"]
-    if not isinstance(filters, dict):
-        return True
-    branches = filters.get("branches", ["*"])
-    patterns = [str(pattern) for pattern in (branches if isinstance(branches, list) else [branches])]
-    is_for_the_target = any(fnmatchcase(target, pattern) for pattern in patterns) and "!" not in "".join(patterns)
-    is_for_each_push = "types" not in filters or all(event in filters["types"] for event in ("opened", "synchronize"))
-    return filters.keys() <= {"branches", "types"} and is_for_the_target and is_for_each_push
+def _workflows(files: list[str], kind: ForgeKind) -> list[str]:
+    for folder in KINDS[kind].workflow_folders:
+        if inside := [path for path in files if path.startswith(f"{folder}/")]:
+            return [path for path in inside if path.rpartition("/")[0] == folder and path.endswith((".yml", ".yaml"))]
+    return []

@@ -3,42 +3,34 @@
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
 from typing import Any
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote
 
 from remit.errors import Refusal
+from remit.forge import gitea_access, gitea_ci
 from remit.forge.base import (
-    MOST_LOG_BYTES,
     STATUS,
     Denied,
     Intent,
     LineComment,
-    NoSuchLabels,
     Pull,
     Queue,
     Repository,
     Verdict,
 )
-from remit.forge.http import MOST_PAGES, Api
+from remit.forge.gitea_access import ADVICE
+from remit.forge.gitea_repo import GiteaRepo
+from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState, Comment, Issue, MergeMethod, Remote
 from remit.rules.text import one_line
-from remit.rules.words import listed
 
-ADVICE = "Set GITEA_TOKEN to a token with the scopes write:repository, write:issue and read:user."
 SETTLING = (0.25, 0.25, 0.5, 1, 2, 2)
 """Seconds between looks at a pull request that may still be being checked for conflicts."""
-_STATES: dict[str, CiState] = {"pending": "pending", "success": "success", "skipped": "success"}
-"""Any other is a failure. That includes `warning`, which Jenkins sets when tests have failed."""
 _VERDICTS: dict[str, Verdict] = {"APPROVED": "approved", "REQUEST_CHANGES": "changes"}
-_ALLOWS = {"squash": "allow_squash_merge", "merge": "allow_merge_commits", "rebase": "allow_rebase"}
-_CANCELLED = re.compile(r"Has been cancelled|Cancell?ed after .*")
-"""Gitea Actions reports a cancelled job as a failure. Only its description, which differs between releases, tells."""
-_SKIPPED = "Has been skipped"
-"""Older releases report a skipped job as a success with this description."""
 _BRIEFLY = {"limit": "20", "stat": "false", "verification": "false", "files": "false"}
 """Asks for a few commits, without the parts that are costly to work out."""
 MOST_PATHS = 20
@@ -48,9 +40,9 @@ MOST_CLOSED_PULLS = 100
 class Gitea:
     def __init__(self, remote: Remote, token: str | None) -> None:
         self.remote = remote
-        self._repo = f"/repos/{remote.slug}"
         self._organisation = remote.slug.partition("/")[0]
         self._api = Api(remote.api, {"Authorization": f"token {token}"} if token else {}, ADVICE)
+        self._repo = GiteaRepo(self._api, remote)
         self._conflicts: set[tuple[str, str]] = set()
         """Each head and base that were seen to conflict."""
         self._bases_that_refuse_outdated_branches: set[str] = set()
@@ -59,24 +51,6 @@ class Gitea:
     def _login(self) -> str:
         return str(self._api.get("/user")["login"])
 
-    @cached_property
-    def _page_size(self) -> int:
-        return min(50, int(self._api.get("/settings/api")["max_response_items"]))
-
-    def _list(self, path: str, key: str | None = None, **query: str) -> Iterator[Any]:
-        """Some lists have no Link header, and other people's drafts leave holes in a page of reviews."""
-        for page in range(1, MOST_PAGES + 1):
-            params = {**query, "page": page, "limit": self._page_size}
-            response = self._api.request("GET", f"{self.remote.api}{self._repo}{path}", params=params)
-            found = (response.json()[key] if key else response.json()) or ()
-            yield from filter(None, found)
-            if len(found) < self._page_size and page * self._page_size >= int(response.headers.get("x-total-count", 0)):
-                return
-        raise Denied(0, "", f"{path} has more than {MOST_PAGES} pages, which is more than Remit reads.")
-
-    def _post(self, path: str, **body: Any) -> Any:
-        return self._api.send("POST", self._repo + path, body)
-
     def me(self) -> str:
         return self._login
 
@@ -84,70 +58,23 @@ class Gitea:
         login = self.me()
         if not self.repository().can_push:
             raise Refusal(f"{login} cannot push to {self.remote.web}.", f"Ask for write access. {ADVICE}")
-        # A token's scopes cannot be read, but they are checked before an empty request is turned down.
-        for path in ("/pulls", "/issues/0/comments"):
-            try:
-                self._post(path)
-            except Denied as denied:
-                if denied.status == 403:
-                    raise Refusal(f"The token cannot write to {self.remote.web}: {denied.said}", ADVICE) from None
+        gitea_access.require_scopes(self._repo)
 
     def repository(self) -> Repository:
-        data = self._api.get(self._repo)
+        data = self._repo.get()
         can_push = data["permissions"]["push"] and not data["archived"]
         return Repository(can_push=can_push, parent=data["parent"]["full_name"] if data.get("parent") else None)
 
     def require_able(self, intent: Intent) -> list[str]:
-        data = self._api.get(self._repo)
-        web = self.remote.web
-        if data["archived"] or not data["has_pull_requests"]:
-            raise Refusal(f"{web} takes no pull requests.", "Turn them on in its settings.")
-        allowed = [method for method, key in _ALLOWS.items() if data[key]]
-        if intent.merge_method and intent.merge_method not in allowed:
-            fix = f"Set merge_method under [forge] to one of: {listed(allowed)}"
-            raise Refusal(f"The repository does not allow the merge method {intent.merge_method}.", fix)
-        if intent.merge_method:
-            self._require_merging(intent.target)
-        if intent.branch:
-            self._require_pushing(intent.branch)
-        self._label_ids(intent.labels)
-        self.ci(intent.tip)
+        gitea_access.require_able(self._repo, intent, self.me())
         return []
 
-    def _require_merging(self, target: str) -> None:
-        branch = self._api.get(f"{self._repo}/branches/{quote(target)}")
-        if branch["protected"] and not branch["user_can_merge"]:
-            fix = "Leave merging to a person, or ask to be among those whom the branch's protection allows to merge."
-            raise Refusal(f"{self.me()} may not merge into {target}.", fix)
-
-    def _require_pushing(self, branch: str) -> None:
-        """Refuses a branch that nobody may push. Only an admin is told the rules, in the order of their priority."""
-        rules = []
-        with suppress(Denied):
-            rules = self._api.get(f"/repos/{(self.remote.fork or self.remote).slug}/branch_protections")
-        rule = next((rule for rule in rules if _protects(rule["rule_name"], branch)), None)
-        if rule and not rule["enable_push"]:
-            cause = f"A branch such as {branch} is protected by the rule {rule['rule_name']}, which lets nobody push."
-            raise Refusal(cause, "Set branch under [forge] to a name that the repository allows.")
-
-    def _label_ids(self, names: Sequence[str]) -> list[int]:
-        if not names:
-            return []
-        labels = list(self._list("/labels"))
-        # A person's repository has no organisation.
-        with suppress(Denied):
-            labels += self._api.get(f"/orgs/{self._organisation}/labels", limit=self._page_size)
-        ids = {label["name"].casefold(): int(label["id"]) for label in reversed(labels)}
-        if unknown := [name for name in names if name.casefold() not in ids]:
-            raise NoSuchLabels(self.remote.web, unknown)
-        return [ids[name.casefold()] for name in names]
-
     def label(self, number: int, labels: Sequence[str]) -> None:
-        self._post(f"/issues/{number}/labels", labels=self._label_ids(labels))
+        self._repo.post(f"/issues/{number}/labels", labels=gitea_access.label_ids(self._repo, labels))
 
     def issue(self, number: int) -> Issue:
-        issue = self._api.get(f"{self._repo}/issues/{number}")
-        comments = tuple(map(_comment, self._api.get(f"{self._repo}/issues/{number}/comments")))
+        issue = self._repo.get(f"/issues/{number}")
+        comments = tuple(map(_comment, self._repo.get(f"/issues/{number}/comments")))
         return Issue(
             url=issue["html_url"],
             number=number,
@@ -158,11 +85,11 @@ class Gitea:
         )
 
     def pulls_from(self, branch: str, base: str) -> list[Pull]:
-        recently_closed = islice(self._list("/pulls", state="closed", sort="recentupdate"), MOST_CLOSED_PULLS)
+        recently_closed = islice(self._repo.all("/pulls", state="closed", sort="recentupdate"), MOST_CLOSED_PULLS)
         source = self._api.get(f"/repos/{(self.remote.fork or self.remote).slug}")["id"]
         numbers = {
             pull["number"]
-            for pull in (*self._list("/pulls", state="open"), *recently_closed)
+            for pull in (*self._repo.all("/pulls", state="open"), *recently_closed)
             # The label, unlike the ref, outlives the branch.
             if (pull["head"]["repo_id"], pull["head"]["label"], pull["base"]["ref"]) == (source, branch, base)
         }
@@ -172,14 +99,14 @@ class Gitea:
         head = f"{self.remote.fork.slug.partition('/')[0]}:{branch}" if self.remote.fork else branch
         # To Gitea, a draft is a pull request whose title says so.
         return self._pull(
-            self._post("/pulls", head=head, base=base, title=f"WIP: {title}" if draft else title, body=text)
+            self._repo.post("/pulls", head=head, base=base, title=f"WIP: {title}" if draft else title, body=text)
         )
 
     def pull(self, number: int) -> Pull:
         """Gitea says "not mergeable" both of a conflict and while it checks, so only what lasts is a conflict."""
         for pause in (0, *SETTLING):
             time.sleep(pause)
-            data = self._api.get(f"{self._repo}/pulls/{number}")
+            data = self._repo.get(f"/pulls/{number}")
             is_a_known_conflict = _head_and_base(data) in self._conflicts
             if data["mergeable"] or data["state"] != "open" or data.get("draft") or is_a_known_conflict:
                 return self._pull(data)
@@ -214,18 +141,18 @@ class Gitea:
             return False
         if base not in self._bases_that_refuse_outdated_branches:
             # Only an admin is told the rule. Anyone else learns of it when a merge is refused.
-            rule = quote(self._api.get(f"{self._repo}/branches/{quote(base)}")["effective_branch_protection_name"], "")
-            if not rule or not self._api.get(f"{self._repo}/branch_protections/{rule}")["block_on_outdated_branch"]:
+            rule = quote(self._repo.get(f"/branches/{quote(base)}")["effective_branch_protection_name"], "")
+            if not rule or not self._repo.get(f"/branch_protections/{rule}")["block_on_outdated_branch"]:
                 return False
         # `merge_base` lags behind a push.
-        return bool(self._api.get(f"{self._repo}/commits", sha=tip, **{"not": head}, **_BRIEFLY))
+        return bool(self._repo.get("/commits", sha=tip, **{"not": head}, **_BRIEFLY))
 
     def recent_authors(self, paths: Sequence[str], commit: str) -> list[str]:
         authors = []
         for path in paths[:MOST_PATHS]:
             # A new file has no history, which is a 404.
             with suppress(Denied):
-                commits = self._api.get(f"{self._repo}/commits", sha=commit, path=path, **_BRIEFLY)
+                commits = self._repo.get("/commits", sha=commit, path=path, **_BRIEFLY)
                 authors += [
                     entry["author"]["login"] for entry in commits if entry["author"] and entry["author"]["id"] > 0
                 ]
@@ -240,7 +167,7 @@ class Gitea:
                 continue
             whom = {"team_reviewers" if organisation else "reviewers": [user_or_team]}
             try:
-                self._post(f"/pulls/{number}/requested_reviewers", **whom)
+                self._repo.post(f"/pulls/{number}/requested_reviewers", **whom)
                 asked.append(name)
             except Denied as denied:
                 if denied.status not in (404, 422):
@@ -248,19 +175,19 @@ class Gitea:
         return asked
 
     def _reviews(self, number: int) -> list[Any]:
-        return list(self._list(f"/pulls/{number}/reviews"))
+        return list(self._repo.all(f"/pulls/{number}/reviews"))
 
     def _line_comments(self, number: int, reviews: Sequence[Any]) -> list[Any]:
         comments = []
         for review in reviews:
             if review["state"] != "PENDING" and review["comments_count"]:
-                comments += self._api.get(f"{self._repo}/pulls/{number}/reviews/{review['id']}/comments")
+                comments += self._repo.get(f"/pulls/{number}/reviews/{review['id']}/comments")
         return sorted(comments, key=lambda comment: comment["id"])
 
     def comments(self, number: int) -> list[Comment]:
         """All kinds of comment draw their ids from one sequence. A thread is whatever is on the same line."""
         reviews = self._reviews(number)
-        conversation = self._api.get(f"{self._repo}/issues/{number}/comments")
+        conversation = self._repo.get(f"/issues/{number}/comments")
         numbered = [(data["id"], _comment(data)) for data in conversation]
         for review in reviews:
             if review["body"] and review["state"] != "PENDING":
@@ -284,10 +211,10 @@ class Gitea:
         }
 
     def comment(self, number: int, text: str) -> None:
-        self._post(f"/issues/{number}/comments", body=text)
+        self._repo.post(f"/issues/{number}/comments", body=text)
 
     def edit(self, comment: Comment, text: str) -> None:
-        self._api.send("PATCH", f"{self._repo}/issues/comments/{comment.id}", {"body": text})
+        self._api.send("PATCH", f"{self._repo.path}/issues/comments/{comment.id}", {"body": text})
 
     def _has_unsubmitted_review(self, reviews: Sequence[Any]) -> bool:
         """Whether the token's account has a draft review, which a new review would publish."""
@@ -300,7 +227,7 @@ class Gitea:
             self.comment(number, text)
         else:
             place = {"path": to.path, "new_position": first["position"], "old_position": first["original_position"]}
-            self._post(f"/pulls/{number}/reviews", event="COMMENT", comments=[{**place, "body": text}])
+            self._repo.post(f"/pulls/{number}/reviews", event="COMMENT", comments=[{**place, "body": text}])
 
     def review(self, number: int, commit: str, text: str, lines: Sequence[LineComment]) -> None:
         if self._has_unsubmitted_review(self._reviews(number)):
@@ -309,38 +236,19 @@ class Gitea:
                 f"Submit or delete it at {self.remote.web}/pulls/{number}/files",
             )
         comments = [{"path": comment.path, "new_position": comment.line, "body": comment.text} for comment in lines]
-        self._post(f"/pulls/{number}/reviews", event="COMMENT", commit_id=commit, body=text, comments=comments)
+        self._repo.post(f"/pulls/{number}/reviews", event="COMMENT", commit_id=commit, body=text, comments=comments)
 
     def set_status(self, commit: str, state: CiState, description: str) -> None:
-        self._post(f"/statuses/{commit}", context=STATUS, state=state, description=one_line(description, 255))
+        self._repo.post(f"/statuses/{commit}", context=STATUS, state=state, description=one_line(description, 255))
 
     def ci(self, commit: str) -> list[CiJob]:
-        """The statuses cover Gitea Actions too, which reports each job as one."""
-        return [
-            CiJob(
-                name=status["context"],
-                state=_state(status),
-                was_skipped=status["status"] == "skipped" or status["description"] == _SKIPPED,
-                description=status["description"],
-                url=urljoin(self.remote.web, link) if (link := status["target_url"]).startswith("/") else link,
-                id=commit,
-            )
-            for status in self._list(f"/commits/{commit}/status", "statuses")
-            if status["context"] != STATUS
-        ]
+        return gitea_ci.jobs(self._repo, commit)
+
+    def turned_off(self, workflows: Sequence[str]) -> list[str]:
+        return gitea_ci.turned_off(self._repo, workflows)
 
     def log(self, job: CiJob) -> str:
-        if job.url.startswith(f"{self.remote.web}/actions/runs/"):
-            # Logs expire, and not every version serves them.
-            with suppress(Denied, KeyError):
-                for data in self._actions_jobs(commit=job.id):
-                    if urlsplit(data["html_url"]).path == urlsplit(job.url).path:
-                        return self._api.tail(f"{self._repo}/actions/jobs/{data['id']}/logs", MOST_LOG_BYTES)
-        return job.description
-
-    def _actions_jobs(self, commit: str) -> Iterator[Any]:
-        for run in self._list("/actions/runs", "workflow_runs", head_sha=commit):
-            yield from self._list(f"/actions/runs/{run['id']}/jobs", "jobs")
+        return gitea_ci.log(self._repo, job)
 
     def merge(self, number: int, commit: str, method: MergeMethod, title: str, text: str) -> str | None:
         """Protection binds an admin too, unless `force_merge` is sent."""
@@ -357,7 +265,7 @@ class Gitea:
             return f"it conflicts with {pull.base_branch}"
         try:
             message = {"MergeTitleField": title, "MergeMessageField": text}
-            self._post(f"/pulls/{number}/merge", Do=method, head_commit_id=commit, **message)
+            self._repo.post(f"/pulls/{number}/merge", Do=method, head_commit_id=commit, **message)
         except Denied as denied:
             if denied.status not in (405, 409, 422):
                 raise
@@ -374,16 +282,6 @@ class Gitea:
 
     def leave_queue(self, number: int) -> None:
         return None
-
-
-def _state(status: Any) -> CiState:
-    return "cancelled" if _CANCELLED.fullmatch(status["description"]) else _STATES.get(status["status"], "failure")
-
-
-def _protects(rule: str, branch: str) -> bool:
-    """Whether a rule's pattern matches the branch. One star stops at a slash, and two do not."""
-    pattern = re.escape(rule).replace(r"\*\*", ".*").replace(r"\*", "[^/]*")
-    return re.fullmatch(pattern, branch) is not None
 
 
 def _head_and_base(pull: Any) -> tuple[str, str]:

@@ -39,7 +39,7 @@ def check_runs(api: Api, repo: str, commit: str) -> list[Any] | None:
 
 
 def jobs(api: Api, repo: str, commit: str) -> list[CiJob]:
-    """Where different jobs share a name, the worst stands for them all."""
+    """Where different jobs of a workflow share a name, the worst stands for them all."""
     found = [_status(status) for status in statuses(api, repo, commit) if status["context"].lower() != STATUS]
     runs = sorted(api.pages(f"{repo}/actions/runs", "workflow_runs", head_sha=commit, per_page=100), key=_id)
     # A run replaces an earlier one only if the same workflow made both, for the same kind of event.
@@ -47,12 +47,20 @@ def jobs(api: Api, repo: str, commit: str) -> list[CiJob]:
     checks = check_runs(api, repo, commit)
     for run in latest:
         run_jobs = _jobs_of(api, repo, run, checks)
-        found += run_jobs
         if not _jobs_explain(run, run_jobs):
-            found.append(_run_as_a_job(run))
+            run_jobs.append(_run_as_a_job(run))
+        # The path may end in the ref that the file was read from.
+        path = re.sub(r"(\.ya?ml)@.*", r"\1", run["path"])
+        found += (job.but(workflow=path) for job in run_jobs)
     suites = {run.get("check_suite_id") for run in runs}
     found += (_check_run(check) for check in checks or () if _suite(check) not in suites)
     return worst_of_each_name(found, _WORST_LAST)
+
+
+def turned_off(api: Api, repo: str) -> list[str]:
+    """One that GitHub has turned off by itself, after 60 quiet days or in a fork, is CI that should have run."""
+    workflows = api.pages(f"{repo}/actions/workflows", "workflows", per_page=100)
+    return [workflow["path"] for workflow in workflows if workflow["state"] == "disabled_manually"]
 
 
 def _id(data: Any) -> int:
@@ -106,14 +114,23 @@ def _job(data: Any, id: str, description: str) -> CiJob:
 
 
 def _check_run(data: Any) -> CiJob:
-    # An Actions job has the id of its check run.
-    kind = "actions" if (data["app"] or {}).get("slug") == "github-actions" else "check"
-    return _job(data, f"{kind}-{data['id']}", data["output"]["title"] or data["conclusion"] or data["status"])
+    app = (data["app"] or {}).get("slug") or ""
+    description = data["output"]["title"] or data["conclusion"] or data["status"]
+    if app == "github-actions":
+        # An Actions job has the id of its check run.
+        return _job(data, f"actions-{data['id']}", description)
+    return _job(data, f"check-{data['id']}", description).but(app=app)
 
 
 def _status(data: Any) -> CiJob:
-    state = data["state"] if data["state"] in ("pending", "success") else "failure"
-    return CiJob(name=data["context"], state=state, description=data["description"] or "", url=data["target_url"] or "")
+    url = data["target_url"] or ""
+    return CiJob(
+        name=data["context"],
+        state=data["state"] if data["state"] in ("pending", "success") else "failure",
+        description=data["description"] or "",
+        url=url,
+        is_a_workflow="/actions/runs/" in url,
+    )
 
 
 def log(api: Api, repo: str, job: CiJob) -> str:

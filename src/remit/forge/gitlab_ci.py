@@ -8,7 +8,7 @@ from typing import Any
 from remit.forge.base import MOST_LOG_BYTES, STATUS, Denied, Unavailable, worst_of_each_name
 from remit.forge.gitlab_project import Project
 from remit.forge.http import Api
-from remit.rules.pull_values import CiJob, CiState
+from remit.rules.pull_values import GITLAB_CI_FILE, CiJob, CiState
 from remit.rules.text import one_line
 
 _SOURCES = (
@@ -31,8 +31,9 @@ _MARKUP = re.compile(r"\x1b\[[\d;]*[A-Za-z]|section_(?:start|end):\d+:[\w.-]+(?:
 def jobs(project: Project, commit: str) -> list[CiJob]:
     """Where a branch's pipeline and a merge request's have the same job, the worse result stands for both.
     A cancelled one gives way to any other that ran."""
-    if _has_own_ci(project):
+    if has_own_ci(project):
         found = [job for pipeline in _pipelines(project, commit) for job in _jobs(project.api, pipeline)]
+        found = [job.but(workflow=GITLAB_CI_FILE) if job.is_a_workflow else job for job in found]
     else:
         statuses = project.all(f"/repository/commits/{commit}/statuses")
         found = [_job(status, "") for status in statuses if status["name"] != STATUS]
@@ -87,7 +88,7 @@ def last_train_commit(project: Project, number: int) -> str | None:
     return commits[max(commits)] if commits else None
 
 
-def _has_own_ci(project: Project) -> bool:
+def has_own_ci(project: Project) -> bool:
     """With GitLab CI turned off, pipelines cannot be listed, though other services still set statuses."""
     return bool(project.get()["builds_access_level"] != "disabled")
 

@@ -1,4 +1,4 @@
-"""The CI services that Remit can tell apart, both by the files that set them up and by their jobs."""
+"""CI services outside the forge: which files set one up, and which jobs are its."""
 
 import re
 from dataclasses import dataclass
@@ -8,35 +8,42 @@ from remit.rules.pull_values import CiJob
 
 @dataclass(frozen=True)
 class Service:
+    name: str
+    """The name, the app or the host of each of its jobs contains this."""
     files: str
     """A regular expression for the whole path."""
-    in_its_jobs: str
-    """What the name or the address of each of its jobs contains."""
+    in_its_addresses: str = ""
+    """What tells its jobs where the server has a name of its own."""
 
-    def is_set_up_by(self, path: str) -> bool:
-        return bool(re.fullmatch(self.files, path))
-
-    def ran(self, job: CiJob) -> bool:
-        return self.in_its_jobs in f"{job.name} {job.url}".casefold()
+    def made(self, job: CiJob) -> bool:
+        has_its_address = bool(self.in_its_addresses) and self.in_its_addresses in job.url
+        return has_its_address or self.name in (job.app or f"{job.name} {_host(job.url)}").casefold()
 
 
-ACTIONS = Service(r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml", "/actions/runs/")
-GITLAB_CI = Service(r"\.gitlab-ci\.yml", "gitlab")
-BUILT_IN = (ACTIONS, GITLAB_CI)
-"""Those that are part of a forge."""
 SERVICES = (
-    *BUILT_IN,
-    Service(r"\.circleci/config\.ya?ml", "circleci"),
-    Service(r"\.woodpecker(?:\.ya?ml|/.+)", "woodpecker"),
-    Service(r"\.drone\.yml", "drone"),
-    Service(r"Jenkinsfile", "jenkins"),
-    Service(r"azure-pipelines\.ya?ml", "azure"),
-    Service(r"\.buildkite/.+", "buildkite"),
-    Service(r"\.travis\.yml", "travis"),
-    Service(r"\.cirrus\.yml", "cirrus"),
-    Service(r"\.?appveyor\.yml", "appveyor"),
+    Service("circleci", r"\.circleci/config\.ya?ml"),
+    Service("woodpecker", r"\.woodpecker(?:\.ya?ml|/[^/]+\.ya?ml)"),
+    Service("drone", r"\.drone\.yml"),
+    Service("jenkins", r"Jenkinsfile", in_its_addresses="/display/redirect"),
+    Service("azure-pipelines", r"azure-pipelines\.ya?ml", in_its_addresses="/_build/results"),
+    Service("buildkite", r"\.buildkite/pipeline\.ya?ml"),
+    Service("travis", r"\.travis\.yml"),
+    Service("cirrus", r"\.cirrus\.yml"),
+    Service("appveyor", r"\.?appveyor\.yml"),
 )
 
 
 def set_up_by(path: str) -> Service | None:
-    return next((service for service in SERVICES if service.is_set_up_by(path)), None)
+    return next((service for service in SERVICES if re.fullmatch(service.files, path)), None)
+
+
+def name_of_its_service(job: CiJob) -> str:
+    """A service names a job after the event too, as in `ci/acme/push/test`, so only the start of a name tells it."""
+    if known := next((service for service in SERVICES if service.made(job)), None):
+        return known.name
+    parts = [part.strip() for part in re.split(r"[/:(]| - ", job.name.casefold())]
+    return job.app or next((part for part in parts if part not in ("", "ci", "continuous-integration")), job.name)
+
+
+def _host(url: str) -> str:
+    return url.partition("://")[2].partition("/")[0]

@@ -7,6 +7,7 @@ from remit.rules.values import Value
 ForgeKind = Literal["github", "gitea", "gitlab"]
 MergeMethod = Literal["squash", "merge", "rebase"]
 CiState = Literal["pending", "success", "failure", "cancelled"]
+GITLAB_CI_FILE = ".gitlab-ci.yml"
 
 
 class Fork(Value):
@@ -84,17 +85,36 @@ class CiJob(Value):
     id: str = ""
     """What the forge needs to find its log."""
     is_a_workflow: bool = False
-    """It comes from GitHub Actions or GitLab CI, and not from another service."""
+    """It comes from the forge's own CI, and not from another service."""
+    workflow: str = ""
+    """The file that made it, where the forge says so."""
+    app: str = ""
+    """The GitHub app that reported it."""
     was_skipped: bool = False
+
+
+class Workflow(Value):
+    """A file that sets up the forge's own CI, and that a pull request can start."""
+
+    path: str
+    is_due: bool
+    """Its triggers and filters fit this pull request."""
+    is_invalid: bool = False
+    status_names: tuple[str, ...] = ()
+    """How the names of its jobs start on Gitea, which does not say what file made a job."""
+
+    def made(self, job: CiJob) -> bool:
+        if job.workflow:
+            return job.workflow == self.path
+        return job.is_a_workflow and job.name.lstrip().startswith(self.status_names)
 
 
 class ExpectedCi(Value):
     """What speaks for CI that has not shown up."""
 
-    files: tuple[str, ...] = ()
-    """Those that set up CI which may run on a pull request."""
-    workflows: tuple[str, ...] = ()
-    """Those of GitHub Actions for which no other service's status can stand in, or GitLab CI's one file."""
+    workflows: tuple[Workflow, ...] = ()
+    outside_files: tuple[str, ...] = ()
+    """Those that set up a service outside the forge."""
     on_the_base: tuple[CiJob, ...] = ()
 
 

@@ -1,11 +1,10 @@
 """The shepherd's rules: when a pull request needs a push, what it waits for, and when Remit may merge it."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 
-from remit.rules import paths, pull_services
+from remit.rules import paths
 from remit.rules.item.pull_request import PullRequest
-from remit.rules.pull_values import CiJob, ExpectedCi
+from remit.rules.pull_values import CiJob
 from remit.rules.settings import Forge
 from remit.rules.state import Item
 from remit.rules.words import counted, listed
@@ -82,53 +81,3 @@ def waits_for(
     if (lacking := settings.approvals - sum(login in trusted for login in verdicts)) > 0:
         return f"waits for {counted(lacking, 'more approval')} from the people whom you named"
     return "waits for CI to start" if now < pull.pushed_at + settings.ci_seconds else None
-
-
-def missing_ci(ci: Sequence[CiJob], expected: ExpectedCi, settings: Forge) -> str | None:
-    """No evidence is not a pass. A repository with no CI at all has only Remit's own checks to go by."""
-    if settings.needs_ci is False:
-        return None
-    otherwise = "Start it, merge by hand, or set needs_ci = false under [forge]"
-    ran = [job for job in ci if not job.was_skipped]
-    if expected.workflows and not any(job.is_a_workflow for job in ran):
-        return f"waits for CI that has not run: {listed(expected.workflows)}. {otherwise}"
-    if absent := [path for path in _services_seen_on_the_base(expected) if not _service_ran(path, ran)]:
-        return f"waits for CI that has not run: {listed(absent)}. {otherwise}"
-    if expected.files or expected.on_the_base:
-        has_run = _expected_ci_ran(ran, expected)
-    else:
-        has_run = bool(ran) or not (ci or settings.needs_ci)
-    if has_run:
-        return None
-    return f"waits for CI that has not run{f': {listed(expected.files)}' if expected.files else ''}. {otherwise}"
-
-
-def _services_seen_on_the_base(expected: ExpectedCi) -> list[str]:
-    """The files of the outside services that are known to be in use. Nothing else stands in for one of those."""
-    ran = [job for job in expected.on_the_base if not job.was_skipped]
-    return [path for path in _files_of_outside_services(expected) if _service_ran(path, ran)]
-
-
-def _files_of_outside_services(expected: ExpectedCi) -> list[str]:
-    return [path for path in expected.files if pull_services.set_up_by(path) not in pull_services.BUILT_IN]
-
-
-def _service_ran(path: str, jobs: Sequence[CiJob]) -> bool:
-    service = pull_services.set_up_by(path)
-    return service is not None and any(service.ran(job) for job in jobs)
-
-
-def _expected_ci_ran(ran: Sequence[CiJob], expected: ExpectedCi) -> bool:
-    """A green status from elsewhere, such as a licence bot's, says nothing about the tests."""
-    if any(job.is_a_workflow for job in ran) or any(_service_ran(path, ran) for path in expected.files):
-        return True
-    # A forge's own jobs are always recognised. An outside service's may have any name, so the base's names must do.
-    if expected.files and not _files_of_outside_services(expected):
-        return False
-    return bool({_source(job.name) for job in ran} & {_source(job.name) for job in expected.on_the_base})
-
-
-def _source(name: str) -> str:
-    """A service names a job after the event too, as in `ci/woodpecker/push/test`, so only the start is compared."""
-    parts = [part.strip() for part in re.split(r"[/:(]", name.casefold())]
-    return next((part for part in parts if part not in ("ci", "continuous-integration")), "")

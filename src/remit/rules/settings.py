@@ -306,6 +306,8 @@ class Forge(Section):
     """How long CI may take to appear after a push or merge."""
     needs_ci: bool | None = None
     """Whether a merge [waits for missing CI](pull-requests.md#merging). By default it does if there seems to be CI."""
+    optional_ci: Texts = ()
+    """CI files and services that need not have run before a merge."""
     stale_days: float = Field(default=3, gt=0)
     """Days without news before Remit says so."""
     watch_seconds: float | None = Field(default=None, ge=0)

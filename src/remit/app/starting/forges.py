@@ -11,10 +11,11 @@ from remit.errors import Refusal
 from remit.forge import locate
 from remit.forge.base import Intent
 from remit.git.remotes import GitRemote
-from remit.rules import branch_names
-from remit.rules.pull_values import Issue, Remote
+from remit.rules import branch_names, missing_ci, pull_services
+from remit.rules.pull_values import ExpectedCi, Issue, Remote
 from remit.rules.settings import Forge, Settings
 from remit.rules.state import Run
+from remit.rules.words import listed
 
 LONGEST_ISSUE = 20_000
 LONGEST_COMMENT = 2000
@@ -103,8 +104,15 @@ def require_able(remote: Remote, git: GitRemote, wishes: Forge, target: str, iss
         pushes_with_the_token=pushing.is_reached_by_http(),
         changes_workflows=".github/workflows" in about,
     )
-    for warning in locate.connect(remote).require_able(intent):
+    forge = locate.connect(remote)
+    for warning in forge.require_able(intent):
         say(Line("Forge", warning, "warning"))
+    if wishes.merge and wishes.needs_ci is not False:
+        files = tuple(filter(pull_services.set_up_by, git.repo.files(tip)))
+        expected = ExpectedCi(outside_files=files, on_the_base=tuple(forge.ci(tip)))
+        if services := list(missing_ci.outside_services(expected, wishes).values()):
+            fix = "name any that skips pull requests in optional_ci under [forge]"
+            say(Line("CI", f"a merge will wait for {listed(services)}; {fix}"))
 
 
 def _require_room_for(branch: str, git: GitRemote) -> None:

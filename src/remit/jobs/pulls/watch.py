@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from remit.forge import expected_ci
 from remit.forge.base import Pull, Unavailable
+from remit.forge.workflow_files import Proposal
 from remit.git import changes
 from remit.jobs import land
 from remit.jobs.context import Context, Later
 from remit.jobs.pulls import events, merging
-from remit.rules import pull_texts, pulls, questions
+from remit.rules import missing_ci, pull_texts, pulls, questions
 from remit.rules.facts import Asked, CiFailed, ItemFact, Observed, Settled
 from remit.rules.item.pull_request import PullRequest
 from remit.rules.pull_values import CiJob, Comment
@@ -88,12 +89,21 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
 
 def _missing_ci(context: Context, known: PullRequest, ci: list[CiJob]) -> str | None:
     forge = context.forge
-    target = context.run.started.target
-    expected = expected_ci.of(context.repo, context.change.tree, forge.remote.kind, target)
-    # The change may have removed the files that say so.
-    before = expected_ci.of(context.repo, context.change.base, forge.remote.kind, target)
-    expected = expected.but(files=expected.files or before.files, on_the_base=tuple(forge.ci(known.base)))
-    return pulls.missing_ci(ci, expected, context.run.settings.forge)
+    repo = context.repo
+    proposal = Proposal(
+        target=context.run.started.target,
+        branch=context.item.remote_branch,
+        files=context.change.counted_files,
+        files_of_the_last_push=[edit.path for edit in changes.edits(repo, f"{known.head}^", known.head)],
+    )
+    expected = expected_ci.of(repo, known.head, forge.remote.kind, proposal)
+    if not (expected.workflows or expected.outside_files):
+        # A change that removes all CI does not thereby pass it.
+        expected = expected_ci.of(repo, known.base, forge.remote.kind, proposal)
+    turned_off = forge.turned_off([workflow.path for workflow in expected.workflows]) if expected.workflows else []
+    workflows = tuple(workflow for workflow in expected.workflows if workflow.path not in turned_off)
+    expected = expected.but(workflows=workflows, on_the_base=tuple(forge.ci(known.base)))
+    return missing_ci.why_to_wait(ci, expected, context.run.settings.forge)
 
 
 def _move_on(

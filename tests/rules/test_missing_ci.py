@@ -1,0 +1,84 @@
+"""No workflow or service stands in for one that has not run."""
+
+import pytest
+
+from remit.rules import missing_ci
+from remit.rules.pull_values import CiJob, ExpectedCi, Workflow
+from remit.rules.settings import Forge
+
+
+def status(name, **more):
+    return CiJob(name=name, state="success", **more)
+
+
+def job_of(path, **more):
+    return status("build", is_a_workflow=True, workflow=path, **more)
+
+
+def absent(head, base=(), due=(), other=(), files=(), **settings):
+    """What the merge is said to wait for."""
+    workflows = [Workflow(path=path, is_due=path in due) for path in (*due, *other)]
+    expected = ExpectedCi(workflows=workflows, outside_files=files, on_the_base=base)
+    why = missing_ci.why_to_wait(head, expected, Forge(**settings))
+    return why and why.removeprefix("waits for CI that has not run").removeprefix(": ").partition(". Start it")[0]
+
+
+PREVIEW = status("deploy/preview")
+TESTS, LINT, LABELLER = job_of("tests.yml"), job_of("lint.yml"), job_of("label.yml")
+SKIPPED = job_of("tests.yml", was_skipped=True)
+
+
+def test_each_workflow_that_is_due_must_have_run():
+    assert absent([LINT, PREVIEW], due=["tests.yml", "lint.yml"]) == "tests.yml"
+    assert absent([LINT, TESTS], due=["tests.yml", "lint.yml"], other=["docs.yml"]) is None
+    assert absent([LINT], due=["tests.yml", "lint.yml"], optional_ci="tests.yml") is None
+
+
+def test_a_workflow_may_skip_its_jobs_only_if_another_ran_and_it_does_not_run_on_the_base():
+    assert absent([SKIPPED, LINT], due=["tests.yml", "lint.yml"]) is None
+    assert absent([SKIPPED, LINT], base=[TESTS], due=["tests.yml", "lint.yml"]) == "tests.yml"
+    assert absent([SKIPPED, LABELLER], due=["tests.yml"], other=["label.yml"]) == "tests.yml"
+
+
+def test_where_no_workflow_is_due_another_services_status_is_no_ci():
+    assert absent([PREVIEW], base=[PREVIEW], other=["tests.yml"]) == "tests.yml"
+    assert absent([PREVIEW], base=[PREVIEW], other=["tests.yml"], needs_ci=False) is None
+    assert absent([status("ci/circleci: unit")], other=["tests.yml"], files=[".circleci/config.yml"]) is None
+
+
+@pytest.mark.parametrize(
+    ("file", "its_job"),
+    [
+        (".travis.yml", status("continuous-integration/travis-ci/pr")),
+        (".circleci/config.yml", status("unit", app="circleci-checks")),
+        ("azure-pipelines.yml", status("team.cart", app="azure-pipelines")),
+        ("Jenkinsfile", status("cart/pipeline/head", url="https://ci.example.org/job/cart/1/display/redirect")),
+        (".drone.yml", status("unit", url="https://drone.example.org/team/cart/1")),
+    ],
+)
+def test_a_service_that_has_its_file_must_have_run(file, its_job):
+    others = [PREVIEW, LABELLER, status("cla", url="https://cla.example.org/team/drone-jenkins-travis")]
+    assert absent(others, base=others, files=[file]) == file
+    assert absent([*others, its_job], base=others, files=[file]) is None
+    assert absent(others, base=[its_job], files=[file], optional_ci=[file]) is None
+
+
+@pytest.mark.parametrize(
+    ("on_the_base", "on_the_head", "name"),
+    [
+        (status("ci/acme/push/unit"), status("ci/acme/pr/unit"), "acme"),
+        (status("Acme - Branch"), status("Acme - Pull Request"), "acme"),
+        (status("deploy", app="acme"), status("unit", app="acme"), "acme"),
+        (status("ci"), status("ci"), "ci"),
+    ],
+)
+def test_each_service_that_reported_on_the_base_must_report(on_the_base, on_the_head, name):
+    base = [on_the_base, PREVIEW, TESTS]
+    assert absent([PREVIEW, TESTS], base, due=["tests.yml"]) == name
+    assert absent([PREVIEW, TESTS, on_the_head], base, due=["tests.yml"]) is None
+    assert absent([PREVIEW, TESTS], base, due=["tests.yml"], optional_ci=[name.upper()]) is None
+
+
+def test_a_repository_without_ci_waits_only_if_told_to():
+    assert absent([]) is None
+    assert absent([], needs_ci=True) == ""
