@@ -89,7 +89,7 @@ def preload():
     for module in pkgutil.walk_packages(remit.__path__, "remit."):
         if not module.name.endswith("__main__"):
             importlib.import_module(module.name)
-    for name in ("detect_secrets.core.scan", "ast_grep_py", "psutil"):
+    for name in ("ast_grep_py", "psutil"):
         importlib.import_module(name)
     templates = briefs.templates()
     for name in templates.list_templates(extensions=["j2"]):

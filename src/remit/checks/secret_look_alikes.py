@@ -1,10 +1,11 @@
 """Added text that looks like a secret, though it has no known format."""
 
 import base64
+import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -14,12 +15,21 @@ from remit.rules import keys, paths
 MOST_CHARACTERS = 1_000_000
 """How much added text is searched for look-alikes. Known formats have no limit."""
 _LONGEST_LINE = 2000
+_MOST_BITS_IN_ORDINARY_TEXT = 4.5
 
 _WORD = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z][a-z]{2,3}|[A-Z]{4,}")
 _ASSIGNED = re.compile(
     r"""(?<![\w.-])([\w.-]{3,80})["'\]]{0,2}(?:: ?\w{1,12})?\s{0,20}(?::=|=>|[:=])\s{0,20}(?:b?(["'`]))?"""
     r"""(?:Bearer |Basic )?(?=((?(2)[^\s"'`]|[\w+/=!@#%^&*~-]){12,200})(?(2)\2|(?:\s|$)))"""
 )
+_NAME_OF_A_SECRET = re.compile(
+    r"secret|token|credential|authorization|passw(?:or)?d|pwd|contrase[nñ]a|(?:db|database|key)_?pass"
+    r"|(?:access|account|api|auth|client|database|db|priv|private|service|signing)_?key",
+    re.I,
+)
+_PASSWORD_IN_AN_ADDRESS = re.compile(r"""://[^\s:/?#@]+:([^\s:/?#@"'+,;$]+)@""")
+_QUOTED_BASE64 = re.compile(r"""(["'])([\w+/=-]{32,100})\1""", re.ASCII)
+_UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.I)
 _DIGEST_WORDS = re.compile(r"sha\d|\bsha\b|md5|hash|checksum|digest|integrity|commit|fingerprint|public|nonce", re.I)
 _NOT_A_KEY_NAME = re.compile(r"(?:id|url|uri|path|file|name|pattern|regex|_re)$", re.I)
 
@@ -48,7 +58,8 @@ def find(added: Mapping[str, Mapping[int, str]]) -> tuple[list[Suspect], list[st
                 unread.append(printable(path))
                 break
             if re.search(r"\S{12}", piece):
-                suspects += [Suspect(path, number, what, value) for what, value in _heuristics()(piece, by_entropy)]
+                found = _look_alikes(piece, by_entropy=by_entropy)
+                suspects += [Suspect(path, number, what, value) for what, value in found]
     return suspects, unread
 
 
@@ -74,36 +85,29 @@ def _pieces(rows: Iterable[tuple[int, str]]) -> Iterator[tuple[int, str]]:
             yield number, row[max(0, start - 300) : start + _LONGEST_LINE]
 
 
-@cache
-def _heuristics() -> Callable[[str, bool], Iterator[tuple[str, str]]]:
-    """Only `analyze_string` is used. It reads no global settings, honours no allow comment and verifies nothing."""
-    from detect_secrets.filters.heuristic import is_potential_uuid
-    from detect_secrets.plugins.basic_auth import BasicAuthDetector
-    from detect_secrets.plugins.high_entropy_strings import Base64HighEntropyString
-    from detect_secrets.plugins.keyword import DENYLIST
+def _look_alikes(line: str, *, by_entropy: bool) -> Iterator[tuple[str, str]]:
+    """What each is, and its value."""
+    for what, value in _candidates(line, by_entropy=by_entropy):
+        if _is_random(value) and not (keys.is_placeholder(value) or _UUID.search(value)):
+            yield what, value
 
-    names = re.compile("|".join((*DENYLIST, "token", "credential", "authorization", "(?:access|signing)_?key")), re.I)
-    in_address = BasicAuthDetector()
-    quoted = Base64HighEntropyString()
 
-    def candidates(line: str, by_entropy: bool) -> Iterator[tuple[str, str]]:
-        for name, _, value in _ASSIGNED.findall(line):
-            is_harmless = _DIGEST_WORDS.search(name) or _NOT_A_KEY_NAME.search(name)
-            if names.search(name.replace("-", "_")) and not is_harmless:
-                plain = _password_in(value) if f"Basic {value}" in line else value
-                yield "a random-looking value under the name of a secret", plain
-        if "@" in line:
-            yield from (("a password in an address", unquote(value)) for value in in_address.analyze_string(line))
-        if by_entropy and not _DIGEST_WORDS.search(line):
-            for value in quoted.analyze_string(line):
-                # A string alone on its line is most often one row of encoded data.
-                alone = line.strip(" \t\"'b,+\\") == value.strip("b+")
-                if 32 <= len(value) <= 100 and not alone and quoted.calculate_shannon_entropy(value) > 4.5:
-                    yield "a string with high entropy", value
+def _candidates(line: str, *, by_entropy: bool) -> Iterator[tuple[str, str]]:
+    for name, _, value in _ASSIGNED.findall(line):
+        is_harmless = _DIGEST_WORDS.search(name) or _NOT_A_KEY_NAME.search(name)
+        if _NAME_OF_A_SECRET.search(name.replace("-", "_")) and not is_harmless:
+            plain = _password_in(value) if f"Basic {value}" in line else value
+            yield "a random-looking value under the name of a secret", plain
+    for password in _PASSWORD_IN_AN_ADDRESS.findall(line):
+        yield "a password in an address", unquote(password)
+    if by_entropy and not _DIGEST_WORDS.search(line):
+        for _, value in _QUOTED_BASE64.findall(line):
+            # A string alone on its line is most often one row of encoded data.
+            is_alone = line.strip(" \t\"'b,+\\") == value.strip("b+")
+            if not is_alone and _bits_per_character(value) > _MOST_BITS_IN_ORDINARY_TEXT:
+                yield "a string with high entropy", value
 
-    def search(line: str, by_entropy: bool) -> Iterator[tuple[str, str]]:
-        for what, value in candidates(line, by_entropy):
-            if _is_random(value) and not (keys.is_placeholder(value) or is_potential_uuid(value)):
-                yield what, value
 
-    return search
+def _bits_per_character(text: str) -> float:
+    shares = [count / len(text) for count in Counter(text).values()]
+    return -sum(share * math.log2(share) for share in shares)
