@@ -73,6 +73,23 @@ def test_a_result_is_not_reused_once_a_readable_file_has_changed(checking):
     assert not CommandRunner(first.spec, first.ledger).run(checking.tip(), f"grep 7 {rates}").green
 
 
+def test_a_fresh_check_sees_a_change_that_remit_cannot_know_of(world):
+    outside = world.folder / "service"
+    outside.mkdir()
+    (outside / "up").touch()
+    world.config["sandbox"].setdefault("write", []).append(str(outside))
+    world.config["project"]["test"] = f"grep -q max cart.py || exit 0; test -e {outside}/up"
+    world.commit({"cart.py": CART + "# max\n"})
+
+    def status_of_the_tests(*flags):
+        done = world.remit("check", "HEAD^..HEAD", "--json", "--config", world.config_file, *flags)
+        return next(check["status"] for check in done.json["checks"] if check["name"] == "tests")
+
+    before = status_of_the_tests()
+    (outside / "up").unlink()
+    assert before == status_of_the_tests() != "fail" == status_of_the_tests("--fresh")
+
+
 def test_no_test_command_is_a_skip_and_lint_still_counts(checking):
     checking.config["project"] = {"lint": ["! grep TODO cart.py"]}
     assert tests.check(subject(checking, FIX)).status == "skip"

@@ -19,12 +19,12 @@ def imported_by(world, *args):
 def test_the_list_agrees_with_the_commands_of_every_module():
     modules = (import_module(one.name) for one in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."))
     real = {
-        (command.rich_help_panel, name, module.__name__.rpartition(".")[2], command.help)
+        (name, module.__name__.rpartition(".")[2], command.help)
         for module in modules
         if hasattr(module, "app")
         for name, command in typer.main.get_group(module.app).commands.items()
     }
-    listed = {(heading, *row) for heading, rows in usage.SECTIONS.items() for row in rows}
+    listed = {row for rows in usage.SECTIONS.values() for row in rows}
     assert listed == real, "Bring SECTIONS in src/remit/cli/usage.py up to date."
     options = typer.main.get_command(commands.app_for("")).params
     assert {", ".join(one.opts): one.help for one in options}.items() < usage.OPTIONS.items()

@@ -51,6 +51,7 @@ class Ask:
     copy: bool = False
     sandboxed: bool = True
     examples: Path | None = None
+    fresh: bool = False
 
 
 @dataclass(frozen=True)
@@ -169,6 +170,8 @@ def check(
         results = tuple(skipped(known, "there is no change") for known in CHECKS)
     else:
         kind = _kind(project.repo, ask, change, span.tip, say)
+        if ask.fresh:
+            project.ledger.forget_results()
         runner = CommandRunner(_spec(project, prepared, prepared.settings, say), project.ledger)
         subject = Subject(
             runner, change, kind, inferred=ask.kind is None, examples=examples, renames=prepared.renames, tip=span.tip

@@ -5,11 +5,11 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from remit.cli.commands.shared import LEARNING, Config, Json
+from remit.cli.commands.shared import Config, Json
 
 app = typer.Typer()
 agents = typer.Typer(help="Give the charters to Claude Code, Cursor and other tools.", no_args_is_help=True)
-app.add_typer(agents, name="agents", rich_help_panel=LEARNING)
+app.add_typer(agents, name="agents")
 
 
 @agents.command(short_help="Write the agent files.")

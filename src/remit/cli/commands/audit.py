@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from remit.cli.commands.shared import LEARNING, Json
+from remit.cli.commands.shared import Json
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=LEARNING)
+@app.command()
 def audit(
     days: Annotated[int, Option(min=1, metavar="N", help="How many days back a change counts as recent.")] = 30,
     json: Json = False,

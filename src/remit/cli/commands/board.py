@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from remit.cli.commands.shared import FRONTS, Config, Json, owners_project
+from remit.cli.commands.shared import Config, Json, owners_project
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=FRONTS)
+@app.command()
 def board(
     port: Annotated[int, Option(metavar="N", min=0, max=65535, show_default=False, help="By default, a free one.")] = 0,
     config: Config = None,

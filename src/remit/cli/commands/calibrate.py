@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from remit.cli.commands.shared import PROOFS, Budget, Config, DryRun, Json, Resume, owners_project
+from remit.cli.commands.shared import Budget, Config, DryRun, Json, Resume, owners_project
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PROOFS)
+@app.command()
 def calibrate(
     agent: Annotated[list[str] | None, Option(metavar="NAME", help="Seat this agent at each gate. Repeatable.")] = None,
     gate: Annotated[

@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from remit.cli.commands.shared import FRONTS, Config, Json, owners_project
+from remit.cli.commands.shared import Config, Json, owners_project
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=FRONTS)
+@app.command()
 def chat(
     message: Annotated[str | None, Argument(metavar="[MESSAGE]", help="Your first message.")] = None,
     config: Config = None,

@@ -14,12 +14,10 @@ from remit.cli.commands.shared import (
     owners_project,
 )
 
-PANEL = "Your decisions"
-
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def answer(
     question: Annotated[str, Argument(metavar="QUESTION", help="Such as q3.")],
     choice: Annotated[
@@ -44,7 +42,7 @@ def answer(
     return follow.after_decision(project, answers.answer(project, question, given, terminal.say), json)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def waive(
     item: ItemId,
     gap: Annotated[str, Argument(metavar="GAP", help="As status lists it, such as gate:security.")],
@@ -59,7 +57,7 @@ def waive(
     return follow.after_decision(project, controls.waive(project, item, gap, why), json)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def retry(
     item: Annotated[str, Argument(metavar="ITEM", help="An item, or a run for all its parked items.")],
     note: Annotated[str, Option(metavar="TEXT", help="What to do differently.")] = "",
@@ -74,7 +72,7 @@ def retry(
     return follow.after_decision(project, controls.retry(project, item, note, config, terminal.say), json)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def resume(
     only: Annotated[int | None, Option(hidden=True)] = None,
     config: Annotated[Path | None, Option(hidden=True, help="A run keeps its own configuration.")] = None,
@@ -93,7 +91,7 @@ def resume(
     return follow.to_the_end(project, runs, json, is_detached=only is not None)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def tell(
     id: Annotated[str, Argument(metavar="ID", help="A run or an item.")],
     text: Annotated[str, Argument(metavar="TEXT")],
@@ -107,7 +105,7 @@ def tell(
     return follow.after_decision(project, steering.tell(project, id, text, terminal.say), json)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def edit(
     item: ItemId,
     plan: Annotated[Path | None, Option(metavar="FILE", help="Take the item's plan from this file.")] = None,
@@ -120,7 +118,7 @@ def edit(
     return follow.after_decision(project, asking.edit_item(project, item, plan), json)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def take(item: ItemId, json: Json = False) -> int:
     """Open an item's work for editing by hand."""
     from remit.app.deciding import takeover
@@ -134,7 +132,7 @@ def take(item: ItemId, json: Json = False) -> int:
     return follow.only_report(project, run, json, text, path=str(folder))
 
 
-@app.command("return", rich_help_panel=PANEL)
+@app.command("return")
 def give_back(item: ItemId, json: Json = False) -> int:
     """Send your edits through the checks and gates."""
     from remit.app.deciding import takeover
@@ -144,7 +142,7 @@ def give_back(item: ItemId, json: Json = False) -> int:
     return follow.after_decision(project, decided, json)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def stop(
     id: Annotated[str | None, Argument(metavar="[ID]", help="A run or an item; else all.")] = None, json: Json = False
 ) -> int:
@@ -159,7 +157,7 @@ def stop(
     return 1 if stop.too_late else 0
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def undo(
     item: ItemId,
     why: Annotated[str, Option(metavar="TEXT", help="Your reason, for the commit and the steward.")] = "",

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from remit.cli.commands.shared import LEARNING, Json
+from remit.cli.commands.shared import Json
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=LEARNING)
+@app.command()
 def export(
     run: Annotated[str | None, Argument(metavar="[RUN]", help="By default, the newest.")] = None,
     to: Annotated[Path | None, Option(metavar="DIR", help="Write here in place of .bemyagent/work.")] = None,

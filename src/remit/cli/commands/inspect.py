@@ -12,12 +12,10 @@ from remit.cli.commands.shared import (
     owners_project,
 )
 
-PANEL = "Set up and look closer"
-
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def init(
     docs: Annotated[bool, Option("--docs", help="Instead, have the lead write project docs, as a run.")] = False,
     config: Config = None,
@@ -38,7 +36,7 @@ def init(
     return 0
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def doctor(
     outside: Annotated[
         bool, Option("--outside", help="Also run the tests in your own tree, with no sandbox, and compare.")
@@ -72,7 +70,7 @@ def doctor(
     return 0 if ok else 2
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def log(id: Annotated[str | None, Argument(metavar="ID", help="A run or an item.")] = None, json: Json = False) -> None:
     """The recorded facts, oldest first."""
     from remit.app.project import Project
@@ -81,7 +79,7 @@ def log(id: Annotated[str | None, Argument(metavar="ID", help="A run or an item.
     story.log(Project.here(), id, json)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def verify(
     revision: Annotated[str | None, Argument(metavar="[REV]", help="A commit or a range; else the ledger.")] = None,
     key: Annotated[list[Path] | None, Option(metavar="FILE", help="Trust only this public key.")] = None,
@@ -105,7 +103,7 @@ def verify(
     return commits.exit_code
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def key(json: Json = False) -> None:
     """Print the public key that verifies your receipts."""
     from remit.app.examining import verify

@@ -5,14 +5,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from remit.cli.commands.shared import LEARNING, Config, Json, owners_project
+from remit.cli.commands.shared import Config, Json, owners_project
 
 Proposals = Annotated[list[str], Argument(metavar="ID...", help="Such as s7.1.")]
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=LEARNING)
+@app.command()
 def retro(
     id: Annotated[str | None, Argument(metavar="[ID]", help="A run or an item; else all that lack one.")] = None,
     correction: Annotated[str, Option(metavar="TEXT", help="What went wrong, in your own words.")] = "",
@@ -41,7 +41,7 @@ def retro(
     return 0 if all(retro.state == "done" for retro in view.retros) else 1
 
 
-@app.command(rich_help_panel=LEARNING)
+@app.command()
 def memory(
     role: Annotated[str | None, Argument(metavar="[ROLE]", help="Show what its briefs always hold.")] = None,
     search: Annotated[str | None, Option(metavar="WORDS", help="Show the notes that match best.")] = None,
@@ -60,7 +60,7 @@ def memory(
 
 
 standards = typer.Typer()
-app.add_typer(standards, name="standards", rich_help_panel=LEARNING)
+app.add_typer(standards, name="standards")
 
 
 @standards.callback(invoke_without_command=True)

@@ -4,12 +4,10 @@ from pathlib import Path
 
 import typer
 
-from remit.cli.commands.shared import FRONTS
-
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=FRONTS)
+@app.command()
 def mcp() -> None:
     """Serve Remit's tools to your own Claude Code or Codex, which starts this command."""
     from remit.mcp.server import build

@@ -6,12 +6,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from remit.cli.commands.shared import PROOFS, Budget, Config, DryRun, Json, Resume, owners_project
+from remit.cli.commands.shared import Budget, Config, DryRun, Json, Resume, owners_project
 
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PROOFS)
+@app.command()
 def stress(
     scripted: Annotated[bool, Option("--scripted", help="Use stand-ins with fixed moves. Costs nothing.")] = False,
     agents: Annotated[int, Option(min=2, max=3, help="How many have incompatible goals.")] = 2,
@@ -44,7 +44,7 @@ def stress(
     return 1 if result and not result.ok else 0
 
 
-@app.command(rich_help_panel=PROOFS)
+@app.command()
 def trial(
     rule: Annotated[str | None, Argument(metavar="[RULE]", help="Its text, or a proposed standard's id.")] = None,
     arms: Annotated[

@@ -10,7 +10,7 @@ from remit.cli.commands.shared import Json, owners_project
 app = typer.Typer()
 
 
-@app.command(rich_help_panel="Set up and look closer")
+@app.command()
 def prune(
     older_than: Annotated[float, Option(metavar="DAYS", help="Keep the transcripts of newer runs.")] = 30,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,

@@ -8,9 +8,6 @@ from typer import Argument, Option
 if TYPE_CHECKING:
     from remit.app.project import Project
 
-PROOFS = "Measure it with your own agents"
-FRONTS = "Other ways in"
-LEARNING = "Learning and project docs"
 
 ItemId = Annotated[str, Argument(metavar="ITEM")]
 Json = Annotated[bool, Option("--json", help="Print one JSON document on standard output.")]

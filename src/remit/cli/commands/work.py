@@ -19,12 +19,10 @@ from remit.cli.commands.shared import (
     owners_project,
 )
 
-PANEL = "Start here"
-
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def run(
     request: Annotated[str | None, Argument(metavar="REQUEST", help="What you want, in your own words.")] = None,
     file: Annotated[Path | None, Option(metavar="FILE", help="Read the request from a file; - is stdin.")] = None,
@@ -106,7 +104,7 @@ def run(
     )
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def check(
     span: Span = None,
     kind: KindName = None,
@@ -114,6 +112,7 @@ def check(
         list[str] | None, Option(metavar="CHECK[:PATH]", help="Accept a flag that you looked at.")
     ] = None,
     examples: Annotated[Path | None, Option(metavar="FILE", help="Also run these examples, a list in JSON.")] = None,
+    fresh: Annotated[bool, Option("--fresh", help="First forget all earlier test results.")] = False,
     rename: Renames = None,
     copy: Copy = False,
     no_sandbox: NoSandbox = False,
@@ -131,13 +130,15 @@ def check(
         if form == "table" and not json:
             terminal.result(views.checks([result]))
 
-    ask = examine.Ask(span, kind, config, tuple(rename or ()), copy, sandboxed=not no_sandbox, examples=examples)
+    ask = examine.Ask(
+        span, kind, config, tuple(rename or ()), copy, sandboxed=not no_sandbox, examples=examples, fresh=fresh
+    )
     report = examine.check(Project.here(), ask, accept or (), terminal.say, tell)
     evidence.emit(report, "json" if json else form, lambda: evidence.check_ending(report))
     return report.exit_code
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def review(
     span: Span = None,
     kind: KindName = None,
@@ -180,7 +181,7 @@ def review(
     return exit_code([report])
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def status(
     everything: Annotated[bool, Option("--all", help="Every run, not just unfinished and recent ones.")] = False,
     search: Annotated[
@@ -211,7 +212,7 @@ def status(
     terminal.emit({"runs": runs, "proposals": waiting}, json, lambda: [*views.status(runs), *views.proposals(waiting)])
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def show(
     id: Annotated[str, Argument(metavar="ID", help="An item, a run, or the hash of a brief or transcript.")],
     brief: Annotated[
@@ -236,7 +237,7 @@ def show(
         story.brief(Project.here(), id, brief, json)
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def demo(json: Json = False) -> int:
     """A whole run on a sample repository, with scripted agents and everything else real."""
     from remit.cli import follow, terminal

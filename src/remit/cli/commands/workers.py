@@ -7,12 +7,10 @@ from typer import Option
 
 from remit.cli.commands.shared import Config, Json, owners_project
 
-PANEL = "Many machines"
-
 app = typer.Typer()
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def worker(
     agent: Annotated[list[str] | None, Option(metavar="NAME", help="Offer only this agent. May be repeated.")] = None,
     config: Config = None,
@@ -25,7 +23,7 @@ def worker(
     working.as_a_worker(project, workers.offer(project, config, agent or (), terminal.say))
 
 
-@app.command(rich_help_panel=PANEL)
+@app.command()
 def migrate(config: Config = None, json: Json = False) -> None:
     """Move this clone's ledger to the configured Postgres, or join it."""
     from remit.app.serving import workers
