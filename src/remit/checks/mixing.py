@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from remit.checks.renaming import Renaming
 from remit.checks.subject import Subject
-from remit.git import changes, lines
+from remit.git import lines
 from remit.git.changes import ABSENT, Edit
 from remit.rules import paths
 from remit.toolchains import syntax
@@ -37,12 +37,11 @@ def is_test(subject: Subject, path: str) -> bool:
 
 def new_tests_on_old_source(subject: Subject) -> tuple[str, list[str]]:
     """Returns a commit with the head's tests on the base's source, and the test files that changed."""
-    repo = subject.runner.repo
     change = subject.change
     chosen = [edit for edit in subject.edits if is_test(subject, edit.path)]
     inline = (inline_tests(subject, edit, change.base, change.head) for edit in subject.edits if edit not in chosen)
     chosen += [edit for edit in inline if edit]
-    return changes.with_edits(repo, change.base, chosen), [edit.path for edit in chosen]
+    return subject.with_edits(change.base, chosen), [edit.path for edit in chosen]
 
 
 def is_configuration(subject: Subject, path: str) -> bool:

@@ -10,7 +10,6 @@ from remit.checks import mixing, renaming, titles
 from remit.checks.command_runner import CommandResult, Reuse
 from remit.checks.renaming import Renaming
 from remit.checks.subject import Subject, does_not_apply, worst
-from remit.git import changes
 from remit.git.changes import ABSENT, Edit
 from remit.git.repo import printable
 from remit.rules import paths
@@ -107,7 +106,7 @@ class _Trial:
 
     @cached_property
     def _mixed(self) -> str:
-        return changes.with_edits(self.subject.runner.repo, self.subject.change.head, self.all_back)
+        return self.subject.with_edits(self.subject.change.head, self.all_back)
 
     def run_old_tests(self, *, narrow: bool, reuse: Reuse = "any") -> CommandResult:
         runner = self.subject.runner

@@ -13,8 +13,8 @@ from remit.checks import imported
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.errors import UnsoundTests
-from remit.git import changes
-from remit.git.repo import names, printable
+from remit.git import changes, lines
+from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.settings import Suite
 from remit.toolchains import languages, projects
@@ -55,13 +55,8 @@ class Trials:
 
     @cached_property
     def _modes(self) -> dict[str, str]:
-        listing = names(self.runner.repo.about([self.commit], "ls-tree", "-r", "-z", "--full-tree", self.commit))
-        modes = {}
-        for entry in listing:
-            details, path = entry.split("\t", 1)
-            if details.startswith("100"):
-                modes[path] = details.split()[0]
-        return modes
+        entries = changes.entries(self.runner.repo, self.commit)
+        return {path: entry.mode for path, entry in entries.items() if lines.is_file(entry.mode)}
 
     @cached_property
     def sources(self) -> list[str]:

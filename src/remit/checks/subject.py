@@ -58,6 +58,17 @@ class Subject:
         unread = [path for path in files if not paths.covers(spec.settings.project.decrypt, path)]
         return storing.hidden(spec.git, self.change.head, unread)
 
+    def with_edits(self, commit: str, edits: Iterable[changes.Edit]) -> str:
+        """A commit on top of `commit` with these edits. A check and its run ahead both ask for it."""
+        key = (commit, tuple(edits))
+        if key not in self._mixed:
+            self._mixed[key] = changes.with_edits(self.runner.repo, *key)
+        return self._mixed[key]
+
+    @cached_property
+    def _mixed(self) -> dict[object, str]:
+        return {}
+
     @cached_property
     def suites(self) -> list[Suite]:
         """The suites that the change touches. A file that no suite claims could affect any of them."""

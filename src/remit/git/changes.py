@@ -46,7 +46,7 @@ class Entry(NamedTuple):
 @lru_cache(maxsize=2)
 def entries(repo: Repo, tree: str) -> Mapping[str, Entry]:
     """Maps each path to its mode and blob. `tree` is the full name of a tree or a commit."""
-    found = (entry.split("\t", 1) for entry in names(repo.raw("ls-tree", "-r", "-z", "--full-tree", tree)))
+    found = (entry.split("\t", 1) for entry in names(repo.about([tree], "ls-tree", "-r", "-z", "--full-tree", tree)))
     return {path: Entry(*about.split()[::2]) for about, path in found}
 
 
@@ -92,12 +92,16 @@ def describe(repo: Repo, base: str, head: str) -> Change | None:
 
 def patch(repo: Repo, old: str, new: str, only: Sequence[str] = ()) -> str:
     """Returns the diff for a person to read, with invisible characters spelled out."""
-    # With an empty index and no working tree, no .gitattributes can pass a source file off as binary.
+    diff = ("diff-tree", "-r", "-p", "-M", old, new, "--", *(only if len(only) < _MOST_ARGUMENTS else ()))
+    output = repo.remembered([old, new], diff, lambda: _without_attributes(repo, "-c", "core.quotePath=false", *diff))
+    return diffs.visible(output).removesuffix("\n")
+
+
+def _without_attributes(repo: Repo, *args: str) -> bytes:
+    """With an empty index and no working tree, no .gitattributes can pass a source file off as binary."""
     with tempfile.TemporaryDirectory() as empty:
         env = {"GIT_DIR": str(repo.common), "GIT_WORK_TREE": empty, "GIT_INDEX_FILE": f"{empty}/index"}
-        diff = ("diff-tree", "-r", "-p", "-M", old, new, "--", *(only if len(only) < _MOST_ARGUMENTS else ()))
-        output = repo.raw("-C", empty, "-c", "core.quotePath=false", *diff, env=env)
-    return diffs.visible(output).removesuffix("\n")
+        return repo.raw("-C", empty, *args, env=env)
 
 
 def fingerprint(repo: Repo, old: str, new: str) -> str:
@@ -118,7 +122,11 @@ def patch_of(repo: Repo, change: Change | None) -> str:
 
 
 def work_commit(repo: Repo, tree: str, parent: str, title: str) -> str:
-    return repo.git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=f"{safe(title)}\n".encode(), env=_NOBODY)
+    message = f"{safe(title)}\n".encode()
+    commit = repo.git("commit-tree", "--no-gpg-sign", "-p", parent, tree, stdin=message, env=_NOBODY)
+    repo.note_the_tree(commit, tree)
+    repo.remembered([commit], "base", lambda: base_of(repo, parent).encode())
+    return commit
 
 
 def expected_commit(repo: Repo, tree: str, parent: str) -> str:
@@ -133,8 +141,12 @@ def is_work_commit(repo: Repo, commit: str) -> bool:
 
 def base_of(repo: Repo, commit: str) -> str:
     """The newest commit of the project's own history at or below this one."""
-    log = ("log", "-20", "--first-parent", "--no-show-signature", "--format=%H %ce", commit, "--")
-    lines = repo.about([commit], *log).decode(errors="replace").splitlines()
+    return repo.remembered([commit], "base", lambda: _look_for_the_base(repo, commit).encode()).decode()
+
+
+def _look_for_the_base(repo: Repo, commit: str) -> str:
+    log = repo.git("log", "-20", "--first-parent", "--no-show-signature", "--format=%H %ce", commit, "--")
+    lines = log.splitlines()
     real = (line.split()[0] for line in lines if line.split()[1:] != [_NOBODY["GIT_COMMITTER_EMAIL"]])
     return next(real, commit)
 

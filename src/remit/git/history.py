@@ -25,6 +25,7 @@ MOST_PACKS = 24
 SECONDS = 7 * 24 * 3600
 FIRST_PACK_BEHIND = 200
 """The first pack ends so many commits back, so that it also serves the branches that began since."""
+_LOCK_POLL_SECONDS = 0.002
 _LARGEST_REMEMBERED_PACK = 100_000
 _MOST_REMEMBERED_PACKS = 100
 _work_packs: dict[tuple[Path, str], dict[str, bytes]] = {}
@@ -42,7 +43,7 @@ class History:
         """Fills a new folder with the objects of the commit and its history."""
         base = changes.base_of(self.repo, commit)
         self.shelf.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(self.shelf / "lock"):
+        with FileLock(self.shelf / "lock", poll_interval=_LOCK_POLL_SECONDS):
             _link(self._kept(base), objects)
         if commit != base:
             self._add_work(commit, base, objects)

@@ -19,7 +19,8 @@ def blobs(repo: Repo, ids: Iterable[str]) -> dict[str, bytes]:
     wanted = list(dict.fromkeys(ids))
     if not wanted:
         return {}
-    stream = io.BytesIO(repo.raw("cat-file", "--batch", stdin="".join(f"{blob}\n" for blob in wanted).encode()))
+    request = "".join(f"{blob}\n" for blob in wanted).encode()
+    stream = io.BytesIO(repo.about(wanted, "cat-file", "--batch", stdin=request))
     return {blob: stream.read(int(stream.readline().split()[2]) + 1)[:-1] for blob in wanted}
 
 

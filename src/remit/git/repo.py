@@ -3,12 +3,13 @@
 import os
 import re
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
 from remit.errors import Refusal
+from remit.git.answers import Answers
 
 # A hook that starts Remit exports these, and they would point git at another repository or index.
 _LOCATORS = (
@@ -31,8 +32,7 @@ _RUN_NO_HOOK = (
     "ls-tree", "merge-base", "pack-objects", "rev-list", "rev-parse", "symbolic-ref", "var", "version",
 )  # fmt: skip
 _FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
-_MOST_REMEMBERED_BYTES = 16 * 2**20
-_outputs: dict[tuple[Path, tuple[str, ...]], bytes] = {}
+_answers = Answers()
 
 
 class GitError(Refusal):
@@ -180,12 +180,15 @@ class Repo:
         done = run_git(self.folder, *args, ok=(0, 1))
         return None if done.returncode else done.stdout.decode(errors="replace").removesuffix("\n")
 
-    def about(self, objects: Sequence[str], *args: str) -> bytes:
-        """Runs a command whose output depends only on these objects.
+    def about(self, objects: Sequence[str], *args: str, stdin: bytes = b"") -> bytes:
+        """Runs a command whose output depends only on these objects."""
+        return self.remembered(objects, (args, stdin), lambda: self.raw(*args, stdin=stdin))
 
-        Named in full they never change, so it runs only once.
-        """
-        return _remembered(self, args) if all(map(_FULL_NAME.fullmatch, objects)) else self.raw(*args)
+    def remembered(self, objects: Sequence[str], question: Hashable, answer: Callable[[], bytes]) -> bytes:
+        """Works out only once what depends on nothing but these objects, if they are named in full."""
+        if not all(map(_FULL_NAME.fullmatch, objects)):
+            return answer()
+        return _answers.get((self.common, tuple(objects), question), answer)
 
     def commit_at(self, revision: str) -> str | None:
         return self.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -201,7 +204,13 @@ class Repo:
         return self.commit_at(f"refs/heads/{branch}")
 
     def tree_of(self, commit: str) -> str:
-        return self.about([commit], "rev-parse", f"{commit}^{{tree}}").decode().strip()
+        tree = self.remembered([commit], "tree", lambda: self.raw("rev-parse", f"{commit}^{{tree}}"))
+        return tree.decode().strip()
+
+    def note_the_tree(self, commit: str, tree: str) -> None:
+        """Spares `tree_of` a command for a commit that was just made."""
+        if _FULL_NAME.fullmatch(tree):
+            self.remembered([commit], "tree", tree.encode)
 
     def branch(self) -> str | None:
         ref = self.ask("symbolic-ref", "--quiet", "HEAD")
@@ -228,12 +237,15 @@ class Repo:
         return first if first == second else self.ask("merge-base", first, second)
 
     def files(self, commit: str) -> list[str]:
-        return names(self.about([commit], "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit))
+        return names(self._listing(commit))
+
+    def _listing(self, commit: str) -> bytes:
+        return self.about([commit], "ls-tree", "-r", "-z", "--name-only", "--full-tree", commit)
 
     def read(self, commit: str, path: str) -> str | None:
         # Most of the files that Remit looks for are not there.
-        top = names(self.about([commit], "ls-tree", "-z", "--name-only", "--full-tree", commit))
-        if path.partition("/")[0] not in (*top, "."):
+        is_plain = not {".", ".."} & set(path.split("/"))
+        if is_plain and _FULL_NAME.fullmatch(commit) and listing([path]) not in self._listing(commit):
             return None
         try:
             content = self.about([commit], "cat-file", "blob", f"{commit}:{path}")
@@ -311,11 +323,3 @@ class Repo:
     @cached_property
     def object_format(self) -> str:
         return self.git("rev-parse", "--show-object-format")
-
-
-def _remembered(repo: Repo, args: tuple[str, ...]) -> bytes:
-    if (output := _outputs.get((repo.common, args))) is None:
-        if len(_outputs) > 1000 or sum(map(len, list(_outputs.values()))) > _MOST_REMEMBERED_BYTES:
-            _outputs.clear()
-        output = _outputs[repo.common, args] = repo.raw(*args)
-    return output

@@ -26,6 +26,8 @@ _SAFE_TO_QUOTE = re.compile(
 Filed = tuple[str, str, str]
 """The role, the kind of note, and its text."""
 
+_LOCK_POLL_SECONDS = 0.002
+
 
 class _Progress(TypedDict):
     """What `filed.json` holds."""
@@ -40,7 +42,7 @@ def catch_up(repo: Repo, journal: Journal) -> Memory:
     memory = Memory.of(repo)
     ledger = journal.ledger
     progress_file = ledger.folder / "filed.json"
-    with FileLock(ledger.folder / "memory.lock"):
+    with FileLock(ledger.folder / "memory.lock", poll_interval=_LOCK_POLL_SECONDS):
         progress: _Progress = {"seq": 0, "configuration": None}
         if progress_file.exists():
             progress = json.loads(progress_file.read_text())

@@ -7,9 +7,7 @@ looks several times a second, and ends a sandbox that has passed a limit.
 import os
 import shutil
 import stat
-import threading
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +17,7 @@ import psutil
 
 from remit.errors import Refusal
 from remit.rules.settings import Limits
+from remit.sandbox import process_trees
 
 MB = 2**20
 MOST_DISK_MB = 50 * 1024
@@ -80,7 +79,7 @@ class Meter:
         """Raise OverLimit if the sandbox has passed a limit. A call soon after the last one does nothing."""
         if time.monotonic() < self._next_look:
             return
-        tree = _tree_of(leader)
+        tree = process_trees.tree_of(leader)
         allowance = self.allowance
         if len(tree) > allowance.processes:
             raise OverLimit("processes", allowance.processes)
@@ -113,36 +112,6 @@ class Meter:
 def _is_new(file: os.stat_result, since: float) -> bool:
     """Whether the file took space since then. An unpacked file keeps its old mtime, and a new link takes none."""
     return file.st_mtime >= since or (file.st_ctime >= since and file.st_nlink == 1)
-
-
-_reading = threading.Lock()
-_family: tuple[float, dict[int, list[psutil.Process]]] = (0, {})
-
-
-def _children() -> dict[int, list[psutil.Process]]:
-    """For each process id, its children and the members of its session. All sandboxes share one reading."""
-    global _family
-    with _reading:
-        if time.monotonic() > _family[0] + LOOK_SECONDS / 2:
-            children = defaultdict(list)
-            for process in psutil.process_iter():
-                with suppress(psutil.Error, OSError):
-                    for above in {process.ppid(), os.getsid(process.pid)}:
-                        children[above].append(process)
-            _family = (time.monotonic(), children)
-        return _family[1]
-
-
-def _tree_of(leader: int) -> list[psutil.Process]:
-    children = _children()
-    tree = {}
-    waiting = [leader]
-    while waiting:
-        for child in children.get(waiting.pop(), ()):
-            if child.pid not in tree:
-                tree[child.pid] = child
-                waiting.append(child.pid)
-    return list(tree.values())
 
 
 def _resident(process: psutil.Process) -> int:

@@ -20,17 +20,21 @@ Handler = Callable[[socket.socket], None]
 LOOPBACK: tuple[str, ...] = ("127.0.0.1", "::1")
 CHUNK = 2**16
 
+# The module `socket` would take longer to import than all the rest takes to run.
 _HAND_OUT = """
-import socket, sys
+import _socket as socket, sys
 way_out = socket.socket(fileno=int(sys.argv[1]))
 for place in sys.argv[2:]:
     address, port = place.split("/")
-    family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
-        server = socket.create_server((address, int(port)), family=family, backlog=512)
+        server = socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET)
+        server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        server.bind((address.encode(), int(port)))
+        server.listen(512)
     except OSError:
         continue
-    socket.send_fds(way_out, [place.encode()], [server.fileno()])
+    descriptor = server.fileno().to_bytes(4, sys.byteorder)
+    way_out.sendmsg([place.encode()], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, descriptor)])
 way_out.send(b"end")
 """
 _THEN_RUN = '"$1" -I -S -c "$2" $3 && shift 3 && exec "$@"'

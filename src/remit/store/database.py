@@ -30,8 +30,11 @@ class Connection:
 class Database(Protocol):
     def reading(self) -> AbstractContextManager[Connection]: ...
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        """One transaction, which is committed unless an exception ends it."""
+    def writing(self, *, is_urgent: bool = True) -> AbstractContextManager[Connection]:
+        """One transaction, which is committed unless an exception ends it.
+
+        A power cut may undo one that is not urgent, until an urgent one has followed it.
+        """
 
     def announce(self, connection: Connection) -> None:
         """Tells other machines of a new fact, once the transaction has been committed."""

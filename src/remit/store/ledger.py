@@ -170,7 +170,7 @@ class Ledger:
             INSERT INTO remit_blobs (hash, data) VALUES (?, ?)
             ON CONFLICT (hash) DO UPDATE SET data = excluded.data WHERE remit_blobs.data = ?
         """
-        with self.database.writing() as connection:
+        with self.database.writing(is_urgent=False) as connection:
             connection.run(statement, name, zlib.compress(data, 1), _PRUNED)
         return name
 
@@ -219,9 +219,13 @@ class Ledger:
             INSERT INTO remit_cache (key, at, data) VALUES (?, ?, ?)
             ON CONFLICT (key) DO UPDATE SET at = excluded.at, data = excluded.data
         """
-        with self.database.writing() as connection:
+        with self.database.writing(is_urgent=False) as connection:
             _forget_old_results(connection)
             connection.run(statement, key, time.time(), packed)
+
+    def forget_results(self) -> None:
+        with self.database.writing() as connection:
+            connection.run("DELETE FROM remit_cache")
 
 
 def _forget_old_results(connection: Connection) -> None:

@@ -79,7 +79,7 @@ class Postgres:
             yield _wrapped(connection)
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, *, is_urgent: bool = True) -> Iterator[Connection]:
         with self._engine.begin() as connection:
             yield _wrapped(connection)
 

@@ -49,8 +49,10 @@ class Sqlite:
             yield _wrapped(connection)
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
+    def writing(self, *, is_urgent: bool = True) -> Iterator[Connection]:
         with self._borrowed() as connection, connection:
+            # All connections share one log, so the next commit that waits for the disk brings the earlier ones there.
+            connection.execute(f"PRAGMA synchronous = {'FULL' if is_urgent else 'NORMAL'}")
             connection.execute("BEGIN IMMEDIATE")
             yield _wrapped(connection)
 

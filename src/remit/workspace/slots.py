@@ -5,6 +5,7 @@ A seat's folder gets a label. If Remit dies, that folder is kept until the same 
 
 import itertools
 import shutil
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -65,7 +66,7 @@ def _slots() -> Path:
 
 
 def _lock(folder: Path) -> FileLock:
-    return FileLock(f"{folder}.lock", blocking=False)
+    return FileLock(f"{folder}.lock", blocking=False, thread_local=False)
 
 
 def _label(folder: Path) -> Label | None:
@@ -79,20 +80,34 @@ def put_label(folder: Path, label: Label) -> None:
 
 
 def _clear(folder: Path) -> None:
-    # The label goes first, so that a folder that is half removed is never taken for a seat's work.
+    _disown(folder)
+    remove(folder)
+
+
+def _disown(folder: Path) -> None:
+    """Comes before any removal, so that a folder that is half removed is never taken for a seat's work."""
     (folder / "label").unlink(missing_ok=True)
     kept_checkouts.give_back(folder)
-    remove(folder)
 
 
 @contextmanager
 def _held(folder: Path, lock: FileLock) -> Iterator[None]:
     try:
         yield
-        _clear(folder)
-    finally:
+        _disown(folder)
+    except BaseException:
         if not _label(folder):
             _clear(folder)
+        lock.release()
+        raise
+    # No job waits for this, but the process does before it exits.
+    threading.Thread(target=_remove_and_release, args=(folder, lock), daemon=False).start()
+
+
+def _remove_and_release(folder: Path, lock: FileLock) -> None:
+    try:
+        remove(folder)
+    finally:
         lock.release()
 
 

@@ -57,6 +57,7 @@ class WorkspaceSpec:
     ) -> "WorkspaceSpec":
         """The same spec for another job, with all that has been found out about it."""
         _ = self.mounts, self.environment, self.likeness, self.tags, self.tool_settings, self.copies, self.reach()
+        _ = self._editable
         return self.but(cancelled=cancelled, pin=pin, on_refusal=on_refusal)
 
     def but(self, **changes: Any) -> "WorkspaceSpec":
@@ -240,10 +241,13 @@ class WorkspaceSpec:
             else checkout / inside
         )
 
+    @cached_property
+    def _editable(self) -> list[Path]:
+        return environments.editable_folders(self.environment) if self.environment else []
+
     def python_path(self, checkout: Path) -> list[Path]:
         """The owner's PYTHONPATH, and the editable installs that would not lead to this checkout by themselves."""
-        editable = environments.editable_folders(self.environment) if self.environment else []
-        elsewhere = [self.moved(path, checkout) for path in editable if self.moved(path, checkout) != path]
+        elsewhere = [self.moved(path, checkout) for path in self._editable if self.moved(path, checkout) != path]
         return [
             *(self.moved(path.resolve(), checkout) for path in host.search_path(os.environ, "PYTHONPATH")),
             *elsewhere,
