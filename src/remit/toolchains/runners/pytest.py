@@ -44,7 +44,8 @@ def options(report: str) -> Words:
 
 
 def stopping_at_a_failure(instrumented: str) -> str:
-    return instrumented.replace("--maxfail=0", "--maxfail=1")
+    """Nobody reads that failure, and for its own tracebacks pytest parses each source file in them."""
+    return instrumented.replace("--maxfail=0", "--maxfail=1 --tb=native")
 
 
 def can_report(command: str, read: Read, folder: str = ".") -> bool:
