@@ -6,12 +6,12 @@ from support.gitlab_server import OAUTH, READ_ONLY
 from support.world import CART, FIXED
 
 from remit.errors import Refusal
-from remit.forge import expected_ci
+from remit.forge import workflow_files
 from remit.forge.base import Denied, Ejection, Intent, LineComment, Queue, Unavailable
 from remit.forge.gitlab import GitLab
 from remit.forge.workflow_files import Proposal
-from remit.git.repo import Repo
 from remit.rules import missing_ci, pulls, settings
+from remit.rules.pull_values import ExpectedCi
 
 BRANCH = "remit/1.1"
 
@@ -62,9 +62,14 @@ def test_a_pipeline_in_which_nothing_ran_is_never_green(world, site, forge):
     assert states(forge, commit) == {"pipeline": "cancelled"}
 
 
+def expected_of(forge):
+    [path] = forge.workflows_among([".github/workflows/ci.yml", ".gitlab-ci.yml"])
+    return ExpectedCi(workflows=[workflow_files.read(path, "", Proposal("trunk", "work", [], []))])
+
+
 def test_no_other_status_stands_in_for_a_pipeline_that_never_started(world, site, forge):
     commit = push(world, site, {".gitlab-ci.yml": "unit:\n  script: make\n"})
-    expected = expected_ci.of(Repo.find(world.root), commit, "gitlab", Proposal("trunk", "work", [], []))
+    expected = expected_of(forge)
     forge.set_status(commit, "success", "Passed")
     assert (site.status(commit), forge.ci(commit)) == ("success", [])
     site.outside_status(commit, "licence", "success")
@@ -78,7 +83,7 @@ def test_remits_status_does_not_turn_skipped_jobs_into_ci_that_ran(world, site, 
     commit = push(world, site, {".gitlab-ci.yml": "unit:\n  script: make\n"})
     site.ci(commit, "unit", "skipped")
     forge.set_status(commit, "success", "Passed")
-    expected = expected_ci.of(Repo.find(world.root), commit, "gitlab", Proposal("trunk", "work", [], []))
+    expected = expected_of(forge)
     assert "has not run" in str(missing_ci.why_to_wait(forge.ci(commit), expected, settings.Forge()))
 
 

@@ -15,9 +15,9 @@ def job_of(path, **more):
     return status("build", is_a_workflow=True, workflow=path, **more)
 
 
-def absent(head, base=(), due=(), other=(), files=(), **settings):
+def absent(head, base=(), due=(), other=(), files=(), for_bots=(), **settings):
     """What the merge is said to wait for."""
-    workflows = [Workflow(path=path, is_due=path in due) for path in (*due, *other)]
+    workflows = [Workflow(path=path, is_due=path in due, may_skip_its_jobs=path in for_bots) for path in (*due, *other)]
     expected = ExpectedCi(workflows=workflows, outside_files=files, on_the_base=base)
     why = missing_ci.why_to_wait(head, expected, Forge(**settings))
     return why and why.removeprefix("waits for CI that has not run").removeprefix(": ").partition(". Start it")[0]
@@ -34,10 +34,20 @@ def test_each_workflow_that_is_due_must_have_run():
     assert absent([LINT], due=["tests.yml", "lint.yml"], optional_ci="tests.yml") is None
 
 
-def test_a_workflow_may_skip_its_jobs_only_if_another_ran_and_it_does_not_run_on_the_base():
-    assert absent([SKIPPED, LINT], due=["tests.yml", "lint.yml"]) is None
-    assert absent([SKIPPED, LINT], base=[TESTS], due=["tests.yml", "lint.yml"]) == "tests.yml"
-    assert absent([SKIPPED, LABELLER], due=["tests.yml"], other=["label.yml"]) == "tests.yml"
+def test_a_workflow_may_skip_its_jobs_only_if_they_are_for_others_and_another_ran():
+    assert absent([SKIPPED, LINT], due=["tests.yml", "lint.yml"], for_bots=["tests.yml"]) is None
+    assert absent([SKIPPED, LINT], due=["tests.yml", "lint.yml"]) == "tests.yml (it skipped its jobs)"
+    assert absent([SKIPPED, LABELLER], due=["tests.yml"], other=["label.yml"], for_bots=["tests.yml"]) == "tests.yml"
+
+
+def test_a_labeller_does_not_stand_in_where_no_workflow_fits():
+    assert absent([LABELLER], other=["label.yml", "tests.yml"]) == "label.yml, tests.yml"
+
+
+def test_a_service_is_optional_only_if_all_its_files_are():
+    files = [".woodpecker/deploy.yml", ".woodpecker/test.yml"]
+    assert absent([], files=files, optional_ci=files[0]) == files[1]
+    assert absent([], files=files, optional_ci=files) is None
 
 
 def test_where_no_workflow_is_due_another_services_status_is_no_ci():

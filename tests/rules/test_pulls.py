@@ -87,6 +87,15 @@ def test_ci_that_stays_red_parks_the_item_after_three_fixes():
     assert story.schedule.steps["1.1"].why == "CI still fails after 3 fixes"
 
 
+@pytest.mark.parametrize(
+    ("on_the_base", "on_the_head"),
+    [("CI / unit (push)", "CI / unit (pull_request)"), ("ci/woodpecker/push/unit", "ci/woodpecker/pr/unit")],
+)
+def test_a_job_that_is_red_on_the_base_is_known_under_another_events_name(on_the_base, on_the_head):
+    head = [CiJob(name=on_the_head, state="failure"), CiJob(name="lint", state="failure")]
+    assert pulls.own_failures(head, [CiJob(name=on_the_base, state="failure")]) == head[1:]
+
+
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", " \n"])
 @pytest.mark.parametrize("fence", ["```", "~~~"])
 def test_the_description_goes_under_a_templates_first_visible_heading_however_it_was_saved(line_end, fence):

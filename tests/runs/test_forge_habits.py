@@ -1,90 +1,14 @@
-"""Forks, merge queues, branch names, tickets, and CI that never ran. The agents are scripted."""
+"""Forks, merge queues, branch names, and tickets. The agents are scripted."""
 
 import pytest
 from support.github_server import FINE_GRAINED, NO_WORKFLOW_SCOPE
-from support.pulls import configure, head, push, until, waits
+from support.pulls import configure, head, look, push, until, waits, with_files
 from support.world import FIX, FIXED, TESTS, builds, item, plans, question
 
 pytestmark = pytest.mark.usefixtures("short_story")
 
 LIGHT = ("--pr", "--tier", "light")
 WORKFLOW = {".github/workflows/ci.yml": "on: [pull_request]\njobs: {}\n"}
-
-
-def look(world):
-    return world.remit("resume", "--json")
-
-
-def with_files(world, hosted, files):
-    world.commit(files)
-    world.git("push", "--quiet", hosted.url_for("owner"), "trunk")
-
-
-@pytest.mark.parametrize("on", ["[push]", "{pull_request: {types: [opened, synchronize]}}"])
-def test_neither_another_services_status_nor_a_skipped_job_stands_in_for_a_workflow(world, on_github, on):
-    configure(world, merge=True)
-    with_files(world, on_github, {".github/workflows/ci.yml": f"on: {on}\njobs: {{}}\n"})
-    commit = head(world.run(*LIGHT))
-    on_github.repo.statuses[commit].append({"context": "cla", "state": "success"})
-    on_github.ci(commit, "unit", "skipped")
-    assert "CI that has not run" in look(world).item["why"]
-
-
-def test_a_licence_bots_status_does_not_stand_in_for_another_services_ci(world, on_gitea):
-    configure(world, merge=True)
-    with_files(world, on_gitea, {".woodpecker.yml": "steps: {}\n"})
-    on_gitea.ci(world.tip(), "ci/woodpecker/push/tests", "success")
-    started = world.run(*LIGHT)
-    assert "a merge will wait for .woodpecker.yml" in started.err
-    commit = head(started)
-    on_gitea.ci(commit, "license/cla", "success")
-    assert "CI that has not run" in look(world).item["why"]
-    on_gitea.ci(commit, "ci/woodpecker/pr/tests", "success")
-    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
-
-
-def test_one_workflow_does_not_stand_in_for_another_with_a_job_of_the_same_name(world, on_github):
-    configure(world, merge=True)
-    paths = [f".github/workflows/{name}.yml" for name in ("lint", "tests", "old", "quiet")]
-    with_files(world, on_github, dict.fromkeys(paths, "on: pull_request\njobs: {}\n"))
-    on_github.turn_off(paths[2])
-    on_github.turn_off(paths[3], "disabled_inactivity")
-    commit = head(world.run(*LIGHT))
-    on_github.ci(commit, "build", "success", path=f"{paths[0]}@trunk")
-    assert f"has not run: {paths[3]}, {paths[1]}. " in look(world).item["why"]
-    on_github.ci(commit, "build", "success", suite=2, workflow=2, path=paths[1])
-    assert f"has not run: {paths[3]}. " in look(world).item["why"]
-    configure(world, merge=True, optional_ci=paths[3])
-    world.remit("stop", "1.1")
-    world.remit("retry", "1.1")
-    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
-
-
-def test_a_workflow_that_gitea_ignores_keeps_the_merge_waiting_until_it_is_turned_off(world, on_gitea):
-    configure(world, merge=True)
-    steps = "    runs-on: any\n    steps:\n      - run: make\n"
-    matrix = "    name: on ${{ matrix.os }}\n    strategy: {matrix: {os: [linux]}}\n"
-    workflows = {
-        ".gitea/workflows/lint.yml": f"on: pull_request\njobs:\n  lint:\n{steps}",
-        ".gitea/workflows/build.yml": f"name: Build\non: pull_request\njobs:\n  build:\n{matrix}{steps}",
-        ".gitea/workflows/tests.yml": f"on: pull_request\njobs:\n\tunit:\n{steps}",
-        ".github/workflows/unused.yml": f"on: pull_request\njobs:\n  unused:\n{steps}",
-    }
-    with_files(world, on_gitea, workflows)
-    world.run(*LIGHT)
-    for _ in range(2):
-        on_gitea.end_a_job("any", "RESULT_SUCCESS")
-    until(world, waits("has not run: .gitea/workflows/tests.yml (which is invalid). "))
-    on_gitea.call("PUT", "/actions/workflows/tests.yml/disable")
-    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
-
-
-def test_workflows_are_not_waited_for_where_actions_is_turned_off(world, on_gitea):
-    configure(world, merge=True)
-    on_gitea.call("PATCH", "", has_actions=False)
-    with_files(world, on_gitea, WORKFLOW)
-    world.run(*LIGHT)
-    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
 
 
 def test_a_branch_that_a_person_sets_back_stays_back(world, on_gitea):
@@ -117,22 +41,6 @@ def test_an_amendment_takes_it_out_of_the_merge_queue_at_once(world, on_github):
     until(world, waits("number 1 in the merge queue"))
     world.remit("tell", "1.1", "Raise, do not clamp")
     assert on_github.queued() == []
-
-
-def test_nothing_is_merged_until_the_ci_that_should_run_has_passed(world, on_github):
-    configure(world, merge=True)
-    with_files(world, on_github, WORKFLOW)
-    commit = head(world.run(*LIGHT))
-    on_github.repo.statuses[commit].append({"context": "cla", "state": "success"})
-    assert "CI that has not run: .github/workflows/ci.yml" in look(world).item["why"]
-    on_github.workflow_run(commit, status="completed", conclusion="action_required")
-    assert "waits for a maintainer to approve it" in look(world).item["why"]
-    on_github.ci(commit, "unit", "cancelled", suite=2)
-    assert "CI was cancelled (unit)" in look(world).item["why"]
-    assert (on_github.pulls()[0]["state"], len(world.seats("builder"))) == ("open", 1)
-
-    on_github.ci(commit, "unit", "success", suite=3)
-    assert until(world, lambda done: done.code == 0).item["state"] == "landed"
 
 
 def test_a_cancelled_run_on_the_target_offers_no_revert(world, on_github):

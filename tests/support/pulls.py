@@ -8,6 +8,15 @@ def configure(world, **more):
     world.config["learning"] = {"retros": False}
 
 
+def look(world):
+    return world.remit("resume", "--json")
+
+
+def with_files(world, hosted, files):
+    world.commit(files)
+    world.git("push", "--quiet", hosted.url_for("owner"), "trunk")
+
+
 def until(world, condition):
     """A forge takes a moment to notice a push."""
     for _ in range(40):

@@ -173,8 +173,8 @@ class Forge(Protocol):
         """The latest result of each job or status, without Remit's own. A run that has no jobs, because it waits or
         could not start, stands as one job."""
 
-    def turned_off(self, workflows: Sequence[str]) -> list[str]:
-        """The paths of the workflows that a person has turned off in the repository's settings."""
+    def workflows_among(self, files: Sequence[str]) -> list[str]:
+        """Of a commit's files, those that the forge's own CI runs, without any that a person has turned off."""
 
     def log(self, job: CiJob) -> str:
         """The end of the job's output, or else its description. The job's `url` is never fetched."""

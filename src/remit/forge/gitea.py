@@ -244,8 +244,8 @@ class Gitea:
     def ci(self, commit: str) -> list[CiJob]:
         return gitea_ci.jobs(self._repo, commit)
 
-    def turned_off(self, workflows: Sequence[str]) -> list[str]:
-        return gitea_ci.turned_off(self._repo, workflows)
+    def workflows_among(self, files: Sequence[str]) -> list[str]:
+        return gitea_ci.workflows_among(self._repo, files)
 
     def log(self, job: CiJob) -> str:
         return gitea_ci.log(self._repo, job)

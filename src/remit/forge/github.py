@@ -190,8 +190,8 @@ class GitHub:
     def ci(self, commit: str) -> list[CiJob]:
         return github_ci.jobs(self.api, self._repo, commit)
 
-    def turned_off(self, workflows: Sequence[str]) -> list[str]:
-        return github_ci.turned_off(self.api, self._repo)
+    def workflows_among(self, files: Sequence[str]) -> list[str]:
+        return github_ci.workflows_among(self.api, self._repo, files)
 
     def log(self, job: CiJob) -> str:
         return github_ci.log(self.api, self._repo, job)

@@ -1,7 +1,7 @@
 """CI on GitHub: workflow runs, check runs, commit statuses and their logs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +9,7 @@ from remit.forge.base import MOST_LOG_BYTES, STATUS, Denied, worst_of_each_name
 from remit.forge.http import Api
 from remit.rules.pull_values import CiJob, CiState
 
+_WORKFLOW_FILE = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 _ERROR = b"##[error]"
 _WORST_LAST: tuple[CiState, ...] = ("success", "cancelled", "pending", "failure")
 _STAMPS_AND_COLOURS = re.compile(r"^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ?|\x1b\[[\d;]*m|\r$", re.MULTILINE)
@@ -57,10 +58,12 @@ def jobs(api: Api, repo: str, commit: str) -> list[CiJob]:
     return worst_of_each_name(found, _WORST_LAST)
 
 
-def turned_off(api: Api, repo: str) -> list[str]:
+def workflows_among(api: Api, repo: str, files: Sequence[str]) -> list[str]:
     """One that GitHub has turned off by itself, after 60 quiet days or in a fork, is CI that should have run."""
-    workflows = api.pages(f"{repo}/actions/workflows", "workflows", per_page=100)
-    return [workflow["path"] for workflow in workflows if workflow["state"] == "disabled_manually"]
+    paths = list(filter(_WORKFLOW_FILE.fullmatch, files))
+    known = api.pages(f"{repo}/actions/workflows", "workflows", per_page=100) if paths else ()
+    turned_off = {workflow["path"] for workflow in known if workflow["state"] == "disabled_manually"}
+    return [path for path in paths if path not in turned_off]
 
 
 def _id(data: Any) -> int:

@@ -164,8 +164,8 @@ class GitLab:
     def ci(self, commit: str) -> list[CiJob]:
         return gitlab_ci.jobs(self.project, commit)
 
-    def turned_off(self, workflows: Sequence[str]) -> list[str]:
-        return [] if gitlab_ci.has_own_ci(self.project) else list(workflows)
+    def workflows_among(self, files: Sequence[str]) -> list[str]:
+        return gitlab_ci.workflows_among(self.project, files)
 
     def log(self, job: CiJob) -> str:
         return gitlab_ci.log(self.api, job)

@@ -1,7 +1,7 @@
 """CI on GitLab: pipelines, their jobs and logs, and commit statuses, each of which is part of some pipeline."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -31,13 +31,17 @@ _MARKUP = re.compile(r"\x1b\[[\d;]*[A-Za-z]|section_(?:start|end):\d+:[\w.-]+(?:
 def jobs(project: Project, commit: str) -> list[CiJob]:
     """Where a branch's pipeline and a merge request's have the same job, the worse result stands for both.
     A cancelled one gives way to any other that ran."""
-    if has_own_ci(project):
+    if _has_own_ci(project):
         found = [job for pipeline in _pipelines(project, commit) for job in _jobs(project.api, pipeline)]
         found = [job.but(workflow=GITLAB_CI_FILE) if job.is_a_workflow else job for job in found]
     else:
         statuses = project.all(f"/repository/commits/{commit}/statuses")
         found = [_job(status, "") for status in statuses if status["name"] != STATUS]
     return worst_of_each_name(found, _WORST_LAST)
+
+
+def workflows_among(project: Project, files: Sequence[str]) -> list[str]:
+    return [GITLAB_CI_FILE] if GITLAB_CI_FILE in files and _has_own_ci(project) else []
 
 
 def log(api: Api, job: CiJob) -> str:
@@ -88,7 +92,7 @@ def last_train_commit(project: Project, number: int) -> str | None:
     return commits[max(commits)] if commits else None
 
 
-def has_own_ci(project: Project) -> bool:
+def _has_own_ci(project: Project) -> bool:
     """With GitLab CI turned off, pipelines cannot be listed, though other services still set statuses."""
     return bool(project.get()["builds_access_level"] != "disabled")
 

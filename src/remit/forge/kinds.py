@@ -44,8 +44,6 @@ class Kind:
     """What stands before a pull request's number in text."""
     templates: tuple[str, ...]
     """Where the template for a pull request's description may be, in any case. The first that exists counts."""
-    workflow_folders: tuple[str, ...] = ()
-    """Where workflows in the syntax of GitHub Actions may be. The first that exists counts."""
     cloud_hosts: tuple[str, ...] = ()
     """Patterns for the hosts that its maker runs. Anyone may name an issue on the first."""
     cloud_api: str = ""
@@ -95,7 +93,6 @@ KINDS: dict[ForgeKind, Kind] = {
         pull_ref="refs/pull/{number}/head",
         pull_sign="#",
         templates=tuple(f"{folder}pull_request_template.md" for folder in ("", ".forgejo/", ".gitea/", ".github/")),
-        workflow_folders=(".forgejo/workflows", ".gitea/workflows", ".github/workflows"),
     ),
     "github": Kind(
         name="GitHub",
@@ -119,7 +116,6 @@ KINDS: dict[ForgeKind, Kind] = {
             for folder in (".github/", "", "docs/")
             for ending in (".md", ".txt", "")
         ),
-        workflow_folders=(".github/workflows",),
         cloud_hosts=("github.com", "*.ghe.com"),
         cloud_api="https://api.{host}",
         login_program="gh",

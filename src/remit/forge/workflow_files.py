@@ -1,4 +1,4 @@
-"""Reads a workflow of GitHub Actions, or of Gitea Actions, which has the same syntax: which changes start it."""
+"""Which pull requests start a workflow. Gitea Actions has the syntax of GitHub Actions."""
 
 import re
 from collections.abc import Sequence
@@ -7,10 +7,13 @@ from typing import Any
 
 import yaml
 
-from remit.rules.pull_values import Workflow
+from remit.rules.pull_values import GITLAB_CI_FILE, Workflow
 
 _PATTERN_PARTS = re.compile(r"\*\*/|\*\*|\\.|\[[^]]+\]|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "?", "+": "+"}
+_ABOUT_THE_AUTHOR = re.compile(r"github\.(?:triggering_)?actor\b|user\.login")
+
+_Triggers = dict[str, dict[str, list[str]]]
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,14 @@ class Proposal:
     branch: str
     files: Sequence[str]
     files_of_the_last_push: Sequence[str]
+    is_from_a_fork: bool = False
 
 
 def read(path: str, text: str, proposal: Proposal) -> Workflow | None:
     """None if no pull request starts it. A file that cannot be understood may be meant for every one."""
+    if path == GITLAB_CI_FILE:
+        # GitLab keeps no pipeline whose rules leave it without jobs, which looks the same as one that never started.
+        return Workflow(path=path, is_due=True)
     try:
         # With its other loaders, PyYAML reads the key `on` as true.
         content = yaml.load(text, yaml.BaseLoader)
@@ -33,12 +40,31 @@ def read(path: str, text: str, proposal: Proposal) -> Workflow | None:
         triggers = _triggers(content["on"])
         if not _may_run(triggers):
             return None
-        return Workflow(path=path, is_due=_is_due(triggers, proposal), status_names=_status_names(path, content))
+        return _understood(path, content, triggers, proposal)
     except (yaml.YAMLError, re.error, AttributeError, KeyError, TypeError, RecursionError):
-        return Workflow(path=path, is_due=True, is_invalid=True)
+        return Workflow(path=path, is_due=True, hindrance="its file is invalid")
 
 
-def _triggers(events: Any) -> dict[str, dict[str, list[str]]]:
+def _understood(path: str, content: Any, triggers: _Triggers, proposal: Proposal) -> Workflow:
+    """`pull_request_target` is never due: it runs on the target's code, as for labels and licences."""
+    on_opening = _runs_for_the_pull_request(triggers, "opened", proposal)
+    on_a_push = _runs_for_a_push(triggers, proposal.branch, proposal.files)
+    on_an_update = _runs_for_the_pull_request(triggers, "synchronize", proposal)
+    on_the_last_push = _runs_for_a_push(triggers, proposal.branch, proposal.files_of_the_last_push)
+    is_due = on_opening or on_a_push
+    conditions = " ".join(job.get("if", "") for job in content["jobs"].values())
+    needs_a_push_upstream = proposal.is_from_a_fork and not on_opening
+    return Workflow(
+        path=path,
+        is_due=is_due,
+        ignores_the_last_push=is_due and not (on_an_update or on_the_last_push),
+        may_skip_its_jobs=bool(_ABOUT_THE_AUTHOR.search(conditions)) and "draft" not in conditions,
+        hindrance="a push to a fork does not start it here" if needs_a_push_upstream else "",
+        status_names=_status_names(path, content),
+    )
+
+
+def _triggers(events: Any) -> _Triggers:
     """The filters of each event that a pull request can cause."""
     filters = events if isinstance(events, dict) else dict.fromkeys(_as_list(events))
     return {
@@ -52,7 +78,7 @@ def _as_list(value: Any) -> list[str]:
     return [value] if isinstance(value, str) else list(value)
 
 
-def _may_run(triggers: dict[str, dict[str, list[str]]]) -> bool:
+def _may_run(triggers: _Triggers) -> bool:
     return any(event != "push" or not _is_only_for_tags(filters) for event, filters in triggers.items())
 
 
@@ -60,16 +86,16 @@ def _is_only_for_tags(filters: dict[str, list[str]]) -> bool:
     return bool(filters.keys() & {"tags", "tags-ignore"}) and not filters.keys() & {"branches", "branches-ignore"}
 
 
-def _is_due(triggers: dict[str, dict[str, list[str]]], proposal: Proposal) -> bool:
-    """`pull_request_target` is left out: it runs the target's file on the target's code, as for labels and licences."""
-    if (filters := triggers.get("pull_request")) is not None:
-        is_for_each_push = "types" not in filters or {"opened", "synchronize"} <= set(filters["types"])
-        if is_for_each_push and _lets_through(filters, proposal.target, proposal.files):
-            return True
-    filters = triggers.get("push")
-    if filters is None or _is_only_for_tags(filters):
+def _runs_for_the_pull_request(triggers: _Triggers, activity: str, proposal: Proposal) -> bool:
+    filters = triggers.get("pull_request")
+    if filters is None or activity not in filters.get("types", [activity]):
         return False
-    return _lets_through(filters, proposal.branch, proposal.files_of_the_last_push)
+    return _lets_through(filters, proposal.target, proposal.files)
+
+
+def _runs_for_a_push(triggers: _Triggers, branch: str, files: Sequence[str]) -> bool:
+    filters = triggers.get("push")
+    return filters is not None and not _is_only_for_tags(filters) and _lets_through(filters, branch, files)
 
 
 def _lets_through(filters: dict[str, list[str]], branch: str, files: Sequence[str]) -> bool:

@@ -16,21 +16,19 @@ def why_to_wait(ci: Sequence[CiJob], expected: ExpectedCi, settings: Forge) -> s
     if settings.needs_ci is False:
         return None
     workflows = [workflow for workflow in expected.workflows if not _is_optional(workflow.path, settings)]
-    due = [workflow for workflow in workflows if workflow.is_due]
+    due = {workflow: _last_run(workflow, ci, expected) for workflow in workflows if workflow.is_due}
     services = outside_services(expected, settings)
     reporting = {pull_services.name_of_its_service(job) for job in _that_ran(ci) if not job.is_a_workflow}
 
-    absent = [workflow for workflow in due if not _has_had_its_turn(workflow, ci, expected.on_the_base)]
-    names = [f"{workflow.path} (which is invalid)" if workflow.is_invalid else workflow.path for workflow in absent]
-    names += [shown for service, shown in services.items() if service not in reporting]
-    if names:
-        fix = _FIX.format(setting="name it in optional_ci")
-        return f"waits for CI that has not run: {listed(names)}. {fix}"
+    absent = [_described(workflow, jobs) for workflow, jobs in due.items() if not _has_passed(workflow, jobs)]
+    absent += [shown for service, shown in services.items() if service not in reporting]
+    if absent:
+        return f"waits for CI that has not run: {listed(absent)}. {_FIX.format(setting='name it in optional_ci')}"
 
     fix = _FIX.format(setting="set needs_ci = false")
     # What merely reported on the base, such as a licence bot, says nothing about the tests.
     has_outside_ci = not set(services.values()).isdisjoint(expected.outside_files)
-    if workflows and not has_outside_ci and not any(_ran(workflow, ci) for workflow in due or workflows):
+    if workflows and not has_outside_ci and not any(map(_that_ran, due.values())):
         return f"waits for CI that has not run: {listed([workflow.path for workflow in due or workflows])}. {fix}"
     if settings.needs_ci and not _that_ran(ci):
         return f"waits for CI that has not run. {fix}"
@@ -41,27 +39,40 @@ def _that_ran(jobs: Sequence[CiJob]) -> list[CiJob]:
     return [job for job in jobs if not job.was_skipped]
 
 
-def _ran(workflow: Workflow, jobs: Sequence[CiJob]) -> bool:
-    return any(map(workflow.made, _that_ran(jobs)))
+def _last_run(workflow: Workflow, ci: Sequence[CiJob], expected: ExpectedCi) -> list[CiJob]:
+    """The workflow's jobs on the head. If the last push was not to start it, those of the newest push that did."""
+    for jobs in (ci, *(expected.on_earlier_heads if workflow.ignores_the_last_push else ())):
+        if own := list(filter(workflow.made, jobs)):
+            return own
+    return []
 
 
-def _has_had_its_turn(workflow: Workflow, ci: Sequence[CiJob], on_the_base: Sequence[CiJob]) -> bool:
-    """A workflow may skip all its jobs, as one for a bot's pull requests does, unless it runs them on the base."""
-    return _ran(workflow, ci) or (any(map(workflow.made, ci)) and not _ran(workflow, on_the_base))
+def _has_passed(workflow: Workflow, jobs: Sequence[CiJob]) -> bool:
+    has_run = bool(jobs if workflow.may_skip_its_jobs else _that_ran(jobs))
+    return has_run and all(job.state == "success" for job in jobs)
+
+
+def _described(workflow: Workflow, jobs: Sequence[CiJob]) -> str:
+    if _that_ran(jobs):
+        return f"{workflow.path} (it did not pass on an earlier push)"
+    if jobs:
+        return f"{workflow.path} (it skipped its jobs)"
+    return f"{workflow.path} ({workflow.hindrance})" if workflow.hindrance else workflow.path
 
 
 def outside_services(expected: ExpectedCi, settings: Forge) -> dict[str, str]:
-    """Those that have a file or reported on the base, each with what to call it: its file, or else its name."""
+    """Those that have a file or reported on the base, each with what to call it: a file of its, or else its name."""
     reported = [job for job in _that_ran(expected.on_the_base) if not job.is_a_workflow]
-    services = {name: name for name in map(pull_services.name_of_its_service, reported)}
-    for path in reversed(expected.outside_files):
-        if service := pull_services.set_up_by(path):
-            services[service.name] = path
-    return {
-        name: shown
-        for name, shown in services.items()
-        if not (_is_optional(name, settings) or _is_optional(shown, settings))
-    }
+    labels = {name: [name] for name in map(pull_services.name_of_its_service, reported)}
+    for service in pull_services.SERVICES:
+        if files := [path for path in expected.outside_files if pull_services.set_up_by(path) == service]:
+            labels[service.name] = files
+    services = {}
+    for name, own in labels.items():
+        needed = [label for label in own if not _is_optional(label, settings)]
+        if needed and not _is_optional(name, settings):
+            services[name] = needed[0]
+    return services
 
 
 def _is_optional(name: str, settings: Forge) -> bool:

@@ -34,7 +34,8 @@ _RISKY = (
     "migrations/", "migrate/", "alembic/", ".github/workflows/", ".github/actions/", "codeowners", ".gitlab-ci.yml",
     ".circleci/", ".ci/", ".buildkite/", ".husky/", ".pre-commit-config.yaml", "jenkinsfile", "dockerfile*",
     "*compose.y*ml", "*.tf", "*.tfvars", "terraform/", "k8s/", "kubernetes/", "helm/", "infra/", "infrastructure/",
-    "deploy/", ".env*", "*.pem", "*.key",
+    "deploy/", ".env*", "*.pem", "*.key", ".gitea/workflows/", ".forgejo/workflows/", ".woodpecker*", ".drone.yml",
+    ".travis.yml", ".cirrus.yml", "azure-pipelines.y*ml", "*appveyor.yml",
 )  # fmt: skip
 _RISKY_WORDS = re.compile(
     r"o?auth[nz2]?|authenticat\w*|authori[sz]\w*|login|secrets?|credentials?|passwords?|permissions?|crypto|jwt"

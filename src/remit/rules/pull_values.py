@@ -87,7 +87,7 @@ class CiJob(Value):
     is_a_workflow: bool = False
     """It comes from the forge's own CI, and not from another service."""
     workflow: str = ""
-    """The file that made it, where the forge says so."""
+    """The file that made it, where the forge says so. Gitea leaves out the folder of workflows."""
     app: str = ""
     """The GitHub app that reported it."""
     was_skipped: bool = False
@@ -99,13 +99,18 @@ class Workflow(Value):
     path: str
     is_due: bool
     """Its triggers and filters fit this pull request."""
-    is_invalid: bool = False
+    ignores_the_last_push: bool = False
+    """So its run on an earlier push stands."""
+    may_skip_its_jobs: bool = False
+    """Its jobs are only for some authors, such as a bot."""
+    hindrance: str = ""
+    """What is known to keep it from running."""
     status_names: tuple[str, ...] = ()
-    """How the names of its jobs start on Gitea, which does not say what file made a job."""
+    """How the names of its jobs start on a Gitea or Forgejo that does not say what file made a job."""
 
     def made(self, job: CiJob) -> bool:
         if job.workflow:
-            return job.workflow == self.path
+            return job.workflow in (self.path, self.path.partition("/workflows/")[2])
         return job.is_a_workflow and job.name.lstrip().startswith(self.status_names)
 
 
@@ -116,6 +121,8 @@ class ExpectedCi(Value):
     outside_files: tuple[str, ...] = ()
     """Those that set up a service outside the forge."""
     on_the_base: tuple[CiJob, ...] = ()
+    on_earlier_heads: tuple[tuple[CiJob, ...], ...] = ()
+    """Newest first."""
 
 
 class FailedJob(Value):

@@ -1,16 +1,18 @@
 """The shepherd's rules: when a pull request needs a push, what it waits for, and when Remit may merge it."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from remit.rules import paths
 from remit.rules.item.pull_request import PullRequest
-from remit.rules.pull_values import CiJob
+from remit.rules.pull_values import CiJob, CiState
 from remit.rules.settings import Forge
 from remit.rules.state import Item
 from remit.rules.words import counted, listed
 
 MOST_CI_FIXES = 3
 MOST_NAMED_JOBS = 3
+_EVENT_IN_A_NAME = re.compile(r" \((?:push|pull_request)\)$|/(?:push|pr|pull_request)(?=/|$)")
 
 
 def is_merged(item: Item) -> bool:
@@ -43,15 +45,30 @@ def names(jobs: Sequence[CiJob], state: str) -> list[str]:
     return [job.name for job in jobs if job.state == state]
 
 
+def state_by_name(jobs: Sequence[CiJob]) -> dict[str, CiState]:
+    """Where jobs of several workflows share a name, one that has not passed stands for them."""
+    states = {job.name: job.state for job in jobs}
+    return states | {job.name: job.state for job in jobs if job.state != "success"}
+
+
+def titles(jobs: Sequence[CiJob], state: str) -> set[tuple[str, str]]:
+    return {_title(job) for job in jobs if job.state == state}
+
+
+def _title(job: CiJob) -> tuple[str, str]:
+    """What a job is known by, on the base as on a pull request."""
+    return job.workflow, _EVENT_IN_A_NAME.sub("", job.name)
+
+
 def own_failures(head: Sequence[CiJob], base: Sequence[CiJob]) -> list[CiJob]:
     """The failed jobs that the base does not fail too.
 
     Empty until all of CI has ended, so that the builder gets it in one go and the base has had its say.
     """
     failed = [job for job in head if job.state == "failure"]
-    if names(head, "pending") or {job.name for job in failed} & set(names(base, "pending")):
+    if names(head, "pending") or titles(head, "failure") & titles(base, "pending"):
         return []
-    return [job for job in failed if job.name not in names(base, "failure")]
+    return [job for job in failed if _title(job) not in titles(base, "failure")]
 
 
 def waits_for(

@@ -8,7 +8,7 @@ from pydantic import Field
 from remit.app.views.base import RunningTask, ScopeView, running_tasks
 from remit.app.views.findings import FindingView, finding_view
 from remit.app.views.spending import Spending, spending_of
-from remit.rules import outcome
+from remit.rules import outcome, pulls
 from remit.rules.gaps import gaps
 from remit.rules.item.actions import Action, allowed, ways_out
 from remit.rules.modes import WithoutCharter
@@ -130,7 +130,7 @@ def _pull_request(item: Item) -> PullRequestView | None:
         branch=item.remote_branch,
         head=pull.head,
         state=state,
-        ci={job.name: job.state for job in pull.seen.ci} if pull.seen else {},
+        ci=pulls.state_by_name(pull.seen.ci) if pull.seen else {},
         stale=state == "open" and time.time() > stale_at,
         not_heard=tuple(pull.seen.strangers) if pull.seen else (),
         not_posted=failures[-1].text if failures else None,

@@ -4,13 +4,11 @@ import hashlib
 import time
 from typing import NamedTuple
 
-from remit.forge import expected_ci
 from remit.forge.base import Pull, Unavailable
-from remit.forge.workflow_files import Proposal
 from remit.git import changes
 from remit.jobs import land
 from remit.jobs.context import Context, Later
-from remit.jobs.pulls import events, merging
+from remit.jobs.pulls import events, expected_ci, merging
 from remit.rules import missing_ci, pull_texts, pulls, questions
 from remit.rules.facts import Asked, CiFailed, ItemFact, Observed, Settled
 from remit.rules.item.pull_request import PullRequest
@@ -70,7 +68,12 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
     state = (known.head, [(job.name, job.state) for job in ci], sorted(verdicts.items()), len(known.known) + len(new))
     activity = hashlib.sha256(repr(state).encode()).hexdigest()[:16]
     waits_for = pulls.waits_for(known, ci, verdicts, trusted, settings, now)
-    waits_for = waits_for or _missing_ci(context, known, ci)
+    if waits_for is None and settings.needs_ci is not False:
+        tip = context.tip()
+        expected = expected_ci.of(context, known, tip)
+        waits_for = missing_ci.why_to_wait(ci, expected, settings)
+        if waits_for and not new and expected_ci.has_changed_on_the_target(context, known, tip, expected):
+            return land.rebase(context, tip, must_update=True)
     standing = _Standing(waits_for or "") if new else _move_on(context, known, pull, ci, waits_for)
     if isinstance(standing, list):
         return standing
@@ -85,25 +88,6 @@ def _look(context: Context, known: PullRequest) -> list[ItemFact]:
         stale=activity == known.activity and now > known.active_at + settings.stale_days * DAY,
     )
     return [] if known.seen and known.seen.but(comments=()) == context.as_recorded(observed) else [observed]
-
-
-def _missing_ci(context: Context, known: PullRequest, ci: list[CiJob]) -> str | None:
-    forge = context.forge
-    repo = context.repo
-    proposal = Proposal(
-        target=context.run.started.target,
-        branch=context.item.remote_branch,
-        files=context.change.counted_files,
-        files_of_the_last_push=[edit.path for edit in changes.edits(repo, f"{known.head}^", known.head)],
-    )
-    expected = expected_ci.of(repo, known.head, forge.remote.kind, proposal)
-    if not (expected.workflows or expected.outside_files):
-        # A change that removes all CI does not thereby pass it.
-        expected = expected_ci.of(repo, known.base, forge.remote.kind, proposal)
-    turned_off = forge.turned_off([workflow.path for workflow in expected.workflows]) if expected.workflows else []
-    workflows = tuple(workflow for workflow in expected.workflows if workflow.path not in turned_off)
-    expected = expected.but(workflows=workflows, on_the_base=tuple(forge.ci(known.base)))
-    return missing_ci.why_to_wait(ci, expected, context.run.settings.forge)
 
 
 def _move_on(
@@ -147,7 +131,7 @@ def _work_for_the_builder(
     """Or only for the checks: before a merge, the change is tested on the target's newest tip."""
     forge = context.forge
     change = context.change
-    failed = set(pulls.names(ci, "failure"))
+    failed = pulls.titles(ci, "failure")
     if failed and known.head not in known.ci_tried and (own := pulls.own_failures(ci, forge.ci(known.base))):
         return [CiFailed(item=context.item.id, jobs=merging.logs_of(context, own))]
     if not (ready or failed or pull.behind or pull.mergeable is False):
@@ -155,8 +139,8 @@ def _work_for_the_builder(
     tip = context.tip()
     if tip == known.base:
         return []
-    inherited = failed & set(pulls.names(forge.ci(known.base), "failure")) if failed else set()
-    mended = bool(inherited) and inherited <= set(pulls.names(forge.ci(tip), "success"))
+    inherited = failed & pulls.titles(forge.ci(known.base), "failure") if failed else set()
+    mended = bool(inherited) and inherited <= pulls.titles(forge.ci(tip), "success")
     conflicts = pull.mergeable is False and bool(changes.carried_to(context.repo, change, tip)[1])
     if pull.behind or mended or conflicts or (ready and tip != change.base):
         return land.rebase(context, tip, must_update=pull.behind or mended)

@@ -1,0 +1,62 @@
+"""The CI that must have run on a pull request: what the target sets up, and what the change adds to that."""
+
+from collections.abc import Iterable
+
+from remit.forge import workflow_files
+from remit.forge.workflow_files import Proposal
+from remit.git import changes
+from remit.jobs.context import Context
+from remit.rules import pull_services
+from remit.rules.item.pull_request import PullRequest
+from remit.rules.pull_values import ExpectedCi, Workflow
+
+MOST_EARLIER_HEADS = 10
+
+
+def of(context: Context, known: PullRequest, tip: str) -> ExpectedCi:
+    """A change that removes or narrows the target's CI does not thereby pass it."""
+    repo = context.repo
+    forge = context.forge
+    on_the_target = repo.files(tip)
+    on_the_head = repo.files(known.head)
+    changed = set(context.change.files)
+    workflows = _workflows(context, known, tip, forge.workflows_among(on_the_target))
+    for path in changed & workflows.keys() - set(on_the_head):
+        workflows[path] = workflows[path].but(hindrance="this change removes it")
+    edited = filter(changed.__contains__, forge.workflows_among(on_the_head))
+    for path, workflow in _workflows(context, known, known.head, edited).items():
+        if workflow.is_due or path not in workflows:
+            workflows[path] = workflow
+    files = sorted({*on_the_target, *changed.intersection(on_the_head)})
+    needs_earlier_heads = any(workflow.ignores_the_last_push for workflow in workflows.values())
+    return ExpectedCi(
+        workflows=tuple(workflows.values()),
+        outside_files=tuple(filter(pull_services.set_up_by, files)),
+        on_the_base=tuple(forge.ci(known.base)),
+        on_earlier_heads=tuple(map(forge.ci, _earlier_heads(context, known) if needs_earlier_heads else ())),
+    )
+
+
+def _workflows(context: Context, known: PullRequest, commit: str, paths: Iterable[str]) -> dict[str, Workflow]:
+    repo = context.repo
+    proposal = Proposal(
+        target=context.run.started.target,
+        branch=context.item.remote_branch,
+        files=context.change.counted_files,
+        files_of_the_last_push=[edit.path for edit in changes.edits(repo, f"{known.head}^", known.head)],
+        is_from_a_fork=context.forge.remote.fork is not None,
+    )
+    found = (workflow_files.read(path, repo.read(commit, path) or "", proposal) for path in paths)
+    return {workflow.path: workflow for workflow in found if workflow}
+
+
+def _earlier_heads(context: Context, known: PullRequest) -> list[str]:
+    """Newest first."""
+    walk = ("rev-list", "--first-parent", f"--max-count={MOST_EARLIER_HEADS}", f"{known.head}^", f"^{known.base}")
+    return context.repo.git(*walk).split()
+
+
+def has_changed_on_the_target(context: Context, known: PullRequest, tip: str, expected: ExpectedCi) -> bool:
+    """Whether the target has CI that the pull request's branch does not have yet, and so cannot have run."""
+    files = {*expected.outside_files, *(workflow.path for workflow in expected.workflows if workflow.is_due)}
+    return any(edit.path in files for edit in changes.edits(context.repo, known.base, tip))
