@@ -120,6 +120,15 @@ def test_an_actions_job_gives_the_end_of_its_own_log_and_a_cancelled_one_has_not
     assert sorted(job.state for job in forge.ci(commit)) == ["cancelled", "failure"]
 
 
+def test_a_token_that_cannot_read_the_logs_of_actions_is_told_so_beforehand(world, site):
+    commit = world.commit({".gitea/workflows/ci.yml": WORKFLOW})
+    world.git("push", "--quiet", site.url_for("owner"), "trunk")
+    admin, writer = (Gitea(site.remote, site.server.tokens[user]) for user in ("owner", "stranger"))
+    eventually(lambda: admin.ci(commit))
+    intent = Intent(target="trunk", tip=commit, branch="", merge_method=None)
+    assert (admin.require_able(intent), "logs of Actions" in writer.require_able(intent)[0]) == ([], True)
+
+
 def test_the_words_of_other_releases_for_cancelled_and_skipped_jobs_are_understood(world, site):
     """They are from `services/actions/commit_status.go` in Gitea's source."""
     site.ci(world.tip(), "a", "failure", "Cancelled after 3s")

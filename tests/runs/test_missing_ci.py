@@ -2,7 +2,7 @@
 
 import pytest
 from support.pulls import configure, head, look, push, until, waits, with_files
-from support.world import FIXED, builds
+from support.world import builds
 
 pytestmark = pytest.mark.usefixtures("short_story")
 
@@ -102,19 +102,15 @@ def test_nothing_is_merged_until_the_ci_that_should_run_has_passed(world, on_git
     assert has_landed(world)
 
 
-def test_two_workflows_that_share_a_status_on_gitea_are_told_apart(world, on_gitea):
+@pytest.mark.parametrize("its_name", ["", "    name: ${{ matrix.python }}\n"])
+def test_two_workflows_that_share_a_status_on_gitea_do_not_stand_in_for_each_other(world, on_gitea, its_name):
     configure(world, merge=True)
-    world.script(builder=[builds(), builds({"cart.py": FIXED + "# Mended.\n"})])
-    with_files(world, on_gitea, {f".gitea/workflows/{name}.yml": workflow("pull_request", name) for name in "ab"})
-    first = head(world.run(*LIGHT))
-    on_gitea.end_a_job("a", "RESULT_FAILURE", ["The first has failed"])
+    files = {f".gitea/workflows/{name}.yml": workflow("pull_request", name) for name in "ab"}
+    with_files(world, on_gitea, files | {".gitea/workflows/a.yml": workflow("pull_request", "a") + its_name})
+    world.run(*LIGHT)
+    on_gitea.end_a_job("a", "RESULT_SUCCESS" if its_name else "RESULT_FAILURE")
     on_gitea.end_a_job("b", "RESULT_SUCCESS")
-    until(world, lambda done: head(done) != first)
-    assert "The first has failed" in world.briefs("builder")[1]
-    on_gitea.end_a_job("b", "RESULT_SUCCESS")
-    until(world, waits("waits for CI: a.yml"))
-    on_gitea.end_a_job("a", "RESULT_SUCCESS")
-    assert has_landed(world)
+    until(world, waits("a.yml (its jobs cannot be told from those of .gitea/workflows/b.yml; give each"))
 
 
 @pytest.mark.parametrize("first_run", ["failure", "success"])

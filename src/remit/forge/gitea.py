@@ -66,8 +66,7 @@ class Gitea:
         return Repository(can_push=can_push, parent=data["parent"]["full_name"] if data.get("parent") else None)
 
     def require_able(self, intent: Intent) -> list[str]:
-        gitea_access.require_able(self._repo, intent, self.me())
-        return []
+        return gitea_access.require_able(self._repo, intent, self.me())
 
     def label(self, number: int, labels: Sequence[str]) -> None:
         self._repo.post(f"/issues/{number}/labels", labels=gitea_access.label_ids(self._repo, labels))

@@ -25,7 +25,8 @@ def require_scopes(repo: GiteaRepo) -> None:
                 raise Refusal(f"The token cannot write to {repo.remote.web}: {denied.said}", ADVICE) from None
 
 
-def require_able(repo: GiteaRepo, intent: Intent, login: str) -> None:
+def require_able(repo: GiteaRepo, intent: Intent, login: str) -> list[str]:
+    """Returns warnings."""
     data = repo.get()
     if data["archived"] or not data["has_pull_requests"]:
         raise Refusal(f"{repo.remote.web} takes no pull requests.", "Turn them on in its settings.")
@@ -38,7 +39,9 @@ def require_able(repo: GiteaRepo, intent: Intent, login: str) -> None:
     if intent.branch:
         _require_pushing(repo, intent.branch)
     label_ids(repo, intent.labels)
-    gitea_ci.jobs(repo, intent.tip)
+    if any(job.is_a_workflow for job in gitea_ci.jobs(repo, intent.tip)) and not gitea_ci.can_read_logs(repo):
+        return ["only an admin's token can read the logs of Actions, so a builder learns only which job failed"]
+    return []
 
 
 def _require_merging(repo: GiteaRepo, target: str, login: str) -> None:

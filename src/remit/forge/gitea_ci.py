@@ -23,45 +23,7 @@ _SKIPPED = "Has been skipped"
 
 def jobs(repo: GiteaRepo, commit: str) -> list[CiJob]:
     statuses = repo.all(f"/commits/{commit}/status", "statuses")
-    found = [_job(status, repo.remote.web, commit) for status in statuses if status["context"] != STATUS]
-    if not any(job.is_a_workflow for job in found):
-        return found
-    for run in _latest_runs(repo, commit):
-        workflow = run["path"].partition("@")[0]
-        found = [job.but(workflow=workflow) if _is_part_of(job.url, run["html_url"]) else job for job in found]
-        # Jobs of one name in two workflows of one name share a status, and the last to end overwrites it.
-        whole = _run_as_a_job(run, workflow, commit)
-        states = {job.state for job in found if _is_part_of(job.url, run["html_url"])}
-        if not states or whole.state not in {"success", *states}:
-            found.append(whole)
-    return found
-
-
-def _latest_runs(repo: GiteaRepo, commit: str) -> list[Any]:
-    """One for each workflow and event. None on Forgejo, or before Gitea 1.25."""
-    with suppress(Denied, KeyError):
-        runs = sorted(repo.all("/actions/runs", "workflow_runs", head_sha=commit), key=lambda run: run["id"])
-        judging = [run for run in runs if run["event"] == "push" or run["event"].startswith("pull_request")]
-        return list({(run["path"], run["event"]): run for run in judging}.values())
-    return []
-
-
-def _is_part_of(url: str, whole: str) -> bool:
-    return f"{urlsplit(url).path}/".startswith(f"{urlsplit(whole).path}/")
-
-
-def _run_as_a_job(run: Any, workflow: str, commit: str) -> CiJob:
-    ending = run.get("conclusion") or "pending"
-    return CiJob(
-        name=f"{workflow} ({run['event']})",
-        state="cancelled" if ending == "cancelled" else _STATES.get(ending, "failure"),
-        was_skipped=ending == "skipped",
-        description=run.get("conclusion") or run["status"],
-        url=run["html_url"],
-        id=commit,
-        is_a_workflow=True,
-        workflow=workflow,
-    )
+    return [_job(status, repo.remote.web, commit) for status in statuses if status["context"] != STATUS]
 
 
 def _job(status: Any, web: str, commit: str) -> CiJob:
@@ -83,11 +45,18 @@ def log(repo: GiteaRepo, job: CiJob) -> str:
         # Logs expire, and not every version serves them.
         with suppress(Denied, KeyError):
             for data in _actions_jobs(repo, commit=job.id):
-                # For a whole run, it is the log of the first job that failed.
-                is_the_one = "/jobs/" in job.url or data.get("conclusion") == "failure"
-                if is_the_one and _is_part_of(data["html_url"], job.url):
+                if urlsplit(data["html_url"]).path == urlsplit(job.url).path:
                     return repo.api.tail(f"{repo.path}/actions/jobs/{data['id']}/logs", MOST_LOG_BYTES)
     return job.description
+
+
+def can_read_logs(repo: GiteaRepo) -> bool:
+    """A log is found through the list of runs, which only an admin gets."""
+    try:
+        repo.get("/actions/runs", limit="1")
+    except Denied:
+        return False
+    return True
 
 
 def _actions_jobs(repo: GiteaRepo, commit: str) -> Iterator[Any]:

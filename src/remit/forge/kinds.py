@@ -44,6 +44,8 @@ class Kind:
     """What stands before a pull request's number in text."""
     templates: tuple[str, ...]
     """Where the template for a pull request's description may be, in any case. The first that exists counts."""
+    names_a_jobs_file: bool = True
+    """Otherwise only its name tells which workflow made a job."""
     cloud_hosts: tuple[str, ...] = ()
     """Patterns for the hosts that its maker runs. Anyone may name an issue on the first."""
     cloud_api: str = ""
@@ -93,6 +95,7 @@ KINDS: dict[ForgeKind, Kind] = {
         pull_ref="refs/pull/{number}/head",
         pull_sign="#",
         templates=tuple(f"{folder}pull_request_template.md" for folder in ("", ".forgejo/", ".gitea/", ".github/")),
+        names_a_jobs_file=False,
     ),
     "github": Kind(
         name="GitHub",

@@ -1,8 +1,9 @@
 """Which pull requests start a workflow. Gitea Actions has the syntax of GitHub Actions."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import yaml
@@ -138,3 +139,13 @@ def _status_names(path: str, content: Any) -> tuple[str, ...]:
         for workflow_name in workflow_names
         for job_name in job_names
     )
+
+
+def without_shared_names(workflow: Workflow, all_workflows: Iterable[Workflow]) -> Workflow:
+    """Jobs of one name share a status, which the last to end overwrites. So none of them counts for this workflow."""
+    for other in all_workflows:
+        pairs = product(workflow.status_names, other.status_names)
+        if other.path != workflow.path and any(own.startswith(its) or its.startswith(own) for own, its in pairs):
+            hindrance = f"its jobs cannot be told from those of {other.path}; give each workflow its own name"
+            return workflow.but(status_names=(), hindrance=hindrance)
+    return workflow

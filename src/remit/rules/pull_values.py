@@ -87,7 +87,7 @@ class CiJob(Value):
     is_a_workflow: bool = False
     """It comes from the forge's own CI, and not from another service."""
     workflow: str = ""
-    """The file that made it, where the forge says so. Gitea leaves out the folder of workflows."""
+    """The file that made it, where the forge says so."""
     app: str = ""
     """The GitHub app that reported it."""
     was_skipped: bool = False
@@ -106,11 +106,11 @@ class Workflow(Value):
     hindrance: str = ""
     """What is known to keep it from running."""
     status_names: tuple[str, ...] = ()
-    """How the names of its jobs start on a Gitea or Forgejo that does not say what file made a job."""
+    """How the names of its jobs start on Gitea, which does not say what file made a job."""
 
     def made(self, job: CiJob) -> bool:
         if job.workflow:
-            return job.workflow in (self.path, self.path.partition("/workflows/")[2])
+            return job.workflow == self.path
         return job.is_a_workflow and job.name.lstrip().startswith(self.status_names)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from remit.forge import workflow_files
+from remit.forge.kinds import KINDS
 from remit.forge.workflow_files import Proposal
 from remit.git import changes
 from remit.jobs.context import Context
@@ -14,30 +15,37 @@ MOST_EARLIER_HEADS = 10
 
 
 def of(context: Context, known: PullRequest, tip: str) -> ExpectedCi:
-    """A change that removes or narrows the target's CI does not thereby pass it."""
-    repo = context.repo
-    forge = context.forge
-    on_the_target = repo.files(tip)
-    on_the_head = repo.files(known.head)
-    changed = set(context.change.files)
-    workflows = _workflows(context, known, tip, forge.workflows_among(on_the_target))
-    for path in changed & workflows.keys() - set(on_the_head):
-        workflows[path] = workflows[path].but(hindrance="this change removes it")
-    edited = filter(changed.__contains__, forge.workflows_among(on_the_head))
-    for path, workflow in _workflows(context, known, known.head, edited).items():
-        if workflow.is_due or path not in workflows:
-            workflows[path] = workflow
-    files = sorted({*on_the_target, *changed.intersection(on_the_head)})
-    needs_earlier_heads = any(workflow.ignores_the_last_push for workflow in workflows.values())
+    workflows = _workflows(context, known, tip)
+    added = set(context.change.files).intersection(context.repo.files(known.head))
+    earlier = _earlier_heads(context, known) if any(workflow.ignores_the_last_push for workflow in workflows) else []
     return ExpectedCi(
-        workflows=tuple(workflows.values()),
-        outside_files=tuple(filter(pull_services.set_up_by, files)),
-        on_the_base=tuple(forge.ci(known.base)),
-        on_earlier_heads=tuple(map(forge.ci, _earlier_heads(context, known) if needs_earlier_heads else ())),
+        workflows=tuple(workflows),
+        outside_files=tuple(filter(pull_services.set_up_by, sorted(added.union(context.repo.files(tip))))),
+        on_the_base=tuple(context.forge.ci(known.base)),
+        on_earlier_heads=tuple(tuple(context.forge.ci(commit)) for commit in earlier),
     )
 
 
-def _workflows(context: Context, known: PullRequest, commit: str, paths: Iterable[str]) -> dict[str, Workflow]:
+def _workflows(context: Context, known: PullRequest, tip: str) -> list[Workflow]:
+    """A change that removes or narrows the target's CI does not thereby pass it."""
+    forge = context.forge
+    on_the_target = context.repo.files(tip)
+    on_the_head = context.repo.files(known.head)
+    changed = set(context.change.files)
+    workflows = _read(context, known, tip, forge.workflows_among(on_the_target))
+    for path in changed & workflows.keys() - set(on_the_head):
+        workflows[path] = workflows[path].but(hindrance="this change removes it")
+    edited = filter(changed.__contains__, forge.workflows_among(on_the_head))
+    for path, workflow in _read(context, known, known.head, edited).items():
+        if workflow.is_due or path not in workflows:
+            workflows[path] = workflow
+    found = list(workflows.values())
+    if KINDS[forge.remote.kind].names_a_jobs_file:
+        return found
+    return [workflow_files.without_shared_names(workflow, found) for workflow in found]
+
+
+def _read(context: Context, known: PullRequest, commit: str, paths: Iterable[str]) -> dict[str, Workflow]:
     repo = context.repo
     proposal = Proposal(
         target=context.run.started.target,
