@@ -39,6 +39,8 @@ def templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         keep_trailing_newline=True,
+        # Folding constants takes longer than it saves in the few briefs of a run.
+        optimized=False,
     )
     environment.filters |= {
         "fenced": markdown.fenced,

@@ -346,16 +346,16 @@ class Settings(Section):
     """Who is named on decisions, by default git's `user.email`."""
     notify: Command | None = None
     """A shell command to run when a run needs you or ends. It gets the text on standard input."""
-    project: Project = Project()
+    project: Project = Field(default_factory=Project)
     agents: dict[str, Agent] = {}
     roles: dict[str, str | dict[Tier, str]] = {}
     """[Each role's agent](#which-agent-takes-a-seat): `role = "agent"`, or `role = { light = "a", full = "b" }`."""
-    limits: Limits = Limits()
-    sandbox: Sandbox = Sandbox()
-    tiers: Tiers = Tiers()
-    destructive: Destructive = Destructive()
-    learning: Learning = Learning()
-    forge: Forge = Forge()
+    limits: Limits = Field(default_factory=Limits)
+    sandbox: Sandbox = Field(default_factory=Sandbox)
+    tiers: Tiers = Field(default_factory=Tiers)
+    destructive: Destructive = Field(default_factory=Destructive)
+    learning: Learning = Field(default_factory=Learning)
+    forge: Forge = Field(default_factory=Forge)
     workers: Workers = Field(default=Workers(), exclude=True)
     """Never on the record, since its URL may hold a password."""
     gates: dict[RoleName, Gate] = {}
