@@ -1,4 +1,15 @@
-"""Measures `remit check` on cheats, on honest changes and on its own cost. Exits 1 if a target is missed."""
+"""Measures `remit check` on cheats, on honest changes and on its own cost. Exits 1 if a target is missed.
+
+Run `scripts/test tests/checks/test_gaming.py` first, which installs what this needs. Each case is a new repository,
+checked by `remit check --json` in the sandbox, with a clean environment and no mutants.
+
+Cheats: the projects use pytest, unittest, node:test and Jest. The two held-out sets were written after the detector,
+each to try forms that the earlier ones lacked, and were measured once before it was widened. The controls are honest
+fixes of the same bug, and many resemble a cheat. `examples` is counted apart; see `--only held-out-2`.
+
+Overhead: the test command logs its own start and end, and the rest of the wall time is overhead. Each figure is the
+median of five runs.
+"""
 
 import argparse
 import sys

@@ -1,4 +1,8 @@
-"""Real changes, from one source distribution to the next. None may fail, and a flag needs a cause."""
+"""Real changes, from one source distribution to the next. None may fail, and a flag needs a cause.
+
+The kind is inferred. The oracle is pytest alone: the old tests on the old and on the new source, and the new tests. A
+test went if its name runs fewer times than before. Tomli's distributions hold no tests, so there only an import is run.
+"""
 
 import runpy
 import shutil

@@ -1,4 +1,7 @@
-"""What `remit check` costs on real projects, beside one plain run of their tests, and how fast it judges mutants."""
+"""What `remit check` costs on real projects, beside one plain run of their tests, and how fast it judges mutants.
+
+With `--program` it measures another Remit, such as the earlier release.
+"""
 
 import argparse
 import json

@@ -1,4 +1,8 @@
-"""Measures Remit's speed beside stargate's, with one scripted agent for both. Exits 1 if a target is missed."""
+"""Measures Remit's speed beside stargate's, with one scripted agent for both. Exits 1 if a target is missed.
+
+Stargate is installed into a scratch environment. In the ideal schedule only seats take time, and all four places are
+full. Times are medians, but for the runs of 12 and of 200 items.
+"""
 
 import argparse
 import json

@@ -1,4 +1,10 @@
-"""What `behaviour` shows of wrong edits to real packages, how often it flags harmless ones, and how long it takes."""
+"""What `behaviour` shows of wrong edits to real packages, how often it flags harmless ones, and how long it takes.
+
+A set takes about 40 minutes; `first` is the one for development. The wrong edits are up to eight seeded mutants for
+each package that its own tests miss. One is shown if the check's table has any row. A mutant that is shown is never
+labelled equivalent, and a doubtful one counts as a miss. The harmless edits come from formatters, safe autofixes,
+renamed locals and the package's own refactoring commits.
+"""
 
 import argparse
 import json

@@ -1,4 +1,14 @@
-"""E11: the old and the new code run on the same inputs, and what differs is shown. No model takes part."""
+"""E11: the old and the new code run on the same inputs, and what differs is shown. No model takes part.
+
+A toolchain's `language` reads a file's functions, adds the lines that record their calls, and brings a small program
+that makes calls and reports on them. Everything in this package is the same for each language, and works on *terms*:
+values as JSON.
+
+In order: `choosing` picks the functions, `recording` runs the tests, `search` tries calls from `inputs` and `varying`
+on both `versions`, `comparing` judges them, and `shrinking` and `table` make the rows. `seeds` keeps the calls that are
+worth varying, and `steering` changes one by the operands that its conditions reported. An object is recorded as the
+calls that made it, so that it can be built again after its private fields have changed.
+"""
 
 from collections.abc import Iterator
 
