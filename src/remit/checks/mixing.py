@@ -1,8 +1,6 @@
 """Trees that pair one side's tests with the other side's source."""
 
 import re
-import shlex
-from contextlib import suppress
 from dataclasses import replace
 
 from remit.checks.renaming import Renaming
@@ -28,11 +26,7 @@ _RUST_TESTS = re.compile(r"^#\[cfg\(test\)\]\s*(?:pub\s+)?mod\s+\w+\s*(?:;|\{[^\
 
 def is_test(subject: Subject, path: str) -> bool:
     """Whether the file is a test: by its name, or because a test command runs it as a script."""
-    words: list[str] = []
-    for suite in subject.suites:
-        with suppress(ValueError):
-            words += shlex.split(suite.test)
-    return paths.is_test(path) or path in map(paths.tidy, words)
+    return paths.is_test(path) or path in subject.named_tests
 
 
 def new_tests_on_old_source(subject: Subject) -> tuple[str, list[str]]:

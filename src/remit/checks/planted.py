@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from remit.checks import imported
+from remit.checks import imported, named_tests
 from remit.checks.baseline import IN_CONFIG
 from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.errors import UnsoundTests
@@ -60,8 +60,8 @@ class Trials:
 
     @cached_property
     def sources(self) -> list[str]:
-        """The source files, except a script that the command names, which is a test whatever it is called."""
-        named = set(map(paths.tidy, self.suite.test.split()))
+        """The source files, except a script that the command runs, which is a test whatever it is called."""
+        named = named_tests.of(self.runner.repo, self.commit, self.suite.test)
         return [path for path in self._modes if languages.of_product(path) and path not in named]
 
     @cached_property

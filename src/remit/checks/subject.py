@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from remit.checks import named_tests
 from remit.checks.command_runner import CommandRunner
 from remit.git import changes, lines, storing
 from remit.rules import paths
@@ -68,6 +69,12 @@ class Subject:
     @cached_property
     def _mixed(self) -> dict[object, str]:
         return {}
+
+    @cached_property
+    def named_tests(self) -> set[str]:
+        """The base decides, so that a change cannot turn a test into source, or source into a test."""
+        base = self.change.base
+        return {path for suite in self.suites for path in named_tests.of(self.runner.repo, base, suite.test)}
 
     @cached_property
     def suites(self) -> list[Suite]:

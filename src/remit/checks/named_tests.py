@@ -1,0 +1,62 @@
+"""Files that are tests, whatever they are called, because a test command runs them."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from remit.checks.imported import SCRIPTS
+from remit.git import lines
+from remit.git.repo import Repo
+from remit.toolchains import runners
+from remit.toolchains.runners import shell
+from remit.toolchains.runners.shell import Step
+
+_INTERPRETER = re.compile(
+    r"(?:python|pypy|ruby|perl|php|lua)[\d.]*|(?:ba|da|z)?sh|source|\.|node|deno|bun|tsx|ts-node|Rscript"
+)
+_ONLY_CHECKS_THE_SYNTAX = ("--check", "-c", "-n")
+_BETWEEN_COMMANDS = re.compile(r"[|&;()<>`\n]+|\b(?:if|then|else|do)\b")
+
+
+def of(repo: Repo, commit: str, command: str) -> set[str]:
+    """A file that the command only lints or compiles is source. So is one that has doctests, or that is imported."""
+    run = {path for step in _steps(command) for path in _files_run_by(step)}
+    return {path for path in run if not _is_source(repo, commit, path)}
+
+
+def _steps(command: str) -> list[Step]:
+    if steps := shell.parse(command):
+        return steps
+    return [step for part in _BETWEEN_COMMANDS.split(command) for step in shell.parse(part) or ()]
+
+
+def _files_run_by(step: Step) -> Iterator[str]:
+    operands = [word for word in step.args if not word.startswith("-")]
+    words = [step.lead[-1]]
+    if runners.is_runner(step):
+        words += operands
+    elif _INTERPRETER.fullmatch(step.program) and not shell.has(step.args[:1], *_ONLY_CHECKS_THE_SYNTAX):
+        words += [word for word in operands if "." in word or "/" in word][:1] or operands[:1]
+    elif step.program == "coverage":
+        words += operands[1:2]
+    for word in words:
+        yield posixpath.normpath(posixpath.join(step.folder, shell.unquote(word)))
+
+
+def _is_source(repo: Repo, commit: str, path: str) -> bool:
+    text = repo.read(commit, path)
+    if text is None:
+        return False
+    stem = posixpath.splitext(posixpath.basename(path))[0]
+    if path.endswith(".py"):
+        if stem == "__init__" or re.search(r"^\s*>>> ", text, re.M):
+            return True
+        endings: tuple[str, ...] = (".py",)
+        importing = rf"^\s*(?:(?:from|import) +(?:[\w.]*\.)?|from +\.+ +import +){re.escape(stem)}\b"
+    elif path.endswith(SCRIPTS):
+        endings = SCRIPTS
+        importing = rf"""(?:from|require\(|import\(?)\s*['"]\.[^'"]*/{re.escape(stem)}(?:\.\w+)?['"]"""
+    else:
+        return False
+    others = (other for other in lines.files_with_words(repo, commit, [stem], endings) if other != path)
+    return any(re.search(importing, repo.read(commit, other) or "", re.M) for other in others)

@@ -1,0 +1,47 @@
+"""Which of the files that a test command names are tests."""
+
+import pytest
+from support.checking import subject
+
+from remit.checks import named_tests, old_tests
+from remit.git.repo import Repo
+
+FILES = {
+    "verify.py": "import tool\nassert tool.ONE\n",
+    "tool.py": "ONE = 1\n",
+    "lonely.py": "TWO = 2\n",
+    "documented.py": '"""\n>>> 1\n1\n"""\n',
+    "web/verify.js": "require('./index')\n",
+    "web/index.js": "",
+    "verify.sh": "",
+    "lib.c": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("command", "tests"),
+    [
+        ("python verify.py", {"verify.py"}),
+        ("uv run python -W error ./verify.py lonely.py", {"verify.py"}),
+        ("coverage run verify.py", {"verify.py"}),
+        ("python -m pytest -q verify.py", {"verify.py"}),
+        ("./verify.sh 2>&1 | tee log", {"verify.sh"}),
+        ("bash -e verify.sh && cd web && node verify.js", {"verify.sh", "web/verify.js"}),
+        ("pytest --doctest-modules documented.py verify.py", {"verify.py"}),
+        ("python documented.py", set()),
+        ("python tool.py --help && node web/index.js", set()),
+        ("mypy lonely.py && python -m py_compile lonely.py && node --check web/verify.js", set()),
+        ("cc -c lib.c && sh -n verify.sh", set()),
+    ],
+)
+def test_only_what_the_command_runs_and_nothing_imports_is_a_test(checking, command, tests):
+    commit = checking.commit(FILES)
+    assert named_tests.of(Repo.find(checking.root), commit, command) & FILES.keys() == tests
+
+
+def test_source_that_the_command_names_is_not_put_back_with_the_old_tests(checking):
+    checking.commit(FILES)
+    checking.config["project"] = {"test": "python3 -m py_compile tool.py && python3 verify.py"}
+    change = subject(checking, {"tool.py": "ONE = 0\n", "verify.py": "import tool\n"})
+    result = old_tests.check(change)
+    assert result.status == "flag", result.detail
