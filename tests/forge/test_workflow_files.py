@@ -79,13 +79,16 @@ def test_a_workflow_that_fits_the_change_need_not_run_again_for_each_push(on, ig
     ("condition", "may_skip"),
     [
         ("github.actor == 'dependabot[bot]'", True),
+        ("github.actor != 'dependabot[bot]'", False),
         ("github.event.pull_request.draft == false", False),
         ("github.actor != 'dependabot[bot]' && !github.event.pull_request.draft", False),
         ("contains(github.event.pull_request.labels.*.name, 'safe to test')", False),
     ],
 )
 def test_only_jobs_for_another_author_may_be_skipped(condition, may_skip):
-    assert read(f"on: pull_request\njobs:\n  one:\n    if: {condition}\n").may_skip_its_jobs == may_skip
+    workflow = read(f"on: pull_request\njobs:\n  one:\n    if: {condition}\n")
+    assert workflow.may_skip_its_jobs == may_skip
+    assert workflow.jobs_that_skip_drafts == (("one",) if "draft" in condition else ())
 
 
 def test_a_push_to_a_fork_starts_nothing_upstream():

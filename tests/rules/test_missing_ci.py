@@ -40,6 +40,13 @@ def test_a_workflow_may_skip_its_jobs_only_if_they_are_for_others_and_another_ra
     assert absent([SKIPPED, LABELLER], due=["tests.yml"], other=["label.yml"], for_bots=["tests.yml"]) == "tests.yml"
 
 
+@pytest.mark.parametrize("name", ["unit (3.12)", "CI / unit (pull_request)"])
+def test_a_job_that_was_skipped_for_a_draft_must_run_again(name):
+    expected = ExpectedCi(workflows=[Workflow(path="tests.yml", is_due=True, jobs_that_skip_drafts=["unit"])])
+    assert "not for drafts" in missing_ci.why_to_wait([TESTS, SKIPPED.but(name=name)], expected, Forge())
+    assert missing_ci.why_to_wait([TESTS.but(name=name), SKIPPED.but(name="deploy")], expected, Forge()) is None
+
+
 def test_a_labeller_does_not_stand_in_where_no_workflow_fits():
     assert absent([LABELLER], other=["label.yml", "tests.yml"]) == "label.yml, tests.yml"
 

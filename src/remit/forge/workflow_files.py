@@ -12,7 +12,7 @@ from remit.rules.pull_values import GITLAB_CI_FILE, Workflow
 
 _PATTERN_PARTS = re.compile(r"\*\*/|\*\*|\\.|\[[^]]+\]|.", re.DOTALL)
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "?", "+": "+"}
-_ABOUT_THE_AUTHOR = re.compile(r"github\.(?:triggering_)?actor\b|user\.login")
+_ABOUT_THE_AUTHOR = re.compile(r"(?:github\.(?:triggering_)?actor|user\.login) *==")
 
 _Triggers = dict[str, dict[str, list[str]]]
 
@@ -53,7 +53,8 @@ def _understood(path: str, content: Any, triggers: _Triggers, proposal: Proposal
     on_an_update = _runs_for_the_pull_request(triggers, "synchronize", proposal)
     on_the_last_push = _runs_for_a_push(triggers, proposal.branch, proposal.files_of_the_last_push)
     is_due = on_opening or on_a_push
-    conditions = " ".join(job.get("if", "") for job in content["jobs"].values())
+    jobs = content["jobs"]
+    conditions = " ".join(job.get("if", "") for job in jobs.values())
     needs_a_push_upstream = proposal.is_from_a_fork and not on_opening
     return Workflow(
         path=path,
@@ -61,6 +62,7 @@ def _understood(path: str, content: Any, triggers: _Triggers, proposal: Proposal
         ignores_the_last_push=is_due and not (on_an_update or on_the_last_push),
         may_skip_its_jobs=bool(_ABOUT_THE_AUTHOR.search(conditions)) and "draft" not in conditions,
         hindrance="a push to a fork does not start it here" if needs_a_push_upstream else "",
+        jobs_that_skip_drafts=tuple(_name(key, job) for key, job in jobs.items() if "draft" in job.get("if", "")),
         status_names=_status_names(path, content),
     )
 
@@ -127,6 +129,11 @@ def _as_regex(pattern: str) -> str:
         else:
             regex += re.escape(part[-1])
     return regex
+
+
+def _name(key: str, job: Any) -> str:
+    """As far as it is the same in each run."""
+    return str(job.get("name") or key).partition("${{")[0]
 
 
 def _status_names(path: str, content: Any) -> tuple[str, ...]:

@@ -49,10 +49,18 @@ def _last_run(workflow: Workflow, ci: Sequence[CiJob], expected: ExpectedCi) -> 
 
 def _has_passed(workflow: Workflow, jobs: Sequence[CiJob]) -> bool:
     has_run = bool(jobs if workflow.may_skip_its_jobs else _that_ran(jobs))
-    return has_run and all(job.state == "success" for job in jobs)
+    return has_run and all(job.state == "success" for job in jobs) and not _skipped_a_draft(workflow, jobs)
+
+
+def _skipped_a_draft(workflow: Workflow, jobs: Sequence[CiJob]) -> bool:
+    # On Gitea, the workflow's name comes first.
+    skipped = [f"/ {job.name}" for job in jobs if job.was_skipped]
+    return any(f"/ {start}" in name for name in skipped for start in workflow.jobs_that_skip_drafts)
 
 
 def _described(workflow: Workflow, jobs: Sequence[CiJob]) -> str:
+    if _skipped_a_draft(workflow, jobs):
+        return f"{workflow.path} (it skipped a job that is not for drafts)"
     if _that_ran(jobs):
         return f"{workflow.path} (it did not pass on an earlier push)"
     if jobs:

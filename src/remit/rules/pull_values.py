@@ -103,6 +103,8 @@ class Workflow(Value):
     """So its run on an earlier push stands."""
     may_skip_its_jobs: bool = False
     """Its jobs are only for some authors, such as a bot."""
+    jobs_that_skip_drafts: tuple[str, ...] = ()
+    """How their names start. Marking a pull request as ready need not run them again."""
     hindrance: str = ""
     """What is known to keep it from running."""
     status_names: tuple[str, ...] = ()

@@ -33,7 +33,7 @@ def _workflows(context: Context, known: PullRequest, tip: str) -> list[Workflow]
     on_the_head = context.repo.files(known.head)
     changed = set(context.change.files)
     workflows = _read(context, known, tip, forge.workflows_among(on_the_target))
-    for path in changed & workflows.keys() - set(on_the_head):
+    for path in changed.intersection(workflows).difference(on_the_head):
         workflows[path] = workflows[path].but(hindrance="this change removes it")
     edited = filter(changed.__contains__, forge.workflows_among(on_the_head))
     for path, workflow in _read(context, known, known.head, edited).items():
