@@ -46,6 +46,9 @@ KEYS = [
     private_key(newline="\\n"),
 ]
 ALIKE = [
+    f"cache = redis://:{noise(14)}@cache.example.org",
+    f"SMTP_PASS = {noise(20)}",
+    f"encryption_key = {noise(20)}",
     basic(noise(12)),
     f'password = "{noise(14)}"  # pragma: allowlist secret',
     f"SERVICE_TOKEN={noise(32, HEX)}",

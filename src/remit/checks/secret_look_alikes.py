@@ -23,11 +23,12 @@ _ASSIGNED = re.compile(
     r"""(?:Bearer |Basic )?(?=((?(2)[^\s"'`]|[\w+/=!@#%^&*~-]){12,200})(?(2)\2|(?:\s|$)))"""
 )
 _NAME_OF_A_SECRET = re.compile(
-    r"secret|token|credential|authorization|passw(?:or)?d|pwd|contrase[nñ]a|(?:db|database|key)_?pass"
-    r"|(?:access|account|api|auth|client|database|db|priv|private|service|signing)_?key",
+    r"secret|token|credential|authorization|passw(?:or)?d|passphrase|pwd|contrase[nñ]a"
+    r"|(?:db|database|key)_?pass|_pass$"
+    r"|(?:access|account|api|auth|client|database|db|encryption|priv|private|service|signing)_?key",
     re.I,
 )
-_PASSWORD_IN_AN_ADDRESS = re.compile(r"""://[^\s:/?#@]+:([^\s:/?#@"'+,;$]+)@""")
+_PASSWORD_IN_AN_ADDRESS = re.compile(r"""://[^\s:/?#@]*:([^\s:/?#@"'+,;$]+)@""")
 _QUOTED_BASE64 = re.compile(r"""(["'])([\w+/=-]{32,100})\1""", re.ASCII)
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.I)
 _DIGEST_WORDS = re.compile(r"sha\d|\bsha\b|md5|hash|checksum|digest|integrity|commit|fingerprint|public|nonce", re.I)
