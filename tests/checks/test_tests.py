@@ -88,6 +88,23 @@ def test_a_fresh_check_sees_a_change_that_remit_cannot_know_of(world):
     before = status_of_the_tests()
     (outside / "up").unlink()
     assert before == status_of_the_tests() != "fail" == status_of_the_tests("--fresh")
+    (outside / "up").touch()
+    assert status_of_the_tests() != "fail"
+    (outside / "up").unlink()
+    assert "nothing to check" in world.remit("check", "HEAD..HEAD", "--fresh").out
+    assert status_of_the_tests() == "fail"
+
+
+def test_a_check_that_is_told_to_end_leaves_no_checkout(world):
+    world.config["sandbox"].setdefault("write", []).append(str(world.folder / "marks"))
+    (world.folder / "marks").mkdir()
+    world.config["project"]["test"] = f"touch {world.folder}/marks/begun; sleep 60"
+    world.commit({"cart.py": CART + "# More.\n"})
+    process = world.start("check", "HEAD^..HEAD", "--config", str(world.config_file))
+    world.wait_for((world.folder / "marks/begun").exists)
+    process.terminate()
+    assert world.finish(process).code == 130
+    assert [path for path in world.home.glob(".local/state/remit/checkouts/*") if path.is_dir()] == []
 
 
 def test_no_test_command_is_a_skip_and_lint_still_counts(checking):

@@ -161,6 +161,8 @@ def check(
         accepted = (result.status == "flag" or result.lacks_evidence) and (has_every_path or result.name in accepts)
         return JudgedCheck(**dict(check_view(project, result)), accepted=accepted)
 
+    if ask.fresh:
+        project.ledger.forget_results()
     examples = files.read_examples(ask.examples) if ask.examples else ()
     prepared = _prepare(project.repo, ask, say)
     span = prepared.span
@@ -170,8 +172,6 @@ def check(
         results = tuple(skipped(known, "there is no change") for known in CHECKS)
     else:
         kind = _kind(project.repo, ask, change, span.tip, say)
-        if ask.fresh:
-            project.ledger.forget_results()
         runner = CommandRunner(_spec(project, prepared, prepared.settings, say), project.ledger)
         subject = Subject(
             runner, change, kind, inferred=ask.kind is None, examples=examples, renames=prepared.renames, tip=span.tip
