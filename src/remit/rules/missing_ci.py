@@ -1,9 +1,8 @@
 """CI that has not run is not green, and no workflow or service stands in for another."""
 
 from collections.abc import Sequence
-from pathlib import PurePosixPath
 
-from remit.rules import pull_services
+from remit.rules import paths, pull_services
 from remit.rules.pull_values import CiJob, ExpectedCi, Workflow
 from remit.rules.settings import Forge
 from remit.rules.words import listed
@@ -84,5 +83,4 @@ def outside_services(expected: ExpectedCi, settings: Forge) -> dict[str, str]:
 
 
 def _is_optional(name: str, settings: Forge) -> bool:
-    optional = {PurePosixPath(typed.strip().casefold()) for typed in settings.optional_ci}
-    return PurePosixPath(name.casefold()) in optional
+    return name.casefold() in {paths.tidy(typed.strip()).casefold() for typed in settings.optional_ci}
