@@ -9,6 +9,7 @@ from remit.git import lines
 from remit.git.repo import Repo
 from remit.toolchains import runners
 from remit.toolchains.runners import shell
+from remit.toolchains.runners.base import join
 from remit.toolchains.runners.shell import Step
 
 _INTERPRETER = re.compile(
@@ -40,7 +41,7 @@ def _files_run_by(step: Step) -> Iterator[str]:
     elif step.program == "coverage":
         words += operands[1:2]
     for word in words:
-        yield posixpath.normpath(posixpath.join(step.folder, shell.unquote(word)))
+        yield join(step.folder, shell.unquote(word))
 
 
 def _is_source(repo: Repo, commit: str, path: str) -> bool:

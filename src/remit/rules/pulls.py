@@ -65,10 +65,10 @@ def own_failures(head: Sequence[CiJob], base: Sequence[CiJob]) -> list[CiJob]:
 
     Empty until all of CI has ended, so that the builder gets it in one go and the base has had its say.
     """
-    failed = [job for job in head if job.state == "failure"]
     if names(head, "pending") or titles(head, "failure") & titles(base, "pending"):
         return []
-    return [job for job in failed if _title(job) not in titles(base, "failure")]
+    inherited = titles(base, "failure")
+    return [job for job in head if job.state == "failure" and _title(job) not in inherited]
 
 
 def waits_for(

@@ -6,6 +6,7 @@ from remit.forge import workflow_files
 from remit.forge.kinds import KINDS
 from remit.forge.workflow_files import Proposal
 from remit.git import changes
+from remit.git.repo import Repo
 from remit.jobs.context import Context
 from remit.rules import pull_services
 from remit.rules.item.pull_request import PullRequest
@@ -32,11 +33,13 @@ def _workflows(context: Context, known: PullRequest, tip: str) -> list[Workflow]
     on_the_target = context.repo.files(tip)
     on_the_head = context.repo.files(known.head)
     changed = set(context.change.files)
-    workflows = _read(context, known, tip, forge.workflows_among(on_the_target))
+    proposal = _proposal(context, known)
+    workflows = _read(context.repo, tip, proposal, forge.workflows_among(on_the_target))
     for path in changed.intersection(workflows).difference(on_the_head):
         workflows[path] = workflows[path].but(hindrance="this change removes it")
-    edited = filter(changed.__contains__, forge.workflows_among(on_the_head))
-    for path, workflow in _read(context, known, known.head, edited).items():
+    may_edit_one = any(path.endswith((".yml", ".yaml")) for path in changed)
+    edited = [path for path in forge.workflows_among(on_the_head) if path in changed] if may_edit_one else []
+    for path, workflow in _read(context.repo, known.head, proposal, edited).items():
         if workflow.is_due or path not in workflows:
             workflows[path] = workflow
     found = list(workflows.values())
@@ -45,15 +48,17 @@ def _workflows(context: Context, known: PullRequest, tip: str) -> list[Workflow]
     return [workflow_files.without_shared_names(workflow, found) for workflow in found]
 
 
-def _read(context: Context, known: PullRequest, commit: str, paths: Iterable[str]) -> dict[str, Workflow]:
-    repo = context.repo
-    proposal = Proposal(
+def _proposal(context: Context, known: PullRequest) -> Proposal:
+    return Proposal(
         target=context.run.started.target,
         branch=context.item.remote_branch,
         files=context.change.counted_files,
-        files_of_the_last_push=[edit.path for edit in changes.edits(repo, f"{known.head}^", known.head)],
+        files_of_the_last_push=[edit.path for edit in changes.edits(context.repo, f"{known.head}^", known.head)],
         is_from_a_fork=context.forge.remote.fork is not None,
     )
+
+
+def _read(repo: Repo, commit: str, proposal: Proposal, paths: Iterable[str]) -> dict[str, Workflow]:
     found = (workflow_files.read(path, repo.read(commit, path) or "", proposal) for path in paths)
     return {workflow.path: workflow for workflow in found if workflow}
 
