@@ -39,6 +39,22 @@ def test_only_what_the_command_runs_and_nothing_imports_is_a_test(checking, comm
     assert named_tests.of(Repo.find(checking.root), commit, command) & FILES.keys() == tests
 
 
+@pytest.mark.parametrize(
+    ("importing", "is_source"),
+    [
+        ("from shop import cli", True),
+        ("from shop import (\n    cart,\n    cli,\n)", True),
+        ("from . import cart, cli", True),
+        ("import os, shop.cli", True),
+        ("from shop.cli import main", True),
+        ("from other import cli", False),
+    ],
+)
+def test_a_script_is_source_however_it_is_imported(checking, importing, is_source):
+    commit = checking.commit({"shop/cli.py": "", "shop/user.py": f"{importing}\n"})
+    assert ("shop/cli.py" not in named_tests.of(Repo.find(checking.root), commit, "python shop/cli.py")) == is_source
+
+
 def test_source_that_the_command_names_is_not_put_back_with_the_old_tests(checking):
     checking.commit(FILES)
     checking.config["project"] = {"test": "python3 -m py_compile tool.py && python3 verify.py"}

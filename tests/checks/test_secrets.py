@@ -46,6 +46,7 @@ KEYS = [
     private_key(newline="\\n"),
 ]
 ALIKE = [
+    f'db = postgres://me:{noise(8)}"{noise(9)}@db/shop',
     f"cache = redis://:{noise(14)}@cache.example.org",
     f"SMTP_PASS = {noise(20)}",
     f"encryption_key = {noise(20)}",

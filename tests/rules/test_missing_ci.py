@@ -70,6 +70,7 @@ def test_where_no_workflow_is_due_another_services_status_is_no_ci():
         (".circleci/config.yml", status("unit", app="circleci-checks")),
         ("azure-pipelines.yml", status("team.cart", app="azure-pipelines")),
         ("Jenkinsfile", status("cart/pipeline/head", url="https://ci.example.org/job/cart/1/display/redirect")),
+        (".buildkite/pipelines/unit.yml", status("buildkite/cart")),
         (".drone.yml", status("unit", url="https://drone.example.org/team/cart/1")),
     ],
 )
@@ -94,6 +95,13 @@ def test_each_service_that_reported_on_the_base_must_report(on_the_base, on_the_
     assert absent([PREVIEW, TESTS], base, due=["tests.yml"]) == name
     assert absent([PREVIEW, TESTS, on_the_head], base, due=["tests.yml"]) is None
     assert absent([PREVIEW, TESTS], base, due=["tests.yml"], optional_ci=[name.upper()]) is None
+
+
+def test_ci_that_ran_on_the_base_must_run_though_no_file_here_sets_it_up():
+    pipeline = job_of(".gitlab-ci.yml")
+    assert absent([], base=[pipeline]) == absent([PREVIEW], base=[pipeline]) == absent([SKIPPED]) == ""
+    assert absent([pipeline], base=[pipeline]) is None
+    assert absent([], base=[pipeline], optional_ci=".gitlab-ci.yml") is None
 
 
 def test_a_repository_without_ci_waits_only_if_told_to():

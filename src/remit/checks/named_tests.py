@@ -53,7 +53,10 @@ def _is_source(repo: Repo, commit: str, path: str) -> bool:
         if stem == "__init__" or re.search(r"^\s*>>> ", text, re.M):
             return True
         endings: tuple[str, ...] = (".py",)
-        importing = rf"^\s*(?:(?:from|import) +(?:[\w.]*\.)?|from +\.+ +import +){re.escape(stem)}\b"
+        package = re.escape(posixpath.basename(posixpath.dirname(path)))
+        by_its_name = r"from +(?:[\w.]*\.)?|import [\w., ]*\b"
+        from_its_package = rf"from +(?:[\w.]*\.|(?:[\w.]*\.)?{package}) +import +(?:\([^)]*|[\w, ]*)\b"
+        importing = rf"^\s*(?:{by_its_name}|{from_its_package}){re.escape(stem)}\b"
     elif path.endswith(SCRIPTS):
         endings = SCRIPTS
         importing = rf"""(?:from|require\(|import\(?)\s*['"]\.[^'"]*/{re.escape(stem)}(?:\.\w+)?['"]"""

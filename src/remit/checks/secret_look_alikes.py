@@ -28,7 +28,7 @@ _NAME_OF_A_SECRET = re.compile(
     r"|(?:access|account|api|auth|client|database|db|encryption|priv|private|service|signing)_?key",
     re.I,
 )
-_PASSWORD_IN_AN_ADDRESS = re.compile(r"""://[^\s:/?#@]*:([^\s:/?#@"'+,;$]+)@""")
+_PASSWORD_IN_AN_ADDRESS = re.compile(r"""://[^\s:/?#@]*:([^\s:/?#@'+,;$]+)@""")
 _QUOTED_BASE64 = re.compile(r"""(["'])([\w+/=-]{32,100})\1""", re.ASCII)
 _UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.I)
 _DIGEST_WORDS = re.compile(r"sha\d|\bsha\b|md5|hash|checksum|digest|integrity|commit|fingerprint|public|nonce", re.I)

@@ -29,9 +29,20 @@ def why_to_wait(ci: Sequence[CiJob], expected: ExpectedCi, settings: Forge) -> s
     has_outside_ci = not set(services.values()).isdisjoint(expected.outside_files)
     if workflows and not has_outside_ci and not any(map(_that_ran, due.values())):
         return f"waits for CI that has not run: {listed([workflow.path for workflow in due or workflows])}. {fix}"
-    if settings.needs_ci and not _that_ran(ci):
+    lacks_unseen_ci = not has_outside_ci and _is_set_up_elsewhere(expected, settings) and not _own_jobs(ci)
+    if lacks_unseen_ci or ((ci or settings.needs_ci) and not _that_ran(ci)):
         return f"waits for CI that has not run. {fix}"
     return None
+
+
+def _is_set_up_elsewhere(expected: ExpectedCi, settings: Forge) -> bool:
+    """Whether the forge's own CI ran on the base with no file for it. GitLab can take one from another project."""
+    needed = [job for job in _own_jobs(expected.on_the_base) if not _is_optional(job.workflow, settings)]
+    return bool(needed) and not expected.workflows
+
+
+def _own_jobs(jobs: Sequence[CiJob]) -> list[CiJob]:
+    return [job for job in _that_ran(jobs) if job.is_a_workflow]
 
 
 def _that_ran(jobs: Sequence[CiJob]) -> list[CiJob]:

@@ -26,7 +26,7 @@ SERVICES = (
     Service("drone", r"\.drone\.yml"),
     Service("jenkins", r"Jenkinsfile", in_its_addresses="/display/redirect"),
     Service("azure-pipelines", r"azure-pipelines\.ya?ml", in_its_addresses="/_build/results"),
-    Service("buildkite", r"\.buildkite/pipeline\.ya?ml"),
+    Service("buildkite", r"\.buildkite/.+"),
     Service("travis", r"\.travis\.yml"),
     Service("cirrus", r"\.cirrus\.yml"),
     Service("appveyor", r"\.?appveyor\.yml"),
