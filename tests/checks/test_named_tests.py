@@ -55,6 +55,29 @@ def test_a_script_is_source_however_it_is_imported(checking, importing, is_sourc
     assert ("shop/cli.py" not in named_tests.of(Repo.find(checking.root), commit, "python shop/cli.py")) == is_source
 
 
+@pytest.mark.parametrize(
+    ("command", "user", "line", "is_source"),
+    [
+        ("ruby lib/cart.rb", "lib/shop.rb", "require_relative 'cart'", True),
+        ("ruby lib/cart.rb", "spec/a_spec.rb", 'require "shop/cart"', True),
+        ("ruby lib/cart.rb", "lib/shop.rb", "# require 'cart'\nrequire 'cart_totals'\nputs 'cart'", False),
+        ("php src/cart.php", "index.php", "require_once __DIR__ . '/src/cart.php';", True),
+        ("perl lib/Shop/Cart.pm", "t/cart.t", "use Shop::Cart qw(total);", True),
+        ("perl lib/Shop/Cart.pm", "t/cart.t", "use Shop::Cart::Item;", False),
+        ("lua shop/cart.lua", "main.lua", 'local cart = require("shop.cart")', True),
+        ("Rscript R/cart.R", "main.R", 'source("R/cart.R")', True),
+        ("sh lib/cart.sh", "main.sh", '. "$(dirname "$0")/lib/cart.sh"', True),
+        ("bash lib/cart.bash", "cart.bats", "cd lib && load cart", True),
+        ("bin/cart", "main.sh", "source bin/cart", True),
+        ("sh lib/cart.sh", "release.sh", "echo Testing. cart is next\nsh lib/cart.sh", False),
+    ],
+)
+def test_a_script_that_is_loaded_is_source_in_any_language(checking, command, user, line, is_source):
+    script = command.split()[-1]
+    commit = checking.commit({script: "", user: f"{line}\n"})
+    assert (script not in named_tests.of(Repo.find(checking.root), commit, command)) == is_source
+
+
 def test_source_that_the_command_names_is_not_put_back_with_the_old_tests(checking):
     checking.commit(FILES)
     checking.config["project"] = {"test": "python3 -m py_compile tool.py && python3 verify.py"}

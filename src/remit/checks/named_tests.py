@@ -17,6 +17,10 @@ _INTERPRETER = re.compile(
 )
 _ONLY_CHECKS_THE_SYNTAX = ("--check", "-c", "-n")
 _BETWEEN_COMMANDS = re.compile(r"[|&;()<>`\n]+|\b(?:if|then|else|do)\b")
+_SHELL = (".sh", ".bash", ".zsh", ".bats")
+_PERL = (".pl", ".pm", ".t")
+_LOADING = "require|require_relative|require_once|include|include_once|use|load|dofile|source"
+"""How Ruby, PHP, Perl, Lua and R name another file."""
 
 
 def of(repo: Repo, commit: str, command: str) -> set[str]:
@@ -48,19 +52,28 @@ def _is_source(repo: Repo, commit: str, path: str) -> bool:
     text = repo.read(commit, path)
     if text is None:
         return False
-    stem = posixpath.splitext(posixpath.basename(path))[0]
-    if path.endswith(".py"):
-        if stem == "__init__" or re.search(r"^\s*>>> ", text, re.M):
-            return True
-        endings: tuple[str, ...] = (".py",)
+    stem, ending = posixpath.splitext(posixpath.basename(path))
+    if ending == ".py" and (stem == "__init__" or re.search(r"^\s*>>> ", text, re.M)):
+        return True
+    endings, importing = _how_it_is_imported(path)
+    others = (other for other in lines.files_with_words(repo, commit, [stem], endings) if other != path)
+    return any(re.search(importing, repo.read(commit, other) or "", re.M) for other in others)
+
+
+def _how_it_is_imported(path: str) -> tuple[tuple[str, ...], str]:
+    """The endings of the files that could import this one, and a pattern for a line that does."""
+    stem, ending = posixpath.splitext(posixpath.basename(path))
+    name = re.escape(stem)
+    if ending == ".py":
         package = re.escape(posixpath.basename(posixpath.dirname(path)))
         by_its_name = r"from +(?:[\w.]*\.)?|import [\w., ]*\b"
         from_its_package = rf"from +(?:[\w.]*\.|(?:[\w.]*\.)?{package}) +import +(?:\([^)]*|[\w, ]*)\b"
-        importing = rf"^\s*(?:{by_its_name}|{from_its_package}){re.escape(stem)}\b"
-    elif path.endswith(SCRIPTS):
-        endings = SCRIPTS
-        importing = rf"""(?:from|require\(|import\(?)\s*['"]\.[^'"]*/{re.escape(stem)}(?:\.\w+)?['"]"""
-    else:
-        return False
-    others = (other for other in lines.files_with_words(repo, commit, [stem], endings) if other != path)
-    return any(re.search(importing, repo.read(commit, other) or "", re.M) for other in others)
+        return (".py",), rf"^\s*(?:{by_its_name}|{from_its_package}){name}\b"
+    if ending in SCRIPTS:
+        return SCRIPTS, rf"""(?:from|require\(|import\(?)\s*['"]\.[^'"]*/{name}(?:\.\w+)?['"]"""
+    file = rf"{name}(?:{re.escape(ending)})?"
+    if not ending or ending in _SHELL:
+        sourcing = r"^(?:[^#\n]*[;&|])?\s*(?:source|\.|load) +"
+        return _SHELL, rf"""{sourcing}(?:[^#\n]*/|['"])?{file}(?:[\s'";]|$)"""
+    endings = _PERL if ending in _PERL else (ending,)
+    return endings, rf"""^[^#\n]*\b(?:{_LOADING})[ (](?:[^#\n]*[/:.'"])?{file}['"; ]"""
