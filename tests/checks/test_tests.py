@@ -95,15 +95,18 @@ def test_a_fresh_check_sees_a_change_that_remit_cannot_know_of(world):
     assert status_of_the_tests() == "fail"
 
 
-def test_a_check_that_is_told_to_end_leaves_no_checkout(world):
+@pytest.mark.parametrize(
+    "command", [["check", "HEAD^..HEAD"], ["review", "HEAD^..HEAD"], ["run", "Clamp totals."], ["doctor"]], ids=" ".join
+)
+def test_a_command_that_is_told_to_end_while_it_tests_the_base_leaves_no_checkout(world, command):
     world.config["sandbox"].setdefault("write", []).append(str(world.folder / "marks"))
     (world.folder / "marks").mkdir()
     world.config["project"]["test"] = f"touch {world.folder}/marks/begun; sleep 60"
     world.commit({"cart.py": CART + "# More.\n"})
-    process = world.start("check", "HEAD^..HEAD", "--config", str(world.config_file))
+    process = world.start(*command, "--config", str(world.config_file))
     world.wait_for((world.folder / "marks/begun").exists)
     process.terminate()
-    assert world.finish(process).code == 130
+    assert world.finish(process).code == 143
     assert [path for path in world.home.glob(".local/state/remit/checkouts/*") if path.is_dir()] == []
 
 

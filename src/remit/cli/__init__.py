@@ -38,8 +38,12 @@ def _run(arguments: list[str]) -> int:
 
     import typer
 
+    from remit.cli import signals
     from remit.cli.commands import app_for
 
+    # The MCP server could not exit before its client sends another line, since a thread of it waits for that.
+    if arguments[0] != "mcp":
+        signals.exit_in_good_order()
     try:
         return app_for(arguments[0])(prog_name="remit", standalone_mode=False) or 0
     except typer.TyperException as error:

@@ -49,9 +49,8 @@ def doctor(
     from remit.app.project import Project
     from remit.app.starting.preflight import Line
     from remit.app.upkeep import setup
-    from remit.cli import signals, terminal
+    from remit.cli import terminal
 
-    signals.end_as_on_ctrl_c()
     lines: list[Line] = []
 
     def say(line: Line) -> None:

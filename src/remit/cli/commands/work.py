@@ -124,13 +124,12 @@ def check(
     from remit.app.examining import examine
     from remit.app.project import Project
     from remit.app.views.checks import CheckView
-    from remit.cli import evidence, signals, terminal, views
+    from remit.cli import evidence, terminal, views
 
     def tell(result: CheckView) -> None:
         if form == "table" and not json:
             terminal.result(views.checks([result]))
 
-    signals.end_as_on_ctrl_c()
     ask = examine.Ask(
         span, kind, config, tuple(rename or ()), copy, sandboxed=not no_sandbox, examples=examples, fresh=fresh
     )
