@@ -24,13 +24,13 @@ _merging = threading.Lock()
 def retest(context: Context) -> list[ItemFact]:
     item, repo = context.item, context.repo
     base, assumptions = _expected_tip(context)
-    _end_when_wrong(context, assumptions)
     retested = Retested(item=item.id, assumptions=assumptions, base_tree=repo.tree_of(base))
     tree = _merged(repo, context.change.base, context.change.head, base)
     change = work.as_a_change(repo, item.plan.title, tree, base) if tree else None
     if change is None:
         return [retested]
-    subject = check.subject_of(context, CommandRunner(context.spec, context.journal.ledger), change)
+    spec = context.spec.but(cancelled=lambda: context.cancelled() or not _still_hold(context, assumptions))
+    subject = check.subject_of(context, CommandRunner(spec, context.journal.ledger), change)
     if check.may_be_tidied(item) and tidying.tidied(subject) != change.tree:
         return [retested]
     # The head comes first. Its base is the head of the retest before it, whose result it can then take.
@@ -77,14 +77,8 @@ def _expected_commit(repo: Repo, tree: str, parent: str) -> str:
     return parent if tree == repo.tree_of(parent) else changes.expected_commit(repo, tree, parent)
 
 
-def _end_when_wrong(context: Context, assumptions: Sequence[Assumption]) -> None:
-    """The job is then started again, on what is expected by that time."""
-    is_unwanted = context.cancelled
-
-    def is_cancelled() -> bool:
-        with context.journal.glancing():
-            ahead = context.journal.schedule().ahead.get(context.item.id, ())
-            is_right = merge_queue.still_holds(context.journal.state, assumptions, ahead)
-        return not is_right or is_unwanted()
-
-    context.cancelled = is_cancelled
+def _still_hold(context: Context, assumptions: Sequence[Assumption]) -> bool:
+    """Once they do not, the job ends and is started again, on what is expected by that time."""
+    with context.journal.glancing():
+        ahead = context.journal.schedule().ahead.get(context.item.id, ())
+        return merge_queue.still_holds(context.journal.state, assumptions, ahead)
