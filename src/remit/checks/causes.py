@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from remit.checks.command_runner import CommandResult, CommandRunner
+from remit.folders import files_in
 from remit.git.repo import printable
 from remit.rules import paths
 from remit.rules.settings import Suite
@@ -262,5 +263,5 @@ def _granting(spec: WorkspaceSpec, causes: Sequence[Cause]) -> WorkspaceSpec:
 
 
 def _is_small(path: Path) -> bool:
-    files = list(islice(path.rglob("*"), LARGEST_COPY + 1)) if path.is_dir() else [path]
-    return len(files) <= LARGEST_COPY and sum(file.lstat().st_size for file in files) < 50 * 2**20
+    files = list(islice(files_in(path), LARGEST_COPY + 1))
+    return len(files) <= LARGEST_COPY and sum(file.size for file in files) < 50 * 2**20

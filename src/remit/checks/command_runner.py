@@ -4,13 +4,14 @@ import hashlib
 import os
 import shlex
 import threading
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from remit import folders
 from remit.checks import form
 from remit.git import changes
 from remit.rules.settings import Suite
@@ -186,9 +187,9 @@ class CommandRunner:
         stamps = []
         for name in self.spec.settings.sandbox.read:
             place = self.repo.root / Path(name).expanduser()
-            inside = list(islice(place.rglob("*"), MOST_READ_FILES + 1))
-            if len(inside) <= MOST_READ_FILES:
-                stamps.append(_stamp_of_the_contents(place, inside))
+            files = list(islice(_sources_in(place), MOST_READ_FILES + 1))
+            if len(files) <= MOST_READ_FILES:
+                stamps.append(_stamp_of(files))
         return stamps
 
     def _cached(self, commit: str, asked: _Asked, reuse: Reuse, seconds: float | None) -> CommandResult:
@@ -285,8 +286,7 @@ class CommandRunner:
         places += [folder for place in (*places, *spec.environments) for folder in place.glob("lib/*/site-p*")]
         places += host.search_path(os.environ)
         stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
-        copies = [spec.repo.root / path for path in spec.copies]
-        copied = [_stamp_of_the_contents(place, place.rglob("*")) for place in copies]
+        copied = [_stamp_of(_sources_in(spec.repo.root / path)) for path in spec.copies]
         variables = machine.variables(os.environ, network=False)
         project = settings.project
         given = (project.setup, project.env, project.services, project.withhold, settings.sandbox, spec.tool_settings)
@@ -294,14 +294,13 @@ class CommandRunner:
         return repr((submodules, stamps, copied, variables, given, spec.neighbour_stamps, project.decrypt))
 
 
-def _stamp_of_the_contents(place: Path, inside: Iterable[Path]) -> str:
-    """Hashes the times of a file, or of all files in a folder. Editing a file does not touch its folder."""
-    stamps = []
-    for path in sorted((place, *inside)):
-        with suppress(OSError):
-            if path.is_file() and "__pycache__" not in path.parts:
-                stamps.append((str(path), path.stat().st_mtime_ns))
-    return hashlib.sha256(ascii(stamps).encode()).hexdigest()
+def _sources_in(place: Path) -> Iterator[folders.File]:
+    return folders.files_in(place, is_skipped=lambda name: name == "__pycache__")
+
+
+def _stamp_of(files: Iterable[folders.File]) -> str:
+    """Editing a file does not touch its folder, so each file's own time counts."""
+    return hashlib.sha256(ascii([(str(file.path), file.edited_ns) for file in files]).encode()).hexdigest()
 
 
 def _places(outcome: CommandResult, redacted: Callable[[str], str]) -> dict[str, str]:

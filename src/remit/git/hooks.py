@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from remit.folders import matching
 from remit.git import changes
 from remit.git.configuration import Configuration
 from remit.git.repo import version
@@ -82,14 +83,14 @@ class Hooks:
 
     def _in_the_folder(self) -> Iterator[Path]:
         is_the_root = self.folder == self.configuration.repo.root
-        for file in sorted(map(self.folder.joinpath, self.events) if is_the_root else self.folder.rglob("*")):
+        for file in sorted(map(self.folder.joinpath, self.events)) if is_the_root else matching(self.folder, "**/*"):
             if file.is_file() and file.suffix != ".sample":
                 yield file
 
     def _in_the_git_directory(self) -> Iterator[Path]:
         """A hook elsewhere may call the repository's own, and any may read a list in `info`."""
         common = self.configuration.repo.common
-        yield from (file for file in sorted(common.glob("hooks/**/*")) if file.is_file() and file.suffix != ".sample")
+        yield from (file for file in matching(common, "hooks/**/*") if file.is_file() and file.suffix != ".sample")
         yield from (file for file in sorted(common.glob("info/*")) if self._is_a_named_list(file))
 
     def _is_a_named_list(self, file: Path) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from remit.errors import Refusal
+from remit.folders import matching
 from remit.git.repo import Repo
 from remit.rules.paths import TRACKED_MEMORY
 from remit.rules.text import one_line
@@ -81,7 +82,7 @@ class Memory:
                 self._lines(role, shelf)
 
     def _shelves(self, role: str) -> list[str]:
-        files = sorted((self.folder / role).rglob("[!.]*.md"))
+        files = matching(self.folder / role, "**/[!.]*.md")
         return [file.relative_to(self.folder / role).with_suffix("").as_posix() for file in files]
 
     def shelf(self, role: str, shelf: str) -> list[Note]:

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import IO, Literal
 
 from remit.errors import Refusal
+from remit.folders import remove
 from remit.sandbox import gateway, listeners, process, proxy, relay
 from remit.sandbox.base import OR_NONE, SYSTEM, SYSTEM_SECRETS, Mount, Room
-from remit.sandbox.folders import remove
 from remit.sandbox.process import Ran, Watch
 
 Layering = Literal["overlay", "mount", "copy"]

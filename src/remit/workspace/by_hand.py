@@ -6,6 +6,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from remit.folders import files_in
 from remit.git import changes
 from remit.git.repo import Repo
 from remit.rules import paths
@@ -53,7 +54,7 @@ def _lead_pytest_to(folders: list[str], conftest: Path) -> None:
 
 
 def _digest(place: Path) -> str:
-    files = (file for file in (place, *sorted(place.rglob("*"))) if file.is_file())
+    files = sorted(file.path for file in files_in(place))
     return hashlib.sha256(b"".join(hashlib.sha256(file.read_bytes()).digest() for file in files)).hexdigest()
 
 

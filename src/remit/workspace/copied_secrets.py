@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from remit.folders import files_in
 from remit.rules import keys
 
 MOST_FILES = 200
@@ -14,13 +15,16 @@ LARGEST_BYTES = 64 * 1024
 
 
 def of(copies: Iterable[Path]) -> set[str]:
-    files = (file for path in copies for file in (islice(path.rglob("*"), MOST_FILES) if path.is_dir() else [path]))
-    small = (file for file in files if file.is_file() and file.stat().st_size <= LARGEST_BYTES)
+    files = (file for path in copies for file in islice(files_in(path), MOST_FILES))
+    small = (file.path for file in files if file.size <= LARGEST_BYTES)
     return {secret for file in small for name, value in _settings(file) for secret in keys.secrets_of(name, value)}
 
 
 def _settings(file: Path) -> Iterator[tuple[str, str]]:
-    text = file.read_text(encoding="utf-8-sig", errors="replace")
+    try:
+        text = file.read_text(encoding="utf-8-sig", errors="replace")
+    except FileNotFoundError:
+        return
     yield from keys.assignments(text)
     if ".env" in file.name:
         from dotenv.parser import parse_stream

@@ -1,8 +1,8 @@
 """The owner's installed dependencies, and whether they still fit a commit."""
 
-import os
 from pathlib import Path
 
+from remit.folders import files_in
 from remit.git import changes
 from remit.git.repo import Repo, names
 from remit.rules import paths
@@ -10,6 +10,7 @@ from remit.toolchains import TOOLCHAINS, manifests
 from remit.toolchains.python.environments import is_environment
 
 _FOLDERS = tuple(name for toolchain in TOOLCHAINS for name in toolchain.dependency_folders)
+_BUILT = ("node_modules", "target", "__pycache__")
 
 
 def untracked(repo: Repo) -> list[Path]:
@@ -29,13 +30,8 @@ def ignored(repo: Repo) -> list[Path]:
 
 def last_edited(folder: Path) -> int:
     """The time of the newest file in the folder, apart from what is installed or built there."""
-    newest = 0
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [
-            name for name in folders if name not in ("node_modules", "target", "__pycache__") and name[0] != "."
-        ]
-        newest = max(newest, 0, *(os.lstat(Path(parent, name)).st_mtime_ns for name in files))
-    return newest
+    files = files_in(folder, is_skipped=lambda name: name in _BUILT or name.startswith("."))
+    return max((file.edited_ns for file in files), default=0)
 
 
 def is_installed(root: Path, path: Path) -> bool:

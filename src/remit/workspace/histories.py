@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from remit.folders import matching
 from remit.git import history, partial
 from remit.git.configuration import Configuration
 from remit.git.history import History
@@ -33,7 +34,7 @@ def trim(slots: Path, seconds: float = history.SECONDS, only: str = "") -> None:
 def size(slots: Path, only: str) -> int:
     """The bytes that the kept histories take. Folders share packs through links."""
     sizes = {}
-    for file in slots.with_name("history").glob(f"{only}*/**/*.pack"):
+    for file in matching(slots.with_name("history"), f"{only}*/**/*.pack"):
         with suppress(OSError):
             sizes[file.stat().st_ino] = file.stat().st_size
     return sum(sizes.values())

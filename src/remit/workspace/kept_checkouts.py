@@ -8,9 +8,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from remit.folders import remove
 from remit.git import checkout
 from remit.git.repo import GitError, Repo
-from remit.sandbox.folders import remove
 
 LEAST_FILES = 10_000
 MOST = 8

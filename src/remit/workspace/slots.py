@@ -15,8 +15,8 @@ from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
 from remit.errors import DiskFull, Refusal
+from remit.folders import remove
 from remit.rules.values import Value
-from remit.sandbox.folders import remove
 from remit.workspace import histories, kept_checkouts, warm
 
 SLOTS = 255

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from remit.errors import Refusal
+from remit.folders import matching
 from remit.git import checkout, extras
 from remit.git.branches import Branches, Tag, tags
 from remit.git.configuration import Configuration
@@ -133,7 +134,7 @@ class WorkspaceSpec:
                     f"project.copy names {pattern!r}, which is not a file of the repository.",
                     "Use a path from the repository's root, or list it in read under [sandbox].",
                 )
-            matched = [path.relative_to(self.repo.root) for path in self.repo.root.glob(pattern)]
+            matched = [path.relative_to(self.repo.root) for path in matching(self.repo.root, pattern)]
             if not matched:
                 raise Refusal(f"project.copy names {pattern!r}, which does not exist.", "Create it, or take it out.")
             found += matched

@@ -9,8 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from remit.folders import remove
 from remit.git.repo import Repo
-from remit.sandbox.folders import remove
 from remit.toolchains.base import BuildCache
 
 SECONDS = 7 * 24 * 3600

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from remit.errors import Refusal
+from remit.folders import remove
 from remit.git import checkout
 from remit.git.repo import GitError
 from remit.rules import hosts
 from remit.sandbox import host
 from remit.sandbox.base import Mount, Room
-from remit.sandbox.folders import remove
 from remit.sandbox.limits import Allowance
 from remit.sandbox.process import Ran, Watch
 from remit.sandbox.reach import Reach
