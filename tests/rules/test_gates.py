@@ -33,6 +33,13 @@ def test_the_diff_decides_the_gates(files, expected):
     assert Story().build(change("a", files)).check().tasks == expected
 
 
+@pytest.mark.parametrize(("how", "owes"), [({}, []), ({"unsealed": True}, ["goal"]), ({"by_hand": True}, ["goal"])])
+def test_an_item_that_landed_with_a_receipt_owes_no_gate_that_later_rules_ask_for(how, owes):
+    story = Story().build(change("a", (".travis.yml",))).check().review("quality").review("security").review("arch")
+    story.add(facts.Landed(item="1.1", commit="landed", **how))
+    assert gates.required(story.item) == ["quality", "security", "arch", *owes]
+
+
 def test_a_new_dependency_is_full_and_a_raised_tier_never_comes_down():
     story = Story().build(change("a", new_dependencies=("left-pad",))).check(result("fail")).build("b")
     assert story.item.tier == "full"

@@ -41,6 +41,9 @@ def required(item: Item) -> list[str]:
     needs_contrarian = item.rounds.has_contrarian or (_everyone_passed(item, gates) and not is_quick(item))
     if needs_contrarian and "contrarian" not in (*item.run.without, *gates):
         gates.append("contrarian")
+    if item.landed and item.landed.receipt in ("signed", "unshared"):
+        # It met the rules of its day. A later release may ask more of the same diff, but not of this item.
+        return [gate for gate in gates if verdict(item, gate) or item.waived(f"gate:{gate}")]
     return gates
 
 
