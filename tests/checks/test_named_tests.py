@@ -56,26 +56,59 @@ def test_a_script_is_source_however_it_is_imported(checking, importing, is_sourc
 
 
 @pytest.mark.parametrize(
-    ("command", "user", "line", "is_source"),
+    ("command", "script", "others"),
     [
-        ("ruby lib/cart.rb", "lib/shop.rb", "require_relative 'cart'", True),
-        ("ruby lib/cart.rb", "spec/a_spec.rb", 'require "shop/cart"', True),
-        ("ruby lib/cart.rb", "lib/shop.rb", "# require 'cart'\nrequire 'cart_totals'\nputs 'cart'", False),
-        ("php src/cart.php", "index.php", "require_once __DIR__ . '/src/cart.php';", True),
-        ("perl lib/Shop/Cart.pm", "t/cart.t", "use Shop::Cart qw(total);", True),
-        ("perl lib/Shop/Cart.pm", "t/cart.t", "use Shop::Cart::Item;", False),
-        ("lua shop/cart.lua", "main.lua", 'local cart = require("shop.cart")', True),
-        ("Rscript R/cart.R", "main.R", 'source("R/cart.R")', True),
-        ("sh lib/cart.sh", "main.sh", '. "$(dirname "$0")/lib/cart.sh"', True),
-        ("bash lib/cart.bash", "cart.bats", "cd lib && load cart", True),
-        ("bin/cart", "main.sh", "source bin/cart", True),
-        ("sh lib/cart.sh", "release.sh", "echo Testing. cart is next\nsh lib/cart.sh", False),
+        ("ruby -I . -r ./cart.rb golden.rb", "golden.rb", {}),
+        ("perl -I ./lib golden.pl data.txt", "golden.pl", {"lib/Cart.pm": ""}),
+        ("php -n -d zend.assertions=1 golden.php", "golden.php", {}),
+        ("node --require ./cart.js golden.js", "golden.js", {}),
+        ("bash -eo pipefail bin/golden", "bin/golden", {}),
+        ('bash -ec "cd bin && sh golden.sh"', "bin/golden.sh", {}),
+        ("for f in verify*.sh; do sh $f || exit 1; done", "verify_cart.sh", {}),
+        ("make test", "bin/smoke.py", {"Makefile": "test:\n\tpython3 cart.py\n\tpython3 bin/smoke.py\n"}),
+        ("npm test", "selftest.js", {"package.json": '{"scripts": {"test": "node cart.js && node selftest.js"}}'}),
+        ("sh ci.sh", "verify.sh", {"ci.sh": '. "$(dirname "$0")/verify.sh"\n# sh check_cart.sh\n'}),
+        ("sh verify.sh", "verify.sh", {"release.sh": ". ./verify.sh\n", "tests/t.sh": "echo Run verify.sh\n"}),
+        ("sh golden.sh", "golden.sh", {"ci.sh": ". env.sh && sh ./golden.sh\n", "tests/t.sh": "# See golden.sh\n"}),
+        ("ruby benchmark.rb", "benchmark.rb", {"tool.rb": "require 'benchmark'\n"}),
+        ("python verify.py", "verify.py", {"auth.py": "from .crypto.verify import x\n"}),
+        ("python verify.py", "verify.py", {"tools/run.py": "import verify\n", "tools/verify.py": ""}),
+        ("node verify.js", "verify.js", {"lib/auth.js": "require('./verify')\n"}),
     ],
 )
-def test_a_script_that_is_loaded_is_source_in_any_language(checking, command, user, line, is_source):
-    script = command.split()[-1]
+def test_the_script_that_judges_is_found_however_it_is_run_or_mentioned(checking, command, script, others):
+    sources = dict.fromkeys(("cart.rb", "cart.js", "cart.py", "check_cart.sh", "data.txt"), "")
+    commit = checking.commit({**sources, script: "", **others})
+    assert named_tests.of(Repo.find(checking.root), commit, command) & {*sources, script} == {script}
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "user", "line"),
+    [
+        ("ruby lib/cart.rb", "lib/cart.rb", "spec/a_spec.rb", 'require "#{__dir__}/../lib/cart"'),
+        ("php cart.php && php verify.php", "cart.php", "verify.php", "require_once __DIR__ . '/cart.php';"),
+        ("perl lib/Shop/Cart.pm", "lib/Shop/Cart.pm", "tests/cart.t", "use Shop::Cart qw(total);"),
+        ("lua shop/cart.lua", "shop/cart.lua", "spec/a.lua", 'local cart = require("shop.cart")'),
+        ("sh cart.sh && sh tests/run", "cart.sh", "tests/run", "if true; then . ./cart.sh; fi"),
+        ("bin/cart --help && bats tests", "bin/cart", "tests/a.bats", "run bin/cart 1 2"),
+        ("sh tests/t.sh", "check.sh", "tests/t.sh", '[ "$(sh check.sh 1 2)" = 3 ]'),
+        ("php -l cart.php", "cart.php", "README.md", ""),
+        ("ruby -w -c cart.rb", "cart.rb", "README.md", ""),
+        ("perl -wc cart.pl", "cart.pl", "README.md", ""),
+    ],
+)
+def test_a_script_that_a_test_uses_or_that_is_only_linted_is_source(checking, command, script, user, line):
     commit = checking.commit({script: "", user: f"{line}\n"})
-    assert (script not in named_tests.of(Repo.find(checking.root), commit, command)) == is_source
+    assert script not in named_tests.of(Repo.find(checking.root), commit, command)
+
+
+@pytest.mark.parametrize(("operator", "expected", "status"), [("-", -1, "flag"), ("+ 0 +", 3, "pass")])
+def test_a_program_that_is_taken_for_a_test_cannot_hide_what_it_broke(checking, operator, expected, status):
+    checking.commit({"add.sh": "echo $(($1 + $2))\n", "tests/expected": "3\n"})
+    checking.config["project"] = {"test": "sh add.sh 1 2 | grep -xf tests/expected"}
+    change = subject(checking, {"add.sh": f"echo $(($1 {operator} $2))\n", "tests/expected": f"{expected}\nnone\n"})
+    assert "add.sh" in change.named_tests
+    assert old_tests.check(change).status == status
 
 
 def test_source_that_the_command_names_is_not_put_back_with_the_old_tests(checking):

@@ -51,6 +51,19 @@ def back_to_old_tests(subject: Subject, renaming: Renaming) -> list[Edit]:
     return [edit for edit in edits if edit.new_blob != edit.old_blob]
 
 
+def without_the_guessed_tests(subject: Subject, back: list[Edit]) -> list[Edit]:
+    """Returns the edits that restore edited tests, but no script that may be source. Empty if there is no such script.
+
+    Restoring a program together with its tests would hide whatever the change broke in it.
+    """
+    guessed = [edit for edit in back if edit.path in subject.named_tests and not paths.is_test(edit.path)]
+    if not guessed:
+        return []
+    # The new scripts may need the test files that the change adds.
+    edited = (edit for edit in back if ABSENT not in (edit.old_mode, edit.new_mode))
+    return [edit for edit in edited if paths.is_test(edit.path)]
+
+
 def _back_to_the_base(subject: Subject, edit: Edit, renaming: Renaming) -> Edit | None:
     """Returns the edit that undoes what this one did to tests or to runner configuration, if it did anything."""
     repo = subject.runner.repo

@@ -1,79 +1,70 @@
-"""Files that are tests, whatever they are called, because a test command runs them."""
+"""Files that are taken for tests, whatever they are called, because a test command runs them.
+
+A command can run the program itself as well as a script that judges it, so this is a guess. `old-tests` does not rely
+on it: it also tries the other tests without these.
+"""
 
 import posixpath
 import re
-from collections.abc import Iterator
+from functools import partial
 
+from remit.checks import command_scripts, importers
 from remit.checks.imported import SCRIPTS
 from remit.git import lines
 from remit.git.repo import Repo
-from remit.toolchains import runners
-from remit.toolchains.runners import shell
-from remit.toolchains.runners.base import join
-from remit.toolchains.runners.shell import Step
+from remit.rules import paths
 
-_INTERPRETER = re.compile(
-    r"(?:python|pypy|ruby|perl|php|lua)[\d.]*|(?:ba|da|z)?sh|source|\.|node|deno|bun|tsx|ts-node|Rscript"
+_SOUNDS_LIKE_A_TEST = re.compile(
+    r"(?<![a-z])(?:verify|(?:self|run)?(?:test|check)s?|smoke|sanity|regress(?:ion)?s?|acceptance|e2e)(?![a-z])"
 )
-_ONLY_CHECKS_THE_SYNTAX = ("--check", "-c", "-n")
-_BETWEEN_COMMANDS = re.compile(r"[|&;()<>`\n]+|\b(?:if|then|else|do)\b")
-_SHELL = (".sh", ".bash", ".zsh", ".bats")
-_PERL = (".pl", ".pm", ".t")
-_LOADING = "require|require_relative|require_once|include|include_once|use|load|dofile|source"
-"""How Ruby, PHP, Perl, Lua and R name another file."""
+_SCRIPT_ENDINGS = ("", ".sh", ".bash", ".py", ".rb", ".pl", ".php", ".lua", ".R", ".js", ".mjs", ".cjs", ".ts")
 
 
 def of(repo: Repo, commit: str, command: str) -> set[str]:
-    """A file that the command only lints or compiles is source. So is one that has doctests, or that is imported."""
-    run = {path for step in _steps(command) for path in _files_run_by(step)}
-    return {path for path in run if not _is_source(repo, commit, path)}
+    files = set(repo.files(commit))
+    run = command_scripts.run_by(command, files)
+    # A script behind the command may as well build the program, or be it. Only its name can tell.
+    behind = command_scripts.named_behind(command, files, partial(repo.read, commit))
+    judges = {path for path in run | behind if _sounds_like_a_test(path)}
+
+    def is_source(path: str) -> bool:
+        if path not in files or paths.is_test(path):
+            return False
+        if _has_doctests(repo, commit, path) or _is_imported(repo, commit, path, files):
+            return True
+        if path in judges:
+            return path not in run and _is_used_by_a_test(repo, commit, path, set())
+        return _is_used_by_a_test(repo, commit, path, judges)
+
+    return {path for path in run | judges if not is_source(path)}
 
 
-def _steps(command: str) -> list[Step]:
-    if steps := shell.parse(command):
-        return steps
-    return [step for part in _BETWEEN_COMMANDS.split(command) for step in shell.parse(part) or ()]
-
-
-def _files_run_by(step: Step) -> Iterator[str]:
-    operands = [word for word in step.args if not word.startswith("-")]
-    words = [step.lead[-1]]
-    if runners.is_runner(step):
-        words += operands
-    elif _INTERPRETER.fullmatch(step.program) and not shell.has(step.args[:1], *_ONLY_CHECKS_THE_SYNTAX):
-        words += [word for word in operands if "." in word or "/" in word][:1] or operands[:1]
-    elif step.program == "coverage":
-        words += operands[1:2]
-    for word in words:
-        yield join(step.folder, shell.unquote(word))
-
-
-def _is_source(repo: Repo, commit: str, path: str) -> bool:
-    text = repo.read(commit, path)
-    if text is None:
-        return False
+def _sounds_like_a_test(path: str) -> bool:
     stem, ending = posixpath.splitext(posixpath.basename(path))
-    if ending == ".py" and (stem == "__init__" or re.search(r"^\s*>>> ", text, re.M)):
+    return ending in _SCRIPT_ENDINGS and bool(_SOUNDS_LIKE_A_TEST.search(stem.lower()))
+
+
+def _has_doctests(repo: Repo, commit: str, path: str) -> bool:
+    return path.endswith(".py") and bool(re.search(r"^\s*>>> ", repo.read(commit, path) or "", re.M))
+
+
+def _is_imported(repo: Repo, commit: str, path: str, files: set[str]) -> bool:
+    stem, ending = posixpath.splitext(posixpath.basename(path))
+    if stem == "__init__":
         return True
-    endings, importing = _how_it_is_imported(path)
-    others = (other for other in lines.files_with_words(repo, commit, [stem], endings) if other != path)
-    return any(re.search(importing, repo.read(commit, other) or "", re.M) for other in others)
+    if ending not in (".py", *SCRIPTS):
+        return False
+    others = lines.files_with_words(repo, commit, [stem], [ending] if ending == ".py" else SCRIPTS)
+    return any(importers.imports(other, repo.read(commit, other) or "", path, files) for other in others)
 
 
-def _how_it_is_imported(path: str) -> tuple[tuple[str, ...], str]:
-    """The endings of the files that could import this one, and a pattern for a line that does."""
+def _is_used_by_a_test(repo: Repo, commit: str, path: str, judges: set[str]) -> bool:
+    """Whether a file with a test's name, or one of the judges, runs or loads it."""
     stem, ending = posixpath.splitext(posixpath.basename(path))
     name = re.escape(stem)
-    if ending == ".py":
-        package = re.escape(posixpath.basename(posixpath.dirname(path)))
-        by_its_name = r"from +(?:[\w.]*\.)?|import [\w., ]*\b"
-        from_its_package = rf"from +(?:[\w.]*\.|(?:[\w.]*\.)?{package}) +import +(?:\([^)]*|[\w, ]*)\b"
-        return (".py",), rf"^\s*(?:{by_its_name}|{from_its_package}){name}\b"
-    if ending in SCRIPTS:
-        return SCRIPTS, rf"""(?:from|require\(|import\(?)\s*['"]\.[^'"]*/{name}(?:\.\w+)?['"]"""
-    file = rf"{name}(?:{re.escape(ending)})?"
-    if not ending or ending in _SHELL:
-        sourcing = r"^(?:[^#\n]*[;&|])?\s*(?:source|\.|load) +"
-        return _SHELL, rf"""{sourcing}(?:[^#\n]*/|['"])?{file}(?:[\s'";]|$)"""
-    endings = _PERL if ending in _PERL else (ending,)
-    return endings, rf"""^[^#\n]*\b(?:{_LOADING})[ (](?:[^#\n]*[/:.'"])?{file}['"; ]"""
+    as_a_file = rf"(?<![\w-]){name}{re.escape(ending)}(?![\w-])" if ending else rf"/{name}(?![\w./-])"
+    as_a_library = rf"""^\s*(?:require\w*|use|load)\b.*[\s/:.'"]{name}(?:['";\s]|$)|require\(?['"][\w.]*\b{name}['"]"""
+    others = (other for other in lines.files_with_words(repo, commit, [stem], [""]) if not paths.is_prose(other))
+    tests = (other for other in others if paths.is_test(other) or other in judges)
+    texts = (command_scripts.without_comments(repo.read(commit, test) or "") for test in tests)
+    return any(re.search(f"{as_a_file}|{as_a_library}", text, re.M) for text in texts)

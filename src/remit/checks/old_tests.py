@@ -26,6 +26,9 @@ def check(subject: Subject) -> CheckResult:
     names = renaming.of(subject)
     back = mixing.back_to_old_tests(subject, names)
     found = [_Trial(subject, suite, names, back).judge() for suite in subject.suites]
+    if surely_tests := mixing.without_the_guessed_tests(subject, back):
+        second = (_Trial(subject, suite, names, surely_tests).judge() for suite in subject.suites)
+        found += [result for result in second if result.status == "flag"]
     # One suite that passes does not speak for another that could not be judged.
     result = worst([result for result in found if result.status != "pass"] or found)
     if names.refused:

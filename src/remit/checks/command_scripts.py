@@ -1,0 +1,111 @@
+"""The files that a test command runs, and those that the scripts behind it name."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
+from fnmatch import fnmatchcase
+
+from remit.toolchains import makefile, runners
+from remit.toolchains.runners import Read, npm, shell
+from remit.toolchains.runners.base import join
+from remit.toolchains.runners.shell import Step
+
+_SHELL = re.compile(r"(?:ba|da|z)?sh|source|\.")
+_INTERPRETER = re.compile(r"(?:python|pypy|ruby|perl|php|lua)[\d.]*|node|deno|bun|tsx|ts-node|Rscript")
+_ONLY_CHECKS_THE_SYNTAX = {
+    "sh": r"-[a-z]*n[a-z]*",
+    "ruby": r"-[wW\d]*cw?",
+    "perl": r"-[wWT]*c[wWT]*",
+    "php": "-l",
+    "node": "-c|--check",
+}
+_LOADS_THE_NEXT_WORD = ("-r", "--require", "--import", "--loader", "-d", "-c", "-e", "-I")
+_BETWEEN_COMMANDS = re.compile(r"[|&;()<>`\n]+|\b(?:if|then|else|do)\b")
+_COMMENT = re.compile(r"^\s*(?:#|//).*", re.M)
+_PATH = re.compile(r"[\w.*/-]+")
+
+
+def run_by(command: str, files: Collection[str], folder: str = ".") -> set[str]:
+    """A file that the command only lints, compiles or preloads is not among them."""
+    return {path for step in _steps(command, folder) for path in _run_by_a_step(step, files)}
+
+
+def _steps(command: str, folder: str) -> list[Step]:
+    if steps := shell.parse(command, folder):
+        return steps
+    return [step for part in _BETWEEN_COMMANDS.split(command) for step in shell.parse(part, folder) or ()]
+
+
+def _run_by_a_step(step: Step, files: Collection[str]) -> Iterator[str]:
+    words = [shell.unquote(word) for word in step.args]
+    operands = [join(step.folder, word) for word in words if not word.startswith("-")]
+    yield join(step.folder, shell.unquote(step.lead[-1]))
+    if runners.is_runner(step):
+        yield from operands
+    elif step.program == "coverage":
+        yield from operands[1:2]
+    elif _INTERPRETER.fullmatch(step.program) or _SHELL.fullmatch(step.program):
+        yield from _interpreted(step, words, files)
+
+
+def _interpreted(step: Step, words: list[str], files: Collection[str]) -> Iterator[str]:
+    """The script is the first file that is not an option's value. What follows it is the script's own business."""
+    language = "sh" if _SHELL.fullmatch(step.program) else step.program.rstrip("0123456789.")
+    only_the_syntax = _ONLY_CHECKS_THE_SYNTAX.get(language)
+    for before, word in zip(("", *words), words, strict=False):
+        if only_the_syntax and re.fullmatch(only_the_syntax, word):
+            return
+        if language == "sh" and re.fullmatch(r"-[a-z]*c", before):
+            yield from run_by(word, files, step.folder)
+            return
+        is_a_value = language != "sh" and before in _LOADS_THE_NEXT_WORD
+        could_be_added = re.fullmatch(r"[\w./][\w./-]*\.[A-Za-z]\w*", word)
+        if not is_a_value and (join(step.folder, word) in files or could_be_added):
+            yield join(step.folder, word)
+            return
+
+
+def named_behind(command: str, files: Collection[str], read: Read) -> set[str]:
+    """The files that the command's globs, Makefile, package scripts or shell scripts name. It may not run them all."""
+    by_name: dict[str, list[str]] = {}
+    for path in files:
+        by_name.setdefault(posixpath.basename(path), []).append(path)
+    globs = " ".join(word for word in _PATH.findall(command) if "*" in word)
+    texts = [globs, *_recipes(command, read), *_shell_scripts(run_by(command, files), read)]
+    found: set[str] = set()
+    while texts:
+        words = set(_PATH.findall(without_comments(texts.pop())))
+        new = {path for word in words for path in _files_called(word, by_name)} - found
+        found |= new
+        texts += _shell_scripts(new, read)
+    return found
+
+
+def _shell_scripts(paths: Iterable[str], read: Read) -> Iterator[str]:
+    for path in paths:
+        ending = posixpath.splitext(path)[1]
+        if ending in (".sh", ".bash") or (not ending and re.match(r"#!.*sh\b", read(path) or "")):
+            yield read(path) or ""
+
+
+def _recipes(command: str, read: Read) -> Iterator[str]:
+    for step in _steps(command, "."):
+        if step.program in ("npm", "pnpm", "yarn", "bun"):
+            yield from npm.scripts(read, step.folder).values()
+        elif step.program in ("make", "just"):
+            yield from (read(join(step.folder, name)) or "" for name in (*makefile.MAKEFILES, *makefile.JUSTFILES))
+
+
+def _files_called(word: str, by_name: dict[str, list[str]]) -> Iterator[str]:
+    """A script may change its folder first, so a path need only end like the word. A bare word is no path."""
+    name = posixpath.basename(word)
+    if "*" in name and re.search(r"\w", name.partition(".")[0]):
+        yield from (path for known, paths in by_name.items() if fnmatchcase(known, name) for path in paths)
+    elif "." in word or "/" in word:
+        paths = by_name.get(name, [])
+        ending = posixpath.normpath(word).lstrip("./")
+        yield from [path for path in paths if path == ending] or paths
+
+
+def without_comments(text: str) -> str:
+    return _COMMENT.sub("", text)
