@@ -105,7 +105,9 @@ def test_a_command_that_is_told_to_end_while_it_tests_the_base_leaves_no_checkou
     world.commit({"cart.py": CART + "# More.\n"})
     process = world.start(*command, "--config", str(world.config_file))
     world.wait_for((world.folder / "marks/begun").exists)
-    process.terminate()
+    for _ in range(5):
+        process.terminate()
+        time.sleep(0.02)
     assert world.finish(process).code == 143
     assert [path for path in world.home.glob(".local/state/remit/checkouts/*") if path.is_dir()] == []
 
