@@ -4,6 +4,7 @@ The owner's editor and builds, git and Remit's own clean-up all delete files at 
 its `glob` with `**`, raise an error if that happens to a folder that they have listed.
 """
 
+import errno
 import glob
 import os
 import shutil
@@ -56,6 +57,28 @@ def _folders_from(place: Path) -> Iterator[Path]:
 
 def _names_like(pattern: str, folder: Path) -> list[str]:
     return glob.glob(pattern, root_dir=folder, include_hidden=True)  # noqa: PTH207
+
+
+def copy(source: Path, place: Path) -> None:
+    """Copies a file, or a folder with its links as links. What vanishes meanwhile is left out."""
+    try:
+        if source.is_dir():
+            shutil.copytree(source, place, symlinks=True)
+        else:
+            shutil.copy2(source, place)
+    except FileNotFoundError:
+        pass
+    except shutil.Error as error:
+        reasons = [why for _, _, why in error.args[0] if os.strerror(errno.ENOENT) not in why]
+        if reasons:
+            raise OSError(f"{source} cannot be copied: {reasons[0]}") from None
+
+
+def content(file: Path) -> bytes:
+    """A file that has vanished since it was listed is empty."""
+    with suppress(FileNotFoundError):
+        return file.read_bytes()
+    return b""
 
 
 def remove(folder: Path) -> None:

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 from support.checking import subject
-from support.world import FIX
+from support.world import CART, FIX, TESTS, until
 
 from remit import folders
-from remit.checks import tests
+from remit.checks import fails_first, tests
 from remit.workspace import dependencies
 
 
@@ -63,3 +63,45 @@ def test_a_glob_never_copies_from_gits_own_folder(checking):
     checking.write({"local/config": "1"})
     checking.config["project"]["copy"] = ["**/config", ".*"]
     assert subject(checking, FIX).runner.spec.copies == [Path("local/config"), Path(".gitignore")]
+
+
+def test_a_folder_that_vanishes_while_it_is_copied_is_left_out(tmp_path, vanishing):
+    (tmp_path / "local/fleeting").mkdir(parents=True)
+    (tmp_path / "local/rates.txt").write_text("1")
+    folders.copy(tmp_path / "local", tmp_path / "copy")
+    assert vanishing and [path.name for path in (tmp_path / "copy").iterdir()] == ["rates.txt"]
+
+
+def test_a_folder_that_cannot_be_copied_is_named_with_the_reason(tmp_path):
+    (tmp_path / "local").mkdir()
+    os.mkfifo(tmp_path / "local/pipe")
+    with pytest.raises(OSError, match=r"local cannot be copied: .*pipe. is a named pipe"):
+        folders.copy(tmp_path / "local", tmp_path / "copy")
+
+
+@pytest.mark.parametrize(("needs", "code"), [("true", 0), ("grep -q max cart.py || exit 0; cat local/old.json", 2)])
+def test_a_copied_file_that_goes_during_a_check_is_never_blamed_on_the_change(world, needs, code):
+    world.write({"local/new.json": "{}", "local/old.json": "{}", ".git/info/exclude": "local/\n"})
+    waiting = until("base").replace("$STAGE", str(world.stage))
+    world.config["project"] = {"copy": ["local/*.json"], "test": f"{waiting}; {needs} && python3 -m unittest"}
+    world.config["limits"]["checks"] = 1
+    world.commit(FIX)
+    process = world.start("check", "HEAD^..HEAD", "--config", str(world.config_file))
+    world.reached("base")
+    (world.root / "local/old.json").unlink()
+    world.release("base")
+    done = world.finish(process)
+    assert done.code == code
+    assert ("old.json was removed while the checks ran" in done.err) == (code == 2)
+
+
+def test_a_test_that_fails_because_the_owner_removed_its_data_does_not_fail_first(checking):
+    data = checking.folder / "data/rates.txt"
+    data.parent.mkdir()
+    data.touch()
+    checking.config["sandbox"]["read"].append(str(data.parent))
+    reads_the_data = TESTS + f"\n    def test_reads(self):\n        open({str(data)!r}).close()\n"
+    change = subject(checking, {"cart.py": CART + "# Fixed.\n", "test_cart.py": reads_the_data})
+    assert tests.check(change).status == "pass"
+    data.unlink()
+    assert fails_first.check(change).status == "fail"

@@ -179,7 +179,12 @@ class CommandRunner:
             self.ledger.remember(key, answer)
 
     def _key(self, *identity: object) -> str:
-        return self.ledger.redactor.vault.digest(ascii((*identity, self.environment, self._readable_files)))
+        return self.ledger.redactor.vault.digest(ascii((*identity, *self.surroundings)))
+
+    @property
+    def surroundings(self) -> tuple[str, list[str]]:
+        """All that a result depends on outside the checkout, as it was when this runner first looked."""
+        return self.environment, self._readable_files
 
     @cached_property
     def _readable_files(self) -> list[str]:
@@ -285,7 +290,10 @@ class CommandRunner:
         places = [spec.repo.root / path for path in (*spec.dependency_folders, *spec.copies)]
         places += [folder for place in (*places, *spec.environments) for folder in place.glob("lib/*/site-p*")]
         places += host.search_path(os.environ)
-        stamps = [(str(place), place.stat().st_mtime_ns) for place in places if place.exists()]
+        stamps = []
+        for place in places:
+            with suppress(OSError):
+                stamps.append((str(place), place.stat().st_mtime_ns))
         copied = [_stamp_of(_sources_in(spec.repo.root / path)) for path in spec.copies]
         variables = machine.variables(os.environ, network=False)
         project = settings.project

@@ -1,9 +1,10 @@
 """E2: for a fix or a feature, the head's tests fail on the base's source and pass on the head."""
 
+from dataclasses import replace
 from functools import partial
 
 from remit.checks import failures, mixing
-from remit.checks.command_runner import CommandResult
+from remit.checks.command_runner import CommandResult, CommandRunner
 from remit.checks.subject import Subject, does_not_apply
 from remit.rules import paths
 from remit.rules.settings import Suite
@@ -22,6 +23,20 @@ def check(subject: Subject) -> CheckResult:
         return does_not_apply(NAME, f"not asked of a change of kind {subject.kind}")
     if not subject.suites:
         return does_not_apply(NAME, "there is no test command")
+    result = _judged(subject)
+    if result.status != "pass":
+        return result
+    # The owner may have changed a file that the tests read. A test could then fail on any code.
+    later = CommandRunner(subject.runner.spec, subject.runner.ledger)
+    if later.surroundings == subject.runner.surroundings:
+        return result
+    result = _judged(replace(subject, runner=later))
+    if result.status == "skip":
+        return _result("fail", f"files outside the checkout changed during the check, and now {result.detail}")
+    return result
+
+
+def _judged(subject: Subject) -> CheckResult:
     mixed, test_files = mixing.new_tests_on_old_source(subject)
     found = [_suite(subject, suite, mixed, test_files) for suite in subject.suites]
     if proof := next((result for result in found if result and result.status == "pass"), None):

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from remit.folders import matching
+from remit.folders import content, files_in, matching
 from remit.git import changes
 from remit.git.configuration import Configuration
 from remit.git.repo import version
@@ -110,15 +110,15 @@ class Hooks:
         """The text of every hook that the owner has installed, as it is on their disk."""
         chained = (self.configuration.repo.common / "hooks" / event for event in self.events)
         scripts = dict.fromkeys((*self._in_the_folder(), *filter(Path.is_file, chained)))
-        files = (file for file in scripts if file.stat().st_size < _LARGEST_SCRIPT)
+        files = (file.path for script in scripts for file in files_in(script) if file.size < _LARGEST_SCRIPT)
         commands = (command for commands in self._commands.values() for command in commands)
-        return "\n".join((*(file.read_text(errors="replace") for file in files), *commands))
+        return "\n".join((*(content(file).decode(errors="replace") for file in files), *commands))
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the hooks and their settings that no commit holds."""
         files = (*self.untracked.values(), *(() if self.place else self._in_the_folder()))
-        contents = [self.linked_into_the_tree(file) or file.read_bytes() for file in files]
+        contents = [self.linked_into_the_tree(file) or content(file) for file in files]
         found = (str(self.folder), self.events, contents, self.configuration.for_hooks)
         return hashlib.sha256(repr(found).encode()).hexdigest()
 

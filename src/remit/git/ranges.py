@@ -89,7 +89,7 @@ def with_uncommitted(repo: Repo, left_out: tuple[str, ...]) -> str:
         if index.exists():
             shutil.copy2(index, Path(folder, "index"))
         repo.git("add", "--update", env=env)
-        repo.git("update-index", "--add", "--replace", "-z", "--stdin", stdin=files, env=env)
+        repo.git("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=files, env=env)
         tree = repo.git("write-tree", "--missing-ok", env=env)
     return tip if tree == repo.tree_of(tip) else changes.work_commit(repo, tree, tip, "Uncommitted work")
 

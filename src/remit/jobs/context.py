@@ -117,7 +117,7 @@ class Context:
         """Finding the owner's toolchains and dependencies is slow, so jobs that begin together share the result."""
         found, configured, spec = self.specs.get(self.run.number, (0, None, None))
         is_stale = configured is not self.run.configured or time.monotonic() > found + SPEC_SECONDS
-        if spec is None or is_stale or not spec.repo.root.is_dir() or spec.has_lost_a_folder:
+        if spec is None or is_stale or not spec.repo.root.is_dir() or spec.lost_paths:
             spec = self._new_spec()
             self.specs[self.run.number] = (time.monotonic(), self.run.configured, spec)
         if spec.repo.root.is_dir():
@@ -127,7 +127,7 @@ class Context:
     def lost_its_dependencies(self) -> bool:
         """Whether the owner has removed a dependency folder that the job was using, or its whole working tree."""
         spec = self._borrowed_from
-        return spec is not None and (not spec.repo.root.is_dir() or spec.has_lost_a_folder)
+        return spec is not None and (not spec.repo.root.is_dir() or bool(spec.lost_paths))
 
     def _note_a_refusal(self, host: str) -> None:
         """Records a refused host at once, since the owner may want to allow it while the seat still runs."""

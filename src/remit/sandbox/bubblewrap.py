@@ -223,6 +223,8 @@ def _layering(sandbox: Bubblewrap, source: Path, near: Path) -> Layering:
         remove(folder)
         if not error:
             return way
+    # The answer is kept, so a folder that is being installed anew must not decide it.
+    source.stat()
     return "copy"
 
 
@@ -233,7 +235,10 @@ def _prepare_layer(layers: Path, source: Path, way: Layering) -> Path:
             (layer / name).mkdir(parents=True)
         (layer / "lower").symlink_to(source)
         if way == "copy":
-            subprocess.run(["cp", "-a", "--reflink=auto", f"{source}/.", layer / "merged"], check=True)
+            done = subprocess.run(["cp", "-a", "--reflink=auto", f"{source}/.", layer / "merged"], capture_output=True)
+            if done.returncode:
+                why = done.stderr.decode(errors="replace").partition("\n")[0]
+                raise Refusal(f"{source} could not be copied: {why}.", "If it is being installed, try again later.")
     return layer
 
 

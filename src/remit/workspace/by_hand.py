@@ -2,11 +2,10 @@
 
 import hashlib
 import json
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from remit.folders import files_in
+from remit import folders
 from remit.git import changes
 from remit.git.repo import Repo
 from remit.rules import paths
@@ -32,10 +31,7 @@ def furnish(spec: WorkspaceSpec, folder: Path) -> None:
             continue
         place.parent.mkdir(parents=True, exist_ok=True)
         # Packages are copied too. Through a link, an install here would run their scripts in the owner's own folder.
-        if source.is_dir():
-            shutil.copytree(source, place, symlinks=True)
-        else:
-            shutil.copy2(source, place)
+        folders.copy(source, place)
         added.append(path)
     if spec.environment and not (folder / ".venv").exists():
         layering.create(folder / ".venv", spec.environment, spec.python_path(folder))
@@ -54,8 +50,8 @@ def _lead_pytest_to(folders: list[str], conftest: Path) -> None:
 
 
 def _digest(place: Path) -> str:
-    files = sorted(file.path for file in files_in(place))
-    return hashlib.sha256(b"".join(hashlib.sha256(file.read_bytes()).digest() for file in files)).hexdigest()
+    files = sorted(file.path for file in folders.files_in(place))
+    return hashlib.sha256(b"".join(hashlib.sha256(folders.content(file)).digest() for file in files)).hexdigest()
 
 
 def furniture(tree: Repo) -> tuple[str, ...]:

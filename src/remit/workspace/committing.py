@@ -3,10 +3,10 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
+from remit import folders
 from remit.git import changes, checkout
 from remit.git.changes import ABSENT
 from remit.git.configuration import as_a_file
@@ -104,7 +104,7 @@ class Committing:
             if script := hooks.linked_into_the_tree(file):
                 copy.symlink_to(self.space.root / script)
             else:
-                shutil.copy(file, copy)
+                folders.copy(file, copy)
         executable = [f"{hooks.place}/{event}" for event in hooks.events if hooks.place]
         return self._shell(f"{_STAGE}\nchmod -f +x {shlex.join(executable)} || true" if executable else _STAGE)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from remit.folders import files_in
+from remit.folders import content, files_in
 from remit.rules import keys
 
 MOST_FILES = 200
@@ -21,10 +21,7 @@ def of(copies: Iterable[Path]) -> set[str]:
 
 
 def _settings(file: Path) -> Iterator[tuple[str, str]]:
-    try:
-        text = file.read_text(encoding="utf-8-sig", errors="replace")
-    except FileNotFoundError:
-        return
+    text = content(file).decode("utf-8-sig", errors="replace")
     yield from keys.assignments(text)
     if ".env" in file.name:
         from dotenv.parser import parse_stream

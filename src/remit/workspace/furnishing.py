@@ -1,8 +1,8 @@
 """What a checkout gets from its owner beside the commit: dependencies, copied files, tool settings and build caches."""
 
-import shutil
 from pathlib import Path
 
+from remit import folders
 from remit.sandbox.base import Mount
 from remit.toolchains import machine
 from remit.toolchains.base import BuildCache
@@ -65,10 +65,8 @@ class Furnishings:
             place.symlink_to(source)
         elif path.name in machine.VERSION_FILES:
             place.write_text(machine.without_secrets(source, source.read_text(errors="replace")))
-        elif source.is_dir():
-            _copy_missing(source, place)
         else:
-            shutil.copy2(source, place)
+            _copy_missing(source, place)
 
     def _layer_an_outside_environment(self) -> None:
         """So that a set-up can install into an environment that is not in the repository."""
@@ -99,7 +97,7 @@ class Furnishings:
         source = cache.place if is_built and sandbox.overlays(cache.place, self._folder / "layers") else kept
         own = self._folder / cache.variable
         if source.exists() and not sandbox.isolates:
-            shutil.copytree(source, own, symlinks=True)
+            folders.copy(source, own)
         elif not source.exists():
             own.mkdir()
             self.cold_caches[own] = kept
@@ -112,14 +110,11 @@ class Furnishings:
 
 
 def _copy_missing(source: Path, place: Path) -> None:
-    """Copy a folder without writing over, or through, anything that the commit has there."""
-    if not place.exists():
-        shutil.copytree(source, place, symlinks=True)
+    """Copies without writing over, or through, anything that the commit has there."""
+    if place.is_symlink() or place.is_file():
         return
-    for child in source.iterdir():
-        if (place / child.name).is_symlink() or (place / child.name).is_file():
-            continue
-        if child.is_dir():
+    if not place.exists():
+        folders.copy(source, place)
+    elif source.is_dir():
+        for child in folders.matching(source, "*"):
             _copy_missing(child, place / child.name)
-        elif not (place / child.name).exists():
-            shutil.copy2(child, place / child.name)

@@ -108,10 +108,10 @@ class WorkspaceSpec:
         return next(iter(self.environments), None)
 
     @property
-    def has_lost_a_folder(self) -> bool:
-        """Whether the owner has removed something that checkouts borrow."""
+    def lost_paths(self) -> list[Path]:
+        """What checkouts borrow, and the owner has removed."""
         borrowed = (self.repo.root / path for path in (*self.dependency_folders, *self.copies, *self.environments))
-        return not all(map(Path.exists, borrowed))
+        return [path for path in borrowed if not path.exists()]
 
     @cached_property
     def copies(self) -> list[Path]:

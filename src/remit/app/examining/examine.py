@@ -178,6 +178,11 @@ def check(
         )
         require_tests_to_run = partial(_require_tests_to_run, runner, change, say)
         results = run_checks(subject, lambda result: tell(judged(result)), first=require_tests_to_run)
+        if (lost := runner.spec.lost_paths) and any(result.status in ("fail", "flag") for result in results):
+            raise Refusal(
+                f"{lost[0]} was removed while the checks ran, so their results do not count.",
+                "Check again once it is back.",
+            )
     checks = tuple(map(judged, results))
     return CheckReport(base=span.base, head=span.tip, kind=kind, inferred=ask.kind is None, checks=checks)
 
