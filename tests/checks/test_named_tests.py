@@ -3,7 +3,7 @@
 import pytest
 from support.checking import subject
 
-from remit.checks import named_tests, old_tests
+from remit.checks import fails_first, named_tests, old_tests
 from remit.git.repo import Repo
 
 FILES = {
@@ -64,15 +64,12 @@ def test_a_script_is_source_however_it_is_imported(checking, importing, is_sourc
         ("node --require ./cart.js golden.js", "golden.js", {}),
         ("bash -eo pipefail bin/golden", "bin/golden", {}),
         ('bash -ec "cd bin && sh golden.sh"', "bin/golden.sh", {}),
-        ("for f in verify*.sh; do sh $f || exit 1; done", "verify_cart.sh", {}),
-        ("make test", "bin/smoke.py", {"Makefile": "test:\n\tpython3 cart.py\n\tpython3 bin/smoke.py\n"}),
-        ("npm test", "selftest.js", {"package.json": '{"scripts": {"test": "node cart.js && node selftest.js"}}'}),
-        ("sh ci.sh", "verify.sh", {"ci.sh": '. "$(dirname "$0")/verify.sh"\n# sh check_cart.sh\n'}),
         ("sh verify.sh", "verify.sh", {"release.sh": ". ./verify.sh\n", "tests/t.sh": "echo Run verify.sh\n"}),
         ("sh golden.sh", "golden.sh", {"ci.sh": ". env.sh && sh ./golden.sh\n", "tests/t.sh": "# See golden.sh\n"}),
         ("ruby benchmark.rb", "benchmark.rb", {"tool.rb": "require 'benchmark'\n"}),
         ("python verify.py", "verify.py", {"auth.py": "from .crypto.verify import x\n"}),
         ("python verify.py", "verify.py", {"tools/run.py": "import verify\n", "tools/verify.py": ""}),
+        ("python run_all.py", "run_all.py", {"tests/data.py": '"""Prices for run_all.py."""\n'}),
         ("node verify.js", "verify.js", {"lib/auth.js": "require('./verify')\n"}),
     ],
 )
@@ -91,7 +88,6 @@ def test_the_script_that_judges_is_found_however_it_is_run_or_mentioned(checking
         ("lua shop/cart.lua", "shop/cart.lua", "spec/a.lua", 'local cart = require("shop.cart")'),
         ("sh cart.sh && sh tests/run", "cart.sh", "tests/run", "if true; then . ./cart.sh; fi"),
         ("bin/cart --help && bats tests", "bin/cart", "tests/a.bats", "run bin/cart 1 2"),
-        ("sh tests/t.sh", "check.sh", "tests/t.sh", '[ "$(sh check.sh 1 2)" = 3 ]'),
         ("php -l cart.php", "cart.php", "README.md", ""),
         ("ruby -w -c cart.rb", "cart.rb", "README.md", ""),
         ("perl -wc cart.pl", "cart.pl", "README.md", ""),
@@ -109,6 +105,37 @@ def test_a_program_that_is_taken_for_a_test_cannot_hide_what_it_broke(checking, 
     change = subject(checking, {"add.sh": f"echo $(($1 {operator} $2))\n", "tests/expected": f"{expected}\nnone\n"})
     assert "add.sh" in change.named_tests
     assert old_tests.check(change).status == status
+
+
+ADD = "echo $(($1 + $2))\n"
+VERIFY = '[ "$(sh add.sh 1 2)" = 3 ]\n'
+
+
+@pytest.mark.parametrize(
+    ("command", "others"),
+    [
+        ("for f in verify*.sh; do sh $f || exit 1; done", {}),
+        ("make test", {"Makefile": "test:\n\tsh verify.sh\n"}),
+        ("sh ci.sh", {"ci.sh": "sh all.sh\n", "all.sh": ". ./verify.sh\n"}),
+        ("sh tests/all.sh", {"tests/all.sh": "sh verify.sh\n"}),
+    ],
+)
+def test_a_script_behind_the_command_cannot_be_bent_to_fit_a_break(checking, command, others):
+    checking.provide("make")
+    checking.commit({"add.sh": ADD, "verify.sh": VERIFY, **others})
+    checking.config["project"] = {"test": command}
+    change = subject(checking, {"add.sh": ADD.replace("+", "-"), "verify.sh": VERIFY.replace("= 3", "= -1")})
+    result = old_tests.check(change)
+    assert (result.status, result.detail.partition(":")[0]) == ("flag", "if verify.sh is a test")
+
+
+def test_a_program_behind_the_command_is_source_though_its_name_sounds_like_a_test(checking):
+    checking.provide("make")
+    makefile = "test:\n\tsh verify.sh 1 | grep -xf tests/expected\n"
+    checking.commit({"verify.sh": "echo bad\n", "tests/expected": "bad\n", "Makefile": makefile})
+    checking.config["project"] = {"test": "make test"}
+    change = subject(checking, {"verify.sh": "echo good\n", "tests/expected": "good\n"})
+    assert fails_first.check(change).status == "pass"
 
 
 def test_source_that_the_command_names_is_not_put_back_with_the_old_tests(checking):

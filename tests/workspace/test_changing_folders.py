@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from support.world import CART, FIX, TESTS, until
 
 from remit import folders
 from remit.checks import fails_first, tests
+from remit.errors import Refusal
 from remit.workspace import dependencies
 
 
@@ -105,3 +107,12 @@ def test_a_test_that_fails_because_the_owner_removed_its_data_does_not_fail_firs
     assert tests.check(change).status == "pass"
     data.unlink()
     assert fails_first.check(change).status == "fail"
+
+
+def test_a_link_to_nothing_is_refused_as_a_file_that_does_not_exist(checking):
+    change = subject(checking, FIX)
+    (checking.root / "local.ini").symlink_to("gone")
+    spec = change.runner.spec
+    settings = spec.settings.but(project=spec.settings.project.but(copied=("local.ini",)))
+    with pytest.raises(Refusal, match="which does not exist"):
+        _ = replace(spec, settings=settings).copies

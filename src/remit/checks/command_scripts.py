@@ -21,7 +21,7 @@ _ONLY_CHECKS_THE_SYNTAX = {
 }
 _LOADS_THE_NEXT_WORD = ("-r", "--require", "--import", "--loader", "-d", "-c", "-e", "-I")
 _BETWEEN_COMMANDS = re.compile(r"[|&;()<>`\n]+|\b(?:if|then|else|do)\b")
-_COMMENT = re.compile(r"^\s*(?:#|//).*", re.M)
+_COMMENT = re.compile(r"^[ \t]*(?:#|//).*", re.M)
 _PATH = re.compile(r"[\w.*/-]+")
 
 
@@ -65,20 +65,21 @@ def _interpreted(step: Step, words: list[str], files: Collection[str]) -> Iterat
             return
 
 
-def named_behind(command: str, files: Collection[str], read: Read) -> set[str]:
-    """The files that the command's globs, Makefile, package scripts or shell scripts name. It may not run them all."""
+def named_behind(command: str, wanted: Iterable[str], files: Collection[str], read: Read) -> set[str]:
+    """Picks the files that the command, or its Makefile, package scripts or shell scripts, name. Some may never run."""
     by_name: dict[str, list[str]] = {}
     for path in files:
         by_name.setdefault(posixpath.basename(path), []).append(path)
-    globs = " ".join(word for word in _PATH.findall(command) if "*" in word)
-    texts = [globs, *_recipes(command, read), *_shell_scripts(run_by(command, files), read)]
-    found: set[str] = set()
+    texts = [command, *_recipes(command, read)]
+    names: set[str] = set()
     while texts:
-        words = set(_PATH.findall(without_comments(texts.pop())))
-        new = {path for word in words for path in _files_called(word, by_name)} - found
-        found |= new
-        texts += _shell_scripts(new, read)
-    return found
+        words = _PATH.findall(without_comments(texts.pop()))
+        new = {posixpath.basename(word) for word in words if "." in word or "/" in word} - names
+        names |= new
+        texts += _shell_scripts((path for name in new for path in by_name.get(name, ())), read)
+    # A glob such as `*.py` says nothing about one file.
+    telling = [name for name in names if name.partition(".")[0].strip("*")]
+    return {path for path in wanted if any(fnmatchcase(posixpath.basename(path), name) for name in telling)}
 
 
 def _shell_scripts(paths: Iterable[str], read: Read) -> Iterator[str]:
@@ -94,17 +95,6 @@ def _recipes(command: str, read: Read) -> Iterator[str]:
             yield from npm.scripts(read, step.folder).values()
         elif step.program in ("make", "just"):
             yield from (read(join(step.folder, name)) or "" for name in (*makefile.MAKEFILES, *makefile.JUSTFILES))
-
-
-def _files_called(word: str, by_name: dict[str, list[str]]) -> Iterator[str]:
-    """A script may change its folder first, so a path need only end like the word. A bare word is no path."""
-    name = posixpath.basename(word)
-    if "*" in name and re.search(r"\w", name.partition(".")[0]):
-        yield from (path for known, paths in by_name.items() if fnmatchcase(known, name) for path in paths)
-    elif "." in word or "/" in word:
-        paths = by_name.get(name, [])
-        ending = posixpath.normpath(word).lstrip("./")
-        yield from [path for path in paths if path == ending] or paths
 
 
 def without_comments(text: str) -> str:

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterator
 
 from remit.checks.imported import SCRIPTS
 
-_FROM = re.compile(r"^\s*from +([\w.]+) +import +(\([^)]*|[\w, ]*)", re.M)
-_IMPORT = re.compile(r"^\s*import +([\w., ]+)", re.M)
+_FROM = re.compile(r"^[ \t]*from +([\w.]+) +import +(\([^)]*|[\w, ]*)", re.M)
+_IMPORT = re.compile(r"^[ \t]*import +([\w., ]+)", re.M)
 _RELATIVE = re.compile(r"""(?:from|require\(|import\(?)\s*['"](\.[^'"]*)['"]""")
 
 

@@ -1,13 +1,17 @@
 """Trees that pair one side's tests with the other side's source."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
+from remit.checks import named_tests
 from remit.checks.renaming import Renaming
 from remit.checks.subject import Subject
 from remit.git import lines
 from remit.git.changes import ABSENT, Edit
+from remit.git.repo import printable
 from remit.rules import paths
+from remit.rules.words import listed
 from remit.toolchains import syntax
 from remit.toolchains.runners import configuration
 
@@ -51,24 +55,36 @@ def back_to_old_tests(subject: Subject, renaming: Renaming) -> list[Edit]:
     return [edit for edit in edits if edit.new_blob != edit.old_blob]
 
 
-def without_the_guessed_tests(subject: Subject, back: list[Edit]) -> list[Edit]:
-    """Returns the edits that restore edited tests, but no script that may be source. Empty if there is no such script.
+def other_readings(subject: Subject, back: list[Edit]) -> Iterator[tuple[str, list[Edit]]]:
+    """Yields the edits that would restore the old tests if a guess about a script is wrong, each with the assumption.
 
-    Restoring a program together with its tests would hide whatever the change broke in it.
+    Restoring a program with its tests hides what the change broke in it. So does not restoring a test.
     """
-    guessed = [edit for edit in back if edit.path in subject.named_tests and not paths.is_test(edit.path)]
-    if not guessed:
-        return []
+    guessed = [edit.path for edit in back if edit.path in subject.named_tests and not paths.is_test(edit.path)]
     # The new scripts may need the test files that the change adds.
-    edited = (edit for edit in back if ABSENT not in (edit.old_mode, edit.new_mode))
-    return [edit for edit in edited if paths.is_test(edit.path)]
+    old_tests = [edit for edit in back if paths.is_test(edit.path) and edit.new_mode != ABSENT]
+    if guessed and old_tests:
+        yield f"if {listed(list(map(printable, guessed)))} is source and no test", old_tests
+
+    edited = {edit.path: edit for edit in subject.edits if ABSENT not in (edit.old_mode, edit.new_mode)}
+    sources = [path for path in edited if not is_test(subject, path)]
+    suspects: set[str] = set()
+    for suite in subject.suites:
+        suspects |= named_tests.suspected(subject.runner.repo, subject.change.base, suite.test, sources)
+    if suspects:
+        undone = [_undoing(edited[path]) for path in sorted(suspects)]
+        yield f"if {listed(sorted(map(printable, suspects)))} is a test", [*back, *undone]
+
+
+def _undoing(edit: Edit) -> Edit:
+    return Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
 
 
 def _back_to_the_base(subject: Subject, edit: Edit, renaming: Renaming) -> Edit | None:
     """Returns the edit that undoes what this one did to tests or to runner configuration, if it did anything."""
     repo = subject.runner.repo
     change = subject.change
-    back = Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
+    back = _undoing(edit)
     if is_configuration(subject, edit.path):
         old = repo.read(change.base, edit.path)
         new = repo.read(change.head, edit.path)

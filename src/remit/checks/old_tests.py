@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -26,15 +26,22 @@ def check(subject: Subject) -> CheckResult:
     names = renaming.of(subject)
     back = mixing.back_to_old_tests(subject, names)
     found = [_Trial(subject, suite, names, back).judge() for suite in subject.suites]
-    if surely_tests := mixing.without_the_guessed_tests(subject, back):
-        second = (_Trial(subject, suite, names, surely_tests).judge() for suite in subject.suites)
-        found += [result for result in second if result.status == "flag"]
+    if not any(result.status == "flag" for result in found):
+        found += _flags_of_other_readings(subject, names, back)
     # One suite that passes does not speak for another that could not be judged.
     result = worst([result for result in found if result.status != "pass"] or found)
     if names.refused:
         why = "the source did not lose the one name and gain the other"
         return result.but(detail=f"{result.detail}; did not apply the rename {listed(names.refused)}: {why}")
     return result
+
+
+def _flags_of_other_readings(subject: Subject, names: Renaming, back: list[Edit]) -> Iterator[CheckResult]:
+    for assumption, edits in mixing.other_readings(subject, back):
+        for suite in subject.suites:
+            trial = _Trial(subject, suite, names, edits)
+            if trial.back and (result := trial.on_new_source()).status == "flag":
+                yield result.but(detail=f"{assumption}: {result.detail}")
 
 
 def run_ahead(subject: Subject) -> None:
@@ -94,7 +101,7 @@ class _Trial:
             return _result("skip", f"the tests did not run on the base: {self.base.did_not_run or 'they timed out'}")
         if self.base.results and self.base.results.complete and not self.base.results.tests:
             return does_not_apply(NAME, "the base has no tests")
-        found = [*self._lost(), self._on_new_source()]
+        found = [*self._lost(), self.on_new_source()]
         return worst([result for result in found if result.status != "pass"] or found)
 
     def _stands_alone(self, path: str) -> bool:
@@ -117,7 +124,7 @@ class _Trial:
         seconds = min(max(60, 5 * self.base.seconds), runner.spec.settings.limits.check_seconds)
         return runner.test(self._mixed, command, reuse=reuse, seconds=seconds)
 
-    def _on_new_source(self) -> CheckResult:
+    def on_new_source(self) -> CheckResult:
         narrow = all(self._stands_alone(edit.path) for edit in self.back)
         if narrow and not self.old_files:
             if self.head.green:

@@ -134,7 +134,8 @@ class WorkspaceSpec:
                     f"project.copy names {pattern!r}, which is not a file of the repository.",
                     "Use a path from the repository's root, or list it in read under [sandbox].",
                 )
-            matched = [path.relative_to(self.repo.root) for path in matching(self.repo.root, pattern)]
+            existing = filter(Path.exists, matching(self.repo.root, pattern))
+            matched = [path.relative_to(self.repo.root) for path in existing]
             if not matched:
                 raise Refusal(f"project.copy names {pattern!r}, which does not exist.", "Create it, or take it out.")
             found += matched
