@@ -59,6 +59,7 @@ def test_a_script_is_source_however_it_is_imported(checking, importing, is_sourc
     ("command", "script", "others"),
     [
         ("ruby -I . -r ./cart.rb golden.rb", "golden.rb", {}),
+        ("python -I golden.py", "golden.py", {}),
         ("perl -I ./lib golden.pl data.txt", "golden.pl", {"lib/Cart.pm": ""}),
         ("php -n -d zend.assertions=1 golden.php", "golden.php", {}),
         ("node --require ./cart.js golden.js", "golden.js", {}),

@@ -19,7 +19,7 @@ _ONLY_CHECKS_THE_SYNTAX = {
     "php": "-l",
     "node": "-c|--check",
 }
-_LOADS_THE_NEXT_WORD = ("-r", "--require", "--import", "--loader", "-d", "-c", "-e", "-I")
+_LOADS_THE_NEXT_WORD = ("-r", "--require", "--import", "--loader", "-c", "-e")
 _BETWEEN_COMMANDS = re.compile(r"[|&;()<>`\n]+|\b(?:if|then|else|do)\b")
 _COMMENT = re.compile(r"^[ \t]*(?:#|//).*", re.M)
 _PATH = re.compile(r"[\w.*/-]+")
