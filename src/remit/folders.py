@@ -81,6 +81,13 @@ def content(file: Path) -> bytes:
     return b""
 
 
+def text_of(file: Path) -> str:
+    """Like `content`, with every line ending in a line feed."""
+    with suppress(FileNotFoundError):
+        return file.read_text(encoding="utf-8-sig", errors="replace")
+    return ""
+
+
 def remove(folder: Path) -> None:
     # Python would walk the tree with the interpreter's lock held, which every other job needs.
     if os.path.lexists(folder):

@@ -71,6 +71,7 @@ def test_a_script_is_source_however_it_is_imported(checking, importing, is_sourc
         ("python verify.py", "verify.py", {"auth.py": "from .crypto.verify import x\n"}),
         ("python verify.py", "verify.py", {"tools/run.py": "import verify\n", "tools/verify.py": ""}),
         ("python run_all.py", "run_all.py", {"tests/data.py": '"""Prices for run_all.py."""\n'}),
+        ("python verify.py", "verify.py", {"verify.py": "import verify\n"}),
         ("node verify.js", "verify.js", {"lib/auth.js": "require('./verify')\n"}),
     ],
 )

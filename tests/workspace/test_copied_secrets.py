@@ -37,3 +37,9 @@ def test_a_secret_is_found_as_people_write_it(tmp_path, name, line, secret):
 def test_an_ordinary_setting_is_none(tmp_path, line):
     (tmp_path / "settings").write_text(f"{line}\n")
     assert copied_secrets.of([tmp_path]) == set()
+
+
+@pytest.mark.parametrize("ending", ["\r\n", "\r"])
+def test_a_secret_is_found_whatever_ends_its_line(tmp_path, ending):
+    (tmp_path / "mail.ini").write_bytes(ending.join(("[mail]", "password = Tulip-Harbor-4471", "port = 25")).encode())
+    assert copied_secrets.of([tmp_path]) == {"Tulip-Harbor-4471"}

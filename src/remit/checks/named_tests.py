@@ -61,7 +61,7 @@ def _is_a_module(repo: Repo, commit: str, path: str, files: set[str]) -> bool:
     stem, ending = posixpath.splitext(posixpath.basename(path))
     if ending == ".py" and (stem == "__init__" or re.search(r"^[ \t]*>>> ", repo.read(commit, path) or "", re.M)):
         return True
-    others = lines.files_with_words(repo, commit, [stem], [ending] if ending == ".py" else SCRIPTS)
+    others = set(lines.files_with_words(repo, commit, [stem], [ending] if ending == ".py" else SCRIPTS)) - {path}
     return any(importers.imports(other, repo.read(commit, other) or "", path, files) for other in others)
 
 

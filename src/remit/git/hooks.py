@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from remit.folders import content, files_in, matching
+from remit.folders import content, files_in, matching, text_of
 from remit.git import changes
 from remit.git.configuration import Configuration
 from remit.git.repo import version
@@ -112,7 +112,7 @@ class Hooks:
         scripts = dict.fromkeys((*self._in_the_folder(), *filter(Path.is_file, chained)))
         files = (file.path for script in scripts for file in files_in(script) if file.size < _LARGEST_SCRIPT)
         commands = (command for commands in self._commands.values() for command in commands)
-        return "\n".join((*(content(file).decode(errors="replace") for file in files), *commands))
+        return "\n".join((*map(text_of, files), *commands))
 
     @cached_property
     def fingerprint(self) -> str:

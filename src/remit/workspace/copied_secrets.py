@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from remit.folders import content, files_in
+from remit.folders import files_in, text_of
 from remit.rules import keys
 
 MOST_FILES = 200
@@ -21,7 +21,7 @@ def of(copies: Iterable[Path]) -> set[str]:
 
 
 def _settings(file: Path) -> Iterator[tuple[str, str]]:
-    text = content(file).decode("utf-8-sig", errors="replace")
+    text = text_of(file)
     yield from keys.assignments(text)
     if ".env" in file.name:
         from dotenv.parser import parse_stream
