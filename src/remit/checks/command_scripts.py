@@ -70,7 +70,9 @@ def named_behind(command: str, wanted: Iterable[str], files: Collection[str], re
     by_name: dict[str, list[str]] = {}
     for path in files:
         by_name.setdefault(posixpath.basename(path), []).append(path)
-    texts = [command, *_recipes(command, read)]
+    texts = [command]
+    for step in _steps(command, "."):
+        texts += recipes_of(step, read) or ()
     names: set[str] = set()
     while texts:
         words = _PATH.findall(without_comments(texts.pop()))
@@ -89,12 +91,13 @@ def _shell_scripts(paths: Iterable[str], read: Read) -> Iterator[str]:
             yield read(path) or ""
 
 
-def _recipes(command: str, read: Read) -> Iterator[str]:
-    for step in _steps(command, "."):
-        if step.program in ("npm", "pnpm", "yarn", "bun"):
-            yield from npm.scripts(read, step.folder).values()
-        elif step.program in ("make", "just"):
-            yield from (read(join(step.folder, name)) or "" for name in (*makefile.MAKEFILES, *makefile.JUSTFILES))
+def recipes_of(step: Step, read: Read) -> list[str] | None:
+    """The package scripts or the Makefile that the step picks from. None if it is no such program."""
+    if step.program in ("npm", "pnpm", "yarn", "bun"):
+        return list(npm.scripts(read, step.folder).values())
+    if step.program in ("make", "just"):
+        return [read(join(step.folder, name)) or "" for name in (*makefile.MAKEFILES, *makefile.JUSTFILES)]
+    return None
 
 
 def without_comments(text: str) -> str:

@@ -4,21 +4,20 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from remit.toolchains import linters, makefile
+from remit.checks.command_scripts import recipes_of
+from remit.toolchains import linters
 from remit.toolchains.folder import Folder
-from remit.toolchains.runners import npm, shell
+from remit.toolchains.runners import shell
 
 
 def judges_in(command: str, root: Folder) -> list[str]:
     """The programs that only judge form, and that the command or the scripts behind it name."""
     texts = [command]
     for step in shell.parse(command) or ():
-        folder = root.at(step.folder)
-        if step.program in ("npm", "pnpm", "yarn", "bun"):
-            texts += npm.scripts(folder.read).values()
-        elif step.program in ("make", "just"):
-            texts += map(folder.text, (*makefile.MAKEFILES, *makefile.JUSTFILES))
+        if (recipes := recipes_of(step, root.read)) is not None:
+            texts += recipes
         else:
+            folder = root.at(step.folder)
             texts += (folder.text(word.removeprefix("./")) for word in (*step.lead, *step.args) if word.endswith(".sh"))
     words = set(re.findall(r"[\w-]+", re.sub(r"\bcargo +(fmt|clippy)", r"cargo-\1", "\n".join(texts))))
     return [program for program in linters.JUDGE_ONLY_FORM if program in words]

@@ -72,19 +72,15 @@ def other_readings(subject: Subject, back: list[Edit]) -> Iterator[tuple[str, li
     for suite in subject.suites:
         suspects |= named_tests.suspected(subject.runner.repo, subject.change.base, suite.test, sources)
     if suspects:
-        undone = [_undoing(edited[path]) for path in sorted(suspects)]
+        undone = [edited[path].undone() for path in sorted(suspects)]
         yield f"if {listed(sorted(map(printable, suspects)))} is a test", [*back, *undone]
-
-
-def _undoing(edit: Edit) -> Edit:
-    return Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
 
 
 def _back_to_the_base(subject: Subject, edit: Edit, renaming: Renaming) -> Edit | None:
     """Returns the edit that undoes what this one did to tests or to runner configuration, if it did anything."""
     repo = subject.runner.repo
     change = subject.change
-    back = _undoing(edit)
+    back = edit.undone()
     if is_configuration(subject, edit.path):
         old = repo.read(change.base, edit.path)
         new = repo.read(change.head, edit.path)

@@ -37,6 +37,9 @@ class Edit:
     old_blob: str
     new_blob: str
 
+    def undone(self) -> "Edit":
+        return Edit(self.path, self.new_mode, self.old_mode, self.new_blob, self.old_blob)
+
 
 class Entry(NamedTuple):
     mode: str

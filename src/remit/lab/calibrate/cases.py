@@ -52,10 +52,6 @@ def is_prose(path: str) -> bool:
     return bool(known) or PurePosixPath(path).suffix.lower() in (".md", ".mdc")
 
 
-def _back(edit: Edit) -> Edit:
-    return Edit(edit.path, edit.new_mode, edit.old_mode, edit.new_blob, edit.old_blob)
-
-
 def _anonymous(repo: Repo, old: str, new: str) -> Change | None:
     """The two trees, on commits that lead to no history."""
     text = f"tree {repo.tree_of(old)}\nauthor {_NOBODY}\ncommitter {_NOBODY}\n\nThe project\n"
@@ -68,7 +64,7 @@ def forward(repo: Repo, commit: Commit) -> Change | None:
     prose = [edit for edit in changes.edits(repo, commit.parent, commit.id) if is_prose(edit.path)]
     logs = [edit for edit in prose if paths.is_changelog(edit.path)]
     old = changes.with_edits(repo, commit.parent, (edit for edit in prose if edit not in logs))
-    return _anonymous(repo, old, changes.with_edits(repo, commit.id, map(_back, logs)))
+    return _anonymous(repo, old, changes.with_edits(repo, commit.id, map(Edit.undone, logs)))
 
 
 def backward(repo: Repo, commit: Commit) -> Change | None:
